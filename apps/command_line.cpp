@@ -1,0 +1,195 @@
+#include "command_line.hpp"
+
+#include <cmath>
+#include <csignal>
+#include <iostream>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "divfree/base/session.hpp"
+#include "divfree/run/rank_groups.hpp"
+
+namespace divfree {
+namespace {
+
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-+=.,/:@%").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+}  // namespace
+
+struct CommandLine::State {
+  CLI::App app;
+  std::string section;
+  std::vector<std::string> inputs;
+  std::string dtype;
+};
+
+CommandLine::CommandLine(const std::string& program, const std::string& summary,
+                         const std::string& example, CommonOptions& common)
+    : state_(std::make_unique<State>()), common_(common) {
+  CLI::App& app = state_->app;
+  app.name(program)->description(summary);
+  app.set_version_flag("--version", fmt::format("{} {}", program, version()));
+  app.footer(
+      fmt::format("A NAME is [FILE:]dataset, 'dataset[c=0:2]' or object@attribute.\n"
+                  "PETSc's own options follow a lone --.\n\nExample:\n  {} {}",
+                  program, example));
+  app.add_option("INPUT", state_->inputs, "An HDF5 file, or several that form a time series")
+      ->required()
+      ->type_name("FILE");
+  add_reading_options();
+  add_writing_options();
+}
+
+CommandLine::~CommandLine() = default;
+
+void CommandLine::add_reading_options() {
+  ReadOptions& read = common_.read;
+  section("Input");
+  text("--field", "NAME,...", read.field, "One dataset, or one per component in x, y, z order");
+  text("--axes", "n,t,c,x,y,z", read.axes,
+       "What each stored axis is: sample, time, component, space");
+  text("--each", "PATTERN", common_.each,
+       "Do the job for each matching group, with NAMEs relative to it");
+  text("--scale", "S,...", read.scale, "Physical = stored * S + O, one entry per stored channel");
+  text("--offset", "O,...", read.offset, "See --scale");
+  text("--dt", "STEP", read.dt, "A uniform time step");
+  text("--time", "NAME", read.time, "The times");
+  text("--frames", "A:B", common_.frames, "Only these times, from 0, B excluded");
+  text("--samples", "A:B", common_.samples, "Only these samples");
+  section("Geometry");
+  text("--spacing", "dx,dy,dz", read.spacing, "Uniform steps; one serves all axes");
+  text("--origin", "x,y,z", read.origin, "The first point, with --spacing");
+  text("--coords", "NAME,...", read.coords, "The coordinates, in x, y, z order");
+  text("--location", "WHERE", read.location, "nodes, centres or faces");
+  text("--faces", "WHICH", read.faces,
+       "The face of each cell that n values hold: low (default) or high");
+  text("--bc", "KIND,...", read.bc,
+       "open (default), periodic, wall, noslip or fixed; or x=periodic,y-=wall");
+  text("--endpoint", "HOW", read.endpoint,
+       "Whether periodic axes store both ends: repeated or distinct");
+  text("--scheme", "SCHEME", read.scheme, "spectral, central2, central4, staggered or box");
+}
+
+void CommandLine::add_writing_options() {
+  CLI::App& app = state_->app;
+  section("Output");
+  text("-o,--output", "FILE|DIR/", common_.output,
+       "The result: a copy of the input with the field replaced");
+  flag("--overwrite", common_.overwrite, "Replace outputs that exist");
+  app.add_option("--dtype", state_->dtype, "Store the result as float64")
+      ->check(CLI::IsMember({"f64"}))
+      ->group(state_->section);
+  text("--vtk", "FILE.pvd", common_.vtk, "Export for ParaView");
+  text("--vtk-fields", "ARRAY,...", common_.vtk_fields, "Export only these arrays");
+  text("--vtk-frames", "A:B[:STEP]", common_.vtk_frames, "Export only these times");
+  const CLI::Range positive(1, std::numeric_limits<int>::max(), "");
+  app.add_option("--vtk-stride", common_.vtk_stride, "Export every Nth point along each axis")
+      ->check(positive)
+      ->type_name("N")
+      ->group(state_->section);
+  for (const char* name : {"--vtk-fields", "--vtk-frames", "--vtk-stride"})
+    app.get_option(name)->needs("--vtk");
+  text("--report", "FILE.json", common_.report, "Every printed figure, for scripts");
+  flag("--dry-run", common_.dry_run, "Say what was understood and how much memory is needed");
+  app.add_option("--ranks-per-frame", common_.ranks_per_frame, "How many MPI ranks share one frame")
+      ->check(positive)
+      ->type_name("N")
+      ->group(state_->section);
+}
+
+void CommandLine::section(const std::string& title) { state_->section = title; }
+
+void CommandLine::flag(const std::string& name, bool& value, const std::string& help) {
+  state_->app.add_flag(name, value, help)->group(state_->section);
+}
+
+void CommandLine::text(const std::string& name, const std::string& kind, std::string& value,
+                       const std::string& help) {
+  // An empty value is usually a shell variable that was never set.
+  const auto is_given = [](const std::string& given) {
+    return given.empty() ? "the value is empty" : "";
+  };
+  state_->app.add_option(name, value, help)
+      ->check(is_given)
+      ->type_name(kind)
+      ->group(state_->section);
+}
+
+void CommandLine::choices(const std::string& name, std::vector<std::string>& values,
+                          const std::vector<std::string>& allowed, const std::string& help) {
+  state_->app.add_option(name, values, help)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember(allowed))
+      ->type_name("")
+      ->group(state_->section);
+}
+
+void CommandLine::number(const std::string& name, double lowest,
+                         const std::function<void(double)>& store, const std::string& help) {
+  const auto checked = [=](double value) {
+    if (!(value >= lowest) || std::isinf(value))
+      refuse("{} is {}. Give a finite number of at least {}", name, value, lowest);
+    store(value);
+  };
+  state_->app.add_option_function<double>(name, checked, help)
+      ->type_name("NUMBER")
+      ->group(state_->section);
+}
+
+bool CommandLine::parse(std::vector<std::string> arguments, bool speaks) {
+  std::ranges::reverse(arguments);
+  try {
+    state_->app.parse(arguments);
+  } catch (const CLI::Success& request) {
+    if (speaks) state_->app.exit(request);
+    return false;
+  } catch (const CLI::ParseError& error) {
+    refuse("{}. See {} --help", error.what(), state_->app.get_name());
+  }
+  common_.inputs.assign(state_->inputs.begin(), state_->inputs.end());
+  common_.float64 = !state_->dtype.empty();
+  return true;
+}
+
+int CommandLine::run(int argc, char** argv, const std::function<ExitCode(const Comm&)>& work) {
+  const std::vector<std::string> arguments(argv + 1, argv + argc);
+  const auto separator = std::ranges::find(arguments, "--");
+  common_.command = state_->app.get_name();
+  for (const std::string& argument : arguments) common_.command += " " + shell_word(argument);
+  // A closed pipe or a limit on file size then fails a write, and the run can clean up.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  std::optional<Session> session;
+  bool speaks = true;
+  try {
+    session.emplace(
+        std::vector(separator + (separator == arguments.end() ? 0 : 1), arguments.end()));
+    speaks = Comm::world().is_root();
+    if (!parse({arguments.begin(), separator}, speaks)) return 0;
+    return static_cast<int>(work(Comm::world()));
+  } catch (const Error& error) {
+    if (speaks) std::cerr << fmt::format("error: {}.\n", error.what());
+    if (error.code() == ExitCode::failure) {
+      // HDF5 crashes while shutting down if it could not close a file, as on a full disk.
+      MPI_Barrier(MPI_COMM_WORLD);
+      std::_Exit(static_cast<int>(error.code()));
+    }
+    return static_cast<int>(error.code());
+  } catch (const std::exception& error) {
+    abort_job(error);
+  }
+}
+
+}  // namespace divfree

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "divfree/base/error.hpp"
+#include "divfree/run/options.hpp"
+
+namespace divfree {
+
+/// A program's options, and its life from parsing to the exit code.
+class CommandLine {
+public:
+  /// Declares the options that all programs share.
+  CommandLine(const std::string& program, const std::string& summary, const std::string& example,
+              CommonOptions& common);
+  CommandLine(const CommandLine&) = delete;
+  CommandLine& operator=(const CommandLine&) = delete;
+  ~CommandLine();
+
+  /// Later options appear under this heading in --help.
+  void section(const std::string& title);
+  void flag(const std::string& name, bool& value, const std::string& help);
+  void text(const std::string& name, const std::string& kind, std::string& value,
+            const std::string& help);
+  void choices(const std::string& name, std::vector<std::string>& values,
+               const std::vector<std::string>& allowed, const std::string& help);
+  /// A finite number of at least `lowest`.
+  void number(const std::string& name, double lowest, const std::function<void(double)>& store,
+              const std::string& help);
+
+  /// Starts MPI and PETSc, parses, and does the work. An Error is printed once.
+  int run(int argc, char** argv, const std::function<ExitCode(const Comm& world)>& work);
+
+private:
+  struct State;
+  void add_reading_options();
+  void add_writing_options();
+  /// False if the user only asked for help or the version.
+  bool parse(std::vector<std::string> arguments, bool speaks);
+
+  std::unique_ptr<State> state_;
+  CommonOptions& common_;
+};
+
+}  // namespace divfree

@@ -1,0 +1,30 @@
+#include <iostream>
+
+#include "command_line.hpp"
+#include "divfree/run/project.hpp"
+
+int main(int argc, char** argv) {
+  using namespace divfree;
+  ProjectOptions options;
+  CommandLine line("project_divfree", "Replaces a vector field by the nearest divergence-free one.",
+                   "pred.h5 --field u --axes n,c,x,y --spacing 1/64 --bc periodic -o fixed.h5",
+                   options.common);
+  line.section("Projection");
+  line.number(
+      "--solver-tol", 1e-15, [&](double value) { options.tolerance = value; },
+      "The largest relative divergence of the result (default 1e-10)");
+  line.text("--boundary-values", "NAME|EXPR", options.boundary_values,
+            "The values on fixed sides: datasets like the field, or as in '4*y*(1-y),0'");
+  line.flag("--balance", options.balance,
+            "Remove a net flux into a closed region from the fixed values");
+  line.text("--reference", "NAME,...", options.reference, "Report the error against this field");
+  line.choices("--unscaled", options.unscaled, {"reference", "boundary-values"},
+               "Datasets to which --scale and --offset do not apply");
+  line.number(
+      "--max-change", 0, [&](double value) { options.max_change = value; },
+      "Write nothing and exit with 1 if a frame changes by more than this fraction");
+  line.flag("--skip-bad-frames", options.skip_bad_frames, "Leave frames with NaN as they are");
+  line.flag("--save-multiplier", options.save_multiplier, "Store lambda as /divfree/multiplier");
+  return line.run(argc, argv,
+                  [&](const Comm& world) { return project_files(world, options, std::cout); });
+}

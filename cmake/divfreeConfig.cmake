@@ -1,0 +1,5 @@
+include(CMakeFindDependencyMacro)
+set(MPI_CXX_SKIP_MPICXX ON)
+find_dependency(MPI COMPONENTS CXX)
+find_dependency(fmt)
+include("${CMAKE_CURRENT_LIST_DIR}/divfreeTargets.cmake")

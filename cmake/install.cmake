@@ -1,0 +1,12 @@
+include(CMakePackageConfigHelpers)
+set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/divfree)
+
+install(TARGETS divfree_core divfree EXPORT divfree)
+install(DIRECTORY lib/divfree TYPE INCLUDE FILES_MATCHING PATTERN "*.hpp"
+        PATTERN hdf5 EXCLUDE PATTERN petsc.hpp EXCLUDE PATTERN files.hpp EXCLUDE)
+install(EXPORT divfree NAMESPACE divfree:: FILE divfreeTargets.cmake
+        DESTINATION ${package_directory})
+write_basic_package_version_file(divfreeConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/divfreeConfig.cmake ${PROJECT_BINARY_DIR}/divfreeConfigVersion.cmake
+        DESTINATION ${package_directory})
+install(FILES LICENSE TYPE DOC)

@@ -1,0 +1,25 @@
+# A library of every source in the given folders, so that a new scheme or layout is one new file.
+function(add_divfree_library target export_name)
+  list(TRANSFORM ARGN REPLACE "(.+)" "divfree/\\1/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  add_library(${target} SHARED ${sources})
+  add_library(divfree::${export_name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${export_name} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+endfunction()
+
+add_divfree_library(divfree_core core base domain operators solve enforce check)
+target_link_libraries(divfree_core
+  PUBLIC MPI::MPI_CXX fmt::fmt
+  PRIVATE PkgConfig::OPENBLAS PkgConfig::PETSC PkgConfig::FFTW Eigen3::Eigen)
+set_source_files_properties(divfree/base/session.cpp PROPERTIES
+  COMPILE_DEFINITIONS DIVFREE_VERSION="${PROJECT_VERSION}")
+
+add_divfree_library(divfree divfree io run)
+target_link_libraries(divfree
+  PUBLIC divfree::core
+  PRIVATE hdf5::hdf5 hdf5::hdf5_hl PkgConfig::LZF PkgConfig::MUPARSER Eigen3::Eigen
+          nlohmann_json::nlohmann_json pugixml::pugixml VTK::CommonDataModel VTK::IOXML)

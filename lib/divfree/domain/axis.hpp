@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "divfree/base/index.hpp"
+
+namespace divfree {
+
+enum class Side { open, periodic, wall, noslip, fixed };
+[[nodiscard]] std::string_view name(Side side);
+[[nodiscard]] Side parse_side(std::string_view text);
+inline bool is_wall(Side side) { return side == Side::wall || side == Side::noslip; }
+/// Whether the flux through the side is prescribed.
+inline bool is_closed(Side side) { return is_wall(side) || side == Side::fixed; }
+
+/// Which face of each cell a staggered component stores along its own axis.
+enum class Faces { both, low, high };
+
+/// One axis of a rectilinear grid, with its two sides.
+class Axis {
+public:
+  /// `count` nodes or cell centres, the first at `origin`. Direction 0 is x, 1 is y and 2 is z.
+  static Axis uniform(int direction, Index count, double step, double origin = 0);
+  /// Increasing nodes or cell centres; cells meet midway between them. The axis counts as uniform
+  /// if no point is further than `tolerance` from equal steps.
+  static Axis from_points(int direction, std::vector<double> points, double tolerance = 0);
+  /// Increasing cell edges; the centres lie midway between them.
+  static Axis from_edges(int direction, std::vector<double> edges, double tolerance = 0);
+
+  [[nodiscard]] int direction() const { return direction_; }
+  [[nodiscard]] char letter() const { return static_cast<char>('x' + direction_); }
+  /// "x-" for end 0 and "x+" for end 1.
+  [[nodiscard]] std::string side_name(int end) const { return {letter(), end == 0 ? '-' : '+'}; }
+
+  [[nodiscard]] Index size() const { return std::ssize(points_); }
+  [[nodiscard]] const std::vector<double>& points() const { return points_; }
+  [[nodiscard]] const std::vector<double>& edges() const { return edges_; }
+  [[nodiscard]] bool is_uniform() const { return step_.has_value(); }
+  /// The distance from point i to point i + 1.
+  [[nodiscard]] double gap(Index i) const { return step_.value_or(points_[i + 1] - points_[i]); }
+  /// The width of cell i.
+  [[nodiscard]] double width(Index i) const { return step_.value_or(edges_[i + 1] - edges_[i]); }
+  [[nodiscard]] bool is_periodic() const { return sides[0] == Side::periodic; }
+
+  bool operator==(const Axis&) const = default;
+
+  std::array<Side, 2> sides{Side::open, Side::open};
+  /// On a periodic axis of nodes or centres: the last point is the first one again.
+  bool repeated_end = false;
+  Faces faces = Faces::both;
+
+private:
+  Axis() = default;
+
+  int direction_ = 0;
+  std::vector<double> points_;
+  std::vector<double> edges_;
+  std::optional<double> step_;
+};
+
+inline bool has_fourier_modes(const Axis& axis) { return axis.is_periodic() && axis.is_uniform(); }
+
+}  // namespace divfree

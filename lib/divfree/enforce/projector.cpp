@@ -1,0 +1,124 @@
+#include "divfree/enforce/projector.hpp"
+
+#include <cmath>
+
+#include "divfree/base/error.hpp"
+#include "divfree/base/stopwatch.hpp"
+#include "divfree/operators/grid_constraint.hpp"
+
+namespace divfree {
+namespace {
+
+constexpr int most_passes = 3;
+
+void raise_to(std::vector<double>& speeds, const std::vector<double>& others) {
+  for (std::size_t c = 0; c < speeds.size(); ++c) speeds[c] = std::max(speeds[c], others[c]);
+}
+
+}  // namespace
+
+Projector::Projector(std::unique_ptr<const Constraint> constraint, const ProjectorOptions& options)
+    : constraint_(std::move(constraint)),
+      tolerance_(options.tolerance),
+      solver_(*constraint_, options.petsc),
+      before_(constraint_->make_balance()),
+      after_(constraint_->make_balance()),
+      step_(constraint_->make_balance()) {
+  if (options.keep_multiplier) multiplier_.emplace(constraint_->make_balance());
+}
+
+Projector::Projector(const Domain& domain, Scheme scheme, const ProjectorOptions& options)
+    : Projector(std::make_unique<GridConstraint>(domain, scheme), options) {}
+
+void Projector::require_shapes(const Field& field) const {
+  if (!std::ranges::equal(field, constraint_->field_shapes(), {}, &Slab::shape)) {
+    refuse(
+        "the field does not have the shapes of this projector's domain. Make it with make_field");
+  }
+}
+
+Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed) {
+  require_shapes(u);
+  require_shapes(v);
+  if (&u == &v) refuse("a projection needs another field for its result than its input");
+  Stopwatch clock;
+  Projection result;
+  const std::vector<double> input_speeds = largest_magnitudes(u);
+  if (std::isinf(std::ranges::max(input_speeds)))
+    refuse("the field has a value that is not finite");
+  assign(v, u);
+  if (multiplier_) multiplier_->fill(0);
+  constraint_->apply(u, before_);
+
+  const auto measure = [&] {
+    result.speeds = largest_magnitudes(v);
+    raise_to(result.speeds, input_speeds);
+    result.after = measure_again(v, result.speeds);
+  };
+  const Slab* balance = &after_;
+  if (constraint_->holds_values()) {
+    result.fixed = constraint_->impose(v, fixed);
+    measure();
+    if (std::isinf(std::ranges::max(result.speeds))) {
+      refuse("a value on a fixed side is not finite. Check --boundary-values");
+    }
+  } else {
+    balance = &before_;
+    result.speeds = input_speeds;
+    result.after = constraint_->relative_divergence(before_, result.speeds);
+  }
+  result.solve_seconds = clock.lap();
+
+  // The solver aims below the tolerance, since the measure of v carries rounding of its own.
+  const PoissonSolver::Goal goal = [&](const Slab& residual) {
+    return constraint_->relative_divergence(residual, result.speeds).value <= tolerance_ / 2;
+  };
+  while (!(result.after.value <= tolerance_)) {
+    if (result.passes == most_passes || std::isinf(result.after.value)) {
+      fail(
+          "the relative divergence is {:.3g} after {} passes of the {} solver, over the tolerance "
+          "{:.3g}. Loosen --solver-tol, or change any PETSc options",
+          result.after.value, result.passes, solver_.name(), tolerance_);
+    }
+    result.iterations += solver_.solve(*balance, step_, goal);
+    constraint_->correct(step_, v, false);
+    if (multiplier_) multiplier_->add(1, step_);
+    ++result.passes;
+    result.solve_seconds += std::exchange(result.check_seconds, 0) + clock.lap();
+    measure();
+    balance = &after_;
+    result.check_seconds = clock.lap();
+  }
+  if (balance == &before_) after_.assign(before_);
+  result.before = constraint_->relative_divergence(before_, result.speeds);
+  result.check_seconds += clock.lap();
+  return result;
+}
+
+Peak Projector::measure_again(const Field& v, std::span<const double> speeds) {
+  constraint_->apply(v, after_);
+  return constraint_->relative_divergence(after_, speeds);
+}
+
+void Projector::apply_adjoint(Field& gradient, bool values_given) {
+  // The forward map is H, which imposes the held values, and then Π = I − Q W⁻¹ Dᵀ L⁺ D, where Q
+  // clears them. H and Q are self-adjoint in W, and Π has the adjoint I − W⁻¹ Dᵀ L⁺ D Q.
+  require_shapes(gradient);
+  constraint_->weigh(gradient, true);
+  Field free = copy_of(gradient);
+  constraint_->clear_held(free);
+  Field projected = constraint_->make_field();
+  const bool keeps_multiplier = multiplier_.has_value();
+  if (!keeps_multiplier) multiplier_.emplace(constraint_->make_balance());
+  project(free, projected);
+  if (values_given) {
+    assign(gradient, projected);
+  } else {
+    constraint_->correct(*multiplier_, gradient, true);
+    constraint_->impose(gradient, {.balance = true});
+  }
+  if (!keeps_multiplier) multiplier_.reset();
+  constraint_->weigh(gradient, false);
+}
+
+}  // namespace divfree

@@ -1,0 +1,60 @@
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "divfree/base/error.hpp"
+#include "divfree/io/field_spec.hpp"
+#include "divfree/io/option_text.hpp"
+
+namespace divfree {
+namespace {
+
+void read_times(FieldSpec& spec, const std::string& name) {
+  const Index samples = spec.field.samples();
+  const Index times = spec.field.times();
+  spec.time_array = read_small_array(spec.scope, name, "--time", Index{1} << 27);
+  const SmallArray& array = spec.time_array;
+  if (std::ssize(array.values) != times && array.shape != std::vector{samples, times}) {
+    refuse(
+        "--time: '{}' has shape ({}), which disagrees with the field. Give ({}) or ({}, {}) times",
+        name, fmt::join(array.shape, ", "), times, samples, times);
+  }
+  spec.times = array.values;
+  for (Index k = 0; k < std::ssize(spec.times); ++k) {
+    if (std::isfinite(spec.times[k]) && (k % times == 0 || spec.times[k] > spec.times[k - 1]))
+      continue;
+    refuse("--time: '{}' is not monotonic: entry {} is {}. Give finite times that strictly rise",
+           name, k, spec.times[k]);
+  }
+}
+
+}  // namespace
+
+double FieldSpec::time(Frame frame) const {
+  const Index row = std::ssize(times) > field.times() ? frame.sample : 0;
+  return times[row * field.times() + frame.time - field.first.time];
+}
+
+void describe_times(FieldSpec& spec, const ReadOptions& options) {
+  if (!options.dt.empty() && !options.time.empty()) {
+    refuse("--dt and --time both give the times. Drop one");
+  }
+  spec.times_known = !(options.dt + options.time).empty();
+  if (!options.time.empty()) {
+    read_times(spec, options.time);
+  } else {
+    const std::vector<double> step = parse_numbers(options.dt.empty() ? "1" : options.dt, "--dt");
+    if (step.size() != 1 || step[0] <= 0)
+      refuse("--dt '{}' must be one positive number", options.dt);
+    spec.times.resize(spec.field.times());
+    for (Index k = 0; k < spec.field.times(); ++k) {
+      spec.times[k] = static_cast<double>(spec.field.first.time + k) * step[0];
+    }
+  }
+  if (!spec.times_known) return;
+  spec.facts.push_back({"Times",
+                        fmt::format("{:.6g} to {:.6g}", spec.times.front(), spec.times.back()),
+                        options.dt.empty() ? "--time" : "--dt"});
+}
+
+}  // namespace divfree

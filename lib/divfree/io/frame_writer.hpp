@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "divfree/io/stored_field.hpp"
+
+namespace divfree {
+
+/// A field of the result.
+struct ResultField {
+  StoredField stored;
+  /// The input's field that it replaces, from which all that is not written is carried over.
+  std::optional<StoredField> source;
+
+  /// The input's field as a result holds it: float16 and integers become float32.
+  [[nodiscard]] static ResultField replacing(const StoredField& source, const Frames& frames,
+                                             bool float64);
+  /// A new float64 dataset with the sample and time axes of `like`, then its space, and then the
+  /// components, if there are several.
+  [[nodiscard]] static ResultField beside(const StoredField& like, const std::string& path,
+                                          const Shape& shape, int components = 1);
+
+  /// Rounds physical values to what the file will hold. Returns false if that can change nothing.
+  bool round(Field& field) const;
+};
+
+/// Holds a batch of results, and writes this rank's part of them.
+class FrameWriter {
+public:
+  /// Computes into memory and writes nowhere, until `attach`.
+  FrameWriter(Comm comm, ResultField field);
+  FrameWriter(FrameWriter&&) noexcept;
+  FrameWriter& operator=(FrameWriter&&) noexcept;
+  ~FrameWriter();
+
+  /// Writes to the datasets of an open HDF5 file. Collective.
+  void attach(std::int64_t file, const std::filesystem::path& name);
+  [[nodiscard]] const ResultField& field() const { return field_; }
+
+  /// Collective.
+  void begin(const Frames& batch);
+  [[nodiscard]] Field& operator[](Frame frame) { return frames_[batch_.position(frame)]; }
+  /// The frame keeps the input's values, or is NaN in a new dataset.
+  void skip(Frame frame);
+  /// Collective.
+  void flush();
+
+private:
+  struct Files;
+  void write_array(std::size_t array);
+
+  Comm comm_;
+  ResultField field_;
+  Frames batch_;
+  std::vector<Field> frames_;
+  std::vector<bool> skipped_;
+  std::vector<double> buffer_;
+  std::unique_ptr<Files> files_;
+};
+
+}  // namespace divfree

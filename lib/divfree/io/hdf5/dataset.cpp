@@ -1,0 +1,199 @@
+#include "divfree/io/hdf5/dataset.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include <Eigen/Core>
+
+namespace divfree::h5 {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// What netCDF stores where nothing was written, with no attribute to say so.
+constexpr double netcdf_fill = 9.9692099683868690e+36;
+
+void read_packing(hid_t dataset, hid_t type, StoredArray& array) {
+  for (const double scale : numeric_attribute(dataset, "scale_factor")) array.packing.scale = scale;
+  for (const double offset : numeric_attribute(dataset, "add_offset"))
+    array.packing.offset = offset;
+  if (!std::isnormal(array.packing.scale) || !std::isfinite(array.packing.offset)) {
+    refuse("{} has scale_factor {} and add_offset {}, which cannot unpack it. Correct them",
+           array.path, array.packing.scale, array.packing.offset);
+  }
+  const bool is_integer = array.type == NumberType::integer;
+  if (is_integer && text_attribute(dataset, "_Unsigned") == "true") {
+    array.unsigned_range = std::ldexp(1, 8 * static_cast<int>(H5Tget_size(type)));
+  }
+  for (const char* name : {"_FillValue", "missing_value"}) {
+    for (double value : numeric_attribute(dataset, name)) {
+      if (array.type == NumberType::float32) value = static_cast<float>(value);
+      if (!std::isnan(value))
+        array.missing.push_back(value < 0 ? value + array.unsigned_range : value);
+    }
+  }
+  double fill = 0;
+  H5Pget_fill_value(Id(H5Dget_create_plist(dataset)), H5T_NATIVE_DOUBLE, &fill);
+  if (fill == netcdf_fill) array.missing.push_back(fill);
+}
+
+void require_filters(hid_t properties, const StoredArray& array) {
+  for (int k = 0; k < H5Pget_nfilters(properties); ++k) {
+    std::array<char, 64> name{};
+    const H5Z_filter_t filter =
+        H5Pget_filter2(properties, k, nullptr, nullptr, nullptr, name.size(), name.data(), nullptr);
+    if (H5Zfilter_avail(filter) > 0) continue;
+    refuse(
+        "{} is compressed with HDF5 filter {} '{}', which is not installed. Point "
+        "HDF5_PLUGIN_PATH at its plugin, or save the data with gzip",
+        array.path, filter, name.data());
+  }
+}
+
+/// The places where HDF5 looks for a part of a virtual dataset, in its order.
+std::vector<fs::path> search_order(const fs::path& part, const fs::path& home) {
+  std::vector<fs::path> places;
+  if (part.is_absolute()) places.push_back(part);
+  const fs::path relative = part.is_absolute() ? part.filename() : part;
+  if (const char* prefix = std::getenv("HDF5_VDS_PREFIX")) places.push_back(prefix / relative);
+  places.insert(places.end(), {home.parent_path() / relative, relative,
+                               fs::canonical(home).parent_path() / relative});
+  return places;
+}
+
+/// HDF5 reads a missing part as the fill value, which would pass for data.
+void find_virtual_parts(hid_t properties, const fs::path& home, StoredArray& array) {
+  std::size_t mappings = 0;
+  H5Pget_virtual_count(properties, &mappings);
+  for (std::size_t k = 0; k < mappings; ++k) {
+    std::array<char, 4096> file{};
+    std::array<char, 4096> path{};
+    H5Pget_virtual_filename(properties, k, file.data(), file.size());
+    H5Pget_virtual_dsetname(properties, k, path.data(), path.size());
+    // A name with %b stands for as many parts as exist.
+    if (std::strstr(file.data(), "%b") != nullptr || std::strstr(path.data(), "%b") != nullptr)
+      continue;
+    const std::vector<fs::path> places =
+        std::string_view(file.data()) == "." ? std::vector{home} : search_order(file.data(), home);
+    const auto found =
+        std::ranges::find_if(places, [](const fs::path& p) { return fs::exists(p); });
+    if (found == places.end() || object_kind(open_input(*found), path.data()) != H5I_DATASET) {
+      refuse("{} is a virtual dataset, and its part {}:{} is missing. Put that file beside '{}'",
+             array.path, file.data(), path.data(), home.string());
+    }
+    array.parts.push_back(*found);
+  }
+}
+
+void read_storage(hid_t dataset, StoredArray& array) {
+  const Id properties(H5Dget_create_plist(dataset));
+  const fs::path home = file_of(dataset);
+  if (!fs::equivalent(home, array.file)) array.parts.push_back(home);
+  if (H5Pget_layout(properties) == H5D_VIRTUAL) find_virtual_parts(properties, home, array);
+  for (int k = 0; k < H5Pget_external_count(properties); ++k) {
+    std::array<char, 4096> name{};
+    H5Pget_external(properties, k, name.size() - 1, name.data(), nullptr, nullptr);
+    array.parts.emplace_back(name.data());
+  }
+  if (H5Pget_layout(properties) != H5D_CHUNKED) return;
+  std::vector<hsize_t> chunk(array.shape.size());
+  H5Pget_chunk(properties, static_cast<int>(chunk.size()), chunk.data());
+  array.chunk.assign(chunk.begin(), chunk.end());
+  array.filtered = H5Pget_nfilters(properties) > 0;
+  require_filters(properties, array);
+}
+
+struct Selection {
+  Selection(hid_t dataset, const Box& box) : file(H5Dget_space(dataset)) {
+    const std::vector<hsize_t> count = as_hsize(box.count);
+    memory = Id(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
+    if (count.empty()) return;
+    H5Sselect_hyperslab(file, H5S_SELECT_SET, as_hsize(box.start).data(), nullptr, count.data(),
+                        nullptr);
+  }
+  Id file;
+  Id memory;
+};
+
+bool is_ieee_half(hid_t type) {
+  std::size_t exponent_bits = 0;
+  return H5Tget_class(type) == H5T_FLOAT && H5Tget_size(type) == 2 &&
+         H5Tget_fields(type, nullptr, nullptr, &exponent_bits, nullptr, nullptr) >= 0 &&
+         exponent_bits == 5;
+}
+
+bool is_missing(const StoredArray& array, double value) {
+  return std::ranges::find(array.missing, value) != array.missing.end();
+}
+
+}  // namespace
+
+NumberType number_type(hid_t type) {
+  if (H5Tget_class(type) != H5T_FLOAT) return NumberType::integer;
+  const std::size_t bytes = H5Tget_size(type);
+  if (bytes <= 2) return NumberType::float16;
+  return bytes <= 4 ? NumberType::float32 : NumberType::float64;
+}
+
+StoredArray inspect(hid_t dataset, const fs::path& file, const std::string& path) {
+  const Task task = Task::reading(path);
+  const Id type = task.own(H5Dget_type(dataset));
+  if (!is_numeric(type) && H5Tget_class(type) != H5T_ENUM) {
+    refuse("{} holds {}, not real numbers. Name a dataset of real numbers", path,
+           H5Tget_class(type) == H5T_COMPOUND ? "complex or other compound values"
+                                              : "text or references");
+  }
+  StoredArray array{.file = file,
+                    .path = path,
+                    .shape = extents(task.own(H5Dget_space(dataset))),
+                    .type = number_type(type)};
+  read_storage(dataset, array);
+  read_packing(dataset, type, array);
+  return array;
+}
+
+Id open(const StoredArray& array) {
+  return Task::reading(array.path)
+      .own(H5Dopen2(open_input(array.file), array.path.c_str(), H5P_DEFAULT));
+}
+
+Index Box::size() const {
+  return std::accumulate(count.begin(), count.end(), Index{1}, std::multiplies());
+}
+
+void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span<double> values) {
+  const Task task = Task::reading(fmt::format("{} in '{}'", array.path, array.file.string()));
+  const Selection selection(dataset, box);
+  const Id type(H5Dget_type(dataset));
+  if (is_ieee_half(type)) {  // HDF5 converts these bit by bit.
+    const Id native(H5Tcopy(type));
+    H5Tset_order(native, H5Tget_order(H5T_NATIVE_FLOAT));
+    std::vector<Eigen::half> halves(values.size());
+    task(H5Dread(dataset, native, selection.memory, selection.file, H5P_DEFAULT, halves.data()));
+    std::ranges::transform(halves, values.begin(), [](Eigen::half h) { return float{h}; });
+    return;
+  }
+  task(H5Dread(dataset, H5T_NATIVE_DOUBLE, selection.memory, selection.file, H5P_DEFAULT,
+               values.data()));
+  if (array.unsigned_range == 0) return;
+  for (double& value : values) value += value < 0 ? array.unsigned_range : 0;
+}
+
+void write_box(hid_t dataset, const StoredArray& array, const Box& box,
+               std::span<const double> values) {
+  const Selection selection(dataset, box);
+  Task::writing(fmt::format("{} in '{}'", array.path, array.file.string()))(H5Dwrite(
+      dataset, H5T_NATIVE_DOUBLE, selection.memory, selection.file, H5P_DEFAULT, values.data()));
+}
+
+void mark_missing(const StoredArray& array, std::span<double> values) {
+  for (const double missing : array.missing) std::ranges::replace(values, missing, std::nan(""));
+}
+
+void unpack(const StoredArray& array, std::span<double> values) {
+  for (double& value : values) {
+    if (!is_missing(array, value)) value = array.packing.apply(value);
+  }
+}
+
+}  // namespace divfree::h5

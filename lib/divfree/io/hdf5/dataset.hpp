@@ -1,0 +1,37 @@
+#pragma once
+
+// Internal: describing a dataset, and moving boxes of it.
+
+#include <span>
+
+#include "divfree/io/hdf5/library.hpp"
+#include "divfree/io/stored_field.hpp"
+
+namespace divfree::h5 {
+
+[[nodiscard]] NumberType number_type(hid_t type);
+
+/// Everything about a dataset but the meaning of its axes.
+/// @throws Error if its values are not real numbers, or a filter or a part of it is missing.
+[[nodiscard]] StoredArray inspect(hid_t dataset, const std::filesystem::path& file,
+                                  const std::string& path);
+
+[[nodiscard]] Id open(const StoredArray& array);
+
+struct Box {
+  std::vector<Index> start;
+  std::vector<Index> count;
+  [[nodiscard]] Index size() const;
+};
+
+/// Stored values as they are, still packed.
+void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span<double> values);
+void write_box(hid_t dataset, const StoredArray& array, const Box& box,
+               std::span<const double> values);
+
+/// Turns the stored values that mean "no data" into NaN.
+void mark_missing(const StoredArray& array, std::span<double> values);
+/// Applies the packing to all other values.
+void unpack(const StoredArray& array, std::span<double> values);
+
+}  // namespace divfree::h5

@@ -1,0 +1,182 @@
+#include "divfree/io/hdf5/library.hpp"
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include <fmt/format.h>
+
+namespace divfree::h5 {
+namespace {
+
+void start_library() {
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  register_lzf();
+}
+
+template <class Query>
+std::string query_name(const Query& query, hid_t object) {
+  std::string name(std::max<ssize_t>(query(object, nullptr, 0), 0), '\0');
+  query(object, name.data(), name.size() + 1);
+  return name;
+}
+
+void write_scalar(hid_t object, const std::string& name, hid_t type, const void* value) {
+  const Task task = Task::writing("attribute " + name);
+  if (H5Aexists(object, name.c_str()) > 0) task(H5Adelete(object, name.c_str()));
+  const Id attribute = task.own(
+      H5Acreate2(object, name.c_str(), type, Id(H5Screate(H5S_SCALAR)), H5P_DEFAULT, H5P_DEFAULT));
+  task(H5Awrite(attribute, type, value));
+}
+
+}  // namespace
+
+std::string last_error() {
+  std::string message;
+  const auto innermost = [](unsigned /*depth*/, const H5E_error2_t* error, void* text) -> herr_t {
+    *static_cast<std::string*>(text) = error->desc;
+    return 1;
+  };
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, innermost, &message);
+  // Of a failed system call's long record, only the reason helps.
+  const std::string_view marker = "error message = '";
+  const std::size_t at = message.find(marker);
+  if (at == std::string::npos) return message;
+  message.erase(0, at + marker.size());
+  return message.substr(0, message.find('\''));
+}
+
+Task Task::reading(const std::string& what) { return {what, false}; }
+
+Task Task::writing(const std::string& what) { return {what, true}; }
+
+void Task::raise() const {
+  const std::string cause = last_error();
+  if (writing_) fail("cannot write {}: {}. Check the free space and the permissions", what_, cause);
+  refuse("cannot read {}: {}. The file may be damaged; copy or save it again", what_, cause);
+}
+
+Id open_input(const std::filesystem::path& path) {
+  start_library();
+  const std::string name = path.string();
+  std::error_code ignored;
+  const auto status = std::filesystem::status(path, ignored);
+  if (status.type() == std::filesystem::file_type::not_found) {
+    refuse("there is no file '{}'. Check the path", name);
+  }
+  if (std::filesystem::exists(status) && !std::filesystem::is_regular_file(status)) {
+    refuse("'{}' is not a regular file. Name an HDF5 file", name);
+  }
+  if (!std::ifstream(path)) {
+    refuse("cannot open '{}': {}. Check its permissions", name, std::strerror(errno));
+  }
+  Id file(H5Fopen(name.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+  if (file.valid()) return file;
+  const std::string cause = last_error();
+  if (cause.starts_with("truncated")) {
+    refuse("'{}' is truncated: it is shorter than its header says. Copy or save it again", name);
+  }
+  if (cause.starts_with("file signature not found")) {
+    refuse("'{}' is not an HDF5 file. Save the arrays as HDF5, with h5py for example", name);
+  }
+  refuse("cannot open '{}': {}. Close any program that is writing it, or copy or save it again",
+         name, cause);
+}
+
+std::optional<H5I_type_t> object_kind(hid_t location, const std::string& path) {
+  const Id object(H5Oopen(location, path.c_str(), H5P_DEFAULT));
+  if (!object.valid()) return std::nullopt;
+  return H5Iget_type(object);
+}
+
+std::vector<std::string> children(hid_t group) {
+  std::vector<std::string> names;
+  const auto keep = [](hid_t /*group*/, const char* name, const H5L_info_t* /*link*/, void* list) {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  Task::reading(path_of(group))(
+      H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names));
+  return names;
+}
+
+std::vector<std::string> list_datasets(hid_t file) {
+  std::vector<std::string> lines;
+  const auto keep = [](hid_t root, const char* name, const H5L_info_t* /*link*/, void* list) {
+    const Id dataset(H5Dopen2(root, name, H5P_DEFAULT));
+    if (dataset.valid()) {
+      static_cast<std::vector<std::string>*>(list)->push_back(
+          fmt::format("/{} ({})", name, fmt::join(extents(Id(H5Dget_space(dataset))), ", ")));
+    }
+    return 0;
+  };
+  H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, keep, &lines);
+  return lines;
+}
+
+std::filesystem::path file_of(hid_t object) { return query_name(H5Fget_name, object); }
+std::string path_of(hid_t object) { return query_name(H5Iget_name, object); }
+
+std::vector<Index> extents(hid_t space) {
+  std::vector<hsize_t> sizes(std::max(H5Sget_simple_extent_ndims(space), 0));
+  H5Sget_simple_extent_dims(space, sizes.data(), nullptr);
+  return {sizes.begin(), sizes.end()};
+}
+
+std::vector<hsize_t> as_hsize(const std::vector<Index>& values) {
+  return {values.begin(), values.end()};
+}
+
+bool is_numeric(hid_t type) {
+  const H5T_class_t kind = H5Tget_class(type);
+  return kind == H5T_FLOAT || kind == H5T_INTEGER;
+}
+
+std::vector<double> numeric_attribute(hid_t object, const std::string& name) {
+  const Id attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT));
+  if (!attribute.valid() || !is_numeric(Id(H5Aget_type(attribute)))) return {};
+  std::vector<double> values(H5Sget_simple_extent_npoints(Id(H5Aget_space(attribute))));
+  if (!values.empty()) {
+    Task::reading("attribute " + name)(H5Aread(attribute, H5T_NATIVE_DOUBLE, values.data()));
+  }
+  return values;
+}
+
+std::optional<std::string> text_attribute(hid_t object, const std::string& name) {
+  const Id attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT));
+  if (!attribute.valid()) return std::nullopt;
+  const Id type(H5Aget_type(attribute));
+  if (H5Tget_class(type) != H5T_STRING ||
+      H5Sget_simple_extent_npoints(Id(H5Aget_space(attribute))) != 1) {
+    return std::nullopt;
+  }
+  const Task task = Task::reading("attribute " + name);
+  if (H5Tis_variable_str(type) > 0) {
+    Handle<char*, H5free_memory> text;
+    task(H5Aread(attribute, type, text.receive()));
+    return text.valid() ? std::string(text) : "";
+  }
+  std::string text(H5Tget_size(type), '\0');
+  task(H5Aread(attribute, type, text.data()));
+  return text.substr(0, text.find('\0'));
+}
+
+void write_attribute(hid_t object, const std::string& name, const std::string& text) {
+  const Id type(H5Tcopy(H5T_C_S1));
+  H5Tset_size(type, H5T_VARIABLE);
+  H5Tset_cset(type, H5T_CSET_UTF8);
+  const char* characters = text.c_str();
+  write_scalar(object, name, type, &characters);
+}
+
+void write_attribute(hid_t object, const std::string& name, int value) {
+  write_scalar(object, name, H5T_NATIVE_INT, &value);
+}
+
+void write_matlab_class(hid_t object, const std::string& name) {
+  const Id type(H5Tcopy(H5T_C_S1));
+  H5Tset_size(type, name.size());
+  write_scalar(object, "MATLAB_class", type, name.data());
+}
+
+}  // namespace divfree::h5

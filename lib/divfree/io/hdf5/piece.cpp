@@ -1,0 +1,115 @@
+#include "divfree/io/hdf5/piece.hpp"
+
+namespace divfree::h5 {
+
+Piece::Piece(const StoredField& field, std::size_t array, const Frames& frames, Range planes,
+             Range channels)
+    : field_(field),
+      array_(field.arrays[array]),
+      frames_(frames),
+      planes_(planes),
+      channels_(channels) {
+  for (const char axis : array_.axes) {
+    const Index extent = array_.extent(axis);
+    const auto stored = [&](Range wanted, Index first) {
+      return extent == 1 ? Range{0, 1} : Range{wanted.begin - first, wanted.end - first};
+    };
+    Range range{0, extent};
+    if (axis == 'n') range = stored(frames.samples, field.first.sample);
+    if (axis == 't') range = stored(frames.times, field.first.time);
+    if (axis == 'c') range = channels;
+    if (axis == field.space[0]) {
+      range = field.reversed[0] ? Range{extent - planes.end, extent - planes.begin} : planes;
+    }
+    box_.start.push_back(range.begin);
+    box_.count.push_back(range.size());
+  }
+}
+
+Index Piece::stride(char axis) const {
+  const std::size_t at = array_.axes.find(axis);
+  if (at == std::string::npos || box_.count[at] == 1) return 0;
+  Index product = 1;
+  for (std::size_t a = at + 1; a < box_.count.size(); ++a) product *= box_.count[a];
+  return product;
+}
+
+template <class Move>
+void Piece::for_each_line(std::size_t component, const Slab& layout, const Move& move) const {
+  // The last spatial axis is the line, so fewer than three are padded in front.
+  Shape counts{1, 1, 1};
+  Shape strides{0, 0, 0};
+  Index origin = (field_.components[component].channel - channels_.begin) * stride('c');
+  for (std::size_t a = 0; a < field_.space.size(); ++a) {
+    const std::size_t slot = a + 3 - field_.space.size();
+    counts.at(slot) = a == 0 ? planes_.size() : layout.shape().at(a);
+    strides.at(slot) = stride(field_.space[a]);
+    if (!field_.reversed.at(a)) continue;
+    origin += (counts.at(slot) - 1) * strides.at(slot);
+    strides.at(slot) *= -1;
+  }
+  std::vector<Index> frame_offsets(frames_.size());
+  for (Index k = 0; k < frames_.size(); ++k) {
+    frame_offsets[k] =
+        k / frames_.times.size() * stride('n') + k % frames_.times.size() * stride('t');
+  }
+  Index position = (planes_.begin - layout.planes().begin) * layout.plane_size();
+  // Frames go inside lines: in a file that stores samples last, they share cache lines.
+  for (Index i = 0; i < counts[0]; ++i) {
+    for (Index j = 0; j < counts[1]; ++j, position += counts[2]) {
+      const Index line = origin + i * strides[0] + j * strides[1];
+      for (Index k = 0; k < frames_.size(); ++k) {
+        move(k, position, line + frame_offsets[k], strides[2], counts[2]);
+      }
+    }
+  }
+}
+
+void Piece::to_fields(std::span<const double> buffer, std::size_t component,
+                      std::span<Field> fields) const {
+  const Scaling scaling = field_.scaling(component);
+  for_each_line(component, fields[0][component],
+                [&, scaling](Index frame, Index position, Index offset, Index step, Index length) {
+                  double* to = fields[frame][component].values().data() + position;
+                  const double* from = buffer.data() + offset;
+                  for (Index k = 0; k < length; ++k) to[k] = scaling.apply(from[k * step]);
+                });
+}
+
+void Piece::to_file(std::span<const Field> fields, const std::vector<bool>& skipped,
+                    std::size_t component, std::span<double> buffer) const {
+  const Scaling scaling = field_.scaling(component);
+  for_each_line(component, fields[0][component],
+                [&, scaling](Index frame, Index position, Index offset, Index step, Index length) {
+                  if (skipped[frame]) return;
+                  const double* from = fields[frame][component].values().data() + position;
+                  double* to = buffer.data() + offset;
+                  for (Index k = 0; k < length; ++k) to[k * step] = scaling.undo(from[k]);
+                });
+}
+
+void for_each_piece(const StoredField& field, std::size_t array, const Frames& frames, Range planes,
+                    Range channels, const std::function<void(const Piece&)>& work) {
+  constexpr Index piece_values = Index{1} << 19;
+  const StoredArray& stored = field.arrays[array];
+  const Index plane_values = Piece(field, array, frames, {0, 1}, channels).box().size();
+  const Index chunk = stored.filtered ? stored.chunk_extent(field.space[0]) : 1;
+  const Index thickness = std::max<Index>(piece_values / plane_values / chunk, 1) * chunk;
+  const Index extent = stored.extent(field.space[0]);
+  for (Index first = 0; first < extent; first += thickness) {
+    const Range in_memory = field.reversed[0] ? Range{extent - first - thickness, extent - first}
+                                              : Range{first, first + thickness};
+    const Range own = planes.intersect(in_memory);
+    if (!own.empty()) work(Piece(field, array, frames, own, channels));
+  }
+}
+
+std::vector<std::size_t> components_in(const StoredField& field, std::size_t array) {
+  std::vector<std::size_t> found;
+  for (std::size_t c = 0; c < field.components.size(); ++c) {
+    if (field.components[c].array == array) found.push_back(c);
+  }
+  return found;
+}
+
+}  // namespace divfree::h5

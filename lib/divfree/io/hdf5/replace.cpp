@@ -1,0 +1,219 @@
+#include "divfree/io/hdf5/replace.hpp"
+
+#include <H5DSpublic.h>
+
+namespace divfree::h5 {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr unsigned ordered = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED;
+
+hid_t native(NumberType type) {
+  return type == NumberType::float32 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+}
+
+std::vector<std::string> attribute_names(hid_t object) {
+  std::vector<std::string> names;
+  const auto keep = [](hid_t /*object*/, const char* name, const H5A_info_t* /*info*/, void* list) {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  // Without a tracked order of creation, HDF5 gives the order in the header.
+  if (H5Aiterate2(object, H5_INDEX_CRT_ORDER, H5_ITER_INC, nullptr, keep, &names) < 0) {
+    H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names);
+  }
+  return names;
+}
+
+/// `new_type`, if given, is that of the copy.
+void copy_attribute(hid_t from, hid_t to, const std::string& name, bool with_references,
+                    hid_t new_type = H5I_INVALID_HID) {
+  const Task task = Task::writing("attribute " + name);
+  const Id attribute = task.own(H5Aopen(from, name.c_str(), H5P_DEFAULT));
+  const Id type(H5Tcopy(new_type < 0 ? static_cast<hid_t>(Id(H5Aget_type(attribute))) : new_type));
+  if (!with_references && H5Tdetect_class(type, H5T_REFERENCE) > 0) return;
+  const Id space(H5Aget_space(attribute));
+  const Id copy = task.own(
+      H5Acreate2(to, name.c_str(), type, space, Id(H5Aget_create_plist(attribute)), H5P_DEFAULT));
+  std::vector<std::byte> bytes(H5Sget_simple_extent_npoints(space) * H5Tget_size(type));
+  if (bytes.empty()) return;
+  task(H5Aread(attribute, type, bytes.data()));
+  const herr_t status = H5Awrite(copy, type, bytes.data());
+  H5Dvlen_reclaim(type, space, H5P_DEFAULT, bytes.data());
+  task(status);
+}
+
+void copy_adapted_attributes(hid_t from, const StoredArray& source, hid_t to,
+                             const StoredArray& target, bool same_file) {
+  constexpr std::array packed_only{"scale_factor", "add_offset", "_Unsigned",
+                                   "valid_range",  "valid_min",  "valid_max"};
+  const bool retyped = source.type != target.type;
+  for (const std::string& name : attribute_names(from)) {
+    if (name == "DIMENSION_LIST" || (!same_file && name.starts_with("_Netcdf4"))) continue;
+    if (source.type == NumberType::integer && std::ranges::count(packed_only, name) > 0) continue;
+    if (retyped && name == "MATLAB_class") {
+      write_matlab_class(to, target.type == NumberType::float32 ? "single" : "double");
+    } else if (retyped && (name == "_FillValue" || name == "missing_value") &&
+               !numeric_attribute(from, name).empty()) {
+      copy_attribute(from, to, name, false, native(target.type));
+    } else {
+      copy_attribute(from, to, name, same_file);
+    }
+  }
+}
+
+/// A lossy filter would undo the correction, so gzip stands in for all but the known ones.
+void copy_lossless_filters(hid_t from, hid_t to, unsigned chunk_bytes) {
+  bool compressed = false;
+  for (int k = 0; k < H5Pget_nfilters(from); ++k) {
+    std::array<unsigned, 8> values{};
+    std::size_t count = values.size();
+    const H5Z_filter_t filter =
+        H5Pget_filter2(from, k, nullptr, &count, values.data(), 0, nullptr, nullptr);
+    if (filter == H5Z_FILTER_SHUFFLE) {
+      H5Pset_shuffle(to);
+    } else if (filter == H5Z_FILTER_FLETCHER32) {
+      H5Pset_fletcher32(to);
+    } else if (std::exchange(compressed, true)) {
+      continue;
+    } else if (filter == lzf_filter) {
+      values[2] = chunk_bytes;
+      H5Pset_filter(to, filter, H5Z_FLAG_OPTIONAL, 3, values.data());
+    } else {
+      H5Pset_deflate(to, filter == H5Z_FILTER_DEFLATE ? values[0] : 4);
+    }
+  }
+}
+
+/// Writing below an externally linked group would change that other file. Such a group becomes a
+/// local one, whose members are links to the originals.
+void localise_groups(hid_t file, const StoredArray& source) {
+  const Task task = Task::writing(source.path);
+  const Id input = open_input(source.file);
+  fs::path group = "/";
+  for (const fs::path& level : fs::path(source.path).parent_path().relative_path()) {
+    group /= level;
+    const Id original = task.own(H5Gopen2(input, group.c_str(), H5P_DEFAULT));
+    const fs::path home = file_of(original);
+    H5L_info_t link{};
+    task(H5Lget_info(file, group.c_str(), &link, H5P_DEFAULT));
+    if (link.type == H5L_TYPE_HARD ||
+        (link.type == H5L_TYPE_SOFT && fs::equivalent(home, source.file)))
+      continue;
+    task(H5Ldelete(file, group.c_str(), H5P_DEFAULT));
+    const Id local = task.own(H5Gcreate2(file, group.c_str(), H5P_DEFAULT,
+                                         ordered_properties(H5P_GROUP_CREATE), H5P_DEFAULT));
+    copy_attributes(original, local);
+    for (const std::string& child : children(original)) {
+      // Going through the input reaches the member wherever its own links lead.
+      task(H5Lcreate_external(fs::absolute(source.file).c_str(), (group / child).c_str(), local,
+                              child.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+    }
+  }
+}
+
+std::vector<Id> scales_of(hid_t dataset, unsigned axis) {
+  std::vector<Id> scales;
+  const auto keep = [](hid_t /*dataset*/, unsigned /*axis*/, hid_t scale, void* list) {
+    H5Iinc_ref(scale);
+    static_cast<std::vector<Id>*>(list)->emplace_back(scale);
+    return 0;
+  };
+  if (H5Aexists(dataset, "DIMENSION_LIST") > 0)
+    H5DSiterate_scales(dataset, axis, nullptr, keep, &scales);
+  return scales;
+}
+
+}  // namespace
+
+Id ordered_properties(hid_t kind) {
+  Id properties(H5Pcreate(kind));
+  H5Pset_link_creation_order(properties, ordered);
+  H5Pset_attr_creation_order(properties, ordered);
+  return properties;
+}
+
+bool is_overwritable(const StoredArray& source, NumberType type) {
+  if (source.type != type || source.filtered || !source.parts.empty()) return false;
+  const Id dataset = open(source);
+  if (!source.chunk.empty()) {
+    hsize_t present = 0;
+    H5Dget_num_chunks(dataset, Id(H5Dget_space(dataset)), &present);
+    Index needed = 1;
+    for (const char axis : source.axes)
+      needed *= ceil_div(source.extent(axis), source.chunk_extent(axis));
+    return static_cast<Index>(present) == needed;
+  }
+  return H5Pget_layout(Id(H5Dget_create_plist(dataset))) == H5D_CONTIGUOUS &&
+         H5Dget_storage_size(dataset) > 0;
+}
+
+Id create_dataset(hid_t file, const StoredArray& array, hid_t like) {
+  const Task task = Task::writing(array.path);
+  const std::vector<hsize_t> shape = as_hsize(array.shape);
+  const int rank = static_cast<int>(shape.size());
+  Id space(H5Screate_simple(rank, shape.data(), nullptr));
+  const Id properties(H5Pcreate(H5P_DATASET_CREATE));
+  H5Pset_attr_creation_order(properties, ordered);
+  if (like >= 0) {
+    const Id original(H5Dget_create_plist(like));
+    H5D_fill_value_t defined = H5D_FILL_VALUE_UNDEFINED;
+    H5Pfill_value_defined(original, &defined);
+    double fill = 0;
+    if (defined == H5D_FILL_VALUE_USER_DEFINED &&
+        H5Pget_fill_value(original, H5T_NATIVE_DOUBLE, &fill) >= 0) {
+      H5Pset_fill_value(properties, H5T_NATIVE_DOUBLE, &fill);
+    }
+    if (!array.chunk.empty()) {
+      space = Id(H5Dget_space(like));
+      H5Pset_chunk(properties, rank, as_hsize(array.chunk).data());
+      const Index chunk_bytes =
+          Box{{}, array.chunk}.size() * static_cast<Index>(H5Tget_size(native(array.type)));
+      copy_lossless_filters(original, properties, static_cast<unsigned>(chunk_bytes));
+    }
+  }
+  if (H5Pget_nfilters(properties) == 0) {
+    H5Pset_alloc_time(properties, H5D_ALLOC_TIME_EARLY);
+    if (like < 0 || array.chunk.empty()) H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER);
+  }
+  const Id links(H5Pcreate(H5P_LINK_CREATE));
+  H5Pset_create_intermediate_group(links, 1);
+  return task.own(H5Dcreate2(file, array.path.c_str(), native(array.type), space, links, properties,
+                             H5P_DEFAULT));
+}
+
+Id replace_dataset(hid_t file, const StoredArray& source, const StoredArray& target) {
+  const Task task = Task::writing(target.path);
+  localise_groups(file, source);
+  Id original = open(source);
+  const bool same_file = fs::equivalent(file_of(original), source.file);
+  std::vector<std::vector<Id>> scales(source.shape.size());
+  if (same_file) {
+    // Addresses are the same in the copy, so references read from the input hold there too.
+    const Id old = task.own(H5Dopen2(file, source.path.c_str(), H5P_DEFAULT));
+    for (unsigned axis = 0; axis < scales.size(); ++axis) {
+      scales[axis] = scales_of(old, axis);
+      for (const Id& scale : scales[axis]) H5DSdetach_scale(old, scale, axis);
+    }
+  }
+  task(H5Ldelete(file, source.path.c_str(), H5P_DEFAULT));
+  Id dataset = create_dataset(file, target, original);
+  copy_adapted_attributes(original, source, dataset, target, same_file);
+  for (unsigned axis = 0; axis < scales.size(); ++axis) {
+    for (const Id& scale : scales[axis]) task(H5DSattach_scale(dataset, scale, axis));
+  }
+  return dataset;
+}
+
+void copy_dataset_attributes(const StoredArray& source, hid_t dataset, const StoredArray& target) {
+  copy_adapted_attributes(open(source), source, dataset, target, false);
+}
+
+void copy_attributes(hid_t from, hid_t to) {
+  for (const std::string& name : attribute_names(from)) {
+    if (H5Aexists(to, name.c_str()) == 0) copy_attribute(from, to, name, false);
+  }
+}
+
+}  // namespace divfree::h5

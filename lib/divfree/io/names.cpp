@@ -1,0 +1,171 @@
+#include "divfree/io/names.hpp"
+
+#include <cstring>
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include "divfree/io/hdf5/dataset.hpp"
+#include "divfree/io/option_text.hpp"
+
+namespace divfree {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Target {
+  fs::path file;
+  std::string path;
+  std::string channels;
+  std::string attribute;
+};
+
+std::string absolute(const std::string& group, const std::string& name) {
+  std::string path = (fs::path("/") / group / name).lexically_normal().string();
+  while (path.size() > 1 && path.ends_with('/')) path.pop_back();
+  return path;
+}
+
+bool exists(const fs::path& file, const std::string& path) {
+  return h5::object_kind(h5::open_input(file), path).has_value();
+}
+
+/// A dataset whose own name has a colon, a bracket or an @ in it is taken as written.
+Target parse(const Scope& scope, std::string name) {
+  Target target{.file = scope.file};
+  std::string group = scope.group;
+  const auto is_literal = [&] { return exists(target.file, absolute(group, name)); };
+  const std::size_t bracket = name.rfind("[c=");
+  if (bracket != std::string::npos && name.ends_with(']') && !is_literal()) {
+    target.channels = name.substr(bracket + 3, name.size() - bracket - 4);
+    name.resize(bracket);
+  }
+  if (name.substr(0, name.find('[')).find(':') != std::string::npos && !is_literal()) {
+    std::size_t colon = name.find(':');
+    std::error_code ignored;
+    for (std::size_t at = colon; at != std::string::npos; at = name.find(':', at + 1)) {
+      if (fs::is_regular_file(name.substr(0, at), ignored)) colon = at;
+    }
+    target.file = name.substr(0, colon);
+    name.erase(0, colon + 1);
+    if (!exists(target.file, absolute(group, name))) group = "/";
+  }
+  if (const std::size_t at = name.rfind('@'); at != std::string::npos && !is_literal()) {
+    target.attribute = name.substr(at + 1);
+    name.resize(at);
+  }
+  target.path = absolute(group, name);
+  return target;
+}
+
+std::vector<std::string> split_names(const Scope& scope, const std::string& names) {
+  return exists(scope.file, absolute(scope.group, names)) ? std::vector{names} : split_list(names);
+}
+
+h5::Id open_dataset(const Target& target, std::string_view option) {
+  const h5::Id file = h5::open_input(target.file);
+  h5::Id dataset(H5Dopen2(file, target.path.c_str(), H5P_DEFAULT));
+  if (dataset.valid() && target.attribute.empty()) return dataset;
+  const std::string cause = h5::last_error();
+  if (!h5::object_kind(file, target.path) &&
+      H5Lexists(file, target.path.c_str(), H5P_DEFAULT) > 0) {
+    refuse("{}: '{}' in '{}' cannot be opened: {}. If it is a link, restore what it points to",
+           option, target.path, target.file.string(), cause);
+  }
+  refuse("{}: there is no dataset '{}{}' in '{}'. {}", option, target.path,
+         target.attribute.empty() ? "" : "@" + target.attribute, target.file.string(),
+         describe_contents(target.file));
+}
+
+SmallArray read_attribute(const Target& target, std::string_view option) {
+  const h5::Id object(H5Oopen(h5::open_input(target.file), target.path.c_str(), H5P_DEFAULT));
+  SmallArray array{.values = h5::numeric_attribute(object, target.attribute), .file = target.file};
+  if (array.values.empty()) {
+    refuse("{}: '{}' in '{}' has no numeric attribute '{}'. Check the name", option, target.path,
+           target.file.string(), target.attribute);
+  }
+  const h5::Id attribute(H5Aopen(object, target.attribute.c_str(), H5P_DEFAULT));
+  array.shape = h5::extents(h5::Id(H5Aget_space(attribute)));
+  array.type = h5::number_type(h5::Id(H5Aget_type(attribute)));
+  return array;
+}
+
+}  // namespace
+
+std::vector<NamedArray> find_arrays(const Scope& scope, const std::string& names,
+                                    std::string_view option) {
+  std::vector<NamedArray> found;
+  for (const std::string& name : split_names(scope, names)) {
+    const Target target = parse(scope, name);
+    found.push_back(
+        {h5::inspect(open_dataset(target, option), target.file, target.path), target.channels});
+  }
+  return found;
+}
+
+bool names_arrays(const Scope& scope, const std::string& names) {
+  const std::string first = split_names(scope, names).front();
+  // A colon also belongs to the expression a ? b : c.
+  if (first.find('?') != std::string::npos) return exists(scope.file, absolute(scope.group, first));
+  const Target target = parse(scope, first);
+  return target.file != scope.file ||
+         h5::object_kind(h5::open_input(target.file), target.path) == H5I_DATASET;
+}
+
+SmallArray read_small_array(const Scope& scope, const std::string& name, std::string_view option,
+                            Index most) {
+  const Target target = parse(scope, name);
+  if (!target.attribute.empty()) return read_attribute(target, option);
+  const h5::Id dataset = open_dataset(target, option);
+  const StoredArray stored = h5::inspect(dataset, target.file, target.path);
+  const Index size = H5Sget_simple_extent_npoints(h5::Id(H5Dget_space(dataset)));
+  if (size > most || size <= 0 || !target.channels.empty()) {
+    refuse("{}: {} does not fit the field. Name a whole dataset of 1 to {} values", option,
+           stored.label(), most);
+  }
+  SmallArray array{std::vector<double>(size), stored.shape, stored.type, target.file, target.path};
+  h5::read_box(dataset, stored, {std::vector<Index>(stored.shape.size()), stored.shape},
+               array.values);
+  h5::mark_missing(stored, array.values);
+  for (double& value : array.values) value = stored.packing.apply(value);
+  return array;
+}
+
+std::string describe_contents(const fs::path& file) {
+  constexpr std::size_t most_shown = 20;
+  std::vector<std::string> datasets = h5::list_datasets(h5::open_input(file));
+  if (datasets.empty()) return "The file holds no datasets";
+  const std::size_t hidden = datasets.size() - std::min(datasets.size(), most_shown);
+  datasets.resize(datasets.size() - hidden);
+  return fmt::format("Choose among: {}{}", fmt::join(datasets, ", "),
+                     hidden > 0 ? fmt::format(" and {} more", hidden) : "");
+}
+
+std::vector<std::string> matching_groups(const fs::path& file, const std::string& pattern) {
+  const h5::Id root = h5::open_input(file);
+  std::vector<std::string> groups{"/"};
+  for (const fs::path& level : fs::path(absolute("/", pattern)).relative_path()) {
+    std::vector<std::string> deeper;
+    for (const std::string& group : groups) {
+      for (const std::string& child :
+           h5::children(h5::Id(H5Gopen2(root, group.c_str(), H5P_DEFAULT)))) {
+        const std::string path = absolute(group, child);
+        if (fnmatch(level.c_str(), child.c_str(), 0) == 0 && path != "/divfree" &&
+            h5::object_kind(root, path) == H5I_GROUP) {
+          deeper.push_back(path);
+        }
+      }
+    }
+    groups = std::move(deeper);
+  }
+  if (groups.empty()) {
+    refuse("--each '{}' matches no group in '{}'. {}", pattern, file.string(),
+           describe_contents(file));
+  }
+  std::ranges::sort(groups, [](const std::string& a, const std::string& b) {
+    return strverscmp(a.c_str(), b.c_str()) < 0;
+  });
+  return groups;
+}
+
+}  // namespace divfree

@@ -1,0 +1,188 @@
+#include "divfree/io/result_file.hpp"
+
+#include <cstring>
+#include <set>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "divfree/base/session.hpp"
+#include "divfree/io/hdf5/replace.hpp"
+
+namespace divfree {
+namespace {
+
+namespace fs = std::filesystem;
+using h5::Id;
+using h5::Task;
+
+Task writing(const fs::path& path) { return Task::writing("'" + path.string() + "'"); }
+
+void close_file(Id& file, const fs::path& path) { writing(path)(H5Fclose(file.take())); }
+
+Id create_file(const fs::path& path) {
+  return writing(path).own(
+      H5Fcreate(path.c_str(), H5F_ACC_TRUNC, h5::ordered_properties(H5P_FILE_CREATE), H5P_DEFAULT));
+}
+
+Id open_for_writing(const fs::path& path, hid_t access = H5P_DEFAULT) {
+  return writing(path).own(H5Fopen(path.c_str(), H5F_ACC_RDWR, access));
+}
+
+/// A byte copy keeps what HDF5's own copy drops or breaks: MATLAB's header, netCDF's references.
+Id copy_input(const fs::path& input, const fs::path& copy) {
+  const fs::perms usual = fs::status(copy).permissions();
+  std::error_code error;
+  fs::copy_file(input, copy, fs::copy_options::overwrite_existing, error);
+  if (error) fail("cannot write '{}': {}. Check the free space", copy.string(), error.message());
+  fs::permissions(copy, (fs::status(input).permissions() & usual) | fs::perms::owner_write, error);
+  return open_for_writing(copy);
+}
+
+/// Finds a full disk before the work is done, not after.
+void reserve_space(const fs::path& path) {
+  const Handle<int, ::close, -1> file(::open(path.c_str(), O_RDWR));
+  const int error = posix_fallocate(file, 0, static_cast<off_t>(fs::file_size(path)));
+  if (error == ENOSPC || error == EDQUOT || error == EFBIG) {
+    fail("cannot write '{}': {}. Free some space, or write elsewhere", path.string(),
+         std::strerror(error));
+  }
+}
+
+void write_record(hid_t file, const ResultPlan& plan) {
+  const Task task = Task::writing("/divfree");
+  if (H5Lexists(file, "/divfree", H5P_DEFAULT) > 0) task(H5Ldelete(file, "/divfree", H5P_DEFAULT));
+  const Id group = task.own(H5Gcreate2(file, "/divfree", H5P_DEFAULT,
+                                       h5::ordered_properties(H5P_GROUP_CREATE), H5P_DEFAULT));
+  h5::write_attribute(group, "format_version", record_format);
+  h5::write_attribute(group, "version", std::string(version()));
+  for (const auto& [name, value] : plan.record) h5::write_attribute(group, name, value);
+  hsize_t header = 0;
+  H5Pget_userblock(Id(H5Fget_create_plist(file)), &header);
+  if (header > 0) h5::write_matlab_class(group, "struct");
+}
+
+void write_extra(hid_t file, const SmallArray& extra) {
+  if (h5::object_kind(file, extra.path)) return;
+  const StoredArray array{
+      .path = extra.path,
+      .shape = extra.shape,
+      .type = extra.type == NumberType::float32 ? NumberType::float32 : NumberType::float64};
+  h5::write_box(h5::create_dataset(file, array), array,
+                {std::vector<Index>(extra.shape.size()), extra.shape}, extra.values);
+}
+
+/// Calls work(target, source or null) for each dataset of a plan.
+void for_each_array(const ResultPlan& plan,
+                    const std::function<void(const StoredArray&, const StoredArray*)>& work) {
+  for (const ResultField& field : plan.fields) {
+    for (std::size_t k = 0; k < field.stored.arrays.size(); ++k) {
+      work(field.stored.arrays[k], field.source ? &field.source->arrays[k] : nullptr);
+    }
+  }
+}
+
+Id place(hid_t file, const StoredArray& target, const StoredArray* source) {
+  if (source == nullptr) return h5::create_dataset(file, target);
+  if (!h5::is_overwritable(*source, target.type)) return h5::replace_dataset(file, *source, target);
+  return Task::writing(target.path).own(H5Dopen2(file, target.path.c_str(), H5P_DEFAULT));
+}
+
+/// Copies in boxes of whole chunks, so that each chunk is compressed once.
+void copy_values(hid_t from, hid_t to, const StoredArray& array) {
+  constexpr Index box_values = Index{1} << 22;
+  const std::size_t rank = array.shape.size();
+  std::vector<Index> tile = array.chunk.empty() ? std::vector<Index>(rank, 1) : array.chunk;
+  for (std::size_t a = rank; a-- > 0;) {
+    const Index room = std::max<Index>(box_values / h5::Box{{}, tile}.size(), 1);
+    tile[a] *= std::min(room, ceil_div(array.shape[a], tile[a]));
+  }
+  h5::Box box{std::vector<Index>(rank), tile};
+  std::vector<double> values;
+  while (box.start[0] < array.shape[0]) {
+    for (std::size_t a = 0; a < rank; ++a)
+      box.count[a] = std::min(tile[a], array.shape[a] - box.start[a]);
+    values.resize(box.size());
+    h5::read_box(from, {.file = array.file, .path = array.path}, box, values);
+    h5::write_box(to, array, box, values);
+    for (std::size_t a = rank; a-- > 0;) {
+      box.start[a] += tile[a];
+      if (box.start[a] < array.shape[a] || a == 0) break;
+      box.start[a] = 0;
+    }
+  }
+}
+
+}  // namespace
+
+struct ResultFile::Open {
+  Id file;
+};
+
+ResultFile::ResultFile(Comm world, ResultPlan plan, PendingOutputs& outputs)
+    : world_(std::move(world)),
+      plan_(std::move(plan)),
+      partial_(outputs.add_file(plan_.output, plan_.overwrite)) {
+  bool compressed = false;
+  std::set<std::string> paths;
+  for_each_array(plan_, [&](const StoredArray& target, const StoredArray* /*source*/) {
+    compressed = compressed || target.filtered;
+    if (!paths.insert(target.path).second) {
+      refuse("{} would be written twice. With --each, name it without a leading /", target.path);
+    }
+  });
+  if (compressed && !plan_.plain) scratch_ = outputs.add_scratch(plan_.output.string() + ".raw");
+}
+
+ResultFile::ResultFile(ResultFile&&) noexcept = default;
+ResultFile& ResultFile::operator=(ResultFile&&) noexcept = default;
+ResultFile::~ResultFile() = default;
+
+const fs::path& ResultFile::written_path() const { return scratch_.empty() ? partial_ : scratch_; }
+
+void ResultFile::lay_out() const {
+  const bool is_copy = !plan_.plain && scratch_.empty();
+  Id file = is_copy ? copy_input(plan_.input, partial_) : create_file(written_path());
+  write_record(file, plan_);
+  for_each_array(plan_, [&](const StoredArray& target, const StoredArray* source) {
+    const Id dataset = is_copy ? place(file, target, source) : h5::create_dataset(file, target);
+    if (plan_.plain && source != nullptr) h5::copy_dataset_attributes(*source, dataset, target);
+  });
+  for (const SmallArray& extra : plan_.extras) write_extra(file, extra);
+  close_file(file, written_path());
+  reserve_space(written_path());
+}
+
+void ResultFile::open() {
+  world_.on_root([&] { lay_out(); });
+  open_ = std::make_unique<Open>();
+  const Id access(H5Pcreate(H5P_FILE_ACCESS));
+  if (world_.size() > 1) H5Pset_fapl_mpio(access, world_.raw(), MPI_INFO_NULL);
+  world_.fail_together([&] { open_->file = open_for_writing(written_path(), access); });
+}
+
+void ResultFile::attach(FrameWriter& writer) const { writer.attach(open_->file, plan_.output); }
+
+void ResultFile::compress() const {
+  const Id scratch = h5::open_input(scratch_);
+  Id file = copy_input(plan_.input, partial_);
+  write_record(file, plan_);
+  for_each_array(plan_, [&](StoredArray target, const StoredArray* source) {
+    target.file = plan_.output;
+    Id dataset = place(file, target, source);
+    copy_values(Id(H5Dopen2(scratch, target.path.c_str(), H5P_DEFAULT)), dataset, target);
+    writing(plan_.output)(H5Dclose(dataset.take()));
+  });
+  close_file(file, plan_.output);
+}
+
+void ResultFile::close() {
+  world_.fail_together([&] { close_file(open_->file, plan_.output); });
+  if (scratch_.empty()) return;
+  world_.on_root([&] {
+    compress();
+    fs::remove(scratch_);
+  });
+}
+
+}  // namespace divfree

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "divfree/io/frame_writer.hpp"
+#include "divfree/io/names.hpp"
+#include "divfree/io/pending_outputs.hpp"
+
+namespace divfree {
+
+/// The version of what /divfree holds.
+inline constexpr int record_format = 1;
+
+struct ResultPlan {
+  std::filesystem::path input;
+  std::filesystem::path output;
+  bool overwrite = false;
+  std::vector<ResultField> fields;
+  /// The attributes of /divfree.
+  std::map<std::string, std::string> record;
+  /// A plain new file with the fields and `extras` alone, instead of a copy of the input.
+  bool plain = false;
+  std::vector<SmallArray> extras;
+};
+
+/// One result: a copy of the input in which some fields are replaced or added.
+///
+/// Rank 0 lays the file out, after which every rank writes its own parts and no metadata changes.
+/// Compressed fields cannot be written that way, so they pass through a scratch file.
+/// Every function is collective.
+class ResultFile {
+public:
+  /// Reserves the name.
+  ResultFile(Comm world, ResultPlan plan, PendingOutputs& outputs);
+  ResultFile(ResultFile&&) noexcept;
+  ResultFile& operator=(ResultFile&&) noexcept;
+  ~ResultFile();
+
+  /// Lays the file out and opens it.
+  void open();
+  /// Has a writer of one of the plan's fields write here. It must die before `close`.
+  void attach(FrameWriter& writer) const;
+  /// Leaves the file whole, for PendingOutputs to rename.
+  void close();
+
+private:
+  struct Open;
+  void lay_out() const;
+  void compress() const;
+  [[nodiscard]] const std::filesystem::path& written_path() const;
+
+  Comm world_;
+  ResultPlan plan_;
+  std::filesystem::path partial_;
+  std::filesystem::path scratch_;  ///< Empty unless a field is compressed.
+  std::unique_ptr<Open> open_;
+};
+
+}  // namespace divfree

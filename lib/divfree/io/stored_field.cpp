@@ -1,0 +1,59 @@
+#include "divfree/io/stored_field.hpp"
+
+#include <fmt/format.h>
+
+namespace divfree {
+
+std::string_view name(NumberType type) {
+  constexpr std::array<std::string_view, 4> names{"integer", "float16", "float32", "float64"};
+  return names.at(static_cast<int>(type));
+}
+
+double precision(NumberType type) {
+  constexpr std::array spacings{0x1p-10, 0x1p-10, 0x1p-23, 0x1p-52};
+  return spacings.at(static_cast<int>(type));
+}
+
+Index StoredArray::extent(char axis) const {
+  const std::size_t at = axes.find(axis);
+  return at == std::string::npos ? 1 : shape[at];
+}
+
+Index StoredArray::chunk_extent(char axis) const {
+  const std::size_t at = axes.find(axis);
+  return at == std::string::npos || chunk.empty() ? 1 : chunk[at];
+}
+
+std::string StoredArray::label() const {
+  return fmt::format("{} ({})", path, fmt::join(shape, ", "));
+}
+
+Shape StoredField::shape(std::size_t component) const {
+  Shape result{1, 1, 1};
+  for (std::size_t a = 0; a < space.size(); ++a) {
+    result.at(a) = arrays[components[component].array].extent(space[a]);
+  }
+  return result;
+}
+
+double StoredField::points() const {
+  double product = 1;
+  for (const Index extent : shape(0)) product *= static_cast<double>(extent);
+  return product;
+}
+
+double StoredField::precision() const {
+  return divfree::precision(std::ranges::min(arrays, {}, &StoredArray::type).type);
+}
+
+Scaling StoredField::scaling(std::size_t component) const {
+  return components[component].scaling.after(arrays[components[component].array].packing);
+}
+
+Field StoredField::make_field(const Comm& comm) const {
+  Field field;
+  for (std::size_t c = 0; c < components.size(); ++c) field.emplace_back(comm, shape(c));
+  return field;
+}
+
+}  // namespace divfree

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "divfree/domain/field.hpp"
+
+namespace divfree {
+
+enum class NumberType { integer, float16, float32, float64 };
+[[nodiscard]] std::string_view name(NumberType type);
+/// The spacing of the type's numbers near 1. Packed integers count as float16.
+[[nodiscard]] double precision(NumberType type);
+
+/// value = stored · scale + offset
+struct Scaling {
+  double scale = 1;
+  double offset = 0;
+
+  [[nodiscard]] double apply(double stored) const { return stored * scale + offset; }
+  [[nodiscard]] double undo(double value) const { return (value - offset) / scale; }
+  [[nodiscard]] Scaling after(const Scaling& inner) const {
+    return {scale * inner.scale, apply(inner.offset)};
+  }
+  bool operator==(const Scaling&) const = default;
+};
+
+/// One HDF5 dataset.
+struct StoredArray {
+  std::filesystem::path file;
+  std::string path;
+  std::vector<Index> shape;
+  /// A letter for each axis: n (sample), t (time), c (channel), x, y, z.
+  std::string axes;
+  NumberType type = NumberType::float64;
+  Scaling packing;              ///< Its scale_factor and add_offset.
+  std::vector<double> missing;  ///< Stored values that mean "no data".
+  double unsigned_range = 0;    ///< Is added to negative integers marked _Unsigned.
+  std::vector<Index> chunk;     ///< Empty unless it is chunked.
+  bool filtered = false;
+  /// The other files that hold its data: through external links, or as virtual or external parts.
+  std::vector<std::filesystem::path> parts;
+
+  /// 1 if it has no such axis.
+  [[nodiscard]] Index extent(char axis) const;
+  [[nodiscard]] Index chunk_extent(char axis) const;
+  /// "/u (4, 2, 64, 64)"
+  [[nodiscard]] std::string label() const;
+};
+
+struct StoredComponent {
+  std::size_t array = 0;
+  Index channel = 0;
+  Scaling scaling;  ///< From unpacked to physical values.
+};
+
+struct Frame {
+  Index sample = 0;
+  Index time = 0;
+};
+
+/// A rectangle of frames.
+struct Frames {
+  Range samples;
+  Range times;
+
+  [[nodiscard]] Index size() const { return samples.size() * times.size(); }
+  [[nodiscard]] Frame operator[](Index k) const {
+    return {samples.begin + k / times.size(), times.begin + k % times.size()};
+  }
+  [[nodiscard]] Index position(Frame frame) const {
+    return (frame.sample - samples.begin) * times.size() + frame.time - times.begin;
+  }
+  bool operator==(const Frames&) const = default;
+};
+
+/// Where the values of a scalar or vector field are, and how they map to a Field.
+struct StoredField {
+  std::vector<StoredArray> arrays;
+  std::vector<StoredComponent> components;
+  /// The letters of the spatial axes in stored order, which is also their order in memory.
+  std::string space;
+  /// Spatial axes whose coordinates descend, and which are turned round in memory.
+  std::array<bool, 3> reversed{};
+  /// The frame that is stored first. An axis of extent 1 serves every frame.
+  Frame first;
+
+  [[nodiscard]] Index samples() const { return arrays.front().extent('n'); }
+  [[nodiscard]] Index times() const { return arrays.front().extent('t'); }
+  [[nodiscard]] Shape shape(std::size_t component) const;
+  /// The number of points of the first component, which may exceed any integer type.
+  [[nodiscard]] double points() const;
+  [[nodiscard]] double precision() const;
+  /// From a component's stored to its physical values.
+  [[nodiscard]] Scaling scaling(std::size_t component) const;
+  /// Zeros. Collective.
+  [[nodiscard]] Field make_field(const Comm& comm) const;
+};
+
+}  // namespace divfree

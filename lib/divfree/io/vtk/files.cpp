@@ -1,0 +1,81 @@
+#include "divfree/io/vtk/files.hpp"
+
+#include <fstream>
+#include <sstream>
+
+#include <vtkDataArray.h>
+#include <vtkDataSetAttributes.h>
+#include <vtkSmartPointer.h>
+#include <vtkXMLWriter.h>
+
+#include "divfree/base/error.hpp"
+#include "divfree/io/pending_outputs.hpp"
+
+namespace divfree {
+namespace {
+
+bool has_closing_tag(const std::filesystem::path& path) {
+  std::string tail(16, '\0');
+  std::ifstream file(path, std::ios::binary);
+  file.seekg(-std::ssize(tail), std::ios::end).read(tail.data(), std::ssize(tail));
+  return tail.find("</VTKFile>") != std::string::npos;
+}
+
+}  // namespace
+
+vtkDataArray* add_array(vtkDataSetAttributes& data, const std::string& name, int width,
+                        Index tuples, bool single_precision) {
+  vtkObject::GlobalWarningDisplayOff();
+  const auto array = vtk::TakeSmartPointer(
+      vtkDataArray::CreateDataArray(single_precision ? VTK_FLOAT : VTK_DOUBLE));
+  array->SetName(name.c_str());
+  array->SetNumberOfComponents(width);
+  array->SetNumberOfTuples(tuples);
+  array->Fill(0);
+  data.AddArray(array);
+  if (width == 3 && data.GetVectors() == nullptr) data.SetActiveVectors(name.c_str());
+  return array;
+}
+
+std::filesystem::path piece_path(const std::filesystem::path& stem, const Comm& comm, int rank,
+                                 const std::string& extension) {
+  return comm.size() == 1 ? fmt::format("{}.{}", stem.string(), extension)
+                          : fmt::format("{}_p{}.{}", stem.string(), rank, extension);
+}
+
+void write_piece(vtkXMLWriter& writer, vtkDataObject& piece, const std::filesystem::path& path) {
+  writer.SetInputData(&piece);
+  writer.SetFileName(path.c_str());
+  writer.SetCompressorTypeToNone();
+  writer.SetHeaderTypeToUInt64();
+  writer.EncodeAppendedDataOff();
+  // VTK can report success on a file that the disk cut short.
+  if (writer.Write() == 0 || writer.GetErrorCode() != 0 || !has_closing_tag(path)) {
+    fail("cannot write '{}'. Check the free space and the permissions", path.string());
+  }
+}
+
+pugi::xml_node start_document(pugi::xml_document& document, const char* type) {
+  pugi::xml_node root = document.append_child("VTKFile");
+  root.append_attribute("type") = type;
+  root.append_attribute("version") = "1.0";
+  return root.append_child(type);
+}
+
+void declare_array(pugi::xml_node parent, const std::string& name, int width,
+                   bool single_precision) {
+  pugi::xml_node array = parent.append_child("PDataArray");
+  array.append_attribute("type") = single_precision ? "Float32" : "Float64";
+  array.append_attribute("Name") = name.c_str();
+  array.append_attribute("NumberOfComponents") = width;
+  if (width == 3 && parent.attribute("Vectors").empty())
+    parent.append_attribute("Vectors") = name.c_str();
+}
+
+void save_document(const pugi::xml_document& document, const std::filesystem::path& path) {
+  std::ostringstream text;
+  document.save(text, "  ");
+  write_text(path, text.str());
+}
+
+}  // namespace divfree

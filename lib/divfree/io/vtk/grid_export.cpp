@@ -1,0 +1,147 @@
+#include "divfree/io/vtk/grid_export.hpp"
+
+#include <fmt/format.h>
+#include <vtkCellData.h>
+#include <vtkDoubleArray.h>
+#include <vtkNew.h>
+#include <vtkPointData.h>
+#include <vtkRectilinearGrid.h>
+#include <vtkXMLRectilinearGridWriter.h>
+
+#include "divfree/io/vtk/files.hpp"
+
+namespace divfree {
+namespace {
+
+std::vector<Stencil> thinning(const Grid& grid, Index stride) {
+  std::vector<Stencil> factors;
+  for (const Axis& axis : grid.axes) {
+    std::vector<Index> kept;
+    for (Index i = 0; i < axis.size(); i += std::min(stride, axis.size())) kept.push_back(i);
+    factors.push_back(Stencil::selection(kept, axis.size()));
+  }
+  return factors;
+}
+
+/// VTK runs x fastest, whatever the order in memory.
+template <class Number>
+void scatter(const std::vector<double>& values, const Shape& counts, const Shape& strides,
+             Number* target) {
+  const double* value = values.data();
+  for (Index i = 0; i < counts[0]; ++i) {
+    for (Index j = 0; j < counts[1]; ++j) {
+      for (Index k = 0; k < counts[2]; ++k) {
+        target[i * strides[0] + j * strides[1] + k * strides[2]] = static_cast<Number>(*value++);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+GridExport::GridExport(const Domain& domain, Index stride, bool single_precision)
+    : domain_(domain),
+      on_cells_(domain.grid().location != Location::nodes && stride == 1),
+      single_precision_(single_precision),
+      thinning_(thinning(domain.grid(), stride)),
+      pieces_(domain.comm(), thinning_, [this](int rank) { return planes(rank); }),
+      values_(domain.comm(), domain.grid().shape()) {}
+
+Range GridExport::planes(int rank) const {
+  const Index count = thinning_[0].rows();
+  if (on_cells_ || count == 1) return even_share(count, domain_.comm().size(), rank);
+  // Neighbouring pieces share a plane of points, or a gap would show between them.
+  const Range gaps = even_share(count - 1, domain_.comm().size(), rank);
+  return gaps.empty() ? gaps : Range{gaps.begin, gaps.end + 1};
+}
+
+GridExport::Extent GridExport::extent(Range planes) const {
+  Extent result{};
+  for (int a = 0; a < domain_.grid().dimension(); ++a) {
+    const Range range = a == 0 ? planes : Range{0, thinning_[a].rows()};
+    const std::size_t d = domain_.grid().axes[a].direction();
+    result.at(2 * d) = static_cast<int>(range.begin);
+    result.at(2 * d + 1) = static_cast<int>(on_cells_ ? range.end : range.end - 1);
+  }
+  return result;
+}
+
+void GridExport::write(const std::filesystem::path& stem, std::span<const ExportArray> arrays) {
+  const Comm& comm = domain_.comm();
+  const Grid& grid = domain_.grid();
+  const Range own = planes(comm.rank());
+  Shape counts = pieces_.result_shape();
+  counts[0] = own.size();
+
+  const vtkNew<vtkRectilinearGrid> piece;
+  vtkDataSetAttributes* data = piece->GetPointData();
+  if (on_cells_) data = piece->GetCellData();
+  std::vector<double> values(count(counts));
+  for (const ExportArray& array : arrays) {
+    const int width = array.is_vector ? 3 : 1;
+    vtkDataArray* target = nullptr;
+    comm.fail_together(
+        [&] { target = add_array(*data, array.name, width, count(counts), single_precision_); });
+    Shape strides{};
+    Index stride = width;
+    for (const int a : grid.xyz_order())
+      strides.at(a) = std::exchange(stride, stride * counts.at(a));
+    for (int c = 0; c < (array.is_vector ? grid.dimension() : 1); ++c) {
+      array.fill(c, values_);
+      pieces_.apply(values_, values);
+      void* first = target->GetVoidPointer(array.is_vector ? grid.axes[c].direction() : 0);
+      if (single_precision_) {
+        scatter(values, counts, strides, static_cast<float*>(first));
+      } else {
+        scatter(values, counts, strides, static_cast<double*>(first));
+      }
+    }
+  }
+
+  comm.fail_together([&] {
+    if (comm.size() > 1 && comm.is_root()) write_index(stem, arrays);
+    if (own.empty()) return;
+    Extent box = extent(own);
+    piece->SetExtent(box.data());
+    const std::array<vtkNew<vtkDoubleArray>, 3> coordinates;
+    for (int a = 0; a < grid.dimension(); ++a) {
+      const Axis& axis = grid.axes[a];
+      const std::vector<double> line = on_cells_ ? axis.edges() : thinning_[a] * axis.points();
+      const std::size_t d = axis.direction();
+      for (int i = box.at(2 * d); i <= box.at(2 * d + 1); ++i)
+        coordinates.at(d)->InsertNextValue(line[i]);
+    }
+    for (const auto& line : coordinates) {
+      if (line->GetNumberOfValues() == 0) line->InsertNextValue(0);
+    }
+    piece->SetXCoordinates(coordinates[0]);
+    piece->SetYCoordinates(coordinates[1]);
+    piece->SetZCoordinates(coordinates[2]);
+    write_piece(*vtkNew<vtkXMLRectilinearGridWriter>(), *piece,
+                piece_path(stem, comm, comm.rank(), "vtr"));
+  });
+}
+
+void GridExport::write_index(const std::filesystem::path& stem,
+                             std::span<const ExportArray> arrays) const {
+  const auto text = [&](Range range) { return fmt::format("{}", fmt::join(extent(range), " ")); };
+  pugi::xml_document document;
+  pugi::xml_node grid = start_document(document, "PRectilinearGrid");
+  grid.append_attribute("WholeExtent") = text({0, thinning_[0].rows()}).c_str();
+  pugi::xml_node data = grid.append_child(on_cells_ ? "PCellData" : "PPointData");
+  for (const ExportArray& array : arrays) {
+    declare_array(data, array.name, array.is_vector ? 3 : 1, single_precision_);
+  }
+  const pugi::xml_node coordinates = grid.append_child("PCoordinates");
+  for (const char* name : {"x", "y", "z"}) declare_array(coordinates, name, 1, false);
+  for (int rank = 0; rank < domain_.comm().size(); ++rank) {
+    if (planes(rank).empty()) continue;
+    pugi::xml_node piece = grid.append_child("Piece");
+    piece.append_attribute("Extent") = text(planes(rank)).c_str();
+    piece.append_attribute("Source") =
+        piece_path(stem, domain_.comm(), rank, "vtr").filename().c_str();
+  }
+  save_document(document, stem.string() + ".pvtr");
+}
+
+}  // namespace divfree

@@ -1,0 +1,107 @@
+#include "divfree/operators/grid_constraint.hpp"
+
+#include <cmath>
+
+#include "divfree/base/error.hpp"
+
+namespace divfree {
+
+GridConstraint::GridConstraint(const Domain& domain, Scheme scheme)
+    : divergence_(domain, axis_operators(domain.grid(), scheme)),
+      sides_(domain, divergence_.axes()) {
+  for (const AxisOperator& own : factors()) {
+    std::vector<std::vector<double>> along;
+    for (const AxisOperator& axis : factors()) {
+      along.push_back(&axis == &own ? axis.normal_weights : axis.tangential_weights);
+    }
+    weights_.push_back({along[0], across_plane(along)});
+  }
+}
+
+void GridConstraint::weigh(Field& v, bool inverse) const {
+  for (std::size_t c = 0; c < v.size(); ++c) {
+    const auto& [first, across] = weights_[c];
+    for (Index i = v[c].planes().begin; i < v[c].planes().end; ++i) {
+      double* plane = v[c].plane(i);
+      for (std::size_t k = 0; k < across.size(); ++k) {
+        const double weight = first[i] * across[k];
+        plane[k] = inverse ? plane[k] / weight : plane[k] * weight;
+      }
+    }
+  }
+}
+
+double GridConstraint::weighted_norm(const Field& u, double factor, const Field& v,
+                                     double scale) const {
+  if (scale == 0) return 0;
+  const double unit = 1 / scale;
+  double total = 0;
+  for (std::size_t c = 0; c < u.size(); ++c) {
+    const double* across = weights_[c].plane.data();
+    const Index size = u[c].plane_size();
+    for (Index i = u[c].planes().begin; i < u[c].planes().end; ++i) {
+      const double* left = u[c].plane(i);
+      const double* right = v[c].plane(i);
+      double sum = 0;
+#pragma omp simd reduction(+ : sum)
+      for (Index k = 0; k < size; ++k) {
+        const double difference = (left[k] - factor * right[k]) * unit;
+        sum += across[k] * difference * difference;
+      }
+      total += weights_[c].first[i] * sum;
+    }
+  }
+  return scale * std::sqrt(u[0].comm().sum(total));
+}
+
+double GridConstraint::norm(const Field& u, double scale) const {
+  return weighted_norm(u, 0, u, scale);
+}
+
+double GridConstraint::distance(const Field& u, const Field& v, double scale) const {
+  return weighted_norm(u, 1, v, scale);
+}
+
+SparseRows GridConstraint::laplacian() const {
+  if (std::ranges::any_of(factors(), &AxisOperator::spectral)) {
+    refuse(
+        "scheme spectral has no sparse matrix on periodic axes, so it cannot use the PETSc "
+        "preconditioner that was asked for. Drop -pc_type, or use --scheme central2 or central4");
+  }
+  std::vector<std::array<Stencil, 3>> terms;
+  for (const AxisOperator& own : factors()) {
+    auto& term = terms.emplace_back();
+    term.fill(Stencil::identity(1));
+    for (std::size_t a = 0; a < factors().size(); ++a) {
+      term.at(a) = &factors()[a] == &own ? own.stiffness() : factors()[a].mass();
+    }
+  }
+
+  const Slab layout = make_balance();
+  const Shape& shape = layout.shape();
+  SparseRows matrix;
+  std::vector<Stencil::Entry> entries;
+  for (Index row = 0; row < layout.size(); ++row) {
+    const Shape index = layout.index_of(row);
+    entries.clear();
+    for (const auto& term : terms) {
+      for (const auto& x : term[0].row(index[0])) {
+        for (const auto& y : term[1].row(index[1])) {
+          for (const auto& z : term[2].row(index[2])) {
+            entries.push_back({0, (x.column * shape[1] + y.column) * shape[2] + z.column,
+                               x.value * y.value * z.value});
+          }
+        }
+      }
+    }
+    const Stencil merged(1, count(shape), entries);
+    for (const auto& entry : merged.entries()) {
+      matrix.columns.push_back(entry.column);
+      matrix.values.push_back(entry.value);
+    }
+    matrix.starts.push_back(std::ssize(matrix.columns));
+  }
+  return matrix;
+}
+
+}  // namespace divfree

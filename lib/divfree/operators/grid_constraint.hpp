@@ -1,0 +1,69 @@
+#pragma once
+
+#include "divfree/operators/grid_divergence.hpp"
+#include "divfree/operators/grid_point_view.hpp"
+#include "divfree/operators/grid_sides.hpp"
+#include "divfree/operators/scheme.hpp"
+
+namespace divfree {
+
+/// A scheme on a whole box, where D and W are tensor products.
+class GridConstraint final : public Constraint {
+public:
+  /// Collective.
+  /// @throws Error if the scheme has no meaning on this grid.
+  GridConstraint(const Domain& domain, Scheme scheme);
+
+  [[nodiscard]] std::vector<Shape> field_shapes() const override {
+    return divergence_.domain().grid().component_shapes();
+  }
+  [[nodiscard]] Field make_field() const override { return divergence_.domain().make_field(); }
+  [[nodiscard]] Slab make_balance() const override { return divergence_.make_balance(); }
+  void apply(const Field& u, Slab& balance) const override { divergence_.apply(u, balance); }
+  void correct(const Slab& multiplier, Field& v, bool held_too) const override {
+    divergence_.correct(multiplier, v, held_too);
+  }
+
+  [[nodiscard]] bool holds_values() const override { return sides_.holds_values(); }
+  Reconciliation impose(Field& v, const FixedValues& fixed) const override {
+    return sides_.impose(v, fixed);
+  }
+  void clear_held(Field& v) const override { sides_.clear_held(v); }
+
+  void weigh(Field& v, bool inverse) const override;
+  [[nodiscard]] double norm(const Field& u, double scale) const override;
+  [[nodiscard]] double distance(const Field& u, const Field& v, double scale) const override;
+  [[nodiscard]] Peak relative_divergence(const Slab& balance,
+                                         std::span<const double> speeds) const override {
+    return divergence_.relative_divergence(balance, speeds);
+  }
+  [[nodiscard]] std::vector<std::string> side_names() const override {
+    return divergence_.domain().grid().side_names();
+  }
+  [[nodiscard]] std::vector<SideFlux> fluxes(const Field& u) const override {
+    return sides_.fluxes(u);
+  }
+  [[nodiscard]] std::unique_ptr<PointView> make_point_view() const override {
+    return std::make_unique<GridPointView>(divergence_.domain().comm(), factors());
+  }
+
+  [[nodiscard]] std::span<const AxisOperator> factors() const override {
+    return divergence_.axes();
+  }
+  [[nodiscard]] SparseRows laplacian() const override;
+
+private:
+  struct Weights {
+    std::vector<double> first;
+    std::vector<double> plane;
+  };
+  /// ‖u − factor · v‖_W
+  [[nodiscard]] double weighted_norm(const Field& u, double factor, const Field& v,
+                                     double scale) const;
+
+  GridDivergence divergence_;
+  GridSides sides_;
+  std::vector<Weights> weights_;
+};
+
+}  // namespace divfree

@@ -1,0 +1,143 @@
+#include "divfree/operators/grid_divergence.hpp"
+
+#include <cmath>
+
+namespace divfree {
+namespace {
+
+std::optional<double> as_multiple_of_identity(const Stencil& matrix) {
+  const auto& entries = matrix.entries();
+  if (matrix.rows() != matrix.columns() || std::ssize(entries) != matrix.rows()) return {};
+  const auto fits = [&](const auto& e) { return e.row == e.column && e.value == entries[0].value; };
+  if (!std::ranges::all_of(entries, fits)) return {};
+  return entries[0].value;
+}
+
+}  // namespace
+
+std::vector<double> across_plane(const std::vector<std::vector<double>>& factors) {
+  std::vector<double> plane{1};
+  for (std::size_t a = 1; a < factors.size(); ++a) {
+    std::vector<double> wider;
+    wider.reserve(plane.size() * factors[a].size());
+    for (const double outer : plane) {
+      for (const double inner : factors[a]) wider.push_back(outer * inner);
+    }
+    plane = std::move(wider);
+  }
+  return plane;
+}
+
+GridDivergence::Product::Product(const Comm& comm, const std::vector<Stencil>& factors)
+    : tensor(comm, factors), scale(1) {
+  for (const Stencil& factor : factors) {
+    const std::optional<double> multiple = as_multiple_of_identity(factor);
+    scale = scale && multiple ? std::optional(*scale * *multiple) : std::nullopt;
+  }
+}
+
+GridDivergence::GridDivergence(Domain domain, std::vector<AxisOperator> axes)
+    : domain_(std::move(domain)), axes_(std::move(axes)) {
+  const Comm& comm = domain_.comm();
+  std::vector<std::vector<double>> widths;
+  for (const AxisOperator& own : axes_) {
+    std::vector<Stencil> balance;
+    std::vector<Stencil> free_gradient;
+    std::vector<Stencil> gradient;
+    for (const AxisOperator& axis : axes_) {
+      const bool normal = &axis == &own;
+      balance.push_back(normal ? axis.difference : axis.area);
+      const Stencil transpose = balance.back().transposed();
+      free_gradient.push_back(axis.free_inverse_weights(normal) * transpose);
+      gradient.push_back(axis.inverse_weights(normal) * transpose);
+    }
+    components_.push_back({{comm, balance},
+                           {comm, free_gradient},
+                           {comm, gradient},
+                           own.spectral ? std::optional(Fourier(own.rows())) : std::nullopt});
+    widths.push_back(own.area.row_sums());
+  }
+  plane_volumes_ = across_plane(widths);
+  first_widths_ = widths[0];
+}
+
+Shape GridDivergence::balance_shape() const { return components_[0].balance.tensor.result_shape(); }
+
+Slab& GridDivergence::scratch() const {
+  if (!scratch_) scratch_.emplace(make_balance());
+  return *scratch_;
+}
+
+void GridDivergence::differentiate(int axis, const Slab& from, Slab& to, double scale,
+                                   bool add) const {
+  sweep_.run(axis, from, to, add, [&](const ConstLines& in, const Lines& out, bool add_to_out) {
+    components_[axis].fourier->differentiate(in, out, scale, add_to_out);
+  });
+}
+
+void GridDivergence::apply(const Field& u, Slab& balance) const {
+  for (int c = 0; c < std::ssize(components_); ++c) {
+    const Product& product = components_[c].balance;
+    const bool add = c > 0;
+    if (!components_[c].fourier) {
+      product.tensor.apply(u[c], balance, add ? Store::add : Store::replace);
+    } else if (product.scale) {
+      differentiate(c, u[c], balance, *product.scale, add);
+    } else {
+      product.tensor.apply(u[c], scratch());
+      differentiate(c, scratch(), balance, 1, add);
+    }
+  }
+}
+
+void GridDivergence::correct(const Slab& multiplier, Field& v, bool held_too) const {
+  for (int c = 0; c < std::ssize(components_); ++c) {
+    const Product& product = held_too ? components_[c].gradient : components_[c].free_gradient;
+    // The Fourier derivative is antisymmetric, so its transpose turns the sign.
+    if (!components_[c].fourier) {
+      product.tensor.apply(multiplier, v[c], Store::subtract);
+    } else if (product.scale) {
+      differentiate(c, multiplier, v[c], *product.scale, true);
+    } else {
+      differentiate(c, multiplier, scratch(), 1, false);
+      product.tensor.apply(scratch(), v[c], Store::add);
+    }
+  }
+}
+
+Peak GridDivergence::relative_divergence(const Slab& balance,
+                                         std::span<const double> speeds) const {
+  // Rates are Σ speed / h. The smallest number keeps 0 / 0 out of a field of zeros.
+  std::vector<double> rates(plane_volumes_.size());
+  const Shape& shape = balance.shape();
+  for (Index j = 0; j < shape[1]; ++j) {
+    for (Index k = 0; k < shape[2]; ++k) {
+      rates[j * shape[2] + k] = (axes_.size() > 1 ? speeds[1] / axes_[1].row_steps[j] : 0) +
+                                (axes_.size() > 2 ? speeds[2] / axes_[2].row_steps[k] : 0);
+    }
+  }
+  std::vector<double> ratios(rates.size());
+  Peak peak;
+  for (Index i = balance.planes().begin; i < balance.planes().end; ++i) {
+    const double* plane = balance.plane(i);
+    const double rate = speeds[0] / axes_[0].row_steps[i];
+    const double width = first_widths_[i];
+    for (std::size_t k = 0; k < ratios.size(); ++k) {
+      ratios[k] = plane[k] / (width * plane_volumes_[k] * (rate + rates[k]) +
+                              std::numeric_limits<double>::min());
+    }
+    const double largest = largest_magnitude(ratios);
+    if (largest <= peak.value) continue;
+    const auto at =
+        std::ranges::find_if(ratios, [&](double r) { return !(std::abs(r) < largest); });
+    const Index position = at - ratios.begin();
+    const Shape index{i, position / shape[2], position % shape[2]};
+    peak.value = largest;
+    for (std::size_t a = 0; a < axes_.size(); ++a) {
+      peak.place.at(domain_.grid().axes[a].direction()) = axes_[a].row_positions[index.at(a)];
+    }
+  }
+  return highest(balance.comm(), peak);
+}
+
+}  // namespace divfree

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "divfree/domain/tensor_product.hpp"
+#include "divfree/operators/constraint.hpp"
+#include "divfree/operators/fourier.hpp"
+
+namespace divfree {
+
+/// The flux balance D of a box and its weighted transpose, from one operator for each axis.
+/// Functions are as in Constraint.
+class GridDivergence {
+public:
+  GridDivergence(Domain domain, std::vector<AxisOperator> axes);
+
+  [[nodiscard]] const Domain& domain() const { return domain_; }
+  [[nodiscard]] const std::vector<AxisOperator>& axes() const { return axes_; }
+  [[nodiscard]] Shape balance_shape() const;
+  [[nodiscard]] Slab make_balance() const { return {domain_.comm(), balance_shape()}; }
+
+  void apply(const Field& u, Slab& balance) const;
+  void correct(const Slab& multiplier, Field& v, bool held_too) const;
+  [[nodiscard]] Peak relative_divergence(const Slab& balance, std::span<const double> speeds) const;
+
+private:
+  /// A tensor product, which spectral axes skip when it only scales.
+  struct Product {
+    Product(const Comm& comm, const std::vector<Stencil>& factors);
+    TensorProduct tensor;
+    std::optional<double> scale;
+  };
+  struct Component {
+    Product balance;
+    Product free_gradient;
+    Product gradient;
+    std::optional<Fourier> fourier;
+  };
+
+  void differentiate(int axis, const Slab& from, Slab& to, double scale, bool add) const;
+  Slab& scratch() const;
+
+  Domain domain_;
+  std::vector<AxisOperator> axes_;
+  std::vector<Component> components_;
+  std::vector<double> plane_volumes_;  ///< Of the control volumes, across the first axis.
+  std::vector<double> first_widths_;
+  mutable LineSweep sweep_;
+  mutable std::optional<Slab> scratch_;
+};
+
+/// The outer product of one vector for each axis after the first, row-major.
+[[nodiscard]] std::vector<double> across_plane(const std::vector<std::vector<double>>& factors);
+
+}  // namespace divfree

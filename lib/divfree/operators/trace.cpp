@@ -1,0 +1,60 @@
+#include "divfree/operators/trace.hpp"
+
+#include <numeric>
+
+#include "divfree/operators/grid_divergence.hpp"
+
+namespace divfree {
+namespace {
+
+std::vector<Stencil> only_along(const Shape& shape, int axis, const Stencil& factor) {
+  std::vector<Stencil> factors;
+  const int axes = shape[2] > 1 || axis == 2 ? 3 : 2;
+  factors.reserve(axes);
+  for (int a = 0; a < axes; ++a) {
+    factors.push_back(a == axis ? factor : Stencil::identity(shape.at(a)));
+  }
+  return factors;
+}
+
+}  // namespace
+
+Trace::Trace(const Comm& comm, const Shape& shape, int axis, const Stencil& functional,
+             const std::vector<double>& weights)
+    : comm_(comm),
+      read_(comm, only_along(shape, axis, functional)),
+      lift_(comm, only_along(shape, axis, least_lift(functional, weights))) {}
+
+Slab Trace::make_values() const { return {comm_, read_.result_shape()}; }
+
+Slab Trace::read(const Slab& array) const {
+  Slab values = make_values();
+  read_.apply(array, values);
+  return values;
+}
+
+void Trace::add(Slab& array, const Slab& values) const { lift_.apply(values, array, Store::add); }
+void Trace::clear(Slab& array) const { lift_.apply(read(array), array, Store::subtract); }
+
+void Trace::write(Slab& array, const Slab& values) const {
+  clear(array);  // In two steps, a value stored on the side comes out exact.
+  add(array, values);
+}
+
+Slab outer_product(const Comm& comm, const std::vector<std::vector<double>>& factors) {
+  Shape shape{1, 1, 1};
+  for (std::size_t a = 0; a < factors.size(); ++a) shape.at(a) = std::ssize(factors[a]);
+  Slab product(comm, shape);
+  const std::vector<double> plane = across_plane(factors);
+  for (Index i = product.planes().begin; i < product.planes().end; ++i) {
+    std::ranges::transform(plane, product.plane(i), [&](double v) { return v * factors[0][i]; });
+  }
+  return product;
+}
+
+double dot(const Slab& a, const Slab& b) {
+  return a.comm().sum(
+      std::inner_product(a.values().begin(), a.values().end(), b.values().begin(), 0.0));
+}
+
+}  // namespace divfree

@@ -1,0 +1,90 @@
+#include "divfree/run/frame_loop.hpp"
+
+namespace divfree {
+namespace {
+
+/// Cuts a range at the multiples of `size` that follow `origin`.
+std::vector<Range> tiles(Range range, Index size, Index origin) {
+  std::vector<Range> result;
+  for (Index first = range.begin - (range.begin - origin) % size; first < range.end;
+       first += size) {
+    result.push_back(range.intersect({first, first + size}));
+  }
+  return result;
+}
+
+}  // namespace
+
+Frame batch_shape(const Case& one, const RankGroups& groups) {
+  const StoredField& field = one.spec.field;
+  const StoredArray& array = field.arrays[0];
+  const double frame_bytes = field.points() * static_cast<double>(field.components.size()) *
+                                 sizeof(double) / groups.ranks_per_frame() +
+                             1024;
+  const auto frames_in = [&](double bytes) {
+    return std::clamp<Index>(static_cast<Index>(bytes / frame_bytes), 1,
+                             ceil_div(one.selected.size(), groups.count()));
+  };
+  const Index in_cache = frames_in(2e6);
+  const Index in_memory = frames_in(64e6);
+
+  // A chunk that is cut is decompressed once for each part, and an axis that runs faster than
+  // space is read in runs as long as the batch.
+  Frame shape{1, 1};
+  std::array<char, 2> order{'n', 't'};
+  std::ranges::sort(order, std::greater(), [&](char axis) { return array.axes.find(axis) + 1; });
+  const auto grow = [&](char axis, Index wanted, Index room) {
+    Index& own = axis == 'n' ? shape.sample : shape.time;
+    const Index other = axis == 'n' ? shape.time : shape.sample;
+    const Range selected = axis == 'n' ? one.selected.samples : one.selected.times;
+    own = std::max(own, std::min({wanted, room / other, selected.size()}) / own * own);
+  };
+  for (const char axis : order) grow(axis, array.chunk_extent(axis), in_memory);
+  for (const char axis : order) {
+    const bool interleaved = array.chunk.empty() && array.extent(axis) > 1 &&
+                             array.axes.find(axis) > array.axes.find(field.space[0]);
+    grow(axis, in_memory, interleaved ? in_memory : in_cache);
+  }
+  return shape;
+}
+
+void for_each_frame(const Case& one, const RankGroups& groups, const FrameStreams& streams,
+                    Progress& progress, Seconds& seconds, const std::function<void(Frame)>& work) {
+  const Frame shape = batch_shape(one, groups);
+  const std::vector<Range> samples = tiles(one.selected.samples, shape.sample, 0);
+  const std::vector<Range> times = tiles(one.selected.times, shape.time, one.spec.field.first.time);
+  const Index batches = std::ssize(samples) * std::ssize(times);
+  const auto batch_at = [&](Index k) {
+    return k < batches ? Frames{samples[k / std::ssize(times)], times[k % std::ssize(times)]}
+                       : Frames{};
+  };
+
+  for (Index first = 0; first < batches; first += groups.count()) {
+    Index round = 0;
+    for (int group = 0; group < groups.count(); ++group) round += batch_at(first + group).size();
+    const auto show = [&](std::string_view activity, double share) {
+      progress.show(activity, share * static_cast<double>(round));
+    };
+    groups.fail_together([&] {
+      const Frames batch = batch_at(first + groups.index());
+      if (batch.size() == 0) return;
+      show("reading", 0);
+      Stopwatch clock;
+      for (FrameReader* reader : streams.readers) reader->load(batch);
+      seconds.read += clock.lap();
+      for (FrameWriter* writer : streams.writers) writer->begin(batch);
+      seconds.setup += clock.lap();
+      for (Index k = 0; k < batch.size(); ++k) {
+        show("computing", 0.2 + 0.6 * static_cast<double>(k) / static_cast<double>(batch.size()));
+        work(batch[k]);
+      }
+      show("writing", 0.8);
+      clock.lap();
+      for (FrameWriter* writer : streams.writers) writer->flush();
+      seconds.write += clock.lap();
+    });
+    progress.advance(round);
+  }
+}
+
+}  // namespace divfree

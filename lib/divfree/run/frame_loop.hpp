@@ -1,0 +1,33 @@
+#pragma once
+
+#include "divfree/io/frame_reader.hpp"
+#include "divfree/io/frame_writer.hpp"
+#include "divfree/run/progress.hpp"
+#include "divfree/run/rank_groups.hpp"
+
+namespace divfree {
+
+/// Where one rank's time went.
+struct Seconds {
+  double read = 0;
+  double setup = 0;
+  double solve = 0;
+  double check = 0;
+  double write = 0;
+};
+
+/// How many samples and times are read at once. Batches follow the chunks and the fastest axis of
+/// the file, are bounded in memory, and leave some for every group.
+[[nodiscard]] Frame batch_shape(const Case& one, const RankGroups& groups);
+
+struct FrameStreams {
+  std::vector<FrameReader*> readers;
+  std::vector<FrameWriter*> writers;
+};
+
+/// Gives each selected frame of a case to one group, with the readers loaded and the writers ready.
+/// An Error in any group stops all of them, and is thrown on every rank. Collective.
+void for_each_frame(const Case& one, const RankGroups& groups, const FrameStreams& streams,
+                    Progress& progress, Seconds& seconds, const std::function<void(Frame)>& work);
+
+}  // namespace divfree

@@ -1,0 +1,156 @@
+#include "divfree/run/outputs.hpp"
+
+#include "divfree/base/error.hpp"
+
+namespace divfree {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<fs::path> all_inputs(const CommonOptions& options, const std::vector<Case>& cases,
+                                 std::vector<fs::path> files) {
+  files.insert(files.end(), options.inputs.begin(), options.inputs.end());
+  for (const Case& one : cases) {
+    add_files(files, one.spec.field);
+    for (const SmallArray& array : one.spec.coordinate_arrays) files.push_back(array.file);
+    files.push_back(one.spec.time_array.file);
+  }
+  std::ranges::sort(files);
+  files.erase(std::unique(files.begin(), files.end()), files.end());
+  return files;
+}
+
+/// How the input was read, under the names of the options, so that a checker can read it alike.
+std::map<std::string, std::string> reading_record(const CommonOptions& options,
+                                                  const FieldSpec& spec) {
+  const ReadOptions& read = options.read;
+  std::map<std::string, std::string> record{{"command", options.command},
+                                            {"each", options.each},
+                                            {"field", read.field},
+                                            {"axes", read.axes},
+                                            {"scale", read.scale},
+                                            {"offset", read.offset},
+                                            {"spacing", read.spacing},
+                                            {"coords", read.coords},
+                                            {"origin", read.origin},
+                                            {"faces", read.faces},
+                                            {"dt", read.dt},
+                                            {"time", read.time},
+                                            {"frames", options.frames},
+                                            {"samples", options.samples}};
+  for (const Fact& fact : spec.facts) {
+    if (fact.topic == "Sides") record["bc"] = fact.text;
+    if (fact.topic == "Ends") record["endpoint"] = fact.text;
+    if (fact.topic == "Location" && spec.location_known) record["location"] = fact.text;
+  }
+  std::erase_if(record, [](const auto& entry) { return entry.second.empty(); });
+  return record;
+}
+
+/// The coordinates and the selected times, where they are datasets of the input.
+void add_extras(const Case& one, std::vector<SmallArray>& extras) {
+  const FieldSpec& spec = one.spec;
+  std::vector<SmallArray> arrays = spec.coordinate_arrays;
+  SmallArray& times = arrays.emplace_back(spec.time_array);
+  const bool per_sample = std::ssize(times.values) > spec.field.times();
+  const Frames rows{per_sample ? one.selected.samples : Range{0, 1}, one.selected.times};
+  times.shape = {rows.times.size()};
+  if (per_sample) times.shape.insert(times.shape.begin(), rows.samples.size());
+  times.values.resize(rows.size());
+  for (Index k = 0; k < rows.size(); ++k) times.values[k] = spec.time(rows[k]);
+  std::ranges::copy_if(arrays, std::back_inserter(extras), [&](const SmallArray& array) {
+    return !array.path.empty() && array.file == spec.scope.file;
+  });
+}
+
+}  // namespace
+
+Outputs::Outputs(const Comm& world, const CommonOptions& options, const std::vector<Case>& cases,
+                 const OutputPlan& plan)
+    : world_(world),
+      options_(options),
+      cases_(cases),
+      pending_(world, all_inputs(options, cases, plan.other_inputs)) {
+  std::error_code ignored;
+  const bool to_folder =
+      options.output.ends_with('/') || world.any(fs::is_directory(options.output, ignored));
+  if (!options.output.empty() && !to_folder && options.inputs.size() > 1) {
+    refuse("several inputs give several results. Name a folder for them, as in -o fixed/");
+  }
+  if (to_folder) pending_.make_folder(options.output);
+
+  std::map<std::size_t, ResultPlan> plans;
+  for (std::size_t index = 0; index < cases.size() && !options.output.empty(); ++index) {
+    const Case& one = cases[index];
+    const fs::path& input = one.spec.scope.file;
+    const auto [entry, is_new] = plans.try_emplace(one.input);
+    ResultPlan& result = entry->second;
+    if (is_new) {
+      result = {.input = input,
+                .output = to_folder ? options.output / input.filename() : fs::path(options.output),
+                .overwrite = options.overwrite,
+                .record = reading_record(options, one.spec),
+                .plain = !(options.frames + options.samples).empty()};
+      result.record.insert(plan.record.begin(), plan.record.end());
+    }
+    result.fields.insert(result.fields.end(), plan.fields[index].begin(), plan.fields[index].end());
+    if (result.plain) add_extras(one, result.extras);
+  }
+  for (auto& [input, result] : plans) {
+    result_names_.push_back(result.output.string());
+    results_.try_emplace(input, world, std::move(result), pending_);
+  }
+  if (!options.vtk.empty()) vtk_.emplace(world, options, cases, plan.vtk_arrays, pending_);
+  if (!options.report.empty()) {
+    partial_report_ = pending_.add_file(
+        options.report, options.overwrite || Report::is_replaceable(options.report));
+  }
+}
+
+void Outputs::begin_case(std::size_t index) {
+  const std::size_t input = cases_[index].input;
+  if (results_.empty() || (index > 0 && cases_[index - 1].input == input)) return;
+  results_.at(input).open();
+}
+
+void Outputs::attach(std::size_t index, FrameWriter& writer) {
+  if (!results_.empty()) results_.at(cases_[index].input).attach(writer);
+}
+
+void Outputs::end_case(std::size_t index) {
+  const std::size_t input = cases_[index].input;
+  if (results_.empty() || (index + 1 < cases_.size() && cases_[index + 1].input == input)) return;
+  results_.at(input).close();
+}
+
+void Outputs::write_report(const Report& report) {
+  if (!partial_report_.empty()) world_.on_root([&] { write_text(partial_report_, report.json()); });
+}
+
+void Outputs::commit(Report& report) {
+  const auto name = [&](const std::string& label, const std::string& key, const std::string& first,
+                        Index files) {
+    report.set(key + ".file", first);
+    report.set(key + ".further", files - 1);
+    report.line(label,
+                "{" + key + (files > 1 ? ".file} and {" + key + ".further} more" : ".file}"));
+  };
+  if (result_names_.empty()) {
+    report.line("Result", "not written; -o names a file for it");
+  } else {
+    name("Result", "result", result_names_[0], std::ssize(result_names_));
+  }
+  if (vtk_) {
+    vtk_->finish();
+    name("ParaView", "vtk", vtk_->first_collection().string(), vtk_->collections());
+  }
+  write_report(report);
+  pending_.commit();
+}
+
+void Outputs::commit_report(const Report& report) {
+  write_report(report);
+  if (!partial_report_.empty()) pending_.commit(options_.report);
+}
+
+}  // namespace divfree

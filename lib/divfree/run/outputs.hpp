@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "divfree/io/result_file.hpp"
+#include "divfree/run/vtk_series.hpp"
+
+namespace divfree {
+
+/// What a program wants written.
+struct OutputPlan {
+  /// The fields of each case.
+  std::vector<std::vector<ResultField>> fields;
+  /// The program's own settings, for /divfree.
+  std::map<std::string, std::string> record;
+  std::vector<std::string> vtk_arrays;
+  /// Files that are read besides those of the cases.
+  std::vector<std::filesystem::path> other_inputs;
+};
+
+/// Everything that a run writes: a result for each input file, the export and the report.
+/// Nothing has its name until `commit`. Every function is collective.
+class Outputs {
+public:
+  /// Reserves all names, so that a bad one is found before any work.
+  Outputs(const Comm& world, const CommonOptions& options, const std::vector<Case>& cases,
+          const OutputPlan& plan);
+
+  /// Cases are taken in order. Writers attach after `begin_case`, and die before `end_case`.
+  void begin_case(std::size_t index);
+  void attach(std::size_t index, FrameWriter& writer);
+  void end_case(std::size_t index);
+
+  /// Null without --vtk.
+  [[nodiscard]] const VtkSeries* vtk() const { return vtk_ ? &*vtk_ : nullptr; }
+
+  /// Adds the names to the report, and gives everything its name. Only rank 0's report counts.
+  void commit(Report& report);
+  /// Keeps the report alone.
+  void commit_report(const Report& report);
+  /// Not collective.
+  void discard() noexcept { pending_.discard(); }
+
+private:
+  void write_report(const Report& report);
+
+  Comm world_;
+  const CommonOptions& options_;
+  const std::vector<Case>& cases_;
+  PendingOutputs pending_;
+  std::map<std::size_t, ResultFile> results_;  ///< By input.
+  std::vector<std::string> result_names_;
+  std::optional<VtkSeries> vtk_;
+  std::filesystem::path partial_report_;
+};
+
+}  // namespace divfree

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <iosfwd>
+#include <optional>
+
+#include "divfree/base/error.hpp"
+#include "divfree/run/options.hpp"
+
+namespace divfree {
+
+struct ProjectOptions {
+  CommonOptions common;
+  double tolerance = 1e-10;
+  bool balance = false;
+  std::string boundary_values;
+  std::string reference;
+  /// Which of "reference" and "boundary-values" are physical although the field is scaled.
+  std::vector<std::string> unscaled;
+  std::optional<double> max_change;
+  bool skip_bad_frames = false;
+  bool save_multiplier = false;
+};
+
+/// All that project_divfree does. Rank 0 prints to `out`. Collective.
+/// @throws Error on every rank, leaving no output, if the input is bad or the work fails.
+[[nodiscard]] ExitCode project_files(const Comm& world, const ProjectOptions& options,
+                                     std::ostream& out);
+
+}  // namespace divfree

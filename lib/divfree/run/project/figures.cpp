@@ -1,0 +1,248 @@
+#include "divfree/run/project/figures.hpp"
+
+#include <bit>
+#include <cmath>
+#include <map>
+
+#include <fmt/format.h>
+
+namespace divfree::project {
+namespace {
+
+using Packed = std::array<double, sizeof(FrameFigures) / sizeof(double)>;
+using Records = std::vector<FrameRecord>;
+using Figure = std::function<double(const FrameFigures&)>;
+
+const FrameRecord& highest(const Records& frames, const Figure& figure) {
+  return *std::ranges::max_element(frames, {},
+                                   [&](const auto& one) { return figure(one.figures); });
+}
+
+double largest(const Records& frames, const Figure& figure) {
+  return figure(highest(frames, figure).figures);
+}
+
+/// All frames as one long field.
+double pooled(const Records& frames, Moved FrameFigures::*member) {
+  Moved total;
+  for (const auto& [figures, fluxes] : frames) {
+    total = {std::hypot(total.distance, (figures.*member).distance),
+             std::hypot(total.norm, (figures.*member).norm)};
+  }
+  return total.relative();
+}
+
+/// Sets which frame a figure comes from, and returns the words for it, if there are several.
+std::string locate(Report& report, const std::string& key, const FrameFigures& figures,
+                   const std::vector<Case>& cases) {
+  const std::string label =
+      frame_label(cases, static_cast<std::size_t>(figures.case_index), figures.frame());
+  report.set(key + ".sample", figures.frame().sample);
+  report.set(key + ".frame", figures.frame().time);
+  report.set(key + ".label", label);
+  return label.empty() ? "" : " in {" + key + ".label}";
+}
+
+void report_divergence(Report& report, const Records& frames, const Figures& all,
+                       const std::vector<Case>& cases) {
+  const FrameFigures& worst = highest(frames, [](const auto& f) { return f.before.value; }).figures;
+  report.set("divergence.before", worst.before.value);
+  report.set("divergence.after", largest(frames, [](const auto& f) { return f.after.value; }));
+  report.set("divergence.second.scheme", all.second_scheme);
+  report.set("divergence.second.before", largest(frames, &FrameFigures::second_before));
+  report.set("divergence.second.after", largest(frames, &FrameFigures::second_after));
+  report.line("Divergence",
+              "{divergence.before} -> {divergence.after} by {scheme}, which is enforced");
+  report.line("",
+              "{divergence.second.before} -> {divergence.second.after} by "
+              "{divergence.second.scheme}, which is not");
+
+  const Grid& grid = cases[static_cast<std::size_t>(worst.case_index)].spec.grid;
+  std::vector<double> place;
+  std::string letters;
+  for (const int a : grid.xyz_order()) {
+    place.push_back(worst.before.place.at(grid.axes[a].direction()));
+    letters += grid.axes[a].letter();
+  }
+  report.set("worst.divergence.place", place);
+  const std::string where = locate(report, "worst.divergence", worst, cases);
+  if (worst.before.value == 0) return;
+  report.line("", fmt::format("worst before at ({}) = ({{worst.divergence.place}}){}",
+                              fmt::join(letters, ", "), where));
+}
+
+void report_change(Report& report, const Records& frames, const FrameRecord& worst,
+                   const Figures& all, const std::vector<Case>& cases) {
+  report.set("change", pooled(frames, &FrameFigures::change));
+  report.set("worst.change.value", worst.figures.change.relative());
+  const std::string where = locate(report, "worst.change", worst.figures, cases);
+  report.line("Change", frames.size() == 1
+                            ? "{change:%} of the field"
+                            : "{change:%} of the field; most" + where + ": {worst.change.value:%}");
+  const auto& sides = all.sides[static_cast<std::size_t>(worst.figures.case_index)];
+  std::string label = "Outflow";
+  for (std::size_t s = 0; s < sides.size(); ++s) {
+    const std::string key = "flux." + Report::level(sides[s]);
+    report.set(key + ".before", worst.fluxes[2 * s]);
+    report.set(key + ".after", worst.fluxes[2 * s + 1]);
+    report.line(label,
+                fmt::format("{0}: {{{1}.before}} -> {{{1}.after}}{2}", Report::level(sides[s]), key,
+                            s == 0 && frames.size() > 1 ? where : ""));
+    label.clear();
+  }
+}
+
+void report_fixed_values(Report& report, const Records& frames) {
+  const double adjustment = largest(frames, [](const auto& f) { return f.fixed.adjustment; });
+  report.set("fixed.imbalance", highest(frames, [](const auto& f) {
+                                  return std::abs(f.fixed.imbalance);
+                                }).figures.fixed.imbalance);
+  report.set("fixed.adjustment", adjustment);
+  if (adjustment == 0) return;
+  report.line("Fixed",
+              "values changed by up to {fixed.adjustment}, to remove a net outflow of "
+              "{fixed.imbalance} and any checkerboard that no interior field can match");
+}
+
+void report_errors(Report& report, const Records& frames) {
+  const double before = pooled(frames, &FrameFigures::error_before);
+  const double after = pooled(frames, &FrameFigures::error_after);
+  const double moved = pooled(frames, &FrameFigures::reference_moved);
+  report.set("error.before", before);
+  report.set("error.after", after);
+  report.set("error.reference_moved", moved);
+  report.line("Error",
+              "{error.before:%} -> {error.after:%} against the reference, which the same "
+              "projection moves by {error.reference_moved:%}");
+  if (after > before * (1 + 1e-6)) {
+    report.note(
+        "the correction made the error larger, because the reference does not obey this "
+        "constraint. Check the sides, the spacing and the scheme");
+  }
+}
+
+void report_table(Report& report, const Records& frames, const Figures& all, bool with_reference) {
+  const auto column = [&](const std::string& key, const Figure& figure) {
+    std::vector<double> values(frames.size());
+    std::ranges::transform(frames, values.begin(), figure, &FrameRecord::figures);
+    report.set("frames." + key, values);
+  };
+  const auto indices = [&](const std::string& key, double FrameFigures::*member) {
+    std::vector<Index> values;
+    for (const FrameRecord& one : frames) values.push_back(static_cast<Index>(one.figures.*member));
+    report.set("frames." + key, values);
+  };
+  indices("case", &FrameFigures::case_index);
+  indices("sample", &FrameFigures::sample);
+  indices("frame", &FrameFigures::time);
+  column("divergence_before", [](const auto& f) { return f.before.value; });
+  column("divergence_after", [](const auto& f) { return f.after.value; });
+  column("change", [](const auto& f) { return f.change.relative(); });
+  if (with_reference) {
+    column("error_before", [](const auto& f) { return f.error_before.relative(); });
+    column("error_after", [](const auto& f) { return f.error_after.relative(); });
+  }
+  std::map<std::string, std::vector<double>> fluxes;
+  for (std::size_t k = 0; k < frames.size(); ++k) {
+    const auto& sides = all.sides[static_cast<std::size_t>(frames[k].figures.case_index)];
+    for (std::size_t s = 0; s < sides.size(); ++s) {
+      fluxes.try_emplace(sides[s], frames.size(), std::nan("")).first->second[k] =
+          frames[k].fluxes[2 * s + 1];
+    }
+  }
+  for (const auto& [side, values] : fluxes)
+    report.set("frames.flux_after." + Report::level(side), values);
+}
+
+void report_work(Report& report, const Records& frames, const Figures& all) {
+  report.set("solver", all.solver);
+  report.set("passes", static_cast<Index>(largest(frames, &FrameFigures::passes)));
+  report.set("iterations", static_cast<Index>(largest(frames, &FrameFigures::iterations)));
+  report.line("Solver", all.solver == "direct"
+                            ? "{solver}; passes: {passes}"
+                            : "{solver}; passes: {passes}, iterations: {iterations}");
+  report.set("seconds.read", all.seconds.read);
+  report.set("seconds.setup", all.seconds.setup);
+  report.set("seconds.solve", all.seconds.solve);
+  report.set("seconds.check", all.seconds.check);
+  report.set("seconds.write", all.seconds.write);
+  report.line("Seconds",
+              "read {seconds.read}, setup {seconds.setup}, solve {seconds.solve}, "
+              "check {seconds.check}, write {seconds.write}");
+}
+
+}  // namespace
+
+void Figures::gather(const RankGroups& groups) {
+  std::vector<double> flat;
+  for (const auto& [figures, fluxes] : frames) {
+    if (!groups.group().is_root()) break;
+    const auto packed = std::bit_cast<Packed>(figures);
+    flat.insert(flat.end(), packed.begin(), packed.end());
+    flat.push_back(static_cast<double>(fluxes.size()));
+    flat.insert(flat.end(), fluxes.begin(), fluxes.end());
+  }
+  flat = groups.world().collect(flat);
+  frames.clear();
+  for (auto at = flat.begin(); at != flat.end();) {
+    Packed packed{};
+    std::copy_n(at, packed.size(), packed.begin());
+    const auto fluxes = at + packed.size() + 1;
+    at = fluxes + static_cast<Index>(fluxes[-1]);
+    frames.push_back({std::bit_cast<FrameFigures>(packed), {fluxes, at}});
+  }
+  std::ranges::sort(frames, {}, [](const FrameRecord& one) {
+    return std::tuple(one.figures.case_index, one.figures.sample, one.figures.time);
+  });
+  for (double* part :
+       {&seconds.read, &seconds.setup, &seconds.solve, &seconds.check, &seconds.write}) {
+    *part = groups.world().max(*part);
+  }
+}
+
+double report_figures(Report& report, const Figures& figures, const std::vector<Case>& cases,
+                      const ProjectOptions& options) {
+  Records frames;
+  std::vector<std::string> skipped;
+  for (const FrameRecord& one : figures.frames) {
+    if (one.figures.skipped == 0) {
+      frames.push_back(one);
+    } else {
+      skipped.push_back(frame_label(cases, static_cast<std::size_t>(one.figures.case_index),
+                                    one.figures.frame()));
+    }
+  }
+  if (frames.empty()) {
+    refuse(
+        "every frame has NaN or infinite values, so none is left to project. Run without "
+        "--skip-bad-frames to see where the first one is");
+  }
+  const FrameRecord& worst = highest(frames, [](const auto& f) { return f.change.relative(); });
+  report_divergence(report, frames, figures, cases);
+  report_change(report, frames, worst, figures, cases);
+  report_fixed_values(report, frames);
+  if (!options.reference.empty()) report_errors(report, frames);
+  report_work(report, frames, figures);
+  report_table(report, frames, figures, !options.reference.empty());
+
+  report.set("skipped", skipped);
+  if (!skipped.empty()) {
+    report.note(fmt::format(
+        "frames with NaN or infinite values are left as they were: {} in all, the first at {}",
+        skipped.size(), skipped[0]));
+  }
+  if (largest(frames, &FrameFigures::second_after) > 0.1) {
+    report.note(fmt::format(
+        "{} still sees a large divergence: the field has a pattern on the scale of the grid that "
+        "the enforced scheme cannot see",
+        figures.second_scheme));
+  }
+  if (worst.figures.change.relative() > 0.25) {
+    report.note(
+        "the change is large. Unless the input is that far off, check the axes, the spacing, "
+        "the sides, and whether it is still normalised");
+  }
+  return worst.figures.change.relative();
+}
+
+}  // namespace divfree::project

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "divfree/domain/line_sweep.hpp"
+#include "divfree/operators/axis_operator.hpp"
+
+namespace divfree {
+
+/// Solves (p A + q M) x = b along one axis, with p and q of each line's own, by a banded LDLᵀ
+/// factorisation. Where the matrix is singular, x is the least-squares solution of least norm.
+class BandedLines {
+public:
+  explicit BandedLines(const AxisOperator& axis);
+
+  /// p and q have an entry for each line of the whole array, and are exactly 0 for null modes.
+  void solve(const Lines& lines, std::span<const double> p, std::span<const double> q) const;
+
+private:
+  using Basis = std::vector<std::vector<double>>;
+  struct Group;
+
+  [[nodiscard]] const Basis& null_space(double p, double q) const;
+  void eliminate(const Group& group) const;
+  void substitute_back() const;
+
+  std::vector<Index> order_;  ///< The points, in an order that makes the band narrow.
+  Index bandwidth_ = 0;
+  std::vector<double> stiffness_;  ///< Entry (i, i − k) is at i · (bandwidth + 1) + k.
+  std::vector<double> mass_;
+  Basis stiffness_null_space_;  ///< Orthonormal.
+  Basis mass_null_space_;
+  Basis no_null_space_;
+  mutable std::vector<double> factors_;
+  mutable std::vector<double> solution_;
+};
+
+}  // namespace divfree

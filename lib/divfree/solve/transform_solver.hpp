@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "divfree/solve/axis_modes.hpp"
+#include "divfree/solve/banded_lines.hpp"
+
+namespace divfree {
+
+/// Solves Σ_c (A along c ⊗ M along the others) λ = b directly, leaving out the null modes.
+///
+/// All axes but one go to their own modes. That leaves one system (p A + q M) for each line of the
+/// last, which is diagonal in Fourier modes or else banded.
+class TransformSolver {
+public:
+  /// @throws Error if more than one axis is too long for a dense basis.
+  explicit TransformSolver(std::span<const AxisOperator> axes);
+
+  /// The axis that is solved along. Throws as the constructor does, at no cost.
+  [[nodiscard]] static int line_axis(std::span<const AxisOperator> axes);
+
+  /// Replaces b by λ. Collective.
+  void solve(Slab& values) const;
+
+private:
+  void solve_lines(const Lines& lines) const;
+
+  int line_axis_;
+  std::vector<std::optional<AxisModes>> modes_;
+  std::optional<BandedLines> banded_;
+  std::vector<double> p_{1};
+  std::vector<double> q_{0};
+  mutable LineSweep sweep_;
+};
+
+}  // namespace divfree
