@@ -1,0 +1,37 @@
+find_package(Boost REQUIRED COMPONENTS unit_test_framework)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp */*_test.cpp)
+add_executable(unit_tests ${sources})
+set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(unit_tests PRIVATE .)
+target_compile_definitions(unit_tests PRIVATE BOOST_TEST_DYN_LINK)
+target_link_libraries(unit_tests PRIVATE divfree::divfree Boost::unit_test_framework Eigen3::Eigen)
+
+# Open MPI otherwise refuses to run as root, or with more ranks than cores.
+set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none)
+
+foreach(ranks 1 2 3)
+  add_test(NAME unit_on_${ranks}_ranks
+           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:unit_tests>)
+  set_tests_properties(unit_on_${ranks}_ranks PROPERTIES
+    ENVIRONMENT "${mpi_environment}" PROCESSORS ${ranks} TIMEOUT 600)
+endforeach()
+
+set(DIVFREE_REAL_DATA ${PROJECT_SOURCE_DIR}/../shared/real CACHE PATH
+    "Public data files for the tests labelled real")
+file(GLOB scripts CONFIGURE_DEPENDS programs/test_*.py)
+foreach(script ${scripts})
+  cmake_path(GET script STEM name)
+  string(REPLACE test_ "" name ${name})
+  add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${script})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
+    "${mpi_environment};DIVFREE_BUILD=${PROJECT_BINARY_DIR};DIVFREE_REAL_DATA=${DIVFREE_REAL_DATA};MPIEXEC=${MPIEXEC_EXECUTABLE}")
+  if(name MATCHES "^real")
+    set_tests_properties(${name} PROPERTIES LABELS real)
+    if(NOT EXISTS ${DIVFREE_REAL_DATA})
+      set_tests_properties(${name} PROPERTIES DISABLED ON)
+    endif()
+  endif()
+endforeach()

@@ -1,0 +1,52 @@
+"""The installed copy, the sample, and the layering of the library."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from support import BUILD, ROOT, assert_close, load, project
+
+
+def test_a_separate_project_builds_against_the_installed_copy(tmp_path):
+    prefix = tmp_path / "prefix"
+    for command in (
+        ["cmake", "--install", BUILD, "--prefix", prefix],
+        ["cmake", "-S", ROOT / "tests/package", "-B", "user", f"-DCMAKE_PREFIX_PATH={prefix}"],
+        ["cmake", "--build", "user"],
+        ["user/example"],
+        [prefix / "bin/project_divfree", "--version"],
+    ):
+        result = subprocess.run(command, capture_output=True, text=True)
+        assert result.returncode == 0, result.stdout + result.stderr
+    for header in (prefix / "include").rglob("*.hpp"):
+        for included in re.findall(r'#include "(.+)"', header.read_text()):
+            assert (prefix / "include" / included).exists(), header
+
+
+def test_projection_brings_the_sample_closer_to_its_reference():
+    sample = ROOT / "data/kovasznay.h5"
+    options = "--field prediction --reference reference --axes n,c,x,y --coords x,y"
+    error = project(options, source=sample)["error"]
+    assert error["reference_moved"] < 0.001
+    assert error["after"] < 0.9 * error["before"]
+    assert sample.stat().st_size < 1e6
+
+
+def test_the_training_script_is_repeatable_and_makes_the_samples_layout():
+    for name in ("a.h5", "b.h5"):
+        script = ROOT / "data/train_sample.py"
+        subprocess.run([sys.executable, script, "--steps", "50", "--output", name], check=True)
+    assert_close(load("prediction", "a.h5"), load("prediction", "b.h5"), 0)
+    assert_close(load("reference", "a.h5"), load("reference", ROOT / "data/kovasznay.h5"), 1e-6)
+
+
+LAYERS = ["base", "domain", "operators", "solve", "enforce", "check", "io", "run"]
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_includes_point_one_way(layer):
+    allowed = {"base", "domain", "io"} if layer == "io" else set(LAYERS[: LAYERS.index(layer) + 1])
+    text = "".join(path.read_text() for path in (ROOT / "lib/divfree" / layer).rglob("*pp"))
+    assert set(re.findall(r'#include "divfree/(\w+)/', text)) <= allowed
+    assert bool(re.search(r"#include <(hdf5|vtk)", text)) == (layer == "io")

@@ -1,0 +1,28 @@
+"""Public data files that other programs wrote."""
+
+import numpy as np
+import pytest
+from support import REAL, fourier_divergence, gradient_divergence, load, project, relative
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_cfd_shear_layer_hardly_moves(ranks):
+    source = REAL / "pyro_shear_periodic.h5"
+    names = ["state/x-velocity/data", "state/y-velocity/data"]
+    options = f"--field {','.join(names)} --axes x,y --spacing 1/128 --location centres"
+    project(f"{options} --bc periodic", ranks, source)
+    u, v = (np.array([load(name, path) for name in names]) for path in (source, "out.h5"))
+    assert np.linalg.norm(v - u) < 0.002 * np.linalg.norm(u)
+    assert relative(fourier_divergence(v, [1, 1]), [1, 1], u, v) < 1e-10
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_magnetic_field_comes_out_divergence_free(ranks):
+    source = REAL / "openpmd_femm_B_3d.h5"
+    names = [f"data/1/meshes/B/{axis}" for axis in "xyz"]
+    steps = [0.05, 0.05, 0.125]
+    project(f"--field {','.join(names)} --axes x,y,z --spacing 0.05,0.05,0.125", ranks, source)
+    u, v = (np.array([load(name, path) for name in names]) for path in (source, "out.h5"))
+    assert relative(gradient_divergence(u, steps), steps, u) > 1e-3
+    assert relative(gradient_divergence(v, steps), steps, u, v) < 1e-10
+    assert np.linalg.norm(v - u) < 0.1 * np.linalg.norm(u)

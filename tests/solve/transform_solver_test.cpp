@@ -1,0 +1,91 @@
+#include "divfree/solve/transform_solver.hpp"
+
+#include <cmath>
+
+#include <boost/test/unit_test.hpp>
+
+#include "divfree/enforce/projector.hpp"
+#include "support/fields.hpp"
+#include "support/grids.hpp"
+
+namespace divfree::test {
+namespace {
+
+void check_reaches(double tolerance, const GridCase& one) {
+  BOOST_TEST_CONTEXT(one) {
+    const Domain domain(Comm::world(), one.grid);
+    Projector projector(domain, one.scheme, {.tolerance = tolerance});
+    Field v = domain.make_field();
+    const Formula smooth = [](int c, const Point& p) {
+      return std::cos(3 * p[0] + c) * std::exp(p[1] - p[2]);
+    };
+    for (const Field& u : {noise(domain.make_field(), 1), domain.make_field(smooth)}) {
+      BOOST_TEST(refusal([&] {
+                   BOOST_TEST(projector.project(u, v, {.balance = true}).before.value > 1e-4);
+                 }) == "");
+      // Measured afresh, and not taken from the projection's own account.
+      Slab balance = projector.constraint().make_balance();
+      projector.constraint().apply(v, balance);
+      BOOST_TEST(projector.constraint().relative_divergence(balance, std::vector(3, 3.0)).value <=
+                 tolerance);
+    }
+  }
+}
+
+const std::vector<std::pair<Scheme, Location>> stretchable{{Scheme::central2, Location::nodes},
+                                                           {Scheme::central2, Location::centres},
+                                                           {Scheme::staggered, Location::faces},
+                                                           {Scheme::box, Location::centres}};
+
+BOOST_AUTO_TEST_SUITE(transform_solver)
+
+BOOST_AUTO_TEST_CASE(reaches_1e_12_on_chebyshev_grids) {
+  for (const auto& [scheme, location] : stretchable) {
+    for (const Side side : {Side::open, Side::wall, Side::noslip, Side::fixed}) {
+      for (const std::vector<Index>& counts :
+           {std::vector<Index>{2048, 64}, {63, 2048}, {256, 257}, {24, 33, 20}}) {
+        check_reaches(1e-12, {unit_box(counts, location, side, Spacing::chebyshev), scheme});
+      }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(takes_one_very_long_axis_in_any_place) {
+  for (const auto& [scheme, location] : stretchable) {
+    for (const Side side : {Side::open, Side::wall, Side::periodic}) {
+      check_reaches(1e-12, {unit_box({6, 20000}, location, side, Spacing::smooth), scheme});
+      check_reaches(1e-12, {unit_box({5, 600, 4}, location, side, Spacing::smooth), scheme});
+      check_reaches(1e-12, {unit_box({20001, 5}, location, side), scheme});
+    }
+  }
+  check_reaches(1e-12, {unit_box({9, 20000}, Location::centres, Side::fixed), Scheme::central4});
+}
+
+BOOST_AUTO_TEST_CASE(spans_several_batches_of_lines) {
+  Grid channel = unit_box({70, 41, 67}, Location::nodes, Side::periodic);
+  check_reaches(1e-12, {channel, Scheme::spectral});
+  channel.axes[1] =
+      unit_axis(1, 41, Location::nodes, Side::noslip, Side::noslip, Spacing::chebyshev);
+  check_reaches(1e-12, {channel, Scheme::spectral});
+}
+
+BOOST_AUTO_TEST_CASE(takes_the_smallest_grids) {
+  for (const auto& [scheme, location] : stretchable) {
+    for (const Side side : {Side::open, Side::periodic}) {
+      check_reaches(1e-12, {unit_box({2, 3, 5}, location, side), scheme});
+    }
+    check_reaches(1e-12, {unit_box({3, 3}, location, Side::noslip), scheme});
+  }
+}
+
+BOOST_AUTO_TEST_CASE(refuses_two_very_long_axes) {
+  const auto axes =
+      axis_operators(unit_box({9000, 9000}, Location::nodes, Side::open), Scheme::central2);
+  BOOST_TEST(
+      mentions(refusal([&] { static_cast<void>(TransformSolver::line_axis(axes)); }), "-pc_type"));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace
+}  // namespace divfree::test

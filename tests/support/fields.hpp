@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "divfree/base/error.hpp"
+#include "divfree/domain/field.hpp"
+
+namespace divfree::test {
+
+/// In (−1, 1), and the same however the ranks share the array.
+void fill_with_noise(Slab& values, int seed);
+Field noise(Field field, int seed);
+
+/// All components end to end, on every rank.
+std::vector<double> flatten(const Field& field);
+std::vector<double> flatten(const Slab& values);
+void unflatten(const std::vector<double>& values, Field& field);
+
+double largest_difference(const std::vector<double>& a, const std::vector<double>& b);
+double largest_difference(const Field& a, const Field& b);
+double dot(const Field& a, const Field& b);
+
+/// The message of the Error that work throws; empty if it throws none.
+std::string refusal(const std::function<void()>& work);
+inline bool mentions(const std::string& message, const std::string& part) {
+  return message.find(part) != std::string::npos;
+}
+
+}  // namespace divfree::test
