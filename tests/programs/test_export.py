@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -38,6 +39,8 @@ def test_a_moved_2d_export_opens_at_both_times(ranks, per_frame):
     shutil.move("first", "second")
     series = read_series('second/a <&" é.pvd')
     assert list(series) == [0.25, 1.5]
+    for piece in Path("second").rglob("*.vtr"):
+        assert ElementTree.parse(piece).find("AppendedData") is None  # Some ParaViews reject it.
     for t, data in enumerate(series.values()):
         v = load()[t]
         vectors = {

@@ -9,23 +9,32 @@
 namespace divfree {
 namespace {
 
-/// Large arrays ask for huge pages: sweeps across planes otherwise miss the TLB at every step.
-double* allocate(Index values) {
-  constexpr Index huge_page = Index{1} << 21;
-  const Index wanted = std::max<Index>(values, 1) * Index{sizeof(double)};
-  const Index alignment = wanted >= 2 * huge_page ? huge_page : 64;
-  const Index bytes = ceil_div(wanted, alignment) * alignment;
-  void* memory = std::aligned_alloc(alignment, bytes);
-  if (memory == nullptr) throw std::bad_alloc();
-  if (alignment == huge_page) madvise(memory, bytes, MADV_HUGEPAGE);
+// Large arrays come straight from the system. Open MPI stops the heap from returning memory, and
+// without huge pages a sweep across planes misses the TLB at every step.
+constexpr std::size_t large_array_bytes = std::size_t{1} << 22;
+
+double* allocate(std::size_t bytes) {
+  if (bytes < large_array_bytes) return new double[bytes / sizeof(double)];
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  madvise(memory, bytes, MADV_HUGEPAGE);
   return static_cast<double*>(memory);
 }
 
 }  // namespace
 
+void Slab::Free::operator()(double* data) const {
+  if (bytes < large_array_bytes) {
+    delete[] data;
+  } else {
+    munmap(data, bytes);
+  }
+}
+
 Slab::Slab(const Comm& comm, const Shape& shape)
     : comm_(comm), shape_(shape), planes_(even_share(shape[0], comm.size(), comm.rank())) {
-  comm.fail_together([&] { data_.reset(allocate(size())); });
+  const std::size_t bytes = size() * sizeof(double);
+  comm.fail_together([&] { data_ = {allocate(bytes), Free{bytes}}; });
   fill(0);
 }
 

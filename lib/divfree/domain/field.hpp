@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <cstdlib>
 #include <memory>
 #include <span>
 #include <vector>
@@ -47,7 +46,8 @@ public:
 
 private:
   struct Free {
-    void operator()(double* data) const { std::free(data); }
+    std::size_t bytes;
+    void operator()(double* data) const;
   };
   [[nodiscard]] Index offset(Index i) const { return (i - planes_.begin) * plane_size(); }
 

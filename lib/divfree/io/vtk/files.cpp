@@ -48,7 +48,7 @@ void write_piece(vtkXMLWriter& writer, vtkDataObject& piece, const std::filesyst
   writer.SetFileName(path.c_str());
   writer.SetCompressorTypeToNone();
   writer.SetHeaderTypeToUInt64();
-  writer.EncodeAppendedDataOff();
+  writer.SetDataModeToBinary();  // ParaView 5.11 with expat 2.6 or later cannot read appended data.
   // VTK can report success on a file that the disk cut short.
   if (writer.Write() == 0 || writer.GetErrorCode() != 0 || !has_closing_tag(path)) {
     fail("cannot write '{}'. Check the free space and the permissions", path.string());
