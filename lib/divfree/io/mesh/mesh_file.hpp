@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "divfree/domain/mesh.hpp"
+
+namespace divfree {
+
+struct MeshFile {
+  /// Its cells are those of the highest dimension. Cells of the next lower one become tags.
+  Mesh mesh;
+  /// Every file that was read.
+  std::vector<std::filesystem::path> files;
+  /// Whether the array asked for as `tag_array` was found and used.
+  bool has_tag_array = false;
+};
+
+/// Reads Gmsh 2.2 or 4.1, VTU, VTKHDF or XDMF. Does not communicate.
+/// `tag_array`, if the file has it, is a node or cell array whose whole numbers name the tags.
+/// @throws Error if the file cannot be read or holds no mesh of supported cells.
+[[nodiscard]] MeshFile read_mesh_file(const std::filesystem::path& path,
+                                      const std::string& tag_array = {});
+
+}  // namespace divfree
