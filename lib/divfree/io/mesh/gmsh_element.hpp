@@ -1,0 +1,20 @@
+#pragma once
+
+// Internal: Gmsh's types of element.
+
+#include <vector>
+
+#include "divfree/base/index.hpp"
+
+namespace divfree {
+
+struct GmshElement {
+  int vtk_type;
+  /// For each node in VTK's order, its place in Gmsh's.
+  std::vector<int> order;
+};
+
+/// @throws Error, naming the type, if it is not supported.
+[[nodiscard]] const GmshElement& gmsh_element(Index type);
+
+}  // namespace divfree

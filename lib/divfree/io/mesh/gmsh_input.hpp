@@ -1,0 +1,65 @@
+#pragma once
+
+// Internal: the sections and numbers of a Gmsh file, whether ASCII or binary.
+
+#include <charconv>
+#include <cstring>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "divfree/base/index.hpp"
+
+namespace divfree {
+
+class GmshInput {
+public:
+  /// Reads the header.
+  /// @throws Error unless it is that of version 2 or 4.1.
+  explicit GmshInput(const std::filesystem::path& path);
+
+  [[nodiscard]] bool is_version_2() const { return version_2_; }
+  [[nodiscard]] bool is_binary() const { return binary_; }
+
+  /// Enters the next section and returns its name, or nothing at the end of the file.
+  std::string_view next_section();
+  /// @throws Error if any of it is unread.
+  void end_section();
+  void skip_section();
+
+  std::string_view rest_of_line();
+  /// A number that is text even in binary files.
+  template <class Number>
+  Number text() {
+    const std::string_view digits = word();
+    Number value{};
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
+    if (error != std::errc() || end != digits.end()) refuse_word(digits, "a number");
+    return value;
+  }
+  Index integer() { return binary_ ? raw<std::int32_t>() : text<Index>(); }
+  /// A count, or the tag of a node or element, which version 4.1 made wider.
+  Index size() { return binary_ && !version_2_ ? raw<Index>() : integer(); }
+  double real() { return binary_ ? raw<double>() : text<double>(); }
+
+private:
+  template <class Number>
+  Number raw() {
+    if (data_.size() - at_ < sizeof(Number)) refuse_end();
+    Number value{};
+    std::memcpy(&value, data_.data() + at_, sizeof value);
+    at_ += sizeof value;
+    return value;
+  }
+  std::string_view word();
+  [[noreturn]] void refuse_word(std::string_view found, std::string_view expected) const;
+  [[noreturn]] void refuse_end() const;
+
+  std::string data_;
+  std::size_t at_ = 0;
+  std::string section_;
+  bool version_2_ = false;
+  bool binary_ = false;
+};
+
+}  // namespace divfree

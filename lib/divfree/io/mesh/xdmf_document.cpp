@@ -1,0 +1,91 @@
+#include "divfree/io/mesh/xdmf_document.hpp"
+
+#include <iterator>
+#include <numeric>
+#include <sstream>
+
+#include "divfree/base/error.hpp"
+#include "divfree/io/mesh/mesh_formats.hpp"
+
+namespace divfree {
+namespace {
+
+pugi::xpath_node_set select(pugi::xml_node from, const std::string& path) {
+  try {
+    return from.root().select_nodes(path.c_str());
+  } catch (const pugi::xpath_exception&) {
+    refuse("the reference '{}' is not an XPath. Correct it", path);
+  }
+}
+
+pugi::xml_node follow_reference(pugi::xml_node element) {
+  const std::string reference = element.attribute("Reference").value();
+  if (reference.empty()) return element;
+  const std::string path = reference == "XML" ? element.child_value() : reference;
+  const pugi::xml_node target = select(element, path).first().node();
+  if (target.empty()) refuse("the reference '{}' leads nowhere. Correct it", path);
+  return target;
+}
+
+std::vector<double> parse(const char* text) {
+  std::istringstream stream(text);
+  std::vector<double> values(std::istream_iterator<double>(stream), {});
+  if (!stream.eof()) refuse("a DataItem holds text that is not a number. Correct it");
+  return values;
+}
+
+std::vector<double> read_item(pugi::xml_node item, const std::filesystem::path& folder,
+                              MeshBuilder& builder) {
+  const std::string format = item.attribute("Format").as_string("XML");
+  const std::string kind = item.attribute("ItemType").as_string("Uniform");
+  if (lower_case(kind) != "uniform") {
+    refuse("a DataItem has the ItemType {}. Save the mesh with whole arrays", kind);
+  }
+  if (lower_case(format) == "xml") return parse(item.child_value());
+  if (lower_case(format) != "hdf") {
+    refuse("a DataItem has the Format {}. Save the mesh with its data as HDF or XML", format);
+  }
+  const std::string name = item.child_value();
+  const std::size_t colon = std::min(name.find(":/"), name.rfind(':'));
+  if (colon == std::string::npos)
+    refuse("the DataItem '{}' is not FILE:/dataset. Correct it", name);
+  return read_mesh_dataset(folder / name.substr(0, colon), name.substr(colon + 1), builder);
+}
+
+}  // namespace
+
+pugi::xml_node xdmf_part(pugi::xml_node grid, const char* name) {
+  if (!grid.child(name).empty()) return follow_reference(grid.child(name));
+  const std::string_view opening = "xpointer(";
+  // The prefix of XInclude's namespace varies, so its elements are known by their attribute.
+  for (const pugi::xml_node include : grid.children()) {
+    const std::string pointer = include.attribute("xpointer").value();
+    if (!pointer.starts_with(opening) || !include.attribute("href").empty()) continue;
+    const std::string path = pointer.substr(opening.size() - 1);
+    for (const pugi::xpath_node& found : select(grid, path)) {
+      if (std::string_view(found.node().name()) == name) return follow_reference(found.node());
+    }
+  }
+  return {};
+}
+
+std::string xdmf_type(pugi::xml_node element, const char* attribute) {
+  return lower_case(element.attribute(attribute).as_string(element.attribute("Type").value()));
+}
+
+std::vector<double> xdmf_values(pugi::xml_node item, const std::filesystem::path& folder,
+                                MeshBuilder& builder) {
+  if (item.empty()) refuse("a DataItem is missing. Save the mesh again");
+  item = follow_reference(item);
+  std::vector<double> values = read_item(item, folder, builder);
+  const char* dimensions = item.attribute("Dimensions").value();
+  const std::vector<double> shape = parse(dimensions);
+  const double declared = std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies());
+  if (!shape.empty() && declared != static_cast<double>(values.size())) {
+    refuse("a DataItem with Dimensions '{}' has {} values. Save the mesh again", dimensions,
+           values.size());
+  }
+  return values;
+}
+
+}  // namespace divfree

@@ -1,0 +1,97 @@
+#include "divfree/io/mesh/xdmf_topology.hpp"
+
+#include <utility>
+
+#include <vtkCellType.h>
+
+#include "divfree/base/error.hpp"
+#include "divfree/io/mesh/xdmf_document.hpp"
+
+namespace divfree {
+namespace {
+
+/// The order of the nodes is VTK's.
+struct XdmfCell {
+  Index code;  ///< In a Mixed topology.
+  std::string_view name;
+  std::string_view short_name;
+  int vtk_type;
+  int dimension;
+  Index nodes;  ///< For the first three, only the default.
+
+  [[nodiscard]] bool has_any_size() const { return code <= 3; }
+};
+
+constexpr auto xdmf_cells = std::to_array<XdmfCell>({
+    {1, "polyvertex", "", VTK_POLY_VERTEX, 0, 1},
+    {2, "polyline", "", VTK_POLY_LINE, 1, 2},
+    {3, "polygon", "", VTK_POLYGON, 2, 0},
+    {4, "triangle", "", VTK_TRIANGLE, 2, 3},
+    {5, "quadrilateral", "", VTK_QUAD, 2, 4},
+    {6, "tetrahedron", "", VTK_TETRA, 3, 4},
+    {7, "pyramid", "", VTK_PYRAMID, 3, 5},
+    {8, "wedge", "", VTK_WEDGE, 3, 6},
+    {9, "hexahedron", "", VTK_HEXAHEDRON, 3, 8},
+    {34, "edge_3", "", VTK_QUADRATIC_EDGE, 1, 3},
+    {35, "quadrilateral_9", "quad_9", VTK_BIQUADRATIC_QUAD, 2, 9},
+    {36, "triangle_6", "tri_6", VTK_QUADRATIC_TRIANGLE, 2, 6},
+    {37, "quadrilateral_8", "quad_8", VTK_QUADRATIC_QUAD, 2, 8},
+    {38, "tetrahedron_10", "tet_10", VTK_QUADRATIC_TETRA, 3, 10},
+    {39, "pyramid_13", "", VTK_QUADRATIC_PYRAMID, 3, 13},
+    {40, "wedge_15", "", VTK_QUADRATIC_WEDGE, 3, 15},
+    {41, "wedge_18", "", VTK_BIQUADRATIC_QUADRATIC_WEDGE, 3, 18},
+    {48, "hexahedron_20", "hex_20", VTK_QUADRATIC_HEXAHEDRON, 3, 20},
+    {50, "hexahedron_27", "hex_27", VTK_TRIQUADRATIC_HEXAHEDRON, 3, 27},
+});
+
+const XdmfCell* named(const std::string& name) {
+  for (const XdmfCell& cell : xdmf_cells) {
+    if (name == cell.name || (!name.empty() && name == cell.short_name)) return &cell;
+  }
+  return nullptr;
+}
+
+const XdmfCell& coded(Index code) {
+  for (const XdmfCell& cell : xdmf_cells) {
+    if (code == cell.code) return cell;
+  }
+  refuse_cells(code == 16 ? "polyhedron" : std::to_string(code));
+}
+
+}  // namespace
+
+std::optional<int> xdmf_dimension(pugi::xml_node topology) {
+  const XdmfCell* cell = named(xdmf_type(topology, "TopologyType"));
+  return cell == nullptr ? std::nullopt : std::optional(cell->dimension);
+}
+
+void add_xdmf_cells(pugi::xml_node topology, const std::filesystem::path& folder,
+                    MeshBuilder& builder) {
+  const std::string type = xdmf_type(topology, "TopologyType");
+  const XdmfCell* only = named(type);
+  if (only == nullptr && type != "mixed") refuse_cells(fmt::format("'{}'", type));
+  if (!topology.attribute("Order").empty()) {
+    refuse("the Topology has an Order of its own. Save the nodes of its cells in XDMF's order");
+  }
+  std::vector<Index> numbers = whole_numbers(
+      xdmf_values(topology.child("DataItem"), folder, builder), "the nodes of the cells");
+  std::span rest(numbers);
+  const auto take = [&](Index count) {
+    if (count <= 0 || count > std::ssize(rest)) {
+      refuse("the Topology does not divide into whole cells. Save the mesh again");
+    }
+    return std::exchange(rest, rest.subspan(count)).first(count);
+  };
+  const Index base = topology.attribute("BaseOffset").as_int();
+  const Index declared_size = topology.attribute("NodesPerElement").as_int();
+  while (!rest.empty()) {
+    const XdmfCell& cell = only != nullptr ? *only : coded(take(1)[0]);
+    Index size = declared_size > 0 && only != nullptr ? declared_size : cell.nodes;
+    if (only == nullptr && cell.has_any_size()) size = take(1)[0];
+    const std::span<Index> nodes = take(size);
+    for (Index& node : nodes) node -= base;
+    builder.add_cell(cell.vtk_type, nodes);
+  }
+}
+
+}  // namespace divfree

@@ -1,0 +1,17 @@
+#pragma once
+
+// Internal: XDMF's types of cell.
+
+#include <pugixml.hpp>
+
+#include "divfree/io/mesh/mesh_builder.hpp"
+
+namespace divfree {
+
+/// That of a Topology's cells, if they are of one supported type.
+[[nodiscard]] std::optional<int> xdmf_dimension(pugi::xml_node topology);
+
+void add_xdmf_cells(pugi::xml_node topology, const std::filesystem::path& folder,
+                    MeshBuilder& builder);
+
+}  // namespace divfree
