@@ -5,7 +5,8 @@ file(GLOB sources CONFIGURE_DEPENDS support/*.cpp */*_test.cpp)
 add_executable(unit_tests ${sources})
 set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(unit_tests PRIVATE .)
-target_compile_definitions(unit_tests PRIVATE BOOST_TEST_DYN_LINK)
+target_compile_definitions(unit_tests PRIVATE
+  BOOST_TEST_DYN_LINK DIVFREE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(unit_tests PRIVATE divfree::divfree Boost::unit_test_framework Eigen3::Eigen)
 
 # Open MPI otherwise refuses to run as root, or with more ranks than cores.
