@@ -56,8 +56,8 @@ void CommandLine::add_reading_options() {
   ReadOptions& read = common_.read;
   section("Input");
   text("--field", "NAME,...", read.field, "One dataset, or one per component in x, y, z order");
-  text("--axes", "n,t,c,x,y,z", read.axes,
-       "What each stored axis is: sample, time, component, space");
+  text("--axes", "n,t,c,x,y,z,p", read.axes,
+       "What each stored axis is: sample, time, component, space, point");
   text("--each", "PATTERN", common_.each,
        "Do the job for each matching group, with NAMEs relative to it");
   text("--scale", "S,...", read.scale, "Physical = stored * S + O, one entry per stored channel");
@@ -78,6 +78,17 @@ void CommandLine::add_reading_options() {
   text("--endpoint", "HOW", read.endpoint,
        "Whether periodic axes store both ends: repeated or distinct");
   text("--scheme", "SCHEME", read.scheme, "spectral, central2, central4, staggered or box");
+  text("--mask", "NAME", read.mask, "Values count where it exceeds 0.5; the others pass through");
+  text("--solid", "NAME", read.solid,
+       "An obstacle where it exceeds 0.5, or by a test such as 'sdf<0'");
+  section("Meshes and points");
+  text("--mesh", "FILE", read.mesh, "A Gmsh, VTU, VTKHDF or XDMF file; name its tags in --bc");
+  text("--points", "NAME", read.points, "The position of each node or point");
+  text("--cells", "NAME", read.cells, "The nodes of each cell");
+  text("--tags", "NAME", read.tags,
+       "A type for each node, to name sides as in --bc 4=fixed,6=noslip");
+  text("--shape", "N,M", read.shape,
+       "The index axes of a flattened body-fitted grid, the slowest first");
 }
 
 void CommandLine::add_writing_options() {

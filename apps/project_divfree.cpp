@@ -17,6 +17,10 @@ int main(int argc, char** argv) {
             "The values on fixed sides: datasets like the field, or as in '4*y*(1-y),0'");
   line.flag("--balance", options.balance,
             "Remove a net flux into a closed region from the fixed values");
+  line.text("--density", "NAME", options.density,
+            "Enforce continuity, with the least change in kinetic energy norm");
+  line.text("--source", "NAME", options.source, "The divergence to reach, instead of 0");
+  line.text("--weight", "NAME", options.weight, "Values with a larger weight move less");
   line.text("--reference", "NAME,...", options.reference, "Report the error against this field");
   line.choices("--unscaled", options.unscaled, {"reference", "boundary-values"},
                "Datasets to which --scale and --offset do not apply");

@@ -11,6 +11,7 @@ pkg_check_modules(PETSC REQUIRED IMPORTED_TARGET PETSc>=3.18)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas lapacke)
 pkg_check_modules(LZF REQUIRED IMPORTED_TARGET liblzf)
+pkg_check_modules(QHULL REQUIRED IMPORTED_TARGET qhull_r)
 pkg_check_modules(MUPARSER REQUIRED IMPORTED_TARGET muparser)
 
 set(HDF5_PREFER_PARALLEL ON)

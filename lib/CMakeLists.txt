@@ -21,5 +21,5 @@ set_source_files_properties(divfree/base/session.cpp PROPERTIES
 add_divfree_library(divfree divfree io run)
 target_link_libraries(divfree
   PUBLIC divfree::core
-  PRIVATE hdf5::hdf5 hdf5::hdf5_hl PkgConfig::LZF PkgConfig::MUPARSER Eigen3::Eigen
-          nlohmann_json::nlohmann_json pugixml::pugixml VTK::CommonDataModel VTK::IOXML)
+  PRIVATE hdf5::hdf5 hdf5::hdf5_hl PkgConfig::LZF PkgConfig::MUPARSER PkgConfig::QHULL
+          Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml VTK::CommonDataModel VTK::IOXML)

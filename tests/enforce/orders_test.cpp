@@ -1,13 +1,18 @@
 // Observed orders of convergence on manufactured fields.
 
 #include <cmath>
+#include <complex>
 #include <numbers>
 
 #include <boost/test/unit_test.hpp>
 #include <fmt/core.h>
 
+#include "divfree/domain/cell_state.hpp"
 #include "divfree/enforce/projector.hpp"
+#include "divfree/operators/grid_constraint.hpp"
+#include "divfree/operators/sparse_constraint.hpp"
 #include "support/grids.hpp"
+#include "support/meshes.hpp"
 
 namespace divfree::test {
 namespace {
@@ -44,26 +49,53 @@ struct Setting {
 
 enum class Part { solenoidal, gradient };
 
+Formula manufactured(Side side, Part part) {
+  // A stream function is constant on walls; a potential is zero on open sides, and flat where
+  // values are held.
+  const int stream_zeros = side == Side::noslip ? 2 : side == Side::wall ? 1 : 0;
+  const int potential_zeros = side == Side::open ? 1 : side == Side::wall ? 0 : 2;
+  const Profile profile{side == Side::periodic,
+                        part == Part::gradient ? potential_zeros : stream_zeros};
+  return [=](int c, const Point& p) {
+    if (c == 2) return 0.0;
+    if (part == Part::gradient) return profile.derivative(c, p);
+    return (c == 0 ? profile.derivative(1, p) : -profile.derivative(0, p)) * std::cos(p[2]);
+  };
+}
+
 /// How far a solenoidal field moves, or how much of a gradient survives, relative to its norm.
+double error(const std::shared_ptr<Constraint>& constraint, const Field& u, Part part) {
+  Field v = constraint->make_field();
+  Projector(constraint, {.tolerance = 1e-12}).project(u, v, {.balance = true});
+  return (part == Part::gradient ? constraint->norm(v, 1) : constraint->distance(u, v, 1)) /
+         constraint->norm(u, 1);
+}
+
 double error(const Setting& setting, Part part, Index n) {
   const Domain domain(Comm::world(),
                       unit_box({n, n + n / 4}, setting.location, setting.side, setting.spacing));
-  // A stream function is constant on walls; a potential is zero on open sides, and flat where
-  // values are held.
-  const int stream_zeros = setting.side == Side::noslip ? 2 : setting.side == Side::wall ? 1 : 0;
-  const int potential_zeros = setting.side == Side::open ? 1 : setting.side == Side::wall ? 0 : 2;
-  const Profile profile{setting.side == Side::periodic,
-                        part == Part::gradient ? potential_zeros : stream_zeros};
-  const Field u = domain.make_field([&](int c, const Point& p) {
-    if (part == Part::gradient) return profile.derivative(c, p);
-    return c == 0 ? profile.derivative(1, p) : -profile.derivative(0, p);
-  });
-  Field v = domain.make_field();
-  Projector projector(domain, setting.scheme, {.tolerance = 1e-13});
-  projector.project(u, v, {.balance = true});
-  const Constraint& constraint = projector.constraint();
-  return (part == Part::gradient ? constraint.norm(v, 1) : constraint.distance(u, v, 1)) /
-         constraint.norm(u, 1);
+  return error(std::make_shared<GridConstraint>(domain, setting.scheme),
+               domain.make_field(manufactured(setting.side, part)), part);
+}
+
+double mesh_order(CellType type, Location location, Side side, Part part, double jitter) {
+  const auto error_at = [&](Index n) {
+    std::map<std::string, Side> kinds{{"x", side}, {"y", side}};
+    Mesh mesh = box_mesh(type, n, jitter, 3);
+    for (Point& p : mesh.points) {
+      const double bump = 0.06 * std::sin(2 * pi * p[0]) * std::sin(pi * p[1]);
+      p = {p[0] + bump, p[1] - bump / 2, p[2]};
+    }
+    const MeshDomain domain = mesh_domain(mesh, location, kinds);
+    return error(std::make_shared<SparseConstraint>(discretise(Comm::world(), domain)),
+                 sample(Comm::world(), domain, manufactured(side, part)), part);
+  };
+  const Index n = shape_of(type).dimension == 2 ? 32 : 10;
+  const double order = std::log2(error_at(n) / error_at(2 * n));
+  BOOST_TEST_MESSAGE(fmt::format("cell type {} on {}, {}, {}: order {:.2f}", static_cast<int>(type),
+                                 name(location), name(side),
+                                 part == Part::gradient ? "gradient" : "solenoidal", order));
+  return order;
 }
 
 double least_order(const Setting& setting, Part part) {
@@ -110,6 +142,62 @@ BOOST_AUTO_TEST_CASE(spectral_is_exact_for_resolved_periodic_fields) {
   const Setting setting{Scheme::spectral, Location::nodes, Side::periodic, Spacing::uniform};
   BOOST_TEST(error(setting, Part::solenoidal, 32) < 1e-8);
   BOOST_TEST(error(setting, Part::gradient, 32) < 1e-8);
+}
+
+BOOST_AUTO_TEST_CASE(smooth_fields_converge_on_meshes) {
+  using enum CellType;
+  for (const CellType type :
+       {triangle, quadrilateral, triangle6, tetrahedron, hexahedron, prism, pyramid}) {
+    for (const Location location : {Location::nodes, Location::centres}) {
+      for (const Side side : {Side::open, Side::wall, Side::noslip, Side::fixed}) {
+        const bool is_planar = shape_of(type).dimension == 2;
+        if (!is_planar && side != Side::open && type != tetrahedron) continue;
+        // A fixed side holds the value of the cell next to it, which is O(h) from its own.
+        const double expected = side == Side::fixed && location == Location::centres ? 1 : 2;
+        // One value cannot show the hourglass modes of a larger cell than a simplex. Their share
+        // cancels between neighbours only if the mesh is smooth.
+        const bool has_hourglass = location == Location::centres && type != triangle &&
+                                   type != triangle6 && type != tetrahedron;
+        BOOST_TEST(mesh_order(type, location, side, Part::solenoidal, has_hourglass ? 0 : 0.2) >
+                   expected - 0.3);
+        if (is_planar) BOOST_TEST(mesh_order(type, location, side, Part::gradient, 0.2) > 0.8);
+      }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(flow_round_a_cylinder_converges_at_its_edge) {
+  for (const auto& [scheme, location] :
+       {std::pair(Scheme::staggered, Location::faces), {Scheme::central2, Location::centres}}) {
+    for (const CellState inside : {CellState::outside, CellState::solid}) {
+      const auto error_at = [&, scheme = scheme, location = location](Index n) {
+        const Domain domain(Comm::world(), unit_box({n, n}, location, Side::open));
+        const auto offset = [](const Point& p) {
+          return std::complex(p[0] - 0.47, p[1] - 0.52) / 0.2;
+        };
+        Slab states(domain.comm(), domain.grid().shape());
+        evaluate(
+            [&](int /*c*/, const Point& p) {
+              return std::abs(offset(p)) < 1 ? static_cast<double>(inside) : 0;
+            },
+            0, domain.grid(), {domain.grid().axes[0].points(), domain.grid().axes[1].points()},
+            states);
+        const Field u = domain.make_field([&](int c, const Point& p) {
+          // The curl of (r² − 1)² sin y, which sticks to the cylinder.
+          const auto [x, y] = std::pair(offset(p).real(), offset(p).imag());
+          const double ring = x * x + y * y - 1;
+          return c == 0 ? 4 * y * ring * std::sin(y) + ring * ring * std::cos(y)
+                        : -4 * x * ring * std::sin(y);
+        });
+        return error(std::make_shared<SparseConstraint>(discretise(domain, scheme, &states)), u,
+                     Part::solenoidal);
+      };
+      const double order = std::log2(error_at(40) / error_at(160)) / 2;
+      BOOST_TEST_MESSAGE(fmt::format("{} round a {}: order {:.2f}", name(scheme),
+                                     inside == CellState::solid ? "solid" : "mask", order));
+      BOOST_TEST(order > (inside == CellState::solid ? 1 : 1.8));
+    }
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

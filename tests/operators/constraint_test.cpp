@@ -24,13 +24,9 @@ BOOST_AUTO_TEST_CASE(matrix_is_divergence_of_weighted_transpose) {
     Slab sum = constraint.make_balance();
     constraint.apply(v, sum);
 
-    const std::vector<double> whole = flatten(multiplier);
-    const SparseRows matrix = constraint.laplacian();
-    for (Index row = 0; row < sum.size(); ++row) {
-      for (Index k = matrix.starts[row]; k < matrix.starts[row + 1]; ++k) {
-        sum.values()[row] += matrix.values[k] * whole[matrix.columns[k]];
-      }
-    }
+    Slab product = constraint.make_balance();
+    constraint.laplacian().multiply(multiplier.values(), product.values());
+    sum.add(1, product);
     BOOST_TEST(largest_magnitude(flatten(sum)) < 1e-12, one);
   }
 }

@@ -251,3 +251,60 @@ def test_odd_names_are_taken_as_written(name):
     assert_close(load(name), projected(U))
     assert name in report["input"]["field"]["value"]
     assert name in report["text"]
+
+
+@pytest.mark.parametrize(("dtype", "storage"), [(">f8", {"compression": "gzip"}), ("f2", {})])
+def test_links_and_references_lead_to_the_corrected_field(dtype, storage):
+    with h5py.File("in.h5", "w") as file:
+        dataset = file.create_dataset("real", data=U.astype(dtype), **storage)
+        file["u"], file["hard"] = h5py.SoftLink("/real"), dataset
+        file["cell"] = np.array([dataset.ref], dtype=h5py.ref_dtype)
+        file.attrs["field"] = dataset.ref
+    project(OPTIONS)
+    with h5py.File("out.h5") as file:
+        for way in ("u", "real", "hard", file["cell"][0], file.attrs["field"]):
+            assert_close(file[way][()], projected(U.astype(dtype)), 1e-6)
+
+
+def test_netcdf_hides_no_corrected_value_and_keeps_its_axes_in_a_selection():
+    with netCDF4.Dataset("in.nc", "w") as file:
+        for name, size in zip("txy", U[:, 0].shape):
+            file.createDimension(name, size)
+        file.createVariable("t", "i8", "t")[:] = 2**60 + np.arange(5)
+        file["t"].units = "ns"
+        file.createVariable("u", "u2", tuple("txy"), fill_value=0)
+        file["u"].setncatts({"scale_factor": 1e-3, "add_offset": -10.0})
+        file.createVariable("v", "f4", tuple("txy")).valid_range = [-1.0, 1.0]
+        file["u"][:], file["v"][:] = U[:, 0], U[:, 1].clip(-1, 1)
+    for selection, times in (("", range(5)), ("--frames 1:3", [1, 2])):
+        options = f"--field u,v --axes t,x,y --spacing 1 --location nodes --bc wall {selection}"
+        project(options, source="in.nc", output="out.nc")
+        with netCDF4.Dataset("out.nc") as file:
+            assert not np.ma.is_masked(file["u"][:]) and not np.ma.is_masked(file["v"][:])
+            assert (file["u"].dimensions, file["t"].units) == (tuple("txy"), "ns")
+            assert list(file["t"][:] - 2**60) == list(times)
+
+
+def test_files_further_behind_the_input_are_checked_and_kept():
+    save("base.h5", u=U)
+    save("side.h5", other=[1])
+    for name, source in (("mid.h5", "base.h5"), ("in.h5", "mid.h5")):
+        layout = h5py.VirtualLayout(U.shape, "f8")
+        layout[:] = h5py.VirtualSource(source, "u", U.shape)
+        with h5py.File(name, "w") as file:
+            file.create_virtual_dataset("u", layout)
+            file["other"] = h5py.ExternalLink("side.h5", "other")
+    for output in ("base.h5", "side.h5"):
+        assert "never changed" in refusal(f"in.h5 {OPTIONS} -o {output} --overwrite")
+    Path("base.h5").unlink()
+    assert "base.h5:u is missing" in refusal(f"in.h5 {OPTIONS} -o out.h5")
+
+
+def test_exact_uneven_coordinates_far_from_zero_stay_uneven():
+    save(u=U, x=5e6 + np.cumsum([0, 20, 21, 20, 19, 20, 20.0]), y=np.arange(6.0))
+    assert "stretched" in project("--field u --axes t,c,x,y --coords x,y")["input"]["grid"]["value"]
+
+
+def test_a_dataset_of_the_users_named_divfree_is_not_dropped():
+    save(u=U, divfree=U)
+    assert "Rename it" in refusal(f"in.h5 {OPTIONS} -o out.h5")

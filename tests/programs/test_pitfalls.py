@@ -172,3 +172,26 @@ def test_edge_cells_at_walls_are_divergence_free(ranks):
     across_y = np.pad((v[:, 1:] + v[:, :-1]) / 2, [(0, 0), (1, 1)])
     assert_close(np.diff(across_x, axis=0) + np.diff(across_y, axis=1), np.zeros((9, 8)))
     assert np.std(u) > 0.5
+
+
+def taylor_green(n):
+    x, y = mesh(*2 * [np.linspace(0, 2 * np.pi, n)])
+    return np.array([np.sin(x) * np.cos(y), -np.cos(x) * np.sin(y)])
+
+
+@pytest.mark.parametrize(("end", "expected"), [(None, "repeated"), (-1, "distinct")])
+@pytest.mark.parametrize("level", [0.01, 0.05])
+def test_ends_are_judged_through_noise(level, end, expected):
+    u = taylor_green(65)[:, :end, :end]
+    save(u=u + level * noise(*u.shape))
+    report = project(f"{PERIODIC} --location nodes")
+    assert report["input"]["ends"]["value"] == f"x={expected},y={expected}"
+
+
+def test_ends_are_judged_once_over_all_files_and_groups():
+    for k in range(3):
+        save(f"s{k}.h5", **{"a/u": 0 * taylor_green(17), "b/u": k * taylor_green(17)})
+    options = f"{PERIODIC} --location nodes --each '*'"
+    report = project(options, source="s0.h5 s1.h5 s2.h5", output="fixed/")
+    assert report["input"]["ends"]["value"] == "x=repeated,y=repeated"
+    assert report["change"] < 1e-14

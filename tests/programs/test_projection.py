@@ -224,3 +224,14 @@ def test_a_dry_run_reads_and_writes_nothing_else():
     assert "nodes  [assumed]" in result.stdout
     assert "MB on each rank" in result.stdout
     assert snapshot() == before
+
+
+def test_bad_reference_frames_are_left_out_of_the_error_and_said_so():
+    u, truth = noise(2, 2, 6, 6), noise(2, 2, 6, 6, seed=1)
+    truth[0] = np.nan
+    save(u=u, truth=truth)
+    options = "--field u --axes t,c,x,y --spacing 1 --reference truth --skip-bad-frames"
+    report = project(options)
+    assert report["frames"]["error_before"] == [None, report["error"]["before"]]
+    assert "left out of the error" in report["text"]
+    assert "error" not in project(f"{options} --frames 0")

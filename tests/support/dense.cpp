@@ -231,7 +231,8 @@ Matrix kronecker(const std::vector<Matrix>& factors) {
 
 }  // namespace
 
-std::vector<double> dense_projection(const GridCase& one, const std::vector<double>& u) {
+std::vector<double> dense_projection(const GridCase& one, const std::vector<double>& u,
+                                     const std::vector<double>& weight_factors) {
   std::vector<Line> lines;
   lines.reserve(one.grid.axes.size());
   for (const Axis& axis : one.grid.axes) lines.push_back(make_line(one, axis));
@@ -271,6 +272,7 @@ std::vector<double> dense_projection(const GridCase& one, const std::vector<doub
 
   // In x = √W v the norm is the plain one. Among the admissible x, come nearest in the fixed
   // values first, and then in the rest.
+  for (Index i = 0; i < std::ssize(weight_factors); ++i) weights[i] *= weight_factors[i];
   const Vector root = weights.cwiseSqrt();
   const Vector x = root.cwiseProduct(Eigen::Map<const Vector>(u.data(), size));
   append(zero, divergence);

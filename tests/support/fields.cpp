@@ -29,15 +29,6 @@ std::vector<double> flatten(const Field& field) {
   return all;
 }
 
-void unflatten(const std::vector<double>& values, Field& field) {
-  auto start = values.begin();
-  for (Slab& component : field) {
-    std::copy_n(start + component.planes().begin * component.plane_size(), component.size(),
-                component.values().begin());
-    start += count(component.shape());
-  }
-}
-
 double largest_difference(const std::vector<double>& a, const std::vector<double>& b) {
   if (a.size() != b.size()) return INFINITY;
   std::vector<double> differences(a.size());

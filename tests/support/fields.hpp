@@ -16,7 +16,6 @@ Field noise(Field field, int seed);
 /// All components end to end, on every rank.
 std::vector<double> flatten(const Field& field);
 std::vector<double> flatten(const Slab& values);
-void unflatten(const std::vector<double>& values, Field& field);
 
 double largest_difference(const std::vector<double>& a, const std::vector<double>& b);
 double largest_difference(const Field& a, const Field& b);

@@ -33,7 +33,9 @@ GridCase random_case(int seed) {
     const bool is_long = one.scheme == Scheme::central4 && a != short_axis;
     const bool periodic = pick(one.scheme == Scheme::spectral ? 2 : 4) == 0 ||
                           (one.scheme == Scheme::central4 && !is_long);
-    const int count = is_long ? 8 + pick(2) : (periodic ? 3 : 4) + pick(dimension == 3 ? 2 : 6);
+    const int count =
+        is_long ? 8 + pick(2)
+                : (periodic || location == Location::nodes ? 3 : 4) + pick(dimension == 3 ? 2 : 6);
     const int direction = (first_direction + turn * a) % 3;
     std::vector<double> line{0.3};
     for (int i = 0; i < count; ++i) line.push_back(line.back() + 0.05 * (2 + pick(7)));

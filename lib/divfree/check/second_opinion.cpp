@@ -1,5 +1,9 @@
 #include "divfree/check/second_opinion.hpp"
 
+#include <cmath>
+
+#include "divfree/operators/grid_divergence.hpp"
+
 namespace divfree {
 namespace {
 
@@ -19,17 +23,37 @@ std::vector<AxisOperator> open_operators(const Grid& grid, Scheme scheme) {
   return operators;
 }
 
+class GridOpinion : public SecondOpinion {
+public:
+  GridOpinion(const Domain& domain, Scheme scheme)
+      : scheme_(scheme),
+        divergence_(domain, open_operators(domain.grid(), scheme)),
+        balance_(divergence_.make_balance()) {}
+
+  [[nodiscard]] std::string_view scheme() const override { return name(scheme_); }
+
+  double measure(const Field& flux, const Slab* source, std::span<const double> speeds) override {
+    divergence_.apply(flux, balance_);
+    if (source != nullptr) {
+      std::vector<Stencil> areas;
+      for (const AxisOperator& axis : divergence_.axes()) areas.push_back(axis.area);
+      TensorProduct(source->comm(), areas).apply(*source, balance_, Store::subtract);
+    }
+    for (double& value : balance_.values()) value = std::isnan(value) ? 0 : value;
+    return divergence_.relative_divergence(balance_, speeds).value;
+  }
+
+private:
+  Scheme scheme_;
+  GridDivergence divergence_;
+  Slab balance_;
+};
+
 }  // namespace
 
-SecondOpinion::SecondOpinion(const Domain& domain, Scheme enforced)
-    : scheme_(enforced == Scheme::box || enforced == Scheme::staggered ? Scheme::central2
-                                                                       : Scheme::box),
-      divergence_(domain, open_operators(domain.grid(), scheme_)),
-      balance_(divergence_.make_balance()) {}
-
-double SecondOpinion::measure(const Field& u, std::span<const double> speeds) {
-  divergence_.apply(u, balance_);
-  return divergence_.relative_divergence(balance_, speeds).value;
+std::unique_ptr<SecondOpinion> second_opinion(const Domain& domain, Scheme enforced) {
+  const bool averages = enforced == Scheme::box || enforced == Scheme::staggered;
+  return std::make_unique<GridOpinion>(domain, averages ? Scheme::central2 : Scheme::box);
 }
 
 }  // namespace divfree

@@ -7,46 +7,54 @@
 namespace divfree {
 namespace {
 
-double mean_square(const Slab& values, double scale) {
+double mean_product(const Slab& a, const Slab& b, double scale) {
   double sum = 0;
-  for (const double value : values.values()) sum += (value / scale) * (value / scale);
-  return values.comm().sum(sum) / static_cast<double>(count(values.shape()));
+  for (Index k = 0; k < a.size(); ++k) sum += (a.values()[k] / scale) * (b.values()[k] / scale);
+  return a.comm().sum(sum) / static_cast<double>(count(a.shape()));
+}
+
+/// weight_i · u[i] + weight_j · u[j] along an axis.
+Slab combined(const Slab& u, int axis, Index i, double weight_i, Index j, double weight_j) {
+  const Index n = u.shape().at(axis);
+  const Stencil functional(1, n, {{0, i, weight_i}, {0, j, weight_j}});
+  return Trace(u.comm(), u.shape(), axis, functional, std::vector<double>(n, 1)).read(u);
 }
 
 }  // namespace
 
-SideSurvey::SideSurvey(const Domain& domain, double precision)
-    : domain_(domain), precision_(precision), sums_(domain.grid().axes.size()) {}
+SideSurvey::SideSurvey(int dimension, double precision) : precision_(precision), sums_(dimension) {}
 
-void SideSurvey::add(const Field& u) {
+void SideSurvey::add(const Grid& grid, const Field& u) {
   const double scale = std::ranges::max(largest_magnitudes(u));
   if (scale == 0) return;
-  const Grid& grid = domain_.grid();
+  const auto mean_square = [&](const Slab& values) { return mean_product(values, values, scale); };
   for (int a = 0; a < grid.dimension(); ++a) {
     Sums& sums = sums_[a];
-    // The mean square of weight_i · u[i] + weight_j · u[j] along the axis.
-    const auto combined = [&](int c, Index i, double weight_i, Index j, double weight_j) {
-      const Index n = u[c].shape().at(a);
-      const Trace trace(domain_.comm(), u[c].shape(), a,
-                        Stencil(1, n, {{0, i, weight_i}, {0, j, weight_j}}),
-                        std::vector<double>(n, 1));
-      return mean_square(trace.read(u[c]), scale);
-    };
-    for (int c = 0; c < grid.dimension(); ++c) {
-      const Index last = u[c].shape().at(a) - 1;
-      sums.across_ends += combined(c, 0, 1, last, -1);
-      sums.between_neighbours +=
-          (combined(c, 0, 1, 1, -1) + combined(c, last, 1, last - 1, -1)) / 2;
+    for (const Slab& component : u) {
+      const Index last = component.shape().at(a) - 1;
+      const auto difference = [&](Index i, Index j) { return combined(component, a, i, 1, j, -1); };
+      const Slab across = difference(0, last);
+      const Slab first_step = difference(1, 0);
+      const Slab last_step = difference(last, last - 1);
+      sums.across_ends += mean_square(across);
+      sums.between_neighbours += (mean_square(first_step) + mean_square(last_step)) / 2;
+      if (last < 7) continue;
+      const Slab wide = difference(2, last - 2);
+      sums.wide_squared += mean_square(wide);
+      sums.wide_times_across += mean_product(wide, across, scale);
+      sums.wide_times_step +=
+          (mean_product(wide, first_step, scale) + mean_product(wide, last_step, scale)) / 2;
+      sums.points += static_cast<double>(count(wide.shape()));
     }
-    sums.component += mean_square(u[a], scale);
-    const Index last = u[a].shape().at(a) - 1;
+    sums.component += mean_square(u[a]);
+    const std::vector<double> positions = grid.positions(a, a);
+    const Index last = std::ssize(positions) - 1;
     for (const int end : {0, 1}) {
-      const std::vector<double> positions = grid.positions(a, a);
       const Index outer = end == 0 ? 0 : last;
       const Index inner = end == 0 ? 1 : last - 1;
       const double beyond =
           (grid.side_position(a, end) - positions[outer]) / (positions[outer] - positions[inner]);
-      sums.on_side.at(end) += combined(a, outer, 1 + beyond, inner, -beyond);
+      sums.on_side.at(end) += mean_square(combined(u[a], a, outer, 1 + beyond, inner, -beyond));
     }
   }
 }
@@ -63,7 +71,14 @@ bool SideSurvey::varies(int axis) const {
 }
 
 bool SideSurvey::ends_repeat(int axis) const {
-  return varies(axis) && 16 * sums_[axis].across_ends < sums_[axis].between_neighbours;
+  const Sums& sums = sums_[axis];
+  if (!varies(axis)) return false;
+  if (16 * sums.across_ends < sums.between_neighbours) return true;
+  // Noise hides that. By regression, the ends are wide_times_across / wide_times_step steps apart:
+  // 0 if they repeat and 1 if not, give or take this much.
+  const double uncertainty = std::sqrt(sums.across_ends * sums.wide_squared / (sums.points + 1));
+  return sums.across_ends < sums.between_neighbours && uncertainty < 0.1 * sums.wide_times_step &&
+         std::abs(sums.wide_times_across) < 0.4 * sums.wide_times_step;
 }
 
 bool SideSurvey::looks_periodic(int axis) const {

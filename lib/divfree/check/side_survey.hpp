@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "divfree/domain/domain.hpp"
+#include "divfree/domain/grid.hpp"
 
 namespace divfree {
 
@@ -11,14 +11,14 @@ namespace divfree {
 class SideSurvey {
 public:
   /// `precision` is the relative rounding error of the values.
-  SideSurvey(const Domain& domain, double precision);
+  SideSurvey(int dimension, double precision);
 
-  /// Collective.
-  void add(const Field& u);
+  /// Grids may differ in all but the order of their axes. Collective.
+  void add(const Grid& grid, const Field& u);
 
   /// Whether the field varies near the ends of an axis, without which they tell nothing.
   [[nodiscard]] bool varies(int axis) const;
-  /// The two ends agree far better than neighbouring points do.
+  /// The two ends agree far better than neighbouring points do, once noise is allowed for.
   [[nodiscard]] bool ends_repeat(int axis) const;
   /// The field is smooth, and its two ends agree about as well as neighbouring points do.
   [[nodiscard]] bool looks_periodic(int axis) const;
@@ -34,12 +34,16 @@ private:
   struct Sums {
     double across_ends = 0;
     double between_neighbours = 0;
+    /// Products with the difference over several steps across the ends, whose noise is its own.
+    double wide_squared = 0;
+    double wide_times_across = 0;
+    double wide_times_step = 0;
+    double points = 0;
     double component = 0;
     std::array<double, 2> on_side{};
   };
   [[nodiscard]] double speed_squared() const;
 
-  Domain domain_;
   double precision_;
   std::vector<Sums> sums_;
 };

@@ -66,13 +66,6 @@ double Grid::side_position(int axis, int end) const {
   return end == 0 ? line.front() : line.back();
 }
 
-std::vector<std::string> Grid::side_names() const {
-  std::vector<std::string> names;
-  for (const int a : xyz_order())
-    names.insert(names.end(), {axes[a].side_name(0), axes[a].side_name(1)});
-  return names;
-}
-
 std::vector<int> Grid::xyz_order() const {
   std::vector<int> order(axes.size());
   std::iota(order.begin(), order.end(), 0);

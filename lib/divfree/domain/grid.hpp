@@ -31,8 +31,6 @@ struct Grid {
   [[nodiscard]] std::vector<double> positions(int component, int axis) const;
   /// Where the low (0) or high (1) side of an axis is.
   [[nodiscard]] double side_position(int axis, int end) const;
-  /// "x-", "x+", "y-", ...
-  [[nodiscard]] std::vector<std::string> side_names() const;
   /// The indices of the axes in x, y, z order.
   [[nodiscard]] std::vector<int> xyz_order() const;
 

@@ -17,7 +17,7 @@ void raise_to(std::vector<double>& speeds, const std::vector<double>& others) {
 
 }  // namespace
 
-Projector::Projector(std::unique_ptr<const Constraint> constraint, const ProjectorOptions& options)
+Projector::Projector(std::shared_ptr<Constraint> constraint, const ProjectorOptions& options)
     : constraint_(std::move(constraint)),
       tolerance_(options.tolerance),
       solver_(*constraint_, options.petsc),
@@ -25,10 +25,33 @@ Projector::Projector(std::unique_ptr<const Constraint> constraint, const Project
       after_(constraint_->make_balance()),
       step_(constraint_->make_balance()) {
   if (options.keep_multiplier) multiplier_.emplace(constraint_->make_balance());
+  find_null_space(options.expect_source);
+}
+
+void Projector::find_null_space(bool with_source) {
+  const auto solve = [&](const Slab& b, Slab& x, double target) {
+    const std::vector<double> unit(3, 1);
+    solver_.solve(b, x, [&](const Slab& residual) {
+      return constraint_->relative_divergence(residual, unit).value / target;
+    });
+  };
+  constraint_->find_null_space(solve, with_source);
+}
+
+int Projector::solve(const Slab& balance, const Projection& so_far) {
+  // A source can ask for far more flow than the input has. The first pass then finds its size.
+  const bool is_faint = so_far.after.value > 100;
+  const std::vector<double> speeds = is_faint ? std::vector<double>(3, 1) : so_far.speeds;
+  // The solver aims below the tolerance, since the measure of v carries rounding of its own.
+  const double target =
+      is_faint ? 1e-6 * constraint_->relative_divergence(balance, speeds).value : tolerance_ / 2;
+  return solver_.solve(balance, step_, [&](const Slab& residual) {
+    return constraint_->relative_divergence(residual, speeds).value / target;
+  });
 }
 
 Projector::Projector(const Domain& domain, Scheme scheme, const ProjectorOptions& options)
-    : Projector(std::make_unique<GridConstraint>(domain, scheme), options) {}
+    : Projector(std::make_shared<GridConstraint>(domain, scheme), options) {}
 
 void Projector::require_shapes(const Field& field) const {
   if (!std::ranges::equal(field, constraint_->field_shapes(), {}, &Slab::shape)) {
@@ -37,27 +60,35 @@ void Projector::require_shapes(const Field& field) const {
   }
 }
 
-Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed) {
+Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed,
+                              const Source* source) {
   require_shapes(u);
   require_shapes(v);
   if (&u == &v) refuse("a projection needs another field for its result than its input");
+  find_null_space(source != nullptr);
   Stopwatch clock;
   Projection result;
-  const std::vector<double> input_speeds = largest_magnitudes(u);
+  const std::vector<double> input_speeds = constraint_->speeds(u);
   if (std::isinf(std::ranges::max(input_speeds)))
     refuse("the field has a value that is not finite");
   assign(v, u);
   if (multiplier_) multiplier_->fill(0);
   constraint_->apply(u, before_);
+  source_.reset();
+  if (source != nullptr) {
+    before_.add(-1, source->integrals);
+    source_ = {constraint_->make_balance(), source->uncertainty, source->from_density};
+    source_->integrals.assign(source->integrals);
+  }
 
   const auto measure = [&] {
-    result.speeds = largest_magnitudes(v);
+    result.speeds = constraint_->speeds(v);
     raise_to(result.speeds, input_speeds);
     result.after = measure_again(v, result.speeds);
   };
   const Slab* balance = &after_;
-  if (constraint_->holds_values()) {
-    result.fixed = constraint_->impose(v, fixed);
+  if (constraint_->holds_values() || source_) {
+    result.fixed = constraint_->impose(v, fixed, source_ ? &*source_ : nullptr);
     measure();
     if (std::isinf(std::ranges::max(result.speeds))) {
       refuse("a value on a fixed side is not finite. Check --boundary-values");
@@ -69,18 +100,14 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
   }
   result.solve_seconds = clock.lap();
 
-  // The solver aims below the tolerance, since the measure of v carries rounding of its own.
-  const PoissonSolver::Goal goal = [&](const Slab& residual) {
-    return constraint_->relative_divergence(residual, result.speeds).value <= tolerance_ / 2;
-  };
   while (!(result.after.value <= tolerance_)) {
-    if (result.passes == most_passes || std::isinf(result.after.value)) {
+    if (result.passes == most_passes || (result.passes > 0 && std::isinf(result.after.value))) {
       fail(
           "the relative divergence is {:.3g} after {} passes of the {} solver, over the tolerance "
           "{:.3g}. Loosen --solver-tol, or change any PETSc options",
           result.after.value, result.passes, solver_.name(), tolerance_);
     }
-    result.iterations += solver_.solve(*balance, step_, goal);
+    result.iterations += solve(*balance, result);
     constraint_->correct(step_, v, false);
     if (multiplier_) multiplier_->add(1, step_);
     ++result.passes;
@@ -97,6 +124,7 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
 
 Peak Projector::measure_again(const Field& v, std::span<const double> speeds) {
   constraint_->apply(v, after_);
+  if (source_) after_.add(-1, source_->integrals);
   return constraint_->relative_divergence(after_, speeds);
 }
 
@@ -115,7 +143,7 @@ void Projector::apply_adjoint(Field& gradient, bool values_given) {
     assign(gradient, projected);
   } else {
     constraint_->correct(*multiplier_, gradient, true);
-    constraint_->impose(gradient, {.balance = true});
+    constraint_->impose(gradient, {.balance = true}, nullptr);
   }
   if (!keeps_multiplier) multiplier_.reset();
   constraint_->weigh(gradient, false);

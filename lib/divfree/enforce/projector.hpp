@@ -14,6 +14,8 @@ struct ProjectorOptions {
   /// Keep the sum of λ over the passes, for `multiplier`.
   bool keep_multiplier = false;
   PetscOptions petsc = PetscOptions::obeyed;
+  /// Do now the set-up that the first source would otherwise ask for.
+  bool expect_source = false;
 };
 
 /// What one projection measured and did.
@@ -30,22 +32,25 @@ struct Projection {
   double check_seconds = 0;
 };
 
-/// Finds the field v nearest to u in the norm of W that has D v = 0 and keeps the held values:
-///     (D W⁻¹ Dᵀ) λ = D u,    v = u − W⁻¹ Dᵀ λ.
-/// D v is then measured, and v projected again while it is over the tolerance.
+/// Finds the field v nearest to u in the norm of W that has D v = g and keeps the held values:
+///     (D W⁻¹ Dᵀ) λ = D u − g,    v = u − W⁻¹ Dᵀ λ.
+/// D v − g is then measured, and v projected again while it is over the tolerance.
 class Projector {
 public:
   /// Sets up once, for any number of fields. Collective.
-  explicit Projector(std::unique_ptr<const Constraint> constraint,
-                     const ProjectorOptions& options = {});
+  explicit Projector(std::shared_ptr<Constraint> constraint, const ProjectorOptions& options = {});
   Projector(const Domain& domain, Scheme scheme, const ProjectorOptions& options = {});
 
   [[nodiscard]] const Constraint& constraint() const { return *constraint_; }
   [[nodiscard]] std::string solver_name() const { return solver_.name(); }
 
-  /// v must be another field than u, of the same shapes. Collective.
+  /// Sets the solver up again, after the constraint's medium has changed. Collective.
+  void refresh() { solver_.refresh(); }
+
+  /// v must be another field than u, of the same shapes. Without a source, g is 0. Collective.
   /// @throws Error if u is not finite, a closed region has a net flux, or the solve fails.
-  Projection project(const Field& u, Field& v, const FixedValues& fixed = {});
+  Projection project(const Field& u, Field& v, const FixedValues& fixed = {},
+                     const Source* source = nullptr);
 
   /// The relative divergence of a result that has since been rounded. Updates `balance_after`.
   Peak measure_again(const Field& v, std::span<const double> speeds);
@@ -54,21 +59,24 @@ public:
   /// came from a field or a formula, and so did not depend on u. Collective.
   void apply_adjoint(Field& gradient, bool values_given = false);
 
-  /// D u, D v and λ of the last projection.
+  /// D u − g, D v − g and λ of the last projection.
   [[nodiscard]] const Slab& balance_before() const { return before_; }
   [[nodiscard]] const Slab& balance_after() const { return after_; }
   [[nodiscard]] const Slab& multiplier() const { return multiplier_.value(); }
 
 private:
   void require_shapes(const Field& field) const;
+  void find_null_space(bool with_source);
+  int solve(const Slab& balance, const Projection& so_far);
 
-  std::unique_ptr<const Constraint> constraint_;
+  std::shared_ptr<Constraint> constraint_;
   double tolerance_;
   PoissonSolver solver_;
   Slab before_;
   Slab after_;
   Slab step_;
   std::optional<Slab> multiplier_;
+  std::optional<Source> source_;  ///< The last one, made solvable.
 };
 
 }  // namespace divfree

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "divfree/base/names.hpp"
-#include "divfree/io/field_spec.hpp"
+#include "divfree/io/describe.hpp"
 #include "divfree/io/option_text.hpp"
 
 namespace divfree {
@@ -20,9 +20,8 @@ std::string lookup(const Assignments& assignments, std::initializer_list<std::st
 }
 
 Assignments per_axis(const std::string& text, std::string_view option, std::string letters,
-                     bool with_sides) {
+                     bool with_sides, std::vector<std::string> known = {}) {
   std::ranges::sort(letters);
-  std::vector<std::string> known;
   for (const char letter : letters) {
     known.push_back({letter});
     if (with_sides) known.insert(known.end(), {{letter, '-'}, {letter, '+'}});
@@ -48,6 +47,7 @@ Index extra_faces(const StoredField& field, std::size_t a) {
 }
 
 void decide_location(FieldSpec& spec, const ReadOptions& options) {
+  const bool has_points = spec.field.unflattened.has_value();
   bool all_staggered = true;
   for (std::size_t a = 0; a < spec.field.space.size(); ++a) {
     all_staggered = all_staggered && extra_faces(spec.field, a) == 1;
@@ -56,6 +56,8 @@ void decide_location(FieldSpec& spec, const ReadOptions& options) {
   Location& location = spec.grid.location;
   if (!options.location.empty()) {
     location = parse_location(options.location);
+  } else if (has_points && options.scheme != "box") {
+    source = "the points";
   } else if (all_staggered) {
     location = Location::faces;
     source = "the shapes";
@@ -94,21 +96,24 @@ void require_agreeing_shapes(const FieldSpec& spec) {
 /// How far the rounding of stored coordinates may have moved them from equal steps.
 double rounding_tolerance(const SmallArray& array) {
   const std::vector<double>& x = array.values;
-  NumberType type = array.type == NumberType::integer ? NumberType::float64 : array.type;
-  const auto fits_float = [](double v) { return static_cast<float>(v) == v; };
-  if (array.type == NumberType::float64 && std::ranges::all_of(x, fits_float))
-    type = NumberType::float32;
   const double step = (x.back() - x.front()) / static_cast<double>(x.size() - 1);
-  return std::min(2 * precision(type) * std::max(std::abs(x.front()), std::abs(x.back())),
-                  step / 20);
+  const auto rounding = [&](NumberType type) {
+    return 2 * precision(type) * std::max(std::abs(x.front()), std::abs(x.back()));
+  };
+  if (array.type == NumberType::integer) return 0;
+  // float64 that was cast from float32 is told from exact values only by a small deviation.
+  const auto fits_float = [](double v) { return static_cast<float>(v) == v; };
+  if (array.type == NumberType::float64 && std::ranges::all_of(x, fits_float)) {
+    return std::min(rounding(NumberType::float32), step / 1000);
+  }
+  return std::min(rounding(array.type), step / 20);
 }
 
-Axis axis_from_coordinates(FieldSpec& spec, std::size_t a, const std::string& name) {
+Axis axis_from_coordinates(FieldSpec& spec, std::size_t a, const std::string& name,
+                           SmallArray array) {
   const char letter = spec.field.space[a];
   const Index cells = cells_along(spec.field, a);
   const bool may_be_edges = spec.grid.location != Location::nodes;
-  SmallArray array = read_small_array(spec.scope, name, "--coords", Index{1} << 27);
-  spec.coordinate_arrays.push_back(array);
   std::vector<double>& x = array.values;
   const bool is_line = std::ranges::count(array.shape, std::ssize(x)) > 0;
   if (!is_line || !(std::ssize(x) == cells || (may_be_edges && std::ssize(x) == cells + 1))) {
@@ -132,15 +137,15 @@ Axis axis_from_coordinates(FieldSpec& spec, std::size_t a, const std::string& na
   return make(letter - 'x', x, rounding_tolerance(array));
 }
 
-void build_axes(FieldSpec& spec, const ReadOptions& options) {
+void build_axes(FieldSpec& spec, const ReadOptions& options, const std::vector<GridLine>& lines) {
   const std::string& space = spec.field.space;
+  for (std::size_t a = 0; a < lines.size(); ++a)
+    spec.grid.axes.push_back(axis_from_coordinates(spec, a, {space[a]}, lines[a].coordinates));
+  if (!lines.empty()) return;
   if (options.spacing.empty() && options.coords.empty()) {
     refuse(
         "the spacing of the grid is unknown, and a guess would give a wrong field. Pass --spacing "
         "with the steps, or --coords with the datasets of coordinates, in x, y, z order");
-  }
-  if (!options.coords.empty() && !(options.spacing + options.origin).empty()) {
-    refuse("--coords already places the points. Drop it, or drop --spacing and --origin");
   }
   const std::vector<std::string> names = split_list(options.coords);
   if (!options.coords.empty() && names.size() != space.size()) {
@@ -150,7 +155,10 @@ void build_axes(FieldSpec& spec, const ReadOptions& options) {
   for (std::size_t a = 0; a < space.size(); ++a) {
     const std::size_t place = std::ranges::count_if(space, [&](char c) { return c < space[a]; });
     if (!options.coords.empty()) {
-      spec.grid.axes.push_back(axis_from_coordinates(spec, a, names[place]));
+      const SmallArray array =
+          read_small_array(spec.scope, names[place], "--coords", Index{1} << 27);
+      spec.note_coordinates(array);
+      spec.grid.axes.push_back(axis_from_coordinates(spec, a, names[place], array));
       continue;
     }
     const double step = parse_numbers(options.spacing, "--spacing", space.size(), "axis")[place];
@@ -180,7 +188,9 @@ void state_axes(FieldSpec& spec, const ReadOptions& options) {
                     spec.field.reversed.at(a) ? ", stored descending" : ""));
   }
   spec.facts.push_back({"Grid", fmt::format("{}", fmt::join(parts, "; ")),
-                        options.coords.empty() ? "--spacing" : "--coords"});
+                        !options.points.empty()  ? "--points"
+                        : options.coords.empty() ? "--spacing"
+                                                 : "--coords"});
 }
 
 void choose_faces(FieldSpec& spec, const ReadOptions& options) {
@@ -207,7 +217,10 @@ void choose_faces(FieldSpec& spec, const ReadOptions& options) {
 }
 
 void choose_sides(FieldSpec& spec, const ReadOptions& options) {
-  const Assignments kinds = per_axis(options.bc, "--bc", spec.field.space, true);
+  std::vector<std::string> edges;
+  if (!options.mask.empty()) edges.emplace_back("mask");
+  if (!options.solid.empty()) edges.emplace_back("solid");
+  const Assignments kinds = per_axis(options.bc, "--bc", spec.field.space, true, edges);
   for (const auto& [key, kind] : kinds) static_cast<void>(parse_side(kind));
   std::vector<std::string> parts;
   for (const int a : spec.grid.xyz_order()) {
@@ -226,6 +239,18 @@ void choose_sides(FieldSpec& spec, const ReadOptions& options) {
                         ? fmt::format("{}={}", axis.letter(), name(axis.sides[0]))
                         : fmt::format("{0}-={1},{0}+={2}", axis.letter(), name(axis.sides[0]),
                                       name(axis.sides[1])));
+  }
+  for (const std::string& edge : edges) {
+    const Side usual = edge == "mask" ? Side::open : Side::wall;
+    const Side kind = kinds.contains(edge) ? parse_side(kinds.at(edge)) : usual;
+    if (kind != usual && !is_wall(kind)) {
+      refuse(
+          "--bc {}={} has no meaning. The edge of a solid is a wall, and that of a mask is open or "
+          "a wall",
+          edge, name(kind));
+    }
+    if (edge == "mask") spec.mask_is_wall = is_wall(kind);
+    parts.push_back(fmt::format("{}={}", edge, name(kind)));
   }
   spec.facts.push_back(
       {"Sides", fmt::format("{}", fmt::join(parts, ",")), options.bc.empty() ? "assumed" : "--bc"});
@@ -262,10 +287,11 @@ void choose_ends(FieldSpec& spec, const ReadOptions& options) {
 
 }  // namespace
 
-void describe_grid(FieldSpec& spec, const ReadOptions& options) {
+void describe_grid(FieldSpec& spec, const ReadOptions& options,
+                   const std::vector<GridLine>& lines) {
   decide_location(spec, options);
   require_agreeing_shapes(spec);
-  build_axes(spec, options);
+  build_axes(spec, options, lines);
   state_axes(spec, options);
   choose_faces(spec, options);
   choose_sides(spec, options);

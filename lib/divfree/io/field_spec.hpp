@@ -1,9 +1,12 @@
 #pragma once
 
+#include <functional>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "divfree/domain/grid.hpp"
+#include "divfree/domain/mesh_domain.hpp"
 #include "divfree/io/names.hpp"
 
 namespace divfree {
@@ -12,6 +15,8 @@ namespace divfree {
 struct ReadOptions {
   std::string field, axes, scale, offset;
   std::string spacing, coords, origin, location, faces, bc, endpoint;
+  std::string mask, solid;
+  std::string mesh, points, cells, tags, shape;
   std::string dt, time;
   std::string scheme;  ///< Some schemes imply the location.
 };
@@ -24,38 +29,82 @@ struct Fact {
   std::string source;
 };
 
+/// The nodes or cells where a scalar passes a test. NaN passes none.
+struct StoredRegion {
+  StoredField values;
+  std::function<bool(double)> contains;
+};
+
+/// Holds the latest mesh, so that files and groups that share one prepare it once.
+struct MeshCache {
+  std::size_t identity = 0;
+  std::shared_ptr<const MeshDomain> domain;
+  std::vector<std::filesystem::path> files;
+};
+
+struct MeshSpec {
+  /// Equal for equal meshes.
+  std::size_t identity = 0;
+  /// Hands the mesh over from the cache, or else reads it again.
+  std::function<std::shared_ptr<const MeshDomain>()> take;
+};
+
 /// All that is known of a stored field, short of its values.
 struct FieldSpec {
   Scope scope;
   StoredField field;
+  /// On a mesh it has a location and no axes.
   Grid grid;
+  std::optional<MeshSpec> mesh;
   bool location_known = false;
   /// Periodic axes of which nobody has said whether the last point repeats the first.
   std::vector<int> undecided_ends;
+  std::optional<StoredRegion> mask, solid;
+  bool mask_is_wall = false;
+  /// A third channel of a 2-D field, which is taken for a component only if it is all zero.
+  std::optional<StoredField> spare_component;
+  /// From stored to physical values, for each channel of the field's datasets, where given.
+  std::vector<Scaling> channel_scalings;
+
   /// One for each time, or for each sample and time. Without a step or a dataset, the indices.
   std::vector<double> times;
   bool times_known = false;
-  /// The datasets of coordinates and times, if the options named any.
+  /// The datasets of geometry, without their values, and of times.
   std::vector<SmallArray> coordinate_arrays;
   SmallArray time_array;
   std::vector<Fact> facts;
+  std::vector<std::string> advice;
 
   [[nodiscard]] Frames frames() const;
   [[nodiscard]] double time(Frame frame) const;
+  [[nodiscard]] int dimension() const { return static_cast<int>(field.components.size()); }
+  /// Which of x, y and z a component points along.
+  [[nodiscard]] int direction(int component) const {
+    return mesh ? component : grid.axes[component].direction();
+  }
+  /// The components in x, y, z order.
+  [[nodiscard]] std::vector<int> xyz_order() const;
+  [[nodiscard]] Shape scalar_shape() const { return mesh ? field.shape(0) : grid.shape(); }
+  /// Records a dataset that the geometry came from.
+  void note_coordinates(const SmallArray& array);
 };
 
-// These fill a FieldSpec in this order. Each reads only metadata and coordinates, and throws an
-// Error that names the option which would settle whatever is unknown or contradictory.
+// These fill a FieldSpec in this order. Each reads only metadata and geometry, and throws an Error
+// that names the option which would settle whatever is unknown or contradictory.
 
 /// Finds the datasets of a vector field. `first_time` is its place in a series of files.
 [[nodiscard]] FieldSpec describe_field(const Scope& scope, const ReadOptions& options,
                                        Index first_time = 0);
-void describe_grid(FieldSpec& spec, const ReadOptions& options);
+void describe_geometry(FieldSpec& spec, const ReadOptions& options,
+                       const std::shared_ptr<MeshCache>& cache);
 void describe_times(FieldSpec& spec, const ReadOptions& options);
 
 /// Another vector field on the same points, such as a reference. It may lack the sample or time
 /// axis. `scaled` applies the field's own --scale and --offset to it.
 [[nodiscard]] StoredField describe_companion(const FieldSpec& spec, const std::string& names,
                                              std::string_view option, bool scaled);
+/// Likewise a scalar at the nodes or cells. It is scaled only if it is a channel of the field.
+[[nodiscard]] StoredField describe_scalar(const FieldSpec& spec, const std::string& name,
+                                          std::string_view option);
 
 }  // namespace divfree

@@ -12,11 +12,8 @@ struct FrameReader::Files {
   std::vector<h5::Id> datasets;
 };
 
-FrameReader::FrameReader(Comm comm, StoredField field, Index neighbours)
-    : comm_(std::move(comm)),
-      field_(std::move(field)),
-      neighbours_(neighbours),
-      files_(std::make_unique<Files>()) {
+FrameReader::FrameReader(Comm comm, StoredField field)
+    : comm_(std::move(comm)), field_(std::move(field)), files_(std::make_unique<Files>()) {
   comm_.fail_together([&] {
     for (const StoredArray& array : field_.arrays) files_->datasets.push_back(h5::open(array));
   });
@@ -31,10 +28,8 @@ Frame FrameReader::stored_frame(Frame frame) const {
 }
 
 void FrameReader::load(const Frames& batch) {
-  const Range stored_times{field_.first.time, field_.first.time + field_.times()};
-  const Range times{batch.times.begin - neighbours_, batch.times.end + neighbours_};
   const Frames wanted{field_.samples() == 1 ? Range{0, 1} : batch.samples,
-                      field_.times() == 1 ? Range{0, 1} : times.intersect(stored_times)};
+                      field_.times() == 1 ? Range{0, 1} : batch.times};
   if (wanted == loaded_) return;
   while (std::ssize(frames_) < wanted.size()) frames_.push_back(field_.make_field(comm_));
   loaded_ = wanted;
@@ -48,7 +43,7 @@ void FrameReader::read_array(std::size_t array) {
   const std::vector<std::size_t> components = h5::components_in(field_, array);
   // Channels that interleave with the points are read whole: picking some is far slower.
   Range channels{0, stored.extent('c')};
-  if (stored.axes.find('c') < stored.axes.find(field_.space[0])) {
+  if (stored.axes.find('c') < stored.axes.find(field_.first_axis())) {
     const auto channel = [&](std::size_t c) { return field_.components[c].channel; };
     const auto [lowest, highest] = std::ranges::minmax(components, {}, channel);
     channels = {channel(lowest), channel(highest) + 1};
@@ -66,37 +61,46 @@ const Field& FrameReader::operator[](Frame frame) const {
   return frames_[loaded_.position(stored_frame(frame))];
 }
 
-std::optional<std::string> FrameReader::find_bad_value(Frame frame) const {
+std::optional<std::string> FrameReader::find_bad_value(Frame frame, const Test& is_bad) const {
   const Field& field = (*this)[frame];
-  const std::vector<double> largest = largest_magnitudes(field);
-  const auto is_bad = [](double value) { return !std::isfinite(value); };
-  const std::size_t c = std::ranges::find_if(largest, is_bad) - largest.begin();
-  if (c == field.size()) return std::nullopt;
-  const Index position =
-      std::ranges::find_if(field[c].values(), is_bad) - field[c].values().begin();
-  const bool here = position < field[c].size();
-  std::string message = here ? describe_value(frame, c, position) : "";
-  comm_.broadcast(message, static_cast<int>(-comm_.max(here ? -comm_.rank() : -comm_.size())));
-  return message;
+  Index first = 0;
+  for (std::size_t c = 0; c < field.size(); first += field[c++].size()) {
+    const std::span<const double> values = field[c].values();
+    const Index size = std::ssize(values);
+    Index position = is_bad || std::isinf(largest_magnitude(values)) ? 0 : size;
+    while (position < size &&
+           (is_bad ? !is_bad(first + position, values[position]) : std::isfinite(values[position])))
+      ++position;
+    const int finder =
+        static_cast<int>(-comm_.max(position < size ? -comm_.rank() : -comm_.size()));
+    if (finder == comm_.size()) continue;
+    std::string message = position < size ? describe_value(frame, c, position) : "";
+    comm_.broadcast(message, finder);
+    return message;
+  }
+  return std::nullopt;
 }
 
 std::string FrameReader::describe_value(Frame frame, std::size_t component, Index position) const {
   const Slab& values = (*this)[frame][component];
   const StoredArray& array = field_.arrays[field_.components[component].array];
-  const Shape place = values.index_of(position);
+  Shape place = values.index_of(position);
+  const Shape& shape = values.shape();
+  for (int a = 0; a < 3; ++a)
+    place.at(a) = field_.reversed.at(a) ? shape.at(a) - 1 - place.at(a) : place.at(a);
   std::vector<Index> index;
   for (const char axis : array.axes) {
     Index i = field_.components[component].channel;
     if (axis == 'n') i = frame.sample - field_.first.sample;
     if (axis == 't') i = frame.time - field_.first.time;
-    if (const std::size_t a = field_.space.find(axis); a != std::string::npos) {
-      i = field_.reversed.at(a) ? array.extent(axis) - 1 - place.at(a) : place.at(a);
-    }
+    if (axis == 'p') i = (place[0] * shape[1] + place[1]) * shape[2] + place[2];
+    if (const std::size_t a = field_.space.find(axis); a != std::string::npos) i = place.at(a);
     index.push_back(array.extent(axis) == 1 ? 0 : i);
   }
+  const double value = values.values()[position];
   const char* nan = array.missing.empty() ? "NaN" : "NaN or its fill value";
   return fmt::format("{} in '{}' holds {} at index [{}]", array.path, array.file.string(),
-                     std::isnan(values.values()[position]) ? nan : "an infinite value",
+                     std::isnan(value) ? nan : fmt::format("{:.6g}", value),
                      fmt::join(index, ", "));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -10,8 +11,8 @@ namespace divfree {
 /// Reads this rank's part of a batch of frames, as physical float64 values. "No data" reads as NaN.
 class FrameReader {
 public:
-  /// `neighbours` more times are read on both sides of each batch, where they exist. Collective.
-  FrameReader(Comm comm, StoredField field, Index neighbours = 0);
+  /// Collective.
+  FrameReader(Comm comm, StoredField field);
   FrameReader(FrameReader&&) noexcept;
   FrameReader& operator=(FrameReader&&) noexcept;
   ~FrameReader();
@@ -23,9 +24,12 @@ public:
   /// A frame of the loaded batch.
   [[nodiscard]] const Field& operator[](Frame frame) const;
 
-  /// Names the dataset and the stored index of a frame's first value that is not finite, if it has
-  /// one. Collective.
-  [[nodiscard]] std::optional<std::string> find_bad_value(Frame frame) const;
+  /// Judges a value, given its place among this rank's values of all components.
+  using Test = std::function<bool(Index number, double value)>;
+  /// Names the dataset and the stored index of a frame's first bad value, if it has one. By default
+  /// those are bad that are not finite. Collective.
+  [[nodiscard]] std::optional<std::string> find_bad_value(Frame frame,
+                                                          const Test& is_bad = {}) const;
 
 private:
   struct Files;
@@ -36,7 +40,6 @@ private:
 
   Comm comm_;
   StoredField field_;
-  Index neighbours_;
   Frames loaded_;
   std::vector<Field> frames_;
   std::vector<double> buffer_;

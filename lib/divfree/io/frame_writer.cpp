@@ -30,9 +30,11 @@ ResultField ResultField::beside(const StoredField& like, const std::string& path
   for (const char axis : like.arrays[0].axes) {
     if (axis == 'n' || axis == 't') add_axis(axis, like.arrays[0].extent(axis));
   }
-  for (std::size_t a = 0; a < like.space.size(); ++a) add_axis(like.space[a], shape.at(a));
+  if (like.unflattened) add_axis('p', count(shape));
+  for (std::size_t a = 0; a < like.space.size() && !like.unflattened; ++a)
+    add_axis(like.space[a], shape.at(a));
   if (components > 1) add_axis('c', components);
-  StoredField stored{{array}, {}, like.space, like.reversed, like.first};
+  StoredField stored{{array}, {}, like.space, like.reversed, like.first, like.unflattened};
   for (int c = 0; c < components; ++c) stored.components.push_back({.channel = c});
   return {stored, std::nullopt};
 }
@@ -81,11 +83,9 @@ void FrameWriter::attach(std::int64_t file, const std::filesystem::path& name) {
 void FrameWriter::begin(const Frames& batch) {
   batch_ = batch;
   while (std::ssize(frames_) < batch.size()) frames_.push_back(field_.stored.make_field(comm_));
-  skipped_.assign(batch.size(), false);
 }
 
 void FrameWriter::skip(Frame frame) {
-  skipped_[batch_.position(frame)] = field_.source.has_value();
   for (Slab& component : (*this)[frame]) component.fill(std::nan(""));
 }
 
@@ -100,18 +100,22 @@ void FrameWriter::write_array(std::size_t array) {
   const StoredField& stored = field_.stored;
   const std::vector<std::size_t> components = h5::components_in(stored, array);
   const Range channels{0, stored.arrays[array].extent('c')};
-  const bool carries_over =
-      std::ssize(components) < channels.size() || std::ranges::count(skipped_, true) > 0;
+  bool carries_over = std::ssize(components) < channels.size();
+  for (Index k = 0; k < batch_.size(); ++k) {
+    for (const std::size_t c : components)
+      carries_over = carries_over || std::isinf(largest_magnitude(frames_[k][c].values()));
+  }
+  carries_over = carries_over && field_.source;
   const Range planes = frames_[0][components[0]].planes();
   h5::for_each_piece(stored, array, batch_, planes, channels, [&](const h5::Piece& piece) {
     buffer_.resize(piece.box().size());
-    if (carries_over && field_.source) {
+    if (carries_over) {
       const StoredArray& source = field_.source->arrays[array];
       const h5::Piece original(*field_.source, array, batch_, piece.planes(), channels);
       h5::read_box(files_->sources[array], source, original.box(), buffer_);
       if (source.type == NumberType::integer) h5::unpack(source, buffer_);
     }
-    for (const std::size_t c : components) piece.to_file(frames_, skipped_, c, buffer_);
+    for (const std::size_t c : components) piece.to_file(frames_, c, buffer_, carries_over);
     h5::write_box(files_->targets[array], stored.arrays[array], piece.box(), buffer_);
   });
 }

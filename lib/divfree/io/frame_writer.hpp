@@ -25,7 +25,8 @@ struct ResultField {
   bool round(Field& field) const;
 };
 
-/// Holds a batch of results, and writes this rank's part of them.
+/// Holds a batch of results, and writes this rank's part of them. Where a value is NaN, a field
+/// that replaces the input's keeps what that had.
 class FrameWriter {
 public:
   /// Computes into memory and writes nowhere, until `attach`.
@@ -41,7 +42,7 @@ public:
   /// Collective.
   void begin(const Frames& batch);
   [[nodiscard]] Field& operator[](Frame frame) { return frames_[batch_.position(frame)]; }
-  /// The frame keeps the input's values, or is NaN in a new dataset.
+  /// Makes the whole frame NaN.
   void skip(Frame frame);
   /// Collective.
   void flush();
@@ -54,7 +55,6 @@ private:
   ResultField field_;
   Frames batch_;
   std::vector<Field> frames_;
-  std::vector<bool> skipped_;
   std::vector<double> buffer_;
   std::unique_ptr<Files> files_;
 };

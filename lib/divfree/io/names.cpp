@@ -69,12 +69,25 @@ h5::Id open_dataset(const Target& target, std::string_view option) {
   const std::string cause = h5::last_error();
   if (!h5::object_kind(file, target.path) &&
       H5Lexists(file, target.path.c_str(), H5P_DEFAULT) > 0) {
+    h5::refuse_newer_format(cause, target.path);
     refuse("{}: '{}' in '{}' cannot be opened: {}. If it is a link, restore what it points to",
            option, target.path, target.file.string(), cause);
   }
   refuse("{}: there is no dataset '{}{}' in '{}'. {}", option, target.path,
          target.attribute.empty() ? "" : "@" + target.attribute, target.file.string(),
          describe_contents(target.file));
+}
+
+void select_columns(SmallArray& array, const std::string& text, std::string_view option) {
+  const Index width = array.shape.back();
+  const std::vector<Index> columns =
+      parse_indices(text, width, fmt::format("{}: the channel selection", option));
+  std::vector<double> values;
+  for (Index row = 0; row < std::ssize(array.values); row += width) {
+    for (const Index column : columns) values.push_back(array.values[row + column]);
+  }
+  array.values = std::move(values);
+  array.shape.back() = std::ssize(columns);
 }
 
 SmallArray read_attribute(const Target& target, std::string_view option) {
@@ -119,7 +132,7 @@ SmallArray read_small_array(const Scope& scope, const std::string& name, std::st
   const h5::Id dataset = open_dataset(target, option);
   const StoredArray stored = h5::inspect(dataset, target.file, target.path);
   const Index size = H5Sget_simple_extent_npoints(h5::Id(H5Dget_space(dataset)));
-  if (size > most || size <= 0 || !target.channels.empty()) {
+  if (size > most || size <= 0) {
     refuse("{}: {} does not fit the field. Name a whole dataset of 1 to {} values", option,
            stored.label(), most);
   }
@@ -128,6 +141,8 @@ SmallArray read_small_array(const Scope& scope, const std::string& name, std::st
                array.values);
   h5::mark_missing(stored, array.values);
   for (double& value : array.values) value = stored.packing.apply(value);
+  if (!target.channels.empty() && !array.shape.empty())
+    select_columns(array, target.channels, option);
   return array;
 }
 
@@ -140,6 +155,8 @@ std::string describe_contents(const fs::path& file) {
   return fmt::format("Choose among: {}{}", fmt::join(datasets, ", "),
                      hidden > 0 ? fmt::format(" and {} more", hidden) : "");
 }
+
+std::vector<fs::path> linked_files(const fs::path& file) { return h5::linked_files(file); }
 
 std::vector<std::string> matching_groups(const fs::path& file, const std::string& pattern) {
   const h5::Id root = h5::open_input(file);

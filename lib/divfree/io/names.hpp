@@ -44,6 +44,9 @@ struct SmallArray {
 /// A sentence that lists a file's datasets.
 [[nodiscard]] std::string describe_contents(const std::filesystem::path& file);
 
+/// The files that a file's links and datasets lead to.
+[[nodiscard]] std::vector<std::filesystem::path> linked_files(const std::filesystem::path& file);
+
 /// The groups whose paths match a shell pattern, with numbers in numeric order.
 [[nodiscard]] std::vector<std::string> matching_groups(const std::filesystem::path& file,
                                                        const std::string& pattern);

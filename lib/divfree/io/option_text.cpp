@@ -92,6 +92,18 @@ Slice parse_slice(std::string_view text, Index count, std::string_view option) {
   return slice;
 }
 
+std::vector<Index> parse_indices(std::string_view text, Index count, std::string_view option) {
+  constexpr Index most = 4096;
+  std::vector<Index> indices;
+  for (const std::string& part : split_list(text)) {
+    const Slice slice = parse_slice(part, count, option);
+    for (Index i = slice.range.begin; i < slice.range.end && std::ssize(indices) < most;
+         i += std::min(slice.step, count))
+      indices.push_back(i);
+  }
+  return indices;
+}
+
 Range parse_range(std::string_view text, Index count, std::string_view option) {
   const Slice slice = parse_slice(text, count, option);
   if (slice.step != 1) refuse("{} '{}' has a step. Write A:B", option, text);

@@ -35,7 +35,10 @@ struct Slice {
 /// and negative ones count from the end. Empty text takes all.
 /// @throws Error if it selects nothing or reaches past the end.
 [[nodiscard]] Slice parse_slice(std::string_view text, Index count, std::string_view option);
-/// The same without a step.
+/// All that a comma-separated list of slices selects, up to a few thousand.
+[[nodiscard]] std::vector<Index> parse_indices(std::string_view text, Index count,
+                                               std::string_view option);
+/// One slice without a step.
 [[nodiscard]] Range parse_range(std::string_view text, Index count, std::string_view option);
 
 }  // namespace divfree

@@ -49,7 +49,7 @@ struct Report::State {
   void add_line(const std::string& label, const std::string& body) {
     text += fmt::format("{:<11} {}\n", label, body);
   }
-  Json figures;
+  Json figures = Json::object();
   std::string text;
 };
 

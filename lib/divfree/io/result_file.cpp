@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "divfree/base/session.hpp"
+#include "divfree/io/hdf5/excerpt.hpp"
 #include "divfree/io/hdf5/replace.hpp"
 
 namespace divfree {
@@ -62,14 +63,26 @@ void write_record(hid_t file, const ResultPlan& plan) {
   if (header > 0) h5::write_matlab_class(group, "struct");
 }
 
-void write_extra(hid_t file, const SmallArray& extra) {
-  if (h5::object_kind(file, extra.path)) return;
-  const StoredArray array{
-      .path = extra.path,
-      .shape = extra.shape,
-      .type = extra.type == NumberType::float32 ? NumberType::float32 : NumberType::float64};
-  h5::write_box(h5::create_dataset(file, array), array,
-                {std::vector<Index>(extra.shape.size()), extra.shape}, extra.values);
+/// A plain file gets each field's dimension scales, and the other coordinates that were named.
+void write_coordinates(hid_t file, const ResultPlan& plan) {
+  for (const auto& [stored, source] : plan.fields) {
+    for (std::size_t k = 0; source && k < stored.arrays.size(); ++k) {
+      const StoredArray& array = stored.arrays[k];
+      h5::Box box{{}, array.shape};
+      for (const char axis : array.axes) {
+        box.start.push_back(axis == 'n'   ? stored.first.sample
+                            : axis == 't' ? stored.first.time - source->first.time
+                                          : 0);
+      }
+      const Id target(H5Dopen2(file, array.path.c_str(), H5P_DEFAULT));
+      h5::copy_dataset_attributes(source->arrays[k], target, array);
+      h5::drop_valid_range(target);
+      h5::copy_scales(h5::open(source->arrays[k]), box, target, file);
+    }
+  }
+  for (const auto& [path, start, count] : plan.extras) {
+    h5::copy_excerpt(h5::open({.file = plan.input, .path = path}), path, {start, count}, file);
+  }
 }
 
 /// Calls work(target, source or null) for each dataset of a plan.
@@ -82,10 +95,43 @@ void for_each_array(const ResultPlan& plan,
   }
 }
 
-Id place(hid_t file, const StoredArray& target, const StoredArray* source) {
-  if (source == nullptr) return h5::create_dataset(file, target);
-  if (!h5::is_overwritable(*source, target.type)) return h5::replace_dataset(file, *source, target);
-  return Task::writing(target.path).own(H5Dopen2(file, target.path.c_str(), H5P_DEFAULT));
+/// A copy of the input, ready for the plan's fields to be written into it.
+Id prepare_copy(const ResultPlan& plan, const fs::path& path) {
+  Id file = copy_input(plan.input, path);
+  write_record(file, plan);
+  {
+    std::vector<h5::Succession> successions;
+    for_each_array(plan, [&](const StoredArray& target, const StoredArray* source) {
+      if (source == nullptr) {
+        h5::create_dataset(file, target);
+      } else if (!h5::is_overwritable(*source, target.type)) {
+        h5::replace_dataset(file, *source, target, successions);
+      }
+    });
+    h5::relink(file, successions);
+  }
+  for_each_array(plan, [&](const StoredArray& target, const StoredArray* /*source*/) {
+    h5::drop_valid_range(Id(H5Dopen2(file, target.path.c_str(), H5P_DEFAULT)));
+  });
+  return file;
+}
+
+Id prepare_new_file(const ResultPlan& plan, const fs::path& path) {
+  Id file = create_file(path);
+  write_record(file, plan);
+  for_each_array(plan, [&](const StoredArray& target, const StoredArray* /*source*/) {
+    h5::create_dataset(file, target);
+  });
+  if (plan.plain) write_coordinates(file, plan);
+  return file;
+}
+
+void require_free_record(const fs::path& input) {
+  const Id record(H5Oopen(h5::open_input(input), "/divfree", H5P_DEFAULT));
+  if (record.valid() && H5Aexists(record, "format_version") <= 0) {
+    refuse("'{}' has a /divfree of its own, where the result records its settings. Rename it",
+           input.string());
+  }
 }
 
 /// Copies in boxes of whole chunks, so that each chunk is compressed once.
@@ -123,6 +169,7 @@ ResultFile::ResultFile(Comm world, ResultPlan plan, PendingOutputs& outputs)
     : world_(std::move(world)),
       plan_(std::move(plan)),
       partial_(outputs.add_file(plan_.output, plan_.overwrite)) {
+  world_.on_root([&] { require_free_record(plan_.input); });
   bool compressed = false;
   std::set<std::string> paths;
   for_each_array(plan_, [&](const StoredArray& target, const StoredArray* /*source*/) {
@@ -142,13 +189,7 @@ const fs::path& ResultFile::written_path() const { return scratch_.empty() ? par
 
 void ResultFile::lay_out() const {
   const bool is_copy = !plan_.plain && scratch_.empty();
-  Id file = is_copy ? copy_input(plan_.input, partial_) : create_file(written_path());
-  write_record(file, plan_);
-  for_each_array(plan_, [&](const StoredArray& target, const StoredArray* source) {
-    const Id dataset = is_copy ? place(file, target, source) : h5::create_dataset(file, target);
-    if (plan_.plain && source != nullptr) h5::copy_dataset_attributes(*source, dataset, target);
-  });
-  for (const SmallArray& extra : plan_.extras) write_extra(file, extra);
+  Id file = is_copy ? prepare_copy(plan_, partial_) : prepare_new_file(plan_, written_path());
   close_file(file, written_path());
   reserve_space(written_path());
 }
@@ -165,11 +206,10 @@ void ResultFile::attach(FrameWriter& writer) const { writer.attach(open_->file, 
 
 void ResultFile::compress() const {
   const Id scratch = h5::open_input(scratch_);
-  Id file = copy_input(plan_.input, partial_);
-  write_record(file, plan_);
-  for_each_array(plan_, [&](StoredArray target, const StoredArray* source) {
+  Id file = prepare_copy(plan_, partial_);
+  for_each_array(plan_, [&](StoredArray target, const StoredArray* /*source*/) {
     target.file = plan_.output;
-    Id dataset = place(file, target, source);
+    Id dataset(H5Dopen2(file, target.path.c_str(), H5P_DEFAULT));
     copy_values(Id(H5Dopen2(scratch, target.path.c_str(), H5P_DEFAULT)), dataset, target);
     writing(plan_.output)(H5Dclose(dataset.take()));
   });

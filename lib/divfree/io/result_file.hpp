@@ -4,13 +4,18 @@
 #include <memory>
 
 #include "divfree/io/frame_writer.hpp"
-#include "divfree/io/names.hpp"
 #include "divfree/io/pending_outputs.hpp"
 
 namespace divfree {
 
 /// The version of what /divfree holds.
 inline constexpr int record_format = 1;
+
+/// A box of one of the input's datasets; all of it if `count` is empty.
+struct Excerpt {
+  std::string path;
+  std::vector<Index> start, count;
+};
 
 struct ResultPlan {
   std::filesystem::path input;
@@ -21,7 +26,7 @@ struct ResultPlan {
   std::map<std::string, std::string> record;
   /// A plain new file with the fields and `extras` alone, instead of a copy of the input.
   bool plain = false;
-  std::vector<SmallArray> extras;
+  std::vector<Excerpt> extras;
 };
 
 /// One result: a copy of the input in which some fields are replaced or added.

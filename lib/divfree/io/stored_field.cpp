@@ -29,6 +29,7 @@ std::string StoredArray::label() const {
 }
 
 Shape StoredField::shape(std::size_t component) const {
+  if (unflattened) return *unflattened;
   Shape result{1, 1, 1};
   for (std::size_t a = 0; a < space.size(); ++a) {
     result.at(a) = arrays[components[component].array].extent(space[a]);

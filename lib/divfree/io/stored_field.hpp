@@ -2,6 +2,7 @@
 
 #include <array>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,7 +33,7 @@ struct StoredArray {
   std::filesystem::path file;
   std::string path;
   std::vector<Index> shape;
-  /// A letter for each axis: n (sample), t (time), c (channel), x, y, z.
+  /// A letter for each axis: n (sample), t (time), c (channel), x, y, z, p (point).
   std::string axes;
   NumberType type = NumberType::float64;
   Scaling packing;              ///< Its scale_factor and add_offset.
@@ -86,9 +87,13 @@ struct StoredField {
   std::array<bool, 3> reversed{};
   /// The frame that is stored first. An axis of extent 1 serves every frame.
   Frame first;
+  /// The shape of the axes in `space`, where the datasets hold them flattened as p.
+  std::optional<Shape> unflattened;
 
   [[nodiscard]] Index samples() const { return arrays.front().extent('n'); }
   [[nodiscard]] Index times() const { return arrays.front().extent('t'); }
+  /// The stored axis that the ranks share out.
+  [[nodiscard]] char first_axis() const { return unflattened ? 'p' : space[0]; }
   [[nodiscard]] Shape shape(std::size_t component) const;
   /// The number of points of the first component, which may exceed any integer type.
   [[nodiscard]] double points() const;

@@ -1,5 +1,7 @@
 #include "divfree/operators/axis_operator.hpp"
 
+#include <utility>
+
 namespace divfree {
 
 std::vector<std::vector<double>> AxisOperator::stiffness_null_space() const {
@@ -33,6 +35,19 @@ Stencil AxisOperator::stiffness() const {
 
 Stencil AxisOperator::mass() const {
   return area * free_inverse_weights(false) * area.transposed();
+}
+
+std::vector<std::vector<std::vector<double>>> null_vector_factors(
+    std::span<const AxisOperator> axes) {
+  std::vector<std::vector<std::vector<double>>> choices(1);
+  for (const AxisOperator& axis : axes) {
+    const auto shorter = std::exchange(choices, {});
+    for (const auto& choice : shorter) {
+      for (const auto& vector : axis.stiffness_null_space())
+        choices.emplace_back(choice).push_back(vector);
+    }
+  }
+  return choices;
 }
 
 Stencil end_entry(Index size, int end) { return {1, size, {{0, end == 0 ? 0 : size - 1, 1}}}; }

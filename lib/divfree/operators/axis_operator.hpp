@@ -58,6 +58,11 @@ struct AxisOperator {
   [[nodiscard]] Stencil mass() const;
 };
 
+/// Every choice of one null vector of each axis's stiffness. Their outer products are null vectors
+/// of the Laplacian, and the only ones that fixed values can contradict.
+[[nodiscard]] std::vector<std::vector<std::vector<double>>> null_vector_factors(
+    std::span<const AxisOperator> axes);
+
 /// 1 × size: picks the first or the last entry.
 [[nodiscard]] Stencil end_entry(Index size, int end);
 

@@ -20,17 +20,37 @@ Peak highest(const Comm& comm, const Peak& own) {
 
 double rounding_imbalance(double precision) { return std::max(precision / 2, 1e-12); }
 
-void refuse_imbalance(std::string_view region, double net_outflow,
-                      const std::vector<SideFlux>& fluxes) {
+void refuse_imbalance(std::string_view region, double excess, const std::vector<SideFlux>& fluxes,
+                      const Source* source, double total_source) {
   std::vector<std::string> sides;
-  sides.reserve(fluxes.size());
   for (const auto& [side, kind, outflow] : fluxes) {
     sides.push_back(fmt::format("{} ({}) {:.6g}", side, name(kind), outflow));
   }
+  const std::string outflows = fmt::format("Outflow through each side: {}", fmt::join(sides, ", "));
+  if (source == nullptr) {
+    refuse(
+        "{} has no open side, yet a net flux of {:.6g} {} it. {}. Open a side, or pass --balance "
+        "to change the fixed values by the least amount",
+        region, std::abs(excess), excess < 0 ? "enters" : "leaves", outflows);
+  }
+  if (source->from_density) {
+    refuse(
+        "{} has no open side, yet its mass drifts by {:.6g} per unit time beyond what flows in. "
+        "{}. Repair the density first, as enforce_mass does, or pass --balance to remove the drift "
+        "from the equation",
+        region, excess, outflows);
+  }
   refuse(
-      "{} has no open side, yet a net flux of {:.6g} {} it. Outflow through each side: {}. Open "
-      "a side, or pass --balance to change the fixed values by the least amount",
-      region, std::abs(net_outflow), net_outflow < 0 ? "enters" : "leaves", fmt::join(sides, ", "));
+      "{} has no open side, yet its source totals {:.6g} against a net outflow of {:.6g}. {}. Open "
+      "a side, or pass --balance to change the fixed values or the source by the least amount",
+      region, total_source, excess + total_source, outflows);
+}
+
+void require_sparse(std::span<const AxisOperator> factors) {
+  if (std::ranges::none_of(factors, &AxisOperator::spectral)) return;
+  refuse(
+      "scheme spectral has no sparse matrix on periodic axes, so it cannot use the PETSc "
+      "preconditioner that was asked for. Drop -pc_type, or use --scheme central2 or central4");
 }
 
 }  // namespace divfree

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "divfree/domain/domain.hpp"
+#include "divfree/domain/sparse_matrix.hpp"
 #include "divfree/operators/axis_operator.hpp"
 
 namespace divfree {
@@ -26,6 +27,7 @@ struct FixedValues {
 struct Reconciliation {
   double imbalance = 0;   ///< The net outflow that was removed.
   double adjustment = 0;  ///< The largest change of a fixed value, checkerboard share included.
+  double source_adjustment = 0;  ///< The same for the source, per unit volume.
 };
 
 struct SideFlux {
@@ -44,15 +46,30 @@ struct Peak {
 
 /// The net flux that rounding can explain, as a share of the largest speed times the fixed area.
 [[nodiscard]] double rounding_imbalance(double precision);
-[[noreturn]] void refuse_imbalance(std::string_view region, double net_outflow,
-                                   const std::vector<SideFlux>& fluxes);
-
-/// This rank's rows of a sparse matrix, in CSR form with global columns.
-struct SparseRows {
-  std::vector<Index> starts{0};
-  std::vector<Index> columns;
-  std::vector<double> values;
+/// What the divergence must equal, as its integral over each control volume.
+struct Source {
+  Slab integrals;
+  /// How far rounding of the data may have moved it, per unit volume.
+  double uncertainty = 0;
+  /// It is −∂ρ/∂t, at least in part, so that a total means that mass drifts.
+  bool from_density = false;
 };
+
+/// `excess` is the net outflow less `total_source`.
+[[noreturn]] void refuse_imbalance(std::string_view region, double excess,
+                                   const std::vector<SideFlux>& fluxes,
+                                   const Source* source = nullptr, double total_source = 0);
+
+/// How the Poisson equation is best solved.
+enum class Method {
+  transforms,             ///< Directly, by the 1-D factors.
+  krylov_and_transforms,  ///< The factors are those of a nearby problem.
+  multigrid,
+  factorisation,
+};
+
+/// Solves (D W⁻¹ Dᵀ) x = b, to a relative divergence of `target` for unit speeds.
+using LinearSolve = std::function<void(const Slab& b, Slab& x, double target)>;
 
 /// Brings values to the domain's nodes or cell centres, for display. Collective.
 class PointView {
@@ -68,8 +85,8 @@ public:
   virtual void multiplier(const Slab& multiplier, Slab& values) const = 0;
 };
 
-/// A discrete divergence D, weights W and the values that are held. Every function that takes a
-/// field or a slab is collective.
+/// A discrete divergence D, weights W and the values that are held. With a density, D includes it.
+/// Every function that takes a field or a slab is collective.
 class Constraint {
 public:
   Constraint() = default;
@@ -87,33 +104,39 @@ public:
   /// v −= W⁻¹ Dᵀ λ. The held values stay as they are, unless `held_too`.
   virtual void correct(const Slab& multiplier, Field& v, bool held_too) const = 0;
 
-  /// Whether `impose` can change anything.
+  /// Whether `impose` can change a field.
   [[nodiscard]] virtual bool holds_values() const = 0;
-  /// Gives v its held values, such that D v = 0 can be reached without changing them.
-  /// @throws Error if a closed region has a net flux and may not be balanced.
-  virtual Reconciliation impose(Field& v, const FixedValues& fixed) const = 0;
+  /// Gives v its held values, and makes those and the source, if there is one, solvable.
+  /// @throws Error if a closed region does not balance and may not be made to.
+  virtual Reconciliation impose(Field& v, const FixedValues& fixed, Source* source) const = 0;
   /// Sets the held values to zero.
   virtual void clear_held(Field& v) const = 0;
+  /// Finds what `impose` needs to know and the structure does not tell. Does so only once.
+  virtual void find_null_space(const LinearSolve& /*solve*/, bool /*with_source*/) {}
 
-  /// v = W v, or W⁻¹ v.
+  /// v = W v, or W⁻¹ v, where the values count.
   virtual void weigh(Field& v, bool inverse) const = 0;
   /// ‖u‖_W and ‖u − v‖_W. `scale` is near the largest value, and keeps the squares in range.
   [[nodiscard]] virtual double norm(const Field& u, double scale) const = 0;
   [[nodiscard]] virtual double distance(const Field& u, const Field& v, double scale) const = 0;
+  /// The largest magnitude of each component, times any density, among the values that count.
+  [[nodiscard]] virtual std::vector<double> speeds(const Field& u) const = 0;
 
   /// The largest |balance| / (volume · Σₐ speedₐ / hₐ), and where it is.
   [[nodiscard]] virtual Peak relative_divergence(const Slab& balance,
                                                  std::span<const double> speeds) const = 0;
-  [[nodiscard]] virtual std::vector<std::string> side_names() const = 0;
-  /// In the order of `side_names`.
   [[nodiscard]] virtual std::vector<SideFlux> fluxes(const Field& u) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<PointView> make_point_view() const = 0;
+  [[nodiscard]] virtual std::shared_ptr<const PointView> point_view() const = 0;
 
-  /// The 1-D factors of D W⁻¹ Dᵀ; none unless it is separable.
-  [[nodiscard]] virtual std::span<const AxisOperator> factors() const { return {}; }
-  /// D W⁻¹ Dᵀ as a matrix.
+  [[nodiscard]] virtual Method method() const = 0;
+  /// The 1-D factors, for the methods that use transforms.
+  [[nodiscard]] virtual std::span<const AxisOperator> factors() const = 0;
+  /// D W⁻¹ Dᵀ as a matrix. Rows that are empty may have 1 on the diagonal instead.
   /// @throws Error if the scheme has no sparse one.
-  [[nodiscard]] virtual SparseRows laplacian() const = 0;
+  [[nodiscard]] virtual SparseMatrix laplacian() const = 0;
 };
+
+/// @throws Error if an axis is spectral.
+void require_sparse(std::span<const AxisOperator> factors);
 
 }  // namespace divfree

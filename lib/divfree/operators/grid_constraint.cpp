@@ -18,6 +18,11 @@ GridConstraint::GridConstraint(const Domain& domain, Scheme scheme)
   }
 }
 
+Reconciliation GridConstraint::impose(Field& v, const FixedValues& fixed, Source* source) const {
+  if (source != nullptr) refuse("a GridConstraint takes no source. Use a SparseConstraint");
+  return sides_.impose(v, fixed);
+}
+
 void GridConstraint::weigh(Field& v, bool inverse) const {
   for (std::size_t c = 0; c < v.size(); ++c) {
     const auto& [first, across] = weights_[c];
@@ -62,12 +67,8 @@ double GridConstraint::distance(const Field& u, const Field& v, double scale) co
   return weighted_norm(u, 1, v, scale);
 }
 
-SparseRows GridConstraint::laplacian() const {
-  if (std::ranges::any_of(factors(), &AxisOperator::spectral)) {
-    refuse(
-        "scheme spectral has no sparse matrix on periodic axes, so it cannot use the PETSc "
-        "preconditioner that was asked for. Drop -pc_type, or use --scheme central2 or central4");
-  }
+SparseMatrix GridConstraint::laplacian() const {
+  require_sparse(factors());
   std::vector<std::array<Stencil, 3>> terms;
   for (const AxisOperator& own : factors()) {
     auto& term = terms.emplace_back();
@@ -80,28 +81,21 @@ SparseRows GridConstraint::laplacian() const {
   const Slab layout = make_balance();
   const Shape& shape = layout.shape();
   SparseRows matrix;
-  std::vector<Stencil::Entry> entries;
   for (Index row = 0; row < layout.size(); ++row) {
     const Shape index = layout.index_of(row);
-    entries.clear();
     for (const auto& term : terms) {
       for (const auto& x : term[0].row(index[0])) {
         for (const auto& y : term[1].row(index[1])) {
           for (const auto& z : term[2].row(index[2])) {
-            entries.push_back({0, (x.column * shape[1] + y.column) * shape[2] + z.column,
-                               x.value * y.value * z.value});
+            matrix.add((x.column * shape[1] + y.column) * shape[2] + z.column,
+                       x.value * y.value * z.value);
           }
         }
       }
     }
-    const Stencil merged(1, count(shape), entries);
-    for (const auto& entry : merged.entries()) {
-      matrix.columns.push_back(entry.column);
-      matrix.values.push_back(entry.value);
-    }
-    matrix.starts.push_back(std::ssize(matrix.columns));
+    matrix.end_row();
   }
-  return matrix;
+  return {layout.comm(), matrix, layout.size()};
 }
 
 }  // namespace divfree

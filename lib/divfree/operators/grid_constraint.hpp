@@ -25,9 +25,7 @@ public:
   }
 
   [[nodiscard]] bool holds_values() const override { return sides_.holds_values(); }
-  Reconciliation impose(Field& v, const FixedValues& fixed) const override {
-    return sides_.impose(v, fixed);
-  }
+  Reconciliation impose(Field& v, const FixedValues& fixed, Source* source) const override;
   void clear_held(Field& v) const override { sides_.clear_held(v); }
 
   void weigh(Field& v, bool inverse) const override;
@@ -37,20 +35,21 @@ public:
                                          std::span<const double> speeds) const override {
     return divergence_.relative_divergence(balance, speeds);
   }
-  [[nodiscard]] std::vector<std::string> side_names() const override {
-    return divergence_.domain().grid().side_names();
+  [[nodiscard]] std::vector<double> speeds(const Field& u) const override {
+    return largest_magnitudes(u);
   }
   [[nodiscard]] std::vector<SideFlux> fluxes(const Field& u) const override {
     return sides_.fluxes(u);
   }
-  [[nodiscard]] std::unique_ptr<PointView> make_point_view() const override {
-    return std::make_unique<GridPointView>(divergence_.domain().comm(), factors());
+  [[nodiscard]] std::shared_ptr<const PointView> point_view() const override {
+    return std::make_shared<GridPointView>(divergence_.domain().comm(), factors());
   }
 
+  [[nodiscard]] Method method() const override { return Method::transforms; }
   [[nodiscard]] std::span<const AxisOperator> factors() const override {
     return divergence_.axes();
   }
-  [[nodiscard]] SparseRows laplacian() const override;
+  [[nodiscard]] SparseMatrix laplacian() const override;
 
 private:
   struct Weights {

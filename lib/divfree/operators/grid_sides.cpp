@@ -11,18 +11,7 @@ GridSides::GridSides(const Domain& domain, const std::vector<AxisOperator>& axes
     : domain_(domain), closed_(std::ranges::all_of(axes, &AxisOperator::has_constant_mode)) {
   for (const int axis : domain.grid().xyz_order()) add_axis(axes, axis);
 
-  // The null vectors that matter are products of one null vector of each axis's stiffness.
-  std::vector<std::vector<std::size_t>> choices{{}};
-  for (const AxisOperator& axis : axes) {
-    std::vector<std::vector<std::size_t>> longer;
-    for (const auto& choice : choices) {
-      for (std::size_t k = 0; k < axis.stiffness_null_space().size(); ++k) {
-        longer.emplace_back(choice).push_back(k);
-      }
-    }
-    choices = std::move(longer);
-  }
-  for (const auto& choice : choices) add_mode(axes, choice);
+  for (const auto& factors : null_vector_factors(axes)) add_mode(axes, factors);
   invert_coupling();
 }
 
@@ -60,12 +49,12 @@ void GridSides::add_axis(const std::vector<AxisOperator>& axes, int axis) {
 }
 
 void GridSides::add_mode(const std::vector<AxisOperator>& axes,
-                         const std::vector<std::size_t>& choice) {
+                         const std::vector<std::vector<double>>& factors) {
   Mode mode;
   for (std::size_t b = 0; b < boundaries_.size(); ++b) {
     const auto& [axis, end, trace, areas] = boundaries_[b];
     // Differences of a constant leave the flux through the sides; those of a checkerboard vanish.
-    const bool is_constant = axes[axis].has_constant_mode && choice[axis] == 0;
+    const bool is_constant = factors[axis] != axes[axis].checkerboard;
     if (kind(boundaries_[b]) != Side::fixed || !is_constant) continue;
     double compliance = 0;
     for (const auto& [row, i, value] : axes[axis].ends.at(end).value.entries()) {
@@ -76,7 +65,7 @@ void GridSides::add_mode(const std::vector<AxisOperator>& axes,
     std::vector<std::vector<double>> change(axes.size(), {outward * compliance});
     for (int a = 0; a < std::ssize(axes); ++a) {
       if (a == axis) continue;
-      weights[a] = axes[a].area.transposed() * axes[a].stiffness_null_space()[choice[a]];
+      weights[a] = axes[a].area.transposed() * factors[a];
       for (const int other_end : {0, 1}) {
         const bool zeroed = axes[a].ends.at(other_end).holds_tangential &&
                             is_wall(domain_.grid().axes[a].sides.at(other_end));

@@ -48,7 +48,8 @@ private:
   using Mode = std::vector<ModePart>;
 
   void add_axis(const std::vector<AxisOperator>& axes, int axis);
-  void add_mode(const std::vector<AxisOperator>& axes, const std::vector<std::size_t>& choice);
+  void add_mode(const std::vector<AxisOperator>& axes,
+                const std::vector<std::vector<double>>& factors);
   void invert_coupling();
   void join_seams(Field& v) const;
   [[nodiscard]] Slab prescribed(const Held& held, const FixedValues& fixed) const;

@@ -15,8 +15,17 @@ constexpr std::array builders{spectral_operator, central2_operator, central4_ope
 std::string_view name(Scheme scheme) { return names.at(static_cast<int>(scheme)); }
 Scheme parse_scheme(std::string_view text) { return parse_name<Scheme>(text, names, "scheme"); }
 
-Scheme default_scheme(const Grid& grid) {
-  return grid.location == Location::faces ? Scheme::staggered : Scheme::spectral;
+Scheme default_scheme(const Grid& grid, bool has_obstacles) {
+  if (grid.location == Location::faces) return Scheme::staggered;
+  return has_obstacles ? Scheme::central2 : Scheme::spectral;
+}
+
+void require_scheme_for_obstacles(Scheme scheme) {
+  if (scheme == Scheme::central2 || scheme == Scheme::staggered) return;
+  refuse(
+      "scheme {} cannot follow the edge of a mask or a solid. Use --scheme central2, or staggered "
+      "on faces",
+      name(scheme));
 }
 
 std::vector<AxisOperator> axis_operators(const Grid& grid, Scheme scheme) {

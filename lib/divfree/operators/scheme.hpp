@@ -13,7 +13,9 @@ inline constexpr std::array all_schemes{Scheme::spectral, Scheme::central2, Sche
                                         Scheme::staggered, Scheme::box};
 [[nodiscard]] std::string_view name(Scheme scheme);
 [[nodiscard]] Scheme parse_scheme(std::string_view text);
-[[nodiscard]] Scheme default_scheme(const Grid& grid);
+[[nodiscard]] Scheme default_scheme(const Grid& grid, bool has_obstacles = false);
+/// @throws Error unless the scheme works with a mask or a solid.
+void require_scheme_for_obstacles(Scheme scheme);
 
 /// A scheme's operator for each axis of a grid.
 /// @throws Error if the scheme has no meaning there.

@@ -16,7 +16,7 @@ namespace {
 void require_feasible(const StoredField& field, const MemoryLimit& memory, int ranks) {
   constexpr double most_frames = 1e8;
   PoissonSolver::require_index_range(field.points());
-  memory.require(field.points() / ranks * sizeof(double) * (2 * field.components.size() + 3));
+  memory.require(field.points() / ranks * sizeof(double) * 7);
   if (static_cast<double>(field.samples()) * static_cast<double>(field.times()) > most_frames) {
     refuse("{} has more than {:g} frames. Check --axes, or split the file", field.arrays[0].label(),
            most_frames);
@@ -24,7 +24,8 @@ void require_feasible(const StoredField& field, const MemoryLimit& memory, int r
 }
 
 void require_continuation(const FieldSpec& earlier, const FieldSpec& next) {
-  if (earlier.grid != next.grid || earlier.field.samples() != next.field.samples()) {
+  if (earlier.grid != next.grid || earlier.scalar_shape() != next.scalar_shape() ||
+      earlier.field.samples() != next.field.samples()) {
     refuse(
         "'{}' and '{}' disagree in their grids or samples, so they are not one time series. Run "
         "them one by one",
@@ -42,6 +43,8 @@ std::vector<Case> find_cases(const Comm& world, const CommonOptions& options) {
   const MemoryLimit memory(world);
   std::vector<Case> cases;
   world.fail_together([&] {
+    const auto meshes = std::make_shared<MeshCache>();
+    const auto specs = std::make_shared<std::vector<FieldSpec>>();
     std::map<std::string, std::size_t> latest;  // For each group, its case in the last file.
     for (std::size_t input = 0; input < options.inputs.size(); ++input) {
       const std::filesystem::path& file = options.inputs[input];
@@ -51,11 +54,12 @@ std::vector<Case> find_cases(const Comm& world, const CommonOptions& options) {
         FieldSpec spec = describe_field({file, group}, options.read,
                                         earlier != nullptr ? earlier->frames().times.end : 0);
         require_feasible(spec.field, memory, world.size());
-        describe_grid(spec, options.read);
+        describe_geometry(spec, options.read, meshes);
         describe_times(spec, options.read);
         if (earlier != nullptr) require_continuation(*earlier, spec);
         latest[group] = cases.size();
-        cases.push_back({std::move(spec), {}, input});
+        specs->push_back(spec);
+        cases.push_back({std::move(spec), {}, input, specs});
       }
     }
     for (Case& one : cases) {

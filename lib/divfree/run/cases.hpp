@@ -10,6 +10,8 @@ struct Case {
   FieldSpec spec;
   Frames selected;
   std::size_t input = 0;  ///< Its place in CommonOptions::inputs.
+  /// Those of the whole run as first described, whether or not they have selected frames.
+  std::shared_ptr<const std::vector<FieldSpec>> all_specs;
 };
 
 /// Describes every case that has selected frames, file by file. Collective.

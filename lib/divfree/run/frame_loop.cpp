@@ -42,14 +42,14 @@ Frame batch_shape(const Case& one, const RankGroups& groups) {
   for (const char axis : order) grow(axis, array.chunk_extent(axis), in_memory);
   for (const char axis : order) {
     const bool interleaved = array.chunk.empty() && array.extent(axis) > 1 &&
-                             array.axes.find(axis) > array.axes.find(field.space[0]);
+                             array.axes.find(axis) > array.axes.find(field.first_axis());
     grow(axis, in_memory, interleaved ? in_memory : in_cache);
   }
   return shape;
 }
 
-void for_each_frame(const Case& one, const RankGroups& groups, const FrameStreams& streams,
-                    Progress& progress, Seconds& seconds, const std::function<void(Frame)>& work) {
+void for_each_frame(const Case& one, const RankGroups& groups, const FrameWork& work,
+                    Progress& progress, Seconds& seconds) {
   const Frame shape = batch_shape(one, groups);
   const std::vector<Range> samples = tiles(one.selected.samples, shape.sample, 0);
   const std::vector<Range> times = tiles(one.selected.times, shape.time, one.spec.field.first.time);
@@ -70,17 +70,17 @@ void for_each_frame(const Case& one, const RankGroups& groups, const FrameStream
       if (batch.size() == 0) return;
       show("reading", 0);
       Stopwatch clock;
-      for (FrameReader* reader : streams.readers) reader->load(batch);
+      work.load(batch);
       seconds.read += clock.lap();
-      for (FrameWriter* writer : streams.writers) writer->begin(batch);
+      for (FrameWriter& writer : work.writers) writer.begin(batch);
       seconds.setup += clock.lap();
       for (Index k = 0; k < batch.size(); ++k) {
         show("computing", 0.2 + 0.6 * static_cast<double>(k) / static_cast<double>(batch.size()));
-        work(batch[k]);
+        work.process(batch[k]);
       }
       show("writing", 0.8);
       clock.lap();
-      for (FrameWriter* writer : streams.writers) writer->flush();
+      for (FrameWriter& writer : work.writers) writer.flush();
       seconds.write += clock.lap();
     });
     progress.advance(round);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "divfree/io/frame_reader.hpp"
 #include "divfree/io/frame_writer.hpp"
 #include "divfree/run/progress.hpp"
 #include "divfree/run/rank_groups.hpp"
@@ -20,14 +19,16 @@ struct Seconds {
 /// the file, are bounded in memory, and leave some for every group.
 [[nodiscard]] Frame batch_shape(const Case& one, const RankGroups& groups);
 
-struct FrameStreams {
-  std::vector<FrameReader*> readers;
-  std::vector<FrameWriter*> writers;
+/// What a program does with its frames. Each part is collective over a group.
+struct FrameWork {
+  std::function<void(const Frames& batch)> load;
+  std::function<void(Frame frame)> process;
+  std::span<FrameWriter> writers;
 };
 
-/// Gives each selected frame of a case to one group, with the readers loaded and the writers ready.
+/// Gives each selected frame of a case to one group, with its batch loaded and the writers ready.
 /// An Error in any group stops all of them, and is thrown on every rank. Collective.
-void for_each_frame(const Case& one, const RankGroups& groups, const FrameStreams& streams,
-                    Progress& progress, Seconds& seconds, const std::function<void(Frame)>& work);
+void for_each_frame(const Case& one, const RankGroups& groups, const FrameWork& work,
+                    Progress& progress, Seconds& seconds);
 
 }  // namespace divfree

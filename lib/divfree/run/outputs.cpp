@@ -10,8 +10,14 @@ namespace fs = std::filesystem;
 std::vector<fs::path> all_inputs(const CommonOptions& options, const std::vector<Case>& cases,
                                  std::vector<fs::path> files) {
   files.insert(files.end(), options.inputs.begin(), options.inputs.end());
+  for (const fs::path& input : options.inputs) {
+    if (options.overwrite) std::ranges::copy(linked_files(input), std::back_inserter(files));
+  }
   for (const Case& one : cases) {
     add_files(files, one.spec.field);
+    for (const auto& region : {one.spec.mask, one.spec.solid}) {
+      if (region) add_files(files, region->values);
+    }
     for (const SmallArray& array : one.spec.coordinate_arrays) files.push_back(array.file);
     files.push_back(one.spec.time_array.file);
   }
@@ -36,10 +42,17 @@ std::map<std::string, std::string> reading_record(const CommonOptions& options,
                                             {"faces", read.faces},
                                             {"dt", read.dt},
                                             {"time", read.time},
+                                            {"mask", read.mask},
+                                            {"solid", read.solid},
+                                            {"mesh", read.mesh},
+                                            {"points", read.points},
+                                            {"cells", read.cells},
+                                            {"tags", read.tags},
+                                            {"shape", read.shape},
                                             {"frames", options.frames},
                                             {"samples", options.samples}};
   for (const Fact& fact : spec.facts) {
-    if (fact.topic == "Sides") record["bc"] = fact.text;
+    if (fact.topic == "Sides") record["bc"] = spec.mesh ? read.bc : fact.text;
     if (fact.topic == "Ends") record["endpoint"] = fact.text;
     if (fact.topic == "Location" && spec.location_known) record["location"] = fact.text;
   }
@@ -48,19 +61,26 @@ std::map<std::string, std::string> reading_record(const CommonOptions& options,
 }
 
 /// The coordinates and the selected times, where they are datasets of the input.
-void add_extras(const Case& one, std::vector<SmallArray>& extras) {
+void add_extras(const Case& one, std::vector<Excerpt>& extras) {
   const FieldSpec& spec = one.spec;
-  std::vector<SmallArray> arrays = spec.coordinate_arrays;
-  SmallArray& times = arrays.emplace_back(spec.time_array);
-  const bool per_sample = std::ssize(times.values) > spec.field.times();
-  const Frames rows{per_sample ? one.selected.samples : Range{0, 1}, one.selected.times};
-  times.shape = {rows.times.size()};
-  if (per_sample) times.shape.insert(times.shape.begin(), rows.samples.size());
-  times.values.resize(rows.size());
-  for (Index k = 0; k < rows.size(); ++k) times.values[k] = spec.time(rows[k]);
-  std::ranges::copy_if(arrays, std::back_inserter(extras), [&](const SmallArray& array) {
+  const auto is_dataset = [&](const SmallArray& array) {
     return !array.path.empty() && array.file == spec.scope.file;
-  });
+  };
+  for (const SmallArray& array : spec.coordinate_arrays) {
+    if (is_dataset(array)) extras.push_back({array.path, {}, {}});
+  }
+  if (!is_dataset(spec.time_array)) return;
+  const std::vector<Index>& shape = spec.time_array.shape;
+  Excerpt times{spec.time_array.path, std::vector<Index>(shape.size()), shape};
+  const bool per_sample = std::ssize(spec.times) > spec.field.times();
+  for (std::size_t a = 0; a < shape.size(); ++a) {
+    if (shape[a] == 1) continue;
+    const bool is_sample = per_sample && a == 0;
+    times.start[a] =
+        is_sample ? one.selected.samples.begin : one.selected.times.begin - spec.field.first.time;
+    times.count[a] = (is_sample ? one.selected.samples : one.selected.times).size();
+  }
+  extras.push_back(times);
 }
 
 }  // namespace

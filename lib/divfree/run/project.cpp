@@ -17,22 +17,25 @@ using project::Task;
 OutputPlan plan_outputs(const ProjectOptions& options, const std::vector<Case>& cases,
                         const std::vector<Task>& tasks) {
   OutputPlan plan{.record = {{"program", "project_divfree"},
-                             {"scheme", std::string(name(tasks[0].scheme))},
+                             {"scheme", tasks[0].scheme_name()},
                              {"solver-tol", fmt::format("{}", options.tolerance)}},
                   .vtk_arrays = project::vtk_arrays(options)};
-  if (!options.boundary_values.empty()) plan.record["boundary-values"] = options.boundary_values;
+  plan.record.insert({{"boundary-values", options.boundary_values},
+                      {"density", options.density},
+                      {"source", options.source},
+                      {"weight", options.weight}});
+  std::erase_if(plan.record, [](const auto& entry) { return entry.second.empty(); });
   for (std::size_t index = 0; index < cases.size(); ++index) {
-    const auto& [spec, selected, input] = cases[index];
+    const FieldSpec& spec = cases[index].spec;
     auto& fields = plan.fields.emplace_back();
-    fields.push_back(ResultField::replacing(spec.field, selected, options.common.float64));
+    fields.push_back(
+        ResultField::replacing(spec.field, cases[index].selected, options.common.float64));
     if (options.save_multiplier) {
       const std::string group = spec.scope.group == "/" ? "" : spec.scope.group;
       fields.push_back(ResultField::beside(fields[0].stored, "/divfree" + group + "/multiplier",
-                                           spec.grid.shape()));
+                                           spec.scalar_shape()));
     }
-    for (const auto& other : {tasks[index].reference, tasks[index].boundary_field}) {
-      if (other) add_files(plan.other_inputs, *other);
-    }
+    std::ranges::copy(tasks[index].files(), std::back_inserter(plan.other_inputs));
   }
   return plan;
 }
@@ -41,23 +44,27 @@ OutputPlan plan_outputs(const ProjectOptions& options, const std::vector<Case>& 
 double array_bytes(const ProjectOptions& options, const Case& one, const Task& task,
                    const RankGroups& groups) {
   const Frame batch = batch_shape(one, groups);
-  const double dimension = one.spec.grid.dimension();
+  const double dimension = one.spec.dimension();
   const double fields = 2 + (task.reference ? 1 : 0) + (task.boundary_field ? 1 : 0);
   double per_point = dimension * fields * static_cast<double>(batch.sample * batch.time) + 4;
   if (options.save_multiplier) per_point += 2;
   if (!options.common.vtk.empty()) per_point += task.reference ? 25 : 16;
-  if (PoissonSolver::matrix_requested()) per_point += 80;
+  if (PoissonSolver::matrix_requested() || !task.is_plain_box(one.spec)) per_point += 110;
+  // Each rank holds a whole mesh while it sets up.
+  if (one.spec.mesh)
+    per_point += (one.spec.grid.location == Location::nodes ? 60 : 10) * dimension *
+                 (dimension + groups.ranks_per_frame());
   return per_point * sizeof(double) * one.spec.field.points() / groups.ranks_per_frame();
 }
 
-void report_plan(Report& report, const Case& first, Scheme scheme, const RankGroups& groups) {
-  report.set("scheme", std::string(name(scheme)));
+void report_plan(Report& report, const Case& first, const Task& task, const RankGroups& groups) {
+  report.set("scheme", task.scheme_name());
   std::string central;
   for (const int a : first.spec.grid.xyz_order()) {
     const Axis& axis = first.spec.grid.axes[a];
     if (!has_fourier_modes(axis)) central += axis.letter();
   }
-  const bool is_mixed = scheme == Scheme::spectral && !central.empty();
+  const bool is_mixed = task.scheme == Scheme::spectral && !central.empty();
   report.line("Scheme", is_mixed ? fmt::format("{{scheme}}, which is central2 along {}",
                                                fmt::join(central, ", "))
                                  : "{scheme}");
@@ -71,11 +78,8 @@ void report_plan(Report& report, const Case& first, Scheme scheme, const RankGro
 void compare_schemes(Report& report, const Comm& world, const Case& one, const Task& task,
                      const ProjectOptions& options) {
   const Frame frame = one.selected[0];
-  project::TaskInputs inputs(world, one, task, options);
-  for (FrameReader* reader : inputs.readers()) {
-    if (reader != &inputs.field)
-      reader->load({{frame.sample, frame.sample + 1}, {frame.time, frame.time + 1}});
-  }
+  project::Inputs inputs(world, one, task, options);
+  inputs.load({{frame.sample, frame.sample + 1}, {frame.time, frame.time + 1}});
   const Domain domain(world, one.spec.grid);
   Field scratch = domain.make_field();
   const bool has_fourier_axis = std::ranges::any_of(domain.grid().axes, has_fourier_modes);
@@ -93,14 +97,14 @@ void compare_schemes(Report& report, const Comm& world, const Case& one, const T
       continue;  // A scheme that cannot serve here is no candidate.
     }
   }
-  if (!moved.contains(task.scheme)) return;
+  if (!moved.contains(*task.scheme)) return;
   const auto [best, least] =
       *std::ranges::min_element(moved, {}, [](const auto& entry) { return entry.second; });
-  if (least >= 0.8 * moved[task.scheme] || moved[task.scheme] < 1e-9) return;
+  if (least >= 0.8 * moved[*task.scheme] || moved[*task.scheme] < 1e-9) return;
   report.note(
       fmt::format("--scheme {} suits the reference better: it moves the first frame by {:.3g}%, "
                   "against {:.3g}%",
-                  name(best), 100 * least, 100 * moved[task.scheme]));
+                  name(best), 100 * least, 100 * moved[*task.scheme]));
 }
 
 }  // namespace
@@ -124,10 +128,10 @@ ExitCode project_files(const Comm& world, const ProjectOptions& options, std::os
     }
   });
   MemoryLimit(world).require(bytes);
-  const std::vector<std::string> advice = survey_sides(world, cases);
+  const std::vector<std::string> advice = survey_input(world, cases);
   const double survey_seconds = clock.lap();
   report_reading(report, cases, common);
-  report_plan(report, cases[0], tasks[0].scheme, groups);
+  report_plan(report, cases[0], tasks[0], groups);
   report.set("megabytes_per_rank", static_cast<Index>((bytes + MemoryLimit::overhead) / 1e6));
 
   const OutputPlan plan = plan_outputs(options, cases, tasks);
@@ -160,7 +164,8 @@ ExitCode project_files(const Comm& world, const ProjectOptions& options, std::os
   figures.gather(groups);
   double largest_change = 0;
   world.on_root([&] { largest_change = project::report_figures(report, figures, cases, options); });
-  if (tasks[0].reference) compare_schemes(report, world, cases[0], tasks[0], options);
+  if (tasks[0].reference && tasks[0].is_plain_box(cases[0].spec))
+    compare_schemes(report, world, cases[0], tasks[0], options);
   for (const std::string& text : advice) report.note(text);
   for (const std::string& name : Session::unused_petsc_options()) {
     report.note(fmt::format("PETSc did not use the option -{}", name));

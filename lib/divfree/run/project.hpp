@@ -14,6 +14,7 @@ struct ProjectOptions {
   bool balance = false;
   std::string boundary_values;
   std::string reference;
+  std::string density, source, weight;
   /// Which of "reference" and "boundary-values" are physical although the field is scaled.
   std::vector<std::string> unscaled;
   std::optional<double> max_change;

@@ -7,28 +7,93 @@
 
 #include "divfree/base/error.hpp"
 #include "divfree/check/side_survey.hpp"
-#include "divfree/io/frame_reader.hpp"
+#include "divfree/domain/cell_state.hpp"
+#include "divfree/run/obstacles.hpp"
 
 namespace divfree {
 namespace {
 
-SideSurvey take_survey(const Comm& world, const FieldSpec& spec) {
-  constexpr Index spread = 8;
-  constexpr double enough_points = 1 << 20;
-  const Frames frames = spec.frames();
-  SideSurvey survey(Domain(world, spec.grid), spec.field.precision());
+/// The frames to look at: spread over the whole run, and coarsely first.
+std::vector<std::pair<const FieldSpec*, Frame>> spread_frames(const std::vector<FieldSpec>& specs,
+                                                              const FieldSpec& model) {
+  std::vector<const FieldSpec*> alike;
+  std::vector<Index> ends{0};
+  for (const FieldSpec& spec : specs) {
+    if (spec.mesh || spec.field.space != model.field.space) continue;
+    alike.push_back(&spec);
+    ends.push_back(ends.back() + spec.frames().size());
+  }
+  std::vector<Index> picks{ends.back() - 1};
+  for (Index parts = 1; parts <= 32; parts *= 2) {
+    for (Index k = 0; k < parts; ++k) {
+      if (std::ranges::count(picks, ends.back() * k / parts) == 0)
+        picks.push_back(ends.back() * k / parts);
+    }
+  }
+  std::vector<std::pair<const FieldSpec*, Frame>> frames;
+  for (const Index pick : picks) {
+    const std::size_t at = std::ranges::upper_bound(ends, pick) - ends.begin() - 1;
+    frames.emplace_back(alike[at], alike[at]->frames()[pick - ends[at]]);
+  }
+  return frames;
+}
+
+Frames alone(Frame frame) {
+  return {{frame.sample, frame.sample + 1}, {frame.time, frame.time + 1}};
+}
+
+void add_frame(SideSurvey& survey, const Comm& world, const FieldSpec& spec, Frame frame) {
   FrameReader reader(world, spec.field);
-  const Index samples = std::min(spread, frames.size());
+  reader.load(alone(frame));
+  if (!spec.mask && !spec.solid) {
+    if (!reader.find_bad_value(frame)) survey.add(spec.grid, reader[frame]);
+    return;
+  }
+  Obstacles obstacles(world, spec);
+  obstacles.load(alone(frame));
+  const Slab& states = *obstacles.states(frame);
+  Field fluid = copy_of(reader[frame]);
+  for (Slab& component : fluid) {
+    for (Index p = 0; p < component.size(); ++p) {
+      const bool is_fluid = component.shape() != states.shape() ||
+                            states.values()[p] == static_cast<double>(CellState::fluid);
+      if (!is_fluid || !std::isfinite(component.values()[p])) component.values()[p] = 0;
+    }
+  }
+  survey.add(spec.grid, fluid);
+}
+
+SideSurvey take_survey(const Comm& world, const Case& one) {
+  constexpr int enough_frames = 8;
+  constexpr double enough_points = 1 << 20;
+  SideSurvey survey(one.spec.dimension(), one.spec.field.precision());
+  int frames = 0;
   double points = 0;
-  for (Index k = 0; k < samples; ++k) {
+  for (const auto& [spec, frame] : spread_frames(*one.all_specs, one.spec)) {
     const auto is_known = [&](int axis) { return survey.varies(axis); };
-    if (points >= enough_points && std::ranges::all_of(spec.undecided_ends, is_known)) break;
-    const Frame frame = frames[samples == 1 ? 0 : k * (frames.size() - 1) / (samples - 1)];
-    reader.load({{frame.sample, frame.sample + 1}, {frame.time, frame.time + 1}});
-    if (!reader.find_bad_value(frame)) survey.add(reader[frame]);
-    points += spec.field.points();
+    const bool is_enough = points >= enough_points || frames >= enough_frames;
+    if ((is_enough && std::ranges::all_of(one.spec.undecided_ends, is_known)) ||
+        (frames >= enough_frames && points >= 16 * enough_points))
+      break;
+    add_frame(survey, world, *spec, frame);
+    ++frames;
+    points += spec->field.points();
   }
   return survey;
+}
+
+void require_zero_spare(const Comm& world, const Case& one) {
+  const Frame frame = one.selected[one.selected.size() - 1];
+  FrameReader reader(world, *one.spec.spare_component);
+  reader.load(alone(frame));
+  if (!reader.find_bad_value(frame,
+                             [](Index /*number*/, double value) { return std::abs(value) > 0; }))
+    return;
+  const StoredArray& array = one.spec.field.arrays[0];
+  refuse(
+      "--field gives 3 components from {} in 2-D, and the third is not zero. Select channels, as "
+      "in '{}[c=0:2]', or check --axes",
+      array.label(), array.path);
 }
 
 void decide_ends(FieldSpec& spec, const SideSurvey& survey) {
@@ -57,13 +122,15 @@ void decide_ends(FieldSpec& spec, const SideSurvey& survey) {
   }
 }
 
-std::vector<std::string> advise(const Grid& grid, const SideSurvey& survey) {
+std::vector<std::string> advise(const FieldSpec& spec, const SideSurvey& survey) {
+  const Grid& grid = spec.grid;
+  const bool fills_box = !spec.mask && !spec.solid;
   std::vector<std::string> advice;
   std::vector<std::string> periodic;
   std::vector<std::string> walls;
   for (const int a : grid.xyz_order()) {
     const Axis& axis = grid.axes[a];
-    if (axis.sides == std::array{Side::open, Side::open} && survey.looks_periodic(a)) {
+    if (fills_box && axis.sides == std::array{Side::open, Side::open} && survey.looks_periodic(a)) {
       periodic.push_back(fmt::format("{}=periodic", axis.letter()));
     }
     if (axis.is_periodic() && survey.jumps_between_ends(a)) {
@@ -79,7 +146,7 @@ std::vector<std::string> advise(const Grid& grid, const SideSurvey& survey) {
                       axis.letter()));
     }
     for (const int end : {0, 1}) {
-      if (axis.sides.at(end) == Side::open && survey.crossing(a, end) < 0.03) {
+      if (fills_box && axis.sides.at(end) == Side::open && survey.crossing(a, end) < 0.03) {
         walls.push_back(axis.side_name(end) + "=wall");
       }
       if (is_wall(axis.sides.at(end)) && survey.leak(a, end) > 0.1) {
@@ -104,18 +171,24 @@ std::vector<std::string> advise(const Grid& grid, const SideSurvey& survey) {
 
 }  // namespace
 
-std::vector<std::string> survey_sides(const Comm& world, std::vector<Case>& cases) {
+std::vector<std::string> survey_input(const Comm& world, std::vector<Case>& cases) {
+  if (cases[0].spec.spare_component) require_zero_spare(world, cases[0]);
   std::vector<std::string> advice;
-  std::map<std::string, const Case*> decided;
+  std::map<std::string, SideSurvey>
+      surveys;  // By the order of the axes, which points may differ in.
   for (Case& one : cases) {
-    const auto [first, is_new] = decided.emplace(one.spec.scope.group, &one);
-    if (!is_new) {
-      one.spec.grid = first->second->spec.grid;
-    } else if (&one == cases.data() || !one.spec.undecided_ends.empty()) {
-      const SideSurvey survey = take_survey(world, one.spec);
-      decide_ends(one.spec, survey);
-      if (&one == cases.data()) advice = advise(one.spec.grid, survey);
+    FieldSpec& spec = one.spec;
+    for (const std::string& text : spec.advice) {
+      constexpr std::size_t most_notes = 4;
+      if (advice.size() < most_notes && std::ranges::count(advice, text) == 0)
+        advice.push_back(text);
     }
+    if (spec.mesh) continue;
+    if (!surveys.contains(spec.field.space))
+      surveys.emplace(spec.field.space, take_survey(world, one));
+    const SideSurvey& survey = surveys.at(spec.field.space);
+    decide_ends(spec, survey);
+    if (&one == cases.data()) std::ranges::copy(advise(spec, survey), std::back_inserter(advice));
   }
   return advice;
 }

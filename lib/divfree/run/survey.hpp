@@ -4,10 +4,10 @@
 
 namespace divfree {
 
-/// Looks at a few frames of each group's first file, whichever frames were selected. Decides
-/// whether periodic axes repeat their ends, and returns advice on sides that the data contradicts
-/// or suggests. Collective.
-/// @throws Error if the ends agree but the location, which would say what that means, is unknown.
-[[nodiscard]] std::vector<std::string> survey_sides(const Comm& world, std::vector<Case>& cases);
+/// Looks at a few frames of the whole input, whichever were selected. Decides once whether periodic
+/// axes repeat their ends, and returns advice on the sides. Collective.
+/// @throws Error if the ends agree but the location, which would say what that means, is unknown,
+///         or if a 2-D field has a third component that is not zero.
+[[nodiscard]] std::vector<std::string> survey_input(const Comm& world, std::vector<Case>& cases);
 
 }  // namespace divfree

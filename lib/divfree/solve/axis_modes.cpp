@@ -99,7 +99,7 @@ void AxisModes::multiply(const Lines& lines, bool transposed) const {
   const auto n = static_cast<blasint>(lines.length);
   const auto count = static_cast<blasint>(lines.count);
   product_.resize(lines.length * lines.count);
-  if (lines.line_stride != 1) {  // Each line is a column.
+  if (lines.point_stride == 1 && lines.line_stride == lines.length) {  // Each line is a column.
     cblas_dgemm(CblasColMajor, transposed ? CblasTrans : CblasNoTrans, CblasNoTrans, n, count, n, 1,
                 vectors_.data(), n, lines.data, n, 0, product_.data(), n);
     std::ranges::copy(product_, lines.data);

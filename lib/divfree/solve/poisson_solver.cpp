@@ -1,5 +1,7 @@
 #include "divfree/solve/poisson_solver.hpp"
 
+#include <cmath>
+
 #include "divfree/base/petsc.hpp"
 #include "divfree/solve/transform_solver.hpp"
 
@@ -31,41 +33,36 @@ petsc::Vector view(const Slab& slab) {
   return vector;
 }
 
-petsc::Matrix assemble(const Comm& comm, const SparseRows& rows) {
-  if (comm.any(rows.starts.back() > PETSC_MAX_INT)) {
-    refuse("the matrix has more entries on one rank than PETSc can count. Use more ranks");
+/// Sets PETSc options that the user has not, for as long as it lives.
+class DefaultOptions {
+public:
+  explicit DefaultOptions(const std::vector<std::pair<const char*, const char*>>& options) {
+    for (const auto& [name, value] : options) {
+      PetscBool given = PETSC_FALSE;
+      check(PetscOptionsHasName(nullptr, nullptr, name, &given));
+      if (given == PETSC_TRUE) continue;
+      check(PetscOptionsSetValue(nullptr, name, value));
+      names_.push_back(name);
+    }
   }
-  const std::vector<PetscInt> starts(rows.starts.begin(), rows.starts.end());
-  const std::vector<PetscInt> columns(rows.columns.begin(), rows.columns.end());
-  const auto size = static_cast<PetscInt>(starts.size() - 1);
-  petsc::Matrix matrix;
-  check(MatCreate(comm.raw(), matrix.receive()));
-  check(MatSetSizes(matrix, size, size, PETSC_DETERMINE, PETSC_DETERMINE));
-  check(MatSetType(matrix, MATAIJ));
-  // Each call does nothing to a matrix of the other type.
-  check(MatSeqAIJSetPreallocationCSR(matrix, starts.data(), columns.data(), rows.values.data()));
-  check(MatMPIAIJSetPreallocationCSR(matrix, starts.data(), columns.data(), rows.values.data()));
-  check(MatSetOption(matrix, MAT_SYMMETRIC, PETSC_TRUE));
-  return matrix;
-}
+  DefaultOptions(const DefaultOptions&) = delete;
+  DefaultOptions& operator=(const DefaultOptions&) = delete;
+  ~DefaultOptions() {
+    for (const char* name : names_) PetscOptionsClearValue(nullptr, name);
+  }
 
-/// L + 1e-10 diag L, with 1 on empty rows. Unlike L, it can be factorised on any grid.
-petsc::Matrix definite_copy(Mat laplacian) {
-  petsc::Vector shift;
-  check(MatCreateVecs(laplacian, shift.receive(), nullptr));
-  check(MatGetDiagonal(laplacian, shift));
-  PetscInt size = 0;
-  PetscScalar* values = nullptr;
-  check(VecGetLocalSize(shift, &size));
-  check(VecGetArray(shift, &values));
-  for (double& value : std::span(values, size)) value = value > 0 ? 1e-10 * value : 1;
-  check(VecRestoreArray(shift, &values));
-  petsc::Matrix definite;
-  check(MatDuplicate(laplacian, MAT_COPY_VALUES, definite.receive()));
-  check(MatSetOption(definite, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
-  check(MatDiagonalSet(definite, shift, ADD_VALUES));
-  check(MatSetOption(definite, MAT_SPD, PETSC_TRUE));
-  return definite;
+private:
+  std::vector<const char*> names_;
+};
+
+/// Adds 1e-12 diag L, and 1 on empty rows. On L itself, rounding along the null space breaks CG and
+/// factorisations down. What the shift leaves is measured afterwards, like any other residual.
+void make_definite(const SparseMatrix& laplacian, Slab& shift) {
+  std::ranges::transform(laplacian.diagonal(), shift.values().begin(),
+                         [](double value) { return value > 0 ? 1e-12 * value : 1; });
+  check(MatSetOption(laplacian.petsc(), MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+  check(MatDiagonalSet(laplacian.petsc(), view(shift), ADD_VALUES));
+  check(MatSetOption(laplacian.petsc(), MAT_SPD, PETSC_TRUE));
 }
 
 }  // namespace
@@ -117,35 +114,50 @@ struct PoissonSolver::State {
     });
   }
 
-  /// PETSc's own tolerances apply if the user set them; the goal always does.
+  /// Stops at the goal, or at PETSc's own tolerances, which by default are at rounding.
   static PetscErrorCode test_convergence(KSP ksp, PetscInt iteration, PetscReal norm,
                                          KSPConvergedReason* reason, void* context) {
     auto* self = static_cast<State*>(context);
     return self->guarded([&] {
       check(KSPConvergedDefault(ksp, iteration, norm, reason, self->default_test));
-      if (*reason != KSP_CONVERGED_ITERATING || iteration == 0) return;
+      // Measuring costs as much as an iteration, so wait until the method's own norm says it may
+      // pay.
+      if (*reason != KSP_CONVERGED_ITERATING || (iteration > 0 && norm > self->promising_norm))
+        return;
       petsc::Vector residual;
       check(KSPBuildResidual(ksp, nullptr, nullptr, residual.receive()));
       copy(residual, self->scratch());
-      if ((*self->goal)(self->scratch())) *reason = KSP_CONVERGED_ATOL;
+      const double excess = (*self->goal)(self->scratch());
+      if (excess <= 1) *reason = KSP_CONVERGED_ATOL;
+      self->promising_norm = norm / std::sqrt(excess);
     });
   }
 
-  void use_matrix(const Slab& layout, PC pc) {
-    laplacian = assemble(layout.comm(), constraint.laplacian());
-    check(KSPSetOperators(ksp, laplacian, definite_copy(laplacian)));
+  void use_matrix(PC pc) {
+    const SparseMatrix matrix = constraint.laplacian();
+    make_definite(matrix, scratch());
+    check(KSPSetOperators(ksp, matrix.petsc(), matrix.petsc()));
     check(KSPSetType(ksp, KSPCG));
-    check(PCSetType(pc, PCJACOBI));
+    if (constraint.method() != Method::factorisation) {
+      check(PCSetType(pc, PCHYPRE));
+    } else if (!matrix_requested()) {
+      // On a 2-D mesh, multigrid needs twice the iterations at each refinement.
+      check(PCSetType(pc, PCCHOLESKY));
+      check(PCFactorSetMatSolverType(pc, MATSOLVERMUMPS));
+    }
   }
 
   void use_transforms(const Slab& layout, PC pc) {
-    layout.comm().fail_together([&] { transforms.emplace(constraint.factors()); });
+    layout.comm().fail_together([&] {
+      if (!transforms) transforms.emplace(constraint.factors());
+    });
     const auto size = static_cast<PetscInt>(layout.size());
+    petsc::Matrix laplacian;
     check(MatCreateShell(layout.comm().raw(), size, size, PETSC_DETERMINE, PETSC_DETERMINE, this,
                          laplacian.receive()));
     check(MatShellSetOperation(laplacian, MATOP_MULT, reinterpret_cast<void (*)()>(multiply)));
     check(KSPSetOperators(ksp, laplacian, laplacian));
-    check(KSPSetType(ksp, KSPPREONLY));
+    check(KSPSetType(ksp, constraint.method() == Method::transforms ? KSPPREONLY : KSPCG));
     check(PCSetType(pc, PCSHELL));
     check(PCShellSetName(pc, "direct transform solver"));
     check(PCShellSetContext(pc, this));
@@ -153,17 +165,18 @@ struct PoissonSolver::State {
   }
 
   const Constraint& constraint;
+  PetscOptions options = PetscOptions::obeyed;
   std::optional<TransformSolver> transforms;
   std::optional<Slab> scratch_slab;
   Field gradient;
   Handle<void*, KSPConvergedDefaultDestroy> default_test;
-  petsc::Matrix laplacian;
   petsc::Solver ksp;
 
   // Valid during one solve.
   const Goal* goal = nullptr;
   Slab* solution = nullptr;
   Vec solution_vector = nullptr;
+  double promising_norm = 0;
   std::exception_ptr fault;
 };
 
@@ -184,22 +197,36 @@ bool PoissonSolver::matrix_requested() {
 
 PoissonSolver::PoissonSolver(const Constraint& constraint, PetscOptions options)
     : state_(std::make_unique<State>(constraint)) {
+  state_->options = options;
+  refresh();
+}
+
+void PoissonSolver::refresh() {
   const petsc::QuietErrors quiet;
-  const Slab layout = constraint.make_balance();
+  const Slab layout = state_->constraint.make_balance();
   require_index_range(static_cast<double>(count(layout.shape())));
   petsc::Solver& ksp = state_->ksp;
   PC pc = nullptr;
   check(KSPCreate(layout.comm().raw(), ksp.receive()));
   check(KSPGetPC(ksp, &pc));
-  if (options == PetscOptions::obeyed && matrix_requested()) {
-    state_->use_matrix(layout, pc);
+  const bool obeyed = state_->options == PetscOptions::obeyed;
+  if ((obeyed && matrix_requested()) ||
+      state_->constraint.method() > Method::krylov_and_transforms) {
+    state_->use_matrix(pc);
   } else {
     state_->use_transforms(layout, pc);
   }
-  check(KSPSetTolerances(ksp, 0, 0, PETSC_DEFAULT, PETSC_DEFAULT));
+  check(KSPSetTolerances(ksp, 1e-14, 0, 1e12, PETSC_DEFAULT));
   check(KSPConvergedDefaultCreate(state_->default_test.receive()));
   check(KSPSetConvergenceTest(ksp, State::test_convergence, state_.get(), nullptr));
-  if (options == PetscOptions::obeyed) check(KSPSetFromOptions(ksp), ExitCode::bad_input);
+  const DefaultOptions lean_multigrid(
+      {{"-pc_hypre_boomeramg_coarsen_type", "HMIS"},
+       {"-pc_hypre_boomeramg_interp_type", "ext+i"},
+       {"-pc_hypre_boomeramg_P_max", "4"},
+       {"-pc_hypre_boomeramg_relax_type_down", "l1scaled-SOR/Jacobi"},
+       {"-pc_hypre_boomeramg_relax_type_up", "l1scaled-SOR/Jacobi"},
+       {"-pc_hypre_boomeramg_agg_nl", "1"}});
+  if (obeyed) check(KSPSetFromOptions(ksp), ExitCode::bad_input);
   check(KSPSetUp(ksp), ExitCode::bad_input);
 }
 
@@ -212,7 +239,8 @@ std::string PoissonSolver::name() const {
   check(KSPGetPC(state_->ksp, &pc));
   check(KSPGetType(state_->ksp, &method));
   check(PCGetType(pc, &preconditioner));
-  if (!state_->transforms) return fmt::format("{}+{}", method, preconditioner);
+  if (std::string_view(preconditioner) != PCSHELL)
+    return fmt::format("{}+{}", method, preconditioner);
   return std::string_view(method) == KSPPREONLY ? "direct" : fmt::format("{}+direct", method);
 }
 

@@ -13,18 +13,21 @@ enum class PetscOptions { obeyed, ignored };
 
 /// Solves (D W⁻¹ Dᵀ) λ = b with a PETSc KSP.
 ///
-/// By default that is one application of the transform solver, as a shell preconditioner. Asking
-/// for another with -pc_type assembles the matrix and runs CG.
+/// The constraint says which method suits it, and the transform solver serves as a shell
+/// preconditioner. Asking for another with -pc_type assembles the matrix and runs CG.
 class PoissonSolver {
 public:
-  /// Tells an iterative method whether its residual is small enough. Collective.
-  using Goal = std::function<bool(const Slab& residual)>;
+  /// Tells an iterative method by what factor its residual is still too large. Collective.
+  using Goal = std::function<double(const Slab& residual)>;
 
   /// Sets up once, for any number of solves. The constraint must outlive it. Collective.
   explicit PoissonSolver(const Constraint& constraint, PetscOptions options = PetscOptions::obeyed);
   PoissonSolver(const PoissonSolver&) = delete;
   PoissonSolver& operator=(const PoissonSolver&) = delete;
   ~PoissonSolver();
+
+  /// Sets up again, after the constraint's medium has changed. Collective.
+  void refresh();
 
   /// @throws Error if PETSc's indices cannot count that many unknowns.
   static void require_index_range(double unknowns);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include <Eigen/Core>
 
@@ -9,9 +10,6 @@ namespace divfree::h5 {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// What netCDF stores where nothing was written, with no attribute to say so.
-constexpr double netcdf_fill = 9.9692099683868690e+36;
 
 void read_packing(hid_t dataset, hid_t type, StoredArray& array) {
   for (const double scale : numeric_attribute(dataset, "scale_factor")) array.packing.scale = scale;
@@ -61,8 +59,15 @@ std::vector<fs::path> search_order(const fs::path& part, const fs::path& home) {
   return places;
 }
 
+void find_parts(hid_t dataset, StoredArray& array, int depth);
+
 /// HDF5 reads a missing part as the fill value, which would pass for data.
-void find_virtual_parts(hid_t properties, const fs::path& home, StoredArray& array) {
+void find_virtual_parts(hid_t properties, const fs::path& home, StoredArray& array, int depth) {
+  constexpr int deepest = 16;
+  if (depth > deepest)
+    refuse("{} is a virtual dataset whose parts lead in a circle. Save it as an ordinary one",
+           array.path);
+  std::set<std::pair<fs::path, std::string>> seen;
   std::size_t mappings = 0;
   H5Pget_virtual_count(properties, &mappings);
   for (std::size_t k = 0; k < mappings; ++k) {
@@ -81,20 +86,27 @@ void find_virtual_parts(hid_t properties, const fs::path& home, StoredArray& arr
       refuse("{} is a virtual dataset, and its part {}:{} is missing. Put that file beside '{}'",
              array.path, file.data(), path.data(), home.string());
     }
+    if (!seen.emplace(*found, path.data()).second) continue;
     array.parts.push_back(*found);
+    find_parts(Id(H5Dopen2(open_input(*found), path.data(), H5P_DEFAULT)), array, depth + 1);
   }
 }
 
-void read_storage(hid_t dataset, StoredArray& array) {
+void find_parts(hid_t dataset, StoredArray& array, int depth) {
   const Id properties(H5Dget_create_plist(dataset));
   const fs::path home = file_of(dataset);
   if (!fs::equivalent(home, array.file)) array.parts.push_back(home);
-  if (H5Pget_layout(properties) == H5D_VIRTUAL) find_virtual_parts(properties, home, array);
+  if (H5Pget_layout(properties) == H5D_VIRTUAL) find_virtual_parts(properties, home, array, depth);
   for (int k = 0; k < H5Pget_external_count(properties); ++k) {
     std::array<char, 4096> name{};
     H5Pget_external(properties, k, name.size() - 1, name.data(), nullptr, nullptr);
     array.parts.emplace_back(name.data());
   }
+}
+
+void read_storage(hid_t dataset, StoredArray& array) {
+  find_parts(dataset, array, 0);
+  const Id properties(H5Dget_create_plist(dataset));
   if (H5Pget_layout(properties) != H5D_CHUNKED) return;
   std::vector<hsize_t> chunk(array.shape.size());
   H5Pget_chunk(properties, static_cast<int>(chunk.size()), chunk.data());
@@ -152,6 +164,24 @@ StoredArray inspect(hid_t dataset, const fs::path& file, const std::string& path
   return array;
 }
 
+std::vector<fs::path> linked_files(const fs::path& file) {
+  const Id root = open_input(file);
+  StoredArray all{.file = file};
+  for (const H5L_type_t kind : {H5L_TYPE_HARD, H5L_TYPE_EXTERNAL}) {
+    for (const std::string& path : links_of_kind(root, kind)) {
+      const Id object(H5Oopen(root, path.c_str(), H5P_DEFAULT));
+      if (!object.valid()) continue;
+      if (kind == H5L_TYPE_EXTERNAL) all.parts.push_back(file_of(object));
+      try {
+        if (H5Iget_type(object) == H5I_DATASET) find_parts(object, all, 0);
+      } catch (const Error&) {
+        continue;  // A broken dataset matters only to a run that reads it.
+      }
+    }
+  }
+  return all.parts;
+}
+
 Id open(const StoredArray& array) {
   return Task::reading(array.path)
       .own(H5Dopen2(open_input(array.file), array.path.c_str(), H5P_DEFAULT));
@@ -192,7 +222,7 @@ void mark_missing(const StoredArray& array, std::span<double> values) {
 
 void unpack(const StoredArray& array, std::span<double> values) {
   for (double& value : values) {
-    if (!is_missing(array, value)) value = array.packing.apply(value);
+    value = is_missing(array, value) ? netcdf_fill : array.packing.apply(value);
   }
 }
 

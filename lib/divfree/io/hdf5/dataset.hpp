@@ -9,12 +9,18 @@
 
 namespace divfree::h5 {
 
+/// What netCDF stores where nothing was written, with no attribute to say so.
+inline constexpr double netcdf_fill = 9.9692099683868690e+36;
+
 [[nodiscard]] NumberType number_type(hid_t type);
 
 /// Everything about a dataset but the meaning of its axes.
 /// @throws Error if its values are not real numbers, or a filter or a part of it is missing.
 [[nodiscard]] StoredArray inspect(hid_t dataset, const std::filesystem::path& file,
                                   const std::string& path);
+
+/// The files that a file's links and datasets lead to.
+[[nodiscard]] std::vector<std::filesystem::path> linked_files(const std::filesystem::path& file);
 
 [[nodiscard]] Id open(const StoredArray& array);
 
@@ -31,7 +37,7 @@ void write_box(hid_t dataset, const StoredArray& array, const Box& box,
 
 /// Turns the stored values that mean "no data" into NaN.
 void mark_missing(const StoredArray& array, std::span<double> values);
-/// Applies the packing to all other values.
+/// Applies the packing to all other values, and makes those netcdf_fill.
 void unpack(const StoredArray& array, std::span<double> values);
 
 }  // namespace divfree::h5

@@ -46,6 +46,14 @@ std::string last_error() {
   return message.substr(0, message.find('\''));
 }
 
+void refuse_newer_format(const std::string& cause, const std::string& what) {
+  if (cause.find("version") == std::string::npos) return;
+  refuse(
+      "{} is damaged, or in a newer format than HDF5 {}.{} can read ({}). Save it again without "
+      "libver='latest', or build divfree against a newer HDF5",
+      what, H5_VERS_MAJOR, H5_VERS_MINOR, cause);
+}
+
 Task Task::reading(const std::string& what) { return {what, false}; }
 
 Task Task::writing(const std::string& what) { return {what, true}; }
@@ -79,6 +87,7 @@ Id open_input(const std::filesystem::path& path) {
   if (cause.starts_with("file signature not found")) {
     refuse("'{}' is not an HDF5 file. Save the arrays as HDF5, with h5py for example", name);
   }
+  refuse_newer_format(cause, "'" + name + "'");
   refuse("cannot open '{}': {}. Close any program that is writing it, or copy or save it again",
          name, cause);
 }
@@ -98,6 +107,31 @@ std::vector<std::string> children(hid_t group) {
   Task::reading(path_of(group))(
       H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names));
   return names;
+}
+
+std::vector<std::string> attribute_names(hid_t object) {
+  std::vector<std::string> names;
+  const auto keep = [](hid_t /*object*/, const char* name, const H5A_info_t* /*info*/, void* list) {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  // Without a tracked order of creation, HDF5 gives the order in the header.
+  if (H5Aiterate2(object, H5_INDEX_CRT_ORDER, H5_ITER_INC, nullptr, keep, &names) < 0) {
+    H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names);
+  }
+  return names;
+}
+
+std::vector<std::string> links_of_kind(hid_t file, H5L_type_t kind) {
+  using Search = std::pair<H5L_type_t, std::vector<std::string>>;
+  Search search{kind, {}};
+  const auto keep = [](hid_t /*root*/, const char* name, const H5L_info_t* link, void* state) {
+    auto& [wanted, paths] = *static_cast<Search*>(state);
+    if (link->type == wanted) paths.push_back(std::string("/") + name);
+    return 0;
+  };
+  H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, keep, &search);
+  return search.second;
 }
 
 std::vector<std::string> list_datasets(hid_t file) {

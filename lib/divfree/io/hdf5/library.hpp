@@ -20,6 +20,9 @@ using Id = Handle<hid_t, H5Idec_ref, H5I_INVALID_HID>;
 /// What HDF5 said of its last failure.
 [[nodiscard]] std::string last_error();
 
+/// @throws Error if `cause` says that this HDF5 is too old for `what`.
+void refuse_newer_format(const std::string& cause, const std::string& what);
+
 /// Checks the calls that serve one purpose, which a failure then names.
 class Task {
 public:
@@ -49,6 +52,9 @@ private:
 [[nodiscard]] std::optional<H5I_type_t> object_kind(hid_t location, const std::string& path);
 /// The names of a group's links.
 [[nodiscard]] std::vector<std::string> children(hid_t group);
+[[nodiscard]] std::vector<std::string> attribute_names(hid_t object);
+/// The paths of all such links in a file.
+[[nodiscard]] std::vector<std::string> links_of_kind(hid_t file, H5L_type_t kind);
 /// "/a/b (2, 3)" for each dataset.
 [[nodiscard]] std::vector<std::string> list_datasets(hid_t file);
 /// The file that holds an object, which external links make differ from the one opened.

@@ -1,6 +1,17 @@
 #include "divfree/io/hdf5/piece.hpp"
 
+#include <cmath>
+
 namespace divfree::h5 {
+
+namespace {
+
+/// How many entries of the stored axis make one plane.
+Index plane_extent(const StoredField& field) {
+  return field.unflattened ? count(*field.unflattened) / (*field.unflattened)[0] : 1;
+}
+
+}  // namespace
 
 Piece::Piece(const StoredField& field, std::size_t array, const Frames& frames, Range planes,
              Range channels)
@@ -18,8 +29,10 @@ Piece::Piece(const StoredField& field, std::size_t array, const Frames& frames, 
     if (axis == 'n') range = stored(frames.samples, field.first.sample);
     if (axis == 't') range = stored(frames.times, field.first.time);
     if (axis == 'c') range = channels;
-    if (axis == field.space[0]) {
-      range = field.reversed[0] ? Range{extent - planes.end, extent - planes.begin} : planes;
+    if (axis == field.first_axis()) {
+      const Index size = plane_extent(field);
+      range = {planes.begin * size, planes.end * size};
+      if (field.reversed[0]) range = {extent - range.end, extent - range.begin};
     }
     box_.start.push_back(range.begin);
     box_.count.push_back(range.size());
@@ -43,7 +56,9 @@ void Piece::for_each_line(std::size_t component, const Slab& layout, const Move&
   for (std::size_t a = 0; a < field_.space.size(); ++a) {
     const std::size_t slot = a + 3 - field_.space.size();
     counts.at(slot) = a == 0 ? planes_.size() : layout.shape().at(a);
-    strides.at(slot) = stride(field_.space[a]);
+    strides.at(slot) = stride(field_.unflattened ? 'p' : field_.space[a]);
+    for (std::size_t later = a + 1; field_.unflattened && later < 3; ++later)
+      strides.at(slot) *= layout.shape().at(later);
     if (!field_.reversed.at(a)) continue;
     origin += (counts.at(slot) - 1) * strides.at(slot);
     strides.at(slot) *= -1;
@@ -76,15 +91,16 @@ void Piece::to_fields(std::span<const double> buffer, std::size_t component,
                 });
 }
 
-void Piece::to_file(std::span<const Field> fields, const std::vector<bool>& skipped,
-                    std::size_t component, std::span<double> buffer) const {
+void Piece::to_file(std::span<const Field> fields, std::size_t component, std::span<double> buffer,
+                    bool keeps) const {
   const Scaling scaling = field_.scaling(component);
   for_each_line(component, fields[0][component],
                 [&, scaling](Index frame, Index position, Index offset, Index step, Index length) {
-                  if (skipped[frame]) return;
                   const double* from = fields[frame][component].values().data() + position;
                   double* to = buffer.data() + offset;
-                  for (Index k = 0; k < length; ++k) to[k * step] = scaling.undo(from[k]);
+                  for (Index k = 0; k < length; ++k) {
+                    if (!(keeps && std::isnan(from[k]))) to[k * step] = scaling.undo(from[k]);
+                  }
                 });
 }
 
@@ -93,9 +109,10 @@ void for_each_piece(const StoredField& field, std::size_t array, const Frames& f
   constexpr Index piece_values = Index{1} << 19;
   const StoredArray& stored = field.arrays[array];
   const Index plane_values = Piece(field, array, frames, {0, 1}, channels).box().size();
-  const Index chunk = stored.filtered ? stored.chunk_extent(field.space[0]) : 1;
+  const Index chunk =
+      stored.filtered ? ceil_div(stored.chunk_extent(field.first_axis()), plane_extent(field)) : 1;
   const Index thickness = std::max<Index>(piece_values / plane_values / chunk, 1) * chunk;
-  const Index extent = stored.extent(field.space[0]);
+  const Index extent = stored.extent(field.first_axis()) / plane_extent(field);
   for (Index first = 0; first < extent; first += thickness) {
     const Range in_memory = field.reversed[0] ? Range{extent - first - thickness, extent - first}
                                               : Range{first, first + thickness};

@@ -18,12 +18,12 @@ public:
   [[nodiscard]] const Box& box() const { return box_; }
   [[nodiscard]] Range planes() const { return planes_; }
 
-  /// Moves one component between the buffer and the fields, one for each frame. `to_file` leaves
-  /// alone the frames marked in `skipped`.
+  /// Moves one component between the buffer and the fields, one for each frame. With `keeps`,
+  /// NaN leaves the buffer's value alone.
   void to_fields(std::span<const double> buffer, std::size_t component,
                  std::span<Field> fields) const;
-  void to_file(std::span<const Field> fields, const std::vector<bool>& skipped,
-               std::size_t component, std::span<double> buffer) const;
+  void to_file(std::span<const Field> fields, std::size_t component, std::span<double> buffer,
+               bool keeps) const;
 
 private:
   /// Calls move(frame, offset in the slab, offset in the buffer, stride there, length).

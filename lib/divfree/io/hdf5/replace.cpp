@@ -13,19 +13,6 @@ hid_t native(NumberType type) {
   return type == NumberType::float32 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
 }
 
-std::vector<std::string> attribute_names(hid_t object) {
-  std::vector<std::string> names;
-  const auto keep = [](hid_t /*object*/, const char* name, const H5A_info_t* /*info*/, void* list) {
-    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
-    return 0;
-  };
-  // Without a tracked order of creation, HDF5 gives the order in the header.
-  if (H5Aiterate2(object, H5_INDEX_CRT_ORDER, H5_ITER_INC, nullptr, keep, &names) < 0) {
-    H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names);
-  }
-  return names;
-}
-
 /// `new_type`, if given, is that of the copy.
 void copy_attribute(hid_t from, hid_t to, const std::string& name, bool with_references,
                     hid_t new_type = H5I_INVALID_HID) {
@@ -46,8 +33,7 @@ void copy_attribute(hid_t from, hid_t to, const std::string& name, bool with_ref
 
 void copy_adapted_attributes(hid_t from, const StoredArray& source, hid_t to,
                              const StoredArray& target, bool same_file) {
-  constexpr std::array packed_only{"scale_factor", "add_offset", "_Unsigned",
-                                   "valid_range",  "valid_min",  "valid_max"};
+  constexpr std::array packed_only{"scale_factor", "add_offset", "_Unsigned"};
   const bool retyped = source.type != target.type;
   for (const std::string& name : attribute_names(from)) {
     if (name == "DIMENSION_LIST" || (!same_file && name.starts_with("_Netcdf4"))) continue;
@@ -57,10 +43,26 @@ void copy_adapted_attributes(hid_t from, const StoredArray& source, hid_t to,
     } else if (retyped && (name == "_FillValue" || name == "missing_value") &&
                !numeric_attribute(from, name).empty()) {
       copy_attribute(from, to, name, false, native(target.type));
+      if (source.type != NumberType::integer) continue;
+      // A packed fill value, such as 0, may well occur among the unpacked values.
+      const Id attribute(H5Aopen(to, name.c_str(), H5P_DEFAULT));
+      const std::vector<double> fills(numeric_attribute(from, name).size(), netcdf_fill);
+      Task::writing(name)(H5Awrite(attribute, H5T_NATIVE_DOUBLE, fills.data()));
     } else {
       copy_attribute(from, to, name, same_file);
     }
   }
+}
+
+bool is_lossless(hid_t properties) {
+  constexpr std::array known{H5Z_FILTER_DEFLATE, H5Z_FILTER_SHUFFLE, H5Z_FILTER_FLETCHER32,
+                             lzf_filter};
+  for (int k = 0; k < H5Pget_nfilters(properties); ++k) {
+    const H5Z_filter_t filter =
+        H5Pget_filter2(properties, k, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
+    if (std::ranges::count(known, filter) == 0) return false;
+  }
+  return true;
 }
 
 /// A lossy filter would undo the correction, so gzip stands in for all but the known ones.
@@ -113,6 +115,8 @@ void localise_groups(hid_t file, const StoredArray& source) {
   }
 }
 
+}  // namespace
+
 std::vector<Id> scales_of(hid_t dataset, unsigned axis) {
   std::vector<Id> scales;
   const auto keep = [](hid_t /*dataset*/, unsigned /*axis*/, hid_t scale, void* list) {
@@ -125,7 +129,11 @@ std::vector<Id> scales_of(hid_t dataset, unsigned axis) {
   return scales;
 }
 
-}  // namespace
+Id with_parent_groups() {
+  Id links(H5Pcreate(H5P_LINK_CREATE));
+  H5Pset_create_intermediate_group(links, 1);
+  return links;
+}
 
 Id ordered_properties(hid_t kind) {
   Id properties(H5Pcreate(kind));
@@ -135,8 +143,9 @@ Id ordered_properties(hid_t kind) {
 }
 
 bool is_overwritable(const StoredArray& source, NumberType type) {
-  if (source.type != type || source.filtered || !source.parts.empty()) return false;
+  if (source.type != type || !source.parts.empty()) return false;
   const Id dataset = open(source);
+  if (source.filtered) return is_lossless(Id(H5Dget_create_plist(dataset)));
   if (!source.chunk.empty()) {
     hsize_t present = 0;
     H5Dget_num_chunks(dataset, Id(H5Dget_space(dataset)), &present);
@@ -149,7 +158,10 @@ bool is_overwritable(const StoredArray& source, NumberType type) {
          H5Dget_storage_size(dataset) > 0;
 }
 
-Id create_dataset(hid_t file, const StoredArray& array, hid_t like) {
+namespace {
+
+/// The dataset has no name yet.
+Id create_unlinked(hid_t file, const StoredArray& array, hid_t like) {
   const Task task = Task::writing(array.path);
   const std::vector<hsize_t> shape = as_hsize(array.shape);
   const int rank = static_cast<int>(shape.size());
@@ -163,6 +175,7 @@ Id create_dataset(hid_t file, const StoredArray& array, hid_t like) {
     double fill = 0;
     if (defined == H5D_FILL_VALUE_USER_DEFINED &&
         H5Pget_fill_value(original, H5T_NATIVE_DOUBLE, &fill) >= 0) {
+      if (H5Tget_class(Id(H5Dget_type(like))) != H5T_FLOAT) fill = netcdf_fill;
       H5Pset_fill_value(properties, H5T_NATIVE_DOUBLE, &fill);
     }
     if (!array.chunk.empty()) {
@@ -177,33 +190,49 @@ Id create_dataset(hid_t file, const StoredArray& array, hid_t like) {
     H5Pset_alloc_time(properties, H5D_ALLOC_TIME_EARLY);
     if (like < 0 || array.chunk.empty()) H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER);
   }
-  const Id links(H5Pcreate(H5P_LINK_CREATE));
-  H5Pset_create_intermediate_group(links, 1);
-  return task.own(H5Dcreate2(file, array.path.c_str(), native(array.type), space, links, properties,
-                             H5P_DEFAULT));
+  return task.own(H5Dcreate_anon(file, native(array.type), space, properties, H5P_DEFAULT));
 }
 
-Id replace_dataset(hid_t file, const StoredArray& source, const StoredArray& target) {
+void link(hid_t dataset, hid_t file, const std::string& path) {
+  Task::writing(path)(H5Olink(dataset, file, path.c_str(), with_parent_groups(), H5P_DEFAULT));
+}
+
+}  // namespace
+
+Id create_dataset(hid_t file, const StoredArray& array) {
+  Id dataset = create_unlinked(file, array, H5I_INVALID_HID);
+  link(dataset, file, array.path);
+  return dataset;
+}
+
+void replace_dataset(hid_t file, const StoredArray& source, const StoredArray& target,
+                     std::vector<Succession>& successions) {
   const Task task = Task::writing(target.path);
   localise_groups(file, source);
-  Id original = open(source);
+  const Id original = open(source);
   const bool same_file = fs::equivalent(file_of(original), source.file);
-  std::vector<std::vector<Id>> scales(source.shape.size());
-  if (same_file) {
-    // Addresses are the same in the copy, so references read from the input hold there too.
-    const Id old = task.own(H5Dopen2(file, source.path.c_str(), H5P_DEFAULT));
-    for (unsigned axis = 0; axis < scales.size(); ++axis) {
-      scales[axis] = scales_of(old, axis);
-      for (const Id& scale : scales[axis]) H5DSdetach_scale(old, scale, axis);
+  Id dataset = create_unlinked(file, target, original);
+  // Addresses are the same in the copy, so references read from the input hold there too.
+  copy_adapted_attributes(original, source, dataset, target, same_file);
+  if (!same_file) {
+    task(H5Ldelete(file, source.path.c_str(), H5P_DEFAULT));
+    link(dataset, file, target.path);
+    return;
+  }
+  Id old = task.own(H5Dopen2(file, source.path.c_str(), H5P_DEFAULT));
+  for (unsigned axis = 0; axis < source.shape.size(); ++axis) {
+    for (const Id& scale : scales_of(old, axis)) {
+      H5DSdetach_scale(old, scale, axis);
+      task(H5DSattach_scale(dataset, scale, axis));
     }
   }
-  task(H5Ldelete(file, source.path.c_str(), H5P_DEFAULT));
-  Id dataset = create_dataset(file, target, original);
-  copy_adapted_attributes(original, source, dataset, target, same_file);
-  for (unsigned axis = 0; axis < scales.size(); ++axis) {
-    for (const Id& scale : scales[axis]) task(H5DSattach_scale(dataset, scale, axis));
+  successions.push_back({std::move(old), std::move(dataset)});
+}
+
+void drop_valid_range(hid_t dataset) {
+  for (const char* name : {"valid_range", "valid_min", "valid_max"}) {
+    if (H5Aexists(dataset, name) > 0) Task::writing(name)(H5Adelete(dataset, name));
   }
-  return dataset;
 }
 
 void copy_dataset_attributes(const StoredArray& source, hid_t dataset, const StoredArray& target) {
@@ -212,7 +241,7 @@ void copy_dataset_attributes(const StoredArray& source, hid_t dataset, const Sto
 
 void copy_attributes(hid_t from, hid_t to) {
   for (const std::string& name : attribute_names(from)) {
-    if (H5Aexists(to, name.c_str()) == 0) copy_attribute(from, to, name, false);
+    if (!name.starts_with("_Netcdf4")) copy_attribute(from, to, name, false);
   }
 }
 

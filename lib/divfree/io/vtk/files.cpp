@@ -68,8 +68,16 @@ void declare_array(pugi::xml_node parent, const std::string& name, int width,
   array.append_attribute("type") = single_precision ? "Float32" : "Float64";
   array.append_attribute("Name") = name.c_str();
   array.append_attribute("NumberOfComponents") = width;
-  if (width == 3 && parent.attribute("Vectors").empty())
-    parent.append_attribute("Vectors") = name.c_str();
+}
+
+void declare_arrays(pugi::xml_node grid, bool on_cells, std::span<const ExportArray> arrays,
+                    bool single_precision) {
+  pugi::xml_node data = grid.append_child(on_cells ? "PCellData" : "PPointData");
+  for (const ExportArray& array : arrays) {
+    declare_array(data, array.name, array.is_vector ? 3 : 1, single_precision);
+    if (array.is_vector && data.attribute("Vectors").empty())
+      data.append_attribute("Vectors") = array.name.c_str();
+  }
 }
 
 void save_document(const pugi::xml_document& document, const std::filesystem::path& path) {

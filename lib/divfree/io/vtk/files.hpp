@@ -7,8 +7,7 @@
 
 #include <pugixml.hpp>
 
-#include "divfree/base/comm.hpp"
-#include "divfree/base/index.hpp"
+#include "divfree/io/vtk/export.hpp"
 
 class vtkDataArray;
 class vtkDataObject;
@@ -31,6 +30,9 @@ pugi::xml_node start_document(pugi::xml_document& document, const char* type);
 /// Adds a PDataArray to a parallel index.
 void declare_array(pugi::xml_node parent, const std::string& name, int width,
                    bool single_precision);
+/// Adds the PCellData or PPointData of a parallel index.
+void declare_arrays(pugi::xml_node grid, bool on_cells, std::span<const ExportArray> arrays,
+                    bool single_precision);
 void save_document(const pugi::xml_document& document, const std::filesystem::path& path);
 
 }  // namespace divfree

@@ -1,5 +1,3 @@
-#include "divfree/io/vtk/grid_export.hpp"
-
 #include <fmt/format.h>
 #include <vtkCellData.h>
 #include <vtkDoubleArray.h>
@@ -8,6 +6,8 @@
 #include <vtkRectilinearGrid.h>
 #include <vtkXMLRectilinearGridWriter.h>
 
+#include "divfree/domain/tensor_product.hpp"
+#include "divfree/io/vtk/export.hpp"
 #include "divfree/io/vtk/files.hpp"
 
 namespace divfree {
@@ -37,7 +37,24 @@ void scatter(const std::vector<double>& values, const Shape& counts, const Shape
   }
 }
 
-}  // namespace
+class GridExport : public Export {
+public:
+  GridExport(const Domain& domain, Index stride, bool single_precision);
+  void write(const std::filesystem::path& stem, std::span<const ExportArray> arrays) override;
+
+private:
+  using Extent = std::array<int, 6>;
+  [[nodiscard]] Range planes(int rank) const;
+  [[nodiscard]] Extent extent(Range planes) const;
+  void write_index(const std::filesystem::path& stem, std::span<const ExportArray> arrays) const;
+
+  Domain domain_;
+  bool on_cells_;
+  bool single_precision_;
+  std::vector<Stencil> thinning_;
+  TensorProduct pieces_;
+  Slab values_;
+};
 
 GridExport::GridExport(const Domain& domain, Index stride, bool single_precision)
     : domain_(domain),
@@ -128,10 +145,7 @@ void GridExport::write_index(const std::filesystem::path& stem,
   pugi::xml_document document;
   pugi::xml_node grid = start_document(document, "PRectilinearGrid");
   grid.append_attribute("WholeExtent") = text({0, thinning_[0].rows()}).c_str();
-  pugi::xml_node data = grid.append_child(on_cells_ ? "PCellData" : "PPointData");
-  for (const ExportArray& array : arrays) {
-    declare_array(data, array.name, array.is_vector ? 3 : 1, single_precision_);
-  }
+  declare_arrays(grid, on_cells_, arrays, single_precision_);
   const pugi::xml_node coordinates = grid.append_child("PCoordinates");
   for (const char* name : {"x", "y", "z"}) declare_array(coordinates, name, 1, false);
   for (int rank = 0; rank < domain_.comm().size(); ++rank) {
@@ -142,6 +156,12 @@ void GridExport::write_index(const std::filesystem::path& stem,
         piece_path(stem, domain_.comm(), rank, "vtr").filename().c_str();
   }
   save_document(document, stem.string() + ".pvtr");
+}
+
+}  // namespace
+
+std::unique_ptr<Export> make_export(const Domain& domain, Index stride, bool single_precision) {
+  return std::make_unique<GridExport>(domain, stride, single_precision);
 }
 
 }  // namespace divfree

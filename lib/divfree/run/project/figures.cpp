@@ -57,12 +57,12 @@ void report_divergence(Report& report, const Records& frames, const Figures& all
               "{divergence.second.before} -> {divergence.second.after} by "
               "{divergence.second.scheme}, which is not");
 
-  const Grid& grid = cases[static_cast<std::size_t>(worst.case_index)].spec.grid;
+  const FieldSpec& spec = cases[static_cast<std::size_t>(worst.case_index)].spec;
   std::vector<double> place;
   std::string letters;
-  for (const int a : grid.xyz_order()) {
-    place.push_back(worst.before.place.at(grid.axes[a].direction()));
-    letters += grid.axes[a].letter();
+  for (const int c : spec.xyz_order()) {
+    place.push_back(worst.before.place.at(spec.direction(c)));
+    letters += static_cast<char>('x' + spec.direction(c));
   }
   report.set("worst.divergence.place", place);
   const std::string where = locate(report, "worst.divergence", worst, cases);
@@ -81,7 +81,7 @@ void report_change(Report& report, const Records& frames, const FrameRecord& wor
                             : "{change:%} of the field; most" + where + ": {worst.change.value:%}");
   const auto& sides = all.sides[static_cast<std::size_t>(worst.figures.case_index)];
   std::string label = "Outflow";
-  for (std::size_t s = 0; s < sides.size(); ++s) {
+  for (std::size_t s = 0; s < worst.fluxes.size() / 2; ++s) {
     const std::string key = "flux." + Report::level(sides[s]);
     report.set(key + ".before", worst.fluxes[2 * s]);
     report.set(key + ".after", worst.fluxes[2 * s + 1]);
@@ -98,6 +98,14 @@ void report_fixed_values(Report& report, const Records& frames) {
                                   return std::abs(f.fixed.imbalance);
                                 }).figures.fixed.imbalance);
   report.set("fixed.adjustment", adjustment);
+  const double source_adjustment =
+      largest(frames, [](const auto& f) { return f.fixed.source_adjustment; });
+  report.set("source.adjustment", source_adjustment);
+  if (source_adjustment > 0) {
+    report.line("Source",
+                "changed by up to {source.adjustment}, to remove what no field can match; the "
+                "largest imbalance was {fixed.imbalance}");
+  }
   if (adjustment == 0) return;
   report.line("Fixed",
               "values changed by up to {fixed.adjustment}, to remove a net outflow of "
@@ -105,6 +113,14 @@ void report_fixed_values(Report& report, const Records& frames) {
 }
 
 void report_errors(Report& report, const Records& frames) {
+  const auto lacking =
+      std::ranges::count(frames, 0, [](const auto& one) { return one.figures.has_reference; });
+  if (lacking > 0) {
+    report.note(fmt::format(
+        "frames whose reference has NaN or infinite values are left out of the error: {} of {}",
+        lacking, frames.size()));
+  }
+  if (lacking == std::ssize(frames)) return;
   const double before = pooled(frames, &FrameFigures::error_before);
   const double after = pooled(frames, &FrameFigures::error_after);
   const double moved = pooled(frames, &FrameFigures::reference_moved);
@@ -117,7 +133,7 @@ void report_errors(Report& report, const Records& frames) {
   if (after > before * (1 + 1e-6)) {
     report.note(
         "the correction made the error larger, because the reference does not obey this "
-        "constraint. Check the sides, the spacing and the scheme");
+        "constraint. Check the sides, the end points, the spacing and the scheme");
   }
 }
 
@@ -139,13 +155,15 @@ void report_table(Report& report, const Records& frames, const Figures& all, boo
   column("divergence_after", [](const auto& f) { return f.after.value; });
   column("change", [](const auto& f) { return f.change.relative(); });
   if (with_reference) {
-    column("error_before", [](const auto& f) { return f.error_before.relative(); });
-    column("error_after", [](const auto& f) { return f.error_after.relative(); });
+    column("error_before",
+           [](const auto& f) { return f.has_reference > 0 ? f.error_before.relative() : NAN; });
+    column("error_after",
+           [](const auto& f) { return f.has_reference > 0 ? f.error_after.relative() : NAN; });
   }
   std::map<std::string, std::vector<double>> fluxes;
   for (std::size_t k = 0; k < frames.size(); ++k) {
     const auto& sides = all.sides[static_cast<std::size_t>(frames[k].figures.case_index)];
-    for (std::size_t s = 0; s < sides.size(); ++s) {
+    for (std::size_t s = 0; s < frames[k].fluxes.size() / 2; ++s) {
       fluxes.try_emplace(sides[s], frames.size(), std::nan("")).first->second[k] =
           frames[k].fluxes[2 * s + 1];
     }
@@ -194,6 +212,12 @@ void Figures::gather(const RankGroups& groups) {
   std::ranges::sort(frames, {}, [](const FrameRecord& one) {
     return std::tuple(one.figures.case_index, one.figures.sample, one.figures.time);
   });
+  // Rank 0 may have skipped all its frames.
+  const Comm& world = groups.world();
+  const auto teller =
+      static_cast<int>(-world.max(solver.empty() ? 1 - world.size() : -world.rank()));
+  world.broadcast(solver, teller);
+  world.broadcast(second_scheme, teller);
   for (double* part :
        {&seconds.read, &seconds.setup, &seconds.solve, &seconds.check, &seconds.write}) {
     *part = groups.world().max(*part);

@@ -2,10 +2,18 @@
 
 #include <vector>
 
+#include "divfree/operators/constraint.hpp"
 #include "divfree/run/frame_loop.hpp"
-#include "divfree/run/project/task.hpp"
+#include "divfree/run/project.hpp"
 
 namespace divfree::project {
+
+/// Sizes in the norm of W.
+struct Moved {
+  double distance = 0;
+  double norm = 0;
+  [[nodiscard]] double relative() const { return distance == 0 ? 0 : distance / norm; }
+};
 
 /// What was measured on one frame. Only doubles, so that it travels between ranks as such.
 struct FrameFigures {
@@ -18,7 +26,7 @@ struct FrameFigures {
   double second_before = 0;
   double second_after = 0;
   Moved change;
-  /// Zero where there is no reference.
+  double has_reference = 0;
   Moved error_before;
   Moved error_after;
   Moved reference_moved;

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "divfree/io/option_text.hpp"
+#include "divfree/run/time_derivative.hpp"
+
 namespace divfree::project {
 namespace {
 
@@ -24,15 +27,16 @@ Expression boundary_formula(FieldSpec& spec, const std::string& text) {
     }
   };
   Expression formula = parse();
-  if (formula.evaluate().size() != spec.grid.axes.size()) {
+  if (std::ssize(formula.evaluate()) != spec.dimension()) {
     refuse(
         "--boundary-values '{}' has {} entries. Give one for each of the {} components, in x, y, z "
         "order",
-        text, formula.evaluate().size(), spec.grid.axes.size());
+        text, formula.evaluate().size(), spec.dimension());
   }
   for (const char letter : {'x', 'y', 'z'}) {
-    if (formula.uses(letter) && std::ranges::count(spec.grid.axes, letter, &Axis::letter) == 0) {
-      refuse("--boundary-values '{}' uses {}, which this grid does not have. Check --axes", text,
+    const auto points_that_way = [&](int c) { return spec.direction(c) == letter - 'x'; };
+    if (formula.uses(letter) && std::ranges::none_of(spec.xyz_order(), points_that_way)) {
+      refuse("--boundary-values '{}' uses {}, which this domain does not have. Check --axes", text,
              letter);
     }
   }
@@ -43,21 +47,61 @@ Expression boundary_formula(FieldSpec& spec, const std::string& text) {
   return formula;
 }
 
+void describe_density(Task& task, Case& one, const std::string& name) {
+  for (const FieldSpec* spec : series_of(one)) {
+    StoredField part = describe_scalar(*spec, name, "--density");
+    const bool repeats =
+        !task.density.empty() && part.arrays[0].file == task.density[0].arrays[0].file;
+    if (!repeats || part.times() > 1) task.density.push_back(std::move(part));
+  }
+  task.density_changes = task.density.size() > 1 || task.density[0].times() > 1;
+  if (task.density_changes && !one.spec.times_known) {
+    refuse(
+        "the density changes with time, and its rate of change needs the times. Pass --dt or "
+        "--time");
+  }
+  one.spec.facts.push_back({"Density",
+                            name + (task.density_changes ? ", changing with time" : ", steady"),
+                            "--density"});
+}
+
+std::optional<StoredField> scalar(FieldSpec& spec, const std::string& topic,
+                                  const std::string& option, const std::string& name) {
+  if (name.empty()) return std::nullopt;
+  spec.facts.push_back({topic, name, option});
+  return describe_scalar(spec, name, option);
+}
+
 }  // namespace
+
+std::vector<std::filesystem::path> Task::files() const {
+  std::vector<std::filesystem::path> all;
+  for (const auto& field : {reference, boundary_field, source, weight}) {
+    if (field) add_files(all, *field);
+  }
+  for (const StoredField& part : density) add_files(all, part);
+  return all;
+}
 
 Task describe_task(Case& one, const ProjectOptions& options) {
   FieldSpec& spec = one.spec;
-  const std::string& scheme = options.common.read.scheme;
-  Task task{.scheme = scheme.empty() ? default_scheme(spec.grid) : parse_scheme(scheme)};
-  static_cast<void>(axis_operators(spec.grid, task.scheme));  // Refuses what has no meaning.
-  if (!options.reference.empty()) {
-    task.reference = companion(spec, options, "Reference", "--reference", options.reference);
+  Task task;
+  if (!spec.mesh) {
+    const std::string& scheme = options.common.read.scheme;
+    const bool has_obstacles = spec.mask || spec.solid;
+    task.scheme = scheme.empty() ? default_scheme(spec.grid, has_obstacles) : parse_scheme(scheme);
+    static_cast<void>(axis_operators(spec.grid, *task.scheme));  // Refuses what has no meaning.
+    if (has_obstacles) require_scheme_for_obstacles(*task.scheme);
   }
+  if (!options.density.empty()) describe_density(task, one, options.density);
+  task.source = scalar(spec, "Source", "--source", options.source);
+  task.weight = scalar(spec, "Weight", "--weight", options.weight);
+  if (!options.reference.empty())
+    task.reference = companion(spec, options, "Reference", "--reference", options.reference);
   if (options.boundary_values.empty()) return task;
-  const auto is_fixed = [](const Axis& axis) {
-    return std::ranges::count(axis.sides, Side::fixed) > 0;
-  };
-  if (std::ranges::none_of(spec.grid.axes, is_fixed)) {
+  const auto kinds = parse_assignments(options.common.read.bc, "--bc");
+  if (std::ranges::none_of(kinds,
+                           [](const auto& entry) { return entry.second == name(Side::fixed); })) {
     refuse(
         "--boundary-values applies to fixed sides, and there is none. Name them, as in --bc "
         "x-=fixed");
@@ -69,45 +113,6 @@ Task describe_task(Case& one, const ProjectOptions& options) {
     task.boundary_formula = boundary_formula(spec, options.boundary_values);
   }
   return task;
-}
-
-TaskInputs::TaskInputs(const Comm& comm, const Case& one, const Task& task,
-                       const ProjectOptions& options)
-    : field(comm, one.spec.field), spec_(one.spec), task_(task), balance_(options.balance) {
-  if (task.reference) reference.emplace(comm, *task.reference);
-  if (task.boundary_field) boundary_.emplace(comm, *task.boundary_field);
-}
-
-std::vector<FrameReader*> TaskInputs::readers() {
-  std::vector<FrameReader*> all{&field};
-  for (std::optional<FrameReader>* reader : {&reference, &boundary_}) {
-    if (*reader) all.push_back(&**reader);
-  }
-  return all;
-}
-
-FixedValues TaskInputs::fixed_values(Frame frame) const {
-  FixedValues fixed{.balance = balance_, .precision = spec_.field.precision()};
-  if (boundary_) {
-    fixed.field = &(*boundary_)[frame];
-    fixed.precision = boundary_->stored().precision();
-  }
-  if (task_.boundary_formula) {
-    const std::vector<int> order = spec_.grid.xyz_order();
-    fixed.formula = [this, order, time = spec_.time(frame)](int component, const Point& point) {
-      return task_.boundary_formula->evaluate(
-          point, time)[std::ranges::find(order, component) - order.begin()];
-    };
-  }
-  return fixed;
-}
-
-Moved move_reference(Projector& projector, const Field& reference, Field& scratch,
-                     FixedValues fixed) {
-  fixed.balance = true;
-  const double scale = std::ranges::max(projector.project(reference, scratch, fixed).speeds);
-  const Constraint& constraint = projector.constraint();
-  return {constraint.distance(reference, scratch, scale), constraint.norm(reference, scale)};
 }
 
 }  // namespace divfree::project

@@ -2,9 +2,8 @@
 
 #include <optional>
 
-#include "divfree/enforce/projector.hpp"
 #include "divfree/io/expression.hpp"
-#include "divfree/io/frame_reader.hpp"
+#include "divfree/operators/scheme.hpp"
 #include "divfree/run/cases.hpp"
 #include "divfree/run/project.hpp"
 
@@ -12,43 +11,29 @@ namespace divfree::project {
 
 /// What the options ask for one case, beyond its field.
 struct Task {
-  Scheme scheme;
+  std::optional<Scheme> scheme;  ///< None on a mesh.
   std::optional<StoredField> reference;
   std::optional<StoredField> boundary_field;
   std::optional<Expression> boundary_formula;
+  /// In each file of the series, or once if it is the same for all.
+  std::vector<StoredField> density;
+  bool density_changes = false;
+  std::optional<StoredField> source;
+  std::optional<StoredField> weight;
+
+  [[nodiscard]] std::string scheme_name() const {
+    return scheme ? std::string(name(*scheme)) : "median-dual";
+  }
+  [[nodiscard]] bool has_source() const { return source || density_changes; }
+  /// Whether the direct solver can do it alone.
+  [[nodiscard]] bool is_plain_box(const FieldSpec& spec) const {
+    return scheme && !spec.mask && !spec.solid && density.empty() && !source && !weight;
+  }
+  /// Every file that it reads.
+  [[nodiscard]] std::vector<std::filesystem::path> files() const;
 };
 
 /// Reads no values and does not communicate. Adds what it finds to the case's facts.
 [[nodiscard]] Task describe_task(Case& one, const ProjectOptions& options);
-
-/// The readers of a task, and what they give for each frame.
-class TaskInputs {
-public:
-  /// Collective.
-  TaskInputs(const Comm& comm, const Case& one, const Task& task, const ProjectOptions& options);
-
-  [[nodiscard]] std::vector<FrameReader*> readers();
-  [[nodiscard]] FixedValues fixed_values(Frame frame) const;
-
-  FrameReader field;
-  std::optional<FrameReader> reference;
-
-private:
-  const FieldSpec& spec_;
-  const Task& task_;
-  bool balance_;
-  std::optional<FrameReader> boundary_;
-};
-
-/// Sizes in the norm of W.
-struct Moved {
-  double distance = 0;
-  double norm = 0;
-  [[nodiscard]] double relative() const { return distance == 0 ? 0 : distance / norm; }
-};
-
-/// Projects a reference into `scratch`, balancing it if need be. Collective.
-[[nodiscard]] Moved move_reference(Projector& projector, const Field& reference, Field& scratch,
-                                   FixedValues fixed);
 
 }  // namespace divfree::project

@@ -1,16 +1,20 @@
 #pragma once
 
-#include "divfree/check/second_opinion.hpp"
-#include "divfree/io/vtk/grid_export.hpp"
 #include "divfree/run/outputs.hpp"
 #include "divfree/run/project/figures.hpp"
+#include "divfree/run/project/inputs.hpp"
+#include "divfree/run/project/setup.hpp"
 
 namespace divfree::project {
 
 /// The arrays that a run can export.
 [[nodiscard]] std::vector<std::string> vtk_arrays(const ProjectOptions& options);
 
-/// Projects cases one after another, and keeps its set-up while their geometry stays the same.
+/// Projects a reference into `scratch`, balancing it if need be. Collective.
+[[nodiscard]] Moved move_reference(Projector& projector, const Field& reference, Field& scratch,
+                                   FixedValues fixed, const Source* source = nullptr);
+
+/// Projects cases one after another.
 class Worker {
 public:
   Worker(const RankGroups& groups, const ProjectOptions& options, const std::vector<Case>& cases,
@@ -23,28 +27,27 @@ public:
   [[nodiscard]] Figures& figures() { return figures_; }
 
 private:
-  struct Tools {
-    Tools(const Domain& domain, Scheme scheme, const ProjectorOptions& options);
-    Domain domain;
-    Projector projector;
-    SecondOpinion second_opinion;
-    std::unique_ptr<PointView> view;
-    std::optional<GridExport> vtk;
+  /// One frame's data.
+  struct Problem {
+    const Field& u;
+    const Field* reference;
+    FixedValues fixed;
+    std::optional<Inputs::Divergence> divergence;
+    bool density_changes;
   };
 
-  void prepare(const Case& one, const Task& task, const ResultField& result);
-  [[nodiscard]] FrameRecord project(Frame frame, const TaskInputs& inputs, const Field* reference,
-                                    FrameWriter& writer);
-  void export_frame(const std::filesystem::path& stem, const Field& u, const Field& v,
-                    const Field* reference);
-  void process(std::size_t index, Frame frame, const TaskInputs& inputs,
+  void process(std::size_t index, Frame frame, const Task& task, Inputs& inputs,
                std::vector<FrameWriter>& writers);
+  [[nodiscard]] FrameRecord project(const Problem& problem, const ResultField& stored, Field& v);
+  [[nodiscard]] double second_opinion(const Problem& problem, const Field& field,
+                                      const std::vector<double>& speeds);
+  void export_frame(const std::filesystem::path& stem, const Problem& problem, const Field& v);
 
   const RankGroups& groups_;
   const ProjectOptions& options_;
   const std::vector<Case>& cases_;
   Outputs& outputs_;
-  std::optional<Tools> tools_;
+  Setup setup_;
   Figures figures_;
 };
 

@@ -1,0 +1,187 @@
+#include "divfree/domain/mesh_domain.hpp"
+
+#include <numeric>
+
+#include "divfree/base/disjoint_sets.hpp"
+#include "divfree/base/error.hpp"
+#include "divfree/domain/vector3.hpp"
+
+namespace divfree {
+namespace {
+
+using namespace vector3;
+
+void require_sound_nodes(const Mesh& mesh) {
+  if (mesh.cell_count() == 0)
+    refuse("the mesh has no cells. Give it some, or give the points alone");
+  const Index nodes = std::ssize(mesh.points);
+  Point low{INFINITY, INFINITY, INFINITY};
+  Point high = -1.0 * low;
+  for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
+    for (const Index node : mesh.cell(cell)) {
+      if (node < 0 || node >= nodes) {
+        refuse(
+            "cell {} has the node index {}, which is out of range: the mesh has {} nodes. Check "
+            "that the cells belong to these points",
+            cell, node, nodes);
+      }
+      const Point& point = mesh.points[node];
+      if (!std::isfinite(point[0] + point[1] + point[2]))
+        refuse("node {} of the mesh is not finite. Repair it", node);
+      for (int a = 0; a < 3; ++a) {
+        low.at(a) = std::min(low.at(a), point.at(a));
+        high.at(a) = std::max(high.at(a), point.at(a));
+      }
+    }
+  }
+  if (mesh.dimension == 2 && high[2] - low[2] > 1e-6 * length(high - low)) {
+    refuse(
+        "the mesh has 2-D cells, but its z runs from {:.6g} to {:.6g}. Flow on a surface is not "
+        "handled: give a mesh in the x-y plane, or one with 3-D cells",
+        low[2], high[2]);
+  }
+}
+
+void require_volumes(const Mesh& mesh, const std::vector<Simplex>& simplices) {
+  std::vector<double> volumes(mesh.cell_count());
+  for (const Simplex& simplex : simplices) volumes[simplex.cell] += signed_volume(mesh, simplex);
+  for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
+    const Point& first = mesh.points[mesh.cell(cell)[0]];
+    double size = 0;
+    for (const Index node : mesh.cell(cell))
+      size = std::max(size, length(mesh.points[node] - first));
+    if (std::abs(volumes[cell]) >
+        1e-14 * (size + length(first)) * std::pow(size, mesh.dimension - 1))
+      continue;
+    refuse(
+        "cell {} of the mesh, at ({:.6g}, {:.6g}, {:.6g}), has zero volume. Remove it, or check "
+        "that its nodes go round it in VTK's order",
+        cell, first[0], first[1], first[2]);
+  }
+}
+
+/// The face of a simplex opposite one of its nodes.
+struct Face {
+  std::array<Index, 3> nodes;  ///< Sorted.
+  Index slot;                  ///< 4 · simplex + opposite node
+  bool odd;                    ///< Neighbours of one handedness differ in this.
+};
+
+Face make_face(const std::vector<Simplex>& simplices, Index slot, int dimension) {
+  Face face{{-1, -1, -1}, slot, slot % 2 == 1};
+  int size = 0;
+  for (int k = 0; k <= dimension; ++k) {
+    if (k == slot % 4) continue;
+    face.nodes.at(size) = simplices[slot / 4].nodes.at(k);
+    for (int at = size++; at > 0 && face.nodes.at(at - 1) > face.nodes.at(at); --at) {
+      std::swap(face.nodes.at(at - 1), face.nodes.at(at));
+      face.odd = !face.odd;
+    }
+  }
+  return face;
+}
+
+/// Calls visit with the one or two simplices' views of each face.
+template <class Visit>
+void for_each_face(const Mesh& mesh, const std::vector<Simplex>& simplices, const Visit& visit) {
+  const auto for_each_slot = [&](const auto& work) {
+    for (Index slot = 0; slot < 4 * std::ssize(simplices); ++slot) {
+      if (slot % 4 <= mesh.dimension)
+        work(slot, make_face(simplices, slot, mesh.dimension).nodes[0]);
+    }
+  };
+  std::vector<Index> ends(mesh.points.size() + 1);
+  for_each_slot([&](Index /*slot*/, Index lowest) { ++ends[lowest + 1]; });
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<Index> slots(ends.back());
+  for_each_slot([&](Index slot, Index lowest) { slots[ends[lowest]++] = slot; });
+
+  std::vector<Face> faces;
+  for (std::size_t node = 0; node < mesh.points.size(); ++node) {
+    faces.clear();
+    for (Index k = node == 0 ? 0 : ends[node - 1]; k < ends[node]; ++k)
+      faces.push_back(make_face(simplices, slots[k], mesh.dimension));
+    std::ranges::sort(faces, {}, &Face::nodes);
+    for (auto first = faces.begin(); first != faces.end();) {
+      const auto last =
+          std::find_if(first, faces.end(), [&](const Face& f) { return f.nodes != first->nodes; });
+      visit(std::span<const Face>(first, last));
+      first = last;
+    }
+  }
+}
+
+/// Turns round the cells that disagree with their neighbours, and returns the boundary's faces.
+/// A cell that a displaced node has pushed inside out keeps its negative volume, so that the
+/// fluxes of all cells still cancel.
+std::vector<Face> orient(const Mesh& mesh, std::vector<Simplex>& simplices) {
+  DisjointSets alike(2 *
+                     mesh.cell_count());  // Item 2k is cell k as it is, and 2k + 1 turned round.
+  std::vector<Face> boundary;
+  for_each_face(mesh, simplices, [&](std::span<const Face> views) {
+    const auto cell = [&](int k) { return simplices[views[k].slot / 4].cell; };
+    if (views.size() > 2) {
+      refuse(
+          "cells {}, {} and {} of the mesh share one face, so they overlap. Remove repeated cells",
+          cell(0), cell(1), cell(2));
+    }
+    if (views.size() == 1) {
+      boundary.push_back(views[0]);
+      return;
+    }
+    const Index turn = views[0].odd == views[1].odd ? 1 : 0;
+    alike.join(2 * cell(0), 2 * cell(1) + turn);
+    alike.join(2 * cell(0) + 1, 2 * cell(1) + 1 - turn);
+  });
+  std::vector<double> volumes(2 * mesh.cell_count());
+  double unsigned_volume = 0;
+  for (const Simplex& simplex : simplices) {
+    const double volume = signed_volume(mesh, simplex);
+    volumes[alike.find(2 * simplex.cell)] += volume;
+    volumes[alike.find(2 * simplex.cell + 1)] -= volume;
+    unsigned_volume += std::abs(volume);
+  }
+  double net_volume = 0;
+  for (const double volume : volumes) net_volume += std::max(volume, 0.0);
+  if (net_volume < 0.9 * unsigned_volume) {
+    refuse(
+        "the mesh folds over itself: {:.0f}% of its volume is inside out. Check that the cells, or "
+        "--shape, fit the order of the points",
+        50 * (1 - net_volume / unsigned_volume));
+  }
+  const auto is_turned = [&](const Simplex& simplex) {
+    return volumes[alike.find(2 * simplex.cell)] < 0;
+  };
+  for (Face& face : boundary) {
+    if (face.slot % 4 < 2 && is_turned(simplices[face.slot / 4])) face.slot ^= 1;
+  }
+  for (Simplex& simplex : simplices) {
+    if (is_turned(simplex)) std::swap(simplex.nodes[0], simplex.nodes[1]);
+  }
+  return boundary;
+}
+
+}  // namespace
+
+MeshDomain::MeshDomain(Mesh source, Location value_location, const Shape& value_shape,
+                       const std::map<std::string, Side>& kinds)
+    : mesh(std::move(source)), location(value_location), shape(value_shape) {
+  require_sound_nodes(mesh);
+  // A cell's one value cannot balance the nodes on its edges as well.
+  simplices = split_cells(mesh, !on_nodes());
+  if (!mesh.triangulated) require_volumes(mesh, simplices);
+  for (const Face& face : orient(mesh, simplices)) {
+    const Simplex& simplex = simplices[face.slot / 4];
+    const Point inward = integrated_gradients(mesh, simplex).at(face.slot % 4);
+    boundary.push_back({face.nodes, simplex.cell, -static_cast<double>(mesh.dimension) * inward});
+  }
+  assign_sides(*this, kinds);
+}
+
+Point MeshDomain::centre(std::span<const Index> nodes) const {
+  Point sum{};
+  for (const Index node : nodes) sum = sum + mesh.points[node];
+  return 1.0 / static_cast<double>(nodes.size()) * sum;
+}
+
+}  // namespace divfree

@@ -1,0 +1,44 @@
+#include "divfree/io/hdf5/excerpt.hpp"
+
+#include <H5DSpublic.h>
+
+#include "divfree/io/hdf5/replace.hpp"
+
+namespace divfree::h5 {
+
+Id copy_excerpt(hid_t dataset, const std::string& path, const Box& box, hid_t file) {
+  if (object_kind(file, path)) return Id(H5Dopen2(file, path.c_str(), H5P_DEFAULT));
+  const Task task = Task::writing(path);
+  const Id type(H5Tcopy(dataset));
+  const Id selection(H5Dget_space(dataset));
+  const std::vector<hsize_t> count = as_hsize(box.count.empty() ? extents(selection) : box.count);
+  if (!box.count.empty()) {
+    H5Sselect_hyperslab(selection, H5S_SELECT_SET, as_hsize(box.start).data(), nullptr,
+                        count.data(), nullptr);
+  }
+  const Id space(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
+  Id copy = task.own(
+      H5Dcreate2(file, path.c_str(), type, space, with_parent_groups(), H5P_DEFAULT, H5P_DEFAULT));
+  std::vector<std::byte> bytes(H5Sget_simple_extent_npoints(space) * H5Tget_size(type));
+  task(H5Dread(dataset, type, space, selection, H5P_DEFAULT, bytes.data()));
+  const herr_t status = H5Dwrite(copy, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes.data());
+  H5Dvlen_reclaim(type, space, H5P_DEFAULT, bytes.data());
+  task(status);
+  copy_attributes(dataset, copy);
+  return copy;
+}
+
+void copy_scales(hid_t source, const Box& box, hid_t target, hid_t file) {
+  const std::vector<Index> shape = extents(Id(H5Dget_space(source)));
+  for (unsigned axis = 0; axis < shape.size(); ++axis) {
+    for (const Id& scale : scales_of(source, axis)) {
+      // netCDF leaves a dimension without values empty.
+      const bool spans = extents(Id(H5Dget_space(scale))) == std::vector{shape[axis]};
+      const Box part = spans ? Box{{box.start[axis]}, {box.count[axis]}} : Box{};
+      const std::string path = path_of(scale);
+      Task::writing(path)(H5DSattach_scale(target, copy_excerpt(scale, path, part, file), axis));
+    }
+  }
+}
+
+}  // namespace divfree::h5

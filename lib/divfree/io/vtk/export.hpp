@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "divfree/domain/domain.hpp"
+#include "divfree/domain/mesh_domain.hpp"
+
+namespace divfree {
+
+/// A scalar or a vector at the domain's nodes or cells.
+struct ExportArray {
+  std::string name;
+  bool is_vector;
+  /// Sets one component, numbered as in a Field. Collective.
+  std::function<void(int component, Slab& values)> fill;
+};
+
+/// Writes frames for VTK, each rank its own piece. Everything here is collective.
+class Export {
+public:
+  Export() = default;
+  Export(const Export&) = delete;
+  Export& operator=(const Export&) = delete;
+  virtual ~Export() = default;
+
+  /// Writes `stem` with the format's extension: one file, or on several ranks an index and pieces.
+  virtual void write(const std::filesystem::path& stem, std::span<const ExportArray> arrays) = 0;
+};
+
+/// As .vtr, with every `stride`-th point. Cells are cell data unless thinned.
+[[nodiscard]] std::unique_ptr<Export> make_export(const Domain& domain, Index stride,
+                                                  bool single_precision);
+/// As .vtu, with the user's own cells.
+[[nodiscard]] std::unique_ptr<Export> make_export(const Comm& comm, const MeshDomain& domain,
+                                                  bool single_precision);
+
+}  // namespace divfree

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "divfree/domain/flat_layout.hpp"
+#include "divfree/domain/mesh_domain.hpp"
+#include "divfree/operators/grid_divergence.hpp"
+#include "divfree/operators/scheme.hpp"
+
+namespace divfree {
+
+/// One rank's part of a flux balance on any geometry, from which a SparseConstraint is made.
+/// Columns are numbered by `layout`, and rows are shared as a Slab of `balance_shape` is.
+struct Discretisation {
+  enum class Role : std::uint8_t { free, fixed, zero, ignored };
+
+  /// Linear combinations of values. No two rows are correlated in the inner product of W⁻¹.
+  struct Functionals {
+    SparseRows rows;
+    std::vector<Point> places;
+  };
+
+  struct Row {
+    double volume = 0;  ///< 0 where there is no balance.
+    Point sections{};   ///< Volume over local step, for each component.
+    Point place{};
+    bool open = false;  ///< Flow can leave here, or there is no balance to stop it.
+  };
+
+  /// A part of the flux through a side.
+  struct Outflow {
+    int side;
+    Index row;  ///< Local.
+  };
+
+  FlatLayout layout;
+  Shape balance_shape{};
+
+  std::vector<double> weights;  ///< 0 for values that do not count.
+  std::vector<Role> roles;
+  std::vector<Point> fixed_places;  ///< Of the fixed values, in their order.
+  Functionals walls;                ///< These must be 0.
+  Functionals held;                 ///< These are fixed.
+  /// The mean over the copies of each value that a periodic axis repeats, and its local number.
+  SparseRows seam_means;
+  std::vector<Index> seam_values;
+
+  SparseRows divergence;
+  std::vector<Row> rows;
+  /// Rows that share a face, by their global numbers. The first is local.
+  std::vector<std::pair<Index, Index>> neighbours;
+
+  std::vector<NamedSide> sides;
+  SparseRows outflow_rows;
+  std::vector<Outflow> outflows;
+  /// The side that takes whatever outflow the others do not.
+  std::optional<int> remaining_side;
+
+  /// From a scalar at the nodes or cells, to its integral over each control volume, and to each
+  /// value.
+  std::function<void(const Slab& scalar, Slab& integrals)> integrate;
+  std::function<void(const Slab& scalar, Field& values)> spread;
+  std::shared_ptr<const PointView> view;
+
+  /// The same scheme on the whole box with constant weights, if there is no obstacle. It then
+  /// stands in for `divergence` if that is spectral, and preconditions the solve.
+  std::shared_ptr<const GridDivergence> box;
+  bool is_planar_mesh = false;
+  /// Whether the null vectors are only the constants of closed regions, and those of `box`.
+  bool null_space_known = false;
+};
+
+/// `states` holds a CellState for each node or cell, or is null if all are fluid. Collective.
+/// @throws Error if the scheme has no meaning there.
+[[nodiscard]] Discretisation discretise(const Domain& domain, Scheme scheme, const Slab* states);
+
+/// Balances the median-dual cell of each node. Collective.
+[[nodiscard]] Discretisation discretise(const Comm& comm, const MeshDomain& domain);
+
+}  // namespace divfree

@@ -1,0 +1,264 @@
+#include <map>
+
+#include "divfree/domain/vector3.hpp"
+#include "divfree/operators/discretisation.hpp"
+#include "divfree/operators/mesh_nodes.hpp"
+
+namespace divfree {
+namespace {
+
+using namespace vector3;
+using Role = Discretisation::Role;
+
+class MeshPointView : public PointView {
+public:
+  MeshPointView(SparseMatrix rows_to_values, std::vector<double> volumes)
+      : rows_to_values_(std::move(rows_to_values)), volumes_(std::move(volumes)) {}
+
+  void component(const Field& u, int c, Slab& values) const override { values.assign(u[c]); }
+  void divergence(const Slab& balance, Slab& values) const override {
+    std::vector<double> density(volumes_.size());
+    for (std::size_t r = 0; r < density.size(); ++r)
+      density[r] = volumes_[r] == 0 ? 0 : balance.values()[r] / volumes_[r];
+    rows_to_values_.multiply(density, values.values());
+  }
+  void multiplier(const Slab& multiplier, Slab& values) const override {
+    rows_to_values_.multiply(multiplier.values(), values.values());
+  }
+
+private:
+  SparseMatrix rows_to_values_;
+  std::vector<double> volumes_;
+};
+
+/// With values on nodes, row i is ∫ φᵢ div v for the linear interpolant v. With values on cells it
+/// is −∫ ∇φᵢ · v, plus the flux through fixed faces; nodes on open sides then have no row.
+/// Either is the flux out of node i's median-dual cell.
+class MeshAssembly {
+public:
+  MeshAssembly(const Comm& comm, const MeshDomain& domain)
+      : domain_(domain),
+        mesh_(domain.mesh),
+        dimension_(mesh_.dimension),
+        nodes_(comm, domain),
+        scalars_(comm, {domain.shape}),
+        out_{.layout = {comm, std::vector(dimension_, domain.shape)},
+             .balance_shape = {nodes_.rows(), 1, 1},
+             .sides = domain.sides,
+             .is_planar_mesh = dimension_ == 2},
+        slots_(count(domain.shape), -1) {}
+
+  Discretisation finish() {
+    const Comm& comm = scalars_.comm();
+    add_values();
+    const Lists members(nodes_.rows(), [&](const auto& add) {
+      for (Index node = 0; node < std::ssize(mesh_.points); ++node) {
+        if (nodes_.row(node) >= 0) add(nodes_.row(node), node);
+      }
+    });
+    const Range rows = even_share(nodes_.rows(), comm.size(), comm.rank());
+    for (Index row = rows.begin; row < rows.end; ++row) add_row(row, members[row]);
+
+    out_.integrate = [matrix = SparseMatrix(comm, integrals_, scalars_.own().size())](
+                         const Slab& scalar, Slab& integrals) {
+      matrix.multiply(scalar.values(), integrals.values());
+    };
+    out_.spread = [](const Slab& scalar, Field& values) {
+      for (Slab& component : values) component.assign(scalar);
+    };
+    std::vector<double> volumes(out_.rows.size());
+    std::ranges::transform(out_.rows, volumes.begin(), &Discretisation::Row::volume);
+    out_.view =
+        std::make_shared<MeshPointView>(SparseMatrix(comm, rows_to_values(), rows.size()), volumes);
+    return std::move(out_);
+  }
+
+private:
+  /// What one node or cell contributes to the current row.
+  struct Term {
+    Index value;
+    Point flux;
+    double volume;
+  };
+
+  [[nodiscard]] Side kind(const BoundaryFace& face) const { return domain_.sides[face.side].kind; }
+  [[nodiscard]] double share(const Simplex& simplex) const {
+    return std::abs(signed_volume(mesh_, simplex)) / (dimension_ + 1);
+  }
+
+  void add_vector(SparseRows& rows, Index value, const Point& weights) const {
+    for (int c = 0; c < dimension_; ++c) rows.add(out_.layout.number(c, value), weights.at(c));
+  }
+
+  void add_functionals(Discretisation::Functionals& functionals, Index value,
+                       const std::vector<Point>& directions, const Point& place) const {
+    for (const Point& direction : directions) {
+      add_vector(functionals.rows, value, direction);
+      functionals.rows.end_row();
+      functionals.places.push_back(place);
+    }
+  }
+
+  /// A cell on a fixed side keeps its normal component, and so the flux through that side.
+  void hold_cells(Range own) {
+    std::map<Index, std::vector<Point>> normals;
+    for (const BoundaryFace& face : domain_.boundary) {
+      if (kind(face) != Side::fixed || !own.contains(face.cell)) continue;
+      std::vector<Point>& basis = normals[face.cell];
+      const std::size_t known = basis.size();
+      extend_basis(basis, face.area);
+      if (basis.size() > known)
+        add_functionals(out_.held, face.cell, {basis.back()},
+                        domain_.centre(domain_.corners(face)));
+    }
+  }
+
+  void add_values() {
+    const Range own = scalars_.own();
+    std::vector<double> weights(own.size());
+    for (const Simplex& simplex : domain_.simplices) {
+      for (const Index node : domain_.corners(simplex)) {
+        const Index value = domain_.on_nodes() ? node : simplex.cell;
+        if (own.contains(value)) weights[value - own.begin] += share(simplex);
+      }
+    }
+    std::vector<Role> roles;
+    std::vector<Point> fixed_places;
+    for (Index value = own.begin; value < own.end; ++value) {
+      const Side held = domain_.on_nodes() ? nodes_.kind(value) : Side::open;
+      roles.push_back(held == Side::noslip  ? Role::zero
+                      : held == Side::fixed ? Role::fixed
+                                            : Role::free);
+      if (weights[value - own.begin] == 0) roles.back() = Role::ignored;
+      if (roles.back() == Role::fixed) fixed_places.push_back(mesh_.points[value]);
+      if (domain_.on_nodes() && held != Side::noslip)
+        add_functionals(out_.walls, value, nodes_.wall_normals(value), mesh_.points[value]);
+    }
+    if (!domain_.on_nodes()) hold_cells(own);
+    for (int c = 0; c < dimension_; ++c) {
+      out_.weights.insert(out_.weights.end(), weights.begin(), weights.end());
+      out_.roles.insert(out_.roles.end(), roles.begin(), roles.end());
+      out_.fixed_places.insert(out_.fixed_places.end(), fixed_places.begin(), fixed_places.end());
+    }
+  }
+
+  Term& term(Index value) {
+    if (slots_[value] < 0) {
+      slots_[value] = std::ssize(terms_);
+      terms_.push_back({value, {}, 0});
+    }
+    return terms_[slots_[value]];
+  }
+
+  void add_simplices(Index node, std::vector<Index>& neighbours) {
+    for (const Index s : nodes_.simplices[node]) {
+      const Simplex& simplex = domain_.simplices[s];
+      const std::array<Point, 4> gradients = integrated_gradients(mesh_, simplex);
+      term(domain_.on_nodes() ? node : simplex.cell).volume += share(simplex);
+      for (int k = 0; k <= dimension_; ++k) {
+        const Index corner = simplex.nodes.at(k);
+        neighbours.push_back(nodes_.row(corner));
+        if (domain_.on_nodes()) {
+          Point& flux = term(corner).flux;
+          flux = flux + 1.0 / (dimension_ + 1) * gradients.at(k);
+        } else if (corner == node) {
+          Point& flux = term(simplex.cell).flux;
+          flux = flux - gradients.at(k);
+        }
+      }
+    }
+  }
+
+  void end_outflow(int side) {
+    out_.outflow_rows.end_row();
+    out_.outflows.push_back({side, std::ssize(out_.rows)});
+  }
+
+  /// Records the node's share of its boundary faces, and returns an open side that it is on, or −1.
+  int add_faces(Index node) {
+    int open_side = -1;
+    for (const Index f : nodes_.faces[node]) {
+      const BoundaryFace& face = domain_.boundary[f];
+      const Point area = 1.0 / dimension_ * face.area;
+      if (kind(face) == Side::open && nodes_.kind(node) == Side::open)
+        open_side = std::max(open_side, face.side);
+      if (!domain_.on_nodes() && kind(face) != Side::fixed) continue;
+      if (!domain_.on_nodes()) term(face.cell).flux = term(face.cell).flux + area;
+      add_vector(out_.outflow_rows, domain_.on_nodes() ? node : face.cell, area);
+      end_outflow(face.side);
+    }
+    return open_side;
+  }
+
+  void add_row(Index row, std::span<const Index> members) {
+    std::vector<Index> neighbours;
+    int open_side = -1;
+    for (const Index node : members) {
+      add_simplices(node, neighbours);
+    }
+    Discretisation::Row properties{.place = mesh_.points[nodes_.centre(row)]};
+    // On a uniform grid these sums are the volume over the step, and twice that for cells.
+    for (const Term& term : terms_) {
+      for (int c = 0; c < dimension_; ++c)
+        properties.sections.at(c) += std::abs(term.flux.at(c)) / (domain_.on_nodes() ? 1 : 2);
+    }
+    for (const Index node : members) open_side = std::max(open_side, add_faces(node));
+    properties.open = open_side >= 0;
+    std::ranges::sort(neighbours);
+    neighbours.erase(std::unique(neighbours.begin(), neighbours.end()), neighbours.end());
+    for (const Index other : neighbours) {
+      if (other > row) out_.neighbours.emplace_back(row, other);
+    }
+
+    // What flows into a dual cell that has no balance flows on through its open side.
+    const bool is_dropped = properties.open && !domain_.on_nodes();
+    for (const auto& [value, flux, volume] : terms_) {
+      slots_[value] = -1;
+      add_vector(is_dropped ? out_.outflow_rows : out_.divergence, value,
+                 is_dropped ? -1.0 * flux : flux);
+      if (is_dropped) continue;
+      integrals_.add(value, volume);
+      properties.volume += volume;
+    }
+    terms_.clear();
+    if (is_dropped) end_outflow(open_side);
+    out_.divergence.end_row();
+    integrals_.end_row();
+    out_.rows.push_back(properties);
+  }
+
+  /// A node shows its own row, and a cell the mean of its corners'.
+  [[nodiscard]] SparseRows rows_to_values() const {
+    SparseRows rows;
+    for (Index value = scalars_.own().begin; value < scalars_.own().end; ++value) {
+      const std::span<const Index> nodes =
+          domain_.on_nodes()
+              ? std::span<const Index>(&value, 1)
+              : mesh_.cell(value).first(shape_of(shape_of(mesh_.types[value]).linear).nodes.size());
+      for (const Index node : nodes) {
+        if (nodes_.row(node) >= 0)
+          rows.add(nodes_.row(node), 1.0 / static_cast<double>(nodes.size()));
+      }
+      rows.end_row();
+    }
+    return rows;
+  }
+
+  const MeshDomain& domain_;
+  const Mesh& mesh_;
+  int dimension_;
+  MeshNodes nodes_;
+  FlatLayout scalars_;
+  Discretisation out_;
+  SparseRows integrals_;
+  std::vector<Term> terms_;
+  std::vector<Index> slots_;  ///< For each value, its place in `terms_`, or −1.
+};
+
+}  // namespace
+
+Discretisation discretise(const Comm& comm, const MeshDomain& domain) {
+  return MeshAssembly(comm, domain).finish();
+}
+
+}  // namespace divfree

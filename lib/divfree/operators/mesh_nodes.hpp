@@ -1,0 +1,57 @@
+#pragma once
+
+// Internal: what the sides of a mesh ask of its nodes, and the control volumes that result.
+
+#include "divfree/domain/mesh_domain.hpp"
+
+namespace divfree {
+
+/// For each of a number of keys, a list of items.
+class Lists {
+public:
+  /// `enumerate` calls its argument with every (key, item), and is run twice.
+  Lists(Index keys, const std::function<void(const std::function<void(Index, Index)>&)>& enumerate);
+  [[nodiscard]] std::span<const Index> operator[](Index key) const {
+    return {items_.data() + starts_[key], items_.data() + starts_[key + 1]};
+  }
+
+private:
+  std::vector<Index> starts_;
+  std::vector<Index> items_;
+};
+
+/// The same on every rank.
+class MeshNodes {
+public:
+  /// Collective.
+  MeshNodes(const Comm& comm, const MeshDomain& domain);
+
+  Lists simplices;  ///< Round each node.
+  Lists faces;      ///< Of the boundary, at each node.
+
+  /// noslip, fixed, or else open. With values on cells, nodes hold nothing.
+  [[nodiscard]] Side kind(Index node) const { return kinds_[node]; }
+  /// Orthonormal directions in which nothing may flow: ∫ φ n ds over each smooth piece of wall.
+  [[nodiscard]] std::vector<Point> wall_normals(Index node) const;
+
+  [[nodiscard]] Index rows() const { return std::ssize(row_nodes_); }
+  /// The control volume that a node belongs to, or −1 if no cell uses it. Rows are numbered such
+  /// that even shares of them are compact.
+  [[nodiscard]] Index row(Index node) const { return rows_[node]; }
+  /// The node that a row is centred on.
+  [[nodiscard]] Index centre(Index row) const { return row_nodes_[row]; }
+
+private:
+  void merge_held_nodes(std::vector<Index>& owners) const;
+  void number_rows(const Comm& comm, const std::vector<Index>& owners);
+
+  const MeshDomain& domain_;
+  std::vector<Side> kinds_;
+  std::vector<Index> rows_;
+  std::vector<Index> row_nodes_;
+};
+
+/// Adds a direction to an orthonormal set, unless it lies in their span.
+void extend_basis(std::vector<Point>& basis, Point direction);
+
+}  // namespace divfree

@@ -1,0 +1,84 @@
+#include "divfree/operators/null_space.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include <Eigen/Eigenvalues>
+
+namespace divfree {
+
+NullSpace::NullSpace(Regions regions, Vector volumes)
+    : regions_(std::move(regions)), volumes_(std::move(volumes)) {
+  Vector closed(volumes_.size());
+  for (Index r = 0; r < std::ssize(closed); ++r) closed[r] = regions_.of(r) > 0 ? 1 : 0;
+  add(closed, closed, 0);
+}
+
+NullSpace::Vector NullSpace::weighted(Vector vector) const {
+  for (std::size_t r = 0; r < vector.size(); ++r) vector[r] *= volumes_[r];
+  return vector;
+}
+
+bool NullSpace::add(Vector vector, const Vector& original, double share) {
+  const Vector before = regions_.dot(original, weighted(original));
+  for (int pass = 0; pass < 2; ++pass) {
+    const Vector known = share_per_volume(weighted(vector));
+    for (std::size_t r = 0; r < vector.size(); ++r)
+      vector[r] = volumes_[r] == 0 ? 0 : vector[r] - known[r];
+  }
+  Vector factors = regions_.dot(vector, weighted(vector));
+  for (std::size_t k = 0; k < factors.size(); ++k)
+    factors[k] = factors[k] > share * share * before[k] ? 1 / std::sqrt(factors[k]) : 0;
+  if (std::ranges::max(factors) == 0) return false;
+  regions_.add(factors, vector, layers_.emplace_back(vector.size()));
+  return true;
+}
+
+NullSpace::Vector NullSpace::share_per_volume(const Vector& b) const {
+  Vector share(b.size());
+  for (const Vector& layer : layers_) regions_.add(regions_.dot(layer, b), layer, share);
+  return share;
+}
+
+void NullSpace::set_response(const Map& response) {
+  const Index n = std::ssize(layers_);
+  inverse_response_.clear();
+  if (n == 0) return;
+  for (const Vector& layer : layers_) {
+    const Vector change = response(layer);
+    for (const Vector& other : layers_) inverse_response_.push_back(regions_.dot(other, change));
+  }
+  // A checkerboard may not reach the fixed values at all. A constant does, and sets the scale.
+  Vector open(volumes_.size());
+  for (Index r = 0; r < std::ssize(open); ++r) open[r] = regions_.of(r) == 0 ? 1 : 0;
+  Vector reach = inverse_response_[0];
+  reach[0] = regions_.dot(open, response(open))[0] /
+             (regions_.dot(open, volumes_)[0] + std::numeric_limits<double>::min());
+  const double rounding = 1e-12 * std::ranges::max(reach);  // All that a row of zeros can show.
+  Eigen::MatrixXd matrix(n, n);
+  for (Index region = 0; region < regions_.size(); ++region) {
+    for (Index k = 0; k < n * n; ++k) matrix(k) = inverse_response_[k][region];
+    const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> modes(matrix);
+    const double least = 1e-10 * std::max(reach[region], rounding);
+    const Eigen::VectorXd inverse = modes.eigenvalues().unaryExpr(
+        [&](double value) { return value > least && least > 0 ? 1 / value : 0; });
+    matrix = modes.eigenvectors() * inverse.asDiagonal() * modes.eigenvectors().transpose();
+    for (Index k = 0; k < n * n; ++k) inverse_response_[k][region] = matrix(k);
+  }
+}
+
+NullSpace::Vector NullSpace::answer(const Vector& b) const {
+  Vector z(b.size());
+  for (std::size_t l = 0; l < layers_.size(); ++l) {
+    const Vector shares = regions_.dot(layers_[l], b);
+    for (std::size_t k = 0; k < layers_.size(); ++k) {
+      Vector amounts = inverse_response_[k * layers_.size() + l];
+      for (std::size_t region = 0; region < amounts.size(); ++region)
+        amounts[region] *= shares[region];
+      regions_.add(amounts, layers_[k], z);
+    }
+  }
+  return z;
+}
+
+}  // namespace divfree

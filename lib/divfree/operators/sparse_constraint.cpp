@@ -1,0 +1,194 @@
+#include "divfree/operators/sparse_constraint.hpp"
+
+#include <cmath>
+#include <numeric>
+
+namespace divfree {
+
+using Part = SparseHolds::Part;
+
+SparseConstraint::SparseConstraint(Discretisation parts)
+    : parts_(std::move(parts)),
+      holds_(parts_),
+      outflows_(comm(), std::exchange(parts_.outflow_rows, {}), parts_.layout.own().size()),
+      alive_(parts_.rows.size(), 1) {
+  if (std::ranges::none_of(factors(), &AxisOperator::spectral)) {
+    divergence_.emplace(comm(), std::exchange(parts_.divergence, {}), parts_.layout.own().size());
+  }
+  if (!parts_.box) find_dead_rows();
+}
+
+/// Such rows of the Laplacian are zero but for rounding, which a preconditioner would blow up.
+void SparseConstraint::find_dead_rows() {
+  laplacian_ = holds_.sandwich(*divergence_);
+  const Vector diagonal = laplacian_->diagonal();
+  for (std::size_t r = 0; r < diagonal.size(); ++r) {
+    const Discretisation::Row& row = parts_.rows[r];
+    const double section = row.sections[0] + row.sections[1] + row.sections[2];
+    alive_[r] = diagonal[r] * row.volume > 1e-14 * section * section ? 1 : 0;
+  }
+}
+
+void SparseConstraint::set_medium(const Slab* density, const Slab* weight) {
+  const auto spread = [&](const Slab* scalar) {
+    Vector flat;
+    if (scalar == nullptr) return flat;
+    Field values = make_field();
+    parts_.spread(*scalar, values);
+    for_each_value(values, [&](Index /*i*/, double value) { flat.push_back(value); });
+    return flat;
+  };
+  Vector densities = spread(density);
+  holds_.set_medium(std::move(densities), spread(weight));
+  laplacian_.reset();
+  if (null_space_) update_response();
+}
+
+Slab SparseConstraint::integrate(const Slab& scalar) const {
+  Slab integrals = make_balance();
+  parts_.integrate(scalar, integrals);
+  for (std::size_t r = 0; r < parts_.rows.size(); ++r) {
+    if (parts_.rows[r].volume == 0) integrals.values()[r] = 0;
+  }
+  return integrals;
+}
+
+void SparseConstraint::blank(Field& v) const {
+  for_each_value(v, [&](Index i, double& value) {
+    if (holds_.roles()[i] == Discretisation::Role::ignored) value = std::nan("");
+  });
+}
+
+void SparseConstraint::mass_flux(const Field& u, Field& flux) const {
+  const Vector m = holds_.mass_flux(u);
+  for_each_value(flux, [&](Index i, double& value) { value = counts(i) ? m[i] : std::nan(""); });
+}
+
+SparseConstraint::Vector SparseConstraint::divergence(const Vector& m) const {
+  if (divergence_) return *divergence_ * m;
+  Field flux = make_field();
+  for_each_value(flux, [&](Index i, double& value) { value = m[i]; });
+  Slab balance = make_balance();
+  parts_.box->apply(flux, balance);
+  return {balance.values().begin(), balance.values().end()};
+}
+
+SparseConstraint::Vector SparseConstraint::transpose(std::span<const double> z) const {
+  if (divergence_) return divergence_->transposed_times(z);
+  Slab multiplier = make_balance();
+  std::ranges::copy(z, multiplier.values().begin());
+  Field gradient = make_field();
+  parts_.box->correct(multiplier, gradient, true);
+  Vector force(holds_.volumes().size());
+  for_each_value(gradient, [&](Index i, double value) { force[i] = -value * holds_.volumes()[i]; });
+  return force;
+}
+
+void SparseConstraint::apply(const Field& u, Slab& balance) const {
+  std::ranges::copy(divergence(holds_.mass_flux(u)), balance.values().begin());
+}
+
+void SparseConstraint::correct(const Slab& multiplier, Field& v, bool held_too) const {
+  holds_.subtract(
+      holds_.compliance(transpose(multiplier.values()), held_too ? Part::all : Part::free), v);
+}
+
+void SparseConstraint::weigh(Field& v, bool inverse) const {
+  for_each_value(v, [&](Index i, double& value) {
+    if (counts(i)) value *= inverse ? 1 / holds_.weights()[i] : holds_.weights()[i];
+  });
+}
+
+double SparseConstraint::norm(const Field& u, double scale) const {
+  return distance(u, make_field(), scale);
+}
+
+double SparseConstraint::distance(const Field& u, const Field& v, double scale) const {
+  if (scale == 0) return 0;
+  double sum = 0;
+  Index i = 0;
+  for (std::size_t c = 0; c < u.size(); ++c) {
+    for (Index p = 0; p < u[c].size(); ++p, ++i) {
+      const double difference = (u[c].values()[p] - v[c].values()[p]) / scale;
+      if (counts(i)) sum += holds_.weights()[i] * difference * difference;
+    }
+  }
+  return scale * std::sqrt(comm().sum(sum));
+}
+
+std::vector<double> SparseConstraint::speeds(const Field& u) const {
+  const Vector m = holds_.mass_flux(u);
+  std::span<const double> rest = m;
+  Vector largest;
+  for (const Slab& component : u) {
+    largest.push_back(largest_magnitude(rest.first(component.size())));
+    rest = rest.subspan(component.size());
+  }
+  comm().max_each(largest);
+  return largest;
+}
+
+Peak SparseConstraint::relative_divergence(const Slab& balance,
+                                           std::span<const double> speeds) const {
+  Peak peak;
+  for (std::size_t r = 0; r < parts_.rows.size(); ++r) {
+    double scale = std::numeric_limits<double>::min();
+    for (int c = 0; c < parts_.layout.components(); ++c)
+      scale += speeds[c] * parts_.rows[r].sections.at(c);
+    const double size = std::abs(balance.values()[r]);
+    if (size <= peak.value * scale) continue;
+    peak = {std::isnan(size) ? INFINITY : size / scale, parts_.rows[r].place};
+  }
+  return highest(comm(), peak);
+}
+
+std::vector<SideFlux> SparseConstraint::fluxes(const Field& u, std::optional<Index> region) const {
+  const Vector m = holds_.mass_flux(u);
+  const Vector pieces = outflows_ * m;
+  Vector sums(parts_.sides.size());
+  for (std::size_t k = 0; k < pieces.size(); ++k) {
+    const auto& [side, row] = parts_.outflows[k];
+    if (!region || null_space_->regions().of(row) == *region) sums[side] += pieces[k];
+  }
+  if (parts_.remaining_side && !region) {
+    const Vector balance = divergence(m);
+    sums[*parts_.remaining_side] =
+        std::reduce(balance.begin(), balance.end()) - std::reduce(sums.begin(), sums.end());
+  }
+  comm().sum_each(sums);
+  std::vector<SideFlux> result;
+  for (std::size_t s = 0; s < sums.size(); ++s)
+    result.push_back({parts_.sides[s].name, parts_.sides[s].kind, sums[s]});
+  return result;
+}
+
+Method SparseConstraint::method() const {
+  // CG with the box's own solver needs about 12 √contrast iterations, but no set-up for each
+  // medium.
+  constexpr double mild_contrast = 10;
+  if (parts_.box && (!divergence_ || holds_.contrast() <= mild_contrast))
+    return Method::krylov_and_transforms;
+  return parts_.is_planar_mesh ? Method::factorisation : Method::multigrid;
+}
+
+std::span<const AxisOperator> SparseConstraint::factors() const {
+  return parts_.box ? parts_.box->axes() : std::span<const AxisOperator>();
+}
+
+SparseMatrix SparseConstraint::laplacian() const {
+  require_sparse(factors());
+  SparseMatrix matrix =
+      laplacian_ ? *std::exchange(laplacian_, std::nullopt) : holds_.sandwich(*divergence_);
+  matrix.scale_symmetrically(alive_);
+  // Empty rows get their diagonal now, since adding entries later one by one is slow.
+  SparseRows diagonal;
+  const Range own = FlatLayout(comm(), {parts_.balance_shape}).own();
+  for (Index r = 0; r < own.size(); ++r) {
+    if (alive_[r] == 0) diagonal.add(own.begin + r, -1);
+    diagonal.end_row();
+  }
+  return comm().any(!diagonal.values.empty()) ? matrix - SparseMatrix(comm(), diagonal, own.size())
+                                              : matrix;
+}
+
+}  // namespace divfree

@@ -1,0 +1,188 @@
+// How a SparseConstraint makes its fixed values and its source solvable.
+
+#include <cmath>
+#include <random>
+
+#include <fmt/format.h>
+
+#include "divfree/operators/sparse_constraint.hpp"
+#include "divfree/operators/trace.hpp"
+
+namespace divfree {
+namespace {
+
+using Part = SparseHolds::Part;
+using Vector = std::vector<double>;
+
+Vector as_vector(const Slab& values) { return {values.values().begin(), values.values().end()}; }
+
+/// Where two axes of `box` have a checkerboard that their mass cannot see, no field can match that
+/// pattern of a source, whatever it does along a third axis.
+void remove_unreachable_lines(std::span<const AxisOperator> axes, Slab& source) {
+  for (std::size_t a = 0; a < axes.size(); ++a) {
+    for (std::size_t b = 0; b < a; ++b) {
+      if (axes[a].mass_checkerboard.empty() || axes[b].mass_checkerboard.empty()) continue;
+      std::vector<Stencil> read;
+      std::vector<Stencil> lift;
+      for (std::size_t k = 0; k < axes.size(); ++k) {
+        read.push_back(Stencil::identity(axes[k].rows()));
+        lift.push_back(read.back());
+        if (k != a && k != b) continue;
+        std::vector<Stencil::Entry> signs;
+        for (Index i = 0; i < axes[k].rows(); ++i)
+          signs.push_back({0, i, axes[k].mass_checkerboard[i]});
+        read.back() = Stencil(1, axes[k].rows(), signs);
+        Vector inverse_volumes = axes[k].area.row_sums();
+        for (double& volume : inverse_volumes) volume = 1 / volume;
+        lift.back() = least_lift(read.back(), inverse_volumes);
+      }
+      const TensorProduct reader(source.comm(), read);
+      Slab shares(source.comm(), reader.result_shape());
+      reader.apply(source, shares);
+      TensorProduct(source.comm(), lift).apply(shares, source, Store::subtract);
+    }
+  }
+}
+
+}  // namespace
+
+NullSpace SparseConstraint::constant_modes() const {
+  std::vector<Regions::Kind> kinds;
+  Vector volumes;
+  for (std::size_t r = 0; r < parts_.rows.size(); ++r) {
+    const Discretisation::Row& row = parts_.rows[r];
+    using enum Regions::Kind;
+    kinds.push_back(row.volume == 0 ? open : alive_[r] == 0 ? isolated : row.open ? open : closed);
+    volumes.push_back(row.volume);
+  }
+  return {
+      Regions(comm(), FlatLayout(comm(), {parts_.balance_shape}).own(), parts_.neighbours, kinds),
+      volumes};
+}
+
+void SparseConstraint::add_box_modes() {
+  for (const std::vector<Vector>& factors : null_vector_factors(parts_.box->axes())) {
+    const Vector mode = as_vector(outer_product(comm(), factors));
+    null_space_->add(mode, mode, 1e-6);
+  }
+}
+
+/// Of a random x, solving L y = L x leaves x − y in the null space: nothing but the solver's error
+/// once all of it is known, and otherwise about as much as one of x's entries.
+void SparseConstraint::probe_modes(const LinearSolve& solve) {
+  constexpr int most_modes = 32;
+  std::mt19937_64 random(comm().rank());
+  std::normal_distribution<double> normal;
+  const Vector unit(parts_.layout.components(), 1);
+  Slab b = make_balance();
+  Slab y = make_balance();
+  const auto load = [&](const Vector& z) {
+    std::ranges::transform(divergence(holds_.compliance(transpose(z), Part::free)), alive_,
+                           b.values().begin(), std::multiplies());
+    return relative_divergence(b, unit).value;
+  };
+  for (int mode = 0; mode < most_modes; ++mode) {
+    Vector x = alive_;
+    for (double& value : x) value *= normal(random);
+    Vector z = x;
+    const double initial = load(z);
+    for (const double reduction : {1e-10, 1e-13}) {
+      if (load(z) <= reduction * initial) continue;
+      solve(b, y, reduction * initial);
+      std::ranges::transform(z, y.values(), z.begin(), std::minus());
+      if (!NullSpace(*null_space_).add(z, x, 1e-6)) return;
+    }
+    if (!null_space_->add(z, x, 1e-6)) return;
+  }
+}
+
+void SparseConstraint::find_null_space(const LinearSolve& solve, bool with_source) {
+  // With only zeros held and no source, the right-hand side is in the range by construction.
+  if (null_space_ || !(with_source || holds_.any_fixed())) return;
+  null_space_ = constant_modes();
+  parts_.neighbours = decltype(parts_.neighbours)();
+  if (parts_.box) add_box_modes();
+  if (!parts_.null_space_known) probe_modes(solve);
+  update_response();
+}
+
+void SparseConstraint::update_response() {
+  null_space_->set_response(
+      [&](const Vector& z) { return divergence(holds_.compliance(transpose(z), Part::fixed)); });
+}
+
+void SparseConstraint::require_balance(const Field& v, const Vector& excess,
+                                       const FixedValues& fixed, const Source* source) const {
+  const Regions& regions = null_space_->regions();
+  const double speed = std::ranges::max(speeds(v));
+  Vector allowance;
+  for (const Discretisation::Row& row : parts_.rows) {
+    const double sum_rounding =
+        1e-15 * speed * (row.sections[0] + row.sections[1] + row.sections[2]);
+    allowance.push_back(sum_rounding + (source != nullptr ? source->uncertainty * row.volume : 0));
+  }
+  for (const auto& [side, row] : parts_.outflows) {
+    if (parts_.sides[side].kind != Side::fixed) continue;
+    allowance[row] +=
+        rounding_imbalance(fixed.precision) * speed * std::ranges::max(parts_.rows[row].sections);
+  }
+  const Vector ones(excess.size(), 1);
+  const Vector totals = regions.dot(excess, ones);
+  const Vector allowed = regions.dot(allowance, ones);
+  for (Index region = 1; region < regions.size(); ++region) {
+    if (!(std::abs(totals[region]) > allowed[region])) continue;
+    std::vector<double> corner;
+    for (Index r = 0; r < std::ssize(excess); ++r) {
+      const Vector place(parts_.rows[r].place.begin(), parts_.rows[r].place.end());
+      if (regions.of(r) == region && (corner.empty() || place < corner)) corner = place;
+    }
+    corner = comm().concatenate(corner);
+    Point lowest{INFINITY, 0, 0};
+    for (std::size_t k = 0; k < corner.size(); k += 3)
+      lowest = std::min(lowest, {corner[k], corner[k + 1], corner[k + 2]});
+    refuse_imbalance(
+        fmt::format("the region that starts at (x, y, z) = ({:.6g})", fmt::join(lowest, ", ")),
+        totals[region], fluxes(v, region), source,
+        source != nullptr ? regions.dot(source->integrals.values(), ones)[region] : 0);
+  }
+}
+
+Reconciliation SparseConstraint::impose(Field& v, const FixedValues& fixed, Source* source) const {
+  holds_.impose(v, fixed);
+  if (!null_space_) return {};
+  const Vector given = source != nullptr ? as_vector(source->integrals) : Vector();
+  if (source != nullptr) remove_unreachable_lines(factors(), source->integrals);
+  const auto excess = [&] {
+    Vector b = divergence(holds_.mass_flux(v));
+    if (source != nullptr)
+      std::ranges::transform(b, source->integrals.values(), b.begin(), std::minus());
+    return b;
+  };
+
+  Reconciliation result;
+  const Vector b = excess();
+  if (!fixed.balance) require_balance(v, b, fixed, source);
+  Vector totals = null_space_->regions().dot(b, Vector(b.size(), 1));
+  totals[0] = 0;
+  result.imbalance = std::ranges::max(totals, {}, [](double total) { return std::abs(total); });
+  if (holds_.any_fixed() && !null_space_->empty()) {
+    Field change = make_field();
+    holds_.subtract(holds_.compliance(transpose(null_space_->answer(b)), Part::fixed), change);
+    for (std::size_t c = 0; c < v.size(); ++c) v[c].add(1, change[c]);
+    result.adjustment = std::ranges::max(largest_magnitudes(change));
+  }
+  if (source == nullptr) return result;
+  const Vector share = null_space_->share_per_volume(excess());
+  for (std::size_t r = 0; r < share.size(); ++r) {
+    const double volume = parts_.rows[r].volume;
+    double& integral = source->integrals.values()[r];
+    integral += share[r] * volume;
+    if (volume > 0)
+      result.source_adjustment =
+          std::max(result.source_adjustment, std::abs(integral - given[r]) / volume);
+  }
+  result.source_adjustment = comm().max(result.source_adjustment);
+  return result;
+}
+
+}  // namespace divfree

@@ -1,0 +1,88 @@
+#include "support/problems.hpp"
+
+#include <cmath>
+#include <random>
+#include <sstream>
+
+#include "divfree/domain/cell_state.hpp"
+#include "divfree/operators/grid_constraint.hpp"
+#include "divfree/operators/sparse_constraint.hpp"
+#include "support/fields.hpp"
+#include "support/grids.hpp"
+#include "support/meshes.hpp"
+
+namespace divfree::test {
+namespace {
+
+/// Scattered cells of every state, which cut off small regions and crowd the sides.
+Slab random_states(const Comm& comm, const Shape& shape, int seed) {
+  Slab states(comm, shape);
+  fill_with_noise(states, seed + 500);
+  const std::array others{CellState::solid, CellState::outside, CellState::walled_outside};
+  for (double& value : states.values()) {
+    const CellState state = value > 0.75   ? CellState::solid
+                            : value < -0.9 ? others.at(seed / 2 % 3)
+                                           : CellState::fluid;
+    value = static_cast<double>(state);
+  }
+  return states;
+}
+
+MeshDomain random_mesh(int seed, std::ostream& label) {
+  std::mt19937 random(seed);
+  const CellShape& shape = cell_shapes()[seed % cell_shapes().size()];
+  const Index n = (shape.dimension == 2 ? 5 : 3) + static_cast<Index>(random() % 2) -
+                  (shape.type == shape.linear ? 0 : 1);
+  const double jitter = random() % 2 == 0 ? 0 : 0.2;
+  const Location location = random() % 3 == 0 ? Location::centres : Location::nodes;
+  label << "cell type " << static_cast<int>(shape.type) << ", n " << n << ", jitter " << jitter
+        << ", " << name(location);
+  std::map<std::string, Side> kinds;
+  for (int side = 0; side < 2 * shape.dimension; ++side) {
+    const Side kind =
+        std::array{Side::open, Side::wall, Side::wall, Side::noslip, Side::fixed}.at(random() % 5);
+    kinds[{static_cast<char>('x' + side / 2), side % 2 == 0 ? '-' : '+'}] = kind;
+    label << ' ' << name(kind);
+  }
+  return mesh_domain(box_mesh(shape.type, n, jitter, seed), location, kinds);
+}
+
+}  // namespace
+
+Slab positive_noise(const Comm& comm, const Shape& shape, double spread, int seed) {
+  Slab values(comm, shape);
+  fill_with_noise(values, seed);
+  for (double& value : values.values()) value = std::pow(spread, value);
+  return values;
+}
+
+Problem random_problem(Family family, int seed, const Comm& comm) {
+  std::ostringstream label;
+  std::shared_ptr<SparseConstraint> sparse;
+  Shape shape{};
+  if (family == Family::mesh) {
+    const MeshDomain domain = random_mesh(seed, label);
+    shape = domain.shape;
+    sparse = std::make_shared<SparseConstraint>(discretise(comm, domain));
+  } else {
+    const int scheme = static_cast<int>(seed % 2 == 0 ? Scheme::central2 : Scheme::staggered);
+    const GridCase one = random_case(family == Family::obstacles ? 5 * seed + scheme : seed);
+    label << one;
+    const Domain domain(comm, one.grid);
+    shape = one.grid.shape();
+    if (family == Family::box)
+      return {std::make_shared<GridConstraint>(domain, one.scheme), label.str(), shape};
+    const Slab states = random_states(comm, shape, seed);
+    sparse = std::make_shared<SparseConstraint>(
+        discretise(domain, one.scheme, family == Family::obstacles ? &states : nullptr));
+  }
+  if (family == Family::medium || seed % 7 < 2) {
+    const Slab density = positive_noise(comm, shape, seed % 2 == 0 ? 1.5 : 10, seed + 600);
+    const Slab weight = positive_noise(comm, shape, 1.5, seed + 700);
+    sparse->set_medium(&density, &weight);
+    label << ", in a medium";
+  }
+  return {sparse, label.str(), shape};
+}
+
+}  // namespace divfree::test

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "divfree/operators/constraint.hpp"
+
+namespace divfree::test {
+
+struct Problem {
+  std::shared_ptr<Constraint> constraint;
+  std::string label;
+  Shape scalar_shape{};
+};
+
+enum class Family { box, medium, obstacles, mesh };
+
+/// A small problem of a family, which is the same on any set of ranks.
+Problem random_problem(Family family, int seed, const Comm& comm);
+
+/// Between 1 / spread and spread.
+Slab positive_noise(const Comm& comm, const Shape& shape, double spread, int seed);
+
+}  // namespace divfree::test
