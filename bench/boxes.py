@@ -43,9 +43,7 @@ def main() -> None:
     n = arguments.size
     field = np.random.default_rng(0).standard_normal((3, n, n, n))
     peer_seconds, expected = best_of(arguments.repeats, lambda: scipy_projection(field))
-    print(
-        f"{n}^3, float64, {CORES} cores, best of {arguments.repeats}; scipy.fft takes {peer_seconds:.2f} s\n"
-    )
+    print(f"{n}^3, float64, best of {arguments.repeats}; scipy.fft takes {peer_seconds:.2f} s\n")
     print("| Case | Solve | SciPy / divfree | Set-up | Check | Peak memory | Of the allowance |")
     print("|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:

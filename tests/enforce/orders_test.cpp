@@ -152,14 +152,12 @@ BOOST_AUTO_TEST_CASE(smooth_fields_converge_on_meshes) {
       for (const Side side : {Side::open, Side::wall, Side::noslip, Side::fixed}) {
         const bool is_planar = shape_of(type).dimension == 2;
         if (!is_planar && side != Side::open && type != tetrahedron) continue;
-        // A fixed side holds the value of the cell next to it, which is O(h) from its own.
-        const double expected = side == Side::fixed && location == Location::centres ? 1 : 2;
         // One value cannot show the hourglass modes of a larger cell than a simplex. Their share
         // cancels between neighbours only if the mesh is smooth.
         const bool has_hourglass = location == Location::centres && type != triangle &&
                                    type != triangle6 && type != tetrahedron;
         BOOST_TEST(mesh_order(type, location, side, Part::solenoidal, has_hourglass ? 0 : 0.2) >
-                   expected - 0.3);
+                   1.7);
         if (is_planar) BOOST_TEST(mesh_order(type, location, side, Part::gradient, 0.2) > 0.8);
       }
     }

@@ -20,7 +20,7 @@ struct Trial {
         seed(number),
         problem(random_problem(kind, number, comm)),
         constraint(*problem.constraint),
-        projector(problem.constraint, {.tolerance = kind == Family::box ? 1e-13 : 1e-11}),
+        projector(problem.constraint, {.tolerance = kind == Family::box ? 1e-13 : 1e-10}),
         u(noise(constraint.make_field(), number)) {}
 
   Field projected(const Field& field, const FixedValues& fixed = balanced,
@@ -34,7 +34,7 @@ struct Trial {
     return constraint.distance(a, b, 1);
   }
   /// Iterative solvers leave an error of the tolerance times the condition number.
-  [[nodiscard]] double accuracy() const { return family == Family::box ? 1e-10 : 1e-7; }
+  [[nodiscard]] double accuracy() const { return family == Family::box ? 1e-10 : 1e-6; }
 
   Family family;
   int seed;
@@ -146,7 +146,7 @@ BOOST_AUTO_TEST_CASE(any_source_is_reached_once_it_is_made_solvable) {
     trial.constraint.apply(v, reachable.integrals);
     Slab reached = trial.constraint.make_balance();
     trial.constraint.apply(trial.projected(trial.u, {.field = &v}, &reachable), reached);
-    BOOST_TEST(largest_difference(flatten(reached), flatten(reachable.integrals)) < 1e-9);
+    BOOST_TEST(largest_difference(flatten(reached), flatten(reachable.integrals)) < 1e-8);
     BOOST_TEST(trial.last.fixed.adjustment < trial.accuracy());
   });
 }

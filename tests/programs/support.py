@@ -102,3 +102,11 @@ def fourier_projection(field, steps):
 def assert_close(actual, expected, tolerance=1e-12):
     assert np.shape(actual) == np.shape(expected)
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance)
+
+
+def least_change(u, balance, weights=1.0, target=0.0):
+    """The nearest v with balance(v) = target, by dense least squares."""
+    root = np.broadcast_to(np.sqrt(weights), u.shape).ravel()
+    matrix = np.array([balance(unit.reshape(u.shape)).ravel() for unit in np.eye(u.size)]).T
+    step = np.linalg.lstsq(matrix / root, (balance(u) - target).ravel(), rcond=1e-11)[0]
+    return u - (step / root).reshape(u.shape)

@@ -8,6 +8,8 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkFiltersCore import vtkCellCenters
 
 READERS = {
+    ".vtu": vtkIOXML.vtkXMLUnstructuredGridReader,
+    ".pvtu": vtkIOXML.vtkXMLPUnstructuredGridReader,
     ".vtr": vtkIOXML.vtkXMLRectilinearGridReader,
     ".pvtr": vtkIOXML.vtkXMLPRectilinearGridReader,
 }

@@ -77,7 +77,7 @@ bool SideSurvey::ends_repeat(int axis) const {
   // Noise hides that. By regression, the ends are wide_times_across / wide_times_step steps apart:
   // 0 if they repeat and 1 if not, give or take this much.
   const double uncertainty = std::sqrt(sums.across_ends * sums.wide_squared / (sums.points + 1));
-  return sums.across_ends < sums.between_neighbours && uncertainty < 0.1 * sums.wide_times_step &&
+  return sums.across_ends < sums.between_neighbours && uncertainty < 0.2 * sums.wide_times_step &&
          std::abs(sums.wide_times_across) < 0.4 * sums.wide_times_step;
 }
 

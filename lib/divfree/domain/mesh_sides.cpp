@@ -188,6 +188,17 @@ void advise(MeshDomain& domain, const std::set<std::string>& open_holes, const K
                     "it is an obstacle, add {}=wall to --bc",
                     name));
   }
+  std::set<std::vector<Point>> seen;
+  for (const BoundaryFace& face : domain.boundary) {
+    std::vector<Point> corners;
+    for (const Index node : domain.corners(face)) corners.push_back(domain.mesh.points[node]);
+    std::ranges::sort(corners);
+    if (domain.sides[face.side].kind != Side::open || seen.insert(corners).second) continue;
+    domain.advice.emplace_back(
+        "some boundary faces lie on each other, so the mesh is cut open there and flux across the "
+        "cut need not match. Merge the repeated nodes, unless it is a thin wall");
+    break;
+  }
   const auto other = std::ranges::find(domain.sides, "other", &NamedSide::name);
   if (other != domain.sides.end() && other->kind == Side::open && !kinds.contains("other")) {
     domain.advice.emplace_back(

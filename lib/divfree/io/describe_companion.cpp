@@ -102,8 +102,10 @@ StoredField describe_scalar(const FieldSpec& spec, const std::string& name,
                             std::string_view option) {
   std::vector<NamedArray> named = find_arrays(spec.scope, name, option);
   for (NamedArray& entry : named) {
-    assign_axes(entry.array,
-                companion_axes(entry.array, spec.field.arrays[0], !entry.channels.empty(), option));
+    const StoredArray& model = spec.field.arrays[0];
+    const bool has_channels =
+        !entry.channels.empty() || (entry.array.shape == model.shape && model.extent('c') > 1);
+    assign_axes(entry.array, companion_axes(entry.array, model, has_channels, option));
   }
   StoredField scalar = place_like(spec, named, 1, option);
   require_shape(scalar, 0, spec.scalar_shape(), spec.field, option);

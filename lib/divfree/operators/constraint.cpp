@@ -46,6 +46,13 @@ void refuse_imbalance(std::string_view region, double excess, const std::vector<
       region, total_source, excess + total_source, outflows);
 }
 
+void Constraint::apply_laplacian(const Slab& multiplier, Slab& balance) const {
+  Field gradient = make_field();
+  correct(multiplier, gradient, false);
+  apply(gradient, balance);
+  for (double& value : balance.values()) value = -value;
+}
+
 void require_sparse(std::span<const AxisOperator> factors) {
   if (std::ranges::none_of(factors, &AxisOperator::spectral)) return;
   refuse(

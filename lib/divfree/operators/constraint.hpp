@@ -103,6 +103,8 @@ public:
   virtual void apply(const Field& u, Slab& balance) const = 0;
   /// v −= W⁻¹ Dᵀ λ. The held values stay as they are, unless `held_too`.
   virtual void correct(const Slab& multiplier, Field& v, bool held_too) const = 0;
+  /// balance = D W⁻¹ Dᵀ λ. The two slabs may be the same.
+  virtual void apply_laplacian(const Slab& multiplier, Slab& balance) const;
 
   /// Whether `impose` can change a field.
   [[nodiscard]] virtual bool holds_values() const = 0;

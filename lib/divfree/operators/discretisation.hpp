@@ -32,7 +32,7 @@ struct Discretisation {
   /// A part of the flux through a side.
   struct Outflow {
     int side;
-    Index row;  ///< Local.
+    Index row;  ///< Of the region that it leaves.
   };
 
   FlatLayout layout;
@@ -64,11 +64,13 @@ struct Discretisation {
   std::function<void(const Slab& scalar, Field& values)> spread;
   std::shared_ptr<const PointView> view;
 
-  /// The same scheme on the whole box with constant weights, if there is no obstacle. It then
-  /// stands in for `divergence` if that is spectral, and preconditions the solve.
+  /// The same scheme on the whole box with constant weights, where that is near enough to
+  /// precondition the solve. If it is spectral, it also stands in for `divergence`.
   std::shared_ptr<const GridDivergence> box;
+  bool has_obstacles = false;
   bool is_planar_mesh = false;
-  /// Whether the null vectors are only the constants of closed regions, and those of `box`.
+  /// Whether the null vectors are only the constants of closed regions, and those of a `box` that
+  /// has no obstacles.
   bool null_space_known = false;
 };
 

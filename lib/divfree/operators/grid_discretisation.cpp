@@ -55,7 +55,9 @@ public:
     add_scalar_maps();
     out_.view = std::make_shared<GridPointView>(out_.layout.comm(), axes_);
     out_.null_space_known = !has_obstacles_ || on_faces_;
-    if (!has_obstacles_) out_.box = box_;
+    out_.has_obstacles = has_obstacles_;
+    // Walls couple the checkerboards of a central scheme, which the box keeps apart.
+    if (!has_obstacles_ || on_faces_) out_.box = box_;
     return std::move(out_);
   }
 
@@ -241,7 +243,7 @@ private:
     });
     if (on_side) {
       out_.outflow_rows.end_row();
-      out_.outflows.push_back({side_numbers_[c] + end, std::ssize(out_.rows)});
+      out_.outflows.push_back({side_numbers_[c] + end, flat(row, out_.balance_shape)});
       properties.open =
           properties.open || (is_passable && grid_.axes[c].sides.at(end) == Side::open);
     }
@@ -330,6 +332,7 @@ Discretisation discretise(const Domain& domain, Scheme scheme, const Slab* state
   Discretisation result = GridAssembly(domain, scheme, states).finish();
   const auto outside = static_cast<double>(CellState::outside);
   if (states != nullptr && domain.comm().any(std::ranges::count(states->values(), outside) > 0)) {
+    result.box.reset();
     result.remaining_side = result.sides.size();
     result.sides.push_back({"mask", Side::open});
   }

@@ -32,8 +32,8 @@ private:
 };
 
 /// With values on nodes, row i is ∫ φᵢ div v for the linear interpolant v. With values on cells it
-/// is −∫ ∇φᵢ · v, plus the flux through fixed faces; nodes on open sides then have no row.
-/// Either is the flux out of node i's median-dual cell.
+/// is −∫ ∇φᵢ · v, and nodes on open or fixed sides have no row. Either is the flux out of node i's
+/// median-dual cell.
 class MeshAssembly {
 public:
   MeshAssembly(const Comm& comm, const MeshDomain& domain)
@@ -53,10 +53,11 @@ public:
     add_values();
     const Lists members(nodes_.rows(), [&](const auto& add) {
       for (Index node = 0; node < std::ssize(mesh_.points); ++node) {
-        if (nodes_.row(node) >= 0) add(nodes_.row(node), node);
+        for (const Index row : nodes_.rows_sharing(node)) add(row, node);
       }
     });
     const Range rows = even_share(nodes_.rows(), comm.size(), comm.rank());
+    first_row_ = rows.begin;
     for (Index row = rows.begin; row < rows.end; ++row) add_row(row, members[row]);
 
     out_.integrate = [matrix = SparseMatrix(comm, integrals_, scalars_.own().size())](
@@ -99,17 +100,31 @@ private:
     }
   }
 
-  /// A cell on a fixed side keeps its normal component, and so the flux through that side.
+  [[nodiscard]] bool is_fixed(int side) const {
+    return side >= 0 && domain_.sides[side].kind == Side::fixed;
+  }
+
+  /// A cell that touches a fixed side keeps the component which carries flux through that side.
   void hold_cells(Range own) {
-    std::map<Index, std::vector<Point>> normals;
-    for (const BoundaryFace& face : domain_.boundary) {
-      if (kind(face) != Side::fixed || !own.contains(face.cell)) continue;
-      std::vector<Point>& basis = normals[face.cell];
-      const std::size_t known = basis.size();
-      extend_basis(basis, face.area);
-      if (basis.size() > known)
-        add_functionals(out_.held, face.cell, {basis.back()},
-                        domain_.centre(domain_.corners(face)));
+    std::map<Index, std::map<int, Point>> directions;
+    for (const Simplex& simplex : domain_.simplices) {
+      for (int k = 0; k <= dimension_ && own.contains(simplex.cell); ++k) {
+        const int side = nodes_.leaving_side(simplex.nodes.at(k));
+        if (!is_fixed(side)) continue;
+        Point& sum = directions[simplex.cell][side];
+        sum = sum + integrated_gradients(mesh_, simplex).at(k);
+      }
+    }
+    for (const auto& [cell, by_side] : directions) {
+      const std::span<const Index> nodes = mesh_.cell(cell);
+      const double section =
+          std::pow(length(mesh_.points[nodes[0]] - domain_.centre(nodes)), dimension_ - 1);
+      std::vector<Point> basis;
+      for (const auto& [side, direction] : by_side) {
+        // Where all its nodes are on the side, the gradients cancel.
+        if (length(direction) > 1e-12 * section) extend_basis(basis, direction);
+      }
+      add_functionals(out_.held, cell, basis, domain_.centre(nodes));
     }
   }
 
@@ -150,17 +165,17 @@ private:
     return terms_[slots_[value]];
   }
 
-  void add_simplices(Index node, std::vector<Index>& neighbours) {
+  void add_simplices(Index node, double part, std::vector<Index>& neighbours) {
     for (const Index s : nodes_.simplices[node]) {
       const Simplex& simplex = domain_.simplices[s];
       const std::array<Point, 4> gradients = integrated_gradients(mesh_, simplex);
-      term(domain_.on_nodes() ? node : simplex.cell).volume += share(simplex);
+      term(domain_.on_nodes() ? node : simplex.cell).volume += part * share(simplex);
       for (int k = 0; k <= dimension_; ++k) {
         const Index corner = simplex.nodes.at(k);
-        neighbours.push_back(nodes_.row(corner));
+        if (!is_fixed(nodes_.leaving_side(corner))) neighbours.push_back(nodes_.row(corner));
         if (domain_.on_nodes()) {
           Point& flux = term(corner).flux;
-          flux = flux + 1.0 / (dimension_ + 1) * gradients.at(k);
+          flux = flux + part / (dimension_ + 1) * gradients.at(k);
         } else if (corner == node) {
           Point& flux = term(simplex.cell).flux;
           flux = flux - gradients.at(k);
@@ -171,47 +186,38 @@ private:
 
   void end_outflow(int side) {
     out_.outflow_rows.end_row();
-    out_.outflows.push_back({side, std::ssize(out_.rows)});
+    out_.outflows.push_back({side, first_row_ + std::ssize(out_.rows)});
   }
 
-  /// Records the node's share of its boundary faces, and returns an open side that it is on, or −1.
-  int add_faces(Index node) {
-    int open_side = -1;
+  /// Records a node's share of its boundary faces, and says whether flow can leave there.
+  bool add_faces(Index node, double part) {
+    bool is_open = false;
     for (const Index f : nodes_.faces[node]) {
       const BoundaryFace& face = domain_.boundary[f];
-      const Point area = 1.0 / dimension_ * face.area;
-      if (kind(face) == Side::open && nodes_.kind(node) == Side::open)
-        open_side = std::max(open_side, face.side);
-      if (!domain_.on_nodes() && kind(face) != Side::fixed) continue;
-      if (!domain_.on_nodes()) term(face.cell).flux = term(face.cell).flux + area;
-      add_vector(out_.outflow_rows, domain_.on_nodes() ? node : face.cell, area);
+      is_open = is_open || (kind(face) == Side::open && nodes_.kind(node) == Side::open);
+      add_vector(out_.outflow_rows, node, part / dimension_ * face.area);
       end_outflow(face.side);
     }
-    return open_side;
+    return is_open;
   }
 
   void add_row(Index row, std::span<const Index> members) {
+    // What flows into a dual cell that has no balance flows on through its side.
+    const int leaving_side = nodes_.leaving_side(nodes_.centre(row));
+    const bool is_dropped = leaving_side >= 0;
+    Discretisation::Row properties{.place = mesh_.points[nodes_.centre(row)], .open = is_dropped};
     std::vector<Index> neighbours;
-    int open_side = -1;
     for (const Index node : members) {
-      add_simplices(node, neighbours);
+      const double part = 1.0 / static_cast<double>(nodes_.rows_sharing(node).size());
+      add_simplices(node, part, neighbours);
+      if (domain_.on_nodes() && add_faces(node, part)) properties.open = true;
     }
-    Discretisation::Row properties{.place = mesh_.points[nodes_.centre(row)]};
-    // On a uniform grid these sums are the volume over the step, and twice that for cells.
-    for (const Term& term : terms_) {
-      for (int c = 0; c < dimension_; ++c)
-        properties.sections.at(c) += std::abs(term.flux.at(c)) / (domain_.on_nodes() ? 1 : 2);
-    }
-    for (const Index node : members) open_side = std::max(open_side, add_faces(node));
-    properties.open = open_side >= 0;
     std::ranges::sort(neighbours);
     neighbours.erase(std::unique(neighbours.begin(), neighbours.end()), neighbours.end());
     for (const Index other : neighbours) {
-      if (other > row) out_.neighbours.emplace_back(row, other);
+      if (other != row && !is_fixed(leaving_side)) out_.neighbours.emplace_back(row, other);
     }
 
-    // What flows into a dual cell that has no balance flows on through its open side.
-    const bool is_dropped = properties.open && !domain_.on_nodes();
     for (const auto& [value, flux, volume] : terms_) {
       slots_[value] = -1;
       add_vector(is_dropped ? out_.outflow_rows : out_.divergence, value,
@@ -219,9 +225,14 @@ private:
       if (is_dropped) continue;
       integrals_.add(value, volume);
       properties.volume += volume;
+      // On a uniform grid these sums are the volume over the step, and twice that for cells.
+      for (int c = 0; c < dimension_; ++c)
+        properties.sections.at(c) += std::abs(flux.at(c)) / (domain_.on_nodes() ? 1 : 2);
     }
     terms_.clear();
-    if (is_dropped) end_outflow(open_side);
+    if (is_dropped) end_outflow(leaving_side);
+    // Such a row lies in no region, so it borrows a neighbour's for the report of an imbalance.
+    if (is_fixed(leaving_side) && !neighbours.empty()) out_.outflows.back().row = neighbours[0];
     out_.divergence.end_row();
     integrals_.end_row();
     out_.rows.push_back(properties);
@@ -250,6 +261,7 @@ private:
   MeshNodes nodes_;
   FlatLayout scalars_;
   Discretisation out_;
+  Index first_row_ = 0;
   SparseRows integrals_;
   std::vector<Term> terms_;
   std::vector<Index> slots_;  ///< For each value, its place in `terms_`, or −1.

@@ -130,6 +130,31 @@ void MeshNodes::merge_held_nodes(std::vector<Index>& owners) const {
   }
 }
 
+/// If a fixed node joined one neighbour, a checkerboard could run from side to side of a nearly
+/// regular mesh at almost no cost. Noise in the fixed values would then be hugely amplified.
+std::vector<Index> MeshNodes::rows_sharing(Index node) const {
+  std::vector<Index> rows;
+  for (const Index simplex :
+       kinds_[node] == Side::fixed ? simplices[node] : std::span<const Index>()) {
+    for (const Index other : domain_.corners(domain_.simplices[simplex])) {
+      if (kinds_[other] == Side::open && std::ranges::count(rows, rows_[other]) == 0)
+        rows.push_back(rows_[other]);
+    }
+  }
+  if (rows.empty() && rows_[node] >= 0) rows.push_back(rows_[node]);
+  return rows;
+}
+
+int MeshNodes::leaving_side(Index node) const {
+  std::pair<bool, int> chosen{false, -1};
+  for (const Index face : domain_.on_nodes() ? std::span<const Index>() : faces[node]) {
+    const int side = domain_.boundary[face].side;
+    const Side kind = domain_.sides[side].kind;
+    if (!is_wall(kind)) chosen = std::max(chosen, {kind == Side::fixed, side});
+  }
+  return chosen.second;
+}
+
 void MeshNodes::number_rows(const Comm& comm, const std::vector<Index>& owners) {
   for (Index node = 0; node < std::ssize(owners); ++node) {
     if (owners[node] == node) row_nodes_.push_back(node);

@@ -15,7 +15,7 @@ SparseConstraint::SparseConstraint(Discretisation parts)
   if (std::ranges::none_of(factors(), &AxisOperator::spectral)) {
     divergence_.emplace(comm(), std::exchange(parts_.divergence, {}), parts_.layout.own().size());
   }
-  if (!parts_.box) find_dead_rows();
+  if (!parts_.null_space_known) find_dead_rows();
 }
 
 /// Such rows of the Laplacian are zero but for rounding, which a preconditioner would blow up.
@@ -93,6 +93,11 @@ void SparseConstraint::correct(const Slab& multiplier, Field& v, bool held_too) 
       holds_.compliance(transpose(multiplier.values()), held_too ? Part::all : Part::free), v);
 }
 
+void SparseConstraint::apply_laplacian(const Slab& multiplier, Slab& balance) const {
+  std::ranges::copy(divergence(holds_.compliance(transpose(multiplier.values()), Part::free)),
+                    balance.values().begin());
+}
+
 void SparseConstraint::weigh(Field& v, bool inverse) const {
   for_each_value(v, [&](Index i, double& value) {
     if (counts(i)) value *= inverse ? 1 / holds_.weights()[i] : holds_.weights()[i];
@@ -147,8 +152,8 @@ std::vector<SideFlux> SparseConstraint::fluxes(const Field& u, std::optional<Ind
   const Vector pieces = outflows_ * m;
   Vector sums(parts_.sides.size());
   for (std::size_t k = 0; k < pieces.size(); ++k) {
-    const auto& [side, row] = parts_.outflows[k];
-    if (!region || null_space_->regions().of(row) == *region) sums[side] += pieces[k];
+    if (!region || outflow_regions_[k] == static_cast<double>(*region))
+      sums[parts_.outflows[k].side] += pieces[k];
   }
   if (parts_.remaining_side && !region) {
     const Vector balance = divergence(m);
@@ -182,9 +187,10 @@ SparseMatrix SparseConstraint::laplacian() const {
   matrix.scale_symmetrically(alive_);
   // Empty rows get their diagonal now, since adding entries later one by one is slow.
   SparseRows diagonal;
+  const Vector entries = matrix.diagonal();
   const Range own = FlatLayout(comm(), {parts_.balance_shape}).own();
   for (Index r = 0; r < own.size(); ++r) {
-    if (alive_[r] == 0) diagonal.add(own.begin + r, -1);
+    if (entries[r] == 0) diagonal.add(own.begin + r, -1);
     diagonal.end_row();
   }
   return comm().any(!diagonal.values.empty()) ? matrix - SparseMatrix(comm(), diagonal, own.size())

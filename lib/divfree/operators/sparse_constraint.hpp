@@ -30,6 +30,7 @@ public:
   [[nodiscard]] Slab make_balance() const override { return {comm(), parts_.balance_shape}; }
   void apply(const Field& u, Slab& balance) const override;
   void correct(const Slab& multiplier, Field& v, bool held_too) const override;
+  void apply_laplacian(const Slab& multiplier, Slab& balance) const override;
 
   [[nodiscard]] bool holds_values() const override { return holds_.any(); }
   Reconciliation impose(Field& v, const FixedValues& fixed, Source* source) const override;
@@ -63,6 +64,7 @@ private:
 
   // In sparse_solvability.cpp.
   [[nodiscard]] NullSpace constant_modes() const;
+  void locate_outflows();
   void add_box_modes();
   void probe_modes(const LinearSolve& solve);
   void update_response();
@@ -76,6 +78,8 @@ private:
   Vector alive_;  ///< 1 for the rows that a free value takes part in.
   mutable std::optional<SparseMatrix> laplacian_;  ///< Until it is asked for.
   std::optional<NullSpace> null_space_;
+  Vector outflow_regions_;
+  Vector fixed_areas_;  ///< Of each region.
 };
 
 }  // namespace divfree

@@ -90,8 +90,10 @@ SparseHolds::Vector SparseHolds::lift(const Functionals& functionals, Vector amo
 
 SparseHolds::Vector SparseHolds::compliance(Vector force, Part part) const {
   Vector change = std::move(force);
-  for (std::size_t i = 0; i < change.size(); ++i) change[i] *= inverse_[i];
-  if (part == Part::all) return change;
+  const bool is_diagonal = part == Part::free && !walls_.matrix && !held_.matrix;
+  for (std::size_t i = 0; i < change.size(); ++i)
+    change[i] *= is_diagonal && roles_[i] != Role::free ? 0 : inverse_[i];
+  if (part == Part::all || is_diagonal) return change;
   if (walls_.matrix)
     std::ranges::transform(change, lift(walls_, *walls_.matrix * change), change.begin(),
                            std::minus());

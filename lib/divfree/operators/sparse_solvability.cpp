@@ -60,6 +60,26 @@ NullSpace SparseConstraint::constant_modes() const {
       volumes};
 }
 
+void SparseConstraint::locate_outflows() {
+  const Regions& regions = null_space_->regions();
+  SparseRows selection;
+  for (const Discretisation::Outflow& outflow : parts_.outflows) {
+    selection.add(outflow.row, 1);
+    selection.end_row();
+  }
+  Vector labels(parts_.rows.size());
+  for (Index r = 0; r < std::ssize(labels); ++r) labels[r] = static_cast<double>(regions.of(r));
+  outflow_regions_ = SparseMatrix(comm(), selection, std::ssize(labels)) * labels;
+  const Vector squared_areas =
+      outflows_.weighted_product(Vector(holds_.volumes().size(), 1), outflows_).diagonal();
+  fixed_areas_.assign(regions.size(), 0);
+  for (std::size_t k = 0; k < squared_areas.size(); ++k) {
+    if (parts_.sides[parts_.outflows[k].side].kind != Side::fixed) continue;
+    fixed_areas_[static_cast<Index>(outflow_regions_[k])] += std::sqrt(squared_areas[k]);
+  }
+  comm().sum_each(fixed_areas_);
+}
+
 void SparseConstraint::add_box_modes() {
   for (const std::vector<Vector>& factors : null_vector_factors(parts_.box->axes())) {
     const Vector mode = as_vector(outer_product(comm(), factors));
@@ -101,7 +121,8 @@ void SparseConstraint::find_null_space(const LinearSolve& solve, bool with_sourc
   if (null_space_ || !(with_source || holds_.any_fixed())) return;
   null_space_ = constant_modes();
   parts_.neighbours = decltype(parts_.neighbours)();
-  if (parts_.box) add_box_modes();
+  locate_outflows();
+  if (parts_.box && !parts_.has_obstacles) add_box_modes();
   if (!parts_.null_space_known) probe_modes(solve);
   update_response();
 }
@@ -121,16 +142,12 @@ void SparseConstraint::require_balance(const Field& v, const Vector& excess,
         1e-15 * speed * (row.sections[0] + row.sections[1] + row.sections[2]);
     allowance.push_back(sum_rounding + (source != nullptr ? source->uncertainty * row.volume : 0));
   }
-  for (const auto& [side, row] : parts_.outflows) {
-    if (parts_.sides[side].kind != Side::fixed) continue;
-    allowance[row] +=
-        rounding_imbalance(fixed.precision) * speed * std::ranges::max(parts_.rows[row].sections);
-  }
   const Vector ones(excess.size(), 1);
   const Vector totals = regions.dot(excess, ones);
   const Vector allowed = regions.dot(allowance, ones);
   for (Index region = 1; region < regions.size(); ++region) {
-    if (!(std::abs(totals[region]) > allowed[region])) continue;
+    const double rounding = rounding_imbalance(fixed.precision) * speed * fixed_areas_[region];
+    if (!(std::abs(totals[region]) > allowed[region] + rounding)) continue;
     std::vector<double> corner;
     for (Index r = 0; r < std::ssize(excess); ++r) {
       const Vector place(parts_.rows[r].place.begin(), parts_.rows[r].place.end());

@@ -4,63 +4,55 @@
 
 namespace divfree {
 
-StateWindow::StateWindow(const Domain& domain, const Slab* states)
-    : grid_(domain.grid()), shape_(grid_.shape()) {
-  if (states == nullptr) return;
+StateWindow::StateWindow(const Domain& domain, const Slab* states) : shape_(domain.grid().shape()) {
+  const Grid& grid = domain.grid();
   for (int a = 0; a < 3; ++a) {
-    const auto holds = [&](int end) {
-      const Side kind = a < grid_.dimension() ? grid_.axes[a].sides.at(end) : Side::open;
-      return grid_.location == Location::nodes && (kind == Side::noslip || kind == Side::fixed) ? 1
-                                                                                                : 0;
-    };
-    free_.at(a) = {holds(0), shape_.at(a) - holds(1)};
+    const bool wraps = a < grid.dimension() && grid.axes[a].is_periodic();
+    const Index distinct = shape_.at(a) - (wraps && grid.axes[a].repeated_end ? 1 : 0);
+    for (Index i = -reach; i < shape_.at(a) + reach; ++i) {
+      wrapped_.at(a).push_back(wraps ? (i % distinct + distinct) % distinct
+                                     : std::clamp<Index>(i, 0, distinct - 1));
+    }
   }
-  // Rows and faces are shared out a little differently from cells, and stencils reach further.
-  constexpr Index reach = 5;
+  if (states == nullptr) return;
   const Comm& comm = domain.comm();
-  std::vector<Index> planes;
-  for (Index i = -reach; i < shape_[0] + reach; ++i) planes.push_back(wrapped(0, i));
   const auto window = [&](int rank) {
     const Range own = even_share(shape_[0], comm.size(), rank);
     return Range{own.begin, own.end + 2 * reach};
   };
   const Range own = window(comm.rank());
-  states_.resize(own.size() * states->plane_size());
+  std::vector<double> values(own.size() * states->plane_size());
   TensorProduct(comm,
-                {Stencil::selection(planes, shape_[0]), Stencil::identity(shape_[1]),
+                {Stencil::selection(wrapped_[0], shape_[0]), Stencil::identity(shape_[1]),
                  Stencil::identity(shape_[2])},
                 window)
-      .apply(*states, states_);
-  plane_starts_.resize(shape_[0]);
+      .apply(*states, values);
+  for (const double value : values) states_.push_back(static_cast<CellState>(value));
+  plane_starts_.assign(shape_[0], -1);
   for (Index k = own.begin; k < own.end; ++k)
-    plane_starts_[planes[k]] = (k - own.begin) * states->plane_size();
+    plane_starts_[wrapped_[0][k]] = (k - own.begin) * states->plane_size();
+  if (grid.location == Location::nodes) close_cut_off_nodes(grid);
 }
 
-Index StateWindow::wrapped(int axis, Index i) const {
-  if (i >= 0 && i + 1 < shape_.at(axis)) return i;
-  if (axis >= grid_.dimension()) return 0;
-  const Axis& along = grid_.axes[axis];
-  if (!along.is_periodic()) return std::clamp<Index>(i, 0, along.size() - 1);
-  const Index distinct = along.size() - (along.repeated_end ? 1 : 0);
-  return (i % distinct + distinct) % distinct;
-}
-
-CellState StateWindow::stored(const Shape& cell) const {
-  return static_cast<CellState>(states_[plane_starts_[cell[0]] + cell[1] * shape_[2] + cell[2]]);
-}
-
-CellState StateWindow::operator[](const Shape& cell) const {
-  if (states_.empty()) return CellState::fluid;
-  Shape own{};
-  Shape inner{};
-  for (int a = 0; a < 3; ++a) {
-    own[a] = wrapped(a, cell[a]);
-    inner[a] = std::clamp(own[a], free_[a].begin, free_[a].end - 1);
+void StateWindow::close_cut_off_nodes(const Grid& grid) {
+  const auto nearest_free = [&](int a, Index i) {
+    const auto holds = [&](int end) {
+      const Side kind = a < grid.dimension() ? grid.axes[a].sides.at(end) : Side::open;
+      return kind == Side::noslip || kind == Side::fixed ? 1 : 0;
+    };
+    return std::clamp<Index>(i, holds(0), shape_.at(a) - 1 - holds(1));
+  };
+  for (Index i = 0; i < shape_[0]; ++i) {
+    if (plane_starts_[i] < 0 || plane_starts_[nearest_free(0, i)] < 0) continue;
+    for (Index j = 0; j < shape_[1]; ++j) {
+      for (Index k = 0; k < shape_[2]; ++k) {
+        const CellState inner =
+            (*this)[{nearest_free(0, i), nearest_free(1, j), nearest_free(2, k)}];
+        const bool is_wall = inner == CellState::solid || inner == CellState::walled_outside;
+        if (is_wall && is_fluid({i, j, k})) states_[position({i, j, k})] = CellState::solid;
+      }
+    }
   }
-  const CellState state = stored(own);
-  const bool is_cut_off =
-      stored(inner) == CellState::solid || stored(inner) == CellState::walled_outside;
-  return state == CellState::fluid && is_cut_off ? CellState::solid : state;
 }
 
 }  // namespace divfree

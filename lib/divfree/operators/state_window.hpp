@@ -7,7 +7,8 @@
 
 namespace divfree {
 
-/// The states of a rank's cells, and of those within reach of its stencils.
+/// The states of a rank's cells, and of those within reach of its stencils. A node that a side
+/// holds whole, and that a wall cuts off from the rest, counts as solid.
 class StateWindow {
 public:
   /// Without `states`, all is fluid. Collective.
@@ -15,20 +16,26 @@ public:
 
   /// The index of the distinct cell that an index along an axis stands for. Past the end of an axis
   /// that does not wrap, that is the last cell.
-  [[nodiscard]] Index wrapped(int axis, Index i) const;
-  /// A node that a side holds and a wall cuts off from the rest counts as solid.
-  [[nodiscard]] CellState operator[](const Shape& cell) const;
+  [[nodiscard]] Index wrapped(int axis, Index i) const { return wrapped_[axis][i + reach]; }
+  [[nodiscard]] CellState operator[](const Shape& cell) const {
+    return states_.empty() ? CellState::fluid : states_[position(cell)];
+  }
   [[nodiscard]] bool is_fluid(const Shape& cell) const { return (*this)[cell] == CellState::fluid; }
 
 private:
-  [[nodiscard]] CellState stored(const Shape& cell) const;
+  /// Rows and faces are shared out a little differently from cells, and stencils reach further.
+  static constexpr Index reach = 5;
 
-  const Grid& grid_;
-  /// The nodes that are not held whole by a side.
-  std::array<Range, 3> free_{};
+  [[nodiscard]] Index position(const Shape& cell) const {
+    return plane_starts_[wrapped(0, cell[0])] + wrapped(1, cell[1]) * shape_[2] +
+           wrapped(2, cell[2]);
+  }
+  void close_cut_off_nodes(const Grid& grid);
+
   Shape shape_;
-  std::vector<Index> plane_starts_;  ///< For each plane of the grid that is in the window.
-  std::vector<double> states_;
+  std::array<std::vector<Index>, 3> wrapped_;
+  std::vector<Index> plane_starts_;  ///< For each plane of the grid; −1 outside the window.
+  std::vector<CellState> states_;
 };
 
 }  // namespace divfree

@@ -16,24 +16,12 @@ Eigen::Map<Lanes> at(std::vector<double>& values, Index i) {
   return Eigen::Map<Lanes>(&values[i * lanes]);
 }
 
-void remove_shares(const std::vector<std::vector<double>>& basis, const Lines& lines, Index line) {
-  for (const std::vector<double>& vector : basis) {
-    double share = 0;
-    for (Index i = 0; i < lines.length; ++i) share += vector[i] * lines(line, i);
-    for (Index i = 0; i < lines.length; ++i) lines(line, i) -= share * vector[i];
-  }
-}
-
-std::vector<std::vector<double>> orthonormal(const std::vector<std::vector<double>>& vectors) {
-  std::vector<std::vector<double>> basis;
-  for (std::vector<double> vector : vectors) {
-    remove_shares(basis, {vector.data(), std::ssize(vector), 1, 1, 1, 0}, 0);
-    const double norm =
-        std::sqrt(std::inner_product(vector.begin(), vector.end(), vector.begin(), 0.0));
-    for (double& value : vector) value /= norm;
-    basis.push_back(std::move(vector));
-  }
-  return basis;
+/// line −= along · (measureᵀ line)
+void remove_share(const std::vector<double>& measure, const std::vector<double>& along,
+                  const Lines& lines, Index line) {
+  double share = 0;
+  for (Index i = 0; i < lines.length; ++i) share += measure[i] * lines(line, i);
+  for (Index i = 0; i < lines.length; ++i) lines(line, i) -= share * along[i];
 }
 
 Index bandwidth(const Stencil& matrix) {
@@ -58,12 +46,25 @@ struct BandedLines::Group {
   Lanes rank = Lanes::Zero();  ///< Later pivots vanish, and their unknowns are set to 0.
 };
 
-BandedLines::BandedLines(const AxisOperator& axis)
-    : order_(axis.rows()), stiffness_null_space_(orthonormal(axis.stiffness_null_space())) {
-  if (!axis.mass_checkerboard.empty()) mass_null_space_ = orthonormal({axis.mass_checkerboard});
+BandedLines::Basis BandedLines::orthonormal(const std::vector<std::vector<double>>& vectors,
+                                            const Stencil& other) {
+  Basis basis;
+  for (std::vector<double> z : vectors) {
+    for (const auto& [vector, image] : basis)
+      remove_share(image, vector, {z.data(), std::ssize(z), 1, 1, 1, 0}, 0);
+    const double norm = std::sqrt(std::inner_product(z.begin(), z.end(), (other * z).begin(), 0.0));
+    for (double& value : z) value /= norm;
+    basis.push_back({z, other * z});
+  }
+  return basis;
+}
+
+BandedLines::BandedLines(const AxisOperator& axis) : order_(axis.rows()) {
   const Index n = axis.rows();
   const Stencil a = axis.stiffness();
   const Stencil m = axis.mass();
+  stiffness_null_space_ = orthonormal(axis.stiffness_null_space(), m);
+  if (!axis.mass_checkerboard.empty()) mass_null_space_ = orthonormal({axis.mass_checkerboard}, a);
   // Taking points from both ends in turn folds the corners of a periodic matrix into the band.
   const bool wraps = 2 * bandwidth(a) > n;
   for (Index i = 0; i < n; ++i) order_[i] = !wraps ? i : i % 2 == 0 ? i / 2 : n - 1 - i / 2;
@@ -137,7 +138,7 @@ void BandedLines::solve(const Lines& lines, std::span<const double> p,
       const Basis& null = null_space(group.p[lane], group.q[lane]);
       const bool vanishes = group.p[lane] == 0 && group.q[lane] == 0;
       group.rank[lane] = vanishes ? 0 : static_cast<double>(n - std::ssize(null));
-      remove_shares(null, lines, first + lane);
+      for (const auto& [vector, image] : null) remove_share(vector, image, lines, first + lane);
     }
     for (Index i = 0; i < n; ++i) {
       for (Index lane = 0; lane < lanes; ++lane) {
@@ -152,7 +153,8 @@ void BandedLines::solve(const Lines& lines, std::span<const double> p,
       }
     }
     for (Index lane = 0; lane < used; ++lane) {
-      remove_shares(null_space(group.p[lane], group.q[lane]), lines, first + lane);
+      for (const auto& [vector, image] : null_space(group.p[lane], group.q[lane]))
+        remove_share(image, vector, lines, first + lane);
     }
   }
 }

@@ -9,7 +9,7 @@
 namespace divfree {
 
 /// Solves (p A + q M) x = b along one axis, with p and q of each line's own, by a banded LDLᵀ
-/// factorisation. Where the matrix is singular, x is the least-squares solution of least norm.
+/// factorisation. Where the matrix is singular, the null modes are left out, as AxisModes does.
 class BandedLines {
 public:
   explicit BandedLines(const AxisOperator& axis);
@@ -18,9 +18,16 @@ public:
   void solve(const Lines& lines, std::span<const double> p, std::span<const double> q) const;
 
 private:
-  using Basis = std::vector<std::vector<double>>;
+  /// A null vector z of one matrix, and B z for the other one, with zᵀ B z = 1.
+  struct NullVector {
+    std::vector<double> vector;
+    std::vector<double> image;
+  };
+  using Basis = std::vector<NullVector>;
   struct Group;
 
+  [[nodiscard]] static Basis orthonormal(const std::vector<std::vector<double>>& vectors,
+                                         const Stencil& other);
   [[nodiscard]] const Basis& null_space(double p, double q) const;
   void eliminate(const Group& group) const;
   void substitute_back() const;
@@ -29,7 +36,7 @@ private:
   Index bandwidth_ = 0;
   std::vector<double> stiffness_;  ///< Entry (i, i − k) is at i · (bandwidth + 1) + k.
   std::vector<double> mass_;
-  Basis stiffness_null_space_;  ///< Orthonormal.
+  Basis stiffness_null_space_;
   Basis mass_null_space_;
   Basis no_null_space_;
   mutable std::vector<double> factors_;

@@ -91,13 +91,9 @@ struct PoissonSolver::State {
     State* self = nullptr;
     MatShellGetContext(matrix, &self);
     return self->guarded([&] {
-      if (self->gradient.empty()) self->gradient = self->constraint.make_field();
-      for (Slab& component : self->gradient) component.fill(0);
       copy(x, self->scratch());
-      self->constraint.correct(self->scratch(), self->gradient, false);
-      self->constraint.apply(self->gradient, self->scratch());
+      self->constraint.apply_laplacian(self->scratch(), self->scratch());
       copy(self->scratch(), y);
-      check(VecScale(y, -1));
     });
   }
 
@@ -166,9 +162,11 @@ struct PoissonSolver::State {
 
   const Constraint& constraint;
   PetscOptions options = PetscOptions::obeyed;
+  /// The box's solver has proved a poor preconditioner, as it is for thin walls or porous solids.
+  bool prefers_matrix = false;
+  bool is_on_trial = false;
   std::optional<TransformSolver> transforms;
   std::optional<Slab> scratch_slab;
-  Field gradient;
   Handle<void*, KSPConvergedDefaultDestroy> default_test;
   petsc::Solver ksp;
 
@@ -210,22 +208,30 @@ void PoissonSolver::refresh() {
   check(KSPCreate(layout.comm().raw(), ksp.receive()));
   check(KSPGetPC(ksp, &pc));
   const bool obeyed = state_->options == PetscOptions::obeyed;
-  if ((obeyed && matrix_requested()) ||
-      state_->constraint.method() > Method::krylov_and_transforms) {
+  const Constraint& constraint = state_->constraint;
+  const bool needs_matrix = (obeyed && matrix_requested()) || state_->prefers_matrix ||
+                            constraint.method() > Method::krylov_and_transforms;
+  if (needs_matrix) {
     state_->use_matrix(pc);
   } else {
     state_->use_transforms(layout, pc);
   }
-  check(KSPSetTolerances(ksp, 1e-14, 0, 1e12, PETSC_DEFAULT));
+  // Past this many iterations, setting up multigrid is the cheaper way.
+  constexpr PetscInt trial_iterations = 80;
+  state_->is_on_trial = !needs_matrix && constraint.method() == Method::krylov_and_transforms &&
+                        std::ranges::none_of(constraint.factors(), &AxisOperator::spectral);
+  check(KSPSetTolerances(ksp, 1e-14, 0, 1e12,
+                         state_->is_on_trial ? trial_iterations : PETSC_DEFAULT));
   check(KSPConvergedDefaultCreate(state_->default_test.receive()));
   check(KSPSetConvergenceTest(ksp, State::test_convergence, state_.get(), nullptr));
-  const DefaultOptions lean_multigrid(
-      {{"-pc_hypre_boomeramg_coarsen_type", "HMIS"},
-       {"-pc_hypre_boomeramg_interp_type", "ext+i"},
-       {"-pc_hypre_boomeramg_P_max", "4"},
-       {"-pc_hypre_boomeramg_relax_type_down", "l1scaled-SOR/Jacobi"},
-       {"-pc_hypre_boomeramg_relax_type_up", "l1scaled-SOR/Jacobi"},
-       {"-pc_hypre_boomeramg_agg_nl", "1"}});
+  const DefaultOptions defaults({{"-pc_hypre_boomeramg_coarsen_type", "HMIS"},
+                                 {"-pc_hypre_boomeramg_interp_type", "ext+i"},
+                                 {"-pc_hypre_boomeramg_P_max", "4"},
+                                 {"-pc_hypre_boomeramg_relax_type_down", "l1scaled-SOR/Jacobi"},
+                                 {"-pc_hypre_boomeramg_relax_type_up", "l1scaled-SOR/Jacobi"},
+                                 {"-pc_hypre_boomeramg_agg_nl", "1"},
+                                 // MUMPS underestimates its workspace in parallel. Percent extra:
+                                 {"-mat_mumps_icntl_14", "200"}});
   if (obeyed) check(KSPSetFromOptions(ksp), ExitCode::bad_input);
   check(KSPSetUp(ksp), ExitCode::bad_input);
 }
@@ -259,6 +265,11 @@ int PoissonSolver::solve(const Slab& balance, Slab& multiplier, const Goal& goal
   PetscInt iterations = 0;
   check(KSPGetConvergedReason(state_->ksp, &reason));
   check(KSPGetIterationNumber(state_->ksp, &iterations));
+  if (reason < 0 && state_->is_on_trial) {
+    state_->prefers_matrix = true;
+    refresh();
+    return static_cast<int>(iterations) + solve(balance, multiplier, goal);
+  }
   if (reason < 0) {
     fail(
         "the solver {} did not converge: {} after {} iterations. Change or drop the PETSc options, "

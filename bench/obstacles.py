@@ -1,0 +1,108 @@
+"""A closed staggered box with a sphere in it, against PhiFlow's make_incompressible."""
+
+import argparse
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from harness import Run, best_of, run
+from numpy.typing import NDArray
+from phi import flow
+
+CORES = 2
+RADIUS = 0.2
+TOLERANCE = 1e-10
+Array = NDArray[np.float64]
+
+
+def sphere(n: int, dimension: int, radius: float = RADIUS) -> NDArray[np.bool_]:
+    centres = np.meshgrid(*dimension * [(np.arange(n) + 0.5) / n], indexing="ij")
+    return np.asarray(sum((x - 0.5) ** 2 for x in centres) < radius**2)
+
+
+def noisy_faces(n: int, dimension: int) -> list[Array]:
+    """Zero on the walls and near the sphere, where PhiFlow would first blend the input."""
+    random = np.random.default_rng(0)
+    near = sphere(n, dimension, RADIUS + 2 / n)
+    faces = []
+    for axis in range(dimension):
+        padding = [(int(a == axis),) * 2 for a in range(dimension)]
+        blocked = np.pad(near, padding, constant_values=True)
+        blocked = np.delete(blocked, 0, axis) | np.delete(blocked, -1, axis)
+        faces.append(np.where(blocked, 0, random.standard_normal(blocked.shape)))
+    return faces
+
+
+def ours(faces: list[Array], solid: NDArray[np.bool_], folder: Path) -> tuple[Run, list[Array]]:
+    names = "uvw"[: solid.ndim]
+    with h5py.File(folder / "in.h5", "w") as file:
+        file.update({"solid": solid, **dict(zip(names, faces, strict=True))})
+    options = f"--field {','.join(names)} --axes {'xyz'[: solid.ndim]} --spacing 1 --solid solid"
+    words = f"{options} --bc wall --solver-tol {TOLERANCE} --overwrite".split()
+    result = run(
+        "project_divfree", [folder / "in.h5", "-o", folder / "out.h5", *words], CORES, folder
+    )
+    with h5py.File(folder / "out.h5") as file:
+        return result, [file[name][()] for name in names]
+
+
+def phiflow(faces: list[Array], method: str, tolerance: float) -> list[Array]:
+    letters = "xyz"[: len(faces)]
+    n = faces[0].shape[-1]
+    inner: list[Any] = [
+        flow.tensor(np.delete(values, [0, n], axis), flow.spatial(*letters))
+        for axis, values in enumerate(faces)
+    ]
+    sizes = dict.fromkeys(letters, n)
+    velocity = flow.StaggeredGrid(
+        flow.stack(inner, flow.dual(vector=tuple(letters))), 0, flow.Box(**sizes), **sizes
+    )
+    ball = flow.Sphere(**dict.fromkeys(letters, n / 2), radius=RADIUS * n)
+    solve = flow.Solve(method, rel_tol=0, abs_tol=tolerance, max_iterations=100_000)
+    result, _ = flow.fluid.make_incompressible(velocity, [ball], solve)
+    return [result.values[{"~vector": letter}].numpy(tuple(letters)) for letter in letters]
+
+
+def work_seconds(result: Run) -> float:
+    return float(sum(result.report["seconds"][part] for part in ("setup", "solve", "check")))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=3)
+    repeats = parser.parse_args().repeats
+    flow.math.set_global_precision(64)
+    print("| Grid | divfree | Iterations | PhiFlow | Its faster solver | PhiFlow / divfree |")
+    print("|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as name:
+        for n, dimension in ((256, 2), (64, 3), (160, 3)):
+            solid = sphere(n, dimension)
+            faces = noisy_faces(n, dimension)
+            runs = [ours(faces, solid, Path(name)) for _ in range(1 if n == 160 else repeats)]
+            result, fields = min(runs, key=lambda pair: work_seconds(pair[0]))
+            seconds = work_seconds(result)
+            row = f"| {n}^{dimension} | {seconds:.2f} s | {result.report['iterations']} |"
+            if n == 160:
+                print(f"{row} | | |")
+                continue
+            # PhiFlow bounds the 2-norm of the divergence. This bound gives about our largest value.
+            bound = (
+                TOLERANCE * sum(np.abs(values).max() for values in faces) * np.sqrt(solid.size) / 4
+            )
+            times = {}
+            for method in ("CG", "scipy-CG", "scipy-direct")[: 3 if dimension == 2 else 2]:
+                times[method], theirs = best_of(repeats, partial(phiflow, faces, method, bound))
+                differences = [
+                    np.delete(a, [0, n], k) - b
+                    for k, (a, b) in enumerate(zip(fields, theirs, strict=True))
+                ]
+                assert max(np.abs(d).max() for d in differences) < 1e-5, "the two sides disagree"
+            method = min(times, key=lambda key: times[key])
+            print(f"{row} {times[method]:.2f} s | {method} | {times[method] / seconds:.1f} |")
+
+
+if __name__ == "__main__":
+    main()
