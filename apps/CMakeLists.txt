@@ -1,7 +1,10 @@
 add_library(command_line STATIC command_line.cpp)
 target_link_libraries(command_line PUBLIC divfree::divfree PRIVATE CLI11::CLI11)
 
-foreach(program project_divfree)
+file(GLOB mains CONFIGURE_DEPENDS *.cpp)
+list(FILTER mains EXCLUDE REGEX "command_line.cpp$")
+foreach(main ${mains})
+  cmake_path(GET main STEM program)
   add_executable(${program} ${program}.cpp)
   target_link_libraries(${program} PRIVATE command_line)
   install(TARGETS ${program})

@@ -34,7 +34,8 @@ struct CommandLine::State {
 };
 
 CommandLine::CommandLine(const std::string& program, const std::string& summary,
-                         const std::string& example, CommonOptions& common)
+                         const std::string& example, CommonOptions& common, Kind kind,
+                         const std::vector<std::string>& without)
     : state_(std::make_unique<State>()), common_(common) {
   CLI::App& app = state_->app;
   app.name(program)->description(summary);
@@ -48,6 +49,10 @@ CommandLine::CommandLine(const std::string& program, const std::string& summary,
       ->type_name("FILE");
   add_reading_options();
   add_writing_options();
+  std::vector<std::string> unwanted{"--csv", "--plot"};
+  if (kind == Kind::checker) unwanted = {"--output", "--dtype"};
+  unwanted.insert(unwanted.end(), without.begin(), without.end());
+  for (const std::string& name : unwanted) app.remove_option(app.get_option(name));
 }
 
 CommandLine::~CommandLine() = default;
@@ -95,7 +100,7 @@ void CommandLine::add_writing_options() {
   CLI::App& app = state_->app;
   section("Output");
   text("-o,--output", "FILE|DIR/", common_.output,
-       "The result: a copy of the input with the field replaced");
+       "The result: a copy of the input with the new values in it");
   flag("--overwrite", common_.overwrite, "Replace outputs that exist");
   app.add_option("--dtype", state_->dtype, "Store the result as float64")
       ->check(CLI::IsMember({"f64"}))
@@ -111,6 +116,8 @@ void CommandLine::add_writing_options() {
   for (const char* name : {"--vtk-fields", "--vtk-frames", "--vtk-stride"})
     app.get_option(name)->needs("--vtk");
   text("--report", "FILE.json", common_.report, "Every printed figure, for scripts");
+  text("--csv", "FILE.csv", common_.csv, "The figures of each frame");
+  text("--plot", "FILE.svg", common_.plot, "The main figure over time");
   flag("--dry-run", common_.dry_run, "Say what was understood and how much memory is needed");
   app.add_option("--ranks-per-frame", common_.ranks_per_frame, "How many MPI ranks share one frame")
       ->check(positive)

@@ -14,9 +14,14 @@ namespace divfree {
 /// A program's options, and its life from parsing to the exit code.
 class CommandLine {
 public:
-  /// Declares the options that all programs share.
+  enum class Kind {
+    writer,   ///< Has a result.
+    checker,  ///< Has none, but may write a table and a plot.
+  };
+  /// Declares the options that all programs share, less those named in `without`.
   CommandLine(const std::string& program, const std::string& summary, const std::string& example,
-              CommonOptions& common);
+              CommonOptions& common, Kind kind = Kind::writer,
+              const std::vector<std::string>& without = {});
   CommandLine(const CommandLine&) = delete;
   CommandLine& operator=(const CommandLine&) = delete;
   ~CommandLine();

@@ -25,10 +25,11 @@ def run(arguments, ranks=1, program="project_divfree", **options):
     )
 
 
-def project(options, ranks=1, source="in.h5", output="out.h5", code=0):
+def project(options, ranks=1, source="in.h5", output="out.h5", code=0, program="project_divfree"):
     """Returns the report, with what was printed under "text"."""
-    result = run(f"{source} -o {output} --overwrite --report report.json {options}", ranks)
-    assert result.returncode == code, result.stderr
+    target = "" if program.startswith("check") else f"-o {output}"
+    result = run(f"{source} {target} --overwrite --report report.json {options}", ranks, program)
+    assert result.returncode == code, result.stdout + result.stderr
     return {**json.loads(Path("report.json").read_text()), "text": result.stdout}
 
 

@@ -24,7 +24,7 @@ Slab combined(const Slab& u, int axis, Index i, double weight_i, Index j, double
 
 SideSurvey::SideSurvey(int dimension, double precision) : precision_(precision), sums_(dimension) {}
 
-void SideSurvey::add(const Grid& grid, const Field& u) {
+void SideSurvey::add(const Grid& grid, const Field& u, bool is_vector) {
   const double scale = std::ranges::max(largest_magnitudes(u));
   if (scale == 0) return;
   const auto mean_square = [&](const Slab& values) { return mean_product(values, values, scale); };
@@ -45,6 +45,10 @@ void SideSurvey::add(const Grid& grid, const Field& u) {
       sums.wide_times_step +=
           (mean_product(wide, first_step, scale) + mean_product(wide, last_step, scale)) / 2;
       sums.points += static_cast<double>(count(wide.shape()));
+    }
+    if (!is_vector) {
+      for (const Slab& component : u) sums.component += mean_square(component) / grid.dimension();
+      continue;
     }
     sums.component += mean_square(u[a]);
     const std::vector<double> positions = grid.positions(a, a);

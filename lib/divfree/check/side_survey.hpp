@@ -14,7 +14,7 @@ public:
   SideSurvey(int dimension, double precision);
 
   /// Grids may differ in all but the order of their axes. Collective.
-  void add(const Grid& grid, const Field& u);
+  void add(const Grid& grid, const Field& u, bool is_vector);
 
   /// Whether the field varies near the ends of an axis, without which they tell nothing.
   [[nodiscard]] bool varies(int axis) const;

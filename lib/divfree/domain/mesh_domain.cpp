@@ -178,6 +178,18 @@ MeshDomain::MeshDomain(Mesh source, Location value_location, const Shape& value_
   assign_sides(*this, kinds);
 }
 
+std::vector<double> MeshDomain::volumes(Range values) const {
+  std::vector<double> sums(values.size());
+  for (const Simplex& simplex : simplices) {
+    const double share = std::abs(signed_volume(mesh, simplex)) / (mesh.dimension + 1);
+    for (const Index node : corners(simplex)) {
+      const Index value = on_nodes() ? node : simplex.cell;
+      if (values.contains(value)) sums[value - values.begin] += share;
+    }
+  }
+  return sums;
+}
+
 Point MeshDomain::centre(std::span<const Index> nodes) const {
   Point sum{};
   for (const Index node : nodes) sum = sum + mesh.points[node];

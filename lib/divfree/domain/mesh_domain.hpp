@@ -41,6 +41,8 @@ struct MeshDomain {
   [[nodiscard]] Point position(Index value) const {
     return on_nodes() ? mesh.points[value] : centre(mesh.cell(value));
   }
+  /// The volume that each of these values stands for.
+  [[nodiscard]] std::vector<double> volumes(Range values) const;
 
   Mesh mesh;
   Location location;

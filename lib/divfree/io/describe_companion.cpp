@@ -10,14 +10,13 @@ namespace {
 
 /// A companion has the field's axes, less any of n, t and c that it does without. If the field has
 /// no axis c, a companion's comes last.
-std::string companion_axes(const StoredArray& array, const StoredArray& model, bool has_channels,
+std::string companion_axes(const StoredArray& array, const FieldSpec& spec, bool has_channels,
                            std::string_view option) {
-  const std::string full =
-      model.axes.find('c') == std::string::npos ? model.axes + 'c' : model.axes;
+  const StoredArray& model = spec.field.arrays[0];
   std::vector<std::string> fitting;
   for (const std::string_view dropped : {"", "c", "n", "t", "nt", "cn", "ct", "cnt"}) {
     StoredArray trial = array;
-    trial.axes = full;
+    trial.axes = spec.axes;
     std::erase_if(trial.axes,
                   [&](char axis) { return dropped.find(axis) != std::string_view::npos; });
     if (trial.axes.size() != array.shape.size() ||
@@ -64,7 +63,8 @@ StoredField place_like(const FieldSpec& spec, const std::vector<NamedArray>& nam
 void require_shape(const StoredField& companion, std::size_t c, const Shape& shape,
                    const StoredField& field, std::string_view option) {
   const StoredArray& array = companion.arrays[companion.components[c].array];
-  const StoredArray& model = field.arrays[field.components[c].array];
+  const StoredArray& model =
+      field.arrays[field.components[std::min(c, field.components.size() - 1)].array];
   if (companion.shape(c) == shape && array.extent('p') == model.extent('p')) return;
   refuse(
       "{}: the shape of {} disagrees with that of {}. Give values on the same points, or for a "
@@ -72,25 +72,54 @@ void require_shape(const StoredField& companion, std::size_t c, const Shape& sha
       option, array.label(), model.label());
 }
 
+std::vector<NamedArray> find_with_axes(const FieldSpec& spec, const std::string& names,
+                                       int components, std::string_view option) {
+  std::vector<NamedArray> named = find_arrays(spec.scope, names, option);
+  const StoredArray& model = spec.field.arrays[0];
+  for (NamedArray& entry : named) {
+    const bool is_alike = entry.array.shape == model.shape && model.extent('c') > 1;
+    const bool has_channels =
+        (named.size() == 1 && components > 1) || !entry.channels.empty() || is_alike;
+    assign_axes(entry.array, companion_axes(entry.array, spec, has_channels, option));
+  }
+  return named;
+}
+
+void scale_shared_channels(const FieldSpec& spec, StoredField& other, std::string_view option) {
+  for (StoredComponent& component : other.components) {
+    const StoredArray& own = other.arrays[component.array];
+    Index channel = component.channel;
+    for (const StoredArray& array : spec.field.arrays) {
+      if (array.file == own.file && array.path == own.path && !spec.channel_scalings.empty())
+        component.scaling = spec.channel_scalings[channel];
+      channel += array.extent('c');
+    }
+    if (std::isnan(component.scaling.apply(1))) {
+      refuse(
+          "{} names a channel of the field's own dataset, which --scale or --offset leaves out. "
+          "Give an entry for each stored channel",
+          option);
+    }
+  }
+}
+
 }  // namespace
 
 StoredField describe_companion(const FieldSpec& spec, const std::string& names,
                                std::string_view option, bool scaled) {
   const StoredField& field = spec.field;
-  std::vector<NamedArray> named = find_arrays(spec.scope, names, option);
-  for (NamedArray& entry : named) {
-    assign_axes(entry.array, companion_axes(entry.array, field.arrays[0],
-                                            named.size() == 1 || !entry.channels.empty(), option));
-  }
+  const int components = static_cast<int>(field.components.size());
+  std::vector<NamedArray> named = find_with_axes(spec, names, components, option);
   // A dataset with the field's channels is taken to hold the components in the same ones.
   if (named.size() == 1 && named[0].channels.empty() && field.arrays.size() == 1 &&
-      named[0].array.extent('c') == field.arrays[0].extent('c')) {
+      named[0].array.extent('c') > 1 && named[0].array.extent('c') == field.arrays[0].extent('c')) {
     std::vector<Index> channels;
-    for (const int a : spec.xyz_order()) channels.push_back(field.components[a].channel);
+    for (int c = 0; c < components; ++c)
+      channels.push_back(field.components[spec.is_vector ? spec.xyz_order()[c] : c].channel);
     named[0].channels = fmt::format("{}", fmt::join(channels, ","));
   }
-  StoredField companion = place_like(spec, named, spec.dimension(), option);
-  if (!spec.mesh) align_components(companion);
+  StoredField companion = place_like(spec, named, components, option);
+  if (spec.is_vector && !spec.mesh) align_components(companion);
   for (std::size_t c = 0; c < field.components.size(); ++c) {
     require_shape(companion, c, field.shape(c), field, option);
     if (scaled) companion.components[c].scaling = field.components[c].scaling;
@@ -98,33 +127,27 @@ StoredField describe_companion(const FieldSpec& spec, const std::string& names,
   return companion;
 }
 
+StoredField describe_vector(FieldSpec& spec, const std::string& names, std::string_view option) {
+  StoredField vector =
+      place_like(spec, find_with_axes(spec, names, spec.dimension, option), spec.dimension, option);
+  if (!spec.mesh) align_components(vector);
+  for (int c = 0; c < spec.dimension; ++c) {
+    if (spec.grid.location == Location::faces) {
+      spec.grid.axes[c].faces =
+          vector.shape(c).at(c) > spec.grid.axes[c].size() ? Faces::both : spec.lone_face;
+    }
+    require_shape(vector, c, spec.mesh ? spec.scalar_shape() : spec.grid.component_shape(c),
+                  spec.field, option);
+  }
+  scale_shared_channels(spec, vector, option);
+  return vector;
+}
+
 StoredField describe_scalar(const FieldSpec& spec, const std::string& name,
                             std::string_view option) {
-  std::vector<NamedArray> named = find_arrays(spec.scope, name, option);
-  for (NamedArray& entry : named) {
-    const StoredArray& model = spec.field.arrays[0];
-    const bool has_channels =
-        !entry.channels.empty() || (entry.array.shape == model.shape && model.extent('c') > 1);
-    assign_axes(entry.array, companion_axes(entry.array, model, has_channels, option));
-  }
-  StoredField scalar = place_like(spec, named, 1, option);
+  StoredField scalar = place_like(spec, find_with_axes(spec, name, 1, option), 1, option);
   require_shape(scalar, 0, spec.scalar_shape(), spec.field, option);
-  Index channel = scalar.components[0].channel;
-  for (const StoredArray& array : spec.field.arrays) {
-    if (array.file != scalar.arrays[0].file || array.path != scalar.arrays[0].path) {
-      channel += array.extent('c');
-      continue;
-    }
-    if (!spec.channel_scalings.empty())
-      scalar.components[0].scaling = spec.channel_scalings[channel];
-    break;
-  }
-  if (std::isnan(scalar.components[0].scaling.apply(1))) {
-    refuse(
-        "{} names a channel of the field's own dataset, which --scale or --offset leaves out. Give "
-        "an entry for each stored channel",
-        option);
-  }
+  scale_shared_channels(spec, scalar, option);
   return scalar;
 }
 

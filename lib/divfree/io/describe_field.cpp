@@ -25,7 +25,7 @@ std::string obvious_axes(const StoredArray& array) {
   return array.shape.size() == 2 && array.shape[0] > 3 && array.shape[1] <= 3 ? "pc" : "";
 }
 
-std::string parse_axes(const std::string& text, const StoredArray& array) {
+std::string parse_axes(const std::string& text, const StoredArray& array, bool allows_line) {
   if (text.empty()) {
     refuse(
         "nothing says which axis of {} is which. Pass --axes with a letter for each, from n "
@@ -39,11 +39,10 @@ std::string parse_axes(const std::string& text, const StoredArray& array) {
     refuse("--axes '{}' is not understood. Use each of n, t, c, x, y, z and p at most once", text);
   }
   const std::string space = only(axes, "xyzp");
-  if (space != "p" && (space.size() < 2 || space.find('p') != std::string::npos)) {
-    refuse(
-        "--axes '{}' names no space. Use two or three of x, y and z for a grid, or else p for "
-        "points",
-        text);
+  if (space != "p" &&
+      (space.size() < (allows_line ? 1 : 2) || space.find('p') != std::string::npos)) {
+    refuse("--axes '{}' names no space. Use {} of x, y and z for a grid, or else p for points",
+           text, allows_line ? "some" : "two or three");
   }
   return axes;
 }
@@ -106,12 +105,13 @@ void state_field(FieldSpec& spec, const ReadOptions& options) {
     const StoredArray& array = field.arrays[field.components[c].array];
     const bool has_channels = array.axes.find('c') != std::string::npos;
     components.push_back(
-        fmt::format("{} = {}{}", letters[c], array.path,
+        fmt::format("{}{}{}", spec.is_vector ? fmt::format("{} = ", letters[c]) : "", array.path,
                     has_channels ? fmt::format("[c={}]", field.components[c].channel) : ""));
   }
   const StoredArray& first = field.arrays[0];
-  spec.facts.push_back(
-      {"Field", fmt::format("{}; {}", fmt::join(components, ", "), name(first.type)), "--field"});
+  spec.facts.push_back({"Field",
+                        fmt::format("{}; {}", fmt::join(components, ", "), name(first.type)),
+                        options.field_option});
   spec.facts.push_back(
       {"Axes",
        fmt::format("({}) = ({})", fmt::join(first.axes, ", "), fmt::join(first.shape, ", ")),
@@ -170,13 +170,22 @@ void require_components(const StoredField& field, int wanted, std::string_view o
 
 void settle_components(FieldSpec& spec, const ReadOptions& options, int dimension) {
   StoredField& field = spec.field;
-  if (dimension == 2 && field.components.size() == 3 && field.arrays.size() == 1 &&
-      field.space.find('z') == std::string::npos) {
+  using enum ReadOptions::Kind;
+  const int given = static_cast<int>(field.components.size());
+  spec.dimension = dimension;
+  spec.is_vector = options.kind == vector || (options.kind == potential && dimension == 3) ||
+                   (options.kind == any && given == dimension && given > 1);
+  if (options.kind == vector && dimension == 2 && field.components.size() == 3 &&
+      field.arrays.size() == 1 && field.space.find('z') == std::string::npos) {
     spec.spare_component = field;
     spec.spare_component->components = {field.components.back()};
     field.components.pop_back();
   }
-  require_components(field, dimension, "--field");
+  require_components(field,
+                     spec.is_vector        ? dimension
+                     : options.kind == any ? given
+                                           : 1,
+                     options.field_option);
   state_field(spec, options);
   apply_scaling(spec, options);
 }
@@ -195,16 +204,18 @@ Frames FieldSpec::frames() const {
 
 FieldSpec describe_field(const Scope& scope, const ReadOptions& options, Index first_time) {
   if (options.field.empty()) {
-    refuse(
-        "nothing says which dataset of '{}' is the field. Pass --field NAME, or --field u,v for "
-        "one dataset per component. {}",
-        scope.file.string(), describe_contents(scope.file));
+    refuse("nothing says which dataset of '{}' is the field. Pass {} NAME{}. {}",
+           scope.file.string(), options.field_option,
+           options.kind == ReadOptions::Kind::scalar
+               ? ""
+               : ", or names such as u,v for one dataset per component",
+           describe_contents(scope.file));
   }
-  std::vector<NamedArray> named = find_arrays(scope, options.field, "--field");
+  std::vector<NamedArray> named = find_arrays(scope, options.field, options.field_option);
   const bool is_list =
       options.axes.empty() && !(options.mesh + options.points + options.coords).empty();
-  const std::string axes =
-      parse_axes(is_list ? obvious_axes(named[0].array) : options.axes, named[0].array);
+  const std::string axes = parse_axes(is_list ? obvious_axes(named[0].array) : options.axes,
+                                      named[0].array, options.allows_line);
   for (NamedArray& entry : named) {
     if (!std::filesystem::equivalent(entry.array.file, scope.file)) {
       refuse(
@@ -212,10 +223,16 @@ FieldSpec describe_field(const Scope& scope, const ReadOptions& options, Index f
           "that holds the field as the input",
           entry.array.file.string(), scope.file.string());
     }
-    assign_axes(entry.array, axes);
+    // One list of axes may serve a scalar and a vector.
+    const bool lacks_channels = options.kind != ReadOptions::Kind::vector &&
+                                entry.array.shape.size() + 1 == axes.size() &&
+                                axes.find('c') != std::string::npos;
+    assign_axes(entry.array, lacks_channels ? without(axes, "c") : axes);
   }
-  FieldSpec spec{.scope = scope, .field = gather_components(named, only(axes, "xyzp"), "--field")};
+  FieldSpec spec{.scope = scope,
+                 .field = gather_components(named, only(axes, "xyzp"), options.field_option)};
   spec.field.first.time = first_time;
+  spec.axes = axes.find('c') == std::string::npos ? axes + 'c' : axes;
   return spec;
 }
 

@@ -80,7 +80,7 @@ void unflatten(FieldSpec& spec, const std::vector<GridLine>& lines) {
 std::vector<int> FieldSpec::xyz_order() const {
   if (!mesh) return grid.xyz_order();
   std::vector<int> order{0, 1, 2};
-  order.resize(dimension());
+  order.resize(dimension);
   return order;
 }
 
@@ -108,7 +108,7 @@ void describe_geometry(FieldSpec& spec, const ReadOptions& options,
         "--tags names the sides of a mesh, and this is a grid. Name its sides x-, x+, ... in --bc");
   if (!lines.empty()) unflatten(spec, lines);
   settle_components(spec, options, static_cast<int>(spec.field.space.size()));
-  align_components(spec.field);
+  if (spec.is_vector) align_components(spec.field);
   describe_grid(spec, options, lines);
   if (!options.mask.empty()) spec.mask = describe_region(spec, options.mask, "Mask", "--mask");
   if (!options.solid.empty()) spec.solid = describe_region(spec, options.solid, "Solid", "--solid");

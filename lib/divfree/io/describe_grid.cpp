@@ -37,20 +37,24 @@ Assignments per_axis(const std::string& text, std::string_view option, std::stri
   return assignments;
 }
 
-/// The number of nodes or cells along an axis, which the other components show.
-Index cells_along(const StoredField& field, std::size_t a) {
-  return field.shape(a == 0 ? 1 : 0).at(a);
+/// The component that shows how many nodes or cells an axis has: on faces, any but its own.
+std::size_t witness(const FieldSpec& spec, std::size_t a) {
+  return a == 0 && spec.is_vector && spec.dimension > 1 ? 1 : 0;
 }
 
-Index extra_faces(const StoredField& field, std::size_t a) {
-  return field.shape(a).at(a) - cells_along(field, a);
+Index cells_along(const FieldSpec& spec, std::size_t a) {
+  return spec.field.shape(witness(spec, a)).at(a);
+}
+
+Index extra_faces(const FieldSpec& spec, std::size_t a) {
+  return spec.is_vector ? spec.field.shape(a).at(a) - cells_along(spec, a) : 0;
 }
 
 void decide_location(FieldSpec& spec, const ReadOptions& options) {
   const bool has_points = spec.field.unflattened.has_value();
   bool all_staggered = true;
   for (std::size_t a = 0; a < spec.field.space.size(); ++a) {
-    all_staggered = all_staggered && extra_faces(spec.field, a) == 1;
+    all_staggered = all_staggered && extra_faces(spec, a) == 1;
   }
   std::string source = "--location";
   Location& location = spec.grid.location;
@@ -76,15 +80,15 @@ void require_agreeing_shapes(const FieldSpec& spec) {
   const bool on_faces = spec.grid.location == Location::faces;
   for (std::size_t a = 0; a < field.space.size(); ++a) {
     for (std::size_t c = 0; c < field.components.size(); ++c) {
-      const Index extra = field.shape(c).at(a) - cells_along(field, a);
-      if (extra == 0 || (extra == 1 && on_faces && c == a)) continue;
+      const Index extra = field.shape(c).at(a) - cells_along(spec, a);
+      if (extra == 0 || (extra == 1 && on_faces && spec.is_vector && c == a)) continue;
       refuse(
           "the shapes of {} and {} disagree along {}. Components need one shape, except that "
           "with --location faces each may have one more value along its own axis",
-          field.arrays[field.components[a == 0 ? 1 : 0].array].label(),
+          field.arrays[field.components[witness(spec, a)].array].label(),
           field.arrays[field.components[c].array].label(), field.space[a]);
     }
-    if (cells_along(field, a) < 2) {
+    if (cells_along(spec, a) < 2) {
       refuse(
           "{} has 1 point along {}, and a derivative needs 2. If the field does not vary that "
           "way, call that axis n or t in --axes",
@@ -112,7 +116,7 @@ double rounding_tolerance(const SmallArray& array) {
 Axis axis_from_coordinates(FieldSpec& spec, std::size_t a, const std::string& name,
                            SmallArray array) {
   const char letter = spec.field.space[a];
-  const Index cells = cells_along(spec.field, a);
+  const Index cells = cells_along(spec, a);
   const bool may_be_edges = spec.grid.location != Location::nodes;
   std::vector<double>& x = array.values;
   const bool is_line = std::ranges::count(array.shape, std::ssize(x)) > 0;
@@ -171,8 +175,7 @@ void build_axes(FieldSpec& spec, const ReadOptions& options, const std::vector<G
       first = parse_numbers(options.origin, "--origin", space.size(), "axis")[place] +
               (spec.grid.location == Location::faces ? step / 2 : 0);
     }
-    spec.grid.axes.push_back(
-        Axis::uniform(space[a] - 'x', cells_along(spec.field, a), step, first));
+    spec.grid.axes.push_back(Axis::uniform(space[a] - 'x', cells_along(spec, a), step, first));
   }
 }
 
@@ -203,9 +206,11 @@ void choose_faces(FieldSpec& spec, const ReadOptions& options) {
   const std::string text = options.faces.empty() ? "low" : options.faces;
   const Faces one =
       parse_name<int>(text, names, "value of --faces") == 0 ? Faces::low : Faces::high;
+  spec.lone_face = one;
+  if (!spec.is_vector) return;
   std::string letters;
   for (const int a : spec.grid.xyz_order()) {
-    if (extra_faces(spec.field, a) == 1) continue;
+    if (extra_faces(spec, a) == 1) continue;
     spec.grid.axes[a].faces = one;
     letters += spec.grid.axes[a].letter();
   }

@@ -13,6 +13,17 @@ namespace divfree {
 
 /// What the user said about the input, as typed. Empty means "not said".
 struct ReadOptions {
+  /// What the program takes `field` for, and the option that gave it.
+  enum class Kind {
+    vector,
+    scalar,
+    potential,  ///< A scalar in 2-D and a vector in 3-D.
+    any,        ///< Any number of components. They are a vector if there is one for each axis.
+  };
+  Kind kind = Kind::vector;
+  std::string field_option = "--field";
+  bool allows_line = false;  ///< Whether the grid may be 1-D.
+
   std::string field, axes, scale, offset;
   std::string spacing, coords, origin, location, faces, bc, endpoint;
   std::string mask, solid;
@@ -53,6 +64,12 @@ struct MeshSpec {
 struct FieldSpec {
   Scope scope;
   StoredField field;
+  int dimension = 0;
+  /// Whether the components point along the axes, and are in their order. Otherwise they are as
+  /// given.
+  bool is_vector = true;
+  /// As the user gave them, with an axis c even if the field has none.
+  std::string axes;
   /// On a mesh it has a location and no axes.
   Grid grid;
   std::optional<MeshSpec> mesh;
@@ -61,6 +78,7 @@ struct FieldSpec {
   std::vector<int> undecided_ends;
   std::optional<StoredRegion> mask, solid;
   bool mask_is_wall = false;
+  Faces lone_face = Faces::low;  ///< Which is stored, where a cell has only one.
   /// A third channel of a 2-D field, which is taken for a component only if it is all zero.
   std::optional<StoredField> spare_component;
   /// From stored to physical values, for each channel of the field's datasets, where given.
@@ -77,7 +95,6 @@ struct FieldSpec {
 
   [[nodiscard]] Frames frames() const;
   [[nodiscard]] double time(Frame frame) const;
-  [[nodiscard]] int dimension() const { return static_cast<int>(field.components.size()); }
   /// Which of x, y and z a component points along.
   [[nodiscard]] int direction(int component) const {
     return mesh ? component : grid.axes[component].direction();
@@ -92,18 +109,22 @@ struct FieldSpec {
 // These fill a FieldSpec in this order. Each reads only metadata and geometry, and throws an Error
 // that names the option which would settle whatever is unknown or contradictory.
 
-/// Finds the datasets of a vector field. `first_time` is its place in a series of files.
+/// Finds the datasets of the field. `first_time` is its place in a series of files.
 [[nodiscard]] FieldSpec describe_field(const Scope& scope, const ReadOptions& options,
                                        Index first_time = 0);
 void describe_geometry(FieldSpec& spec, const ReadOptions& options,
                        const std::shared_ptr<MeshCache>& cache);
 void describe_times(FieldSpec& spec, const ReadOptions& options);
 
-/// Another vector field on the same points, such as a reference. It may lack the sample or time
+/// Another field like this one, such as a reference. It may lack the sample or time
 /// axis. `scaled` applies the field's own --scale and --offset to it.
 [[nodiscard]] StoredField describe_companion(const FieldSpec& spec, const std::string& names,
                                              std::string_view option, bool scaled);
-/// Likewise a scalar at the nodes or cells. It is scaled only if it is a channel of the field.
+/// Likewise a vector beside a scalar field. On faces, its shapes settle which faces are stored.
+[[nodiscard]] StoredField describe_vector(FieldSpec& spec, const std::string& names,
+                                          std::string_view option);
+/// Likewise a scalar at the nodes or cells. It, and such a vector, are scaled only where they are
+/// channels of the field's own datasets.
 [[nodiscard]] StoredField describe_scalar(const FieldSpec& spec, const std::string& name,
                                           std::string_view option);
 

@@ -30,16 +30,34 @@ Json& find(Json& root, std::string_view key) {
   return dot == std::string_view::npos ? child : find(child, key.substr(dot + 1));
 }
 
-std::string shown(const Json& value, bool percent) {
+/// Text is quoted, and kept from being run as a spreadsheet's formula.
+std::string csv_cell(const Json& value) {
+  if (!value.is_string()) return value.dump() == "null" ? "nan" : value.dump();
+  const auto text = value.get<std::string>();
+  std::string quoted = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+void list_columns(const Json& node, const std::string& name,
+                  std::vector<std::pair<std::string, const Json*>>& columns) {
+  if (node.is_array()) columns.emplace_back(name, &node);
+  if (!node.is_object()) return;
+  for (const auto& [key, child] : node.items())
+    list_columns(child, name.empty() ? key : name + "." + key, columns);
+}
+
+std::string shown(const Json& value, char style) {
   if (value.is_string()) return value.get<std::string>();
   if (value.is_number_float()) {
-    return percent ? fmt::format("{:.3g}%", 100 * value.get<double>())
-                   : fmt::format("{:.3g}", value.get<double>());
+    if (style == '+') return fmt::format("{:.12g}", value.get<double>());
+    return style == '%' ? fmt::format("{:.3g}%", 100 * value.get<double>())
+                        : fmt::format("{:.3g}", value.get<double>());
   }
   if (value.is_null()) throw std::logic_error("the report prints a figure that is not set");
   if (!value.is_array()) return value.dump();
   std::vector<std::string> entries;
-  for (const Json& entry : value) entries.push_back(shown(entry, percent));
+  for (const Json& entry : value) entries.push_back(shown(entry, style));
   return fmt::format("{}", fmt::join(entries, ", "));
 }
 
@@ -71,9 +89,9 @@ void Report::line(const std::string& label, const std::string& pattern) {
   for (std::size_t open = 0; (open = pattern.find('{', done)) != std::string::npos;) {
     const std::size_t close = pattern.find('}', open);
     std::string_view key = std::string_view(pattern).substr(open + 1, close - open - 1);
-    const bool percent = key.ends_with(":%");
-    if (percent) key.remove_suffix(2);
-    body += pattern.substr(done, open - done) + shown(find(state_->figures, key), percent);
+    const char style = key.find(':') == std::string_view::npos ? ' ' : key.back();
+    key = key.substr(0, key.find(':'));
+    body += pattern.substr(done, open - done) + shown(find(state_->figures, key), style);
     done = close + 1;
   }
   state_->add_line(label, translated(body + pattern.substr(done), stand_ins, reserved));
@@ -93,6 +111,18 @@ std::string Report::take_text() { return std::exchange(state_->text, {}); }
 
 std::string Report::json() const {
   return state_->figures.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string Report::csv() const {
+  std::vector<std::pair<std::string, const Json*>> columns;
+  list_columns(state_->figures.at("frames"), "", columns);
+  std::string text;
+  for (Index row = -1; row < std::ssize(*columns[0].second); ++row) {
+    for (const auto& [name, values] : columns)
+      text += (row < 0 ? csv_cell(name) : csv_cell(values->at(row))) + ',';
+    text.back() = '\n';
+  }
+  return text;
 }
 
 bool Report::is_replaceable(const std::filesystem::path& path) {

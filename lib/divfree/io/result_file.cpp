@@ -103,6 +103,7 @@ Id prepare_copy(const ResultPlan& plan, const fs::path& path) {
     std::vector<h5::Succession> successions;
     for_each_array(plan, [&](const StoredArray& target, const StoredArray* source) {
       if (source == nullptr) {
+        h5::clear_path(file, plan.input, target.path);
         h5::create_dataset(file, target);
       } else if (!h5::is_overwritable(*source, target.type)) {
         h5::replace_dataset(file, *source, target, successions);

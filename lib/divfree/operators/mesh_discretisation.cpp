@@ -130,13 +130,7 @@ private:
 
   void add_values() {
     const Range own = scalars_.own();
-    std::vector<double> weights(own.size());
-    for (const Simplex& simplex : domain_.simplices) {
-      for (const Index node : domain_.corners(simplex)) {
-        const Index value = domain_.on_nodes() ? node : simplex.cell;
-        if (own.contains(value)) weights[value - own.begin] += share(simplex);
-      }
-    }
+    const std::vector<double> weights = domain_.volumes(own);
     std::vector<Role> roles;
     std::vector<Point> fixed_places;
     for (Index value = own.begin; value < own.end; ++value) {

@@ -16,7 +16,8 @@ namespace {
 void require_feasible(const StoredField& field, const MemoryLimit& memory, int ranks) {
   constexpr double most_frames = 1e8;
   PoissonSolver::require_index_range(field.points());
-  memory.require(field.points() / ranks * sizeof(double) * 7);
+  memory.require(field.points() / ranks * sizeof(double) *
+                 static_cast<double>(2 * field.components.size()));
   if (static_cast<double>(field.samples()) * static_cast<double>(field.times()) > most_frames) {
     refuse("{} has more than {:g} frames. Check --axes, or split the file", field.arrays[0].label(),
            most_frames);
@@ -93,6 +94,33 @@ void report_reading(Report& report, const std::vector<Case>& cases, const Common
     report.set("input." + key + ".source", source);
     report.line(topic, fmt::format("{{input.{0}.value}}  [{{input.{0}.source}}]", key));
   }
+}
+
+std::string scheme_name(std::optional<Scheme> scheme) {
+  return scheme ? std::string(name(*scheme)) : "median-dual";
+}
+
+std::optional<Scheme> choose_scheme(FieldSpec& spec, const ReadOptions& options) {
+  std::optional<Scheme> scheme;
+  if (!spec.mesh) {
+    const bool has_obstacles = spec.mask || spec.solid;
+    scheme = options.scheme.empty() ? default_scheme(spec.grid, has_obstacles)
+                                    : parse_scheme(options.scheme);
+    static_cast<void>(axis_operators(spec.grid, *scheme));
+    if (has_obstacles) require_scheme_for_obstacles(*scheme);
+  }
+  std::string central;
+  for (const int a : spec.grid.xyz_order()) {
+    if (scheme == Scheme::spectral && !has_fourier_modes(spec.grid.axes[a]))
+      central += spec.grid.axes[a].letter();
+  }
+  spec.facts.push_back(
+      {"Scheme",
+       scheme_name(scheme) + (central.empty() ? ""
+                                              : fmt::format(", which is central2 along {}",
+                                                            fmt::join(central, ", "))),
+       options.scheme.empty() ? "the default" : "--scheme"});
+  return scheme;
 }
 
 std::string frame_label(const std::vector<Case>& cases, std::size_t index, Frame frame) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "divfree/io/report.hpp"
+#include "divfree/operators/scheme.hpp"
 #include "divfree/run/options.hpp"
 
 namespace divfree {
@@ -20,6 +21,11 @@ struct Case {
 
 /// Says how the input was read and what was assumed.
 void report_reading(Report& report, const std::vector<Case>& cases, const CommonOptions& options);
+
+/// The scheme that was asked for, or else the default; none on a mesh. Adds it to the facts.
+/// @throws Error if it has no meaning there.
+std::optional<Scheme> choose_scheme(FieldSpec& spec, const ReadOptions& options);
+[[nodiscard]] std::string scheme_name(std::optional<Scheme> scheme);
 
 /// Names a frame by as much as it takes, such as "sample 2, frame 5". Empty for a lone frame.
 [[nodiscard]] std::string frame_label(const std::vector<Case>& cases, std::size_t index,

@@ -15,7 +15,7 @@ std::vector<Range> tiles(Range range, Index size, Index origin) {
 
 }  // namespace
 
-Frame batch_shape(const Case& one, const RankGroups& groups) {
+Frame batch_shape(const Case& one, const Frames& frames, const RankGroups& groups) {
   const StoredField& field = one.spec.field;
   const StoredArray& array = field.arrays[0];
   const double frame_bytes = field.points() * static_cast<double>(field.components.size()) *
@@ -23,7 +23,7 @@ Frame batch_shape(const Case& one, const RankGroups& groups) {
                              1024;
   const auto frames_in = [&](double bytes) {
     return std::clamp<Index>(static_cast<Index>(bytes / frame_bytes), 1,
-                             ceil_div(one.selected.size(), groups.count()));
+                             ceil_div(frames.size(), groups.count()));
   };
   const Index in_cache = frames_in(2e6);
   const Index in_memory = frames_in(64e6);
@@ -36,7 +36,7 @@ Frame batch_shape(const Case& one, const RankGroups& groups) {
   const auto grow = [&](char axis, Index wanted, Index room) {
     Index& own = axis == 'n' ? shape.sample : shape.time;
     const Index other = axis == 'n' ? shape.time : shape.sample;
-    const Range selected = axis == 'n' ? one.selected.samples : one.selected.times;
+    const Range selected = axis == 'n' ? frames.samples : frames.times;
     own = std::max(own, std::min({wanted, room / other, selected.size()}) / own * own);
   };
   for (const char axis : order) grow(axis, array.chunk_extent(axis), in_memory);
@@ -48,11 +48,11 @@ Frame batch_shape(const Case& one, const RankGroups& groups) {
   return shape;
 }
 
-void for_each_frame(const Case& one, const RankGroups& groups, const FrameWork& work,
-                    Progress& progress, Seconds& seconds) {
-  const Frame shape = batch_shape(one, groups);
-  const std::vector<Range> samples = tiles(one.selected.samples, shape.sample, 0);
-  const std::vector<Range> times = tiles(one.selected.times, shape.time, one.spec.field.first.time);
+void for_each_frame(const Case& one, const Frames& frames, const RankGroups& groups,
+                    const FrameWork& work, Progress& progress, Seconds& seconds) {
+  const Frame shape = batch_shape(one, frames, groups);
+  const std::vector<Range> samples = tiles(frames.samples, shape.sample, 0);
+  const std::vector<Range> times = tiles(frames.times, shape.time, one.spec.field.first.time);
   const Index batches = std::ssize(samples) * std::ssize(times);
   const auto batch_at = [&](Index k) {
     return k < batches ? Frames{samples[k / std::ssize(times)], times[k % std::ssize(times)]}

@@ -17,7 +17,7 @@ struct Seconds {
 
 /// How many samples and times are read at once. Batches follow the chunks and the fastest axis of
 /// the file, are bounded in memory, and leave some for every group.
-[[nodiscard]] Frame batch_shape(const Case& one, const RankGroups& groups);
+[[nodiscard]] Frame batch_shape(const Case& one, const Frames& frames, const RankGroups& groups);
 
 /// What a program does with its frames. Each part is collective over a group.
 struct FrameWork {
@@ -26,9 +26,9 @@ struct FrameWork {
   std::span<FrameWriter> writers;
 };
 
-/// Gives each selected frame of a case to one group, with its batch loaded and the writers ready.
+/// Gives each of these frames of a case to one group, with its batch loaded and the writers ready.
 /// An Error in any group stops all of them, and is thrown on every rank. Collective.
-void for_each_frame(const Case& one, const RankGroups& groups, const FrameWork& work,
-                    Progress& progress, Seconds& seconds);
+void for_each_frame(const Case& one, const Frames& frames, const RankGroups& groups,
+                    const FrameWork& work, Progress& progress, Seconds& seconds);
 
 }  // namespace divfree

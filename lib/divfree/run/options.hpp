@@ -20,7 +20,7 @@ struct CommonOptions {
   bool float64 = false;
   std::string vtk, vtk_fields, vtk_frames;
   Index vtk_stride = 1;
-  std::string report;
+  std::string report, csv, plot;
 
   int ranks_per_frame = 0;  ///< 0 lets the program choose.
   bool dry_run = false;

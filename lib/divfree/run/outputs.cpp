@@ -1,6 +1,7 @@
 #include "divfree/run/outputs.hpp"
 
 #include "divfree/base/error.hpp"
+#include "divfree/run/recorded.hpp"
 
 namespace divfree {
 namespace {
@@ -24,40 +25,6 @@ std::vector<fs::path> all_inputs(const CommonOptions& options, const std::vector
   std::ranges::sort(files);
   files.erase(std::unique(files.begin(), files.end()), files.end());
   return files;
-}
-
-/// How the input was read, under the names of the options, so that a checker can read it alike.
-std::map<std::string, std::string> reading_record(const CommonOptions& options,
-                                                  const FieldSpec& spec) {
-  const ReadOptions& read = options.read;
-  std::map<std::string, std::string> record{{"command", options.command},
-                                            {"each", options.each},
-                                            {"field", read.field},
-                                            {"axes", read.axes},
-                                            {"scale", read.scale},
-                                            {"offset", read.offset},
-                                            {"spacing", read.spacing},
-                                            {"coords", read.coords},
-                                            {"origin", read.origin},
-                                            {"faces", read.faces},
-                                            {"dt", read.dt},
-                                            {"time", read.time},
-                                            {"mask", read.mask},
-                                            {"solid", read.solid},
-                                            {"mesh", read.mesh},
-                                            {"points", read.points},
-                                            {"cells", read.cells},
-                                            {"tags", read.tags},
-                                            {"shape", read.shape},
-                                            {"frames", options.frames},
-                                            {"samples", options.samples}};
-  for (const Fact& fact : spec.facts) {
-    if (fact.topic == "Sides") record["bc"] = spec.mesh ? read.bc : fact.text;
-    if (fact.topic == "Ends") record["endpoint"] = fact.text;
-    if (fact.topic == "Location" && spec.location_known) record["location"] = fact.text;
-  }
-  std::erase_if(record, [](const auto& entry) { return entry.second.empty(); });
-  return record;
 }
 
 /// The coordinates and the selected times, where they are datasets of the input.
@@ -111,7 +78,7 @@ Outputs::Outputs(const Comm& world, const CommonOptions& options, const std::vec
                 .overwrite = options.overwrite,
                 .record = reading_record(options, one.spec),
                 .plain = !(options.frames + options.samples).empty()};
-      result.record.insert(plan.record.begin(), plan.record.end());
+      for (const auto& [name, value] : plan.record) result.record[name] = value;
     }
     result.fields.insert(result.fields.end(), plan.fields[index].begin(), plan.fields[index].end());
     if (result.plain) add_extras(one, result.extras);
@@ -120,7 +87,17 @@ Outputs::Outputs(const Comm& world, const CommonOptions& options, const std::vec
     result_names_.push_back(result.output.string());
     results_.try_emplace(input, world, std::move(result), pending_);
   }
-  if (!options.vtk.empty()) vtk_.emplace(world, options, cases, plan.vtk_arrays, pending_);
+  std::vector<std::string> arrays = plan.vtk_arrays;
+  if (cases[0].spec.mask || cases[0].spec.solid) arrays.emplace_back("fluid");
+  if (!options.vtk.empty()) vtk_.emplace(world, options, cases, arrays, pending_);
+  if (!options.csv.empty()) partial_csv_ = pending_.add_file(options.csv, options.overwrite);
+  if (!options.plot.empty()) {
+    if (!options.plot.ends_with(".svg"))
+      refuse("--plot '{}' does not end in .svg, which is the format of plots. Rename it",
+             options.plot);
+    partial_plot_ = pending_.add_file(options.plot, options.overwrite);
+  }
+  has_fields_ = !plan.fields[0].empty();
   if (!options.report.empty()) {
     partial_report_ = pending_.add_file(
         options.report, options.overwrite || Report::is_replaceable(options.report));
@@ -156,7 +133,7 @@ void Outputs::commit(Report& report) {
                 "{" + key + (files > 1 ? ".file} and {" + key + ".further} more" : ".file}"));
   };
   if (result_names_.empty()) {
-    report.line("Result", "not written; -o names a file for it");
+    if (has_fields_) report.line("Result", "not written; -o names a file for it");
   } else {
     name("Result", "result", result_names_[0], std::ssize(result_names_));
   }
@@ -165,6 +142,10 @@ void Outputs::commit(Report& report) {
     name("ParaView", "vtk", vtk_->first_collection().string(), vtk_->collections());
   }
   write_report(report);
+  world_.on_root([&] {
+    if (!partial_csv_.empty()) write_text(partial_csv_, report.csv());
+    if (!partial_plot_.empty()) write_text(partial_plot_, to_svg(report.plot));
+  });
   pending_.commit();
 }
 

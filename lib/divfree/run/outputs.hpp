@@ -19,7 +19,7 @@ struct OutputPlan {
   std::vector<std::filesystem::path> other_inputs;
 };
 
-/// Everything that a run writes: a result for each input file, the export and the report.
+/// Everything that a run writes: a result for each input file, the export and the reports.
 /// Nothing has its name until `commit`. Every function is collective.
 class Outputs {
 public:
@@ -52,7 +52,8 @@ private:
   std::map<std::size_t, ResultFile> results_;  ///< By input.
   std::vector<std::string> result_names_;
   std::optional<VtkSeries> vtk_;
-  std::filesystem::path partial_report_;
+  std::filesystem::path partial_report_, partial_csv_, partial_plot_;
+  bool has_fields_ = false;
 };
 
 }  // namespace divfree

@@ -46,7 +46,7 @@ void add_frame(SideSurvey& survey, const Comm& world, const FieldSpec& spec, Fra
   FrameReader reader(world, spec.field);
   reader.load(alone(frame));
   if (!spec.mask && !spec.solid) {
-    if (!reader.find_bad_value(frame)) survey.add(spec.grid, reader[frame]);
+    if (!reader.find_bad_value(frame)) survey.add(spec.grid, reader[frame], spec.is_vector);
     return;
   }
   Obstacles obstacles(world, spec);
@@ -60,13 +60,13 @@ void add_frame(SideSurvey& survey, const Comm& world, const FieldSpec& spec, Fra
       if (!is_fluid || !std::isfinite(component.values()[p])) component.values()[p] = 0;
     }
   }
-  survey.add(spec.grid, fluid);
+  survey.add(spec.grid, fluid, spec.is_vector);
 }
 
 SideSurvey take_survey(const Comm& world, const Case& one) {
   constexpr int enough_frames = 8;
   constexpr double enough_points = 1 << 20;
-  SideSurvey survey(one.spec.dimension(), one.spec.field.precision());
+  SideSurvey survey(one.spec.dimension, one.spec.field.precision());
   int frames = 0;
   double points = 0;
   for (const auto& [spec, frame] : spread_frames(*one.all_specs, one.spec)) {
@@ -183,12 +183,13 @@ std::vector<std::string> survey_input(const Comm& world, std::vector<Case>& case
       if (advice.size() < most_notes && std::ranges::count(advice, text) == 0)
         advice.push_back(text);
     }
-    if (spec.mesh) continue;
+    if (spec.mesh || (!spec.is_vector && spec.undecided_ends.empty())) continue;
     if (!surveys.contains(spec.field.space))
       surveys.emplace(spec.field.space, take_survey(world, one));
     const SideSurvey& survey = surveys.at(spec.field.space);
     decide_ends(spec, survey);
-    if (&one == cases.data()) std::ranges::copy(advise(spec, survey), std::back_inserter(advice));
+    if (&one == cases.data() && spec.is_vector)
+      std::ranges::copy(advise(spec, survey), std::back_inserter(advice));
   }
   return advice;
 }

@@ -229,6 +229,24 @@ void replace_dataset(hid_t file, const StoredArray& source, const StoredArray& t
   successions.push_back({std::move(old), std::move(dataset)});
 }
 
+void clear_path(hid_t file, const fs::path& input, const std::string& path) {
+  fs::path prefix = "/";
+  for (const fs::path& level : fs::path(path).relative_path()) {
+    prefix /= level;
+    if (prefix == "/divfree" || H5Lexists(file, prefix.c_str(), H5P_DEFAULT) <= 0) return;
+    if (prefix != path && object_kind(open_input(input), prefix) == H5I_GROUP) {
+      localise_groups(file, {.file = input, .path = prefix / "member"});
+    } else if (prefix == path || object_kind(file, prefix) != H5I_GROUP) {
+      const Id old(H5Dopen2(file, prefix.c_str(), H5P_DEFAULT));
+      const bool is_local = old.valid() && fs::equivalent(file_of(old), file_of(file));
+      for (unsigned axis = 0; is_local && axis < extents(Id(H5Dget_space(old))).size(); ++axis) {
+        for (const Id& scale : scales_of(old, axis)) H5DSdetach_scale(old, scale, axis);
+      }
+      Task::writing(path)(H5Ldelete(file, prefix.c_str(), H5P_DEFAULT));
+    }
+  }
+}
+
 void drop_valid_range(hid_t dataset) {
   for (const char* name : {"valid_range", "valid_min", "valid_max"}) {
     if (H5Aexists(dataset, name) > 0) Task::writing(name)(H5Adelete(dataset, name));

@@ -19,6 +19,9 @@ Id create_dataset(hid_t file, const StoredArray& array);
 void replace_dataset(hid_t file, const StoredArray& source, const StoredArray& target,
                      std::vector<Succession>& successions);
 
+/// In a copy of `input`, removes whatever stands in the way of a new dataset.
+void clear_path(hid_t file, const std::filesystem::path& input, const std::string& path);
+
 /// Readers hide values outside a declared range, which a corrected field may leave.
 void drop_valid_range(hid_t dataset);
 

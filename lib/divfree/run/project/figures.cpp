@@ -25,7 +25,7 @@ double largest(const Records& frames, const Figure& figure) {
 /// All frames as one long field.
 double pooled(const Records& frames, Moved FrameFigures::*member) {
   Moved total;
-  for (const auto& [figures, fluxes] : frames) {
+  for (const auto& [figures, fluxes, row] : frames) {
     total = {std::hypot(total.distance, (figures.*member).distance),
              std::hypot(total.norm, (figures.*member).norm)};
   }
@@ -33,19 +33,16 @@ double pooled(const Records& frames, Moved FrameFigures::*member) {
 }
 
 /// Sets which frame a figure comes from, and returns the words for it, if there are several.
-std::string locate(Report& report, const std::string& key, const FrameFigures& figures,
-                   const std::vector<Case>& cases) {
-  const std::string label =
-      frame_label(cases, static_cast<std::size_t>(figures.case_index), figures.frame());
-  report.set(key + ".sample", figures.frame().sample);
-  report.set(key + ".frame", figures.frame().time);
-  report.set(key + ".label", label);
-  return label.empty() ? "" : " in {" + key + ".label}";
+std::string locate(Job& job, const std::string& key, const FrameRow& row) {
+  job.report().set(key + ".sample", row.frame.sample);
+  job.report().set(key + ".frame", row.frame.time);
+  job.report().set(key + ".label", job.label(row));
+  return job.label(row).empty() ? "" : " in {" + key + ".label}";
 }
 
-void report_divergence(Report& report, const Records& frames, const Figures& all,
-                       const std::vector<Case>& cases) {
-  const FrameFigures& worst = highest(frames, [](const auto& f) { return f.before.value; }).figures;
+void report_divergence(Job& job, const Records& frames, const Names& all) {
+  Report& report = job.report();
+  const auto& [worst, fluxes, row] = highest(frames, [](const auto& f) { return f.before.value; });
   report.set("divergence.before", worst.before.value);
   report.set("divergence.after", largest(frames, [](const auto& f) { return f.after.value; }));
   report.set("divergence.second.scheme", all.second_scheme);
@@ -57,7 +54,7 @@ void report_divergence(Report& report, const Records& frames, const Figures& all
               "{divergence.second.before} -> {divergence.second.after} by "
               "{divergence.second.scheme}, which is not");
 
-  const FieldSpec& spec = cases[static_cast<std::size_t>(worst.case_index)].spec;
+  const FieldSpec& spec = job.cases()[row->index].spec;
   std::vector<double> place;
   std::string letters;
   for (const int c : spec.xyz_order()) {
@@ -65,21 +62,21 @@ void report_divergence(Report& report, const Records& frames, const Figures& all
     letters += static_cast<char>('x' + spec.direction(c));
   }
   report.set("worst.divergence.place", place);
-  const std::string where = locate(report, "worst.divergence", worst, cases);
+  const std::string where = locate(job, "worst.divergence", *row);
   if (worst.before.value == 0) return;
   report.line("", fmt::format("worst before at ({}) = ({{worst.divergence.place}}){}",
                               fmt::join(letters, ", "), where));
 }
 
-void report_change(Report& report, const Records& frames, const FrameRecord& worst,
-                   const Figures& all, const std::vector<Case>& cases) {
+void report_change(Job& job, const Records& frames, const FrameRecord& worst, const Names& all) {
+  Report& report = job.report();
   report.set("change", pooled(frames, &FrameFigures::change));
   report.set("worst.change.value", worst.figures.change.relative());
-  const std::string where = locate(report, "worst.change", worst.figures, cases);
+  const std::string where = locate(job, "worst.change", *worst.row);
   report.line("Change", frames.size() == 1
                             ? "{change:%} of the field"
                             : "{change:%} of the field; most" + where + ": {worst.change.value:%}");
-  const auto& sides = all.sides[static_cast<std::size_t>(worst.figures.case_index)];
+  const auto& sides = all.sides[worst.row->index];
   std::string label = "Outflow";
   for (std::size_t s = 0; s < worst.fluxes.size() / 2; ++s) {
     const std::string key = "flux." + Report::level(sides[s]);
@@ -130,27 +127,23 @@ void report_errors(Report& report, const Records& frames) {
   report.line("Error",
               "{error.before:%} -> {error.after:%} against the reference, which the same "
               "projection moves by {error.reference_moved:%}");
-  if (after > before * (1 + 1e-6)) {
+  if (after > before + moved + 1e-9) {
+    report.note(
+        "the correction made the error larger, because the fixed values differ from the "
+        "reference's. Give better ones with --boundary-values, or open those sides");
+  } else if (after > before * (1 + 1e-6)) {
     report.note(
         "the correction made the error larger, because the reference does not obey this "
         "constraint. Check the sides, the end points, the spacing and the scheme");
   }
 }
 
-void report_table(Report& report, const Records& frames, const Figures& all, bool with_reference) {
+void report_table(Report& report, const Records& frames, const Names& all, bool with_reference) {
   const auto column = [&](const std::string& key, const Figure& figure) {
     std::vector<double> values(frames.size());
     std::ranges::transform(frames, values.begin(), figure, &FrameRecord::figures);
     report.set("frames." + key, values);
   };
-  const auto indices = [&](const std::string& key, double FrameFigures::*member) {
-    std::vector<Index> values;
-    for (const FrameRecord& one : frames) values.push_back(static_cast<Index>(one.figures.*member));
-    report.set("frames." + key, values);
-  };
-  indices("case", &FrameFigures::case_index);
-  indices("sample", &FrameFigures::sample);
-  indices("frame", &FrameFigures::time);
   column("divergence_before", [](const auto& f) { return f.before.value; });
   column("divergence_after", [](const auto& f) { return f.after.value; });
   column("change", [](const auto& f) { return f.change.relative(); });
@@ -162,7 +155,7 @@ void report_table(Report& report, const Records& frames, const Figures& all, boo
   }
   std::map<std::string, std::vector<double>> fluxes;
   for (std::size_t k = 0; k < frames.size(); ++k) {
-    const auto& sides = all.sides[static_cast<std::size_t>(frames[k].figures.case_index)];
+    const auto& sides = all.sides[frames[k].row->index];
     for (std::size_t s = 0; s < frames[k].fluxes.size() / 2; ++s) {
       fluxes.try_emplace(sides[s], frames.size(), std::nan("")).first->second[k] =
           frames[k].fluxes[2 * s + 1];
@@ -172,82 +165,62 @@ void report_table(Report& report, const Records& frames, const Figures& all, boo
     report.set("frames.flux_after." + Report::level(side), values);
 }
 
-void report_work(Report& report, const Records& frames, const Figures& all) {
+void report_work(Report& report, const Records& frames, const Names& all) {
   report.set("solver", all.solver);
   report.set("passes", static_cast<Index>(largest(frames, &FrameFigures::passes)));
   report.set("iterations", static_cast<Index>(largest(frames, &FrameFigures::iterations)));
   report.line("Solver", all.solver == "direct"
                             ? "{solver}; passes: {passes}"
                             : "{solver}; passes: {passes}, iterations: {iterations}");
-  report.set("seconds.read", all.seconds.read);
-  report.set("seconds.setup", all.seconds.setup);
-  report.set("seconds.solve", all.seconds.solve);
-  report.set("seconds.check", all.seconds.check);
-  report.set("seconds.write", all.seconds.write);
-  report.line("Seconds",
-              "read {seconds.read}, setup {seconds.setup}, solve {seconds.solve}, "
-              "check {seconds.check}, write {seconds.write}");
 }
 
 }  // namespace
 
-void Figures::gather(const RankGroups& groups) {
-  std::vector<double> flat;
-  for (const auto& [figures, fluxes] : frames) {
-    if (!groups.group().is_root()) break;
-    const auto packed = std::bit_cast<Packed>(figures);
-    flat.insert(flat.end(), packed.begin(), packed.end());
-    flat.push_back(static_cast<double>(fluxes.size()));
-    flat.insert(flat.end(), fluxes.begin(), fluxes.end());
-  }
-  flat = groups.world().collect(flat);
-  frames.clear();
-  for (auto at = flat.begin(); at != flat.end();) {
-    Packed packed{};
-    std::copy_n(at, packed.size(), packed.begin());
-    const auto fluxes = at + packed.size() + 1;
-    at = fluxes + static_cast<Index>(fluxes[-1]);
-    frames.push_back({std::bit_cast<FrameFigures>(packed), {fluxes, at}});
-  }
-  std::ranges::sort(frames, {}, [](const FrameRecord& one) {
-    return std::tuple(one.figures.case_index, one.figures.sample, one.figures.time);
-  });
-  // Rank 0 may have skipped all its frames.
-  const Comm& world = groups.world();
+std::vector<double> pack(const FrameRecord& record) {
+  const auto packed = std::bit_cast<Packed>(record.figures);
+  std::vector<double> flat(packed.begin(), packed.end());
+  flat.insert(flat.end(), record.fluxes.begin(), record.fluxes.end());
+  return flat;
+}
+
+void Names::share(const Comm& world) {
   const auto teller =
       static_cast<int>(-world.max(solver.empty() ? 1 - world.size() : -world.rank()));
   world.broadcast(solver, teller);
   world.broadcast(second_scheme, teller);
-  for (double* part :
-       {&seconds.read, &seconds.setup, &seconds.solve, &seconds.check, &seconds.write}) {
-    *part = groups.world().max(*part);
-  }
 }
 
-double report_figures(Report& report, const Figures& figures, const std::vector<Case>& cases,
+double report_figures(Job& job, const std::vector<FrameRow>& rows, const Names& names,
                       const ProjectOptions& options) {
+  Report& report = job.report();
   Records frames;
+  std::vector<FrameRow> projected;
   std::vector<std::string> skipped;
-  for (const FrameRecord& one : figures.frames) {
-    if (one.figures.skipped == 0) {
-      frames.push_back(one);
-    } else {
-      skipped.push_back(frame_label(cases, static_cast<std::size_t>(one.figures.case_index),
-                                    one.figures.frame()));
+  for (const FrameRow& row : rows) {
+    if (row.figures.empty()) {
+      skipped.push_back(job.label(row));
+      continue;
     }
+    Packed packed{};
+    std::copy_n(row.figures.begin(), packed.size(), packed.begin());
+    frames.push_back({std::bit_cast<FrameFigures>(packed),
+                      {row.figures.begin() + packed.size(), row.figures.end()},
+                      &row});
+    projected.push_back({row.index, row.frame, {}});
   }
+  job.report_frames(projected);
   if (frames.empty()) {
     refuse(
         "every frame has NaN or infinite values, so none is left to project. Run without "
         "--skip-bad-frames to see where the first one is");
   }
   const FrameRecord& worst = highest(frames, [](const auto& f) { return f.change.relative(); });
-  report_divergence(report, frames, figures, cases);
-  report_change(report, frames, worst, figures, cases);
+  report_divergence(job, frames, names);
+  report_change(job, frames, worst, names);
   report_fixed_values(report, frames);
   if (!options.reference.empty()) report_errors(report, frames);
-  report_work(report, frames, figures);
-  report_table(report, frames, figures, !options.reference.empty());
+  report_work(report, frames, names);
+  report_table(report, frames, names, !options.reference.empty());
 
   report.set("skipped", skipped);
   if (!skipped.empty()) {
@@ -259,7 +232,7 @@ double report_figures(Report& report, const Figures& figures, const std::vector<
     report.note(fmt::format(
         "{} still sees a large divergence: the field has a pattern on the scale of the grid that "
         "the enforced scheme cannot see",
-        figures.second_scheme));
+        names.second_scheme));
   }
   if (worst.figures.change.relative() > 0.25) {
     report.note(

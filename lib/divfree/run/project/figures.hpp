@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "divfree/operators/constraint.hpp"
-#include "divfree/run/frame_loop.hpp"
+#include "divfree/run/job.hpp"
 #include "divfree/run/project.hpp"
 
 namespace divfree::project {
@@ -17,10 +17,6 @@ struct Moved {
 
 /// What was measured on one frame. Only doubles, so that it travels between ranks as such.
 struct FrameFigures {
-  double case_index = 0;
-  double sample = 0;
-  double time = 0;
-  double skipped = 0;
   Peak before;
   Peak after;
   double second_before = 0;
@@ -33,33 +29,29 @@ struct FrameFigures {
   Reconciliation fixed;
   double passes = 0;
   double iterations = 0;
-
-  [[nodiscard]] Frame frame() const {
-    return {static_cast<Index>(sample), static_cast<Index>(time)};
-  }
 };
 
 struct FrameRecord {
   FrameFigures figures;
   /// For each side: the outflow before, then after.
   std::vector<double> fluxes;
+  const FrameRow* row = nullptr;
 };
 
-/// All that a run measured. Only rank 0 has it all, once `gather` has been called.
-struct Figures {
-  std::vector<FrameRecord> frames;
-  std::vector<std::vector<std::string>> sides;  ///< The names, for each case.
+[[nodiscard]] std::vector<double> pack(const FrameRecord& record);
+
+struct Names {
+  std::vector<std::vector<std::string>> sides;  ///< For each case.
   std::string solver;
   std::string second_scheme;
-  Seconds seconds;
 
-  /// Takes the frames from the first rank of each group, in the order of the input, and the
-  /// longest times. Collective.
-  void gather(const RankGroups& groups);
+  /// Rank 0 knows the sides, but may have skipped all its frames. Collective.
+  void share(const Comm& world);
 };
 
-/// Adds the outcome of a run to its report, and returns the largest change of any frame.
-double report_figures(Report& report, const Figures& figures, const std::vector<Case>& cases,
+/// Adds the outcome of a run to its report, and returns the largest change of any frame. A frame
+/// that was skipped has no figures. For rank 0.
+double report_figures(Job& job, const std::vector<FrameRow>& rows, const Names& names,
                       const ProjectOptions& options);
 
 }  // namespace divfree::project

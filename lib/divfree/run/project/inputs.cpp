@@ -7,8 +7,7 @@
 namespace divfree::project {
 
 Inputs::Inputs(const Comm& comm, const Case& one, const Task& task, const ProjectOptions& options)
-    : field(comm, one.spec.field),
-      obstacles(comm, one.spec),
+    : comm_(comm),
       spec_(one.spec),
       task_(task),
       series_(series_of(one)),
@@ -21,8 +20,6 @@ Inputs::Inputs(const Comm& comm, const Case& one, const Task& task, const Projec
 }
 
 void Inputs::load(const Frames& batch) {
-  field.load(batch);
-  obstacles.load(batch);
   if (density_) density_->load(batch);
   for (std::optional<FrameReader>* reader : {&reference, &boundary_, &source_, &weight_}) {
     if (*reader) (*reader)->load(batch);
@@ -53,8 +50,7 @@ const Slab* Inputs::density(Frame frame) const {
 std::optional<Inputs::Divergence> Inputs::divergence(
     Frame frame, const std::function<bool(Index)>& counts) const {
   if (!task_.has_source()) return std::nullopt;
-  const Comm& comm = field[frame][0].comm();
-  Divergence sum{Slab(comm, spec_.scalar_shape())};
+  Divergence sum{Slab(comm_, spec_.scalar_shape())};
   const auto add = [&](const FrameReader& reader, Frame at, double factor) {
     const Slab& term = reader[at][0];
     double largest = 0;
@@ -62,7 +58,7 @@ std::optional<Inputs::Divergence> Inputs::divergence(
       largest = counts(p) ? std::max(largest, std::abs(term.values()[p])) : largest;
     sum.values.add(factor, term);
     sum.uncertainty +=
-        std::max(reader.stored().precision() / 2, 1e-14) * std::abs(factor) * comm.max(largest);
+        std::max(reader.stored().precision() / 2, 1e-14) * std::abs(factor) * comm_.max(largest);
   };
   if (source_) add(*source_, frame, 1);
   if (task_.density_changes) {

@@ -2,7 +2,6 @@
 
 #include "divfree/io/series_reader.hpp"
 #include "divfree/operators/sparse_constraint.hpp"
-#include "divfree/run/obstacles.hpp"
 #include "divfree/run/project/task.hpp"
 
 namespace divfree::project {
@@ -33,11 +32,10 @@ public:
   [[nodiscard]] std::optional<std::string> find_bad_scalar(
       Frame frame, const std::function<bool(Index)>& counts) const;
 
-  FrameReader field;
   std::optional<FrameReader> reference;
-  Obstacles obstacles;
 
 private:
+  Comm comm_;
   const FieldSpec& spec_;
   const Task& task_;
   std::vector<const FieldSpec*> series_;

@@ -27,11 +27,11 @@ Expression boundary_formula(FieldSpec& spec, const std::string& text) {
     }
   };
   Expression formula = parse();
-  if (std::ssize(formula.evaluate()) != spec.dimension()) {
+  if (std::ssize(formula.evaluate()) != spec.dimension) {
     refuse(
         "--boundary-values '{}' has {} entries. Give one for each of the {} components, in x, y, z "
         "order",
-        text, formula.evaluate().size(), spec.dimension());
+        text, formula.evaluate().size(), spec.dimension);
   }
   for (const char letter : {'x', 'y', 'z'}) {
     const auto points_that_way = [&](int c) { return spec.direction(c) == letter - 'x'; };
@@ -86,13 +86,7 @@ std::vector<std::filesystem::path> Task::files() const {
 Task describe_task(Case& one, const ProjectOptions& options) {
   FieldSpec& spec = one.spec;
   Task task;
-  if (!spec.mesh) {
-    const std::string& scheme = options.common.read.scheme;
-    const bool has_obstacles = spec.mask || spec.solid;
-    task.scheme = scheme.empty() ? default_scheme(spec.grid, has_obstacles) : parse_scheme(scheme);
-    static_cast<void>(axis_operators(spec.grid, *task.scheme));  // Refuses what has no meaning.
-    if (has_obstacles) require_scheme_for_obstacles(*task.scheme);
-  }
+  task.scheme = choose_scheme(spec, options.common.read);
   if (!options.density.empty()) describe_density(task, one, options.density);
   task.source = scalar(spec, "Source", "--source", options.source);
   task.weight = scalar(spec, "Weight", "--weight", options.weight);

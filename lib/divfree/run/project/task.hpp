@@ -21,9 +21,6 @@ struct Task {
   std::optional<StoredField> source;
   std::optional<StoredField> weight;
 
-  [[nodiscard]] std::string scheme_name() const {
-    return scheme ? std::string(name(*scheme)) : "median-dual";
-  }
   [[nodiscard]] bool has_source() const { return source || density_changes; }
   /// Whether the direct solver can do it alone.
   [[nodiscard]] bool is_plain_box(const FieldSpec& spec) const {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "divfree/base/stopwatch.hpp"
+#include "divfree/operators/grid_constraint.hpp"
 
 namespace divfree::project {
 namespace {
@@ -16,10 +17,6 @@ double stored_tolerance(const ResultField& result, double tolerance) {
   return is_single(result) ? tolerance + 1e-6 : std::max(1.01 * tolerance, 1e-10);
 }
 
-bool needs_multiplier(const ProjectOptions& options, const VtkSeries* vtk) {
-  return options.save_multiplier || (vtk != nullptr && vtk->wants("lambda"));
-}
-
 }  // namespace
 
 std::vector<std::string> vtk_arrays(const ProjectOptions& options) {
@@ -27,7 +24,6 @@ std::vector<std::string> vtk_arrays(const ProjectOptions& options) {
                                  "divergence_before", "divergence_after",  "lambda"};
   if (!options.reference.empty())
     names.insert(names.end(), {"reference", "error_before", "error_after"});
-  if (!(options.common.read.mask + options.common.read.solid).empty()) names.emplace_back("fluid");
   return names;
 }
 
@@ -40,125 +36,110 @@ Moved move_reference(Projector& projector, const Field& reference, Field& scratc
   return {constraint.distance(reference, scratch, scale), constraint.norm(reference, scale)};
 }
 
-Worker::Worker(const RankGroups& groups, const ProjectOptions& options,
-               const std::vector<Case>& cases, Outputs& outputs)
-    : groups_(groups),
-      options_(options),
-      cases_(cases),
-      outputs_(outputs),
-      setup_(groups.group(), options, needs_multiplier(options, outputs.vtk())) {
-  figures_.sides.resize(cases.size());
+Worker::Worker(const ProjectOptions& options, const std::vector<Task>& tasks, bool keeps_multiplier)
+    : options_(options), tasks_(tasks), projector_options_{options.tolerance, keeps_multiplier} {
+  names_.sides.resize(tasks.size());
 }
 
-void Worker::run(std::size_t index, const Task& task, const std::vector<ResultField>& fields,
-                 Progress& progress) {
-  const Case& one = cases_[index];
-  Seconds& seconds = figures_.seconds;
-  Stopwatch clock;
-  progress.show("setting up");
-  groups_.fail_together([&] { setup_.use_case(one.spec, task, is_single(fields[0])); });
-  seconds.setup += clock.lap();
-  outputs_.begin_case(index);
-  {
-    std::optional<Inputs> inputs;
-    std::vector<FrameWriter> writers;
-    groups_.fail_together([&] { inputs.emplace(groups_.group(), one, task, options_); });
-    for (const ResultField& field : fields) {
-      groups_.fail_together(
-          [&] { outputs_.attach(index, writers.emplace_back(groups_.group(), field)); });
-    }
-    seconds.write += clock.lap();
-    const FrameWork work{[&](const Frames& batch) { inputs->load(batch); },
-                         [&](Frame frame) { process(index, frame, task, *inputs, writers); },
-                         writers};
-    for_each_frame(one, groups_, work, progress, seconds);
-  }
-  clock.lap();
-  progress.show("closing the result");
-  outputs_.end_case(index);
-  seconds.write += clock.lap();
+void Worker::begin_case(const Stage& stage) {
+  inputs_.emplace(stage.comm, stage.one, tasks_[stage.index], options_);
+  projector_options_.expect_source = tasks_[stage.index].has_source();
 }
 
-void Worker::process(std::size_t index, Frame frame, const Task& task, Inputs& inputs,
-                     std::vector<FrameWriter>& writers) {
-  Stopwatch clock;
-  Seconds& seconds = figures_.seconds;
-  setup_.use_obstacles(inputs.obstacles.states(frame));
-  const SparseConstraint* sparse = setup_.sparse();
-  if (figures_.sides[index].empty()) {
-    for (const SideFlux& side : setup_.constraint().fluxes(inputs.field[frame]))
-      figures_.sides[index].push_back(side.side);
-    if (cases_[index].spec.mask && figures_.sides[index].back() != "mask")
-      figures_.sides[index].emplace_back("mask");
+void Worker::prepare(const Stage& stage) {
+  const Task& task = tasks_[stage.index];
+  const Domain* domain = stage.geometry.domain();
+  projector_.reset();
+  density_.reset();
+  weight_.reset();
+  constraint_ = sparse_ = nullptr;
+  if (domain == nullptr) {
+    constraint_ = sparse_ =
+        std::make_shared<SparseConstraint>(discretise(stage.comm, *stage.geometry.mesh()));
+  } else if (task.is_plain_box(stage.one.spec)) {
+    constraint_ = std::make_shared<GridConstraint>(*domain, *task.scheme);
+  } else {
+    constraint_ = sparse_ = std::make_shared<SparseConstraint>(
+        discretise(*domain, *task.scheme, stage.geometry.states()));
   }
-  seconds.setup += clock.lap();
+  opinion_ = domain == nullptr ? divfree::second_opinion(stage.comm, *stage.geometry.mesh())
+                               : divfree::second_opinion(*domain, *task.scheme);
+  view_ = constraint_->point_view();
+}
 
-  const auto counts = [&](Index point) { return setup_.counts_point(point); };
+void Worker::use_medium(const Slab* density, const Slab* weight) {
+  const bool new_density = keep_if_changed(density_, density);
+  if (keep_if_changed(weight_, weight) || new_density) {
+    sparse_->set_medium(density, weight);
+    if (projector_) projector_->refresh();
+  }
+  if (!projector_) projector_.emplace(constraint_, projector_options_);
+}
+
+std::vector<double> Worker::process(const Stage& stage, Frame frame) {
+  Stopwatch clock;
+  const Inputs& inputs = *inputs_;
+  const SparseConstraint* sparse = sparse_.get();
+  if (std::vector<std::string>& sides = names_.sides[stage.index]; sides.empty()) {
+    for (const SideFlux& side : constraint_->fluxes(stage.field[frame])) sides.push_back(side.side);
+    if (stage.one.spec.mask && sides.back() != "mask") sides.emplace_back("mask");
+  }
+
+  const auto counts = [&](Index point) { return stage.geometry.counts(point); };
   FrameReader::Test is_bad;
   if (sparse != nullptr)
     is_bad = [&](Index number, double value) {
       return !std::isfinite(value) && sparse->counts(number);
     };
-  std::optional<std::string> bad_input = inputs.field.find_bad_value(frame, is_bad);
+  std::optional<std::string> bad_input = stage.field.find_bad_value(frame, is_bad);
   if (!bad_input) bad_input = inputs.find_bad_scalar(frame, counts);
   const std::optional<std::string> bad_reference =
       inputs.reference ? inputs.reference->find_bad_value(frame, is_bad) : std::nullopt;
   if ((bad_input || bad_reference) && !options_.skip_bad_frames) {
-    refuse("{}. Repair it, leave that place out with --mask, or pass --skip-bad-frames to {}",
+    refuse("{}. Repair it{} or pass --skip-bad-frames to {}",
            bad_input ? *bad_input : *bad_reference,
+           stage.one.spec.mesh || stage.one.spec.mask ? "," : ", leave that place out with --mask,",
            bad_input ? "leave such frames as they are" : "leave such frames out of the error");
   }
-  seconds.read += clock.lap();
-
-  FrameRecord record{{.skipped = 1}, {}};
+  stage.seconds.read += clock.lap();
   if (bad_input) {
-    for (FrameWriter& writer : writers) writer.skip(frame);
-  } else {
-    const Problem problem{
-        inputs.field[frame],
-        inputs.reference && !bad_reference ? &(*inputs.reference)[frame] : nullptr,
-        inputs.fixed_values(frame), inputs.divergence(frame, counts), task.density_changes};
-    Field& v = writers[0][frame];
-    try {
-      setup_.use_medium(inputs.density(frame), inputs.weight(frame));
-      seconds.setup += clock.lap();
-      record = project(problem, writers[0].field(), v);
-    } catch (const Error& error) {
-      const std::string label = frame_label(cases_, index, frame);
-      throw Error(error.code(), (label.empty() ? "" : label + ": ") + error.what());
-    }
-    clock.lap();
-    if (options_.save_multiplier)
-      setup_.view().multiplier(setup_.projector().multiplier(), writers[1][frame][0]);
-    if (const VtkSeries* vtk = outputs_.vtk(); vtk != nullptr && vtk->wants(frame))
-      export_frame(vtk->stem(index, frame), problem, v);
-    if (sparse != nullptr) sparse->blank(v);
-    seconds.write += clock.lap();
+    for (FrameWriter& writer : stage.writers) writer.skip(frame);
+    return {};
   }
-  record.figures.case_index = static_cast<double>(index);
-  record.figures.sample = static_cast<double>(frame.sample);
-  record.figures.time = static_cast<double>(frame.time);
-  figures_.frames.push_back(std::move(record));
+
+  const Problem problem{stage.field[frame],
+                        inputs.reference && !bad_reference ? &(*inputs.reference)[frame] : nullptr,
+                        inputs.fixed_values(frame), inputs.divergence(frame, counts),
+                        tasks_[stage.index].density_changes};
+  use_medium(inputs.density(frame), inputs.weight(frame));
+  stage.seconds.setup += clock.lap();
+  Field& v = stage.writers[0][frame];
+  const FrameRecord record = project(problem, stage.writers[0].field(), v, stage.seconds);
+  if (options_.save_multiplier)
+    view_->multiplier(projector_->multiplier(), stage.writers[1][frame][0]);
+  stage.export_frame(frame, export_arrays(problem, v));
+  if (sparse != nullptr) sparse->blank(v);
+  return pack(record);
 }
 
 double Worker::second_opinion(const Problem& problem, const Field& field,
                               const std::vector<double>& speeds) {
   const Slab* source = problem.divergence ? &problem.divergence->values : nullptr;
-  if (setup_.sparse() == nullptr) return setup_.opinion().measure(field, source, speeds);
-  Field flux = setup_.constraint().make_field();
-  setup_.sparse()->mass_flux(field, flux);
-  return setup_.opinion().measure(flux, source, speeds);
+  if (!sparse_) return opinion_->measure(field, source, speeds);
+  Field flux = constraint_->make_field();
+  sparse_->mass_flux(field, flux);
+  return opinion_->measure(flux, source, speeds);
 }
 
-FrameRecord Worker::project(const Problem& problem, const ResultField& stored, Field& v) {
-  Projector& projector = setup_.projector();
-  const Constraint& constraint = setup_.constraint();
+FrameRecord Worker::project(const Problem& problem, const ResultField& stored, Field& v,
+                            Seconds& seconds) {
+  Projector& projector = *projector_;
+  const Constraint& constraint = *constraint_;
   const auto& [u, reference, fixed, divergence, density_changes] = problem;
   const Stopwatch clock;
   std::optional<Source> source;
   if (divergence)
-    source = {setup_.sparse()->integrate(divergence->values), divergence->uncertainty,
-              density_changes};
+    source = {sparse_->integrate(divergence->values), divergence->uncertainty, density_changes};
   FrameRecord record;
   FrameFigures& figures = record.figures;
   if (reference != nullptr)
@@ -180,8 +161,8 @@ FrameRecord Worker::project(const Problem& problem, const ResultField& stored, F
   figures.fixed = result.fixed;
   figures.passes = result.passes;
   figures.iterations = result.iterations;
-  figures_.solver = projector.solver_name();
-  figures_.second_scheme = setup_.opinion().scheme();
+  names_.solver = projector.solver_name();
+  names_.second_scheme = opinion_->scheme();
 
   double scale = std::ranges::max(result.speeds);
   figures.change = {constraint.distance(u, v, scale), constraint.norm(u, scale)};
@@ -198,15 +179,14 @@ FrameRecord Worker::project(const Problem& problem, const ResultField& stored, F
   for (std::size_t s = 0; s < before.size(); ++s) {
     record.fluxes.insert(record.fluxes.end(), {before[s].outflow, after[s].outflow});
   }
-  figures_.seconds.solve += result.solve_seconds;
-  figures_.seconds.check += clock.seconds() - result.solve_seconds;
+  seconds.solve += result.solve_seconds;
+  seconds.check += clock.seconds() - result.solve_seconds;
   return record;
 }
 
-void Worker::export_frame(const std::filesystem::path& stem, const Problem& problem,
-                          const Field& v) {
-  const PointView& view = setup_.view();
-  const Projector& projector = setup_.projector();
+std::vector<ExportArray> Worker::export_arrays(const Problem& problem, const Field& v) const {
+  const PointView& view = *view_;
+  const Projector& projector = *projector_;
   const Field& u = problem.u;
   const Field* reference = problem.reference;
   std::vector<ExportArray> arrays;
@@ -236,13 +216,7 @@ void Worker::export_frame(const std::filesystem::path& stem, const Problem& prob
     add_vector("error_before", u, reference);
     add_vector("error_after", v, reference);
   }
-  arrays.push_back({"fluid", false, [&](int /*c*/, Slab& values) {
-                      for (Index p = 0; p < values.size(); ++p)
-                        values.values()[p] = setup_.counts_point(p) ? 1 : 0;
-                    }});
-  std::erase_if(arrays,
-                [&](const ExportArray& array) { return !outputs_.vtk()->wants(array.name); });
-  setup_.exporter().write(stem, arrays);
+  return arrays;
 }
 
 }  // namespace divfree::project

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "divfree/run/outputs.hpp"
+#include "divfree/check/second_opinion.hpp"
+#include "divfree/enforce/projector.hpp"
 #include "divfree/run/project/figures.hpp"
 #include "divfree/run/project/inputs.hpp"
-#include "divfree/run/project/setup.hpp"
 
 namespace divfree::project {
 
@@ -14,17 +14,19 @@ namespace divfree::project {
 [[nodiscard]] Moved move_reference(Projector& projector, const Field& reference, Field& scratch,
                                    FixedValues fixed, const Source* source = nullptr);
 
-/// Projects cases one after another.
-class Worker {
+/// Projects frames. Its set-up is made again only when the geometry or the medium changes.
+/// A case's results are the field, and then λ if it is saved.
+class Worker : public Pass {
 public:
-  Worker(const RankGroups& groups, const ProjectOptions& options, const std::vector<Case>& cases,
-         Outputs& outputs);
+  Worker(const ProjectOptions& options, const std::vector<Task>& tasks, bool keeps_multiplier);
 
-  /// `fields` are the case's results: the field, then λ if it is saved. Collective.
-  void run(std::size_t index, const Task& task, const std::vector<ResultField>& fields,
-           Progress& progress);
+  void begin_case(const Stage& stage) override;
+  void load(const Frames& batch) override { inputs_->load(batch); }
+  void prepare(const Stage& stage) override;
+  std::vector<double> process(const Stage& stage, Frame frame) override;
 
-  [[nodiscard]] Figures& figures() { return figures_; }
+  /// What this group has learnt that is not a number.
+  [[nodiscard]] Names& names() { return names_; }
 
 private:
   /// One frame's data.
@@ -36,19 +38,25 @@ private:
     bool density_changes;
   };
 
-  void process(std::size_t index, Frame frame, const Task& task, Inputs& inputs,
-               std::vector<FrameWriter>& writers);
-  [[nodiscard]] FrameRecord project(const Problem& problem, const ResultField& stored, Field& v);
+  void use_medium(const Slab* density, const Slab* weight);
+  [[nodiscard]] FrameRecord project(const Problem& problem, const ResultField& stored, Field& v,
+                                    Seconds& seconds);
   [[nodiscard]] double second_opinion(const Problem& problem, const Field& field,
                                       const std::vector<double>& speeds);
-  void export_frame(const std::filesystem::path& stem, const Problem& problem, const Field& v);
+  [[nodiscard]] std::vector<ExportArray> export_arrays(const Problem& problem,
+                                                       const Field& v) const;
 
-  const RankGroups& groups_;
   const ProjectOptions& options_;
-  const std::vector<Case>& cases_;
-  Outputs& outputs_;
-  Setup setup_;
-  Figures figures_;
+  const std::vector<Task>& tasks_;
+  ProjectorOptions projector_options_;
+  Names names_;
+  std::optional<Inputs> inputs_;
+  std::optional<Slab> density_, weight_;
+  std::shared_ptr<Constraint> constraint_;
+  std::shared_ptr<SparseConstraint> sparse_;  ///< The same, unless it is a plain box.
+  std::optional<Projector> projector_;
+  std::unique_ptr<SecondOpinion> opinion_;
+  std::shared_ptr<const PointView> view_;
 };
 
 }  // namespace divfree::project

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "divfree/base/error.hpp"
+
+namespace divfree {
+
+/// In rising order, so that the verdict on several things is the greatest of theirs.
+enum class Verdict { pass, cannot_judge, violation };
+[[nodiscard]] std::string_view name(Verdict verdict);
+[[nodiscard]] ExitCode exit_code(Verdict verdict);
+
+/// A relative error, and how large it could be for exact data that was sampled and stored alike.
+struct Measured {
+  double value = 0;
+  double floor = 0;
+};
+
+/// The tolerance for data whose relative rounding error is `precision`.
+[[nodiscard]] double default_tolerance(double precision);
+
+/// A value over both the tolerance and the floor, or NaN, is a violation, and one within the
+/// tolerance passes. Between the two it cannot be judged, unless the user gave no tolerance and the
+/// floor is under 10%.
+[[nodiscard]] Verdict judge(const Measured& measured, std::optional<double> tolerance,
+                            double precision);
+
+}  // namespace divfree

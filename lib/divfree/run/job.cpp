@@ -1,0 +1,235 @@
+#include "divfree/run/job.hpp"
+
+#include <ostream>
+
+#include "divfree/base/session.hpp"
+#include "divfree/run/memory.hpp"
+#include "divfree/run/survey.hpp"
+
+namespace divfree {
+namespace {
+
+/// Each row travels as: case, sample, time, number of figures, figures.
+std::vector<FrameRow> unpack(const std::vector<double>& flat) {
+  std::vector<FrameRow> rows;
+  for (auto at = flat.begin(); at != flat.end();) {
+    const auto end = at + 4 + static_cast<Index>(at[3]);
+    rows.push_back({static_cast<std::size_t>(at[0]),
+                    {static_cast<Index>(at[1]), static_cast<Index>(at[2])},
+                    {at + 4, end}});
+    at = end;
+  }
+  std::ranges::sort(rows, {}, [](const FrameRow& row) {
+    return std::tuple(row.index, row.frame.sample, row.frame.time);
+  });
+  return rows;
+}
+
+}  // namespace
+
+Job::Job(const Comm& world, CommonOptions options, const std::string& program, std::ostream& out)
+    : world_(world),
+      options_(std::move(options)),
+      out_(out),
+      report_(program),
+      cases_(find_cases(world, options_)),
+      groups_(world, cases_, options_.ranks_per_frame),
+      geometry_(groups_.group()) {
+  advice_ = survey_input(world_, cases_);
+  plan_.record["program"] = program;
+  seconds_.read += clock_.lap();
+}
+
+void Job::print() {
+  if (world_.is_root()) out_ << report_.take_text() << std::flush;
+}
+
+void Job::describe(const std::function<void(Case&)>& work) {
+  world_.fail_together([&] { std::ranges::for_each(cases_, work); });
+}
+
+bool Job::start(OutputPlan plan, const std::function<Needs(std::size_t)>& needs) {
+  plan.record.merge(plan_.record);
+  std::erase_if(plan.record, [](const auto& entry) { return entry.second.empty(); });
+  plan.fields.resize(cases_.size());
+  plan_ = std::move(plan);
+  double bytes = 0;
+  for (std::size_t index = 0; index < cases_.size(); ++index) {
+    const FieldSpec& spec = cases_[index].spec;
+    const Frame batch = batch_shape(cases_[index], cases_[index].selected, groups_);
+    const auto [for_each_frame, once] = needs(index);
+    double values = (static_cast<double>(spec.field.components.size()) + for_each_frame) *
+                        static_cast<double>(batch.sample * batch.time) +
+                    once;
+    if (!options_.vtk.empty()) values += 4 + 2.5 * static_cast<double>(plan_.vtk_arrays.size());
+    // Each rank holds a whole mesh while it sets up.
+    if (spec.mesh)
+      values += (spec.grid.location == Location::nodes ? 60 : 10) * spec.dimension *
+                (spec.dimension + groups_.ranks_per_frame());
+    bytes =
+        std::max(bytes, values * sizeof(double) * spec.field.points() / groups_.ranks_per_frame());
+  }
+  MemoryLimit(world_).require(bytes);
+  report_reading(report_, cases_, options_);
+  report_.set("ranks.total", Index{world_.size()});
+  report_.set("ranks.groups", Index{groups_.count()});
+  if (world_.size() > 1) report_.line("Ranks", "{ranks.total}; frames at a time: {ranks.groups}");
+  report_.set("megabytes_per_rank", static_cast<Index>((bytes + MemoryLimit::overhead) / 1e6));
+
+  if (options_.dry_run) options_.output = options_.vtk = options_.csv = options_.plot = "";
+  outputs_.emplace(world_, options_, cases_, plan_);
+  groups_.clean_up = [this] { outputs_->discard(); };
+  if (options_.dry_run) {
+    report_.line("Memory", "about {megabytes_per_rank} MB on each rank");
+    for (const std::string& text : advice_) report_.note(text);
+    outputs_->commit_report(report_);
+  }
+  print();
+  return !options_.dry_run;
+}
+
+void Job::make_exporter(std::size_t index) {
+  if (vtk() == nullptr) return;
+  const std::vector<ResultField>& results = plan_.fields[index];
+  const bool is_single =
+      (results.empty() ? cases_[index].spec.field : results[0].stored).precision() >
+      precision(NumberType::float64);
+  if (geometry_.domain() != nullptr) {
+    exporter_ = make_export(*geometry_.domain(), options_.vtk_stride, is_single);
+    return;
+  }
+  if (options_.vtk_stride != 1) refuse("--vtk-stride thins grids, and this is a mesh. Drop it");
+  exporter_ = make_export(groups_.group(), *geometry_.mesh(), is_single);
+}
+
+void Job::run_case(Pass& pass, std::size_t index, const Frames& frames, bool writes,
+                   Progress& progress, std::vector<double>& rows) {
+  const Case& one = cases_[index];
+  const Comm& group = groups_.group();
+  std::optional<FrameReader> field;
+  std::optional<Obstacles> obstacles;
+  std::vector<FrameWriter> writers;
+  groups_.fail_together([&] {
+    field.emplace(group, one.spec.field);
+    obstacles.emplace(group, one.spec);
+  });
+  for (const ResultField& result : writes ? plan_.fields[index] : std::vector<ResultField>()) {
+    groups_.fail_together([&] { outputs_->attach(index, writers.emplace_back(group, result)); });
+  }
+  const auto export_frame = [&](Frame frame, std::vector<ExportArray> arrays) {
+    if (!writes || vtk() == nullptr || !vtk()->wants(frame)) return;
+    const Stopwatch clock;
+    arrays.push_back({"fluid", false, [&](int /*component*/, Slab& values) {
+                        for (Index p = 0; p < values.size(); ++p)
+                          values.values()[p] = geometry_.counts(p) ? 1 : 0;
+                      }});
+    std::erase_if(arrays, [&](const ExportArray& array) { return !vtk()->wants(array.name); });
+    exporter_->write(vtk()->stem(index, frame), arrays);
+    seconds_.write += clock.seconds();
+  };
+  const Stage stage{group,   index,        one,       geometry_, *field,
+                    writers, export_frame, exporter_, seconds_};
+  groups_.fail_together([&] { pass.begin_case(stage); });
+
+  bool is_first = true;
+  const auto load = [&](const Frames& batch) {
+    field->load(batch);
+    obstacles->load(batch);
+    pass.load(batch);
+  };
+  const auto process = [&](Frame frame) {
+    const Stopwatch clock;
+    const bool is_new = std::exchange(is_first, false) && geometry_.use_case(one.spec);
+    if (is_new && writes) make_exporter(index);
+    if (geometry_.use_states(obstacles->states(frame)) || is_new) pass.prepare(stage);
+    geometry_.release_mesh();
+    seconds_.setup += clock.seconds();
+    std::vector<double> figures;
+    try {
+      figures = pass.process(stage, frame);
+    } catch (const Error& error) {
+      const std::string name = frame_label(cases_, index, frame);
+      throw Error(error.code(), (name.empty() ? "" : name + ": ") + error.what());
+    }
+    if (!group.is_root()) return;
+    for (const Index number :
+         {static_cast<Index>(index), frame.sample, frame.time, std::ssize(figures)})
+      rows.push_back(static_cast<double>(number));
+    rows.insert(rows.end(), figures.begin(), figures.end());
+  };
+  for_each_frame(one, frames, groups_, {load, process, writers}, progress, seconds_);
+}
+
+std::vector<FrameRow> Job::loop(Pass& pass, const std::function<Frames(const Case&)>& select,
+                                bool writes) {
+  Index total = 0;
+  for (const Case& one : cases_) total += select(one).size();
+  Progress progress(total, world_.is_root());
+  geometry_.forget();
+  std::vector<double> rows;
+  for (std::size_t index = 0; index < cases_.size(); ++index) {
+    const Frames frames = select(cases_[index]);
+    if (frames.size() == 0) continue;
+    progress.show("setting up");
+    clock_.lap();
+    if (writes) outputs_->begin_case(index);
+    seconds_.write += clock_.lap();
+    run_case(pass, index, frames, writes, progress, rows);
+    progress.show("closing the result");
+    clock_.lap();
+    if (writes) outputs_->end_case(index);
+    seconds_.write += clock_.lap();
+  }
+  return unpack(world_.concatenate(rows));
+}
+
+std::vector<FrameRow> Job::run(Pass& pass) { return loop(pass, &Case::selected, true); }
+
+std::vector<FrameRow> Job::measure(Pass& pass, const std::function<Frames(const Case&)>& select) {
+  return loop(pass, select, false);
+}
+
+void Job::report_frames(const std::vector<FrameRow>& rows) {
+  std::vector<std::string> groups;
+  std::vector<Index> indices;
+  std::vector<Index> samples;
+  std::vector<Index> frames;
+  std::vector<double> times;
+  for (const auto& [index, frame, figures] : rows) {
+    groups.push_back(cases_[index].spec.scope.group);
+    indices.push_back(static_cast<Index>(index));
+    samples.push_back(frame.sample);
+    frames.push_back(frame.time);
+    times.push_back(cases_[index].spec.time(frame));
+  }
+  if (!options_.each.empty()) report_.set("frames.group", groups);
+  report_.set("frames.case", indices);
+  report_.set("frames.sample", samples);
+  report_.set("frames.frame", frames);
+  report_.set("frames.time", times);
+}
+
+ExitCode Job::finish(ExitCode code, bool keeps_results) {
+  for (const auto& [key, part] : {std::pair("read", seconds_.read),
+                                  {"setup", seconds_.setup},
+                                  {"solve", seconds_.solve},
+                                  {"check", seconds_.check},
+                                  {"write", seconds_.write}}) {
+    report_.set(std::string("seconds.") + key, world_.max(part));
+  }
+  report_.line("Seconds",
+               "read {seconds.read}, setup {seconds.setup}, solve {seconds.solve}, check "
+               "{seconds.check}, write {seconds.write}");
+  for (const std::string& text : advice_) report_.note(text);
+  for (const std::string& name : Session::unused_petsc_options())
+    report_.note(fmt::format("PETSc did not use the option -{}", name));
+  if (keeps_results) {
+    outputs_->commit(report_);
+  } else {
+    outputs_->commit_report(report_);
+  }
+  print();
+  return code;
+}
+
+}  // namespace divfree

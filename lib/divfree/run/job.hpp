@@ -1,0 +1,120 @@
+#pragma once
+
+#include <iosfwd>
+
+#include "divfree/base/error.hpp"
+#include "divfree/run/frame_loop.hpp"
+#include "divfree/run/geometry.hpp"
+#include "divfree/run/outputs.hpp"
+
+namespace divfree {
+
+/// What one group of ranks has at hand while it works on a case.
+struct Stage {
+  const Comm& comm;
+  std::size_t index;  ///< Of the case.
+  const Case& one;
+  const Geometry& geometry;
+  const FrameReader& field;
+  /// One for each of the case's results.
+  std::span<FrameWriter> writers;
+  /// Writes those of the arrays that the user wants, if the frame is wanted. Collective.
+  std::function<void(Frame frame, std::vector<ExportArray> arrays)> export_frame;
+  /// A pass whose arrays lie on other points than the input's may replace it in `prepare`.
+  std::unique_ptr<Export>& exporter;
+  Seconds& seconds;
+};
+
+/// One program's work on each frame. Every function is collective over the group.
+class Pass {
+public:
+  Pass() = default;
+  Pass(const Pass&) = delete;
+  Pass& operator=(const Pass&) = delete;
+  virtual ~Pass() = default;
+
+  /// Opens whatever else the case needs.
+  virtual void begin_case(const Stage& /*stage*/) {}
+  virtual void load(const Frames& /*batch*/) {}
+  /// Comes before the first frame, and whenever the geometry has changed.
+  virtual void prepare(const Stage& /*stage*/) {}
+  /// Returns the frame's figures. An Error from here gets the frame's name put before it.
+  virtual std::vector<double> process(const Stage& stage, Frame frame) = 0;
+};
+
+struct FrameRow {
+  std::size_t index;  ///< Of the case.
+  Frame frame;
+  std::vector<double> figures;
+};
+
+/// A program's run, from its options to its outputs. Every function is collective.
+///
+/// The steps are: construct, `describe`, `start`, `run` each pass, fill the report, and `finish`.
+class Job {
+public:
+  /// Rank 0 prints to `out`.
+  Job(const Comm& world, CommonOptions options, const std::string& program, std::ostream& out);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  [[nodiscard]] const CommonOptions& options() const { return options_; }
+  [[nodiscard]] const std::vector<Case>& cases() const { return cases_; }
+  [[nodiscard]] const RankGroups& groups() const { return groups_; }
+  [[nodiscard]] Report& report() { return report_; }
+  /// Null without --vtk.
+  [[nodiscard]] const VtkSeries* vtk() const { return outputs_->vtk(); }
+
+  /// Lets the program look at each case, and add facts to it. Work must not communicate.
+  void describe(const std::function<void(Case&)>& work);
+
+  /// The arrays that a program keeps, in float64 values for each point of a frame.
+  struct Needs {
+    double for_each_frame = 0;  ///< Of a batch, besides the input's own.
+    double once = 0;
+  };
+  /// Checks the memory, reserves the outputs and prints how the input was read. Returns false if
+  /// that was all, in a dry run.
+  [[nodiscard]] bool start(OutputPlan plan, const std::function<Needs(std::size_t index)>& needs);
+
+  /// Runs a pass over the selected frames, with the results open for it. Every rank gets the rows,
+  /// in the order of the input.
+  std::vector<FrameRow> run(Pass& pass);
+  /// The same for a pass that only measures, over the frames that `select` picks of each case.
+  std::vector<FrameRow> measure(Pass& pass, const std::function<Frames(const Case&)>& select);
+
+  /// Sets the columns that say which frame each row is of.
+  void report_frames(const std::vector<FrameRow>& rows);
+  /// Names a row's frame; empty if there is only one.
+  [[nodiscard]] std::string label(const FrameRow& row) const {
+    return frame_label(cases_, row.index, row.frame);
+  }
+
+  /// Adds the times and the advice, gives the outputs their names and prints the rest of the
+  /// report. Without `keeps_results`, only the report is kept.
+  ExitCode finish(ExitCode code, bool keeps_results = true);
+
+private:
+  std::vector<FrameRow> loop(Pass& pass, const std::function<Frames(const Case&)>& select,
+                             bool writes);
+  void run_case(Pass& pass, std::size_t index, const Frames& frames, bool writes,
+                Progress& progress, std::vector<double>& rows);
+  void make_exporter(std::size_t index);
+  void print();
+
+  Comm world_;
+  CommonOptions options_;
+  std::ostream& out_;
+  Stopwatch clock_;
+  Report report_;
+  std::vector<Case> cases_;
+  RankGroups groups_;
+  std::vector<std::string> advice_;
+  OutputPlan plan_;
+  std::optional<Outputs> outputs_;
+  Geometry geometry_;
+  std::unique_ptr<Export> exporter_;
+  Seconds seconds_;
+};
+
+}  // namespace divfree
