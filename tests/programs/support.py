@@ -27,6 +27,7 @@ def run(arguments, ranks=1, program="project_divfree", **options):
 
 def project(options, ranks=1, source="in.h5", output="out.h5", code=0, program="project_divfree"):
     """Returns the report, with what was printed under "text"."""
+    Path("report.json").unlink(missing_ok=True)
     target = "" if program.startswith("check") else f"-o {output}"
     result = run(f"{source} {target} --overwrite --report report.json {options}", ranks, program)
     assert result.returncode == code, result.stdout + result.stderr

@@ -235,3 +235,9 @@ def test_bad_reference_frames_are_left_out_of_the_error_and_said_so():
     assert report["frames"]["error_before"] == [None, report["error"]["before"]]
     assert "left out of the error" in report["text"]
     assert "error" not in project(f"{options} --frames 0")
+
+
+def test_lone_runs_share_no_temporary_folder(monkeypatch):
+    save(u=noise(2, 8, 8))
+    monkeypatch.setenv("TMPDIR", "in.h5")
+    project("--field u --axes c,x,y --spacing 1")
