@@ -107,3 +107,16 @@ def test_a_medium_must_be_positive(option):
     save(u=noise(2, 9, 7), bad=bad)
     message = refusal(f"in.h5 --field u --axes c,x,y {GRID} {option} bad -o out.h5", 2)
     assert "/bad in 'in.h5' holds -0.5 at index [6, 2], where it must be positive" in message
+
+
+@pytest.mark.parametrize("outside", [0, np.nan])
+def test_densities_outside_a_moving_mask_are_not_used(outside):
+    t, x, y = mesh(np.arange(5), np.arange(14), np.arange(10))
+    inside = np.hypot(x - 4 - t, y - 4.5) > 2.2
+    save(u=np.ones((5, 2, 14, 10)), rho=np.where(inside, 1, outside), mask=inside)
+    assert (
+        project("--field u --axes t,c,x,y --spacing 1 --dt 1 --density rho --mask mask", 2)[
+            "change"
+        ]
+        == 0
+    )

@@ -231,3 +231,39 @@ def test_a_cut_through_the_mesh_is_pointed_out():
     cells = np.where((TRIANGLES < 32).any(axis=1, keepdims=True), TRIANGLES, TRIANGLES + 64)
     save(points=np.r_[POINTS, POINTS], cells=cells, u=np.r_[U, U])
     assert "cut open" in project(ARRAYS)["text"]
+
+
+def test_a_trajectory_may_lack_a_type_of_node():
+    types = np.where(POINTS[:, 1] == 0, 6, 0)
+    save(
+        **{
+            "points": POINTS,
+            "cells": TRIANGLES,
+            "a/u": U,
+            "a/type": types,
+            "b/u": U,
+            "b/type": 0 * types,
+        }
+    )
+    report = project(
+        "--each '?' --field u --points /points --cells /cells --tags type --bc 6=noslip"
+    )
+    assert "node type 6, which some groups" in report["text"]
+    assert not load("a/u")[types == 6].any()
+    assert_close(load("b/u"), nearest(U), 1e-8)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_boundary_layer_mesh_is_solved_with_default_settings(ranks):
+    wall = np.r_[0, np.geomspace(1e-5, 0.5, 22)]
+    lines = np.linspace(0, 2, 10), np.r_[wall, 1 - wall[-2::-1]], np.linspace(0, 1, 6)
+    x, y, z = np.meshgrid(*lines, indexing="ij")
+    x = x + 0.05 * np.sin(np.pi * x / 2) * np.sin(9 * y + 5 * z)
+    exact = np.stack([np.ones_like(x), 0 * x, 0 * x], axis=-1)
+    save(x=x, y=y, z=z, u=exact + 0.05 * noise(*exact.shape), exact=exact)
+    report = project(
+        "--field u --axes x,y,z,c --coords x,y,z --bc x-=fixed,y=wall,z=wall --reference exact",
+        ranks,
+    )
+    assert report["divergence"]["after"] < 1e-9
+    assert report["error"]["after"] < report["error"]["before"]

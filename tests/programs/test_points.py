@@ -1,8 +1,9 @@
 """Values at points that come without cells."""
 
+import meshio
 import numpy as np
 import pytest
-from support import assert_close, load, mesh, noise, project, refusal, save
+from support import ROOT, assert_close, load, mesh, noise, project, refusal, save
 from vtk_support import read_series, values_and_positions
 
 
@@ -112,3 +113,38 @@ def test_noisy_fixed_values_are_not_amplified_on_a_nearly_regular_grid(on_cells,
     error = project(options)["error"]
     assert error["reference_moved"] < 0.002
     assert error["after"] < 0.9 * error["before"]
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_an_o_grid_closes_on_itself(ranks):
+    radius, angle = mesh(np.geomspace(1, 4, 25), np.linspace(0, 2 * np.pi, 81))
+    velocity = np.conj(1 - (radius * np.exp(1j * angle)) ** -2)
+    truth = np.array([velocity.real, velocity.imag])
+    save(
+        u=truth + 0.05 * noise(*truth.shape),
+        truth=truth,
+        x=radius * np.cos(angle),
+        y=radius * np.sin(angle),
+    )
+    options = "--field u --axes c,x,y --coords x,y --reference truth"
+    assert "edge of a hole" in project(options)["text"]
+    report = project(f"{options} --bc i-=wall", ranks)
+    assert_close(load()[..., 0], load()[..., -1], 1e-14)
+    assert set(report["flux"]) == {"x-", "x+"}
+    assert abs(report["flux"]["x+"]["after"]) < 1e-8
+    assert report["error"]["reference_moved"] < 0.002
+
+
+def test_walls_of_a_random_cloud_do_not_turn_a_straight_flow():
+    points = np.random.default_rng(0).uniform(0, [4, 1], (2000, 2))
+    save(points=points, u=np.tile([1.0, 0], (2000, 1)))
+    assert project("--field u --points points --bc y=wall --vtk a.pvd")["change"] < 1e-12
+    assert_close(values_and_positions(read_series("a.pvd")[0], "velocity")[1][:, :2], points, 0)
+
+
+def test_a_curved_wall_of_a_cloud_is_not_taken_for_the_box():
+    data = meshio.read(ROOT / "meshes/bend.msh")
+    wall = data.cells_dict["triangle"][data.cell_sets_dict["walls"]["triangle"]]
+    save(points=data.points, u=1 + noise(len(data.points), 3))
+    project("--field u --points points --bc x-=fixed,y+=open,other=noslip")
+    assert load()[np.unique(wall)].any(axis=1).mean() < 0.02

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,6 +27,9 @@ struct Mesh {
   std::vector<Index> starts{0};  ///< Of each cell in `nodes`, and the end of the last.
   std::vector<Index> nodes;
   std::vector<MeshTag> tags;
+  /// Where a body-fitted grid closes on itself: each node on one side of the seam, and its copy on
+  /// the other, which no cell uses.
+  std::map<Index, Index> twins;
   /// The cells are simplices that we made from bare points. Their order of nodes then gives their
   /// orientation, some may be flat, and the boundary may only come near the bounding box.
   bool triangulated = false;

@@ -11,7 +11,8 @@ namespace {
 
 using namespace vector3;
 
-void require_sound_nodes(const Mesh& mesh) {
+/// Returns the bounding box.
+std::array<Point, 2> require_sound_nodes(const Mesh& mesh) {
   if (mesh.cell_count() == 0)
     refuse("the mesh has no cells. Give it some, or give the points alone");
   const Index nodes = std::ssize(mesh.points);
@@ -40,6 +41,7 @@ void require_sound_nodes(const Mesh& mesh) {
         "handled: give a mesh in the x-y plane, or one with 3-D cells",
         low[2], high[2]);
   }
+  return {low, high};
 }
 
 void require_volumes(const Mesh& mesh, const std::vector<Simplex>& simplices) {
@@ -145,8 +147,8 @@ std::vector<Face> orient(const Mesh& mesh, std::vector<Simplex>& simplices) {
   for (const double volume : volumes) net_volume += std::max(volume, 0.0);
   if (net_volume < 0.9 * unsigned_volume) {
     refuse(
-        "the mesh folds over itself: {:.0f}% of its volume is inside out. Check that the cells, or "
-        "--shape, fit the order of the points",
+        "the mesh folds over itself: {:.0f}% of its volume is inside out. Check that the cells "
+        "count nodes from 0, and that they or --shape fit the order of the points",
         50 * (1 - net_volume / unsigned_volume));
   }
   const auto is_turned = [&](const Simplex& simplex) {
@@ -161,21 +163,43 @@ std::vector<Face> orient(const Mesh& mesh, std::vector<Simplex>& simplices) {
   return boundary;
 }
 
+/// Scattered points stop short of the box, and a wall along their ragged outline would turn a
+/// straight flow.
+void straighten_closed_sides(MeshDomain& domain) {
+  for (const BoundaryFace& face : domain.boundary) {
+    const auto& [name, kind] = domain.sides[face.side];
+    if (!is_closed(kind) || name.size() != 2 || (name[1] != '-' && name[1] != '+')) continue;
+    for (const Index node : domain.corners(face)) {
+      domain.moved.emplace(node, domain.mesh.points[node]);
+      domain.mesh.points[node].at(name[0] - 'x') =
+          domain.box.at(name[1] == '-' ? 0 : 1).at(name[0] - 'x');
+    }
+  }
+}
+
 }  // namespace
 
 MeshDomain::MeshDomain(Mesh source, Location value_location, const Shape& value_shape,
-                       const std::map<std::string, Side>& kinds)
-    : mesh(std::move(source)), location(value_location), shape(value_shape) {
-  require_sound_nodes(mesh);
+                       std::map<std::string, Side> side_kinds)
+    : mesh(std::move(source)),
+      location(value_location),
+      shape(value_shape),
+      kinds(std::move(side_kinds)) {
+  box = require_sound_nodes(mesh);
   // A cell's one value cannot balance the nodes on its edges as well.
   simplices = split_cells(mesh, !on_nodes());
   if (!mesh.triangulated) require_volumes(mesh, simplices);
-  for (const Face& face : orient(mesh, simplices)) {
-    const Simplex& simplex = simplices[face.slot / 4];
-    const Point inward = integrated_gradients(mesh, simplex).at(face.slot % 4);
-    boundary.push_back({face.nodes, simplex.cell, -static_cast<double>(mesh.dimension) * inward});
-  }
+  const std::vector<Face> faces = orient(mesh, simplices);
+  const auto area = [&](const Face& face) {
+    return -static_cast<double>(mesh.dimension) *
+           integrated_gradients(mesh, simplices[face.slot / 4]).at(face.slot % 4);
+  };
+  for (const Face& face : faces)
+    boundary.push_back({face.nodes, simplices[face.slot / 4].cell, area(face)});
   assign_sides(*this, kinds);
+  if (!mesh.triangulated) return;
+  straighten_closed_sides(*this);
+  for (std::size_t k = 0; k < faces.size(); ++k) boundary[k].area = area(faces[k]);
 }
 
 std::vector<double> MeshDomain::volumes(Range values) const {
@@ -184,7 +208,10 @@ std::vector<double> MeshDomain::volumes(Range values) const {
     const double share = std::abs(signed_volume(mesh, simplex)) / (mesh.dimension + 1);
     for (const Index node : corners(simplex)) {
       const Index value = on_nodes() ? node : simplex.cell;
-      if (values.contains(value)) sums[value - values.begin] += share;
+      const auto twin = on_nodes() ? mesh.twins.find(node) : mesh.twins.end();
+      for (const Index half : {value, twin == mesh.twins.end() ? value : twin->second}) {
+        if (values.contains(half)) sums[half - values.begin] += share / 2;
+      }
     }
   }
   return sums;

@@ -24,10 +24,11 @@ struct NamedSide {
 /// Every rank makes the whole of it, and keeps only its part once the constraint is built.
 struct MeshDomain {
   /// Values sit on nodes, or at centres, meaning cells, in an array of `value_shape`.
-  /// `kinds` maps tags, sides of the bounding box, "holes", "other" or "" (all) to a kind of side.
-  /// @throws Error if the mesh is broken, or a key of `kinds` names no part of its boundary.
+  /// `side_kinds` maps tags, sides of the bounding box, "holes", "other" or "" (all) to a kind of
+  /// side.
+  /// @throws Error if the mesh is broken, or a key of those names no part of its boundary.
   MeshDomain(Mesh source, Location value_location, const Shape& value_shape,
-             const std::map<std::string, Side>& kinds);
+             std::map<std::string, Side> side_kinds);
 
   [[nodiscard]] bool on_nodes() const { return location == Location::nodes; }
   [[nodiscard]] std::span<const Index> corners(const Simplex& simplex) const {
@@ -36,10 +37,14 @@ struct MeshDomain {
   [[nodiscard]] std::span<const Index> corners(const BoundaryFace& face) const {
     return std::span(face.nodes).first(mesh.dimension);
   }
+  /// As the user gave it.
+  [[nodiscard]] Point given_point(Index node) const {
+    return moved.contains(node) ? moved.at(node) : mesh.points[node];
+  }
   [[nodiscard]] Point centre(std::span<const Index> nodes) const;
   /// Where the value with this row-major position sits.
   [[nodiscard]] Point position(Index value) const {
-    return on_nodes() ? mesh.points[value] : centre(mesh.cell(value));
+    return on_nodes() ? given_point(value) : centre(mesh.cell(value));
   }
   /// The volume that each of these values stands for.
   [[nodiscard]] std::vector<double> volumes(Range values) const;
@@ -47,9 +52,13 @@ struct MeshDomain {
   Mesh mesh;
   Location location;
   Shape shape;
+  std::map<std::string, Side> kinds;
   /// Neighbours have the same handedness, and that of the whole is right-handed.
   std::vector<Simplex> simplices;
   std::vector<BoundaryFace> boundary;
+  std::array<Point, 2> box{};  ///< Its low and high corners.
+  /// The true places of scattered points that stand in for a side of the box, and were moved to it.
+  std::map<Index, Point> moved;
   std::vector<NamedSide> sides;
   /// What a tag of nodes asks of each node itself.
   std::vector<Side> node_kinds;

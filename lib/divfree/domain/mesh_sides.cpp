@@ -21,13 +21,7 @@ public:
         shells_(std::ssize(domain.mesh.points)),
         enclosed_(domain.mesh.points.size()) {
     for (const BoundaryFace& face : domain.boundary) {
-      for (const Index node : domain.corners(face)) {
-        shells_.join(face.nodes[0], node);
-        for (int a = 0; a < 3; ++a) {
-          box_[0].at(a) = std::min(box_[0].at(a), domain.mesh.points[node].at(a));
-          box_[1].at(a) = std::max(box_[1].at(a), domain.mesh.points[node].at(a));
-        }
-      }
+      for (const Index node : domain.corners(face)) shells_.join(face.nodes[0], node);
     }
     // By the divergence theorem, a closed shell round a hole encloses a negative volume.
     for (const BoundaryFace& face : domain.boundary) {
@@ -40,11 +34,11 @@ public:
     return enclosed_[shells_.find(face.nodes[0])] < 0;
   }
 
-  [[nodiscard]] std::string name(const BoundaryFace& face) {
+  [[nodiscard]] std::string name(const BoundaryFace& face, bool allows_slack) {
     if (is_hole(face)) return "holes";
     const Mesh& mesh = domain_.mesh;
     // Scattered points need not lie on the box, only within a few steps of it.
-    const double slack = mesh.triangulated ? 2 * longest_edge(face) : 0;
+    const double slack = mesh.triangulated && allows_slack ? 2 * longest_edge(face) : 0;
     std::string nearest = "other";
     double least = INFINITY;
     for (int side = 0; side < 2 * mesh.dimension; ++side) {
@@ -75,8 +69,7 @@ private:
   const MeshDomain& domain_;
   DisjointSets shells_;
   std::vector<double> enclosed_;
-  std::array<Point, 2> box_{Point{INFINITY, INFINITY, INFINITY},
-                            Point{-INFINITY, -INFINITY, -INFINITY}};
+  const std::array<Point, 2>& box_ = domain_.box;
 };
 
 /// The tags of each boundary face.
@@ -188,10 +181,13 @@ void advise(MeshDomain& domain, const std::set<std::string>& open_holes, const K
                     "it is an obstacle, add {}=wall to --bc",
                     name));
   }
+  const double grain = 1e-6 * length(domain.box[1] - domain.box[0]);
   std::set<std::vector<Point>> seen;
   for (const BoundaryFace& face : domain.boundary) {
     std::vector<Point> corners;
-    for (const Index node : domain.corners(face)) corners.push_back(domain.mesh.points[node]);
+    for (const Index node : domain.corners(face)) {
+      for (double& x : corners.emplace_back(domain.mesh.points[node])) x = std::round(x / grain);
+    }
     std::ranges::sort(corners);
     if (domain.sides[face.side].kind != Side::open || seen.insert(corners).second) continue;
     domain.advice.emplace_back(
@@ -217,12 +213,28 @@ void assign_sides(MeshDomain& domain, const Kinds& kinds) {
   std::set<std::string> taken;
   for (const MeshTag& tag : domain.mesh.tags) taken.insert(tag.names.begin(), tag.names.end());
 
+  std::map<std::string, double> exact_less_near;
+  for (const BoundaryFace& face : domain.boundary) {
+    const std::string name = outline.name(face, true);
+    if (name.size() == 2)
+      exact_less_near[name] +=
+          std::abs(face.area.at(name[0] - 'x')) * (outline.name(face, false) == name ? 1 : -10);
+  }
+  std::set<std::string> sharp;
+  for (const auto& [name, lead] : exact_less_near) {
+    if (lead > 0) sharp.insert(name);
+  }
+
   std::vector<NamedSide> chosen;
   std::map<std::string, Side> sides;
   std::set<std::string> open_holes;
   for (const BoundaryFace& face : domain.boundary) {
     const std::set<const MeshTag*> tags = index.of(face);
-    std::string name = outline.name(face);
+    std::string name = outline.name(face, true);
+    // A curved wall also comes near the box. It is told from a ragged side by what the user names,
+    // and by that side having points of its own on the box.
+    if (sharp.contains(name) || (kinds.contains("other") && !choices.given({name})))
+      name = outline.name(face, false);
     if (taken.contains(name)) name = tags.empty() ? "untagged" : "";
     const NamedSide& side = chosen.emplace_back(choose_side(tags, name, choices));
     sides.emplace(side.name, side.kind);

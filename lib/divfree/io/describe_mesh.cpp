@@ -164,8 +164,22 @@ void load(const FieldSpec& spec, const ReadOptions& options, MeshCache& cache,
   std::map<std::string, Side> kinds;
   for (const auto& [key, kind] : parse_assignments(options.bc, "--bc"))
     kinds[key] = parse_side(kind);
-  cache.domain =
+  // One trajectory of a set may lack a type of node that others have.
+  std::vector<std::string> absent;
+  for (const auto& [key, kind] : kinds) {
+    const bool is_type = tags_in_input && !key.empty() &&
+                         std::ranges::all_of(key, [](char c) { return c >= '0' && c <= '9'; });
+    const auto is_named = [&key = key](const MeshTag& tag) { return tag.names[0] == key; };
+    if (is_type && spec.scope.group != "/" && std::ranges::none_of(mesh.tags, is_named))
+      absent.push_back(key);
+  }
+  for (const std::string& key : absent) kinds.erase(key);
+  const auto domain =
       std::make_shared<MeshDomain>(std::move(mesh), location, spec.field.shape(0), kinds);
+  for (const std::string& key : absent)
+    domain->advice.push_back(
+        fmt::format("--bc names node type {}, which some groups do not have", key));
+  cache.domain = domain;
 }
 
 void state_mesh(FieldSpec& spec, const ReadOptions& options, const MeshDomain& domain) {
@@ -192,6 +206,7 @@ void state_mesh(FieldSpec& spec, const ReadOptions& options, const MeshDomain& d
 
   std::vector<bool> used(mesh.points.size());
   for (const Index node : mesh.nodes) used[node] = true;
+  for (const auto& [node, copy] : mesh.twins) used[copy] = true;
   const Index unused = std::ranges::count(used, false);
   if (unused == 0 || !domain.on_nodes()) return;
   if (!is_given && 5 * unused > std::ssize(used)) {
@@ -236,6 +251,12 @@ void describe_mesh(FieldSpec& spec, const ReadOptions& options,
                    load(where, options, *cache, sources);
                  return std::exchange(cache->domain, nullptr);
                }};
+  spec.mesh->node_shape = {std::ssize(domain.mesh.points), 1, 1};
+  spec.mesh->cell_shape = {domain.mesh.cell_count(), 1, 1};
+  for (int a = 0; a < spec.dimension && spec.field.space != "p"; ++a) {
+    spec.mesh->node_shape.at(a) = domain.shape.at(a) + (domain.on_nodes() ? 0 : 1);
+    spec.mesh->cell_shape.at(a) = spec.mesh->node_shape.at(a) - 1;
+  }
 }
 
 }  // namespace divfree

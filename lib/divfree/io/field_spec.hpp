@@ -58,6 +58,8 @@ struct MeshSpec {
   std::size_t identity = 0;
   /// Hands the mesh over from the cache, or else reads it again.
   std::function<std::shared_ptr<const MeshDomain>()> take;
+  /// Of arrays with a value for each node, and for each cell.
+  Shape node_shape{}, cell_shape{};
 };
 
 /// All that is known of a stored field, short of its values.

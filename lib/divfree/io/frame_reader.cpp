@@ -38,7 +38,36 @@ void FrameReader::load(const Frames& batch) {
   });
 }
 
+/// Large frames that are stored as memory holds them go straight to their slabs.
+bool FrameReader::read_in_place(std::size_t array) {
+  constexpr Index worth_a_call = 8192;
+  const StoredArray& stored = field_.arrays[array];
+  const bool is_in_order = stored.axes.ends_with(field_.unflattened ? "p" : field_.space) &&
+                           std::ranges::count(field_.reversed, true) == 0;
+  if (!is_in_order || stored.filtered || stored.type != NumberType::float64 ||
+      frames_[0][0].size() < worth_a_call)
+    return false;
+  for (Index k = 0; k < loaded_.size(); ++k) {
+    const Frame frame = loaded_[k];
+    for (const std::size_t c : h5::components_in(field_, array)) {
+      Slab& slab = frames_[k][c];
+      const Index channel = field_.components[c].channel;
+      const h5::Piece piece(field_, array,
+                            {{frame.sample, frame.sample + 1}, {frame.time, frame.time + 1}},
+                            slab.planes(), {channel, channel + 1});
+      if (slab.size() > 0)
+        h5::read_box(files_->datasets[array], stored, piece.box(), slab.values());
+      h5::mark_missing(stored, slab.values());
+      const Scaling scaling = field_.scaling(c);
+      if (scaling == Scaling{}) continue;
+      for (double& value : slab.values()) value = scaling.apply(value);
+    }
+  }
+  return true;
+}
+
 void FrameReader::read_array(std::size_t array) {
+  if (read_in_place(array)) return;
   const StoredArray& stored = field_.arrays[array];
   const std::vector<std::size_t> components = h5::components_in(field_, array);
   // Channels that interleave with the points are read whole: picking some is far slower.

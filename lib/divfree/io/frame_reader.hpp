@@ -33,6 +33,7 @@ public:
 
 private:
   struct Files;
+  [[nodiscard]] bool read_in_place(std::size_t array);
   void read_array(std::size_t array);
   [[nodiscard]] Frame stored_frame(Frame frame) const;
   [[nodiscard]] std::string describe_value(Frame frame, std::size_t component,

@@ -116,6 +116,8 @@ std::vector<NamedArray> find_arrays(const Scope& scope, const std::string& names
   return found;
 }
 
+bool has_object(const fs::path& file, const std::string& path) { return exists(file, path); }
+
 bool names_arrays(const Scope& scope, const std::string& names) {
   const std::string first = split_names(scope, names).front();
   // A colon also belongs to the expression a ? b : c.

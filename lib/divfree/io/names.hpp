@@ -25,6 +25,7 @@ struct NamedArray {
 /// @throws Error, listing what the file holds, if one is not there or not numeric.
 [[nodiscard]] std::vector<NamedArray> find_arrays(const Scope& scope, const std::string& names,
                                                   std::string_view option);
+[[nodiscard]] bool has_object(const std::filesystem::path& file, const std::string& path);
 /// Whether the first NAME of a list is a dataset.
 [[nodiscard]] bool names_arrays(const Scope& scope, const std::string& names);
 

@@ -46,7 +46,11 @@ public:
              .balance_shape = {nodes_.rows(), 1, 1},
              .sides = domain.sides,
              .is_planar_mesh = dimension_ == 2},
-        slots_(count(domain.shape), -1) {}
+        slots_(count(domain.shape), -1) {
+    for (const auto& [node, copy] : mesh_.twins) {
+      if (domain.on_nodes()) twins_.insert({{node, copy}, {copy, node}});
+    }
+  }
 
   Discretisation finish() {
     const Comm& comm = scalars_.comm();
@@ -87,8 +91,17 @@ private:
     return std::abs(signed_volume(mesh_, simplex)) / (dimension_ + 1);
   }
 
+  /// The other copy of a value on a seam, or else the value itself.
+  [[nodiscard]] Index twin(Index value) const {
+    return twins_.contains(value) ? twins_.at(value) : value;
+  }
+
   void add_vector(SparseRows& rows, Index value, const Point& weights) const {
-    for (int c = 0; c < dimension_; ++c) rows.add(out_.layout.number(c, value), weights.at(c));
+    const Index other = twin(value);
+    for (int c = 0; c < dimension_; ++c) {
+      rows.add(out_.layout.number(c, value), other == value ? weights.at(c) : weights.at(c) / 2);
+      if (other != value) rows.add(out_.layout.number(c, other), weights.at(c) / 2);
+    }
   }
 
   void add_functionals(Discretisation::Functionals& functionals, Index value,
@@ -134,7 +147,7 @@ private:
     std::vector<Role> roles;
     std::vector<Point> fixed_places;
     for (Index value = own.begin; value < own.end; ++value) {
-      const Side held = domain_.on_nodes() ? nodes_.kind(value) : Side::open;
+      const Side held = domain_.on_nodes() ? nodes_.kind(std::min(value, twin(value))) : Side::open;
       roles.push_back(held == Side::noslip  ? Role::zero
                       : held == Side::fixed ? Role::fixed
                                             : Role::free);
@@ -145,6 +158,14 @@ private:
     }
     if (!domain_.on_nodes()) hold_cells(own);
     for (int c = 0; c < dimension_; ++c) {
+      for (const auto& [value, other] : twins_) {
+        if (!own.contains(value)) continue;
+        Point unit{};
+        unit.at(c) = 1;
+        add_vector(out_.seam_means, value, unit);
+        out_.seam_means.end_row();
+        out_.seam_values.push_back(c * own.size() + value - own.begin);
+      }
       out_.weights.insert(out_.weights.end(), weights.begin(), weights.end());
       out_.roles.insert(out_.roles.end(), roles.begin(), roles.end());
       out_.fixed_places.insert(out_.fixed_places.end(), fixed_places.begin(), fixed_places.end());
@@ -202,7 +223,7 @@ private:
     Discretisation::Row properties{.place = mesh_.points[nodes_.centre(row)], .open = is_dropped};
     std::vector<Index> neighbours;
     for (const Index node : members) {
-      const double part = 1.0 / static_cast<double>(nodes_.rows_sharing(node).size());
+      const double part = nodes_.part(node, row);
       add_simplices(node, part, neighbours);
       if (domain_.on_nodes() && add_faces(node, part)) properties.open = true;
     }
@@ -240,7 +261,8 @@ private:
           domain_.on_nodes()
               ? std::span<const Index>(&value, 1)
               : mesh_.cell(value).first(shape_of(shape_of(mesh_.types[value]).linear).nodes.size());
-      for (const Index node : nodes) {
+      for (Index node : nodes) {
+        node = std::min(node, twin(node));
         if (nodes_.row(node) >= 0)
           rows.add(nodes_.row(node), 1.0 / static_cast<double>(nodes.size()));
       }
@@ -255,6 +277,7 @@ private:
   MeshNodes nodes_;
   FlatLayout scalars_;
   Discretisation out_;
+  std::map<Index, Index> twins_;
   Index first_row_ = 0;
   SparseRows integrals_;
   std::vector<Term> terms_;

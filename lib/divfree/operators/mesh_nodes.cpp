@@ -145,6 +145,19 @@ std::vector<Index> MeshNodes::rows_sharing(Index node) const {
   return rows;
 }
 
+double MeshNodes::part(Index node, Index row) const {
+  if (kinds_[node] != Side::fixed) return 1;
+  const auto volume = [&](Index of) {
+    double sum = 0;
+    for (const Index s : simplices[row_nodes_[of]])
+      sum += std::abs(signed_volume(domain_.mesh, domain_.simplices[s]));
+    return sum;
+  };
+  double total = 0;
+  for (const Index other : rows_sharing(node)) total += volume(other);
+  return volume(row) / total;
+}
+
 int MeshNodes::leaving_side(Index node) const {
   std::pair<bool, int> chosen{false, -1};
   for (const Index face : domain_.on_nodes() ? std::span<const Index>() : faces[node]) {

@@ -38,8 +38,10 @@ public:
   /// The control volume that a node belongs to, or −1 if no cell uses it. Rows are numbered such
   /// that even shares of them are compact.
   [[nodiscard]] Index row(Index node) const { return rows_[node]; }
-  /// The control volumes among which a node's own is shared out equally.
+  /// The control volumes among which a node's own is shared out.
   [[nodiscard]] std::vector<Index> rows_sharing(Index node) const;
+  /// A row's share of a node, in proportion to the volume of the row's own node.
+  [[nodiscard]] double part(Index node, Index row) const;
   /// With values on cells: the open or fixed side that takes the place of a node's balance, or −1.
   [[nodiscard]] int leaving_side(Index node) const;
   /// The node that a row is centred on.

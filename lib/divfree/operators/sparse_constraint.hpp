@@ -18,6 +18,9 @@ public:
   /// Of a scalar at the nodes or cells, over each control volume. Collective.
   [[nodiscard]] Slab integrate(const Slab& scalar) const;
 
+  /// Takes a scalar at the nodes or cells to each value's position. Collective.
+  void spread(const Slab& scalar, Field& values) const { parts_.spread(scalar, values); }
+
   /// Makes NaN of the values that pass through.
   void blank(Field& v) const;
   /// ρ u, with NaN where it does not count.

@@ -55,7 +55,11 @@ std::vector<Case> find_cases(const Comm& world, const CommonOptions& options) {
         FieldSpec spec = describe_field({file, group}, options.read,
                                         earlier != nullptr ? earlier->frames().times.end : 0);
         require_feasible(spec.field, memory, world.size());
-        describe_geometry(spec, options.read, meshes);
+        try {
+          describe_geometry(spec, options.read, meshes);
+        } catch (const Error& error) {
+          throw Error(error.code(), (options.each.empty() ? "" : group + ": ") + error.what());
+        }
         describe_times(spec, options.read);
         if (earlier != nullptr) require_continuation(*earlier, spec);
         latest[group] = cases.size();

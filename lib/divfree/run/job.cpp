@@ -46,6 +46,13 @@ void Job::print() {
 
 void Job::describe(const std::function<void(Case&)>& work) {
   world_.fail_together([&] { std::ranges::for_each(cases_, work); });
+  for (const Case& one : cases_) {
+    constexpr std::size_t most_notes = 8;
+    for (const std::string& text : one.spec.advice) {
+      if (advice_.size() < most_notes && std::ranges::count(advice_, text) == 0)
+        advice_.push_back(text);
+    }
+  }
 }
 
 bool Job::start(OutputPlan plan, const std::function<Needs(std::size_t)>& needs) {

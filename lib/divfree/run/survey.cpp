@@ -178,11 +178,6 @@ std::vector<std::string> survey_input(const Comm& world, std::vector<Case>& case
       surveys;  // By the order of the axes, which points may differ in.
   for (Case& one : cases) {
     FieldSpec& spec = one.spec;
-    for (const std::string& text : spec.advice) {
-      constexpr std::size_t most_notes = 4;
-      if (advice.size() < most_notes && std::ranges::count(advice, text) == 0)
-        advice.push_back(text);
-    }
     if (spec.mesh || (!spec.is_vector && spec.undecided_ends.empty())) continue;
     if (!surveys.contains(spec.field.space))
       surveys.emplace(spec.field.space, take_survey(world, one));

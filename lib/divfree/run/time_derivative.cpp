@@ -31,7 +31,7 @@ std::vector<WeightedFrame> time_derivative(const std::vector<const FieldSpec*>& 
       if (used.size() == 3) slope += time(frame.time) - time(k);
       denominator *= time(j) - time(k);
     }
-    stencil.push_back({{frame.sample, j}, slope / denominator});
+    stencil.push_back({{frame.sample, j}, slope / denominator, time(j) - time(frame.time)});
   }
   return stencil;
 }

@@ -12,6 +12,7 @@ namespace divfree {
 struct WeightedFrame {
   Frame frame;
   double weight;
+  double lapse = 0;  ///< Its time less that of the frame in question.
 };
 
 /// d/dt at a frame, from the parabola through it and its two nearest neighbours; from a line if the

@@ -134,7 +134,7 @@ struct PoissonSolver::State {
     make_definite(matrix, scratch());
     check(KSPSetOperators(ksp, matrix.petsc(), matrix.petsc()));
     check(KSPSetType(ksp, KSPCG));
-    if (constraint.method() != Method::factorisation) {
+    if (method != Method::factorisation) {
       check(PCSetType(pc, PCHYPRE));
     } else if (!matrix_requested()) {
       // On a 2-D mesh, multigrid needs twice the iterations at each refinement.
@@ -162,8 +162,10 @@ struct PoissonSolver::State {
 
   const Constraint& constraint;
   PetscOptions options = PetscOptions::obeyed;
-  /// The box's solver has proved a poor preconditioner, as it is for thin walls or porous solids.
-  bool prefers_matrix = false;
+  /// The cheaper methods have proved too slow: the box's solver on thin walls or porous solids, and
+  /// multigrid on very thin cells.
+  Method least_method = Method::transforms;
+  Method method = Method::transforms;
   bool is_on_trial = false;
   std::optional<TransformSolver> transforms;
   std::optional<Slab> scratch_slab;
@@ -209,19 +211,22 @@ void PoissonSolver::refresh() {
   check(KSPGetPC(ksp, &pc));
   const bool obeyed = state_->options == PetscOptions::obeyed;
   const Constraint& constraint = state_->constraint;
-  const bool needs_matrix = (obeyed && matrix_requested()) || state_->prefers_matrix ||
-                            constraint.method() > Method::krylov_and_transforms;
-  if (needs_matrix) {
+  const Method method = state_->method = std::max(constraint.method(), state_->least_method);
+  const bool is_chosen = obeyed && matrix_requested();
+  if (is_chosen || method > Method::krylov_and_transforms) {
     state_->use_matrix(pc);
   } else {
     state_->use_transforms(layout, pc);
   }
-  // Past this many iterations, setting up multigrid is the cheaper way.
-  constexpr PetscInt trial_iterations = 80;
-  state_->is_on_trial = !needs_matrix && constraint.method() == Method::krylov_and_transforms &&
-                        std::ranges::none_of(constraint.factors(), &AxisOperator::spectral);
-  check(KSPSetTolerances(ksp, 1e-14, 0, 1e12,
-                         state_->is_on_trial ? trial_iterations : PETSC_DEFAULT));
+  // Past this many iterations, the next method is the cheaper way, where there is one that fits.
+  constexpr Index largest_factorised = 500000;
+  PetscInt trial = 0;
+  if (method == Method::krylov_and_transforms &&
+      std::ranges::none_of(constraint.factors(), &AxisOperator::spectral))
+    trial = 80;
+  if (method == Method::multigrid && count(layout.shape()) <= largest_factorised) trial = 500;
+  state_->is_on_trial = trial > 0 && !is_chosen;
+  check(KSPSetTolerances(ksp, 1e-14, 0, 1e12, state_->is_on_trial ? trial : PETSC_DEFAULT));
   check(KSPConvergedDefaultCreate(state_->default_test.receive()));
   check(KSPSetConvergenceTest(ksp, State::test_convergence, state_.get(), nullptr));
   const DefaultOptions defaults({{"-pc_hypre_boomeramg_coarsen_type", "HMIS"},
@@ -266,14 +271,15 @@ int PoissonSolver::solve(const Slab& balance, Slab& multiplier, const Goal& goal
   check(KSPGetConvergedReason(state_->ksp, &reason));
   check(KSPGetIterationNumber(state_->ksp, &iterations));
   if (reason < 0 && state_->is_on_trial) {
-    state_->prefers_matrix = true;
+    state_->least_method =
+        state_->method == Method::multigrid ? Method::factorisation : Method::multigrid;
     refresh();
     return static_cast<int>(iterations) + solve(balance, multiplier, goal);
   }
   if (reason < 0) {
     fail(
-        "the solver {} did not converge: {} after {} iterations. Change or drop the PETSc options, "
-        "or loosen --solver-tol",
+        "the solver {} did not converge: {} after {} iterations. Loosen --solver-tol, or choose "
+        "another with PETSc's options, as in -- -pc_type cholesky -pc_factor_mat_solver_type mumps",
         name(), KSPConvergedReasons[reason], iterations);
   }
   return static_cast<int>(iterations);

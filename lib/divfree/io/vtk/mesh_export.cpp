@@ -22,8 +22,7 @@ public:
         single_precision_(single_precision),
         values_(comm, domain.shape),
         gather_(comm,
-                build_piece(domain.mesh,
-                            even_share(domain.mesh.cell_count(), comm.size(), comm.rank())),
+                build_piece(domain, even_share(domain.mesh.cell_count(), comm.size(), comm.rank())),
                 values_.size()) {}
 
   void write(const std::filesystem::path& stem, std::span<const ExportArray> arrays) override {
@@ -52,7 +51,8 @@ public:
 
 private:
   /// Returns the selection of the values that the piece shows.
-  SparseRows build_piece(const Mesh& mesh, Range cells) {
+  SparseRows build_piece(const MeshDomain& domain, Range cells) {
+    const Mesh& mesh = domain.mesh;
     std::vector<bool> needed(mesh.points.size(), cells.size() == mesh.cell_count());
     for (Index k = mesh.starts[cells.begin]; k < mesh.starts[cells.end]; ++k)
       needed[mesh.nodes[k]] = true;
@@ -66,7 +66,7 @@ private:
     std::vector<vtkIdType> numbers(mesh.points.size());
     for (Index node = 0; node < std::ssize(mesh.points); ++node) {
       if (!needed[node]) continue;
-      numbers[node] = points->InsertNextPoint(mesh.points[node].data());
+      numbers[node] = points->InsertNextPoint(domain.given_point(node).data());
       if (on_nodes_) select(node);
     }
     piece_->SetPoints(points);

@@ -15,12 +15,21 @@ Inputs::Inputs(const Comm& comm, const Case& one, const Task& task, const Projec
   if (task.reference) reference.emplace(comm, *task.reference);
   if (task.boundary_field) boundary_.emplace(comm, *task.boundary_field);
   if (!task.density.empty()) density_.emplace(comm, task.density, task.density_changes ? 2 : 0);
+  for (const auto& [reader, region] :
+       {std::pair(&mask_, &FieldSpec::mask), {&solid_, &FieldSpec::solid}}) {
+    if (!task.density_changes || !(spec_.*region)) continue;
+    std::vector<StoredField> parts;
+    for (const FieldSpec* spec : series_) parts.push_back((spec->*region)->values);
+    reader->emplace(comm, parts, 2);
+  }
   if (task.source) source_.emplace(comm, *task.source);
   if (task.weight) weight_.emplace(comm, *task.weight);
 }
 
 void Inputs::load(const Frames& batch) {
-  if (density_) density_->load(batch);
+  for (std::optional<SeriesReader>* reader : {&density_, &mask_, &solid_}) {
+    if (*reader) (*reader)->load(batch);
+  }
   for (std::optional<FrameReader>* reader : {&reference, &boundary_, &source_, &weight_}) {
     if (*reader) (*reader)->load(batch);
   }
@@ -47,24 +56,61 @@ const Slab* Inputs::density(Frame frame) const {
   return density_ ? density_->holder(frame)[frame].data() : nullptr;
 }
 
+std::function<bool(Index)> Inputs::fluid_in(Frame frame) const {
+  const double* mask = mask_ ? mask_->holder(frame)[frame][0].values().data() : nullptr;
+  const double* solid = solid_ ? solid_->holder(frame)[frame][0].values().data() : nullptr;
+  return [this, mask, solid](Index p) {
+    return (!mask_ || spec_.mask->contains(mask[p])) &&
+           !(solid_ && spec_.solid->contains(solid[p]));
+  };
+}
+
+/// Where an obstacle moves, a frame in which the point is not fluid has no density to give. The
+/// slope to the nearest frame that has one then serves, or else 0.
+void Inputs::add_density_rate(Frame frame, Divergence& sum) const {
+  struct Term {
+    const double* values;
+    std::function<bool(Index)> is_fluid;
+    double weight;
+    double lapse;
+  };
+  std::vector<Term> terms;
+  for (const auto& [at, weight, lapse] : time_derivative(series_, frame)) {
+    terms.push_back({density_->holder(at)[at][0].values().data(), fluid_in(at), weight, lapse});
+  }
+  std::ranges::sort(terms, {}, [](const Term& term) { return std::abs(term.lapse); });
+  double largest = 0;
+  for (Index p = 0; p < sum.values.size(); ++p) {
+    const auto is_fluid = [&](const Term& term) { return term.is_fluid(p); };
+    double rate = 0;
+    double size = 0;
+    if (std::ranges::all_of(terms, is_fluid)) {
+      for (const Term& term : terms) {
+        rate += term.weight * term.values[p];
+        size += std::abs(term.weight * term.values[p]);
+      }
+    } else if (const auto other = std::find_if(terms.begin() + 1, terms.end(), is_fluid);
+               other != terms.end()) {
+      rate = (other->values[p] - terms[0].values[p]) / other->lapse;
+    }
+    sum.values.values()[p] -= rate;
+    largest = std::max(largest, size);
+  }
+  sum.uncertainty += std::max(task_.density[0].precision() / 2, 1e-14) * comm_.max(largest);
+}
+
 std::optional<Inputs::Divergence> Inputs::divergence(
     Frame frame, const std::function<bool(Index)>& counts) const {
   if (!task_.has_source()) return std::nullopt;
   Divergence sum{Slab(comm_, spec_.scalar_shape())};
-  const auto add = [&](const FrameReader& reader, Frame at, double factor) {
-    const Slab& term = reader[at][0];
+  if (source_) {
+    sum.values.assign((*source_)[frame][0]);
     double largest = 0;
-    for (Index p = 0; p < term.size(); ++p)
-      largest = counts(p) ? std::max(largest, std::abs(term.values()[p])) : largest;
-    sum.values.add(factor, term);
-    sum.uncertainty +=
-        std::max(reader.stored().precision() / 2, 1e-14) * std::abs(factor) * comm_.max(largest);
-  };
-  if (source_) add(*source_, frame, 1);
-  if (task_.density_changes) {
-    for (const auto& [at, factor] : time_derivative(series_, frame))
-      add(density_->holder(at), at, -factor);
+    for (Index p = 0; p < sum.values.size(); ++p)
+      largest = counts(p) ? std::max(largest, std::abs(sum.values.values()[p])) : largest;
+    sum.uncertainty = std::max(source_->stored().precision() / 2, 1e-14) * comm_.max(largest);
   }
+  if (task_.density_changes) add_density_rate(frame, sum);
   return sum;
 }
 
@@ -82,7 +128,10 @@ std::optional<std::string> Inputs::find_bad_scalar(Frame frame,
   }
   if (task_.density_changes) {
     for (const WeightedFrame& term : time_derivative(series_, frame)) {
-      if (auto found = density_->holder(term.frame).find_bad_value(term.frame, not_finite))
+      const auto is_bad = [&, is_fluid = fluid_in(term.frame)](Index p, double value) {
+        return not_finite(p, value) && is_fluid(p);
+      };
+      if (auto found = density_->holder(term.frame).find_bad_value(term.frame, is_bad))
         return found;
     }
   }

@@ -35,13 +35,17 @@ public:
   std::optional<FrameReader> reference;
 
 private:
+  /// Whether a node or cell is fluid in a neighbouring frame.
+  [[nodiscard]] std::function<bool(Index)> fluid_in(Frame frame) const;
+  void add_density_rate(Frame frame, Divergence& sum) const;
+
   Comm comm_;
   const FieldSpec& spec_;
   const Task& task_;
   std::vector<const FieldSpec*> series_;
   bool balance_;
   std::optional<FrameReader> boundary_;
-  std::optional<SeriesReader> density_;
+  std::optional<SeriesReader> density_, mask_, solid_;
   std::optional<FrameReader> source_;
   std::optional<FrameReader> weight_;
 };
