@@ -1,0 +1,285 @@
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "divfree/run/mass/measure.hpp"
+#include "divfree/run/recorded.hpp"
+
+namespace divfree {
+namespace {
+
+using mass::Figures;
+using mass::Task;
+
+/// One thing that is judged, over all frames.
+struct Finding {
+  Measured worst;
+  Verdict verdict = Verdict::pass;
+  const FrameRow* row = nullptr;
+  std::map<const FrameRow*, double> values;
+
+  void add(const FrameRow& at, const Measured& measured, Verdict own) {
+    values[&at] = measured.value;
+    if (row != nullptr && (own < verdict || (own == verdict && !(measured.value > worst.value))))
+      return;
+    worst = measured;
+    verdict = own;
+    row = &at;
+  }
+};
+
+class Judge {
+public:
+  Judge(Job& job, const CheckMassOptions& options, const std::vector<Task>& tasks,
+        const std::vector<FrameRow>& rows)
+      : job_(job),
+        report_(job.report()),
+        options_(options),
+        tasks_(tasks),
+        rows_(rows),
+        precision_(job.cases()[0].spec.field.precision()) {}
+
+  Verdict conclude() {
+    const bool has_density = !job_.cases()[0].spec.is_vector;
+    job_.report_frames(rows_);
+    report_.set("tolerance", options_.tolerance.value_or(default_tolerance(precision_)));
+    report_.plot = {has_density ? "Mass of " + options_.density
+                                : "Net outflow of " + options_.velocity + options_.momentum,
+                    job_.cases()[0].spec.times_known ? "time" : "frame",
+                    has_density ? "mass" : "outflow",
+                    {}};
+    for (const auto& sample : mass::by_sample(job_, rows_)) {
+      Curve& curve = report_.plot.curves.emplace_back();
+      const std::string& group = job_.cases()[sample[0]->index].spec.scope.group;
+      curve.label =
+          fmt::format("{}sample {}", group == "/" ? "" : group + ", ", sample[0]->frame.sample);
+      for (const FrameRow* row : sample) {
+        curve.x.push_back(job_.cases()[row->index].spec.time(row->frame));
+        curve.y.push_back(has_density ? mass::figures_of(*row).density.sum
+                                      : mass::figures_of(*row).outflow);
+      }
+      if (has_density) judge_totals(sample, curve.x);
+    }
+    if (has_density) report_density();
+    if (!has_density || !tasks_[0].flow.empty()) judge_flow(has_density);
+    if (verdicts_.empty()) {
+      report_.note("one frame has nothing to be compared with. Give --mass or --reference");
+      verdicts_.push_back(Verdict::cannot_judge);
+    }
+    const Verdict verdict = std::ranges::max(verdicts_);
+    report_.say("Verdict", "verdict", std::string(name(verdict)));
+    return verdict;
+  }
+
+private:
+  void judge_totals(const std::vector<const FrameRow*>& sample, const std::vector<double>& times) {
+    const Figures first = mass::figures_of(*sample[0]);
+    std::vector<double> outflows;
+    std::vector<double> outflow_errors;
+    for (const FrameRow* row : sample) {
+      outflows.push_back(mass::figures_of(*row).outflow);
+      outflow_errors.push_back(mass::figures_of(*row).outflow_error);
+    }
+    const mass::RunningIntegral lost = mass::integrate_in_time(times, outflows);
+    const std::vector<double> uncertain = mass::integrate_in_time(times, outflow_errors).values;
+    for (std::size_t k = 0; k < sample.size(); ++k) {
+      const FrameRow& row = *sample[k];
+      const Task& task = tasks_[row.index];
+      const Figures now = mass::figures_of(row);
+      Totals base = task.reference ? now.reference : first.density;
+      if (!task.totals.empty()) base.sum = task.total(job_.cases()[row.index].spec, row.frame);
+      // A field of both signs may have no total to speak of.
+      double scale = std::abs(base.sum) > base.magnitude / 2 ? std::abs(base.sum) : base.magnitude;
+      if (scale == 0) scale = std::max(now.density.magnitude, std::numeric_limits<double>::min());
+      const bool is_own_base = task.totals.empty() && !task.reference;
+      const double rounding = now.rounding + (is_own_base ? first.rounding : 0);
+      const Measured drift{std::abs(now.density.sum - base.sum) / scale, rounding / scale};
+      if (!is_own_base || sample.size() > 1 || std::isnan(drift.value))
+        drift_.add(row, drift, judge(drift, options_.tolerance, precision_));
+      if (task.flow.empty() || sample.size() == 1) continue;
+      const Measured budget{
+          std::abs(now.balanced_mass - first.balanced_mass + lost.values[k]) / scale,
+          (now.rounding + first.rounding + lost.errors[k] + uncertain[k]) / scale};
+      const bool is_aliased = now.travel > 1 && now.outflow != 0 && !std::isnan(budget.value);
+      budget_.add(
+          row, budget,
+          is_aliased ? Verdict::cannot_judge : judge(budget, options_.tolerance, precision_));
+    }
+  }
+
+  /// Says what was found. It counts towards the verdict if it `decides`.
+  void state(const std::string& label, const std::string& key, const std::string& meaning,
+             const Finding& finding, bool decides = true) {
+    if (finding.row == nullptr) return;
+    report_.set(key + ".value", finding.worst.value);
+    report_.set(key + ".floor", finding.worst.floor);
+    report_.set(key + ".label", job_.label(*finding.row));
+    report_.set(key + ".verdict", decides ? std::string(name(finding.verdict))
+                                          : "not judged, since mass may flow in or out");
+    report_.line(
+        label,
+        fmt::format("{{{0}.value}} {1}{2}; floor {{{0}.floor}}: {{{0}.verdict}}", key, meaning,
+                    job_.label(*finding.row).empty() ? "" : " in {" + key + ".label}"));
+    column(key, [&](const FrameRow& row) {
+      return finding.values.contains(&row) ? finding.values.at(&row) : NAN;
+    });
+    if (decides) verdicts_.push_back(finding.verdict);
+  }
+
+  void column(const std::string& key, const std::function<double(const FrameRow&)>& figure) {
+    std::vector<double> values(rows_.size());
+    std::ranges::transform(rows_, values.begin(), figure);
+    report_.set("frames." + key, values);
+  }
+
+  [[nodiscard]] std::vector<double> place(const Peak& peak) const {
+    const FieldSpec& spec = job_.cases()[0].spec;
+    std::vector<double> coordinates;
+    for (const int c : spec.xyz_order()) coordinates.push_back(peak.place.at(spec.direction(c)));
+    return coordinates;
+  }
+
+  void report_density() {
+    std::vector<std::vector<double>> masses;
+    for (const Curve& curve : report_.plot.curves) masses.push_back(curve.y);
+    report_.set("mass", masses);
+    report_.set("mass_first", masses[0].front());
+    report_.set("mass_last", masses[0].back());
+    report_.line("Mass", std::string("{mass_first:+} at first, {mass_last:+} at last") +
+                             (masses.size() > 1 ? ", in the first sample" : ""));
+    column("mass", [](const FrameRow& row) { return mass::figures_of(row).density.sum; });
+    const bool is_own_base = tasks_[0].totals.empty() && !tasks_[0].reference;
+    const char* base = is_own_base           ? "from the first frame"
+                       : tasks_[0].reference ? "from the reference"
+                                             : "from --mass";
+    state("Drift", "drift", base, drift_, !is_own_base || budget_.row == nullptr);
+    state("Budget", "budget", "beyond the flux through the sides", budget_);
+
+    const auto lost = std::ranges::find_if(
+        rows_, [](const FrameRow& row) { return std::isnan(mass::figures_of(row).density.sum); });
+    if (lost != rows_.end()) {
+      report_.set("first_nan.sample", lost->frame.sample);
+      report_.set("first_nan.frame", lost->frame.time);
+      report_.line("NaN",
+                   "or infinity, first in sample {first_nan.sample}, frame {first_nan.frame}");
+      verdicts_.push_back(Verdict::violation);
+    }
+    Index negatives = 0;
+    for (const FrameRow& row : rows_)
+      negatives += static_cast<Index>(mass::figures_of(row).negatives);
+    report_.set("negative.count", negatives);
+    if (negatives == 0) return;
+    const FrameRow& worst = *std::ranges::max_element(
+        rows_, {}, [](const FrameRow& row) { return mass::figures_of(row).most_negative.value; });
+    report_.set("negative.lowest", -mass::figures_of(worst).most_negative.value);
+    report_.set("negative.place", place(mass::figures_of(worst).most_negative));
+    report_.set("negative.sample", worst.frame.sample);
+    report_.set("negative.frame", worst.frame.time);
+    report_.line("Negative",
+                 "values: {negative.count}; the lowest is {negative.lowest} at ({negative.place}) "
+                 "in sample {negative.sample}, frame {negative.frame}");
+  }
+
+  void judge_flow(bool has_density) {
+    Finding residual;
+    double travel = 0;
+    Peak divergence;
+    double outflow = 0;
+    const double precision =
+        has_density ? std::max(precision_, tasks_[0].flow[0].precision()) : precision_;
+    for (const FrameRow& row : rows_) {
+      const Figures now = mass::figures_of(row);
+      if (!(std::abs(now.outflow) <= std::abs(outflow))) outflow = now.outflow;
+      if (now.divergence.value > divergence.value) divergence = now.divergence;
+      if (now.has_residual == 0) continue;
+      travel = std::max(travel, now.travel);
+      Verdict verdict = judge(now.residual, options_.tolerance, precision);
+      if (now.travel > 1 && !std::isnan(now.residual.value)) verdict = Verdict::cannot_judge;
+      // What project_divfree promises is enough, though the terms be small or the field rough.
+      if (!has_density &&
+          now.divergence.value <= options_.tolerance.value_or(default_tolerance(precision)))
+        verdict = Verdict::pass;
+      residual.add(row, now.residual, verdict);
+    }
+    report_.set("net_flux", outflow);
+    report_.line("Outflow", "{net_flux} net, where it is largest");
+    column("net_flux", [](const FrameRow& row) { return mass::figures_of(row).outflow; });
+    if (!has_density) {
+      report_.set("divergence.value", divergence.value);
+      report_.set("divergence.place", place(divergence));
+      report_.line("Divergence", "{divergence.value} relative, at ({divergence.place})");
+    }
+    state("Residual", has_density ? "continuity" : "residual", "of the size of its terms",
+          residual);
+    if (travel <= 1) return;
+    report_.set("continuity.travel", travel);
+    report_.note(
+        fmt::format("between frames, the density's pattern moves {:.2g} times its own length "
+                    "scale. Save frames more often to judge continuity",
+                    travel));
+  }
+
+  Job& job_;
+  Report& report_;
+  const CheckMassOptions& options_;
+  const std::vector<Task>& tasks_;
+  const std::vector<FrameRow>& rows_;
+  double precision_;
+  Finding drift_, budget_;
+  std::vector<Verdict> verdicts_;
+};
+
+/// With no field named, a result of divfree is checked for what it was made to obey.
+void recall_fields(CheckMassOptions& options, Record record) {
+  if (!(options.density + options.velocity + options.momentum).empty()) return;
+  if (record["program"] == "enforce_mass") options.density = record["field"];
+  if (record["program"] != "project_divfree") return;
+  options.velocity = record["field"];
+  options.density = record["density"];
+}
+
+}  // namespace
+
+ExitCode check_mass_files(const Comm& world, CheckMassOptions options, std::ostream& out) {
+  const Record record = recorded_settings(world, options.common);
+  recall_fields(options, record);
+  mass::choose_field(options);
+  if (options.mass == "budget" || (!options.mass.empty() && !options.reference.empty())) {
+    refuse(
+        "the mass has one thing to be compared with. Give --mass a total, or --reference; a "
+        "velocity adds the budget by itself");
+  }
+  if (options.density.empty() && !(options.mass + options.reference).empty())
+    refuse("--mass and --reference are about a density. Pass --density NAME");
+  Record settings = record;
+  settings.erase("field");
+  if (record.contains("field") && record.at("field") != options.common.read.field)
+    std::erase_if(settings, [](const auto& entry) {
+      return entry.first == "scale" || entry.first == "offset";
+    });
+  const std::vector<std::string> recalled = use_recorded_settings(options.common, settings);
+
+  Job job(world, options.common, "check_mass", out);
+  std::vector<Task> tasks;
+  job.describe([&](Case& one) {
+    if (!recalled.empty())
+      one.spec.facts.push_back(
+          {"Recorded", fmt::format("--{}", fmt::join(recalled, ", --")), "/divfree"});
+    Task& task = tasks.emplace_back(mass::describe_task(one, options));
+    if (!options.reference.empty())
+      task.reference = describe_companion(one.spec, options.reference, "--reference", true);
+  });
+  const bool has_flow = !(options.velocity + options.momentum).empty();
+  OutputPlan plan{.vtk_arrays = {options.density.empty() ? "velocity" : "density"},
+                  .other_inputs = mass::files_of(tasks)};
+  if (has_flow) plan.vtk_arrays.emplace_back("residual");
+  if (!job.start(plan, [&](std::size_t /*index*/) {
+        return has_flow ? Job::Needs{5, 90} : Job::Needs{1, 1};
+      }))
+    return ExitCode::done;
+  mass::Measure measure(tasks, true);
+  const std::vector<FrameRow> rows = job.run(measure);
+  return job.finish(exit_code(Judge(job, options, tasks, rows).conclude()));
+}
+
+}  // namespace divfree

@@ -1,0 +1,176 @@
+#include "divfree/run/mass/measure.hpp"
+
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "divfree/run/time_derivative.hpp"
+
+namespace divfree::mass {
+namespace {
+
+using Packed = std::array<double, sizeof(Figures) / sizeof(double)>;
+
+double total(const Slab& values) {
+  return values.comm().sum(std::reduce(values.values().begin(), values.values().end()));
+}
+
+double ratio(double part, double whole) { return part == 0 ? 0 : part / whole; }
+
+}  // namespace
+
+Figures figures_of(const FrameRow& row) {
+  Packed packed{};
+  std::ranges::copy(row.figures, packed.begin());
+  return std::bit_cast<Figures>(packed);
+}
+
+void Measure::begin_case(const Stage& stage) {
+  task_ = &tasks_[stage.index];
+  series_ = series_of(stage.one);
+  if (task_->reference) reference_.emplace(stage.comm, *task_->reference);
+  if (task_->flow.empty()) return;
+  density_.emplace(stage.comm, task_->density, is_local_ ? 2 : 0);
+  flow_.emplace(stage.comm, task_->flow, is_local_ ? 2 : 0);
+}
+
+void Measure::load(const Frames& batch) {
+  if (reference_) reference_->load(batch);
+  if (!flow_) return;
+  density_->load(batch);
+  flow_->load(batch);
+}
+
+void Measure::prepare(const Stage& stage) {
+  volume_ = total(stage.geometry.volumes());
+  if (flow_ || stage.one.spec.is_vector) meter_ = make_meter(stage, *task_);
+}
+
+void Measure::measure_density(const Stage& stage, Frame frame, Figures& figures) const {
+  const Slab& values = stage.field[frame][0];
+  const Slab& volumes = stage.geometry.volumes();
+  figures.density = integrate(values, volumes);
+  const StoredField& stored = stage.field.stored();
+  figures.rounding = stored.precision() / 2 *
+                     (figures.density.magnitude + std::abs(stored.scaling(0).offset) * volume_);
+  if (reference_) {
+    figures.reference = integrate((*reference_)[frame][0], volumes);
+    figures.rounding += reference_->stored().precision() / 2 * figures.reference.magnitude;
+  }
+  if (!is_local_ || figures.density.lowest >= 0) return;
+  Index worst = 0;
+  for (Index p = 0; p < values.size(); ++p) {
+    const double value = volumes.values()[p] > 0 ? values.values()[p] : 0;
+    figures.negatives += value < 0 ? 1 : 0;
+    if (-value > figures.most_negative.value)
+      std::tie(figures.most_negative.value, worst) = std::pair(-value, p);
+  }
+  if (figures.negatives > 0) figures.most_negative.place = stage.geometry.position(worst);
+  figures.negatives = stage.comm.sum(figures.negatives);
+  figures.most_negative = highest(stage.comm, figures.most_negative);
+}
+
+Field Measure::flux(Frame frame) const {
+  const Field& flow = flow_->holder(frame)[frame];
+  return task_->is_momentum ? copy_of(flow) : meter_->times(flow, density(frame));
+}
+
+Slab Measure::measure_divergence(const Field& velocity, double precision, Figures& figures) const {
+  Slab balance = meter_->balance(velocity);
+  const FluxMeter::Terms terms = meter_->terms(velocity);
+  const std::vector<double> speeds = meter_->constraint().speeds(velocity);
+  figures.outflow = meter_->outflow(velocity);
+  figures.divergence = meter_->constraint().relative_divergence(balance, speeds);
+  figures.residual = {
+      ratio(meter_->norm(balance), terms.size),
+      ratio(terms.truncation + terms.closure + 2 * precision * terms.rounding, terms.size)};
+  if (std::isinf(std::ranges::max(speeds))) figures.residual.value = figures.divergence.value = NAN;
+  figures.has_residual = 1;
+  return balance;
+}
+
+/// Over the span of three frames, the mass of each control volume must change by the time integral
+/// of its outflow. Simpson's rule takes that; its difference from the trapezoid rule bounds its
+/// error.
+Slab Measure::measure_continuity(const Stage& stage, Frame frame, const FluxMeter::Terms& terms,
+                                 Figures& figures) const {
+  const SparseConstraint& constraint = meter_->constraint();
+  const std::vector<WeightedFrame> near = time_derivative(series_, frame);
+  Slab residual = constraint.make_balance();
+  if (near.empty()) return residual;
+  const double span = near.back().lapse - near.front().lapse;
+  const double a = (near[1].lapse - near[0].lapse) / span;
+  const double b = 1 - a;
+  const std::vector simpson = near.size() == 2
+                                  ? std::vector{0.5, 0.5}
+                                  : std::vector{(2 - b / a) / 6, 1 / (6 * a * b), (2 - a / b) / 6};
+  const std::vector coarser =
+      near.size() == 2 ? std::vector{1.0, 0.0} : std::vector{a / 2, 0.5, b / 2};
+
+  const Slab first_mass = constraint.integrate(density(near.front().frame));
+  residual.add(1 / span, constraint.integrate(density(near.back().frame)));
+  residual.add(-1 / span, first_mass);
+  const double size = meter_->norm(residual) + terms.size;
+  Slab time_error = constraint.make_balance();
+  for (std::size_t k = 0; k < near.size(); ++k) {
+    const Slab outflow = meter_->balance(flux(near[k].frame));
+    residual.add(simpson[k], outflow);
+    time_error.add(simpson[k] - coarser[k], outflow);
+    if (near[k].lapse != 0) continue;
+    const Field& flow = flow_->holder(frame)[frame];
+    const Field velocity =
+        task_->is_momentum ? meter_->times(flow, density(frame), true) : copy_of(flow);
+    figures.travel =
+        std::max(a, b) * span * meter_->transport_rate(density(frame), velocity, outflow);
+  }
+  const double precision = std::max(stage.field.stored().precision(), task_->flow[0].precision());
+  const double rounding = 2 * precision * (terms.rounding + meter_->norm(first_mass) / span);
+  figures.residual = {
+      ratio(meter_->norm(residual), size),
+      ratio(meter_->norm(time_error) + terms.truncation + terms.closure + rounding, size)};
+  figures.has_residual = 1;
+  return residual;
+}
+
+std::vector<double> Measure::process(const Stage& stage, Frame frame) {
+  const Stopwatch clock;
+  const Field& field = stage.field[frame];
+  Figures figures;
+  std::optional<Slab> residual;
+  std::vector<ExportArray> arrays;
+  if (stage.one.spec.is_vector) {
+    residual = measure_divergence(field, stage.field.stored().precision(), figures);
+    arrays.push_back({"velocity", true, [&](int c, Slab& values) {
+                        meter_->constraint().point_view()->component(field, c, values);
+                      }});
+  } else {
+    measure_density(stage, frame, figures);
+    arrays.push_back({"density", false, [&](int /*c*/, Slab& values) { values.assign(field[0]); }});
+  }
+  if (flow_) {
+    const Field own = flux(frame);
+    figures.balanced_mass = total(meter_->constraint().integrate(field[0]));
+    figures.outflow = meter_->outflow(own);
+    if (is_local_) {
+      const FluxMeter::Terms terms = meter_->terms(own);
+      // By Cauchy and Schwarz, an error of this norm adds up to no more than this.
+      const bool is_closed = figures.outflow == 0;
+      figures.outflow_error =
+          is_closed ? 0
+                    : std::sqrt(volume_) *
+                          (terms.truncation + task_->flow[0].precision() * terms.rounding);
+      residual = measure_continuity(stage, frame, terms, figures);
+    }
+  }
+  if (residual) {
+    arrays.push_back({"residual", false, [&](int /*c*/, Slab& values) {
+                        meter_->constraint().point_view()->divergence(*residual, values);
+                      }});
+  }
+  stage.seconds.check += clock.seconds();
+  stage.export_frame(frame, arrays);
+  const auto packed = std::bit_cast<Packed>(figures);
+  return {packed.begin(), packed.end()};
+}
+
+}  // namespace divfree::mass

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "divfree/check/verdict.hpp"
+#include "divfree/domain/totals.hpp"
+#include "divfree/io/series_reader.hpp"
+#include "divfree/run/mass/task.hpp"
+
+namespace divfree::mass {
+
+/// What one frame shows. Only doubles, so that it travels between ranks as such.
+struct Figures {
+  Totals density, reference;
+  double rounding = 0;  ///< The most that storing the density can have changed its total.
+  double negatives = 0;
+  Peak most_negative;
+
+  /// The mass in the control volumes that have a balance, and its net outflow.
+  double balanced_mass = 0;
+  double outflow = 0;
+  double outflow_error = 0;
+  /// Of the continuity equation, or of the divergence if there is no density.
+  Measured residual;
+  double travel = 0;  ///< In length scales of the density's pattern, between frames.
+  double has_residual = 0;
+  Peak divergence;
+};
+
+[[nodiscard]] Figures figures_of(const FrameRow& row);
+
+/// Measures from the stored values alone.
+class Measure : public Pass {
+public:
+  /// `is_local` also asks for the residual at each point.
+  Measure(const std::vector<Task>& tasks, bool is_local) : tasks_(tasks), is_local_(is_local) {}
+
+  void begin_case(const Stage& stage) override;
+  void load(const Frames& batch) override;
+  void prepare(const Stage& stage) override;
+  std::vector<double> process(const Stage& stage, Frame frame) override;
+
+private:
+  void measure_density(const Stage& stage, Frame frame, Figures& figures) const;
+  [[nodiscard]] const Slab& density(Frame frame) const { return density_->holder(frame)[frame][0]; }
+  [[nodiscard]] Field flux(Frame frame) const;
+  /// Each returns the residual of every control volume.
+  Slab measure_divergence(const Field& velocity, double precision, Figures& figures) const;
+  Slab measure_continuity(const Stage& stage, Frame frame, const FluxMeter::Terms& terms,
+                          Figures& figures) const;
+
+  const std::vector<Task>& tasks_;
+  bool is_local_;
+  const Task* task_ = nullptr;
+  std::vector<const FieldSpec*> series_;
+  std::optional<SeriesReader> density_, flow_;
+  std::optional<FrameReader> reference_;
+  std::unique_ptr<FluxMeter> meter_;
+  double volume_ = 0;
+};
+
+}  // namespace divfree::mass

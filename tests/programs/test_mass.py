@@ -1,0 +1,224 @@
+"""check_mass and enforce_mass, against closed forms and SciPy."""
+
+import csv
+import math
+from functools import partial
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from mesh_support import geometry, node_weights, square
+from scipy.optimize import brentq
+from support import assert_close, load, mesh, noise, project, refusal, save
+from vtk_support import read_series, values_and_positions
+
+check = partial(project, program="check_mass")
+enforce = partial(project, program="enforce_mass")
+LINE = "--density rho --axes t,x --spacing 1"
+RANKS = pytest.mark.parametrize("ranks", [1, 2, 3])
+
+
+@RANKS
+def test_totals_use_the_domains_own_weights(ranks):
+    x, y = np.array([0, 1, 3, 7.0]), np.array([0, 2, 3.0])
+    rho = 2 + noise(2, 3, 4, 3)
+    save(rho=rho, x=x, y=y, mask=rho[0, 0] > 2)
+    options = "--density rho --axes n,t,x,y"
+    mass = check(f"{options} --coords x,y --location nodes", ranks, code=1)["mass"]
+    assert_close(mass, np.trapezoid(np.trapezoid(rho, y), x))
+    assert_close(check(f"{options} --spacing 0.5", ranks, code=1)["mass"], rho.sum(axis=(2, 3)) / 4)
+    masked = check(f"{options} --spacing 1 --mask mask", ranks, code=1)["mass"]
+    assert_close(masked, rho[..., rho[0, 0] > 2].sum(axis=2))
+
+
+@pytest.mark.parametrize("on_cells", [False, True])
+def test_totals_on_a_mesh_are_checked_and_repaired(on_cells):
+    points, cells, _ = square(6)
+    weights = geometry(points, cells)[0] if on_cells else node_weights(points, cells)
+    rho = 2 + noise(3, len(weights))
+    save(rho=rho, points=points, cells=cells)
+    options = "--density rho --axes t,p --points points --cells cells"
+    assert_close(check(options, 2, code=1)["mass"], [rho @ weights])
+    enforce(f"{options} --mass 1", 3)
+    assert_close(load("rho"), rho + 1 - (rho @ weights)[:, None])
+    assert check("--mass 1", source="out.h5")["verdict"] == "pass"
+
+
+@RANKS
+def test_sums_are_compensated(ranks):
+    rho = np.r_[1e16, np.ones(1000), -1e16, noise(77)]
+    save(rho=[rho, rho[::-1]])
+    report = check(f"{LINE} --ranks-per-frame {ranks}", ranks)
+    assert report["mass"] == [2 * [pytest.approx(math.fsum(rho), abs=1e-9)]]
+
+
+def test_drift_against_the_first_frame_a_total_or_a_reference():
+    wave = np.sin(np.arange(16) * np.pi / 8)
+    save(rho=[1 + wave, 1.001 - wave], zero=[wave, 1e-3 + wave], totals=[16, 16.016])
+    assert check(LINE, code=1)["drift"]["value"] == pytest.approx(1e-3)
+    assert check(f"{LINE} --tol 2e-3")["verdict"] == "pass"
+    assert check(f"{LINE} --mass 32", code=1)["drift"]["value"] == pytest.approx(0.5)
+    check(f"{LINE} --mass totals")
+    check(f"{LINE} --reference rho")
+    zero_mean = check(LINE.replace("rho", "zero"), code=1)
+    assert zero_mean["drift"]["value"] == pytest.approx(0.016 / np.abs(wave).sum())
+    check(f"{LINE} --frames 0", code=4)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4"])
+def test_rounding_of_the_stored_type_is_not_accused(dtype):
+    rho = 1 + 0.1 * noise(20, 8)
+    save(rho=(rho / rho.sum(axis=1, keepdims=True)).astype(dtype))
+    check(LINE)
+    assert check(f"{LINE} --tol 1e-12", code=4)["verdict"] == "cannot judge"
+
+
+@RANKS
+def test_nan_and_negative_values_are_located(ranks):
+    rho = np.ones((2, 4, 6))
+    rho[1, 2:, 3] = np.nan
+    rho[0, 1, 4:] = [-3, 5]
+    save(rho=rho)
+    report = check("--density rho --axes n,t,x --spacing 0.5", ranks, code=1)
+    assert report["first_nan"] == {"sample": 1, "frame": 2}
+    assert report["negative"] == {"count": 1, "lowest": -3, "place": [2], "sample": 0, "frame": 1}
+
+
+def advected(times, speed=1.0, n=48):
+    """A sine that is carried along x through a box, whose density is exact."""
+    t, x, y = mesh(times, (np.arange(n) + 0.5) / n, (np.arange(8) + 0.5) / 8)
+    rho = 2 + np.sin(2 * np.pi * (x - t)) + 0 * y
+    u = np.stack([np.full_like(rho, speed), 0 * rho], axis=1)
+    save(rho=rho, u=u, m=u * rho[:, None], t=times)
+    return f"--density rho --axes t,c,x,y --spacing 1/{n},1/8 --location centres --time t"
+
+
+@RANKS
+@pytest.mark.parametrize("flow", ["--velocity u", "--momentum m"])
+def test_continuity_passes_fails_or_cannot_be_judged(flow, ranks):
+    report = check(f"{advected(np.linspace(0, 0.5, 21) ** 1.2)} {flow} --bc periodic", ranks)
+    assert report["continuity"]["value"] < report["continuity"]["floor"] < 0.02
+    report = check(f"{advected(np.linspace(0, 0.5, 21), 1.2)} {flow} --bc periodic", ranks, code=1)
+    assert report["continuity"]["value"] == pytest.approx(0.2 / 2.2, rel=0.05)
+    report = check(f"{advected(np.arange(8) / 4)} {flow} --bc periodic", ranks, code=4)
+    assert report["continuity"]["travel"] == pytest.approx(np.pi / 2)
+    assert report["budget"]["verdict"] == "pass"
+
+
+@RANKS
+def test_the_budget_allows_for_flux_through_the_sides(ranks):
+    t, x = mesh(np.linspace(0, 1, 41), np.linspace(0, 1, 33))
+    rho = np.exp(x - t)
+    save(rho=rho, u=np.ones((33, 1)), leaky=rho * (1 - 0.05 * t))
+    options = "--axes t,x --spacing 1/32 --location nodes --dt 0.025 --velocity u"
+    report = check(f"{options} --density rho", ranks)
+    assert report["drift"]["value"] == pytest.approx(1 - np.exp(-1))
+    assert report["budget"]["value"] < 1e-4
+    assert check(f"{options} --density leaky", ranks, code=1)["budget"]["verdict"] == "violation"
+    enforce(f"{options} --density rho --mass budget", ranks)
+    outflow = rho[:, -1] - rho[:, 0]
+    lost = np.r_[0, np.cumsum(outflow[1:] + outflow[:-1]) * 0.0125]
+    assert_close(np.trapezoid(load("rho"), dx=1 / 32), np.trapezoid(rho[0], dx=1 / 32) - lost)
+
+
+def test_a_staggered_flow_beside_its_density():
+    t, x, y = mesh(np.linspace(0, 0.2, 11), *2 * [(np.arange(24) + 0.5) / 24])
+    save(rho=np.exp(-t) + 0 * x, u=np.arange(25)[:, None] / 24 + np.zeros(24), v=np.zeros((24, 25)))
+    report = check(
+        "--density rho --velocity u,v --axes t,x,y --spacing 1/24 --location faces --dt 0.02", 2
+    )
+    assert report["continuity"]["value"] < 1e-6
+    assert report["net_flux"] == pytest.approx(1)
+
+
+def test_a_velocity_alone_and_the_settings_that_a_result_records():
+    x, y = mesh(*2 * [np.linspace(0, 1, 33)])
+    smooth = np.array([np.sin(3 * x) * np.cos(2 * y), -1.5 * np.cos(3 * x) * np.sin(2 * y)])
+    save(u=smooth + [0.2 * x, 0 * y], smooth=smooth, noisy=smooth + 0.1 * noise(2, 33, 33))
+    options = "--axes c,x,y --spacing 1/32 --location nodes"
+    assert check(f"--velocity u {options}", 2, code=1)["net_flux"] == pytest.approx(0.2, abs=1e-3)
+    check(f"--velocity smooth {options}")
+    check(f"--velocity noisy {options}", code=1)
+    project(f"--field noisy {options} --bc y=wall --scheme central4")
+    assert check("", 3, "out.h5")["divergence"]["value"] < 1e-10
+
+
+def test_table_plot_and_export_keep_names_as_text():
+    name = '=a<&"é'
+    save(**{f"{name}/rho": [[1, 2.0], [1, 3.0]]})
+    check(f"{LINE} --each '*' --dt 0.5 --csv a.csv --plot a.svg --vtk a.pvd", code=1)
+    with open("a.csv", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [(row["group"], row["time"], row["mass"]) for row in rows] == [
+        (f"/{name}", "0.0", "3.0"),
+        (f"/{name}", "0.5", "4.0"),
+    ]
+    assert f"/{name}, sample 0" in [text.text for text in ElementTree.parse("a.svg").iter()]
+    series = read_series(next(Path().glob("*.pvd")))
+    assert_close(values_and_positions(series[0.5], "density")[0], [1, 3])
+
+
+def test_total_and_bound_hold_at_once():
+    save(rho=[[-1, 2, 3.0]])
+    enforce(f"{LINE} --mass 4 --min 0")
+    assert_close(load("rho"), [[0, 1.5, 2.5]], 0)
+
+
+@RANKS
+@pytest.mark.parametrize(("dtype", "rounding"), [("f8", 1e-13), ("f4", 2**-24)])
+def test_the_nearest_field_within_bounds(dtype, rounding, ranks):
+    x = np.cumsum(np.exp(noise(41, seed=2)))
+    rho, weights = (0.2 + 0.3 * noise(3, 40)).astype(dtype), np.diff(x)
+    save(rho=rho, x=x)
+    options = "--density rho --axes t,x --coords x --location centres --min 0.03 --max 0.6"
+    enforce(f"{options} --ranks-per-frame {ranks}", ranks)
+    fixed, mass = load("rho").astype(float), rho[0].astype(float) @ weights
+    for old, new in zip(rho.astype(float), fixed):
+        shift = brentq(lambda mu, old=old: np.clip(old + mu, 0.03, 0.6) @ weights - mass, -9, 9)
+        assert_close(new, np.clip(old + shift, 0.03, 0.6), 1e-7)
+        assert new @ weights == pytest.approx(mass, rel=rounding, abs=0)
+    assert fixed.min() >= 0.03 and fixed.max() <= 0.6
+
+
+def test_rescaling_normalises_a_probability_and_leaves_masked_values():
+    rho = np.abs(noise(2, 9))
+    rho[:, 0] = np.nan
+    save(rho=rho, mask=np.arange(9) > 0)
+    enforce(f"{LINE} --mass 1 --method scale --mask mask", 2)
+    assert_close(load("rho"), rho / np.nansum(rho, axis=1, keepdims=True), 1e-15)
+
+
+def test_ten_thousand_float32_frames_do_not_drift():
+    rho = (1 + 0.2 * noise(10_000, 4)).astype(np.float32)
+    save(rho=rho)
+    enforce(LINE, 2)
+    totals = load("rho").astype(float).sum(axis=1)
+    assert np.abs(totals / rho[0].astype(float).sum() - 1).max() <= 2**-24
+
+
+def test_a_series_keeps_the_total_of_its_first_file():
+    save("a.h5", rho=[1, 2, 3.0])
+    save("b.h5", rho=[2, 3, 4.0])
+    enforce("--density rho --axes x --spacing 1", 2, "a.h5 b.h5", "fixed/")
+    assert_close(load("rho", "fixed/b.h5"), [1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    ("program", "options", "cause"),
+    [
+        ("enforce_mass", "--mass 4 --min 2", "no field between 2 and inf has the total 4"),
+        ("enforce_mass", "--max 0.5", "Widen"),
+        ("enforce_mass", "--mass -1 --method scale", "no positive factor"),
+        ("enforce_mass", "--mass budget", "--velocity"),
+        ("enforce_mass", "--method clip", "nearest, scale"),
+        ("enforce_mass", "--frames 1:", "NaN at index [2, 1]"),
+        ("check_mass", "--mass 1 --reference rho", "one thing"),
+        ("check_mass", "--velocity rho", "--dt"),
+        ("check_mass", "--plot a.png", ".svg"),
+    ],
+)
+def test_refusals(program, options, cause):
+    save(rho=[[1, 2, 3.0], [1, 2, 3], [1, np.nan, 3]])
+    output = "-o out.h5" if program == "enforce_mass" else ""
+    assert cause in refusal(f"in.h5 {LINE} {options} {output}", 2, program=program)
