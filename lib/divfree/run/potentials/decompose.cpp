@@ -1,0 +1,202 @@
+#include <cmath>
+
+#include "divfree/enforce/curl_fit.hpp"
+#include "divfree/enforce/projector.hpp"
+#include "divfree/io/option_text.hpp"
+#include "divfree/operators/grid_constraint.hpp"
+#include "divfree/operators/sparse_constraint.hpp"
+#include "divfree/run/potentials.hpp"
+#include "divfree/run/potentials/results.hpp"
+
+namespace divfree {
+namespace {
+
+constexpr std::array<const char*, 3> part_names{"solenoidal", "irrotational", "harmonic"};
+
+/// NaN on the values that do not count and, for collocated ones, on those that share a face with
+/// them.
+Field blocked_values(const Grid& grid, const SparseConstraint& constraint) {
+  Field blocked = constraint.make_field();
+  for_each_value(blocked,
+                 [&](Index number, double& value) { value = constraint.counts(number) ? 0 : NAN; });
+  if (grid.location == Location::faces) return blocked;
+  Field wider = copy_of(blocked);
+  for (int c = 0; c < grid.dimension(); ++c) {
+    std::vector<Stencil> factors;
+    for (const Axis& axis : grid.axes) factors.push_back(Stencil::identity(axis.size()));
+    const AxisOperator op = central2_operator(grid.axes[c], grid.location);
+    factors[c] = op.rows_to_points * op.difference;
+    TensorProduct(blocked[c].comm(), factors).apply(blocked[c], wider[c], Store::add);
+  }
+  return wider;
+}
+
+SparseMatrix corner_means(const Comm& comm, const MeshDomain& cells, Index local_nodes) {
+  SparseRows rows;
+  const Range own = FlatLayout(comm, {cells.shape}).own();
+  for (Index cell = own.begin; cell < own.end; ++cell) {
+    const std::size_t corners = shape_of(shape_of(cells.mesh.types[cell]).linear).nodes.size();
+    for (const Index node : cells.mesh.cell(cell).first(corners))
+      rows.add(node, 1.0 / static_cast<double>(corners));
+    rows.end_row();
+  }
+  return {comm, rows, local_nodes};
+}
+
+/// A case's results are the three parts, the potential of the first, and that of the second.
+class Decompose : public Pass {
+public:
+  explicit Decompose(const std::vector<std::optional<Scheme>>& schemes) : schemes_(schemes) {}
+
+  void prepare(const Stage& stage) override {
+    fit_.reset();
+    projector_.reset();
+    sparse_.reset();
+    to_cells_.reset();
+    const FieldSpec& spec = stage.one.spec;
+    const Domain* domain = stage.geometry.domain();
+    std::optional<Field> blocked;
+    if (domain == nullptr) {
+      const MeshDomain cells = potentials::cell_domain(stage);
+      potentials_ = make_potentials(stage.comm, cells, spec.mesh->node_shape);
+      constraint_ = sparse_ = std::make_shared<SparseConstraint>(discretise(stage.comm, cells));
+      if (spec.grid.location == Location::nodes)
+        to_cells_ = corner_means(stage.comm, cells, stage.geometry.volumes().size());
+    } else {
+      const Scheme scheme = *schemes_[stage.index];
+      potentials_ = make_potentials(*domain, scheme);
+      if (stage.geometry.states() == nullptr) {
+        constraint_ = std::make_shared<GridConstraint>(*domain, scheme);
+      } else {
+        constraint_ = sparse_ = std::make_shared<SparseConstraint>(
+            discretise(*domain, scheme, stage.geometry.states()));
+        blocked = blocked_values(domain->grid(), *sparse_);
+      }
+    }
+    projector_.emplace(constraint_, ProjectorOptions{.tolerance = sparse_ ? 1e-11 : 1e-12,
+                                                     .keep_multiplier = true});
+    fit_.emplace(potentials_, *constraint_, blocked ? &*blocked : nullptr);
+  }
+
+  /// The figures are the energies of the three parts, and of the input.
+  std::vector<double> process(const Stage& stage, Frame frame) override {
+    const Stopwatch clock;
+    const Field& stored = stage.field[frame];
+    const auto counts = [&](Index number) { return !sparse_ || sparse_->counts(number); };
+    potentials::require_finite(stage, frame, [&](Index number) {
+      return to_cells_ ? stage.geometry.counts(number % stored[0].size()) : counts(number);
+    });
+    Field& solenoidal = stage.writers[0][frame];
+    Field& irrotational = stage.writers[1][frame];
+    Field& harmonic = stage.writers[2][frame];
+    if (!to_cells_) assign(harmonic, stored);
+    for (std::size_t c = 0; to_cells_ && c < stored.size(); ++c)
+      to_cells_->multiply(stored[c].values(), harmonic[c].values());
+    Field u = copy_of(harmonic);
+    for_each_value(u, [&](Index number, double& value) { value = counts(number) ? value : 0; });
+
+    Field rest = constraint_->make_field();
+    const double scale = std::ranges::max(projector_->project(u, rest).speeds);
+    const Field potential = fit_->nearest(rest);
+    assign(solenoidal, potentials_.curl(potential));
+    assign(irrotational, u);
+    for (std::size_t c = 0; c < u.size(); ++c) {
+      irrotational[c].add(-1, rest[c]);
+      harmonic[c].add(-1, irrotational[c]);
+      harmonic[c].add(-1, solenoidal[c]);
+    }
+    assign(stage.writers[3][frame], potential);
+    const std::shared_ptr<const PointView> view = constraint_->point_view();
+    Slab& phi = stage.writers[4][frame][0];
+    view->multiplier(projector_->multiplier(), phi);
+    stage.seconds.solve += clock.seconds();
+
+    std::vector<ExportArray> arrays;
+    std::vector<double> energies;
+    for (const Field* part : {&solenoidal, &irrotational, &harmonic, &u}) {
+      const char* name = part == &u ? "velocity" : part_names.at(arrays.size());
+      arrays.push_back(
+          {name, true, [&, part](int c, Slab& values) { view->component(*part, c, values); }});
+      energies.push_back(std::pow(constraint_->norm(*part, scale), 2) / 2);
+    }
+    arrays.push_back({"phi", false, [&](int /*c*/, Slab& values) { values.assign(phi); }});
+    stage.export_frame(frame, arrays);
+    return energies;
+  }
+
+private:
+  const std::vector<std::optional<Scheme>>& schemes_;
+  Potentials potentials_;
+  std::shared_ptr<Constraint> constraint_;
+  std::shared_ptr<SparseConstraint> sparse_;
+  std::optional<SparseMatrix> to_cells_;
+  std::optional<Projector> projector_;
+  std::optional<CurlFit> fit_;
+};
+
+void report_energies(Job& job, const std::vector<FrameRow>& rows) {
+  Report& report = job.report();
+  job.report_frames(rows);
+  std::array<double, 4> means{};
+  for (std::size_t k = 0; k < means.size(); ++k) {
+    std::vector<double> values;
+    for (const FrameRow& row : rows)
+      means.at(k) += values.emplace_back(row.figures[k]) / static_cast<double>(rows.size());
+    const std::string name = k < part_names.size() ? part_names.at(k) : "total";
+    report.set("frames.energy." + name, values);
+    report.set("energy." + name, means.at(k));
+  }
+  report.line("Energy",
+              rows.size() == 1 ? "{energy.total}" : "{energy.total}, as a mean over the frames");
+  for (std::size_t k = 0; k < part_names.size(); ++k) {
+    report.set(fmt::format("share.{}", part_names.at(k)),
+               means.back() > 0 ? means.at(k) / means.back() : 0);
+    report.line("", fmt::format("{0} {{energy.{0}}} ({{share.{0}:%}})", part_names.at(k)));
+  }
+}
+
+}  // namespace
+
+ExitCode decompose_files(const Comm& world, const DecomposeOptions& options, std::ostream& out) {
+  world.fail_together([&] {
+    for (const auto& [key, kind] : parse_assignments(options.common.read.bc, "--bc")) {
+      if (kind == "fixed" || kind == "noslip")
+        refuse("a decomposition holds no values, so a side cannot be {}. Make it a wall or open",
+               kind);
+    }
+  });
+  Job job(world, options.common, "decompose_field", out);
+  std::vector<std::optional<Scheme>> schemes;
+  OutputPlan plan{.vtk_arrays = {"velocity", part_names[0], part_names[1], part_names[2], "phi"}};
+  job.describe([&](Case& one) {
+    FieldSpec& spec = one.spec;
+    const std::optional<Scheme> scheme =
+        schemes.emplace_back(choose_scheme(spec, options.common.read));
+    const Shape points = spec.mesh ? spec.mesh->cell_shape : spec.grid.shape();
+    const Shape corners = spec.mesh ? spec.mesh->node_shape : potential_shape(spec.grid, *scheme);
+    std::vector<ResultField>& fields = plan.fields.emplace_back();
+    const auto add = [&](const char* name, const std::vector<Shape>& shapes) {
+      fields.push_back(
+          potentials::new_field(one, std::filesystem::path(options.name) / name, shapes));
+    };
+    for (const char* name : part_names)
+      add(name, spec.mesh ? std::vector(spec.dimension, points) : spec.grid.component_shapes());
+    add(spec.dimension == 2 ? "psi" : "A", std::vector(spec.dimension == 2 ? 1 : 3, corners));
+    add("phi", {points});
+    if (spec.mesh && spec.grid.location == Location::nodes)
+      spec.advice.emplace_back(
+          "on a mesh the parts are cell values, so the field was first averaged to the cells");
+  });
+  plan.record["scheme"] = scheme_name(schemes[0]);
+  job.report().set("scheme", scheme_name(schemes[0]));
+  const auto needs = [&](std::size_t k) {
+    const FieldSpec& spec = job.cases()[k].spec;
+    return Job::Needs{13, spec.mesh || spec.mask || spec.solid ? 200.0 : 40.0};
+  };
+  if (!job.start(plan, needs)) return ExitCode::done;
+  Decompose pass(schemes);
+  report_energies(job, job.run(pass));
+  return job.finish(ExitCode::done);
+}
+
+}  // namespace divfree

@@ -1,0 +1,54 @@
+#include "divfree/run/potentials/results.hpp"
+
+#include <cmath>
+
+namespace divfree::potentials {
+
+ResultField new_field(Case& one, const std::string& name, const std::vector<Shape>& shapes) {
+  FieldSpec& spec = one.spec;
+  const std::string path = (std::filesystem::path(spec.scope.group) / name).lexically_normal();
+  if (path.ends_with('/') || path == "/divfree" || path.starts_with("/divfree/"))
+    refuse("--name '{}' cannot hold a dataset. Choose another", name);
+  if (has_object(spec.scope.file, path))
+    spec.advice.push_back(
+        fmt::format("the result's {} takes the place of the input's. --name keeps both", name));
+  if (spec.field.unflattened &&
+      std::ranges::count(shapes, *spec.field.unflattened) < std::ssize(shapes)) {
+    refuse(
+        "this scheme moves values to other points, which a flattened grid does not have. Use "
+        "--scheme spectral or central2");
+  }
+  const StoredField like = ResultField::replacing(spec.field, one.selected, true).stored;
+  const int count = static_cast<int>(shapes.size());
+  ResultField result = ResultField::beside(like, path, shapes[0], count);
+  if (count == 1) return result;
+  const std::vector<int> order = spec.xyz_order();
+  const bool is_one_dataset = std::ranges::count(shapes, shapes[0]) == count;
+  if (!is_one_dataset) result.stored.arrays.clear();
+  for (int place = 0; place < count; ++place) {
+    const int c = order[place];
+    result.stored.components[c] = {
+        is_one_dataset ? 0 : result.stored.arrays.size(), is_one_dataset ? place : 0, {}};
+    if (is_one_dataset) continue;
+    const std::string part = path + '/' + static_cast<char>('x' + spec.direction(c));
+    result.stored.arrays.push_back(ResultField::beside(like, part, shapes[c]).stored.arrays[0]);
+  }
+  return result;
+}
+
+MeshDomain cell_domain(const Stage& stage) {
+  const MeshDomain& given = *stage.geometry.mesh();
+  MeshDomain cells(given.mesh, Location::centres, stage.one.spec.mesh->cell_shape, given.kinds);
+  if (stage.exporter) stage.exporter = make_export(stage.comm, cells, false);
+  return cells;
+}
+
+void require_finite(const Stage& stage, Frame frame, const std::function<bool(Index)>& counts) {
+  const auto is_bad = [&](Index number, double value) {
+    return !std::isfinite(value) && counts(number);
+  };
+  if (const auto found = stage.field.find_bad_value(frame, is_bad))
+    refuse("{}. Repair it, or select other frames", *found);
+}
+
+}  // namespace divfree::potentials

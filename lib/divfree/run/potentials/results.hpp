@@ -1,0 +1,19 @@
+#pragma once
+
+#include "divfree/run/job.hpp"
+
+namespace divfree::potentials {
+
+/// A new float64 field in a case's group, with the shapes of its components in the order of the
+/// axes. It is one dataset with components last or, if their shapes differ, NAME/x, NAME/y, ...
+/// Adds a note to the facts if it takes the place of one of the input's.
+[[nodiscard]] ResultField new_field(Case& one, const std::string& name,
+                                    const std::vector<Shape>& shapes);
+
+/// The stage's mesh with values on its cells. An export follows it there. Collective.
+[[nodiscard]] MeshDomain cell_domain(const Stage& stage);
+
+/// @throws Error if the frame has a value that counts and is not finite. Collective.
+void require_finite(const Stage& stage, Frame frame, const std::function<bool(Index)>& counts);
+
+}  // namespace divfree::potentials
