@@ -1,0 +1,163 @@
+#include "divfree/enforce/polar.hpp"
+
+#include "divfree/base/error.hpp"
+#include "divfree/domain/vector3.hpp"
+#include "divfree/enforce/polar_curve.hpp"
+#include "divfree/enforce/polar_path.hpp"
+
+namespace divfree {
+
+using namespace vector3;
+
+namespace {
+
+using Values = std::span<const double>;
+
+void require_valid(Values times, Values radii, const PolarSettings& settings) {
+  if (times.size() != radii.size())
+    refuse("there are {} times for {} points. Give one for each", times.size(), radii.size());
+  if (times.size() < 2) refuse("one time gives no velocity. Give at least two");
+  if (!(settings.mass > 0)) refuse("the mass is {}. Give a positive one", settings.mass);
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    if (!std::isfinite(times[i]) || (i > 0 && times[i] <= times[i - 1]))
+      refuse("time {} is {}. Give finite times that strictly rise", i, times[i]);
+    if (!(radii[i] > 0) || std::isinf(radii[i])) {
+      refuse(
+          "the radius at t = {:.6g} is {:.6g}, where the angle has no meaning. Give a trajectory "
+          "with finite r > 0, measured from the centre of force",
+          times[i], radii[i]);
+    }
+  }
+}
+
+std::vector<double> logarithms(Values values) {
+  std::vector<double> result;
+  for (const double value : values) result.push_back(std::log(value));
+  return result;
+}
+
+/// v = ṙ e_r + L₀ / (m r) e_φ, so that m r × v = L₀ whatever the errors of ṙ and φ.
+void add_point(Orbit& orbit, double mass, double angle, double radius, double radial_speed) {
+  const Point outward = orbit.plane.outward(angle);
+  const Point velocity = radial_speed * outward +
+                         orbit.angular_momentum / (mass * radius) * orbit.plane.forward(angle);
+  if (!std::isfinite(length(velocity))) {
+    refuse(
+        "the motion overflows at r = {:.6g}. Check the units, and smooth radii that jump between "
+        "close times",
+        radius);
+  }
+  orbit.motion.positions.push_back(radius * outward);
+  orbit.motion.velocities.push_back(velocity);
+}
+
+/// The median slope of φ against ∫ dt / r², which is L / m. Chords over a twentieth of the points
+/// average noise out, and a stray point spoils only the few that span it.
+double typical_rate(Values angles, Values integral) {
+  const Index span = ceil_div(std::ssize(angles), 20);
+  std::vector<double> rates;
+  for (Index i = span; i < std::ssize(angles); ++i) {
+    if (integral[i] > integral[i - span])
+      rates.push_back((angles[i] - angles[i - span]) / (integral[i] - integral[i - span]));
+  }
+  return rates.empty() ? 0 : median(rates);
+}
+
+void keep_radius(Orbit& orbit, Values times, Values radii, Values integral, double mass) {
+  const double rate = orbit.angular_momentum / mass;
+  const std::vector<double> radial_speeds = slopes(times, radii);
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    add_point(orbit, mass, orbit.phi0 + rate * integral[i], radii[i], radial_speeds[i]);
+    if (i == 0) continue;
+    orbit.largest_turn =
+        std::max(orbit.largest_turn, std::abs(rate) * (integral[i] - integral[i - 1]));
+  }
+}
+
+void keep_path(Orbit& orbit, Values times, Values radii, std::vector<double> angles,
+               const PolarSettings& settings) {
+  constexpr double most_extrapolated = 0.1;
+  const double sense = angles.back() < angles.front() ? -1 : 1;
+  for (double& angle : angles) angle *= sense;
+  for (std::size_t i = 1; i < angles.size(); ++i) {
+    orbit.largest_turn = std::max(orbit.largest_turn, angles[i] - angles[i - 1]);
+    if (angles[i] > angles[i - 1]) continue;
+    refuse(
+        "the path stops or turns back at t = {:.6g}, which no constant angular momentum allows. "
+        "Use --keep radius",
+        times[i]);
+  }
+  PolarPath path(std::move(angles), logarithms(radii));
+  const double duration = times.back() - times.front();
+  // The L that covers the path exactly depends on none of the times between the ends.
+  const double covering = sense * settings.mass * path.sweep() / duration;
+  orbit.angular_momentum = settings.angular_momentum.value_or(covering);
+  if (!(orbit.angular_momentum / covering > 0)) {
+    refuse(
+        "an angular momentum of {:.6g} cannot follow this path, whose own is {:.6g}. Give one of "
+        "that sign, or use --keep radius",
+        orbit.angular_momentum, covering);
+  }
+  const double rate = std::abs(orbit.angular_momentum) / settings.mass;
+  if (const double beyond = 1 - covering / orbit.angular_momentum; beyond > 1e-13) {
+    orbit.extrapolated = beyond;
+    if (beyond > most_extrapolated || !path.extend_to(rate * duration)) {
+      refuse(
+          "with an angular momentum of {:.6g} the path ends after {:.3g}% of the time. Give one "
+          "nearer to {:.12g}, which just covers it, or use --keep radius",
+          orbit.angular_momentum, 100 * (1 - beyond), covering);
+    }
+  }
+  for (const double time : times) {
+    const auto [angle, radius, slope] = path.at(rate * (time - times.front()));
+    add_point(orbit, settings.mass, sense * angle, radius, slope * rate / (radius * radius));
+  }
+}
+
+}  // namespace
+
+Orbit orbit_from_radii(Values times, Values radii, const PolarSettings& settings) {
+  require_valid(times, radii, settings);
+  if (settings.keep == Keep::path) refuse("radii alone have no path to keep. Give --position");
+  if (!settings.angular_momentum)
+    refuse("radii alone do not tell the angular momentum. Pass --angular-momentum");
+  Orbit orbit{.angular_momentum = *settings.angular_momentum, .phi0 = settings.phi0.value_or(0)};
+  keep_radius(orbit, times, radii, running_integral(times, logarithms(radii), -2), settings.mass);
+  return orbit;
+}
+
+Orbit orbit_from_positions(Values times, std::span<const Point> positions, int dimension,
+                           const PolarSettings& settings) {
+  std::vector<double> radii;
+  for (const Point& position : positions) radii.push_back(length(position));
+  require_valid(times, radii, settings);
+  const bool radial = is_radial(positions, settings.precision);
+  Orbit orbit;
+  if (dimension == 3)
+    orbit.plane = radial ? OrbitPlane::holding(positions[0]) : OrbitPlane::fit(positions);
+  const std::vector<double> angles = orbit.plane.angles(positions);
+  orbit.phi0 = settings.phi0.value_or(angles[0]);
+
+  if (settings.keep == Keep::path) {
+    if (radial) {
+      refuse(
+          "the path is radial, so its angular momentum is 0 and says nothing of its timing. Use "
+          "--keep radius");
+    }
+    if (settings.phi0) refuse("--phi0 would move the path that --keep path keeps. Drop one");
+    keep_path(orbit, times, radii, angles, settings);
+    return orbit;
+  }
+  if (radial && dimension == 3 && settings.angular_momentum.value_or(0) != 0) {
+    refuse(
+        "the path is radial, so it has no plane in which to turn. Give 2-D positions or --radius, "
+        "or drop --angular-momentum");
+  }
+  const std::vector<double> integral = running_integral(times, logarithms(radii), -2);
+  orbit.angular_momentum = settings.angular_momentum.value_or(
+      radial ? 0 : settings.mass * typical_rate(angles, integral));
+  keep_radius(orbit, times, radii, integral, settings.mass);
+  return orbit;
+}
+
+}  // namespace divfree

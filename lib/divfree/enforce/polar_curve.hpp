@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "divfree/base/index.hpp"
+
+namespace divfree {
+
+/// The polynomial through up to seven consecutive points of a table, in Newton's form.
+class LocalPolynomial {
+public:
+  /// Of degree 5, centred on the interval from x[i] to x[i + 1] as far as the ends allow.
+  static LocalPolynomial on_interval(std::span<const double> x, std::span<const double> y, Index i);
+  /// Of degree 6, centred on x[i] likewise.
+  static LocalPolynomial at_point(std::span<const double> x, std::span<const double> y, Index i);
+
+  /// Both take the distance from x[i], so that a late epoch costs no digits.
+  [[nodiscard]] double value(double s) const;
+  [[nodiscard]] double slope(double s) const;
+  /// ∫ exp(power · p) from 0 to s.
+  [[nodiscard]] double integral_of_exp(double power, double s) const;
+
+private:
+  LocalPolynomial(std::span<const double> x, std::span<const double> y, Index i, Index before,
+                  Index points);
+
+  static constexpr Index most_points = 7;
+  Index size_;
+  std::array<double, most_points> nodes_{};
+  std::array<double, most_points> differences_{};
+};
+
+/// dy/dx at each point. Here and below, x rises.
+[[nodiscard]] std::vector<double> slopes(std::span<const double> x, std::span<const double> y);
+
+/// ∫ r^power dx from the first point to each. Interpolating log r keeps the integrand positive,
+/// however rough r is.
+[[nodiscard]] std::vector<double> running_integral(std::span<const double> x,
+                                                   std::span<const double> log_r, double power);
+
+[[nodiscard]] double median(std::vector<double> values);
+
+}  // namespace divfree

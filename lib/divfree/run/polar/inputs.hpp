@@ -1,0 +1,39 @@
+#pragma once
+
+#include "divfree/enforce/polar.hpp"
+#include "divfree/io/frame_writer.hpp"
+#include "divfree/run/cases.hpp"
+#include "divfree/run/polar.hpp"
+
+namespace divfree::polar {
+
+/// The trajectories of one group, which may run through several files.
+struct Track {
+  std::vector<std::size_t> parts;  ///< Its cases, in the order of time.
+  /// One for each stored sample, or none.
+  std::vector<double> angular_momenta, phi0s;
+};
+
+struct Inputs {
+  /// Their fields have no space. Radii have one component, and a dimension of 2.
+  std::vector<Case> cases;
+  std::vector<Track> tracks;
+  Keep keep = Keep::radius;
+  std::vector<std::filesystem::path> other_files;
+  double bytes = 0;  ///< Of the arrays on one rank.
+};
+
+/// Collective.
+/// @throws Error if the options or the files cannot be understood, or cannot fit in memory.
+[[nodiscard]] Inputs find_inputs(const Comm& world, const PolarOptions& options);
+
+/// How many samples are read at once.
+[[nodiscard]] Index batch_size(Index stored_times);
+
+/// The field with time as its axis of points, so that a frame is a whole trajectory.
+[[nodiscard]] StoredField along_time(StoredField field);
+
+/// A vector in the case's group, with the input's axes; the components come last if it has none.
+[[nodiscard]] ResultField result_field(const Case& one, const std::string& name);
+
+}  // namespace divfree::polar

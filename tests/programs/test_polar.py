@@ -1,0 +1,213 @@
+"""reparam_polar against Kepler's closed form."""
+
+from functools import partial
+from pathlib import Path
+from xml.etree import ElementTree
+
+import h5py
+import numpy as np
+import pytest
+from support import assert_close, load, noise, project, refusal, run, save
+from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
+
+reparam = partial(project, program="reparam_polar")
+TIMES = np.linspace(0, 2 * np.pi, 401)
+TILT = np.linalg.qr(noise(3, 3))[0][:2]
+
+
+def kepler(times, e=0.6):
+    """Positions and velocities for a = μ = 1, so that L / m = √(1 − e²)."""
+    anomaly = times.copy()
+    for _ in range(50):
+        anomaly -= (anomaly - e * np.sin(anomaly) - times) / (1 - e * np.cos(anomaly))
+    b, cos, sin = np.sqrt(1 - e**2), np.cos(anomaly), np.sin(anomaly)
+    return np.stack([cos - e, b * sin], -1), np.stack([-sin, b * cos], -1) / (1 - e * cos)[:, None]
+
+
+def size(vectors):
+    return np.linalg.norm(vectors, axis=-1)
+
+
+def momentum():
+    r, v = load("position"), load("velocity")
+    if r.shape[-1] == 3:
+        return np.cross(r, v)
+    return r[..., 0] * v[..., 1] - r[..., 1] * v[..., 0]
+
+
+def test_exact_radii_give_the_kepler_orbit():
+    r, v = kepler(TIMES)
+    save(r=size(r))
+    report = reparam("--radius r --dt 2*pi/400 --angular-momentum 2 --particle-mass 2.5 --mu 1")
+    assert size(load("position") - r).max() < 1e-8
+    assert_close(load("velocity"), v, 1e-5)
+    assert np.abs(2.5 * momentum() / 2 - 1).max() < 1e-13
+    assert report["drift"]["after"] < 1e-13 and "before" not in report["drift"]
+    assert report["energy_drift"]["after"] < 1e-5
+    assert np.array_equal(load("r"), size(r))
+
+
+def test_uneven_times_a_first_angle_and_a_clockwise_turn():
+    times = TIMES + 0.004 * np.sin(1e3 * TIMES)
+    r = kepler(times)[0]
+    save(r=size(r), t=times + 1e4)
+    reparam("--radius r --time t --angular-momentum -0.8 --phi0 pi/2")
+    assert_close(load("position"), r[:, ::-1], 1e-7)
+
+
+@pytest.mark.parametrize("keep", ["radius", "path"])
+def test_batches_are_the_same_on_any_ranks(keep):
+    es = np.array([0, 0.2, 0.4, 0.6])
+    times = np.array([TIMES + k for k in range(4)])
+    r = np.array([kepler(t, e)[0] for t, e in zip(times, es)]) @ TILT
+    save(x=r.transpose(2, 1, 0), t=times)
+    results = []
+    for ranks in (1, 2, 3):
+        report = reparam(f"--position x --time t --keep {keep} --mu 1", ranks)
+        results.append((report["samples"], load("position").tolist(), load("velocity").tolist()))
+    assert results[0] == results[1] == results[2]
+    assert_close(load("position").transpose(2, 1, 0), r, 1e-7)
+    assert_close(report["samples"]["angular_momentum"], np.sqrt(1 - es**2), 1e-8)
+    assert_close(report["samples"]["normal"], [np.cross(*TILT)] * 4)
+
+
+def test_a_wrong_angle_is_corrected_and_the_drift_reported():
+    r = kepler(TIMES)[0]
+    z = (r @ [1, 1j]) * np.exp(0.02j * np.sin(3 * TIMES))
+    save(x=z.real, y=z.imag, t=TIMES)
+    report = reparam("--position x,y --time t --angular-momentum 0.8 --mu 1")
+    assert_close(load("position"), r, 1e-8)
+    excess = 0.06 * np.cos(3 * TIMES) * size(r) ** 2
+    assert report["drift"]["before"] == pytest.approx(np.abs(excess).max() / 0.8, rel=1e-4)
+    energy = ((0.8 + excess) ** 2 - 0.64) / (2 * size(r) ** 2) - 0.5
+    drift = np.abs(energy / np.median(energy) - 1).max()
+    assert report["energy_drift"]["before"] == pytest.approx(drift, rel=1e-3)
+    assert report["energy_drift"]["after"] < 1e-5
+    assert report["change"] == pytest.approx(np.abs(z - r @ [1, 1j]).max() / 1.6, rel=1e-5)
+
+
+def test_the_estimate_survives_noise_and_stray_points():
+    r = kepler(TIMES + 1)[0] @ TILT + 1e-4 * noise(401, 3)
+    r[[90, 250, -1]] += [0.3, -0.4, 0.2]
+    save(x=r, t=TIMES)
+    report = reparam("--position x --time t")
+    estimate = report["samples"]["angular_momentum"][0]
+    assert estimate == pytest.approx(0.8, rel=5e-4)
+    assert f"{estimate:.12g}  [estimated]" in report["text"]
+    assert_close(momentum(), [estimate * np.array(report["samples"]["normal"][0])] * 401, 1e-13)
+    assert_close(size(load("position")), size(r))
+    assert_close(load("position")[0], r[0], 5e-3)
+
+
+@pytest.mark.parametrize(
+    ("sense", "lag", "given"), [(1, 0, ""), (-1, 0, ""), (1, 0.03, "0.8"), (1, -0.03, "0.8")]
+)
+def test_a_kept_path_gets_its_timing_back(sense, lag, given):
+    r, v = (vectors * [1, sense] for vectors in kepler(TIMES))
+    save(x=kepler((1 - lag) * TIMES + 0.1 * np.sin(2 * TIMES))[0] * [1, sense], t=TIMES)
+    report = reparam(f"--position x --time t --keep path {given and '--angular-momentum'} {given}")
+    assert_close(load("position"), r, 1e-7)
+    assert_close(load("velocity"), v, 1e-5)
+    assert np.abs(momentum() / report["angular_momentum"]["min"] - 1).max() < 1e-13
+    assert report["drift"]["before"] > 0.1
+    assert report["extrapolated"] == pytest.approx(max(lag, 0), abs=1e-8)
+    assert ("conic" in report["text"]) == (lag > 0)
+
+
+@pytest.mark.parametrize("keep", ["radius", "path"])
+def test_a_circular_orbit_is_unchanged(keep):
+    r, v = kepler(np.linspace(0.5, 20.5, 41), 0)
+    save(position=3 * r)
+    reparam(f"--position position --dt 0.5 --keep {keep}")
+    assert_close(load("position"), 3 * r)
+    assert_close(load("velocity"), 3 * v)
+
+
+@pytest.mark.parametrize("direction", [[0.6, 0.8], [2 / 7, 3 / 7, 6 / 7]])
+def test_a_radial_orbit_keeps_its_radius_but_has_no_path_to_time(direction):
+    save(x=np.outer(1 + TIMES**2, direction), t=TIMES)
+    assert reparam("--position x --time t")["angular_momentum"]["max"] == 0
+    assert_close(load("position"), load("x"))
+    assert_close(load("velocity"), np.outer(2 * TIMES, direction), 1e-9)
+    message = refusal("in.h5 --position x --time t --keep path", program="reparam_polar")
+    assert "radial" in message and "--keep radius" in message
+
+
+def test_scaling_selection_and_a_momentum_for_each_sample():
+    es = np.array([0.1, 0.3, 0.5])
+    r = np.array([kepler(TIMES - TIMES[10], e)[0] for e in es])
+    stored = ((size(r) - 1) / 2).astype("f4")
+    stored[0], stored[:, 5] = -9, np.nan
+    save(r=stored, t=TIMES, L=np.sqrt(1 - es**2))
+    options = "--scale 2 --offset 1 --samples 1: --frames 10:300"
+    reparam(f"--radius r --time t --angular-momentum L {options}", 3)
+    assert load("position").dtype == np.float64
+    assert_close(load("position"), r[1:, 10:300], 1e-6)
+    assert np.array_equal(load("t"), TIMES[10:300])
+
+
+def test_groups_run_through_a_series_of_files():
+    for name, part in {"a.h5": slice(150), "b.h5": slice(150, None)}.items():
+        with h5py.File(name, "w") as file:
+            for e in (0.2, 0.5):
+                file[f"e{e}/r"], file[f"e{e}/t"] = size(kepler(TIMES, e)[0])[part], TIMES[part]
+                file[f"e{e}/r"].attrs["L"] = np.sqrt(1 - e**2)
+    report = reparam("--each e* --radius r --time t --angular-momentum r@L", 2, "a.h5 b.h5", "o/")
+    assert report["samples"]["group"] == ["/e0.2", "/e0.5"]
+    for e in (0.2, 0.5):
+        joined = np.concatenate([load(f"e{e}/position", f"o/{name}.h5") for name in "ab"])
+        assert_close(joined, kepler(TIMES, e)[0], 1e-8)
+
+
+def test_the_export_is_one_polyline_for_each_sample():
+    r = np.array([kepler(TIMES + 0.1 * np.sin(TIMES), e)[0] for e in (0.1, 0.5)]) @ TILT
+    save(x=r, t=TIMES)
+    reparam("--position x --axes n,t,c --time t --keep path --vtk orbit.pvd", 2)
+    for sample in range(2):
+        (entry,) = ElementTree.parse(f"orbit_s{sample:04}.pvd").iter("DataSet")
+        reader = vtkXMLPolyDataReader()
+        reader.SetFileName(entry.get("file"))
+        reader.Update()
+        line = reader.GetOutput()
+        assert line.GetNumberOfLines() == 1
+        assert vtk_to_numpy(line.GetLines().GetConnectivityArray()).tolist() == list(range(401))
+        assert np.array_equal(vtk_to_numpy(line.GetPoints().GetData()), load("position")[sample])
+        arrays = {"time": TIMES, "velocity": load("velocity")[sample]}
+        for name, values in {**arrays, "position_original": r[sample]}.items():
+            assert np.array_equal(vtk_to_numpy(line.GetPointData().GetArray(name)), values)
+
+
+def test_a_dry_run_writes_nothing():
+    save(x=kepler(TIMES)[0].T)
+    result = run("in.h5 --position x --dt 1 --dry-run -o o.h5 --vtk o.pvd", program="reparam_polar")
+    assert result.returncode == 0 and "(c, t) = (2, 401)" in result.stdout
+    assert "Memory" in result.stdout and list(Path().iterdir()) == [Path("in.h5")]
+
+
+@pytest.mark.parametrize(
+    ("options", "ranks", "cause"),
+    [
+        ("--radius bad --time t --angular-momentum 1", 3, "holds -1 at index [2, 7]"),
+        ("--radius bad --dt 1 --angular-momentum 1", 1, "--axes n,t"),
+        ("--radius bad --time t", 1, "--angular-momentum"),
+        ("--radius bad --time t --angular-momentum t", 1, "401 values for 3 samples"),
+        ("--radius bad --time t --angular-momentum 1 --keep path", 1, "no path"),
+        ("--position centre --time t", 1, "r > 0"),
+        ("--position back --time t --keep path", 1, "turns back"),
+        ("--position x", 1, "--dt"),
+        ("--time t", 1, "--position NAME"),
+        ("--position x --time t --frames 3", 1, "at least two"),
+        ("--position x --time t --axes x,c", 1, "t (time)"),
+        ("--position x --time t --particle-mass 0", 1, "positive"),
+        ("--position x --time t --keep path --angular-momentum 0", 1, "cannot follow"),
+        ("--position x --time t --keep path --angular-momentum 1.6", 1, "after 50%"),
+        ("--position x --time t --keep path --phi0 1", 1, "--phi0"),
+        ("--position x --time t --report in.h5 --overwrite", 1, "input"),
+    ],
+)
+def test_bad_input_is_refused(options, ranks, cause):
+    x, bad = kepler(TIMES)[0], np.ones((3, 401))
+    bad[2, 7] = -1
+    save(x=x, t=TIMES, bad=bad, centre=x - x[9], back=kepler(np.sin(TIMES / 3))[0])
+    assert cause in refusal(f"in.h5 -o out.h5 {options}", ranks, program="reparam_polar")
