@@ -1,0 +1,59 @@
+#include "divfree/enforce/value_enforcer.hpp"
+
+namespace divfree {
+
+ValueEnforcer::ValueEnforcer(Sites sites, const MeshDomain* mesh,
+                             const std::vector<Symmetry>& group, const BlendOptions& options)
+    : sites_(std::move(sites)) {
+  ImageMap image;
+  if (group.size() > 1) image = mesh != nullptr ? mesh_images(sites_, *mesh) : grid_images(sites_);
+  symmetriser_.emplace(sites_, group, image);
+  blend_ = mesh != nullptr ? mesh_blend(sites_, *mesh, group, image, options)
+                           : grid_blend(sites_, group, options);
+}
+
+template <class Visit>
+void ValueEnforcer::for_each_initial(const Field& field, const Formula& initial,
+                                     const Visit& visit) const {
+  sites_.comm().fail_together([&] {
+    for (int c = 0; c < sites_.components(); ++c) {
+      const Index begin = sites_.own(c).begin;
+      for (Index p = 0; p < field[c].size(); ++p) {
+        if (std::isfinite(field[c].values()[p]))
+          visit(c, p, finite_value(initial, c, sites_.point(c, begin + p), "--initial"));
+      }
+    }
+  });
+}
+
+void ValueEnforcer::apply(Field& field, const PrescribedValues& values) const {
+  if (values.initial && values.first == nullptr) {
+    for_each_initial(field, values.initial,
+                     [&](int c, Index p, double value) { field[c].values()[p] = value; });
+    return;
+  }
+  if (values.initial) {
+    const Field& first = *values.first;
+    for_each_initial(first, values.initial, [&](int c, Index p, double value) {
+      field[c].values()[p] += values.weight * (value - first[c].values()[p]);
+    });
+  }
+  // The images of a field that has symmetric side values have them too, and so has their mean.
+  blend_->apply(field, values.boundary);
+  symmetriser_->apply(field);
+}
+
+ValueDepartures ValueEnforcer::measure(const Field& field, const PrescribedValues& values) const {
+  ValueDepartures result{.sides = blend_->measure(field, values.boundary),
+                         .symmetry = symmetriser_->measure(field)};
+  if (!values.initial || values.first != nullptr) return result;
+  std::vector<Departure> local(sites_.components());
+  for_each_initial(field, values.initial, [&](int c, Index p, double value) {
+    local[c].include(value - field[c].values()[p],
+                     [&] { return sites_.point(c, sites_.own(c).begin + p); });
+  });
+  for (const Departure& one : local) result.initial.merge(sites_.comm(), one);
+  return result;
+}
+
+}  // namespace divfree

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "divfree/enforce/symmetry_group.hpp"
+#include "divfree/io/expression.hpp"
+#include "divfree/run/cases.hpp"
+#include "divfree/run/values.hpp"
+
+namespace divfree::values {
+
+/// What is asked of one case.
+struct Task {
+  std::optional<Expression> boundary, initial;
+  std::vector<Symmetry> group;
+  bool is_vector = false;
+  bool joins_ends = false;
+  /// The first and last files of its series.
+  const FieldSpec* first = nullptr;
+  const FieldSpec* last = nullptr;
+};
+
+/// Adds to the case's facts. @throws Error if the options have no meaning for it.
+[[nodiscard]] Task describe_task(Case& one, const ValuesOptions& options);
+
+/// Refers to the expression, whose entries are in x, y, z order.
+[[nodiscard]] Formula formula_at(const Expression& expression, const FieldSpec& spec, double time);
+
+}  // namespace divfree::values
