@@ -143,6 +143,14 @@ void CommandLine::text(const std::string& name, const std::string& kind, std::st
       ->group(state_->section);
 }
 
+void CommandLine::texts(const std::string& name, const std::string& kind,
+                        std::vector<std::string>& values, const std::string& help) {
+  state_->app.add_option(name, values, help)
+      ->allow_extra_args(false)
+      ->type_name(kind)
+      ->group(state_->section);
+}
+
 void CommandLine::choices(const std::string& name, std::vector<std::string>& values,
                           const std::vector<std::string>& allowed, const std::string& help) {
   state_->app.add_option(name, values, help)

@@ -31,6 +31,9 @@ public:
   void flag(const std::string& name, bool& value, const std::string& help);
   void text(const std::string& name, const std::string& kind, std::string& value,
             const std::string& help);
+  /// An option that may be repeated.
+  void texts(const std::string& name, const std::string& kind, std::vector<std::string>& values,
+             const std::string& help);
   void choices(const std::string& name, std::vector<std::string>& values,
                const std::vector<std::string>& allowed, const std::string& help);
   /// A finite number of at least `lowest`.
