@@ -1,0 +1,255 @@
+#include "divfree/run/pde/worker.hpp"
+
+#include <cmath>
+
+#include "divfree/domain/vector3.hpp"
+#include "divfree/run/time_derivative.hpp"
+
+namespace divfree::pde {
+namespace {
+
+Extent shared(const Comm& comm, const Extent& own) {
+  std::array ends{-own.low, own.high};
+  comm.max_each(ends);
+  return {-ends[0], ends[1]};
+}
+
+/// Half a unit in the last place of the largest stored value, in physical units.
+double rounding(const StoredField& field, int component, const Extent& extent) {
+  const Scaling scaling = field.scaling(component);
+  const StoredArray& array = field.arrays[field.components[component].array];
+  if (array.type == NumberType::integer) return std::abs(scaling.scale) / 2;
+  const Extent stored{extent.low - scaling.offset, extent.high - scaling.offset};
+  return (precision(array.type) * stored.magnitude() +
+          precision(NumberType::float64) * extent.magnitude()) /
+         2;
+}
+
+/// Sums the differences between values and their targets.
+class Comparison {
+public:
+  void add(double value, double target, double weight, double error) {
+    if (std::isnan(value)) return;
+    is_finite_ = is_finite_ && std::isfinite(target);
+    targets_.add({target, target});
+    largest_ = std::max(largest_, std::abs(value - target));
+    sums_[0] += weight;
+    sums_[1] += weight * (value - target) * (value - target);
+    sums_[2] += weight * error * error;
+  }
+
+  /// Collective.
+  Misfit finish(const Comm& comm, std::string_view name, Extent& targets) {
+    if (comm.any(!is_finite_))
+      refuse("--{} is not finite at some points. Give values that are finite there", name);
+    comm.sum_each(sums_);
+    targets.add(shared(comm, targets_));
+    if (sums_[0] == 0) return {};
+    return {sums_[0], std::sqrt(sums_[1] / sums_[0]), comm.max(largest_),
+            std::sqrt(sums_[2] / sums_[0])};
+  }
+
+private:
+  std::array<double, 3> sums_{};
+  double largest_ = 0;
+  Extent targets_;
+  bool is_finite_ = true;
+};
+
+}  // namespace
+
+std::vector<std::string> vtk_arrays(const Problem& problem) {
+  std::vector<std::string> names = problem.words.labels;
+  for (std::size_t e = 0; e < problem.equations.size(); ++e) {
+    const std::string suffix = problem.equations.size() == 1 ? "" : fmt::format("_{}", e + 1);
+    names.insert(names.end(), {"residual" + suffix, "floor" + suffix});
+  }
+  return names;
+}
+
+void Worker::begin_case(const Stage& stage) {
+  std::vector<StoredField> fields;
+  std::vector<StoredField> masks;
+  std::vector<StoredField> solids;
+  for (const FieldSpec* spec : series_of(stage.one)) {
+    fields.push_back(spec->field);
+    if (spec->mask) masks.push_back(spec->mask->values);
+    if (spec->solid) solids.push_back(spec->solid->values);
+  }
+  field_.emplace(stage.comm, fields, 0);
+  if (!masks.empty()) mask_.emplace(stage.comm, masks, 0);
+  if (!solids.empty()) solid_.emplace(stage.comm, solids, 0);
+  if (!references_.empty()) reference_.emplace(stage.comm, references_[stage.index]);
+  sample_ = 0;
+  times_ = series_times(stage.one, sample_);
+}
+
+void Worker::load(const Frames& batch) {
+  const auto needs = [&](Index now) {
+    return history_range(now, std::ssize(times_), problem_.time_order);
+  };
+  const Frames wide{batch.samples,
+                    {needs(batch.times.begin).begin, needs(batch.times.end - 1).end}};
+  for (auto* reader : {&field_, &mask_, &solid_}) {
+    if (*reader) (*reader)->load(wide);
+  }
+  if (reference_) reference_->load(batch);
+}
+
+void Worker::prepare(const Stage& stage) {
+  const Geometry& geometry = stage.geometry;
+  positions_.resize(geometry.volumes().size());
+  for (Index p = 0; p < std::ssize(positions_); ++p) positions_[p] = geometry.position(p);
+  if (geometry.domain() != nullptr) {
+    differences_ = make_differences(*geometry.domain());
+    return;
+  }
+  std::vector<Orders> wanted;
+  for (const Unknown& unknown : problem_.unknowns) {
+    if (total(unknown.space) > 0 && std::ranges::count(wanted, unknown.space) == 0)
+      wanted.push_back(unknown.space);
+  }
+  differences_ = make_differences(stage.comm, *geometry.mesh(), wanted);
+}
+
+Slab Worker::counted(const Stage& stage, Frame frame, int component) const {
+  const FieldSpec& spec = stage.one.spec;
+  const auto read = [&](const SeriesReader& reader, int c) {
+    return reader.holder(frame)[frame][c].values();
+  };
+  const auto stored = read(*field_, stored_component(spec, component));
+  const auto mask = mask_ ? read(*mask_, 0) : std::span<const double>();
+  const auto solid = solid_ ? read(*solid_, 0) : std::span<const double>();
+  Slab result(stage.comm, spec.scalar_shape());
+  for (Index p = 0; p < result.size(); ++p) {
+    const bool counts = spec.mesh ? stage.geometry.counts(p)
+                                  : (!spec.mask || spec.mask->contains(mask[p])) &&
+                                        (!spec.solid || !spec.solid->contains(solid[p]));
+    result.values()[p] = counts && std::isfinite(stored[p]) ? stored[p] : std::nan("");
+  }
+  return result;
+}
+
+History Worker::history(const Stage& stage, Frame frame, int component, Extent& extent) const {
+  const FieldSpec& spec = stage.one.spec;
+  const Range used = history_range(frame.time, std::ssize(times_), problem_.time_order);
+  History result{.times = {times_.begin() + used.begin, times_.begin() + used.end},
+                 .now = frame.time - used.begin};
+  Extent nearby;
+  for (Index t = used.begin; t < used.end; ++t) {
+    Extent own;
+    result.values.push_back(counted(stage, {frame.sample, t}, component));
+    for (const double value : result.values.back().values()) own.add({value, value});
+    nearby.add(own);
+    if (t == frame.time) extent = shared(stage.comm, own);
+  }
+  nearby = shared(stage.comm, nearby);
+  // A rounded coordinate is as a value that is off by the slope times that rounding.
+  result.noise = rounding(spec.field, stored_component(spec, component), nearby) +
+                 coordinate_precision(spec) * differences_->reach * nearby.width();
+  if (spec.time_array.type != NumberType::integer) {
+    result.time_noise = precision(spec.time_array.type) *
+                        Extent{result.times.front(), result.times.back()}.magnitude() / 2;
+  }
+  return result;
+}
+
+void Worker::compare(const Stage& stage, Frame frame, int component, const History& history,
+                     ComponentFigures& figures) const {
+  using vector3::operator+;
+  const Slab& now = history.values[history.now];
+  const std::span<const double> volumes = stage.geometry.volumes().values();
+  const double time = times_[frame.time];
+  std::array<Comparison, condition_names.size()> comparisons;
+  auto& [initial, boundary, reference] = comparisons;
+  if (!problem_.initial.empty() && frame.time == 0) {
+    for (Index p = 0; p < now.size(); ++p) {
+      initial.add(now.values()[p], problem_.initial[component](positions_[p], time), volumes[p],
+                  history.noise);
+    }
+  }
+  if (!problem_.boundary.empty()) {
+    for (const SideValue& side : differences_->on_sides(now)) {
+      const double target =
+          problem_.boundary[component](positions_[side.point] + side.offset, time);
+      boundary.add(side.value, target, 1, side.error + side.gain * history.noise);
+    }
+  }
+  if (reference_) {
+    const int stored = stored_component(stage.one.spec, component);
+    const std::span<const double> data = (*reference_)[frame][stored].values();
+    const double noise = history.noise + rounding(reference_->stored(), stored, figures.values);
+    for (Index p = 0; p < now.size(); ++p) {
+      if (!std::isnan(data[p])) reference.add(now.values()[p], data[p], volumes[p], noise);
+    }
+  }
+  for (std::size_t k = 0; k < comparisons.size(); ++k) {
+    figures.misfits.at(k) =
+        comparisons.at(k).finish(stage.comm, condition_names.at(k), figures.targets);
+  }
+}
+
+std::vector<Residual> Worker::residuals(const Stage& stage, const std::vector<History>& histories,
+                                        const Figures& figures) const {
+  std::vector<Estimate> estimates;
+  for (const Unknown& unknown : problem_.unknowns) {
+    estimates.push_back(estimate(unknown, histories[unknown.component], *differences_));
+    const double magnitude = figures.components[unknown.component].values.magnitude();
+    double& unit = estimates.back().unit;
+    unit = (magnitude > 0 ? magnitude : 1) / std::pow(figures.step, unknown.time);
+    for (int d = 0; d < 3; ++d) unit /= std::pow(figures.lengths.at(d), unknown.space.at(d));
+  }
+  const double time = histories[0].times[histories[0].now];
+  std::vector<Residual> results;
+  for (const Statement& equation : problem_.equations) {
+    std::vector<const Estimate*> used;
+    for (const Unknown& unknown : equation.unknowns())
+      used.push_back(
+          &estimates[std::ranges::find(problem_.unknowns, unknown) - problem_.unknowns.begin()]);
+    results.push_back(measure_residual(
+        [&](Index p, std::span<const double> at) { return equation(positions_[p], time, at); },
+        equation.unknowns(), used, stage.geometry.volumes()));
+  }
+  return results;
+}
+
+std::vector<double> Worker::process(const Stage& stage, Frame frame) {
+  const Stopwatch clock;
+  if (std::exchange(sample_, frame.sample) != frame.sample)
+    times_ = series_times(stage.one, sample_);
+  Figures figures(problem_);
+  figures.lengths = differences_->lengths;
+  const Index later = std::min(frame.time + 1, std::ssize(times_) - 1);
+  if (later > 0) figures.step = times_[later] - times_[later - 1];
+  std::vector<History> histories;
+  for (int c = 0; c < problem_.components(); ++c) {
+    const History& own =
+        histories.emplace_back(history(stage, frame, c, figures.components[c].values));
+    for (Index p = 0; p < std::ssize(positions_); ++p) {
+      if (std::isnan(own.values[own.now].values()[p]) && stage.geometry.counts(p))
+        ++figures.bad_values;
+    }
+    compare(stage, frame, c, own, figures.components[c]);
+  }
+  figures.bad_values = stage.comm.sum(figures.bad_values);
+  const std::vector<Residual> results = residuals(stage, histories, figures);
+  stage.seconds.check += clock.seconds();
+
+  const std::vector<std::string> names = vtk_arrays(problem_);
+  std::vector<ExportArray> arrays;
+  const auto show = [&](const Slab& source) {
+    arrays.push_back({names[arrays.size()], false,
+                      [&source](int /*component*/, Slab& values) { values.assign(source); }});
+  };
+  for (const History& own : histories) show(own.values[own.now]);
+  for (std::size_t e = 0; e < results.size(); ++e) {
+    figures.residuals[e] = results[e].sizes;
+    figures.slopes[e] = results[e].slopes;
+    show(results[e].values);
+    show(results[e].floor);
+  }
+  stage.export_frame(frame, arrays);
+  return figures.pack();
+}
+
+}  // namespace divfree::pde

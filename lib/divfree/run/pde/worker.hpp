@@ -1,0 +1,45 @@
+#pragma once
+
+#include "divfree/io/series_reader.hpp"
+#include "divfree/run/job.hpp"
+#include "divfree/run/pde/figures.hpp"
+
+namespace divfree::pde {
+
+/// The components, then the residual and the floor of each equation.
+[[nodiscard]] std::vector<std::string> vtk_arrays(const Problem& problem);
+
+/// Measures each frame, and returns its packed Figures.
+class Worker final : public Pass {
+public:
+  /// There is a reference for each case, or none.
+  Worker(const Problem& problem, const std::vector<StoredField>& references)
+      : problem_(problem), references_(references) {}
+
+  void begin_case(const Stage& stage) override;
+  void load(const Frames& batch) override;
+  void prepare(const Stage& stage) override;
+  std::vector<double> process(const Stage& stage, Frame frame) override;
+
+private:
+  /// A component's values, with NaN where they do not count or are not finite.
+  [[nodiscard]] Slab counted(const Stage& stage, Frame frame, int component) const;
+  [[nodiscard]] History history(const Stage& stage, Frame frame, int component,
+                                Extent& extent) const;
+  void compare(const Stage& stage, Frame frame, int component, const History& history,
+               ComponentFigures& figures) const;
+  [[nodiscard]] std::vector<Residual> residuals(const Stage& stage,
+                                                const std::vector<History>& histories,
+                                                const Figures& figures) const;
+
+  const Problem& problem_;
+  const std::vector<StoredField>& references_;
+  std::optional<SeriesReader> field_, mask_, solid_;
+  std::optional<FrameReader> reference_;
+  std::unique_ptr<Differences> differences_;
+  std::vector<Point> positions_;
+  std::vector<double> times_;
+  Index sample_ = 0;  ///< Whose times those are.
+};
+
+}  // namespace divfree::pde
