@@ -1,4 +1,4 @@
-"""Runs a program of the build under mpirun, and measures it from outside."""
+"""Runs a program of the build, and measures it from outside."""
 
 import json
 import os
@@ -24,10 +24,11 @@ def run(program: str, arguments: list[str | Path], ranks: int, folder: Path) -> 
     memory, report = folder / "memory.txt", folder / "report.json"
     memory.unlink(missing_ok=True)
     launcher = ["mpirun", "-n", str(ranks), *(["--allow-run-as-root"] if os.geteuid() == 0 else [])]
+    launcher += ["--mca", "pml", "ob1"]  # Spares 0.3 s of probing for networks.
     measure: list[str | Path] = ["/usr/bin/time", "-f", "%M", "-a", "-o", memory]
     start = time.perf_counter()
     result = subprocess.run(
-        [*launcher, *measure, BIN / program, "--report", report, *arguments],
+        [*(launcher if ranks > 1 else []), *measure, BIN / program, "--report", report, *arguments],
         capture_output=True,
         text=True,
     )

@@ -44,9 +44,7 @@ bool FrameReader::read_in_place(std::size_t array) {
   const StoredArray& stored = field_.arrays[array];
   const bool is_in_order = stored.axes.ends_with(field_.unflattened ? "p" : field_.space) &&
                            std::ranges::count(field_.reversed, true) == 0;
-  if (!is_in_order || stored.filtered || stored.type != NumberType::float64 ||
-      frames_[0][0].size() < worth_a_call)
-    return false;
+  if (!is_in_order || stored.filtered || frames_[0][0].size() < worth_a_call) return false;
   for (Index k = 0; k < loaded_.size(); ++k) {
     const Frame frame = loaded_[k];
     for (const std::size_t c : h5::components_in(field_, array)) {

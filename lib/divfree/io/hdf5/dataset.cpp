@@ -203,6 +203,13 @@ void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span
     std::ranges::transform(halves, values.begin(), [](Eigen::half h) { return float{h}; });
     return;
   }
+  if (array.type == NumberType::float32) {  // And these one at a time, through a buffer.
+    const auto floats = std::make_unique_for_overwrite<float[]>(values.size());
+    task(H5Dread(dataset, H5T_NATIVE_FLOAT, selection.memory, selection.file, H5P_DEFAULT,
+                 floats.get()));
+    std::copy_n(floats.get(), values.size(), values.begin());
+    return;
+  }
   task(H5Dread(dataset, H5T_NATIVE_DOUBLE, selection.memory, selection.file, H5P_DEFAULT,
                values.data()));
   if (array.unsigned_range == 0) return;
