@@ -266,3 +266,17 @@ def test_faces_and_cell_values_are_refused():
     assert "on faces" in refusal(faces, program="check_pde")
     cells = "in.h5 --field q --points points --cells cells --equation heat"
     assert "on cells" in refusal(cells, 2, program="check_pde")
+
+
+@pytest.mark.parametrize(("frames", "code"), [(slice(26, None), 4), (26, 4), (slice(48, None), 1)])
+def test_a_jump_in_time_does_not_pass_on_the_floor_that_it_raises(frames, code):
+    data = rod(0.02)
+    data["u"][frames] *= 1.002
+    save(**data)
+    assert "jumps between frames" in check(f"{HEAT} --param alpha=0.02", code)["text"]
+
+
+def test_a_standing_wave_has_no_jumps():
+    t, x = np.linspace(0, 4, 41), np.linspace(0, 1, 12)
+    save(u=np.sin(PI * t)[:, None] * np.sin(PI * x), x=x, t=t)
+    check(f"{LINE} --equation 'u_tt - u_xx'")

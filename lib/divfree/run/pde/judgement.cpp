@@ -74,6 +74,22 @@ bool outruns(const Statement& equation, const Figures& frame, std::size_t e,
   return capacity > 0 && frame.residuals[e].transport * frame.step > capacity / 2;
 }
 
+/// Whether a frame's floor towers over those shortly before and after it. A jump in time raises the
+/// floor as much as the residual, and must not pass on it. Pairs step over a wave's zeros.
+bool is_abrupt(const std::vector<Figures>& frames, std::size_t f, std::size_t e) {
+  constexpr std::size_t reach = 9;  // Beyond the stencils that cross the jump.
+  const auto floor = [&](std::size_t k) { return frames[k].residuals[e].floor; };
+  const auto calmest = [&](std::size_t first, std::size_t last) {
+    double lowest = floor(f);
+    for (std::size_t k = first; k < last; ++k)
+      lowest = std::min(lowest, std::max(floor(k), floor(k + 1)));
+    return lowest;
+  };
+  const double before = calmest(f - std::min(f, reach), f);
+  const double after = f + reach < frames.size() ? calmest(f, f + reach) : 0;
+  return floor(f) > 30 * std::max(before, after);
+}
+
 }  // namespace
 
 bool Finding::is_better_than(const Finding& other) const {
@@ -110,6 +126,10 @@ Judgement judge_sample(const Problem& problem, const std::vector<Figures>& frame
         verdict = Verdict::cannot_judge;
         measured.floor = std::max(1.0, measured.value);
         result.outruns_frames = true;
+      } else if (verdict != Verdict::violation && measured.value > tolerance.value_or(1e-3) &&
+                 is_abrupt(frames, f, e)) {
+        verdict = Verdict::cannot_judge;
+        result.jumps = true;
       } else if (sizes.coverage < 0.5) {
         verdict = std::max(verdict, Verdict::cannot_judge);
       }

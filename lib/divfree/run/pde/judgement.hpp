@@ -26,6 +26,8 @@ struct Judgement {
   bool is_trivial = false;
   /// In some frame the equation carries the pattern further than its own size.
   bool outruns_frames = false;
+  /// Somewhere the field changes far more abruptly than just before and after.
+  bool jumps = false;
 };
 
 /// Scales and judges the frames of one sample. `precision` is that of the stored numbers.

@@ -84,6 +84,7 @@ struct Table {
   std::vector<double> amplitudes;
   std::optional<std::size_t> first_trivial, first_bad;
   bool outruns_frames = false;
+  bool jumps = false;
 };
 
 Table judge_rows(const Job& job, const Problem& problem, const std::vector<FrameRow>& rows,
@@ -107,6 +108,7 @@ Table judge_rows(const Job& job, const Problem& problem, const std::vector<Frame
       table.amplitudes[c] = std::max(table.amplitudes[c], judgement.amplitudes[c]);
     if (judgement.is_trivial && !table.first_trivial) table.first_trivial = own[0];
     table.outruns_frames = table.outruns_frames || judgement.outruns_frames;
+    table.jumps = table.jumps || judgement.jumps;
   }
   return table;
 }
@@ -184,6 +186,10 @@ Verdict summarise(Job& job, const Problem& problem, const std::vector<FrameRow>&
   if (table.first_bad) report.note("the field holds NaN or infinity" + starting(*table.first_bad));
   if (table.outruns_frames) {
     report.note("the pattern moves further between frames than its own size. Store more frames");
+  } else if (table.jumps) {
+    report.note(
+        "the field jumps between frames, as where predictions for separate windows meet. Store "
+        "more frames there if the change is physical");
   } else if (residual == Verdict::cannot_judge) {
     report.note(
         "the points or frames are too few, or the values too rough, to tell. Store more of them, "
