@@ -57,6 +57,9 @@ Task describe_task(Case& one, const MassOptions& options) {
   Task task{.is_momentum = !options.momentum.empty()};
   const std::string flow = options.velocity + options.momentum;
   const std::string option = task.is_momentum ? "--momentum" : "--velocity";
+  if (!spec.location_known && !spec.is_vector)
+    spec.facts.push_back(
+        {"Weights", "a whole cell for each point; --location nodes halves the ends", "assumed"});
   if (!flow.empty() && !spec.is_vector) {
     static_cast<void>(describe_vector(spec, flow, option));
     spec.facts.push_back({task.is_momentum ? "Momentum" : "Velocity", flow, option});
