@@ -216,6 +216,18 @@ void Job::report_frames(const std::vector<FrameRow>& rows) {
   report_.set("frames.time", times);
 }
 
+ExitCode Job::finish_within(std::optional<double> max_change, double largest_change) {
+  const bool exceeded = max_change && world_.max(largest_change) > *max_change;
+  report_.set("written", !exceeded);
+  if (exceeded && world_.is_root()) {
+    report_.set("max_change", *max_change);
+    report_.line(
+        "Result",
+        "not written: a frame changes by {worst.change.value:%}, over --max-change {max_change}");
+  }
+  return finish(exceeded ? ExitCode::violation : ExitCode::done, !exceeded);
+}
+
 ExitCode Job::finish(ExitCode code, bool keeps_results) {
   for (const auto& [key, part] : {std::pair("read", seconds_.read),
                                   {"setup", seconds_.setup},

@@ -93,6 +93,8 @@ public:
   /// Adds the times and the advice, gives the outputs their names and prints the rest of the
   /// report. Without `keeps_results`, only the report is kept.
   ExitCode finish(ExitCode code, bool keeps_results = true);
+  /// The same, keeping the results unless the largest change on any rank is over --max-change.
+  ExitCode finish_within(std::optional<double> max_change, double largest_change);
 
 private:
   std::vector<FrameRow> loop(Pass& pass, const std::function<Frames(const Case&)>& select,

@@ -98,15 +98,7 @@ ExitCode project_files(const Comm& world, const ProjectOptions& options, std::os
   if (tasks[0].reference && tasks[0].is_plain_box(cases[0].spec))
     compare_schemes(report, world, cases[0], tasks[0], options);
 
-  const bool exceeded = options.max_change && world.max(largest_change) > *options.max_change;
-  report.set("written", !exceeded);
-  if (exceeded && world.is_root()) {
-    report.set("max_change", *options.max_change);
-    report.line(
-        "Result",
-        "not written: a frame changes by {worst.change.value:%}, over --max-change {max_change}");
-  }
-  return job.finish(exceeded ? ExitCode::violation : ExitCode::done, !exceeded);
+  return job.finish_within(options.max_change, largest_change);
 }
 
 }  // namespace divfree

@@ -141,16 +141,7 @@ ExitCode enforce_values_in_files(const Comm& world, const ValuesOptions& options
   const std::vector<FrameRow> rows = job.run(worker);
   double largest_change = 0;
   world.on_root([&] { largest_change = report_figures(job, rows, tasks); });
-  const bool exceeded = options.max_change && world.max(largest_change) > *options.max_change;
-  Report& report = job.report();
-  report.set("written", !exceeded);
-  if (exceeded && world.is_root()) {
-    report.set("max_change", *options.max_change);
-    report.line(
-        "Result",
-        "not written: a frame changes by {worst.change.value:%}, over --max-change {max_change}");
-  }
-  return job.finish(exceeded ? ExitCode::violation : ExitCode::done, !exceeded);
+  return job.finish_within(options.max_change, largest_change);
 }
 
 }  // namespace divfree
