@@ -122,6 +122,21 @@ def test_the_budget_allows_for_flux_through_the_sides(ranks):
     assert_close(np.trapezoid(load("rho"), dx=1 / 32), np.trapezoid(rho[0], dx=1 / 32) - lost)
 
 
+@pytest.mark.parametrize("location", ["nodes", "centres"])
+@pytest.mark.parametrize("stretch", [0, 0.1])
+@pytest.mark.parametrize("n", [16, 64])
+def test_an_exact_expansion_is_not_accused_and_a_leak_is(n, stretch, location):
+    line = np.linspace(0, 1, n + 1) if location == "nodes" else (np.arange(n) + 0.5) / n
+    line += stretch * np.sin(2 * np.pi * line)
+    t, x, y = mesh(np.linspace(0, 0.5, 26), line, line)
+    rho = (1 + 0.5 * np.sin(3 * x / (1 + t)) * np.cos(2 * y / (1 + t))) / (1 + t) ** 2
+    u = np.stack([x / (1 + t), y / (1 + t)], axis=1)
+    save(rho=rho.astype("f4"), leaky=rho * (1 - 0.1 * t), u=u, line=line)
+    options = f"--velocity u --axes t,c,x,y --dt 0.02 --coords line,line --location {location}"
+    check(f"{options} --density rho")
+    check(f"{options} --density leaky", code=1)
+
+
 def test_a_staggered_flow_beside_its_density():
     t, x, y = mesh(np.linspace(0, 0.2, 11), *2 * [(np.arange(24) + 0.5) / 24])
     save(rho=np.exp(-t) + 0 * x, u=np.arange(25)[:, None] / 24 + np.zeros(24), v=np.zeros((24, 25)))

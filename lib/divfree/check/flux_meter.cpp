@@ -82,7 +82,10 @@ FluxMeter::Terms FluxMeter::terms(const Field& flux) const {
     result.size += size;
     result.truncation += size * (is_mesh_ ? hk / 3 : hk * hk / 3);
     // A one-sided difference is off by hk / 2, on a share h / length of the volume.
-    if (has_sides) result.closure += size * hk * std::sqrt(steps_[c] / length);
+    // The flux that is extrapolated to a side is off by about h times that.
+    const double share = has_sides ? steps_[c] / length : 0;
+    result.closure += size * hk * std::sqrt(share);
+    result.truncation += 2 * size * hk * share;
   }
   return result;
 }

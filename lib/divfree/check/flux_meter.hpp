@@ -8,7 +8,8 @@ namespace divfree {
 /// Norms are of balances per unit volume, under the volumes. Every function is collective.
 class FluxMeter {
 public:
-  /// `steps` are typical ones along each component. On a mesh, truncation is of first order.
+  /// `steps` are a grid's largest along each component, or a mesh's typical one. On a mesh,
+  /// truncation is of first order.
   FluxMeter(Discretisation parts, std::vector<double> steps, bool is_mesh);
 
   [[nodiscard]] const SparseConstraint& constraint() const { return constraint_; }

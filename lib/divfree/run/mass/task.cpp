@@ -83,9 +83,11 @@ std::unique_ptr<FluxMeter> make_meter(const Stage& stage, const Task& task) {
   const int dimension = stage.one.spec.dimension;
   if (const Domain* domain = stage.geometry.domain()) {
     std::vector<double> steps;
-    for (const Axis& axis : domain->grid().axes)
-      steps.push_back((axis.edges().back() - axis.edges().front()) /
-                      static_cast<double>(axis.size()));
+    for (const Axis& axis : domain->grid().axes) {
+      const auto& edges = axis.edges();
+      double& step = steps.emplace_back();
+      for (std::size_t k = 1; k < edges.size(); ++k) step = std::max(step, edges[k] - edges[k - 1]);
+    }
     return std::make_unique<FluxMeter>(discretise(*domain, *task.scheme, stage.geometry.states()),
                                        steps, false);
   }
