@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "divfree/run/polar/polyline.hpp"
+#include "divfree/io/vtk/polyline.hpp"
 
 namespace divfree::polar {
 

@@ -6,7 +6,7 @@
 
 #include "divfree/domain/grid.hpp"
 
-namespace divfree::polar {
+namespace divfree {
 
 /// A scalar or a vector at each point of a line.
 struct LineArray {
@@ -19,4 +19,4 @@ struct LineArray {
 void write_polyline(const std::filesystem::path& stem, std::span<const Point> points,
                     std::span<const LineArray> arrays);
 
-}  // namespace divfree::polar
+}  // namespace divfree

@@ -1,4 +1,4 @@
-#include "divfree/run/polar/polyline.hpp"
+#include "divfree/io/vtk/polyline.hpp"
 
 #include <vtkCellArray.h>
 #include <vtkNew.h>
@@ -9,7 +9,7 @@
 
 #include "divfree/io/vtk/files.hpp"
 
-namespace divfree::polar {
+namespace divfree {
 
 void write_polyline(const std::filesystem::path& stem, std::span<const Point> points,
                     std::span<const LineArray> arrays) {
@@ -32,4 +32,4 @@ void write_polyline(const std::filesystem::path& stem, std::span<const Point> po
   write_piece(*writer, *data, stem.string() + ".vtp");
 }
 
-}  // namespace divfree::polar
+}  // namespace divfree
