@@ -109,7 +109,7 @@ void split_part(const Mesh& mesh, Index cell, const Part& part, std::vector<Simp
   const auto place = [&](int k) { return std::tie(mesh.points[nodes[k]], nodes[k]); };
   int apex = part[0][0];
   for (const Nodes& face : part)
-    apex = std::ranges::min({apex, std::ranges::min(face, {}, place)}, {}, place);
+    apex = std::ranges::min(apex, std::ranges::min(face, {}, place), {}, place);
   for (const Nodes& face : part) {
     if (std::ranges::any_of(face, [&](int k) { return nodes[k] == nodes[apex]; })) continue;
     const std::size_t lowest =
