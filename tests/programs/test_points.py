@@ -148,3 +148,13 @@ def test_a_curved_wall_of_a_cloud_is_not_taken_for_the_box():
     save(points=data.points, u=1 + noise(len(data.points), 3))
     project("--field u --points points --bc x-=fixed,y+=open,other=noslip")
     assert load()[np.unique(wall)].any(axis=1).mean() < 0.02
+
+
+@pytest.mark.parametrize("kind", ["wall", "fixed"])
+def test_the_crest_of_a_bulge_keeps_its_shape(kind):
+    x, s = mesh(np.linspace(0, 4, 81), np.linspace(-1, 1, 21))
+    bulge = 0.3 * np.exp(-4 * (x - 2) ** 2)
+    width, slope = 0.5 + bulge, -8 * (x - 2) * bulge
+    u = np.stack([1 / width, s * slope / width], axis=-1)
+    save(points=np.stack([x, s * width], axis=-1).reshape(-1, 2), u=u.reshape(-1, 2))
+    assert project(f"--field u --points points --bc {kind},x=open")["change"] < 0.005

@@ -163,12 +163,21 @@ std::vector<Face> orient(const Mesh& mesh, std::vector<Simplex>& simplices) {
   return boundary;
 }
 
-/// Scattered points stop short of the box, and a wall along their ragged outline would turn a
-/// straight flow.
-void straighten_closed_sides(MeshDomain& domain) {
+/// Scattered points stop short of the box, and a slip wall along their ragged outline would turn a
+/// straight flow. A wall that covers little of its side of the box is the crest of a curved one.
+void straighten_slip_walls(MeshDomain& domain) {
+  std::vector<double> covered(domain.sides.size());
   for (const BoundaryFace& face : domain.boundary) {
     const auto& [name, kind] = domain.sides[face.side];
-    if (!is_closed(kind) || name.size() != 2 || (name[1] != '-' && name[1] != '+')) continue;
+    if (kind != Side::wall || name.size() != 2 || (name[1] != '-' && name[1] != '+')) continue;
+    double share = std::abs(face.area.at(name[0] - 'x'));
+    for (int a = 0; a < domain.mesh.dimension; ++a)
+      share /= a == name[0] - 'x' ? 1 : domain.box[1].at(a) - domain.box[0].at(a);
+    covered[face.side] += share;
+  }
+  for (const BoundaryFace& face : domain.boundary) {
+    if (covered[face.side] < 0.6) continue;
+    const std::string& name = domain.sides[face.side].name;
     for (const Index node : domain.corners(face)) {
       domain.moved.emplace(node, domain.mesh.points[node]);
       domain.mesh.points[node].at(name[0] - 'x') =
@@ -198,7 +207,7 @@ MeshDomain::MeshDomain(Mesh source, Location value_location, const Shape& value_
     boundary.push_back({face.nodes, simplices[face.slot / 4].cell, area(face)});
   assign_sides(*this, kinds);
   if (!mesh.triangulated) return;
-  straighten_closed_sides(*this);
+  straighten_slip_walls(*this);
   for (std::size_t k = 0; k < faces.size(); ++k) boundary[k].area = area(faces[k]);
 }
 
