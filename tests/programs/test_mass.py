@@ -53,6 +53,20 @@ def test_sums_are_compensated(ranks):
     assert report["mass"] == [2 * [pytest.approx(math.fsum(rho), abs=1e-9)]]
 
 
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_large_frames_of_one_sign_of_both_and_with_a_nan_outside_the_mask(dtype, ranks):
+    rho = np.exp(3 * noise(3, 203, 131)).astype(dtype)
+    rho[1, 150, 7] = -5
+    rho[2, 100, 9] = np.nan
+    mask = np.isfinite(rho[2])
+    save(rho=rho, mask=mask)
+    options = f"--density rho --axes t,x,y --spacing 1 --mask mask --ranks-per-frame {ranks}"
+    report = check(options, ranks, code=1)
+    assert report["mass"] == [[pytest.approx(math.fsum(frame[mask]), rel=3e-16) for frame in rho]]
+    assert report["negative"]["lowest"] == -5
+
+
 def test_drift_against_the_first_frame_a_total_or_a_reference():
     wave = np.sin(np.arange(16) * np.pi / 8)
     save(rho=[1 + wave, 1.001 - wave], zero=[wave, 1e-3 + wave], totals=[16, 16.016])

@@ -45,6 +45,11 @@ bool FrameReader::read_in_place(std::size_t array) {
   const bool is_in_order = stored.axes.ends_with(field_.unflattened ? "p" : field_.space) &&
                            std::ranges::count(field_.reversed, true) == 0;
   if (!is_in_order || stored.filtered || frames_[0][0].size() < worth_a_call) return false;
+  const bool is_plain_single = field_.components.size() == 1 &&
+                               stored.type == NumberType::float32 && stored.missing.empty() &&
+                               field_.scaling(0) == Scaling{};
+  singles_.resize(is_plain_single ? frames_.size() : 0);
+  is_narrow_.assign(singles_.size(), true);
   for (Index k = 0; k < loaded_.size(); ++k) {
     const Frame frame = loaded_[k];
     for (const std::size_t c : h5::components_in(field_, array)) {
@@ -53,6 +58,11 @@ bool FrameReader::read_in_place(std::size_t array) {
       const h5::Piece piece(field_, array,
                             {{frame.sample, frame.sample + 1}, {frame.time, frame.time + 1}},
                             slab.planes(), {channel, channel + 1});
+      if (is_plain_single) {
+        singles_[k].resize(slab.size());
+        h5::read_box(files_->datasets[array], stored, piece.box(), std::span(singles_[k]));
+        continue;
+      }
       if (slab.size() > 0)
         h5::read_box(files_->datasets[array], stored, piece.box(), slab.values());
       h5::mark_missing(stored, slab.values());
@@ -85,7 +95,17 @@ void FrameReader::read_array(std::size_t array) {
 }
 
 const Field& FrameReader::operator[](Frame frame) const {
-  return frames_[loaded_.position(stored_frame(frame))];
+  const Index k = loaded_.position(stored_frame(frame));
+  if (!singles_.empty() && is_narrow_[k]) {
+    h5::widen(singles_[k].data(), frames_[k][0].values());
+    is_narrow_[k] = false;
+  }
+  return frames_[k];
+}
+
+std::optional<std::span<const float>> FrameReader::singles(Frame frame) const {
+  if (singles_.empty()) return std::nullopt;
+  return singles_[loaded_.position(stored_frame(frame))];
 }
 
 std::optional<std::string> FrameReader::find_bad_value(Frame frame, const Test& is_bad) const {

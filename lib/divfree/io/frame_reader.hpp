@@ -24,6 +24,9 @@ public:
   /// A frame of the loaded batch.
   [[nodiscard]] const Field& operator[](Frame frame) const;
 
+  /// The same, as stored, if the field is one plain array of float32. That spares widening it.
+  [[nodiscard]] std::optional<std::span<const float>> singles(Frame frame) const;
+
   /// Judges a value, given its place among this rank's values of all components.
   using Test = std::function<bool(Index number, double value)>;
   /// Names the dataset and the stored index of a frame's first bad value, if it has one. By default
@@ -42,7 +45,10 @@ private:
   Comm comm_;
   StoredField field_;
   Frames loaded_;
-  std::vector<Field> frames_;
+  /// Frames that were read as `singles_` are widened when first asked for.
+  mutable std::vector<Field> frames_;
+  mutable std::vector<bool> is_narrow_;
+  std::vector<std::vector<float>> singles_;
   std::vector<double> buffer_;
   std::unique_ptr<Files> files_;
 };

@@ -13,16 +13,40 @@ std::vector<Range> tiles(Range range, Index size, Index origin) {
   return result;
 }
 
+double frame_bytes(const Case& one, const RankGroups& groups) {
+  const StoredField& field = one.spec.field;
+  return field.points() * static_cast<double>(field.components.size()) * sizeof(double) /
+             groups.ranks_per_frame() +
+         1024;
+}
+
+void work_on(const Frames& batch, const FrameWork& work,
+             const std::function<void(std::string_view activity, double share)>& show,
+             Seconds& seconds) {
+  if (batch.size() == 0) return;
+  show("reading", 0);
+  Stopwatch clock;
+  work.load(batch);
+  seconds.read += clock.lap();
+  for (FrameWriter& writer : work.writers) writer.begin(batch);
+  seconds.setup += clock.lap();
+  for (Index k = 0; k < batch.size(); ++k) {
+    show("computing", 0.2 + 0.6 * static_cast<double>(k) / static_cast<double>(batch.size()));
+    work.process(batch[k]);
+  }
+  show("writing", 0.8);
+  clock.lap();
+  for (FrameWriter& writer : work.writers) writer.flush();
+  seconds.write += clock.lap();
+}
+
 }  // namespace
 
 Frame batch_shape(const Case& one, const Frames& frames, const RankGroups& groups) {
   const StoredField& field = one.spec.field;
   const StoredArray& array = field.arrays[0];
-  const double frame_bytes = field.points() * static_cast<double>(field.components.size()) *
-                                 sizeof(double) / groups.ranks_per_frame() +
-                             1024;
   const auto frames_in = [&](double bytes) {
-    return std::clamp<Index>(static_cast<Index>(bytes / frame_bytes), 1,
+    return std::clamp<Index>(static_cast<Index>(bytes / frame_bytes(one, groups)), 1,
                              ceil_div(frames.size(), groups.count()));
   };
   const Index in_cache = frames_in(2e6);
@@ -59,29 +83,23 @@ void for_each_frame(const Case& one, const Frames& frames, const RankGroups& gro
                        : Frames{};
   };
 
-  for (Index first = 0; first < batches; first += groups.count()) {
+  // A group takes neighbouring batches in one round, since the disk reads ahead only then.
+  const Index longest_run =
+      groups.count() == 1
+          ? 1
+          : 1 + static_cast<Index>(128e6 / frame_bytes(one, groups)) / (shape.sample * shape.time);
+  for (Index first = 0, run = 0; first < batches; first += run * groups.count()) {
+    run = std::min(longest_run, ceil_div(batches - first, groups.count()));
     Index round = 0;
-    for (int group = 0; group < groups.count(); ++group) round += batch_at(first + group).size();
-    const auto show = [&](std::string_view activity, double share) {
-      progress.show(activity, share * static_cast<double>(round));
-    };
+    for (Index k = 0; k < run * groups.count(); ++k) round += batch_at(first + k).size();
     groups.fail_together([&] {
-      const Frames batch = batch_at(first + groups.index());
-      if (batch.size() == 0) return;
-      show("reading", 0);
-      Stopwatch clock;
-      work.load(batch);
-      seconds.read += clock.lap();
-      for (FrameWriter& writer : work.writers) writer.begin(batch);
-      seconds.setup += clock.lap();
-      for (Index k = 0; k < batch.size(); ++k) {
-        show("computing", 0.2 + 0.6 * static_cast<double>(k) / static_cast<double>(batch.size()));
-        work.process(batch[k]);
+      for (Index step = 0; step < run; ++step) {
+        const auto show = [&](std::string_view activity, double share) {
+          progress.show(activity, (static_cast<double>(step) + share) * static_cast<double>(round) /
+                                      static_cast<double>(run));
+        };
+        work_on(batch_at(first + groups.index() * run + step), work, show, seconds);
       }
-      show("writing", 0.8);
-      clock.lap();
-      for (FrameWriter& writer : work.writers) writer.flush();
-      seconds.write += clock.lap();
     });
     progress.advance(round);
   }

@@ -134,6 +134,10 @@ bool is_ieee_half(hid_t type) {
          exponent_bits == 5;
 }
 
+Task reading(const StoredArray& array) {
+  return Task::reading(fmt::format("{} in '{}'", array.path, array.file.string()));
+}
+
 bool is_missing(const StoredArray& array, double value) {
   return std::ranges::find(array.missing, value) != array.missing.end();
 }
@@ -192,7 +196,7 @@ Index Box::size() const {
 }
 
 void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span<double> values) {
-  const Task task = Task::reading(fmt::format("{} in '{}'", array.path, array.file.string()));
+  const Task task = reading(array);
   const Selection selection(dataset, box);
   const Id type(H5Dget_type(dataset));
   if (is_ieee_half(type)) {  // HDF5 converts these bit by bit.
@@ -205,15 +209,27 @@ void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span
   }
   if (array.type == NumberType::float32) {  // And these one at a time, through a buffer.
     const auto floats = std::make_unique_for_overwrite<float[]>(values.size());
-    task(H5Dread(dataset, H5T_NATIVE_FLOAT, selection.memory, selection.file, H5P_DEFAULT,
-                 floats.get()));
-    std::copy_n(floats.get(), values.size(), values.begin());
+    read_box(dataset, array, box, std::span(floats.get(), values.size()));
+    widen(floats.get(), values);
     return;
   }
   task(H5Dread(dataset, H5T_NATIVE_DOUBLE, selection.memory, selection.file, H5P_DEFAULT,
                values.data()));
   if (array.unsigned_range == 0) return;
   for (double& value : values) value += value < 0 ? array.unsigned_range : 0;
+}
+
+void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span<float> values) {
+  const Selection selection(dataset, box);
+  reading(array)(H5Dread(dataset, H5T_NATIVE_FLOAT, selection.memory, selection.file, H5P_DEFAULT,
+                         values.data()));
+}
+
+#ifdef __x86_64__
+__attribute__((target_clones("avx2", "default")))
+#endif
+void widen(const float* floats, std::span<double> values) {
+  for (std::size_t k = 0; k < values.size(); ++k) values[k] = floats[k];
 }
 
 void write_box(hid_t dataset, const StoredArray& array, const Box& box,

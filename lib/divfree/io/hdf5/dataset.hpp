@@ -32,6 +32,8 @@ struct Box {
 
 /// Stored values as they are, still packed.
 void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span<double> values);
+void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span<float> values);
+void widen(const float* floats, std::span<double> values);
 void write_box(hid_t dataset, const StoredArray& array, const Box& box,
                std::span<const double> values);
 

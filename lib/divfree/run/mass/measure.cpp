@@ -43,21 +43,23 @@ void Measure::load(const Frames& batch) {
 
 void Measure::prepare(const Stage& stage) {
   volume_ = total(stage.geometry.volumes());
+  integrate_.emplace(stage.geometry.volumes());
   if (flow_ || stage.one.spec.is_vector) meter_ = make_meter(stage, *task_);
 }
 
 void Measure::measure_density(const Stage& stage, Frame frame, Figures& figures) const {
-  const Slab& values = stage.field[frame][0];
-  const Slab& volumes = stage.geometry.volumes();
-  figures.density = integrate(values, volumes);
+  const auto singles = stage.field.singles(frame);
+  figures.density = singles ? (*integrate_)(*singles) : (*integrate_)(stage.field[frame][0]);
   const StoredField& stored = stage.field.stored();
   figures.rounding = stored.precision() / 2 *
                      (figures.density.magnitude + std::abs(stored.scaling(0).offset) * volume_);
   if (reference_) {
-    figures.reference = integrate((*reference_)[frame][0], volumes);
+    figures.reference = (*integrate_)((*reference_)[frame][0]);
     figures.rounding += reference_->stored().precision() / 2 * figures.reference.magnitude;
   }
   if (!is_local_ || figures.density.lowest >= 0) return;
+  const Slab& values = stage.field[frame][0];
+  const Slab& volumes = stage.geometry.volumes();
   Index worst = 0;
   for (Index p = 0; p < values.size(); ++p) {
     const double value = volumes.values()[p] > 0 ? values.values()[p] : 0;
@@ -134,22 +136,22 @@ Slab Measure::measure_continuity(const Stage& stage, Frame frame, const FluxMete
 
 std::vector<double> Measure::process(const Stage& stage, Frame frame) {
   const Stopwatch clock;
-  const Field& field = stage.field[frame];
   Figures figures;
   std::optional<Slab> residual;
   std::vector<ExportArray> arrays;
   if (stage.one.spec.is_vector) {
-    residual = measure_divergence(field, stage.field.stored().precision(), figures);
+    residual = measure_divergence(stage.field[frame], stage.field.stored().precision(), figures);
     arrays.push_back({"velocity", true, [&](int c, Slab& values) {
-                        meter_->constraint().point_view()->component(field, c, values);
+                        meter_->constraint().point_view()->component(stage.field[frame], c, values);
                       }});
   } else {
     measure_density(stage, frame, figures);
-    arrays.push_back({"density", false, [&](int /*c*/, Slab& values) { values.assign(field[0]); }});
+    arrays.push_back(
+        {"density", false, [&](int /*c*/, Slab& values) { values.assign(stage.field[frame][0]); }});
   }
   if (flow_) {
     const Field own = flux(frame);
-    figures.balanced_mass = total(meter_->constraint().integrate(field[0]));
+    figures.balanced_mass = total(meter_->constraint().integrate(stage.field[frame][0]));
     figures.outflow = meter_->outflow(own);
     if (is_local_) {
       const FluxMeter::Terms terms = meter_->terms(own);

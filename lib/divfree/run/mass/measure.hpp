@@ -54,6 +54,7 @@ private:
   std::optional<SeriesReader> density_, flow_;
   std::optional<FrameReader> reference_;
   std::unique_ptr<FluxMeter> meter_;
+  std::optional<Integrator> integrate_;
   double volume_ = 0;
 };
 
