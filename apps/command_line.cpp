@@ -8,23 +8,10 @@
 #include <fmt/format.h>
 
 #include "divfree/base/session.hpp"
+#include "divfree/io/text.hpp"
 #include "divfree/run/rank_groups.hpp"
 
 namespace divfree {
-namespace {
-
-std::string shell_word(const std::string& word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("_-+=.,/:@%").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
-}
-
-}  // namespace
 
 struct CommandLine::State {
   CLI::App app;
@@ -40,10 +27,11 @@ CommandLine::CommandLine(const std::string& program, const std::string& summary,
   CLI::App& app = state_->app;
   app.name(program)->description(summary);
   app.set_version_flag("--version", fmt::format("{} {}", program, version()));
-  app.footer(
-      fmt::format("A NAME is [FILE:]dataset, 'dataset[c=0:2]' or object@attribute.\n"
-                  "PETSc's own options follow a lone --.\n\nExample:\n  {} {}",
-                  program, example));
+  app.footer(fmt::format(
+      "Options are needed only where the file is silent; --dry-run shows how it is read.\n"
+      "A NAME is [FILE:]dataset, 'dataset[c=0:2]' or object@attribute.\n"
+      "PETSc's own options follow a lone --.\n\nExample:\n  {} {}",
+      program, example));
   app.add_option("INPUT", state_->inputs, "An HDF5 file, or several that form a time series")
       ->required()
       ->type_name("FILE");
@@ -61,8 +49,9 @@ void CommandLine::add_reading_options() {
   ReadOptions& read = common_.read;
   section("Input");
   text("--field", "NAME,...", read.field, "One dataset, or one per component in x, y, z order");
-  text("--axes", "n,t,c,x,y,z,p", read.axes,
-       "What each stored axis is: sample, time, component, space, point");
+  text(
+      "--axes", "n,t,c,x,y,z,p", read.axes,
+      "What each stored axis is: sample, time, component, space, point; 1 for an axis of length 1");
   text("--each", "PATTERN", common_.each,
        "Do the job for each matching group, with NAMEs relative to it");
   text("--scale", "S,...", read.scale, "Physical = stored * S + O, one entry per stored channel");

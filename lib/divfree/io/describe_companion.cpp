@@ -14,7 +14,8 @@ std::string companion_axes(const StoredArray& array, const FieldSpec& spec, bool
                            std::string_view option) {
   const StoredArray& model = spec.field.arrays[0];
   std::vector<std::string> fitting;
-  for (const std::string_view dropped : {"", "c", "n", "t", "nt", "cn", "ct", "cnt"}) {
+  for (const std::string_view dropped : {"", "c", "1", "c1", "n", "t", "nt", "cn", "ct", "cnt",
+                                         "n1", "t1", "nt1", "cn1", "ct1", "cnt1"}) {
     StoredArray trial = array;
     trial.axes = spec.axes;
     std::erase_if(trial.axes,
@@ -25,8 +26,10 @@ std::string companion_axes(const StoredArray& array, const FieldSpec& spec, bool
     const auto fits = [&](char axis) {
       return trial.extent(axis) == 1 || trial.extent(axis) == model.extent(axis);
     };
-    const bool is_whole = dropped.empty() || dropped == "c";
-    if (!fits('n') || !fits('t') || (!has_channels && trial.extent('c') != 1)) continue;
+    const bool is_whole = dropped.find_first_of("nt") == std::string_view::npos;
+    if (!fits('n') || !fits('t') || trial.extent('1') != 1 ||
+        (!has_channels && trial.extent('c') != 1))
+      continue;
     if (is_whole && trial.extent('n') == model.extent('n') &&
         trial.extent('t') == model.extent('t'))
       return trial.axes;

@@ -34,9 +34,13 @@ std::string parse_axes(const std::string& text, const StoredArray& array, bool a
   }
   std::string axes = without(text, ", ");
   std::ranges::transform(axes, axes.begin(), [](unsigned char c) { return std::tolower(c); });
-  const auto repeats = [&](char axis) { return std::ranges::count(axes, axis) > 1; };
-  if (only(axes, "ntcxyzp") != axes || std::ranges::any_of(axes, repeats)) {
+  const auto repeats = [&](char axis) { return axis != '1' && std::ranges::count(axes, axis) > 1; };
+  if (only(axes, "ntcxyzp1") != axes || std::ranges::any_of(axes, repeats)) {
     refuse("--axes '{}' is not understood. Use each of n, t, c, x, y, z and p at most once", text);
+  }
+  for (std::size_t a = 0; a < axes.size() && axes.size() == array.shape.size(); ++a) {
+    if (axes[a] >= 'x' && array.shape[a] == 1 && only(axes, "xyz").size() > (allows_line ? 1 : 2))
+      axes[a] = '1';
   }
   const std::string space = only(axes, "xyzp");
   if (space != "p" &&
@@ -93,7 +97,23 @@ void apply_scaling(FieldSpec& spec, const ReadOptions& options) {
         fmt::format("stored * {} + {}", component.scaling.scale, component.scaling.offset));
   }
   spec.facts.push_back({"Units", fmt::format("physical = {}", fmt::join(parts, ", ")),
-                        options.scale.empty() ? "--offset" : "--scale"});
+                        options.source(options.scale.empty() ? "--offset" : "--scale")});
+}
+
+/// Of three components in 2-D, takes out the one that no axis runs along.
+void set_aside_third(FieldSpec& spec) {
+  StoredField& field = spec.field;
+  const std::size_t place =
+      field.space == "p" ? 2 : std::string_view("xyz").find_first_not_of(field.space);
+  const StoredComponent spare = field.components[place];
+  field.components.erase(field.components.begin() + static_cast<Index>(place));
+  spec.spare_component = field;
+  spec.spare_component->arrays = {field.arrays[spare.array]};
+  spec.spare_component->components = {{0, spare.channel, {}}};
+  if (std::ranges::count(field.components, spare.array, &StoredComponent::array) > 0) return;
+  field.arrays.erase(field.arrays.begin() + static_cast<Index>(spare.array));
+  for (StoredComponent& component : field.components)
+    component.array -= component.array > spare.array ? 1 : 0;
 }
 
 void state_field(FieldSpec& spec, const ReadOptions& options) {
@@ -109,13 +129,15 @@ void state_field(FieldSpec& spec, const ReadOptions& options) {
                     has_channels ? fmt::format("[c={}]", field.components[c].channel) : ""));
   }
   const StoredArray& first = field.arrays[0];
-  spec.facts.push_back({"Field",
-                        fmt::format("{}; {}", fmt::join(components, ", "), name(first.type)),
-                        options.field_option});
+  spec.facts.push_back(
+      {"Field", fmt::format("{}; {}", fmt::join(components, ", "), name(first.type)),
+       options.is_inferred("--field") ? options.inferred.layout : options.field_option});
   spec.facts.push_back(
       {"Axes",
        fmt::format("({}) = ({})", fmt::join(first.axes, ", "), fmt::join(first.shape, ", ")),
-       options.axes.empty() ? "the shapes" : "--axes"});
+       options.inferred.guess != Inferred::Guess::none ? "guessed from the shapes"
+       : options.axes.empty()                          ? "the shapes"
+                                                       : options.source("--axes")});
 }
 
 }  // namespace
@@ -127,6 +149,10 @@ void assign_axes(StoredArray& array, const std::string& axes) {
   }
   if (std::ranges::count(array.shape, 0) > 0) {
     refuse("{} is empty. Name a dataset that holds values", array.label());
+  }
+  for (std::size_t a = 0; a < axes.size(); ++a) {
+    if (axes[a] == '1' && array.shape[a] != 1)
+      refuse("--axes has 1 for an axis of {} that is longer. Give it a letter", array.label());
   }
   array.axes = axes;
 }
@@ -175,12 +201,7 @@ void settle_components(FieldSpec& spec, const ReadOptions& options, int dimensio
   spec.dimension = dimension;
   spec.is_vector = options.kind == vector || (options.kind == potential && dimension == 3) ||
                    (options.kind == any && given == dimension && given > 1);
-  if (options.kind == vector && dimension == 2 && field.components.size() == 3 &&
-      field.arrays.size() == 1 && field.space.find('z') == std::string::npos) {
-    spec.spare_component = field;
-    spec.spare_component->components = {field.components.back()};
-    field.components.pop_back();
-  }
+  if (options.kind == vector && dimension == 2 && given == 3) set_aside_third(spec);
   require_components(field,
                      spec.is_vector        ? dimension
                      : options.kind == any ? given
@@ -217,12 +238,6 @@ FieldSpec describe_field(const Scope& scope, const ReadOptions& options, Index f
   const std::string axes = parse_axes(is_list ? obvious_axes(named[0].array) : options.axes,
                                       named[0].array, options.allows_line);
   for (NamedArray& entry : named) {
-    if (!std::filesystem::equivalent(entry.array.file, scope.file)) {
-      refuse(
-          "--field names '{}', but the result replaces the field in a copy of '{}'. Give the file "
-          "that holds the field as the input",
-          entry.array.file.string(), scope.file.string());
-    }
     // One list of axes may serve a scalar and a vector.
     const bool lacks_channels = options.kind != ReadOptions::Kind::vector &&
                                 entry.array.shape.size() + 1 == axes.size() &&
@@ -231,6 +246,7 @@ FieldSpec describe_field(const Scope& scope, const ReadOptions& options, Index f
   }
   FieldSpec spec{.scope = scope,
                  .field = gather_components(named, only(axes, "xyzp"), options.field_option)};
+  spec.read = options;
   spec.field.first.time = first_time;
   spec.axes = axes.find('c') == std::string::npos ? axes + 'c' : axes;
   return spec;

@@ -26,8 +26,8 @@ StoredRegion describe_region(FieldSpec& spec, const std::string& text, const std
       {"==", std::equal_to()}, {"!=", [](double a, double b) { return a < b || a > b; }}};
   if (!relations.contains(relation))
     refuse("{} '{}' has no test that is known. Use <, <=, >, >=, == or !=", option, text);
-  spec.facts.push_back(
-      {topic, fmt::format("where {} {} {:g}", name, relation, level), std::string(option)});
+  spec.facts.push_back({topic, fmt::format("where {} {} {:g}", name, relation, level),
+                        spec.read.source(std::string(option))});
   return {describe_scalar(spec, name, option),
           [test = relations.at(relation), level](double value) { return test(value, level); }};
 }

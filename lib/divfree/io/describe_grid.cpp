@@ -56,7 +56,7 @@ void decide_location(FieldSpec& spec, const ReadOptions& options) {
   for (std::size_t a = 0; a < spec.field.space.size(); ++a) {
     all_staggered = all_staggered && extra_faces(spec, a) == 1;
   }
-  std::string source = "--location";
+  std::string source = options.source("--location");
   Location& location = spec.grid.location;
   if (!options.location.empty()) {
     location = parse_location(options.location);
@@ -99,18 +99,32 @@ void require_agreeing_shapes(const FieldSpec& spec) {
 
 /// How far the rounding of stored coordinates may have moved them from equal steps.
 double rounding_tolerance(const SmallArray& array) {
+  if (array.type == NumberType::integer) return 0;
   const std::vector<double>& x = array.values;
-  const double step = (x.back() - x.front()) / static_cast<double>(x.size() - 1);
+  const auto count = static_cast<double>(x.size());
+  const double step = (x.back() - x.front()) / (count - 1);
   const auto rounding = [&](NumberType type) {
     return 2 * precision(type) * std::max(std::abs(x.front()), std::abs(x.back()));
   };
-  if (array.type == NumberType::integer) return 0;
-  // float64 that was cast from float32 is told from exact values only by a small deviation.
-  const auto fits_float = [](double v) { return static_cast<float>(v) == v; };
-  if (array.type == NumberType::float64 && std::ranges::all_of(x, fits_float)) {
-    return std::min(rounding(NumberType::float32), step / 1000);
+  // float64 that was cast from float32 is told from exact values only by a small deviation, and
+  // so are sums of steps, whose roundings add up.
+  const auto fits_float = [&](double v) {
+    return std::abs(static_cast<float>(v / array.factor) * array.factor - v) <=
+           rounding(NumberType::float64);
+  };
+  const NumberType type =
+      std::ranges::all_of(x, fits_float) ? std::min(array.type, NumberType::float32) : array.type;
+  double tolerance = std::max(std::min(rounding(array.type), step / 20),
+                              std::min(count * rounding(type) / 4, step / 1000));
+  for (const double digit : {1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8}) {
+    const double unit = digit * std::abs(array.factor);
+    const auto is_rounded = [&](double v) {
+      return std::abs(std::remainder(v, unit)) <= rounding(type);
+    };
+    if (unit < step / 50 && unit > 4 * rounding(type) && std::ranges::all_of(x, is_rounded))
+      tolerance = std::max(tolerance, unit + rounding(type));
   }
-  return std::min(rounding(array.type), step / 20);
+  return tolerance;
 }
 
 Axis axis_from_coordinates(FieldSpec& spec, std::size_t a, const std::string& name,
@@ -119,7 +133,7 @@ Axis axis_from_coordinates(FieldSpec& spec, std::size_t a, const std::string& na
   const Index cells = cells_along(spec, a);
   const bool may_be_edges = spec.grid.location != Location::nodes;
   std::vector<double>& x = array.values;
-  const bool is_line = std::ranges::count(array.shape, std::ssize(x)) > 0;
+  const bool is_line = std::ranges::count(array.shape, std::ssize(x)) > 0 || reduce_to_line(array);
   if (!is_line || !(std::ssize(x) == cells || (may_be_edges && std::ssize(x) == cells + 1))) {
     refuse(
         "--coords: '{}' has shape ({}), which disagrees with the {} points along {}. Give one "
@@ -191,9 +205,9 @@ void state_axes(FieldSpec& spec, const ReadOptions& options) {
                     spec.field.reversed.at(a) ? ", stored descending" : ""));
   }
   spec.facts.push_back({"Grid", fmt::format("{}", fmt::join(parts, "; ")),
-                        !options.points.empty()  ? "--points"
-                        : options.coords.empty() ? "--spacing"
-                                                 : "--coords"});
+                        options.source(!options.points.empty()  ? "--points"
+                                       : options.coords.empty() ? "--spacing"
+                                                                : "--coords")});
 }
 
 void choose_faces(FieldSpec& spec, const ReadOptions& options) {
@@ -218,7 +232,7 @@ void choose_faces(FieldSpec& spec, const ReadOptions& options) {
   spec.facts.push_back(
       {"Faces",
        fmt::format("each cell stores its {} face along {}", text, fmt::join(letters, ", ")),
-       options.faces.empty() ? "assumed" : "--faces"});
+       options.faces.empty() ? "assumed" : options.source("--faces")});
 }
 
 void choose_sides(FieldSpec& spec, const ReadOptions& options) {
@@ -257,8 +271,8 @@ void choose_sides(FieldSpec& spec, const ReadOptions& options) {
     if (edge == "mask") spec.mask_is_wall = is_wall(kind);
     parts.push_back(fmt::format("{}={}", edge, name(kind)));
   }
-  spec.facts.push_back(
-      {"Sides", fmt::format("{}", fmt::join(parts, ",")), options.bc.empty() ? "assumed" : "--bc"});
+  spec.facts.push_back({"Sides", fmt::format("{}", fmt::join(parts, ",")),
+                        options.bc.empty() ? "assumed" : options.source("--bc")});
 }
 
 void choose_ends(FieldSpec& spec, const ReadOptions& options) {
@@ -287,7 +301,8 @@ void choose_ends(FieldSpec& spec, const ReadOptions& options) {
     axis.repeated_end = repeated;
     if (text.empty()) spec.undecided_ends.push_back(a);
   }
-  if (!given.empty()) spec.facts.push_back({"Ends", options.endpoint, "--endpoint"});
+  if (!given.empty())
+    spec.facts.push_back({"Ends", options.endpoint, options.source("--endpoint")});
 }
 
 }  // namespace

@@ -129,6 +129,7 @@ void load(const FieldSpec& spec, const ReadOptions& options, MeshCache& cache,
       tags_in_input ? read_indices(spec, options.tags, "--tags", 1) : SmallArray();
   std::size_t identity = 1;
   mix(identity, spec.field.shape(0));
+  mix(identity, options.mesh);
   if (set) mix(identity, set->points);
   for (const SmallArray* array : {&cells, &types}) {
     mix(identity, array->values);
@@ -192,11 +193,11 @@ void state_mesh(FieldSpec& spec, const ReadOptions& options, const MeshDomain& d
                                     is_given    ? ""
                                     : is_fitted ? " of a body-fitted grid"
                                                 : " made by joining the points"),
-                        !options.mesh.empty()    ? "--mesh"
-                        : options.points.empty() ? "--coords"
-                                                 : "--points"});
+                        options.source(!options.mesh.empty()    ? "--mesh"
+                                       : options.points.empty() ? "--coords"
+                                                                : "--points")});
   spec.facts.push_back({"Location", std::string(name(domain.location)),
-                        options.location.empty() ? "the shapes" : "--location"});
+                        options.location.empty() ? "the shapes" : options.source("--location")});
   std::vector<std::string> sides;
   for (const auto& [side, kind] : domain.sides)
     sides.push_back(fmt::format("{}={}", side, name(kind)));
@@ -244,8 +245,8 @@ void describe_mesh(FieldSpec& spec, const ReadOptions& options,
   spec.grid.location = domain.location;
   spec.location_known = true;
   state_mesh(spec, options, domain);
-  spec.mesh = {cache->identity, [where = FieldSpec{spec.scope, spec.field}, options, cache,
-                                 identity = cache->identity] {
+  spec.mesh = {cache->identity, [where = FieldSpec{.scope = spec.scope, .field = spec.field},
+                                 options, cache, identity = cache->identity] {
                  std::vector<SmallArray> sources;
                  if (!cache->domain || cache->identity != identity)
                    load(where, options, *cache, sources);

@@ -13,8 +13,13 @@ void read_times(FieldSpec& spec, const std::string& name) {
   const Index samples = spec.field.samples();
   const Index times = spec.field.times();
   spec.time_array = read_small_array(spec.scope, name, "--time", Index{1} << 27);
-  const SmallArray& array = spec.time_array;
-  if (std::ssize(array.values) != times && array.shape != std::vector{samples, times}) {
+  SmallArray array = spec.time_array;
+  const auto fits = [&] {
+    return std::ssize(array.values) == times || array.shape == std::vector{samples, times};
+  };
+  if (!fits() && reduce_to_line(array))
+    spec.time_array.path.clear();  // No excerpt of it is a line.
+  if (!fits()) {
     refuse(
         "--time: '{}' has shape ({}), which disagrees with the field. Give ({}) or ({}, {}) times",
         name, fmt::join(array.shape, ", "), times, samples, times);
@@ -39,6 +44,7 @@ void describe_times(FieldSpec& spec, const ReadOptions& options) {
   if (!options.dt.empty() && !options.time.empty()) {
     refuse("--dt and --time both give the times. Drop one");
   }
+  spec.time_array = {};
   spec.times_known = !(options.dt + options.time).empty();
   if (!options.time.empty()) {
     read_times(spec, options.time);
@@ -51,10 +57,6 @@ void describe_times(FieldSpec& spec, const ReadOptions& options) {
       spec.times[k] = static_cast<double>(spec.field.first.time + k) * step[0];
     }
   }
-  if (!spec.times_known) return;
-  spec.facts.push_back({"Times",
-                        fmt::format("{:.6g} to {:.6g}", spec.times.front(), spec.times.back()),
-                        options.dt.empty() ? "--time" : "--dt"});
 }
 
 }  // namespace divfree

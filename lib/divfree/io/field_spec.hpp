@@ -8,35 +8,15 @@
 
 #include "divfree/domain/mesh_domain.hpp"
 #include "divfree/io/names.hpp"
+#include "divfree/io/read_options.hpp"
 
 namespace divfree {
-
-/// What the user said about the input, as typed. Empty means "not said".
-struct ReadOptions {
-  /// What the program takes `field` for, and the option that gave it.
-  enum class Kind {
-    vector,
-    scalar,
-    potential,  ///< A scalar in 2-D and a vector in 3-D.
-    any,        ///< Any number of components. They are a vector if there is one for each axis.
-  };
-  Kind kind = Kind::vector;
-  std::string field_option = "--field";
-  bool allows_line = false;  ///< Whether the grid may be 1-D.
-
-  std::string field, axes, scale, offset;
-  std::string spacing, coords, origin, location, faces, bc, endpoint;
-  std::string mask, solid;
-  std::string mesh, points, cells, tags, shape;
-  std::string dt, time;
-  std::string scheme;  ///< Some schemes imply the location.
-};
 
 /// One statement about how a file was read.
 struct Fact {
   std::string topic;
   std::string text;
-  /// The option that said so, "the data", or "assumed".
+  /// The option or the layout that said so, "the data", or "assumed".
   std::string source;
 };
 
@@ -66,6 +46,8 @@ struct MeshSpec {
 struct FieldSpec {
   Scope scope;
   StoredField field;
+  /// The options that it was read with: the user's, and those of its layout.
+  ReadOptions read;
   int dimension = 0;
   /// Whether the components point along the axes, and are in their order. Otherwise they are as
   /// given.

@@ -1,6 +1,7 @@
 #include "divfree/io/frame_writer.hpp"
 
 #include <cmath>
+#include <map>
 
 #include "divfree/io/hdf5/piece.hpp"
 
@@ -56,8 +57,7 @@ bool ResultField::round(Field& field) const {
 }
 
 struct FrameWriter::Files {
-  std::vector<h5::Id> targets;
-  std::vector<h5::Id> sources;
+  std::map<std::size_t, h5::Id> targets, sources;
 };
 
 FrameWriter::FrameWriter(Comm comm, ResultField field)
@@ -66,17 +66,14 @@ FrameWriter::FrameWriter(FrameWriter&&) noexcept = default;
 FrameWriter& FrameWriter::operator=(FrameWriter&&) noexcept = default;
 FrameWriter::~FrameWriter() = default;
 
-void FrameWriter::attach(std::int64_t file, const std::filesystem::path& name) {
-  files_ = std::make_unique<Files>();
+void FrameWriter::attach(std::size_t array, std::int64_t file, const std::filesystem::path& name) {
+  if (!files_) files_ = std::make_unique<Files>();
   comm_.fail_together([&] {
-    for (StoredArray& array : field_.stored.arrays) {
-      array.file = name;
-      files_->targets.push_back(
-          h5::Task::writing(array.path).own(H5Dopen2(file, array.path.c_str(), H5P_DEFAULT)));
-    }
-    if (!field_.source) return;
-    for (const StoredArray& array : field_.source->arrays)
-      files_->sources.push_back(h5::open(array));
+    StoredArray& target = field_.stored.arrays[array];
+    target.file = name;
+    files_->targets[array] =
+        h5::Task::writing(target.path).own(H5Dopen2(file, target.path.c_str(), H5P_DEFAULT));
+    if (field_.source) files_->sources[array] = h5::open(field_.source->arrays[array]);
   });
 }
 

@@ -35,8 +35,8 @@ public:
   FrameWriter& operator=(FrameWriter&&) noexcept;
   ~FrameWriter();
 
-  /// Writes to the datasets of an open HDF5 file. Collective.
-  void attach(std::int64_t file, const std::filesystem::path& name);
+  /// Has one of the field's arrays written to its dataset in an open HDF5 file. Collective.
+  void attach(std::size_t array, std::int64_t file, const std::filesystem::path& name);
   [[nodiscard]] const ResultField& field() const { return field_; }
 
   /// Collective.

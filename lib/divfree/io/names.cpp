@@ -1,5 +1,6 @@
 #include "divfree/io/names.hpp"
 
+#include <cmath>
 #include <cstring>
 
 #include <fmt/format.h>
@@ -18,6 +19,7 @@ struct Target {
   std::string path;
   std::string channels;
   std::string attribute;
+  double factor = 1;
 };
 
 std::string absolute(const std::string& group, const std::string& name) {
@@ -30,11 +32,36 @@ bool exists(const fs::path& file, const std::string& path) {
   return h5::object_kind(h5::open_input(file), path).has_value();
 }
 
+std::string with_step(std::string name, const std::string& step) {
+  for (std::size_t at = 0; !step.empty() && (at = name.find("%T", at)) != std::string::npos;)
+    name.replace(at, 2, step);
+  return name;
+}
+
+/// A step's number, where _ may stand for the decimal point.
+std::optional<double> step_number(std::string text) {
+  std::ranges::replace(text, '_', '.');
+  char* end = nullptr;
+  const double number = std::strtod(text.c_str(), &end);
+  const bool is_number =
+      !text.empty() && std::isdigit(static_cast<unsigned char>(text[0])) != 0 && *end == '\0';
+  return is_number ? std::optional(number) : std::nullopt;
+}
+
 /// A dataset whose own name has a colon, a bracket or an @ in it is taken as written.
 Target parse(const Scope& scope, std::string name) {
   Target target{.file = scope.file};
   std::string group = scope.group;
   const auto is_literal = [&] { return exists(target.file, absolute(group, name)); };
+  name = with_step(name, scope.step);
+  if (const std::size_t star = name.rfind('*'); star != std::string::npos && !is_literal()) {
+    char* end = nullptr;
+    const double factor = std::strtod(&name[star + 1], &end);
+    if (*end == '\0' && std::isnormal(factor)) {
+      target.factor = factor;
+      name.resize(star);
+    }
+  }
   const std::size_t bracket = name.rfind("[c=");
   if (bracket != std::string::npos && name.ends_with(']') && !is_literal()) {
     target.channels = name.substr(bracket + 3, name.size() - bracket - 4);
@@ -55,6 +82,10 @@ Target parse(const Scope& scope, std::string name) {
     name.resize(at);
   }
   target.path = absolute(group, name);
+  for (const fs::path& other : scope.beside) {
+    if (target.file == scope.file && !exists(scope.file, target.path) && exists(other, target.path))
+      target.file = other;
+  }
   return target;
 }
 
@@ -72,6 +103,11 @@ h5::Id open_dataset(const Target& target, std::string_view option) {
     h5::refuse_newer_format(cause, target.path);
     refuse("{}: '{}' in '{}' cannot be opened: {}. If it is a link, restore what it points to",
            option, target.path, target.file.string(), cause);
+  }
+  const h5::Id group(H5Gopen2(file, target.path.c_str(), H5P_DEFAULT));
+  if (!h5::numeric_attribute(group, "value").empty()) {
+    refuse("{}: '{}' is a constant component, with no stored values. Save it as a dataset", option,
+           target.path);
   }
   refuse("{}: there is no dataset '{}{}' in '{}'. {}", option, target.path,
          target.attribute.empty() ? "" : "@" + target.attribute, target.file.string(),
@@ -100,16 +136,63 @@ SmallArray read_attribute(const Target& target, std::string_view option) {
   const h5::Id attribute(H5Aopen(object, target.attribute.c_str(), H5P_DEFAULT));
   array.shape = h5::extents(h5::Id(H5Aget_space(attribute)));
   array.type = h5::number_type(h5::Id(H5Aget_type(attribute)));
+  array.factor = target.factor;
+  for (double& value : array.values) value *= target.factor;
   return array;
 }
 
 }  // namespace
+
+std::string Scope::new_path(std::string name) const {
+  if (!step.empty() && name.find("%T") == std::string::npos) name += "_%T";
+  return (fs::path(group) / with_step(name, step)).lexically_normal();
+}
+
+std::vector<Place> locate(const Scope& scope, const std::string& names) {
+  std::vector<Place> places;
+  for (const std::string& name : split_names(scope, names)) {
+    const Target target = parse(scope, name);
+    places.push_back({target.file, target.attribute.empty()
+                                       ? target.path
+                                       : target.path + '@' + target.attribute});
+  }
+  return places;
+}
+
+std::vector<std::string> find_steps(const Scope& scope, const std::string& names) {
+  if (names.find("%T") == std::string::npos) return {""};
+  const auto [file, path] = locate(scope, names).front();
+  const std::size_t mark = path.find("%T");
+  if (mark == std::string::npos || exists(file, path)) return {""};
+  const std::size_t start = path.rfind('/', mark) + 1;
+  const std::string before = path.substr(start, mark - start);
+  const std::string after = path.substr(mark + 2, path.find('/', mark) - mark - 2);
+  const h5::Id parent(H5Gopen2(h5::open_input(file), path.substr(0, start).c_str(), H5P_DEFAULT));
+  std::vector<std::string> steps;
+  for (const std::string& child :
+       parent.valid() ? h5::children(parent) : std::vector<std::string>()) {
+    if (child.size() <= before.size() + after.size() || !child.starts_with(before) ||
+        !child.ends_with(after))
+      continue;
+    const std::string step =
+        child.substr(before.size(), child.size() - before.size() - after.size());
+    if (step_number(step) && exists(file, with_step(path, step))) steps.push_back(step);
+  }
+  if (steps.empty())
+    refuse("no number in place of %T makes '{}' a dataset of '{}'. {}", path, file.string(),
+           describe_contents(file));
+  std::ranges::sort(steps, {}, step_number);
+  return steps;
+}
 
 std::vector<NamedArray> find_arrays(const Scope& scope, const std::string& names,
                                     std::string_view option) {
   std::vector<NamedArray> found;
   for (const std::string& name : split_names(scope, names)) {
     const Target target = parse(scope, name);
+    if (target.factor != 1)
+      refuse("{}: '{}' has a factor, which only coordinates and times take. Use --scale", option,
+             name);
     found.push_back(
         {h5::inspect(open_dataset(target, option), target.file, target.path), target.channels});
   }
@@ -142,15 +225,47 @@ SmallArray read_small_array(const Scope& scope, const std::string& name, std::st
   h5::read_box(dataset, stored, {std::vector<Index>(stored.shape.size()), stored.shape},
                array.values);
   h5::mark_missing(stored, array.values);
-  for (double& value : array.values) value = stored.packing.apply(value);
+  for (double& value : array.values) value = stored.packing.apply(value) * target.factor;
+  array.factor = target.factor;
   if (!target.channels.empty() && !array.shape.empty())
     select_columns(array, target.channels, option);
   return array;
 }
 
+bool reduce_to_line(SmallArray& array) {
+  const Index size = std::ssize(array.values);
+  Index stride = size;
+  for (const Index extent : array.shape) {
+    stride /= extent;
+    Index k = 0;
+    while (k < size && array.values[k] == array.values[k / stride % extent * stride]) ++k;
+    if (k < size || extent == 1) continue;
+    for (Index i = 0; i < extent; ++i) array.values[i] = array.values[i * stride];
+    array.values.resize(extent);
+    array.shape.assign(1, std::ssize(array.values));
+    return true;
+  }
+  return false;
+}
+
+std::vector<std::string> list_contents(const fs::path& file) {
+  return h5::list_datasets(h5::open_input(file));
+}
+
+std::string largest_dataset(const fs::path& file) {
+  const h5::Id root = h5::open_input(file);
+  std::pair<hssize_t, std::string> largest;
+  for (const std::string& path : h5::links_of_kind(root, H5L_TYPE_HARD)) {
+    const hssize_t size = H5Sget_simple_extent_npoints(
+        h5::Id(H5Dget_space(h5::Id(H5Dopen2(root, path.c_str(), H5P_DEFAULT)))));
+    if (size > largest.first) largest = {size, path.substr(1)};
+  }
+  return largest.second;
+}
+
 std::string describe_contents(const fs::path& file) {
   constexpr std::size_t most_shown = 20;
-  std::vector<std::string> datasets = h5::list_datasets(h5::open_input(file));
+  std::vector<std::string> datasets = list_contents(file);
   if (datasets.empty()) return "The file holds no datasets";
   const std::size_t hidden = datasets.size() - std::min(datasets.size(), most_shown);
   datasets.resize(datasets.size() - hidden);

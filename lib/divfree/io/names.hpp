@@ -7,6 +7,7 @@
 #include "divfree/io/stored_field.hpp"
 
 // A NAME is [FILE:]dataset, with an optional [c=...] that selects channels, or object@attribute.
+// That of a small array may end in a factor, as in x*0.001.
 
 namespace divfree {
 
@@ -14,12 +15,30 @@ namespace divfree {
 struct Scope {
   std::filesystem::path file;
   std::string group = "/";
+  /// What %T stands for in a NAME: the number of one of a series of groups or datasets.
+  std::string step;
+  /// Further inputs for the same times, where a NAME is looked for if `file` lacks it.
+  std::vector<std::filesystem::path> beside;
+
+  /// The path for a new dataset, which each step has one of.
+  [[nodiscard]] std::string new_path(std::string name) const;
 };
 
 struct NamedArray {
   StoredArray array;     ///< Its axes are not yet known.
   std::string channels;  ///< What stood in [c=...].
 };
+
+struct Place {
+  std::filesystem::path file;
+  std::string path;
+};
+/// Where each of a comma-separated list of NAMEs leads, whether or not anything is there.
+[[nodiscard]] std::vector<Place> locate(const Scope& scope, const std::string& names);
+
+/// What %T in the first of the NAMEs can stand for, in numeric order. One empty step if it has
+/// none.
+[[nodiscard]] std::vector<std::string> find_steps(const Scope& scope, const std::string& names);
 
 /// The datasets of a comma-separated list of NAMEs.
 /// @throws Error, listing what the file holds, if one is not there or not numeric.
@@ -35,13 +54,21 @@ struct SmallArray {
   std::vector<Index> shape;
   NumberType type = NumberType::float64;
   std::filesystem::path file;
-  std::string path;  ///< Empty for an attribute.
+  std::string path;   ///< Empty for an attribute.
+  double factor = 1;  ///< Which the values have been multiplied by.
 };
 
 /// @throws Error if it has more than `most` values.
 [[nodiscard]] SmallArray read_small_array(const Scope& scope, const std::string& name,
                                           std::string_view option, Index most);
 
+/// If the array varies along one axis alone, as a meshgrid does, makes it that line.
+bool reduce_to_line(SmallArray& array);
+
+/// "/a/b (2, 3)" for each dataset.
+[[nodiscard]] std::vector<std::string> list_contents(const std::filesystem::path& file);
+/// The path of the dataset with the most values.
+[[nodiscard]] std::string largest_dataset(const std::filesystem::path& file);
 /// A sentence that lists a file's datasets.
 [[nodiscard]] std::string describe_contents(const std::filesystem::path& file);
 

@@ -43,20 +43,42 @@ PointSet from_one_array(const FieldSpec& spec, const std::string& name) {
   return set;
 }
 
+/// Whether the arrays only give a line for each axis, though perhaps many times over. A meshgrid of
+/// the field's own space also shows the order of the axes, and is read as points.
+bool are_lines(const FieldSpec& spec, const std::vector<SmallArray>& arrays) {
+  if (spec.field.space == "p") return false;
+  if (std::ranges::count(arrays[0].shape, std::ssize(arrays[0].values)) > 0) return true;
+  const Shape space = spec.field.shape(0);
+  const auto is_over_space = [&](const SmallArray& array) {
+    const auto& shape = array.shape;
+    return arrays.size() > 1 && shape.size() == arrays.size() &&
+           std::equal(shape.begin(), shape.end(), space.begin());
+  };
+  const auto has_equal_rows = [](const SmallArray& array) {
+    return std::equal(array.values.begin() + array.shape.back(), array.values.end(),
+                      array.values.begin());
+  };
+  if (std::ranges::all_of(arrays, is_over_space) && !std::ranges::all_of(arrays, has_equal_rows))
+    return false;
+  return std::ranges::all_of(arrays, [](SmallArray array) { return reduce_to_line(array); });
+}
+
 std::optional<PointSet> from_coordinates(const FieldSpec& spec, const std::string& text) {
-  PointSet set;
   const std::vector<std::string> names = split_list(text);
-  for (const std::string& name : names) {
-    SmallArray array = read_small_array(spec.scope, name, "--coords", most_values);
-    const bool is_line = std::ranges::count(array.shape, std::ssize(array.values)) > 0;
-    if (set.dimension == 0 && is_line && spec.field.space != "p") return std::nullopt;
+  std::vector<SmallArray> arrays;
+  for (const std::string& name : names)
+    arrays.push_back(read_small_array(spec.scope, name, "--coords", most_values));
+  if (are_lines(spec, arrays)) return std::nullopt;
+  PointSet set;
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    SmallArray& array = arrays[k];
     if (names.size() != 2 && names.size() != 3)
       refuse("--coords '{}' must name 2 or 3 datasets, in x, y, z order", text);
     set.sources.push_back({{}, array.shape, array.type, array.file, array.path});
     keep_last_axes(array, spec.field.space.size(), "--coords");
     if (set.dimension > 0 && array.shape != set.shape) {
       refuse("--coords: the shapes of '{}' and '{}' disagree. Give each one value for each point",
-             names[0], name);
+             names[0], names[k]);
     }
     set.shape = array.shape;
     add_column(set, array, 0, 1, std::ssize(array.values));

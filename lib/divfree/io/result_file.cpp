@@ -203,7 +203,9 @@ void ResultFile::open() {
   world_.fail_together([&] { open_->file = open_for_writing(written_path(), access); });
 }
 
-void ResultFile::attach(FrameWriter& writer) const { writer.attach(open_->file, plan_.output); }
+void ResultFile::attach(FrameWriter& writer, std::size_t array) const {
+  writer.attach(array, open_->file, plan_.output);
+}
 
 void ResultFile::compress() const {
   const Id scratch = h5::open_input(scratch_);

@@ -44,8 +44,8 @@ public:
 
   /// Lays the file out and opens it.
   void open();
-  /// Has a writer of one of the plan's fields write here. It must die before `close`.
-  void attach(FrameWriter& writer) const;
+  /// Has a writer put one of its arrays here. It must die before `close`.
+  void attach(FrameWriter& writer, std::size_t array) const;
   /// Leaves the file whole, for PendingOutputs to rename.
   void close();
 

@@ -5,6 +5,8 @@
 #include <fmt/format.h>
 
 #include "divfree/base/error.hpp"
+#include "divfree/io/infer.hpp"
+#include "divfree/io/input_files.hpp"
 #include "divfree/io/option_text.hpp"
 #include "divfree/run/memory.hpp"
 #include "divfree/solve/poisson_solver.hpp"
@@ -24,56 +26,178 @@ void require_feasible(const StoredField& field, const MemoryLimit& memory, int r
   }
 }
 
-void require_continuation(const FieldSpec& earlier, const FieldSpec& next) {
-  if (earlier.grid != next.grid || earlier.scalar_shape() != next.scalar_shape() ||
-      earlier.field.samples() != next.field.samples()) {
-    refuse(
-        "'{}' and '{}' disagree in their grids or samples, so they are not one time series. Run "
-        "them one by one",
-        earlier.scope.file.string(), next.scope.file.string());
+std::string place_of(const Scope& scope) {
+  return fmt::format("'{}'{}", scope.file.string(),
+                     scope.step.empty() ? "" : " at step " + scope.step);
+}
+
+bool follows(const FieldSpec& earlier, const FieldSpec& next) {
+  return next.times.front() > earlier.time({0, earlier.frames().times.end - 1});
+}
+
+void require_same_grid(const FieldSpec& earlier, const FieldSpec& next) {
+  if (earlier.grid == next.grid && earlier.dimension == next.dimension &&
+      earlier.scalar_shape() == next.scalar_shape() &&
+      earlier.field.samples() == next.field.samples())
+    return;
+  refuse(
+      "{} and {} disagree in their grids, components or samples, so they are not one time series. "
+      "{}",
+      place_of(earlier.scope), place_of(next.scope),
+      earlier.scope.file == next.scope.file ? "Take each step by itself with --each"
+                                            : "Run them one by one");
+}
+
+void state_times(FieldSpec& spec, double first, double last) {
+  if (!spec.times_known) return;
+  spec.facts.push_back(
+      {"Times",
+       first == last ? fmt::format("{:.6g}", first) : fmt::format("{:.6g} to {:.6g}", first, last),
+       spec.read.source(spec.read.dt.empty() ? "--time" : "--dt")});
+}
+
+/// Times that only the layout gave are dropped if they are of no use, rather than stop the run.
+void settle_times(const std::vector<FieldSpec*>& series) {
+  const ReadOptions& first = series[0]->read;
+  const bool is_given = !(first.dt + first.time).empty() && !first.is_inferred("--dt") &&
+                        !first.is_inferred("--time");
+  std::string fault;
+  for (FieldSpec* spec : series) {
+    try {
+      describe_times(*spec, spec->read);
+      if (spec->times_known != series[0]->times_known) fault = "only some of the files have them";
+    } catch (const Error& error) {
+      if (is_given) throw;
+      fault = error.what();
+    }
   }
-  if (next.times.front() <= earlier.time({0, earlier.frames().times.end - 1})) {
-    refuse("the times in '{}' do not follow those in '{}'. List the files in the order of time",
-           next.scope.file.string(), earlier.scope.file.string());
+  for (std::size_t k = 1; k < series.size() && fault.empty(); ++k) {
+    if (follows(*series[k - 1], *series[k])) continue;
+    fault = fmt::format("the times in {} do not follow those in {}", place_of(series[k]->scope),
+                        place_of(series[k - 1]->scope));
+    if (is_given || first.quantity != Quantity::flow)
+      refuse("{}. List the files in the order of time", fault);
   }
+  for (FieldSpec* spec : series) {
+    if (fault.empty()) {
+      state_times(*spec, series.front()->times.front(), series.back()->times.back());
+      continue;
+    }
+    spec->read.dt = spec->read.time = "";
+    describe_times(*spec, spec->read);
+  }
+  if (!fault.empty()) series[0]->advice.push_back("the stored times are not used: " + fault);
+}
+
+void require_written(Case& one) {
+  const ReadOptions& read = one.spec.read;
+  const Index end =
+      one.spec.field.first.time + read.inferred.written_times.value_or(one.spec.field.times());
+  if (one.selected.times.end <= end) return;
+  const std::string fact = fmt::format("the frames from {} on were never written", end);
+  if (read.quantity != Quantity::flow) refuse("{}. Pass --frames 0:{}", fact, end);
+  one.spec.advice.push_back(fact);
+}
+
+/// A later file of a series is like the one before in whatever it does not say.
+void inherit(ReadOptions& read, const ReadOptions& earlier) {
+  using O = ReadOptions;
+  for (const auto member : {&O::axes, &O::location, &O::faces, &O::bc, &O::endpoint, &O::scheme}) {
+    if ((read.*member).empty()) read.*member = earlier.*member;
+  }
+  if (!read.has_geometry() || (read.spacing == earlier.spacing && read.origin.empty()))
+    std::tie(read.spacing, read.origin) = std::tie(earlier.spacing, earlier.origin);
+}
+
+Scope first_scope(const CommonOptions& options) {
+  return arrange_inputs(options.inputs, options.read.field).at(0);
 }
 
 }  // namespace
 
-std::vector<Case> find_cases(const Comm& world, const CommonOptions& options) {
-  const MemoryLimit memory(world);
+std::vector<Case> walk_cases(const CommonOptions& options, const CaseReader& reader) {
   std::vector<Case> cases;
-  world.fail_together([&] {
-    const auto meshes = std::make_shared<MeshCache>();
-    const auto specs = std::make_shared<std::vector<FieldSpec>>();
-    std::map<std::string, std::size_t> latest;  // For each group, its case in the last file.
-    for (std::size_t input = 0; input < options.inputs.size(); ++input) {
-      const std::filesystem::path& file = options.inputs[input];
-      for (const std::string& group : options.each.empty() ? std::vector<std::string>{"/"}
-                                                           : matching_groups(file, options.each)) {
-        const FieldSpec* earlier = latest.contains(group) ? &cases[latest[group]].spec : nullptr;
-        FieldSpec spec = describe_field({file, group}, options.read,
-                                        earlier != nullptr ? earlier->frames().times.end : 0);
-        require_feasible(spec.field, memory, world.size());
-        try {
-          describe_geometry(spec, options.read, meshes);
-        } catch (const Error& error) {
-          throw Error(error.code(), (options.each.empty() ? "" : group + ": ") + error.what());
-        }
-        describe_times(spec, options.read);
-        if (earlier != nullptr) require_continuation(*earlier, spec);
-        latest[group] = cases.size();
-        specs->push_back(spec);
-        cases.push_back({std::move(spec), {}, input, specs});
+  std::map<std::string, std::vector<std::size_t>> series;  // The cases of each group.
+  const std::vector<Scope> inputs = arrange_inputs(options.inputs, options.read.field);
+  for (std::size_t input = 0; input < inputs.size(); ++input) {
+    Scope scope = inputs[input];
+    for (const std::string& group : options.each.empty()
+                                        ? std::vector<std::string>{"/"}
+                                        : matching_groups(scope.file, options.each)) {
+      scope.group = group;
+      scope.step.clear();
+      const ReadOptions read = reader.name(scope);
+      std::vector<std::size_t>& own = series[group];
+      for (const std::string& step : find_steps(scope, read.field)) {
+        scope.step = step;
+        const FieldSpec* earlier = own.empty() ? nullptr : &cases[own.back()].spec;
+        FieldSpec spec = reader.describe(scope, read, earlier);
+        if (earlier != nullptr) require_same_grid(*earlier, spec);
+        own.push_back(cases.size());
+        cases.push_back({std::move(spec), {}, input, {}});
       }
     }
-    for (Case& one : cases) {
-      const Index series_times = cases[latest[one.spec.scope.group]].spec.frames().times.end;
-      one.selected = {
-          parse_range(options.samples, one.spec.field.samples(), "--samples"),
-          parse_range(options.frames, series_times, "--frames").intersect(one.spec.frames().times)};
+  }
+  for (const auto& [group, indices] : series) {
+    std::vector<FieldSpec*> specs;
+    for (const std::size_t index : indices) specs.push_back(&cases[index].spec);
+    settle_times(specs);
+  }
+  const auto all_specs = std::make_shared<std::vector<FieldSpec>>();
+  for (Case& one : cases) {
+    const Index series_times = cases[series[one.spec.scope.group].back()].spec.frames().times.end;
+    one.selected = {
+        parse_range(options.samples, one.spec.field.samples(), "--samples"),
+        parse_range(options.frames, series_times, "--frames").intersect(one.spec.frames().times)};
+    require_written(one);
+    all_specs->push_back(one.spec);
+    one.all_specs = all_specs;
+  }
+  std::erase_if(cases, [](const Case& one) { return one.selected.size() == 0; });
+  return cases;
+}
+
+ReadOptions name_field(const Comm& world, const CommonOptions& options, Quantity quantity) {
+  ReadOptions read = options.read;
+  read.quantity = quantity;
+  world.fail_together([&] {
+    Scope scope = first_scope(options);
+    const std::string each = options.each.empty() ? infer_groups(scope, read) : options.each;
+    if (!each.empty()) scope.group = matching_groups(scope.file, each)[0];
+    read = infer_field(scope, read);
+  });
+  return read;
+}
+
+std::vector<Case> find_cases(const Comm& world, CommonOptions& options) {
+  const MemoryLimit memory(world);
+  const auto meshes = std::make_shared<MeshCache>();
+  options.read.frames_selected = !options.frames.empty();
+  const auto describe = [&](const Scope& scope, ReadOptions read, const FieldSpec* earlier) {
+    try {
+      read = infer_reading(scope, read);
+      if (earlier != nullptr) inherit(read, earlier->read);
+      FieldSpec spec =
+          describe_field(scope, read, earlier != nullptr ? earlier->frames().times.end : 0);
+      require_feasible(spec.field, memory, world.size());
+      describe_geometry(spec, read, meshes);
+      std::ranges::copy(read.inferred.advice, std::back_inserter(spec.advice));
+      return spec;
+    } catch (const Error& error) {
+      const std::string inferred = inferred_text(read);
+      throw Error(
+          error.code(),
+          fmt::format("{}{}{}", options.each.empty() ? "" : scope.group + ": ", error.what(),
+                      inferred.empty() ? ""
+                                       : fmt::format(". From the file ({}) came: {}",
+                                                     read.inferred.layout, inferred)));
     }
-    std::erase_if(cases, [](const Case& one) { return one.selected.size() == 0; });
+  };
+  std::vector<Case> cases;
+  world.fail_together([&] {
+    if (options.each.empty()) options.each = infer_groups(first_scope(options), options.read);
+    cases = walk_cases(
+        options, {[&](const Scope& scope) { return infer_field(scope, options.read); }, describe});
   });
   return cases;
 }
@@ -86,11 +210,20 @@ void report_reading(Report& report, const std::vector<Case>& cases, const Common
   std::string pattern = "{input.file}";
   if (cases.size() > 1) {
     report.set("input.further", std::ssize(cases) - 1);
-    pattern += options.each.empty() ? " and {input.further} more"
-                                    : ", the first group and {input.further} more";
+    pattern += !options.each.empty()              ? ", the first group"
+               : cases[0].spec.scope.step.empty() ? ""
+                                                  : ", the first step";
+    pattern += " and {input.further} more";
   }
   report.line("Input",
               pattern + (frames == 1 ? ": {input.frames} frame" : ": {input.frames} frames"));
+  const ReadOptions& read = cases[0].spec.read;
+  if (!read.inferred.options.empty()) {
+    report.set("input.layout.value", read.inferred.layout);
+    report.set("input.layout.options", inferred_text(read));
+    report.line("Layout", options.dry_run ? "{input.layout.value}: {input.layout.options}"
+                                          : "{input.layout.value}");
+  }
   for (const auto& [topic, text, source] : cases[0].spec.facts) {
     std::string key = topic;
     key[0] = static_cast<char>(std::tolower(key[0]));
@@ -104,7 +237,8 @@ std::string scheme_name(std::optional<Scheme> scheme) {
   return scheme ? std::string(name(*scheme)) : "median-dual";
 }
 
-std::optional<Scheme> choose_scheme(FieldSpec& spec, const ReadOptions& options) {
+std::optional<Scheme> choose_scheme(FieldSpec& spec) {
+  const ReadOptions& options = spec.read;
   std::optional<Scheme> scheme;
   if (!spec.mesh) {
     const bool has_obstacles = spec.mask || spec.solid;
@@ -123,7 +257,7 @@ std::optional<Scheme> choose_scheme(FieldSpec& spec, const ReadOptions& options)
        scheme_name(scheme) + (central.empty() ? ""
                                               : fmt::format(", which is central2 along {}",
                                                             fmt::join(central, ", "))),
-       options.scheme.empty() ? "the default" : "--scheme"});
+       options.scheme.empty() ? "the default" : options.source("--scheme")});
   return scheme;
 }
 
@@ -133,6 +267,7 @@ std::string frame_label(const std::vector<Case>& cases, std::size_t index, Frame
   std::vector<std::string> parts;
   if (is_series) parts.push_back(spec.scope.file.string());
   if (spec.scope.group != "/") parts.push_back(spec.scope.group);
+  if (!spec.scope.step.empty()) parts.push_back("step " + spec.scope.step);
   if (spec.field.samples() > 1) parts.push_back(fmt::format("sample {}", frame.sample));
   if (spec.field.times() > 1 || is_series) parts.push_back(fmt::format("frame {}", frame.time));
   return fmt::format("{}", fmt::join(parts, ", "));

@@ -6,25 +6,41 @@
 
 namespace divfree {
 
-/// One field to work on: one group of one input file.
+/// One field to work on: one group of one input file, or one step of a series in it.
 struct Case {
   FieldSpec spec;
   Frames selected;
-  std::size_t input = 0;  ///< Its place in CommonOptions::inputs.
+  std::size_t input = 0;  ///< The place of its file in the series of inputs.
   /// Those of the whole run as first described, whether or not they have selected frames.
   std::shared_ptr<const std::vector<FieldSpec>> all_specs;
 };
 
-/// Describes every case that has selected frames, file by file. Collective.
+/// How a program reads one group. `name` settles the options as far as the field's NAMEs, and
+/// `describe` all the rest but the times, given the case before this one in its series.
+struct CaseReader {
+  std::function<ReadOptions(const Scope&)> name;
+  std::function<FieldSpec(const Scope&, const ReadOptions&, const FieldSpec* earlier)> describe;
+};
+
+/// Every case that has selected frames, file by file. Does not communicate.
+[[nodiscard]] std::vector<Case> walk_cases(const CommonOptions& options, const CaseReader& reader);
+
+/// The options of reading with the first input's field for a quantity, if that is clear.
+/// Collective.
+[[nodiscard]] ReadOptions name_field(const Comm& world, const CommonOptions& options,
+                                     Quantity quantity);
+
+/// The cases of a field in space, read by their layouts. Sets --each if the layout has a group for
+/// each sample. Collective.
 /// @throws Error if the input cannot be understood, or cannot possibly fit in memory.
-[[nodiscard]] std::vector<Case> find_cases(const Comm& world, const CommonOptions& options);
+[[nodiscard]] std::vector<Case> find_cases(const Comm& world, CommonOptions& options);
 
 /// Says how the input was read and what was assumed.
 void report_reading(Report& report, const std::vector<Case>& cases, const CommonOptions& options);
 
 /// The scheme that was asked for, or else the default; none on a mesh. Adds it to the facts.
 /// @throws Error if it has no meaning there.
-std::optional<Scheme> choose_scheme(FieldSpec& spec, const ReadOptions& options);
+std::optional<Scheme> choose_scheme(FieldSpec& spec);
 [[nodiscard]] std::string scheme_name(std::optional<Scheme> scheme);
 
 /// Names a frame by as much as it takes, such as "sample 2, frame 5". Empty for a lone frame.

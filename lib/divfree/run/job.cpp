@@ -3,6 +3,8 @@
 #include <ostream>
 
 #include "divfree/base/session.hpp"
+#include "divfree/io/infer.hpp"
+#include "divfree/io/text.hpp"
 #include "divfree/run/memory.hpp"
 #include "divfree/run/survey.hpp"
 
@@ -25,6 +27,33 @@ std::vector<FrameRow> unpack(const std::vector<double>& flat) {
   return rows;
 }
 
+/// A dry run that cannot read the input shows what it holds, and how one might.
+std::vector<Case> find_cases_or_help(const Comm& world, CommonOptions& options,
+                                     const std::string& program, std::ostream& out) {
+  try {
+    return find_cases(world, options);
+  } catch (const Error&) {
+    if (!options.dry_run) throw;
+    world.on_root([&] {
+      constexpr std::size_t most_shown = 200;
+      const std::filesystem::path& file = options.inputs[0];
+      const std::vector<std::string> datasets = list_contents(file);
+      out << fmt::format("Datasets of {}:\n", file.string());
+      for (std::size_t k = 0; k < std::min(datasets.size(), most_shown); ++k)
+        out << "  " << datasets[k] << '\n';
+      if (datasets.size() > most_shown)
+        out << fmt::format("  and {} more\n", datasets.size() - most_shown);
+      out << fmt::format(
+                 "A command to start from; check the field and the axes, and put the steps for any "
+                 "DX:\n  {} {} {}{}\n",
+                 program, shell_word(file.string()), starting_options({file}, options.read),
+                 program.starts_with("check") ? "" : " -o fixed.h5")
+          << std::flush;
+    });
+    throw;
+  }
+}
+
 }  // namespace
 
 Job::Job(const Comm& world, CommonOptions options, const std::string& program, std::ostream& out)
@@ -32,7 +61,7 @@ Job::Job(const Comm& world, CommonOptions options, const std::string& program, s
       options_(std::move(options)),
       out_(out),
       report_(program),
-      cases_(find_cases(world, options_)),
+      cases_(find_cases_or_help(world, options_, program, out)),
       groups_(world, cases_, options_.ranks_per_frame),
       geometry_(groups_.group()) {
   advice_ = survey_input(world_, cases_);

@@ -27,6 +27,14 @@ std::vector<fs::path> all_inputs(const CommonOptions& options, const std::vector
   return files;
 }
 
+/// The input whose copy gets one of a result's arrays: the one that it comes from, if any.
+fs::path home_of(const Case& one, const ResultField& field, std::size_t array) {
+  const fs::path& main = one.spec.scope.file;
+  if (!field.source) return main;
+  const fs::path& file = field.source->arrays[array].file;
+  return fs::equivalent(file, main) ? main : file;
+}
+
 /// The coordinates and the selected times, where they are datasets of the input.
 void add_extras(const Case& one, std::vector<Excerpt>& extras) {
   const FieldSpec& spec = one.spec;
@@ -58,35 +66,7 @@ Outputs::Outputs(const Comm& world, const CommonOptions& options, const std::vec
       options_(options),
       cases_(cases),
       pending_(world, all_inputs(options, cases, plan.other_inputs)) {
-  std::error_code ignored;
-  const bool to_folder =
-      options.output.ends_with('/') || world.any(fs::is_directory(options.output, ignored));
-  if (!options.output.empty() && !to_folder && options.inputs.size() > 1) {
-    refuse("several inputs give several results. Name a folder for them, as in -o fixed/");
-  }
-  if (to_folder) pending_.make_folder(options.output);
-
-  std::map<std::size_t, ResultPlan> plans;
-  for (std::size_t index = 0; index < cases.size() && !options.output.empty(); ++index) {
-    const Case& one = cases[index];
-    const fs::path& input = one.spec.scope.file;
-    const auto [entry, is_new] = plans.try_emplace(one.input);
-    ResultPlan& result = entry->second;
-    if (is_new) {
-      result = {.input = input,
-                .output = to_folder ? options.output / input.filename() : fs::path(options.output),
-                .overwrite = options.overwrite,
-                .record = reading_record(options, one.spec),
-                .plain = !(options.frames + options.samples).empty()};
-      for (const auto& [name, value] : plan.record) result.record[name] = value;
-    }
-    result.fields.insert(result.fields.end(), plan.fields[index].begin(), plan.fields[index].end());
-    if (result.plain) add_extras(one, result.extras);
-  }
-  for (auto& [input, result] : plans) {
-    result_names_.push_back(result.output.string());
-    results_.try_emplace(input, world, std::move(result), pending_);
-  }
+  if (!options.output.empty()) reserve_results(plan);
   std::vector<std::string> arrays = plan.vtk_arrays;
   if (cases[0].spec.mask || cases[0].spec.solid) arrays.emplace_back("fluid");
   if (!options.vtk.empty()) vtk_.emplace(world, options, cases, arrays, pending_);
@@ -104,20 +84,62 @@ Outputs::Outputs(const Comm& world, const CommonOptions& options, const std::vec
   }
 }
 
+void Outputs::reserve_results(const OutputPlan& plan) {
+  const std::string& output = options_.output;
+  std::error_code ignored;
+  const bool to_folder = output.ends_with('/') || world_.any(fs::is_directory(output, ignored));
+  std::map<std::pair<std::size_t, fs::path>, ResultPlan> plans;
+  for (std::size_t index = 0; index < cases_.size(); ++index) {
+    const Case& one = cases_[index];
+    const auto plan_for = [&](const fs::path& input) -> ResultPlan& {
+      const auto [entry, is_new] = plans.try_emplace({one.input, input});
+      ResultPlan& result = entry->second;
+      if (!is_new) return result;
+      result = {.input = input,
+                .output = to_folder ? output / input.filename() : fs::path(output),
+                .overwrite = options_.overwrite,
+                .record = reading_record(options_, one.spec),
+                .plain = !(options_.frames + options_.samples).empty()};
+      for (const auto& [name, value] : plan.record) result.record[name] = value;
+      return result;
+    };
+    for (const ResultField& field : plan.fields[index]) {
+      for (std::size_t k = 0; k < field.stored.arrays.size(); ++k) {
+        ResultField part = field;
+        part.stored.arrays = {field.stored.arrays[k]};
+        if (field.source) part.source->arrays = {field.source->arrays[k]};
+        plan_for(home_of(one, field, k)).fields.push_back(std::move(part));
+      }
+    }
+    const auto main = plans.find({one.input, one.spec.scope.file});
+    if (main != plans.end() && main->second.plain) add_extras(one, main->second.extras);
+  }
+  if (!to_folder && std::max(options_.inputs.size() * (cases_[0].spec.scope.beside.empty() ? 1 : 0),
+                             plans.size()) > 1)
+    refuse("several inputs give several results. Name a folder for them, as in -o fixed/");
+  if (to_folder) pending_.make_folder(output);
+  for (auto& [place, result] : plans) {
+    result_names_.push_back(result.output.string());
+    results_[place.first].try_emplace(place.second, world_, std::move(result), pending_);
+  }
+}
+
 void Outputs::begin_case(std::size_t index) {
   const std::size_t input = cases_[index].input;
   if (results_.empty() || (index > 0 && cases_[index - 1].input == input)) return;
-  results_.at(input).open();
+  for (auto& [file, result] : results_.at(input)) result.open();
 }
 
 void Outputs::attach(std::size_t index, FrameWriter& writer) {
-  if (!results_.empty()) results_.at(cases_[index].input).attach(writer);
+  const Case& one = cases_[index];
+  for (std::size_t k = 0; !results_.empty() && k < writer.field().stored.arrays.size(); ++k)
+    results_.at(one.input).at(home_of(one, writer.field(), k)).attach(writer, k);
 }
 
 void Outputs::end_case(std::size_t index) {
   const std::size_t input = cases_[index].input;
   if (results_.empty() || (index + 1 < cases_.size() && cases_[index + 1].input == input)) return;
-  results_.at(input).close();
+  for (auto& [file, result] : results_.at(input)) result.close();
 }
 
 void Outputs::write_report(const Report& report) {

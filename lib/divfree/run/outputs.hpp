@@ -43,13 +43,15 @@ public:
   void discard() noexcept { pending_.discard(); }
 
 private:
+  void reserve_results(const OutputPlan& plan);
   void write_report(const Report& report);
 
   Comm world_;
   const CommonOptions& options_;
   const std::vector<Case>& cases_;
   PendingOutputs pending_;
-  std::map<std::size_t, ResultFile> results_;  ///< By input.
+  /// By the place in the series, and then by the input file.
+  std::map<std::size_t, std::map<std::filesystem::path, ResultFile>> results_;
   std::vector<std::string> result_names_;
   std::optional<VtkSeries> vtk_;
   std::filesystem::path partial_report_, partial_csv_, partial_plot_;

@@ -42,6 +42,7 @@ void report_problem(Report& report, const pde::Problem& problem) {
 ExitCode check_pde_files(const Comm& world, const PdeOptions& options, std::ostream& out) {
   CommonOptions common = options.common;
   common.read.kind = ReadOptions::Kind::any;
+  common.read.quantity = Quantity::any;
   common.read.allows_line = true;
   const std::vector<std::string> recalled =
       use_recorded_settings(common, recorded_settings(world, common));

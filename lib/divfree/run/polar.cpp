@@ -63,7 +63,7 @@ void report_seconds(Report& report, const Comm& world, const Seconds& seconds) {
 
 }  // namespace
 
-ExitCode reparam_files(const Comm& world, const PolarOptions& options, std::ostream& out) {
+ExitCode reparam_files(const Comm& world, PolarOptions options, std::ostream& out) {
   const Stopwatch clock;
   const Inputs inputs = find_inputs(world, options);
   Seconds seconds{.read = clock.seconds()};

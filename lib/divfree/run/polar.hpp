@@ -20,7 +20,6 @@ struct PolarOptions {
 
 /// All that reparam_polar does. Rank 0 prints to `out`. Collective.
 /// @throws Error on every rank, leaving no output, if the input is bad or the work fails.
-[[nodiscard]] ExitCode reparam_files(const Comm& world, const PolarOptions& options,
-                                     std::ostream& out);
+[[nodiscard]] ExitCode reparam_files(const Comm& world, PolarOptions options, std::ostream& out);
 
 }  // namespace divfree

@@ -3,44 +3,20 @@
 #include "divfree/io/record.hpp"
 
 namespace divfree {
-namespace {
-
-using Setting = std::pair<std::string, std::string ReadOptions::*>;
-
-/// Options that only make sense together. If the user gives one, none of its group is recalled.
-const std::vector<std::vector<Setting>>& setting_groups() {
-  using O = ReadOptions;
-  static const std::vector<std::vector<Setting>> groups{
-      {{"field", &O::field}},
-      {{"axes", &O::axes}},
-      {{"scale", &O::scale}, {"offset", &O::offset}},
-      {{"spacing", &O::spacing},
-       {"origin", &O::origin},
-       {"coords", &O::coords},
-       {"mesh", &O::mesh},
-       {"points", &O::points},
-       {"cells", &O::cells},
-       {"shape", &O::shape}},
-      {{"tags", &O::tags}},
-      {{"location", &O::location}, {"faces", &O::faces}},
-      {{"bc", &O::bc}, {"endpoint", &O::endpoint}},
-      {{"mask", &O::mask}},
-      {{"solid", &O::solid}},
-      {{"dt", &O::dt}, {"time", &O::time}},
-      {{"scheme", &O::scheme}}};
-  return groups;
-}
-
-}  // namespace
 
 Record reading_record(const CommonOptions& options, const FieldSpec& spec) {
   Record record{{"command", options.command},
                 {"each", options.each},
                 {"frames", options.frames},
                 {"samples", options.samples}};
+  // A copy of the input still has its layout, which may say something else of another field.
+  const bool is_plain = !(options.frames + options.samples).empty();
   for (const auto& group : setting_groups()) {
-    for (const auto& [name, member] : group) record[name] = options.read.*member;
+    for (const auto& [name, member] : group)
+      record[name] = (is_plain ? spec.read : options.read).*member;
   }
+  record["field"] = spec.read.field;
+  record["mask"] = spec.read.mask;
   for (const Fact& fact : spec.facts) {
     if (fact.topic == "Sides" && !spec.mesh) record["bc"] = fact.text;
     if (fact.topic == "Ends") record["endpoint"] = fact.text;

@@ -8,6 +8,8 @@
 #include "divfree/base/error.hpp"
 #include "divfree/check/side_survey.hpp"
 #include "divfree/domain/cell_state.hpp"
+#include "divfree/io/text.hpp"
+#include "divfree/run/diagnosis.hpp"
 #include "divfree/run/obstacles.hpp"
 
 namespace divfree {
@@ -42,35 +44,70 @@ Frames alone(Frame frame) {
   return {{frame.sample, frame.sample + 1}, {frame.time, frame.time + 1}};
 }
 
-void add_frame(SideSurvey& survey, const Comm& world, const FieldSpec& spec, Frame frame) {
+struct Survey {
+  SideSurvey sides;
+  TermSurvey terms;
+};
+
+/// The field with `filler` wherever it does not count or is not finite.
+Field fluid_part(const Field& field, const Slab& states, double filler) {
+  Field fluid = copy_of(field);
+  for (Slab& component : fluid) {
+    for (Index p = 0; p < component.size(); ++p) {
+      const bool is_fluid = component.shape() != states.shape() ||
+                            states.values()[p] == static_cast<double>(CellState::fluid);
+      if (!is_fluid || !std::isfinite(component.values()[p])) component.values()[p] = filler;
+    }
+  }
+  return fluid;
+}
+
+/// A dataset called mask may as well mark a solid, so it is believed only if the field all but
+/// vanishes outside it.
+void require_true_mask(const FieldSpec& spec, const Field& field, const Slab& states) {
+  std::array<double, 2> squares{};  // Inside and outside.
+  for (const Slab& component : field) {
+    for (Index p = 0; p < component.size() && component.shape() == states.shape(); ++p) {
+      const double value = component.values()[p];
+      if (std::isfinite(value))
+        squares.at(states.values()[p] == static_cast<double>(CellState::fluid) ? 0 : 1) +=
+            value * value;
+    }
+  }
+  states.comm().sum_each(squares);
+  if (squares[1] <= 0.1 * squares[0]) return;
+  refuse(
+      "the file has {0}, and the field does not vanish where that is 0. Pass --solid {0} if it "
+      "marks an obstacle, "
+      "--mask {0} if it marks where values count, or {1} {2} to ignore it",
+      shell_word(spec.read.mask), spec.read.field_option, shell_word(spec.read.field));
+}
+
+void add_frame(Survey& survey, const Comm& world, const FieldSpec& spec, Frame frame) {
+  const bool has_divergence = spec.read.kind == ReadOptions::Kind::vector;
   FrameReader reader(world, spec.field);
   reader.load(alone(frame));
   if (!spec.mask && !spec.solid) {
-    if (!reader.find_bad_value(frame)) survey.add(spec.grid, reader[frame], spec.is_vector);
+    if (!reader.find_bad_value(frame)) survey.sides.add(spec.grid, reader[frame], spec.is_vector);
+    if (has_divergence) survey.terms.add(spec.grid, reader[frame]);
     return;
   }
   Obstacles obstacles(world, spec);
   obstacles.load(alone(frame));
   const Slab& states = *obstacles.states(frame);
-  Field fluid = copy_of(reader[frame]);
-  for (Slab& component : fluid) {
-    for (Index p = 0; p < component.size(); ++p) {
-      const bool is_fluid = component.shape() != states.shape() ||
-                            states.values()[p] == static_cast<double>(CellState::fluid);
-      if (!is_fluid || !std::isfinite(component.values()[p])) component.values()[p] = 0;
-    }
-  }
-  survey.add(spec.grid, fluid, spec.is_vector);
+  if (spec.read.is_inferred("--mask")) require_true_mask(spec, reader[frame], states);
+  survey.sides.add(spec.grid, fluid_part(reader[frame], states, 0), spec.is_vector);
+  if (has_divergence) survey.terms.add(spec.grid, fluid_part(reader[frame], states, std::nan("")));
 }
 
-SideSurvey take_survey(const Comm& world, const Case& one) {
+Survey take_survey(const Comm& world, const Case& one) {
   constexpr int enough_frames = 8;
   constexpr double enough_points = 1 << 20;
-  SideSurvey survey(one.spec.dimension, one.spec.field.precision());
+  Survey survey{{one.spec.dimension, one.spec.field.precision()}, TermSurvey(one.spec.dimension)};
   int frames = 0;
   double points = 0;
   for (const auto& [spec, frame] : spread_frames(*one.all_specs, one.spec)) {
-    const auto is_known = [&](int axis) { return survey.varies(axis); };
+    const auto is_known = [&](int axis) { return survey.sides.varies(axis); };
     const bool is_enough = points >= enough_points || frames >= enough_frames;
     if ((is_enough && std::ranges::all_of(one.spec.undecided_ends, is_known)) ||
         (frames >= enough_frames && points >= 16 * enough_points))
@@ -82,18 +119,28 @@ SideSurvey take_survey(const Comm& world, const Case& one) {
   return survey;
 }
 
-void require_zero_spare(const Comm& world, const Case& one) {
+void settle_spare(const Comm& world, Case& one) {
   const Frame frame = one.selected[one.selected.size() - 1];
-  FrameReader reader(world, *one.spec.spare_component);
+  const StoredField& spare = *one.spec.spare_component;
+  const StoredArray& array = spare.arrays[0];
+  FrameReader reader(world, spare);
   reader.load(alone(frame));
-  if (!reader.find_bad_value(frame,
-                             [](Index /*number*/, double value) { return std::abs(value) > 0; }))
-    return;
-  const StoredArray& array = one.spec.field.arrays[0];
-  refuse(
-      "--field gives 3 components from {} in 2-D, and the third is not zero. Select channels, as "
-      "in '{}[c=0:2]', or check --axes",
-      array.label(), array.path);
+  if (reader.find_bad_value(frame,
+                            [](Index /*number*/, double value) { return std::abs(value) > 0; })) {
+    refuse(
+        "the field has 3 components in 2-D, and the third is not zero in {}. If it adds no "
+        "divergence, name the other two{}; or check --axes",
+        array.label(), array.extent('c') > 1 ? fmt::format(", as in '{}[c=0:2]'", array.path) : "");
+  }
+  const bool has_values =
+      reader.find_bad_value(frame, [](Index /*number*/, double value) { return value == 0; })
+          .has_value();
+  one.spec.facts.push_back(
+      {"Third",
+       fmt::format("{}{} {}, and is left as it is", array.path,
+                   array.extent('c') > 1 ? fmt::format("[c={}]", spare.components[0].channel) : "",
+                   has_values ? "is zero" : "was never written: it holds only fill values"),
+       "the data"});
 }
 
 void decide_ends(FieldSpec& spec, const SideSurvey& survey) {
@@ -172,18 +219,21 @@ std::vector<std::string> advise(const FieldSpec& spec, const SideSurvey& survey)
 }  // namespace
 
 std::vector<std::string> survey_input(const Comm& world, std::vector<Case>& cases) {
-  if (cases[0].spec.spare_component) require_zero_spare(world, cases[0]);
+  if (cases[0].spec.spare_component) settle_spare(world, cases[0]);
   std::vector<std::string> advice;
-  std::map<std::string, SideSurvey>
-      surveys;  // By the order of the axes, which points may differ in.
+  std::map<std::string, Survey> surveys;  // By the order of the axes, which points may differ in.
   for (Case& one : cases) {
     FieldSpec& spec = one.spec;
     if (spec.mesh || (!spec.is_vector && spec.undecided_ends.empty())) continue;
     if (!surveys.contains(spec.field.space))
       surveys.emplace(spec.field.space, take_survey(world, one));
-    const SideSurvey& survey = surveys.at(spec.field.space);
+    const auto& [survey, terms] = surveys.at(spec.field.space);
+    if (&one == cases.data() && spec.read.kind == ReadOptions::Kind::vector) {
+      if (const std::optional<std::string> finding = diagnose(spec, terms))
+        advice.push_back(*finding);
+    }
     decide_ends(spec, survey);
-    if (&one == cases.data() && spec.is_vector)
+    if (&one == cases.data() && spec.is_vector && spec.read.kind != ReadOptions::Kind::potential)
       std::ranges::copy(advise(spec, survey), std::back_inserter(advice));
   }
   return advice;

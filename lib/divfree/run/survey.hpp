@@ -5,9 +5,10 @@
 namespace divfree {
 
 /// Looks at a few frames of the whole input, whichever were selected. Decides once whether periodic
-/// axes repeat their ends, and returns advice on the sides. Collective.
+/// axes repeat their ends, and returns advice on the sides and on the reading. Collective.
 /// @throws Error if the ends agree but the location, which would say what that means, is unknown,
-///         or if a 2-D field has a third component that is not zero.
+///         or if a 2-D field has a third component that is not zero, or if the data speaks against
+///         a guessed reading.
 [[nodiscard]] std::vector<std::string> survey_input(const Comm& world, std::vector<Case>& cases);
 
 }  // namespace divfree

@@ -128,6 +128,7 @@ ExitCode enforce_values_in_files(const Comm& world, const ValuesOptions& options
   }
   CommonOptions common = options.common;
   common.read.kind = ReadOptions::Kind::any;
+  common.read.quantity = Quantity::any;
   common.read.allows_line = true;
   Job job(world, common, "enforce_values", out);
   const std::vector<Case>& cases = job.cases();

@@ -159,6 +159,9 @@ StoredArray inspect(hid_t dataset, const fs::path& file, const std::string& path
            H5Tget_class(type) == H5T_COMPOUND ? "complex or other compound values"
                                               : "text or references");
   }
+  if (H5Aexists(dataset, "MATLAB_empty") > 0 || text_attribute(dataset, "MATLAB_class") == "char")
+    refuse("{} is MATLAB's text or empty array, not real numbers. Name a dataset of real numbers",
+           path);
   StoredArray array{.file = file,
                     .path = path,
                     .shape = extents(task.own(H5Dget_space(dataset))),

@@ -3,8 +3,11 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <functional>
 
 #include <fmt/format.h>
+
+#include "divfree/io/foreign_format.hpp"
 
 namespace divfree::h5 {
 namespace {
@@ -19,6 +22,31 @@ std::string query_name(const Query& query, hid_t object) {
   std::string name(std::max<ssize_t>(query(object, nullptr, 0), 0), '\0');
   query(object, name.data(), name.size() + 1);
   return name;
+}
+
+/// Strings of variable length, or of fixed length and padded with zeros or spaces.
+std::vector<std::string> read_texts(hid_t type, hid_t space,
+                                    const std::function<void(void*)>& read) {
+  constexpr hssize_t most = 4096;
+  const hssize_t count = H5Sget_simple_extent_npoints(space);
+  if (H5Tget_class(type) != H5T_STRING || count < 1 || count > most) return {};
+  std::vector<std::string> texts;
+  if (H5Tis_variable_str(type) > 0) {
+    std::vector<char*> pointers(count);
+    read(pointers.data());
+    for (const char* text : pointers) texts.emplace_back(text == nullptr ? "" : text);
+    H5Dvlen_reclaim(type, space, H5P_DEFAULT, pointers.data());
+    return texts;
+  }
+  const std::size_t size = H5Tget_size(type);
+  std::string all(count * size, '\0');
+  read(all.data());
+  for (hssize_t k = 0; k < count; ++k) {
+    std::string& text = texts.emplace_back(all, k * size, size);
+    text.resize(std::strlen(text.c_str()));
+    text.erase(text.find_last_not_of(' ') + 1);
+  }
+  return texts;
 }
 
 void write_scalar(hid_t object, const std::string& name, hid_t type, const void* value) {
@@ -84,9 +112,7 @@ Id open_input(const std::filesystem::path& path) {
   if (cause.starts_with("truncated")) {
     refuse("'{}' is truncated: it is shorter than its header says. Copy or save it again", name);
   }
-  if (cause.starts_with("file signature not found")) {
-    refuse("'{}' is not an HDF5 file. Save the arrays as HDF5, with h5py for example", name);
-  }
+  if (cause.starts_with("file signature not found")) refuse_foreign_format(path);
   refuse_newer_format(cause, "'" + name + "'");
   refuse("cannot open '{}': {}. Close any program that is writing it, or copy or save it again",
          name, cause);
@@ -168,7 +194,8 @@ bool is_numeric(hid_t type) {
 
 std::vector<double> numeric_attribute(hid_t object, const std::string& name) {
   const Id attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT));
-  if (!attribute.valid() || !is_numeric(Id(H5Aget_type(attribute)))) return {};
+  const Id type(H5Aget_type(attribute));
+  if (!is_numeric(type) && H5Tget_class(type) != H5T_ENUM) return {};
   std::vector<double> values(H5Sget_simple_extent_npoints(Id(H5Aget_space(attribute))));
   if (!values.empty()) {
     Task::reading("attribute " + name)(H5Aread(attribute, H5T_NATIVE_DOUBLE, values.data()));
@@ -176,23 +203,25 @@ std::vector<double> numeric_attribute(hid_t object, const std::string& name) {
   return values;
 }
 
-std::optional<std::string> text_attribute(hid_t object, const std::string& name) {
+std::vector<std::string> text_attributes(hid_t object, const std::string& name) {
   const Id attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT));
-  if (!attribute.valid()) return std::nullopt;
+  if (!attribute.valid()) return {};
   const Id type(H5Aget_type(attribute));
-  if (H5Tget_class(type) != H5T_STRING ||
-      H5Sget_simple_extent_npoints(Id(H5Aget_space(attribute))) != 1) {
-    return std::nullopt;
-  }
-  const Task task = Task::reading("attribute " + name);
-  if (H5Tis_variable_str(type) > 0) {
-    Handle<char*, H5free_memory> text;
-    task(H5Aread(attribute, type, text.receive()));
-    return text.valid() ? std::string(text) : "";
-  }
-  std::string text(H5Tget_size(type), '\0');
-  task(H5Aread(attribute, type, text.data()));
-  return text.substr(0, text.find('\0'));
+  return read_texts(type, Id(H5Aget_space(attribute)), [&](void* buffer) {
+    Task::reading("attribute " + name)(H5Aread(attribute, type, buffer));
+  });
+}
+
+std::optional<std::string> text_attribute(hid_t object, const std::string& name) {
+  const std::vector<std::string> texts = text_attributes(object, name);
+  return texts.size() == 1 ? std::optional(texts[0]) : std::nullopt;
+}
+
+std::vector<std::string> text_dataset(hid_t dataset) {
+  const Id type(H5Dget_type(dataset));
+  return read_texts(type, Id(H5Dget_space(dataset)), [&](void* buffer) {
+    Task::reading(path_of(dataset))(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer));
+  });
 }
 
 void write_attribute(hid_t object, const std::string& name, const std::string& text) {

@@ -68,6 +68,9 @@ private:
 /// Nothing if the attribute is absent or of another kind.
 [[nodiscard]] std::vector<double> numeric_attribute(hid_t object, const std::string& name);
 [[nodiscard]] std::optional<std::string> text_attribute(hid_t object, const std::string& name);
+[[nodiscard]] std::vector<std::string> text_attributes(hid_t object, const std::string& name);
+/// The entries of a short dataset of text; none if it is of another kind.
+[[nodiscard]] std::vector<std::string> text_dataset(hid_t dataset);
 /// Each replaces any attribute of that name.
 void write_attribute(hid_t object, const std::string& name, const std::string& text);
 void write_attribute(hid_t object, const std::string& name, int value);

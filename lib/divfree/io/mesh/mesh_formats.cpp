@@ -39,9 +39,4 @@ void add_vtk_cells(std::span<const double> types, std::span<const double> offset
   }
 }
 
-std::string lower_case(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
-  return text;
-}
-
 }  // namespace divfree

@@ -4,6 +4,7 @@
 // read_mesh_file to name the file.
 
 #include "divfree/io/mesh/mesh_builder.hpp"
+#include "divfree/io/text.hpp"
 
 namespace divfree {
 
@@ -24,7 +25,5 @@ void read_xdmf(const std::filesystem::path& path, const std::string& tag_array,
 /// start of each cell, and one for the end of the last.
 void add_vtk_cells(std::span<const double> types, std::span<const double> offsets,
                    std::span<const double> connectivity, Index first_point, MeshBuilder& builder);
-
-[[nodiscard]] std::string lower_case(std::string text);
 
 }  // namespace divfree

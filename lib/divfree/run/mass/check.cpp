@@ -243,7 +243,7 @@ void recall_fields(CheckMassOptions& options, Record record) {
 ExitCode check_mass_files(const Comm& world, CheckMassOptions options, std::ostream& out) {
   const Record record = recorded_settings(world, options.common);
   recall_fields(options, record);
-  mass::choose_field(options);
+  mass::choose_field(world, options, true);
   if (options.mass == "budget" || (!options.mass.empty() && !options.reference.empty())) {
     refuse(
         "the mass has one thing to be compared with. Give --mass a total, or --reference; a "

@@ -150,7 +150,7 @@ ExitCode enforce_mass_files(const Comm& world, EnforceMassOptions options, std::
         "the target 'budget' takes --density, and --velocity or --momentum; no other takes a flow. "
         "Add or drop one");
   }
-  mass::choose_field(options);
+  mass::choose_field(world, options, false);
   Job job(world, options.common, "enforce_mass", out);
   std::vector<Task> tasks;
   OutputPlan plan{.record = {{"mass", options.mass}},

@@ -37,17 +37,28 @@ double Task::total(const FieldSpec& spec, Frame frame) const {
                                                            : spec.frames().position(frame)];
 }
 
-void choose_field(MassOptions& options) {
+void choose_field(const Comm& world, MassOptions& options, bool allows_flow) {
   ReadOptions& read = options.common.read;
   if (!options.velocity.empty() && !options.momentum.empty())
     refuse("--velocity and --momentum both give the flow. Drop one");
   read.allows_line = true;
+  if (options.density.empty() && (!allows_flow || (options.velocity + options.momentum).empty())) {
+    read.field_option = "--density";
+    read = name_field(world, options.common, Quantity::density);
+    options.density = read.field;
+  }
+  if (allows_flow && (options.density + options.velocity + options.momentum).empty()) {
+    read = name_field(world, options.common, Quantity::flow);
+    options.velocity = read.field;
+  }
   if (options.density.empty() && !(options.velocity + options.momentum).empty()) {
     read.field = options.velocity + options.momentum;
     read.field_option = options.velocity.empty() ? "--momentum" : "--velocity";
     return;
   }
   read.kind = ReadOptions::Kind::scalar;
+  read.quantity = Quantity::density;
+  read.flow = options.velocity + options.momentum;
   read.field = options.density;
   read.field_option = "--density";
 }
@@ -73,7 +84,7 @@ Task describe_task(Case& one, const MassOptions& options) {
           "the flux changes the mass by an amount that depends on the times. Pass --dt or --time");
     }
   }
-  if (!flow.empty()) task.scheme = choose_scheme(spec, options.common.read);
+  if (!flow.empty()) task.scheme = choose_scheme(spec);
   if (!options.mass.empty() && options.mass != "first" && options.mass != "budget")
     task.totals = read_totals(spec, options.mass);
   return task;

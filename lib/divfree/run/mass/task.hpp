@@ -21,7 +21,8 @@ struct Task {
 
 /// Makes the density the field, or else the flow.
 /// @throws Error if the options give neither, or contradict each other.
-void choose_field(MassOptions& options);
+/// If none is named, the file's density is taken, or with `allows_flow` its velocity. Collective.
+void choose_field(const Comm& world, MassOptions& options, bool allows_flow);
 
 /// Does not communicate. Adds what it finds to the case's facts.
 [[nodiscard]] Task describe_task(Case& one, const MassOptions& options);

@@ -4,6 +4,7 @@
 
 #include "divfree/base/names.hpp"
 #include "divfree/io/describe.hpp"
+#include "divfree/io/infer.hpp"
 #include "divfree/io/option_text.hpp"
 #include "divfree/run/memory.hpp"
 
@@ -77,8 +78,8 @@ std::string infer_axes(const NamedArray& named, bool is_vector, std::optional<In
 FieldSpec describe_trajectories(const Scope& scope, const PolarOptions& options, Index first_time) {
   const ReadOptions& read = options.common.read;
   const bool has_positions = options.radius.empty();
-  const std::string option = has_positions ? "--position" : "--radius";
-  std::vector<NamedArray> named = find_arrays(scope, options.position + options.radius, option);
+  const std::string& option = read.field_option;
+  std::vector<NamedArray> named = find_arrays(scope, read.field, option);
   std::optional<Index> times;
   if (read.axes.empty() && !read.time.empty()) {
     const SmallArray array = read_small_array(scope, read.time, "--time", Index{1} << 27);
@@ -89,12 +90,12 @@ FieldSpec describe_trajectories(const Scope& scope, const PolarOptions& options,
                                ? infer_axes(named[0], has_positions && named.size() == 1, times)
                                : parse_axes(read.axes);
   for (NamedArray& entry : named) assign_axes(entry.array, axes);
-  FieldSpec spec{.scope = scope, .field = gather_components(named, "p", option), .axes = axes};
+  FieldSpec spec{
+      .scope = scope, .field = gather_components(named, "p", option), .read = read, .axes = axes};
   spec.field.first.time = first_time;
 
   const int dimension = has_positions && spec.field.components.size() > 2 ? 3 : 2;
   ReadOptions settled = read;
-  settled.field_option = option;
   settled.kind = has_positions ? ReadOptions::Kind::vector : ReadOptions::Kind::scalar;
   settle_components(spec, settled, dimension);
   return spec;
@@ -125,45 +126,41 @@ double bytes_needed(const StoredField& field, Index series_times) {
                            60 * static_cast<double>(field.samples()));
 }
 
-void require_continuation(const FieldSpec& earlier, const FieldSpec& next) {
-  if (earlier.dimension != next.dimension || earlier.field.samples() != next.field.samples()) {
-    refuse(
-        "'{}' and '{}' disagree in their components or samples, so they are not one time series. "
-        "Run them one by one",
-        earlier.scope.file.string(), next.scope.file.string());
+/// Takes the trajectory and its times by their usual names, where the user gave none.
+void name_trajectory(PolarOptions& options) {
+  CommonOptions& common = options.common;
+  Scope scope{common.inputs.at(0)};
+  if (!common.each.empty()) scope.group = matching_groups(scope.file, common.each)[0];
+  ReadOptions& read = common.read;
+  read.quantity = Quantity::any;
+  read.inferred.layout = "usual names";
+  if ((options.radius + options.position).empty()) {
+    options.position = find_usual_name(scope, {"position", "positions", "pos"});
+    const std::string x = find_usual_name(scope, {"x"});
+    const std::string y = find_usual_name(scope, {"y"});
+    const std::string z = find_usual_name(scope, {"z"});
+    if (options.position.empty() && !x.empty() && !y.empty())
+      options.position = x + ',' + y + (z.empty() ? "" : ',' + z);
+    if (options.position.empty()) options.radius = find_usual_name(scope, {"radius", "r"});
+    read.inferred.options.insert("--field");
   }
-  if (next.times.front() <= earlier.time({0, earlier.frames().times.end - 1})) {
-    refuse("the times in '{}' do not follow those in '{}'. List the files in the order of time",
-           next.scope.file.string(), earlier.scope.file.string());
-  }
+  read.field = options.radius + options.position;
+  read.field_option = options.radius.empty() ? "--position" : "--radius";
+  if (!(read.dt + read.time).empty()) return;
+  read.time = find_usual_name(scope, {"t", "time", "times"});
 }
 
 void describe_cases(const PolarOptions& options, const MemoryLimit& memory, Inputs& inputs) {
-  const CommonOptions& common = options.common;
-  std::vector<Case>& cases = inputs.cases;
-  std::map<std::string, std::size_t> latest;  // For each group, its case in the last file.
-  for (std::size_t input = 0; input < common.inputs.size(); ++input) {
-    const std::filesystem::path& file = common.inputs[input];
-    for (const std::string& group :
-         common.each.empty() ? std::vector<std::string>{"/"} : matching_groups(file, common.each)) {
-      const FieldSpec* earlier = latest.contains(group) ? &cases[latest[group]].spec : nullptr;
-      FieldSpec spec = describe_trajectories({file, group}, options,
-                                             earlier != nullptr ? earlier->frames().times.end : 0);
-      inputs.bytes = std::max(inputs.bytes, bytes_needed(spec.field, spec.frames().times.end));
-      memory.require(inputs.bytes);
-      describe_times(spec, common.read);
-      if (earlier != nullptr) require_continuation(*earlier, spec);
-      latest[group] = cases.size();
-      cases.push_back({std::move(spec), {}, input, {}});
-    }
-  }
-  for (Case& one : cases) {
-    const Index series_times = cases[latest[one.spec.scope.group]].spec.frames().times.end;
-    one.selected = {
-        parse_range(common.samples, one.spec.field.samples(), "--samples"),
-        parse_range(common.frames, series_times, "--frames").intersect(one.spec.frames().times)};
-  }
-  std::erase_if(cases, [](const Case& one) { return one.selected.size() == 0; });
+  const auto describe = [&](const Scope& scope, const ReadOptions& /*read*/,
+                            const FieldSpec* earlier) {
+    FieldSpec spec =
+        describe_trajectories(scope, options, earlier != nullptr ? earlier->frames().times.end : 0);
+    inputs.bytes = std::max(inputs.bytes, bytes_needed(spec.field, spec.frames().times.end));
+    memory.require(inputs.bytes);
+    return spec;
+  };
+  inputs.cases = walk_cases(
+      options.common, {[&](const Scope& /*scope*/) { return options.common.read; }, describe});
 }
 
 void join_tracks(const PolarOptions& options, Inputs& inputs) {
@@ -183,11 +180,12 @@ void join_tracks(const PolarOptions& options, Inputs& inputs) {
 
 }  // namespace
 
-Inputs find_inputs(const Comm& world, const PolarOptions& options) {
+Inputs find_inputs(const Comm& world, PolarOptions& options) {
   const MemoryLimit memory(world);
   Inputs inputs;
   world.fail_together([&] {
     inputs.keep = parse_name<Keep>(options.keep, keep_names, "choice for --keep");
+    name_trajectory(options);
     require_consistent(options);
     describe_cases(options, memory, inputs);
     join_tracks(options, inputs);
@@ -207,7 +205,7 @@ StoredField along_time(StoredField field) {
 
 ResultField result_field(const Case& one, const std::string& name) {
   const FieldSpec& spec = one.spec;
-  StoredArray array{.path = std::filesystem::path(spec.scope.group) / name, .axes = spec.axes};
+  StoredArray array{.path = spec.scope.new_path(name), .axes = spec.axes};
   if (!spec.is_vector) std::erase(array.axes, 'c');
   if (array.axes.find('c') == std::string::npos) array.axes += 'c';
   for (const char axis : array.axes) {

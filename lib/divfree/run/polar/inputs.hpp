@@ -23,9 +23,9 @@ struct Inputs {
   double bytes = 0;  ///< Of the arrays on one rank.
 };
 
-/// Collective.
+/// Completes the options from the usual names in the file. Collective.
 /// @throws Error if the options or the files cannot be understood, or cannot fit in memory.
-[[nodiscard]] Inputs find_inputs(const Comm& world, const PolarOptions& options);
+[[nodiscard]] Inputs find_inputs(const Comm& world, PolarOptions& options);
 
 /// How many samples are read at once.
 [[nodiscard]] Index batch_size(Index stored_times);

@@ -170,8 +170,7 @@ ExitCode decompose_files(const Comm& world, const DecomposeOptions& options, std
   OutputPlan plan{.vtk_arrays = {"velocity", part_names[0], part_names[1], part_names[2], "phi"}};
   job.describe([&](Case& one) {
     FieldSpec& spec = one.spec;
-    const std::optional<Scheme> scheme =
-        schemes.emplace_back(choose_scheme(spec, options.common.read));
+    const std::optional<Scheme> scheme = schemes.emplace_back(choose_scheme(spec));
     const Shape points = spec.mesh ? spec.mesh->cell_shape : spec.grid.shape();
     const Shape corners = spec.mesh ? spec.mesh->node_shape : potential_shape(spec.grid, *scheme);
     std::vector<ResultField>& fields = plan.fields.emplace_back();

@@ -183,6 +183,9 @@ ExitCode reconstruct_files(const Comm& world, ReconstructOptions options, std::o
   ReadOptions& read = options.common.read;
   read.kind = options.gradient || options.vorticity ? ReadOptions::Kind::scalar
                                                     : ReadOptions::Kind::potential;
+  read.quantity = options.gradient    ? Quantity::potential
+                  : options.vorticity ? Quantity::vorticity
+                                      : Quantity::stream_function;
   read.allows_line = options.gradient;
   // For these schemes the input is on the corners of the cells, which are read as nodes.
   const bool is_staggered = read.scheme == "staggered" || read.location == "faces";
@@ -212,7 +215,7 @@ ExitCode reconstruct_files(const Comm& world, ReconstructOptions options, std::o
     for (Axis& axis : result.grid.axes) {
       if (is_staggered && !on_corners && axis.is_periodic()) axis.faces = lone_face;
     }
-    const Target& target = targets.emplace_back(Target{result.grid, choose_scheme(result, read)});
+    const Target& target = targets.emplace_back(Target{result.grid, choose_scheme(result)});
     if (target.scheme) static_cast<void>(potential_shape(target.grid, *target.scheme));
     spec.facts = result.facts;
     const std::vector<Shape> shapes = spec.mesh ? std::vector(spec.dimension, spec.mesh->cell_shape)

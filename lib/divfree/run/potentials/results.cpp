@@ -6,7 +6,7 @@ namespace divfree::potentials {
 
 ResultField new_field(Case& one, const std::string& name, const std::vector<Shape>& shapes) {
   FieldSpec& spec = one.spec;
-  const std::string path = (std::filesystem::path(spec.scope.group) / name).lexically_normal();
+  const std::string path = spec.scope.new_path(name);
   if (path.ends_with('/') || path == "/divfree" || path.starts_with("/divfree/"))
     refuse("--name '{}' cannot hold a dataset. Choose another", name);
   if (has_object(spec.scope.file, path))

@@ -12,7 +12,7 @@ StoredField companion(FieldSpec& spec, const ProjectOptions& options, const std:
                       const std::string& option, const std::string& names) {
   const bool scaled = std::ranges::count(options.unscaled, option.substr(2)) == 0;
   StoredField field = describe_companion(spec, names, option, scaled);
-  const ReadOptions& read = options.common.read;
+  const ReadOptions& read = spec.read;
   const char* units = scaled ? ", scaled as the field is" : ", already physical";
   spec.facts.push_back({topic, names + ((read.scale + read.offset).empty() ? "" : units), option});
   return field;
@@ -86,7 +86,7 @@ std::vector<std::filesystem::path> Task::files() const {
 Task describe_task(Case& one, const ProjectOptions& options) {
   FieldSpec& spec = one.spec;
   Task task;
-  task.scheme = choose_scheme(spec, options.common.read);
+  task.scheme = choose_scheme(spec);
   if (!options.density.empty()) describe_density(task, one, options.density);
   task.source = scalar(spec, "Source", "--source", options.source);
   task.weight = scalar(spec, "Weight", "--weight", options.weight);

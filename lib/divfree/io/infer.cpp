@@ -1,0 +1,172 @@
+#include "divfree/io/infer.hpp"
+
+#include "divfree/io/hdf5/dataset.hpp"
+#include "divfree/io/layouts/units.hpp"
+#include "divfree/io/layouts/usual_names.hpp"
+#include "divfree/io/option_text.hpp"
+#include "divfree/io/text.hpp"
+
+namespace divfree {
+namespace {
+
+using namespace layouts;
+
+/// The file's sides, where the user has not spoken of them.
+std::string merge_sides(const std::string& given, const std::string& said) {
+  std::map<std::string, std::string> sides = parse_assignments(given, "--bc");
+  if (said.empty() || sides.contains("")) return given;
+  const std::map<std::string, std::string> named = sides;
+  for (const auto& [key, kind] : parse_assignments(said, "--bc")) {
+    const std::string axis = key.substr(0, 1);
+    const bool splits_axis =
+        kind == "periodic" && (named.contains(axis + '-') || named.contains(axis + '+'));
+    if (!named.contains(axis) && !splits_axis) sides.emplace(key, kind);
+  }
+  std::vector<std::string> entries;
+  for (const auto& [key, kind] : sides) entries.push_back(key.empty() ? kind : key + '=' + kind);
+  return listed(entries);
+}
+
+/// Takes back what the user's own options overrule.
+void give_way(ReadOptions& said, const ReadOptions& asked) {
+  if (asked.has_geometry())
+    said.spacing = said.origin = said.coords = said.mesh = said.points = said.cells = "";
+  if (!asked.location.empty() && asked.location != said.location) said.faces = said.scheme = "";
+  if (!(asked.mask + asked.solid).empty()) said.scheme.clear();
+  if (!(asked.dt + asked.time).empty()) said.dt = said.time = "";
+  if (!asked.axes.empty()) said.inferred.guess = Inferred::Guess::none;
+  said.bc = merge_sides(asked.bc, said.bc);
+  if (said.bc.find("periodic") == std::string::npos || asked.location == "faces")
+    said.endpoint.clear();
+}
+
+/// A component that was declared and never written is not quietly left out.
+void require_written(const Source& source) {
+  std::vector<Node> written = source.field;
+  const auto unwritten =
+      std::stable_partition(written.begin(), written.end(), [](const Node& part) {
+        const std::vector<double> values = part.line();
+        return part.has("_FillValue") ||
+               std::ranges::count(values, h5::netcdf_fill) < std::ssize(values);
+      });
+  if (unwritten == written.end()) return;
+  const std::string path = unwritten->path();
+  written.erase(unwritten, written.end());
+  refuse("{} was never written: it reads as netCDF's fill value, {:.3g}. {}", path, h5::netcdf_fill,
+         written.size() < 2
+             ? "Name a field that was"
+             : fmt::format("Name the components that were, with {} {}", source.asked.field_option,
+                           shell_word(source.names_of(written))));
+}
+
+void advise_on_density(const Source& source, ReadOptions& options) {
+  const Quantity quantity = options.quantity;
+  if (!options.is_inferred("--field") || !options.flow.empty() ||
+      (quantity != Quantity::flow && quantity != Quantity::density))
+    return;
+  ReadOptions other = source.asked;
+  other.field.clear();
+  other.quantity = quantity == Quantity::flow ? Quantity::density : Quantity::flow;
+  try {
+    other = infer_field(source.scope, other);
+  } catch (const Error&) {
+    return;  // The file has no such field that can be used.
+  }
+  if (other.field.empty() || other.field == source.asked.field || is_magnetic(source.field[0]))
+    return;
+  const std::string name = shell_word(other.field);
+  const std::string plain = plain_name(other.field);
+  if (quantity == Quantity::density) {
+    options.inferred.advice.push_back(
+        fmt::format("if mass crosses the sides, add the flow, as in --velocity {}", name));
+  } else if (plain.ends_with("density") || plain.ends_with("rho") || plain.ends_with("height")) {
+    options.inferred.advice.push_back(
+        fmt::format("the file also holds {}. A compressible flow is not divergence-free: --density "
+                    "{} asks for continuity instead",
+                    other.field, name));
+  }
+}
+
+}  // namespace
+
+std::string infer_groups(const Scope& scope, const ReadOptions& options) {
+  const Source source(scope, options);
+  const Layout& layout = layout_of(source);
+  return layout.find_groups && source.field.empty() ? layout.find_groups(source) : "";
+}
+
+ReadOptions infer_field(const Scope& scope, ReadOptions options) {
+  if (!options.field.empty()) return options;
+  const Source source(scope, options);
+  const Layout& layout = layout_of(source);
+  options.field = layout.find_field(source);
+  if (options.field.empty()) return options;
+  options.inferred.layout = layout.name;
+  options.inferred.options.insert("--field");
+  return options;
+}
+
+ReadOptions infer_reading(const Scope& scope, ReadOptions options) {
+  const ReadOptions asked = options;
+  const Source source(scope, asked);
+  if (source.field.empty()) return options;
+  for (const std::string& name :
+       asked.coords.empty() ? std::vector<std::string>() : split_list(asked.coords)) {
+    if (const Node coordinate = source.find(name)) require_straight(source, coordinate);
+  }
+  const Layout& layout = layout_of(source);
+  ReadOptions said;
+  layout.describe(source, said);
+  if (asked.is_inferred("--field")) require_written(source);
+  reconcile_units(source, said);
+  give_way(said, asked);
+
+  said.inferred.layout = layout.name;
+  said.inferred.options = asked.inferred.options;
+  options.inferred = said.inferred;
+  for (const auto& group : setting_groups()) {
+    for (const auto& [name, member] : group) {
+      if ((said.*member).empty() || !(asked.*member).empty()) continue;
+      options.*member = said.*member;
+      options.inferred.options.insert("--" + name);
+    }
+  }
+  options.bc = said.bc;
+  if (!said.field.empty()) options.field = said.field;  // The same, with its channels selected.
+  advise_on_density(source, options);
+  return options;
+}
+
+std::string find_usual_name(const Scope& scope, std::initializer_list<std::string_view> names) {
+  const ReadOptions nothing;
+  const Source source(scope, nothing);
+  return source.name_of(find_named(source.arrays_in(source.group), names));
+}
+
+std::string starting_options(const Scope& scope, const ReadOptions& options) {
+  ReadOptions start = options;
+  if (start.field.empty()) start.field = largest_dataset(scope.file);
+  const Source source(scope, start);
+  if (source.field.empty()) return options.field_option + " NAME";
+  std::string text = fmt::format("{} {}", options.field_option, shell_word(start.field));
+  if (!start.has_geometry()) start.spacing = "1";
+  ReadOptions said;
+  try {
+    layout_of(source).describe(source, said);
+  } catch (const Error&) {
+    said = {};  // The error that led here says why.
+  }
+  std::string axes = options.axes.empty() ? said.axes : options.axes;
+  if (axes.empty()) {
+    const bool has_channels = options.kind == ReadOptions::Kind::vector && source.field.size() == 1;
+    const std::size_t rank = source.field[0].rank();
+    const std::string most =
+        std::string(has_channels ? "ntcxy" : "ntxy") + (rank > (has_channels ? 5 : 4) ? "z" : "");
+    axes = listed(most.substr(most.size() - std::min(rank, most.size())));
+  }
+  text += " --axes " + shell_word(axes);
+  if (options.has_geometry()) return text;
+  return text + (said.coords.empty() ? " --spacing DX" : " --coords " + shell_word(said.coords));
+}
+
+}  // namespace divfree

@@ -1,0 +1,205 @@
+// netCDF-4, and any file whose axes have dimension scales or labels.
+
+#include "divfree/io/layouts/plain.hpp"
+#include "divfree/io/layouts/units.hpp"
+#include "divfree/io/layouts/usual_names.hpp"
+#include "divfree/io/text.hpp"
+
+namespace divfree::layouts {
+namespace {
+
+struct Dimension {
+  char letter = 0;
+  Node scale;        ///< The one that names it.
+  Node coordinates;  ///< False if it has no values.
+};
+
+/// netCDF stores a dimension that has no variable as a scale of zeros.
+bool is_placeholder(const Node& scale) {
+  return scale.text("NAME").starts_with("This is a netCDF dimension");
+}
+
+char letter_of(const Node& scale) {
+  const std::string standard = scale.text("standard_name");
+  std::string name = scale.name();
+  if (name.starts_with("_nc4_non_coord_"))
+    name.erase(0, std::string_view("_nc4_non_coord_").size());
+  for (const std::string& text :
+       {scale.text("axis"), name, standard,
+        standard.starts_with("projection_") ? standard.substr(11) : "", scale.text("NAME")}) {
+    if (const char letter = axis_letter(text); letter != 0) return letter;
+  }
+  if (scale.has("positive") || is_one_of(name, {"height"})) return 'z';
+  return scale.text("units").find(" since ") == std::string::npos ? '\0' : 't';
+}
+
+Dimension read_dimension(const Source& source, const Node& dataset, unsigned axis) {
+  const std::vector<std::string> labels = dataset.texts("DIMENSION_LABELS");
+  Dimension dimension{axis < labels.size() ? axis_letter(labels[axis]) : '\0'};
+  std::vector<Node> candidates = dataset.scales(axis);
+  if (dataset.shape()[axis] > 1) {
+    for (const Node& scale : candidates) require_straight(source, scale);
+  }
+  if (!candidates.empty()) dimension.scale = candidates[0];
+  for (const Node& scale : candidates) {
+    if (dimension.letter == 0) dimension.letter = letter_of(scale);
+  }
+  // The values may be in a variable along the dimension, rather than in its scale.
+  const bool has_own_values =
+      candidates.size() == 1 && !is_placeholder(candidates[0]) && letter_of(candidates[0]) != 0;
+  for (const Node& other : has_own_values || !dimension.scale
+                               ? std::vector<Node>()
+                               : source.arrays_in(dimension.scale.parent())) {
+    if (other.rank() == 1 && other.scales(0) == std::vector{dimension.scale})
+      candidates.push_back(other);
+  }
+  for (const Node& candidate : candidates) {
+    if (is_placeholder(candidate) || !candidate.has_numbers()) continue;
+    const char letter = letter_of(candidate);
+    if (dimension.letter == 0 && letter != 'c' && letter != 'n') dimension.letter = letter;
+    const bool is_better =
+        !dimension.coordinates || (candidate.has("units") && !dimension.coordinates.has("units"));
+    if (is_better && (letter == dimension.letter || candidates.size() == 1))
+      dimension.coordinates = candidate;
+  }
+  return dimension;
+}
+
+std::vector<Dimension> read_dimensions(const Source& source, const Node& dataset) {
+  std::vector<Dimension> dimensions;
+  for (int a = 0; a < dataset.rank(); ++a) dimensions.push_back(read_dimension(source, dataset, a));
+  return dimensions;
+}
+
+Dimension along(const Source& source, const Node& dataset, char letter) {
+  const std::vector<Dimension> dimensions = read_dimensions(source, dataset);
+  const auto found = std::ranges::find(dimensions, letter, &Dimension::letter);
+  return found == dimensions.end() ? Dimension() : *found;
+}
+
+/// A component that has a dimension of its own along its axis sits on faces.
+void find_faces(const Source& source, const std::string& letters, std::vector<Node>& coordinates,
+                ReadOptions& said) {
+  const std::vector<Node>& parts = source.vector;
+  if (parts.size() < std::max<std::size_t>(letters.size(), 2)) return;
+  std::set<std::string> kinds;
+  for (std::size_t c = 0; c < letters.size(); ++c) {
+    const std::size_t own = parts.size() == 3 ? letters[c] - 'x' : c;
+    const std::size_t next = (c + 1) % letters.size();
+    const Dimension faces = along(source, parts[own], letters[c]);
+    const Dimension cells =
+        along(source, parts[parts.size() == 3 ? letters[next] - 'x' : next], letters[c]);
+    const std::vector<double> edges = faces.coordinates.line();
+    const std::vector<double> centres = cells.coordinates.line();
+    if (edges.empty() || centres.empty() ? faces.scale == cells.scale : edges == centres) {
+      kinds.insert("none");
+    } else if (faces.scale.size() == cells.scale.size() + 1) {
+      kinds.insert("both");
+      coordinates[c] = faces.coordinates ? faces.coordinates : cells.coordinates;
+    } else {
+      kinds.insert(edges.empty() || edges.size() != centres.size()       ? "unknown"
+                   : std::ranges::min(edges) < std::ranges::min(centres) ? "low"
+                                                                         : "high");
+      coordinates[c] = cells.coordinates;
+    }
+  }
+  if (kinds == std::set<std::string>{"none"} || !source.asked.location.empty()) return;
+  kinds.erase("both");
+  if (kinds.size() > 1 || kinds.contains("none") || kinds.contains("unknown")) {
+    refuse(
+        "the components {} lie on different points, and not plainly on the n or n + 1 faces of n "
+        "cells. "
+        "If they do, pass --location faces and --faces low or high",
+        source.names_of(parts));
+  }
+  said.location = "faces";
+  if (!kinds.empty()) said.faces = *kinds.begin();
+}
+
+/// Channels may be labelled, as v, u, p.
+void select_labelled(const Source& source, const Node& scale, const std::string& letters,
+                     ReadOptions& said) {
+  const std::vector<std::string> labels = scale.strings();
+  if (source.field != source.vector || source.asked.field.ends_with(']') || labels.empty()) return;
+  std::vector<std::size_t> channels;
+  for (const char letter : letters) {
+    const std::string name{letter};
+    const auto found = std::ranges::find_if(labels, [&](const std::string& label) {
+      return is_one_of(label, {name, std::string{"uvw"[letter - 'x']}, "u" + name, "v" + name,
+                               "b" + name, "velocity" + name});
+    });
+    if (found == labels.end()) {
+      refuse(
+          "the channels of {} are {}, none of which plainly points along {}. Select them, as in "
+          "'{}[c=0:{}]'",
+          source.field[0].path(), listed(labels), letter, source.asked.field, letters.size());
+    }
+    channels.push_back(found - labels.begin());
+  }
+  said.field = fmt::format("{}[c={}]", source.asked.field, listed(channels));
+}
+
+void describe(const Source& source, ReadOptions& said) {
+  const Node& field = source.field[0];
+  const std::vector<Index> shape = field.shape();
+  std::vector<Dimension> dimensions = read_dimensions(source, field);
+  std::string axes;
+  std::string letters;
+  std::vector<Node> coordinates;
+  for (std::size_t a = 0; a < shape.size(); ++a) {
+    const char letter = dimensions[a].letter;
+    axes += shape[a] == 1 && letter != 't' && letter != 'c' ? '1' : letter == 0 ? '?' : letter;
+    if (axes.back() < 'x') continue;
+    letters += letter;
+    coordinates.push_back(dimensions[a].coordinates);
+  }
+  if (letters.empty() ||
+      (letters.size() == 1 && axes.find('?') != std::string::npos && !source.asked.allows_line)) {
+    describe_plain(source, said);
+    return;
+  }
+  if (axes.find('c') == std::string::npos && source.field.size() == 1 &&
+      source.field == source.vector) {
+    const auto could_be_components = [&](std::size_t a) {
+      return axes[a] == '?' && (shape[a] == 3 || shape[a] == std::ssize(letters));
+    };
+    std::vector<std::size_t> places;
+    for (std::size_t a = 0; a < axes.size(); ++a) {
+      if (could_be_components(a)) places.push_back(a);
+    }
+    if (places.size() == 1) axes[places[0]] = 'c';
+  }
+  if (std::ranges::count(axes, '?') == 1 && axes.find('n') == std::string::npos)
+    std::ranges::replace(axes, '?', 'n');
+  if (axes.find('?') == std::string::npos) said.axes = listed(axes);
+
+  coordinates = in_xyz_order(letters, coordinates);
+  std::ranges::sort(letters);
+  find_faces(source, letters, coordinates, said);
+  if (const std::size_t c = axes.find('c'); c != std::string::npos)
+    select_labelled(source, dimensions[c].scale, letters, said);
+  if (std::ranges::count(coordinates, Node()) == 0) {
+    said.coords = source.names_of(coordinates);
+  } else {
+    ReadOptions plain;
+    describe_plain(source, plain, said.axes);
+    said.coords = plain.coords;
+    said.spacing = plain.spacing;
+  }
+  const std::size_t t = axes.find('t');
+  said.time =
+      t == std::string::npos ? find_lone_time(source) : source.name_of(dimensions[t].coordinates);
+}
+
+const Registration dimension_scales({.name = "dimension scales",
+                                     .rank = 1,
+                                     .recognises =
+                                         [](const Source& source) {
+                                           return !source.field.empty() &&
+                                                  (source.field[0].has("DIMENSION_LIST") ||
+                                                   source.field[0].has("DIMENSION_LABELS"));
+                                         },
+                                     .describe = describe});
+
+}  // namespace
+}  // namespace divfree::layouts

@@ -1,0 +1,100 @@
+#include "divfree/io/layouts/layout.hpp"
+
+#include <numeric>
+
+namespace divfree::layouts {
+namespace {
+
+std::vector<Layout>& all_layouts() {
+  static std::vector<Layout> layouts;
+  return layouts;
+}
+
+std::vector<Node> nodes_of(const Scope& scope, const std::string& names) {
+  std::vector<Node> nodes;
+  if (names.empty()) return nodes;
+  for (const auto& [file, path] : locate(scope, names)) {
+    nodes.push_back(Node::open(file, path));
+    if (!nodes.back().is_dataset()) return {};
+  }
+  return nodes;
+}
+
+}  // namespace
+
+Source::Source(const Scope& scope, const ReadOptions& asked)
+    : scope(scope),
+      asked(asked),
+      root(Node::open(scope.file)),
+      group(root / scope.group),
+      field(nodes_of(scope, asked.field)),
+      vector(asked.kind == ReadOptions::Kind::vector ||
+                     (asked.kind == ReadOptions::Kind::any && field.size() > 1)
+                 ? field
+                 : nodes_of(scope, asked.flow)) {}
+
+Node Source::find(const std::string& name) const {
+  const std::vector<Node> nodes = nodes_of(scope, name);
+  return nodes.size() == 1 ? nodes[0] : Node();
+}
+
+std::string Source::name_of(const Node& node) const {
+  const std::string prefix = scope.group == "/" ? "/" : scope.group + "/";
+  return node.path().starts_with(prefix) ? node.path().substr(prefix.size()) : node.path();
+}
+
+std::string Source::names_of(const std::vector<Node>& nodes) const {
+  std::vector<std::string> names;
+  for (const Node& node : nodes) names.push_back(name_of(node));
+  return listed(names);
+}
+
+std::vector<Node> Source::arrays_in(const Node& group) const {
+  std::vector<Node> homes{group};
+  for (const std::filesystem::path& file : scope.beside)
+    homes.push_back(Node::open(file) / group.path());
+  std::vector<Node> arrays;
+  for (const Node& home : homes) {
+    for (const Node& child : home.children()) {
+      const bool is_new = &home == homes.data() || std::ranges::count(arrays, child) == 0;
+      if (is_new && child.has_numbers()) arrays.push_back(child);
+    }
+  }
+  return arrays;
+}
+
+Registration::Registration(Layout layout) {
+  std::vector<Layout>& layouts = all_layouts();
+  layouts.insert(std::ranges::upper_bound(layouts, layout.rank, {}, &Layout::rank),
+                 std::move(layout));
+}
+
+const Layout& layout_of(const Source& source) {
+  // The last one recognises anything.
+  return *std::ranges::find_if(all_layouts(),
+                               [&](const Layout& layout) { return layout.recognises(source); });
+}
+
+std::string axes_for(const Node& dataset, std::string letters) {
+  if (dataset.rank() + 1 == std::ssize(letters)) std::erase(letters, 'c');
+  return dataset.rank() == std::ssize(letters) ? listed(letters) : "";
+}
+
+void order_channels(const Source& source, const std::string& letters, ReadOptions& said) {
+  const bool is_whole_vector = source.field.size() == 1 && !source.asked.field.ends_with(']') &&
+                               source.asked.kind != ReadOptions::Kind::scalar &&
+                               said.axes.find('c') != std::string::npos;
+  if (!is_whole_vector || std::ranges::is_sorted(letters) || !source.asked.axes.empty()) return;
+  std::vector<int> channels(letters.size());
+  std::iota(channels.begin(), channels.end(), 0);
+  said.field = fmt::format("{}[c={}]", source.asked.field, listed(in_xyz_order(letters, channels)));
+}
+
+void refuse_curved(const std::string& what) {
+  refuse(
+      "{}. Curved coordinates are not handled, and taking them for Cartesian ones would give a "
+      "wrong field. Interpolate the data to a Cartesian grid or a mesh, with Cartesian components",
+      what);
+}
+
+}  // namespace divfree::layouts

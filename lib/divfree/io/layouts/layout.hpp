@@ -1,0 +1,79 @@
+#pragma once
+
+// Internal: what a layout is. Each is one file that defines a Registration.
+
+#include <functional>
+
+#include <fmt/format.h>
+
+#include "divfree/io/layouts/node.hpp"
+#include "divfree/io/names.hpp"
+#include "divfree/io/read_options.hpp"
+
+namespace divfree::layouts {
+
+/// One group of one input, and what the user has said of it.
+struct Source {
+  Source(const Scope& scope, const ReadOptions& asked);
+
+  /// What a NAME names; false if nothing.
+  [[nodiscard]] Node find(const std::string& name) const;
+  [[nodiscard]] std::string name_of(const Node& node) const;
+  [[nodiscard]] std::string names_of(const std::vector<Node>& nodes) const;
+  /// The datasets of numbers in a group, here and in the files that stand beside this one.
+  [[nodiscard]] std::vector<Node> arrays_in(const Node& group) const;
+  /// Whether the program takes the field for a vector, or has one beside it.
+  [[nodiscard]] bool has_vector() const { return !vector.empty(); }
+
+  const Scope& scope;
+  const ReadOptions& asked;
+  Node root, group;
+  /// The datasets of `asked.field`, and those of the vector in the job.
+  std::vector<Node> field, vector;
+};
+
+/// A convention for laying fields out in HDF5. It reads metadata only, and answers in the text of
+/// options, of which the user's own then take precedence. What it knows to be unusable, it refuses.
+struct Layout {
+  std::string name;
+  /// Of the layouts that recognise a source, the one of lowest rank reads it.
+  int rank = 0;
+  std::function<bool(const Source&)> recognises;
+  /// The NAMEs of `asked.quantity`; empty if they are not clear.
+  std::function<std::string(const Source&)> find_field;
+  /// Says what it knows of `source.field`.
+  std::function<void(const Source&, ReadOptions& said)> describe;
+  /// A pattern for --each, if the samples are groups.
+  std::function<std::string(const Source&)> find_groups;
+};
+
+struct Registration {
+  explicit Registration(Layout layout);
+};
+[[nodiscard]] const Layout& layout_of(const Source& source);
+
+/// A list as an option takes it.
+template <class Range>
+[[nodiscard]] std::string listed(const Range& entries) {
+  return fmt::format("{}", fmt::join(entries, ","));
+}
+
+/// As --axes takes them, with or without c, whichever fits the dataset; empty if neither does.
+[[nodiscard]] std::string axes_for(const Node& dataset, std::string letters);
+/// From the order of `letters` to x, y, z order.
+template <class Value>
+[[nodiscard]] std::vector<Value> in_xyz_order(const std::string& letters,
+                                              const std::vector<Value>& values) {
+  std::vector<Value> sorted;
+  for (const char letter : {'x', 'y', 'z'}) {
+    if (const std::size_t at = letters.find(letter); at < values.size())
+      sorted.push_back(values[at]);
+  }
+  return sorted;
+}
+/// For a vector whose channels follow the axes `letters`: selects them in x, y, z order.
+void order_channels(const Source& source, const std::string& letters, ReadOptions& said);
+
+[[noreturn]] void refuse_curved(const std::string& what);
+
+}  // namespace divfree::layouts

@@ -1,0 +1,106 @@
+#include "divfree/io/layouts/node.hpp"
+
+#include "divfree/io/hdf5/replace.hpp"
+
+namespace divfree::layouts {
+
+using h5::Id;
+
+Node::Node(Id id, std::string path) {
+  if (!id.valid()) return;
+  id_ = std::make_shared<const Id>(std::move(id));
+  path_ = std::move(path);
+}
+
+Node Node::open(const std::filesystem::path& file, const std::string& path) {
+  return {Id(H5Oopen(h5::open_input(file), path.c_str(), H5P_DEFAULT)), path};
+}
+
+bool Node::has_numbers() const {
+  if (!is_dataset() || size() == 0 || has("MATLAB_empty") || text("MATLAB_class") == "char")
+    return false;
+  const H5T_class_t kind = H5Tget_class(Id(H5Dget_type(*id_)));
+  return kind == H5T_FLOAT || kind == H5T_INTEGER || kind == H5T_ENUM || kind == H5T_COMPOUND;
+}
+
+Node Node::operator/(const std::string& path) const {
+  if (!id_ || path.empty()) return {};
+  std::string whole = (std::filesystem::path(path_) / path).lexically_normal().string();
+  if (whole.starts_with("//")) whole.erase(0, 1);
+  return {Id(H5Oopen(*id_, path.c_str(), H5P_DEFAULT)), whole};
+}
+
+std::vector<std::string> Node::names() const {
+  return is_group() ? h5::children(*id_) : std::vector<std::string>();
+}
+
+std::vector<Node> Node::children() const {
+  std::vector<Node> nodes;
+  for (const std::string& name : names()) {
+    if (Node child = *this / name; child && child.path() != "/divfree")
+      nodes.push_back(std::move(child));
+  }
+  return nodes;
+}
+
+bool Node::has(const std::string& attribute) const {
+  return id_ && H5Aexists(*id_, attribute.c_str()) > 0;
+}
+
+std::string Node::text(const std::string& attribute) const {
+  const std::vector<std::string> all = texts(attribute);
+  return all.size() == 1 ? all[0] : "";
+}
+
+std::vector<std::string> Node::texts(const std::string& attribute) const {
+  return has(attribute) ? h5::text_attributes(*id_, attribute) : std::vector<std::string>();
+}
+
+std::vector<double> Node::numbers(const std::string& attribute) const {
+  return has(attribute) ? h5::numeric_attribute(*id_, attribute) : std::vector<double>();
+}
+
+double Node::number(const std::string& attribute, double otherwise) const {
+  const std::vector<double> all = numbers(attribute);
+  return all.empty() ? otherwise : all[0];
+}
+
+std::vector<Index> Node::shape() const {
+  return is_dataset() ? h5::extents(Id(H5Dget_space(*id_))) : std::vector<Index>();
+}
+
+Index Node::size() const {
+  return is_dataset() ? H5Sget_simple_extent_npoints(Id(H5Dget_space(*id_))) : 0;
+}
+
+std::vector<double> Node::line(std::optional<std::size_t> axis) const {
+  constexpr Index most = Index{1} << 27;
+  if (!has_numbers()) return {};
+  const StoredArray array = h5::inspect(*id_, h5::file_of(*id_), path_);
+  h5::Box box{std::vector<Index>(array.shape.size()), std::vector<Index>(array.shape.size(), 1)};
+  if (!array.shape.empty()) {
+    const std::size_t a =
+        axis.value_or(std::ranges::max_element(array.shape) - array.shape.begin());
+    box.count[a] = std::min(array.shape[a], most);
+  }
+  std::vector<double> values(box.size());
+  h5::read_box(*id_, array, box, values);
+  for (double& value : values) value = array.packing.apply(value);
+  return values;
+}
+
+std::vector<std::string> Node::strings() const {
+  return is_dataset() ? h5::text_dataset(*id_) : std::vector<std::string>();
+}
+
+std::vector<Node> Node::scales(unsigned axis) const {
+  std::vector<Node> nodes;
+  if (!is_dataset()) return nodes;
+  for (Id& scale : h5::scales_of(*id_, axis)) {
+    std::string path = h5::path_of(scale);
+    nodes.push_back({std::move(scale), std::move(path)});
+  }
+  return nodes;
+}
+
+}  // namespace divfree::layouts

@@ -1,0 +1,56 @@
+#pragma once
+
+// Internal: a view of a file's metadata, for layouts.
+
+#include <memory>
+
+#include "divfree/io/hdf5/library.hpp"
+
+namespace divfree::layouts {
+
+/// A group or dataset. One that does not exist is false, and has no children and no attributes.
+class Node {
+public:
+  Node() = default;
+  static Node open(const std::filesystem::path& file, const std::string& path = "/");
+
+  explicit operator bool() const { return id_ != nullptr; }
+  bool operator==(const Node& other) const { return path_ == other.path_; }
+  [[nodiscard]] bool is_group() const { return id_ && H5Iget_type(*id_) == H5I_GROUP; }
+  [[nodiscard]] bool is_dataset() const { return id_ && H5Iget_type(*id_) == H5I_DATASET; }
+  /// Whether it is a dataset of numbers that stand for numbers.
+  [[nodiscard]] bool has_numbers() const;
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] std::string name() const { return path_.substr(path_.rfind('/') + 1); }
+
+  /// By a relative or an absolute path.
+  [[nodiscard]] Node operator/(const std::string& path) const;
+  [[nodiscard]] Node parent() const { return *this / ("/" + path_.substr(0, path_.rfind('/'))); }
+  [[nodiscard]] std::vector<std::string> names() const;
+  [[nodiscard]] std::vector<Node> children() const;
+
+  [[nodiscard]] bool has(const std::string& attribute) const;
+  /// Empty if the attribute is absent or of another kind.
+  [[nodiscard]] std::string text(const std::string& attribute) const;
+  [[nodiscard]] std::vector<std::string> texts(const std::string& attribute) const;
+  /// Booleans count as numbers.
+  [[nodiscard]] std::vector<double> numbers(const std::string& attribute) const;
+  [[nodiscard]] double number(const std::string& attribute, double otherwise) const;
+
+  [[nodiscard]] std::vector<Index> shape() const;
+  [[nodiscard]] int rank() const { return static_cast<int>(shape().size()); }
+  [[nodiscard]] Index size() const;
+  /// The values along one axis from the first entry on; along the longest by default.
+  [[nodiscard]] std::vector<double> line(std::optional<std::size_t> axis = {}) const;
+  /// The entries of a dataset of text.
+  [[nodiscard]] std::vector<std::string> strings() const;
+  [[nodiscard]] std::vector<Node> scales(unsigned axis) const;
+
+private:
+  Node(h5::Id id, std::string path);
+
+  std::shared_ptr<const h5::Id> id_;
+  std::string path_;
+};
+
+}  // namespace divfree::layouts

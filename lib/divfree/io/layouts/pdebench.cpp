@@ -1,0 +1,121 @@
+// PDEBench's three ways of saving: incompressible flow, merged runs, and a group for each sample.
+
+#include "divfree/io/layouts/layout.hpp"
+#include "divfree/io/layouts/usual_names.hpp"
+
+namespace divfree::layouts {
+namespace {
+
+/// Velocities were solved for on faces, in a box of unit cells, and averaged to the centres.
+void describe_incompressible(const Source& source, ReadOptions& said) {
+  const Node& field = source.field[0];
+  said.axes = axes_for(field, field.name() == "force" ? "nxyc" : "ntxyc");
+  said.spacing = "1";
+  said.location = "centres";
+  const std::string config = source.root.text("config");
+  const std::size_t at = std::min(config.find("velocity_extrapolation"), config.size());
+  const std::string sides = config.substr(at, config.find('\n', at) - at);
+  if (sides.empty() || sides.find("ZERO") != std::string::npos) said.bc = "wall";
+  if (sides.find("PERIODIC") != std::string::npos) said.bc = "periodic";
+  if (source.has_vector()) said.scheme = "box";
+
+  const Node times = source.root / "t";
+  said.time = source.name_of(times);
+  const auto written = static_cast<Index>(source.root.number("latestIndex", -1)) + 1;
+  if (times.rank() != 2 || written < 1 || written >= times.shape()[1]) return;
+  said.inferred.written_times = written;
+  said.time.clear();
+  const std::vector<double> row = times.line(1);
+  if (written > 1 && row[1] > row[0]) said.dt = fmt::format("{}", row[1] - row[0]);
+}
+
+const Registration incompressible(
+    {.name = "PDEBench",
+     .recognises =
+         [](const Source& source) {
+           return (source.root / "velocity").rank() == 5 &&
+                  (source.root.has("latestIndex") ||
+                   (source.root / "particles" && source.root / "force"));
+         },
+     .find_field =
+         [](const Source& source) {
+           const Quantity quantity = source.asked.quantity;
+           if (quantity == Quantity::density) return source.name_of(source.root / "particles");
+           return std::string(quantity == Quantity::flow || quantity == Quantity::any ? "velocity"
+                                                                                      : "");
+         },
+     .describe = describe_incompressible});
+
+void describe_merged(const Source& source, ReadOptions& said) {
+  const Node& field = source.field[0];
+  std::string letters;
+  std::vector<Node> coordinates;
+  for (const char letter : {'x', 'y', 'z'}) {
+    const Node line = source.root / (letter + std::string("-coordinate"));
+    if (!line || std::ssize(letters) + 2 == field.rank()) break;
+    letters += letter;
+    coordinates.push_back(line);
+  }
+  said.axes = axes_for(field, "nt" + letters + 'c');
+  said.coords = source.names_of(coordinates);
+  said.location = "centres";
+  // There is one time more than there are frames.
+  const Node times = source.root / "t-coordinate";
+  if (!said.axes.empty() && times.size() >= field.shape()[1])
+    said.time = fmt::format("t-coordinate[c=0:{}]", field.shape()[1]);
+}
+
+const Registration merged(
+    {.name = "PDEBench",
+     .recognises = [](const Source& source) { return bool(source.root / "x-coordinate"); },
+     .find_field =
+         [](const Source& source) {
+           return source.names_of(
+               find_quantity(source.arrays_in(source.root), source.asked.quantity));
+         },
+     .describe = describe_merged});
+
+bool is_sample(const Node& group) { return group / "data" && group / "grid/x"; }
+
+std::string find_sample_field(const Source& source) {
+  if (source.asked.quantity == Quantity::flow) {
+    refuse(
+        "in this PDEBench layout, the channels of 'data' are a water height or chemical species. "
+        "If "
+        "yours are a velocity, pass {} data",
+        source.asked.field_option);
+  }
+  return "data";
+}
+
+void describe_sample(const Source& source, ReadOptions& said) {
+  const Node& field = source.field[0];
+  const Node x = source.group / "grid/x";
+  const Node y = source.group / "grid/y";
+  const std::vector<Index> shape = field.shape();
+  std::string letters = "x";
+  if (y && shape.size() > 2) {
+    // Shallow water is stored x first, and diffusion-reaction, with its two channels, y first.
+    const bool is_x_first = x.size() == y.size() ? shape.back() != 2 : shape[1] == x.size();
+    letters = is_x_first ? "xy" : "yx";
+  }
+  said.axes = axes_for(field, 't' + letters + 'c');
+  said.coords = y ? "grid/x,grid/y" : "grid/x";
+  said.time = source.name_of(source.group / "grid/t");
+  said.location = "centres";
+}
+
+const Registration samples(
+    {.name = "PDEBench",
+     .recognises =
+         [](const Source& source) {
+           return is_sample(source.group) || (source.group == source.root &&
+                                              source.asked.field.find('/') == std::string::npos &&
+                                              is_sample(source.root / "0000"));
+         },
+     .find_field = find_sample_field,
+     .describe = describe_sample,
+     .find_groups = [](const Source& source) { return is_sample(source.group) ? "" : "[0-9]*"; }});
+
+}  // namespace
+}  // namespace divfree::layouts

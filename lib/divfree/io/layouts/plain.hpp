@@ -1,0 +1,19 @@
+#pragma once
+
+// Internal: files that follow no convention but the usual names.
+
+#include "divfree/io/layouts/layout.hpp"
+
+namespace divfree::layouts {
+
+[[nodiscard]] std::string find_plain_field(const Source& source);
+
+/// Finds coordinates and times by their names, and guesses the axes unless `axes` or the user gives
+/// them. With `is_reversed`, the writer's first axis is stored last.
+void describe_plain(const Source& source, ReadOptions& said, const std::string& axes = {},
+                    bool is_reversed = false);
+
+/// The NAME of the time of a field that has only one; empty if there is none.
+[[nodiscard]] std::string find_lone_time(const Source& source);
+
+}  // namespace divfree::layouts

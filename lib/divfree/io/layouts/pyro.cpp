@@ -1,0 +1,47 @@
+// pyro: /state/NAME/data (x, y), with the box in /grid and the sides on each variable.
+
+#include "divfree/io/layouts/layout.hpp"
+
+namespace divfree::layouts {
+namespace {
+
+std::string find_field(const Source& source) {
+  const Node state = source.root / "state";
+  const Quantity quantity = source.asked.quantity;
+  if (quantity == Quantity::density) return source.name_of(state / "density/data");
+  const bool has_flow =
+      (quantity == Quantity::flow || quantity == Quantity::any) && state / "x-velocity";
+  return has_flow ? "state/x-velocity/data,state/y-velocity/data" : "";
+}
+
+void describe(const Source& source, ReadOptions& said) {
+  const Node grid = source.root / "grid";
+  if (grid.number("coord_type", 0) != 0) refuse_curved("the grid is spherical");
+  std::vector<double> steps;
+  std::vector<double> first;
+  std::vector<std::string> sides;
+  for (const std::string axis : {"x", "y"}) {
+    const double low = grid.number(axis + "min", 0);
+    steps.push_back((grid.number(axis + "max", 0) - low) / grid.number("n" + axis, 1));
+    first.push_back(low + steps.back() / 2);
+    if (source.field[0].parent().text(axis + "lb") == "periodic")
+      sides.push_back(axis + "=periodic");
+  }
+  said.axes = axes_for(source.field[0], "xy");
+  said.spacing = listed(steps);
+  said.origin = listed(first);
+  said.location = "centres";
+  said.bc = listed(sides);
+  if (source.root.has("time")) said.time = "/@time";
+}
+
+const Registration pyro({.name = "pyro",
+                         .recognises =
+                             [](const Source& source) {
+                               return (source.root / "grid").has("ng") && source.root / "state";
+                             },
+                         .find_field = find_field,
+                         .describe = describe});
+
+}  // namespace
+}  // namespace divfree::layouts

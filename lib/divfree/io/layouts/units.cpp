@@ -1,0 +1,141 @@
+#include "divfree/io/layouts/units.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "divfree/io/layouts/usual_names.hpp"
+#include "divfree/io/option_text.hpp"
+#include "divfree/io/text.hpp"
+
+namespace divfree::layouts {
+namespace {
+
+using Table = std::map<std::string, double, std::less<>>;
+
+/// In SI; 0 if it is not in the table.
+double look_up(const Table& table, std::string name) {
+  if (name.size() > 3) name = lower_case(name);
+  if (name.size() > 3 && name.ends_with('s')) name.pop_back();
+  if (name.ends_with("metre")) name.replace(name.size() - 2, 2, "er");
+  const auto found = table.find(name);
+  return found == table.end() ? 0 : found->second;
+}
+
+double metres(const std::string& name) {
+  static const Table lengths{{"km", 1e3},          {"kilometer", 1e3},   {"m", 1},
+                             {"meter", 1},         {"cm", 1e-2},         {"centimeter", 1e-2},
+                             {"mm", 1e-3},         {"millimeter", 1e-3}, {"um", 1e-6},
+                             {"µm", 1e-6},         {"μm", 1e-6},         {"micron", 1e-6},
+                             {"micrometer", 1e-6}, {"nm", 1e-9},         {"ft", 0.3048},
+                             {"feet", 0.3048},     {"in", 0.0254}};
+  return look_up(lengths, name);
+}
+
+double seconds(const std::string& text) {
+  static const Table times{
+      {"d", 86400},   {"day", 86400},        {"h", 3600},    {"hr", 3600},
+      {"hour", 3600}, {"min", 60},           {"minute", 60}, {"s", 1},
+      {"sec", 1},     {"second", 1},         {"ms", 1e-3},   {"millisecond", 1e-3},
+      {"us", 1e-6},   {"microsecond", 1e-6}, {"ns", 1e-9},   {"nanosecond", 1e-9}};
+  return look_up(times, text.substr(0, text.find(" since ")));
+}
+
+struct Speed {
+  double length = 0, time = 0;
+  explicit operator bool() const { return length * time > 0; }
+};
+
+/// m/s, m s-1, m s**-1, m.s^-1 or meters per second.
+Speed speed(std::string text) {
+  if (const std::size_t per = text.find(" per "); per != std::string::npos)
+    text.replace(per, 5, "/");
+  const bool is_power = text.ends_with("-1");
+  const std::size_t at = text.find_first_of(is_power ? " .*" : "/");
+  if (at == std::string::npos) return {};
+  const auto word = [](std::string part) {
+    std::erase_if(
+        part, [](char c) { return std::string_view(" .*^-1").find(c) != std::string_view::npos; });
+    return part;
+  };
+  return {metres(word(text.substr(0, at))), seconds(word(text.substr(at + 1)))};
+}
+
+std::string times(const std::string& name, double factor) {
+  return factor == 1 ? name : fmt::format("{}*{:.15g}", name, factor);
+}
+
+/// Depth grows downwards, while a vertical velocity points up unless it says otherwise.
+double orientation(const Source& source, const Node& coordinate) {
+  const auto points_down = [](const Node& node) {
+    return lower_case(node.text("positive")) == "down" ||
+           node.text("standard_name").find("downward") != std::string::npos;
+  };
+  return points_down(coordinate) && source.has_vector() && !points_down(source.vector.back()) ? -1
+                                                                                              : 1;
+}
+
+}  // namespace
+
+void require_straight(const Source& source, const Node& coordinate) {
+  const std::string units = lower_case(coordinate.text("units"));
+  if (is_one_of(units, {"pa", "hpa", "mbar", "millibar", "millibars"}) &&
+      !source.asked.has_geometry() && source.asked.axes.empty()) {
+    refuse(
+        "the coordinate {} is a pressure, not a length. Interpolate to heights, or call that axis "
+        "n "
+        "in --axes to take each level by itself",
+        coordinate.path());
+  }
+  const bool in_degrees =
+      units.starts_with("degree") && !is_one_of(units, {"degreec", "degreesc", "degreecelsius"});
+  if (!in_degrees && !is_angle(coordinate.name()) && !is_angle(coordinate.text("standard_name")))
+    return;
+  constexpr double flat_enough = 5;  // Degrees.
+  const std::vector<double> line = coordinate.line();
+  if (!source.asked.spacing.empty() && in_degrees && !line.empty() &&
+      std::abs(line.back() - line.front()) < flat_enough)
+    return;
+  refuse_curved(fmt::format(
+      "the coordinate {} is an angle, as on a latitude-longitude, spherical or polar grid",
+      coordinate.path()));
+}
+
+void reconcile_units(const Source& source, ReadOptions& said) {
+  const Speed target = source.has_vector() ? speed(source.vector[0].text("units")) : Speed();
+  if (!said.coords.empty() && !source.asked.has_geometry()) {
+    std::vector<std::string> names = split_list(said.coords);
+    const Node first = source.find(names[0]);
+    const double length = target ? target.length : metres(first.text("units"));
+    for (std::string& name : names) {
+      const Node coordinate = source.find(name);
+      const std::string units = coordinate.text("units");
+      const bool is_known = metres(units) * metres(first.text("units")) > 0;
+      if (!is_known && !units.empty() && !first.text("units").empty() &&
+          units != first.text("units")) {
+        refuse(
+            "{} is in '{}' and {} in '{}', which cannot be compared. Give factors, as in --coords "
+            "'{}*1000,...'",
+            first.path(), first.text("units"), coordinate.path(), units, source.name_of(first));
+      }
+      name = times(name, (metres(units) > 0 && length > 0 ? metres(units) / length : 1) *
+                             orientation(source, coordinate));
+    }
+    said.coords = listed(names);
+  }
+  if (!target) return;
+  if (const double unit = said.time.empty() ? 0 : seconds(source.find(said.time).text("units"));
+      unit > 0)
+    said.time = times(said.time, unit / target.time);
+  std::vector<double> scales;
+  for (const Node& component : source.vector) {
+    const Speed own = speed(component.text("units"));
+    scales.push_back(own ? own.length / target.length * target.time / own.time : 1);
+  }
+  if (std::ranges::count(scales, 1) == std::ssize(scales)) return;
+  if (source.field != source.vector)
+    refuse("the components {} are in different units. Save them in one",
+           source.names_of(source.vector));
+  said.scale = listed(scales);
+}
+
+}  // namespace divfree::layouts

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+
+#include "divfree/check/term_survey.hpp"
+#include "divfree/io/field_spec.hpp"
+
+namespace divfree {
+
+/// Says if another reading of a vector field on a grid makes its divergence several times smaller,
+/// and with which options.
+/// @throws Error instead if the reading was only guessed, and also if the order of its axes was a
+///         guess that the data does not bear out.
+[[nodiscard]] std::optional<std::string> diagnose(const FieldSpec& spec, const TermSurvey& survey);
+
+}  // namespace divfree
