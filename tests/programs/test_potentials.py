@@ -229,6 +229,51 @@ def test_velocity_from_vorticity_between_walls_converges(location):
     assert errors[1] < min(errors[0] / 2.6, 0.005)
 
 
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_the_curl_in_a_mask_is_whole_and_solenoidal(ranks):
+    x, y = mesh(*2 * [np.linspace(-1, 1, 41)])
+    inside = np.hypot(x, y) > 0.43
+    save(psi=np.where(inside, np.sin(x + 2 * y), 1e3), inside=inside)
+    reconstruct(
+        f"--field psi --axes x,y --spacing 0.05 --mask inside --ranks-per-frame {ranks}", ranks
+    )
+    u = load("velocity")
+    assert_close(u[inside], np.cos(x + 2 * y)[inside, None] * [2, -1], 0.12)
+    assert np.isnan(u[~inside]).all()
+    assert project("", source="out.h5", program="check_mass")["divergence"]["value"] < 1e-14
+
+
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [
+        ((8, 9), "--axes y,x --scale 3"),
+        ((3, 6, 7, 8), "--axes c,x,y,z --name flow"),
+        ((8, 9), "--axes x,y --scheme staggered"),
+        ((8, 9), "--axes x,y --scheme staggered --bc periodic --faces high --endpoint distinct"),
+        ((8, 9), "--axes x,y --scheme staggered --bc x=periodic --endpoint repeated"),
+        ((2, 8, 9), "--axes t,x,y --scheme box --origin 1,2"),
+    ],
+)
+def test_check_mass_finds_the_new_field(shape, options):
+    save(a=noise(*shape))
+    reconstruct(f"--field a --spacing 0.5 {options}")
+    assert project("", source="out.h5", program="check_mass")["divergence"]["value"] < 1e-14
+
+
+def test_parts_are_found_by_check_mass_and_do_not_depend_on_units():
+    u = noise(2, 8, 9)
+    save(u=u, tiny=1e-170 * u)
+    decompose("--field tiny --axes c,x,y --spacing 1")
+    tiny = load("solenoidal")
+    decompose("--field u --axes c,x,y --spacing 1")
+    assert_close(tiny * 1e170, load("solenoidal"), 1e-11)
+    assert project("", source="out.h5", program="check_mass")["divergence"]["value"] < 1e-14
+    assert (
+        "/harmonic[c=1]"
+        in project("--velocity harmonic", source="out.h5", program="check_mass")["text"]
+    )
+
+
 def test_a_staggered_gradient_and_a_masked_potential():
     x, y = mesh((np.arange(5) + 0.5), np.arange(4) + 0.5)
     save(phi=x**2 + 3 * y, mask=x < 4)
@@ -236,7 +281,7 @@ def test_a_staggered_gradient_and_a_masked_potential():
     assert_close(load("velocity/x"), -2 * np.arange(6)[:, None] + np.zeros(4))
     assert_close(load("velocity/y"), np.full((5, 5), -3))
     reconstruct("--field phi --axes x,y --spacing 1 --mask mask")
-    assert_close(load("velocity")[1:, 0], [[3, -3], [3, -5], [3, np.nan], [np.nan, np.nan]])
+    assert_close(load("velocity")[1:, 0], [[3, -3], [3, -5], [3, -6], [np.nan, np.nan]])
 
 
 @pytest.mark.parametrize(

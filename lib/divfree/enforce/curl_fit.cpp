@@ -19,6 +19,17 @@ void add(Field& to, double factor, const Field& from) {
   for (std::size_t c = 0; c < to.size(); ++c) to[c].add(factor, from[c]);
 }
 
+/// A power of two near the largest value. In such units, squares stay in range.
+double unit_of(const Field& field) {
+  const double largest = std::ranges::max(largest_magnitudes(field));
+  return std::isnormal(largest) ? std::ldexp(1.0, std::ilogb(largest)) : 1;
+}
+
+Field scaled(Field field, double factor) {
+  for_each_value(field, [&](Index /*number*/, double& value) { value *= factor; });
+  return field;
+}
+
 }  // namespace
 
 CurlFit::CurlFit(const Potentials& potentials, const Constraint& constraint, const Field* blocked)
@@ -72,16 +83,20 @@ Field CurlFit::solve(Field residual, double energy) const {
 }
 
 Field CurlFit::nearest(const Field& u) const {
-  Field weighted = copy_of(u);
+  const double unit = unit_of(u);
+  const Field flow = scaled(copy_of(u), 1 / unit);
+  Field weighted = copy_of(flow);
   constraint_.weigh(weighted, false);
-  return solve(potentials_.expand.transposed(potentials_.curl.transposed(weighted)),
-               inner(u, weighted));
+  return scaled(solve(potentials_.expand.transposed(potentials_.curl.transposed(weighted)),
+                      inner(flow, weighted)),
+                unit);
 }
 
 Field CurlFit::from_vorticity(const Field& vorticity) const {
-  Field weighted = copy_of(vorticity);
+  const double unit = unit_of(vorticity);
+  Field weighted = scaled(copy_of(vorticity), 1 / unit);
   multiply(weighted, potentials_.volumes);
-  return solve(potentials_.expand.transposed(weighted), 0);
+  return scaled(solve(potentials_.expand.transposed(weighted), 0), unit);
 }
 
 }  // namespace divfree

@@ -27,7 +27,20 @@ std::vector<fs::path> all_inputs(const CommonOptions& options, const std::vector
   return files;
 }
 
-/// The coordinates and the selected times, where they are datasets of the input.
+/// The selected frames of a mask or solid.
+Excerpt region_excerpt(const Case& one, const StoredArray& array) {
+  Excerpt part{array.path, std::vector<Index>(array.shape.size()), array.shape};
+  for (std::size_t a = 0; a < array.shape.size(); ++a) {
+    const char axis = array.axes[a];
+    if (array.shape[a] == 1 || (axis != 'n' && axis != 't')) continue;
+    const Range range = axis == 'n' ? one.selected.samples : one.selected.times;
+    part.start[a] = range.begin - (axis == 't' ? one.spec.field.first.time : 0);
+    part.count[a] = range.size();
+  }
+  return part;
+}
+
+/// The coordinates, mask, solid and selected times, where they are datasets of the input.
 void add_extras(const Case& one, std::vector<Excerpt>& extras) {
   const FieldSpec& spec = one.spec;
   const auto is_dataset = [&](const SmallArray& array) {
@@ -35,6 +48,10 @@ void add_extras(const Case& one, std::vector<Excerpt>& extras) {
   };
   for (const SmallArray& array : spec.coordinate_arrays) {
     if (is_dataset(array)) extras.push_back({array.path, {}, {}});
+  }
+  for (const auto& region : {spec.mask, spec.solid}) {
+    if (region && region->values.arrays[0].file == spec.scope.file)
+      extras.push_back(region_excerpt(one, region->values.arrays[0]));
   }
   if (!is_dataset(spec.time_array)) return;
   const std::vector<Index>& shape = spec.time_array.shape;

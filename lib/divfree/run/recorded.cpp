@@ -1,5 +1,7 @@
 #include "divfree/run/recorded.hpp"
 
+#include "divfree/base/error.hpp"
+#include "divfree/io/option_text.hpp"
 #include "divfree/io/record.hpp"
 
 namespace divfree {
@@ -31,7 +33,52 @@ const std::vector<std::vector<Setting>>& setting_groups() {
   return groups;
 }
 
+constexpr std::string_view written_prefix = "written.";
+
+/// The paths in a list of NAMEs, however they are spelt and whichever channels they select.
+std::vector<std::string> datasets_of(const std::string& names) {
+  std::vector<std::string> paths;
+  for (const std::string& name : split_list(names)) {
+    const std::filesystem::path path = name.substr(0, name.rfind("[c="));
+    paths.push_back(path.relative_path().lexically_normal().string());
+  }
+  return paths;
+}
+
+/// The settings that apply to a field, which need not be the one that the run read.
+Record settings_of(const std::string& field, Record record) {
+  if (field.empty() || !record.contains("field")) return record;
+  const std::vector<std::string> own = datasets_of(field);
+  const auto overlaps = [&](const std::string& names) {
+    const std::vector<std::string> other = datasets_of(names);
+    return std::ranges::find_first_of(own, other) != own.end();
+  };
+  const bool is_written = std::ranges::any_of(written_vectors(record), overlaps);
+  if (is_written || !overlaps(record["field"])) {
+    record.erase("scale");
+    record.erase("offset");
+  }
+  for (const auto& [key, value] : Record(record)) {
+    if (is_written && key.starts_with(written_prefix))
+      record[key.substr(written_prefix.size())] = value;
+  }
+  return record;
+}
+
 }  // namespace
+
+void record_written(Record& record, const std::vector<std::string>& names, const Record& settings) {
+  for (std::size_t k = 0; k < names.size(); ++k) record[fmt::format("vector.{}", k + 1)] = names[k];
+  for (const auto& [key, value] : settings) record[std::string(written_prefix) + key] = value;
+}
+
+std::vector<std::string> written_vectors(const Record& record) {
+  std::vector<std::string> names;
+  for (const auto& [key, value] : record) {
+    if (key.starts_with("vector.")) names.push_back(value);
+  }
+  return names;
+}
 
 Record reading_record(const CommonOptions& options, const FieldSpec& spec) {
   Record record{{"command", options.command},
@@ -57,19 +104,26 @@ Record recorded_settings(const Comm& world, const CommonOptions& options) {
 }
 
 std::vector<std::string> use_recorded_settings(CommonOptions& options, const Record& record) {
+  ReadOptions& read = options.read;
+  Record settings = settings_of(read.field, record);
+  if (!read.field.empty() && (read.scale + read.offset).empty() &&
+      !(settings["scale"] + settings["offset"]).empty() &&
+      datasets_of(read.field) != datasets_of(settings["field"])) {
+    refuse(
+        "the file records a scale or offset for '{}', and the field is '{}'. Pass --scale and "
+        "--offset for that",
+        settings["field"], read.field);
+  }
   std::vector<std::string> used;
   const auto recall = [&](const std::string& name, std::string& value) {
-    if (!record.contains(name) || (name == "scheme" && record.at(name) == "median-dual")) return;
-    value = record.at(name);
+    if (settings[name].empty() || (name == "scheme" && settings[name] == "median-dual")) return;
+    value = settings[name];
     used.push_back(name);
   };
   if (options.each.empty()) recall("each", options.each);
-  ReadOptions& read = options.read;
   for (const auto& group : setting_groups()) {
-    const bool is_other_field =
-        group[0].first == "scale" && record.contains("field") && record.at("field") != read.field;
     const auto is_given = [&](const Setting& setting) { return !(read.*setting.second).empty(); };
-    if (is_other_field || std::ranges::any_of(group, is_given)) continue;
+    if (std::ranges::any_of(group, is_given)) continue;
     for (const auto& [name, member] : group) recall(name, read.*member);
   }
   return used;

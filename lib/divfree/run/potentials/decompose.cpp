@@ -183,6 +183,10 @@ ExitCode decompose_files(const Comm& world, const DecomposeOptions& options, std
       add(name, spec.mesh ? std::vector(spec.dimension, points) : spec.grid.component_shapes());
     add(spec.dimension == 2 ? "psi" : "A", std::vector(spec.dimension == 2 ? 1 : 3, corners));
     add("phi", {points});
+    if (plan.fields.size() == 1) {
+      potentials::record_vectors(plan, spec, spec.grid, options.common.read,
+                                 std::span(fields).first(part_names.size()));
+    }
     if (spec.mesh && spec.grid.location == Location::nodes)
       spec.advice.emplace_back(
           "on a mesh the parts are cell values, so the field was first averaged to the cells");

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "divfree/domain/line_sweep.hpp"
 #include "divfree/domain/totals.hpp"
 #include "divfree/enforce/curl_fit.hpp"
 #include "divfree/operators/grid_constraint.hpp"
@@ -42,6 +43,47 @@ void zero_nan(Field& field) {
                  [](Index /*number*/, double& value) { value = std::isnan(value) ? 0 : value; });
 }
 
+/// Continues a potential linearly by one layer into a mask or solid, where it is NaN. The curl of
+/// any continuation is solenoidal, and this one gives one-sided differences at a straight edge.
+void continue_past_edge(Slab& potential, const Grid& grid) {
+  Slab sums(potential.comm(), potential.shape());
+  Slab counts(potential.comm(), potential.shape());
+  Slab guess(potential.comm(), potential.shape());
+  for (int a = 0; a < grid.dimension(); ++a) {
+    const Axis& axis = grid.axes[a];
+    const Index n = axis.size() - (axis.repeated_end ? 1 : 0);
+    for (const Index sense : {-1, 1}) {
+      const auto extend = [&](const ConstLines& from, Index line, Index i) -> double {
+        const Index near = i + sense;
+        const Index far = i + 2 * sense;
+        const bool wraps = far < 0 || far >= n;
+        if (wraps && !axis.is_periodic()) return NAN;
+        const std::vector<double>& x = axis.points();
+        const double ratio = wraps ? 1 : (x[i] - x[near]) / (x[near] - x[far]);
+        return (1 + ratio) * from(line, (near + n) % n) - ratio * from(line, (far + 2 * n) % n);
+      };
+      LineSweep().run(a, potential, guess, false,
+                      [&](const ConstLines& from, const Lines& to, bool) {
+                        std::vector<double> values(to.length);
+                        for (Index line = 0; line < from.count; ++line) {
+                          for (Index i = 0; i < to.length; ++i)
+                            values[i] = extend(from, line, i % n);
+                          for (Index i = 0; i < to.length; ++i) to(line, i) = values[i];
+                        }
+                      });
+      for (Index p = 0; p < guess.size(); ++p) {
+        if (std::isnan(guess.values()[p])) continue;
+        sums.values()[p] += guess.values()[p];
+        ++counts.values()[p];
+      }
+    }
+  }
+  for (Index p = 0; p < potential.size(); ++p) {
+    if (std::isnan(potential.values()[p]) && counts.values()[p] > 0)
+      potential.values()[p] = sums.values()[p] / counts.values()[p];
+  }
+}
+
 class Reconstruct : public Pass {
 public:
   enum Figure { divergence, leak, mean_vorticity, first_flux };
@@ -82,6 +124,7 @@ public:
       for_each_value(potential, [&](Index number, double& value) {
         value = stage.geometry.counts(number % points) ? value : NAN;
       });
+      for (Slab& component : potential) continue_past_edge(component, stage.one.spec.grid);
     }
     std::vector<double> figures(first_flux);
     if (fit_) {
@@ -94,6 +137,11 @@ public:
       potential = fit_->from_vorticity(potential);
     }
     Field u = options_.gradient ? potentials_.downhill(potential) : potentials_.curl(potential);
+    if (stage.geometry.states() != nullptr && stage.one.spec.grid.location != Location::faces) {
+      for_each_value(u, [&](Index number, double& value) {
+        value = stage.geometry.counts(number % points) ? value : NAN;
+      });
+    }
     assign(stage.writers[0][frame], u);
     stage.seconds.solve += clock.lap();
     const std::shared_ptr<const PointView> view = open_->point_view();
@@ -218,6 +266,8 @@ ExitCode reconstruct_files(const Comm& world, ReconstructOptions options, std::o
     const std::vector<Shape> shapes = spec.mesh ? std::vector(spec.dimension, spec.mesh->cell_shape)
                                                 : target.grid.component_shapes();
     plan.fields.push_back({potentials::new_field(one, options.name, shapes)});
+    if (plan.fields.size() == 1)
+      potentials::record_vectors(plan, spec, target.grid, asked, plan.fields[0]);
     spec.facts.push_back({"Writes",
                           fmt::format("{}, on {}", options.name,
                                       name(spec.mesh ? Location::centres : target.grid.location)),

@@ -2,6 +2,10 @@
 
 #include <cmath>
 
+#include <fmt/format.h>
+
+#include "divfree/run/recorded.hpp"
+
 namespace divfree::potentials {
 
 ResultField new_field(Case& one, const std::string& name, const std::vector<Shape>& shapes) {
@@ -34,6 +38,30 @@ ResultField new_field(Case& one, const std::string& name, const std::vector<Shap
     result.stored.arrays.push_back(ResultField::beside(like, part, shapes[c]).stored.arrays[0]);
   }
   return result;
+}
+
+void record_vectors(OutputPlan& plan, const FieldSpec& spec, const Grid& grid,
+                    const ReadOptions& read, std::span<const ResultField> vectors) {
+  std::vector<std::string> names;
+  for (const ResultField& vector : vectors) {
+    std::vector<std::string> paths;
+    for (const StoredArray& array : vector.stored.arrays)
+      paths.push_back(std::filesystem::path(array.path).lexically_relative(spec.scope.group));
+    names.push_back(fmt::format("{}", fmt::join(paths, ",")));
+  }
+  Record settings{{"axes", fmt::format("{}", fmt::join(vectors[0].stored.arrays[0].axes, ","))}};
+  if (spec.mesh) {
+    settings["location"] = name(Location::centres);
+  } else if (grid.location != spec.grid.location) {
+    settings["location"] = name(grid.location);
+    settings["endpoint"] = "";
+    settings["faces"] = read.faces;
+    std::vector<double> first;
+    for (const int a : grid.xyz_order()) first.push_back(grid.axes[a].points()[0]);
+    if (grid.location == Location::centres && !read.origin.empty())
+      settings["origin"] = fmt::format("{}", fmt::join(first, ","));
+  }
+  record_written(plan.record, names, settings);
 }
 
 MeshDomain cell_domain(const Stage& stage) {

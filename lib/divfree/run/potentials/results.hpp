@@ -10,6 +10,10 @@ namespace divfree::potentials {
 [[nodiscard]] ResultField new_field(Case& one, const std::string& name,
                                     const std::vector<Shape>& shapes);
 
+/// Tells the checkers how to read these vectors, which are alike and lie on `grid`.
+void record_vectors(OutputPlan& plan, const FieldSpec& spec, const Grid& grid,
+                    const ReadOptions& read, std::span<const ResultField> vectors);
+
 /// The stage's mesh with values on its cells. An export follows it there. Collective.
 [[nodiscard]] MeshDomain cell_domain(const Stage& stage);
 
