@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from mesh_support import square
+from scipy.ndimage import binary_dilation
 from support import assert_close, load, mesh, noise, project, refusal, save
 from vtk_support import read_series, values_and_positions
 
@@ -134,6 +135,56 @@ def test_exchanges_generate_all_permutations():
     assert_close(load(), (cycles - cycles.transpose(1, 0, 2)) / 6)
 
 
+def test_enforced_sides_on_centres_satisfy_check_pde():
+    x, y = mesh(*2 * [(np.arange(32) + 0.5) / 32])
+    save(u=np.sin(np.pi * x) * np.sin(np.pi * y) + 0.05 * np.exp(x + y))
+    enforce("--axes x,y --spacing 1/32 --location centres --boundary 0")
+    report = project("--equation 0*u --boundary 0", source="out.h5", program="check_pde")
+    assert report["boundary"]["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("sides", ["", ",x=fixed,y=fixed", ",x=periodic --endpoint distinct"])
+def test_the_edge_of_a_mask(sides):
+    x, y = mesh(*2 * [np.arange(41) / 40])
+    inside = np.hypot(x - 0.2, y - 0.5) > 0.11
+    edge = inside & binary_dilation(~inside)
+    exact = np.sin(2 * y)
+    save(u=np.where(inside, exact + 1, 7), inside=inside)
+    options = (
+        f"--axes x,y --spacing 1/40 --mask inside --boundary 'sin(2*y)' --bc mask=fixed{sides}"
+    )
+    assert enforce(options)["exact"]
+    u = load()
+    assert_close(u[edge], exact[edge])
+    assert (u[~inside] == 7).all()
+    if "x=fixed" in sides:
+        assert_close(np.r_[(u - exact)[[0, -1]], (u - exact).T[[0, -1]]], np.zeros((4, 41)))
+    else:
+        gaps = np.abs(x[..., None] - x[edge])
+        gaps = np.minimum(gaps, 41 / 40 - gaps) if sides else gaps
+        distance = np.hypot(gaps, y[..., None] - y[edge]).min(axis=-1)
+        assert_close((u - exact)[inside], 1 - fade(distance / 0.25)[inside])
+    enforce(options, 3)
+    assert_close(load(), u)
+    for source, code in (("out.h5", 0), (f"in.h5 --field u {options}", 1)):
+        boundary = "--boundary 'sin(2*y)'" if code == 0 else ""
+        report = project(f"--equation 0*u {boundary}", 2, source, code=code, program="check_pde")
+        assert report["boundary"]["max"] == pytest.approx(code, abs=1e-12)
+
+
+def test_the_first_frame_counts_though_it_is_not_selected():
+    u = np.full((9, 5), 0.25)
+    save(u=u)
+    options = "--axes t,x --spacing 1 --initial 0"
+    assert enforce(f"{options} --frames 4:")["initial"]["before"] == 0.25
+    u[0, 2] = np.nan
+    save(u=u)
+    arguments = f"in.h5 --field u {options} --frames 1: -o bad.h5"
+    assert "NaN at index [0, 2]" in refusal(arguments, 2, program="enforce_values")
+    assert not enforce(f"{options} --skip-bad-frames")["exact"]
+    assert_close(load(), u)
+
+
 def test_faces():
     save(u=noise(7, 6), v=noise(6, 7))
     options = "--field u,v --axes x,y --spacing 1 --boundary x-3,y-3 --symmetry x,xy --vtk f.pvd"
@@ -216,6 +267,7 @@ def test_export_limits_and_bad_frames():
         ("--boundary 1/x", "not finite"),
         ("--boundary 0 --bc periodic", "no side"),
         ("--boundary 0 --mask mask", "no value"),
+        ("--initial 0 --mask mask --bc mask=fixed", "needs --boundary"),
         ("--boundary 0 --blend 0", "--blend"),
         ("--boundary 0 --location faces", "faces"),
         ("--initial 0", "no time axis"),

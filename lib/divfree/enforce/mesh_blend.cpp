@@ -1,6 +1,5 @@
 #include "divfree/base/error.hpp"
-#include "divfree/domain/point_tree.hpp"
-#include "divfree/domain/stencil.hpp"
+#include "divfree/enforce/shepard.hpp"
 #include "divfree/enforce/side_blend.hpp"
 
 namespace divfree {
@@ -20,25 +19,6 @@ std::vector<bool> given_nodes(const MeshDomain& mesh) {
     }
   }
   return given;
-}
-
-/// Franke and Little's weights (1/d − 1/R)², where R is the distance of the first node left out.
-/// They vanish as a node leaves the set, so the blend is continuous.
-void add_weights(std::vector<Stencil::Entry>& entries, Index row, const Point& place,
-                 const PointTree& tree, double width) {
-  constexpr std::size_t neighbours = 16;
-  std::vector<PointTree::Neighbour> near = tree.nearest(place, neighbours + 1, width);
-  if (near.empty()) return;
-  const double distance = near[0].first;
-  const double radius = near.size() > neighbours ? near.back().first : width;
-  if (distance == 0) near.resize(1);
-  double sum = 0;
-  for (auto& [d, node] : near) {
-    d = distance == 0 || distance == radius ? 1 : std::pow((radius - d) / d, 2);
-    sum += d;
-  }
-  for (const auto& [weight, node] : near)
-    entries.push_back({row, node, fade(distance / width) * weight / sum});
 }
 
 class MeshBlend : public SideBlend {
@@ -92,7 +72,7 @@ MeshBlend::MeshBlend(const Sites& sites, const MeshDomain& mesh, const std::vect
       options.width * *std::min_element(extent.begin(), extent.begin() + mesh.mesh.dimension);
   std::vector<Stencil::Entry> entries;
   for (Index node = own.begin; node < own.end; ++node)
-    add_weights(entries, node - own.begin, mesh.position(node), tree, width);
+    add_shepard_weights(entries, node - own.begin, mesh.position(node), tree, width);
   weights_ = Stencil(own.size(), columns, std::move(entries));
 }
 

@@ -16,6 +16,9 @@ struct BlendOptions {
   bool has_boundary = false;
   /// How far the blend reaches, as a part of the box.
   double width = 0.25;
+  /// 1 at further nodes or centres of a grid whose values are prescribed, such as those along the
+  /// edge of a mask. It is not kept.
+  const Slab* edge = nullptr;
 };
 
 struct SideDepartures {
@@ -42,8 +45,12 @@ public:
 /// Whether a component stores both ends of a periodic axis.
 [[nodiscard]] bool repeats_end(const Grid& grid, int component, int axis);
 
-/// Transfinite interpolation, which also joins repeated ends. Both keep referring to `sites`.
+/// Transfinite interpolation, which also joins repeated ends. All keep referring to `sites`.
 [[nodiscard]] std::unique_ptr<SideBlend> grid_blend(const Sites& sites,
+                                                    const std::vector<Symmetry>& group,
+                                                    const BlendOptions& options);
+/// The same, and then Shepard interpolation from the nearest points of `options.edge`.
+[[nodiscard]] std::unique_ptr<SideBlend> edge_blend(const Sites& sites,
                                                     const std::vector<Symmetry>& group,
                                                     const BlendOptions& options);
 /// Shepard interpolation from the nearest prescribed nodes, faded by the distance to them.

@@ -8,8 +8,9 @@ ValueEnforcer::ValueEnforcer(Sites sites, const MeshDomain* mesh,
   ImageMap image;
   if (group.size() > 1) image = mesh != nullptr ? mesh_images(sites_, *mesh) : grid_images(sites_);
   symmetriser_.emplace(sites_, group, image);
-  blend_ = mesh != nullptr ? mesh_blend(sites_, *mesh, group, image, options)
-                           : grid_blend(sites_, group, options);
+  blend_ = mesh != nullptr           ? mesh_blend(sites_, *mesh, group, image, options)
+           : options.edge != nullptr ? edge_blend(sites_, group, options)
+                                     : grid_blend(sites_, group, options);
 }
 
 template <class Visit>
@@ -46,13 +47,19 @@ void ValueEnforcer::apply(Field& field, const PrescribedValues& values) const {
 ValueDepartures ValueEnforcer::measure(const Field& field, const PrescribedValues& values) const {
   ValueDepartures result{.sides = blend_->measure(field, values.boundary),
                          .symmetry = symmetriser_->measure(field)};
-  if (!values.initial || values.first != nullptr) return result;
+  if (values.initial && values.first == nullptr)
+    result.initial = measure_initial(field, values.initial);
+  return result;
+}
+
+Departure ValueEnforcer::measure_initial(const Field& field, const Formula& initial) const {
+  Departure result;
   std::vector<Departure> local(sites_.components());
-  for_each_initial(field, values.initial, [&](int c, Index p, double value) {
+  for_each_initial(field, initial, [&](int c, Index p, double value) {
     local[c].include(value - field[c].values()[p],
                      [&] { return sites_.point(c, sites_.own(c).begin + p); });
   });
-  for (const Departure& one : local) result.initial.merge(sites_.comm(), one);
+  for (const Departure& one : local) result.merge(sites_.comm(), one);
   return result;
 }
 

@@ -36,6 +36,8 @@ public:
 
   void apply(Field& field, const PrescribedValues& values) const;
   [[nodiscard]] ValueDepartures measure(const Field& field, const PrescribedValues& values) const;
+  /// How far a field is from the initial values.
+  [[nodiscard]] Departure measure_initial(const Field& field, const Formula& initial) const;
 
 private:
   /// Calls visit(component, place among this rank's values, initial value) where `field` counts.

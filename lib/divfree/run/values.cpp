@@ -1,5 +1,6 @@
 #include "divfree/run/values.hpp"
 
+#include "divfree/run/mask_edge.hpp"
 #include "divfree/run/values/worker.hpp"
 
 namespace divfree {
@@ -29,7 +30,7 @@ Job::Needs needs(const FieldSpec& spec, const Task& task) {
   const auto components = static_cast<double>(spec.field.components.size());
   const auto images = static_cast<double>(task.group.size() - 1);
   return {components * (task.initial ? 2 : 1),
-          components * (3 + 3 * images) + 6 + (spec.mesh ? 50 : 0)};
+          components * (3 + 3 * images) + 6 + (spec.mesh || task.holds_edge ? 50 : 0)};
 }
 
 /// Returns whether the condition holds in every frame.
@@ -103,6 +104,16 @@ double report_figures(Job& job, std::vector<FrameRow> rows, const std::vector<Ta
   for (std::size_t k = 0; k < asked.size(); ++k) {
     if (asked.at(k) && !report_condition(job, rows, k)) is_exact = false;
   }
+  const auto lacks_start = [](const FrameRow& row) {
+    return values::unpack(row.figures).lacks_start > 0;
+  };
+  if (const auto row = std::ranges::find_if(rows, lacks_start); row != rows.end()) {
+    is_exact = false;
+    report.note(
+        fmt::format("the first frame of sample {} has values that are not finite, so its initial "
+                    "values are not enforced",
+                    row->frame.sample));
+  }
   report.set("exact", is_exact);
   report.set("skipped", skipped);
   if (!skipped.empty()) report.line("Skipped", "{skipped}");
@@ -129,10 +140,17 @@ ExitCode enforce_values_in_files(const Comm& world, const ValuesOptions& options
   CommonOptions common = options.common;
   common.read.kind = ReadOptions::Kind::any;
   common.read.allows_line = true;
+  const bool holds_edge = take_fixed_edge(common.read);
   Job job(world, common, "enforce_values", out);
   const std::vector<Case>& cases = job.cases();
   std::vector<Task> tasks;
-  job.describe([&](Case& one) { tasks.push_back(values::describe_task(one, options)); });
+  job.describe(
+      [&](Case& one) { tasks.push_back(values::describe_task(one, options, holds_edge)); });
+  std::map<std::string, Index> starts;
+  for (std::size_t k = 0; k < cases.size(); ++k) {
+    tasks[k].first_selected =
+        starts.try_emplace(cases[k].spec.scope.group, cases[k].selected.times.begin).first->second;
+  }
   if (!job.start(plan_outputs(options, cases, tasks),
                  [&](std::size_t k) { return needs(cases[k].spec, tasks[k]); }))
     return ExitCode::done;

@@ -2,6 +2,7 @@
 
 #include "divfree/enforce/side_blend.hpp"
 #include "divfree/io/option_text.hpp"
+#include "divfree/run/mask_edge.hpp"
 
 namespace divfree::values {
 namespace {
@@ -49,7 +50,13 @@ void require_meaning(const Task& task, const FieldSpec& spec) {
         "values on faces are the components of a vector, and these are scalars. Use --location "
         "centres or nodes");
   }
-  if (task.boundary && !spec.mesh && std::ranges::all_of(grid.axes, &Axis::is_periodic))
+  if (task.holds_edge && (!task.boundary || spec.mesh || grid.location == Location::faces)) {
+    refuse(
+        "--bc mask=fixed needs --boundary, and values on a grid's nodes or centres. Give those, or "
+        "drop it");
+  }
+  if (task.boundary && !spec.mesh && !task.holds_edge &&
+      std::ranges::all_of(grid.axes, &Axis::is_periodic))
     refuse("--boundary has no side to act on, since all are periodic. Drop it, or change --bc");
   if (task.initial && task.first == task.last &&
       spec.field.arrays[0].axes.find('t') == spec.axes.npos) {
@@ -68,12 +75,13 @@ void require_meaning(const Task& task, const FieldSpec& spec) {
 
 }  // namespace
 
-Task describe_task(Case& one, const ValuesOptions& options) {
+Task describe_task(Case& one, const ValuesOptions& options, bool holds_edge) {
   FieldSpec& spec = one.spec;
   Task task{.boundary = parse_values(options.boundary, "--boundary", spec),
             .initial = parse_values(options.initial, "--initial", spec),
             .group = parse_group(options.symmetry, spec),
-            .is_vector = spec.is_vector && !options.scalars};
+            .is_vector = spec.is_vector && !options.scalars,
+            .holds_edge = holds_edge};
   for (int a = 0; a < spec.grid.dimension(); ++a)
     task.joins_ends = task.joins_ends || repeats_end(spec.grid, a, a);
   for (const FieldSpec& part : *one.all_specs) {
@@ -82,6 +90,13 @@ Task describe_task(Case& one, const ValuesOptions& options) {
     task.last = &part;
   }
   require_meaning(task, spec);
+  if (holds_edge) state_fixed_edge(spec);
+  if (task.group.size() > 1 && !options.scalars && spec.dimension > 1 &&
+      std::ssize(spec.field.components) > spec.dimension) {
+    spec.advice.emplace_back(
+        "there are more components than axes, so each is mirrored as a scalar. If some form a "
+        "vector, give those to --field in a run of their own; otherwise --scalars confirms it");
+  }
   if (task.boundary) spec.facts.push_back({"Boundary", options.boundary, "--boundary"});
   if (task.initial) spec.facts.push_back({"Initial", options.initial, "--initial"});
   if (task.group.size() > 1) {

@@ -13,13 +13,15 @@ struct Task {
   std::vector<Symmetry> group;
   bool is_vector = false;
   bool joins_ends = false;
+  bool holds_edge = false;  ///< Of the mask.
   /// The first and last files of its series.
   const FieldSpec* first = nullptr;
   const FieldSpec* last = nullptr;
+  Index first_selected = 0;  ///< The earliest time of the series that is worked on.
 };
 
 /// Adds to the case's facts. @throws Error if the options have no meaning for it.
-[[nodiscard]] Task describe_task(Case& one, const ValuesOptions& options);
+[[nodiscard]] Task describe_task(Case& one, const ValuesOptions& options, bool holds_edge);
 
 /// Refers to the expression, whose entries are in x, y, z order.
 [[nodiscard]] Formula formula_at(const Expression& expression, const FieldSpec& spec, double time);

@@ -4,6 +4,7 @@
 
 #include "divfree/domain/cell_state.hpp"
 #include "divfree/domain/tensor_product.hpp"
+#include "divfree/run/mask_edge.hpp"
 
 namespace divfree::values {
 namespace {
@@ -51,6 +52,17 @@ void blank(Field& field, const Field& marks) {
       if (std::isnan(marks[c].values()[p])) field[c].values()[p] = NAN;
     }
   }
+}
+
+/// Names a value that is not finite, unless `marks` has NaN there.
+std::optional<std::string> find_bad_value(const FrameReader& reader, Frame frame,
+                                          const Field& marks) {
+  return reader.find_bad_value(frame, [&](Index number, double value) {
+    if (std::isfinite(value)) return false;
+    std::size_t c = 0;
+    while (number >= marks[c].size()) number -= marks[c++].size();
+    return !std::isnan(marks[c].values()[number]);
+  });
 }
 
 double largest_counted(const Field& field) {
@@ -125,11 +137,14 @@ void Worker::load(const Frames& batch) {
 void Worker::prepare(const Stage& stage) {
   const Geometry& geometry = stage.geometry;
   const int components = static_cast<int>(spec_->field.components.size());
+  std::optional<Slab> edge;
+  if (task_->holds_edge) edge = mask_edge(geometry);
+  const bool holds_box = task_->boundary && (!edge || has_fixed_side(spec_->grid));
   enforcer_.emplace(geometry.domain() != nullptr
                         ? Sites(*geometry.domain(), components, task_->is_vector)
                         : Sites(stage.comm, *geometry.mesh(), components, task_->is_vector),
                     geometry.mesh(), task_->group,
-                    BlendOptions{task_->boundary.has_value(), options_.blend});
+                    BlendOptions{holds_box, options_.blend, edge ? &*edge : nullptr});
   Slab volumes(stage.comm, spec_->scalar_shape());
   volumes.assign(geometry.volumes());
   for (Index p = 0; p < volumes.size(); ++p) {
@@ -145,15 +160,19 @@ double Worker::initial_weight(Frame frame) const {
   return fade((spec_->time(frame) - start) / (options_.blend_time * (end - start)));
 }
 
-Field Worker::first_frame(Index sample) {
+std::optional<Field> Worker::first_frame(Index sample) {
   Field first = copy_of((*first_)[{sample, 0}]);
-  if (const Slab* states = first_obstacles_->states({sample, 0})) {
-    Slab marks(states->comm(), states->shape());
-    for (Index p = 0; p < marks.size(); ++p) {
-      if (states->values()[p] != static_cast<double>(CellState::fluid)) marks.values()[p] = NAN;
-    }
-    blank(first, spread(marks, *spec_));
+  Slab marks(first[0].comm(), spec_->scalar_shape());
+  const Slab* states = first_obstacles_->states({sample, 0});
+  for (Index p = 0; states != nullptr && p < marks.size(); ++p) {
+    if (states->values()[p] != static_cast<double>(CellState::fluid)) marks.values()[p] = NAN;
   }
+  const Field counted = spec_->mesh ? copy_of(volumes_) : spread(marks, *spec_);
+  if (const auto bad = find_bad_value(*first_, {sample, 0}, counted)) {
+    if (options_.skip_bad_frames) return std::nullopt;
+    refuse("{}, and --initial starts from that frame. Repair it, or pass --skip-bad-frames", *bad);
+  }
+  blank(first, counted);
   return first;
 }
 
@@ -179,13 +198,7 @@ void Worker::measure_change(const Field& u, const Field& v, double scale, Figure
 
 std::vector<double> Worker::process(const Stage& stage, Frame frame) {
   Stopwatch clock;
-  const auto is_bad = [&](Index number, double value) {
-    if (std::isfinite(value)) return false;
-    std::size_t c = 0;
-    while (number >= volumes_[c].size()) number -= volumes_[c++].size();
-    return !std::isnan(volumes_[c].values()[number]);
-  };
-  if (const std::optional<std::string> bad = stage.field.find_bad_value(frame, is_bad)) {
+  if (const std::optional<std::string> bad = find_bad_value(stage.field, frame, volumes_)) {
     if (!options_.skip_bad_frames)
       refuse("{}. Repair it, or pass --skip-bad-frames to leave such frames as they are", *bad);
     stage.writers[0].skip(frame);
@@ -196,20 +209,29 @@ std::vector<double> Worker::process(const Stage& stage, Frame frame) {
   assign(v, u);
   blank(v, volumes_);
   PrescribedValues values;
-  Field first;
+  std::optional<Field> first;
   if (task_->boundary) values.boundary = formula_at(*task_->boundary, *spec_, spec_->time(frame));
   if (task_->initial) values.weight = initial_weight(frame);
-  if (values.weight > 0) {
-    values.initial = formula_at(*task_->initial, *spec_, task_->first->time({frame.sample, 0}));
-    if (frame.time > 0) values.first = &(first = first_frame(frame.sample));
-  }
+  if (values.weight > 0 && frame.time > 0) first = first_frame(frame.sample);
+  const bool lacks_start = values.weight > 0 && frame.time > 0 && !first;
+  const auto initial = [&] {
+    return formula_at(*task_->initial, *spec_, task_->first->time({frame.sample, 0}));
+  };
+  if (values.weight > 0 && !lacks_start) values.initial = initial();
+  if (first) values.first = &*first;
   stage.seconds.read += clock.lap();
 
-  const ValueDepartures before = enforcer_->measure(v, values);
+  ValueDepartures before = enforcer_->measure(v, values);
+  // The initial error is that of the first frame, whether or not it is selected.
+  if (task_->initial && frame.time > 0 && frame.time == task_->first_selected) {
+    if (const std::optional<Field> given = first_frame(frame.sample))
+      before.initial = enforcer_->measure_initial(*given, initial());
+  }
   if (task_->boundary && before.sides.held == 0) {
     refuse(
-        "--boundary has no value to act on: its sides are those of the box, and no value counts "
-        "there. Drop it, or give the domain as a mesh");
+        "--boundary has no value to act on: no value counts on the sides that it is for. Drop it, "
+        "or "
+        "pass --bc mask=fixed for the edge of a mask");
   }
   double scale = largest_counted(v);
   stage.seconds.check += clock.lap();
@@ -218,7 +240,9 @@ std::vector<double> Worker::process(const Stage& stage, Frame frame) {
   result.round(v);
   stage.seconds.solve += clock.lap();
 
-  Figures figures{.before = listed(before), .after = listed(enforcer_->measure(v, values))};
+  Figures figures{.before = listed(before),
+                  .after = listed(enforcer_->measure(v, values)),
+                  .lacks_start = lacks_start ? 1.0 : 0.0};
   scale = std::max(scale, largest_counted(v));
   measure_change(u, v, scale, figures);
   if (std::isinf(figures.largest_change))

@@ -16,6 +16,7 @@ struct Figures {
   double rounding;        ///< The largest departure that the stored type explains.
   double distance, norm;  ///< ‖v − u‖ and ‖u‖
   double largest_change;
+  double lacks_start;  ///< 1 if the first frame is bad, so that --initial could not act.
 };
 [[nodiscard]] Figures unpack(const std::vector<double>& row);
 
@@ -35,8 +36,8 @@ public:
 private:
   /// How much of the correction at the first time reaches a frame.
   [[nodiscard]] double initial_weight(Frame frame) const;
-  /// The input at the first time, with NaN where it does not count.
-  [[nodiscard]] Field first_frame(Index sample);
+  /// The input at the first time, with NaN where it does not count. Nothing if it is to be skipped.
+  [[nodiscard]] std::optional<Field> first_frame(Index sample);
   void measure_change(const Field& u, const Field& v, double scale, Figures& figures) const;
 
   const ValuesOptions& options_;
