@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from mesh_support import geometry, node_weights, square
 from scipy.optimize import brentq
-from support import assert_close, load, mesh, noise, project, refusal, save
+from support import assert_close, load, mesh, noise, project, refusal, run, save
 from vtk_support import read_series, values_and_positions
 
 check = partial(project, program="check_mass")
@@ -171,6 +171,124 @@ def test_a_velocity_alone_and_the_settings_that_a_result_records():
     check(f"--velocity noisy {options}", code=1)
     project(f"--field noisy {options} --bc y=wall --scheme central4")
     assert check("", 3, "out.h5")["divergence"]["value"] < 1e-10
+
+
+@pytest.mark.parametrize("stretch", [0, 0.05])
+def test_a_loss_far_from_the_open_sides_is_seen(stretch):
+    line = np.linspace(0, 1, 128)
+    line += stretch * np.sin(2 * np.pi * line)
+    t, x = mesh(np.linspace(0, 1, 41), line)
+    rho = np.exp(-(((x - 0.3 - 0.4 * t) / 0.08) ** 2))
+    save(rho=rho, leaky=rho * (1 - 0.03 * t), u=0.4 + 0 * x, x=line)
+    options = "--velocity u --axes t,x --coords x --dt 0.025 --location nodes"
+    check(f"{options} --density rho")
+    budget = check(f"{options} --density leaky", 2, code=1)["budget"]
+    assert budget["value"] == pytest.approx(0.03, rel=0.02)
+
+
+def test_a_moving_jump_is_not_accused_and_a_standing_wave_passes():
+    t, x = mesh(np.linspace(0, 1, 41), (np.arange(128) + 0.5) / 128)
+    options = "--density rho --axes t,x --spacing 1/128 --dt 0.025 --location centres"
+    save(rho=np.where(x < 0.3 + 0.4 * t, 2.0, 1), u=0.4 + 0 * x)
+    check(f"{options} --velocity u", code=4)
+    t, x = 2 * np.pi * t, 2 * np.pi * x
+    save(rho=1 + 0.01 * np.sin(x) * np.cos(t), m=-0.01 * np.cos(x) * np.sin(t))
+    check(f"{options} --momentum m --bc periodic")
+
+
+@pytest.mark.parametrize("domain", ["faces", "thin cells", "askew cells", "coarse cells"])
+def test_an_exact_advection_is_not_accused(domain):
+    def density(t, x, y):
+        s = 2 * (x - 0.3 * t) + y - 0.7 * t
+        return 2 + (np.tanh(30 * (s - 1.5)) if domain == "coarse cells" else np.sin(s))
+
+    times = np.linspace(0, 0.1, 5)
+    if domain == "faces":
+        rho = density(*mesh(times, *2 * [(np.arange(24) + 0.5) / 24]))
+        save(rho=rho, u=np.full((25, 24), 0.3), v=np.full((24, 25), 0.7))
+        options = "--axes t,x,y --spacing 1/24 --location faces"
+    else:
+        points, cells, _ = square(24)
+        if domain != "coarse cells":
+            points = (
+                points * [1, 0.05] @ (np.eye(2) if domain == "thin cells" else [[1, 1], [-1, 1]])
+            )
+        rho = density(times[:, None], *points.T)
+        save(rho=rho, u=0.3 + 0 * rho, v=0.7 + 0 * rho, points=points, cells=cells)
+        options = "--axes t,p --points points --cells cells"
+    result = run(f"in.h5 --density rho --velocity u,v --dt 0.025 {options}", program="check_mass")
+    assert result.returncode in ((0,) if domain == "faces" else (0, 4)), result.stdout
+
+
+def test_a_mask_that_moves_or_is_empty_cannot_be_judged():
+    t, x = mesh(np.linspace(0, 0.2, 11), np.arange(50) / 50)
+    inside = np.abs(x - 0.41 - t) < 0.2
+    save(
+        rho=np.where(inside, 2 + np.sin(3 * (x - t)), np.nan),
+        u=1 + 0 * x,
+        inside=inside,
+        none=0 * x,
+    )
+    options = "--density rho --axes t,x --spacing 0.02 --dt 0.02"
+    check(f"{options} --mask inside")
+    check(f"{options} --mask none", code=4)
+    assert "moves" in check(f"{options} --mask inside --velocity u", 3, code=4)["text"]
+    arguments = f"in.h5 {options} --mask inside --velocity u -o out.h5"
+    assert "moves" in refusal(arguments, 2, program="enforce_mass")
+
+
+@pytest.mark.parametrize("times", [2, 3])
+def test_a_table_of_totals_with_time_first(times):
+    totals = 1.0 + np.arange(2 * times).reshape(times, 2)
+    save(rho=np.ones((times, 2, 4)), totals=totals)
+    enforce("--density rho --axes t,n,x --spacing 1 --mass totals")
+    assert_close(load("rho").sum(axis=2), totals)
+
+
+def test_a_source_does_not_pass_on_a_fine_grid_or_in_float16():
+    x, y = mesh(*2 * [np.linspace(0, 1, 128)])
+    save(u=[x, y], half=np.array([10 + x, 10 + 0 * y], "f2"))
+    options = "--axes c,x,y --spacing 1/127"
+    report = check(f"--velocity u {options} --tol 1e-2", code=1)
+    assert report["residual"]["value"] == pytest.approx(1)
+    check(f"--velocity half {options}", code=4)
+
+
+@pytest.mark.parametrize("on_cells", [False, True])
+def test_shear_on_a_mesh_is_not_accused_and_a_leak_is(on_cells):
+    points, cells, _ = square(40)
+    x, y = (points[cells].mean(axis=1) if on_cells else points).T
+    u = np.array([y * (1 - y), 0 * y])
+    save(u=u, leaky=u * (1 - 0.2 * x), points=points, cells=cells)
+    options = "--axes c,p --points points --cells cells --bc y-=wall,y+=wall"
+    reports = [check(f"--velocity u {options}", ranks)["residual"] for ranks in (1, 3)]
+    assert reports[1]["floor"] == pytest.approx(reports[0]["floor"])
+    check(f"--velocity leaky {options}", code=1)
+
+
+@pytest.mark.parametrize(
+    "options", ["--velocity u", "--mass totals", "--mass 1 --frames 3", "--mask mask --frames 2:9"]
+)
+def test_a_repaired_file_passes_with_no_options(options):
+    t, x = mesh(np.linspace(0, 1, 41), np.linspace(0, 1, 33))
+    rho = np.exp(x - t) - 0.05 * t
+    save(rho=rho, u=1 + 0 * x, totals=np.arange(41) + 1.0, mask=x < 0.5 + 0.4 * t)
+    enforce(f"--density rho --axes t,x --spacing 1/32 --location nodes --dt 0.025 {options}")
+    assert check("", source="out.h5")["verdict"] == "pass"
+    if "mask" in options:
+        assert np.array_equal(load("mask"), load("mask", "in.h5")[2:9])
+
+
+def test_a_recorded_scale_follows_its_dataset():
+    save(rho=np.ones((2, 2, 5)), other=np.ones((2, 2, 5)))
+    enforce("--density 'rho[c=1]' --axes t,c,x --spacing 1 --scale 2,3 --offset 0,1")
+    for name, total in (("/rho[c=1]", 20), ("rho[c=0]", 10), ("other[c=1]", 5)):
+        assert check(f"--density '{name}'", source="out.h5")["mass"] == [[total, total]]
+    t, x, y = mesh(np.arange(9) / 64, *2 * [np.arange(32) / 32])
+    save(rho=2 + np.sin(2 * np.pi * (x - t)), u=np.stack([0.25 + 0 * x, 0 * y], axis=1))
+    grid = "--axes t,c,x,y --spacing 1/32 --dt 1/64 --bc periodic --endpoint distinct"
+    project(f"--field u --density rho --scale 4 {grid}")
+    assert check("", source="out.h5")["continuity"]["value"] < 1e-3
 
 
 def test_table_plot_and_export_keep_names_as_text():

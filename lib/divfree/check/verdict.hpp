@@ -21,9 +21,13 @@ struct Measured {
 /// The tolerance for data whose relative rounding error is `precision`.
 [[nodiscard]] double default_tolerance(double precision);
 
+/// A floor comes from the leading term of the truncation error. Past 10% the next terms count too,
+/// as at a shock or a thin front, and this allows for them.
+[[nodiscard]] double with_higher_terms(double floor);
+
 /// A value over both the tolerance and the floor, or NaN, is a violation, and one within the
-/// tolerance passes. Between the two it cannot be judged, unless the user gave no tolerance and the
-/// floor is under 10%.
+/// tolerance passes. Between the two it cannot be judged, unless the user gave no tolerance, the
+/// floor is under 10%, and the value is under 2% or half of the floor.
 [[nodiscard]] Verdict judge(const Measured& measured, std::optional<double> tolerance,
                             double precision);
 

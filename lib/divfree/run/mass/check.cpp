@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "divfree/io/option_text.hpp"
+#include "divfree/run/mask_edge.hpp"
 #include "divfree/run/mass/measure.hpp"
 #include "divfree/run/recorded.hpp"
 
@@ -31,13 +33,14 @@ struct Finding {
 class Judge {
 public:
   Judge(Job& job, const CheckMassOptions& options, const std::vector<Task>& tasks,
-        const std::vector<FrameRow>& rows)
+        const std::vector<FrameRow>& rows, double solver_tolerance)
       : job_(job),
         report_(job.report()),
         options_(options),
         tasks_(tasks),
         rows_(rows),
-        precision_(job.cases()[0].spec.field.precision()) {}
+        precision_(job.cases()[0].spec.field.precision()),
+        solver_tolerance_(solver_tolerance) {}
 
   Verdict conclude() {
     const bool has_density = !job_.cases()[0].spec.is_vector;
@@ -62,6 +65,16 @@ public:
     }
     if (has_density) report_density();
     if (!has_density || !tasks_[0].flow.empty()) judge_flow(has_density);
+    if (std::ranges::all_of(
+            rows_, [](const FrameRow& row) { return mass::figures_of(row).volume == 0; })) {
+      report_.note("no value counts. Check --mask and --solid");
+      verdicts_.push_back(Verdict::cannot_judge);
+    }
+    if (region_moves_) {
+      report_.note(
+          "the mask or solid moves, so mass may cross its edge with no flux to show for it. Check "
+          "the total alone, or continuity with check_pde");
+    }
     if (verdicts_.empty()) {
       report_.note("one frame has nothing to be compared with. Give --mass or --reference");
       verdicts_.push_back(Verdict::cannot_judge);
@@ -76,7 +89,12 @@ private:
     const Figures first = mass::figures_of(*sample[0]);
     std::vector<double> outflows;
     std::vector<double> outflow_errors;
+    double gross = 0;
+    bool is_aliased = false;
+    const bool moves = mass::region_moves(sample);
+    region_moves_ = region_moves_ || moves;
     for (const FrameRow* row : sample) {
+      gross = std::max(gross, mass::figures_of(*row).gross_outflow);
       outflows.push_back(mass::figures_of(*row).outflow);
       outflow_errors.push_back(mass::figures_of(*row).outflow_error);
     }
@@ -97,13 +115,17 @@ private:
       if (!is_own_base || sample.size() > 1 || std::isnan(drift.value))
         drift_.add(row, drift, judge(drift, options_.tolerance, precision_));
       if (task.flow.empty() || sample.size() == 1) continue;
+      const double quadrature = k == 0 ? 0 : now.quadrature_error + first.quadrature_error;
       const Measured budget{
           std::abs(now.balanced_mass - first.balanced_mass + lost.values[k]) / scale,
-          (now.rounding + first.rounding + lost.errors[k] + uncertain[k]) / scale};
-      const bool is_aliased = now.travel > 1 && now.outflow != 0 && !std::isnan(budget.value);
-      budget_.add(
-          row, budget,
-          is_aliased ? Verdict::cannot_judge : judge(budget, options_.tolerance, precision_));
+          (now.rounding + first.rounding + quadrature + lost.errors[k] + uncertain[k]) / scale};
+      // Once the pattern outruns the frames, any flux like that seen may have passed unseen.
+      is_aliased = is_aliased || (now.travel > 1 && now.quadrature_error > 0);
+      Verdict verdict = judge(budget, options_.tolerance, precision_);
+      if (is_aliased && verdict == Verdict::violation &&
+          budget.value <= budget.floor + 2 * gross * (times[k] - times[0]) / scale)
+        verdict = Verdict::cannot_judge;
+      budget_.add(row, budget, moves ? Verdict::cannot_judge : verdict);
     }
   }
 
@@ -187,19 +209,35 @@ private:
     double outflow = 0;
     const double precision =
         has_density ? std::max(precision_, tasks_[0].flow[0].precision()) : precision_;
-    for (const FrameRow& row : rows_) {
-      const Figures now = mass::figures_of(row);
-      if (!(std::abs(now.outflow) <= std::abs(outflow))) outflow = now.outflow;
-      if (now.divergence.value > divergence.value) divergence = now.divergence;
-      if (now.has_residual == 0) continue;
-      travel = std::max(travel, now.travel);
-      Verdict verdict = judge(now.residual, options_.tolerance, precision);
-      if (now.travel > 1 && !std::isnan(now.residual.value)) verdict = Verdict::cannot_judge;
-      // What project_divfree promises is enough, though the terms be small or the field rough.
-      if (!has_density &&
-          now.divergence.value <= options_.tolerance.value_or(default_tolerance(precision)))
-        verdict = Verdict::pass;
-      residual.add(row, now.residual, verdict);
+    // What project_divfree promises is enough, though the terms be small or the field rough.
+    const double promised = std::min(options_.tolerance.value_or(INFINITY),
+                                     std::max(solver_tolerance_, std::min(4 * precision, 1e-6)));
+    for (const auto& sample : mass::by_sample(job_, rows_)) {
+      // A frame whose terms pass through zero is measured by those of the whole sample.
+      double typical = 0;
+      const bool moves = mass::region_moves(sample);
+      for (const FrameRow* row : sample) {
+        const double size = mass::figures_of(*row).size;
+        if (std::isfinite(size)) typical = std::hypot(typical, size / std::sqrt(sample.size()));
+      }
+      for (const FrameRow* row : sample) {
+        const Figures now = mass::figures_of(*row);
+        if (!std::isnan(outflow) && !(std::abs(now.outflow) <= std::abs(outflow)))
+          outflow = now.outflow;
+        if (now.divergence.value > divergence.value) divergence = now.divergence;
+        if (now.has_residual == 0) continue;
+        travel = std::max(travel, now.travel);
+        Measured measured = now.residual;
+        if (has_density) {
+          const double share = now.size < typical ? now.size / typical : 1;
+          measured = {share * measured.value, with_higher_terms(share * measured.floor)};
+        }
+        Verdict verdict = judge(measured, options_.tolerance, precision);
+        if (now.travel > 1 && !std::isnan(measured.value)) verdict = Verdict::cannot_judge;
+        if (moves && verdict == Verdict::violation) verdict = Verdict::cannot_judge;
+        if (!has_density && now.divergence.value <= promised) verdict = Verdict::pass;
+        residual.add(*row, measured, verdict);
+      }
     }
     report_.set("net_flux", outflow);
     report_.line("Outflow", "{net_flux} net, where it is largest");
@@ -225,17 +263,48 @@ private:
   const std::vector<Task>& tasks_;
   const std::vector<FrameRow>& rows_;
   double precision_;
+  double solver_tolerance_;
   Finding drift_, budget_;
+  bool region_moves_ = false;
   std::vector<Verdict> verdicts_;
 };
 
 /// With no field named, a result of divfree is checked for what it was made to obey.
 void recall_fields(CheckMassOptions& options, Record record) {
   if (!(options.density + options.velocity + options.momentum).empty()) return;
-  if (record["program"] == "enforce_mass") options.density = record["field"];
-  if (record["program"] != "project_divfree") return;
-  options.velocity = record["field"];
-  options.density = record["density"];
+  if (record["program"] == "enforce_mass") {
+    options.density = record["field"];
+    if (!(options.mass + options.reference).empty()) return;
+    options.velocity = record["velocity"];
+    options.momentum = record["momentum"];
+    if (record["mass"] != "budget") options.mass = record["mass"];
+  } else if (record["program"] == "project_divfree") {
+    options.velocity = record["field"];
+    options.density = record["density"];
+  } else if (const std::vector<std::string> written = written_vectors(record); !written.empty()) {
+    options.velocity = written[0];
+  }
+}
+
+/// How to read a flow as a field of its own, if the record scales it and not the density beside it.
+std::optional<ReadOptions> scaled_flow(const CheckMassOptions& options, const Record& record) {
+  CommonOptions common = options.common;
+  ReadOptions& read = common.read;
+  read.field = options.velocity + options.momentum;
+  if (options.density.empty() || read.field.empty() || !(read.scale + read.offset).empty())
+    return std::nullopt;
+  read.kind = ReadOptions::Kind::vector;
+  use_recorded_settings(common, record);
+  return (read.scale + read.offset).empty() ? std::nullopt : std::optional(read);
+}
+
+void scale_flow(Task& task, const Scope& scope, const ReadOptions& read) {
+  FieldSpec alone = describe_field(scope, read);
+  describe_geometry(alone, read, std::make_shared<MeshCache>());
+  for (StoredField& part : task.flow) {
+    for (std::size_t c = 0; c < part.components.size(); ++c)
+      part.components[c].scaling = alone.field.components.at(c).scaling;
+  }
 }
 
 }  // namespace
@@ -251,13 +320,9 @@ ExitCode check_mass_files(const Comm& world, CheckMassOptions options, std::ostr
   }
   if (options.density.empty() && !(options.mass + options.reference).empty())
     refuse("--mass and --reference are about a density. Pass --density NAME");
-  Record settings = record;
-  settings.erase("field");
-  if (record.contains("field") && record.at("field") != options.common.read.field)
-    std::erase_if(settings, [](const auto& entry) {
-      return entry.first == "scale" || entry.first == "offset";
-    });
-  const std::vector<std::string> recalled = use_recorded_settings(options.common, settings);
+  const std::vector<std::string> recalled = use_recorded_settings(options.common, record);
+  take_fixed_edge(options.common.read);
+  const std::optional<ReadOptions> flow_reading = scaled_flow(options, record);
 
   Job job(world, options.common, "check_mass", out);
   std::vector<Task> tasks;
@@ -266,6 +331,7 @@ ExitCode check_mass_files(const Comm& world, CheckMassOptions options, std::ostr
       one.spec.facts.push_back(
           {"Recorded", fmt::format("--{}", fmt::join(recalled, ", --")), "/divfree"});
     Task& task = tasks.emplace_back(mass::describe_task(one, options));
+    if (flow_reading) scale_flow(task, one.spec.scope, *flow_reading);
     if (!options.reference.empty())
       task.reference = describe_companion(one.spec, options.reference, "--reference", true);
   });
@@ -279,7 +345,9 @@ ExitCode check_mass_files(const Comm& world, CheckMassOptions options, std::ostr
     return ExitCode::done;
   mass::Measure measure(tasks, true);
   const std::vector<FrameRow> rows = job.run(measure);
-  return job.finish(exit_code(Judge(job, options, tasks, rows).conclude()));
+  const double solver_tolerance =
+      record.contains("solver-tol") ? parse_numbers(record.at("solver-tol"), "/divfree")[0] : 1e-10;
+  return job.finish(exit_code(Judge(job, options, tasks, rows, solver_tolerance).conclude()));
 }
 
 }  // namespace divfree

@@ -97,6 +97,11 @@ Targets measure_targets(Job& job, const std::vector<Task>& tasks, bool follows_b
   });
   std::map<std::pair<std::string, Index>, std::vector<double>> totals;
   for (const auto& sample : mass::by_sample(job, rows)) {
+    if (mass::region_moves(sample)) {
+      refuse(
+          "the mask or solid moves, and the budget knows only the flux through sides at rest. Give "
+          "--mass the totals");
+    }
     std::vector<double> times;
     std::vector<double> outflows;
     for (const FrameRow* row : sample) {
@@ -155,6 +160,8 @@ ExitCode enforce_mass_files(const Comm& world, EnforceMassOptions options, std::
   std::vector<Task> tasks;
   OutputPlan plan{.record = {{"mass", options.mass}},
                   .vtk_arrays = {"density", "density_original", "correction"}};
+  if (!options.velocity.empty()) plan.record["velocity"] = options.velocity;
+  if (!options.momentum.empty()) plan.record["momentum"] = options.momentum;
   job.describe([&](Case& one) {
     tasks.push_back(mass::describe_task(one, options));
     one.spec.facts.push_back({"Target",

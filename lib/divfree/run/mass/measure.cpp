@@ -15,6 +15,18 @@ double total(const Slab& values) {
   return values.comm().sum(std::reduce(values.values().begin(), values.values().end()));
 }
 
+/// A sum of whole numbers, which is exact and so the same on any number of ranks.
+double checksum(const Slab& states) {
+  constexpr Index prime = 1'000'003;
+  const Index first = states.planes().begin * states.plane_size();
+  double sum = 0;
+  for (Index p = 0; p < states.size(); ++p) {
+    const Index k = (first + p) % prime + 1;
+    sum += states.values()[p] * static_cast<double>(k * k * k % prime);
+  }
+  return states.comm().sum(sum);
+}
+
 double ratio(double part, double whole) { return part == 0 ? 0 : part / whole; }
 
 }  // namespace
@@ -23,6 +35,12 @@ Figures figures_of(const FrameRow& row) {
   Packed packed{};
   std::ranges::copy(row.figures, packed.begin());
   return std::bit_cast<Figures>(packed);
+}
+
+bool region_moves(const std::vector<const FrameRow*>& sample) {
+  return std::ranges::any_of(sample, [&](const FrameRow* row) {
+    return figures_of(*row).region != figures_of(*sample[0]).region;
+  });
 }
 
 void Measure::begin_case(const Stage& stage) {
@@ -44,6 +62,7 @@ void Measure::load(const Frames& batch) {
 void Measure::prepare(const Stage& stage) {
   volume_ = total(stage.geometry.volumes());
   integrate_.emplace(stage.geometry.volumes());
+  if (flow_ && stage.geometry.states() != nullptr) region_ = checksum(*stage.geometry.states());
   if (flow_ || stage.one.spec.is_vector) meter_ = make_meter(stage, *task_);
 }
 
@@ -86,6 +105,7 @@ Slab Measure::measure_divergence(const Field& velocity, double precision, Figure
   figures.residual = {
       ratio(meter_->norm(balance), terms.size),
       ratio(terms.truncation + terms.closure + 2 * precision * terms.rounding, terms.size)};
+  figures.size = terms.size;
   if (std::isinf(std::ranges::max(speeds))) figures.residual.value = figures.divergence.value = NAN;
   figures.has_residual = 1;
   return balance;
@@ -112,7 +132,10 @@ Slab Measure::measure_continuity(const Stage& stage, Frame frame, const FluxMete
   const Slab first_mass = constraint.integrate(density(near.front().frame));
   residual.add(1 / span, constraint.integrate(density(near.back().frame)));
   residual.add(-1 / span, first_mass);
-  const double size = meter_->norm(residual) + terms.size;
+  const double change = meter_->norm(residual);
+  const double size = change + terms.size;
+  // The points say little of the mass near a front that lies between two of them.
+  const double unresolved = change * std::pow(2 * meter_->steepness(density(frame)), 4);
   Slab time_error = constraint.make_balance();
   for (std::size_t k = 0; k < near.size(); ++k) {
     const Slab outflow = meter_->balance(flux(near[k].frame));
@@ -129,14 +152,16 @@ Slab Measure::measure_continuity(const Stage& stage, Frame frame, const FluxMete
   const double rounding = 2 * precision * (terms.rounding + meter_->norm(first_mass) / span);
   figures.residual = {
       ratio(meter_->norm(residual), size),
-      ratio(meter_->norm(time_error) + terms.truncation + terms.closure + rounding, size)};
+      ratio(meter_->norm(time_error) + terms.truncation + terms.closure + unresolved + rounding,
+            size)};
+  figures.size = size;
   figures.has_residual = 1;
   return residual;
 }
 
 std::vector<double> Measure::process(const Stage& stage, Frame frame) {
   const Stopwatch clock;
-  Figures figures;
+  Figures figures{.volume = volume_, .region = region_};
   std::optional<Slab> residual;
   std::vector<ExportArray> arrays;
   if (stage.one.spec.is_vector) {
@@ -155,12 +180,11 @@ std::vector<double> Measure::process(const Stage& stage, Frame frame) {
     figures.outflow = meter_->outflow(own);
     if (is_local_) {
       const FluxMeter::Terms terms = meter_->terms(own);
-      // By Cauchy and Schwarz, an error of this norm adds up to no more than this.
-      const bool is_closed = figures.outflow == 0;
-      figures.outflow_error =
-          is_closed ? 0
-                    : std::sqrt(volume_) *
-                          (terms.truncation + task_->flow[0].precision() * terms.rounding);
+      figures.gross_outflow = terms.gross;
+      if (meter_->is_open()) {
+        figures.outflow_error = terms.outflow + task_->flow[0].precision() * terms.gross;
+        figures.quadrature_error = meter_->quadrature_error(stage.field[frame][0]);
+      }
       residual = measure_continuity(stage, frame, terms, figures);
     }
   }

@@ -11,6 +11,8 @@ namespace divfree::mass {
 struct Figures {
   Totals density, reference;
   double rounding = 0;  ///< The most that storing the density can have changed its total.
+  double volume = 0;
+  double region = 0;  ///< A checksum of which points count.
   double negatives = 0;
   Peak most_negative;
 
@@ -18,14 +20,20 @@ struct Figures {
   double balanced_mass = 0;
   double outflow = 0;
   double outflow_error = 0;
+  double gross_outflow = 0;  ///< Whichever its direction.
+  double quadrature_error = 0;
   /// Of the continuity equation, or of the divergence if there is no density.
   Measured residual;
+  double size = 0;    ///< Of the terms, which that is relative to.
   double travel = 0;  ///< In length scales of the density's pattern, between frames.
   double has_residual = 0;
   Peak divergence;
 };
 
 [[nodiscard]] Figures figures_of(const FrameRow& row);
+
+/// Whether a mask or solid moves during a sample that has a flow.
+[[nodiscard]] bool region_moves(const std::vector<const FrameRow*>& sample);
 
 /// Measures from the stored values alone.
 class Measure : public Pass {
@@ -56,6 +64,7 @@ private:
   std::unique_ptr<FluxMeter> meter_;
   std::optional<Integrator> integrate_;
   double volume_ = 0;
+  double region_ = 0;
 };
 
 }  // namespace divfree::mass

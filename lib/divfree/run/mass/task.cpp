@@ -20,13 +20,25 @@ std::vector<double> read_totals(FieldSpec& spec, const std::string& text) {
   const Index size = std::ssize(array.values);
   const bool is_finite =
       std::ranges::all_of(array.values, [](double value) { return std::isfinite(value); });
-  if (!is_finite || (size != 1 && size != spec.field.samples() && size != spec.frames().size())) {
+  std::vector<Index> shape = array.shape;
+  std::erase(shape, 1);
+  const Index samples = spec.field.samples();
+  const Index times = spec.frames().times.size();
+  const bool has_sample_first = shape == std::vector{samples, times};
+  const bool has_time_first = shape == std::vector{times, samples};
+  if (!is_finite || (shape.size() > 1 && !has_sample_first && !has_time_first) ||
+      (size != 1 && size != spec.field.samples() && size != spec.frames().size())) {
     refuse(
         "--mass: '{}' has shape ({}). Give finite totals: one, one for each of the {} samples, or "
         "one for each sample and frame",
         text, fmt::join(array.shape, ", "), spec.field.samples());
   }
-  return array.values;
+  // A square table has the order of the field's own axes.
+  if (!has_time_first || (has_sample_first && spec.axes.find('n') < spec.axes.find('t')))
+    return array.values;
+  std::vector<double> totals(size);
+  for (Index k = 0; k < size; ++k) totals[k] = array.values[k % times * samples + k / times];
+  return totals;
 }
 
 }  // namespace
@@ -89,7 +101,7 @@ std::unique_ptr<FluxMeter> make_meter(const Stage& stage, const Task& task) {
       for (std::size_t k = 1; k < edges.size(); ++k) step = std::max(step, edges[k] - edges[k - 1]);
     }
     return std::make_unique<FluxMeter>(discretise(*domain, *task.scheme, stage.geometry.states()),
-                                       steps, false);
+                                       steps, false, &domain->grid());
   }
   const Slab& volumes = stage.geometry.volumes();
   const double volume =
