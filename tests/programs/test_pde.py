@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 import pytest
 from mesh_support import square
+from scipy.special import erfc
 from support import mesh, noise, project, refusal, save
 from vtk_support import read_series, values_and_positions
 
@@ -259,13 +260,50 @@ def test_refusals(options, cause):
     assert cause in refusal(f"in.h5 {options}", program="check_pde")
 
 
-def test_faces_and_cell_values_are_refused():
-    points, triangles, _ = square(4)
-    save(u=noise(9, 8), v=noise(8, 9), q=noise(len(triangles)), points=points, cells=triangles)
+@pytest.mark.parametrize("kind", [1, 2], ids=["triangles", "quadrilaterals"])
+def test_values_on_the_cells_of_a_mesh(kind):
+    points, cells = square(16)[0], square(16)[kind]
+    x, y = points[cells].mean(axis=1).T
+    save(u=np.exp(x) * np.sin(2 * y), points=points, cells=cells)
+    options = "--field u --points points --cells cells --equation"
+    report = check(f"{options} 'u_xx+u_yy=-3*u' --boundary 'exp(x)*sin(2*y)'")
+    assert report["residual"]["value"] < 1e-4 and report["boundary"]["value"] < 1e-6
+    wrong = check_on_all_ranks(f"{options} 'u_xx+u_yy=-4*u' --boundary 'exp(x)*sin(2*y)+0.01'")
+    assert wrong["residual"]["max"] == pytest.approx(np.max(np.exp(x) * np.sin(2 * y)), rel=1e-3)
+    assert wrong["boundary"]["rms"] == pytest.approx(0.01, rel=1e-3)
+
+
+def test_a_start_that_the_frames_do_not_resolve_is_not_accused():
+    data = rod()
+    t, x = mesh(data["t"], data["x"])
+    options = f"{HEAT} --param alpha=0.1"
+    save(**data | {"u": data["u"] + 0.2 * np.exp(-6.4 * PI**2 * t) * np.sin(8 * PI * x)})
+    assert "faster than the frames resolve" in check(options, 4)["text"]
+    check(f"{options} --frames 7:")
+    check(f"{HEAT} --param alpha=0.2", 1)
+    save(**data | {"u": erfc(x / np.sqrt(0.4 * t + 1e-300))})
+    check(options, 4)
+    save(**data | {"u": np.where(t > 0, 0, data["u"])})
+    check(f"{options} {ENDS}", 1)
+
+
+@pytest.mark.parametrize(("speed", "code"), [(1, 0), (10, 4), (19, 4), (20, 4)])
+def test_an_aliased_wave_is_not_accused(speed, code):
+    t, x = np.linspace(0, 1, 11), np.linspace(-1, 1, 64)
+    save(u=np.cos(PI * speed * t)[:, None] * np.sin(PI * x), t=t, x=x)
+    check(f"{LINE} --equation u_tt={speed**2}*u_xx", code)
+
+
+def test_a_wrong_alpha_does_not_pass_on_a_high_floor():
+    save(**rod(0.02, 1024, 101, "f4"))
+    check(f"{HEAT} --param alpha=0.02")
+    assert check(f"{HEAT} --param alpha=0.022", 4)["residual"]["value"] > 0.045
+
+
+def test_faces_are_refused():
+    save(u=noise(9, 8), v=noise(8, 9))
     faces = "in.h5 --field u,v --axes x,y --spacing 1 --location faces --equation continuity"
     assert "on faces" in refusal(faces, program="check_pde")
-    cells = "in.h5 --field q --points points --cells cells --equation heat"
-    assert "on cells" in refusal(cells, 2, program="check_pde")
 
 
 @pytest.mark.parametrize(("frames", "code"), [(slice(26, None), 4), (26, 4), (slice(48, None), 1)])

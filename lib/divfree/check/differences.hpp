@@ -59,7 +59,7 @@ public:
 /// Polynomials along the grid's lines, which turn one-sided at sides and at values that do not
 /// count.
 [[nodiscard]] std::unique_ptr<Differences> make_differences(const Domain& domain);
-/// Polynomials fitted to the rings of nodes round each node, for the derivatives in `wanted`.
+/// Polynomials fitted to the rings of nodes or cells round each, for the derivatives in `wanted`.
 [[nodiscard]] std::unique_ptr<Differences> make_differences(const Comm& comm,
                                                             const MeshDomain& domain,
                                                             const std::vector<Orders>& wanted);

@@ -135,12 +135,13 @@ private:
     std::vector<std::vector<double>> weights;
     for (std::size_t used = 0; used <= places.size(); ++used)
       weights.push_back(difference_weights(std::span(places).first(used), 0));
-    const auto extrapolate = [&](std::size_t dropped) {
+    const auto extrapolate = [&](std::size_t dropped, std::size_t most) {
       Slab result(values.comm(), values.shape());
       sweep_.run(a, values, result, false, [&](const ConstLines& from, const Lines& to, bool) {
         for (Index line = 0; line < from.count; ++line) {
           std::size_t used = 0;
-          while (used < places.size() && !std::isnan(from(line, inward(used)))) ++used;
+          while (used < std::min(most, places.size()) && !std::isnan(from(line, inward(used))))
+            ++used;
           double sum = used > (on_nodes ? 0 : 1) ? 0 : std::nan("");
           for (std::size_t k = 0; k + dropped < used; ++k)
             sum += weights[used - dropped][k] * from(line, inward(k));
@@ -149,15 +150,18 @@ private:
       });
       return result;
     };
-    const Slab fine = extrapolate(0);
-    const Slab coarse = extrapolate(on_nodes ? 0 : 1);
+    const Slab fine = extrapolate(0, places.size());
+    const Slab coarse = extrapolate(on_nodes ? 0 : 1, places.size());
+    // Solvers and enforce_values hold the linear extrapolation, which is as good a reading.
+    const Slab linear = extrapolate(0, 2);
     Point offset{};
     offset.at(axis.direction()) = -places[0];
     for (Index p = 0; p < values.size(); ++p) {
       if (values.index_of(p).at(a) != inward(0)) continue;
       const double value = fine.values()[p];
-      found.push_back({p, offset, value, truncation_margin * std::abs(value - coarse.values()[p]),
-                       norm(weights.back())});
+      const double error = truncation_margin * std::abs(value - coarse.values()[p]) +
+                           2 * std::abs(value - linear.values()[p]);
+      found.push_back({p, offset, value, error, norm(weights.back())});
     }
   }
 

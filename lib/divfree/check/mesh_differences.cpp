@@ -7,13 +7,38 @@
 #include "divfree/check/differences.hpp"
 #include "divfree/domain/flat_layout.hpp"
 #include "divfree/domain/sparse_matrix.hpp"
+#include "divfree/domain/vector3.hpp"
 
 namespace divfree {
 namespace {
 
+using vector3::inner;
+using vector3::operator-;
 using Graph = std::vector<std::vector<Index>>;
 
-Graph neighbours_of(const MeshDomain& domain) {
+/// Cells are neighbours if they share a face.
+Graph cell_neighbours(const MeshDomain& domain) {
+  std::vector<std::pair<std::array<Index, 4>, Index>> faces;
+  for (const Simplex& simplex : domain.simplices) {
+    for (int omitted = 0; omitted <= domain.mesh.dimension; ++omitted) {
+      std::array<Index, 4> nodes{-1, -1, -1, -1};
+      std::ranges::copy(domain.corners(simplex), nodes.begin());
+      nodes.at(omitted) = -1;
+      std::ranges::sort(nodes);
+      faces.emplace_back(nodes, simplex.cell);
+    }
+  }
+  std::ranges::sort(faces);
+  Graph graph(count(domain.shape));
+  for (std::size_t k = 1; k < faces.size(); ++k) {
+    if (faces[k].first != faces[k - 1].first) continue;
+    graph[faces[k].second].push_back(faces[k - 1].second);
+    graph[faces[k - 1].second].push_back(faces[k].second);
+  }
+  return graph;
+}
+
+Graph node_neighbours(const MeshDomain& domain) {
   Graph graph(domain.mesh.points.size());
   for (const Simplex& simplex : domain.simplices) {
     for (const Index node : domain.corners(simplex)) {
@@ -38,44 +63,67 @@ std::vector<Orders> monomials(int dimension, int degree) {
   return powers;
 }
 
-/// The weights of uⱼ − u₀ in each wanted derivative of a least-squares polynomial through u₀, one
-/// column for each. Nothing if these nodes do not determine it.
-std::optional<Eigen::MatrixXd> fit(const Mesh& mesh, Index centre, std::span<const Index> nodes,
-                                   const std::vector<Orders>& powers,
-                                   const std::vector<Orders>& wanted) {
-  const auto offset = [&](Index node, int d) {
-    return mesh.points[node].at(d) - mesh.points[centre].at(d);
-  };
-  Point radii{};
-  for (const Index node : nodes) {
-    for (int d = 0; d < mesh.dimension; ++d)
-      radii.at(d) = std::max(radii.at(d), std::abs(offset(node, d)));
+/// What a fit is to give: derivatives at its centre, and then values at offsets from there.
+struct Wanted {
+  std::vector<Orders> derivatives;
+  std::vector<Point> offsets;
+};
+
+struct Cloud {
+  int dimension;
+  std::vector<Point> points;
+  Graph graph;
+};
+
+/// Π sⁿ / n! for each monomial, so that coefficients are derivatives.
+Eigen::RowVectorXd taylor_terms(const Point& s, const std::vector<Orders>& powers) {
+  Eigen::RowVectorXd terms = Eigen::RowVectorXd::Ones(std::ssize(powers));
+  for (int d = 0; d < 3; ++d) {
+    std::array<double, 8> taylor{1};
+    for (int n = 1; n < std::ssize(taylor); ++n) taylor.at(n) = taylor.at(n - 1) * s.at(d) / n;
+    for (Index m = 0; m < terms.size(); ++m) terms(m) *= taylor.at(powers[m].at(d));
   }
-  Eigen::MatrixXd basis = Eigen::MatrixXd::Ones(std::ssize(nodes), std::ssize(powers));
+  return terms;
+}
+
+/// The weights of uⱼ − u₀ in all that is wanted of a least-squares polynomial through u₀, one
+/// column for each. Nothing if these nodes do not determine it.
+std::optional<Eigen::MatrixXd> fit(const Cloud& cloud, Index centre, std::span<const Index> nodes,
+                                   const std::vector<Orders>& powers, const Wanted& wanted) {
+  const auto offset = [&](Index node) { return cloud.points[node] - cloud.points[centre]; };
+  Point radii{0, 0, cloud.dimension == 3 ? 0.0 : 1.0};
+  for (const Index node : nodes) {
+    for (int d = 0; d < cloud.dimension; ++d)
+      radii.at(d) = std::max(radii.at(d), std::abs(offset(node).at(d)));
+  }
+  const auto scaled = [&](const Point& a) {
+    return Point{a[0] / radii[0], a[1] / radii[1], a[2] / radii[2]};
+  };
+  Eigen::MatrixXd basis(std::ssize(nodes), std::ssize(powers));
   Eigen::VectorXd nearness(basis.rows());
   for (Index j = 0; j < basis.rows(); ++j) {
-    double squared = 0;
-    for (int d = 0; d < mesh.dimension; ++d) {
-      const double s = offset(nodes[j], d) / radii.at(d);
-      squared += s * s;
-      std::array<double, 8> taylor{1};  // sⁿ / n!, so that coefficients are derivatives.
-      for (int n = 1; n < std::ssize(taylor); ++n) taylor.at(n) = taylor.at(n - 1) * s / n;
-      for (Index m = 0; m < basis.cols(); ++m) basis(j, m) *= taylor.at(powers[m].at(d));
-    }
-    nearness(j) = std::pow(0.1 + squared, -2);
-    basis.row(j) *= nearness(j);
+    const Point s = scaled(offset(nodes[j]));
+    nearness(j) = std::pow(0.1 + inner(s, s), -2);
+    basis.row(j) = nearness(j) * taylor_terms(s, powers);
   }
   // With B P = Q R, the coefficients are P R⁻¹ Qᵀ times the weighted values.
   Eigen::ColPivHouseholderQR<Eigen::MatrixXd> qr(basis);
   qr.setThreshold(1e-9);
   if (!qr.isInjective()) return std::nullopt;
-  Eigen::MatrixXd weights(basis.rows(), std::ssize(wanted));
+  const Index derivatives = std::ssize(wanted.derivatives);
+  Eigen::MatrixXd weights(basis.rows(), derivatives + std::ssize(wanted.offsets));
   for (Index w = 0; w < weights.cols(); ++w) {
+    Eigen::RowVectorXd picks = Eigen::RowVectorXd::Zero(basis.cols());
+    if (w < derivatives) {
+      double& pick = picks(std::ranges::find(powers, wanted.derivatives[w]) - powers.begin());
+      pick = 1;
+      for (int d = 0; d < 3; ++d) pick /= std::pow(radii.at(d), wanted.derivatives[w].at(d));
+    } else {
+      picks = taylor_terms(scaled(wanted.offsets[w - derivatives]), powers);
+    }
     Eigen::VectorXd column = Eigen::VectorXd::Zero(basis.rows());
-    double unit = 1;
-    for (int d = 0; d < mesh.dimension; ++d) unit /= std::pow(radii.at(d), wanted[w].at(d));
     for (Index m = 0; m < basis.cols(); ++m) {
-      const double picked = powers[qr.colsPermutation().indices()(m)] == wanted[w] ? unit : 0;
+      const double picked = picks(qr.colsPermutation().indices()(m));
       column(m) = (picked - qr.matrixR().col(m).head(m).dot(column.head(m))) / qr.matrixR()(m, m);
     }
     column.applyOnTheLeft(qr.householderQ());
@@ -87,28 +135,52 @@ std::optional<Eigen::MatrixXd> fit(const Mesh& mesh, Index centre, std::span<con
 struct Patch {
   std::vector<Index> nodes;  ///< Empty if no polynomial fits.
   Eigen::MatrixXd weights;
+
+  /// Column w, applied to the values at `nodes` and at the centre.
+  [[nodiscard]] double apply(Index w, const std::vector<double>& values, double own) const {
+    double sum = nodes.empty() ? std::nan("") : 0;
+    for (Index j = 0; j < weights.rows(); ++j) sum += weights(j, w) * (values[nodes[j]] - own);
+    return sum;
+  }
 };
 
 /// Adds whole rings of nodes, which do not depend on the numbering, until they overdetermine a fit.
-Patch make_patch(const Mesh& mesh, const Graph& graph, Index centre,
-                 const std::vector<Orders>& powers, const std::vector<Orders>& wanted) {
+Patch make_patch(const Cloud& cloud, Index centre, const std::vector<Orders>& powers,
+                 const Wanted& wanted) {
   std::vector<Index> nodes{centre};
   for (std::size_t done = 0; done < nodes.size() && nodes.size() < 12 * powers.size();) {
     for (const std::size_t end = nodes.size(); done < end; ++done) {
-      for (const Index other : graph[nodes[done]]) {
+      for (const Index other : cloud.graph[nodes[done]]) {
         if (std::ranges::find(nodes, other) == nodes.end()) nodes.push_back(other);
       }
     }
     if (nodes.size() < 2 * powers.size()) continue;
-    if (auto weights = fit(mesh, centre, std::span(nodes).subspan(1), powers, wanted))
+    if (auto weights = fit(cloud, centre, std::span(nodes).subspan(1), powers, wanted))
       return {{nodes.begin() + 1, nodes.end()}, std::move(*weights)};
   }
   return {};
 }
 
+bool has_fixed_side(const MeshDomain& domain) {
+  return std::ranges::count(domain.sides, Side::fixed, &NamedSide::kind) > 0 ||
+         std::ranges::count(domain.node_kinds, Side::fixed) > 0;
+}
+
+/// From the centre of each of these cells to those of its prescribed faces.
+std::map<Index, std::vector<Point>> prescribed_faces(const MeshDomain& domain, Range cells) {
+  const bool has_fixed = has_fixed_side(domain);
+  std::map<Index, std::vector<Point>> offsets;
+  for (const BoundaryFace& face : domain.boundary) {
+    if (!cells.contains(face.cell) || (has_fixed && domain.sides[face.side].kind != Side::fixed))
+      continue;
+    offsets[face.cell - cells.begin].push_back(domain.centre(domain.corners(face)) -
+                                               domain.position(face.cell));
+  }
+  return offsets;
+}
+
 std::vector<bool> prescribed_nodes(const MeshDomain& domain) {
-  const bool has_fixed = std::ranges::count(domain.sides, Side::fixed, &NamedSide::kind) > 0 ||
-                         std::ranges::count(domain.node_kinds, Side::fixed) > 0;
+  const bool has_fixed = has_fixed_side(domain);
   std::vector<bool> prescribed(domain.mesh.points.size());
   for (std::size_t node = 0; node < domain.node_kinds.size(); ++node)
     prescribed[node] = domain.node_kinds[node] == Side::fixed;
@@ -132,21 +204,29 @@ public:
       reach = std::max(reach,
                        std::max(-mesh.points[low].at(d), mesh.points[high].at(d)) / lengths.at(d));
     }
-    const std::vector<bool> prescribed = prescribed_nodes(domain);
-    for (Index node = own.begin; node < own.end; ++node) {
-      if (prescribed[node]) on_sides_.push_back(node - own.begin);
+    if (domain.on_nodes()) {
+      const std::vector<bool> prescribed = prescribed_nodes(domain);
+      for (Index node = own.begin; node < own.end; ++node) {
+        if (prescribed[node]) on_sides_.push_back(node - own.begin);
+      }
+      if (wanted_.empty()) return;
+    } else {
+      faces_ = prescribed_faces(domain, own);
     }
-    if (wanted_.empty()) return;
 
-    const Graph graph = neighbours_of(domain);
+    Cloud cloud{
+        mesh.dimension, {}, domain.on_nodes() ? node_neighbours(domain) : cell_neighbours(domain)};
+    for (Index value = 0; value < std::ssize(cloud.graph); ++value)
+      cloud.points.push_back(domain.position(value));
     std::map<Index, Index> places;
     SparseRows selection;
     for (const int coarse : {0, 1}) {
       // The degrees are two apart, since one more changes nothing on a symmetric patch.
       const auto powers = monomials(mesh.dimension, (mesh.dimension == 2 ? 6 : 5) - 2 * coarse);
       for (Index node = own.begin; node < own.end; ++node) {
-        Patch& patch =
-            patches_.at(coarse).emplace_back(make_patch(mesh, graph, node, powers, wanted_));
+        Wanted asked{wanted_, {}};
+        if (faces_.contains(node - own.begin)) asked.offsets = faces_.at(node - own.begin);
+        Patch& patch = patches_.at(coarse).emplace_back(make_patch(cloud, node, powers, asked));
         for (Index& other : patch.nodes) {
           const auto [entry, is_new] = places.try_emplace(other, selection.size());
           if (is_new) {
@@ -165,30 +245,38 @@ public:
     const Index w = std::ranges::find(wanted_, orders) - wanted_.begin();
     const std::vector<double> gathered = *gather_ * values.values();
     for (Index p = 0; p < values.size(); ++p) {
-      const auto& [nodes, weights] = patches_.at(rule == Rule::coarse ? 1 : 0)[p];
+      const Patch& patch = patches_.at(rule == Rule::coarse ? 1 : 0)[p];
       double& value = values.values()[p];
-      if (nodes.empty()) {
-        value = std::nan("");
-      } else if (rule == Rule::gain) {
-        value *= std::hypot(weights.col(w).norm(), weights.col(w).sum());
-      } else {
-        double sum = 0;
-        for (Index j = 0; j < weights.rows(); ++j)
-          sum += weights(j, w) * (gathered[nodes[j]] - value);
-        value = sum;
-      }
+      value = rule == Rule::gain && !patch.nodes.empty()
+                  ? value * std::hypot(patch.weights.col(w).norm(), patch.weights.col(w).sum())
+                  : patch.apply(w, gathered, value);
     }
   }
 
   std::vector<SideValue> on_sides(const Slab& values) override {
     std::vector<SideValue> found;
     for (const Index p : on_sides_) found.push_back({p, {}, values.values()[p], 0, 1});
+    if (!gather_) return found;
+    const std::vector<double> gathered = *gather_ * values.values();
+    for (const auto& [p, offsets] : faces_) {
+      const double own = values.values()[p];
+      const Patch& fine = patches_[0][p];
+      for (Index k = 0; k < std::ssize(offsets) && !fine.nodes.empty(); ++k) {
+        const Index w = std::ssize(wanted_) + k;
+        const double rise = fine.apply(w, gathered, own);
+        found.push_back(
+            {p, offsets[k], own + rise,
+             truncation_margin * std::abs(rise - patches_[1][p].apply(w, gathered, own)),
+             std::hypot(fine.weights.col(w).norm(), 1 - fine.weights.col(w).sum())});
+      }
+    }
     return found;
   }
 
 private:
   std::vector<Orders> wanted_;
   std::vector<Index> on_sides_;
+  std::map<Index, std::vector<Point>> faces_;
   /// Fine and coarse. Their nodes are rows of `gather_`, which fetches them from their ranks.
   std::array<std::vector<Patch>, 2> patches_;
   std::optional<SparseMatrix> gather_;

@@ -81,10 +81,11 @@ Residual measure_residual(const PointEquation& equation, const std::vector<Unkno
   Residual result{blank_like(volumes), blank_like(volumes)};
   result.values.fill(std::nan(""));
   result.floor.fill(std::nan(""));
-  enum Sum { whole, covered, residual, floor, terms, transport, slopes };
+  enum Sum { whole, covered, residual, floor, terms, transport, waves, change, drive, slopes };
   std::vector<double> sums(slopes + unknowns.size());
   std::vector<double> at(unknowns.size());
   double largest = 0;
+  const bool has_inertia = std::ranges::count(unknowns, 2, &Unknown::time) > 0;
   for (Index p = 0; p < volumes.size(); ++p) {
     const double volume = volumes.values()[p];
     const auto add = [&](std::size_t sum, double value) { sums[sum] += volume * value * value; };
@@ -100,6 +101,8 @@ Residual measure_residual(const PointEquation& equation, const std::vector<Unkno
     double size = 0;
     double rest = value;
     double carried = 0;
+    double waving = 0;
+    double changing = 0;
     for (std::size_t s = 0; s < at.size(); ++s) {
       const double own = at[s];
       const double step = std::copysign(1e-4 * (std::abs(own) + estimates[s]->unit), own);
@@ -112,13 +115,22 @@ Residual measure_residual(const PointEquation& equation, const std::vector<Unkno
       if (unknowns[s].order() == 0) continue;
       size += std::abs(slope * own);
       rest -= slope * own;
-      if (unknowns[s].order() == 1 && unknowns[s].time == 0) carried += slope * own;
+      if (unknowns[s].time > 0) {
+        changing += slope * own;
+      } else if (unknowns[s].order() == 1) {
+        carried += slope * own;
+      } else if (has_inertia || unknowns[s].order() % 2 == 1) {
+        waving += slope * own;
+      }
     }
     add(covered, 1);
     add(residual, value);
     add(floor, error);
     add(terms, std::isfinite(rest) ? size + std::abs(rest) : 0);
     add(transport, carried);
+    add(waves, waving);
+    add(change, changing);
+    add(drive, value - changing);
     largest = std::max(largest, std::abs(value));
     result.values.values()[p] = value;
     result.floor.values()[p] = error;
@@ -132,7 +144,10 @@ Residual measure_residual(const PointEquation& equation, const std::vector<Unkno
                   volumes.comm().max(largest),
                   mean(floor),
                   mean(terms),
-                  mean(transport)};
+                  mean(transport),
+                  mean(waves),
+                  mean(change),
+                  mean(drive)};
   for (std::size_t s = 0; s < at.size(); ++s) result.slopes.push_back(mean(slopes + s));
   return result;
 }

@@ -46,6 +46,9 @@ struct ResidualSizes {
   double floor = 0;
   double terms = 0;      ///< Of the sum of the terms' magnitudes.
   double transport = 0;  ///< Of the sum of the terms with one derivative in space.
+  double waves = 0;      ///< Of that of the terms of higher order in space that make waves.
+  double change = 0;     ///< Of that of the terms with a derivative in time.
+  double drive = 0;      ///< Of all the rest.
 };
 
 struct Residual {

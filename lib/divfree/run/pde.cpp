@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "divfree/run/mask_edge.hpp"
 #include "divfree/run/pde/summary.hpp"
 #include "divfree/run/pde/worker.hpp"
 #include "divfree/run/recorded.hpp"
@@ -45,9 +46,10 @@ ExitCode check_pde_files(const Comm& world, const PdeOptions& options, std::ostr
   common.read.allows_line = true;
   const std::vector<std::string> recalled =
       use_recorded_settings(common, recorded_settings(world, common));
+  const bool holds_edge = take_fixed_edge(common.read);
   Job job(world, common, "check_pde", out);
   const std::vector<Case>& cases = job.cases();
-  const pde::Problem problem(cases[0], options);
+  const pde::Problem problem(cases[0], options, holds_edge);
   if (!problem.initial.empty() && cases[0].selected.times.begin > 0)
     refuse("--initial applies to frame 0, which --frames leaves out. Drop one of the two");
 
@@ -55,6 +57,7 @@ ExitCode check_pde_files(const Comm& world, const PdeOptions& options, std::ostr
   std::vector<StoredField> references;
   job.describe([&](Case& one) {
     problem.require_meaning(one);
+    if (holds_edge) state_fixed_edge(one.spec);
     if (options.reference.empty()) return;
     references.push_back(describe_companion(one.spec, options.reference, "--reference", true));
     add_files(plan.other_inputs, references.back());

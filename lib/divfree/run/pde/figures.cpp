@@ -26,8 +26,9 @@ void Figures::for_each_number(const std::function<void(double&)>& visit) {
     each(values.low, values.high, targets.low, targets.high);
     for (auto& [weight, rms, largest, floor] : misfits) each(weight, rms, largest, floor);
   }
-  for (auto& [coverage, residual, largest, floor, terms, transport] : residuals)
-    each(coverage, residual, largest, floor, terms, transport);
+  for (auto& [coverage, residual, largest, floor, terms, transport, waves, change, drive] :
+       residuals)
+    each(coverage, residual, largest, floor, terms, transport, waves, change, drive);
   for (std::vector<double>& equation : slopes) std::ranges::for_each(equation, visit);
 }
 

@@ -61,17 +61,31 @@ double natural_size(const Statement& equation, const std::vector<double>& slopes
   return in_time > 0 && in_space > 0 ? std::min(in_time, in_space) : in_time + in_space;
 }
 
-/// Whether transport would change the field by half its amplitude within a step, which is a quarter
-/// of a sine's period. The frames may then alias, and look smooth in time though they are not.
+/// Whether transport or waves would change the field by half its amplitude within a step, which is
+/// a quarter of a sine's period. The frames may then alias, and look smooth in time though they are
+/// not. Noise swells derivatives of higher order, so those count only beyond the floor.
 bool outruns(const Statement& equation, const Figures& frame, std::size_t e,
              const std::vector<double>& amplitudes) {
   double capacity = 0;
   for (std::size_t s = 0; s < equation.unknowns().size(); ++s) {
     const Unknown& unknown = equation.unknowns()[s];
-    if (unknown.time == 1 && unknown.order() == 1)
-      capacity += frame.slopes[e][s] * amplitudes[unknown.component];
+    if (unknown.time > 0 && unknown.order() == unknown.time)
+      capacity +=
+          frame.slopes[e][s] * amplitudes[unknown.component] / std::pow(frame.step, unknown.time);
   }
-  return capacity > 0 && frame.residuals[e].transport * frame.step > capacity / 2;
+  const ResidualSizes& sizes = frame.residuals[e];
+  return capacity > 0 && std::max(sizes.transport, sizes.waves - 2 * sizes.floor) > capacity / 2;
+}
+
+/// Whether the equation itself asks for a first change that is over within a step, as rough initial
+/// values do. A field that changes faster than the equation asks has no such excuse.
+bool starts_stiffly(const std::vector<Figures>& frames, std::size_t e) {
+  if (frames.size() < 2) return false;
+  const ResidualSizes& first = frames[0].residuals[e];
+  const double later =
+      std::max(frames[1].residuals[e].drive,
+               frames[std::min<std::size_t>(2, frames.size() - 1)].residuals[e].drive);
+  return first.change > 0 && first.drive > 3 * later && first.change < 1.5 * first.drive;
 }
 
 /// Whether a frame's floor towers over those shortly before and after it. A jump in time raises the
@@ -111,18 +125,31 @@ Judgement judge_sample(const Problem& problem, const std::vector<Figures>& frame
     double typical = 0;
     for (const Figures& frame : frames) typical = std::hypot(typical, frame.residuals[e].terms);
     typical /= std::sqrt(static_cast<double>(frames.size()));
+    const auto is_outrun = [&](const Figures& frame) {
+      return outruns(equation, frame, e, result.amplitudes);
+    };
+    // A standing wave shows its speed only away from its zeros in time.
+    const bool waves_outrun = std::ranges::any_of(frames, [&](const Figures& frame) {
+      return frame.residuals[e].waves > frame.residuals[e].transport && is_outrun(frame);
+    });
+    // The stencils of this many frames reach back to the first.
+    const std::size_t stiff_frames = starts_stiffly(frames, e) ? stencil_width(1) / 2 + 2 : 0;
     for (std::size_t f = 0; f < frames.size(); ++f) {
       const Figures& frame = frames[f];
       const ResidualSizes& sizes = frame.residuals[e];
       const double scale = std::max(
           {sizes.terms, typical,
            natural_size(equation, frame.slopes[e], frame.lengths, duration, result.amplitudes)});
-      Measured measured{ratio(sizes.residual, scale), ratio(sizes.floor, scale)};
+      Measured measured{ratio(sizes.residual, scale), with_higher_terms(ratio(sizes.floor, scale))};
       Verdict verdict = judge(measured, tolerance, precision);
       if (frame.bad_values > 0) measured.value = std::nan("");
       if (!std::isfinite(measured.value)) {
         verdict = Verdict::violation;
-      } else if (verdict == Verdict::violation && outruns(equation, frame, e, result.amplitudes)) {
+      } else if (verdict == Verdict::violation && f < stiff_frames) {
+        verdict = Verdict::cannot_judge;
+        measured.floor = std::max(1.0, measured.value);
+        result.starts_stiffly = true;
+      } else if (verdict == Verdict::violation && (waves_outrun || is_outrun(frame))) {
         verdict = Verdict::cannot_judge;
         measured.floor = std::max(1.0, measured.value);
         result.outruns_frames = true;

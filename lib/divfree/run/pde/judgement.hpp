@@ -26,6 +26,8 @@ struct Judgement {
   bool is_trivial = false;
   /// In some frame the equation carries the pattern further than its own size.
   bool outruns_frames = false;
+  /// The equation changes the first frame faster than the next ones show.
+  bool starts_stiffly = false;
   /// Somewhere the field changes far more abruptly than just before and after.
   bool jumps = false;
 };

@@ -110,10 +110,11 @@ double Statement::operator()(const Point& point, double time,
   return expression_.evaluate();
 }
 
-Problem::Problem(const Case& one, const PdeOptions& options)
+Problem::Problem(const Case& one, const PdeOptions& options, bool has_fixed_edge)
     : words(one.spec, options.parameters),
       initial(per_component(options.initial, "--initial", words)),
-      boundary(per_component(options.boundary, "--boundary", words)) {
+      boundary(per_component(options.boundary, "--boundary", words)),
+      holds_edge(has_fixed_edge) {
   if (options.equation.empty()) {
     refuse("nothing says what the field should obey. Pass --equation with an expression, or {}",
            preset_names);
@@ -155,15 +156,11 @@ void Problem::require_meaning(const Case& one) const {
         "values on faces give the terms of an equation at different places. Interpolate them to "
         "the centres");
   }
-  if (spec.mesh && spec.grid.location != Location::nodes) {
-    refuse(
-        "derivatives on a mesh need values on its nodes, and these are on cells. Give the cells' "
-        "centres as --points, without the mesh");
-  }
   for (const Unknown& unknown : unknowns) require_derivative(unknown, one, words.letters);
   if (!spec.times_known && series_length(one) > 1 && (time_order > 0 || uses("t")))
     refuse("the check depends on time, and nothing gives the times. Pass --dt STEP or --time NAME");
-  if (!boundary.empty() && !spec.mesh && std::ranges::all_of(spec.grid.axes, &Axis::is_periodic))
+  if (!boundary.empty() && !spec.mesh && !holds_edge &&
+      std::ranges::all_of(spec.grid.axes, &Axis::is_periodic))
     refuse("--boundary has no side to apply to, since every axis is periodic. Drop it");
 }
 

@@ -31,7 +31,7 @@ private:
 
 /// What the field is checked against.
 struct Problem {
-  Problem(const Case& one, const PdeOptions& options);
+  Problem(const Case& one, const PdeOptions& options, bool has_fixed_edge = false);
 
   /// @throws Error if some of it has no meaning for this case.
   void require_meaning(const Case& one) const;
@@ -47,6 +47,7 @@ struct Problem {
   std::vector<Unknown> unknowns;
   int time_order = 0;
   bool is_steady_preset = false;
+  bool holds_edge;  ///< Whether `boundary` applies to the edge of the mask.
 };
 
 /// The times of one sample in all the files of a case's series.

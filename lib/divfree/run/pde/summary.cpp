@@ -84,6 +84,7 @@ struct Table {
   std::vector<double> amplitudes;
   std::optional<std::size_t> first_trivial, first_bad;
   bool outruns_frames = false;
+  bool starts_stiffly = false;
   bool jumps = false;
 };
 
@@ -108,6 +109,7 @@ Table judge_rows(const Job& job, const Problem& problem, const std::vector<Frame
       table.amplitudes[c] = std::max(table.amplitudes[c], judgement.amplitudes[c]);
     if (judgement.is_trivial && !table.first_trivial) table.first_trivial = own[0];
     table.outruns_frames = table.outruns_frames || judgement.outruns_frames;
+    table.starts_stiffly = table.starts_stiffly || judgement.starts_stiffly;
     table.jumps = table.jumps || judgement.jumps;
   }
   return table;
@@ -184,8 +186,21 @@ Verdict summarise(Job& job, const Problem& problem, const std::vector<FrameRow>&
         is_alone ? ". Add --initial, --boundary or --reference" : ""));
   }
   if (table.first_bad) report.note("the field holds NaN or infinity" + starting(*table.first_bad));
+  const auto is_undefined = [](const Finding& finding) {
+    return std::isnan(finding.measured.value);
+  };
+  const auto has_undefined = [&](const Column& column) {
+    return std::ranges::any_of(column, is_undefined);
+  };
+  if (!table.first_bad && std::ranges::any_of(table.columns, has_undefined))
+    report.note(
+        "the equation has no value at some points. Check its roots, logarithms and quotients");
   if (table.outruns_frames) {
     report.note("the pattern moves further between frames than its own size. Store more frames");
+  } else if (table.starts_stiffly) {
+    report.note(
+        "the equation changes the first frame faster than the frames resolve. Store more frames "
+        "there, or judge the rest with --frames 5:");
   } else if (table.jumps) {
     report.note(
         "the field jumps between frames, as where predictions for separate windows meet. Store "

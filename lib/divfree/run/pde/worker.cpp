@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "divfree/domain/vector3.hpp"
+#include "divfree/run/mask_edge.hpp"
 #include "divfree/run/time_derivative.hpp"
 
 namespace divfree::pde {
@@ -102,6 +103,7 @@ void Worker::prepare(const Stage& stage) {
   for (Index p = 0; p < std::ssize(positions_); ++p) positions_[p] = geometry.position(p);
   if (geometry.domain() != nullptr) {
     differences_ = make_differences(*geometry.domain());
+    if (problem_.holds_edge) edge_ = mask_edge(geometry);
     return;
   }
   std::vector<Orders> wanted;
@@ -169,7 +171,12 @@ void Worker::compare(const Stage& stage, Frame frame, int component, const Histo
     }
   }
   if (!problem_.boundary.empty()) {
-    for (const SideValue& side : differences_->on_sides(now)) {
+    std::vector<SideValue> sides;
+    if (!edge_ || has_fixed_side(stage.one.spec.grid)) sides = differences_->on_sides(now);
+    for (Index p = 0; edge_ && p < now.size(); ++p) {
+      if (edge_->values()[p] > 0) sides.push_back({p, {}, now.values()[p], 0, 1});
+    }
+    for (const SideValue& side : sides) {
       const double target =
           problem_.boundary[component](positions_[side.point] + side.offset, time);
       boundary.add(side.value, target, 1, side.error + side.gain * history.noise);

@@ -38,6 +38,7 @@ private:
   std::optional<FrameReader> reference_;
   std::unique_ptr<Differences> differences_;
   std::vector<Point> positions_;
+  std::optional<Slab> edge_;  ///< Of the mask, if values are prescribed there.
   std::vector<double> times_;
   Index sample_ = 0;  ///< Whose times those are.
 };
