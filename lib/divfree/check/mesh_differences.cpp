@@ -12,8 +12,7 @@
 namespace divfree {
 namespace {
 
-using vector3::inner;
-using vector3::operator-;
+using namespace vector3;
 using Graph = std::vector<std::vector<Index>>;
 
 /// Cells are neighbours if they share a face.
