@@ -55,6 +55,7 @@ def test_a_drifting_mass_is_refused_unless_it_is_rounding_or_allowed():
     message = refusal(f"in.h5 {OPTIONS} --time t -o out.h5", 2)
     assert f"drifts by {0.04 * np.pi**2:.6g}" in message and "enforce_mass" in message
     assert project(f"{OPTIONS} --time t --balance")["source"]["adjustment"] == pytest.approx(0.01)
+    save(u=noise(5, 2, 9, 7), rho=DENSITY)
     assert "--dt" in refusal(f"in.h5 {OPTIONS} -o new.h5")
     save(u=noise(5, 2, 9, 7), rho=DENSITY.astype(np.float32), t=TIMES)
     assert 0 < project(f"{OPTIONS} --time t")["source"]["adjustment"] < 1e-5

@@ -180,6 +180,7 @@ def test_the_export_is_one_polyline_for_each_sample():
 
 def test_a_dry_run_writes_nothing():
     save(x=kepler(TIMES)[0].T)
+    assert "--dt" in refusal("in.h5 --position x -o out.h5", program="reparam_polar")
     result = run("in.h5 --position x --dt 1 --dry-run -o o.h5 --vtk o.pvd", program="reparam_polar")
     assert result.returncode == 0 and "(c, t) = (2, 401)" in result.stdout
     assert "Memory" in result.stdout and list(Path().iterdir()) == [Path("in.h5")]
@@ -195,7 +196,6 @@ def test_a_dry_run_writes_nothing():
         ("--radius bad --time t --angular-momentum 1 --keep path", 1, "no path"),
         ("--position centre --time t", 1, "r > 0"),
         ("--position back --time t --keep path", 1, "turns back"),
-        ("--position x", 1, "--dt"),
         ("--time t", 1, "--position NAME"),
         ("--position x --time t --frames 3", 1, "at least two"),
         ("--position x --time t --axes x,c", 1, "t (time)"),
