@@ -9,14 +9,13 @@
 #include "divfree/base/petsc.hpp"
 
 namespace divfree {
-namespace {
 
-/// A lone Open MPI process otherwise starts a daemon and probes every network, for 0.3 s.
-void shorten_lone_start() {
+bool is_launched() {
   const std::array set_by_launchers{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"};
-  if (std::ranges::any_of(set_by_launchers, [](const char* name) { return std::getenv(name); })) {
-    return;
-  }
+  return std::ranges::any_of(set_by_launchers, [](const char* name) { return std::getenv(name); });
+}
+
+void shorten_lone_start() {
   setenv("OMPI_MCA_pml", "ob1", 0);
   setenv("OMPI_MCA_btl", "self,vader", 0);
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
@@ -24,15 +23,13 @@ void shorten_lone_start() {
   setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
 }
 
-}  // namespace
-
 std::string_view version() { return DIVFREE_VERSION; }
 
 Session::Session(const std::vector<std::string>& petsc_options)
     : arguments_{"divfree", "-no_signal_handler"} {
   openblas_set_num_threads(1);  // The ranks already fill the cores.
   if (PetscInitializeCalled != PETSC_FALSE) return;
-  shorten_lone_start();
+  if (!is_launched()) shorten_lone_start();
   arguments_.insert(arguments_.end(), petsc_options.begin(), petsc_options.end());
   for (std::string& argument : arguments_) argument_pointers_.push_back(argument.data());
   argument_pointers_.push_back(nullptr);

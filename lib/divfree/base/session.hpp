@@ -8,6 +8,12 @@ namespace divfree {
 
 [[nodiscard]] std::string_view version();
 
+/// Whether a launcher such as mpirun started this process.
+[[nodiscard]] bool is_launched();
+/// Sets the variables without which a lone Open MPI process starts a daemon and probes every
+/// network, for 0.3 s.
+void shorten_lone_start();
+
 /// Keeps MPI and PETSc running. Make one before any other object, and let it die last.
 /// A program that has started MPI or PETSc itself keeps charge of them.
 class Session {
