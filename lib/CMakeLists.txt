@@ -1,7 +1,12 @@
+# The grammars of option values are in the core, since Python's keywords share them.
+set(grammars ${CMAKE_CURRENT_SOURCE_DIR}/divfree/io/expression.cpp
+             ${CMAKE_CURRENT_SOURCE_DIR}/divfree/io/option_text.cpp)
+
 # A library of every source in the given folders, so that a new scheme or layout is one new file.
 function(add_divfree_library target export_name)
   list(TRANSFORM ARGN REPLACE "(.+)" "divfree/\\1/*.cpp" OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  list(REMOVE_ITEM sources ${grammars})
   add_library(${target} SHARED ${sources})
   add_library(divfree::${export_name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES
@@ -12,11 +17,15 @@ function(add_divfree_library target export_name)
 endfunction()
 
 add_divfree_library(divfree_core core base domain operators solve enforce check)
+target_sources(divfree_core PRIVATE ${grammars})
 target_link_libraries(divfree_core
   PUBLIC MPI::MPI_CXX fmt::fmt
-  PRIVATE PkgConfig::OPENBLAS PkgConfig::PETSC PkgConfig::FFTW Eigen3::Eigen)
+  PRIVATE PkgConfig::OPENBLAS PkgConfig::PETSC PkgConfig::FFTW PkgConfig::MUPARSER Eigen3::Eigen)
 set_source_files_properties(divfree/base/session.cpp PROPERTIES
   COMPILE_DEFINITIONS DIVFREE_VERSION="${PROJECT_VERSION}")
+if(NOT DIVFREE_BUILD_PROGRAMS)
+  return()
+endif()
 
 add_divfree_library(divfree divfree io run)
 target_link_libraries(divfree

@@ -23,13 +23,23 @@ endforeach()
 set(DIVFREE_REAL_DATA ${PROJECT_SOURCE_DIR}/../shared/real CACHE PATH
     "Public data files for the tests labelled real")
 file(GLOB scripts CONFIGURE_DEPENDS programs/test_*.py)
-foreach(script ${scripts})
+if(DIVFREE_BUILD_PYTHON)
+  file(GLOB python_scripts CONFIGURE_DEPENDS python/test_*.py)
+endif()
+set(environment ${mpi_environment} MPIEXEC=${MPIEXEC_EXECUTABLE}
+    DIVFREE_BUILD=${PROJECT_BINARY_DIR} DIVFREE_REAL_DATA=${DIVFREE_REAL_DATA}
+    PYTHONPATH=${PROJECT_BINARY_DIR}/python
+    # With these, a compiler cache spares the wheel's build its work.
+    CXX=${CMAKE_CXX_COMPILER} CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER})
+foreach(script ${scripts} ${python_scripts})
   cmake_path(GET script STEM name)
-  string(REPLACE test_ "" name ${name})
-  add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${script})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
-    "${mpi_environment};DIVFREE_BUILD=${PROJECT_BINARY_DIR};DIVFREE_REAL_DATA=${DIVFREE_REAL_DATA};MPIEXEC=${MPIEXEC_EXECUTABLE}")
-  if(name MATCHES "^real")
+  string(REGEX REPLACE "^test_" "" name ${name})
+  if(script IN_LIST python_scripts)
+    string(PREPEND name python_)
+  endif()
+  add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -m pytest -q -p no:cacheprovider ${script})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment}")
+  if(name MATCHES "^(python_)?real")
     set_tests_properties(${name} PROPERTIES LABELS real)
     if(NOT EXISTS ${DIVFREE_REAL_DATA})
       set_tests_properties(${name} PROPERTIES DISABLED ON)

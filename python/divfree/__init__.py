@@ -1,0 +1,57 @@
+"""Makes the outputs of physics networks obey conservation laws.
+
+The functions here take and return NumPy arrays. `divfree.torch` and `divfree.jax` have the
+differentiable forms. Names load on first use, so `python -m divfree convert` needs no extension.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from divfree._errors import InputError, SolverError
+
+if TYPE_CHECKING:
+    from divfree import jax as jax
+    from divfree import torch as torch
+    from divfree._core import __version__ as __version__
+    from divfree._mass import MassCheck, check_mass, enforce_mass
+    from divfree._polar import Orbit, reparam_polar
+    from divfree._potentials import Parts, curl, decompose
+    from divfree._projection import Projector, project
+    from divfree._values import enforce_values
+else:
+    _HOMES = {
+        "_core": ["__version__"],
+        "_mass": ["MassCheck", "check_mass", "enforce_mass"],
+        "_polar": ["Orbit", "reparam_polar"],
+        "_potentials": ["Parts", "curl", "decompose"],
+        "_projection": ["Projector", "project"],
+        "_values": ["enforce_values"],
+    }
+
+    def __getattr__(name: str) -> object:
+        if name in ("jax", "torch"):
+            return import_module(f"divfree.{name}")
+        for home, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"divfree.{home}"), name)
+        raise AttributeError(f"module 'divfree' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+__all__ = [
+    "InputError",
+    "MassCheck",
+    "Orbit",
+    "Parts",
+    "Projector",
+    "SolverError",
+    "check_mass",
+    "curl",
+    "decompose",
+    "enforce_mass",
+    "enforce_values",
+    "project",
+    "reparam_polar",
+]

@@ -1,0 +1,149 @@
+"""The compiled extension. A component has the axes sample, time, and three of space."""
+
+import enum
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Array = NDArray[np.float64]
+_Field = Sequence[_Array]
+
+__version__: str
+SOLID: int
+OUTSIDE: int
+WALLED_OUTSIDE: int
+
+def parse_assignments(text: str, option: str, /) -> dict[str, str]: ...
+def parse_numbers(text: str, option: str, /) -> list[float]: ...
+def location(text: str, /) -> str: ...
+def side(text: str, /) -> str: ...
+def difference_weights(places: Sequence[float], order: int, /) -> list[float]: ...
+
+class Faces(enum.Enum):
+    both = 0
+    low = 1
+    high = 2
+
+class Axis:
+    sides: Sequence[str]
+    repeated_end: bool
+    faces: Faces
+    @staticmethod
+    def uniform(direction: int, count: int, step: float, origin: float, /) -> Axis: ...
+    @staticmethod
+    def from_points(direction: int, points: Sequence[float], tolerance: float, /) -> Axis: ...
+    @staticmethod
+    def from_edges(direction: int, edges: Sequence[float], tolerance: float, /) -> Axis: ...
+    @property
+    def direction(self) -> int: ...
+    @property
+    def points(self) -> list[float]: ...
+    @property
+    def is_uniform(self) -> bool: ...
+    @property
+    def is_periodic(self) -> bool: ...
+
+class Geometry:
+    @staticmethod
+    def grid(
+        location: str, axes: Sequence[Axis], scheme: str | None, states: _Array | None, /
+    ) -> Geometry: ...
+    @staticmethod
+    def mesh(
+        dimension: int,
+        points: _Array,
+        cells: NDArray[np.int64],
+        faces: Mapping[str, Sequence[Sequence[int]]],
+        nodes: Mapping[str, Sequence[int]],
+        on_nodes: bool,
+        sides: Mapping[str, str],
+        /,
+    ) -> Geometry: ...
+    def advice(self) -> list[str]: ...
+    def component_shapes(self) -> list[list[int]]: ...
+    def volumes(self, trapezoid: bool, result: _Array, /) -> None: ...
+    def survey(
+        self, u: _Field, is_vector: bool, precision: float, /
+    ) -> list[tuple[bool, bool, list[float]]]: ...
+    def differentiate(self, orders: Sequence[int], u: _Array, result: _Array, /) -> None: ...
+
+class Projector:
+    def __init__(
+        self,
+        geometry: Geometry,
+        tolerance: float,
+        density: _Array | None,
+        weight: _Array | None,
+        takes_source: bool,
+        /,
+    ) -> None: ...
+    def project(
+        self,
+        u: _Field,
+        v: _Field,
+        boundary: _Field,
+        source: _Field,
+        balance: bool,
+        precision: float,
+        uncertainty: float,
+        /,
+    ) -> None: ...
+    def adjoint(self, gradient: _Field, result: _Field, values_given: bool, /) -> None: ...
+    def divergence(self, u: _Field, result: _Array, /) -> None: ...
+
+class Potentials:
+    def __init__(self, geometry: Geometry, /) -> None: ...
+    def shapes(self) -> list[list[int]]: ...
+    def apply(self, given: _Field, result: _Field, gradient: bool, transposed: bool, /) -> None: ...
+    def from_vorticity(self, geometry: Geometry, vorticity: _Field, u: _Field, /) -> None: ...
+    def decompose(
+        self,
+        geometry: Geometry,
+        u: _Field,
+        projected: _Field,
+        solenoidal: _Field,
+        potential: _Field,
+        phi: _Array,
+        /,
+    ) -> None: ...
+
+def totals(density: _Array, volumes: _Array, sums: _Array, magnitudes: _Array, /) -> None: ...
+def worst_verdict(
+    values_and_floors: Sequence[Sequence[float]], tolerance: float | None, precision: float, /
+) -> str: ...
+def enforce_mass(
+    density: _Array,
+    volumes: _Array,
+    mass: _Array,
+    low: float,
+    high: float,
+    scales: bool,
+    result: _Array,
+    /,
+) -> None: ...
+def enforce_values(
+    geometry: Geometry,
+    u: _Field,
+    v: _Field,
+    is_vector: bool,
+    entries: Sequence[int],
+    boundary: str,
+    initial: str,
+    variables: str,
+    times: Sequence[float],
+    blend: float,
+    blend_time: float,
+    /,
+) -> None: ...
+def orbit(
+    times: Sequence[float],
+    points: Sequence[Sequence[float]],
+    dimension: int,
+    keeps_path: bool,
+    mass: float,
+    angular_momentum: float | None,
+    phi0: float | None,
+    precision: float,
+    /,
+) -> tuple[list[list[float]], list[list[float]], float, float]: ...

@@ -1,0 +1,140 @@
+"""Where a field's values sit."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from divfree import _core
+from divfree._arrays import Array, Shape, precision, real
+from divfree._errors import InputError
+from divfree._grid import WALLS, Grid
+from divfree._layout import Layout
+from divfree._mesh import Mesh
+from divfree._options import GridOptions, Options, assignments, given
+
+SomeOptions = TypeVar("SomeOptions", bound=GridOptions)
+
+
+class Geometry:
+    """A grid with its obstacles, or a mesh. `known` lists the keywords that the caller takes."""
+
+    def __init__(
+        self, layout: Layout, is_vector: bool, keywords: Mapping[str, Any], known: type = Options
+    ) -> None:
+        self.options = options = given(keywords, known)
+        self.layout = layout
+        self.place: Grid | Mesh
+        if layout.space == "p":
+            if "points" not in known.__annotations__:
+                raise InputError("this works on grids, and axis p is a mesh's. Name x, y or z")
+            if len(set(layout.shapes)) > 1:
+                raise InputError(f"the shapes {layout.shapes} disagree. Give the components one")
+            self.shape: Shape = layout.extents("p")
+            self.place = Mesh(self.shape[0], options)
+            self.dimension = self.place.dimension
+        else:
+            for name in options.keys() & {"points", "cells", "tags"}:
+                raise InputError(f"`{name}` is for a list of values. Mark its axis as p in `axes`")
+            self.dimension = len(layout.space)
+        if is_vector and layout.count != self.dimension:
+            raise InputError(
+                f"the field has {layout.count} component{'s' * (layout.count != 1)} in "
+                f"{self.dimension}-D. Give one for each axis of space, along the axis c or as a "
+                "tuple; check `axes`, or select channels"
+            )
+        if layout.space != "p":
+            self.place = Grid(layout, is_vector, options)
+            self.layout, self.shape = self.place.layout, self.place.shape
+        self.counts = np.ones(self.shape, bool)
+        if isinstance(self.place, Mesh):
+            self.core = self.place.build(self.place.location, self.place.sides)
+        else:
+            self.core = _core.Geometry.grid(
+                self.place.location,
+                self.place.axes,
+                options.get("scheme"),
+                self._states(self.place.mask_is_wall),
+            )
+
+    def scalar(self, values: Any, name: str) -> Array:
+        """One value for each node or cell."""
+        array = real(values, name)
+        if array.shape != self.shape:
+            raise InputError(
+                f"`{name}` has the shape {array.shape}. Give it that of the spatial axes "
+                f"{','.join(self.layout.space)}, {self.shape}"
+            )
+        return array
+
+    def _states(self, mask_is_wall: bool) -> Array | None:
+        if not self.options.keys() & {"mask", "solid"}:
+            return None
+        inside = self.scalar(self.options.get("mask", self.counts), "mask") > 0.5
+        solid = self.scalar(self.options.get("solid", ~self.counts), "solid") > 0.5
+        self.counts = inside & ~solid
+        if not self.counts.any():
+            raise InputError("`mask` and `solid` leave no value that counts. Check their sense")
+        outside = np.where(solid | mask_is_wall, _core.WALLED_OUTSIDE, _core.OUTSIDE)
+        return self.layout.spatial_view(np.where(inside, solid * _core.SOLID, outside))
+
+    def volumes(self) -> Array:
+        """What each node or cell stands for; 0 where values do not count."""
+        volumes = np.empty(self.shape)
+        place = self.place
+        trapezoid = isinstance(place, Grid) and place.location_known and place.location == "nodes"
+        self.core.volumes(trapezoid, self.layout.spatial_view(volumes))
+        return np.where(self.counts, volumes, 0)
+
+    def has_side(self, kind: str) -> bool:
+        return kind in assignments(self.options.get("bc", ""), "bc").values()
+
+
+def surveyed(
+    arrays: Sequence[Array], axes: str, keywords: SomeOptions, is_vector: bool
+) -> SomeOptions:
+    """The keywords, with the end points that a few frames decide, as they do for the programs.
+
+    Warns of sides that the values contradict.
+    """
+    layout = Layout.parse(axes, [array.shape for array in arrays])
+    if layout.space == "p" or 0 in layout.frames:
+        return keywords
+    geometry = Geometry(layout, is_vector, keywords)
+    grid = cast(Grid, geometry.place)
+    if not grid.undecided and not is_vector:
+        return keywords
+    samples, times = layout.extents("nt")
+    picks = np.unique(np.linspace(0, samples * times - 1, 8).astype(int))
+    counts = geometry.layout.spatial_view(geometry.counts)
+    frames = []
+    for view in geometry.layout.views(arrays, is_vector):
+        some = view[picks // times, picks % times][None]
+        is_fluid = counts > 0 if counts.shape[2:] == some.shape[2:] else True
+        frames.append(np.where(np.isfinite(some) & is_fluid, some, 0))
+    findings = geometry.core.survey(frames, is_vector, precision(arrays))
+
+    ends = assignments(geometry.options.get("endpoint", ""), "endpoint")
+    for letter, axis, (agree, jump, leaks) in zip(layout.space, grid.axes, findings, strict=True):
+        if letter in grid.undecided and agree and len(axis.points) > 2:
+            if not grid.location_known:
+                raise InputError(
+                    f"the two ends of periodic axis {letter} hold nearly the same values: either "
+                    "the last point repeats the first, or the field is symmetric. Pass "
+                    'endpoint="repeated" or endpoint="distinct"'
+                )
+            ends[letter] = "repeated" if grid.location == "nodes" else "distinct"
+        if is_vector and axis.is_periodic and jump:
+            warnings.warn(
+                f"the field jumps between the two ends of axis {letter}. Check that it is periodic",
+                stacklevel=3,
+            )
+        for end, side, leak in zip("-+", axis.sides, leaks, strict=True):
+            if is_vector and side in WALLS and leak > 0.1:
+                warnings.warn(
+                    f"the input flows through side {letter}{end} at {leak:.0%} of its typical "
+                    "speed. Check that it is a wall",
+                    stacklevel=3,
+                )
+    return cast(SomeOptions, {**keywords, "endpoint": ends or None})

@@ -1,0 +1,65 @@
+"""Between tensors and the library's arrays."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from divfree._affine import Affine
+from divfree._arrays import Array
+from divfree._errors import InputError
+from divfree._layout import Layout
+
+
+def result_type(tensor: Tensor) -> torch.dtype:
+    """Half precision is too coarse to hold a constraint, so it becomes float32."""
+    if not tensor.is_floating_point():
+        raise InputError(f"the tensor has the type {tensor.dtype}. Give real floats")
+    return torch.promote_types(tensor.dtype, torch.float32)
+
+
+def to_numpy(tensor: Tensor) -> Array:
+    return tensor.to(result_type(tensor)).numpy(force=True)
+
+
+def double(values: Any, like: Tensor) -> Tensor:
+    """Keeps the gradient of a tensor."""
+    return torch.as_tensor(values, dtype=torch.float64, device=like.device)
+
+
+def along(matrix: Array, values: Tensor, dimension: int) -> Tensor:
+    """The matrix applied along one dimension of a float64 tensor."""
+    return (values.movedim(dimension, -1) @ double(matrix, values).T).movedim(-1, dimension)
+
+
+def placed(values: Tensor, letters: str, layout: Layout) -> Tensor:
+    """A tensor with the axes `letters`, arranged to broadcast against the layout's."""
+    order = [letters.index(letter) for letter in layout.axes if letter in letters]
+    index = tuple(slice(None) if letter in letters else None for letter in layout.axes)
+    return values.permute(order)[index]
+
+
+class _Apply(torch.autograd.Function):
+    """Its derivatives are maps of the same kind, so they can be differentiated in turn."""
+
+    @staticmethod
+    def forward(affine: Affine, *tensors: Tensor) -> tuple[Tensor, ...]:
+        results = affine.value([to_numpy(tensor) for tensor in tensors])
+        return tuple(torch.from_numpy(result).to(tensors[0].device) for result in results)
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        ctx.affine = inputs[0]
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        return None, *apply(ctx.affine.adjoint(), gradients)
+
+    @staticmethod
+    def jvp(ctx: Any, *tangents: Tensor) -> tuple[Tensor, ...]:
+        return apply(ctx.affine.derivative(), tangents[1:])
+
+
+def apply(affine: Affine, tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
+    return tuple(_Apply.apply(affine, *tensors))

@@ -1,0 +1,70 @@
+"""The mass fix as a layer."""
+
+from collections.abc import Sequence
+from typing import Unpack
+
+import torch
+from torch import Tensor
+
+from divfree._layout import Layout
+from divfree._mass import Density, require_first, storable_bounds, target_shape
+from divfree._options import Options, choice
+from divfree.torch._bridge import double, placed, result_type, to_numpy
+
+
+class EnforceMass(torch.nn.Module):
+    """The nearest density with a given total, within bounds, as `divfree.enforce_mass`."""
+
+    def __init__(
+        self,
+        shape: Sequence[int],
+        *,
+        axes: str,
+        min: float | None = None,
+        max: float | None = None,
+        method: str = "nearest",
+        **geometry: Unpack[Options],
+    ) -> None:
+        super().__init__()
+        self._density = Density(tuple(shape), axes, geometry)
+        self.min, self.max = min, max
+        self.method = choice(method, "method", ("nearest", "scale"))
+
+    def _volumes(self, layout: Layout, like: Tensor) -> Tensor:
+        return placed(double(self._density.volumes, like), layout.space, layout)
+
+    def total(self, density: Tensor) -> Tensor:
+        """∫ ρ in float64, by sample and time."""
+        layout = self._density.layout.fitted([tuple(density.shape)])
+        volumes = self._volumes(layout, density)
+        masses = volumes * torch.where(volumes > 0, density, 0)
+        order = [layout.axes.index(a) for a in "ntc" + layout.space if a in layout.axes]
+        return masses.permute(order).flatten(len(layout.frames)).sum(-1)
+
+    def forward(self, density: Tensor, mass: Tensor | float | str = "first") -> Tensor:
+        """Gradients reach both arguments, and with "first" the first frame through its total."""
+        layout = self._density.layout.fitted([tuple(density.shape)])
+        if isinstance(mass, str):
+            require_first(layout, mass)
+            mass = self.total(density)[..., :1].expand(layout.frames)
+        target = double(mass, density)
+        target = target.reshape(target_shape(layout, tuple(target.shape)))
+        target = target.expand(layout.extents("nt"))
+        given = to_numpy(density)
+        low, high = storable_bounds(self.min, self.max, given)
+        fixed = self._density.enforce(given, to_numpy(target), (low, high), self.method)
+        result = double(fixed, density)
+
+        # Near this input the same values stay at their bounds, and the rest have a closed form.
+        volumes = self._volumes(layout, density)
+        is_free = (volumes > 0) & (result > low) & (result < high)
+        rho = double(density, density)
+        free = torch.where(is_free, rho, 0)
+        direction = free if self.method == "scale" else is_free.double()
+        kept = self.total(torch.where(is_free, rho, result))
+        slope = self.total(direction)
+        step = (target.reshape(layout.frames) - kept) / torch.where(slope == 0, 1, slope)
+        letters = "".join(letter for letter in "nt" if letter in layout.axes)
+        local = free + placed(step, letters, layout) * direction
+        result = torch.where(volumes > 0, result + (local - local.detach()), rho)
+        return result.to(result_type(density))

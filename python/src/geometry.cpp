@@ -1,0 +1,155 @@
+#include "geometry.hpp"
+
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/tuple.h>
+
+#include "divfree/check/differences.hpp"
+#include "divfree/check/side_survey.hpp"
+#include "divfree/domain/cell_state.hpp"
+#include "divfree/operators/trace.hpp"
+
+namespace divfree::python {
+namespace {
+
+template <class Value>
+using Table = nb::ndarray<const Value, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+
+Geometry make_grid(const std::string& location, const std::vector<Axis>& axes,
+                   const std::optional<std::string>& scheme, const std::optional<Input>& states) {
+  Geometry result{Domain(Comm::self(), {parse_location(location), axes})};
+  const Grid& grid = result.domain->grid();
+  result.scheme = scheme ? parse_scheme(*scheme) : default_scheme(grid, states.has_value());
+  if (!states) return result;
+  require_scheme_for_obstacles(result.scheme);
+  result.states = std::make_shared<Slab>(slab_of(*states));
+  return result;
+}
+
+/// Rows of `cells` may be padded with −1. A tag has faces or nodes.
+Geometry make_mesh(int dimension, const Table<double>& points, const Table<Index>& cells,
+                   const std::map<std::string, std::vector<std::vector<Index>>>& faces,
+                   const std::map<std::string, std::vector<Index>>& nodes, bool on_nodes,
+                   const std::map<std::string, std::string>& sides) {
+  Mesh mesh{.dimension = dimension, .points = std::vector<Point>(points.shape(0))};
+  for (std::size_t p = 0; p < points.shape(0); ++p) {
+    for (std::size_t a = 0; a < points.shape(1); ++a) mesh.points[p].at(a) = points(p, a);
+  }
+  for (std::size_t cell = 0; cell < cells.shape(0); ++cell) {
+    std::span row(&cells(cell, 0), cells.shape(1));
+    while (!row.empty() && row.back() == -1) row = row.first(row.size() - 1);
+    const std::optional<CellType> type = cell_type(dimension, std::ssize(row));
+    if (!type) {
+      refuse("cell {} has {} nodes, which no cell in {}-D has. Give --cells a row for each cell",
+             cell, row.size(), dimension);
+    }
+    mesh.add_cell(*type, row);
+  }
+  for (const auto& [tag, members] : faces) mesh.tags.push_back({{tag}, members, {}});
+  for (const auto& [tag, members] : nodes) mesh.tags.push_back({{tag}, {}, members});
+  std::map<std::string, Side> kinds;
+  for (const auto& [key, kind] : sides) kinds[key] = parse_side(kind);
+  const Shape shape{on_nodes ? std::ssize(mesh.points) : mesh.cell_count(), 1, 1};
+  return {.mesh = MeshDomain(std::move(mesh), on_nodes ? Location::nodes : Location::centres, shape,
+                             kinds)};
+}
+
+/// On a grid, by the trapezoid rule or with a whole cell for each point. Obstacles are left in.
+void write_volumes(const Geometry& geometry, bool trapezoid, const Component<double>& result) {
+  if (geometry.mesh) {
+    Slab volumes(Comm::self(), geometry.mesh->shape);
+    std::ranges::copy(geometry.mesh->volumes({0, volumes.size()}), volumes.values().begin());
+    write(volumes, {}, result);
+    return;
+  }
+  std::vector<std::vector<double>> widths;
+  for (Axis axis : geometry.domain->grid().axes) {
+    if (!axis.is_periodic()) axis.sides = {Side::open, Side::open};
+    const Location location = trapezoid ? Location::nodes : Location::centres;
+    widths.push_back(central2_operator(axis, location).tangential_weights);
+  }
+  write(outer_product(Comm::self(), widths), {}, result);
+}
+
+/// For each axis: whether its ends repeat, whether they jump, and the leak through each side.
+std::vector<std::tuple<bool, bool, std::array<double, 2>>> survey(const Geometry& geometry,
+                                                                  const Inputs& u, bool is_vector,
+                                                                  double precision) {
+  const Grid& grid = geometry.domain.value().grid();
+  SideSurvey sides(grid.dimension(), precision);
+  const auto shapes = is_vector ? grid.component_shapes() : std::vector(u.size(), grid.shape());
+  for_each_frame(u.at(0),
+                 [&](Frame frame) { sides.add(grid, field_of(u, frame, shapes), is_vector); });
+  std::vector<std::tuple<bool, bool, std::array<double, 2>>> found;
+  for (int a = 0; a < grid.dimension(); ++a) {
+    found.emplace_back(sides.ends_repeat(a), sides.jumps_between_ends(a),
+                       std::array{sides.leak(a, 0), sides.leak(a, 1)});
+  }
+  return found;
+}
+
+void differentiate(const Geometry& geometry, const Orders& orders, const Input& u,
+                   const Component<double>& result) {
+  const std::unique_ptr<Differences> differences = make_differences(geometry.domain.value());
+  Slab values(Comm::self(), geometry.domain->grid().shape());
+  for_each_frame(u, [&](Frame frame) {
+    read(u, frame, values);
+    differences->apply(orders, Differences::Rule::fine, values);
+    write(values, frame, result);
+  });
+}
+
+}  // namespace
+
+void bind_geometry(nb::module_& module) {
+  nb::enum_<Faces>(module, "Faces")
+      .value("both", Faces::both)
+      .value("low", Faces::low)
+      .value("high", Faces::high);
+  module.attr("SOLID") = static_cast<int>(CellState::solid);
+  module.attr("OUTSIDE") = static_cast<int>(CellState::outside);
+  module.attr("WALLED_OUTSIDE") = static_cast<int>(CellState::walled_outside);
+  module.def("location",
+             [](const std::string& text) { return std::string(name(parse_location(text))); });
+  module.def("side", [](const std::string& text) { return std::string(name(parse_side(text))); });
+  module.def("difference_weights", [](const std::vector<double>& places, int order) {
+    return difference_weights(places, order);
+  });
+
+  nb::class_<Axis>(module, "Axis")
+      .def_static("uniform", Axis::uniform)
+      .def_static("from_points", Axis::from_points)
+      .def_static("from_edges", Axis::from_edges)
+      .def_prop_ro("direction", &Axis::direction)
+      .def_prop_ro("points", &Axis::points)
+      .def_prop_ro("is_uniform", &Axis::is_uniform)
+      .def_prop_ro("is_periodic", &Axis::is_periodic)
+      .def_prop_rw(
+          "sides",
+          [](const Axis& axis) {
+            return std::array{std::string(name(axis.sides[0])), std::string(name(axis.sides[1]))};
+          },
+          [](Axis& axis, const std::array<std::string, 2>& kinds) {
+            axis.sides = {parse_side(kinds[0]), parse_side(kinds[1])};
+          })
+      .def_rw("repeated_end", &Axis::repeated_end)
+      .def_rw("faces", &Axis::faces);
+
+  nb::class_<Geometry>(module, "Geometry")
+      .def_static("grid", make_grid, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(),
+                  Turn())
+      .def_static("mesh", make_mesh, Turn())
+      .def("advice",
+           [](const Geometry& geometry) {
+             return geometry.mesh ? geometry.mesh->advice : std::vector<std::string>();
+           })
+      .def("component_shapes",
+           [](const Geometry& geometry) {
+             return geometry.mesh ? std::vector(geometry.mesh->mesh.dimension, geometry.mesh->shape)
+                                  : geometry.domain->grid().component_shapes();
+           })
+      .def("volumes", write_volumes, Turn())
+      .def("survey", survey, Turn())
+      .def("differentiate", differentiate, Turn());
+}
+
+}  // namespace divfree::python

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+#include "divfree/domain/domain.hpp"
+#include "divfree/domain/mesh_domain.hpp"
+#include "divfree/operators/scheme.hpp"
+#include "frames.hpp"
+
+namespace divfree::python {
+
+/// A grid with its scheme and any obstacles, or else a mesh.
+struct Geometry {
+  std::optional<Domain> domain;
+  Scheme scheme = Scheme::spectral;
+  std::shared_ptr<const Slab> states;
+  std::optional<MeshDomain> mesh;
+};
+
+void bind_geometry(nb::module_& module);
+void bind_projection(nb::module_& module);
+void bind_potentials(nb::module_& module);
+void bind_corrections(nb::module_& module);
+
+}  // namespace divfree::python

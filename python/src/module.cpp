@@ -1,0 +1,42 @@
+// The extension divfree._core. The package's Python code is its only caller.
+
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string_view.h>
+
+#include "divfree/base/session.hpp"
+#include "divfree/io/option_text.hpp"
+#include "geometry.hpp"
+
+namespace divfree::python {
+namespace {
+
+void translate(const std::exception_ptr& fault, void* /*payload*/) {
+  try {
+    std::rethrow_exception(fault);
+  } catch (const Error& error) {
+    const nb::object exception =
+        nb::module_::import_("divfree._errors")
+            .attr("from_library")(error.code() == ExitCode::bad_input, error.what());
+    PyErr_SetObject(exception.type().ptr(), exception.ptr());
+  }
+}
+
+void bind(nb::module_& module) {
+  nb::register_exception_translator(translate);
+  // Objects that a framework's cache still holds at exit are no fault.
+  nb::set_leak_warnings(false);
+  module.attr("__version__") = version();
+  module.def("parse_assignments", parse_assignments);
+  module.def("parse_numbers", [](const std::string& text, std::string_view option) {
+    return parse_numbers(text, option);
+  });
+  bind_geometry(module);
+  bind_projection(module);
+  bind_potentials(module);
+  bind_corrections(module);
+}
+
+}  // namespace
+}  // namespace divfree::python
+
+NB_MODULE(_core, module) { divfree::python::bind(module); }  // NOLINT: nanobind's signature

@@ -1,0 +1,73 @@
+#include "constraint.hpp"
+#include "divfree/enforce/curl_fit.hpp"
+#include "divfree/enforce/projector.hpp"
+
+namespace divfree::python {
+namespace {
+
+/// The potentials of every frame of an array. The geometry is that of the vector field.
+class FramePotentials {
+public:
+  explicit FramePotentials(const Geometry& geometry)
+      : potentials_(new Potentials(
+            geometry.mesh ? make_potentials(Comm::self(), *geometry.mesh,
+                                            {std::ssize(geometry.mesh->mesh.points), 1, 1})
+                          : make_potentials(*geometry.domain, geometry.scheme))) {}
+
+  [[nodiscard]] std::vector<Shape> shapes() const { return potentials_->curl.from_shapes; }
+
+  void apply(const Inputs& from, const Outputs& to, bool gradient, bool transposed) const {
+    const FieldMap& map = gradient ? potentials_->downhill : potentials_->curl;
+    for_each_frame(from.at(0), [&](Frame frame) {
+      write(transposed ? map.transposed(field_of(from, frame, map.to_shapes))
+                       : map(field_of(from, frame, map.from_shapes)),
+            frame, to);
+    });
+  }
+
+  void from_vorticity(const Geometry& open, const Inputs& vorticity, const Outputs& u) const {
+    const std::shared_ptr<Constraint> constraint = make_constraint(open);
+    const CurlFit fit(*potentials_, *constraint);
+    for_each_frame(vorticity.at(0), [&](Frame frame) {
+      write(potentials_->curl(fit.from_vorticity(field_of(vorticity, frame, shapes()))), frame, u);
+    });
+  }
+
+  /// `projected` is u less its irrotational part.
+  void decompose(const Geometry& geometry, const Inputs& u, const Outputs& projected,
+                 const Outputs& solenoidal, const Outputs& potential,
+                 const Component<double>& phi) const {
+    const std::shared_ptr<Constraint> constraint = make_constraint(geometry);
+    Projector projector(constraint,
+                        {.tolerance = geometry.mesh ? 1e-11 : 1e-12, .keep_multiplier = true});
+    const CurlFit fit(*potentials_, *constraint);
+    Field rest = constraint->make_field();
+    Slab multiplier(Comm::self(),
+                    geometry.mesh ? geometry.mesh->shape : geometry.domain->grid().shape());
+    for_each_frame(u.at(0), [&](Frame frame) {
+      projector.project(field_of(u, frame, constraint->field_shapes()), rest);
+      write(rest, frame, projected);
+      const Field nearest = fit.nearest(rest);
+      write(nearest, frame, potential);
+      write(potentials_->curl(nearest), frame, solenoidal);
+      constraint->point_view()->multiplier(projector.multiplier(), multiplier);
+      write(multiplier, frame, phi);
+    });
+  }
+
+private:
+  Embedded<Potentials> potentials_;
+};
+
+}  // namespace
+
+void bind_potentials(nb::module_& module) {
+  nb::class_<FramePotentials>(module, "Potentials")
+      .def(nb::init<const Geometry&>(), Turn())
+      .def("shapes", &FramePotentials::shapes)
+      .def("apply", &FramePotentials::apply, Turn())
+      .def("from_vorticity", &FramePotentials::from_vorticity, Turn())
+      .def("decompose", &FramePotentials::decompose, Turn());
+}
+
+}  // namespace divfree::python

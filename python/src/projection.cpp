@@ -1,0 +1,116 @@
+#include <cmath>
+
+#include "constraint.hpp"
+#include "divfree/enforce/periodic_projector.hpp"
+#include "divfree/enforce/projector.hpp"
+
+namespace divfree::python {
+namespace {
+
+/// Projects every frame of an array.
+class FrameProjector {
+public:
+  FrameProjector(const Geometry& geometry, double tolerance, const std::optional<Input>& density,
+                 const std::optional<Input>& weight, bool takes_source)
+      : state_(new State) {
+    std::shared_ptr<Constraint> constraint;
+    if (density || weight || takes_source) {
+      constraint = state_->sparse = sparse_constraint(geometry);
+      const auto slab = [](const std::optional<Input>& array) {
+        return array ? std::make_unique<Slab>(slab_of(*array)) : nullptr;
+      };
+      state_->sparse->set_medium(slab(density).get(), slab(weight).get());
+    } else {
+      constraint = make_constraint(geometry);
+      if (geometry.domain && !geometry.states &&
+          PeriodicProjector::suits(*geometry.domain, geometry.scheme, tolerance))
+        state_->periodic.emplace(*geometry.domain);
+    }
+    state_->projector.emplace(constraint, ProjectorOptions{tolerance});
+  }
+
+  /// `precision` is that of the values on fixed sides, and `uncertainty` that of the source.
+  void project(const Inputs& u, const Outputs& v, const Inputs& boundary, const Inputs& source,
+               bool balance, double precision, double uncertainty) {
+    for_each_frame(u.at(0), [&](Frame frame) {
+      if (project_periodic(u, v, frame)) return;
+      const Field given = field(u, frame);
+      const Field held = boundary.empty() ? Field() : field(boundary, frame);
+      std::optional<Source> wanted;
+      if (!source.empty()) {
+        const Slab values = slab_of(source[0], frame);
+        wanted = {state_->sparse->integrate(values),
+                  uncertainty * largest_magnitude(values.values())};
+      }
+      Field result = constraint().make_field();
+      state_->projector->project(given, result,
+                                 {held.empty() ? nullptr : &held, nullptr, balance, precision},
+                                 wanted ? &*wanted : nullptr);
+      write(result, frame, v);
+    });
+  }
+
+  /// A frame that is not finite becomes NaN, which is how a framework learns of an overflow.
+  void adjoint(const Inputs& gradient, const Outputs& result, bool values_given) {
+    for_each_frame(gradient.at(0), [&](Frame frame) {
+      if (project_periodic(gradient, result, frame)) return;
+      Field values = field(gradient, frame);
+      if (std::isinf(std::ranges::max(constraint().speeds(values)))) {
+        for (Slab& component : values) component.fill(NAN);
+      } else {
+        state_->projector->apply_adjoint(values, values_given);
+      }
+      write(values, frame, result);
+    });
+  }
+
+  void divergence(const Inputs& u, const PerFrame<double>& result) const {
+    Slab balance = constraint().make_balance();
+    for_each_frame(u.at(0), [&](Frame frame) {
+      const Field values = field(u, frame);
+      const std::vector<double> speeds = constraint().speeds(values);
+      constraint().apply(values, balance);
+      result(frame.sample, frame.time) =
+          std::isinf(std::ranges::max(speeds))
+              ? NAN
+              : constraint().relative_divergence(balance, speeds).value;
+    });
+  }
+
+private:
+  struct State {
+    std::shared_ptr<SparseConstraint> sparse;
+    std::optional<Projector> projector;
+    std::optional<PeriodicProjector> periodic;
+  };
+
+  [[nodiscard]] const Constraint& constraint() const { return state_->projector->constraint(); }
+  [[nodiscard]] Field field(const Inputs& arrays, Frame frame) const {
+    return field_of(arrays, frame, constraint().field_shapes());
+  }
+
+  bool project_periodic(const Inputs& u, const Outputs& v, Frame frame) {
+    std::optional<PeriodicProjector>& periodic = state_->periodic;
+    if (!periodic) return false;
+    read(u, frame, periodic->field());
+    if (!periodic->project()) return false;
+    write(periodic->field(), frame, v);
+    return true;
+  }
+
+  Embedded<State> state_;
+};
+
+}  // namespace
+
+void bind_projection(nb::module_& module) {
+  using Optional = const std::optional<Input>&;
+  nb::class_<FrameProjector>(module, "Projector")
+      .def(nb::init<const Geometry&, double, Optional, Optional, bool>(), nb::arg(), nb::arg(),
+           nb::arg().none(), nb::arg().none(), nb::arg(), Turn())
+      .def("project", &FrameProjector::project, Turn())
+      .def("adjoint", &FrameProjector::adjoint, Turn())
+      .def("divergence", &FrameProjector::divergence, Turn());
+}
+
+}  // namespace divfree::python

@@ -1,0 +1,101 @@
+"""MPI and PETSc inside Python leave the interpreter, its other packages and its children alone."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import divfree
+import pytest
+from cases import PROJECTIONS, field
+from support import assert_close
+
+MPIEXEC = os.environ.get("MPIEXEC", "mpirun")
+# The mask takes the solve through PETSc's matrices and hypre, and the walls through LAPACK.
+WORK = """
+import numpy as np
+import divfree
+u = np.random.default_rng(0).standard_normal((2, 8, 8))
+kept = []
+for keywords in [dict(bc="periodic"), dict(bc="wall", location="nodes"), dict(mask=u[0] < 1.5)]:
+    kept.append(divfree.Projector(u.shape, axes="c,x,y", spacing=1, **keywords))
+    assert kept[-1].divergence(kept[-1](u)) < 1e-10 < kept[-1].divergence(u)
+"""
+OTHERS = """
+import h5py, torch
+from mpi4py import MPI
+assert MPI.COMM_WORLD.allreduce(1) == 1
+assert torch.fft.rfft(torch.ones(4) @ torch.eye(4))[0] == 4
+with h5py.File("own.h5", "w") as file:
+    file["a"] = [1]
+"""
+
+
+def run_python(code, *launcher):
+    command = [*launcher, sys.executable, "-c", code]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert (result.returncode, result.stderr) == (0, "")
+    return result.stdout
+
+
+@pytest.mark.parametrize(
+    "parts", [(WORK, OTHERS, WORK), (OTHERS, WORK, OTHERS)], ids=["us", "them"]
+)
+def test_either_may_come_first(parts):
+    assert run_python("".join(parts)) == ""
+
+
+def test_handlers_and_environment_stay_as_they_were():
+    watch = """
+import subprocess, sys
+def state():
+    signals = [line for line in open("/proc/self/status") if line[:6] in ("SigIgn", "SigCgt")]
+    # Signals from 32 on are the C library's own, for threads.
+    masks = [int(line.split()[1], 16) % 2**31 for line in signals]
+    return masks, sorted(subprocess.check_output("env").splitlines())
+before = state()
+"""
+    after = f"""
+assert state() == before, (before, state())
+assert not {{"torch", "jax", "mpi4py"}} & set(sys.modules)
+subprocess.run([{MPIEXEC!r}, "-n", "2", "echo", "child"], check=True)
+"""
+    assert run_python(watch + WORK + after) == "child\nchild\n"
+
+
+def test_forked_workers_use_the_parents_projectors():
+    fork = """
+import multiprocessing
+def work(k):
+    return kept[k](u)
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(np.array_equal(pool.map(work, range(3)), [work(k) for k in range(3)]))
+"""
+    assert run_python(WORK + fork) == "True\n"
+
+
+def test_each_rank_works_alone():
+    assert run_python(WORK + "print(1, end='')", MPIEXEC, "-n", "2") == "11"
+    lone = f"from mpi4py import MPI\nif MPI.COMM_WORLD.rank: exec({WORK!r}); print(1)"
+    assert run_python(lone, MPIEXEC, "-n", "2") == "1\n"
+
+
+def test_work_after_the_end_of_mpi_is_an_exception():
+    late = """
+MPI.Finalize()
+try:
+    kept[2](u)
+except divfree.SolverError as error:
+    print(error)
+del kept
+"""
+    assert "finalised" in run_python("from mpi4py import MPI" + WORK + late)
+
+
+@pytest.mark.parametrize("name", ["periodic", "solid"])
+def test_threads_share_a_projector(name):
+    shape, keywords = PROJECTIONS[name]
+    projector = divfree.Projector(shape, **keywords)
+    fields = [field(shape, seed) for seed in range(200)]
+    with ThreadPoolExecutor(4) as pool:
+        assert_close(list(pool.map(projector, fields)), list(map(projector, fields)), 0)

@@ -1,0 +1,183 @@
+"""The layers: their values against NumPy's, and their derivatives against differences."""
+
+import copy
+import pickle
+
+import divfree
+import numpy as np
+import pytest
+import torch
+from cases import (
+    DENSITIES,
+    HELD,
+    HOLE,
+    POTENTIALS,
+    PROJECTIONS,
+    STRETCHED,
+    VALUES,
+    field,
+    run_program,
+    stretched,
+)
+from divfree.torch import Curl, EnforceMass, EnforceValues, Polar, Project, Residual
+from support import assert_close, mesh, noise
+from torch.autograd import gradcheck, gradgradcheck
+
+torch.set_num_threads(1)
+
+
+def leaves(*fields):
+    parts = [part for one in fields for part in (one if isinstance(one, tuple) else [one])]
+    return tuple(torch.tensor(part, requires_grad=True) for part in parts)
+
+
+def whole(parts):
+    return parts if len(parts) > 1 else parts[0]
+
+
+def assert_same(tensors, arrays, tolerance=1e-12):
+    pairs = zip(tensors, arrays) if isinstance(tensors, tuple) else [(tensors, arrays)]
+    for tensor, array in pairs:
+        assert_close(tensor.detach().numpy(), array, tolerance)
+
+
+def assert_derivatives(function, inputs):
+    assert gradcheck(function, inputs, atol=1e-7, rtol=1e-5)
+    assert gradcheck(function, inputs, check_forward_ad=True, fast_mode=True)
+    assert gradgradcheck(function, inputs, fast_mode=True)
+
+
+@pytest.mark.parametrize("name", PROJECTIONS)
+def test_projection(name):
+    shape, keywords = PROJECTIONS[name]
+    layer = Project(shape, **keywords)
+    u = leaves(field(shape))
+    assert_same(layer(whole(u)), divfree.Projector(shape, **keywords)(field(shape)), 1e-9)
+    assert_derivatives(lambda *parts: layer(whole(parts)), u)
+
+
+@pytest.mark.parametrize("name", HELD)
+def test_gradients_reach_boundary_values(name):
+    shape, keywords = PROJECTIONS[name]
+    layer = Project(shape, **keywords)
+    both = leaves(field(shape), field(shape, seed=1))
+    half = len(both) // 2
+    assert_derivatives(lambda *parts: layer(whole(parts[:half]), whole(parts[half:])), both)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in POTENTIALS if "gradient" not in name and "vorticity" not in name]
+)
+def test_curl(name):
+    shape, keywords = POTENTIALS[name]
+    layer = Curl(shape, **keywords)
+    assert_same(layer(*leaves(noise(*shape))), divfree.curl(noise(*shape), **keywords))
+    assert_derivatives(layer, leaves(noise(*shape)))
+
+
+@pytest.mark.parametrize("method", ["nearest", "scale"])
+@pytest.mark.parametrize("name", DENSITIES)
+def test_mass(name, method):
+    shape, keywords = DENSITIES[name]
+    rho = 1 + 0.5 * noise(*shape)
+    settings = {**keywords, "min": 0.6, "max": 1.5, "method": method}
+    layer = EnforceMass(shape, **settings)
+    totals = divfree.check_mass(rho, **keywords).mass
+    fixed = layer(*leaves(rho))
+    assert (fixed == 0.6).any() and (fixed == 1.5).any()
+    assert_same(fixed, divfree.enforce_mass(rho, **settings))
+    assert_same(layer.total(*leaves(rho)), totals)
+    assert_derivatives(layer, leaves(rho))
+    assert_derivatives(layer, leaves(rho, np.full_like(totals, totals.mean())))
+
+
+def test_missing_values_stay_out_of_the_gradient():
+    (rho,) = leaves(np.where(HOLE, np.nan, 2 + noise(7, 6)))
+    layer = EnforceMass(rho.shape, axes="x,y", spacing=1, mask=~HOLE, method="scale")
+    layer(rho, 50.0)[~HOLE].square().sum().backward()
+    assert rho.grad.isfinite().all() and rho.grad.abs().max() > 0.1
+
+
+@pytest.mark.parametrize("count", [2, 5, 14])
+def test_polar_form(count):
+    time, radius = stretched(count), np.exp(0.1 * noise(2, count))
+    momentum, angle = np.array([0.5, -2.0]), np.array([0.0, 1.0])
+    layer = Polar(time, particle_mass=3)
+    orbit = divfree.reparam_polar(
+        radius=radius, time=time, angular_momentum=momentum, phi0=angle, particle_mass=3
+    )
+    assert_same(layer(*leaves(radius, momentum, angle)), orbit[:2], 1e-11)
+    assert_derivatives(layer, leaves(radius, momentum, angle))
+
+
+@pytest.mark.parametrize("name", VALUES)
+def test_values(name):
+    shape, keywords = VALUES[name]
+    layer = EnforceValues(shape, **keywords)
+    assert_same(layer(*leaves(noise(*shape))), divfree.enforce_values(noise(*shape), **keywords))
+    assert_derivatives(layer, leaves(noise(*shape)))
+
+
+def test_the_residual_of_polynomials_is_exact():
+    lines = stretched(8), stretched(9)[::-1], stretched(7, 2)
+    t, x, y = mesh(*lines)
+    u = np.stack([np.stack([x**3 * y * t**2, x * y**4])] * 2)
+    equations = ["u_t = nu*u_xx", "v*u_xy - v_yyy^2 + sin(pi*x)*t"]
+    layer = Residual(equations, u.shape, axes="n,c,t,x,y", time=lines[0], coords=lines[1:])
+    nu = np.array([0.5, 2.0])
+    first, second = layer.residuals(*leaves(u), nu=torch.tensor(nu))
+    assert_same(first, 2 * x**3 * y * t - nu[:, None, None, None] * 6 * x * y * t**2, 1e-9)
+    wanted = 3 * x**3 * y**4 * t**2 - (24 * x * y) ** 2 + np.sin(np.pi * x) * t
+    assert_same(second[1], wanted, 1e-6)
+
+
+def test_the_loss_is_check_pdes_mean_square():
+    equation = "u_t + u*u_y - nu*u_xx"
+    keywords = dict(axes="t,x,y", dt=0.1, bc="x=periodic", location="nodes", **STRETCHED)
+    t, x, y = mesh(np.arange(8) / 10, *STRETCHED["coords"])
+    u = np.sin(x + t) * y
+    report = run_program("check_pde", 1, field=u, equation=equation, param="nu=0.01", **keywords)
+    layer = Residual(equation, u.shape, param={"nu": 0.01}, **keywords)
+    assert layer(*leaves(u)).item() == pytest.approx(report["residual"]["rms"] ** 2, rel=1e-12)
+    assert_derivatives(lambda u, nu: layer(u, nu=nu), leaves(u, np.array(0.01)))
+
+
+@pytest.mark.parametrize(
+    ("equation", "message"),
+    [
+        ("heat", "names no component"),
+        ("u_t - u_xx", "Pass `dt` or `time`"),
+        ("u_y", "y is unknown"),
+        ("u_xxxxx", "at most 4"),
+        ("u +", "does not parse"),
+        ("u.real", "not known"),
+        ("v_x + u", "v_x is no component"),
+    ],
+)
+def test_bad_equations_are_refused(equation, message):
+    with pytest.raises(divfree.InputError, match=message):
+        Residual(equation, (8, 9), axes="t,x", spacing=1)(torch.zeros(8, 9))
+
+
+@pytest.mark.parametrize("bc", ["periodic", "open"])
+def test_types_batches_and_overflowed_gradients(bc):
+    layer = Project((1, 2, 6, 5), axes="n,c,x,y", spacing=1, bc=bc)
+    u = torch.tensor(noise(3, 2, 6, 5), dtype=torch.bfloat16, requires_grad=True)
+    v = layer(u)
+    assert v.dtype == torch.float32
+    assert layer.projector.divergence(v.detach().numpy()).max() < 1e-6
+    v.backward(torch.tensor([1, torch.inf, 1]).reshape(3, 1, 1, 1).expand_as(v))
+    assert u.grad.isnan().all(dim=(1, 2, 3)).tolist() == [False, True, False]
+
+
+def test_a_model_can_be_copied_and_saved():
+    model = torch.nn.Sequential(
+        EnforceValues((6, 5), axes="x,y", boundary=0, **STRETCHED),
+        EnforceMass((5, 6), axes="x,y", spacing=1),
+        Curl((6, 5), axes="x,y", **STRETCHED),
+        Project((6, 5, 2), axes="x,y,c", bc="wall", location="nodes", **STRETCHED),
+    )
+    (psi,) = leaves(noise(6, 5))
+    for other in copy.deepcopy(model), pickle.loads(pickle.dumps(model)):
+        assert torch.equal(other[2:](other[0](psi)), model[2:](model[0](psi)))
+        assert torch.equal(other[1](psi.T, 1.0), model[1](psi.T, 1.0))
