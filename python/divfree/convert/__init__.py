@@ -1,0 +1,71 @@
+"""Copies the arrays of other formats to HDF5. NumPy and SciPy do the reading."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import h5py
+
+from divfree._errors import InputError
+from divfree.convert._matlab import copy_matlab
+from divfree.convert._netcdf import copy_netcdf
+from divfree.convert._numpy import copy_npy, copy_npz
+from divfree.convert._target import Target
+from divfree.convert._text import copy_text
+
+__all__ = ["convert"]
+
+FORMATS = {
+    b"PK": copy_npz,
+    b"\x93NUMPY": copy_npy,
+    b"MATLAB 5.0": copy_matlab,
+    b"CDF\x01": copy_netcdf,
+    b"CDF\x02": copy_netcdf,
+}
+
+
+def reader_of(source: Path) -> Callable[[Path, Target], None]:
+    try:
+        with source.open("rb") as file:
+            start = file.read(16)
+    except OSError as error:
+        raise InputError(f"cannot open '{source}': {error.strerror}. Check the path") from None
+    if h5py.is_hdf5(source):
+        raise InputError(f"'{source}' is HDF5 already. Give it to the programs as it is")
+    if start.startswith(b"CDF\x05"):
+        raise InputError(
+            f"'{source}' is netCDF's 64-bit data format, which SciPy does not read. Convert it "
+            "with nccopy -k nc4"
+        )
+    return next((copy for magic, copy in FORMATS.items() if start.startswith(magic)), copy_text)
+
+
+def convert(source: Path, output: Path | None = None, overwrite: bool = False) -> list[str]:
+    """Writes the output whole or not at all. Returns lines that say what it holds and lacks."""
+    copy = reader_of(source)
+    output = output or source.with_suffix(".h5")
+    if output.is_dir() or not output.parent.is_dir():
+        raise InputError(f"'{output}' is no file in a folder that exists. Name one with -o")
+    if output.exists() and output.samefile(source):
+        raise InputError(f"the output '{output}' is the input. Name another with -o")
+    if output.exists() and not overwrite:
+        raise InputError(f"'{output}' exists. Pass --overwrite, or name another with -o")
+    with tempfile.TemporaryDirectory(prefix=".convert", dir=output.parent) as folder:
+        partial = Path(folder, "partial.h5")
+        with h5py.File(partial, "w", track_order=True) as file:
+            target = Target(file)
+            try:
+                copy(source, target)
+            except InputError as error:
+                raise InputError(f"in '{source}', {error}") from None
+        if not target.written:
+            raise InputError(
+                f"'{source}' holds no array that HDF5 can take. Save plain arrays of numbers"
+                + "".join(f"\n  skipped {line}" for line in target.skipped)
+            )
+        partial.replace(output)
+    return [
+        f"Wrote {output}",
+        *(f"  {line}" for line in target.written),
+        *(f"Skipped {line}" for line in target.skipped),
+    ]
