@@ -1,5 +1,6 @@
 #include "divfree/enforce/periodic_projector.hpp"
 
+#include <complex>
 #include <new>
 
 #include <fftw3.h>
@@ -7,93 +8,156 @@
 #include "divfree/base/handle.hpp"
 #include "divfree/operators/fourier.hpp"
 
+// Two components go through one complex transform, as z = u₀ + i u₁. With plans that are not timed,
+// which keeps results repeatable, that is twice as fast as two real ones. With κ = k₀ + i k₁,
+//     k · û = (κ* ẑ(k) + κ ẑ(−k)*) / 2 + k₂ û₂(k).
+
 namespace divfree {
+namespace {
+
+using Complex = std::complex<double>;
+
+/// Without the standard's slow care for infinities.
+Complex times(Complex a, Complex b) {
+  return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+}
+
+/// A complex array whose lines are padded, and its transforms in place.
+struct Transform {
+  Transform(const std::vector<int>& sizes, Index lines, Index pitch)
+      : buffer(fftw_alloc_complex(lines * pitch)) {
+    if (!buffer.valid()) throw std::bad_alloc();
+    std::vector<int> padded = sizes;
+    padded.back() = static_cast<int>(pitch);
+    for (const auto& [plan, sign] :
+         {std::pair(&forward, FFTW_FORWARD), {&backward, FFTW_BACKWARD}}) {
+      *plan->receive() =
+          fftw_plan_many_dft(static_cast<int>(sizes.size()), sizes.data(), 1, buffer, padded.data(),
+                             1, 0, buffer, padded.data(), 1, 0, sign, FFTW_ESTIMATE);
+    }
+  }
+  [[nodiscard]] Complex* values() const {
+    return reinterpret_cast<Complex*>(static_cast<fftw_complex*>(buffer));
+  }
+
+  Handle<fftw_complex*, fftw_free> buffer;
+  Handle<fftw_plan, fftw_destroy_plan> forward, backward;
+};
+
+}  // namespace
 
 struct PeriodicProjector::State {
-  struct Component {
-    Handle<double*, fftw_free> modes;
-    Handle<fftw_plan, fftw_destroy_plan> forward, backward;
-    /// Along the component's own axis. The last axis has each twice, for the two parts of a mode.
-    std::vector<double> wavenumbers;
-  };
-
-  /// Projects one line of modes along the last axis. `k` holds the other axes' wavenumbers.
-  template <int last>
-  double project_line(Index line, const std::array<double, last>& k) {
-    const std::vector<double>& along = components[last].wavenumbers;
-    const Index length = std::ssize(along);
-    std::array<double*, last + 1> u{};
-    for (int c = 0; c <= last; ++c) u[c] = components[c].modes + line * length;
-    double across = 0;
-    for (const double value : k) across += value * value;
-    const double unit = 1 / static_cast<double>(field[0].size());
+  /// Projects the modes of a line together with their opposites, which lie in line `mirror`.
+  /// `across` holds the wavenumbers of the axes before the last. Returns 0, or NaN.
+  template <bool is_3d>
+  double project_lines(Index line, Index mirror, std::array<double, 2> across) {
+    Complex* z = transforms[0].values();
+    Complex* w = transforms.back().values();
     double poison = 0;
-#pragma omp simd reduction(+ : poison)
-    for (Index j = 0; j < length; ++j) {
-      double product = along[j] * u[last][j];
-      for (int c = 0; c < last; ++c) product += k[c] * u[c][j];
-      const double squared = across + along[j] * along[j];
-      const double multiplier = product / (squared == 0 ? 1 : squared);
-      for (int c = 0; c < last; ++c) u[c][j] = unit * (u[c][j] - k[c] * multiplier);
-      u[last][j] = unit * (u[last][j] - along[j] * multiplier);
-      poison += 0 * multiplier;
+    for (Index j = 0; j < (line == mirror ? length / 2 + 1 : length); ++j) {
+      const Index up = line * pitch + j;
+      const Index down = mirror * pitch + (j == 0 ? 0 : length - j);
+      const double along = wavenumbers.back()[j];
+      const Complex kappa(across[0], is_3d ? across[1] : along);
+      Complex product = (times(conj(kappa), z[up]) + times(kappa, conj(z[down]))) / 2.0;
+      if (is_3d) product += along * w[up];
+      const double squared = across[0] * across[0] + across[1] * across[1] + along * along;
+      const Complex multiplier = product * (1 / (squared == 0 ? 1 : squared));
+      z[up] -= times(kappa, multiplier);
+      z[down] -= times(kappa, conj(multiplier));
+      if (is_3d) {
+        w[up] -= along * multiplier;
+        w[down] -= along * conj(multiplier);
+      }
+      poison += 0 * (multiplier.real() + multiplier.imag());
     }
     return poison;
   }
 
   Field field;
-  std::vector<Component> components;
+  Index length = 0;  ///< Of the last axis.
+  Index lines = 0;
+  Index pitch = 0;
+  std::vector<Transform> transforms;
+  std::vector<std::vector<double>> wavenumbers;
 };
 
 bool PeriodicProjector::suits(const Domain& domain, Scheme scheme, double tolerance) {
-  const auto is_plain = [](const Axis& axis) {
-    return has_fourier_modes(axis) && !axis.repeated_end;
-  };
-  return scheme == Scheme::spectral && tolerance >= 1e-13 && domain.comm().size() == 1 &&
-         domain.grid().dimension() > 1 && std::ranges::all_of(domain.grid().axes, is_plain);
+  const std::vector<Axis>& axes = domain.grid().axes;
+  if (scheme != Scheme::spectral || domain.comm().size() > 1 || axes.size() < 2) return false;
+  // One component's rounding reaches the other, where a shorter step would magnify it.
+  const double aspect = std::max(axes[0].gap(0) / axes[1].gap(0), axes[1].gap(0) / axes[0].gap(0));
+  return 1e-13 * aspect <= tolerance && std::ranges::all_of(axes, [](const Axis& axis) {
+           return has_fourier_modes(axis) && !axis.repeated_end;
+         });
 }
 
-PeriodicProjector::PeriodicProjector(const Domain& domain)
-    : state_(std::make_shared<State>(State{domain.make_field(), {}})) {
+PeriodicProjector::PeriodicProjector(const Domain& domain) : state_(std::make_shared<State>()) {
+  State& state = *state_;
   const std::vector<Axis>& axes = domain.grid().axes;
-  const int dimension = domain.grid().dimension();
   std::vector<int> sizes;
-  for (const Axis& axis : axes) sizes.push_back(static_cast<int>(axis.size()));
-  const Index half = sizes.back() / 2 + 1;
-  for (int c = 0; c < dimension; ++c) {
-    State::Component& own = state_->components.emplace_back();
-    Slab& slab = state_->field[c];
-    *own.modes.receive() = fftw_alloc_real(slab.size() / sizes.back() * 2 * half);
-    if (!own.modes.valid()) throw std::bad_alloc();
-    auto* modes = reinterpret_cast<fftw_complex*>(static_cast<double*>(own.modes));
-    double* values = slab.values().data();
-    const unsigned flags = FFTW_ESTIMATE | FFTW_DESTROY_INPUT;
-    *own.forward.receive() = fftw_plan_dft_r2c(dimension, sizes.data(), values, modes, flags);
-    *own.backward.receive() = fftw_plan_dft_c2r(dimension, sizes.data(), modes, values, flags);
+  for (const Axis& axis : axes) {
+    sizes.push_back(static_cast<int>(axis.size()));
+    std::vector<double>& line = state.wavenumbers.emplace_back();
     // Only the ratios of the steps matter, and they keep |k|² in range.
-    const double scale = axes[0].gap(0) / axes[c].gap(0);
-    const bool is_last = c + 1 == dimension;
-    for (Index j = 0; j < (is_last ? 2 * half : sizes[c]); ++j)
-      own.wavenumbers.push_back(scale * Fourier::wavenumber(is_last ? j / 2 : j, sizes[c]));
+    for (Index j = 0; j < axis.size(); ++j)
+      line.push_back(axes[0].gap(0) / axis.gap(0) * Fourier::wavenumber(j, axis.size()));
   }
+  state.field = domain.make_field();
+  state.length = sizes.back();
+  state.lines = state.field[0].size() / state.length;
+  state.pitch = (ceil_div(state.length, 4) | 1) * 4;  // An odd number of cache lines.
+  while (2 * state.transforms.size() < axes.size())
+    state.transforms.emplace_back(sizes, state.lines, state.pitch);
 }
 
 Field& PeriodicProjector::field() { return state_->field; }
 
 bool PeriodicProjector::project() {
-  const std::vector<State::Component>& components = state_->components;
-  for (const State::Component& own : components) fftw_execute(own.forward);
-  double poison = 0;
-  Index line = 0;
-  for (const double first : components[0].wavenumbers) {
-    if (components.size() == 2) {
-      poison += state_->project_line<1>(line++, {first});
-      continue;
+  State& state = *state_;
+  // Calls copy(real part, imaginary part or null, complex line) for each line of a transform.
+  const auto for_each_line = [&](std::size_t pair, const auto& copy) {
+    double* real = state.field[2 * pair].values().data();
+    double* imaginary = pair == 0 ? state.field[1].values().data() : nullptr;
+    for (Index line = 0; line < state.lines; ++line) {
+      copy(real + line * state.length, pair == 0 ? imaginary + line * state.length : nullptr,
+           state.transforms[pair].values() + line * state.pitch);
     }
-    for (const double second : components[1].wavenumbers)
-      poison += state_->project_line<2>(line++, {first, second});
+  };
+  const Index length = state.length;
+  // Scaling first keeps the sums of both transforms in range.
+  const double unit = 1 / static_cast<double>(state.field[0].size());
+  for (std::size_t pair = 0; pair < state.transforms.size(); ++pair) {
+    for_each_line(pair, [&](const double* real, const double* imaginary, Complex* z) {
+      for (Index j = 0; j < length; ++j)
+        z[j] = unit * Complex(real[j], imaginary != nullptr ? imaginary[j] : 0);
+    });
+    fftw_execute(state.transforms[pair].forward);
   }
-  for (const State::Component& own : components) fftw_execute(own.backward);
+
+  const bool is_3d = state.field.size() == 3;
+  const std::vector<double>& first = state.wavenumbers[0];
+  const Index rows = std::ssize(first);
+  const Index columns = state.lines / rows;
+  double poison = 0;
+  for (Index line = 0; line < state.lines; ++line) {
+    const Index i = line / columns;
+    const Index j = line % columns;
+    const Index mirror = (rows - i) % rows * columns + (columns - j) % columns;
+    if (mirror < line) continue;
+    poison += is_3d ? state.project_lines<true>(line, mirror, {first[i], state.wavenumbers[1][j]})
+                    : state.project_lines<false>(line, mirror, {first[i], 0});
+  }
+
+  for (std::size_t pair = 0; pair < state.transforms.size(); ++pair) {
+    fftw_execute(state.transforms[pair].backward);
+    for_each_line(pair, [&](double* real, double* imaginary, const Complex* z) {
+      for (Index j = 0; j < length; ++j) {
+        real[j] = z[j].real();
+        if (imaginary != nullptr) imaginary[j] = z[j].imag();
+      }
+    });
+  }
   return poison == 0;
 }
 
