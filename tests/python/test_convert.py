@@ -140,6 +140,7 @@ def test_a_file_that_is_cut_short_is_refused(name):
         ('\ufeff"x","y","u/U"\r\n1,"2.5",-3\r\n,,\r\n4, 5, nan\r\n', "x y u_U"),
         ("Flow\n\n;y;u\n1;2.5;-3\n4;5;nan\n", "column0 y u"),
         ("x\ty\tu\n1\t2.5\t-3\n4\t5\tnan\n", "x y u"),
+        ("Flow,,,\nx,y,u,\n1,2.5,-3,\n4,5,nan,\n", "x y u"),
         ("1 2.5 -3\n4 5 nan\n", None),
         ("# x, y_true, y_pred\n1 2.5 -3\n4 5 nan\n", None),
         ("# x, u\n1 2.5 -3\n4 5 nan\n", None),
@@ -159,6 +160,8 @@ def test_text(text, names):
     [
         ("x,u\n1,2\n3,\n4,5\n", "line 3"),
         ("x,u\n1,\n3,4\n", "line 2"),
+        ("x,u\n#DIV/0!,2\n3,4\n", "line 2"),
+        ("1,2\n#N/A,4\n", "line 2"),
         ("NA 1\n3 4\n", "line 1"),
         ("1 2\n3 4 5\n", "line 2"),
         ("x;u\n1,5;2,5\n", "decimal point"),

@@ -11,7 +11,8 @@ from divfree._arrays import Array
 from divfree._errors import InputError
 from divfree.convert._target import Target
 
-COMMENTS = ("#", "%")
+# A spreadsheet's #N/A or #DIV/0! starts a damaged row, not a comment.
+COMMENT = re.compile(r"\s*(%|#(?!N/A|[A-Z/0]+[!?]))")
 NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.I | re.A)
 REMEDY = (
     "Give every row a number for each column, with a decimal point and nan for a missing value, "
@@ -43,7 +44,7 @@ def read_rows(lines: list[tuple[int, str]], delimiter: str | None) -> Array:
     def rows() -> Iterator[str]:
         nonlocal current
         for current in lines:
-            if not current[1].lstrip().startswith(COMMENTS):
+            if not COMMENT.match(current[1]):
                 yield current[1]
 
     try:
@@ -61,7 +62,7 @@ def find_header(
     """The one line above the rows that names each column, if there is one, and its names."""
     found: dict[bool, list[tuple[int, list[str]]]] = {False: [], True: []}
     for number, line in lines:
-        is_comment = line.lstrip().startswith(COMMENTS)
+        is_comment = bool(COMMENT.match(line))
         text = line.lstrip("#% ")
         names = fields(text, "," if delimiter is None and "," in text else delimiter)
         numeric = [bool(NUMBER.fullmatch(name)) for name in names]
@@ -75,7 +76,7 @@ def find_header(
                 f"line {number} is {line[:60]!r}, which is neither {count} numbers like the rows "
                 f"below it nor {count} names. {REMEDY}"
             )
-        if len(names) == count and not any(numeric) and names[:3] != BLOCKS:
+        if len(names) == count and all(names[1:]) and not any(numeric) and names[:3] != BLOCKS:
             found[is_comment].append((number, names))
     headers = found[False] or found[True]
     return headers[0] if len(headers) == 1 else None
@@ -85,6 +86,8 @@ def copy_text(source: Path, target: Target) -> None:
     try:
         text = source.read_text(encoding="utf-8-sig")
         lines = [(k, line) for k, line in enumerate(text.split("\n"), 1) if line.strip(" \t,;")]
+        if all(line.endswith((",", ";")) or COMMENT.match(line) for _, line in lines):
+            lines = [(k, re.sub("[,;]$", "", line)) for k, line in lines]
         start, delimiter = first_row(lines)
     except (UnicodeDecodeError, csv.Error):
         raise InputError(
