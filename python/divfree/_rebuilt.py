@@ -1,8 +1,20 @@
 """Copying and pickling of objects that hold a set-up of the library."""
 
-from copy import deepcopy
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, Self
+
+import numpy as np
+
+
+def snapshot(value: Any) -> Any:
+    """A copy that later changes do not reach, and that needs no open file."""
+    if isinstance(value, Mapping):
+        return {key: snapshot(entry) for key, entry in value.items()}
+    if isinstance(value, tuple | list):
+        return tuple(map(snapshot, value))
+    is_array = hasattr(value, "__array__") and not np.isscalar(value)
+    return np.asanyarray(value).copy() if is_array else value
 
 
 class Rebuilt:
@@ -12,7 +24,7 @@ class Rebuilt:
 
     def __new__(cls, *args: Any, **keywords: Any) -> Self:
         made = super().__new__(cls)
-        made._arguments = deepcopy((args, keywords))
+        made._arguments = snapshot((args, keywords))
         return made
 
     def __reduce__(self) -> tuple[Any, ...]:
