@@ -22,6 +22,7 @@ void translate(const std::exception_ptr& fault, void* /*payload*/) {
 }
 
 void bind(nb::module_& module) {
+  restore_allocator();
   nb::register_exception_translator(translate);
   // Objects that a framework's cache still holds at exit are no fault.
   nb::set_leak_warnings(false);

@@ -63,6 +63,19 @@ subprocess.run([{MPIEXEC!r}, "-n", "2", "echo", "child"], check=True)
     assert run_python(watch + WORK + after) == "child\nchild\n"
 
 
+def test_freed_memory_goes_back_to_the_system():
+    measure = """
+def pages():
+    return int(open("/proc/self/statm").read().split()[1])
+start = pages()
+large = np.ones(2**24)
+full = pages()
+del large
+print((pages() - start) / (full - start))
+"""
+    assert float(run_python(WORK + measure)) < 0.1
+
+
 def test_forked_workers_use_the_parents_projectors():
     fork = """
 import multiprocessing

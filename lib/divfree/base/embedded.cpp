@@ -4,6 +4,7 @@
 #include <map>
 
 #include <cblas.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include "divfree/base/petsc.hpp"
@@ -64,6 +65,13 @@ EmbeddedCall::EmbeddedCall() : turn_(turns), blas_threads_(openblas_get_num_thre
 }
 
 EmbeddedCall::~EmbeddedCall() { openblas_set_num_threads(blas_threads_); }
+
+void restore_allocator() {
+  // Once set, the thresholds no longer adapt, so they get the values that glibc would rise to.
+  mallopt(M_MMAP_MAX, 65536);
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
 
 bool EmbeddedCall::is_possible() {
   int is_over = 0;

@@ -26,6 +26,10 @@ private:
   int blas_threads_;
 };
 
+/// SuperLU_DIST, which PETSc links, tells malloc as it loads never to give memory back. A host
+/// calls this after loading the library, to undo that.
+void restore_allocator();
+
 struct EmbeddedDelete {
   template <class Object>
   void operator()(Object* object) const {
