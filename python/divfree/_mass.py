@@ -1,6 +1,6 @@
 """The total of a density: checking it, and making it right."""
 
-from typing import NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -87,9 +87,10 @@ class Density(Rebuilt):
         return result[0]
 
 
-def storable_bounds(low: float | None, high: float | None, like: Array) -> tuple[float, float]:
+def storable_bounds(
+    low: float | None, high: float | None, kind: type[np.floating[Any]]
+) -> tuple[float, float]:
     """The bounds, moved inward to values that the result's type holds."""
-    kind = result_type([like])
 
     def inward(bound: float | None, sense: float) -> float:
         if bound is None:
@@ -152,5 +153,6 @@ def enforce_mass(
     """
     rho = real(density, "density")
     meter = Density(rho.shape, axes, surveyed([rho], axes, geometry, False))
-    fixed = meter.enforce(rho, meter.targets(rho, mass), storable_bounds(min, max, rho), method)
+    bounds = storable_bounds(min, max, result_type([rho]))
+    fixed = meter.enforce(rho, meter.targets(rho, mass), bounds, method)
     return stored_like([fixed], [rho])[0]

@@ -170,6 +170,17 @@ def test_types_batches_and_overflowed_gradients(bc):
     assert u.grad.isnan().all(dim=(1, 2, 3)).tolist() == [False, True, False]
 
 
+def test_functional_gradients_are_the_same():
+    curl = Curl((6, 5), axes="x,y", spacing=1)
+    fix = EnforceMass((6, 5), axes="x,y", spacing=1, min=0)
+    (rho,) = leaves(noise(6, 5))
+
+    def loss(values):
+        return curl(fix(values, 20.0)).square().sum()
+
+    assert torch.equal(torch.func.grad(loss)(rho), *torch.autograd.grad(loss(rho), rho))
+
+
 def test_a_model_can_be_copied_and_saved():
     model = torch.nn.Sequential(
         EnforceValues((6, 5), axes="x,y", boundary=0, **STRETCHED),

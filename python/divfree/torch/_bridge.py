@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from divfree._affine import Affine
+from divfree._affine import Affine, Map
 from divfree._arrays import Array
 from divfree._errors import InputError
 from divfree._layout import Layout
@@ -59,6 +59,11 @@ class _Apply(torch.autograd.Function):
     @staticmethod
     def jvp(ctx: Any, *tangents: Tensor) -> tuple[Tensor, ...]:
         return apply(ctx.affine.derivative(), tangents[1:])
+
+
+def constant(function: Map, tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
+    """A function of the tensors' values, with no gradient. It works inside `torch.func` too."""
+    return apply(Affine(function, function, function), [tensor.detach() for tensor in tensors])
 
 
 def apply(affine: Affine, tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:

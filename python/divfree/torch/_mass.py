@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Unpack
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from divfree._layout import Layout
 from divfree._mass import Density, require_first, storable_bounds, target_shape
 from divfree._options import Options, choice
-from divfree.torch._bridge import double, placed, result_type, to_numpy
+from divfree.torch._bridge import constant, double, placed, result_type
 
 
 class EnforceMass(torch.nn.Module):
@@ -50,10 +51,12 @@ class EnforceMass(torch.nn.Module):
         target = double(mass, density)
         target = target.reshape(target_shape(layout, tuple(target.shape)))
         target = target.expand(layout.extents("nt"))
-        given = to_numpy(density)
-        low, high = storable_bounds(self.min, self.max, given)
-        fixed = self._density.enforce(given, to_numpy(target), (low, high), self.method)
-        result = double(fixed, density)
+        kind = np.float64 if result_type(density) == torch.float64 else np.float32
+        low, high = storable_bounds(self.min, self.max, kind)
+        (result,) = constant(
+            lambda given: [self._density.enforce(given[0], given[1], (low, high), self.method)],
+            [density, target],
+        )
 
         # Near this input the same values stay at their bounds, and the rest have a closed form.
         volumes = self._volumes(layout, density)
