@@ -150,8 +150,8 @@ def unknown_filter(path):
     with h5py.File(path, "w") as file:
         file.create_dataset("pred", data=flow(LINES), compression="lzf")
         file["x"], file["y"] = LINES
-    lzf, zstd = ((number).to_bytes(2, "little") + b"\x08\x00" for number in (32000, 32015))
-    Path(path).write_bytes(Path(path).read_bytes().replace(lzf, zstd))
+    lzf, zstd = ((number).to_bytes(2, "little") for number in (32000, 32015))
+    Path(path).write_bytes(re.sub(lzf + b"(?=.{6}lzf)", zstd, Path(path).read_bytes(), flags=re.S))
 
 
 @pytest.mark.parametrize(

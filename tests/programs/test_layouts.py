@@ -256,6 +256,7 @@ def test_a_selection_of_frames_records_what_its_layout_said():
 def test_each_step_of_a_series_gets_its_own_new_fields():
     writers.plain_steps("in.h5", U, LINES)
     project("", program="decompose_field")
+    assert project("", source="out.h5", program="check_mass")["input"]["frames"] == 3
     with h5py.File("out.h5") as file:
         names = []
         file.visit(names.append)

@@ -148,6 +148,11 @@ std::string Scope::new_path(std::string name) const {
   return (fs::path(group) / with_step(name, step)).lexically_normal();
 }
 
+std::string Scope::for_every_step(std::string path) const {
+  const std::size_t at = step.empty() ? std::string::npos : path.rfind(step);
+  return at == std::string::npos ? path : path.replace(at, step.size(), "%T");
+}
+
 std::vector<Place> locate(const Scope& scope, const std::string& names) {
   std::vector<Place> places;
   for (const std::string& name : split_names(scope, names)) {

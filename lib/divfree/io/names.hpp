@@ -22,6 +22,8 @@ struct Scope {
 
   /// The path for a new dataset, which each step has one of.
   [[nodiscard]] std::string new_path(std::string name) const;
+  /// A path in this step as the NAME that serves all steps.
+  [[nodiscard]] std::string for_every_step(std::string path) const;
 };
 
 struct NamedArray {

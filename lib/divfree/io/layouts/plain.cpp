@@ -254,10 +254,7 @@ std::string find_plain_field(const Source& source) {
 std::string find_lone_time(const Source& source) {
   const Node home = source.field[0].parent();
   const auto step_name = [&](const Node& node) {
-    const std::string& step = source.scope.step;
-    std::string name = node.path();
-    const std::size_t at = step.empty() ? std::string::npos : name.rfind(step);
-    return at == std::string::npos ? source.name_of(node) : name.replace(at, step.size(), "%T");
+    return source.scope.for_every_step(source.name_of(node));
   };
   for (const char* name : {"t", "time", "Time"}) {
     if (const Node node = home / name; node.has_numbers() && node.size() == 1)

@@ -45,8 +45,10 @@ void record_vectors(OutputPlan& plan, const FieldSpec& spec, const Grid& grid,
   std::vector<std::string> names;
   for (const ResultField& vector : vectors) {
     std::vector<std::string> paths;
-    for (const StoredArray& array : vector.stored.arrays)
-      paths.push_back(std::filesystem::path(array.path).lexically_relative(spec.scope.group));
+    for (const StoredArray& array : vector.stored.arrays) {
+      paths.push_back(spec.scope.for_every_step(
+          std::filesystem::path(array.path).lexically_relative(spec.scope.group)));
+    }
     names.push_back(fmt::format("{}", fmt::join(paths, ",")));
   }
   Record settings{{"axes", fmt::format("{}", fmt::join(vectors[0].stored.arrays[0].axes, ","))}};

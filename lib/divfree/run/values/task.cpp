@@ -93,9 +93,9 @@ Task describe_task(Case& one, const ValuesOptions& options, bool holds_edge) {
   if (holds_edge) state_fixed_edge(spec);
   if (task.group.size() > 1 && !options.scalars && spec.dimension > 1 &&
       std::ssize(spec.field.components) > spec.dimension) {
-    spec.advice.emplace_back(
-        "there are more components than axes, so each is mirrored as a scalar. If some form a "
-        "vector, give those to --field in a run of their own; otherwise --scalars confirms it");
+    refuse(
+        "there are more components than axes, and nothing says which of them form a vector. Give "
+        "those to --field in a run of their own, or pass --scalars if none do");
   }
   if (task.boundary) spec.facts.push_back({"Boundary", options.boundary, "--boundary"});
   if (task.initial) spec.facts.push_back({"Initial", options.initial, "--initial"});
