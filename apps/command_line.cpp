@@ -38,7 +38,7 @@ CommandLine::CommandLine(const std::string& program, const std::string& summary,
   add_reading_options();
   add_writing_options();
   std::vector<std::string> unwanted{"--csv", "--plot"};
-  if (kind == Kind::checker) unwanted = {"--output", "--dtype"};
+  if (kind == Kind::checker) unwanted = {"--output", "--dtype", "--resume"};
   unwanted.insert(unwanted.end(), without.begin(), without.end());
   for (const std::string& name : unwanted) app.remove_option(app.get_option(name));
 }
@@ -91,6 +91,7 @@ void CommandLine::add_writing_options() {
   text("-o,--output", "FILE|DIR/", common_.output,
        "The result: a copy of the input with the new values in it");
   flag("--overwrite", common_.overwrite, "Replace outputs that exist");
+  flag("--resume", common_.resume, "Go on from where the same command was interrupted");
   app.add_option("--dtype", state_->dtype, "Store the result as float64")
       ->check(CLI::IsMember({"f64"}))
       ->group(state_->section);
@@ -108,6 +109,11 @@ void CommandLine::add_writing_options() {
   text("--csv", "FILE.csv", common_.csv, "The figures of each frame");
   text("--plot", "FILE.svg", common_.plot, "The main figure over time");
   flag("--dry-run", common_.dry_run, "Say what was understood and how much memory is needed");
+  app.add_option("--ranks", common_.planned_ranks, "With --dry-run: estimate for a job of N ranks")
+      ->check(positive)
+      ->needs("--dry-run")
+      ->type_name("N")
+      ->group(state_->section);
   app.add_option("--ranks-per-frame", common_.ranks_per_frame, "How many MPI ranks share one frame")
       ->check(positive)
       ->type_name("N")

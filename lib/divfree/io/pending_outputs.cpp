@@ -70,6 +70,7 @@ fs::path PendingOutputs::add(const fs::path& path, bool replace, bool folder) {
       refuse("'{}' exists. Pass --overwrite to replace it, or choose another name", path.string());
     }
     lock(path);
+    if (takes_over_ && !fs::is_symlink(partial, error) && fs::exists(partial, error)) return;
     // What a killed run left behind goes first, so that no link is written through.
     if (folder) {
       fs::remove_all(partial, error);
@@ -122,7 +123,13 @@ void PendingOutputs::rename(const Entry& entry) {
 }
 
 void PendingOutputs::commit() {
-  comm_.on_root([&] { std::ranges::for_each(entries_, rename); });
+  comm_.on_root([&] {
+    // The journal goes first, so that it never speaks of a file that has been renamed.
+    for (const Entry& entry : entries_) {
+      if (entry.final.empty()) fs::remove(entry.partial);
+    }
+    std::ranges::for_each(entries_, rename);
+  });
 }
 
 void PendingOutputs::commit(const fs::path& path) {
@@ -131,7 +138,9 @@ void PendingOutputs::commit(const fs::path& path) {
 
 void PendingOutputs::discard() noexcept {
   std::error_code ignored;
-  for (const Entry& entry : entries_) fs::remove_all(entry.partial, ignored);
+  for (const Entry& entry : entries_) {
+    if (!takes_over_) fs::remove_all(entry.partial, ignored);
+  }
   fs::remove(lock_path_, ignored);
   // Only empty folders can be removed, so those with results stay.
   while (!new_folders_.empty()) {

@@ -24,6 +24,13 @@ public:
     if (comm_.is_root()) discard();
   }
 
+  /// Keeps other runs away from an output, unless one is locked already.
+  void reserve(const std::filesystem::path& path) {
+    comm_.on_root([&] { lock(path); });
+  }
+  /// While this is set, what an interrupted run left is taken over, and stays if this one fails.
+  void take_over(bool keeps) { takes_over_ = keeps; }
+
   /// Creates an empty file to be renamed to `path`, and returns its name.
   /// @throws Error if the path is an input, is taken and may not be replaced, or is unwritable.
   std::filesystem::path add_file(const std::filesystem::path& path, bool replace);
@@ -56,6 +63,7 @@ private:
   std::set<std::filesystem::path> claimed_;
   std::vector<Entry> entries_;
   std::vector<std::filesystem::path> new_folders_;
+  bool takes_over_ = false;
   std::filesystem::path lock_path_;
   Handle<int, ::close, -1> lock_;
 };

@@ -9,6 +9,7 @@
 #include "divfree/base/session.hpp"
 #include "divfree/io/hdf5/excerpt.hpp"
 #include "divfree/io/hdf5/replace.hpp"
+#include "divfree/io/journal.hpp"
 
 namespace divfree {
 namespace {
@@ -195,12 +196,26 @@ void ResultFile::lay_out() const {
   reserve_space(written_path());
 }
 
-void ResultFile::open() {
-  world_.on_root([&] { lay_out(); });
+void ResultFile::open(bool is_laid_out) {
+  if (!is_laid_out) world_.on_root([&] { lay_out(); });
   open_ = std::make_unique<Open>();
   const Id access(H5Pcreate(H5P_FILE_ACCESS));
   if (world_.size() > 1) H5Pset_fapl_mpio(access, world_.raw(), MPI_INFO_NULL);
+  // A killed writer leaves the newer formats marked as open. This is how h5clear resets that.
+  hbool_t clears = is_laid_out;
+  H5Pset(access, "clear_status_flags", &clears);
   world_.fail_together([&] { open_->file = open_for_writing(written_path(), access); });
+}
+
+void ResultFile::flush() {
+  if (!open_ || !open_->file.valid()) {
+    world_.on_root([&] { sync_to_disk(partial_); });
+    return;
+  }
+  world_.fail_together([&] {
+    writing(plan_.output)(H5Fflush(open_->file, H5F_SCOPE_LOCAL));
+    sync_to_disk(written_path());
+  });
 }
 
 void ResultFile::attach(FrameWriter& writer, std::size_t array) const {
@@ -222,10 +237,11 @@ void ResultFile::compress() const {
 void ResultFile::close() {
   world_.fail_together([&] { close_file(open_->file, plan_.output); });
   if (scratch_.empty()) return;
-  world_.on_root([&] {
-    compress();
-    fs::remove(scratch_);
-  });
+  world_.on_root([&] { compress(); });
+}
+
+void ResultFile::drop_scratch() const {
+  if (!scratch_.empty()) fs::remove(scratch_);
 }
 
 }  // namespace divfree

@@ -42,12 +42,16 @@ public:
   ResultFile& operator=(ResultFile&&) noexcept;
   ~ResultFile();
 
-  /// Lays the file out and opens it.
-  void open();
+  /// Opens the file, having laid it out unless an interrupted run did.
+  void open(bool is_laid_out);
+  /// Puts all that has been written on disk.
+  void flush();
   /// Has a writer put one of its arrays here. It must die before `close`.
   void attach(FrameWriter& writer, std::size_t array) const;
   /// Leaves the file whole, for PendingOutputs to rename.
   void close();
+  /// Frees the space of the scratch file, after `close`. Not collective.
+  void drop_scratch() const;
 
 private:
   struct Open;

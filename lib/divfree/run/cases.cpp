@@ -16,10 +16,17 @@ namespace {
 
 /// Comes before anything is allocated for the grid, since a tiny file can declare any size.
 void require_feasible(const StoredField& field, const MemoryLimit& memory, int ranks) {
-  constexpr double most_frames = 1e8;
   PoissonSolver::require_index_range(field.points());
   memory.require(field.points() / ranks * sizeof(double) *
                  static_cast<double>(2 * field.components.size()));
+}
+
+void require_countable(const StoredField& field) {
+  constexpr double most_frames = 1e8;
+  constexpr Index longest_axis = Index{1} << 27;
+  if (std::ranges::max(field.shape(0)) > longest_axis && field.space != "p")
+    refuse("{} has more than {} points along an axis. Check --axes", field.arrays[0].label(),
+           longest_axis);
   if (static_cast<double>(field.samples()) * static_cast<double>(field.times()) > most_frames) {
     refuse("{} has more than {:g} frames. Check --axes, or split the file", field.arrays[0].label(),
            most_frames);
@@ -179,7 +186,8 @@ std::vector<Case> find_cases(const Comm& world, CommonOptions& options) {
       if (earlier != nullptr) inherit(read, earlier->read);
       FieldSpec spec =
           describe_field(scope, read, earlier != nullptr ? earlier->frames().times.end : 0);
-      require_feasible(spec.field, memory, world.size());
+      if (options.planned_ranks == 0) require_feasible(spec.field, memory, world.size());
+      require_countable(spec.field);
       describe_geometry(spec, read, meshes);
       std::ranges::copy(read.inferred.advice, std::back_inserter(spec.advice));
       return spec;

@@ -13,10 +13,10 @@ std::vector<Range> tiles(Range range, Index size, Index origin) {
   return result;
 }
 
-double frame_bytes(const Case& one, const RankGroups& groups) {
+double frame_bytes(const Case& one, const Grouping& groups) {
   const StoredField& field = one.spec.field;
   return field.points() * static_cast<double>(field.components.size()) * sizeof(double) /
-             groups.ranks_per_frame() +
+             groups.ranks_per_frame +
          1024;
 }
 
@@ -42,12 +42,12 @@ void work_on(const Frames& batch, const FrameWork& work,
 
 }  // namespace
 
-Frame batch_shape(const Case& one, const Frames& frames, const RankGroups& groups) {
+Frame batch_shape(const Case& one, const Frames& frames, const Grouping& groups) {
   const StoredField& field = one.spec.field;
   const StoredArray& array = field.arrays[0];
   const auto frames_in = [&](double bytes) {
     return std::clamp<Index>(static_cast<Index>(bytes / frame_bytes(one, groups)), 1,
-                             ceil_div(frames.size(), groups.count()));
+                             ceil_div(frames.size(), groups.count));
   };
   const Index in_cache = frames_in(2e6);
   const Index in_memory = frames_in(64e6);
@@ -74,22 +74,29 @@ Frame batch_shape(const Case& one, const Frames& frames, const RankGroups& group
 
 void for_each_frame(const Case& one, const Frames& frames, const RankGroups& groups,
                     const FrameWork& work, Progress& progress, Seconds& seconds) {
-  const Frame shape = batch_shape(one, frames, groups);
-  const std::vector<Range> samples = tiles(frames.samples, shape.sample, 0);
-  const std::vector<Range> times = tiles(frames.times, shape.time, one.spec.field.first.time);
-  const Index batches = std::ssize(samples) * std::ssize(times);
-  const auto batch_at = [&](Index k) {
-    return k < batches ? Frames{samples[k / std::ssize(times)], times[k % std::ssize(times)]}
-                       : Frames{};
-  };
+  const Frame shape = batch_shape(one, frames, groups.grouping());
+  std::vector<Frames> batches;
+  for (const Range samples : tiles(frames.samples, shape.sample, 0)) {
+    for (const Range times : tiles(frames.times, shape.time, one.spec.field.first.time)) {
+      const Frames batch{samples, times};
+      Index done = 0;
+      while (done < batch.size() && work.is_done(batch[done])) ++done;
+      if (done < batch.size())
+        batches.push_back(batch);
+      else
+        progress.advance(done);
+    }
+  }
+  const auto batch_at = [&](Index k) { return k < std::ssize(batches) ? batches[k] : Frames{}; };
 
-  // A group takes neighbouring batches in one round, since the disk reads ahead only then.
-  const Index longest_run =
-      groups.count() == 1
-          ? 1
-          : 1 + static_cast<Index>(128e6 / frame_bytes(one, groups)) / (shape.sample * shape.time);
-  for (Index first = 0, run = 0; first < batches; first += run * groups.count()) {
-    run = std::min(longest_run, ceil_div(batches - first, groups.count()));
+  // A group takes neighbouring batches in one round, since the disk reads ahead only then. Rounds
+  // stay short, since faults are noticed and checkpoints made between them.
+  constexpr double long_enough = 0.05;
+  Index wanted = 1;
+  for (Index first = 0, run = 0; first < std::ssize(batches); first += run * groups.count()) {
+    if (first > 0) work.pause();
+    const Stopwatch clock;
+    run = std::min(wanted, ceil_div(std::ssize(batches) - first, groups.count()));
     Index round = 0;
     for (Index k = 0; k < run * groups.count(); ++k) round += batch_at(first + k).size();
     groups.fail_together([&] {
@@ -102,6 +109,7 @@ void for_each_frame(const Case& one, const Frames& frames, const RankGroups& gro
       }
     });
     progress.advance(round);
+    wanted = groups.world().max(clock.seconds()) < long_enough ? 2 * run : run;
   }
 }
 

@@ -17,13 +17,17 @@ struct Seconds {
 
 /// How many samples and times are read at once. Batches follow the chunks and the fastest axis of
 /// the file, are bounded in memory, and leave some for every group.
-[[nodiscard]] Frame batch_shape(const Case& one, const Frames& frames, const RankGroups& groups);
+[[nodiscard]] Frame batch_shape(const Case& one, const Frames& frames, const Grouping& groups);
 
 /// What a program does with its frames. Each part is collective over a group.
 struct FrameWork {
   std::function<void(const Frames& batch)> load;
   std::function<void(Frame frame)> process;
   std::span<FrameWriter> writers;
+  /// Whether an earlier run has done a frame.
+  std::function<bool(Frame frame)> is_done;
+  /// Is called between rounds, when every frame so far has been written. Collective over all ranks.
+  std::function<void()> pause;
 };
 
 /// Gives each of these frames of a case to one group, with its batch loaded and the writers ready.

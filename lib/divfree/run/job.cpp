@@ -11,22 +11,6 @@
 namespace divfree {
 namespace {
 
-/// Each row travels as: case, sample, time, number of figures, figures.
-std::vector<FrameRow> unpack(const std::vector<double>& flat) {
-  std::vector<FrameRow> rows;
-  for (auto at = flat.begin(); at != flat.end();) {
-    const auto end = at + 4 + static_cast<Index>(at[3]);
-    rows.push_back({static_cast<std::size_t>(at[0]),
-                    {static_cast<Index>(at[1]), static_cast<Index>(at[2])},
-                    {at + 4, end}});
-    at = end;
-  }
-  std::ranges::sort(rows, {}, [](const FrameRow& row) {
-    return std::tuple(row.index, row.frame.sample, row.frame.time);
-  });
-  return rows;
-}
-
 /// A dry run that cannot read the input shows what it holds, and how one might.
 std::vector<Case> find_cases_or_help(const Comm& world, CommonOptions& options,
                                      const std::string& program, std::ostream& out) {
@@ -64,7 +48,8 @@ Job::Job(const Comm& world, CommonOptions options, const std::string& program, s
       cases_(find_cases_or_help(world, options_, program, out)),
       groups_(world, cases_, options_.ranks_per_frame),
       geometry_(groups_.group()) {
-  advice_ = survey_input(world_, cases_);
+  // A frame of a job that is only planned may not fit here.
+  if (options_.planned_ranks == 0) advice_ = survey_input(world_, cases_);
   plan_.record["program"] = program;
   seconds_.read += clock_.lap();
 }
@@ -84,15 +69,12 @@ void Job::describe(const std::function<void(Case&)>& work) {
   }
 }
 
-bool Job::start(OutputPlan plan, const std::function<Needs(std::size_t)>& needs) {
-  plan.record.merge(plan_.record);
-  std::erase_if(plan.record, [](const auto& entry) { return entry.second.empty(); });
-  plan.fields.resize(cases_.size());
-  plan_ = std::move(plan);
+double Job::bytes_per_rank(const Grouping& groups,
+                           const std::function<Needs(std::size_t)>& needs) const {
   double bytes = 0;
   for (std::size_t index = 0; index < cases_.size(); ++index) {
     const FieldSpec& spec = cases_[index].spec;
-    const Frame batch = batch_shape(cases_[index], cases_[index].selected, groups_);
+    const Frame batch = batch_shape(cases_[index], cases_[index].selected, groups);
     const auto [for_each_frame, once] = needs(index);
     double values = (static_cast<double>(spec.field.components.size()) + for_each_frame) *
                         static_cast<double>(batch.sample * batch.time) +
@@ -101,15 +83,28 @@ bool Job::start(OutputPlan plan, const std::function<Needs(std::size_t)>& needs)
     // Each rank holds a whole mesh while it sets up.
     if (spec.mesh)
       values += (spec.grid.location == Location::nodes ? 60 : 10) * spec.dimension *
-                (spec.dimension + groups_.ranks_per_frame());
-    bytes =
-        std::max(bytes, values * sizeof(double) * spec.field.points() / groups_.ranks_per_frame());
+                (spec.dimension + groups.ranks_per_frame);
+    const Index planes = spec.field.shape(0)[0];
+    const double share =
+        static_cast<double>(ceil_div(planes, groups.ranks_per_frame)) / static_cast<double>(planes);
+    bytes = std::max(bytes, values * sizeof(double) * spec.field.points() * share);
   }
-  MemoryLimit(world_).require(bytes);
+  return bytes;
+}
+
+bool Job::start(OutputPlan plan, const std::function<Needs(std::size_t)>& needs) {
+  plan.record.merge(plan_.record);
+  std::erase_if(plan.record, [](const auto& entry) { return entry.second.empty(); });
+  plan.fields.resize(cases_.size());
+  plan_ = std::move(plan);
+  const int ranks = options_.planned_ranks > 0 ? options_.planned_ranks : world_.size();
+  const Grouping groups = group_ranks(ranks, cases_, options_.ranks_per_frame);
+  const double bytes = bytes_per_rank(groups, needs);
+  if (options_.planned_ranks == 0) MemoryLimit(world_).require(bytes);
   report_reading(report_, cases_, options_);
-  report_.set("ranks.total", Index{world_.size()});
-  report_.set("ranks.groups", Index{groups_.count()});
-  if (world_.size() > 1) report_.line("Ranks", "{ranks.total}; frames at a time: {ranks.groups}");
+  report_.set("ranks.total", Index{ranks});
+  report_.set("ranks.groups", Index{groups.count});
+  if (ranks > 1) report_.line("Ranks", "{ranks.total}; frames at a time: {ranks.groups}");
   report_.set("megabytes_per_rank", static_cast<Index>((bytes + MemoryLimit::overhead) / 1e6));
 
   if (options_.dry_run) options_.output = options_.vtk = options_.csv = options_.plot = "";
@@ -139,7 +134,7 @@ void Job::make_exporter(std::size_t index) {
 }
 
 void Job::run_case(Pass& pass, std::size_t index, const Frames& frames, bool writes,
-                   Progress& progress, std::vector<double>& rows) {
+                   Progress& progress, FrameLog& log) {
   const Case& one = cases_[index];
   const Comm& group = groups_.group();
   std::optional<FrameReader> field;
@@ -187,13 +182,27 @@ void Job::run_case(Pass& pass, std::size_t index, const Frames& frames, bool wri
       const std::string name = frame_label(cases_, index, frame);
       throw Error(error.code(), (name.empty() ? "" : name + ": ") + error.what());
     }
-    if (!group.is_root()) return;
-    for (const Index number :
-         {static_cast<Index>(index), frame.sample, frame.time, std::ssize(figures)})
-      rows.push_back(static_cast<double>(number));
-    rows.insert(rows.end(), figures.begin(), figures.end());
+    if (group.is_root()) log.add(index, frame, figures);
   };
-  for_each_frame(one, frames, groups_, {load, process, writers}, progress, seconds_);
+  const auto is_done = [&](Frame frame) { return log.has(index, frame); };
+  const auto pause = [&] {
+    if (writes) checkpoint(pass, log);
+  };
+  for_each_frame(one, frames, groups_, {load, process, writers, is_done, pause}, progress,
+                 seconds_);
+}
+
+void Job::checkpoint(Pass& pass, FrameLog& log) {
+  if (!outputs_->is_checkpoint_due()) return;
+  const Stopwatch clock;
+  Checkpoint progress{log.share_new()};
+  for (std::size_t index = 0; index < cases_.size(); ++index) {
+    const std::vector<std::string>* labels = pass.labels(index);
+    if (labels != nullptr && !labels->empty() && labelled_.insert(index).second)
+      progress.labels[index] = *labels;
+  }
+  outputs_->checkpoint(std::move(progress));
+  seconds_.write += clock.seconds();
 }
 
 std::vector<FrameRow> Job::loop(Pass& pass, const std::function<Frames(const Case&)>& select,
@@ -202,21 +211,38 @@ std::vector<FrameRow> Job::loop(Pass& pass, const std::function<Frames(const Cas
   for (const Case& one : cases_) total += select(one).size();
   Progress progress(total, world_.is_root());
   geometry_.forget();
-  std::vector<double> rows;
+  const Checkpoint none;
+  const Checkpoint& resumed = writes ? outputs_->resumed() : none;
+  if (writes) outputs_->begin_journal();
+  FrameLog log(world_, resumed.rows);
+  for (const auto& [index, labels] : resumed.labels) *pass.labels(index) = labels;
+  Index skipped = 0;
   for (std::size_t index = 0; index < cases_.size(); ++index) {
     const Frames frames = select(cases_[index]);
-    if (frames.size() == 0) continue;
+    const Index done = log.count(index);
+    skipped += done;
+    if (frames.size() == 0 || resumed.closed.contains(cases_[index].input)) {
+      progress.advance(frames.size());
+      continue;
+    }
+    // The last frames never reach a checkpoint, so a resumed run always has some to do.
+    if (writes && index > 0) checkpoint(pass, log);
     progress.show("setting up");
     clock_.lap();
-    if (writes) outputs_->begin_case(index);
+    if (writes) outputs_->begin_case(index, done > 0);
     seconds_.write += clock_.lap();
-    run_case(pass, index, frames, writes, progress, rows);
+    run_case(pass, index, frames, writes, progress, log);
     progress.show("closing the result");
     clock_.lap();
     if (writes) outputs_->end_case(index);
     seconds_.write += clock_.lap();
   }
-  return unpack(world_.concatenate(rows));
+  if (writes && options_.resume) {
+    report_.set("resumed", skipped);
+    report_.line("Resumed", skipped > 0 ? "{resumed} frames were done"
+                                        : "no interrupted run had done any frame");
+  }
+  return log.finish();
 }
 
 std::vector<FrameRow> Job::run(Pass& pass) { return loop(pass, &Case::selected, true); }

@@ -3,6 +3,7 @@
 #include <iosfwd>
 
 #include "divfree/base/error.hpp"
+#include "divfree/run/frame_log.hpp"
 #include "divfree/run/frame_loop.hpp"
 #include "divfree/run/geometry.hpp"
 #include "divfree/run/outputs.hpp"
@@ -40,12 +41,8 @@ public:
   virtual void prepare(const Stage& /*stage*/) {}
   /// Returns the frame's figures. An Error from here gets the frame's name put before it.
   virtual std::vector<double> process(const Stage& stage, Frame frame) = 0;
-};
-
-struct FrameRow {
-  std::size_t index;  ///< Of the case.
-  Frame frame;
-  std::vector<double> figures;
+  /// Any names that rank 0 learns from a case's frames, which a resumed run cannot. Not collective.
+  virtual std::vector<std::string>* labels(std::size_t /*index*/) { return nullptr; }
 };
 
 /// A program's run, from its options to its outputs. Every function is collective.
@@ -100,8 +97,11 @@ private:
   std::vector<FrameRow> loop(Pass& pass, const std::function<Frames(const Case&)>& select,
                              bool writes);
   void run_case(Pass& pass, std::size_t index, const Frames& frames, bool writes,
-                Progress& progress, std::vector<double>& rows);
+                Progress& progress, FrameLog& log);
   void make_exporter(std::size_t index);
+  void checkpoint(Pass& pass, FrameLog& log);
+  [[nodiscard]] double bytes_per_rank(const Grouping& groups,
+                                      const std::function<Needs(std::size_t)>& needs) const;
   void print();
 
   Comm world_;
@@ -117,6 +117,7 @@ private:
   Geometry geometry_;
   std::unique_ptr<Export> exporter_;
   Seconds seconds_;
+  std::set<std::size_t> labelled_;  ///< The cases whose labels are in the journal.
 };
 
 }  // namespace divfree

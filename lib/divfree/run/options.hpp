@@ -17,6 +17,7 @@ struct CommonOptions {
 
   std::string output;  ///< A file, or a folder if it ends in a slash or is one.
   bool overwrite = false;
+  bool resume = false;
   bool float64 = false;
   std::string vtk, vtk_fields, vtk_frames;
   Index vtk_stride = 1;
@@ -24,7 +25,8 @@ struct CommonOptions {
 
   int ranks_per_frame = 0;  ///< 0 lets the program choose.
   bool dry_run = false;
-  std::string command;  ///< Is recorded in the result.
+  int planned_ranks = 0;  ///< Those that a dry run estimates for, if not its own.
+  std::string command;    ///< Is recorded in the result.
 };
 
 }  // namespace divfree

@@ -9,10 +9,10 @@ namespace {
 namespace fs = std::filesystem;
 
 std::vector<fs::path> all_inputs(const CommonOptions& options, const std::vector<Case>& cases,
-                                 std::vector<fs::path> files) {
+                                 std::vector<fs::path> files, bool with_links) {
   files.insert(files.end(), options.inputs.begin(), options.inputs.end());
   for (const fs::path& input : options.inputs) {
-    if (options.overwrite) std::ranges::copy(linked_files(input), std::back_inserter(files));
+    if (with_links) std::ranges::copy(linked_files(input), std::back_inserter(files));
   }
   for (const Case& one : cases) {
     add_files(files, one.spec.field);
@@ -82,7 +82,9 @@ Outputs::Outputs(const Comm& world, const CommonOptions& options, const std::vec
     : world_(world),
       options_(options),
       cases_(cases),
-      pending_(world, all_inputs(options, cases, plan.other_inputs)) {
+      pending_(world, all_inputs(options, cases, plan.other_inputs, options.overwrite)) {
+  if (options.resume && options.output.empty() && !options.dry_run)
+    refuse("--resume continues a result, and there is none. Name it with -o");
   if (!options.output.empty()) reserve_results(plan);
   std::vector<std::string> arrays = plan.vtk_arrays;
   if (cases[0].spec.mask || cases[0].spec.solid) arrays.emplace_back("fluid");
@@ -135,16 +137,72 @@ void Outputs::reserve_results(const OutputPlan& plan) {
                              plans.size()) > 1)
     refuse("several inputs give several results. Name a folder for them, as in -o fixed/");
   if (to_folder) pending_.make_folder(output);
+  for (const auto& [place, result] : plans) result_names_.push_back(result.output.string());
+  find_journal(plan);
   for (auto& [place, result] : plans) {
-    result_names_.push_back(result.output.string());
     results_[place.first].try_emplace(place.second, world_, std::move(result), pending_);
   }
 }
 
-void Outputs::begin_case(std::size_t index) {
+void Outputs::find_journal(const OutputPlan& plan) {
+  pending_.reserve(result_names_[0]);
+  const std::string name = result_names_[0] + ".journal";
+  // The command is empty where the library is called, so the records count too.
+  Record record = reading_record(options_, cases_[0].spec);
+  record.merge(Record(plan.record));
+  std::string options = std::exchange(record["command"], "") + ' ';
+  for (const std::string_view flag : {" --resume ", " --overwrite "}) {
+    if (const std::size_t at = options.find(flag); at != std::string::npos)
+      options.replace(at, flag.size(), " ");
+  }
+  options.pop_back();
+  for (const auto& [key, value] : options_.command.empty() ? record : Record())
+    options += fmt::format(" {}={}", key, value);
+  std::optional<Checkpoint> found;
+  world_.fail_together([&] {
+    run_ = identify_run(options, all_inputs(options_, cases_, plan.other_inputs, false));
+    const auto is_there = [](const std::string& result) { return fs::exists(result + ".partial"); };
+    if (options_.resume && std::ranges::all_of(result_names_, is_there))
+      found = read_journal(name + ".partial", run_);
+  });
+  if (found) {
+    resumed_ = std::move(*found);
+    pending_.take_over(true);
+  }
+  journal_ = pending_.add_scratch(name);
+}
+
+void Outputs::begin_journal() {
+  if (!journal_.empty()) world_.on_root([&] { start_journal(journal_, run_, resumed_); });
+  since_checkpoint_.lap();
+}
+
+bool Outputs::is_checkpoint_due() const {
+  return !journal_.empty() && world_.any(since_checkpoint_.seconds() > checkpoint_interval_);
+}
+
+void Outputs::checkpoint(Checkpoint progress) {
+  since_checkpoint_.lap();
+  for (const std::size_t input : touched_) {
+    for (auto& [file, result] : results_.at(input)) result.flush();
+  }
+  if (vtk_) world_.fail_together([&] { sync_to_disk(vtk_->partial_folder()); });
+  progress.closed = std::exchange(closed_, {});
+  world_.on_root([&] {
+    append_to_journal(journal_, progress);
+    for (const std::size_t input : progress.closed) {
+      for (const auto& [file, result] : results_.at(input)) result.drop_scratch();
+    }
+  });
+  std::erase_if(touched_, [&](std::size_t input) { return progress.closed.contains(input); });
+  checkpoint_interval_ = std::max(1.0, 20 * since_checkpoint_.lap());
+}
+
+void Outputs::begin_case(std::size_t index, bool has_frames) {
   const std::size_t input = cases_[index].input;
   if (results_.empty() || (index > 0 && cases_[index - 1].input == input)) return;
-  for (auto& [file, result] : results_.at(input)) result.open();
+  for (auto& [file, result] : results_.at(input)) result.open(has_frames);
+  touched_.insert(input);
 }
 
 void Outputs::attach(std::size_t index, FrameWriter& writer) {
@@ -157,6 +215,7 @@ void Outputs::end_case(std::size_t index) {
   const std::size_t input = cases_[index].input;
   if (results_.empty() || (index + 1 < cases_.size() && cases_[index + 1].input == input)) return;
   for (auto& [file, result] : results_.at(input)) result.close();
+  closed_.insert(input);
 }
 
 void Outputs::write_report(const Report& report) {
@@ -185,11 +244,13 @@ void Outputs::commit(Report& report) {
     if (!partial_csv_.empty()) write_text(partial_csv_, report.csv());
     if (!partial_plot_.empty()) write_text(partial_plot_, to_svg(report.plot));
   });
+  pending_.take_over(false);
   pending_.commit();
 }
 
 void Outputs::commit_report(const Report& report) {
   write_report(report);
+  pending_.take_over(false);
   if (!partial_report_.empty()) pending_.commit(options_.report);
 }
 

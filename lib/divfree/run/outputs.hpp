@@ -3,6 +3,8 @@
 #include <map>
 #include <optional>
 
+#include "divfree/base/stopwatch.hpp"
+#include "divfree/io/journal.hpp"
 #include "divfree/io/result_file.hpp"
 #include "divfree/run/vtk_series.hpp"
 
@@ -28,9 +30,18 @@ public:
           const OutputPlan& plan);
 
   /// Cases are taken in order. Writers attach after `begin_case`, and die before `end_case`.
-  void begin_case(std::size_t index);
+  /// `has_frames` says that an interrupted run wrote some of this case's input.
+  void begin_case(std::size_t index, bool has_frames = false);
   void attach(std::size_t index, FrameWriter& writer);
   void end_case(std::size_t index);
+
+  /// What an interrupted run finished, with --resume.
+  [[nodiscard]] const Checkpoint& resumed() const { return resumed_; }
+  void begin_journal();
+  /// Whether enough time has passed that a checkpoint would cost a small part of it.
+  [[nodiscard]] bool is_checkpoint_due() const;
+  /// Puts the results on disk, and then notes in the journal that they hold rank 0's `progress`.
+  void checkpoint(Checkpoint progress);
 
   /// Null without --vtk.
   [[nodiscard]] const VtkSeries* vtk() const { return vtk_ ? &*vtk_ : nullptr; }
@@ -44,6 +55,7 @@ public:
 
 private:
   void reserve_results(const OutputPlan& plan);
+  void find_journal(const OutputPlan& plan);
   void write_report(const Report& report);
 
   Comm world_;
@@ -53,6 +65,13 @@ private:
   /// By the place in the series, and then by the input file.
   std::map<std::size_t, std::map<std::filesystem::path, ResultFile>> results_;
   std::vector<std::string> result_names_;
+  std::filesystem::path journal_;
+  RunIdentity run_;
+  Checkpoint resumed_;
+  /// The inputs whose results have been written to, or closed, since the last checkpoint.
+  std::set<std::size_t> touched_, closed_;
+  Stopwatch since_checkpoint_;
+  double checkpoint_interval_ = 1;
   std::optional<VtkSeries> vtk_;
   std::filesystem::path partial_report_, partial_csv_, partial_plot_;
   bool has_fields_ = false;

@@ -23,6 +23,11 @@ int group_count(int ranks, const std::vector<Case>& cases, int ranks_per_frame) 
 
 }  // namespace
 
+Grouping group_ranks(int ranks, const std::vector<Case>& cases, int ranks_per_frame) {
+  const int count = group_count(ranks, cases, ranks_per_frame);
+  return {count, ranks / count};
+}
+
 RankGroups::RankGroups(const Comm& world, const std::vector<Case>& cases, int ranks_per_frame)
     : world_(world),
       count_(group_count(world.size(), cases, ranks_per_frame)),

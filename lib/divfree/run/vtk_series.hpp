@@ -27,6 +27,8 @@ public:
   [[nodiscard]] const std::filesystem::path& first_collection() const { return first_; }
   [[nodiscard]] Index collections() const { return std::ssize(partials_); }
 
+  [[nodiscard]] const std::filesystem::path& partial_folder() const { return partial_folder_; }
+
 private:
   [[nodiscard]] std::string suffix(std::size_t index, Index sample) const;
 

@@ -24,6 +24,7 @@ public:
   void load(const Frames& batch) override { inputs_->load(batch); }
   void prepare(const Stage& stage) override;
   std::vector<double> process(const Stage& stage, Frame frame) override;
+  std::vector<std::string>* labels(std::size_t index) override { return &names_.sides[index]; }
 
   /// What this group has learnt that is not a number.
   [[nodiscard]] Names& names() { return names_; }

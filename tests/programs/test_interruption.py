@@ -1,0 +1,115 @@
+"""A run that is killed harms nothing, and --resume finishes it."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from support import BUILD, assert_close, load, noise, project, refusal, run, save
+
+OPTIONS = "--field u --axes t,c,x,y --spacing 1 --mask mask --report report.json"
+
+
+def write(path, seed, **storage):
+    """A mask that changes makes each frame slow, so that a small file outlasts a checkpoint."""
+    with h5py.File(path, "w", libver=("v110", "v110")) as file:
+        file.create_dataset("u", data=noise(50, 2, 96, 96, seed=seed), **storage)
+        file["mask"] = noise(50, 96, 96, seed=seed) > -2.5
+
+
+def start(arguments, ranks):
+    launcher = [] if ranks == 1 else [os.environ.get("MPIEXEC", "mpirun"), "-n", str(ranks)]
+    command = [*launcher, BUILD / "bin/project_divfree", *arguments.split()]
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def last_rank(process, ranks):
+    if ranks == 1:
+        return process.pid
+    return int(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()[-1])
+
+
+def interrupt(arguments, journal, word, ranks=1, how=signal.SIGKILL):
+    """Kills one rank once the journal has `word`. Stalls make checkpoints fall due early."""
+    process = start(arguments, ranks)
+    while not (Path(journal).exists() and word in Path(journal).read_text()):
+        assert process.poll() is None
+        time.sleep(0.05)
+        if Path(journal).exists():
+            os.kill(last_rank(process, ranks), signal.SIGSTOP)
+            time.sleep(0.2)
+            os.kill(last_rank(process, ranks), signal.SIGCONT)
+    os.kill(last_rank(process, ranks), how)
+    assert process.wait() != 0
+
+
+def figures():
+    report = json.loads(Path("report.json").read_text())
+    return report, np.array([report["frames"]["change"], report["frames"]["frame"]])
+
+
+@pytest.mark.parametrize(("ranks", "then", "how"), [(1, 2, signal.SIGKILL), (2, 1, signal.SIGTERM)])
+def test_a_killed_run_harms_nothing_and_resumes_to_the_same_result(ranks, then, how):
+    write("in.h5", 0)
+    command = f"in.h5 {OPTIONS} -o out.h5 --vtk out.pvd --vtk-frames ::7"
+    assert run(command).returncode == 0
+    expected, (_, table) = load(), figures()
+    save("out.h5", earlier=1)
+    kept = {path: path.read_bytes() for path in map(Path, ("in.h5", "out.h5", "out.pvd"))}
+    interrupt(f"{command} --overwrite", "out.h5.journal.partial", " v ", ranks, how)
+    assert all(path.read_bytes() == content for path, content in kept.items())
+
+    Path("out.h5.partial.lock").unlink()
+    assert "other options" in refusal(f"{command} --overwrite --resume --dtype f64")
+    assert "exists" in refusal(f"{command} --resume")
+    assert run(f"{command} --resume --overwrite", then).returncode == 0
+    report, resumed_table = figures()
+    assert 0 < report["resumed"] < 50
+    assert_close(load(), expected, 1e-8)
+    assert_close(resumed_table, table, 1e-8)
+    assert Path("out.pvd").read_bytes() == kept[Path("out.pvd")]
+    assert not list(Path().rglob("*.partial*"))
+
+
+def test_a_compressed_series_resumes_past_its_whole_files_unless_an_input_changed():
+    for k in (0, 1, 2):
+        write(f"s{k}.h5", k, compression="lzf")
+    command = f"s0.h5 s1.h5 s2.h5 {OPTIONS} -o out/ --resume"
+    interrupt(command, "out/s0.h5.journal.partial", "closed 0\nwhole")
+    assert not list(Path("out").glob("*.h5"))
+    Path("out/s0.h5.partial.lock").unlink()
+    stamp = os.stat("s2.h5").st_mtime_ns
+    os.utime("s2.h5", ns=(stamp, stamp + 10**9))
+    assert "input has changed" in refusal(command)
+    os.utime("s2.h5", ns=(stamp, stamp))
+    assert run(command, 2).returncode == 0
+    assert figures()[0]["resumed"] >= 50
+    for k in (0, 1, 2):
+        assert (
+            project("", source=f"out/s{k}.h5", program="check_mass")["divergence"]["value"] < 1e-9
+        )
+
+
+def test_a_dry_run_estimates_for_ranks_that_are_not_there():
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("u", (3, 2048, 2048, 2048), "f4", chunks=(1, 64, 64, 64))
+    options = "--field u --axes c,x,y,z --spacing 1 --bc periodic --dry-run --ranks"
+    sizes = [project(f"{options} {ranks}")["megabytes_per_rank"] for ranks in (512, 1024, 4096)]
+    assert sizes == pytest.approx(
+        [100 + 80 * planes * 2048**2 / 1e6 for planes in (4, 2, 1)], abs=1
+    )
+
+
+def test_link_cycles_end():
+    save(u=noise(2, 9, 8), x=np.arange(9), y=np.arange(8))
+    with h5py.File("in.h5", "r+") as file:
+        file["soft"], file["other"] = h5py.SoftLink("/other"), h5py.SoftLink("/soft")
+        file["outer"] = h5py.ExternalLink("in.h5", "/outer")
+        file.create_group("group")["hard"] = file["/"]
+    project("")
+    assert "soft" in refusal("in.h5 --field soft -o new.h5")
