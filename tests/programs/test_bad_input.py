@@ -67,7 +67,6 @@ def test_on_any_rank_count(source, changes, cause, ranks):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"--field": None}, "--field"),
         ({"--field": "waves"}, "complex"),
         ({"--field": "text"}, "not real numbers"),
         ({"--field": "empty"}, "is empty"),

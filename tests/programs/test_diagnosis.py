@@ -88,11 +88,6 @@ def test_a_scalar_on_a_square_grid_needs_its_axes_unless_they_do_not_matter():
     assert project("", program="check_mass")["mass"] == [[9, 9, 9]]
 
 
-def test_channels_are_not_taken_for_times():
-    save(pred=np.abs(flow(LINES)), x=LINES[0], y=LINES[1])
-    assert "--axes" in refusal("in.h5", program="check_mass")
-
-
 def test_two_likely_fields_are_not_chosen_between():
     save(velocity=U, B=U, x=SQUARE[0], y=SQUARE[1])
     assert "--field" in refusal("in.h5 -o out.h5")
@@ -150,8 +145,10 @@ def unknown_filter(path):
     with h5py.File(path, "w") as file:
         file.create_dataset("pred", data=flow(LINES), compression="lzf")
         file["x"], file["y"] = LINES
-    lzf, zstd = ((number).to_bytes(2, "little") for number in (32000, 32015))
-    Path(path).write_bytes(re.sub(lzf + b"(?=.{6}lzf)", zstd, Path(path).read_bytes(), flags=re.S))
+    lzf, unknown = ((number).to_bytes(2, "little") for number in (32000, 32999))
+    Path(path).write_bytes(
+        re.sub(lzf + b"(?=.{6}lzf)", unknown, Path(path).read_bytes(), flags=re.S)
+    )
 
 
 @pytest.mark.parametrize(
@@ -183,7 +180,7 @@ def unknown_filter(path):
             changed(writers.netcdf, lambda f: f["y"].attrs.create("units", "pixel")),
             "cannot be compared",
         ),
-        (unknown_filter, "filter 32015"),
+        (unknown_filter, "filter 32999"),
         (lambda path: save(path, **dict(zip("xytuv", noise(5, 50)))), "space and time"),
     ],
 )

@@ -4,6 +4,7 @@
 
 #include "divfree/base/error.hpp"
 #include "divfree/io/describe.hpp"
+#include "divfree/io/infer.hpp"
 
 namespace divfree {
 namespace {
@@ -83,7 +84,15 @@ std::vector<NamedArray> find_with_axes(const FieldSpec& spec, const std::string&
     const bool is_alike = entry.array.shape == model.shape && model.extent('c') > 1;
     const bool has_channels =
         (named.size() == 1 && components > 1) || !entry.channels.empty() || is_alike;
-    assign_axes(entry.array, companion_axes(entry.array, spec, has_channels, option));
+    StoredArray labelled = entry.array;
+    labelled.axes = labelled_axes(entry.array, model, false);
+    const auto fits = [&](char axis) {
+      return labelled.extent(axis) == 1 || labelled.extent(axis) == model.extent(axis);
+    };
+    const bool is_usable = !labelled.axes.empty() && fits('n') && fits('t') &&
+                           (labelled.extent('c') > 1) == has_channels;
+    assign_axes(entry.array, is_usable ? labelled.axes
+                                       : companion_axes(entry.array, spec, has_channels, option));
   }
   return named;
 }

@@ -4,6 +4,7 @@
 
 #include "divfree/base/error.hpp"
 #include "divfree/io/describe.hpp"
+#include "divfree/io/infer.hpp"
 #include "divfree/io/option_text.hpp"
 
 namespace divfree {
@@ -37,10 +38,6 @@ std::string parse_axes(const std::string& text, const StoredArray& array, bool a
   const auto repeats = [&](char axis) { return axis != '1' && std::ranges::count(axes, axis) > 1; };
   if (only(axes, "ntcxyzp1") != axes || std::ranges::any_of(axes, repeats)) {
     refuse("--axes '{}' is not understood. Use each of n, t, c, x, y, z and p at most once", text);
-  }
-  for (std::size_t a = 0; a < axes.size() && axes.size() == array.shape.size(); ++a) {
-    if (axes[a] >= 'x' && array.shape[a] == 1 && only(axes, "xyz").size() > (allows_line ? 1 : 2))
-      axes[a] = '1';
   }
   const std::string space = only(axes, "xyzp");
   if (space != "p" &&
@@ -242,7 +239,9 @@ FieldSpec describe_field(const Scope& scope, const ReadOptions& options, Index f
     const bool lacks_channels = options.kind != ReadOptions::Kind::vector &&
                                 entry.array.shape.size() + 1 == axes.size() &&
                                 axes.find('c') != std::string::npos;
-    assign_axes(entry.array, lacks_channels ? without(axes, "c") : axes);
+    const std::string own =
+        &entry == named.data() ? "" : labelled_axes(entry.array, named[0].array, true);
+    assign_axes(entry.array, !own.empty() ? own : lacks_channels ? without(axes, "c") : axes);
   }
   FieldSpec spec{.scope = scope,
                  .field = gather_components(named, only(axes, "xyzp"), options.field_option)};

@@ -184,6 +184,7 @@ void build_axes(FieldSpec& spec, const ReadOptions& options, const std::vector<G
       refuse("--spacing '{}' must be positive. For an axis that descends, use --coords",
              options.spacing);
     }
+    spec.field.reversed.at(a) = options.inferred.descending.find(space[a]) != std::string::npos;
     double first = spec.grid.location == Location::nodes ? 0 : step / 2;
     if (!options.origin.empty()) {
       first = parse_numbers(options.origin, "--origin", space.size(), "axis")[place] +

@@ -11,6 +11,11 @@ namespace {
 
 using namespace layouts;
 
+std::string only_space(std::string axes) {
+  std::erase_if(axes, [](char letter) { return letter < 'x'; });
+  return axes;
+}
+
 /// The file's sides, where the user has not spoken of them.
 std::string merge_sides(const std::string& given, const std::string& said) {
   std::map<std::string, std::string> sides = parse_assignments(given, "--bc");
@@ -38,6 +43,42 @@ void give_way(ReadOptions& said, const ReadOptions& asked) {
   said.bc = merge_sides(asked.bc, said.bc);
   if (said.bc.find("periodic") == std::string::npos || asked.location == "faces")
     said.endpoint.clear();
+}
+
+/// --spacing gives only the sizes of the steps.
+void note_descending(const Source& source, ReadOptions& said) {
+  std::string letters = only_space(said.axes);
+  std::ranges::sort(letters);
+  const std::vector<std::string> names = split_list(said.coords);
+  for (std::size_t k = 0;
+       k < names.size() && names.size() == letters.size() && !said.coords.empty(); ++k) {
+    const Node coordinate = source.find(names[k]);
+    const std::vector<double> line =
+        coordinate.rank() == 1 ? coordinate.line() : std::vector<double>();
+    if (!line.empty() && std::ranges::adjacent_find(line, std::less_equal()) == line.end() &&
+        line.size() > 1)
+      said.inferred.descending += letters[k];
+  }
+}
+
+/// A spatial axis of length 1 becomes the axis 1, and its step or coordinate goes.
+void drop_flat_axes(const Node& field, ReadOptions& read) {
+  std::string axes = lower_case(read.axes);
+  std::erase_if(axes, [](char letter) { return letter == ',' || letter == ' '; });
+  const std::vector<Index> shape = field.shape();
+  for (std::size_t a = 0; a < axes.size() && axes.size() == shape.size(); ++a) {
+    const std::string space = only_space(axes);
+    if (axes[a] < 'x' || shape[a] > 1 || space.size() <= (read.allows_line ? 1 : 2)) continue;
+    for (std::string* list : {&read.coords, &read.spacing, &read.origin}) {
+      std::vector<std::string> entries = split_list(*list);
+      if (entries.size() != space.size()) continue;
+      entries.erase(entries.begin() +
+                    std::ranges::count_if(space, [&](char letter) { return letter < axes[a]; }));
+      *list = listed(entries);
+    }
+    axes[a] = '1';
+    read.axes = listed(axes);
+  }
 }
 
 /// A component that was declared and never written is not quietly left out.
@@ -118,7 +159,7 @@ ReadOptions infer_reading(const Scope& scope, ReadOptions options) {
   ReadOptions said;
   layout.describe(source, said);
   if (asked.is_inferred("--field")) require_written(source);
-  reconcile_units(source, said);
+  if (!asked.spacing.empty()) note_descending(source, said);
   give_way(said, asked);
 
   said.inferred.layout = layout.name;
@@ -133,6 +174,8 @@ ReadOptions infer_reading(const Scope& scope, ReadOptions options) {
   }
   options.bc = said.bc;
   if (!said.field.empty()) options.field = said.field;  // The same, with its channels selected.
+  drop_flat_axes(source.field[0], options);
+  reconcile_units(source, options);
   advise_on_density(source, options);
   return options;
 }
@@ -145,7 +188,13 @@ std::string find_usual_name(const Scope& scope, std::initializer_list<std::strin
 
 std::string starting_options(const Scope& scope, const ReadOptions& options) {
   ReadOptions start = options;
-  if (start.field.empty()) start.field = largest_dataset(scope.file);
+  try {
+    start = infer_field(scope, start);
+  } catch (const Error&) {
+    start.field.clear();  // The error that led here says why.
+  }
+  if (start.field.empty() || start.field.find("%T") != std::string::npos)
+    start.field = largest_dataset(scope.file);
   const Source source(scope, start);
   if (source.field.empty()) return options.field_option + " NAME";
   std::string text = fmt::format("{} {}", options.field_option, shell_word(start.field));
@@ -154,7 +203,7 @@ std::string starting_options(const Scope& scope, const ReadOptions& options) {
   try {
     layout_of(source).describe(source, said);
   } catch (const Error&) {
-    said = {};  // The error that led here says why.
+    said = {};
   }
   std::string axes = options.axes.empty() ? said.axes : options.axes;
   if (axes.empty()) {

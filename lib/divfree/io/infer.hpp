@@ -17,6 +17,11 @@ namespace divfree {
 /// @throws Error if the file says that it is of a kind that is not handled.
 [[nodiscard]] ReadOptions infer_reading(const Scope& scope, ReadOptions options);
 
+/// The axes of a dataset that goes with `model`, if both have dimension scales; otherwise empty.
+/// @throws Error if those put them at different points, or with `shares_times` at different times.
+[[nodiscard]] std::string labelled_axes(const StoredArray& array, const StoredArray& model,
+                                        bool shares_times);
+
 /// The first dataset in the scope with one of these names, in any letter case; empty if none.
 [[nodiscard]] std::string find_usual_name(const Scope& scope,
                                           std::initializer_list<std::string_view> names);

@@ -89,8 +89,19 @@ std::vector<Scope> arrange_inputs(std::vector<fs::path> files, const std::string
   std::vector<Scope> series;
   for (std::size_t k = 0; !kinds.empty() && k < kinds[0].second.size(); ++k) {
     Scope& scope = series.emplace_back(Scope{kinds[0].second[k]});
-    for (std::size_t other = 1; other < kinds.size(); ++other)
-      scope.beside.push_back(kinds[other].second[k]);
+    for (std::size_t other = 1; other < kinds.size(); ++other) {
+      const fs::path& file = scope.beside.emplace_back(kinds[other].second[k]);
+      const auto count_of = [](const fs::path& path) {
+        return split_numbers(path.stem().string()).second;
+      };
+      if (kinds[0].second.size() == 1 || count_of(file).empty() || count_of(scope.file).empty() ||
+          count_of(file).back() == count_of(scope.file).back())
+        continue;
+      refuse(
+          "'{}' and '{}' would be read side by side, but their numbers differ. Give the files of "
+          "the same times",
+          scope.file.string(), file.string());
+    }
   }
   return series;
 }

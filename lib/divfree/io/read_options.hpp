@@ -23,6 +23,9 @@ struct Inferred {
   std::set<std::string> options;  ///< Such as "--axes".
   Guess guess = Guess::none;
   std::optional<Index> written_times;  ///< If the writer stopped before the last.
+  std::string descending;  ///< The axes that the file's coordinates say so of, beside --spacing.
+  double time_unit = 0;    ///< In seconds, if known.
+  double epoch = 0;        ///< Of the times, in seconds.
   std::vector<std::string> advice;
 };
 

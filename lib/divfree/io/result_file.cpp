@@ -8,6 +8,7 @@
 
 #include "divfree/base/session.hpp"
 #include "divfree/io/hdf5/excerpt.hpp"
+#include "divfree/io/hdf5/labels.hpp"
 #include "divfree/io/hdf5/replace.hpp"
 #include "divfree/io/journal.hpp"
 
@@ -114,6 +115,8 @@ Id prepare_copy(const ResultPlan& plan, const fs::path& path) {
   }
   for_each_array(plan, [&](const StoredArray& target, const StoredArray* /*source*/) {
     h5::drop_valid_range(Id(H5Dopen2(file, target.path.c_str(), H5P_DEFAULT)));
+    if (plan.models.contains(target.path))
+      h5::label_like(file, target, plan.models.at(target.path));
   });
   return file;
 }

@@ -27,6 +27,8 @@ struct ResultPlan {
   /// A plain new file with the fields and `extras` alone, instead of a copy of the input.
   bool plain = false;
   std::vector<Excerpt> extras;
+  /// For each new dataset by its path, the input's field that lends it dimension scales.
+  std::map<std::string, StoredArray> models;
 };
 
 /// One result: a copy of the input in which some fields are replaced or added.

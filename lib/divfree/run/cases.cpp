@@ -55,6 +55,16 @@ void require_same_grid(const FieldSpec& earlier, const FieldSpec& next) {
                                             : "Run them one by one");
 }
 
+/// Each file of a series may count its times in other units, and from another date.
+void use_clock(FieldSpec& spec, const Inferred& clock) {
+  const Inferred& own = spec.read.inferred;
+  if (own.time_unit * clock.time_unit == 0 ||
+      (own.time_unit == clock.time_unit && own.epoch == clock.epoch))
+    return;
+  for (double& time : spec.times)
+    time = (time * own.time_unit + (own.epoch - clock.epoch)) / clock.time_unit;
+}
+
 void state_times(FieldSpec& spec, double first, double last) {
   if (!spec.times_known) return;
   spec.facts.push_back(
@@ -72,6 +82,7 @@ void settle_times(const std::vector<FieldSpec*>& series) {
   for (FieldSpec* spec : series) {
     try {
       describe_times(*spec, spec->read);
+      use_clock(*spec, first.inferred);
       if (spec->times_known != series[0]->times_known) fault = "only some of the files have them";
     } catch (const Error& error) {
       if (is_given) throw;
@@ -164,13 +175,13 @@ std::vector<Case> walk_cases(const CommonOptions& options, const CaseReader& rea
   return cases;
 }
 
-ReadOptions name_field(const Comm& world, const CommonOptions& options, Quantity quantity) {
+ReadOptions name_field(const Comm& world, CommonOptions& options, Quantity quantity) {
   ReadOptions read = options.read;
   read.quantity = quantity;
   world.fail_together([&] {
     Scope scope = first_scope(options);
-    const std::string each = options.each.empty() ? infer_groups(scope, read) : options.each;
-    if (!each.empty()) scope.group = matching_groups(scope.file, each)[0];
+    if (options.each.empty()) options.each = infer_groups(scope, read);
+    if (!options.each.empty()) scope.group = matching_groups(scope.file, options.each)[0];
     read = infer_field(scope, read);
   });
   return read;

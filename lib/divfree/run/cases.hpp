@@ -27,8 +27,7 @@ struct CaseReader {
 
 /// The options of reading with the first input's field for a quantity, if that is clear.
 /// Collective.
-[[nodiscard]] ReadOptions name_field(const Comm& world, const CommonOptions& options,
-                                     Quantity quantity);
+[[nodiscard]] ReadOptions name_field(const Comm& world, CommonOptions& options, Quantity quantity);
 
 /// The cases of a field in space, read by their layouts. Sets --each if the layout has a group for
 /// each sample. Collective.

@@ -46,6 +46,20 @@ public:
     return found;
   }
 
+  /// Whether the terms cancel, each of them helps with that, and they do so in no other order.
+  [[nodiscard]] bool is_borne_out() const {
+    const double enough = 1.5 * stated() + 1e-3;
+    std::vector<Alternative> rivals = orders();
+    for (int a = 0; a < spec_.dimension; ++a) {
+      Reading without;
+      without.factors.at(a) = 0;
+      if (spec_.dimension == 3) rivals.push_back({least(without, &TermSurvey::divergence)});
+    }
+    return (least({}, &TermSurvey::imbalance) < 0.5 || stated() < 0.05) &&
+           std::ranges::all_of(rivals,
+                               [&](const Alternative& other) { return other.divergence > enough; });
+  }
+
   [[nodiscard]] std::vector<Alternative> locations() const {
     if (!has_equal_shapes() || spec_.field.unflattened) return {};
     return {{survey_.divergence({Stencil::forward}), "--location faces --faces low"},
@@ -58,7 +72,12 @@ public:
     // Below this, the truncation error of a coarse grid looks like a factor.
     constexpr double truncation = 0.06;
     const double before = least({}, &TermSurvey::imbalance);
-    const Reading best = survey_.best_factors(stencils_.back());
+    Reading best = survey_.best_factors(stencils_.back());
+    const auto negatives =
+        std::ranges::count_if(best.factors, [](double factor) { return factor < 0; });
+    const double x = best.factors.at(grid_.xyz_order()[0]);
+    for (double& factor : best.factors)
+      factor /= spec_.dimension == 2 ? x : std::abs(x) * (negatives == 2 ? -1 : 1);
     const double after = survey_.imbalance(best);
     if (before < truncation || several * after > before) return std::nullopt;
     std::vector<std::string> factors;
@@ -176,25 +195,28 @@ std::optional<std::string> find_better(const Diagnosis& diagnosis) {
 
 }  // namespace
 
-std::optional<std::string> diagnose(const FieldSpec& spec, const TermSurvey& survey) {
+std::optional<std::string> diagnose(const FieldSpec& spec, const TermSurvey& survey,
+                                    bool expects_solenoidal) {
   const Diagnosis diagnosis(spec, survey);
   const Inferred::Guess guess = spec.read.inferred.guess;
   std::optional<std::string> finding = survey.is_silent() ? std::nullopt : find_better(diagnosis);
-  if (guess == Inferred::Guess::none) return finding;
+  if (guess == Inferred::Guess::none || (guess == Inferred::Guess::reading && !expects_solenoidal))
+    return finding;
+  const std::string hint =
+      spec.dimension == 3 && spec.read.coords.empty() && spec.field.arrays.size() == 1
+          ? fmt::format(". If the flow is 2-D and the third channel a pressure, select '{}[c=0:2]'",
+                        spec.field.arrays[0].path)
+          : "";
   if (finding) {
-    refuse("{}. The reading was only guessed: correct it, or pass --axes {} to insist on it",
-           *finding, spec.read.axes);
+    refuse("{}{}. The reading was only guessed: correct it, or pass --axes {} to insist on it",
+           *finding, hint, spec.read.axes);
   }
-  const auto is_worse = [&](const Alternative& other) {
-    return other.divergence > 1.5 * diagnosis.stated() + 1e-3;
-  };
-  if (guess == Inferred::Guess::order &&
-      (survey.is_silent() || !std::ranges::all_of(diagnosis.orders(), is_worse))) {
+  if (guess == Inferred::Guess::order && (survey.is_silent() || !diagnosis.is_borne_out())) {
     refuse(
-        "neither the shapes nor the values show which axis of {} is which. Pass --axes with a "
+        "neither the shapes nor the values show which axis of {} is which{}. Pass --axes with a "
         "letter for each: "
         "--axes {} if x comes first",
-        spec.field.arrays[0].label(), spec.read.axes);
+        spec.field.arrays[0].label(), hint, spec.read.axes);
   }
   return std::nullopt;
 }

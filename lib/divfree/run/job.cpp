@@ -49,7 +49,8 @@ Job::Job(const Comm& world, CommonOptions options, const std::string& program, s
       groups_(world, cases_, options_.ranks_per_frame),
       geometry_(groups_.group()) {
   // A frame of a job that is only planned may not fit here.
-  if (options_.planned_ranks == 0) advice_ = survey_input(world_, cases_);
+  if (options_.planned_ranks == 0)
+    advice_ = survey_input(world_, cases_, program == "project_divfree");
   plan_.record["program"] = program;
   seconds_.read += clock_.lap();
 }

@@ -127,7 +127,10 @@ void Outputs::reserve_results(const OutputPlan& plan) {
         ResultField part = field;
         part.stored.arrays = {field.stored.arrays[k]};
         if (field.source) part.source->arrays = {field.source->arrays[k]};
-        plan_for(home_of(one, field, k)).fields.push_back(std::move(part));
+        ResultPlan& result = plan_for(home_of(one, field, k));
+        result.fields.push_back(std::move(part));
+        if (!field.source && fs::equivalent(one.spec.field.arrays[0].file, result.input))
+          result.models[field.stored.arrays[k].path] = one.spec.field.arrays[0];
       }
     }
     const auto main = plans.find({one.input, one.spec.scope.file});

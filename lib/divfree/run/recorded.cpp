@@ -65,6 +65,9 @@ Record reading_record(const CommonOptions& options, const FieldSpec& spec) {
     for (const auto& [name, member] : group)
       record[name] = (is_plain ? spec.read : options.read).*member;
   }
+  // The times of a selection are stored already selected.
+  if (is_plain && spec.read.is_inferred("--time"))
+    record["time"] = spec.read.time.substr(0, spec.read.time.find("[c="));
   record["field"] = spec.read.field;
   record["mask"] = spec.read.mask;
   for (const Fact& fact : spec.facts) {

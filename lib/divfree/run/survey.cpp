@@ -65,17 +65,17 @@ Field fluid_part(const Field& field, const Slab& states, double filler) {
 /// A dataset called mask may as well mark a solid, so it is believed only if the field all but
 /// vanishes outside it.
 void require_true_mask(const FieldSpec& spec, const Field& field, const Slab& states) {
-  std::array<double, 2> squares{};  // Inside and outside.
+  std::array<double, 4> sums{};  // Of squares and of 1, inside and then outside.
   for (const Slab& component : field) {
     for (Index p = 0; p < component.size() && component.shape() == states.shape(); ++p) {
       const double value = component.values()[p];
-      if (std::isfinite(value))
-        squares.at(states.values()[p] == static_cast<double>(CellState::fluid) ? 0 : 1) +=
-            value * value;
+      const int part = states.values()[p] == static_cast<double>(CellState::fluid) ? 0 : 2;
+      sums.at(part) += std::isfinite(value) ? value * value : 0;
+      ++sums.at(part + 1);
     }
   }
-  states.comm().sum_each(squares);
-  if (squares[1] <= 0.1 * squares[0]) return;
+  states.comm().sum_each(sums);
+  if (sums[2] * sums[1] <= 0.01 * sums[0] * sums[3]) return;
   refuse(
       "the file has {0}, and the field does not vanish where that is 0. Pass --solid {0} if it "
       "marks an obstacle, "
@@ -123,6 +123,8 @@ void settle_spare(const Comm& world, Case& one) {
   const Frame frame = one.selected[one.selected.size() - 1];
   const StoredField& spare = *one.spec.spare_component;
   const StoredArray& array = spare.arrays[0];
+  std::vector<Index> others;
+  for (const int c : one.spec.xyz_order()) others.push_back(one.spec.field.components[c].channel);
   FrameReader reader(world, spare);
   reader.load(alone(frame));
   if (reader.find_bad_value(frame,
@@ -130,7 +132,12 @@ void settle_spare(const Comm& world, Case& one) {
     refuse(
         "the field has 3 components in 2-D, and the third is not zero in {}. If it adds no "
         "divergence, name the other two{}; or check --axes",
-        array.label(), array.extent('c') > 1 ? fmt::format(", as in '{}[c=0:2]'", array.path) : "");
+        array.label(),
+        array.extent('c') > 1 ? fmt::format(", as in '{}[c={}]'", array.path,
+                                            others == std::vector<Index>{0, 1}
+                                                ? "0:2"
+                                                : fmt::format("{}", fmt::join(others, ",")))
+                              : "");
   }
   const bool has_values =
       reader.find_bad_value(frame, [](Index /*number*/, double value) { return value == 0; })
@@ -218,7 +225,8 @@ std::vector<std::string> advise(const FieldSpec& spec, const SideSurvey& survey)
 
 }  // namespace
 
-std::vector<std::string> survey_input(const Comm& world, std::vector<Case>& cases) {
+std::vector<std::string> survey_input(const Comm& world, std::vector<Case>& cases,
+                                      bool expects_solenoidal) {
   if (cases[0].spec.spare_component) settle_spare(world, cases[0]);
   std::vector<std::string> advice;
   std::map<std::string, Survey> surveys;  // By the order of the axes, which points may differ in.
@@ -229,7 +237,7 @@ std::vector<std::string> survey_input(const Comm& world, std::vector<Case>& case
       surveys.emplace(spec.field.space, take_survey(world, one));
     const auto& [survey, terms] = surveys.at(spec.field.space);
     if (&one == cases.data() && spec.read.kind == ReadOptions::Kind::vector) {
-      if (const std::optional<std::string> finding = diagnose(spec, terms))
+      if (const std::optional<std::string> finding = diagnose(spec, terms, expects_solenoidal))
         advice.push_back(*finding);
     }
     decide_ends(spec, survey);

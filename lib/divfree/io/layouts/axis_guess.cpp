@@ -1,14 +1,13 @@
 #include "divfree/io/layouts/axis_guess.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 namespace divfree::layouts {
 namespace {
 
-constexpr Index most_channels = 8;
-
-/// Names the axes still marked ?, or fails if they might be components or are too many.
+/// Names the axes still marked ?, or fails if they are too many, or unclear where that matters.
 bool name_the_rest(std::string& axes, const std::vector<Index>& shape, const ShapeClues& clues) {
   for (std::size_t a = axes.size();
        a-- > 0 && clues.times > 1 && axes.find('t') == std::string::npos;) {
@@ -17,6 +16,10 @@ bool name_the_rest(std::string& axes, const std::vector<Index>& shape, const Sha
   const bool has_time = axes.find('t') != std::string::npos;
   const auto rest = std::ranges::count(axes, '?');
   if (rest > (has_time ? 1 : 2) || (rest == 1 && !has_time && clues.further == 0)) return false;
+  if (clues.frames_matter &&
+      (rest == 2 || (has_time && rest == 1 &&
+                     (shape[axes.find('?')] == clues.times || axes.find('?') > axes.find('t')))))
+    return false;
   for (const char letter : rest == 2 || has_time ? std::string("nt") : std::string{clues.further}) {
     if (const std::size_t a = axes.find('?'); a != std::string::npos) axes[a] = letter;
   }
@@ -60,18 +63,25 @@ std::optional<AxisGuess> guess_axes(const ShapeClues& clues) {
         add_readings(clues, shape, first, order, spare, readings);
     }
   }
-  // Where some readings account for the file's times or for the components, the others go.
-  const auto prefer = [&](char letter, Index extent) {
-    const auto lacks = [&](const std::string& axes) {
-      return axes.find(letter) == std::string::npos || shape[axes.find(letter)] != extent;
-    };
-    if (!std::ranges::all_of(readings, lacks)) std::erase_if(readings, lacks);
+  const auto prefer = [&](const auto& is_likely) {
+    if (std::ranges::any_of(readings, is_likely)) std::erase_if(readings, std::not_fn(is_likely));
   };
-  prefer('c', clues.dimension);
-  prefer('c', 3);
-  prefer('t', clues.times);
-  if (readings.empty()) return std::nullopt;
-  AxisGuess guess{readings[0], readings.size() > 1};
+  const auto extent = [&](const std::string& axes, char letter) {
+    return axes.find(letter) < axes.size() ? shape[axes.find(letter)] : -1;
+  };
+  prefer([&](const std::string& axes) { return extent(axes, 't') == clues.times; });
+  prefer([&](const std::string& axes) { return extent(axes, 'c') <= 3; });
+  const bool is_one_of_several = readings.size() > 1;
+  const auto has_leading_frames = [&](const std::string& axes) {
+    const std::size_t last = axes.find_last_of(extent(axes, 't') == clues.times ? "n" : "nt");
+    return last == std::string::npos || last < axes.find_first_of("xyzp");
+  };
+  if (!clues.frames_may_trail) prefer(has_leading_frames);
+  prefer([&](const std::string& axes) { return extent(axes, 'c') == clues.dimension; });
+  if (readings.empty() ||
+      (clues.frames_matter && !clues.frames_may_trail && !has_leading_frames(readings[0])))
+    return std::nullopt;
+  AxisGuess guess{readings[0], is_one_of_several};
   for (std::size_t a = 0; a < clues.shape.size(); ++a) {
     if (clues.shape[a] == 1) guess.axes.insert(a, 1, '1');
   }

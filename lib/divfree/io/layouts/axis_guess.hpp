@@ -10,6 +10,8 @@
 
 namespace divfree::layouts {
 
+inline constexpr Index most_channels = 8;
+
 struct ShapeClues {
   std::vector<Index> shape;
   /// Some of x, y and z, or p.
@@ -25,6 +27,10 @@ struct ShapeClues {
   Index times = 0;
   /// What a single further axis is; 0 if that matters and is unknown.
   char further = 0;
+  /// Whether mistaking samples for times, or space for either, would change the outcome.
+  bool frames_matter = false;
+  /// Whether it is usual for samples and times to follow space.
+  bool frames_may_trail = false;
 };
 
 struct AxisGuess {

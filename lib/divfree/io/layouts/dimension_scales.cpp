@@ -1,6 +1,9 @@
 // netCDF-4, and any file whose axes have dimension scales or labels.
 
+#include <sstream>
+
 #include "divfree/io/layouts/plain.hpp"
+#include "divfree/io/layouts/scales.hpp"
 #include "divfree/io/layouts/units.hpp"
 #include "divfree/io/layouts/usual_names.hpp"
 #include "divfree/io/text.hpp"
@@ -14,25 +17,6 @@ struct Dimension {
   Node coordinates;  ///< False if it has no values.
 };
 
-/// netCDF stores a dimension that has no variable as a scale of zeros.
-bool is_placeholder(const Node& scale) {
-  return scale.text("NAME").starts_with("This is a netCDF dimension");
-}
-
-char letter_of(const Node& scale) {
-  const std::string standard = scale.text("standard_name");
-  std::string name = scale.name();
-  if (name.starts_with("_nc4_non_coord_"))
-    name.erase(0, std::string_view("_nc4_non_coord_").size());
-  for (const std::string& text :
-       {scale.text("axis"), name, standard,
-        standard.starts_with("projection_") ? standard.substr(11) : "", scale.text("NAME")}) {
-    if (const char letter = axis_letter(text); letter != 0) return letter;
-  }
-  if (scale.has("positive") || is_one_of(name, {"height"})) return 'z';
-  return scale.text("units").find(" since ") == std::string::npos ? '\0' : 't';
-}
-
 Dimension read_dimension(const Source& source, const Node& dataset, unsigned axis) {
   const std::vector<std::string> labels = dataset.texts("DIMENSION_LABELS");
   Dimension dimension{axis < labels.size() ? axis_letter(labels[axis]) : '\0'};
@@ -45,8 +29,8 @@ Dimension read_dimension(const Source& source, const Node& dataset, unsigned axi
     if (dimension.letter == 0) dimension.letter = letter_of(scale);
   }
   // The values may be in a variable along the dimension, rather than in its scale.
-  const bool has_own_values =
-      candidates.size() == 1 && !is_placeholder(candidates[0]) && letter_of(candidates[0]) != 0;
+  const bool has_own_values = candidates.size() == 1 && !is_placeholder(candidates[0]) &&
+                              letter_of(candidates[0]) != 0 && !is_counter(candidates[0].name());
   for (const Node& other : has_own_values || !dimension.scale
                                ? std::vector<Node>()
                                : source.arrays_in(dimension.scale.parent())) {
@@ -54,7 +38,9 @@ Dimension read_dimension(const Source& source, const Node& dataset, unsigned axi
       candidates.push_back(other);
   }
   for (const Node& candidate : candidates) {
-    if (is_placeholder(candidate) || !candidate.has_numbers()) continue;
+    if (is_placeholder(candidate) || !candidate.has_numbers() ||
+        (is_counter(candidate.name()) && !candidate.has("units")))
+      continue;
     const char letter = letter_of(candidate);
     if (dimension.letter == 0 && letter != 'c' && letter != 'n') dimension.letter = letter;
     const bool is_better =
@@ -139,6 +125,29 @@ void select_labelled(const Source& source, const Node& scale, const std::string&
   said.field = fmt::format("{}[c={}]", source.asked.field, listed(channels));
 }
 
+/// Whether a coordinate is absent, or only counts.
+bool is_index(const Node& coordinate) {
+  const std::vector<double> line = coordinate.line();
+  const auto is_uneven = [](double a, double b) { return b != a + 1; };
+  return line.empty() || (!coordinate.has("units") && (line[0] == 0 || line[0] == 1) &&
+                          std::ranges::adjacent_find(line, is_uneven) == line.end());
+}
+
+/// CF lists the true positions of a grid that has only indices in the attribute `coordinates`.
+void use_auxiliary(const Source& source, const std::string& letters,
+                   std::vector<Node>& coordinates) {
+  std::vector<Node> found(letters.size());
+  std::istringstream names(source.field[0].text("coordinates"));
+  for (std::string name; names >> name;) {
+    const Node variable = source.field[0].parent() / name;
+    if (variable.size() <= 1) continue;
+    require_straight(source, variable);
+    if (const std::size_t at = letters.find(letter_of(variable)); at < found.size())
+      found[at] = variable;
+  }
+  if (std::ranges::count(found, Node()) == 0) coordinates = found;
+}
+
 void describe(const Source& source, ReadOptions& said) {
   const Node& field = source.field[0];
   const std::vector<Index> shape = field.shape();
@@ -153,6 +162,8 @@ void describe(const Source& source, ReadOptions& said) {
     letters += letter;
     coordinates.push_back(dimensions[a].coordinates);
   }
+  // Of a forecast's two times, the first is that of its start.
+  if (std::ranges::count(axes, 't') == 2) axes[axes.find('t')] = '?';
   if (letters.empty() ||
       (letters.size() == 1 && axes.find('?') != std::string::npos && !source.asked.allows_line)) {
     describe_plain(source, said);
@@ -178,6 +189,7 @@ void describe(const Source& source, ReadOptions& said) {
   find_faces(source, letters, coordinates, said);
   if (const std::size_t c = axes.find('c'); c != std::string::npos)
     select_labelled(source, dimensions[c].scale, letters, said);
+  if (std::ranges::all_of(coordinates, is_index)) use_auxiliary(source, letters, coordinates);
   if (std::ranges::count(coordinates, Node()) == 0) {
     said.coords = source.names_of(coordinates);
   } else {
@@ -189,6 +201,7 @@ void describe(const Source& source, ReadOptions& said) {
   const std::size_t t = axes.find('t');
   said.time =
       t == std::string::npos ? find_lone_time(source) : source.name_of(dimensions[t].coordinates);
+  find_mask(source, said);
 }
 
 const Registration dimension_scales({.name = "dimension scales",

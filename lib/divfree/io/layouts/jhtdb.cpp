@@ -12,12 +12,15 @@ std::string find_field(const Source& source) {
   const Quantity quantity = source.asked.quantity;
   if (quantity != Quantity::flow && quantity != Quantity::any && quantity != Quantity::density)
     return {};
+  std::string magnetic;
   for (const std::string& name : source.root.names()) {
     const std::string stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
     const bool fits = quantity == Quantity::density ? is_one_of(stem, {"density", "d"})
                                                     : is_one_of(stem, {"velocity", "u"});
     if (fits && stem != name) return stem + "%T";
+    if (is_one_of(stem, {"magneticfield", "magnetic", "b"}) && stem != name) magnetic = stem + "%T";
   }
+  if (!magnetic.empty() && quantity != Quantity::density) return magnetic;
   return source.names_of(find_quantity(source.arrays_in(source.root), quantity));
 }
 

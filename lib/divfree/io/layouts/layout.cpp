@@ -39,6 +39,9 @@ Node Source::find(const std::string& name) const {
 }
 
 std::string Source::name_of(const Node& node) const {
+  // The same path may mean other values in a file beside this one.
+  if (std::ranges::count(scope.beside, node.file()) > 0 && root / node.path())
+    return node.file().string() + ':' + node.path();
   const std::string prefix = scope.group == "/" ? "/" : scope.group + "/";
   return node.path().starts_with(prefix) ? node.path().substr(prefix.size()) : node.path();
 }

@@ -43,6 +43,10 @@ std::vector<Node> Node::children() const {
   return nodes;
 }
 
+std::vector<std::string> Node::attribute_names() const {
+  return id_ ? h5::attribute_names(*id_) : std::vector<std::string>();
+}
+
 bool Node::has(const std::string& attribute) const {
   return id_ && H5Aexists(*id_, attribute.c_str()) > 0;
 }

@@ -20,6 +20,7 @@ public:
   [[nodiscard]] bool is_dataset() const { return id_ && H5Iget_type(*id_) == H5I_DATASET; }
   /// Whether it is a dataset of numbers that stand for numbers.
   [[nodiscard]] bool has_numbers() const;
+  [[nodiscard]] std::filesystem::path file() const { return id_ ? h5::file_of(*id_) : ""; }
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::string name() const { return path_.substr(path_.rfind('/') + 1); }
 
@@ -29,6 +30,7 @@ public:
   [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] std::vector<Node> children() const;
 
+  [[nodiscard]] std::vector<std::string> attribute_names() const;
   [[nodiscard]] bool has(const std::string& attribute) const;
   /// Empty if the attribute is absent or of another kind.
   [[nodiscard]] std::string text(const std::string& attribute) const;

@@ -6,12 +6,16 @@
 
 namespace divfree::layouts {
 
+/// At the root, in one group, or in a series of them.
 [[nodiscard]] std::string find_plain_field(const Source& source);
 
 /// Finds coordinates and times by their names, and guesses the axes unless `axes` or the user gives
 /// them. With `is_reversed`, the writer's first axis is stored last.
 void describe_plain(const Source& source, ReadOptions& said, const std::string& axes = {},
                     bool is_reversed = false);
+
+/// A mask counts only if the data bears it out; what other such datasets mean, the user must say.
+void find_mask(const Source& source, ReadOptions& said);
 
 /// The NAME of the time of a field that has only one; empty if there is none.
 [[nodiscard]] std::string find_lone_time(const Source& source);

@@ -14,6 +14,8 @@ struct Family {
   Node first;
   /// Whether the numbers count times rather than samples.
   [[nodiscard]] bool is_series() const {
+    if (is_one_of(stem, {"sample", "traj", "trajectory", "run", "case", "seed", "member", "sim"}))
+      return false;
     return is_one_of(stem,
                      {"t", "time", "step", "timestep", "frame", "iter", "iteration", "snapshot"}) ||
            first.numbers("t").size() + first.numbers("time").size() == 1 ||
@@ -37,8 +39,27 @@ std::vector<Node> field_in(const Source& source, const Node& group) {
   return find_quantity(source.arrays_in(group), source.asked.quantity);
 }
 
-std::string find_field(const Source& source) {
-  if (std::string names = find_plain_field(source); !names.empty()) return names;
+std::string find_groups(const Source& source) {
+  if (!source.asked.field.empty() || !field_in(source, source.group).empty()) return {};
+  const std::vector<Family> numbered = families(source.root);
+  const bool are_samples = numbered.size() == 1 && !numbered[0].is_series() &&
+                           !field_in(source, numbered[0].first).empty();
+  return are_samples ? numbered[0].stem + "[0-9]*" : "";
+}
+
+const Registration plain({.name = "usual names",
+                          .rank = 3,
+                          .recognises = [](const Source& /*source*/) { return true; },
+                          .find_field = find_plain_field,
+                          .describe = [](const Source& source,
+                                         ReadOptions& said) { describe_plain(source, said); },
+                          .find_groups = find_groups});
+
+}  // namespace
+
+std::string find_plain_field(const Source& source) {
+  if (std::string names = source.names_of(field_in(source, source.group)); !names.empty())
+    return names;
   std::vector<std::string> choices;
   const std::vector<Family> numbered = families(source.group);
   for (const Family& family : numbered) {
@@ -57,21 +78,4 @@ std::string find_field(const Source& source) {
   return choices.size() == 1 ? choices[0] : "";
 }
 
-std::string find_groups(const Source& source) {
-  if (!source.asked.field.empty() || !find_plain_field(source).empty()) return {};
-  const std::vector<Family> numbered = families(source.root);
-  const bool are_samples = numbered.size() == 1 && !numbered[0].is_series() &&
-                           !field_in(source, numbered[0].first).empty();
-  return are_samples ? numbered[0].stem + "[0-9]*" : "";
-}
-
-const Registration plain({.name = "usual names",
-                          .rank = 3,
-                          .recognises = [](const Source& /*source*/) { return true; },
-                          .find_field = find_field,
-                          .describe = [](const Source& source,
-                                         ReadOptions& said) { describe_plain(source, said); },
-                          .find_groups = find_groups});
-
-}  // namespace
 }  // namespace divfree::layouts

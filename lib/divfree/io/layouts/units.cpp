@@ -1,6 +1,7 @@
 #include "divfree/io/layouts/units.hpp"
 
 #include <cmath>
+#include <ctime>
 #include <map>
 
 #include "divfree/io/layouts/usual_names.hpp"
@@ -47,6 +48,7 @@ struct Speed {
 
 /// m/s, m s-1, m s**-1, m.s^-1 or meters per second.
 Speed speed(std::string text) {
+  if (is_one_of(text, {"knot", "knots", "kt"})) return {1852, 3600};
   if (const std::size_t per = text.find(" per "); per != std::string::npos)
     text.replace(per, 5, "/");
   const bool is_power = text.ends_with("-1");
@@ -61,7 +63,23 @@ Speed speed(std::string text) {
 }
 
 std::string times(const std::string& name, double factor) {
-  return factor == 1 ? name : fmt::format("{}*{:.15g}", name, factor);
+  return factor == 1 || name.find('*') != std::string::npos
+             ? name
+             : fmt::format("{}*{:.15g}", name, factor);
+}
+
+/// The seconds since 1970 at which "hours since 2000-01-01 06:00" starts; 0 for a plain unit.
+double epoch(const std::string& units) {
+  const std::size_t at = units.find(" since ");
+  std::tm date{};
+  double second = 0;
+  if (at == std::string::npos ||
+      std::sscanf(&units[at], " since %d-%d-%d%*[ T]%d:%d:%lf", &date.tm_year, &date.tm_mon,
+                  &date.tm_mday, &date.tm_hour, &date.tm_min, &second) < 3)
+    return 0;
+  date.tm_year -= 1900;
+  --date.tm_mon;
+  return static_cast<double>(timegm(&date)) + second;
 }
 
 /// Depth grows downwards, while a vertical velocity points up unless it says otherwise.
@@ -86,6 +104,14 @@ void require_straight(const Source& source, const Node& coordinate) {
         "in --axes to take each level by itself",
         coordinate.path());
   }
+  if (is_foreign_axis(coordinate.name()) && !is_angle(coordinate.name())) {
+    if (plain_name(coordinate.name())[0] == 'r')
+      refuse_curved(fmt::format("the coordinate {} is a radius", coordinate.path()));
+    refuse(
+        "the coordinate {} is a wavenumber, so the field holds spectral coefficients. Transform it "
+        "to a grid",
+        coordinate.path());
+  }
   const bool in_degrees =
       units.starts_with("degree") && !is_one_of(units, {"degreec", "degreesc", "degreecelsius"});
   if (!in_degrees && !is_angle(coordinate.name()) && !is_angle(coordinate.text("standard_name")))
@@ -100,10 +126,11 @@ void require_straight(const Source& source, const Node& coordinate) {
       coordinate.path()));
 }
 
-void reconcile_units(const Source& source, ReadOptions& said) {
-  const Speed target = source.has_vector() ? speed(source.vector[0].text("units")) : Speed();
-  if (!said.coords.empty() && !source.asked.has_geometry()) {
-    std::vector<std::string> names = split_list(said.coords);
+void reconcile_units(const Source& source, ReadOptions& read) {
+  const Speed target =
+      source.has_vector() && read.scale.empty() ? speed(source.vector[0].text("units")) : Speed();
+  if (!read.coords.empty() && read.coords.find('*') == std::string::npos) {
+    std::vector<std::string> names = split_list(read.coords);
     const Node first = source.find(names[0]);
     const double length = target ? target.length : metres(first.text("units"));
     for (std::string& name : names) {
@@ -120,22 +147,32 @@ void reconcile_units(const Source& source, ReadOptions& said) {
       name = times(name, (metres(units) > 0 && length > 0 ? metres(units) / length : 1) *
                              orientation(source, coordinate));
     }
-    said.coords = listed(names);
+    read.coords = listed(names);
   }
-  if (!target) return;
-  if (const double unit = said.time.empty() ? 0 : seconds(source.find(said.time).text("units"));
-      unit > 0)
-    said.time = times(said.time, unit / target.time);
+  const std::string clock = source.find(read.time).text("units");
+  if (seconds(clock) > 0 && read.time.find('*') == std::string::npos) {
+    read.inferred.time_unit = target ? target.time : seconds(clock);
+    read.inferred.epoch = epoch(clock);
+    read.time = times(read.time, seconds(clock) / read.inferred.time_unit);
+  }
+  if (!read.scale.empty()) return;
   std::vector<double> scales;
   for (const Node& component : source.vector) {
-    const Speed own = speed(component.text("units"));
-    scales.push_back(own ? own.length / target.length * target.time / own.time : 1);
+    const std::string units = component.text("units");
+    const std::string first = source.vector[0].text("units");
+    const Speed own = speed(units);
+    if (!(own && target) && !units.empty() && !first.empty() && units != first) {
+      refuse("{} is in '{}' and {} in '{}', which cannot be compared. Give factors with --scale",
+             source.vector[0].path(), first, component.path(), units);
+    }
+    scales.push_back(own && target ? own.length / target.length * target.time / own.time : 1);
   }
   if (std::ranges::count(scales, 1) == std::ssize(scales)) return;
   if (source.field != source.vector)
     refuse("the components {} are in different units. Save them in one",
            source.names_of(source.vector));
-  said.scale = listed(scales);
+  read.scale = listed(scales);
+  read.inferred.options.insert("--scale");
 }
 
 }  // namespace divfree::layouts

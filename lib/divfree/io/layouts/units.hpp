@@ -6,12 +6,14 @@
 
 namespace divfree::layouts {
 
-/// @throws Error if a coordinate is an angle or a pressure, unless --spacing is given for a patch
+/// @throws Error if a coordinate is an angle, a radius, a wavenumber or a pressure, unless
+/// --spacing is given for a patch
 ///         of a sphere that is small enough to be flat.
 void require_straight(const Source& source, const Node& coordinate);
 
-/// Adds the factors that bring the said coordinates, times and components to the units of the
-/// vector's first component, or else to those of the first coordinate.
-void reconcile_units(const Source& source, ReadOptions& said);
+/// Adds the factors that bring the coordinates, times and components to the units of the
+/// vector's first component, or else to those of the first coordinate. A NAME that has a factor
+/// keeps it.
+void reconcile_units(const Source& source, ReadOptions& read);
 
 }  // namespace divfree::layouts

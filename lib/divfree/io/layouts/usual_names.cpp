@@ -1,5 +1,6 @@
 #include "divfree/io/layouts/usual_names.hpp"
 
+#include <array>
 #include <map>
 
 #include "divfree/io/text.hpp"
@@ -11,7 +12,7 @@ using Names = std::vector<std::string>;
 using Candidates = std::vector<std::vector<Node>>;
 
 const Names predictions{"pred",      "preds",  "prediction", "predictions",
-                        "predicted", "output", "outputs",    "hat"};
+                        "predicted", "output", "outputs",    "yhat"};
 const Names velocities{"velocity", "velocities", "vel", "u", "v", "uv", "uvw", "flow"};
 const Names momenta{"momentum", "mom"};
 const Names magnetic_fields{"b", "magneticfield", "magnetic", "bfield"};
@@ -94,12 +95,13 @@ Candidates flows(const Table& table) {
   Candidates found = vectors(table, velocities);
   if (found.empty()) found = vectors(table, momenta);
   Candidates magnetic = vectors(table, magnetic_fields);
-  // A b with fewer values than the velocity is a buoyancy.
+  // A b in lower case, or with fewer values than the velocity, is a buoyancy.
   const auto values = [](const std::vector<Node>& parts) {
     return std::ssize(parts) * parts[0].size();
   };
   std::erase_if(magnetic, [&](const auto& parts) {
-    return parts.size() == 1 && !found.empty() && values(parts) < values(found[0]);
+    return parts.size() == 1 &&
+           (parts[0].name() == "b" || (!found.empty() && values(parts) < values(found[0])));
   });
   // In a compressible plasma, only the magnetic field is solenoidal.
   if (!magnetic.empty() && !singles(table, densities).empty()) return magnetic;
@@ -187,7 +189,32 @@ char axis_letter(const std::string& name) {
 
 bool is_angle(const std::string& name) {
   return is_one_of(name, {"lat", "lats", "latitude", "lon", "lons", "longitude", "rlat", "rlon",
-                          "theta", "azimuth", "colatitude"});
+                          "theta", "azimuth", "colatitude", "navlat", "navlon", "xlat", "xlong"});
+}
+
+bool is_foreign_axis(const std::string& name) {
+  return is_angle(name) || is_one_of(name, {"r", "radius", "kx", "ky", "kz", "wavenumber"});
+}
+
+bool is_counter(const std::string& name) { return is_one_of(name, {"step", "frame"}); }
+
+bool is_scalar_name(const std::string& name) {
+  const std::string plain = plain_name(name);
+  const auto is_part = [&](const std::string& stem) {
+    return plain == stem || (stem.size() > 2 && (plain.starts_with(stem) || plain.ends_with(stem)));
+  };
+  return std::ranges::any_of(
+      std::array{Quantity::density, Quantity::stream_function, Quantity::potential,
+                 Quantity::vorticity},
+      [&](Quantity quantity) { return std::ranges::any_of(scalar_names(quantity), is_part); });
+}
+
+std::string component_letters(const std::vector<Node>& components) {
+  const std::string last = plain_name(components.back().name());
+  return components.size() == 2 &&
+                 (last.starts_with('w') || last.starts_with('z') || last.ends_with('z'))
+             ? "xz"
+             : "xyz";
 }
 
 bool is_magnetic(const Node& field) {
@@ -200,6 +227,14 @@ std::vector<Node> find_quantity(const std::vector<Node>& nodes, Quantity quantit
   const Catalogue catalogue(nodes);
   Candidates found = named(catalogue.predicted, quantity);
   if (found.empty()) found = singles(catalogue.predicted, {"", "y"});
+  // A prediction of no stated kind is no density if it seems to have components.
+  if (quantity == Quantity::density && found.size() == 1 && !is_scalar_name(found[0][0].name())) {
+    const std::vector<Index> shape = found[0][0].shape();
+    const Candidates truth = named(catalogue.plain, quantity);
+    if (truth.empty() ? std::ranges::count(shape, 2) + std::ranges::count(shape, 3) > 0
+                      : truth[0][0].shape() != shape)
+      return {};
+  }
   if (found.empty()) found = named(catalogue.plain, quantity);
   if (found.empty()) found = lone(nodes, catalogue);
   if (found.empty() && quantity == Quantity::any) found = named(catalogue.plain, Quantity::density);

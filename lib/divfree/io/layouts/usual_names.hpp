@@ -19,6 +19,14 @@ namespace divfree::layouts {
 [[nodiscard]] char axis_letter(const std::string& name);
 /// Whether it is the name of an angle, such as a latitude.
 [[nodiscard]] bool is_angle(const std::string& name);
+/// The same, or a radius or a wavenumber.
+[[nodiscard]] bool is_foreign_axis(const std::string& name);
+/// Whether it counts frames, rather than give their times.
+[[nodiscard]] bool is_counter(const std::string& name);
+/// Whether it says that a field has one component.
+[[nodiscard]] bool is_scalar_name(const std::string& name);
+/// "xz" for components such as u and w; otherwise "xyz".
+[[nodiscard]] std::string component_letters(const std::vector<Node>& components);
 [[nodiscard]] bool is_magnetic(const Node& field);
 
 /// The dataset of a quantity, or one for each component; none if that is not clear. A prediction

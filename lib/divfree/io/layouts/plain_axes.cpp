@@ -1,0 +1,153 @@
+#include "divfree/io/layouts/plain_axes.hpp"
+
+#include "divfree/io/layouts/axis_guess.hpp"
+#include "divfree/io/layouts/usual_names.hpp"
+#include "divfree/io/option_text.hpp"
+
+namespace divfree::layouts {
+namespace {
+
+using Kind = ReadOptions::Kind;
+
+ShapeClues first_clues(const Source& source, const Line& time) {
+  const ReadOptions& asked = source.asked;
+  ShapeClues clues{.shape = source.field[0].shape(), .times = time.extent};
+  for (const Node& part : source.field) {  // On faces, a component has one more than the cells.
+    for (int a = 0; a < part.rank() && part.rank() == std::ssize(clues.shape); ++a)
+      clues.shape[a] = std::min(clues.shape[a], part.shape()[a]);
+  }
+  clues.has_channels =
+      source.field.size() == 1 && (asked.kind == Kind::vector || asked.field.ends_with(']'));
+  clues.frames_matter = asked.quantity == Quantity::density || asked.quantity == Quantity::any;
+  if (!asked.time.empty()) clues.times = inspect_line(source.find(asked.time)).extent;
+  clues.further = !(asked.dt + asked.time).empty() || asked.frames_selected ? 't'
+                  : asked.quantity == Quantity::density                     ? '\0'
+                                                                            : 'n';
+  return clues;
+}
+
+/// Adds what the coordinates say of space. Returns false if they are none of this field's.
+bool add_coordinates(std::vector<Line> lines, ShapeClues& clues) {
+  if (lines.empty()) return false;
+  clues.dimension = std::ssize(lines);
+  const auto is_list = [&](const Line& line) {
+    return line.extent == lines[0].extent && !line.place;
+  };
+  if (lines.size() > 1 && std::ranges::all_of(lines, is_list) &&
+      std::ranges::count(clues.shape, lines[0].extent) == 1) {
+    clues.letters = "p";
+    clues.extents = {lines[0].extent};
+    return true;
+  }
+  const bool is_curved = std::ranges::count(lines, 0, &Line::extent) > 0;
+  clues.is_ordered = is_curved || std::ranges::all_of(lines, [&](const Line& line) {
+                       return line.place && line.node.shape() == lines[0].node.shape();
+                     });
+  if (clues.is_ordered && !is_curved) std::ranges::sort(lines, {}, &Line::place);
+  for (const Line& line : lines) {
+    clues.letters += axis_letter(line.node.name());
+    clues.extents.push_back(line.extent);
+  }
+  if (is_curved) clues.extents = lines[0].node.shape();
+  return clues.extents.size() == lines.size();
+}
+
+/// The reading of a field that has no coordinates: as many spatial axes as components.
+std::optional<AxisGuess> guess_without_coordinates(const Source& source, ShapeClues clues) {
+  const ReadOptions& asked = source.asked;
+  if (!(asked.mesh + asked.points + asked.coords).empty()) return std::nullopt;
+  const std::size_t steps = asked.spacing.empty() ? 1 : split_list(asked.spacing).size();
+  for (const std::size_t dimension : {3, 2}) {
+    const bool fits = steps > 1                  ? steps == dimension
+                      : source.field.size() == 1 ? clues.has_channels
+                                                 : source.field.size() >= dimension;
+    if (!fits) continue;
+    clues.dimension = static_cast<Index>(dimension);
+    clues.letters = component_letters(source.field).substr(0, dimension);
+    clues.extents.assign(dimension, 0);
+    if (std::optional<AxisGuess> guess = guess_axes(clues)) return guess;
+  }
+  return std::nullopt;
+}
+
+/// Whether a short axis beside space, which was taken for samples or times, may hold channels.
+bool may_hide_channels(const std::string& axes, const ShapeClues& clues) {
+  const std::size_t first = axes.find_first_of("xyzp");
+  for (const std::size_t a : {first - 1, axes.find_last_of("xyzp") + 1}) {
+    if (a >= axes.size() || clues.shape[a] == 1) continue;
+    const bool is_timed = axes[a] == 't' && clues.shape[a] == clues.times;
+    if (clues.shape[a] <= (!is_timed ? most_channels : axes.find('n') == std::string::npos ? 0 : 3))
+      return true;
+  }
+  return false;
+}
+
+/// A total over equal axes is the same in whichever order they are.
+bool is_order_moot(const Source& source, const std::vector<Line>& lines, const ShapeClues& clues) {
+  const ReadOptions& asked = source.asked;
+  const auto is_like_first = [&](const Line& line) {
+    return line.node.line() == lines[0].node.line();
+  };
+  return asked.quantity == Quantity::density && !source.has_vector() && !lines.empty() &&
+         (asked.bc + asked.spacing).find_first_of(",=") == std::string::npos &&
+         std::ranges::all_of(lines, is_like_first) &&
+         std::ranges::count(clues.shape, lines[0].extent) == clues.dimension;
+}
+
+}  // namespace
+
+Line inspect_line(const Node& node) {
+  const std::vector<Index> shape = node.shape();
+  if (std::ranges::count(shape, node.size()) > 0) return {node, node.size()};
+  Line line{node};
+  int varying = 0;
+  for (std::size_t a = 0; a < shape.size(); ++a) {
+    const std::vector<double> values = node.line(a);
+    if (std::ranges::count(values, values[0]) == shape[a]) continue;
+    ++varying;
+    line = {node, shape[a], a};
+  }
+  return varying == 1 ? line : Line{node};
+}
+
+void settle_axes(const Source& source, const std::vector<Line>& lines, const Line& time,
+                 bool is_reversed, ReadOptions& said) {
+  const ReadOptions& asked = source.asked;
+  ShapeClues clues = first_clues(source, time);
+  const bool has_coordinates = add_coordinates(lines, clues);
+  clues.frames_may_trail = is_reversed;
+  if (is_reversed) {
+    std::ranges::reverse(clues.shape);
+    if (clues.is_ordered) {
+      std::ranges::reverse(clues.letters);
+      std::ranges::reverse(clues.extents);
+    }
+  }
+  const std::string name = source.field[0].name();
+  if (source.field.size() == 1) {
+    clues.has_channels =
+        clues.has_channels || (asked.kind == Kind::potential && clues.dimension == 3) ||
+        (asked.kind == Kind::any && is_one_of(name, {"velocity", "vel", "uv", "uvw"}));
+  }
+  std::optional<AxisGuess> guess =
+      has_coordinates ? guess_axes(clues) : guess_without_coordinates(source, clues);
+  const bool may_have_channels =
+      source.field.size() == 1 && !clues.has_channels && !is_scalar_name(name);
+  if (!guess || (may_have_channels && may_hide_channels(guess->axes, clues))) return;
+  const bool is_open = guess->is_one_of_several && !is_order_moot(source, lines, clues);
+  if (is_open && (asked.kind != Kind::vector || clues.letters == "p")) return;
+  if (is_reversed) std::ranges::reverse(guess->axes);
+  said.axes = listed(guess->axes);
+  said.inferred.guess = is_open ? Inferred::Guess::order : Inferred::Guess::reading;
+}
+
+void settle_point_axes(const Source& source, Index points, const Line& time, ReadOptions& said) {
+  ShapeClues clues = first_clues(source, time);
+  clues.letters = "p";
+  clues.dimension = 2;
+  clues.extents = {points};
+  const std::optional<AxisGuess> guess = guess_axes(clues);
+  if (guess && !guess->is_one_of_several) said.axes = listed(guess->axes);
+}
+
+}  // namespace divfree::layouts
