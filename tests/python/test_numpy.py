@@ -1,8 +1,8 @@
 """The NumPy functions against closed forms, on awkward arrays, and on bad input."""
 
-import divfree
 import pickle
 
+import divfree
 import h5py
 import numpy as np
 import pytest
