@@ -2,11 +2,15 @@
 set(grammars ${CMAKE_CURRENT_SOURCE_DIR}/divfree/io/expression.cpp
              ${CMAKE_CURRENT_SOURCE_DIR}/divfree/io/option_text.cpp)
 
+# What needs VTK is compiled apart, so that a build can do without it.
+file(GLOB vtk_sources CONFIGURE_DEPENDS divfree/io/vtk/*.cpp divfree/io/mesh/vtu.cpp)
+set(vtk_stand_in ${CMAKE_CURRENT_SOURCE_DIR}/divfree/io/vtk/absent.cpp)
+
 # A library of every source in the given folders, so that a new scheme or layout is one new file.
 function(add_divfree_library target export_name)
   list(TRANSFORM ARGN REPLACE "(.+)" "divfree/\\1/*.cpp" OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
-  list(REMOVE_ITEM sources ${grammars})
+  list(REMOVE_ITEM sources ${grammars} ${vtk_sources})
   add_library(${target} SHARED ${sources})
   add_library(divfree::${export_name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES
@@ -20,7 +24,8 @@ add_divfree_library(divfree_core core base domain operators solve enforce check)
 target_sources(divfree_core PRIVATE ${grammars})
 target_link_libraries(divfree_core
   PUBLIC MPI::MPI_CXX fmt::fmt
-  PRIVATE PkgConfig::OPENBLAS PkgConfig::PETSC PkgConfig::FFTW PkgConfig::MUPARSER Eigen3::Eigen)
+  PRIVATE PkgConfig::OPENBLAS ${LAPACKE_LIBRARY} PkgConfig::PETSC PkgConfig::FFTW PkgConfig::MUPARSER
+          Eigen3::Eigen)
 set_source_files_properties(divfree/base/session.cpp PROPERTIES
   COMPILE_DEFINITIONS DIVFREE_VERSION="${PROJECT_VERSION}")
 if(NOT DIVFREE_BUILD_PROGRAMS)
@@ -31,4 +36,14 @@ add_divfree_library(divfree divfree io run)
 target_link_libraries(divfree
   PUBLIC divfree::core
   PRIVATE hdf5::hdf5 hdf5::hdf5_hl PkgConfig::LZF PkgConfig::MUPARSER PkgConfig::QHULL
-          Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml VTK::CommonDataModel VTK::IOXML)
+          Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml)
+if(NOT VTK_FOUND)
+  target_sources(divfree PRIVATE ${vtk_stand_in})
+  return()
+endif()
+list(REMOVE_ITEM vtk_sources ${vtk_stand_in})
+add_library(divfree_vtk OBJECT ${vtk_sources})
+set_target_properties(divfree_vtk PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(divfree_vtk
+  PRIVATE divfree::core pugixml::pugixml VTK::CommonDataModel VTK::IOXML)
+target_link_libraries(divfree PRIVATE $<BUILD_INTERFACE:divfree_vtk>)

@@ -28,6 +28,8 @@ if(DIVFREE_BUILD_PYTHON)
 endif()
 set(environment ${mpi_environment} MPIEXEC=${MPIEXEC_EXECUTABLE}
     DIVFREE_BUILD=${PROJECT_BINARY_DIR} DIVFREE_REAL_DATA=${DIVFREE_REAL_DATA}
+    # On one machine, this spares each start of mpirun 0.3 s of probing for networks.
+    OMPI_MCA_pml=ob1
     PYTHONPATH=${PROJECT_BINARY_DIR}/python
     # With these, a compiler cache spares the wheel's build its work.
     CXX=${CMAKE_CXX_COMPILER} CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER})

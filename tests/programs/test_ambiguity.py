@@ -36,6 +36,8 @@ def test_a_batch_of_two_is_not_taken_for_the_components():
 def test_a_step_count_is_not_taken_for_the_time():
     save(pred=U, x=X, y=Y, step=[0, 10, 20], time=[0, 0.1, 0.2])
     assert project("")["frames"]["time"] == [0, 0.1, 0.2]
+    save(pred=U, x=X, y=Y, step=[0, 10, 20], dt=0.1)
+    assert project("")["frames"]["time"] == [0, 0.1, 0.2]
     frames = {"step": [0, 10, 20], "time": ("step", [0, 0.1, 0.2]), "x": X, "y": Y}
     labelled(
         coordinates=frames, **{name: (("step", "x", "y"), U[:, c]) for c, name in enumerate("uv")}

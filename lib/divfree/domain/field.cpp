@@ -9,8 +9,8 @@
 namespace divfree {
 namespace {
 
-// Large arrays come straight from the system. Open MPI stops the heap from returning memory, and
-// without huge pages a sweep across planes misses the TLB at every step.
+// Large arrays come straight from the system. SuperLU_DIST, which PETSc loads, stops the heap from
+// returning memory, and without huge pages a sweep across planes misses the TLB at every step.
 constexpr std::size_t large_array_bytes = std::size_t{1} << 22;
 
 double* allocate(std::size_t bytes) {

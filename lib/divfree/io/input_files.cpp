@@ -57,7 +57,7 @@ std::set<std::string> main_fields(const fs::path& file) {
 
 }  // namespace
 
-std::vector<Scope> arrange_inputs(std::vector<fs::path> files, const std::string& field) {
+std::vector<Scope> arrange_inputs(const std::vector<fs::path>& files, const std::string& field) {
   const auto holds_field = [&](const fs::path& file) {
     const auto is_here = [&](const Place& place) {
       return place.file == file && has_object(file, place.path);
@@ -83,7 +83,7 @@ std::vector<Scope> arrange_inputs(std::vector<fs::path> files, const std::string
   };
   if (kinds.size() > 1 && (!std::ranges::all_of(kinds, is_as_long) ||
                            (!field.empty() && std::ranges::all_of(files, holds_field))))
-    kinds = {{{}, std::move(files)}};
+    kinds = {{{}, files}};
   for (auto& kind : kinds) sort_numbered(kind.second);
 
   std::vector<Scope> series;

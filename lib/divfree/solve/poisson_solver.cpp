@@ -135,11 +135,12 @@ struct PoissonSolver::State {
     check(KSPSetOperators(ksp, matrix.petsc(), matrix.petsc()));
     check(KSPSetType(ksp, KSPCG));
     if (method != Method::factorisation) {
-      check(PCSetType(pc, PCHYPRE));
+      check(PCSetType(pc, PetscDefined(HAVE_HYPRE) ? PCHYPRE : PCGAMG));
     } else if (!matrix_requested()) {
       // On a 2-D mesh, multigrid needs twice the iterations at each refinement.
-      check(PCSetType(pc, PCCHOLESKY));
-      check(PCFactorSetMatSolverType(pc, MATSOLVERMUMPS));
+      // Without MUMPS, every rank factorises the whole matrix.
+      check(PCSetType(pc, PetscDefined(HAVE_MUMPS) ? PCCHOLESKY : PCREDUNDANT));
+      if (PetscDefined(HAVE_MUMPS)) check(PCFactorSetMatSolverType(pc, MATSOLVERMUMPS));
     }
   }
 

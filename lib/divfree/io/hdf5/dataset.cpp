@@ -228,11 +228,8 @@ void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span
                          values.data()));
 }
 
-#ifdef __x86_64__
-__attribute__((target_clones("avx2", "default")))
-#endif
 void widen(const float* floats, std::span<double> values) {
-  for (std::size_t k = 0; k < values.size(); ++k) values[k] = floats[k];
+  std::copy_n(floats, values.size(), values.begin());
 }
 
 void write_box(hid_t dataset, const StoredArray& array, const Box& box,

@@ -1,5 +1,5 @@
 extern "C" {
-#include <lzf.h>
+#include <liblzf/lzf.h>
 }
 
 #include <cerrno>

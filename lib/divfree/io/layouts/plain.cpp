@@ -144,6 +144,8 @@ void describe_plain(const Source& source, ReadOptions& said, const std::string& 
       require_straight(source, node);
   }
   if (lines.empty() && !asked.has_geometry()) find_points(source, nodes, said);
+  const std::vector<double> step = find_numbers(source, nodes, {"dt"});
+  if (!time.node && step.size() == 1 && step[0] > 0) said.dt = listed(step);
   if (said.axes.empty()) settle_axes(source, lines, time, is_reversed, said);
 
   std::string letters = said.axes;
@@ -175,10 +177,7 @@ void describe_plain(const Source& source, ReadOptions& said, const std::string& 
 
   said.time =
       said.axes.find('t') == std::string::npos ? find_lone_time(source) : source.name_of(time.node);
-  if (const std::vector<double> step = find_numbers(source, nodes, {"dt"});
-      said.time.empty() && step.size() == 1 && step[0] > 0 &&
-      said.axes.find('t') != std::string::npos)
-    said.dt = listed(step);
+  if (said.axes.find('t') == std::string::npos) said.dt.clear();
   find_mask(source, said);
 }
 

@@ -115,6 +115,7 @@ void settle_axes(const Source& source, const std::vector<Line>& lines, const Lin
   const ReadOptions& asked = source.asked;
   ShapeClues clues = first_clues(source, time);
   const bool has_coordinates = add_coordinates(lines, clues);
+  if (!said.dt.empty()) clues.further = 't';
   clues.frames_may_trail = is_reversed;
   if (is_reversed) {
     std::ranges::reverse(clues.shape);

@@ -72,14 +72,12 @@ std::string times(const std::string& name, double factor) {
 double epoch(const std::string& units) {
   const std::size_t at = units.find(" since ");
   std::tm date{};
-  double second = 0;
-  if (at == std::string::npos ||
-      std::sscanf(&units[at], " since %d-%d-%d%*[ T]%d:%d:%lf", &date.tm_year, &date.tm_mon,
-                  &date.tm_mday, &date.tm_hour, &date.tm_min, &second) < 3)
-    return 0;
-  date.tm_year -= 1900;
-  --date.tm_mon;
-  return static_cast<double>(timegm(&date)) + second;
+  const char* clock =
+      at == std::string::npos ? nullptr : strptime(&units[at], " since %Y-%m-%d", &date);
+  if (clock == nullptr) return 0;
+  if (*clock != '\0' && strptime(clock + 1, "%H:%M:%S", &date) == nullptr)
+    strptime(clock + 1, "%H:%M", &date);
+  return static_cast<double>(timegm(&date));
 }
 
 /// Depth grows downwards, while a vertical velocity points up unless it says otherwise.

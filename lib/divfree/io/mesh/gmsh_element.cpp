@@ -3,10 +3,9 @@
 #include <map>
 #include <numeric>
 
-#include <vtkCellType.h>
-
 #include "divfree/base/error.hpp"
 #include "divfree/io/mesh/mesh_builder.hpp"
+#include "divfree/io/mesh/vtk_cell_numbers.hpp"
 
 namespace divfree {
 namespace {

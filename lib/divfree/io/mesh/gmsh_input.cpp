@@ -70,7 +70,8 @@ std::string_view GmshInput::word() {
 void GmshInput::refuse_word(std::string_view found, std::string_view expected) const {
   if (binary_) refuse("${} is damaged. Copy or save the file again", section_);
   refuse("line {} has '{}' where {} belongs. Correct it, or save the mesh again",
-         std::count(data_.data(), found.data(), '\n') + 1, found.substr(0, 40), expected);
+         std::count(data_.begin(), data_.begin() + (found.data() - data_.data()), '\n') + 1,
+         found.substr(0, 40), expected);
 }
 
 void GmshInput::refuse_end() const {

@@ -2,9 +2,8 @@
 
 #include <cmath>
 
-#include <vtkCellType.h>
-
 #include "divfree/base/error.hpp"
+#include "divfree/io/mesh/vtk_cell_numbers.hpp"
 
 namespace divfree {
 namespace {

@@ -2,9 +2,8 @@
 
 #include <utility>
 
-#include <vtkCellType.h>
-
 #include "divfree/base/error.hpp"
+#include "divfree/io/mesh/vtk_cell_numbers.hpp"
 #include "divfree/io/mesh/xdmf_document.hpp"
 
 namespace divfree {

@@ -16,7 +16,7 @@ std::string axis_letters(const FieldSpec& spec) {
 std::optional<Expression> parse_values(const std::string& text, std::string_view option,
                                        const FieldSpec& spec) {
   if (text.empty()) return std::nullopt;
-  const Expression expression(text, option, Expression::Variables::xyzt);
+  Expression expression(text, option, Expression::Variables::xyzt);
   const std::size_t entries = expression.evaluate().size();
   if (entries != 1 && entries != spec.field.components.size()) {
     refuse("{} '{}' has {} entries, and the field has {}. Give one, or one for each component",
