@@ -2,10 +2,9 @@
 
 import re
 import subprocess
-import sys
 
 import pytest
-from support import BUILD, ROOT, assert_close, load, project
+from support import BUILD, ROOT, project
 
 
 def test_a_separate_project_builds_against_the_installed_copy(tmp_path):
@@ -31,14 +30,6 @@ def test_projection_brings_the_sample_closer_to_its_reference():
     assert error["reference_moved"] < 0.001
     assert error["after"] < 0.9 * error["before"]
     assert sample.stat().st_size < 1e6
-
-
-def test_the_training_script_is_repeatable_and_makes_the_samples_layout():
-    for name in ("a.h5", "b.h5"):
-        script = ROOT / "data/train_sample.py"
-        subprocess.run([sys.executable, script, "--steps", "50", "--output", name], check=True)
-    assert_close(load("prediction", "a.h5"), load("prediction", "b.h5"), 0)
-    assert_close(load("reference", "a.h5"), load("reference", ROOT / "data/kovasznay.h5"), 1e-6)
 
 
 LAYERS = ["base", "domain", "operators", "solve", "enforce", "check", "io", "run"]

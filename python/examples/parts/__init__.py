@@ -1,0 +1,1 @@
+"""Networks, solvers and bookkeeping for the examples."""
