@@ -48,3 +48,10 @@ foreach(script ${scripts} ${python_scripts})
     endif()
   endif()
 endforeach()
+
+if(DIVFREE_BUILD_PYTHON)
+  # As one test, so that PyTorch is loaded once.
+  add_test(NAME trained_examples COMMAND ${Python3_EXECUTABLE} -m pytest -q -p no:cacheprovider
+           ${CMAKE_CURRENT_SOURCE_DIR}/examples)
+  set_tests_properties(trained_examples PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment}")
+endif()

@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include <boost/test/unit_test.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "divfree/domain/cell_state.hpp"
 #include "divfree/enforce/projector.hpp"

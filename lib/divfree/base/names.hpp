@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
 

@@ -1,6 +1,6 @@
 #include <set>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "divfree/base/disjoint_sets.hpp"
 #include "divfree/base/error.hpp"

@@ -19,8 +19,8 @@ petsc::Vector view(Mat matrix, bool of_rows, std::span<const double> values) {
 }
 
 Mat assemble(const Comm& comm, const SparseRows& rows, Index local_columns) {
-  if (comm.any(rows.starts.back() > PETSC_MAX_INT) ||
-      comm.sum(static_cast<double>(local_columns)) > PETSC_MAX_INT) {
+  if (comm.any(rows.starts.back() > std::numeric_limits<PetscInt>::max()) ||
+      comm.sum(static_cast<double>(local_columns)) > std::numeric_limits<PetscInt>::max()) {
     refuse(
         "a matrix is larger than this PETSc can count. Use more ranks, or rebuild divfree against "
         "a "

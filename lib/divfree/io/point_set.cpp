@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
 #include "divfree/io/describe.hpp"

@@ -1,6 +1,6 @@
 #include "divfree/io/stored_field.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace divfree {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "divfree/operators/sparse_constraint.hpp"
 #include "divfree/operators/trace.hpp"

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
 #include "divfree/io/infer.hpp"

@@ -2,9 +2,9 @@
 
 #include <ostream>
 
-#include "divfree/base/session.hpp"
 #include "divfree/io/infer.hpp"
 #include "divfree/io/text.hpp"
+#include "divfree/run/closing.hpp"
 #include "divfree/run/memory.hpp"
 #include "divfree/run/survey.hpp"
 
@@ -285,19 +285,7 @@ ExitCode Job::finish_within(std::optional<double> max_change, double largest_cha
 }
 
 ExitCode Job::finish(ExitCode code, bool keeps_results) {
-  for (const auto& [key, part] : {std::pair("read", seconds_.read),
-                                  {"setup", seconds_.setup},
-                                  {"solve", seconds_.solve},
-                                  {"check", seconds_.check},
-                                  {"write", seconds_.write}}) {
-    report_.set(std::string("seconds.") + key, world_.max(part));
-  }
-  report_.line("Seconds",
-               "read {seconds.read}, setup {seconds.setup}, solve {seconds.solve}, check "
-               "{seconds.check}, write {seconds.write}");
-  for (const std::string& text : advice_) report_.note(text);
-  for (const std::string& name : Session::unused_petsc_options())
-    report_.note(fmt::format("PETSc did not use the option -{}", name));
+  close_report(report_, world_, seconds_, advice_);
   if (keeps_results) {
     outputs_->commit(report_);
   } else {

@@ -1,6 +1,6 @@
 #include "divfree/run/mask_edge.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "divfree/domain/cell_state.hpp"
 #include "divfree/domain/tensor_product.hpp"

@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "divfree/base/session.hpp"
+#include "divfree/run/closing.hpp"
 #include "divfree/run/memory.hpp"
 #include "divfree/run/polar/worker.hpp"
 
@@ -51,16 +51,6 @@ std::vector<Figures> run_tracks(const Comm& world, const PolarOptions& options,
   return gather(world, rows);
 }
 
-void report_seconds(Report& report, const Comm& world, const Seconds& seconds) {
-  report.set("seconds.read", world.max(seconds.read));
-  report.set("seconds.solve", world.max(seconds.solve));
-  report.set("seconds.check", world.max(seconds.check));
-  report.set("seconds.write", world.max(seconds.write));
-  report.line(
-      "Seconds",
-      "read {seconds.read}, solve {seconds.solve}, check {seconds.check}, write {seconds.write}");
-}
-
 }  // namespace
 
 ExitCode reparam_files(const Comm& world, PolarOptions options, std::ostream& out) {
@@ -90,9 +80,7 @@ ExitCode reparam_files(const Comm& world, PolarOptions options, std::ostream& ou
     print();
     report_figures(report, run_tracks(world, options, inputs, plan, outputs, seconds), inputs,
                    options);
-    report_seconds(report, world, seconds);
-    for (const std::string& name : Session::unused_petsc_options())
-      report.note(fmt::format("PETSc did not use the option -{}", name));
+    close_report(report, world, seconds, {});
     outputs.commit(report);
   }
   print();

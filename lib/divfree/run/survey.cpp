@@ -3,7 +3,7 @@
 #include <cmath>
 #include <map>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
 #include "divfree/check/side_survey.hpp"

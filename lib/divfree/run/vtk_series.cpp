@@ -1,6 +1,6 @@
 #include "divfree/run/vtk_series.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
 #include "divfree/io/vtk/collection.hpp"

@@ -182,11 +182,11 @@ struct PoissonSolver::State {
 };
 
 void PoissonSolver::require_index_range(double unknowns) {
-  if (unknowns <= static_cast<double>(PETSC_MAX_INT)) return;
+  if (unknowns <= static_cast<double>(std::numeric_limits<PetscInt>::max())) return;
   refuse(
       "a frame has {:.4g} points, and this PETSc counts only to {}. Rebuild divfree against a "
       "PETSc configured with --with-64-bit-indices",
-      unknowns, PETSC_MAX_INT);
+      unknowns, std::numeric_limits<PetscInt>::max());
 }
 
 bool PoissonSolver::matrix_requested() {

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <functional>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "divfree/io/foreign_format.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "divfree/io/layouts/node.hpp"
 #include "divfree/io/names.hpp"

@@ -1,6 +1,6 @@
 #include "divfree/io/vtk/collection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "divfree/io/vtk/files.hpp"
 

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "divfree/io/option_text.hpp"
 #include "divfree/run/mask_edge.hpp"

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "divfree/io/option_text.hpp"
 #include "divfree/run/time_derivative.hpp"

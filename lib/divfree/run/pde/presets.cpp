@@ -1,6 +1,6 @@
 #include "divfree/run/pde/presets.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
 

@@ -1,6 +1,6 @@
 #include "divfree/run/pde/problem.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "divfree/io/option_text.hpp"
 #include "divfree/run/pde/presets.hpp"

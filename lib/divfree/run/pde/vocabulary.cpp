@@ -1,6 +1,6 @@
 #include "divfree/run/pde/vocabulary.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
 #include "divfree/io/option_text.hpp"
