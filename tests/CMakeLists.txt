@@ -11,7 +11,8 @@ target_link_libraries(unit_tests PRIVATE divfree::divfree Boost::unit_test_frame
 
 # Open MPI otherwise refuses to run as root, or with more ranks than cores.
 set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-    OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none)
+    OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none)
 
 foreach(ranks 1 2 3)
   add_test(NAME unit_on_${ranks}_ranks

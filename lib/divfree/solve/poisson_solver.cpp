@@ -112,10 +112,11 @@ struct PoissonSolver::State {
 
   /// Stops at the goal, or at PETSc's own tolerances, which by default are at rounding.
   static PetscErrorCode test_convergence(KSP ksp, PetscInt iteration, PetscReal norm,
-                                         KSPConvergedReason* reason, void* context) {
-    auto* self = static_cast<State*>(context);
+                                         KSPConvergedReason* reason, void* default_test) {
+    State* self = nullptr;
+    KSPGetApplicationContext(ksp, &self);
     return self->guarded([&] {
-      check(KSPConvergedDefault(ksp, iteration, norm, reason, self->default_test));
+      check(KSPConvergedDefault(ksp, iteration, norm, reason, default_test));
       // Measuring costs as much as an iteration, so wait until the method's own norm says it may
       // pay.
       if (*reason != KSP_CONVERGED_ITERATING || (iteration > 0 && norm > self->promising_norm))
@@ -170,7 +171,6 @@ struct PoissonSolver::State {
   bool is_on_trial = false;
   std::optional<TransformSolver> transforms;
   std::optional<Slab> scratch_slab;
-  Handle<void*, KSPConvergedDefaultDestroy> default_test;
   petsc::Solver ksp;
 
   // Valid during one solve.
@@ -228,8 +228,11 @@ void PoissonSolver::refresh() {
   if (method == Method::multigrid && count(layout.shape()) <= largest_factorised) trial = 500;
   state_->is_on_trial = trial > 0 && !is_chosen;
   check(KSPSetTolerances(ksp, 1e-14, 0, 1e12, state_->is_on_trial ? trial : PETSC_DEFAULT));
-  check(KSPConvergedDefaultCreate(state_->default_test.receive()));
-  check(KSPSetConvergenceTest(ksp, State::test_convergence, state_.get(), nullptr));
+  void* default_test = nullptr;
+  check(KSPConvergedDefaultCreate(&default_test));
+  check(KSPSetConvergenceTest(ksp, State::test_convergence, default_test,
+                              KSPConvergedDefaultDestroy));
+  check(KSPSetApplicationContext(ksp, state_.get()));
   const DefaultOptions defaults({{"-pc_hypre_boomeramg_coarsen_type", "HMIS"},
                                  {"-pc_hypre_boomeramg_interp_type", "ext+i"},
                                  {"-pc_hypre_boomeramg_P_max", "4"},
