@@ -44,7 +44,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gigabytes", type=float, default=2)
     size = parser.parse_args().gigabytes * 1e9
-    print("type     frames  ranks  from   check_mass     h5py  ratio  peak memory")
+    print("type     frames  ranks  from   check_mass     h5py  ratio  less start  peak memory")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         path = folder / "density.h5"
@@ -56,10 +56,14 @@ def main() -> None:
             for ranks, cached in product((1, 2), (False, True)):
                 check = partial(run, "check_mass", arguments, ranks, folder)
                 ours, theirs = (seconds(job, path, cached) for job in (check, partial(read, path)))
+                # h5py's time has no start of a process in it.
+                start = best_of(
+                    REPEATS, partial(run, "check_mass", [*arguments, "--dry-run"], ranks, folder)
+                )[0]
                 print(
                     f"{dtype}  {frames:6}  {ranks:5}  {'cache' if cached else 'disk':5}"
                     f"  {ours:8.2f} s  {theirs:5.2f} s  {ours / theirs:5.2f}"
-                    f"  {check().peak_bytes / 1e6:8.0f} MB"
+                    f"  {(ours - start) / theirs:10.2f}  {check().peak_bytes / 1e6:8.0f} MB"
                 )
 
 

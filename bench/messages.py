@@ -23,7 +23,8 @@ def sent_by_one_rank(folder: Path, ranks: int, options: str) -> np.ndarray:
     command += f"--field u --axes t,c,x,y,z --spacing 1 --ranks-per-frame {ranks}".split()
     subprocess.run(command, check=True, capture_output=True)
     rows = [line.split() for line in (folder / "monitor.1.prof").read_text().splitlines()]
-    return np.sum([[int(row[5]), int(row[3])] for row in rows if row and row[0] == "E"], axis=0)
+    counts = [[int(row[5]), int(row[3])] for row in rows if row and row[0] == "E"]
+    return np.asarray(np.sum(counts, axis=0))
 
 
 def main() -> None:
@@ -35,10 +36,20 @@ def main() -> None:
             with h5py.File(folder / "in.h5", "w") as file:
                 file["u"] = np.random.default_rng(0).standard_normal((2, 3, n, n, n))
             for case, options in CASES.items():
-                one, two = (sent_by_one_rank(folder, ranks, f"{options} --frames :{k}") for k in (1, 2))
+                one, two = (
+                    sent_by_one_rank(folder, ranks, f"{options} --frames :{k}") for k in (1, 2)
+                )
                 messages, size = two - one
                 transposes = size / (8 * n**3 * (ranks - 1) / ranks**2)
-                print(f"| {case} | {n}³ | {ranks} | {messages} | {size / 1e6:.1f} MB | {transposes:.1f} |")
+                cells = [
+                    case,
+                    f"{n}³",
+                    ranks,
+                    messages,
+                    f"{size / 1e6:.1f} MB",
+                    f"{transposes:.1f}",
+                ]
+                print("|", " | ".join(map(str, cells)), "|")
 
 
 if __name__ == "__main__":

@@ -163,6 +163,13 @@ def test_samples_in_groups_are_not_a_series_for_having_a_time():
     assert project("", source="out.h5", program="check_mass")["mass"] == 2 * [[pytest.approx(1)]]
 
 
+def test_a_guess_is_tested_in_a_later_group_too():
+    first = {"pred": U[0].swapaxes(1, 2), "x": X, "y": Y}
+    groups = enumerate([first, {"pred": V.swapaxes(1, 2), **SQUARE}])
+    save(**{f"run_{k}/{name}": values for k, group in groups for name, values in group.items()})
+    assert "--axes c,y,x" in refusal("in.h5 -o out.h5")
+
+
 def test_one_plane_of_a_cutout_and_steps_named_after_other_axes():
     writers.jhtdb(
         "in.h5", np.concatenate([U, 0 * U[:, :1]], axis=1)[..., None], [X, Y, np.zeros(1)]

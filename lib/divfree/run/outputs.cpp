@@ -2,11 +2,15 @@
 
 #include "divfree/base/error.hpp"
 #include "divfree/run/recorded.hpp"
+#include "divfree/run/result_plans.hpp"
 
 namespace divfree {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// How many times longer than a checkpoint the work between two of them takes.
+constexpr double run_per_checkpoint = 20;
 
 std::vector<fs::path> all_inputs(const CommonOptions& options, const std::vector<Case>& cases,
                                  std::vector<fs::path> files, bool with_links) {
@@ -25,54 +29,6 @@ std::vector<fs::path> all_inputs(const CommonOptions& options, const std::vector
   std::ranges::sort(files);
   files.erase(std::unique(files.begin(), files.end()), files.end());
   return files;
-}
-
-/// The input whose copy gets one of a result's arrays: the one that it comes from, if any.
-fs::path home_of(const Case& one, const ResultField& field, std::size_t array) {
-  const fs::path& main = one.spec.scope.file;
-  if (!field.source) return main;
-  const fs::path& file = field.source->arrays[array].file;
-  return fs::equivalent(file, main) ? main : file;
-}
-
-/// The selected frames of a mask or solid.
-Excerpt region_excerpt(const Case& one, const StoredArray& array) {
-  Excerpt part{array.path, std::vector<Index>(array.shape.size()), array.shape};
-  for (std::size_t a = 0; a < array.shape.size(); ++a) {
-    const char axis = array.axes[a];
-    if (array.shape[a] == 1 || (axis != 'n' && axis != 't')) continue;
-    const Range range = axis == 'n' ? one.selected.samples : one.selected.times;
-    part.start[a] = range.begin - (axis == 't' ? one.spec.field.first.time : 0);
-    part.count[a] = range.size();
-  }
-  return part;
-}
-
-/// The coordinates, mask, solid and selected times, where they are datasets of the input.
-void add_extras(const Case& one, std::vector<Excerpt>& extras) {
-  const FieldSpec& spec = one.spec;
-  const auto is_dataset = [&](const SmallArray& array) {
-    return !array.path.empty() && array.file == spec.scope.file;
-  };
-  for (const SmallArray& array : spec.coordinate_arrays) {
-    if (is_dataset(array)) extras.push_back({array.path, {}, {}});
-  }
-  for (const auto& region : {spec.mask, spec.solid}) {
-    if (region && region->values.arrays[0].file == spec.scope.file)
-      extras.push_back(region_excerpt(one, region->values.arrays[0]));
-  }
-  if (!is_dataset(spec.time_array)) return;
-  const std::vector<Index>& shape = spec.time_array.shape;
-  Excerpt times{spec.time_array.path, std::vector<Index>(shape.size()), shape};
-  const bool per_sample = std::ssize(spec.times) > spec.field.times();
-  for (std::size_t a = 0; a < shape.size(); ++a) {
-    if (shape[a] == 1) continue;
-    const bool is_sample = per_sample && a == 0;
-    times.start[a] =
-        is_sample ? one.selected.samples.begin : one.selected.times.begin - spec.field.first.time;
-    times.count[a] = (is_sample ? one.selected.samples : one.selected.times).size();
-  }
-  extras.push_back(times);
 }
 
 }  // namespace
@@ -107,37 +63,9 @@ void Outputs::reserve_results(const OutputPlan& plan) {
   const std::string& output = options_.output;
   std::error_code ignored;
   const bool to_folder = output.ends_with('/') || world_.any(fs::is_directory(output, ignored));
-  std::map<std::pair<std::size_t, fs::path>, ResultPlan> plans;
-  for (std::size_t index = 0; index < cases_.size(); ++index) {
-    const Case& one = cases_[index];
-    const auto plan_for = [&](const fs::path& input) -> ResultPlan& {
-      const auto [entry, is_new] = plans.try_emplace({one.input, input});
-      ResultPlan& result = entry->second;
-      if (!is_new) return result;
-      result = {.input = input,
-                .output = to_folder ? output / input.filename() : fs::path(output),
-                .overwrite = options_.overwrite,
-                .record = reading_record(options_, one.spec),
-                .plain = !(options_.frames + options_.samples).empty()};
-      for (const auto& [name, value] : plan.record) result.record[name] = value;
-      return result;
-    };
-    for (const ResultField& field : plan.fields[index]) {
-      for (std::size_t k = 0; k < field.stored.arrays.size(); ++k) {
-        ResultField part = field;
-        part.stored.arrays = {field.stored.arrays[k]};
-        if (field.source) part.source->arrays = {field.source->arrays[k]};
-        ResultPlan& result = plan_for(home_of(one, field, k));
-        result.fields.push_back(std::move(part));
-        if (!field.source && fs::equivalent(one.spec.field.arrays[0].file, result.input))
-          result.models[field.stored.arrays[k].path] = one.spec.field.arrays[0];
-      }
-    }
-    const auto main = plans.find({one.input, one.spec.scope.file});
-    if (main != plans.end() && main->second.plain) add_extras(one, main->second.extras);
-  }
-  if (!to_folder && std::max(options_.inputs.size() * (cases_[0].spec.scope.beside.empty() ? 1 : 0),
-                             plans.size()) > 1)
+  ResultPlans plans = plan_results(options_, cases_, plan, to_folder);
+  const bool is_series = options_.inputs.size() > cases_[0].spec.scope.beside.size() + 1;
+  if (!to_folder && (is_series || plans.size() > 1))
     refuse("several inputs give several results. Name a folder for them, as in -o fixed/");
   if (to_folder) pending_.make_folder(output);
   for (const auto& [place, result] : plans) result_names_.push_back(result.output.string());
@@ -198,13 +126,20 @@ void Outputs::checkpoint(Checkpoint progress) {
     }
   });
   std::erase_if(touched_, [&](std::size_t input) { return progress.closed.contains(input); });
-  checkpoint_interval_ = std::max(1.0, 20 * since_checkpoint_.lap());
+  checkpoint_interval_ = std::max(1.0, run_per_checkpoint * since_checkpoint_.lap());
 }
 
 void Outputs::begin_case(std::size_t index, bool has_frames) {
   const std::size_t input = cases_[index].input;
   if (results_.empty() || (index > 0 && cases_[index - 1].input == input)) return;
-  for (auto& [file, result] : results_.at(input)) result.open(has_frames);
+  for (auto& [file, result] : results_.at(input)) {
+    result.open(has_frames);
+    // The first checkpoint puts the whole copy on disk, at perhaps 2 GB/s.
+    std::error_code ignored;
+    checkpoint_interval_ =
+        std::max(checkpoint_interval_,
+                 run_per_checkpoint * static_cast<double>(fs::file_size(file, ignored)) / 2e9);
+  }
   touched_.insert(input);
 }
 

@@ -230,13 +230,16 @@ std::vector<std::string> survey_input(const Comm& world, std::vector<Case>& case
   if (cases[0].spec.spare_component) settle_spare(world, cases[0]);
   std::vector<std::string> advice;
   std::map<std::string, Survey> surveys;  // By the order of the axes, which points may differ in.
+  std::set<std::pair<std::string, Inferred::Guess>> diagnosed;
   for (Case& one : cases) {
     FieldSpec& spec = one.spec;
     if (spec.mesh || (!spec.is_vector && spec.undecided_ends.empty())) continue;
     if (!surveys.contains(spec.field.space))
       surveys.emplace(spec.field.space, take_survey(world, one));
     const auto& [survey, terms] = surveys.at(spec.field.space);
-    if (&one == cases.data() && spec.read.kind == ReadOptions::Kind::vector) {
+    const bool is_new_reading =
+        diagnosed.emplace(spec.field.space, spec.read.inferred.guess).second;
+    if (is_new_reading && spec.read.kind == ReadOptions::Kind::vector) {
       if (const std::optional<std::string> finding = diagnose(spec, terms, expects_solenoidal))
         advice.push_back(*finding);
     }

@@ -1,0 +1,94 @@
+#include "divfree/run/result_plans.hpp"
+
+#include "divfree/run/recorded.hpp"
+
+namespace divfree {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The selected frames of a mask or solid.
+Excerpt region_excerpt(const Case& one, const StoredArray& array) {
+  Excerpt part{array.path, std::vector<Index>(array.shape.size()), array.shape};
+  for (std::size_t a = 0; a < array.shape.size(); ++a) {
+    const char axis = array.axes[a];
+    if (array.shape[a] == 1 || (axis != 'n' && axis != 't')) continue;
+    const Range range = axis == 'n' ? one.selected.samples : one.selected.times;
+    part.start[a] = range.begin - (axis == 't' ? one.spec.field.first.time : 0);
+    part.count[a] = range.size();
+  }
+  return part;
+}
+
+/// The coordinates, mask, solid and selected times, where they are datasets of the input.
+void add_extras(const Case& one, std::vector<Excerpt>& extras) {
+  const FieldSpec& spec = one.spec;
+  const auto is_dataset = [&](const SmallArray& array) {
+    return !array.path.empty() && array.file == spec.scope.file;
+  };
+  for (const SmallArray& array : spec.coordinate_arrays) {
+    if (is_dataset(array)) extras.push_back({array.path, {}, {}});
+  }
+  for (const auto& region : {spec.mask, spec.solid}) {
+    if (region && region->values.arrays[0].file == spec.scope.file)
+      extras.push_back(region_excerpt(one, region->values.arrays[0]));
+  }
+  if (!is_dataset(spec.time_array)) return;
+  const std::vector<Index>& shape = spec.time_array.shape;
+  Excerpt times{spec.time_array.path, std::vector<Index>(shape.size()), shape};
+  const bool per_sample = std::ssize(spec.times) > spec.field.times();
+  for (std::size_t a = 0; a < shape.size(); ++a) {
+    if (shape[a] == 1) continue;
+    const bool is_sample = per_sample && a == 0;
+    times.start[a] =
+        is_sample ? one.selected.samples.begin : one.selected.times.begin - spec.field.first.time;
+    times.count[a] = (is_sample ? one.selected.samples : one.selected.times).size();
+  }
+  extras.push_back(times);
+}
+
+}  // namespace
+
+fs::path home_of(const Case& one, const ResultField& field, std::size_t array) {
+  const fs::path& main = one.spec.scope.file;
+  if (!field.source) return main;
+  const fs::path& file = field.source->arrays[array].file;
+  return fs::equivalent(file, main) ? main : file;
+}
+
+ResultPlans plan_results(const CommonOptions& options, const std::vector<Case>& cases,
+                         const OutputPlan& plan, bool to_folder) {
+  ResultPlans plans;
+  const std::string& output = options.output;
+  for (std::size_t index = 0; index < cases.size(); ++index) {
+    const Case& one = cases[index];
+    const auto plan_for = [&](const fs::path& input) -> ResultPlan& {
+      const auto [entry, is_new] = plans.try_emplace({one.input, input});
+      ResultPlan& result = entry->second;
+      if (!is_new) return result;
+      result = {.input = input,
+                .output = to_folder ? output / input.filename() : fs::path(output),
+                .overwrite = options.overwrite,
+                .record = reading_record(options, one.spec),
+                .plain = !(options.frames + options.samples).empty()};
+      for (const auto& [name, value] : plan.record) result.record[name] = value;
+      return result;
+    };
+    for (const ResultField& field : plan.fields[index]) {
+      for (std::size_t k = 0; k < field.stored.arrays.size(); ++k) {
+        ResultField part = field;
+        part.stored.arrays = {field.stored.arrays[k]};
+        if (field.source) part.source->arrays = {field.source->arrays[k]};
+        ResultPlan& result = plan_for(home_of(one, field, k));
+        result.fields.push_back(std::move(part));
+        if (!field.source && fs::equivalent(one.spec.field.arrays[0].file, result.input))
+          result.models[field.stored.arrays[k].path] = one.spec.field.arrays[0];
+      }
+    }
+    const auto main = plans.find({one.input, one.spec.scope.file});
+    if (main != plans.end() && main->second.plain) add_extras(one, main->second.extras);
+  }
+  return plans;
+}
+
+}  // namespace divfree
