@@ -36,6 +36,13 @@ def test_node_values_keep_their_order_and_unused_nodes_their_values(ranks):
     assert_close(values[:, :2], [stored[tuple(point[:2])] for point in positions], 0)
 
 
+@pytest.mark.parametrize("method", ["redundant", "gamg"])
+def test_the_methods_of_a_petsc_without_mumps_or_hypre(method):
+    save(points=POINTS, cells=TRIANGLES, u=U)
+    assert project(f"{ARRAYS} -- -pc_type {method}", 2)["solver"] == f"cg+{method}"
+    assert_close(load(), nearest(U), 1e-7)
+
+
 @pytest.mark.parametrize("ranks", [1, 3])
 @pytest.mark.parametrize("side", ["open", "wall"])
 def test_cell_values(side, ranks):

@@ -251,7 +251,6 @@ def test_recorded_settings_are_used():
         (f"{LINE} --equation u_t --initial 0 --frames 1:", "leaves out"),
         (f"{LINE} --equation u_t --boundary u", "the field itself"),
         (f"{LINE} --equation u_t --boundary 0 --bc periodic --endpoint distinct", "periodic"),
-        ("--field u --axes n,x --coords x --equation u_t", "--dt"),
         ("--field u --axes n,x --coords x --equation u_t", "at least 2 frames"),
     ],
 )
@@ -298,6 +297,11 @@ def test_a_wrong_alpha_does_not_pass_on_a_high_floor():
     save(**rod(0.02, 1024, 101, "f4"))
     check(f"{HEAT} --param alpha=0.02")
     assert check(f"{HEAT} --param alpha=0.022", 4)["residual"]["value"] > 0.045
+
+
+def test_a_time_derivative_needs_the_times():
+    save(u=rod()["u"], x=rod()["x"])
+    assert "--dt" in refusal("in.h5 --axes t,x --equation u_t", program="check_pde")
 
 
 def test_faces_are_refused():

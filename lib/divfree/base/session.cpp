@@ -17,7 +17,7 @@ bool is_launched() {
 
 void shorten_lone_start() {
   setenv("OMPI_MCA_pml", "ob1", 0);
-  setenv("OMPI_MCA_btl", "self,vader", 0);
+  setenv("OMPI_MCA_btl", "self", 0);
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   // Lone processes would all share one temporary folder, and remove it from under each other.
   setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
