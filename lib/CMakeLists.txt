@@ -24,7 +24,7 @@ add_divfree_library(divfree_core core base domain operators solve enforce check)
 target_sources(divfree_core PRIVATE ${grammars})
 target_link_libraries(divfree_core
   PUBLIC MPI::MPI_CXX fmt::fmt
-  PRIVATE PkgConfig::OPENBLAS ${LAPACKE_LIBRARY} PkgConfig::PETSC PkgConfig::FFTW PkgConfig::MUPARSER
+  PRIVATE PkgConfig::OPENBLAS ${LAPACKE_LIBRARY} PkgConfig::PETSC PkgConfig::MUPARSER
           Eigen3::Eigen)
 set_source_files_properties(divfree/base/session.cpp PROPERTIES
   COMPILE_DEFINITIONS DIVFREE_VERSION="${PROJECT_VERSION}")

@@ -23,7 +23,7 @@ public:
     } else {
       constraint = make_constraint(geometry);
       if (geometry.domain && !geometry.states &&
-          PeriodicProjector::suits(*geometry.domain, geometry.scheme, tolerance))
+          PeriodicProjector::suits(*geometry.domain, geometry.scheme))
         state_->periodic.emplace(*geometry.domain);
     }
     state_->projector.emplace(constraint, ProjectorOptions{tolerance});

@@ -7,6 +7,7 @@
 #include "divfree/enforce/projector.hpp"
 #include "support/fields.hpp"
 #include "support/grids.hpp"
+#include "support/widths.hpp"
 
 namespace divfree::test {
 namespace {
@@ -67,6 +68,29 @@ BOOST_AUTO_TEST_CASE(spans_several_batches_of_lines) {
   channel.axes[1] =
       unit_axis(1, 41, Location::nodes, Side::noslip, Side::noslip, Spacing::chebyshev);
   check_reaches(1e-12, {channel, Scheme::spectral});
+}
+
+BOOST_AUTO_TEST_CASE(uses_cosines_between_uniform_walls_and_needs_one_pass) {
+  for (const auto& [scheme, location] : stretchable) {
+    const auto has_sinusoids = [&, scheme = scheme, location = location](Side side,
+                                                                         Spacing spacing) {
+      return AxisModes::has_sinusoids(
+          axis_operators(unit_box({30, 30}, location, side, spacing), scheme)[0]);
+    };
+    BOOST_TEST(has_sinusoids(Side::wall, Spacing::uniform));
+    BOOST_TEST(!has_sinusoids(Side::wall, Spacing::smooth));
+    BOOST_TEST(!has_sinusoids(Side::open, Spacing::uniform));
+    for (const std::vector<Index>& counts : {std::vector<Index>{37, 48, 21}, {600, 1031}}) {
+      const Domain domain(Comm::world(), unit_box(counts, location, Side::wall));
+      Projector projector(domain, scheme);
+      Field v = domain.make_field();
+      for_each_register_width([&] {
+        const Projection result = projector.project(noise(domain.make_field(), 1), v);
+        BOOST_TEST(result.passes == 1);
+        BOOST_TEST(result.after.value < 1e-12);
+      });
+    }
+  }
 }
 
 BOOST_AUTO_TEST_CASE(takes_the_smallest_grids) {

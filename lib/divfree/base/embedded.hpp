@@ -8,8 +8,8 @@
 
 namespace divfree {
 
-/// Takes the place of a Session for the length of one call. Threads take turns, since PETSc and
-/// FFTW's planner serve only one. The first call starts MPI, unless the host has.
+/// Takes the place of a Session for the length of one call. Threads take turns, since PETSc
+/// serves only one. The first call starts MPI, unless the host has.
 class EmbeddedCall {
 public:
   /// @throws Error if the host has finalised MPI.

@@ -1,10 +1,13 @@
 #include "divfree/domain/field.hpp"
 
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <new>
 
 #include <sys/mman.h>
+
+#include "divfree/base/vectorised.hpp"
 
 namespace divfree {
 namespace {
@@ -65,24 +68,16 @@ Field copy_of(const Field& source) {
 }
 
 double largest_magnitude(std::span<const double> values) {
-  // Independent lanes vectorise; a maximum skips NaN, so 0·x is summed to catch it.
-  constexpr std::size_t lanes = 8;
-  std::array<double, lanes> largest{};
-  std::array<double, lanes> poison{};
-  const auto take = [&](std::size_t lane, double value) {
-    largest[lane] = std::max(largest[lane], std::abs(value));
-    poison[lane] += value * 0;
-  };
-  std::size_t i = 0;
-  for (; i + lanes <= values.size(); i += lanes) {
-#pragma omp simd
-    for (std::size_t lane = 0; lane < lanes; ++lane) take(lane, values[i + lane]);
-  }
-  for (; i < values.size(); ++i) take(0, values[i]);
-  if (std::ranges::any_of(poison, [](double sum) { return std::isnan(sum); })) {
-    return std::numeric_limits<double>::infinity();
-  }
-  return std::ranges::max(largest);
+  // Without the sign, the bits of doubles are in the order of their values, with NaN last.
+  std::int64_t largest = 0;
+  vectorised([&largest, values](auto /*width*/) {
+    std::int64_t bits = 0;
+    for (const double value : values)
+      bits = std::max(bits, std::bit_cast<std::int64_t>(std::abs(value)));
+    largest = bits;
+  });
+  const auto value = std::bit_cast<double>(largest);
+  return std::isnan(value) ? std::numeric_limits<double>::infinity() : value;
 }
 
 std::vector<double> largest_magnitudes(const Field& field) {

@@ -1,11 +1,16 @@
 #include "divfree/domain/line_sweep.hpp"
 
+#include <limits>
+
+#include "divfree/base/vectorised.hpp"
+
 namespace divfree {
 namespace {
 
 constexpr Index batch_values = 32768;
 constexpr Index fewest_lines = 64;  // Keeps matrix products efficient on long axes.
 constexpr Index fewest_message_values = 4096;
+constexpr Index planes_ahead = 2;
 
 Index lines_per_batch(Index length) {
   return std::max(fewest_lines, batch_values / length / 16 * 16);
@@ -48,21 +53,47 @@ struct Round {
   std::vector<int> packed_starts, packed_counts, line_starts, line_counts;
 };
 
+/// The processor does not foresee the jump from plane to plane.
+void prefetch(const Slab& slab, Index plane, Range columns) {
+  for (Index k = columns.begin; k < columns.end && slab.planes().contains(plane); k += 8)
+    __builtin_prefetch(slab.plane(plane) + k, 0, 2);
+}
+
 void store(const double* from, Index count, double* to, bool add) {
-  if (add) {
-    for (Index k = 0; k < count; ++k) to[k] += from[k];
-  } else {
-    std::copy_n(from, count, to);
-  }
+  vectorised([=](auto /*width*/) {
+#pragma omp simd
+    for (Index k = 0; k < count; ++k) to[k] = add ? to[k] + from[k] : from[k];
+  });
 }
 
 }  // namespace
 
+std::vector<Range> cached_blocks(const Slab& slab) {
+  const Shape& shape = slab.shape();
+  const Index thickness =
+      shape[2] == 1 ? lines_per_batch(shape[1]) : ceil_div(lines_per_batch(shape[2]), shape[1]);
+  std::vector<Range> blocks{{0, slab.planes().begin + thickness}};
+  while (blocks.back().end < slab.planes().end)
+    blocks.push_back({blocks.back().end, blocks.back().end + thickness});
+  blocks.back().end = std::numeric_limits<Index>::max();
+  return blocks;
+}
+
 void LineSweep::run(int axis, const Slab& input, Slab& output, bool add, const Work& work) {
-  if (axis == 0) {
+  if (axis == 0 && input.comm().size() == 1 && input.size() <= batch_values) {
+    const Index count = input.plane_size();
+    work({input.values().data(), input.shape()[0], count, count, 1, 0},
+         {output.values().data(), input.shape()[0], count, count, 1, 0}, add);
+  } else if (axis == 0) {
     run_across_ranks(input, output, add, work);
-    return;
+  } else {
+    run(input.planes(), axis, input, output, add, work);
   }
+}
+
+void LineSweep::run(Range planes, int axis, const Slab& input, Slab& output, bool add,
+                    const Work& work) {
+  planes = planes.intersect(input.planes());
   const Shape& shape = input.shape();
   const Index length = shape.at(axis);
   const Index batch = lines_per_batch(length);
@@ -76,14 +107,14 @@ void LineSweep::run(int axis, const Slab& input, Slab& output, bool add, const W
            add);
     }
   };
-  const Range planes = input.planes();
+  const auto offset = [&](Index i) { return (i - input.planes().begin) * input.plane_size(); };
   if (axis == 2 || shape[2] == 1) {
-    hand_out(0, input.size() / length, 1, length, planes.begin * input.plane_size() / length);
+    const Index per_plane = input.plane_size() / length;
+    hand_out(offset(planes.begin), planes.size() * per_plane, 1, length, planes.begin * per_plane);
     return;
   }
-  for (Index i = planes.begin; i < planes.end; ++i) {
-    hand_out((i - planes.begin) * input.plane_size(), shape[2], shape[2], 1, i * shape[2]);
-  }
+  for (Index i = planes.begin; i < planes.end; ++i)
+    hand_out(offset(i), shape[2], shape[2], 1, i * shape[2]);
 }
 
 void LineSweep::run_across_ranks(const Slab& input, Slab& output, bool add, const Work& work) {
@@ -91,9 +122,10 @@ void LineSweep::run_across_ranks(const Slab& input, Slab& output, bool add, cons
   const Index length = input.shape()[0];
   const Index total = input.plane_size();
   const Range planes = input.planes();
-  const Index batch =
-      std::min(ceil_div(total, comm.size()),
-               std::max(lines_per_batch(length), fewest_message_values * comm.size() / length));
+  const Index wanted =
+      std::max(lines_per_batch(length), fewest_message_values * comm.size() / length);
+  // With an odd multiple of 16, a line's points do not crowd into a few sets of the cache.
+  const Index batch = std::min(ceil_div(total, comm.size()), (wanted / 16 | 1) * 16);
   lines_.resize(batch * length);
   packed_.resize(comm.size() == 1 ? 0 : batch * comm.size() * planes.size());
 
@@ -109,7 +141,8 @@ void LineSweep::run_across_ranks(const Slab& input, Slab& output, bool add, cons
       }
     };
     for_each_piece([&](Index i, Range columns, double* waiting) {
-      std::copy_n(input.plane(i) + columns.begin, columns.size(), waiting);
+      prefetch(input, i + planes_ahead, columns);
+      store(input.plane(i) + columns.begin, columns.size(), waiting, false);
     });
     if (comm.size() > 1) round.gather(packed_.data(), lines_.data());
     const Range mine = round.columns[comm.rank()];
@@ -117,6 +150,7 @@ void LineSweep::run_across_ranks(const Slab& input, Slab& output, bool add, cons
     if (!mine.empty()) work(lines, lines, false);
     if (comm.size() > 1) round.scatter(lines_.data(), packed_.data());
     for_each_piece([&](Index i, Range columns, const double* waiting) {
+      prefetch(output, i + planes_ahead, columns);
       store(waiting, columns.size(), output.plane(i) + columns.begin, add);
     });
   }

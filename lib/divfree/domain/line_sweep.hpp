@@ -28,6 +28,10 @@ struct LinesOf {
 using Lines = LinesOf<double>;
 using ConstLines = LinesOf<const double>;
 
+/// Cuts the whole first axis into blocks, of which this rank's stay in the cache while one step
+/// after another works on them. The first and the last block are open-ended.
+[[nodiscard]] std::vector<Range> cached_blocks(const Slab& slab);
+
 /// Hands out every line of a distributed array along an axis, in batches that fit the cache.
 ///
 /// Lines along the first axis cross the ranks. They are transposed one batch at a time, so that
@@ -39,6 +43,9 @@ public:
 
   /// Collective. The two slabs have one shape, and may be the same.
   void run(int axis, const Slab& input, Slab& output, bool add, const Work& work);
+  /// Within some planes, along an axis other than the first.
+  static void run(Range planes, int axis, const Slab& input, Slab& output, bool add,
+                  const Work& work);
 
 private:
   void run_across_ranks(const Slab& input, Slab& output, bool add, const Work& work);

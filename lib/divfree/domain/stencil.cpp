@@ -8,7 +8,7 @@ namespace divfree {
 Stencil::Stencil(Index rows, Index columns, std::vector<Entry> entries)
     : rows_(rows), columns_(columns), row_starts_(rows + 1) {
   const auto place = [](const Entry& entry) { return std::pair(entry.row, entry.column); };
-  std::ranges::stable_sort(entries, {}, place);
+  if (!std::ranges::is_sorted(entries, {}, place)) std::ranges::stable_sort(entries, {}, place);
   for (const Entry& entry : entries) {
     if (!entries_.empty() && place(entries_.back()) == place(entry)) {
       entries_.back().value += entry.value;

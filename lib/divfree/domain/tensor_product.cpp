@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "divfree/base/vectorised.hpp"
+
 namespace divfree {
 
 TensorProduct::TensorProduct(Comm comm, std::vector<Stencil> factors, const Shares& shares)
@@ -69,7 +71,7 @@ const double* TensorProduct::source_plane(const Slab& input, Index plane) const 
   return &fetched_[(found - receives_.begin()) * input.plane_size()];
 }
 
-void TensorProduct::add_line(double factor, const double* source, double* target) const {
+inline void TensorProduct::add_line(double factor, const double* source, double* target) const {
   for (const Run& run : last_) {
     const double* weights = run.values.data();
     const double* from = source + run.column;
@@ -82,22 +84,30 @@ void TensorProduct::add_line(double factor, const double* source, double* target
 
 void TensorProduct::apply(const Slab& input, std::span<double> result, Store store) const {
   fetch_planes(input);
+  apply(result_planes_, input, result, store);
+}
+
+void TensorProduct::apply(Range planes, const Slab& input, std::span<double> result,
+                          Store store) const {
+  planes = planes.intersect(result_planes_);
   const double sign = store == Store::subtract ? -1 : 1;
-  double* line = result.data();
-  std::vector<std::pair<const double*, double>> planes;
-  for (Index i = result_planes_.begin; i < result_planes_.end; ++i) {
-    planes.clear();
+  std::vector<std::pair<const double*, double>> sources;
+  for (Index i = planes.begin; i < planes.end; ++i) {
+    sources.clear();
     for (const auto& entry : first_.row(i)) {
-      planes.emplace_back(source_plane(input, entry.column), sign * entry.value);
+      sources.emplace_back(source_plane(input, entry.column), sign * entry.value);
     }
-    for (Index j = 0; j < middle_.rows(); ++j, line += result_line_size_) {
-      if (store == Store::replace) std::fill_n(line, result_line_size_, 0.0);
-      for (const auto& [plane, weight] : planes) {
-        for (const auto& entry : middle_.row(j)) {
-          add_line(weight * entry.value, plane + entry.column * source_line_size_, line);
+    vectorised([&](auto /*width*/) {
+      double* line = &result[(i - result_planes_.begin) * middle_.rows() * result_line_size_];
+      for (Index j = 0; j < middle_.rows(); ++j, line += result_line_size_) {
+        if (store == Store::replace) std::fill_n(line, result_line_size_, 0.0);
+        for (const auto& [plane, weight] : sources) {
+          for (const auto& entry : middle_.row(j)) {
+            add_line(weight * entry.value, plane + entry.column * source_line_size_, line);
+          }
         }
       }
-    }
+    });
   }
 }
 

@@ -28,6 +28,10 @@ public:
   void apply(const Slab& input, Slab& result, Store store = Store::replace) const {
     apply(input, result.values(), store);
   }
+  /// The same in two steps: the collective one, and then any number of ranges of the result's
+  /// planes.
+  void fetch_planes(const Slab& input) const;
+  void apply(Range planes, const Slab& input, std::span<double> result, Store store) const;
 
 private:
   /// Consecutive entries on one diagonal of the last factor.
@@ -42,7 +46,6 @@ private:
   };
 
   void plan_transfers(const Shares& shares);
-  void fetch_planes(const Slab& input) const;
   [[nodiscard]] const double* source_plane(const Slab& input, Index plane) const;
   void add_line(double factor, const double* source, double* target) const;
 

@@ -12,7 +12,7 @@ namespace divfree {
 /// It is exact to rounding, so nothing is measured, and it is its own adjoint.
 class PeriodicProjector {
 public:
-  [[nodiscard]] static bool suits(const Domain& domain, Scheme scheme, double tolerance);
+  [[nodiscard]] static bool suits(const Domain& domain, Scheme scheme);
 
   explicit PeriodicProjector(const Domain& domain);
 

@@ -68,12 +68,10 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
   find_null_space(source != nullptr);
   Stopwatch clock;
   Projection result;
-  const std::vector<double> input_speeds = constraint_->speeds(u);
+  const std::vector<double> input_speeds = constraint_->take_in(u, v, before_);
   if (std::isinf(std::ranges::max(input_speeds)))
     refuse("the field has a value that is not finite");
-  assign(v, u);
   if (multiplier_) multiplier_->fill(0);
-  constraint_->apply(u, before_);
   source_.reset();
   if (source != nullptr) {
     before_.add(-1, source->integrals);

@@ -40,31 +40,23 @@ void FrameReader::load(const Frames& batch) {
 
 /// Large frames that are stored as memory holds them go straight to their slabs.
 bool FrameReader::read_in_place(std::size_t array) {
-  constexpr Index worth_a_call = 8192;
   const StoredArray& stored = field_.arrays[array];
-  const bool is_in_order = stored.axes.ends_with(field_.unflattened ? "p" : field_.space) &&
-                           std::ranges::count(field_.reversed, true) == 0;
-  if (!is_in_order || stored.filtered || frames_[0][0].size() < worth_a_call) return false;
+  if (!h5::moves_in_place(field_, array, frames_[0][0])) return false;
   const bool is_plain_single = field_.components.size() == 1 &&
                                stored.type == NumberType::float32 && stored.missing.empty() &&
                                field_.scaling(0) == Scaling{};
   singles_.resize(is_plain_single ? frames_.size() : 0);
   is_narrow_.assign(singles_.size(), true);
   for (Index k = 0; k < loaded_.size(); ++k) {
-    const Frame frame = loaded_[k];
     for (const std::size_t c : h5::components_in(field_, array)) {
       Slab& slab = frames_[k][c];
-      const Index channel = field_.components[c].channel;
-      const h5::Piece piece(field_, array,
-                            {{frame.sample, frame.sample + 1}, {frame.time, frame.time + 1}},
-                            slab.planes(), {channel, channel + 1});
+      const h5::Box box = h5::box_of(field_, c, loaded_[k], slab.planes());
       if (is_plain_single) {
         singles_[k].resize(slab.size());
-        h5::read_box(files_->datasets[array], stored, piece.box(), std::span(singles_[k]));
+        h5::read_box(files_->datasets[array], stored, box, std::span(singles_[k]));
         continue;
       }
-      if (slab.size() > 0)
-        h5::read_box(files_->datasets[array], stored, piece.box(), slab.values());
+      if (slab.size() > 0) h5::read_box(files_->datasets[array], stored, box, slab.values());
       h5::mark_missing(stored, slab.values());
       const Scaling scaling = field_.scaling(c);
       if (scaling == Scaling{}) continue;

@@ -93,6 +93,24 @@ void FrameWriter::flush() {
   });
 }
 
+/// Large frames that are stored as memory holds them go straight from their slabs.
+bool FrameWriter::write_in_place(std::size_t array) {
+  const StoredField& stored = field_.stored;
+  const std::vector<std::size_t> components = h5::components_in(stored, array);
+  const auto is_scaled = [&](std::size_t c) { return stored.scaling(c) != Scaling{}; };
+  if (!h5::moves_in_place(stored, array, frames_[0][components[0]]) ||
+      !stored.arrays[array].chunk.empty() || std::ranges::any_of(components, is_scaled))
+    return false;
+  for (Index k = 0; k < batch_.size(); ++k) {
+    for (const std::size_t c : components) {
+      h5::write_box(files_->targets[array], stored.arrays[array],
+                    h5::box_of(stored, c, batch_[k], frames_[k][c].planes()),
+                    frames_[k][c].values());
+    }
+  }
+  return true;
+}
+
 void FrameWriter::write_array(std::size_t array) {
   const StoredField& stored = field_.stored;
   const std::vector<std::size_t> components = h5::components_in(stored, array);
@@ -103,6 +121,7 @@ void FrameWriter::write_array(std::size_t array) {
       carries_over = carries_over || std::isinf(largest_magnitude(frames_[k][c].values()));
   }
   carries_over = carries_over && field_.source;
+  if (!carries_over && write_in_place(array)) return;
   const Range planes = frames_[0][components[0]].planes();
   h5::for_each_piece(stored, array, batch_, planes, channels, [&](const h5::Piece& piece) {
     buffer_.resize(piece.box().size());

@@ -49,6 +49,7 @@ public:
 
 private:
   struct Files;
+  bool write_in_place(std::size_t array);
   void write_array(std::size_t array);
 
   Comm comm_;

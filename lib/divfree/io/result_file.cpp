@@ -1,12 +1,9 @@
 #include "divfree/io/result_file.hpp"
 
-#include <cstring>
 #include <set>
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "divfree/base/session.hpp"
+#include "divfree/io/file_copy.hpp"
 #include "divfree/io/hdf5/excerpt.hpp"
 #include "divfree/io/hdf5/labels.hpp"
 #include "divfree/io/hdf5/replace.hpp"
@@ -30,26 +27,6 @@ Id create_file(const fs::path& path) {
 
 Id open_for_writing(const fs::path& path, hid_t access = H5P_DEFAULT) {
   return writing(path).own(H5Fopen(path.c_str(), H5F_ACC_RDWR, access));
-}
-
-/// A byte copy keeps what HDF5's own copy drops or breaks: MATLAB's header, netCDF's references.
-Id copy_input(const fs::path& input, const fs::path& copy) {
-  const fs::perms usual = fs::status(copy).permissions();
-  std::error_code error;
-  fs::copy_file(input, copy, fs::copy_options::overwrite_existing, error);
-  if (error) fail("cannot write '{}': {}. Check the free space", copy.string(), error.message());
-  fs::permissions(copy, (fs::status(input).permissions() & usual) | fs::perms::owner_write, error);
-  return open_for_writing(copy);
-}
-
-/// Finds a full disk before the work is done, not after.
-void reserve_space(const fs::path& path) {
-  const Handle<int, ::close, -1> file(::open(path.c_str(), O_RDWR));
-  const int error = posix_fallocate(file, 0, static_cast<off_t>(fs::file_size(path)));
-  if (error == ENOSPC || error == EDQUOT || error == EFBIG) {
-    fail("cannot write '{}': {}. Free some space, or write elsewhere", path.string(),
-         std::strerror(error));
-  }
 }
 
 void write_record(hid_t file, const ResultPlan& plan) {
@@ -97,9 +74,24 @@ void for_each_array(const ResultPlan& plan,
   }
 }
 
+/// The bytes of the input that hold nothing but values which the result writes anew.
+std::vector<Range> rewritten_bytes(const ResultPlan& plan) {
+  std::vector<Range> ranges;
+  for_each_array(plan, [&](const StoredArray& target, const StoredArray* source) {
+    if (source == nullptr || !source->chunk.empty() || !h5::is_overwritable(*source, target.type))
+      return;
+    const Id dataset = h5::open(*source);
+    const auto first = static_cast<Index>(H5Dget_offset(dataset));
+    ranges.push_back({first, first + static_cast<Index>(H5Dget_storage_size(dataset))});
+  });
+  return ranges;
+}
+
 /// A copy of the input, ready for the plan's fields to be written into it.
 Id prepare_copy(const ResultPlan& plan, const fs::path& path) {
-  Id file = copy_input(plan.input, path);
+  // A byte copy keeps what HDF5's own copy drops or breaks: MATLAB's header, netCDF's references.
+  copy_all_but(rewritten_bytes(plan), plan.input, path);
+  Id file = open_for_writing(path);
   write_record(file, plan);
   {
     std::vector<h5::Succession> successions;

@@ -46,6 +46,12 @@ void refuse_imbalance(std::string_view region, double excess, const std::vector<
       region, total_source, excess + total_source, outflows);
 }
 
+std::vector<double> Constraint::take_in(const Field& u, Field& v, Slab& balance) const {
+  assign(v, u);
+  apply(u, balance);
+  return speeds(u);
+}
+
 void Constraint::apply_laplacian(const Slab& multiplier, Slab& balance) const {
   Field gradient = make_field();
   correct(multiplier, gradient, false);

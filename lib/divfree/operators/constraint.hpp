@@ -101,6 +101,8 @@ public:
 
   /// balance = D u, the net outflow of each control volume.
   virtual void apply(const Field& u, Slab& balance) const = 0;
+  /// v = u and balance = D u, and returns the speeds of u: all that a projection starts with.
+  [[nodiscard]] virtual std::vector<double> take_in(const Field& u, Field& v, Slab& balance) const;
   /// v −= W⁻¹ Dᵀ λ. The held values stay as they are, unless `held_too`.
   virtual void correct(const Slab& multiplier, Field& v, bool held_too) const = 0;
   /// balance = D W⁻¹ Dᵀ λ. The two slabs may be the same.

@@ -1,167 +1,112 @@
 #include "divfree/operators/fourier.hpp"
 
-#include <cstring>
-#include <new>
 #include <numbers>
+#include <numeric>
 
-#include <fftw3.h>
-
-#include "divfree/base/handle.hpp"
+#include "divfree/operators/butterfly.hpp"
 
 namespace divfree {
 namespace {
 
-constexpr Index batch_lines = 32;
+using Factor = LaneFft::Factor;
 
-using Buffer = Handle<double*, fftw_free>;
-using Plan = Handle<fftw_plan, fftw_destroy_plan>;
-
-fftw_complex* as_complex(double* values) { return reinterpret_cast<fftw_complex*>(values); }
-
-/// Lines 2p and 2p + 1 of a batch become the complex line p, which starts at p · pitch.
-void pack(const ConstLines& from, Range lines, double* packed, Index pitch) {
-  const Index pairs = lines.size() / 2;
-  if (from.line_stride == 1) {
-    for (Index j = 0; j < from.length; ++j) {
-      const double* row = &from(lines.begin, j);
-      for (Index p = 0; p < pairs; ++p) {
-        std::memcpy(packed + p * pitch + 2 * j, row + 2 * p, sizeof(fftw_complex));
-      }
-    }
-  } else {
-    for (Index p = 0; p < pairs; ++p) {
-      const double* real = &from(lines.begin + 2 * p, 0);
-      const double* imaginary = real + from.line_stride;
-      double* line = packed + p * pitch;
-      for (Index j = 0; j < from.length; ++j) {
-        line[2 * j] = real[j];
-        line[2 * j + 1] = imaginary[j];
-      }
-    }
-  }
-  if (lines.size() % 2 == 0) return;
-  for (Index j = 0; j < from.length; ++j) {
-    packed[pairs * pitch + 2 * j] = from(lines.end - 1, j);
-    packed[pairs * pitch + 2 * j + 1] = 0;
-  }
-}
-
-template <bool add>
-void unpack(const double* packed, Index pitch, const Lines& to, Range lines) {
-  const auto store = [](double& target, double value) { target = add ? target + value : value; };
-  const Index pairs = lines.size() / 2;
-  if (to.line_stride == 1) {
-    for (Index j = 0; j < to.length; ++j) {
-      double* row = &to(lines.begin, j);
-      for (Index p = 0; p < pairs; ++p) {
-        const double real = packed[p * pitch + 2 * j];
-        const double imaginary = packed[p * pitch + 2 * j + 1];
-        store(row[2 * p], real);
-        store(row[2 * p + 1], imaginary);
-      }
-    }
-  } else {
-    for (Index p = 0; p < pairs; ++p) {
-      double* real = &to(lines.begin + 2 * p, 0);
-      double* imaginary = real + to.line_stride;
-      const double* line = packed + p * pitch;
-#pragma omp simd
-      for (Index j = 0; j < to.length; ++j) {
-        store(real[j], line[2 * j]);
-        store(imaginary[j], line[2 * j + 1]);
-      }
-    }
-  }
-  if (lines.size() % 2 == 0) return;
-  for (Index j = 0; j < to.length; ++j) store(to(lines.end - 1, j), packed[pairs * pitch + 2 * j]);
+std::vector<Index> in_order(Index n) {
+  std::vector<Index> indices(n);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
 }
 
 }  // namespace
 
-struct Fourier::Plans {
-  explicit Plans(Index n)
-      : length(n),
-        pitch((ceil_div(2 * n, 8) | 1) * 8),  // An odd number of cache lines spreads over the sets.
-        batch(fftw_alloc_real(pitch * batch_lines / 2)),
-        spectrum(fftw_alloc_real(pitch)) {
-    if (!batch.valid() || !spectrum.valid()) throw std::bad_alloc();
-    const int size = static_cast<int>(n);
-    const unsigned flags = FFTW_ESTIMATE | FFTW_DESTROY_INPUT;
-    forward =
-        Plan(fftw_plan_dft_1d(size, as_complex(batch), as_complex(spectrum), FFTW_FORWARD, flags));
-    backward =
-        Plan(fftw_plan_dft_1d(size, as_complex(spectrum), as_complex(batch), FFTW_BACKWARD, flags));
-    for (Index k = 0; k < n; ++k) wavenumbers.push_back(wavenumber(k, n));
-  }
+FourierDerivative::FourierDerivative(Index length)
+    : fft_(length), in_order_(in_order(length)), gains_(length), rows_(length) {}
 
-  /// Transforms each pair of lines into `spectrum`, from which `finish` fills the pair again.
-  template <class Finish>
-  void transform(const ConstLines& from, const Lines& to, bool add, const Finish& finish) const {
-    for (Index first = 0; first < from.count; first += batch_lines) {
-      const Range lines{first, std::min(from.count, first + batch_lines)};
-      pack(from, lines, batch, pitch);
-      for (Index p = 0; p < ceil_div(lines.size(), 2); ++p) {
-        double* line = batch + p * pitch;
-        fftw_execute_dft(forward, as_complex(line), as_complex(spectrum));
-        finish(line);
-      }
-      (add ? unpack<true> : unpack<false>)(batch, pitch, to, lines);
-    }
-  }
-
-  Index length;
-  Index pitch;
-  Buffer batch;
-  Buffer spectrum;
-  Plan forward;
-  Plan backward;
-  std::vector<double> wavenumbers;
-};
-
-Fourier::Fourier(Index length) : plans_(std::make_shared<Plans>(length)) {}
-
-double Fourier::wavenumber(Index k, Index length) {
+double FourierDerivative::wavenumber(Index k, Index length) {
   if (2 * k == length) return 0;
   const Index signed_k = 2 * k < length ? k : k - length;
   return 2 * std::numbers::pi * static_cast<double>(signed_k) / static_cast<double>(length);
 }
 
-void Fourier::hartley(const ConstLines& from, const Lines& to) const {
-  const Index n = plans_->length;
-  const double* z = plans_->spectrum;
-  // H(k) = (Z(k) + Z(−k)) / 2 + i (Z(k) − Z(−k)) / 2
-  plans_->transform(from, to, false, [&](double* __restrict h) {
-    h[0] = z[0];
-    h[1] = z[1];
-    for (Index k = 1; 2 * k <= n; ++k) {
-      const double* up = z + 2 * k;
-      const double* down = z + 2 * (n - k);
-      const double even_real = (up[0] + down[0]) / 2;
-      const double even_imaginary = (up[1] + down[1]) / 2;
-      const double odd_real = (down[1] - up[1]) / 2;
-      const double odd_imaginary = (up[0] - down[0]) / 2;
-      h[2 * k] = even_real + odd_real;
-      h[2 * k + 1] = even_imaginary + odd_imaginary;
-      h[2 * (n - k)] = even_real - odd_real;
-      h[2 * (n - k) + 1] = even_imaginary - odd_imaginary;
+void FourierDerivative::apply(const ConstLines& from, const Lines& to, double scale,
+                              bool add) const {
+  const Index n = from.length;
+  for (Index k = 0; k < n && scale != scale_; ++k)
+    gains_[fft_.places()[k]] = {0, scale / static_cast<double>(n) * wavenumber(k, n)};
+  scale_ = scale;
+  for (Index first = 0; first < from.count; first += Lanes::count) {
+    to_lanes(from, first, rows_.data(), in_order_.data());
+    fft_.forward(rows_.data());
+    LaneFft::multiply(rows_.data(), gains_);
+    fft_.backward(rows_.data());
+    from_lanes(rows_.data(), in_order_.data(), to, first, add);
+  }
+}
+
+Sinusoids::Sinusoids(std::vector<Index> points, std::vector<Factor> phases)
+    : points_(std::move(points)),
+      phases_(std::move(phases)),
+      fft_(std::ssize(phases_)),
+      rows_(phases_.size()) {}
+
+Sinusoids Sinusoids::hartley(Index n) { return {in_order(n), std::vector(n, Factor(0.5, 0.5))}; }
+
+Sinusoids Sinusoids::cosines_on_nodes(Index n) {
+  std::vector<Factor> phases(2 * (n - 1));
+  std::fill_n(phases.begin(), n, 0.5);
+  return {in_order(n), phases};
+}
+
+// Makhoul's order: the even points going out, and the odd ones coming back.
+Sinusoids Sinusoids::cosines_on_centres(Index n) {
+  std::vector<Index> points;
+  std::vector<Factor> phases;
+  for (Index j = 0; j < n; ++j) {
+    points.push_back(j % 2 == 0 ? j / 2 : n - 1 - j / 2);
+    phases.push_back(LaneFft::root(j, 4 * n) / 2.0);
+  }
+  return {points, phases};
+}
+
+/// Zₖ ← fₖ Zₖ + fₖ* Z₋ₖ, or the adjoint of that.
+void Sinusoids::mix_opposite_modes(bool transposed) const {
+  vectorised([transposed, period = std::ssize(rows_), rows = rows_.data(),
+              places = fft_.places().data(), phases = phases_.data()](auto width) {
+    for (Index k = 0; 2 * k <= period; ++k) {
+      const Index opposite = k == 0 ? 0 : period - k;
+      const Factor f = phases[k];
+      const Factor g = phases[opposite];
+      const std::array<Factor, 4> matrix =
+          transposed ? std::array{conj(f), g, f, conj(g)} : std::array{f, conj(f), conj(g), g};
+      Lanes& up = rows[places[k]];
+      Lanes& down = rows[places[opposite]];
+      for (Index lane = 0; lane < LaneFft::lanes; lane += width) {
+        const auto a = load<width>(up, lane);
+        const auto b = load<width>(down, lane);
+        store(a * matrix[0] + b * matrix[1], up, lane);
+        store(a * matrix[2] + b * matrix[3], down, lane);
+      }
     }
   });
 }
 
-void Fourier::differentiate(const ConstLines& from, const Lines& to, double scale, bool add) const {
-  const Index n = plans_->length;
-  const double factor = scale / static_cast<double>(n);
-  const double* wavenumbers = plans_->wavenumbers.data();
-  double* z = plans_->spectrum;
-  plans_->transform(from, to, add, [&, factor](double* line) {
-    for (Index k = 0; k < n; ++k) {
-      const double gain = factor * wavenumbers[k];
-      const double real = z[2 * k];
-      z[2 * k] = -gain * z[2 * k + 1];
-      z[2 * k + 1] = gain * real;
-    }
-    fftw_execute_dft(plans_->backward, as_complex(z), as_complex(line));
-  });
+void Sinusoids::analyse(const Lines& lines) const {
+  for (Index first = 0; first < lines.count; first += Lanes::count) {
+    std::fill(rows_.begin() + lines.length, rows_.end(), Lanes{});
+    to_lanes(lines, first, rows_.data(), points_.data());
+    fft_.forward(rows_.data());
+    mix_opposite_modes(false);
+    from_lanes(rows_.data(), fft_.places().data(), lines, first, false);
+  }
+}
+
+void Sinusoids::synthesise(const Lines& lines) const {
+  for (Index first = 0; first < lines.count; first += Lanes::count) {
+    for (Index k = lines.length; k < std::ssize(rows_); ++k) rows_[fft_.places()[k]] = {};
+    to_lanes(lines, first, rows_.data(), fft_.places().data());
+    mix_opposite_modes(true);
+    fft_.backward(rows_.data());
+    from_lanes(rows_.data(), points_.data(), lines, first, false);
+  }
 }
 
 }  // namespace divfree

@@ -1,32 +1,55 @@
 #pragma once
 
-#include <memory>
+#include <vector>
 
-#include "divfree/domain/line_sweep.hpp"
+#include "divfree/operators/lane_fft.hpp"
+
+// Both maps here are real and linear, so two lines go through one complex transform, as its real
+// and imaginary parts.
 
 namespace divfree {
 
-/// Real transforms of periodic lines of one length.
-///
-/// Each is a real linear map, so two lines go through one complex FFT as its real and imaginary
-/// parts. Plans are not timed, which keeps set-up short and results repeatable.
-class Fourier {
+/// scale · d/dj on periodic lines of one length. The Nyquist mode has derivative 0.
+class FourierDerivative {
 public:
-  explicit Fourier(Index length);
+  explicit FourierDerivative(Index length);
 
-  /// The Hartley transform, Σⱼ uⱼ (cos + sin)(2πjk/n). It diagonalises symmetric circulants, and
-  /// applying it twice multiplies by n.
-  void hartley(const ConstLines& from, const Lines& to) const;
+  /// Sets `to`, which may be `from`, or adds to it.
+  void apply(const ConstLines& from, const Lines& to, double scale, bool add) const;
 
-  /// scale · d/dj, where the Nyquist mode has derivative 0.
-  void differentiate(const ConstLines& from, const Lines& to, double scale, bool add) const;
-
-  /// What `differentiate` multiplies mode k by, over the imaginary unit.
+  /// What mode k is multiplied by, over the imaginary unit.
   [[nodiscard]] static double wavenumber(Index k, Index length);
 
 private:
-  struct Plans;
-  std::shared_ptr<Plans> plans_;
+  LaneFft fft_;
+  std::vector<Index> in_order_;
+  mutable double scale_ = 0;
+  mutable std::vector<LaneFft::Factor> gains_;  ///< For that scale.
+  mutable std::vector<Lanes> rows_;
+};
+
+/// A square matrix V whose columns are sinusoids: V(j, k) = 2 Re(fₖ exp(−2πi k pⱼ / period)).
+class Sinusoids {
+public:
+  /// (cos + sin)(2π jk/n), which diagonalise symmetric circulants.
+  [[nodiscard]] static Sinusoids hartley(Index n);
+  /// cos(π jk/(n − 1)), which are even about the end points.
+  [[nodiscard]] static Sinusoids cosines_on_nodes(Index n);
+  /// cos(π (j + ½) k/n), which are even about the places half a step beyond the end points.
+  [[nodiscard]] static Sinusoids cosines_on_centres(Index n);
+
+  void analyse(const Lines& lines) const;     ///< Multiplies by Vᵀ.
+  void synthesise(const Lines& lines) const;  ///< Multiplies by V.
+
+private:
+  /// There is a phase f for each mode of the period, and it is 0 beyond the last column.
+  Sinusoids(std::vector<Index> points, std::vector<LaneFft::Factor> phases);
+  void mix_opposite_modes(bool transposed) const;
+
+  std::vector<Index> points_;
+  std::vector<LaneFft::Factor> phases_;
+  LaneFft fft_;
+  mutable std::vector<Lanes> rows_;
 };
 
 }  // namespace divfree

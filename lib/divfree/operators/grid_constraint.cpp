@@ -18,6 +18,19 @@ GridConstraint::GridConstraint(const Domain& domain, Scheme scheme)
   }
 }
 
+std::vector<double> GridConstraint::take_in(const Field& u, Field& v, Slab& balance) const {
+  std::vector<double> largest(u.size());
+  divergence_.apply(u, balance, [&](int c, Range block) {
+    const Range planes = block.intersect(u[c].planes());
+    if (planes.empty()) return;
+    const std::span values(u[c].plane(planes.begin), u[c].plane(planes.end));
+    largest[c] = std::max(largest[c], largest_magnitude(values));
+    std::ranges::copy(values, v[c].plane(planes.begin));
+  });
+  balance.comm().max_each(largest);
+  return largest;
+}
+
 Reconciliation GridConstraint::impose(Field& v, const FixedValues& fixed, Source* source) const {
   if (source != nullptr) refuse("a GridConstraint takes no source. Use a SparseConstraint");
   return sides_.impose(v, fixed);

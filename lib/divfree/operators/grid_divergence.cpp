@@ -1,6 +1,9 @@
 #include "divfree/operators/grid_divergence.hpp"
 
 #include <cmath>
+#include <utility>
+
+#include "divfree/base/vectorised.hpp"
 
 namespace divfree {
 namespace {
@@ -51,10 +54,11 @@ GridDivergence::GridDivergence(Domain domain, std::vector<AxisOperator> axes)
       free_gradient.push_back(axis.free_inverse_weights(normal) * transpose);
       gradient.push_back(axis.inverse_weights(normal) * transpose);
     }
-    components_.push_back({{comm, balance},
-                           {comm, free_gradient},
-                           {comm, gradient},
-                           own.spectral ? std::optional(Fourier(own.rows())) : std::nullopt});
+    components_.push_back(
+        {{comm, balance},
+         {comm, free_gradient},
+         {comm, gradient},
+         own.spectral ? std::optional(FourierDerivative(own.rows())) : std::nullopt});
     widths.push_back(own.area.row_sums());
   }
   plane_volumes_ = across_plane(widths);
@@ -68,39 +72,69 @@ Slab& GridDivergence::scratch() const {
   return *scratch_;
 }
 
-void GridDivergence::differentiate(int axis, const Slab& from, Slab& to, double scale,
-                                   bool add) const {
-  sweep_.run(axis, from, to, add, [&](const ConstLines& in, const Lines& out, bool add_to_out) {
-    components_[axis].fourier->differentiate(in, out, scale, add_to_out);
-  });
+LineSweep::Work GridDivergence::derivative(int axis, double scale) const {
+  return [this, axis, scale](const ConstLines& from, const Lines& to, bool add) {
+    components_[axis].fourier->apply(from, to, scale, add);
+  };
 }
 
-void GridDivergence::apply(const Field& u, Slab& balance) const {
-  for (int c = 0; c < std::ssize(components_); ++c) {
+bool GridDivergence::needs_whole(int c, const Product& product) const {
+  return components_[c].fourier && (c == 0 || !product.scale);
+}
+
+void GridDivergence::apply(const Field& u, Slab& balance, const Visit& visit) const {
+  const int dimension = static_cast<int>(components_.size());
+  bool has_terms = false;
+  for (int c = 0; c < dimension; ++c) {
     const Product& product = components_[c].balance;
-    const bool add = c > 0;
-    if (!components_[c].fourier) {
-      product.tensor.apply(u[c], balance, add ? Store::add : Store::replace);
-    } else if (product.scale) {
-      differentiate(c, u[c], balance, *product.scale, add);
-    } else {
-      product.tensor.apply(u[c], scratch());
-      differentiate(c, scratch(), balance, 1, add);
+    if (!components_[c].fourier) product.tensor.fetch_planes(u[c]);
+    if (!needs_whole(c, product)) continue;
+    if (!product.scale) product.tensor.apply(u[c], scratch());
+    sweep_.run(c, product.scale ? u[c] : scratch(), balance, std::exchange(has_terms, true),
+               derivative(c, product.scale.value_or(1)));
+  }
+  for (const Range block : cached_blocks(balance)) {
+    bool add = has_terms;
+    for (int c = dimension - 1; c >= 0; --c) {
+      const Product& product = components_[c].balance;
+      if (visit) visit(c, block);
+      if (needs_whole(c, product)) continue;
+      if (components_[c].fourier) {
+        LineSweep::run(block, c, u[c], balance, add, derivative(c, *product.scale));
+      } else {
+        product.tensor.apply(block, u[c], balance.values(), add ? Store::add : Store::replace);
+      }
+      add = true;
     }
   }
 }
 
+// The Fourier derivative is antisymmetric, so its transpose turns the sign.
 void GridDivergence::correct(const Slab& multiplier, Field& v, bool held_too) const {
-  for (int c = 0; c < std::ssize(components_); ++c) {
-    const Product& product = held_too ? components_[c].gradient : components_[c].free_gradient;
-    // The Fourier derivative is antisymmetric, so its transpose turns the sign.
-    if (!components_[c].fourier) {
-      product.tensor.apply(multiplier, v[c], Store::subtract);
-    } else if (product.scale) {
-      differentiate(c, multiplier, v[c], *product.scale, true);
+  const int dimension = static_cast<int>(components_.size());
+  const auto gradient = [&](int c) -> const Product& {
+    return held_too ? components_[c].gradient : components_[c].free_gradient;
+  };
+  for (int c = 0; c < dimension; ++c) {
+    const Product& product = gradient(c);
+    if (!components_[c].fourier) product.tensor.fetch_planes(multiplier);
+    if (!needs_whole(c, product)) continue;
+    if (product.scale) {
+      sweep_.run(c, multiplier, v[c], true, derivative(c, *product.scale));
     } else {
-      differentiate(c, multiplier, scratch(), 1, false);
+      sweep_.run(c, multiplier, scratch(), false, derivative(c, 1));
       product.tensor.apply(scratch(), v[c], Store::add);
+    }
+  }
+  for (const Range block : cached_blocks(multiplier)) {
+    for (int c = dimension - 1; c >= 0; --c) {
+      const Product& product = gradient(c);
+      if (needs_whole(c, product)) continue;
+      if (components_[c].fourier) {
+        LineSweep::run(block, c, multiplier, v[c], true, derivative(c, *product.scale));
+      } else {
+        product.tensor.apply(block, multiplier, v[c].values(), Store::subtract);
+      }
     }
   }
 }
@@ -122,10 +156,12 @@ Peak GridDivergence::relative_divergence(const Slab& balance,
     const double* plane = balance.plane(i);
     const double rate = speeds[0] / axes_[0].row_steps[i];
     const double width = first_widths_[i];
-    for (std::size_t k = 0; k < ratios.size(); ++k) {
-      ratios[k] = plane[k] / (width * plane_volumes_[k] * (rate + rates[k]) +
-                              std::numeric_limits<double>::min());
-    }
+    vectorised([&, rate, width](auto /*width*/) {
+      for (std::size_t k = 0; k < ratios.size(); ++k) {
+        ratios[k] = plane[k] / (width * plane_volumes_[k] * (rate + rates[k]) +
+                                std::numeric_limits<double>::min());
+      }
+    });
     const double largest = largest_magnitude(ratios);
     if (largest <= peak.value) continue;
     const auto at =

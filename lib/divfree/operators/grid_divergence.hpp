@@ -21,7 +21,11 @@ public:
   [[nodiscard]] Shape balance_shape() const;
   [[nodiscard]] Slab make_balance() const { return {domain_.comm(), balance_shape()}; }
 
-  void apply(const Field& u, Slab& balance) const;
+  /// Work on some planes of a component, which is cheap while they are in the cache.
+  using Visit = std::function<void(int component, Range planes)>;
+
+  /// Also visits every plane of u once.
+  void apply(const Field& u, Slab& balance, const Visit& visit = {}) const;
   void correct(const Slab& multiplier, Field& v, bool held_too) const;
   [[nodiscard]] Peak relative_divergence(const Slab& balance, std::span<const double> speeds) const;
 
@@ -36,10 +40,12 @@ private:
     Product balance;
     Product free_gradient;
     Product gradient;
-    std::optional<Fourier> fourier;
+    std::optional<FourierDerivative> fourier;
   };
 
-  void differentiate(int axis, const Slab& from, Slab& to, double scale, bool add) const;
+  [[nodiscard]] LineSweep::Work derivative(int axis, double scale) const;
+  /// Whether a component's term needs the whole array at once, and not a block of planes.
+  [[nodiscard]] bool needs_whole(int c, const Product& product) const;
   Slab& scratch() const;
 
   Domain domain_;

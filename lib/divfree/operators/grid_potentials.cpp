@@ -24,12 +24,12 @@ FieldMap::Add add_product(const Comm& comm, const Factors& factors) {
 FieldMap::Add add_spectral(const Comm& comm, const Factors& first, int axis, double sign,
                            const Factors& last) {
   return [before = TensorProduct(comm, first), after = TensorProduct(comm, last),
-          fourier = Fourier(first[axis].rows()), axis, sign](const Slab& from, Slab& to) {
+          fourier = FourierDerivative(first[axis].rows()), axis, sign](const Slab& from, Slab& to) {
     Slab middle(from.comm(), before.result_shape());
     before.apply(from, middle);
     LineSweep().run(axis, middle, middle, false,
                     [&](const ConstLines& in, const Lines& out, bool add) {
-                      fourier.differentiate(in, out, sign, add);
+                      fourier.apply(in, out, sign, add);
                     });
     after.apply(middle, to, Store::add);
   };

@@ -9,6 +9,7 @@
 #include <lapacke.h>
 
 #include "divfree/base/error.hpp"
+#include "divfree/solve/cosine_modes.hpp"
 
 namespace divfree {
 namespace {
@@ -41,17 +42,25 @@ double quadratic_form(const Stencil& matrix, std::span<const double> vector) {
 AxisModes::AxisModes(const AxisOperator& axis) : stiffness_(axis.rows()), mass_(axis.rows()) {
   if (axis.circulant) {
     use_fourier_modes(axis);
+  } else if (std::optional<CosineModes> cosines = cosine_modes(axis)) {
+    sinusoids_ = std::move(cosines->basis);
+    stiffness_ = std::move(cosines->stiffness);
+    mass_ = std::move(cosines->mass);
   } else {
     use_eigenvectors(axis);
   }
 }
 
+bool AxisModes::has_sinusoids(const AxisOperator& axis) {
+  return axis.circulant || has_cosine_modes(axis);
+}
+
 void AxisModes::use_fourier_modes(const AxisOperator& axis) {
   const Index n = axis.rows();
-  fourier_.emplace(n);
+  sinusoids_ = Sinusoids::hartley(n);
   const double factor = static_cast<double>(n) / axis.row_steps[0];
   for (Index k = 0; k < n; ++k) {
-    stiffness_[k] = factor * (axis.spectral ? std::pow(Fourier::wavenumber(k, n), 2)
+    stiffness_[k] = factor * (axis.spectral ? std::pow(FourierDerivative::wavenumber(k, n), 2)
                                             : squared_symbol(axis.difference, k));
     mass_[k] = factor * squared_symbol(axis.area, k);
   }
@@ -92,10 +101,7 @@ void AxisModes::analyse(const Lines& lines) const { multiply(lines, true); }
 void AxisModes::synthesise(const Lines& lines) const { multiply(lines, false); }
 
 void AxisModes::multiply(const Lines& lines, bool transposed) const {
-  if (fourier_) {
-    fourier_->hartley(lines, lines);
-    return;
-  }
+  if (sinusoids_) return transposed ? sinusoids_->analyse(lines) : sinusoids_->synthesise(lines);
   const auto n = static_cast<blasint>(lines.length);
   const auto count = static_cast<blasint>(lines.count);
   product_.resize(lines.length * lines.count);

@@ -16,6 +16,9 @@ public:
 
   explicit AxisModes(const AxisOperator& axis);
 
+  /// Whether V is a fast transform, and not a dense matrix.
+  [[nodiscard]] static bool has_sinusoids(const AxisOperator& axis);
+
   /// The diagonals of VᵀAV and VᵀMV. Null modes are exactly 0.
   [[nodiscard]] const std::vector<double>& stiffness() const { return stiffness_; }
   [[nodiscard]] const std::vector<double>& mass() const { return mass_; }
@@ -30,7 +33,7 @@ private:
 
   std::vector<double> stiffness_;
   std::vector<double> mass_;
-  std::optional<Fourier> fourier_;
+  std::optional<Sinusoids> sinusoids_;
   std::vector<double> vectors_;  ///< Column-major.
   mutable std::vector<double> product_;
 };

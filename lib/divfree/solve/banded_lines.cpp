@@ -3,18 +3,8 @@
 #include <cmath>
 #include <numeric>
 
-#include <Eigen/Core>
-
 namespace divfree {
 namespace {
-
-// Lines are factorised side by side, which vectorises and hides the latency of the recurrence.
-constexpr Index lanes = 8;
-using Lanes = Eigen::Array<double, lanes, 1>;
-
-Eigen::Map<Lanes> at(std::vector<double>& values, Index i) {
-  return Eigen::Map<Lanes>(&values[i * lanes]);
-}
 
 /// line −= along · (measureᵀ line)
 void remove_share(const std::vector<double>& measure, const std::vector<double>& along,
@@ -40,10 +30,11 @@ std::vector<double> lower_band(const Stencil& matrix, Index width) {
 
 }  // namespace
 
+/// Lines are factorised side by side, which vectorises and hides the latency of the recurrence.
 struct BandedLines::Group {
-  Lanes p = Lanes::Zero();
-  Lanes q = Lanes::Zero();
-  Lanes rank = Lanes::Zero();  ///< Later pivots vanish, and their unknowns are set to 0.
+  Lanes p{};
+  Lanes q{};
+  Lanes rank{};  ///< Later pivots vanish, and their unknowns are set to 0.
 };
 
 BandedLines::Basis BandedLines::orthonormal(const std::vector<std::vector<double>>& vectors,
@@ -59,7 +50,7 @@ BandedLines::Basis BandedLines::orthonormal(const std::vector<std::vector<double
   return basis;
 }
 
-BandedLines::BandedLines(const AxisOperator& axis) : order_(axis.rows()) {
+BandedLines::BandedLines(const AxisOperator& axis) : places_(axis.rows()) {
   const Index n = axis.rows();
   const Stencil a = axis.stiffness();
   const Stencil m = axis.mass();
@@ -67,15 +58,15 @@ BandedLines::BandedLines(const AxisOperator& axis) : order_(axis.rows()) {
   if (!axis.mass_checkerboard.empty()) mass_null_space_ = orthonormal({axis.mass_checkerboard}, a);
   // Taking points from both ends in turn folds the corners of a periodic matrix into the band.
   const bool wraps = 2 * bandwidth(a) > n;
-  for (Index i = 0; i < n; ++i) order_[i] = !wraps ? i : i % 2 == 0 ? i / 2 : n - 1 - i / 2;
-  const Stencil permutation = Stencil::selection(order_, n);
+  for (Index i = 0; i < n; ++i) places_[i] = !wraps ? i : 2 * i < n ? 2 * i : 2 * (n - i) - 1;
+  const Stencil permutation = Stencil::selection(places_, n).transposed();
   const Stencil ordered_a = permutation * a * permutation.transposed();
   const Stencil ordered_m = permutation * m * permutation.transposed();
   bandwidth_ = std::max(bandwidth(ordered_a), bandwidth(ordered_m));
   stiffness_ = lower_band(ordered_a, bandwidth_);
   mass_ = lower_band(ordered_m, bandwidth_);
-  factors_.resize(n * (bandwidth_ + 1) * lanes);
-  solution_.resize(n * lanes);
+  factors_.resize(n * (bandwidth_ + 1));
+  solution_.resize(n);
 }
 
 const BandedLines::Basis& BandedLines::null_space(double p, double q) const {
@@ -84,53 +75,65 @@ const BandedLines::Basis& BandedLines::null_space(double p, double q) const {
 }
 
 /// Row i of `factors_` gets 1 / dᵢ and then L(i, i − 1), L(i, i − 2), ...; `solution_` gets L⁻¹b.
+template <int width>
 void BandedLines::eliminate(const Group& group) const {
-  const Index width = bandwidth_ + 1;
-  const double full_rank = group.rank.minCoeff();
-  for (Index i = 0; i < std::ssize(order_); ++i) {
-    const Index row = i * width;
+  const Index band = bandwidth_ + 1;
+  const double full_rank = std::ranges::min(group.rank);
+  for (Index i = 0; i < std::ssize(places_); ++i) {
     const Index reach = std::min(i, bandwidth_);
-    for (Index k = reach; k >= 1; --k) {
-      Lanes entry = group.p * stiffness_[row + k] + group.q * mass_[row + k];
-      for (Index m = reach; m > k; --m) {
-        entry -= at(factors_, row + m) * at(factors_, row - k * width + m - k);
+    Lanes* row = &factors_[i * band];
+    Lanes* solution = &solution_[i];
+    const double* stiffness = &stiffness_[i * band];
+    const double* mass = &mass_[i * band];
+    for (Index lane = 0; lane < Lanes::count; lane += width) {
+      const auto factor = [&](Index offset) -> Pack<width>& {
+        return row[offset].pack<width>(lane);
+      };
+      const Pack<width> p = group.p.pack<width>(lane);
+      const Pack<width> q = group.q.pack<width>(lane);
+      for (Index k = reach; k >= 1; --k) {
+        Pack<width> entry = p * stiffness[k] + q * mass[k];
+        for (Index m = reach; m > k; --m) entry -= factor(m) * factor(m - k - k * band);
+        factor(k) = entry;
       }
-      at(factors_, row + k) = entry;
+      Pack<width> pivot = p * stiffness[0] + q * mass[0];
+      Pack<width> value = solution->pack<width>(lane);
+      for (Index k = 1; k <= reach; ++k) {
+        const Pack<width> multiplier = factor(k) * factor(-k * band);
+        pivot -= multiplier * factor(k);
+        value -= multiplier * solution[-k].pack<width>(lane);
+        factor(k) = multiplier;
+      }
+      solution->pack<width>(lane) = value;
+      factor(0) = 1 / pivot;
     }
-    Lanes pivot = group.p * stiffness_[row] + group.q * mass_[row];
-    Lanes value = at(solution_, i);
-    for (Index k = 1; k <= reach; ++k) {
-      const Lanes multiplier = at(factors_, row + k) * at(factors_, row - k * width);
-      pivot -= multiplier * at(factors_, row + k);
-      value -= multiplier * at(solution_, i - k);
-      at(factors_, row + k) = multiplier;
-    }
-    at(solution_, i) = value;
-    if (static_cast<double>(i) < full_rank) {
-      at(factors_, row) = pivot.inverse();
-    } else {
-      at(factors_, row) = (group.rank > static_cast<double>(i)).select(pivot.inverse(), 0);
+    for (Index lane = 0; static_cast<double>(i) >= full_rank && lane < Lanes::count; ++lane) {
+      if (group.rank[lane] <= static_cast<double>(i)) row[0][lane] = 0;
     }
   }
 }
 
+template <int width>
 void BandedLines::substitute_back() const {
-  const Index width = bandwidth_ + 1;
-  const Index n = std::ssize(order_);
+  const Index band = bandwidth_ + 1;
+  const Index n = std::ssize(places_);
   for (Index i = n - 1; i >= 0; --i) {
-    Lanes value = at(solution_, i) * at(factors_, i * width);
-    for (Index k = 1; k <= std::min(bandwidth_, n - 1 - i); ++k) {
-      value -= at(factors_, (i + k) * width + k) * at(solution_, i + k);
+    const Lanes* row = &factors_[i * band];
+    Lanes* solution = &solution_[i];
+    for (Index lane = 0; lane < Lanes::count; lane += width) {
+      Pack<width> value = solution->pack<width>(lane) * row->pack<width>(lane);
+      for (Index k = std::min(bandwidth_, n - 1 - i); k >= 1; --k)
+        value -= row[k * band + k].pack<width>(lane) * solution[k].pack<width>(lane);
+      solution->pack<width>(lane) = value;
     }
-    at(solution_, i) = value;
   }
 }
 
 void BandedLines::solve(const Lines& lines, std::span<const double> p,
                         std::span<const double> q) const {
   const Index n = lines.length;
-  for (Index first = 0; first < lines.count; first += lanes) {
-    const Index used = std::min(lanes, lines.count - first);
+  for (Index first = 0; first < lines.count; first += Lanes::count) {
+    const Index used = std::min(Lanes::count, lines.count - first);
     Group group;
     for (Index lane = 0; lane < used; ++lane) {
       group.p[lane] = p[lines.first + first + lane];
@@ -140,18 +143,12 @@ void BandedLines::solve(const Lines& lines, std::span<const double> p,
       group.rank[lane] = vanishes ? 0 : static_cast<double>(n - std::ssize(null));
       for (const auto& [vector, image] : null) remove_share(vector, image, lines, first + lane);
     }
-    for (Index i = 0; i < n; ++i) {
-      for (Index lane = 0; lane < lanes; ++lane) {
-        solution_[i * lanes + lane] = lane < used ? lines(first + lane, order_[i]) : 0;
-      }
-    }
-    eliminate(group);
-    substitute_back();
-    for (Index i = 0; i < n; ++i) {
-      for (Index lane = 0; lane < used; ++lane) {
-        lines(first + lane, order_[i]) = solution_[i * lanes + lane];
-      }
-    }
+    to_lanes(lines, first, solution_.data(), places_.data());
+    vectorised([&](auto width) {
+      eliminate<width>(group);
+      substitute_back<width>();
+    });
+    from_lanes(solution_.data(), places_.data(), lines, first, false);
     for (Index lane = 0; lane < used; ++lane) {
       for (const auto& [vector, image] : null_space(group.p[lane], group.q[lane]))
         remove_share(image, vector, lines, first + lane);

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "divfree/domain/line_sweep.hpp"
+#include "divfree/domain/lanes.hpp"
 #include "divfree/operators/axis_operator.hpp"
 
 namespace divfree {
@@ -29,18 +29,20 @@ private:
   [[nodiscard]] static Basis orthonormal(const std::vector<std::vector<double>>& vectors,
                                          const Stencil& other);
   [[nodiscard]] const Basis& null_space(double p, double q) const;
+  template <int width>
   void eliminate(const Group& group) const;
+  template <int width>
   void substitute_back() const;
 
-  std::vector<Index> order_;  ///< The points, in an order that makes the band narrow.
+  std::vector<Index> places_;  ///< Of the points, in an order that makes the band narrow.
   Index bandwidth_ = 0;
   std::vector<double> stiffness_;  ///< Entry (i, i − k) is at i · (bandwidth + 1) + k.
   std::vector<double> mass_;
   Basis stiffness_null_space_;
   Basis mass_null_space_;
   Basis no_null_space_;
-  mutable std::vector<double> factors_;
-  mutable std::vector<double> solution_;
+  mutable std::vector<Lanes> factors_;
+  mutable std::vector<Lanes> solution_;
 };
 
 }  // namespace divfree

@@ -1,20 +1,24 @@
 #include "divfree/solve/transform_solver.hpp"
 
 #include "divfree/base/error.hpp"
+#include "divfree/base/vectorised.hpp"
 
 namespace divfree {
 
 int TransformSolver::line_axis(std::span<const AxisOperator> axes) {
   // Solving along the distributed axis saves two transposes, which outweighs a short dense basis.
   constexpr Index short_axis = 512;
-  const auto dense_size = [](const AxisOperator& axis) { return axis.circulant ? 0 : axis.rows(); };
-  const auto longest = std::ranges::max_element(axes, {}, dense_size);
-  const int chosen =
-      dense_size(*longest) > short_axis ? static_cast<int>(longest - axes.begin()) : 0;
+  const auto dense_size = [](const AxisOperator& axis) {
+    return axis.rows() <= short_axis || AxisModes::has_sinusoids(axis) ? 0 : axis.rows();
+  };
+  std::vector<Index> sizes(axes.size());
+  std::ranges::transform(axes, sizes.begin(), dense_size);
+  const int chosen = static_cast<int>(std::ranges::max_element(sizes) - sizes.begin());
   for (int a = 0; a < std::ssize(axes); ++a) {
-    if (a != chosen && dense_size(axes[a]) > AxisModes::longest_dense_axis) {
+    if (a != chosen && sizes[a] > AxisModes::longest_dense_axis) {
       refuse(
-          "the direct solver takes one axis of over {} points that is not periodic and uniform, "
+          "the direct solver takes one axis of over {} points that needs a dense basis, as a "
+          "stretched or open one does, "
           "and this grid has two. Solve iteratively with -- -pc_type hypre",
           AxisModes::longest_dense_axis);
     }
@@ -54,33 +58,42 @@ void TransformSolver::solve_lines(const Lines& lines) const {
   const double* p = &p_[lines.first];
   const double* q = &q_[lines.first];
   modes.analyse(lines);
-  for (Index k = 0; k < lines.length; ++k) {
-    const double stiffness = modes.stiffness()[k];
-    const double mass = modes.mass()[k];
-    double* row = &lines(0, k);
+  vectorised([&](auto /*width*/) {
+    for (Index k = 0; k < lines.length; ++k) {
+      const double stiffness = modes.stiffness()[k];
+      const double mass = modes.mass()[k];
+      double* row = &lines(0, k);
 #pragma omp simd
-    for (Index line = 0; line < lines.count; ++line) {
-      const double eigenvalue = p[line] * stiffness + q[line] * mass;
-      const double is_null = eigenvalue == 0 ? 1 : 0;
-      row[line] *= (1 - is_null) / (eigenvalue + is_null);
+      for (Index line = 0; line < lines.count; ++line) {
+        const double eigenvalue = p[line] * stiffness + q[line] * mass;
+        const double is_null = eigenvalue == 0 ? 1 : 0;
+        row[line] *= (1 - is_null) / (eigenvalue + is_null);
+      }
     }
-  }
+  });
   modes.synthesise(lines);
 }
 
 void TransformSolver::solve(Slab& values) const {
-  const auto along = [&](int axis, const auto& work) {
-    sweep_.run(axis, values, values, false,
-               [&](const ConstLines& /*from*/, const Lines& lines, bool /*add*/) { work(lines); });
+  const auto step = [&](int axis, bool is_analysis) -> LineSweep::Work {
+    return [=, this](const ConstLines& /*from*/, const Lines& lines, bool /*add*/) {
+      if (axis == line_axis_) return solve_lines(lines);
+      is_analysis ? modes_[axis]->analyse(lines) : modes_[axis]->synthesise(lines);
+    };
   };
-  const int dimension = static_cast<int>(modes_.size());
-  for (int a = dimension - 1; a >= 0; --a) {
-    if (a != line_axis_) along(a, [&](const Lines& lines) { modes_[a]->analyse(lines); });
-  }
-  along(line_axis_, [&](const Lines& lines) { solve_lines(lines); });
-  for (int a = 0; a < dimension; ++a) {
-    if (a != line_axis_) along(a, [&](const Lines& lines) { modes_[a]->synthesise(lines); });
-  }
+  const int last = static_cast<int>(modes_.size()) - 1;
+  const auto within_planes = [&](bool is_analysis) {
+    for (const Range block : cached_blocks(values)) {
+      for (int a = last; a > 0; --a) {
+        if (a != line_axis_) LineSweep::run(block, a, values, values, false, step(a, is_analysis));
+      }
+    }
+  };
+  within_planes(true);
+  if (line_axis_ != 0) sweep_.run(0, values, values, false, step(0, true));
+  sweep_.run(line_axis_, values, values, false, step(line_axis_, true));
+  if (line_axis_ != 0) sweep_.run(0, values, values, false, step(0, false));
+  within_planes(false);
 }
 
 }  // namespace divfree

@@ -121,6 +121,21 @@ void for_each_piece(const StoredField& field, std::size_t array, const Frames& f
   }
 }
 
+bool moves_in_place(const StoredField& field, std::size_t array, const Slab& slab) {
+  constexpr Index worth_a_call = 8192;
+  const StoredArray& stored = field.arrays[array];
+  return stored.axes.ends_with(field.unflattened ? "p" : field.space) &&
+         std::ranges::count(field.reversed, true) == 0 && !stored.filtered &&
+         slab.size() >= worth_a_call;
+}
+
+Box box_of(const StoredField& field, std::size_t component, Frame frame, Range planes) {
+  const Index channel = field.components[component].channel;
+  const Frames frames{{frame.sample, frame.sample + 1}, {frame.time, frame.time + 1}};
+  return Piece(field, field.components[component].array, frames, planes, {channel, channel + 1})
+      .box();
+}
+
 std::vector<std::size_t> components_in(const StoredField& field, std::size_t array) {
   std::vector<std::size_t> found;
   for (std::size_t c = 0; c < field.components.size(); ++c) {

@@ -46,4 +46,11 @@ void for_each_piece(const StoredField& field, std::size_t array, const Frames& f
 /// The components that an array holds.
 [[nodiscard]] std::vector<std::size_t> components_in(const StoredField& field, std::size_t array);
 
+/// Whether an array is stored as memory holds it, in parts like this one that are worth a call
+/// each.
+[[nodiscard]] bool moves_in_place(const StoredField& field, std::size_t array, const Slab& slab);
+/// Where some planes of one frame of a component are stored.
+[[nodiscard]] Box box_of(const StoredField& field, std::size_t component, Frame frame,
+                         Range planes);
+
 }  // namespace divfree::h5

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "divfree/base/index.hpp"
+
+namespace divfree {
+
+/// Copies a file's bytes into an existing one, but for some ranges of them, which are left zero.
+/// The copy has no permission that either file lacks, save that its owner may write.
+void copy_all_but(std::vector<Range> gaps, const std::filesystem::path& input,
+                  const std::filesystem::path& copy);
+
+/// Allocates all of a file, to find a full disk before the work is done and not after.
+void reserve_space(const std::filesystem::path& path);
+
+}  // namespace divfree

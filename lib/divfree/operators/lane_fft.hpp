@@ -1,0 +1,55 @@
+#pragma once
+
+#include <complex>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "divfree/domain/lanes.hpp"
+
+namespace divfree {
+
+/// The discrete Fourier transform of eight complex lines at once, one in each lane of a vector.
+///
+/// A grid always has lines side by side, so no butterfly needs a shuffle, and the modes need not
+/// be put in order. FFTW vectorises within a line instead; docs/performance.md compares the two.
+class LaneFft {
+public:
+  /// A row is one point of every line: this many real parts, then the imaginary ones.
+  static constexpr Index lanes = Lanes::count / 2;
+  using Factor = std::complex<double>;
+
+  explicit LaneFft(Index length);
+
+  /// The row that holds each mode, between `forward` and `backward`.
+  [[nodiscard]] const std::vector<Index>& places() const { return places_; }
+
+  /// Zₖ = Σⱼ zⱼ exp(−2πi jk/n), in place.
+  void forward(Lanes* rows) const { transform(rows, 0, false); }
+  /// The inverse, times n.
+  void backward(Lanes* rows) const { transform(rows, 0, true); }
+
+  /// Multiplies each row by its own factor.
+  static void multiply(Lanes* rows, std::span<const Factor> factors);
+  /// exp(−2πi k/n)
+  [[nodiscard]] static Factor root(Index k, Index n);
+
+private:
+  struct LargePrime;
+  /// Splits transforms of `radix · stride` points into `radix` transforms of `stride` points.
+  struct Stage {
+    Index radix;
+    Index stride;
+    std::vector<Factor> roots;     ///< Of order `radix`.
+    std::vector<Factor> twiddles;  ///< `radix` for each of `stride` butterflies.
+    std::shared_ptr<LargePrime> prime;
+  };
+
+  void transform(Lanes* rows, std::size_t first_stage, bool inverse) const;
+  static void apply(const Stage& stage, Lanes* rows, Index count, bool inverse);
+
+  std::vector<Stage> stages_;
+  std::vector<Index> places_;
+};
+
+}  // namespace divfree
