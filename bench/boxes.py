@@ -1,23 +1,23 @@
-"""The direct solver on two ranks against the same projection in scipy.fft with two workers."""
+"""The direct solver at 256³ in memory, against scipy.fft and JAX-CFD."""
 
-import argparse
-import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import h5py
+import jax
 import numpy as np
 import scipy.fft
-from harness import best_of, run
+from harness import CORES, Comparison, best_of, print_comparisons, project
+from jax_cfd.base import boundaries, grids, pressure
 from numpy.typing import NDArray
 
-CORES = 2
-CASES = {
-    "periodic, spectral": "--bc periodic --scheme spectral",
-    "walls, central2": "--bc wall --scheme central2 --location nodes",
-}
+SIDE = 256
+REPEATS = 7
+Array = NDArray[np.float64]
 
 
-def scipy_projection(field: NDArray[np.float64]) -> list[NDArray[np.float64]]:
+def scipy_projection(field: Array) -> list[Array]:
     """Real transforms and updates in place, which is the fastest form we found."""
     n = field.shape[1]
     line = np.where(2 * np.arange(n) == n, 0, scipy.fft.fftfreq(n))
@@ -35,40 +35,72 @@ def scipy_projection(field: NDArray[np.float64]) -> list[NDArray[np.float64]]:
     return [scipy.fft.irfftn(m, (n, n, n), workers=CORES, overwrite_x=True) for m in modes]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=int, default=256)
-    parser.add_argument("--repeats", type=int, default=5)
-    arguments = parser.parse_args()
-    n = arguments.size
-    field = np.random.default_rng(0).standard_normal((3, n, n, n))
-    peer_seconds, expected = best_of(arguments.repeats, lambda: scipy_projection(field))
-    print(f"{n}^3, float64, best of {arguments.repeats}; scipy.fft takes {peer_seconds:.2f} s\n")
-    print("| Case | Solve | SciPy / divfree | Set-up | Check | Peak memory | Of the allowance |")
-    print("|---|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        source, result = folder / "in.h5", folder / "out.h5"
-        with h5py.File(source, "w") as file:
-            file["u"] = field
-        for case, options in CASES.items():
-            words = f"--field u --axes c,x,y,z --spacing 1 --overwrite {options}".split()
-            runs = [
-                run("project_divfree", [source, "-o", result, *words], CORES, folder)
-                for _ in range(arguments.repeats)
-            ]
-            if "spectral" in case:
-                with h5py.File(result) as file:
-                    np.testing.assert_allclose(file["u"], expected, rtol=0, atol=1e-10)
-            seconds = min((one.report["seconds"] for one in runs), key=lambda s: s["solve"])
-            peak = max(one.peak_bytes for one in runs)
-            print(
-                f"| {case} | {seconds['solve']:.2f} s | {peer_seconds / seconds['solve']:.2f} "
-                f"| {seconds['setup']:.2f} s | {seconds['check']:.2f} s | {peak / 1e6:.0f} MB "
-                f"| {peak / (100 * n**3 + 150e6 * CORES):.0%} |"
-            )
-    print("\nThe allowance is 100 bytes a cell plus 150 MB a rank.")
+def time_jax_projection(field: Array) -> tuple[float, list[Array]]:
+    """Compiled, with its input already on the device. Each cell holds its high faces."""
+    jax.config.update("jax_enable_x64", True)
+    grid = grids.Grid(field.shape[1:], step=1.0)
+    sides = boundaries.periodic_boundary_conditions(3)
+    velocity = tuple(
+        grids.GridVariable(grids.GridArray(jax.numpy.asarray(component), offset, grid), sides)
+        for component, offset in zip(field, grid.cell_faces, strict=True)
+    )
+    compiled = jax.jit(pressure.projection)
+    seconds, result = best_of(REPEATS + 1, lambda: jax.block_until_ready(compiled(velocity)))
+    return seconds, [np.asarray(component.data) for component in result]
+
+
+def time_copy(field: Array) -> float:
+    """With a share for each core, into memory that has been touched."""
+    shares = np.array_split(field.ravel(), CORES)
+    targets = [share.copy() for share in shares]
+    with ThreadPoolExecutor(CORES) as pool:
+        return best_of(REPEATS, lambda: list(pool.map(np.copyto, targets, shares)))[0]
+
+
+def walled_divergence(field: Array, on_nodes: bool) -> float:
+    """The largest central difference, with the normal component mirrored oddly in each wall."""
+    total = np.zeros(field.shape[1:])
+    for axis, component in enumerate(field):
+        line = np.moveaxis(component, axis, 0)
+        inner = int(on_nodes)
+        padded = np.concatenate([-line[inner][None], line, -line[-1 - inner][None]])
+        total += np.moveaxis(padded[2:] - padded[:-2], 0, axis) / 2
+    return float(np.abs(total).max())
+
+
+def comparisons(folder: Path) -> Iterator[Comparison]:
+    field = np.random.default_rng(0).standard_normal((3, SIDE, SIDE, SIDE))
+    with h5py.File(folder / "in.h5", "w") as file:
+        file["u"] = field
+    copy = time_copy(field)
+
+    def compare(case: str, options: str, peer: str, seconds: float) -> tuple[Comparison, Array]:
+        words = f"--field u --axes c,x,y,z --spacing 1 {options}"
+        runs = [project(folder, words, writes=k == REPEATS - 1) for k in range(REPEATS)]
+        own = min(one.seconds("solve") for one in runs)
+        note = f"{own / copy:.1f} copies; the peer {seconds / copy:.0f}"
+        with h5py.File(folder / "out.h5") as file:
+            return Comparison(f"{SIDE}³ {case}", peer, own, seconds, note), file["u"][()]
+
+    scipy_seconds, expected = best_of(REPEATS, lambda: scipy_projection(field))
+    periodic = "--bc periodic --endpoint distinct"
+    row, result = compare("periodic, `spectral`", periodic, "`scipy.fft`", scipy_seconds)
+    np.testing.assert_allclose(result, expected, rtol=0, atol=1e-10)
+    yield row
+
+    jax_seconds, expected = time_jax_projection(field)
+    faces = "--bc periodic --location faces --faces high"
+    row, result = compare("periodic, `staggered`", faces, "JAX-CFD", jax_seconds)
+    np.testing.assert_allclose(result, expected, rtol=0, atol=1e-10)
+    yield row
+
+    for location in ("centres", "nodes"):
+        walls = f"--bc wall --scheme central2 --location {location}"
+        case = f"with walls, `central2` on {location}"
+        row, result = compare(case, walls, "`scipy.fft`, periodic", scipy_seconds)
+        assert walled_divergence(result, location == "nodes") < 1e-10
+        yield row
 
 
 if __name__ == "__main__":
-    main()
+    print_comparisons(comparisons)

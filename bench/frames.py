@@ -1,17 +1,17 @@
 """Many small frames, file to file, against h5py with scipy.fft; and one frame, start included."""
 
-import argparse
-import tempfile
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import h5py
 import numpy as np
 import scipy.fft
-from harness import best_of, run
+from harness import CORES, Comparison, best_of, print_comparisons, project
 
-CORES = 2
+FRAMES = 10_000
 BATCH = 50
-OPTIONS = "--field u --axes n,c,x,y --spacing 1 --bc periodic --endpoint distinct --overwrite"
+OPTIONS = "--field u --axes n,c,x,y --spacing 1 --bc periodic --endpoint distinct"
 
 
 def write(path: Path, frames: int, side: int) -> None:
@@ -45,27 +45,29 @@ def scipy_run(source: Path, result: Path) -> float:
     return largest
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=10_000)
-    frames = parser.parse_args().frames
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        source, ours, theirs = (folder / f"{part}.h5" for part in ("in", "ours", "theirs"))
-        arguments: list[str | Path] = [source, "-o", ours, *OPTIONS.split()]
-        write(source, 1, 64)
-        lone = best_of(10, lambda: run("project_divfree", arguments, 1, folder))[0]
-        print(f"One frame of 64^2, whole process: {lone:.2f} s")
-
-        write(source, frames, 128)
-        peer, divergence = best_of(2, lambda: scipy_run(source, theirs))
+def comparisons(folder: Path) -> Iterator[Comparison]:
+    source, theirs = folder / "in.h5", folder / "theirs.h5"
+    write(source, 1, 64)
+    lone = min(project(folder, OPTIONS, ranks=1).wall_seconds for _ in range(10))
+    write(source, FRAMES, 128)
+    peer_seconds, runs = [], []
+    # Neither side pays for deleting an earlier result, or for the other's unwritten pages.
+    for _ in range(3):
+        theirs.unlink(missing_ok=True)
+        os.sync()
+        seconds, divergence = best_of(1, lambda: scipy_run(source, theirs))
         assert divergence < 1e-12
-        own, report = best_of(2, lambda: run("project_divfree", arguments, CORES, folder).report)
-        with h5py.File(ours) as one, h5py.File(theirs) as other:
-            np.testing.assert_allclose(one["u"][::97], other["u"][::97], rtol=0, atol=1e-10)
-        print(f"{frames} frames of 128^2: {own:.1f} s; SciPy {peer:.1f} s; ratio {peer / own:.2f}")
-        print(", ".join(f"{part} {value:.1f} s" for part, value in report["seconds"].items()))
+        peer_seconds.append(seconds)
+        os.sync()
+        runs.append(project(folder, OPTIONS))
+    with h5py.File(folder / "out.h5") as one, h5py.File(theirs) as other:
+        np.testing.assert_allclose(one["u"][::97], other["u"][::97], rtol=0, atol=1e-10)
+    best = min(runs, key=lambda one: one.wall_seconds)
+    parts = ", ".join(f"{p} {best.seconds(p):.1f} s" for p in ("read", "solve", "check", "write"))
+    note = f"{parts}. One 64² frame, whole process: {lone:.2f} s"
+    case = f"{FRAMES:,} frames of 128², file to file"
+    yield Comparison(case, "h5py, `scipy.fft`", best.wall_seconds, min(peer_seconds), note)
 
 
 if __name__ == "__main__":
-    main()
+    print_comparisons(comparisons)

@@ -1,29 +1,48 @@
-"""Runs a program of the build, and measures it from outside."""
+"""Runs a program of the build, measures it from outside, and prints comparisons."""
 
 import json
 import os
 import subprocess
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 BIN = Path(__file__).resolve().parents[1] / "build/bin"
+CORES = 2
 Result = TypeVar("Result")
 
 
 @dataclass
 class Run:
     report: dict[str, Any]
-    peak_bytes: int  # Resident memory, summed over the ranks.
+    rank_bytes: list[int]  # The peak resident memory of each.
     wall_seconds: float
+
+    @property
+    def peak_bytes(self) -> int:
+        return sum(self.rank_bytes)
+
+    def seconds(self, *parts: str) -> float:
+        return float(sum(self.report["seconds"][part] for part in parts))
+
+
+@dataclass
+class Comparison:
+    case: str
+    peer: str
+    own_seconds: float
+    peer_seconds: float
+    note: str = ""
 
 
 def run(program: str, arguments: list[str | Path], ranks: int, folder: Path) -> Run:
     memory, report = folder / "memory.txt", folder / "report.json"
     memory.unlink(missing_ok=True)
     launcher = ["mpirun", "-n", str(ranks), *(["--allow-run-as-root"] if os.geteuid() == 0 else [])]
+    launcher += ["--oversubscribe"] if ranks > CORES else []
     launcher += ["--mca", "pml", "ob1"]  # Spares 0.3 s of probing for networks.
     measure: list[str | Path] = ["/usr/bin/time", "-f", "%M", "-a", "-o", memory]
     start = time.perf_counter()
@@ -35,8 +54,17 @@ def run(program: str, arguments: list[str | Path], ranks: int, folder: Path) -> 
     seconds = time.perf_counter() - start
     if result.returncode != 0:
         raise RuntimeError(result.stderr)
-    peak = sum(1024 * int(line) for line in memory.read_text().split())
-    return Run(json.loads(report.read_text()), peak, seconds)
+    peaks = [1024 * int(line) for line in memory.read_text().split()]
+    return Run(json.loads(report.read_text()), peaks, seconds)
+
+
+def project(folder: Path, options: str, ranks: int = CORES, writes: bool = True) -> Run:
+    """Takes the folder's in.h5 to its out.h5."""
+    result = folder / "out.h5"
+    result.unlink(missing_ok=True)
+    output: list[str | Path] = ["-o", result] if writes else []
+    words = [folder / "in.h5", *output, "--overwrite", *options.split()]
+    return run("project_divfree", words, ranks, folder)
 
 
 def best_of(repeats: int, work: Callable[[], Result]) -> tuple[float, Result]:
@@ -47,3 +75,23 @@ def best_of(repeats: int, work: Callable[[], Result]) -> tuple[float, Result]:
         result = work()
         seconds.append(time.perf_counter() - start)
     return min(seconds), result
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(*names: str) -> None:
+    print_row(*names)
+    print("|---" * len(names) + "|")
+
+
+def print_comparisons(*benchmarks: Callable[[Path], Iterable[Comparison]]) -> None:
+    """Each benchmark gets an empty folder."""
+    print_header("Case", "divfree", "Peer", "Its time", "Peer / divfree", "Notes")
+    for benchmark in benchmarks:
+        with tempfile.TemporaryDirectory() as folder:
+            for row in benchmark(Path(folder)):
+                own, peer = row.own_seconds, row.peer_seconds
+                figures = f"{own:.3g} s", row.peer, f"{peer:.3g} s", f"{peer / own:.1f}"
+                print_row(row.case, *figures, row.note)

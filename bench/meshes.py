@@ -1,19 +1,36 @@
-"""A million jittered tetrahedra with no-slip walls, for one frame and for several."""
+"""A duct of jittered tetrahedra, against SciPy's CG with PyAMG on the same matrix."""
 
 import itertools
-import tempfile
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
-from harness import run
+import pyamg
+import scipy.sparse
+import scipy.sparse.linalg
+from harness import Comparison, best_of, print_comparisons, project
+from numpy.typing import NDArray
 
-CORES = 2
-CELLS_ALONG = 55
+CELLS_ALONG = 58
+OPTIONS = "--field u --axes p,c --points points --cells cells"
+SIDES = {"noslip,x=open": "open ends", "noslip,x-=fixed,x+=open": "a fixed inlet"}
+# The fastest that we found: PyAMG's default, and the same with half the smoothing.
+PEER_SETTINGS: list[dict[str, Any]] = [
+    {},
+    {
+        "improve_candidates": None,
+        "presmoother": ("gauss_seidel", {"sweep": "forward"}),
+        "postsmoother": ("gauss_seidel", {"sweep": "backward"}),
+    },
+]
+Array = NDArray[np.float64]
 
 
-def write_duct(path: Path, frames: int) -> int:
-    """Cuts each cube of a lattice into six tetrahedra. Returns their number."""
+def write_duct(path: Path) -> int:
+    """Cuts each cube of a lattice into six tetrahedra. Returns the number of nodes."""
     n = CELLS_ALONG
     random = np.random.default_rng(0)
     lattice = np.indices(3 * [n + 1]).reshape(3, -1).T
@@ -21,35 +38,54 @@ def write_duct(path: Path, frames: int) -> int:
     corners = np.flatnonzero((lattice < n).all(axis=1))
     walks = itertools.permutations([(n + 1) ** 2, n + 1, 1])
     cells = np.concatenate([corners[:, None] + np.cumsum([0, *walk]) for walk in walks])
-    velocity = 0.05 * random.standard_normal((frames, *points.shape))
+    velocity = 0.05 * random.standard_normal(points.shape)
     velocity[..., 0] += np.prod(4 * points[:, 1:] * (1 - points[:, 1:]), axis=1)
     with h5py.File(path, "w") as file:
         file.update({"points": points, "cells": cells, "u": velocity})
-    return len(cells)
+    return len(points)
 
 
-def main() -> None:
-    options = "--field u --axes t,p,c --points points --cells cells --bc noslip,x-=fixed,x+=open"
-    print("| Cells | Frames | Whole run | Set-up | Solve | Iterations | Peak memory |")
-    print("|---|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for frames in (1, 4):
-            cells = write_duct(folder / "in.h5", frames)
-            words = f"{options} --overwrite --ranks-per-frame {CORES}".split()
-            result = run(
-                "project_divfree",
-                [folder / "in.h5", "-o", folder / "out.h5", *words],
-                CORES,
-                folder,
-            )
-            seconds = result.report["seconds"]
-            print(
-                f"| {cells:,} | {frames} | {result.wall_seconds:.1f} s | {seconds['setup']:.1f} s "
-                f"| {seconds['solve']:.1f} s | {result.report['iterations']} "
-                f"| {result.peak_bytes / 1e9:.2f} GB |"
-            )
+def read_matrix(path: Path) -> Any:
+    """The first in one of PETSc's binary files."""
+    with path.open("rb") as file:
+        _, rows, columns, count = np.fromfile(file, ">i4", 4)
+        starts = np.cumsum([0, *np.fromfile(file, ">i4", rows)], dtype="i4")
+        indices = np.fromfile(file, ">i4", count).astype("i4")
+        values = np.fromfile(file, ">f8", count).astype("f8")
+    return scipy.sparse.csr_array((values, indices, starts), (rows, columns))
+
+
+def read_last_vector(path: Path, size: int) -> Array:
+    return np.fromfile(path, ">f8")[-size:].astype("f8")
+
+
+def peer_solution(matrix: Any, b: Array, tolerance: float, settings: dict[str, Any]) -> Array:
+    cycle = pyamg.smoothed_aggregation_solver(matrix, **settings).aspreconditioner()
+    return np.asarray(scipy.sparse.linalg.cg(matrix, b, rtol=tolerance, M=cycle)[0])
+
+
+def comparisons(folder: Path) -> Iterator[Comparison]:
+    """Our time includes the mesh's checks and the assembly. The peer is handed the matrix."""
+    nodes = write_duct(folder / "in.h5")
+    for sides, name in SIDES.items():
+        options = f"{OPTIONS} --bc {sides}"
+        parts = "read", "setup", "solve"
+        own = min((project(folder, options) for _ in range(3)), key=lambda r: r.seconds(*parts))
+        views = (f"-ksp_view_{x} binary:{folder / x}" for x in ("mat", "rhs", "solution"))
+        project(folder, f"{options} -- {' '.join(views)}")
+        matrix = read_matrix(folder / "mat")
+        b, x = (read_last_vector(folder / v, matrix.shape[0]) for v in ("rhs", "solution"))
+        reached = float(np.linalg.norm(matrix @ x - b) / np.linalg.norm(b))
+        times = []
+        for settings in PEER_SETTINGS:
+            seconds, theirs = best_of(1, partial(peer_solution, matrix, b, reached, settings))
+            np.testing.assert_allclose(theirs, x, rtol=0, atol=1e-5 * np.abs(x).max())
+            times.append(seconds)
+        note = ", ".join(f"{part} {own.seconds(part):.1f} s" for part in parts)
+        note += f"; {own.report['iterations']} iterations; {own.peak_bytes / 1e9:.1f} GB"
+        case = f"Tetrahedra on {nodes:,} nodes with {name}, with set-up"
+        yield Comparison(case, "SciPy's CG, PyAMG", own.seconds(*parts), min(times), note)
 
 
 if __name__ == "__main__":
-    main()
+    print_comparisons(comparisons)

@@ -1,18 +1,17 @@
 """A closed staggered box with a sphere in it, against PhiFlow's make_incompressible."""
 
-import argparse
-import tempfile
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
-from harness import Run, best_of, run
+from harness import Comparison, Run, best_of, print_comparisons, project
 from numpy.typing import NDArray
 from phi import flow
 
-CORES = 2
+REPEATS = 3
 RADIUS = 0.2
 TOLERANCE = 1e-10
 Array = NDArray[np.float64]
@@ -41,10 +40,7 @@ def ours(faces: list[Array], solid: NDArray[np.bool_], folder: Path) -> tuple[Ru
     with h5py.File(folder / "in.h5", "w") as file:
         file.update({"solid": solid, **dict(zip(names, faces, strict=True))})
     options = f"--field {','.join(names)} --axes {'xyz'[: solid.ndim]} --spacing 1 --solid solid"
-    words = f"{options} --bc wall --solver-tol {TOLERANCE} --overwrite".split()
-    result = run(
-        "project_divfree", [folder / "in.h5", "-o", folder / "out.h5", *words], CORES, folder
-    )
+    result = project(folder, f"{options} --bc wall --solver-tol {TOLERANCE}")
     with h5py.File(folder / "out.h5") as file:
         return result, [file[name][()] for name in names]
 
@@ -66,43 +62,26 @@ def phiflow(faces: list[Array], method: str, tolerance: float) -> list[Array]:
     return [result.values[{"~vector": letter}].numpy(tuple(letters)) for letter in letters]
 
 
-def work_seconds(result: Run) -> float:
-    return float(sum(result.report["seconds"][part] for part in ("setup", "solve", "check")))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=3)
-    repeats = parser.parse_args().repeats
+def comparisons(folder: Path) -> Iterator[Comparison]:
     flow.math.set_global_precision(64)
-    print("| Grid | divfree | Iterations | PhiFlow | Its faster solver | PhiFlow / divfree |")
-    print("|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as name:
-        for n, dimension in ((256, 2), (64, 3), (160, 3)):
-            solid = sphere(n, dimension)
-            faces = noisy_faces(n, dimension)
-            runs = [ours(faces, solid, Path(name)) for _ in range(1 if n == 160 else repeats)]
-            result, fields = min(runs, key=lambda pair: work_seconds(pair[0]))
-            seconds = work_seconds(result)
-            row = f"| {n}^{dimension} | {seconds:.2f} s | {result.report['iterations']} |"
-            if n == 160:
-                print(f"{row} | | |")
-                continue
-            # PhiFlow bounds the 2-norm of the divergence. This bound gives about our largest value.
-            bound = (
-                TOLERANCE * sum(np.abs(values).max() for values in faces) * np.sqrt(solid.size) / 4
-            )
-            times = {}
-            for method in ("CG", "scipy-CG", "scipy-direct")[: 3 if dimension == 2 else 2]:
-                times[method], theirs = best_of(repeats, partial(phiflow, faces, method, bound))
-                differences = [
-                    np.delete(a, [0, n], k) - b
-                    for k, (a, b) in enumerate(zip(fields, theirs, strict=True))
-                ]
-                assert max(np.abs(d).max() for d in differences) < 1e-5, "the two sides disagree"
-            method = min(times, key=lambda key: times[key])
-            print(f"{row} {times[method]:.2f} s | {method} | {times[method] / seconds:.1f} |")
+    for n, dimension in ((256, 2), (64, 3)):
+        solid = sphere(n, dimension)
+        faces = noisy_faces(n, dimension)
+        runs = [ours(faces, solid, folder) for _ in range(REPEATS)]
+        seconds = min(result.seconds("setup", "solve", "check") for result, _ in runs)
+        result, fields = runs[0]
+        # PhiFlow bounds the 2-norm of the divergence. This bound gives about our largest value.
+        bound = TOLERANCE * sum(np.abs(values).max() for values in faces) * np.sqrt(solid.size) / 4
+        times = {}
+        for method in ("CG", "scipy-CG", "scipy-direct")[: 3 if dimension == 2 else 2]:
+            times[method], theirs = best_of(REPEATS, partial(phiflow, faces, method, bound))
+            for axis, (own, other) in enumerate(zip(fields, theirs, strict=True)):
+                np.testing.assert_allclose(np.delete(own, [0, n], axis), other, rtol=0, atol=1e-5)
+        method = min(times, key=lambda key: times[key])
+        case = f"Sphere in a box, {n}{'²³'[dimension - 2]}, with set-up"
+        note = f"{result.report['iterations']} iterations"
+        yield Comparison(case, f"PhiFlow, {method}", seconds, times[method], note)
 
 
 if __name__ == "__main__":
-    main()
+    print_comparisons(comparisons)

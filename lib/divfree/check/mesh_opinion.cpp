@@ -8,21 +8,48 @@
 namespace divfree {
 namespace {
 
-/// Takes the values, on nodes or cells, to an even share of the nodes.
-SparseMatrix to_nodes(const Comm& comm, const MeshDomain& domain) {
-  const Range own = even_share(std::ssize(domain.mesh.points), comm.size(), comm.rank());
-  const Lists around(own.size(), [&](const auto& add) {
-    for (Index s = 0; s < std::ssize(domain.simplices) && !domain.on_nodes(); ++s) {
+/// An even share of the cells, on nodes that are numbered afresh.
+struct MeshPart {
+  MeshPart(const Comm& comm, const MeshDomain& domain) : numbers(domain.mesh.points.size(), -1) {
+    const Range own = even_share(domain.mesh.cell_count(), comm.size(), comm.rank());
+    const auto first_of = [&](Index cell) {
+      return std::ranges::lower_bound(domain.simplices, cell, {}, &Simplex::cell);
+    };
+    simplices.assign(first_of(own.begin), first_of(own.end));
+    mesh.dimension = domain.mesh.dimension;
+    for (Simplex& simplex : simplices) {
+      for (Index& node : std::span(simplex.nodes).first(mesh.dimension + 1)) {
+        if (numbers[node] < 0) {
+          numbers[node] = std::ssize(mesh.points);
+          mesh.points.push_back(domain.mesh.points[node]);
+        }
+        node = numbers[node];
+      }
+    }
+  }
+
+  Mesh mesh;  ///< Points alone.
+  std::vector<Simplex> simplices;
+  std::vector<Index> numbers;  ///< For each node of the whole, its new number or −1.
+};
+
+/// Takes the values, on nodes or cells, to the nodes of a part.
+SparseMatrix to_nodes(const Comm& comm, const MeshDomain& domain, std::vector<Index> numbers,
+                      Index nodes) {
+  const Lists values(nodes, [&](const auto& add) {
+    for (Index node = 0; domain.on_nodes() && node < std::ssize(numbers); ++node) {
+      if (numbers[node] >= 0) add(numbers[node], node);
+    }
+    for (Index s = 0; !domain.on_nodes() && s < std::ssize(domain.simplices); ++s) {
       for (const Index node : domain.corners(domain.simplices[s])) {
-        if (own.contains(node)) add(node - own.begin, s);
+        if (numbers[node] >= 0) add(numbers[node], domain.simplices[s].cell);
       }
     }
   });
   SparseRows rows;
-  for (Index k = 0; k < own.size(); ++k) {
-    if (domain.on_nodes()) rows.add(own.begin + k, 1);
-    for (const Index s : around[k])
-      rows.add(domain.simplices[s].cell, 1.0 / static_cast<double>(around[k].size()));
+  for (Index node = 0; node < nodes; ++node) {
+    for (const Index value : values[node])
+      rows.add(value, 1.0 / static_cast<double>(values[node].size()));
     rows.end_row();
   }
   return {comm, rows, FlatLayout(comm, {domain.shape}).own().size()};
@@ -31,52 +58,44 @@ SparseMatrix to_nodes(const Comm& comm, const MeshDomain& domain) {
 class MeshOpinion : public SecondOpinion {
 public:
   MeshOpinion(const Comm& comm, const MeshDomain& domain)
-      : comm_(comm), to_nodes_(to_nodes(comm, domain)) {
-    const Mesh& mesh = domain.mesh;
-    const Range own = even_share(mesh.cell_count(), comm.size(), comm.rank());
-    auto simplex = std::ranges::lower_bound(domain.simplices, own.begin, {}, &Simplex::cell);
-    std::vector<SparseRows> rows(mesh.dimension + 1);
-    for (Index cell = own.begin; cell < own.end; ++cell) {
-      Point& sections = sections_.emplace_back();
-      for (; simplex != domain.simplices.end() && simplex->cell == cell; ++simplex) {
-        const std::array<Point, 4> gradients = integrated_gradients(mesh, *simplex);
-        const double share = signed_volume(mesh, *simplex) / (mesh.dimension + 1);
-        for (int k = 0; k <= mesh.dimension; ++k) {
-          for (int c = 0; c < mesh.dimension; ++c) {
-            rows[c].add(simplex->nodes.at(k), gradients.at(k).at(c));
-            sections.at(c) += std::abs(gradients.at(k).at(c)) / 2;
-          }
-          rows.back().add(simplex->nodes.at(k), -share);
-        }
-      }
-      for (SparseRows& term : rows) term.end_row();
-    }
-    for (const SparseRows& term : rows) terms_.emplace_back(comm, term, to_nodes_.local_rows());
+      : comm_(comm),
+        part_(comm, domain),
+        to_nodes_(to_nodes(comm, domain, std::move(part_.numbers), std::ssize(part_.mesh.points))) {
   }
 
   [[nodiscard]] std::string_view scheme() const override { return "cellwise"; }
 
   double measure(const Field& flux, const Slab* source, std::span<const double> speeds) override {
-    std::vector<double> balance(sections_.size());
-    for (std::size_t c = 0; c < flux.size() + (source != nullptr ? 1 : 0); ++c) {
-      const Slab& values = c < flux.size() ? flux[c] : *source;
-      std::ranges::transform(balance, terms_[c] * (to_nodes_ * values.values()), balance.begin(),
-                             std::plus());
-    }
+    const int dimension = part_.mesh.dimension;
+    std::vector<std::vector<double>> u;
+    for (const Slab& component : flux) u.push_back(to_nodes_ * component.values());
+    const auto g = source != nullptr ? to_nodes_ * source->values() : std::vector<double>();
     double largest = 0;
-    for (std::size_t k = 0; k < balance.size(); ++k) {
+    for (auto simplex = part_.simplices.begin(); simplex != part_.simplices.end();) {
+      double balance = 0;
       double scale = std::numeric_limits<double>::min();
-      for (std::size_t c = 0; c < flux.size(); ++c) scale += speeds[c] * sections_[k].at(c);
-      largest = std::max(largest, std::abs(balance[k]) / scale);
+      for (const Index cell = simplex->cell;
+           simplex != part_.simplices.end() && simplex->cell == cell; ++simplex) {
+        const std::array<Point, 4> gradients = integrated_gradients(part_.mesh, *simplex);
+        for (int k = 0; k <= dimension; ++k) {
+          const Index node = simplex->nodes.at(k);
+          for (int c = 0; c < dimension; ++c) {
+            balance += gradients.at(k).at(c) * u[c][node];
+            scale += std::abs(gradients.at(k).at(c)) / 2 * speeds[c];
+          }
+          if (!g.empty())
+            balance -= signed_volume(part_.mesh, *simplex) / (dimension + 1) * g[node];
+        }
+      }
+      largest = std::max(largest, std::abs(balance) / scale);
     }
     return comm_.max(largest);
   }
 
 private:
   Comm comm_;
+  MeshPart part_;
   SparseMatrix to_nodes_;
-  std::vector<SparseMatrix> terms_;  ///< For each component, and last for the source.
-  std::vector<Point> sections_;
 };
 
 }  // namespace

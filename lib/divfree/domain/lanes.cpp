@@ -68,9 +68,18 @@ void cover(const LinesOf<Value>& lines, Index used, const auto& along, const aut
 
 }  // namespace
 
+void clear(Lanes* rows, std::span<const Index> places) {
+  vectorised([=](auto width) {
+    for (const Index place : places) {
+      for (Index lane = 0; lane < Lanes::count; lane += width)
+        rows[place].template pack<width>(lane) = Pack<width>{};
+    }
+  });
+}
+
 void to_lanes(const ConstLines& from, Index first, Lanes* rows, const Index* places) {
   const Index used = std::min(Lanes::count, from.count - first);
-  for (Index j = 0; used < Lanes::count && j < from.length; ++j) rows[places[j]] = {};
+  if (used < Lanes::count) clear(rows, {places, places + from.length});
   const Index ahead =
       (first + 2 * Lanes::count <= from.count ? Lanes::count : 0) * from.line_stride;
   vectorised([=](auto width) {

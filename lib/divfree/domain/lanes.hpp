@@ -22,6 +22,9 @@ struct alignas(64) Lanes : std::array<double, 16> {
   }
 };
 
+/// Sets rows[place] to zero, for each place.
+void clear(Lanes* rows, std::span<const Index> places);
+
 /// Copies point j of the lines from `first` on into rows[places[j]]. Lanes beyond the last line
 /// get zeros.
 void to_lanes(const ConstLines& from, Index first, Lanes* rows, const Index* places);

@@ -86,27 +86,45 @@ Face make_face(const std::vector<Simplex>& simplices, Index slot, int dimension)
 /// Calls visit with the one or two simplices' views of each face.
 template <class Visit>
 void for_each_face(const Mesh& mesh, const std::vector<Simplex>& simplices, const Visit& visit) {
-  const auto for_each_slot = [&](const auto& work) {
-    for (Index slot = 0; slot < 4 * std::ssize(simplices); ++slot) {
-      if (slot % 4 <= mesh.dimension)
-        work(slot, make_face(simplices, slot, mesh.dimension).nodes[0]);
+  // All faces of a simplex but one hold its lowest node, and that one holds the next lowest.
+  const auto for_each_owner = [&](const auto& work) {
+    for (Index s = 0; s < std::ssize(simplices); ++s) {
+      Index lowest = std::numeric_limits<Index>::max();
+      Index next = lowest;
+      for (const Index node : std::span(simplices[s].nodes).first(mesh.dimension + 1)) {
+        next = std::min(next, std::max(lowest, node));
+        lowest = std::min(lowest, node);
+      }
+      work(lowest, s);
+      work(next, s);
     }
   };
   std::vector<Index> ends(mesh.points.size() + 1);
-  for_each_slot([&](Index /*slot*/, Index lowest) { ++ends[lowest + 1]; });
+  for_each_owner([&](Index node, Index /*simplex*/) { ++ends[node + 1]; });
   std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  std::vector<Index> slots(ends.back());
-  for_each_slot([&](Index slot, Index lowest) { slots[ends[lowest]++] = slot; });
+  std::vector<Index> owned(ends.back());
+  for_each_owner([&](Index node, Index simplex) { owned[ends[node]++] = simplex; });
 
   std::vector<Face> faces;
-  for (std::size_t node = 0; node < mesh.points.size(); ++node) {
+  for (Index node = 0; node < std::ssize(mesh.points); ++node) {
     faces.clear();
-    for (Index k = node == 0 ? 0 : ends[node - 1]; k < ends[node]; ++k)
-      faces.push_back(make_face(simplices, slots[k], mesh.dimension));
-    std::ranges::sort(faces, {}, &Face::nodes);
+    for (Index k = node == 0 ? 0 : ends[node - 1]; k < ends[node]; ++k) {
+      constexpr Index ahead = 16;  // Meshers leave neighbours far apart in memory.
+      __builtin_prefetch(&simplices[owned[std::min(k + ahead, std::ssize(owned) - 1)]]);
+      const std::array<Index, 4>& corners = simplices[owned[k]].nodes;
+      for (int opposite = 0; opposite <= mesh.dimension; ++opposite) {
+        Index lowest = std::numeric_limits<Index>::max();
+        for (int c = 0; c <= mesh.dimension; ++c)
+          lowest = c == opposite ? lowest : std::min(lowest, corners.at(c));
+        if (lowest == node)
+          faces.push_back(make_face(simplices, 4 * owned[k] + opposite, mesh.dimension));
+      }
+    }
+    std::ranges::sort(faces, {}, [](const Face& f) { return std::pair(f.nodes[1], f.nodes[2]); });
     for (auto first = faces.begin(); first != faces.end();) {
-      const auto last =
-          std::find_if(first, faces.end(), [&](const Face& f) { return f.nodes != first->nodes; });
+      const auto last = std::find_if(first, faces.end(), [&](const Face& f) {
+        return f.nodes[1] != first->nodes[1] || f.nodes[2] != first->nodes[2];
+      });
       visit(std::span<const Face>(first, last));
       first = last;
     }

@@ -137,27 +137,4 @@ std::vector<Simplex> split_cells(const Mesh& mesh, bool corners_only) {
   return simplices;
 }
 
-std::array<Point, 4> integrated_gradients(const Mesh& mesh, const Simplex& simplex) {
-  const auto edge = [&](int k) {
-    return mesh.points[simplex.nodes.at(k)] - mesh.points[simplex.nodes[0]];
-  };
-  const Point a = edge(1);
-  const Point b = edge(2);
-  std::array<Point, 4> gradients{};
-  if (mesh.dimension == 2) {
-    gradients[1] = {b[1] / 2, -b[0] / 2, 0};
-    gradients[2] = {-a[1] / 2, a[0] / 2, 0};
-  } else {
-    const Point c = edge(3);
-    gradients = {Point{}, 1.0 / 6 * cross(b, c), 1.0 / 6 * cross(c, a), 1.0 / 6 * cross(a, b)};
-  }
-  gradients[0] = -1.0 * (gradients[1] + gradients[2] + gradients[3]);
-  return gradients;
-}
-
-double signed_volume(const Mesh& mesh, const Simplex& simplex) {
-  return inner(integrated_gradients(mesh, simplex)[1],
-               mesh.points[simplex.nodes[1]] - mesh.points[simplex.nodes[0]]);
-}
-
 }  // namespace divfree

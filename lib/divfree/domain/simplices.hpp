@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "divfree/domain/mesh.hpp"
+#include "divfree/domain/vector3.hpp"
 
 namespace divfree {
 
@@ -18,9 +19,27 @@ struct Simplex {
 /// their numbers. All the simplices of one cell have the same handedness.
 [[nodiscard]] std::vector<Simplex> split_cells(const Mesh& mesh, bool corners_only);
 
-/// The volume is negative for a left-handed simplex.
-[[nodiscard]] double signed_volume(const Mesh& mesh, const Simplex& simplex);
 /// ∫ ∇φₖ over the simplex, for the linear function φₖ of each of its nodes.
-[[nodiscard]] std::array<Point, 4> integrated_gradients(const Mesh& mesh, const Simplex& simplex);
+[[nodiscard]] inline std::array<Point, 4> integrated_gradients(const Mesh& mesh,
+                                                               const Simplex& simplex) {
+  using namespace vector3;
+  const Point& origin = mesh.points[simplex.nodes[0]];
+  const Point a = mesh.points[simplex.nodes[1]] - origin;
+  const Point b = mesh.points[simplex.nodes[2]] - origin;
+  const auto with_first = [](const Point& x, const Point& y, const Point& z) {
+    return std::array{-1.0 * (x + y + z), x, y, z};
+  };
+  if (mesh.dimension == 2)
+    return with_first({b[1] / 2, -b[0] / 2, 0}, {-a[1] / 2, a[0] / 2, 0}, {});
+  const Point c = mesh.points[simplex.nodes[3]] - origin;
+  return with_first(1.0 / 6 * cross(b, c), 1.0 / 6 * cross(c, a), 1.0 / 6 * cross(a, b));
+}
+
+/// The volume is negative for a left-handed simplex.
+[[nodiscard]] inline double signed_volume(const Mesh& mesh, const Simplex& simplex) {
+  using namespace vector3;
+  return inner(integrated_gradients(mesh, simplex)[1],
+               mesh.points[simplex.nodes[1]] - mesh.points[simplex.nodes[0]]);
+}
 
 }  // namespace divfree

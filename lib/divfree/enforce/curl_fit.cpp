@@ -48,7 +48,7 @@ Field CurlFit::precondition(const Field& residual) const {
   Field step = copy_of(residual);
   if (!active_.empty()) multiply(step, active_);
   if (solvers_.empty()) multiply(step, potentials_.inverse_diagonal);
-  for (std::size_t c = 0; c < solvers_.size(); ++c) solvers_[c].solve(step[c]);
+  for (std::size_t c = 0; c < solvers_.size(); ++c) solvers_[c].solve(step[c].values(), step[c]);
   if (!active_.empty()) multiply(step, active_);
   return step;
 }

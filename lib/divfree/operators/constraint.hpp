@@ -64,6 +64,7 @@ struct Source {
 enum class Method {
   transforms,             ///< Directly, by the 1-D factors.
   krylov_and_transforms,  ///< The factors are those of a nearby problem.
+  diagonal,               ///< CG, with the matrix's diagonal for a preconditioner.
   multigrid,
   factorisation,
 };

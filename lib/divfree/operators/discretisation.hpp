@@ -68,7 +68,8 @@ struct Discretisation {
   /// precondition the solve. If it is spectral, it also stands in for `divergence`.
   std::shared_ptr<const GridDivergence> box;
   bool has_obstacles = false;
-  bool is_planar_mesh = false;
+  /// What to solve with where the box's own solver does not serve.
+  Method sparse_method = Method::multigrid;
   /// Whether the null vectors are only the constants of closed regions, and those of a `box` that
   /// has no obstacles.
   bool null_space_known = false;

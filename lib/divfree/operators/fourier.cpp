@@ -16,10 +16,17 @@ std::vector<Index> in_order(Index n) {
   return indices;
 }
 
+/// All transforms share one work space, so that it stays in the cache.
+Lanes* work_rows(std::size_t count) {
+  thread_local std::vector<Lanes> rows;
+  if (rows.size() < count) rows = std::vector<Lanes>(count);
+  return rows.data();
+}
+
 }  // namespace
 
 FourierDerivative::FourierDerivative(Index length)
-    : fft_(length), in_order_(in_order(length)), gains_(length), rows_(length) {}
+    : fft_(length), in_order_(in_order(length)), gains_(length) {}
 
 double FourierDerivative::wavenumber(Index k, Index length) {
   if (2 * k == length) return 0;
@@ -33,20 +40,16 @@ void FourierDerivative::apply(const ConstLines& from, const Lines& to, double sc
   for (Index k = 0; k < n && scale != scale_; ++k)
     gains_[fft_.places()[k]] = {0, scale / static_cast<double>(n) * wavenumber(k, n)};
   scale_ = scale;
+  Lanes* rows = work_rows(n);
   for (Index first = 0; first < from.count; first += Lanes::count) {
-    to_lanes(from, first, rows_.data(), in_order_.data());
-    fft_.forward(rows_.data());
-    LaneFft::multiply(rows_.data(), gains_);
-    fft_.backward(rows_.data());
-    from_lanes(rows_.data(), in_order_.data(), to, first, add);
+    to_lanes(from, first, rows, in_order_.data());
+    fft_.convolve(rows, gains_.data());
+    from_lanes(rows, in_order_.data(), to, first, add);
   }
 }
 
 Sinusoids::Sinusoids(std::vector<Index> points, std::vector<Factor> phases)
-    : points_(std::move(points)),
-      phases_(std::move(phases)),
-      fft_(std::ssize(phases_)),
-      rows_(phases_.size()) {}
+    : points_(std::move(points)), phases_(std::move(phases)), fft_(std::ssize(phases_)) {}
 
 Sinusoids Sinusoids::hartley(Index n) { return {in_order(n), std::vector(n, Factor(0.5, 0.5))}; }
 
@@ -68,9 +71,9 @@ Sinusoids Sinusoids::cosines_on_centres(Index n) {
 }
 
 /// Zₖ ← fₖ Zₖ + fₖ* Z₋ₖ, or the adjoint of that.
-void Sinusoids::mix_opposite_modes(bool transposed) const {
-  vectorised([transposed, period = std::ssize(rows_), rows = rows_.data(),
-              places = fft_.places().data(), phases = phases_.data()](auto width) {
+void Sinusoids::mix_opposite_modes(Lanes* rows, bool transposed) const {
+  vectorised([transposed, rows, period = std::ssize(phases_), places = fft_.places().data(),
+              phases = phases_.data()](auto width) {
     for (Index k = 0; 2 * k <= period; ++k) {
       const Index opposite = k == 0 ? 0 : period - k;
       const Factor f = phases[k];
@@ -90,22 +93,24 @@ void Sinusoids::mix_opposite_modes(bool transposed) const {
 }
 
 void Sinusoids::analyse(const Lines& lines) const {
+  Lanes* rows = work_rows(phases_.size());
   for (Index first = 0; first < lines.count; first += Lanes::count) {
-    std::fill(rows_.begin() + lines.length, rows_.end(), Lanes{});
-    to_lanes(lines, first, rows_.data(), points_.data());
-    fft_.forward(rows_.data());
-    mix_opposite_modes(false);
-    from_lanes(rows_.data(), fft_.places().data(), lines, first, false);
+    std::fill(rows + lines.length, rows + phases_.size(), Lanes{});
+    to_lanes(lines, first, rows, points_.data());
+    fft_.forward(rows);
+    mix_opposite_modes(rows, false);
+    from_lanes(rows, fft_.places().data(), lines, first, false);
   }
 }
 
 void Sinusoids::synthesise(const Lines& lines) const {
+  Lanes* rows = work_rows(phases_.size());
   for (Index first = 0; first < lines.count; first += Lanes::count) {
-    for (Index k = lines.length; k < std::ssize(rows_); ++k) rows_[fft_.places()[k]] = {};
-    to_lanes(lines, first, rows_.data(), fft_.places().data());
-    mix_opposite_modes(true);
-    fft_.backward(rows_.data());
-    from_lanes(rows_.data(), points_.data(), lines, first, false);
+    clear(rows, std::span(fft_.places()).subspan(lines.length));
+    to_lanes(lines, first, rows, fft_.places().data());
+    mix_opposite_modes(rows, true);
+    fft_.backward(rows);
+    from_lanes(rows, points_.data(), lines, first, false);
   }
 }
 

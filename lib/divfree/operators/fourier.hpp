@@ -25,7 +25,6 @@ private:
   std::vector<Index> in_order_;
   mutable double scale_ = 0;
   mutable std::vector<LaneFft::Factor> gains_;  ///< For that scale.
-  mutable std::vector<Lanes> rows_;
 };
 
 /// A square matrix V whose columns are sinusoids: V(j, k) = 2 Re(fₖ exp(−2πi k pⱼ / period)).
@@ -44,12 +43,11 @@ public:
 private:
   /// There is a phase f for each mode of the period, and it is 0 beyond the last column.
   Sinusoids(std::vector<Index> points, std::vector<LaneFft::Factor> phases);
-  void mix_opposite_modes(bool transposed) const;
+  void mix_opposite_modes(Lanes* rows, bool transposed) const;
 
   std::vector<Index> points_;
   std::vector<LaneFft::Factor> phases_;
   LaneFft fft_;
-  mutable std::vector<Lanes> rows_;
 };
 
 }  // namespace divfree

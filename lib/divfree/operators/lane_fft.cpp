@@ -74,6 +74,15 @@ void combine_all(Lanes* rows, Index count, Index stride, const Factor* roots,
   });
 }
 
+void multiply(Lanes* rows, std::span<const Factor> factors) {
+  vectorised([=](auto width) {
+    for (std::size_t j = 0; j < factors.size(); ++j) {
+      for (Index lane = 0; lane < lanes; lane += width)
+        store<width>(load<width>(rows[j], lane) * factors[j], rows[j], lane);
+    }
+  });
+}
+
 }  // namespace
 
 /// Rader's method. With points gᵠ and modes g⁻ᵐ, the transform of prime length is a cyclic
@@ -165,15 +174,6 @@ Factor LaneFft::root(Index k, Index n) {
   return turns.at(quarters % 4) * std::polar(1.0, -std::numbers::pi / 2 * rest);
 }
 
-void LaneFft::multiply(Lanes* rows, std::span<const Factor> factors) {
-  vectorised([=](auto width) {
-    for (std::size_t j = 0; j < factors.size(); ++j) {
-      for (Index lane = 0; lane < lanes; lane += width)
-        store<width>(load<width>(rows[j], lane) * factors[j], rows[j], lane);
-    }
-  });
-}
-
 void LaneFft::apply(const Stage& stage, Lanes* rows, Index count, bool inverse) {
   const Index stride = stage.stride;
   if (stage.prime) {
@@ -194,21 +194,23 @@ void LaneFft::apply(const Stage& stage, Lanes* rows, Index count, bool inverse) 
   (Radices());
 }
 
-void LaneFft::transform(Lanes* rows, std::size_t first_stage, bool inverse) const {
-  if (first_stage == stages_.size()) return;
-  const Stage& stage = stages_[first_stage];
-  const Index count = stage.radix * stage.stride;
+void LaneFft::transform(Lanes* rows, std::size_t first_stage, Steps steps) const {
+  const std::span<const Stage> stages = std::span(stages_).subspan(first_stage);
+  const Index count = stages.empty() ? 1 : stages[0].radix * stages[0].stride;
   // Long lines go depth first, so that each part is finished while it is in the cache.
   constexpr Index cached_rows = 256;
-  if (count > cached_rows) {
-    if (!inverse) apply(stage, rows, count, false);
-    for (Index r = 0; r < stage.radix; ++r)
-      transform(rows + r * stage.stride, first_stage + 1, inverse);
-    if (inverse) apply(stage, rows, count, true);
-    return;
+  const std::size_t now = count > cached_rows && stages.size() > 1 ? 1 : stages.size();
+  for (std::size_t s = 0; steps.forward && s < now; ++s) apply(stages[s], rows, count, false);
+  if (now == stages.size()) {
+    if (steps.gains != nullptr) multiply(rows, {steps.gains, steps.gains + count});
+  } else {
+    for (Index first = 0; first < count; first += stages[0].stride) {
+      transform(
+          rows + first, first_stage + 1,
+          {steps.forward, steps.gains != nullptr ? steps.gains + first : nullptr, steps.backward});
+    }
   }
-  for (std::size_t s = first_stage; s < stages_.size(); ++s)
-    apply(stages_[inverse ? stages_.size() - 1 - (s - first_stage) : s], rows, count, inverse);
+  for (std::size_t s = now; steps.backward && s-- > 0;) apply(stages[s], rows, count, true);
 }
 
 }  // namespace divfree

@@ -25,12 +25,12 @@ public:
   [[nodiscard]] const std::vector<Index>& places() const { return places_; }
 
   /// Zₖ = Σⱼ zⱼ exp(−2πi jk/n), in place.
-  void forward(Lanes* rows) const { transform(rows, 0, false); }
+  void forward(Lanes* rows) const { transform(rows, 0, {.forward = true}); }
   /// The inverse, times n.
-  void backward(Lanes* rows) const { transform(rows, 0, true); }
+  void backward(Lanes* rows) const { transform(rows, 0, {.backward = true}); }
+  /// Goes forward, multiplies each row by its own gain, and goes backward.
+  void convolve(Lanes* rows, const Factor* gains) const { transform(rows, 0, {true, gains, true}); }
 
-  /// Multiplies each row by its own factor.
-  static void multiply(Lanes* rows, std::span<const Factor> factors);
   /// exp(−2πi k/n)
   [[nodiscard]] static Factor root(Index k, Index n);
 
@@ -45,7 +45,13 @@ private:
     std::shared_ptr<LargePrime> prime;
   };
 
-  void transform(Lanes* rows, std::size_t first_stage, bool inverse) const;
+  struct Steps {
+    bool forward;
+    const Factor* gains;
+    bool backward;
+  };
+
+  void transform(Lanes* rows, std::size_t first_stage, Steps steps) const;
   static void apply(const Stage& stage, Lanes* rows, Index count, bool inverse);
 
   std::vector<Stage> stages_;

@@ -1,4 +1,5 @@
 #include <map>
+#include <utility>
 
 #include "divfree/domain/vector3.hpp"
 #include "divfree/operators/discretisation.hpp"
@@ -45,8 +46,9 @@ public:
         out_{.layout = {comm, std::vector(dimension_, domain.shape)},
              .balance_shape = {nodes_.rows(), 1, 1},
              .sides = domain.sides,
-             .is_planar_mesh = dimension_ == 2},
-        slots_(count(domain.shape), -1) {
+             .sparse_method = dimension_ == 2 ? Method::factorisation : Method::diagonal},
+        slots_(count(domain.shape), -1),
+        last_rows_(mesh_.points.size(), -1) {
     for (const auto& [node, copy] : mesh_.twins) {
       if (domain.on_nodes()) twins_.insert({{node, copy}, {copy, node}});
     }
@@ -180,14 +182,16 @@ private:
     return terms_[slots_[value]];
   }
 
-  void add_simplices(Index node, double part, std::vector<Index>& neighbours) {
+  void add_simplices(Index row, Index node, double part, std::vector<Index>& neighbours) {
+    for (const Index s : nodes_.simplices[node]) __builtin_prefetch(&domain_.simplices[s]);
     for (const Index s : nodes_.simplices[node]) {
       const Simplex& simplex = domain_.simplices[s];
       const std::array<Point, 4> gradients = integrated_gradients(mesh_, simplex);
       term(domain_.on_nodes() ? node : simplex.cell).volume += part * share(simplex);
       for (int k = 0; k <= dimension_; ++k) {
         const Index corner = simplex.nodes.at(k);
-        if (!is_fixed(nodes_.leaving_side(corner))) neighbours.push_back(nodes_.row(corner));
+        if (std::exchange(last_rows_[corner], row) != row && !is_fixed(nodes_.leaving_side(corner)))
+          neighbours.push_back(nodes_.row(corner));
         if (domain_.on_nodes()) {
           Point& flux = term(corner).flux;
           flux = flux + part / (dimension_ + 1) * gradients.at(k);
@@ -224,7 +228,7 @@ private:
     std::vector<Index> neighbours;
     for (const Index node : members) {
       const double part = nodes_.part(node, row);
-      add_simplices(node, part, neighbours);
+      add_simplices(row, node, part, neighbours);
       if (domain_.on_nodes() && add_faces(node, part)) properties.open = true;
     }
     std::ranges::sort(neighbours);
@@ -281,7 +285,8 @@ private:
   Index first_row_ = 0;
   SparseRows integrals_;
   std::vector<Term> terms_;
-  std::vector<Index> slots_;  ///< For each value, its place in `terms_`, or −1.
+  std::vector<Index> slots_;      ///< For each value, its place in `terms_`, or −1.
+  std::vector<Index> last_rows_;  ///< For each node, the last row that it was a neighbour of.
 };
 
 }  // namespace

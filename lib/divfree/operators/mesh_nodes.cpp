@@ -1,5 +1,7 @@
 #include "divfree/operators/mesh_nodes.hpp"
 
+#include <utility>
+
 #include "divfree/base/disjoint_sets.hpp"
 #include "divfree/domain/sparse_matrix.hpp"
 #include "divfree/domain/vector3.hpp"
@@ -184,11 +186,13 @@ void MeshNodes::number_rows(const Comm& comm, const std::vector<Index>& owners) 
   if (comm.size() == 1 || rows() < worth_partitioning * comm.size()) return;
 
   SparseRows graph;
+  std::vector<Index> last_rows(owners.size(), -1);
   const Range own = even_share(rows(), comm.size(), comm.rank());
   for (Index r = own.begin; r < own.end; ++r) {
     for (const Index simplex : simplices[row_nodes_[r]]) {
       for (const Index node : domain_.corners(domain_.simplices[simplex])) {
-        if (owners[node] == node && rows_[node] != r) graph.add(rows_[node], 1);
+        if (std::exchange(last_rows[node], r) != r && owners[node] == node && rows_[node] != r)
+          graph.add(rows_[node], 1);
       }
     }
     graph.end_row();

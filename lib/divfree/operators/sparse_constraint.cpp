@@ -173,7 +173,7 @@ Method SparseConstraint::method() const {
   constexpr double mild_contrast = 10;
   if (parts_.box && (!divergence_ || holds_.contrast() <= mild_contrast))
     return Method::krylov_and_transforms;
-  return parts_.is_planar_mesh ? Method::factorisation : Method::multigrid;
+  return parts_.sparse_method;
 }
 
 std::span<const AxisOperator> SparseConstraint::factors() const {

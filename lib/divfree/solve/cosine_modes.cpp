@@ -5,6 +5,8 @@
 namespace divfree {
 namespace {
 
+constexpr Index no_mode = -1;
+
 /// n points, mirrored about the end points themselves or about the places half a step beyond.
 struct Mirror {
   Index n;
@@ -40,8 +42,7 @@ struct Mirror {
 
   /// The diagonal of Vᵀ · matrix · V. Where a mode is known to be null, the others are taken as
   /// differences from it, which keeps small ones accurate.
-  [[nodiscard]] std::vector<double> diagonal(const Stencil& matrix,
-                                             std::optional<Index> null_mode) const {
+  [[nodiscard]] std::vector<double> diagonal(const Stencil& matrix, Index null_mode) const {
     const auto half_sine = [&](Index turns) {
       return (turns < 0 ? 1 : -1) * LaneFft::root(std::abs(turns), 2 * period()).imag();
     };
@@ -49,9 +50,9 @@ struct Mirror {
     for (Index k = 0; k < n; ++k) {
       for (const auto& [middle, j, value] : matrix.row(n / 2)) {
         const Index d = std::abs(j - middle);
-        values[k] += value * (null_mode ? 2 * half_sine(d * (*null_mode + k)) *
-                                              half_sine(d * (*null_mode - k))
-                                        : LaneFft::root(d * k, period()).real());
+        values[k] += value * (null_mode != no_mode ? 2 * half_sine(d * (null_mode + k)) *
+                                                         half_sine(d * (null_mode - k))
+                                                   : LaneFft::root(d * k, period()).real());
       }
       values[k] *= squared_norm(k);
     }
@@ -78,7 +79,7 @@ std::optional<CosineModes> cosine_modes(const AxisOperator& axis) {
   if (!mirror) return {};
   const Index n = axis.rows();
   // On nodes, the last mode is the checkerboard, and the sines make its eigenvalue exactly 0.
-  const auto null_mass = axis.mass_checkerboard.empty() ? std::nullopt : std::optional(n - 1);
+  const Index null_mass = axis.mass_checkerboard.empty() ? no_mode : n - 1;
   return CosineModes{
       mirror->on_nodes ? Sinusoids::cosines_on_nodes(n) : Sinusoids::cosines_on_centres(n),
       mirror->diagonal(axis.stiffness(), 0), mirror->diagonal(axis.mass(), null_mass)};

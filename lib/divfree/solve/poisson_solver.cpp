@@ -104,8 +104,10 @@ struct PoissonSolver::State {
       // A lone application works in the caller's own array.
       const bool in_place = y == self->solution_vector;
       Slab& work = in_place ? *self->solution : self->scratch();
-      copy(x, work);
-      self->transforms->solve(work);
+      const PetscScalar* b = nullptr;
+      check(VecGetArrayRead(x, &b));
+      self->transforms->solve({b, b + work.size()}, work);
+      check(VecRestoreArrayRead(x, &b));
       if (!in_place) copy(work, y);
     });
   }
@@ -135,7 +137,9 @@ struct PoissonSolver::State {
     make_definite(matrix, scratch());
     check(KSPSetOperators(ksp, matrix.petsc(), matrix.petsc()));
     check(KSPSetType(ksp, KSPCG));
-    if (method != Method::factorisation) {
+    if (method == Method::diagonal) {
+      check(PCSetType(pc, PCJACOBI));
+    } else if (method == Method::multigrid) {
       check(PCSetType(pc, PetscDefined(HAVE_HYPRE) ? PCHYPRE : PCGAMG));
     } else if (!matrix_requested()) {
       // On a 2-D mesh, multigrid needs twice the iterations at each refinement.
@@ -164,8 +168,8 @@ struct PoissonSolver::State {
 
   const Constraint& constraint;
   PetscOptions options = PetscOptions::obeyed;
-  /// The cheaper methods have proved too slow: the box's solver on thin walls or porous solids, and
-  /// multigrid on very thin cells.
+  /// The cheaper methods have proved too slow: the box's solver on thin walls or porous solids, the
+  /// diagonal on long meshes, and multigrid on very thin cells.
   Method least_method = Method::transforms;
   Method method = Method::transforms;
   bool is_on_trial = false;
@@ -225,6 +229,8 @@ void PoissonSolver::refresh() {
   if (method == Method::krylov_and_transforms &&
       std::ranges::none_of(constraint.factors(), &AxisOperator::spectral))
     trial = 80;
+  // On a 3-D mesh, an iteration of multigrid costs 17 of these, and its set-up 160.
+  if (method == Method::diagonal) trial = 800;
   if (method == Method::multigrid && count(layout.shape()) <= largest_factorised) trial = 500;
   state_->is_on_trial = trial > 0 && !is_chosen;
   check(KSPSetTolerances(ksp, 1e-14, 0, 1e12, state_->is_on_trial ? trial : PETSC_DEFAULT));

@@ -74,7 +74,7 @@ void TransformSolver::solve_lines(const Lines& lines) const {
   modes.synthesise(lines);
 }
 
-void TransformSolver::solve(Slab& values) const {
+void TransformSolver::solve(std::span<const double> b, Slab& values) const {
   const auto step = [&](int axis, bool is_analysis) -> LineSweep::Work {
     return [=, this](const ConstLines& /*from*/, const Lines& lines, bool /*add*/) {
       if (axis == line_axis_) return solve_lines(lines);
@@ -84,6 +84,11 @@ void TransformSolver::solve(Slab& values) const {
   const int last = static_cast<int>(modes_.size()) - 1;
   const auto within_planes = [&](bool is_analysis) {
     for (const Range block : cached_blocks(values)) {
+      const Range planes = block.intersect(values.planes());
+      if (is_analysis && !planes.empty() && b.data() != values.values().data()) {
+        std::copy_n(b.data() + (planes.begin - values.planes().begin) * values.plane_size(),
+                    planes.size() * values.plane_size(), values.plane(planes.begin));
+      }
       for (int a = last; a > 0; --a) {
         if (a != line_axis_) LineSweep::run(block, a, values, values, false, step(a, is_analysis));
       }

@@ -21,8 +21,8 @@ public:
   /// The axis that is solved along. Throws as the constructor does, at no cost.
   [[nodiscard]] static int line_axis(std::span<const AxisOperator> axes);
 
-  /// Replaces b by λ. Collective.
-  void solve(Slab& values) const;
+  /// Sets `values` to λ. b is this rank's part, and may be their own memory. Collective.
+  void solve(std::span<const double> b, Slab& values) const;
 
 private:
   void solve_lines(const Lines& lines) const;

@@ -1,0 +1,11 @@
+"""Every comparison of project_divfree with a peer, as one table."""
+
+import boxes
+import frames
+import obstacles
+from harness import print_comparisons
+
+import meshes
+
+if __name__ == "__main__":
+    print_comparisons(*(part.comparisons for part in (boxes, frames, obstacles, meshes)))
