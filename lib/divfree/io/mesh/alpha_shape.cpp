@@ -15,7 +15,7 @@ namespace {
 using Vector = Eigen::Vector3d;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-double mean(const Simplex& simplex, const std::vector<double>& values) {
+double mean(const DelaunayCell& simplex, const std::vector<double>& values) {
   double sum = 0;
   for (const int node : simplex.corners()) sum += values[node];
   return sum / simplex.size;
@@ -26,9 +26,9 @@ double mean(const Simplex& simplex, const std::vector<double>& values) {
 /// The unit is the smallest circumradius at a point. Unlike the distance to its neighbours, that
 /// does not shrink on densely sampled walls or in stretched cells. Its scatter tells a regular
 /// cloud, where small holes stand out, from a random one, which has wide gaps by chance.
-std::vector<double> widest_gaps(const Cloud& cloud, const std::vector<Simplex>& simplices) {
+std::vector<double> widest_gaps(const Cloud& cloud, const std::vector<DelaunayCell>& simplices) {
   std::vector<double> unit(cloud.size(), infinity);
-  for (const Simplex& simplex : simplices) {
+  for (const DelaunayCell& simplex : simplices) {
     for (const int node : simplex.corners()) unit[node] = std::min(unit[node], simplex.radius);
   }
   // In logarithms, where steady grading averages out and one huge radius does little.
@@ -37,7 +37,7 @@ std::vector<double> widest_gaps(const Cloud& cloud, const std::vector<Simplex>& 
     for (int round = 0; round < rounds; ++round) {
       std::vector<double> sums(cloud.size());
       std::vector<int> counts(cloud.size());
-      for (const Simplex& simplex : simplices) {
+      for (const DelaunayCell& simplex : simplices) {
         const double value = mean(simplex, values);
         for (const int node : simplex.corners()) {
           sums[node] += value;
@@ -68,7 +68,7 @@ std::vector<double> widest_gaps(const Cloud& cloud, const std::vector<Simplex>& 
   return gaps;
 }
 
-double largest(const Simplex& simplex, const std::vector<double>& values) {
+double largest(const DelaunayCell& simplex, const std::vector<double>& values) {
   double result = 0;
   for (const int node : simplex.corners()) result = std::max(result, values[node]);
   return result;
@@ -76,9 +76,9 @@ double largest(const Simplex& simplex, const std::vector<double>& values) {
 
 /// The largest value within one edge of each point.
 std::vector<double> dilate(const std::vector<double>& values,
-                           const std::vector<Simplex>& simplices) {
+                           const std::vector<DelaunayCell>& simplices) {
   std::vector<double> result = values;
-  for (const Simplex& simplex : simplices) {
+  for (const DelaunayCell& simplex : simplices) {
     const double value = largest(simplex, values);
     for (const int node : simplex.corners()) result[node] = std::max(result[node], value);
   }
@@ -87,29 +87,29 @@ std::vector<double> dilate(const std::vector<double>& values,
 
 class Carving {
 public:
-  Carving(const Cloud& cloud, const std::vector<Simplex>& simplices)
+  Carving(const Cloud& cloud, const std::vector<DelaunayCell>& simplices)
       : cloud_(cloud), simplices_(simplices), kept_(simplices.size(), true) {}
 
   /// Removes wide empty balls, from holes and from the hull inwards.
   void open_voids() {
     const std::vector<double> gaps = widest_gaps(cloud_, simplices_);
-    const auto gap = [&](const Simplex& s) { return largest(s, gaps); };
+    const auto gap = [&](const DelaunayCell& s) { return largest(s, gaps); };
     // Where the density jumps, a hole must also be wide for the sparser side.
     const std::vector<double> nearby = dilate(dilate(gaps, simplices_), simplices_);
-    const auto bulges = [&](const Simplex& s) { return bulges_through_side(s, 0.3 * gap(s)); };
-    const auto lines_side = [&](const Simplex& s) {
+    const auto bulges = [&](const DelaunayCell& s) { return bulges_through_side(s, 0.3 * gap(s)); };
+    const auto lines_side = [&](const DelaunayCell& s) {
       return depth(s) <= gap(s) && bulges(s) && edge_range(s).second <= 1.5 * gap(s);
     };
     std::vector<int> front;
     for (int i = 0; i < std::ssize(simplices_); ++i) {
-      const Simplex& s = simplices_[i];
+      const DelaunayCell& s = simplices_[i];
       if (s.radius <= gap(s) || lines_side(s)) continue;
       bool open = depth(s) > std::max(gap(s), 0.65 * largest(s, nearby));
       for (int k = 0; k < s.size; ++k) open = open || (s.neighbours[k] < 0 && !on_box(s, k));
       if (open) front.push_back(i);
     }
     for (const int i : front) kept_[i] = false;
-    spread(front, [&](const Simplex& s, int face) {
+    spread(front, [&](const DelaunayCell& s, int face) {
       if (lines_side(s)) return false;
       // The simplices of a round hole share one ball, and go together.
       const Vector bared(simplices_[s.neighbours[face]].centre.data());
@@ -122,7 +122,7 @@ public:
 
   /// Removes flat simplices from the boundary, where they would hide its nodes.
   void peel_flat() {
-    const auto flat = [&](const Simplex& s, int face) {
+    const auto flat = [&](const DelaunayCell& s, int face) {
       if (on_box(s, face) && volume(s, cloud_.points) != 0) return false;
       double lowest = infinity;
       for (int k = 0; k < s.size; ++k) {
@@ -132,7 +132,7 @@ public:
     };
     std::vector<int> front;
     for (int i = 0; i < std::ssize(simplices_); ++i) {
-      const Simplex& s = simplices_[i];
+      const DelaunayCell& s = simplices_[i];
       for (int k = 0; k < s.size && kept_[i]; ++k) {
         if ((s.neighbours[k] >= 0 && kept_[s.neighbours[k]]) || !flat(s, k)) continue;
         kept_[i] = false;
@@ -169,7 +169,7 @@ public:
       std::vector<int> group{first};
       seen[first] = true;
       for (Index next = 0; next < std::ssize(group); ++next) {
-        const Simplex& s = simplices_[group[next]];
+        const DelaunayCell& s = simplices_[group[next]];
         for (const int i : std::span(s.neighbours).first(s.size)) {
           if (i < 0 || seen[i] || !kept_[i]) continue;
           seen[i] = true;
@@ -191,7 +191,7 @@ private:
       front.pop_back();
       for (const int i : std::span(simplices_[from].neighbours).first(simplices_[from].size)) {
         if (i < 0 || !kept_[i]) continue;
-        const Simplex& s = simplices_[i];
+        const DelaunayCell& s = simplices_[i];
         if (!gives_way(s, std::ranges::find(s.neighbours, from) - s.neighbours.begin())) continue;
         kept_[i] = false;
         front.push_back(i);
@@ -199,12 +199,12 @@ private:
     }
   }
 
-  [[nodiscard]] Vector corner(const Simplex& s, int k) const {
+  [[nodiscard]] Vector corner(const DelaunayCell& s, int k) const {
     return Vector(cloud_.points[s.nodes[k % s.size]].data());
   }
 
   /// Of p over a face, positive towards the opposite node.
-  [[nodiscard]] double height(const Simplex& s, int face, const Point& p) const {
+  [[nodiscard]] double height(const DelaunayCell& s, int face, const Point& p) const {
     const Vector base = corner(s, face + 1);
     const Vector across = s.size == 3 ? Vector(0, 0, 1) : Vector(corner(s, face + 3) - base);
     const Vector normal = (corner(s, face + 2) - base).cross(across).normalized();
@@ -212,7 +212,7 @@ private:
   }
 
   /// The shortest and the longest.
-  [[nodiscard]] std::pair<double, double> edge_range(const Simplex& s) const {
+  [[nodiscard]] std::pair<double, double> edge_range(const DelaunayCell& s) const {
     std::pair range{infinity, 0.0};
     for (int k = 0; k < s.size; ++k) {
       for (int l = 0; l < k; ++l) {
@@ -224,7 +224,7 @@ private:
   }
 
   /// Whether every node of a face lies on some side of the bounding box.
-  [[nodiscard]] bool on_box(const Simplex& s, int face) const {
+  [[nodiscard]] bool on_box(const DelaunayCell& s, int face) const {
     for (int k = 0; k < s.size; ++k) {
       if (k != face && cloud_.sides[s.nodes[k]] == 0) return false;
     }
@@ -232,7 +232,7 @@ private:
   }
 
   /// Whether the centre is beyond a side of the bounding box that a node is near.
-  [[nodiscard]] bool bulges_through_side(const Simplex& s, double near) const {
+  [[nodiscard]] bool bulges_through_side(const DelaunayCell& s, double near) const {
     for (int a = 0; a < cloud_.dimension; ++a) {
       for (const int node : s.corners()) {
         const double x = cloud_.points[node][a];
@@ -245,7 +245,7 @@ private:
 
   /// The radius, less for a ball that leaves the bounding box, since nothing could fill it there.
   /// Half a disc has the area of a disc of 0.7 times its radius.
-  [[nodiscard]] double depth(const Simplex& s) const {
+  [[nodiscard]] double depth(const DelaunayCell& s) const {
     double inside = infinity;
     Vector outside = Vector::Zero();
     for (int a = 0; a < cloud_.dimension; ++a) {
@@ -257,13 +257,13 @@ private:
   }
 
   const Cloud& cloud_;
-  const std::vector<Simplex>& simplices_;
+  const std::vector<DelaunayCell>& simplices_;
   std::vector<bool> kept_;
 };
 
 }  // namespace
 
-std::vector<bool> alpha_shape(const Cloud& cloud, const std::vector<Simplex>& simplices) {
+std::vector<bool> alpha_shape(const Cloud& cloud, const std::vector<DelaunayCell>& simplices) {
   Carving carving(cloud, simplices);
   carving.open_voids();
   carving.peel_flat();

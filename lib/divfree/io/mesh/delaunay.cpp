@@ -25,7 +25,7 @@ void release(qhT* qh) {
 }
 
 /// The edges from the first node as rows, with the unit z for a triangle's third.
-Eigen::Matrix3d edges(const Simplex& simplex, const std::vector<Point>& points) {
+Eigen::Matrix3d edges(const DelaunayCell& simplex, const std::vector<Point>& points) {
   Eigen::Matrix3d rows = Eigen::Matrix3d::Identity();
   for (int k = 1; k < simplex.size; ++k) {
     for (int a = 0; a < 3; ++a) {
@@ -36,7 +36,7 @@ Eigen::Matrix3d edges(const Simplex& simplex, const std::vector<Point>& points) 
 }
 
 /// The centre c, from the first node, solves 2 e·c = e·e for each edge e.
-void circumscribe(Simplex& simplex, const std::vector<Point>& points) {
+void circumscribe(DelaunayCell& simplex, const std::vector<Point>& points) {
   const Eigen::Matrix3d rows = edges(simplex, points);
   Eigen::Vector3d right = rows.rowwise().squaredNorm() / 2;
   if (simplex.size == 3) right[2] = 0;
@@ -68,7 +68,7 @@ std::vector<Point> jittered(const Cloud& cloud, double jitter) {
 }
 
 /// The lower facets of the convex hull of the points lifted to a paraboloid.
-std::vector<Simplex> lower_hull(const Cloud& cloud, const std::vector<Point>& points) {
+std::vector<DelaunayCell> lower_hull(const Cloud& cloud, const std::vector<Point>& points) {
   const int dimension = cloud.dimension;
   std::vector<double> coordinates;
   for (const Point& p : points) {
@@ -87,11 +87,11 @@ std::vector<Simplex> lower_hull(const Cloud& cloud, const std::vector<Point>& po
   if (status == qh_ERRmem) fail("out of memory for {} points. Give fewer", cloud.size());
   if (status != qh_ERRnone) return {};
 
-  std::vector<Simplex> simplices;
+  std::vector<DelaunayCell> simplices;
   std::vector<int> places(qh->facet_id, -1);
   for (const facetT* facet = qh->facet_list; facet->next != nullptr; facet = facet->next) {
     if (facet->upperdelaunay) continue;
-    Simplex simplex{.size = dimension + 1};
+    DelaunayCell simplex{.size = dimension + 1};
     unsigned shared_sides = ~0U;
     bool real = true;  // Qz adds a point above the paraboloid.
     for (int k = 0; k <= dimension && real; ++k) {
@@ -105,7 +105,7 @@ std::vector<Simplex> lower_hull(const Cloud& cloud, const std::vector<Point>& po
     places[facet->id] = static_cast<int>(simplices.size());
     simplices.push_back(simplex);
   }
-  for (Simplex& simplex : simplices) {
+  for (DelaunayCell& simplex : simplices) {
     for (int k = 0; k <= dimension; ++k) simplex.neighbours[k] = places[simplex.neighbours[k]];
   }
   return simplices;
@@ -113,14 +113,14 @@ std::vector<Simplex> lower_hull(const Cloud& cloud, const std::vector<Point>& po
 
 }  // namespace
 
-double volume(const Simplex& simplex, const std::vector<Point>& points) {
+double volume(const DelaunayCell& simplex, const std::vector<Point>& points) {
   return edges(simplex, points).determinant() / (simplex.size == 3 ? 2 : 6);
 }
 
-std::vector<Simplex> delaunay(const Cloud& cloud, double jitter) {
+std::vector<DelaunayCell> delaunay(const Cloud& cloud, double jitter) {
   const std::vector<Point> points = jittered(cloud, jitter);
-  std::vector<Simplex> simplices = lower_hull(cloud, points);
-  for (Simplex& simplex : simplices) {
+  std::vector<DelaunayCell> simplices = lower_hull(cloud, points);
+  for (DelaunayCell& simplex : simplices) {
     if (volume(simplex, points) < 0) {
       std::swap(simplex.nodes[0], simplex.nodes[1]);
       std::swap(simplex.neighbours[0], simplex.neighbours[1]);

@@ -8,7 +8,7 @@
 
 namespace divfree {
 
-struct Simplex {
+struct DelaunayCell {
   int size = 0;
   std::array<int, 4> nodes{};  ///< Positively oriented.
   /// Across the face opposite each node, or −1.
@@ -21,9 +21,9 @@ struct Simplex {
 
 /// The Delaunay simplices of the points, each moved by up to `jitter` along each axis to break
 /// ties, less those that lie in a side of the bounding box. Empty if Qhull loses precision.
-[[nodiscard]] std::vector<Simplex> delaunay(const Cloud& cloud, double jitter);
+[[nodiscard]] std::vector<DelaunayCell> delaunay(const Cloud& cloud, double jitter);
 
 /// Signed; the area of a triangle.
-[[nodiscard]] double volume(const Simplex& simplex, const std::vector<Point>& points);
+[[nodiscard]] double volume(const DelaunayCell& simplex, const std::vector<Point>& points);
 
 }  // namespace divfree

@@ -11,7 +11,7 @@ namespace divfree {
 namespace {
 
 /// The face opposite a node, sorted, and whether that order is its outward one.
-std::pair<std::array<int, 4>, bool> oriented_face(const Simplex& simplex, Index opposite) {
+std::pair<std::array<int, 4>, bool> oriented_face(const DelaunayCell& simplex, Index opposite) {
   std::array<int, 4> nodes = simplex.nodes;
   nodes[opposite] = -1;
   bool even = true;
@@ -25,7 +25,7 @@ std::pair<std::array<int, 4>, bool> oriented_face(const Simplex& simplex, Index 
 }
 
 /// Whether neighbours lie on opposite sides of one face, which rounding in Qhull may spoil.
-bool conforms(const std::vector<Simplex>& simplices, const std::vector<bool>& kept) {
+bool conforms(const std::vector<DelaunayCell>& simplices, const std::vector<bool>& kept) {
   for (int i = 0; i < std::ssize(simplices); ++i) {
     for (int k = 0; k < simplices[i].size && kept[i]; ++k) {
       const int j = simplices[i].neighbours[k];
@@ -45,7 +45,7 @@ Mesh simplex_cells(const Cloud& cloud) {
   const CellType type = cloud.dimension == 2 ? CellType::triangle : CellType::tetrahedron;
   // Less jitter spares thin boundary layers, but in 3-D makes Qhull merge many facets.
   for (const double jitter : {cloud.dimension == 2 ? 1e-10 : 2e-8, 1e-7, 1e-6}) {
-    const std::vector<Simplex> simplices = delaunay(cloud, jitter * cloud.length);
+    const std::vector<DelaunayCell> simplices = delaunay(cloud, jitter * cloud.length);
     const std::vector<bool> kept = alpha_shape(cloud, simplices);
     if (!conforms(simplices, kept)) continue;
     Mesh mesh{.triangulated = true};
