@@ -49,7 +49,8 @@ void read_vtkhdf(const std::filesystem::path& path, const std::string& tag_array
   };
 
   // Time steps follow one another in every dataset, and the mesh is that of the first.
-  Index parts = std::ssize(read_counts("NumberOfPoints"));
+  const std::vector<Index> points_of_all_steps = read_counts("NumberOfPoints");
+  Index parts = std::ssize(points_of_all_steps);
   if (has("Steps/NumberOfParts")) {
     parts = read_counts("Steps/NumberOfParts").front();
   } else if (has("Steps/Values")) {
