@@ -5,6 +5,7 @@
 #include <cstring>
 #include <fstream>
 #include <iomanip>
+#include <sstream>
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -13,22 +14,52 @@
 #include "divfree/base/handle.hpp"
 #include "divfree/base/session.hpp"
 
-// A journal is text: the run's identity, and then checkpoints, each of which ends in "whole".
+// A journal is text: the run's identity, and then checkpoints, each of which ends in a line
+// with "whole" and a checksum.
 
 namespace divfree {
 namespace {
 
 namespace fs = std::filesystem;
 
-void write_checkpoint(std::ofstream& file, const fs::path& path, const Checkpoint& checkpoint) {
+constexpr std::string_view end_mark = "\nwhole ";
+
+/// FNV-1a. It starts from the checkpoint's place in the file, so that a gap before it shows too.
+std::string checksum(std::string_view text, std::uint64_t offset) {
+  std::uint64_t sum = 0xcbf29ce484222325 + offset;
+  for (const unsigned char c : text) sum = (sum ^ c) * 0x100000001b3;
+  return std::to_string(sum);
+}
+
+std::string to_text(const Checkpoint& checkpoint) {
+  std::ostringstream text;
   for (const double value : checkpoint.rows)
-    file << "v " << std::bit_cast<std::uint64_t>(value) << ' ';
+    text << "v " << std::bit_cast<std::uint64_t>(value) << ' ';
   for (const auto& [index, labels] : checkpoint.labels) {
-    file << "\ncase " << index;
-    for (const std::string& label : labels) file << " label " << std::quoted(label);
+    text << "\ncase " << index;
+    for (const std::string& label : labels) text << " label " << std::quoted(label);
   }
-  for (const std::size_t input : checkpoint.closed) file << "\nclosed " << input;
-  file << "\nwhole\n";
+  for (const std::size_t input : checkpoint.closed) text << "\nclosed " << input;
+  if (checkpoint.is_finished) text << "\nfinished";
+  return text.str();
+}
+
+void add_from_text(const std::string& text, Checkpoint& all) {
+  std::istringstream words(text);
+  std::uint64_t number = 0;
+  for (std::string word, label; words >> word;) {
+    if (word == "v" && words >> number) all.rows.push_back(std::bit_cast<double>(number));
+    if (word == "closed" && words >> number) all.closed.insert(number);
+    if (word == "case" && words >> number) all.labels[number].clear();
+    if (word == "label" && words >> std::quoted(label)) all.labels[number].push_back(label);
+    if (word == "finished") all.is_finished = true;
+  }
+}
+
+void write_checkpoint(std::ofstream& file, const fs::path& path, const Checkpoint& checkpoint) {
+  const std::string text = to_text(checkpoint);
+  const std::string sum = checksum(text, file.tellp());
+  file << text << end_mark << sum << '\n';
   file.close();
   if (!file)
     fail("cannot write '{}': {}. Check the free space", path.string(), std::strerror(errno));
@@ -58,21 +89,21 @@ std::optional<Checkpoint> read_journal(const fs::path& path, const RunIdentity& 
   }
   if (earlier.inputs != run.inputs)
     refuse("an input has changed since the interrupted run. Drop --resume to start again");
+  file.ignore();
+  const std::uint64_t offset = file.tellg();
+  const std::string rest(std::istreambuf_iterator<char>(file), {});
   Checkpoint all;
-  Checkpoint latest;
-  std::uint64_t number = 0;
-  for (std::string word, text; file >> word;) {
-    if (word == "v" && file >> number) latest.rows.push_back(std::bit_cast<double>(number));
-    if (word == "closed" && file >> number) latest.closed.insert(number);
-    if (word == "case" && file >> number) latest.labels[number].clear();
-    if (word == "label" && file >> std::quoted(text)) latest.labels[number].push_back(text);
-    if (word != "whole") continue;
-    all.rows.insert(all.rows.end(), latest.rows.begin(), latest.rows.end());
-    all.labels.merge(latest.labels);
-    all.closed.merge(latest.closed);
-    latest = {};
+  for (std::size_t begin = 0, mark = 0; (mark = rest.find(end_mark, begin)) != std::string::npos;) {
+    const std::size_t sum = mark + end_mark.size();
+    const std::size_t end = rest.find('\n', sum);
+    if (end == std::string::npos) break;
+    const std::string text = rest.substr(begin, mark - begin);
+    if (rest.substr(sum, end - sum) != checksum(text, offset + begin))
+      refuse("the journal '{}' is damaged. Drop --resume to start again", path.string());
+    add_from_text(text, all);
+    begin = end + 1;
   }
-  return all.rows.empty() ? std::nullopt : std::optional(all);
+  return all.rows.empty() && !all.is_finished ? std::nullopt : std::optional(all);
 }
 
 void start_journal(const fs::path& path, const RunIdentity& run, const Checkpoint& checkpoint) {
@@ -82,7 +113,7 @@ void start_journal(const fs::path& path, const RunIdentity& run, const Checkpoin
 }
 
 void append_to_journal(const fs::path& path, const Checkpoint& checkpoint) {
-  std::ofstream file(path, std::ios::app);
+  std::ofstream file(path, std::ios::app | std::ios::ate);
   write_checkpoint(file, path, checkpoint);
 }
 

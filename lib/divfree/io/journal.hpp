@@ -19,6 +19,8 @@ struct Checkpoint {
   std::map<std::size_t, std::vector<std::string>> labels;
   /// The inputs whose results are whole.
   std::set<std::size_t> closed;
+  /// Whether every output is whole, so that only their names are lacking.
+  bool is_finished = false;
 };
 
 /// What must not change between a run and the one that resumes it.
@@ -32,7 +34,7 @@ struct RunIdentity {
 
 /// All the checkpoints of a journal together, up to the last that is whole. Nothing if there is
 /// none.
-/// @throws Error if the journal is of another run.
+/// @throws Error if the journal is of another run, or damaged.
 [[nodiscard]] std::optional<Checkpoint> read_journal(const std::filesystem::path& path,
                                                      const RunIdentity& run);
 

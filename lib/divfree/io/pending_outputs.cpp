@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <ranges>
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -60,6 +61,7 @@ fs::path PendingOutputs::add(const fs::path& path, bool replace, bool folder) {
   comm_.on_root([&] {
     claim(path);
     claim(partial);
+    if (resumes_commit_) return;
     std::error_code error;
     const fs::file_status status = fs::status(path, error);
     if (fs::exists(status) && !(folder ? fs::is_directory(status) : fs::is_regular_file(status))) {
@@ -124,11 +126,11 @@ void PendingOutputs::rename(const Entry& entry) {
 
 void PendingOutputs::commit() {
   comm_.on_root([&] {
-    // The journal goes first, so that it never speaks of a file that has been renamed.
     for (const Entry& entry : entries_) {
-      if (entry.final.empty()) fs::remove(entry.partial);
+      if (!resumes_commit_ || fs::exists(entry.partial)) rename(entry);
     }
-    std::ranges::for_each(entries_, rename);
+    // The journal, which was added first, outlives everything that it speaks of.
+    for (const Entry& entry : std::views::reverse(entries_)) fs::remove_all(entry.partial);
   });
 }
 

@@ -30,6 +30,9 @@ public:
   }
   /// While this is set, what an interrupted run left is taken over, and stays if this one fails.
   void take_over(bool keeps) { takes_over_ = keeps; }
+  /// Takes over from a run that was interrupted in `commit`, so that some outputs may have their
+  /// names already. Nothing is created from here on.
+  void take_over_commit() { takes_over_ = resumes_commit_ = true; }
 
   /// Creates an empty file to be renamed to `path`, and returns its name.
   /// @throws Error if the path is an input, is taken and may not be replaced, or is unwritable.
@@ -64,6 +67,7 @@ private:
   std::vector<Entry> entries_;
   std::vector<std::filesystem::path> new_folders_;
   bool takes_over_ = false;
+  bool resumes_commit_ = false;
   std::filesystem::path lock_path_;
   Handle<int, ::close, -1> lock_;
 };

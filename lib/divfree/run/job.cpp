@@ -116,8 +116,13 @@ bool Job::start(OutputPlan plan, const std::function<Needs(std::size_t)>& needs)
     for (const std::string& text : advice_) report_.note(text);
     outputs_->commit_report(report_);
   }
+  const bool is_finished = outputs_->resumed().is_finished;
+  if (is_finished) {
+    outputs_->complete_commit();
+    report_.line("Resumed", "the interrupted run had finished; its outputs now have their names");
+  }
   print();
-  return !options_.dry_run;
+  return !options_.dry_run && !is_finished;
 }
 
 void Job::make_exporter(std::size_t index) {
@@ -217,6 +222,8 @@ std::vector<FrameRow> Job::loop(Pass& pass, const std::function<Frames(const Cas
   if (writes) outputs_->begin_journal();
   FrameLog log(world_, resumed.rows);
   for (const auto& [index, labels] : resumed.labels) *pass.labels(index) = labels;
+  if (!resumed.rows.empty() && vtk() != nullptr)
+    vtk()->keep_only([&](std::size_t index, Frame frame) { return log.has(index, frame); });
   Index skipped = 0;
   for (std::size_t index = 0; index < cases_.size(); ++index) {
     const Frames frames = select(cases_[index]);

@@ -71,7 +71,7 @@ public:
     double once = 0;
   };
   /// Checks the memory, reserves the outputs and prints how the input was read. Returns false if
-  /// that was all, in a dry run.
+  /// that was all: in a dry run, or in resuming a run that lacked only its outputs' names.
   [[nodiscard]] bool start(OutputPlan plan, const std::function<Needs(std::size_t index)>& needs);
 
   /// Runs a pass over the selected frames, with the results open for it. Every rank gets the rows,

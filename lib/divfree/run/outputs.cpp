@@ -92,13 +92,17 @@ void Outputs::find_journal(const OutputPlan& plan) {
   std::optional<Checkpoint> found;
   world_.fail_together([&] {
     run_ = identify_run(options, all_inputs(options_, cases_, plan.other_inputs, false));
-    const auto is_there = [](const std::string& result) { return fs::exists(result + ".partial"); };
-    if (options_.resume && std::ranges::all_of(result_names_, is_there))
-      found = read_journal(name + ".partial", run_);
+    if (!options_.resume) return;
+    found = read_journal(name + ".partial", run_);
+    const auto is_there = [&](const std::string& result) {
+      return fs::exists(result + ".partial") || (found->is_finished && fs::exists(result));
+    };
+    if (found && !std::ranges::all_of(result_names_, is_there)) found.reset();
   });
   if (found) {
     resumed_ = std::move(*found);
     pending_.take_over(true);
+    if (resumed_.is_finished) pending_.take_over_commit();
   }
   journal_ = pending_.add_scratch(name);
 }
@@ -181,6 +185,7 @@ void Outputs::commit(Report& report) {
   world_.on_root([&] {
     if (!partial_csv_.empty()) write_text(partial_csv_, report.csv());
     if (!partial_plot_.empty()) write_text(partial_plot_, to_svg(report.plot));
+    if (!journal_.empty()) append_to_journal(journal_, {.is_finished = true});
   });
   pending_.take_over(false);
   pending_.commit();

@@ -48,6 +48,8 @@ public:
 
   /// Adds the names to the report, and gives everything its name. Only rank 0's report counts.
   void commit(Report& report);
+  /// Does what is left of the `commit` of an interrupted run that was finished.
+  void complete_commit() { pending_.commit(); }
   /// Keeps the report alone.
   void commit_report(const Report& report);
   /// Not collective.

@@ -67,6 +67,23 @@ fs::path VtkSeries::stem(std::size_t index, Frame frame) const {
   return partial_folder_ / fmt::format("frame{}_{:06}", suffix(index, frame.sample), frame.time);
 }
 
+void VtkSeries::keep_only(const std::function<bool(std::size_t, Frame)>& is_done) const {
+  world_.on_root([&] {
+    std::set<std::string> done;
+    for (std::size_t index = 0; index < cases_.size(); ++index) {
+      for (Index k = 0; k < cases_[index].selected.size(); ++k) {
+        const Frame frame = cases_[index].selected[k];
+        if (is_done(index, frame)) done.insert(stem(index, frame).filename());
+      }
+    }
+    for (const auto& entry : fs::directory_iterator(partial_folder_)) {
+      const std::string name = entry.path().stem();
+      const std::string without_piece = name.substr(0, name.rfind("_p"));
+      if (!done.contains(name) && !done.contains(without_piece)) fs::remove(entry.path());
+    }
+  });
+}
+
 void VtkSeries::finish() const {
   world_.on_root([&] {
     // Groups of ranks write a lone file or an index, and skipped frames neither.

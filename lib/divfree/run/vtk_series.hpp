@@ -21,6 +21,9 @@ public:
   /// Where a frame goes, without its extension.
   [[nodiscard]] std::filesystem::path stem(std::size_t index, Frame frame) const;
 
+  /// Removes the files of all other frames. An interrupted run may have cut them short, and other
+  /// ranks would not write the same names again. Collective.
+  void keep_only(const std::function<bool(std::size_t index, Frame)>& is_done) const;
   /// Lists the frames that were written in the .pvd files. Collective.
   void finish() const;
 

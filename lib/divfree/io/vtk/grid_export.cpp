@@ -128,8 +128,10 @@ void GridExport::write(const std::filesystem::path& stem, std::span<const Export
       for (int i = box.at(2 * d); i <= box.at(2 * d + 1); ++i)
         coordinates.at(d)->InsertNextValue(line[i]);
     }
-    for (const auto& line : coordinates) {
-      if (line->GetNumberOfValues() == 0) line->InsertNextValue(0);
+    for (std::size_t d = 0; d < 3; ++d) {
+      // VTK would otherwise name it after its address, which differs from run to run.
+      coordinates.at(d)->SetName(std::array{"x", "y", "z"}.at(d));
+      if (coordinates.at(d)->GetNumberOfValues() == 0) coordinates.at(d)->InsertNextValue(0);
     }
     piece->SetXCoordinates(coordinates[0]);
     piece->SetYCoordinates(coordinates[1]);
