@@ -7,6 +7,8 @@
 #include <fnmatch.h>
 
 #include "divfree/io/hdf5/dataset.hpp"
+#include "divfree/io/hdf5/link_root.hpp"
+#include "divfree/io/hdf5/parts.hpp"
 #include "divfree/io/option_text.hpp"
 
 namespace divfree {
@@ -133,6 +135,7 @@ SmallArray read_attribute(const Target& target, std::string_view option) {
     refuse("{}: '{}' in '{}' has no numeric attribute '{}'. Check the name", option, target.path,
            target.file.string(), target.attribute);
   }
+  h5::require_within_link_root(h5::file_of(object), target.file, target.path);
   const h5::Id attribute(H5Aopen(object, target.attribute.c_str(), H5P_DEFAULT));
   array.shape = h5::extents(h5::Id(H5Aget_space(attribute)));
   array.type = h5::number_type(h5::Id(H5Aget_type(attribute)));

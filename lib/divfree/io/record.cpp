@@ -5,7 +5,7 @@
 namespace divfree {
 
 std::map<std::string, std::string> read_record(const std::filesystem::path& file) {
-  const h5::Id group(H5Oopen(h5::open_input(file), "/divfree", H5P_DEFAULT));
+  const h5::Id group = h5::open_local(h5::open_input(file), "/divfree");
   std::map<std::string, std::string> record;
   if (h5::numeric_attribute(group, "format_version").empty()) return record;
   for (const std::string& name : h5::attribute_names(group)) {

@@ -2,9 +2,10 @@
 
 #include <cmath>
 #include <numeric>
-#include <set>
 
 #include <Eigen/Core>
+
+#include "divfree/io/hdf5/parts.hpp"
 
 namespace divfree::h5 {
 namespace {
@@ -48,64 +49,8 @@ void require_filters(hid_t properties, const StoredArray& array) {
   }
 }
 
-/// The places where HDF5 looks for a part of a virtual dataset, in its order.
-std::vector<fs::path> search_order(const fs::path& part, const fs::path& home) {
-  std::vector<fs::path> places;
-  if (part.is_absolute()) places.push_back(part);
-  const fs::path relative = part.is_absolute() ? part.filename() : part;
-  if (const char* prefix = std::getenv("HDF5_VDS_PREFIX")) places.push_back(prefix / relative);
-  places.insert(places.end(), {home.parent_path() / relative, relative,
-                               fs::canonical(home).parent_path() / relative});
-  return places;
-}
-
-void find_parts(hid_t dataset, StoredArray& array, int depth);
-
-/// HDF5 reads a missing part as the fill value, which would pass for data.
-void find_virtual_parts(hid_t properties, const fs::path& home, StoredArray& array, int depth) {
-  constexpr int deepest = 16;
-  if (depth > deepest)
-    refuse("{} is a virtual dataset whose parts lead in a circle. Save it as an ordinary one",
-           array.path);
-  std::set<std::pair<fs::path, std::string>> seen;
-  std::size_t mappings = 0;
-  H5Pget_virtual_count(properties, &mappings);
-  for (std::size_t k = 0; k < mappings; ++k) {
-    std::array<char, 4096> file{};
-    std::array<char, 4096> path{};
-    H5Pget_virtual_filename(properties, k, file.data(), file.size());
-    H5Pget_virtual_dsetname(properties, k, path.data(), path.size());
-    // A name with %b stands for as many parts as exist.
-    if (std::strstr(file.data(), "%b") != nullptr || std::strstr(path.data(), "%b") != nullptr)
-      continue;
-    const std::vector<fs::path> places =
-        std::string_view(file.data()) == "." ? std::vector{home} : search_order(file.data(), home);
-    const auto found =
-        std::ranges::find_if(places, [](const fs::path& p) { return fs::exists(p); });
-    if (found == places.end() || object_kind(open_input(*found), path.data()) != H5I_DATASET) {
-      refuse("{} is a virtual dataset, and its part {}:{} is missing. Put that file beside '{}'",
-             array.path, file.data(), path.data(), home.string());
-    }
-    if (!seen.emplace(*found, path.data()).second) continue;
-    array.parts.push_back(*found);
-    find_parts(Id(H5Dopen2(open_input(*found), path.data(), H5P_DEFAULT)), array, depth + 1);
-  }
-}
-
-void find_parts(hid_t dataset, StoredArray& array, int depth) {
-  const Id properties(H5Dget_create_plist(dataset));
-  const fs::path home = file_of(dataset);
-  if (!fs::equivalent(home, array.file)) array.parts.push_back(home);
-  if (H5Pget_layout(properties) == H5D_VIRTUAL) find_virtual_parts(properties, home, array, depth);
-  for (int k = 0; k < H5Pget_external_count(properties); ++k) {
-    std::array<char, 4096> name{};
-    H5Pget_external(properties, k, name.size() - 1, name.data(), nullptr, nullptr);
-    array.parts.emplace_back(name.data());
-  }
-}
-
 void read_storage(hid_t dataset, StoredArray& array) {
-  find_parts(dataset, array, 0);
+  array.parts = readable_parts(dataset, array.file, array.path);
   const Id properties(H5Dget_create_plist(dataset));
   if (H5Pget_layout(properties) != H5D_CHUNKED) return;
   std::vector<hsize_t> chunk(array.shape.size());
@@ -169,24 +114,6 @@ StoredArray inspect(hid_t dataset, const fs::path& file, const std::string& path
   read_storage(dataset, array);
   read_packing(dataset, type, array);
   return array;
-}
-
-std::vector<fs::path> linked_files(const fs::path& file) {
-  const Id root = open_input(file);
-  StoredArray all{.file = file};
-  for (const H5L_type_t kind : {H5L_TYPE_HARD, H5L_TYPE_EXTERNAL}) {
-    for (const std::string& path : links_of_kind(root, kind)) {
-      const Id object(H5Oopen(root, path.c_str(), H5P_DEFAULT));
-      if (!object.valid()) continue;
-      if (kind == H5L_TYPE_EXTERNAL) all.parts.push_back(file_of(object));
-      try {
-        if (H5Iget_type(object) == H5I_DATASET) find_parts(object, all, 0);
-      } catch (const Error&) {
-        continue;  // A broken dataset matters only to a run that reads it.
-      }
-    }
-  }
-  return all.parts;
 }
 
 Id open(const StoredArray& array) {

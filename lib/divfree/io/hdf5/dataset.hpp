@@ -15,12 +15,10 @@ inline constexpr double netcdf_fill = 9.9692099683868690e+36;
 [[nodiscard]] NumberType number_type(hid_t type);
 
 /// Everything about a dataset but the meaning of its axes.
-/// @throws Error if its values are not real numbers, or a filter or a part of it is missing.
+/// @throws Error if its values are not real numbers, a filter or a part of it is missing, or a part
+///         is not one that `file` may lead to.
 [[nodiscard]] StoredArray inspect(hid_t dataset, const std::filesystem::path& file,
                                   const std::string& path);
-
-/// The files that a file's links and datasets lead to.
-[[nodiscard]] std::vector<std::filesystem::path> linked_files(const std::filesystem::path& file);
 
 [[nodiscard]] Id open(const StoredArray& array);
 

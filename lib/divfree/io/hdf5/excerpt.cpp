@@ -2,6 +2,7 @@
 
 #include <H5DSpublic.h>
 
+#include "divfree/io/hdf5/parts.hpp"
 #include "divfree/io/hdf5/replace.hpp"
 
 namespace divfree::h5 {
@@ -36,6 +37,7 @@ void copy_scales(hid_t source, const Box& box, hid_t target, hid_t file) {
       const bool spans = extents(Id(H5Dget_space(scale))) == std::vector{shape[axis]};
       const Box part = spans ? Box{{box.start[axis]}, {box.count[axis]}} : Box{};
       const std::string path = path_of(scale);
+      static_cast<void>(readable_parts(scale, file_of(source), path));
       Task::writing(path)(H5DSattach_scale(target, copy_excerpt(scale, path, part, file), axis));
     }
   }

@@ -10,7 +10,7 @@ namespace {
 /// A dimension without coordinates, as netCDF writes one.
 Id placeholder(hid_t file, char axis, Index extent) {
   const std::string path = fmt::format("/divfree_{}{}", axis, extent);
-  if (object_kind(file, path)) return Id(H5Dopen2(file, path.c_str(), H5P_DEFAULT));
+  if (Id earlier = open_local(file, path); earlier.valid()) return earlier;
   Id scale = create_dataset(file, {.path = path, .shape = {extent}, .type = NumberType::float32});
   const std::string name =
       fmt::format("This is a netCDF dimension but not a netCDF variable.{:10}", extent);
@@ -22,8 +22,8 @@ Id placeholder(hid_t file, char axis, Index extent) {
 
 void label_like(hid_t file, const StoredArray& target, const StoredArray& model) {
   const Id dataset(H5Dopen2(file, target.path.c_str(), H5P_DEFAULT));
-  const Id original(H5Dopen2(file, model.path.c_str(), H5P_DEFAULT));
-  if (!original.valid() || !std::filesystem::equivalent(file_of(original), file_of(file))) return;
+  const Id original = open_local(file, model.path);
+  if (H5Iget_type(original) != H5I_DATASET) return;
   if (H5Aexists(original, "MATLAB_class") > 0) {
     write_matlab_class(dataset, "double");
     for (auto group = std::filesystem::path(target.path).parent_path(); group != "/";

@@ -124,6 +124,13 @@ std::optional<H5I_type_t> object_kind(hid_t location, const std::string& path) {
   return H5Iget_type(object);
 }
 
+Id open_local(hid_t file, const std::string& path) {
+  const Id access(H5Pcreate(H5P_LINK_ACCESS));
+  const H5L_elink_traverse_t stop = [](auto... /*link*/) -> herr_t { return -1; };
+  H5Pset_elink_cb(access, stop, nullptr);
+  return Id(H5Oopen(file, path.c_str(), access));
+}
+
 std::vector<std::string> children(hid_t group) {
   std::vector<std::string> names;
   const auto keep = [](hid_t /*group*/, const char* name, const H5L_info_t* /*link*/, void* list) {

@@ -50,6 +50,9 @@ private:
 
 /// Whether a path leads to an object, and of which kind.
 [[nodiscard]] std::optional<H5I_type_t> object_kind(hid_t location, const std::string& path);
+/// The object at a path; not valid if the way there has an external link. From a file that is open
+/// for writing, HDF5 would open the linked file for writing too.
+[[nodiscard]] Id open_local(hid_t file, const std::string& path);
 /// The names of a group's links.
 [[nodiscard]] std::vector<std::string> children(hid_t group);
 [[nodiscard]] std::vector<std::string> attribute_names(hid_t object);

@@ -2,6 +2,8 @@
 
 #include <H5DSpublic.h>
 
+#include "divfree/io/hdf5/link_root.hpp"
+
 namespace divfree::h5 {
 namespace {
 
@@ -96,13 +98,9 @@ void localise_groups(hid_t file, const StoredArray& source) {
   fs::path group = "/";
   for (const fs::path& level : fs::path(source.path).parent_path().relative_path()) {
     group /= level;
+    if (open_local(file, group).valid()) continue;
     const Id original = task.own(H5Gopen2(input, group.c_str(), H5P_DEFAULT));
-    const fs::path home = file_of(original);
-    H5L_info_t link{};
-    task(H5Lget_info(file, group.c_str(), &link, H5P_DEFAULT));
-    if (link.type == H5L_TYPE_HARD ||
-        (link.type == H5L_TYPE_SOFT && fs::equivalent(home, source.file)))
-      continue;
+    require_within_link_root(file_of(original), source.file, group);
     task(H5Ldelete(file, group.c_str(), H5P_DEFAULT));
     const Id local = task.own(H5Gcreate2(file, group.c_str(), H5P_DEFAULT,
                                          ordered_properties(H5P_GROUP_CREATE), H5P_DEFAULT));
@@ -144,7 +142,8 @@ Id ordered_properties(hid_t kind) {
 
 bool is_overwritable(const StoredArray& source, NumberType type) {
   if (source.type != type || !source.parts.empty()) return false;
-  const Id dataset = open(source);
+  const Id dataset = open_local(open_input(source.file), source.path);
+  if (!dataset.valid()) return false;
   if (source.filtered) return is_lossless(Id(H5Dget_create_plist(dataset)));
   if (!source.chunk.empty()) {
     hsize_t present = 0;
@@ -210,7 +209,8 @@ void replace_dataset(hid_t file, const StoredArray& source, const StoredArray& t
   const Task task = Task::writing(target.path);
   localise_groups(file, source);
   const Id original = open(source);
-  const bool same_file = fs::equivalent(file_of(original), source.file);
+  Id old = open_local(file, source.path);
+  const bool same_file = old.valid();
   Id dataset = create_unlinked(file, target, original);
   // Addresses are the same in the copy, so references read from the input hold there too.
   copy_adapted_attributes(original, source, dataset, target, same_file);
@@ -219,7 +219,6 @@ void replace_dataset(hid_t file, const StoredArray& source, const StoredArray& t
     link(dataset, file, target.path);
     return;
   }
-  Id old = task.own(H5Dopen2(file, source.path.c_str(), H5P_DEFAULT));
   for (unsigned axis = 0; axis < source.shape.size(); ++axis) {
     for (const Id& scale : scales_of(old, axis)) {
       H5DSdetach_scale(old, scale, axis);
@@ -236,10 +235,9 @@ void clear_path(hid_t file, const fs::path& input, const std::string& path) {
     if (prefix == "/divfree" || H5Lexists(file, prefix.c_str(), H5P_DEFAULT) <= 0) return;
     if (prefix != path && object_kind(open_input(input), prefix) == H5I_GROUP) {
       localise_groups(file, {.file = input, .path = prefix / "member"});
-    } else if (prefix == path || object_kind(file, prefix) != H5I_GROUP) {
-      const Id old(H5Dopen2(file, prefix.c_str(), H5P_DEFAULT));
-      const bool is_local = old.valid() && fs::equivalent(file_of(old), file_of(file));
-      for (unsigned axis = 0; is_local && axis < extents(Id(H5Dget_space(old))).size(); ++axis) {
+    } else if (const Id old = open_local(file, prefix);
+               prefix == path || H5Iget_type(old) != H5I_GROUP) {
+      for (unsigned axis = 0; axis < extents(Id(H5Dget_space(old))).size(); ++axis) {
         for (const Id& scale : scales_of(old, axis)) H5DSdetach_scale(old, scale, axis);
       }
       Task::writing(path)(H5Ldelete(file, prefix.c_str(), H5P_DEFAULT));

@@ -1,23 +1,27 @@
 #include "divfree/io/layouts/node.hpp"
 
+#include "divfree/io/hdf5/link_root.hpp"
+#include "divfree/io/hdf5/parts.hpp"
 #include "divfree/io/hdf5/replace.hpp"
 
 namespace divfree::layouts {
 
 using h5::Id;
 
-Node::Node(Id id, std::string path) {
+Node::Node(Id id, std::string path, std::filesystem::path input) {
   if (!id.valid()) return;
   id_ = std::make_shared<const Id>(std::move(id));
   path_ = std::move(path);
+  input_ = std::move(input);
 }
 
 Node Node::open(const std::filesystem::path& file, const std::string& path) {
-  return {Id(H5Oopen(h5::open_input(file), path.c_str(), H5P_DEFAULT)), path};
+  return {Id(H5Oopen(h5::open_input(file), path.c_str(), H5P_DEFAULT)), path, file};
 }
 
 bool Node::has_numbers() const {
-  if (!is_dataset() || size() == 0 || has("MATLAB_empty") || text("MATLAB_class") == "char")
+  if (!is_dataset() || size() == 0 || has("MATLAB_empty") ||
+      h5::text_attribute(*id_, "MATLAB_class") == "char")
     return false;
   const H5T_class_t kind = H5Tget_class(Id(H5Dget_type(*id_)));
   return kind == H5T_FLOAT || kind == H5T_INTEGER || kind == H5T_ENUM || kind == H5T_COMPOUND;
@@ -27,7 +31,7 @@ Node Node::operator/(const std::string& path) const {
   if (!id_ || path.empty()) return {};
   std::string whole = (std::filesystem::path(path_) / path).lexically_normal().string();
   if (whole.starts_with("//")) whole.erase(0, 1);
-  return {Id(H5Oopen(*id_, path.c_str(), H5P_DEFAULT)), whole};
+  return {Id(H5Oopen(*id_, path.c_str(), H5P_DEFAULT)), whole, input_};
 }
 
 std::vector<std::string> Node::names() const {
@@ -51,17 +55,24 @@ bool Node::has(const std::string& attribute) const {
   return id_ && H5Aexists(*id_, attribute.c_str()) > 0;
 }
 
+bool Node::has_readable(const std::string& attribute) const {
+  if (!has(attribute)) return false;
+  h5::require_within_link_root(file(), input_, path_);
+  return true;
+}
+
 std::string Node::text(const std::string& attribute) const {
   const std::vector<std::string> all = texts(attribute);
   return all.size() == 1 ? all[0] : "";
 }
 
 std::vector<std::string> Node::texts(const std::string& attribute) const {
-  return has(attribute) ? h5::text_attributes(*id_, attribute) : std::vector<std::string>();
+  return has_readable(attribute) ? h5::text_attributes(*id_, attribute)
+                                 : std::vector<std::string>();
 }
 
 std::vector<double> Node::numbers(const std::string& attribute) const {
-  return has(attribute) ? h5::numeric_attribute(*id_, attribute) : std::vector<double>();
+  return has_readable(attribute) ? h5::numeric_attribute(*id_, attribute) : std::vector<double>();
 }
 
 double Node::number(const std::string& attribute, double otherwise) const {
@@ -80,7 +91,7 @@ Index Node::size() const {
 std::vector<double> Node::line(std::optional<std::size_t> axis) const {
   constexpr Index most = Index{1} << 27;
   if (!has_numbers()) return {};
-  const StoredArray array = h5::inspect(*id_, h5::file_of(*id_), path_);
+  const StoredArray array = h5::inspect(*id_, input_, path_);
   h5::Box box{std::vector<Index>(array.shape.size()), std::vector<Index>(array.shape.size(), 1)};
   if (!array.shape.empty()) {
     const std::size_t a =
@@ -94,7 +105,9 @@ std::vector<double> Node::line(std::optional<std::size_t> axis) const {
 }
 
 std::vector<std::string> Node::strings() const {
-  return is_dataset() ? h5::text_dataset(*id_) : std::vector<std::string>();
+  if (!is_dataset() || has_numbers()) return {};
+  static_cast<void>(h5::readable_parts(*id_, input_, path_));
+  return h5::text_dataset(*id_);
 }
 
 std::vector<Node> Node::scales(unsigned axis) const {
@@ -102,7 +115,7 @@ std::vector<Node> Node::scales(unsigned axis) const {
   if (!is_dataset()) return nodes;
   for (Id& scale : h5::scales_of(*id_, axis)) {
     std::string path = h5::path_of(scale);
-    nodes.push_back({std::move(scale), std::move(path)});
+    nodes.push_back({std::move(scale), std::move(path), input_});
   }
   return nodes;
 }

@@ -49,10 +49,14 @@ public:
   [[nodiscard]] std::vector<Node> scales(unsigned axis) const;
 
 private:
-  Node(h5::Id id, std::string path);
+  Node(h5::Id id, std::string path, std::filesystem::path input);
+  /// Whether it has the attribute.
+  /// @throws Error if so, and its file is not one that the input may lead to.
+  [[nodiscard]] bool has_readable(const std::string& attribute) const;
 
   std::shared_ptr<const h5::Id> id_;
   std::string path_;
+  std::filesystem::path input_;  ///< The file through which it was reached.
 };
 
 }  // namespace divfree::layouts
