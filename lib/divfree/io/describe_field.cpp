@@ -152,6 +152,9 @@ void assign_axes(StoredArray& array, const std::string& axes) {
       refuse("--axes has 1 for an axis of {} that is longer. Give it a letter", array.label());
   }
   array.axes = axes;
+  constexpr Index most_channels = Index{1} << 20;
+  if (array.extent('c') > most_channels)
+    refuse("{} has more than {} channels. Check --axes", array.label(), most_channels);
 }
 
 StoredField gather_components(const std::vector<NamedArray>& named, const std::string& space,

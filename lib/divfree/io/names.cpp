@@ -6,9 +6,9 @@
 #include <fmt/ranges.h>
 #include <fnmatch.h>
 
-#include "divfree/io/hdf5/dataset.hpp"
 #include "divfree/io/hdf5/link_root.hpp"
 #include "divfree/io/hdf5/parts.hpp"
+#include "divfree/io/hdf5/whole_read.hpp"
 #include "divfree/io/option_text.hpp"
 
 namespace divfree {
@@ -229,9 +229,9 @@ SmallArray read_small_array(const Scope& scope, const std::string& name, std::st
     refuse("{}: {} does not fit the field. Name a whole dataset of 1 to {} values", option,
            stored.label(), most);
   }
-  SmallArray array{std::vector<double>(size), stored.shape, stored.type, target.file, target.path};
-  h5::read_box(dataset, stored, {std::vector<Index>(stored.shape.size()), stored.shape},
-               array.values);
+  const h5::Box all{std::vector<Index>(stored.shape.size()), stored.shape};
+  SmallArray array{h5::read_whole(dataset, stored, all), stored.shape, stored.type, target.file,
+                   target.path};
   h5::mark_missing(stored, array.values);
   for (double& value : array.values) value = stored.packing.apply(value) * target.factor;
   array.factor = target.factor;

@@ -4,6 +4,7 @@
 
 #include "divfree/io/hdf5/parts.hpp"
 #include "divfree/io/hdf5/replace.hpp"
+#include "divfree/io/hdf5/whole_read.hpp"
 
 namespace divfree::h5 {
 
@@ -12,7 +13,9 @@ Id copy_excerpt(hid_t dataset, const std::string& path, const Box& box, hid_t fi
   const Task task = Task::writing(path);
   const Id type(H5Tcopy(dataset));
   const Id selection(H5Dget_space(dataset));
-  const std::vector<hsize_t> count = as_hsize(box.count.empty() ? extents(selection) : box.count);
+  const std::vector<Index> shape = box.count.empty() ? extents(selection) : box.count;
+  require_room({{}, shape}, H5Tget_size(type), path);
+  const std::vector<hsize_t> count = as_hsize(shape);
   if (!box.count.empty()) {
     H5Sselect_hyperslab(selection, H5S_SELECT_SET, as_hsize(box.start).data(), nullptr,
                         count.data(), nullptr);
@@ -37,6 +40,7 @@ void copy_scales(hid_t source, const Box& box, hid_t target, hid_t file) {
       const bool spans = extents(Id(H5Dget_space(scale))) == std::vector{shape[axis]};
       const Box part = spans ? Box{{box.start[axis]}, {box.count[axis]}} : Box{};
       const std::string path = path_of(scale);
+      if (path.empty()) continue;  // It was deleted without being detached.
       static_cast<void>(readable_parts(scale, file_of(source), path));
       Task::writing(path)(H5DSattach_scale(target, copy_excerpt(scale, path, part, file), axis));
     }

@@ -38,7 +38,9 @@ std::vector<std::string> read_texts(hid_t type, hid_t space,
     H5Dvlen_reclaim(type, space, H5P_DEFAULT, pointers.data());
     return texts;
   }
+  constexpr std::size_t most_bytes = 1 << 26;
   const std::size_t size = H5Tget_size(type);
+  if (count * size > most_bytes) return {};
   std::string all(count * size, '\0');
   read(all.data());
   for (hssize_t k = 0; k < count; ++k) {

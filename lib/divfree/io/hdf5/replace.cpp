@@ -113,17 +113,37 @@ void localise_groups(hid_t file, const StoredArray& source) {
   }
 }
 
+/// HDF5's functions for dimension scales trust the type and size of these two attributes. Copying
+/// attributes to a dataset of another rank is enough to break that.
+bool lists_scales(hid_t dataset) {
+  const Id list(H5Aopen(dataset, "DIMENSION_LIST", H5P_DEFAULT));
+  const Id type(H5Aget_type(list));
+  return H5Tget_class(type) == H5T_VLEN && H5Tget_class(Id(H5Tget_super(type))) == H5T_REFERENCE &&
+         extents(Id(H5Aget_space(list))) ==
+             std::vector{std::ssize(extents(Id(H5Dget_space(dataset))))};
+}
+
+bool is_sound_scale(hid_t scale) {
+  if (H5Iget_type(scale) != H5I_DATASET) return false;
+  if (H5Aexists(scale, "REFERENCE_LIST") <= 0) return true;
+  const Id list(H5Aopen(scale, "REFERENCE_LIST", H5P_DEFAULT));
+  const Id type(H5Aget_type(list));
+  return H5Tget_class(type) == H5T_COMPOUND && H5Tget_nmembers(type) == 2 &&
+         H5Tget_member_class(type, 0) == H5T_REFERENCE &&
+         H5Tget_member_class(type, 1) == H5T_INTEGER;
+}
+
 }  // namespace
 
 std::vector<Id> scales_of(hid_t dataset, unsigned axis) {
   std::vector<Id> scales;
   const auto keep = [](hid_t /*dataset*/, unsigned /*axis*/, hid_t scale, void* list) {
+    if (!is_sound_scale(scale)) return 0;
     H5Iinc_ref(scale);
     static_cast<std::vector<Id>*>(list)->emplace_back(scale);
     return 0;
   };
-  if (H5Aexists(dataset, "DIMENSION_LIST") > 0)
-    H5DSiterate_scales(dataset, axis, nullptr, keep, &scales);
+  if (lists_scales(dataset)) H5DSiterate_scales(dataset, axis, nullptr, keep, &scales);
   return scales;
 }
 

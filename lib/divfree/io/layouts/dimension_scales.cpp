@@ -185,6 +185,7 @@ void describe(const Source& source, ReadOptions& said) {
   if (axes.find('?') == std::string::npos) said.axes = listed(axes);
 
   coordinates = in_xyz_order(letters, coordinates);
+  if (coordinates.size() < letters.size()) return;  // Two axes claim one direction.
   std::ranges::sort(letters);
   find_faces(source, letters, coordinates, said);
   if (const std::size_t c = axes.find('c'); c != std::string::npos)

@@ -3,6 +3,7 @@
 #include "divfree/io/hdf5/link_root.hpp"
 #include "divfree/io/hdf5/parts.hpp"
 #include "divfree/io/hdf5/replace.hpp"
+#include "divfree/io/hdf5/whole_read.hpp"
 
 namespace divfree::layouts {
 
@@ -90,7 +91,7 @@ Index Node::size() const {
 
 std::vector<double> Node::line(std::optional<std::size_t> axis) const {
   constexpr Index most = Index{1} << 27;
-  if (!has_numbers()) return {};
+  if (!has_numbers() || (axis > 0U && *axis >= shape().size())) return {};
   const StoredArray array = h5::inspect(*id_, input_, path_);
   h5::Box box{std::vector<Index>(array.shape.size()), std::vector<Index>(array.shape.size(), 1)};
   if (!array.shape.empty()) {
@@ -98,8 +99,7 @@ std::vector<double> Node::line(std::optional<std::size_t> axis) const {
         axis.value_or(std::ranges::max_element(array.shape) - array.shape.begin());
     box.count[a] = std::min(array.shape[a], most);
   }
-  std::vector<double> values(box.size());
-  h5::read_box(*id_, array, box, values);
+  std::vector<double> values = h5::read_whole(*id_, array, box);
   for (double& value : values) value = array.packing.apply(value);
   return values;
 }

@@ -21,12 +21,15 @@ void describe_incompressible(const Source& source, ReadOptions& said) {
 
   const Node times = source.root / "t";
   said.time = source.name_of(times);
-  const auto written = static_cast<Index>(source.root.number("latestIndex", -1)) + 1;
-  if (times.rank() != 2 || written < 1 || written >= times.shape()[1]) return;
+  const double latest = source.root.number("latestIndex", -1);
+  if (times.rank() != 2 || !(latest >= 0 && latest + 1 < static_cast<double>(times.shape()[1])))
+    return;
+  const Index written = static_cast<Index>(latest) + 1;
   said.inferred.written_times = written;
   said.time.clear();
   const std::vector<double> row = times.line(1);
-  if (written > 1 && row[1] > row[0]) said.dt = fmt::format("{}", row[1] - row[0]);
+  if (written > 1 && row.size() > 1 && row[1] > row[0])
+    said.dt = fmt::format("{}", row[1] - row[0]);
 }
 
 const Registration incompressible(

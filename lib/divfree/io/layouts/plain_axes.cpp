@@ -103,7 +103,7 @@ Line inspect_line(const Node& node) {
   int varying = 0;
   for (std::size_t a = 0; a < shape.size(); ++a) {
     const std::vector<double> values = node.line(a);
-    if (std::ranges::count(values, values[0]) == shape[a]) continue;
+    if (values.empty() || std::ranges::count(values, values[0]) == shape[a]) continue;
     ++varying;
     line = {node, shape[a], a};
   }

@@ -66,6 +66,10 @@ void describe(const Source& source, ReadOptions& said) {
   const Node grid = source.root / "dimensions";
   const Node& field = source.field[0];
   const std::vector<std::string> dimensions = grid.texts("spatial_dims");
+  if (dimensions.size() > 3) {
+    refuse("/dimensions lists {} spatial_dims, and a field has at most 3. Correct that attribute",
+           dimensions.size());
+  }
   const std::string letters = letters_of(dimensions);
   std::string frames;
   if (field.number("sample_varying", 1) != 0) frames += 'n';

@@ -2,7 +2,7 @@
 
 #include <cctype>
 
-#include "divfree/io/hdf5/dataset.hpp"
+#include "divfree/io/hdf5/whole_read.hpp"
 
 namespace divfree {
 
@@ -18,8 +18,7 @@ std::vector<double> read_mesh_dataset(const std::filesystem::path& file, const s
   for (const auto& part : array.parts) builder.add_file(part);
   h5::Box box{std::vector<Index>(array.shape.size()), array.shape};
   if (rows && !box.count.empty()) box.count[0] = std::min(box.count[0], *rows);
-  std::vector<double> values(box.size());
-  if (!values.empty()) h5::read_box(dataset, array, box, values);
+  std::vector<double> values = h5::read_whole(dataset, array, box);
   h5::unpack(array, values);
   return values;
 }
