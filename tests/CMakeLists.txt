@@ -8,17 +8,33 @@ target_include_directories(unit_tests PRIVATE .)
 target_compile_definitions(unit_tests PRIVATE
   BOOST_TEST_DYN_LINK DIVFREE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(unit_tests PRIVATE divfree::divfree Boost::unit_test_framework Eigen3::Eigen)
+add_subdirectory(tools)
 
 # Open MPI otherwise refuses to run as root, or with more ranks than cores.
 set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none)
 
+# A sanitizer's finding gets an exit code that no program uses.
+set(checks_environment
+    "ASAN_OPTIONS=exitcode=99:verify_asan_link_order=0:allocator_may_return_null=1"
+    "UBSAN_OPTIONS=exitcode=99:print_stacktrace=1")
+# The search for lost memory doubles the time of a short run, so only long-lived processes do it.
+set(leak_search "print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/tools/leaks_of_mpi.txt")
+set(time_limit 900)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
+  list(APPEND checks_environment DIVFREE_SANITIZED=1)
+  set(time_limit 3600)
+endif()
+
 foreach(ranks 1 2 3)
   add_test(NAME unit_on_${ranks}_ranks
-           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:unit_tests>)
+           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+                   env LD_PRELOAD=$<TARGET_FILE:open_ids> "PETSC_OPTIONS=-objects_dump all"
+                   LSAN_OPTIONS=${leak_search} $<TARGET_FILE:unit_tests>)
   set_tests_properties(unit_on_${ranks}_ranks PROPERTIES
-    ENVIRONMENT "${mpi_environment}" PROCESSORS ${ranks} TIMEOUT 600)
+    ENVIRONMENT "${mpi_environment};${checks_environment}" PROCESSORS ${ranks} TIMEOUT ${time_limit}
+    FAIL_REGULAR_EXPRESSION "never freed")
 endforeach()
 
 set(DIVFREE_REAL_DATA ${PROJECT_SOURCE_DIR}/../shared/real CACHE PATH
@@ -27,11 +43,13 @@ file(GLOB scripts CONFIGURE_DEPENDS programs/test_*.py)
 if(DIVFREE_BUILD_PYTHON)
   file(GLOB python_scripts CONFIGURE_DEPENDS python/test_*.py)
 endif()
-set(environment ${mpi_environment} MPIEXEC=${MPIEXEC_EXECUTABLE}
+set(environment ${mpi_environment} ${checks_environment} MPIEXEC=${MPIEXEC_EXECUTABLE}
     DIVFREE_BUILD=${PROJECT_BINARY_DIR} DIVFREE_REAL_DATA=${DIVFREE_REAL_DATA}
     # On one machine, this spares each start of mpirun 0.3 s of probing for networks.
     OMPI_MCA_pml=ob1
     PYTHONPATH=${PROJECT_BINARY_DIR}/python
+    LSAN_OPTIONS=${leak_search}:detect_leaks=0
+    "CXXFLAGS=${CMAKE_CXX_FLAGS}"
     # With these, a compiler cache spares the wheel's build its work.
     CXX=${CMAKE_CXX_COMPILER} CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER})
 foreach(script ${scripts} ${python_scripts})
@@ -41,7 +59,7 @@ foreach(script ${scripts} ${python_scripts})
     string(PREPEND name python_)
   endif()
   add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -m pytest -q -p no:cacheprovider ${script})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${time_limit} ENVIRONMENT "${environment}")
   if(name MATCHES "^(python_)?real")
     set_tests_properties(${name} PROPERTIES LABELS real)
     if(NOT EXISTS ${DIVFREE_REAL_DATA})
@@ -49,6 +67,9 @@ foreach(script ${scripts} ${python_scripts})
     endif()
   endif()
 endforeach()
+
+# Each case has a limit of its own, and a long run has many.
+set_tests_properties(fuzz PROPERTIES TIMEOUT 86400)
 
 if(DIVFREE_BUILD_PYTHON)
   # As one test, so that PyTorch is loaded once.

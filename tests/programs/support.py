@@ -12,17 +12,26 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("DIVFREE_BUILD", ROOT / "build"))
 REAL = Path(os.environ.get("DIVFREE_REAL_DATA", ROOT / "../shared/real")).resolve()
+SANITIZED = "DIVFREE_SANITIZED" in os.environ
+TOOLS = BUILD / "tests/tools"
+# Makes a program list the HDF5 identifiers and PETSc objects that it has "never freed".
+LISTING_LEAKS = ["env", f"LD_PRELOAD={TOOLS / 'libopen_ids.so'}", "PETSC_OPTIONS=-objects_dump all"]
+
+
+def launcher(ranks):
+    return [] if ranks == 1 else [os.environ.get("MPIEXEC", "mpirun"), "-n", str(ranks)]
 
 
 def run(arguments, ranks=1, program="project_divfree", **options):
-    launcher = [] if ranks == 1 else [os.environ.get("MPIEXEC", "mpirun"), "-n", str(ranks)]
     words = shlex.split(arguments) if isinstance(arguments, str) else arguments
     # Open MPI otherwise waits a second before it ends a job whose exit code is not 0.
     environment = {**os.environ, "OMPI_MCA_odls_base_sigkill_timeout": "0"}
-    command = [*launcher, BUILD / "bin" / program, *words]
-    return subprocess.run(
+    command = [*launcher(ranks), *LISTING_LEAKS, BUILD / "bin" / program, *words]
+    result = subprocess.run(
         command, capture_output=True, text=True, timeout=120, env=environment, **options
     )
+    assert "never freed" not in result.stdout, result.stdout
+    return result
 
 
 def project(options, ranks=1, source="in.h5", output="out.h5", code=0, program="project_divfree"):

@@ -8,7 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from support import noise, project, refusal, save
+from support import SANITIZED, noise, project, refusal, save
 
 GOOD = {"--field": "u", "--axes": "t,c,x,y", "--spacing": "1", "-o": "out.h5"}
 OUTPUTS = "--vtk a.pvd --report report.json"
@@ -156,6 +156,7 @@ def test_a_full_disk(changes):
     assert "cannot write" in refusal(command(changes), code=3, preexec_fn=limit_file_size)
 
 
+@pytest.mark.skipif(SANITIZED, reason="AddressSanitizer reserves terabytes of address space")
 @pytest.mark.parametrize(
     ("side", "code", "cause"), [(46_000, 3, "GB of memory"), (10**6, 2, "--with-64-bit-indices")]
 )

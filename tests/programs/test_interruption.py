@@ -10,7 +10,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from support import BUILD, assert_close, load, noise, project, refusal, run, save
+from support import BUILD, assert_close, launcher, load, noise, project, refusal, run, save
 
 OPTIONS = "--field u --axes t,c,x,y --spacing 1 --mask mask --report report.json"
 
@@ -23,28 +23,27 @@ def write(path, seed, **storage):
 
 
 def start(arguments, ranks):
-    launcher = [] if ranks == 1 else [os.environ.get("MPIEXEC", "mpirun"), "-n", str(ranks)]
-    command = [*launcher, BUILD / "bin/project_divfree", *arguments.split()]
+    command = [*launcher(ranks), BUILD / "bin/project_divfree", *arguments.split()]
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
-def last_rank(process, ranks):
-    if ranks == 1:
-        return process.pid
-    return int(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()[-1])
-
-
-def interrupt(arguments, journal, word, ranks=1, how=signal.SIGKILL):
-    """Kills one rank once the journal has `word`. Stalls make checkpoints fall due early."""
+def interrupt(arguments, journal, word, ranks=1, how=signal.SIGKILL, victims=1):
+    """Kills the last ranks once the journal has `word`. Stalls make checkpoints fall due early."""
     process = start(arguments, ranks)
+
+    def send(sign, count):
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+        for pid in [process.pid] if ranks == 1 else children.read_text().split()[-count:]:
+            os.kill(int(pid), sign)
+
     while not (Path(journal).exists() and word in Path(journal).read_text()):
         assert process.poll() is None
         time.sleep(0.05)
         if Path(journal).exists():
-            os.kill(last_rank(process, ranks), signal.SIGSTOP)
+            send(signal.SIGSTOP, 1)
             time.sleep(0.2)
-            os.kill(last_rank(process, ranks), signal.SIGCONT)
-    os.kill(last_rank(process, ranks), how)
+            send(signal.SIGCONT, 1)
+    send(how, victims)
     assert process.wait() != 0
 
 
@@ -53,15 +52,18 @@ def figures():
     return report, np.array([report["frames"]["change"], report["frames"]["frame"]])
 
 
-@pytest.mark.parametrize(("ranks", "then", "how"), [(1, 2, signal.SIGKILL), (2, 1, signal.SIGTERM)])
-def test_a_killed_run_harms_nothing_and_resumes_to_the_same_result(ranks, then, how):
+@pytest.mark.parametrize(
+    ("ranks", "victims", "then", "how"),
+    [(1, 1, 2, signal.SIGKILL), (2, 1, 1, signal.SIGTERM), (3, 3, 2, signal.SIGKILL)],
+)
+def test_a_killed_run_harms_nothing_and_resumes_to_the_same_result(ranks, victims, then, how):
     write("in.h5", 0)
     command = f"in.h5 {OPTIONS} -o out.h5 --vtk out.pvd --vtk-frames ::7"
     assert run(command).returncode == 0
     expected, (_, table) = load(), figures()
     save("out.h5", earlier=1)
     kept = {path: path.read_bytes() for path in map(Path, ("in.h5", "out.h5", "out.pvd"))}
-    interrupt(f"{command} --overwrite", "out.h5.journal.partial", " v ", ranks, how)
+    interrupt(f"{command} --overwrite", "out.h5.journal.partial", " v ", ranks, how, victims)
     assert all(path.read_bytes() == content for path, content in kept.items())
 
     Path("out.h5.partial.lock").unlink()

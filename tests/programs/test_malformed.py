@@ -1,0 +1,96 @@
+"""Files that break the rules of their layout. Each is used, or refused with its cause."""
+
+import shutil
+
+import h5py
+import layout_writers as writers
+import numpy as np
+import pytest
+from batch import fault
+from flows import STEPS
+from fuzz_samples import LINES, U, well_with_sides
+from mutations import replace_dataset
+from support import ROOT, noise, save
+
+
+def incompressible(path, u, lines):
+    writers.pdebench_incompressible(path, u, 2)
+
+
+def pdearena(path, u, lines):
+    writers.pdearena(path, u, STEPS)
+
+
+def huge(*shape):
+    return {"shape": shape, "dtype": "f4", "chunks": (1,) * len(shape)}
+
+
+def outcome(batch, options):
+    code, text = batch.run(["project_divfree", "in.h5", "-o", "out.h5", *options.split()])
+    assert not fault(code, text)
+    return text
+
+
+# Changes are keyed by dataset or object@attribute. A dict holds the keywords of a new dataset.
+CASES = [
+    (well_with_sides, {"dimensions@spatial_dims": list("abcdy")}, "", "5 spatial_dims"),
+    (incompressible, {"/@latestIndex": np.nan}, "", "Result"),
+    (incompressible, {"/@latestIndex": 1e300}, "", "Result"),
+    (incompressible, {"t": np.full((1, 3), b"a")}, "", "Result"),
+    (pdearena, {"valid/y": np.arange(3)}, "", "Result"),
+    (writers.plain_parts, {"T": np.full((3, 2), b"a")}, "--time T", "not real numbers"),
+    (writers.netcdf, {"time": np.arange(3.0)}, "--frames 1:", "Result"),
+    (writers.netcdf, {"x@axis": "y"}, "", "--axes"),
+    (writers.netcdf, {"U@DIMENSION_LIST": np.arange(40.0)}, "", "Result"),
+    (writers.netcdf, {"U@DIMENSION_LIST": np.ones(3)}, "", "Result"),
+    (writers.netcdf, {"x@REFERENCE_LIST": np.zeros(3, "S400")}, "--dtype f64", "Result"),
+    (writers.netcdf, {"x@REFERENCE_LIST": np.ones(3)}, "--frames 1:", "Result"),
+    (
+        writers.plain_parts,
+        {"p": huge(3, 2**33, 5, 6)},
+        "--field p[c=0:2] --axes t,c,y,x --scale 2",
+        "channels",
+    ),
+]
+
+
+@pytest.mark.parametrize(("writer", "changes", "options", "expected"), CASES)
+def test_a_layout(batch, writer, changes, options, expected):
+    writer("in.h5", U[2], LINES[2])
+    with h5py.File("in.h5", "r+") as file:
+        for place, value in changes.items():
+            path, _, attribute = place.partition("@")
+            if attribute:
+                file[path].attrs[attribute] = value
+            else:
+                replace_dataset(file, path, **value if isinstance(value, dict) else {"data": value})
+    assert expected in outcome(batch, options)
+
+
+@pytest.mark.parametrize("shape", [(2**40, 3), (2**31, 2**32)])
+def test_a_tiny_mesh_that_declares_huge_arrays(batch, shape):
+    for name in ("facets.xdmf", "facets.h5"):
+        shutil.copy(ROOT / "tests/io/meshes" / name, name)
+    with h5py.File("facets.h5", "r+") as file:
+        replace_dataset(file, "Mesh/mesh/topology", **huge(*shape))
+    save(u=noise(7, 2))
+    assert "GB of memory" in outcome(batch, "--field u --mesh facets.xdmf")
+
+
+def test_a_huge_dimension_scale_is_not_copied(batch):
+    with h5py.File("in.h5", "w") as file:
+        file["u"] = U[2]
+        file.create_dataset("serial", **huge(2**40)).make_scale()
+        file["u"].dims[0].attach_scale(file["serial"])
+    assert "GB of memory" in outcome(batch, "--field u --axes t,c,x,y --spacing 1 --frames 1:")
+
+
+def test_labels_of_a_huge_length_are_not_read(batch):
+    with h5py.File("in.h5", "w") as file:
+        file["u"], file["x"], file["y"] = U[2][0], *LINES[2]
+        kind = h5py.h5t.C_S1.copy()
+        kind.set_size(2**30)
+        h5py.h5d.create(file.id, b"component", kind, h5py.h5s.create_simple((4096,)))
+        for axis, name in enumerate(("component", "x", "y")):
+            h5py.h5ds.attach_scale(file["u"].id, h5py.h5d.open(file.id, name.encode()), axis)
+    assert "Result" in outcome(batch, "--field u")
