@@ -20,7 +20,7 @@ set(checks_environment
     "ASAN_OPTIONS=exitcode=99:verify_asan_link_order=0:allocator_may_return_null=1"
     "UBSAN_OPTIONS=exitcode=99:print_stacktrace=1")
 # The search for lost memory doubles the time of a short run, so only long-lived processes do it.
-set(leak_search "print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/tools/leaks_of_mpi.txt")
+set(leak_search "print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/tools/library_leaks.txt")
 set(time_limit 900)
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
   list(APPEND checks_environment DIVFREE_SANITIZED=1)

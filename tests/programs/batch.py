@@ -61,4 +61,5 @@ class Batch:
     def close(self):
         if self.process:
             text = self.process.communicate()[0].decode(errors="replace")
-            assert (self.process.returncode, text) == (0, ""), text
+            code, self.process = self.process.returncode, None
+            assert (code, text) == (0, ""), text

@@ -40,6 +40,8 @@ CASES = [
     (pdearena, {"valid/y": np.arange(3)}, "", "Result"),
     (writers.plain_parts, {"T": np.full((3, 2), b"a")}, "--time T", "not real numbers"),
     (writers.netcdf, {"time": np.arange(3.0)}, "--frames 1:", "Result"),
+    (writers.netcdf, {"x@CLASS": np.bytes_("DIMENSION_SCALE")}, "--frames 1:", "Result"),
+    (writers.netcdf, {"x@CLASS": np.bytes_("DIMENSION_SCALE")}, "--dtype f64", "Result"),
     (writers.netcdf, {"x@axis": "y"}, "", "--axes"),
     (writers.netcdf, {"U@DIMENSION_LIST": np.arange(40.0)}, "", "Result"),
     (writers.netcdf, {"U@DIMENSION_LIST": np.ones(3)}, "", "Result"),
@@ -65,6 +67,11 @@ def test_a_layout(batch, writer, changes, options, expected):
             else:
                 replace_dataset(file, path, **value if isinstance(value, dict) else {"data": value})
     assert expected in outcome(batch, options)
+
+
+def test_those_layouts_left_nothing_open(batch):
+    """A refusal for want of memory, as below, ends the process without that check."""
+    batch.close()
 
 
 @pytest.mark.parametrize("shape", [(2**40, 3), (2**31, 2**32)])

@@ -42,7 +42,10 @@ void copy_scales(hid_t source, const Box& box, hid_t target, hid_t file) {
       const std::string path = path_of(scale);
       if (path.empty()) continue;  // It was deleted without being detached.
       static_cast<void>(readable_parts(scale, file_of(source), path));
-      Task::writing(path)(H5DSattach_scale(target, copy_excerpt(scale, path, part, file), axis));
+      const Id copy = copy_excerpt(scale, path, part, file);
+      // HDF5 leaves identifiers open if a scale's CLASS is not exactly as it writes it.
+      Task::writing(path)(H5DSset_scale(copy, nullptr));
+      Task::writing(path)(H5DSattach_scale(target, copy, axis));
     }
   }
 }

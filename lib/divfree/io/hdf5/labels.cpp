@@ -37,7 +37,7 @@ void label_like(hid_t file, const StoredArray& target, const StoredArray& model)
     const bool is_shared = axis != 'c' && model.axes.find(axis) != std::string::npos &&
                            model.extent(axis) == target.shape[a];
     std::vector<Id> scales =
-        is_shared ? scales_of(original, model.axes.find(axis)) : std::vector<Id>();
+        is_shared ? attachable_scales_of(original, model.axes.find(axis)) : std::vector<Id>();
     if (scales.empty()) scales.push_back(placeholder(file, axis, target.shape[a]));
     for (const Id& scale : scales) Task::writing(target.path)(H5DSattach_scale(dataset, scale, a));
   }

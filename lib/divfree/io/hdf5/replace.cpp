@@ -147,6 +147,12 @@ std::vector<Id> scales_of(hid_t dataset, unsigned axis) {
   return scales;
 }
 
+std::vector<Id> attachable_scales_of(hid_t dataset, unsigned axis) {
+  std::vector<Id> scales = scales_of(dataset, axis);
+  for (const Id& scale : scales) Task::writing("a dimension scale")(H5DSset_scale(scale, nullptr));
+  return scales;
+}
+
 Id with_parent_groups() {
   Id links(H5Pcreate(H5P_LINK_CREATE));
   H5Pset_create_intermediate_group(links, 1);
@@ -240,7 +246,7 @@ void replace_dataset(hid_t file, const StoredArray& source, const StoredArray& t
     return;
   }
   for (unsigned axis = 0; axis < source.shape.size(); ++axis) {
-    for (const Id& scale : scales_of(old, axis)) {
+    for (const Id& scale : attachable_scales_of(old, axis)) {
       H5DSdetach_scale(old, scale, axis);
       task(H5DSattach_scale(dataset, scale, axis));
     }
@@ -258,7 +264,7 @@ void clear_path(hid_t file, const fs::path& input, const std::string& path) {
     } else if (const Id old = open_local(file, prefix);
                prefix == path || H5Iget_type(old) != H5I_GROUP) {
       for (unsigned axis = 0; axis < extents(Id(H5Dget_space(old))).size(); ++axis) {
-        for (const Id& scale : scales_of(old, axis)) H5DSdetach_scale(old, scale, axis);
+        for (const Id& scale : attachable_scales_of(old, axis)) H5DSdetach_scale(old, scale, axis);
       }
       Task::writing(path)(H5Ldelete(file, prefix.c_str(), H5P_DEFAULT));
     }

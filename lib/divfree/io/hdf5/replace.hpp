@@ -26,6 +26,9 @@ void clear_path(hid_t file, const std::filesystem::path& input, const std::strin
 void drop_valid_range(hid_t dataset);
 
 [[nodiscard]] std::vector<Id> scales_of(hid_t dataset, unsigned axis);
+/// The same in a result, ready to be attached or detached. HDF5 leaves identifiers open unless a
+/// scale's CLASS is exactly as it writes it, so that is written again.
+[[nodiscard]] std::vector<Id> attachable_scales_of(hid_t dataset, unsigned axis);
 
 /// Copies the attributes of `source`, adapted to the type of `target`. Those that refer to other
 /// objects are left out.
