@@ -97,13 +97,20 @@ def test_a_compressed_series_resumes_past_its_whole_files_unless_an_input_change
         )
 
 
+def test_the_estimate_counts_the_operators_of_a_very_long_axis():
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("u", (2, 10**6, 4), "f4")
+    report = project("--field u --axes c,x,y --spacing 1 --dry-run --ranks 16")
+    assert 2500 < report["megabytes_per_rank"] < 3500  # One rank was seen to take 2.8 GB.
+
+
 def test_a_dry_run_estimates_for_ranks_that_are_not_there():
     with h5py.File("in.h5", "w") as file:
         file.create_dataset("u", (3, 2048, 2048, 2048), "f4", chunks=(1, 64, 64, 64))
     options = "--field u --axes c,x,y,z --spacing 1 --bc periodic --dry-run --ranks"
     sizes = [project(f"{options} {ranks}")["megabytes_per_rank"] for ranks in (512, 1024, 4096)]
     assert sizes == pytest.approx(
-        [100 + 80 * planes * 2048**2 / 1e6 for planes in (4, 2, 1)], abs=1
+        [117 + 80 * planes * 2048**2 / 1e6 for planes in (4, 2, 1)], abs=1
     )
 
 

@@ -76,7 +76,7 @@ double Job::bytes_per_rank(const Grouping& groups,
   for (std::size_t index = 0; index < cases_.size(); ++index) {
     const FieldSpec& spec = cases_[index].spec;
     const Frame batch = batch_shape(cases_[index], cases_[index].selected, groups);
-    const auto [for_each_frame, once] = needs(index);
+    const auto [for_each_frame, once, has_axis_operators] = needs(index);
     double values = (static_cast<double>(spec.field.components.size()) + for_each_frame) *
                         static_cast<double>(batch.sample * batch.time) +
                     once;
@@ -88,7 +88,8 @@ double Job::bytes_per_rank(const Grouping& groups,
     const Index planes = spec.field.shape(0)[0];
     const double share =
         static_cast<double>(ceil_div(planes, groups.ranks_per_frame)) / static_cast<double>(planes);
-    bytes = std::max(bytes, values * sizeof(double) * spec.field.points() * share);
+    const double operators = has_axis_operators && !spec.mesh ? operator_bytes(spec.grid) : 0;
+    bytes = std::max(bytes, values * sizeof(double) * spec.field.points() * share + operators);
   }
   return bytes;
 }

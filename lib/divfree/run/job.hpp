@@ -69,6 +69,8 @@ public:
   struct Needs {
     double for_each_frame = 0;  ///< Of a batch, besides the input's own.
     double once = 0;
+    /// Whether every rank also builds a scheme's operators for the whole length of each axis.
+    bool has_axis_operators = false;
   };
   /// Checks the memory, reserves the outputs and prints how the input was read. Returns false if
   /// that was all: in a dry run, or in resuming a run that lacked only its outputs' names.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "divfree/base/comm.hpp"
+#include "divfree/domain/grid.hpp"
 
 namespace divfree {
 
@@ -20,5 +21,8 @@ public:
 private:
   double bytes_;
 };
+
+/// What a scheme's 1-D operators and their modes take. Every rank holds all of them.
+[[nodiscard]] double operator_bytes(const Grid& grid);
 
 }  // namespace divfree

@@ -35,7 +35,8 @@ OutputPlan plan_outputs(const ProjectOptions& options, const std::vector<Case>& 
 Job::Needs needs(const ProjectOptions& options, const FieldSpec& spec, const Task& task) {
   const bool is_sparse = PoissonSolver::matrix_requested() || !task.is_plain_box(spec);
   const double fields = 1 + (task.reference ? 1 : 0) + (task.boundary_field ? 1 : 0);
-  return {spec.dimension * fields + (options.save_multiplier ? 2 : 0), is_sparse ? 114.0 : 4.0};
+  return {spec.dimension * fields + (options.save_multiplier ? 2 : 0), is_sparse ? 114.0 : 4.0,
+          true};
 }
 
 /// Projects the reference's first frame with every scheme that suits the grid.

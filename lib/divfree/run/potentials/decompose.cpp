@@ -194,7 +194,7 @@ ExitCode decompose_files(const Comm& world, const DecomposeOptions& options, std
   job.report().set("scheme", scheme_name(schemes[0]));
   const auto needs = [&](std::size_t k) {
     const FieldSpec& spec = job.cases()[k].spec;
-    return Job::Needs{13, spec.mesh || spec.mask || spec.solid ? 200.0 : 40.0};
+    return Job::Needs{13, spec.mesh || spec.mask || spec.solid ? 200.0 : 40.0, true};
   };
   if (!job.start(plan, needs)) return ExitCode::done;
   Decompose pass(schemes);

@@ -280,7 +280,7 @@ ExitCode reconstruct_files(const Comm& world, ReconstructOptions options, std::o
   });
   job.report().set("scheme", scheme_name(targets[0].scheme));
   if (!job.start(plan, [&](std::size_t k) {
-        return Job::Needs{3, job.cases()[k].spec.mesh ? 200.0 : 16.0};
+        return Job::Needs{3, job.cases()[k].spec.mesh ? 200.0 : 16.0, true};
       }))
     return ExitCode::done;
   Reconstruct pass(options, targets);
