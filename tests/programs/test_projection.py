@@ -1,11 +1,14 @@
 """What project_divfree computes, against NumPy."""
 
+import subprocess
+
 import numpy as np
 import pytest
 from support import (
     assert_close,
     fourier_projection,
     gradient_divergence,
+    launcher,
     load,
     mesh,
     noise,
@@ -238,6 +241,8 @@ def test_bad_reference_frames_are_left_out_of_the_error_and_said_so():
 
 
 def test_lone_runs_share_no_temporary_folder(monkeypatch):
+    if b") 4." not in subprocess.check_output([launcher(2)[0], "--version"]):
+        pytest.skip("only Open MPI 4 removes the folder that other runs use")
     save(u=noise(2, 8, 8))
     monkeypatch.setenv("TMPDIR", "in.h5")
     project("--field u --axes c,x,y --spacing 1")

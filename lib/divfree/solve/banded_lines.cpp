@@ -32,6 +32,7 @@ std::vector<double> lower_band(const Stencil& matrix, Index width) {
 
 /// Lines are factorised side by side, which vectorises and hides the latency of the recurrence.
 struct BandedLines::Group {
+  Index used = 0;
   Lanes p{};
   Lanes q{};
   Lanes rank{};  ///< Later pivots vanish, and their unknowns are set to 0.
@@ -78,14 +79,14 @@ const BandedLines::Basis& BandedLines::null_space(double p, double q) const {
 template <int width>
 void BandedLines::eliminate(const Group& group) const {
   const Index band = bandwidth_ + 1;
-  const double full_rank = std::ranges::min(group.rank);
+  const double full_rank = std::ranges::min(std::span(group.rank).first(group.used));
   for (Index i = 0; i < std::ssize(places_); ++i) {
     const Index reach = std::min(i, bandwidth_);
     Lanes* row = &factors_[i * band];
     Lanes* solution = &solution_[i];
     const double* stiffness = &stiffness_[i * band];
     const double* mass = &mass_[i * band];
-    for (Index lane = 0; lane < Lanes::count; lane += width) {
+    for (Index lane = 0; lane < group.used; lane += width) {
       const auto factor = [&](Index offset) -> Pack<width>& {
         return row[offset].pack<width>(lane);
       };
@@ -107,20 +108,20 @@ void BandedLines::eliminate(const Group& group) const {
       solution->pack<width>(lane) = value;
       factor(0) = 1 / pivot;
     }
-    for (Index lane = 0; static_cast<double>(i) >= full_rank && lane < Lanes::count; ++lane) {
+    for (Index lane = 0; static_cast<double>(i) >= full_rank && lane < group.used; ++lane) {
       if (group.rank[lane] <= static_cast<double>(i)) row[0][lane] = 0;
     }
   }
 }
 
 template <int width>
-void BandedLines::substitute_back() const {
+void BandedLines::substitute_back(const Group& group) const {
   const Index band = bandwidth_ + 1;
   const Index n = std::ssize(places_);
   for (Index i = n - 1; i >= 0; --i) {
     const Lanes* row = &factors_[i * band];
     Lanes* solution = &solution_[i];
-    for (Index lane = 0; lane < Lanes::count; lane += width) {
+    for (Index lane = 0; lane < group.used; lane += width) {
       Pack<width> value = solution->pack<width>(lane) * row->pack<width>(lane);
       for (Index k = std::min(bandwidth_, n - 1 - i); k >= 1; --k)
         value -= row[k * band + k].pack<width>(lane) * solution[k].pack<width>(lane);
@@ -134,7 +135,9 @@ void BandedLines::solve(const Lines& lines, std::span<const double> p,
   const Index n = lines.length;
   for (Index first = 0; first < lines.count; first += Lanes::count) {
     const Index used = std::min(Lanes::count, lines.count - first);
-    Group group;
+    Group group{used};
+    group.p.fill(1);  // Keeps the spare lanes of a pack regular.
+    group.q.fill(1);
     for (Index lane = 0; lane < used; ++lane) {
       group.p[lane] = p[lines.first + first + lane];
       group.q[lane] = q[lines.first + first + lane];
@@ -146,7 +149,7 @@ void BandedLines::solve(const Lines& lines, std::span<const double> p,
     to_lanes(lines, first, solution_.data(), places_.data());
     vectorised([&](auto width) {
       eliminate<width>(group);
-      substitute_back<width>();
+      substitute_back<width>(group);
     });
     from_lanes(solution_.data(), places_.data(), lines, first, false);
     for (Index lane = 0; lane < used; ++lane) {

@@ -32,7 +32,7 @@ private:
   template <int width>
   void eliminate(const Group& group) const;
   template <int width>
-  void substitute_back() const;
+  void substitute_back(const Group& group) const;
 
   std::vector<Index> places_;  ///< Of the points, in an order that makes the band narrow.
   Index bandwidth_ = 0;
