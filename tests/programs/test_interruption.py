@@ -110,7 +110,7 @@ def test_a_dry_run_estimates_for_ranks_that_are_not_there():
     options = "--field u --axes c,x,y,z --spacing 1 --bc periodic --dry-run --ranks"
     sizes = [project(f"{options} {ranks}")["megabytes_per_rank"] for ranks in (512, 1024, 4096)]
     assert sizes == pytest.approx(
-        [117 + 80 * planes * 2048**2 / 1e6 for planes in (4, 2, 1)], abs=1
+        [116.6 + 80 * planes * 2048**2 / 1e6 for planes in (4, 2, 1)], abs=1
     )
 
 

@@ -57,7 +57,10 @@ def kill_everywhere(batch, start, command, is_wanted):
     with ThreadPoolExecutor(8) as pool:
         killed = list(pool.map(trace, folders, [command] * len(kills), kills))
     printed = []
-    for folder, result in zip(folders, killed):
+    for folder, result, (call, _) in zip(folders, killed, kills):
+        # MPI's own writes vary in number, so the last of a run may not be reached.
+        if call == "write" and result.returncode == 0:
+            continue
         assert result.returncode == -signal.SIGKILL, folder
         named = {name: path for name, path in files(folder).items() if ".partial" not in str(name)}
         assert set(named) >= {name for name in earlier if ".partial" not in str(name)}, folder
@@ -72,6 +75,7 @@ def kill_everywhere(batch, start, command, is_wanted):
             assert code == 0, (folder, text)
             printed.append(text)
         assert contents(folder) == expected, folder
+    assert sum(result.returncode == 0 for result in killed) <= len(kills) // 10
     return printed
 
 
