@@ -15,7 +15,7 @@ from harness import Comparison, best_of, print_comparisons, project
 from numpy.typing import NDArray
 
 CELLS_ALONG = 58
-OPTIONS = "--field u --axes p,c --points points --cells cells"
+OPTIONS = "--field u --axes n,p,c --points points --cells cells"
 SIDES = {"noslip,x=open": "open ends", "noslip,x-=fixed,x+=open": "a fixed inlet"}
 # The fastest that we found: PyAMG's default, and the same with half the smoothing.
 PEER_SETTINGS: list[dict[str, Any]] = [
@@ -38,7 +38,7 @@ def write_duct(path: Path) -> int:
     corners = np.flatnonzero((lattice < n).all(axis=1))
     walks = itertools.permutations([(n + 1) ** 2, n + 1, 1])
     cells = np.concatenate([corners[:, None] + np.cumsum([0, *walk]) for walk in walks])
-    velocity = 0.05 * random.standard_normal(points.shape)
+    velocity = 0.05 * random.standard_normal((2, *points.shape))
     velocity[..., 0] += np.prod(4 * points[:, 1:] * (1 - points[:, 1:]), axis=1)
     with h5py.File(path, "w") as file:
         file.update({"points": points, "cells": cells, "u": velocity})
@@ -68,11 +68,13 @@ def comparisons(folder: Path) -> Iterator[Comparison]:
     """Our time includes the mesh's checks and the assembly. The peer is handed the matrix."""
     nodes = write_duct(folder / "in.h5")
     for sides, name in SIDES.items():
-        options = f"{OPTIONS} --bc {sides}"
+        both = project(folder, f"{OPTIONS} --bc {sides}")
+        options = f"{OPTIONS} --bc {sides} --samples :1"
         parts = "read", "setup", "solve"
         own = min((project(folder, options) for _ in range(3)), key=lambda r: r.seconds(*parts))
+        # Naming the preconditioner makes the program assemble its matrix.
         views = (f"-ksp_view_{x} binary:{folder / x}" for x in ("mat", "rhs", "solution"))
-        project(folder, f"{options} -- {' '.join(views)}")
+        project(folder, f"{options} -- -pc_type jacobi {' '.join(views)}")
         matrix = read_matrix(folder / "mat")
         b, x = (read_last_vector(folder / v, matrix.shape[0]) for v in ("rhs", "solution"))
         reached = float(np.linalg.norm(matrix @ x - b) / np.linalg.norm(b))
@@ -83,6 +85,7 @@ def comparisons(folder: Path) -> Iterator[Comparison]:
             times.append(seconds)
         note = ", ".join(f"{part} {own.seconds(part):.1f} s" for part in parts)
         note += f"; {own.report['iterations']} iterations; {own.peak_bytes / 1e9:.1f} GB"
+        note += f"; set-up for two frames {both.seconds('setup'):.1f} s"
         case = f"Tetrahedra on {nodes:,} nodes with {name}, with set-up"
         yield Comparison(case, "SciPy's CG, PyAMG", own.seconds(*parts), min(times), note)
 

@@ -6,6 +6,7 @@
 #include "divfree/operators/grid_constraint.hpp"
 #include "support/fields.hpp"
 #include "support/grids.hpp"
+#include "support/problems.hpp"
 
 namespace divfree::test {
 namespace {
@@ -29,6 +30,29 @@ BOOST_AUTO_TEST_CASE(matrix_is_divergence_of_weighted_transpose) {
     sum.add(1, product);
     BOOST_TEST(largest_magnitude(flatten(sum)) < 1e-12, one);
   }
+}
+
+BOOST_AUTO_TEST_CASE(factored_laplacian_is_the_assembled_one) {
+  int factored = 0;
+  for (int seed = 0; seed < 90; ++seed) {
+    const Problem one = random_problem(Family::mesh, seed, Comm::world());
+    const auto diagonal = one.constraint->unassembled_diagonal();
+    if (!diagonal) continue;
+    ++factored;
+    const SparseMatrix matrix = one.constraint->laplacian();
+    Slab x = one.constraint->make_balance();
+    fill_with_noise(x, seed);
+    std::vector<double> expected_diagonal = matrix.diagonal();
+    for (Index r = 0; r < x.size(); ++r) {
+      if (expected_diagonal[r] == 1) x.values()[r] = expected_diagonal[r] = 0;  // An empty row.
+    }
+    const std::vector<double> expected = matrix * x.values();
+    one.constraint->apply_laplacian(x, x);
+    BOOST_TEST(largest_difference({x.values().begin(), x.values().end()}, expected) < 1e-11,
+               one.label);
+    BOOST_TEST(largest_difference(*diagonal, expected_diagonal) < 1e-11, one.label);
+  }
+  BOOST_TEST(factored > 20);
 }
 
 BOOST_AUTO_TEST_CASE(mean_flow_stays_in_open_and_periodic_boxes) {

@@ -31,6 +31,11 @@ public:
   [[nodiscard]] std::span<const double> values() const {
     return {data_.get(), data_.get() + size()};
   }
+  /// Those of some planes, as far as this rank holds them.
+  [[nodiscard]] std::span<double> values(Range planes) { return part(values(), planes); }
+  [[nodiscard]] std::span<const double> values(Range planes) const {
+    return part(values(), planes);
+  }
   /// Indices are those of the whole array.
   [[nodiscard]] double* plane(Index i) { return data_.get() + offset(i); }
   [[nodiscard]] const double* plane(Index i) const { return data_.get() + offset(i); }
@@ -45,6 +50,12 @@ public:
   void add(double factor, const Slab& other);
 
 private:
+  template <class Value>
+  [[nodiscard]] std::span<Value> part(std::span<Value> all, Range planes) const {
+    planes = planes.intersect(planes_);
+    return planes.empty() ? all.first(0)
+                          : all.subspan(offset(planes.begin), planes.size() * plane_size());
+  }
   struct Free {
     std::size_t bytes;
     void operator()(double* data) const;

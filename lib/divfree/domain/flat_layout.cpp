@@ -1,5 +1,7 @@
 #include "divfree/domain/flat_layout.hpp"
 
+#include <algorithm>
+
 namespace divfree {
 
 FlatLayout::FlatLayout(Comm comm, std::vector<Shape> shapes)
@@ -24,6 +26,12 @@ Index FlatLayout::number(int component, Index position) const {
   const int rank =
       comm_.size() == 1 ? 0 : even_owner(shape[0], comm_.size(), position / (shape[1] * shape[2]));
   return position + shifts_[rank * shapes_.size() + component];
+}
+
+std::pair<int, Index> FlatLayout::locate(Index number) const {
+  const auto part =
+      static_cast<int>(std::ranges::upper_bound(starts_, number) - starts_.begin()) - 1;
+  return {part % components(), number - shifts_[part]};
 }
 
 Field FlatLayout::make_field() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "divfree/domain/field.hpp"
@@ -19,6 +20,8 @@ public:
   /// This rank's row-major positions in a component's whole array.
   [[nodiscard]] Range positions(int component) const;
   [[nodiscard]] Index number(int component, Index position) const;
+  /// The component and the position that have this number.
+  [[nodiscard]] std::pair<int, Index> locate(Index number) const;
 
   /// Zeros. Collective.
   [[nodiscard]] Field make_field() const;

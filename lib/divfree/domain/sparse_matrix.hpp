@@ -18,6 +18,10 @@ struct SparseRows {
   std::vector<double> values;
 
   [[nodiscard]] Index size() const { return std::ssize(starts) - 1; }
+  void reserve(Index entries) {
+    columns.reserve(entries);
+    values.reserve(entries);
+  }
   void add(Index column, double value) {
     columns.push_back(column);
     values.push_back(value);
@@ -55,7 +59,8 @@ private:
 };
 
 /// The rank that should hold each vertex of a graph, whose rows the ranks pass in even shares.
-/// PT-Scotch keeps the cut small. Collective; every rank gets the whole answer.
+/// PT-Scotch keeps the cut small; without it, the shares stay. Collective; every rank gets the
+/// whole answer.
 [[nodiscard]] std::vector<double> partition_graph(const Comm& comm, const SparseRows& neighbours);
 
 }  // namespace divfree

@@ -1,6 +1,7 @@
 #include "divfree/enforce/projector.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "divfree/base/error.hpp"
 #include "divfree/base/stopwatch.hpp"
@@ -68,7 +69,7 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
   find_null_space(source != nullptr);
   Stopwatch clock;
   Projection result;
-  const std::vector<double> input_speeds = constraint_->take_in(u, v, before_);
+  const std::vector<double> input_speeds = constraint_->take_in(u, before_);
   if (std::isinf(std::ranges::max(input_speeds)))
     refuse("the field has a value that is not finite");
   if (multiplier_) multiplier_->fill(0);
@@ -84,15 +85,16 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
     raise_to(result.speeds, input_speeds);
     result.after = measure_again(v, result.speeds);
   };
-  const Slab* balance = &after_;
-  if (constraint_->holds_values() || source_) {
+  // With nothing to impose, v is first written by the correction, which saves a pass over it.
+  bool is_copied = constraint_->holds_values() || source_;
+  if (is_copied) {
+    assign(v, u);
     result.fixed = constraint_->impose(v, fixed, source_ ? &*source_ : nullptr);
     measure();
     if (std::isinf(std::ranges::max(result.speeds))) {
       refuse("a value on a fixed side is not finite. Check --boundary-values");
     }
   } else {
-    balance = &before_;
     result.speeds = input_speeds;
     result.after = constraint_->relative_divergence(before_, result.speeds);
   }
@@ -105,16 +107,22 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
           "{:.3g}. Loosen --solver-tol, or change any PETSc options",
           result.after.value, result.passes, solver_.name(), tolerance_);
     }
-    result.iterations += solve(*balance, result);
-    constraint_->correct(step_, v, false);
+    result.iterations += solve(is_copied ? after_ : before_, result);
+    if (std::exchange(is_copied, true)) {
+      constraint_->correct(step_, v, false);
+    } else {
+      constraint_->correct_copy(step_, u, v);
+    }
     if (multiplier_) multiplier_->add(1, step_);
     ++result.passes;
     result.solve_seconds += std::exchange(result.check_seconds, 0) + clock.lap();
     measure();
-    balance = &after_;
     result.check_seconds = clock.lap();
   }
-  if (balance == &before_) after_.assign(before_);
+  if (!is_copied) {
+    assign(v, u);
+    after_.assign(before_);
+  }
   result.before = constraint_->relative_divergence(before_, result.speeds);
   result.check_seconds += clock.lap();
   return result;

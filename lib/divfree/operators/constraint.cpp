@@ -46,10 +46,14 @@ void refuse_imbalance(std::string_view region, double excess, const std::vector<
       region, total_source, excess + total_source, outflows);
 }
 
-std::vector<double> Constraint::take_in(const Field& u, Field& v, Slab& balance) const {
-  assign(v, u);
+std::vector<double> Constraint::take_in(const Field& u, Slab& balance) const {
   apply(u, balance);
   return speeds(u);
+}
+
+void Constraint::correct_copy(const Slab& multiplier, const Field& u, Field& v) const {
+  assign(v, u);
+  correct(multiplier, v, false);
 }
 
 void Constraint::apply_laplacian(const Slab& multiplier, Slab& balance) const {

@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -102,10 +103,12 @@ public:
 
   /// balance = D u, the net outflow of each control volume.
   virtual void apply(const Field& u, Slab& balance) const = 0;
-  /// v = u and balance = D u, and returns the speeds of u: all that a projection starts with.
-  [[nodiscard]] virtual std::vector<double> take_in(const Field& u, Field& v, Slab& balance) const;
+  /// The same, and returns the speeds of u, in one pass over it.
+  [[nodiscard]] virtual std::vector<double> take_in(const Field& u, Slab& balance) const;
   /// v −= W⁻¹ Dᵀ λ. The held values stay as they are, unless `held_too`.
   virtual void correct(const Slab& multiplier, Field& v, bool held_too) const = 0;
+  /// v = u − W⁻¹ Dᵀ λ, in one pass over v.
+  virtual void correct_copy(const Slab& multiplier, const Field& u, Field& v) const;
   /// balance = D W⁻¹ Dᵀ λ. The two slabs may be the same.
   virtual void apply_laplacian(const Slab& multiplier, Slab& balance) const;
 
@@ -139,6 +142,10 @@ public:
   /// D W⁻¹ Dᵀ as a matrix. Rows that are empty may have 1 on the diagonal instead.
   /// @throws Error if the scheme has no sparse one.
   [[nodiscard]] virtual SparseMatrix laplacian() const = 0;
+  /// Its diagonal, with 0 for empty rows, where `apply_laplacian` is faster than the matrix.
+  [[nodiscard]] virtual std::optional<std::vector<double>> unassembled_diagonal() const {
+    return {};
+  }
 };
 
 /// @throws Error if an axis is spectral.

@@ -70,6 +70,8 @@ struct Discretisation {
   bool has_obstacles = false;
   /// What to solve with where the box's own solver does not serve.
   Method sparse_method = Method::multigrid;
+  /// Whether the values are on the nodes of a 3-D mesh, as FactoredLaplacian asks.
+  bool suits_factoring = false;
   /// Whether the null vectors are only the constants of closed regions, and those of a `box` that
   /// has no obstacles.
   bool null_space_known = false;

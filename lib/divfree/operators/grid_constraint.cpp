@@ -18,17 +18,19 @@ GridConstraint::GridConstraint(const Domain& domain, Scheme scheme)
   }
 }
 
-std::vector<double> GridConstraint::take_in(const Field& u, Field& v, Slab& balance) const {
+std::vector<double> GridConstraint::take_in(const Field& u, Slab& balance) const {
   std::vector<double> largest(u.size());
   divergence_.apply(u, balance, [&](int c, Range block) {
-    const Range planes = block.intersect(u[c].planes());
-    if (planes.empty()) return;
-    const std::span values(u[c].plane(planes.begin), u[c].plane(planes.end));
-    largest[c] = std::max(largest[c], largest_magnitude(values));
-    std::ranges::copy(values, v[c].plane(planes.begin));
+    largest[c] = std::max(largest[c], largest_magnitude(u[c].values(block)));
   });
   balance.comm().max_each(largest);
   return largest;
+}
+
+void GridConstraint::correct_copy(const Slab& multiplier, const Field& u, Field& v) const {
+  divergence_.correct(multiplier, v, false, [&](int c, Range block) {
+    std::ranges::copy(u[c].values(block), v[c].values(block).begin());
+  });
 }
 
 Reconciliation GridConstraint::impose(Field& v, const FixedValues& fixed, Source* source) const {

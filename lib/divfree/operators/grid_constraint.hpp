@@ -20,7 +20,8 @@ public:
   [[nodiscard]] Field make_field() const override { return divergence_.domain().make_field(); }
   [[nodiscard]] Slab make_balance() const override { return divergence_.make_balance(); }
   void apply(const Field& u, Slab& balance) const override { divergence_.apply(u, balance); }
-  [[nodiscard]] std::vector<double> take_in(const Field& u, Field& v, Slab& balance) const override;
+  [[nodiscard]] std::vector<double> take_in(const Field& u, Slab& balance) const override;
+  void correct_copy(const Slab& multiplier, const Field& u, Field& v) const override;
   void correct(const Slab& multiplier, Field& v, bool held_too) const override {
     divergence_.correct(multiplier, v, held_too);
   }

@@ -110,31 +110,35 @@ void GridDivergence::apply(const Field& u, Slab& balance, const Visit& visit) co
 }
 
 // The Fourier derivative is antisymmetric, so its transpose turns the sign.
-void GridDivergence::correct(const Slab& multiplier, Field& v, bool held_too) const {
+void GridDivergence::correct(const Slab& multiplier, Field& v, bool held_too,
+                             const Visit& visit) const {
   const int dimension = static_cast<int>(components_.size());
   const auto gradient = [&](int c) -> const Product& {
     return held_too ? components_[c].gradient : components_[c].free_gradient;
   };
   for (int c = 0; c < dimension; ++c) {
-    const Product& product = gradient(c);
-    if (!components_[c].fourier) product.tensor.fetch_planes(multiplier);
-    if (!needs_whole(c, product)) continue;
-    if (product.scale) {
-      sweep_.run(c, multiplier, v[c], true, derivative(c, *product.scale));
-    } else {
-      sweep_.run(c, multiplier, scratch(), false, derivative(c, 1));
-      product.tensor.apply(scratch(), v[c], Store::add);
-    }
+    if (!components_[c].fourier) gradient(c).tensor.fetch_planes(multiplier);
   }
   for (const Range block : cached_blocks(multiplier)) {
     for (int c = dimension - 1; c >= 0; --c) {
       const Product& product = gradient(c);
+      if (visit) visit(c, block);
       if (needs_whole(c, product)) continue;
       if (components_[c].fourier) {
         LineSweep::run(block, c, multiplier, v[c], true, derivative(c, *product.scale));
       } else {
         product.tensor.apply(block, multiplier, v[c].values(), Store::subtract);
       }
+    }
+  }
+  for (int c = 0; c < dimension; ++c) {
+    const Product& product = gradient(c);
+    if (!needs_whole(c, product)) continue;
+    if (product.scale) {
+      sweep_.run(c, multiplier, v[c], true, derivative(c, *product.scale));
+    } else {
+      sweep_.run(c, multiplier, scratch(), false, derivative(c, 1));
+      product.tensor.apply(scratch(), v[c], Store::add);
     }
   }
 }

@@ -26,7 +26,8 @@ public:
 
   /// Also visits every plane of u once.
   void apply(const Field& u, Slab& balance, const Visit& visit = {}) const;
-  void correct(const Slab& multiplier, Field& v, bool held_too) const;
+  /// Also visits every plane of v once, before changing it.
+  void correct(const Slab& multiplier, Field& v, bool held_too, const Visit& visit = {}) const;
   [[nodiscard]] Peak relative_divergence(const Slab& balance, std::span<const double> speeds) const;
 
 private:

@@ -46,7 +46,8 @@ public:
         out_{.layout = {comm, std::vector(dimension_, domain.shape)},
              .balance_shape = {nodes_.rows(), 1, 1},
              .sides = domain.sides,
-             .sparse_method = dimension_ == 2 ? Method::factorisation : Method::diagonal},
+             .sparse_method = dimension_ == 2 ? Method::factorisation : Method::diagonal,
+             .suits_factoring = dimension_ == 3 && domain.on_nodes()},
         slots_(count(domain.shape), -1),
         last_rows_(mesh_.points.size(), -1) {
     for (const auto& [node, copy] : mesh_.twins) {
@@ -64,6 +65,11 @@ public:
     });
     const Range rows = even_share(nodes_.rows(), comm.size(), comm.rank());
     first_row_ = rows.begin;
+    // A node has about 15 neighbours or 24 cells in 3-D. Pages that are not touched cost nothing.
+    const Index usual_terms = 30 * rows.size();
+    out_.divergence.reserve(dimension_ * usual_terms);
+    integrals_.reserve(usual_terms);
+    out_.neighbours.reserve(usual_terms);
     for (Index row = rows.begin; row < rows.end; ++row) add_row(row, members[row]);
 
     out_.integrate = [matrix = SparseMatrix(comm, integrals_, scalars_.own().size())](

@@ -12,6 +12,7 @@ SparseConstraint::SparseConstraint(Discretisation parts)
       holds_(parts_),
       outflows_(comm(), std::exchange(parts_.outflow_rows, {}), parts_.layout.own().size()),
       alive_(parts_.rows.size(), 1) {
+  if (parts_.suits_factoring) factored_.emplace(parts_).set_compliance(holds_);
   if (std::ranges::none_of(factors(), &AxisOperator::spectral)) {
     divergence_.emplace(comm(), std::exchange(parts_.divergence, {}), parts_.layout.own().size());
   }
@@ -20,8 +21,8 @@ SparseConstraint::SparseConstraint(Discretisation parts)
 
 /// Such rows of the Laplacian are zero but for rounding, which a preconditioner would blow up.
 void SparseConstraint::find_dead_rows() {
-  laplacian_ = holds_.sandwich(*divergence_);
-  const Vector diagonal = laplacian_->diagonal();
+  if (!factored_) laplacian_ = holds_.sandwich(*divergence_);
+  const Vector diagonal = factored_ ? factored_->diagonal() : laplacian_->diagonal();
   for (std::size_t r = 0; r < diagonal.size(); ++r) {
     const Discretisation::Row& row = parts_.rows[r];
     const double section = row.sections[0] + row.sections[1] + row.sections[2];
@@ -41,6 +42,7 @@ void SparseConstraint::set_medium(const Slab* density, const Slab* weight) {
   Vector densities = spread(density);
   holds_.set_medium(std::move(densities), spread(weight));
   laplacian_.reset();
+  if (factored_) factored_->set_compliance(holds_);
   if (null_space_) update_response();
 }
 
@@ -94,8 +96,13 @@ void SparseConstraint::correct(const Slab& multiplier, Field& v, bool held_too) 
 }
 
 void SparseConstraint::apply_laplacian(const Slab& multiplier, Slab& balance) const {
-  std::ranges::copy(divergence(holds_.compliance(transpose(multiplier.values()), Part::free)),
-                    balance.values().begin());
+  Vector product(balance.size());
+  if (factored_) {
+    factored_->multiply(multiplier.values(), product);
+  } else {
+    product = divergence(holds_.compliance(transpose(multiplier.values()), Part::free));
+  }
+  std::ranges::copy(product, balance.values().begin());
 }
 
 void SparseConstraint::weigh(Field& v, bool inverse) const {
@@ -195,6 +202,13 @@ SparseMatrix SparseConstraint::laplacian() const {
   }
   return comm().any(!diagonal.values.empty()) ? matrix - SparseMatrix(comm(), diagonal, own.size())
                                               : matrix;
+}
+
+std::optional<std::vector<double>> SparseConstraint::unassembled_diagonal() const {
+  if (!factored_) return {};
+  Vector diagonal = factored_->diagonal();
+  std::ranges::transform(diagonal, alive_, diagonal.begin(), std::multiplies());
+  return diagonal;
 }
 
 }  // namespace divfree

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "divfree/operators/factored_laplacian.hpp"
 #include "divfree/operators/null_space.hpp"
 #include "divfree/operators/sparse_holds.hpp"
 
@@ -54,6 +55,7 @@ public:
   [[nodiscard]] Method method() const override;
   [[nodiscard]] std::span<const AxisOperator> factors() const override;
   [[nodiscard]] SparseMatrix laplacian() const override;
+  [[nodiscard]] std::optional<std::vector<double>> unassembled_diagonal() const override;
 
 private:
   using Vector = std::vector<double>;
@@ -80,6 +82,7 @@ private:
   SparseMatrix outflows_;
   Vector alive_;  ///< 1 for the rows that a free value takes part in.
   mutable std::optional<SparseMatrix> laplacian_;  ///< Until it is asked for.
+  std::optional<FactoredLaplacian> factored_;
   std::optional<NullSpace> null_space_;
   Vector outflow_regions_;
   Vector fixed_areas_;  ///< Of each region.

@@ -109,9 +109,14 @@ SparseHolds::Vector SparseHolds::compliance(Vector force, Part part) const {
   return change;
 }
 
-SparseMatrix SparseHolds::sandwich(const SparseMatrix& divergence) const {
+SparseHolds::Vector SparseHolds::free_inverse_weights() const {
   Vector free = inverse_;
   for (std::size_t i = 0; i < free.size(); ++i) free[i] *= roles_[i] == Role::free ? 1 : 0;
+  return free;
+}
+
+SparseMatrix SparseHolds::sandwich(const SparseMatrix& divergence) const {
+  const Vector free = free_inverse_weights();
   SparseMatrix product = divergence.weighted_product(free, divergence);
   for (const Functionals* functionals : {&walls_, &held_}) {
     if (!functionals->matrix) continue;

@@ -36,6 +36,8 @@ public:
   enum class Part { all, free, fixed };
   /// Applies the inverse weights, and keeps the part that may change in that way.
   [[nodiscard]] Vector compliance(Vector force, Part part) const;
+  /// The free compliance of the values that no functional involves.
+  [[nodiscard]] Vector free_inverse_weights() const;
   /// D C Dᵀ, where C is the free compliance.
   [[nodiscard]] SparseMatrix sandwich(const SparseMatrix& divergence) const;
 

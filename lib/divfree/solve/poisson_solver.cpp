@@ -55,11 +55,12 @@ private:
   std::vector<const char*> names_;
 };
 
-/// Adds 1e-12 diag L, and 1 on empty rows. On L itself, rounding along the null space breaks CG and
+/// What is added to an entry of diag L. On L itself, rounding along the null space breaks CG and
 /// factorisations down. What the shift leaves is measured afterwards, like any other residual.
+double shift_of(double diagonal) { return diagonal > 0 ? 1e-12 * diagonal : 1; }
+
 void make_definite(const SparseMatrix& laplacian, Slab& shift) {
-  std::ranges::transform(laplacian.diagonal(), shift.values().begin(),
-                         [](double value) { return value > 0 ? 1e-12 * value : 1; });
+  std::ranges::transform(laplacian.diagonal(), shift.values().begin(), shift_of);
   check(MatSetOption(laplacian.petsc(), MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
   check(MatDiagonalSet(laplacian.petsc(), view(shift), ADD_VALUES));
   check(MatSetOption(laplacian.petsc(), MAT_SPD, PETSC_TRUE));
@@ -93,6 +94,32 @@ struct PoissonSolver::State {
     return self->guarded([&] {
       copy(x, self->scratch());
       self->constraint.apply_laplacian(self->scratch(), self->scratch());
+      copy(self->scratch(), y);
+    });
+  }
+
+  static PetscErrorCode multiply_shifted(Mat matrix, Vec x, Vec y) {
+    State* self = nullptr;
+    MatShellGetContext(matrix, &self);
+    return self->guarded([&] {
+      const std::span<double> product = self->scratch().values();
+      copy(x, self->scratch());
+      self->constraint.apply_laplacian(self->scratch(), self->scratch());
+      const PetscScalar* from = nullptr;
+      check(VecGetArrayRead(x, &from));
+      for (std::size_t r = 0; r < product.size(); ++r)
+        product[r] += shift_of(self->diagonal[r]) * from[r];
+      check(VecRestoreArrayRead(x, &from));
+      copy(self->scratch(), y);
+    });
+  }
+
+  static PetscErrorCode get_diagonal(Mat matrix, Vec y) {
+    State* self = nullptr;
+    MatShellGetContext(matrix, &self);
+    return self->guarded([&] {
+      std::ranges::transform(self->diagonal, self->scratch().values().begin(),
+                             [](double value) { return value + shift_of(value); });
       copy(self->scratch(), y);
     });
   }
@@ -132,6 +159,25 @@ struct PoissonSolver::State {
     });
   }
 
+  petsc::Matrix make_shell(const Slab& layout, PetscErrorCode (*product)(Mat, Vec, Vec)) {
+    const auto size = static_cast<PetscInt>(layout.size());
+    petsc::Matrix shell;
+    check(MatCreateShell(layout.comm().raw(), size, size, PETSC_DETERMINE, PETSC_DETERMINE, this,
+                         shell.receive()));
+    check(MatShellSetOperation(shell, MATOP_MULT, reinterpret_cast<void (*)()>(product)));
+    return shell;
+  }
+
+  void use_diagonal(const Slab& layout, std::vector<double> entries, PC pc) {
+    diagonal = std::move(entries);
+    const petsc::Matrix laplacian = make_shell(layout, multiply_shifted);
+    check(MatShellSetOperation(laplacian, MATOP_GET_DIAGONAL,
+                               reinterpret_cast<void (*)()>(get_diagonal)));
+    check(KSPSetOperators(ksp, laplacian, laplacian));
+    check(KSPSetType(ksp, KSPCG));
+    check(PCSetType(pc, PCJACOBI));
+  }
+
   void use_matrix(PC pc) {
     const SparseMatrix matrix = constraint.laplacian();
     make_definite(matrix, scratch());
@@ -153,11 +199,7 @@ struct PoissonSolver::State {
     layout.comm().fail_together([&] {
       if (!transforms) transforms.emplace(constraint.factors());
     });
-    const auto size = static_cast<PetscInt>(layout.size());
-    petsc::Matrix laplacian;
-    check(MatCreateShell(layout.comm().raw(), size, size, PETSC_DETERMINE, PETSC_DETERMINE, this,
-                         laplacian.receive()));
-    check(MatShellSetOperation(laplacian, MATOP_MULT, reinterpret_cast<void (*)()>(multiply)));
+    const petsc::Matrix laplacian = make_shell(layout, multiply);
     check(KSPSetOperators(ksp, laplacian, laplacian));
     check(KSPSetType(ksp, constraint.method() == Method::transforms ? KSPPREONLY : KSPCG));
     check(PCSetType(pc, PCSHELL));
@@ -174,6 +216,7 @@ struct PoissonSolver::State {
   Method method = Method::transforms;
   bool is_on_trial = false;
   std::optional<TransformSolver> transforms;
+  std::vector<double> diagonal;  ///< Of a Laplacian that is not assembled.
   std::optional<Slab> scratch_slab;
   petsc::Solver ksp;
 
@@ -218,7 +261,10 @@ void PoissonSolver::refresh() {
   const Constraint& constraint = state_->constraint;
   const Method method = state_->method = std::max(constraint.method(), state_->least_method);
   const bool is_chosen = obeyed && matrix_requested();
-  if (is_chosen || method > Method::krylov_and_transforms) {
+  if (auto diagonal = constraint.unassembled_diagonal();
+      diagonal && method == Method::diagonal && !is_chosen) {
+    state_->use_diagonal(layout, std::move(*diagonal), pc);
+  } else if (is_chosen || method > Method::krylov_and_transforms) {
     state_->use_matrix(pc);
   } else {
     state_->use_transforms(layout, pc);

@@ -84,11 +84,9 @@ void TransformSolver::solve(std::span<const double> b, Slab& values) const {
   const int last = static_cast<int>(modes_.size()) - 1;
   const auto within_planes = [&](bool is_analysis) {
     for (const Range block : cached_blocks(values)) {
-      const Range planes = block.intersect(values.planes());
-      if (is_analysis && !planes.empty() && b.data() != values.values().data()) {
-        std::copy_n(b.data() + (planes.begin - values.planes().begin) * values.plane_size(),
-                    planes.size() * values.plane_size(), values.plane(planes.begin));
-      }
+      const std::span<double> part = values.values(block);
+      if (is_analysis && b.data() != values.values().data())
+        std::copy_n(b.data() + (part.data() - values.values().data()), part.size(), part.data());
       for (int a = last; a > 0; --a) {
         if (a != line_axis_) LineSweep::run(block, a, values, values, false, step(a, is_analysis));
       }
