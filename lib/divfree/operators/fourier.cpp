@@ -26,7 +26,23 @@ Lanes* work_rows(std::size_t count) {
 }  // namespace
 
 FourierDerivative::FourierDerivative(Index length)
-    : fft_(length), in_order_(in_order(length)), gains_(length) {}
+    : fft_(LaneFft::convolution_length(length)), in_order_(in_order(length)), unit_gains_(length) {
+  const auto n = static_cast<double>(length);
+  if (std::ssize(fft_.places()) == length) {
+    for (Index k = 0; k < length; ++k)
+      unit_gains_[fft_.places()[k]] = {0, wavenumber(k, length) / n};
+    return;
+  }
+  // One padded convolution costs less than the two within transforms of a prime length.
+  std::vector<Factor> response(length);
+  for (Index j = 1; 2 * j < length; ++j) {
+    const double angle = std::numbers::pi * static_cast<double>(j) / n;
+    response[j] = (j % 2 == 0 ? 1 : -1) * std::numbers::pi / n /
+                  (length % 2 == 0 ? std::tan(angle) : std::sin(angle));
+    response[length - j] = -response[j];
+  }
+  unit_gains_ = fft_.gains_for(response);
+}
 
 double FourierDerivative::wavenumber(Index k, Index length) {
   if (2 * k == length) return 0;
@@ -36,12 +52,14 @@ double FourierDerivative::wavenumber(Index k, Index length) {
 
 void FourierDerivative::apply(const ConstLines& from, const Lines& to, double scale,
                               bool add) const {
-  const Index n = from.length;
-  for (Index k = 0; k < n && scale != scale_; ++k)
-    gains_[fft_.places()[k]] = {0, scale / static_cast<double>(n) * wavenumber(k, n)};
-  scale_ = scale;
-  Lanes* rows = work_rows(n);
+  if (gains_.empty() || scale != scale_) {
+    gains_ = unit_gains_;
+    for (Factor& gain : gains_) gain *= scale;
+    scale_ = scale;
+  }
+  Lanes* rows = work_rows(gains_.size());
   for (Index first = 0; first < from.count; first += Lanes::count) {
+    std::fill(rows + from.length, rows + gains_.size(), Lanes{});
     to_lanes(from, first, rows, in_order_.data());
     fft_.convolve(rows, gains_.data());
     from_lanes(rows, in_order_.data(), to, first, add);

@@ -23,6 +23,7 @@ public:
 private:
   LaneFft fft_;
   std::vector<Index> in_order_;
+  std::vector<LaneFft::Factor> unit_gains_;
   mutable double scale_ = 0;
   mutable std::vector<LaneFft::Factor> gains_;  ///< For that scale.
 };

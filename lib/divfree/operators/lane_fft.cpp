@@ -88,24 +88,12 @@ void multiply(Lanes* rows, std::span<const Factor> factors) {
 /// Rader's method. With points gᵠ and modes g⁻ᵐ, the transform of prime length is a cyclic
 /// convolution over all points but the first. It is padded if its own length is awkward.
 struct LaneFft::LargePrime {
-  static Index convolution_length(Index cycle) {
-    if (has_factors_up_to(cycle, 17)) return cycle;
-    Index length = 2 * cycle - 1;
-    while (!has_factors_up_to(length, 5)) ++length;
-    return length;
-  }
-
   explicit LargePrime(Index prime)
       : powers(powers_of_generator(prime)), work(convolution_length(prime - 1)), fft(work.size()) {
     const Index cycle = prime - 1;
-    const Index length = std::ssize(work);
-    for (Index q = 1 - cycle; q < cycle; ++q) {
-      const Factor value = root(powers[(cycle - q) % cycle], prime) / static_cast<double>(length);
-      work[(q + length) % length][0] = value.real();
-      work[(q + length) % length][lanes] = value.imag();
-    }
-    fft.forward(work.data());
-    for (const Lanes& row : work) kernel.emplace_back(row[0], row[lanes]);
+    std::vector<Factor> response(cycle);
+    for (Index q = 0; q < cycle; ++q) response[q] = root(powers[(cycle - q) % cycle], prime);
+    kernel = fft.gains_for(response);
   }
 
   template <bool inverse>
@@ -164,6 +152,29 @@ LaneFft::LaneFft(Index length) : places_(length) {
       digits /= stage.radix;
     }
   }
+}
+
+Index LaneFft::convolution_length(Index cycle) {
+  if (has_factors_up_to(cycle, 17)) return cycle;
+  Index length = 2 * cycle - 1;
+  while (!has_factors_up_to(length, 5)) ++length;
+  return length;
+}
+
+std::vector<Factor> LaneFft::gains_for(std::span<const Factor> response) const {
+  const Index cycle = std::ssize(response);
+  const Index length = std::ssize(places_);
+  std::vector<Lanes> rows(length);
+  for (Index q = 1 - cycle; q < cycle; ++q) {
+    const Factor value = response[(q + cycle) % cycle] / static_cast<double>(length);
+    rows[(q + length) % length][0] = value.real();
+    rows[(q + length) % length][lanes] = value.imag();
+  }
+  forward(rows.data());
+  std::vector<Factor> gains(length);
+  std::ranges::transform(rows, gains.begin(),
+                         [](const Lanes& row) { return Factor(row[0], row[lanes]); });
+  return gains;
 }
 
 Factor LaneFft::root(Index k, Index n) {

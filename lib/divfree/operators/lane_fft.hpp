@@ -31,6 +31,11 @@ public:
   /// Goes forward, multiplies each row by its own gain, and goes backward.
   void convolve(Lanes* rows, const Factor* gains) const { transform(rows, 0, {true, gains, true}); }
 
+  /// The length at which to convolve a cycle: its own, or with zeros after it if that is awkward.
+  [[nodiscard]] static Index convolution_length(Index cycle);
+  /// What makes `convolve`, at that length, the cyclic convolution with this impulse response.
+  [[nodiscard]] std::vector<Factor> gains_for(std::span<const Factor> response) const;
+
   /// exp(−2πi k/n)
   [[nodiscard]] static Factor root(Index k, Index n);
 
