@@ -93,6 +93,17 @@ BOOST_AUTO_TEST_CASE(uses_cosines_between_uniform_walls_and_needs_one_pass) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(stops_a_flow_between_distant_walls_in_one_pass) {
+  const Domain domain(Comm::world(), unit_box({65536, 4}, Location::centres, Side::wall));
+  const Field u =
+      domain.make_field([](int c, const Point& p) { return c == 0 ? std::exp(p[0]) : 0; });
+  Field v = domain.make_field();
+  BOOST_TEST(Projector(domain, Scheme::central2).project(u, v).passes == 1);
+  // Only the checkerboard's share is left, which is the alternating mean of u.
+  BOOST_TEST(largest_magnitudes(v)[0] == std::expm1(1) / 2 / 65536,
+             boost::test_tools::tolerance(0.01));
+}
+
 BOOST_AUTO_TEST_CASE(takes_the_smallest_grids) {
   for (const auto& [scheme, location] : stretchable) {
     for (const Side side : {Side::open, Side::periodic}) {

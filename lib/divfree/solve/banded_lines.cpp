@@ -35,18 +35,19 @@ struct BandedLines::Group {
   Index used = 0;
   Lanes p{};
   Lanes q{};
-  Lanes rank{};  ///< Later pivots vanish, and their unknowns are set to 0.
+  Lanes rank{};                    ///< Later pivots vanish, and their unknowns are set to 0.
+  std::vector<Lanes> last_values;  ///< Of b, from the last place backwards.
 };
 
 BandedLines::Basis BandedLines::orthonormal(const std::vector<std::vector<double>>& vectors,
                                             const Stencil& other) {
   Basis basis;
   for (std::vector<double> z : vectors) {
-    for (const auto& [vector, image] : basis)
+    for (const auto& [vector, image, response] : basis)
       remove_share(image, vector, {z.data(), std::ssize(z), 1, 1, 1, 0}, 0);
     const double norm = std::sqrt(std::inner_product(z.begin(), z.end(), (other * z).begin(), 0.0));
     for (double& value : z) value /= norm;
-    basis.push_back({z, other * z});
+    basis.push_back({z, other * z, {}});
   }
   return basis;
 }
@@ -68,6 +69,38 @@ BandedLines::BandedLines(const AxisOperator& axis) : places_(axis.rows()) {
   mass_ = lower_band(ordered_m, bandwidth_);
   factors_.resize(n * (bandwidth_ + 1));
   solution_.resize(n);
+  find_responses(stiffness_null_space_, 1, 0);
+  find_responses(mass_null_space_, 0, 1);
+}
+
+void BandedLines::find_responses(Basis& basis, double p, double q) {
+  const Index n = std::ssize(places_);
+  std::vector<std::vector<double>> responses(basis.size(), std::vector<double>(n));
+  for (Index k = 0; k < std::ssize(basis); ++k) {
+    responses[k][std::ranges::find(places_, n - 1 - k) - places_.begin()] = 1;
+    solve({responses[k].data(), n, 1, 1, n, 0}, {&p, 1}, {&q, 1});
+  }
+  for (std::size_t k = 0; k < basis.size(); ++k) basis[k].response = std::move(responses[k]);
+}
+
+/// The equations of the vanishing pivots are not solved, so the rounding of all the others adds up
+/// in them. Solving for what is left there spreads it out again.
+void BandedLines::spread_residuals(const Group& group, Index lane, const Lines& lines,
+                                   Index line) const {
+  const double p = group.p[lane];
+  const double q = group.q[lane];
+  const Basis& null = null_space(p, q);
+  for (Index k = 0; k < std::ssize(null) && p + q != 0; ++k) {
+    const Index i = lines.length - 1 - k;
+    double residual = group.last_values.at(k)[lane];
+    for (Index m = std::min(i, bandwidth_); m >= 1; --m) {
+      const Index entry = i * (bandwidth_ + 1) + m;
+      residual -= (p * stiffness_[entry] + q * mass_[entry]) * solution_[i - m][lane];
+    }
+    const double amount = residual / (p + q);
+    for (Index j = 0; j < std::ssize(null[k].response); ++j)
+      lines(line, j) += amount * null[k].response[j];
+  }
 }
 
 const BandedLines::Basis& BandedLines::null_space(double p, double q) const {
@@ -79,16 +112,17 @@ const BandedLines::Basis& BandedLines::null_space(double p, double q) const {
 template <int width>
 void BandedLines::eliminate(const Group& group) const {
   const Index band = bandwidth_ + 1;
+  const Index packs = ceil_div(group.used, width);
   const double full_rank = std::ranges::min(std::span(group.rank).first(group.used));
   for (Index i = 0; i < std::ssize(places_); ++i) {
     const Index reach = std::min(i, bandwidth_);
-    Lanes* row = &factors_[i * band];
+    Pack<width>* row = factor_packs<width>() + i * band * packs;
     Lanes* solution = &solution_[i];
     const double* stiffness = &stiffness_[i * band];
     const double* mass = &mass_[i * band];
     for (Index lane = 0; lane < group.used; lane += width) {
       const auto factor = [&](Index offset) -> Pack<width>& {
-        return row[offset].pack<width>(lane);
+        return row[offset * packs + lane / width];
       };
       const Pack<width> p = group.p.pack<width>(lane);
       const Pack<width> q = group.q.pack<width>(lane);
@@ -109,7 +143,7 @@ void BandedLines::eliminate(const Group& group) const {
       factor(0) = 1 / pivot;
     }
     for (Index lane = 0; static_cast<double>(i) >= full_rank && lane < group.used; ++lane) {
-      if (group.rank[lane] <= static_cast<double>(i)) row[0][lane] = 0;
+      if (group.rank[lane] <= static_cast<double>(i)) row[lane / width][lane % width] = 0;
     }
   }
 }
@@ -117,14 +151,15 @@ void BandedLines::eliminate(const Group& group) const {
 template <int width>
 void BandedLines::substitute_back(const Group& group) const {
   const Index band = bandwidth_ + 1;
+  const Index packs = ceil_div(group.used, width);
   const Index n = std::ssize(places_);
   for (Index i = n - 1; i >= 0; --i) {
-    const Lanes* row = &factors_[i * band];
+    const Pack<width>* row = factor_packs<width>() + i * band * packs;
     Lanes* solution = &solution_[i];
     for (Index lane = 0; lane < group.used; lane += width) {
-      Pack<width> value = solution->pack<width>(lane) * row->pack<width>(lane);
+      Pack<width> value = solution->pack<width>(lane) * row[lane / width];
       for (Index k = std::min(bandwidth_, n - 1 - i); k >= 1; --k)
-        value -= row[k * band + k].pack<width>(lane) * solution[k].pack<width>(lane);
+        value -= row[(k * band + k) * packs + lane / width] * solution[k].pack<width>(lane);
       solution->pack<width>(lane) = value;
     }
   }
@@ -144,16 +179,20 @@ void BandedLines::solve(const Lines& lines, std::span<const double> p,
       const Basis& null = null_space(group.p[lane], group.q[lane]);
       const bool vanishes = group.p[lane] == 0 && group.q[lane] == 0;
       group.rank[lane] = vanishes ? 0 : static_cast<double>(n - std::ssize(null));
-      for (const auto& [vector, image] : null) remove_share(vector, image, lines, first + lane);
+      for (const auto& [vector, image, response] : null)
+        remove_share(vector, image, lines, first + lane);
     }
     to_lanes(lines, first, solution_.data(), places_.data());
+    const auto pinned = std::max(std::ssize(stiffness_null_space_), std::ssize(mass_null_space_));
+    group.last_values.assign(solution_.rbegin(), solution_.rbegin() + pinned);
     vectorised([&](auto width) {
       eliminate<width>(group);
       substitute_back<width>(group);
     });
     from_lanes(solution_.data(), places_.data(), lines, first, false);
     for (Index lane = 0; lane < used; ++lane) {
-      for (const auto& [vector, image] : null_space(group.p[lane], group.q[lane]))
+      spread_residuals(group, lane, lines, first + lane);
+      for (const auto& [vector, image, response] : null_space(group.p[lane], group.q[lane]))
         remove_share(image, vector, lines, first + lane);
     }
   }

@@ -22,6 +22,8 @@ private:
   struct NullVector {
     std::vector<double> vector;
     std::vector<double> image;
+    /// The solution for a 1 in the row of one vanishing pivot.
+    std::vector<double> response;
   };
   using Basis = std::vector<NullVector>;
   struct Group;
@@ -29,6 +31,13 @@ private:
   [[nodiscard]] static Basis orthonormal(const std::vector<std::vector<double>>& vectors,
                                          const Stencil& other);
   [[nodiscard]] const Basis& null_space(double p, double q) const;
+  void find_responses(Basis& basis, double p, double q);
+  void spread_residuals(const Group& group, Index lane, const Lines& lines, Index line) const;
+  /// Only the packs in use are stored, so that a few long lines stay in the cache.
+  template <int width>
+  [[nodiscard]] Pack<width>* factor_packs() const {
+    return &factors_[0].pack<width>(0);
+  }
   template <int width>
   void eliminate(const Group& group) const;
   template <int width>
