@@ -158,11 +158,16 @@ def test_a_full_disk(changes):
 
 @pytest.mark.skipif(SANITIZED, reason="AddressSanitizer reserves terabytes of address space")
 @pytest.mark.parametrize(
-    ("side", "code", "cause"), [(46_000, 3, "GB of memory"), (10**6, 2, "--with-64-bit-indices")]
+    ("frames", "side", "code", "cause"),
+    [
+        (1, 10**6, 2, "--with-64-bit-indices"),
+        (1, 46_000, 3, "GB of memory"),
+        (9 * 10**7, 64, 3, "GB of memory"),
+    ],
 )
-def test_a_tiny_file_that_declares_a_huge_field(side, code, cause):
+def test_a_tiny_file_that_declares_a_huge_field(frames, side, code, cause):
     with h5py.File("in.h5", "w") as file:
-        file.create_dataset("u", (1, 2, side, side), "f4", chunks=(1, 1, 64, 64))
+        file.create_dataset("u", (frames, 2, side, side), "f4", chunks=(1, 1, 64, 64))
 
     def limit_memory():
         resource.setrlimit(resource.RLIMIT_AS, (2**34, 2**34))

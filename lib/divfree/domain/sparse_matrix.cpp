@@ -23,8 +23,7 @@ Mat assemble(const Comm& comm, const SparseRows& rows, Index local_columns) {
       comm.sum(static_cast<double>(local_columns)) > std::numeric_limits<PetscInt>::max()) {
     refuse(
         "a matrix is larger than this PETSc can count. Use more ranks, or rebuild divfree against "
-        "a "
-        "PETSc configured with --with-64-bit-indices");
+        "a PETSc configured with --with-64-bit-indices");
   }
   const petsc::QuietErrors quiet;
   const std::vector<PetscInt> starts(rows.starts.begin(), rows.starts.end());
@@ -130,7 +129,8 @@ std::vector<double> partition_graph(const Comm& comm, const SparseRows& neighbou
   Handle<MatPartitioning, MatPartitioningDestroy> partitioner;
   check(MatPartitioningCreate(comm.raw(), partitioner.receive()));
   check(MatPartitioningSetAdjacency(partitioner, graph.petsc()));
-  check(MatPartitioningSetType(partitioner, MATPARTITIONINGPTSCOTCH));
+  check(MatPartitioningSetType(
+      partitioner, PetscDefined(HAVE_PTSCOTCH) ? MATPARTITIONINGPTSCOTCH : MATPARTITIONINGCURRENT));
   check(MatPartitioningSetFromOptions(partitioner), ExitCode::bad_input);
   Handle<IS, ISDestroy> ranks;
   check(MatPartitioningApply(partitioner, ranks.receive()));

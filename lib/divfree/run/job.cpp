@@ -72,8 +72,11 @@ void Job::describe(const std::function<void(Case&)>& work) {
 
 double Job::bytes_per_rank(const Grouping& groups,
                            const std::function<Needs(std::size_t)>& needs) const {
+  constexpr double report_row_bytes = 1200;  // Measured on 300,000 frames of 4².
   double bytes = 0;
+  double frames = 0;
   for (std::size_t index = 0; index < cases_.size(); ++index) {
+    frames += static_cast<double>(cases_[index].selected.size());
     const FieldSpec& spec = cases_[index].spec;
     const Frame batch = batch_shape(cases_[index], cases_[index].selected, groups);
     const auto [for_each_frame, once, has_axis_operators] = needs(index);
@@ -91,7 +94,7 @@ double Job::bytes_per_rank(const Grouping& groups,
     const double operators = has_axis_operators && !spec.mesh ? operator_bytes(spec.grid) : 0;
     bytes = std::max(bytes, values * sizeof(double) * spec.field.points() * share + operators);
   }
-  return bytes;
+  return bytes + report_row_bytes * frames;
 }
 
 bool Job::start(OutputPlan plan, const std::function<Needs(std::size_t)>& needs) {
