@@ -2,12 +2,13 @@
 
 import os
 import shlex
+import shutil
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from support import assert_close, fourier_projection, load, noise, project, refusal, save
+from support import ROOT, assert_close, fourier_projection, load, noise, project, refusal, save
 
 U = noise(3, 2, 7, 6)
 PROJECTED = np.array([fourier_projection(frame, [1, 1]) for frame in U])
@@ -185,6 +186,17 @@ def test_attributes_from_elsewhere_are_refused(batch, program, options):
         file["back"] = h5py.ExternalLink("../data/in.h5", "u")
     save("data/in.h5", u=U, g=h5py.ExternalLink("../private/a.h5", "/"))
     assert_refused(batch, f"data/in.h5 {options}", program)
+
+
+def test_an_xdmf_mesh_keeps_to_its_own_folder(batch):
+    samples = ROOT / "tests/io/meshes"
+    save("data/in.h5", u=noise(7, 2))
+    for folder, check in ("parts", assert_done), ("../private", assert_refused):
+        shutil.copy(samples / "facets.h5", f"data/{folder}")
+        text = (samples / "facets.xdmf").read_text()
+        Path("data/mesh.xdmf").write_text(text.replace("facets.h5", f"{folder}/facets.h5"))
+        Path("out.h5").unlink(missing_ok=True)
+        check(batch, "data/in.h5 --field u --mesh data/mesh.xdmf")
 
 
 def test_a_layout_takes_no_attributes_from_elsewhere(batch):

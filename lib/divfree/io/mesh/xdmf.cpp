@@ -43,12 +43,11 @@ pugi::xml_node find_mesh(const Grids& grids) {
   return *mesh;
 }
 
-void add_points(pugi::xml_node geometry, const std::filesystem::path& folder,
-                MeshBuilder& builder) {
+void add_points(pugi::xml_node geometry, const std::filesystem::path& path, MeshBuilder& builder) {
   const std::string type = xdmf_type(geometry, "GeometryType");
   pugi::xml_node item = geometry.child("DataItem");
   if (type.empty() || type == "xyz" || type == "xy") {
-    builder.add_points(xdmf_values(item, folder, builder), type == "xy" ? 2 : 3);
+    builder.add_points(xdmf_values(item, path, builder), type == "xy" ? 2 : 3);
     return;
   }
   if (type != "x_y_z" && type != "x_y") {
@@ -57,7 +56,7 @@ void add_points(pugi::xml_node geometry, const std::filesystem::path& folder,
   const std::size_t width = type == "x_y" ? 2 : 3;
   std::vector<double> rows;
   for (std::size_t axis = 0; axis < width; ++axis, item = item.next_sibling("DataItem")) {
-    const std::vector<double> column = xdmf_values(item, folder, builder);
+    const std::vector<double> column = xdmf_values(item, path, builder);
     if (axis == 0) rows.resize(width * column.size());
     if (rows.size() != width * column.size()) {
       refuse("the arrays of coordinates differ in length. Save the mesh again");
@@ -90,11 +89,10 @@ void read_xdmf(const std::filesystem::path& path, const std::string& tag_array,
     refuse("the XML is broken at byte {}: {}. Copy or save the file again", parsed.offset,
            lower_case(parsed.description()));
   }
-  const std::filesystem::path folder = path.parent_path();
   const Grids grids = find_grids(document);
   const pugi::xml_node mesh = find_mesh(grids);
-  add_xdmf_cells(xdmf_part(mesh, "Topology"), folder, builder);
-  add_points(xdmf_part(mesh, "Geometry"), folder, builder);
+  add_xdmf_cells(xdmf_part(mesh, "Topology"), path, builder);
+  add_points(xdmf_part(mesh, "Geometry"), path, builder);
 
   Grids on_cells;
   Grids on_facets;
@@ -106,7 +104,7 @@ void read_xdmf(const std::filesystem::path& path, const std::string& tag_array,
     }
   }
   const auto values = [&](pugi::xml_node attribute) {
-    return xdmf_values(attribute.child("DataItem"), folder, builder);
+    return xdmf_values(attribute.child("DataItem"), path, builder);
   };
 
   // DOLFINx lists the tagged facets in a grid of their own.
@@ -123,7 +121,7 @@ void read_xdmf(const std::filesystem::path& path, const std::string& tag_array,
     return;
   }
   const Index first_facet = builder.cell_count();
-  add_xdmf_cells(xdmf_part(facet_tags.parent(), "Topology"), folder, builder);
+  add_xdmf_cells(xdmf_part(facet_tags.parent(), "Topology"), path, builder);
   builder.tag_cells(first_facet, facet_tags.attribute("Name").value(), values(facet_tags));
   if (is_asked_for) builder.confirm_tag_array();
 }

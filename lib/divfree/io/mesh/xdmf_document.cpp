@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "divfree/base/error.hpp"
+#include "divfree/io/hdf5/link_root.hpp"
 #include "divfree/io/mesh/mesh_formats.hpp"
 
 namespace divfree {
@@ -34,7 +35,7 @@ std::vector<double> parse(const char* text) {
   return values;
 }
 
-std::vector<double> read_item(pugi::xml_node item, const std::filesystem::path& folder,
+std::vector<double> read_item(pugi::xml_node item, const std::filesystem::path& path,
                               MeshBuilder& builder) {
   const std::string format = item.attribute("Format").as_string("XML");
   const std::string kind = item.attribute("ItemType").as_string("Uniform");
@@ -49,7 +50,9 @@ std::vector<double> read_item(pugi::xml_node item, const std::filesystem::path& 
   const std::size_t colon = std::min(name.find(":/"), name.rfind(':'));
   if (colon == std::string::npos)
     refuse("the DataItem '{}' is not FILE:/dataset. Correct it", name);
-  return read_mesh_dataset(folder / name.substr(0, colon), name.substr(colon + 1), builder);
+  const std::filesystem::path file = path.parent_path() / name.substr(0, colon);
+  if (std::filesystem::exists(file)) h5::require_within_link_root(file, path, "a DataItem");
+  return read_mesh_dataset(file, name.substr(colon + 1), builder);
 }
 
 }  // namespace
@@ -73,11 +76,11 @@ std::string xdmf_type(pugi::xml_node element, const char* attribute) {
   return lower_case(element.attribute(attribute).as_string(element.attribute("Type").value()));
 }
 
-std::vector<double> xdmf_values(pugi::xml_node item, const std::filesystem::path& folder,
+std::vector<double> xdmf_values(pugi::xml_node item, const std::filesystem::path& path,
                                 MeshBuilder& builder) {
   if (item.empty()) refuse("a DataItem is missing. Save the mesh again");
   item = follow_reference(item);
-  std::vector<double> values = read_item(item, folder, builder);
+  std::vector<double> values = read_item(item, path, builder);
   const char* dimensions = item.attribute("Dimensions").value();
   const std::vector<double> shape = parse(dimensions);
   const double declared = std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies());

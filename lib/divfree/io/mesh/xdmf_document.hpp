@@ -14,9 +14,9 @@ namespace divfree {
 /// An attribute in lower case. XDMF allows "Type" for TopologyType and its like.
 [[nodiscard]] std::string xdmf_type(pugi::xml_node element, const char* attribute);
 
-/// The numbers of a DataItem. Its HDF5 file is sought from `folder`.
+/// The numbers of a DataItem. Its HDF5 file is sought from the document, which is at `path`.
 [[nodiscard]] std::vector<double> xdmf_values(pugi::xml_node item,
-                                              const std::filesystem::path& folder,
+                                              const std::filesystem::path& path,
                                               MeshBuilder& builder);
 
 }  // namespace divfree

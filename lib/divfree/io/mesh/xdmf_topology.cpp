@@ -64,7 +64,7 @@ std::optional<int> xdmf_dimension(pugi::xml_node topology) {
   return cell == nullptr ? std::nullopt : std::optional(cell->dimension);
 }
 
-void add_xdmf_cells(pugi::xml_node topology, const std::filesystem::path& folder,
+void add_xdmf_cells(pugi::xml_node topology, const std::filesystem::path& path,
                     MeshBuilder& builder) {
   const std::string type = xdmf_type(topology, "TopologyType");
   const XdmfCell* only = named(type);
@@ -72,8 +72,8 @@ void add_xdmf_cells(pugi::xml_node topology, const std::filesystem::path& folder
   if (!topology.attribute("Order").empty()) {
     refuse("the Topology has an Order of its own. Save the nodes of its cells in XDMF's order");
   }
-  std::vector<Index> numbers = whole_numbers(
-      xdmf_values(topology.child("DataItem"), folder, builder), "the nodes of the cells");
+  std::vector<Index> numbers = whole_numbers(xdmf_values(topology.child("DataItem"), path, builder),
+                                             "the nodes of the cells");
   std::span rest(numbers);
   const auto take = [&](Index count) {
     if (count <= 0 || count > std::ssize(rest)) {

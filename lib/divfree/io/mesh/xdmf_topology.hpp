@@ -11,7 +11,7 @@ namespace divfree {
 /// That of a Topology's cells, if they are of one supported type.
 [[nodiscard]] std::optional<int> xdmf_dimension(pugi::xml_node topology);
 
-void add_xdmf_cells(pugi::xml_node topology, const std::filesystem::path& folder,
+void add_xdmf_cells(pugi::xml_node topology, const std::filesystem::path& path,
                     MeshBuilder& builder);
 
 }  // namespace divfree
