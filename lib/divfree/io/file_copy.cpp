@@ -1,13 +1,12 @@
 #include "divfree/io/file_copy.hpp"
 
-#include <cstring>
-
 #include <fcntl.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "divfree/base/error.hpp"
 #include "divfree/base/handle.hpp"
+#include "divfree/io/write_failure.hpp"
 
 namespace divfree {
 
@@ -16,8 +15,7 @@ using Descriptor = Handle<int, ::close, -1>;
 
 void copy_all_but(std::vector<Range> gaps, const fs::path& input, const fs::path& copy) {
   const auto require = [&](bool succeeded) {
-    if (!succeeded)
-      fail("cannot write '{}': {}. Check the free space", copy.string(), std::strerror(errno));
+    if (!succeeded) fail_to_write(copy);
   };
   std::error_code ignored;  // Some file systems have no permissions.
   fs::permissions(

@@ -1,8 +1,6 @@
 #include "divfree/io/journal.hpp"
 
 #include <bit>
-#include <cerrno>
-#include <cstring>
 #include <fstream>
 #include <iomanip>
 #include <sstream>
@@ -13,6 +11,7 @@
 #include "divfree/base/error.hpp"
 #include "divfree/base/handle.hpp"
 #include "divfree/base/session.hpp"
+#include "divfree/io/write_failure.hpp"
 
 // A journal is text: the run's identity, and then checkpoints, each of which ends in a line
 // with "whole" and a checksum.
@@ -61,8 +60,7 @@ void write_checkpoint(std::ofstream& file, const fs::path& path, const Checkpoin
   const std::string sum = checksum(text, file.tellp());
   file << text << end_mark << sum << '\n';
   file.close();
-  if (!file)
-    fail("cannot write '{}': {}. Check the free space", path.string(), std::strerror(errno));
+  if (!file) fail_to_write(path);
 }
 
 }  // namespace
@@ -119,8 +117,7 @@ void append_to_journal(const fs::path& path, const Checkpoint& checkpoint) {
 
 void sync_to_disk(const fs::path& path) {
   const Handle<int, ::close, -1> file(::open(path.c_str(), O_RDONLY));
-  if ((fs::is_directory(path) ? syncfs(file) : fdatasync(file)) != 0)
-    fail("cannot write '{}': {}. Check the free space", path.string(), std::strerror(errno));
+  if ((fs::is_directory(path) ? syncfs(file) : fdatasync(file)) != 0) fail_to_write(path);
 }
 
 }  // namespace divfree

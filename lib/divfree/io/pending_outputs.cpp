@@ -10,6 +10,7 @@
 #include <sys/file.h>
 
 #include "divfree/base/error.hpp"
+#include "divfree/io/write_failure.hpp"
 
 namespace divfree {
 
@@ -155,8 +156,7 @@ void write_text(const fs::path& path, const std::string& text) {
   std::ofstream file(path, std::ios::binary);
   file << text;
   file.close();
-  if (!file)
-    fail("cannot write '{}': {}. Check the free space", path.string(), std::strerror(errno));
+  if (!file) fail_to_write(path);
 }
 
 }  // namespace divfree

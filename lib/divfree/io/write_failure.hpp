@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include "divfree/base/error.hpp"
+
+namespace divfree {
+
+/// Reports the cause that the system left in errno.
+[[noreturn]] inline void fail_to_write(const std::filesystem::path& path) {
+  fail("cannot write '{}': {}. Check the free space", path.string(), std::strerror(errno));
+}
+
+}  // namespace divfree
