@@ -7,7 +7,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from harness import BIN
+from harness import BIN, print_header, print_row
 
 CASES = {"periodic": "--bc periodic --endpoint distinct", "walls": "--bc wall --location nodes"}
 
@@ -28,8 +28,7 @@ def sent_by_one_rank(folder: Path, ranks: int, options: str) -> np.ndarray:
 
 
 def main() -> None:
-    print("| Sides | Grid | Ranks | Messages | Bytes | Bytes / (8 n³ (P − 1) / P²) |")
-    print("|---|---|---|---|---|---|")
+    print_header("Sides", "Grid", "Ranks", "Messages", "Bytes", "In transposes")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for n, ranks in (64, 4), (128, 4), (128, 8):
@@ -41,15 +40,9 @@ def main() -> None:
                 )
                 messages, size = two - one
                 transposes = size / (8 * n**3 * (ranks - 1) / ranks**2)
-                cells = [
-                    case,
-                    f"{n}³",
-                    ranks,
-                    messages,
-                    f"{size / 1e6:.1f} MB",
-                    f"{transposes:.1f}",
-                ]
-                print("|", " | ".join(map(str, cells)), "|")
+                print_row(
+                    case, f"{n}³", ranks, messages, f"{size / 1e6:.1f} MB", f"{transposes:.1f}"
+                )
 
 
 if __name__ == "__main__":

@@ -80,6 +80,9 @@ def comparisons(folder: Path) -> Iterator[Comparison]:
         method = min(times, key=lambda key: times[key])
         case = f"Sphere in a box, {n}{'²³'[dimension - 2]}, with set-up"
         note = f"{result.report['iterations']} iterations"
+        if dimension == 3:
+            finer, _ = ours(noisy_faces(160, 3), sphere(160, 3), folder)
+            note += f"; {finer.report['iterations']} at 160³"
         yield Comparison(case, f"PhiFlow, {method}", seconds, times[method], note)
 
 

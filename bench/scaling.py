@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 from harness import CORES, print_header, print_row, project
 
-REPEATS = 5
+REPEATS = 7
 CASES = {
     "periodic, `spectral`": "--bc periodic --endpoint distinct",
     "periodic, `staggered`": "--bc periodic --location faces --faces high",
@@ -26,6 +26,7 @@ GROWTH = {
 def write(folder: Path, shape: tuple[int, ...], frames: int = 1) -> str:
     """Returns the options that read it."""
     random = np.random.default_rng(0)
+    folder.mkdir(exist_ok=True)
     with h5py.File(folder / "in.h5", "w") as file:
         dataset = file.create_dataset("u", (frames, len(shape), *shape), "f8")
         for index in np.ndindex(dataset.shape[:2]):
@@ -33,34 +34,43 @@ def write(folder: Path, shape: tuple[int, ...], frames: int = 1) -> str:
     return f"--field u --axes t,c,{','.join('xyz'[: len(shape)])} --spacing 1"
 
 
-def best_seconds(folder: Path, options: str, ranks: int) -> dict[str, float]:
-    words = f"{options} --ranks-per-frame {ranks}"
-    runs = [project(folder, words, ranks, writes=False) for _ in range(REPEATS)]
-    return {part: min(one.seconds(part) for one in runs) for part in ("setup", "solve")}
+def best_seconds(*jobs: tuple[Path, str, int]) -> list[dict[str, float]]:
+    """For each folder, options and rank count. They take turns, so a busy spell slows all alike."""
+    turns = [
+        [
+            project(folder, f"{words} --ranks-per-frame {n}", n, writes=False)
+            for folder, words, n in jobs
+        ]
+        for _ in range(REPEATS)
+    ]
+    return [
+        {part: min(one.seconds(part) for one in runs) for part in ("setup", "solve")}
+        for runs in zip(*turns, strict=True)
+    ]
 
 
 def print_speed_up(folder: Path) -> None:
     print_header("256³", "One rank", "Two ranks", "Speed-up", "Set-up, in solves")
     reading = write(folder, (256, 256, 256))
     for case, options in CASES.items():
-        one, two = (best_seconds(folder, f"{reading} {options}", ranks) for ranks in (1, CORES))
+        one, two = best_seconds(*((folder, f"{reading} {options}", n) for n in (1, CORES)))
         ratios = one["solve"] / two["solve"], two["setup"] / two["solve"]
         times = (f"{part['solve']:.3f} s" for part in (one, two))
         print_row(case, *times, *(f"{ratio:.2f}" for ratio in ratios))
 
 
-def nanoseconds_per_cell(folder: Path, shape: tuple[int, ...]) -> list[float]:
-    frames = max(1, 4_000_000 // math.prod(shape))
-    reading = write(folder, shape, frames)
-    times = (best_seconds(folder, f"{reading} {words}", CORES) for words in CASES.values())
-    return [1e9 * seconds["solve"] / frames / math.prod(shape) for seconds in times]
-
-
 def print_growth(folder: Path) -> None:
     print_header("Grid", "Against", *CASES)
     for shapes in GROWTH.items():
-        large, small = (nanoseconds_per_cell(folder, shape) for shape in shapes)
-        costs = (f"{a:.1f} ns, {a / b:.2f} times" for a, b in zip(large, small, strict=True))
+        inputs, cells, costs = [], [], []
+        for name, shape in zip(("large", "small"), shapes, strict=True):
+            frames = max(1, 4_000_000 // math.prod(shape))
+            inputs.append((folder / name, write(folder / name, shape, frames)))
+            cells.append(frames * math.prod(shape))
+        for options in CASES.values():
+            times = best_seconds(*((at, f"{reading} {options}", CORES) for at, reading in inputs))
+            large, small = (1e9 * part["solve"] / n for part, n in zip(times, cells, strict=True))
+            costs.append(f"{large:.1f} ns, {large / small:.2f} times")
         print_row(*(" x ".join(map(str, shape)) for shape in shapes), *costs)
 
 
