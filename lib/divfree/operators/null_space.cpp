@@ -19,7 +19,8 @@ NullSpace::Vector NullSpace::weighted(Vector vector) const {
   return vector;
 }
 
-bool NullSpace::add(Vector vector, const Vector& original, double share) {
+std::optional<NullSpace::Vector> NullSpace::new_part(Vector vector, const Vector& original,
+                                                     double share) const {
   const Vector before = regions_.dot(original, weighted(original));
   for (int pass = 0; pass < 2; ++pass) {
     const Vector known = share_per_volume(weighted(vector));
@@ -28,9 +29,19 @@ bool NullSpace::add(Vector vector, const Vector& original, double share) {
   }
   Vector factors = regions_.dot(vector, weighted(vector));
   for (std::size_t k = 0; k < factors.size(); ++k)
-    factors[k] = factors[k] > share * share * before[k] ? 1 / std::sqrt(factors[k]) : 0;
-  if (std::ranges::max(factors) == 0) return false;
-  regions_.add(factors, vector, layers_.emplace_back(vector.size()));
+    factors[k] = factors[k] > share * share * before[k] ? std::sqrt(before[k] / factors[k]) : 0;
+  if (std::ranges::max(factors) == 0) return {};
+  Vector part(vector.size());
+  regions_.add(factors, vector, part);
+  return part;
+}
+
+bool NullSpace::add(const Vector& vector, const Vector& original, double share) {
+  const std::optional<Vector> part = new_part(vector, original, share);
+  if (!part) return false;
+  Vector factors = regions_.dot(*part, weighted(*part));
+  for (double& factor : factors) factor = factor > 0 ? 1 / std::sqrt(factor) : 0;
+  regions_.add(factors, *part, layers_.emplace_back(part->size()));
   return true;
 }
 

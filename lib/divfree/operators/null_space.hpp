@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "divfree/operators/regions.hpp"
 
@@ -21,9 +22,12 @@ public:
   [[nodiscard]] const Regions& regions() const { return regions_; }
   [[nodiscard]] bool empty() const { return layers_.empty(); }
 
-  /// Adds what is new in a vector. A remainder is new where it is over `share` of `original`, which
-  /// is the vector that it was distilled from. Returns whether there was any.
-  bool add(Vector vector, const Vector& original, double share);
+  /// What is new in a vector, scaled in each region to the size of `original`, which is the vector
+  /// that it was distilled from. A remainder is new where it is over `share` of that size.
+  [[nodiscard]] std::optional<Vector> new_part(Vector vector, const Vector& original,
+                                               double share) const;
+  /// Adds the new part, and returns whether there was one.
+  bool add(const Vector& vector, const Vector& original, double share);
 
   /// `response` gives the change in b when the fixed values move along W⁻¹ Dᵀ z.
   void set_response(const Map& response);

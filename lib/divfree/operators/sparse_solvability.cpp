@@ -110,7 +110,10 @@ void SparseConstraint::probe_modes(const LinearSolve& solve) {
       if (load(z) <= reduction * initial) continue;
       solve(b, y, reduction * initial);
       std::ranges::transform(z, y.values(), z.begin(), std::minus());
-      if (!NullSpace(*null_space_).add(z, x, 1e-6)) return;
+      // x may hold very little of a null vector, so it is refined at full size.
+      std::optional<Vector> part = null_space_->new_part(z, x, 1e-6);
+      if (!part) return;
+      z = std::move(*part);
     }
     if (!null_space_->add(z, x, 1e-6)) return;
   }

@@ -84,7 +84,7 @@ void AxisModes::use_eigenvectors(const AxisOperator& axis) {
                      stiffness_.data()) != 0) {
     fail(
         "LAPACK could not diagonalise an axis of {} points. Check its coordinates, or solve "
-        "iteratively with -- -pc_type hypre",
+        "iteratively with -- -pc_type hypre, or gamg",
         n);
   }
   for (Index k = 0; k < n; ++k) {

@@ -19,7 +19,7 @@ int TransformSolver::line_axis(std::span<const AxisOperator> axes) {
       refuse(
           "the direct solver takes one axis of over {} points that needs a dense basis, as a "
           "stretched or open one does, "
-          "and this grid has two. Solve iteratively with -- -pc_type hypre",
+          "and this grid has two. Solve iteratively with -- -pc_type hypre, or gamg",
           AxisModes::longest_dense_axis);
     }
   }
