@@ -58,7 +58,9 @@ BOOST_AUTO_TEST_CASE(takes_one_very_long_axis_in_any_place) {
       check_reaches(1e-12, {unit_box({5, 600, 4}, location, side, Spacing::smooth), scheme});
       check_reaches(1e-12, {unit_box({20001, 5}, location, side), scheme});
     }
+    check_reaches(1e-12, {unit_box({20000, 4}, location, Side::periodic), scheme});
   }
+  check_reaches(1e-12, {unit_box({20000, 4}, Location::nodes, Side::periodic), Scheme::central4});
   check_reaches(1e-12, {unit_box({9, 20000}, Location::centres, Side::fixed), Scheme::central4});
 }
 

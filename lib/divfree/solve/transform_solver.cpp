@@ -28,8 +28,12 @@ int TransformSolver::line_axis(std::span<const AxisOperator> axes) {
 
 TransformSolver::TransformSolver(std::span<const AxisOperator> axes)
     : line_axis_(line_axis(axes)), modes_(axes.size()) {
+  // The lanes of a longer FFT leave the cache at each stage, and those of an elimination only once.
+  constexpr Index longest_cached_fft = 16384;
   for (int a = 0; a < std::ssize(axes); ++a) {
-    if (a == line_axis_ && !axes[a].circulant) {
+    const bool suits_fft =
+        axes[a].spectral || (axes[a].circulant && axes[a].rows() <= longest_cached_fft);
+    if (a == line_axis_ && !suits_fft) {
       banded_.emplace(axes[a]);
       continue;
     }
