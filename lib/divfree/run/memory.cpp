@@ -2,26 +2,24 @@
 
 #include <algorithm>
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include "divfree/base/error.hpp"
+#include "divfree/base/memory_cap.hpp"
 #include "divfree/solve/axis_modes.hpp"
 
 namespace divfree {
 
 MemoryLimit::MemoryLimit(const Comm& world) {
-  rlimit own{};
-  getrlimit(RLIMIT_AS, &own);
-  const double node =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGE_SIZE));
-  bytes_ = -world.max(-std::min(node / world.node().size(), static_cast<double>(own.rlim_cur)));
+  const MemoryPool pool = smallest_memory_pool();
+  const auto mark = static_cast<double>(std::filesystem::hash_value(pool.group));
+  const auto sharers = std::ranges::count(world.node().concatenate({&mark, 1}), mark);
+  bytes_ = -world.max(-std::min(pool.bytes / static_cast<double>(sharers), address_space_bytes()));
 }
 
 void MemoryLimit::require(double array_bytes) const {
   if (array_bytes + overhead <= bytes_) return;
   fail(
-      "this job needs at least {:.3g} GB of memory on each rank, and each has {:.3g} GB. Run it on "
+      "this job needs at least {:.3g} GB of memory on each rank, and each has {:.3g} GB. Ask for "
+      "more, run it on "
       "more nodes, or check --axes",
       (array_bytes + overhead) / 1e9, bytes_ / 1e9);
 }

@@ -5,7 +5,7 @@
 
 namespace divfree {
 
-/// The memory that every rank can count on: its share of the node, or its own limit.
+/// The memory that every rank can count on: its share of the node or the job, or its own limit.
 class MemoryLimit {
 public:
   /// Collective.

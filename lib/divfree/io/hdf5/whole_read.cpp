@@ -1,7 +1,6 @@
 #include "divfree/io/hdf5/whole_read.hpp"
 
-#include <sys/resource.h>
-#include <unistd.h>
+#include "divfree/base/memory_cap.hpp"
 
 namespace divfree::h5 {
 
@@ -9,11 +8,8 @@ void require_room(const Box& box, std::size_t bytes_per_value, const std::string
   constexpr double copies = 3;
   double needed = copies * static_cast<double>(bytes_per_value);
   for (const Index extent : box.count) needed *= static_cast<double>(extent);
-  rlimit own{};
-  getrlimit(RLIMIT_AS, &own);
-  const double available = std::min(
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGE_SIZE)),
-      static_cast<double>(own.rlim_cur));
+  static const double pool = smallest_memory_pool().bytes;
+  const double available = std::min(pool, address_space_bytes());
   if (needed <= available) return;
   fail(
       "{} is read whole, which needs about {:.3g} GB of memory, and a rank has at most {:.3g} GB. "
