@@ -262,12 +262,28 @@ def test_a_trajectory_may_lack_a_type_of_node():
     assert_close(load("b/u"), nearest(U), 1e-8)
 
 
-@pytest.mark.parametrize("ranks", [1, 2])
-def test_a_boundary_layer_mesh_is_solved_with_default_settings(ranks):
-    wall = np.r_[0, np.geomspace(1e-5, 0.5, 22)]
+def boundary_layer_duct(layers):
+    wall = np.r_[0, np.geomspace(1e-5, 0.5, layers)]
     lines = np.linspace(0, 2, 10), np.r_[wall, 1 - wall[-2::-1]], np.linspace(0, 1, 6)
     x, y, z = np.meshgrid(*lines, indexing="ij")
-    x = x + 0.05 * np.sin(np.pi * x / 2) * np.sin(9 * y + 5 * z)
+    return x + 0.05 * np.sin(np.pi * x / 2) * np.sin(9 * y + 5 * z), y, z
+
+
+@pytest.mark.parametrize("inlet", ["open", "fixed"])
+@pytest.mark.parametrize("is_smooth", [True, False])
+def test_errors_do_not_pile_up_in_the_thinnest_cells_of_a_duct(inlet, is_smooth):
+    x, y, z = boundary_layer_duct(42)
+    exact = np.stack([16 * y * (1 - y) * z * (1 - z), 0 * x, 0 * x], axis=-1)
+    waves = np.sin(np.stack([3 * x + 2 * y + z, 2 * x - y + 3 * z + 1.5, x + 4 * y - 2 * z], -1))
+    error = 0.05 * (waves if is_smooth else noise(*exact.shape))
+    save(x=x, y=y, z=z, u=exact + error)
+    project(f"--field u --axes x,y,z,c --coords x,y,z --bc noslip,x-={inlet},x+=open")
+    assert_close(load(), exact, 0.3)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_boundary_layer_mesh_is_solved_with_default_settings(ranks):
+    x, y, z = boundary_layer_duct(22)
     exact = np.stack([np.ones_like(x), 0 * x, 0 * x], axis=-1)
     save(x=x, y=y, z=z, u=exact + 0.05 * noise(*exact.shape), exact=exact)
     report = project(

@@ -73,8 +73,7 @@ MeshNodes::MeshNodes(const Comm& comm, const MeshDomain& domain)
       return domain.node_kinds[node] == kind || std::ranges::any_of(faces[node], has_kind);
     };
     if (domain.on_nodes() && is(Side::fixed)) kinds_[node] = Side::fixed;
-    if (domain.on_nodes() &&
-        (is(Side::noslip) || std::ssize(wall_normals(node)) == domain.mesh.dimension))
+    if (domain.on_nodes() && (is(Side::noslip) || is_wall_corner(node)))
       kinds_[node] = Side::noslip;
     if (kinds_[node] == Side::open) owners[node] = node;
   }
@@ -103,8 +102,12 @@ std::vector<Point> MeshNodes::wall_normals(Index node) const {
   return normals;
 }
 
-/// A node whose whole velocity is held cannot balance itself. It joins the nearest free neighbour,
-/// or else the nearest control volume that a neighbour has joined.
+bool MeshNodes::is_wall_corner(Index node) const {
+  return std::ssize(wall_normals(node)) == domain_.mesh.dimension;
+}
+
+/// A node whose whole velocity is held cannot balance itself. Its row is that of the nearest free
+/// neighbour, or else the nearest one that a neighbour has taken.
 void MeshNodes::merge_held_nodes(std::vector<Index>& owners) const {
   const std::vector<Point>& points = domain_.mesh.points;
   std::vector<Index> waiting;
@@ -132,12 +135,13 @@ void MeshNodes::merge_held_nodes(std::vector<Index>& owners) const {
   }
 }
 
-/// If a fixed node joined one neighbour, a checkerboard could run from side to side of a nearly
-/// regular mesh at almost no cost. Noise in the fixed values would then be hugely amplified.
+/// If a held node gave all its volume to that row, some patterns would cost almost nothing: a
+/// checkerboard across a nearly regular mesh, and spikes in a boundary layer's thinnest cells.
+/// Errors in the input would then be hugely amplified.
 std::vector<Index> MeshNodes::rows_sharing(Index node) const {
+  const bool is_on_held_side = kinds_[node] != Side::open && !is_wall_corner(node);
   std::vector<Index> rows;
-  for (const Index simplex :
-       kinds_[node] == Side::fixed ? simplices[node] : std::span<const Index>()) {
+  for (const Index simplex : is_on_held_side ? simplices[node] : std::span<const Index>()) {
     for (const Index other : domain_.corners(domain_.simplices[simplex])) {
       if (kinds_[other] == Side::open && std::ranges::count(rows, rows_[other]) == 0)
         rows.push_back(rows_[other]);
@@ -148,7 +152,7 @@ std::vector<Index> MeshNodes::rows_sharing(Index node) const {
 }
 
 double MeshNodes::part(Index node, Index row) const {
-  if (kinds_[node] != Side::fixed) return 1;
+  if (kinds_[node] == Side::open) return 1;
   const auto volume = [&](Index of) {
     double sum = 0;
     for (const Index s : simplices[row_nodes_[of]])

@@ -48,6 +48,8 @@ public:
   [[nodiscard]] Index centre(Index row) const { return row_nodes_[row]; }
 
 private:
+  /// Whether slip walls alone leave a node no direction to move in.
+  [[nodiscard]] bool is_wall_corner(Index node) const;
   void merge_held_nodes(std::vector<Index>& owners) const;
   void number_rows(const Comm& comm, const std::vector<Index>& owners);
 
