@@ -30,11 +30,8 @@ Projector::Projector(std::shared_ptr<Constraint> constraint, const ProjectorOpti
 }
 
 void Projector::find_null_space(bool with_source) {
-  const auto solve = [&](const Slab& b, Slab& x, double target) {
-    const std::vector<double> unit(3, 1);
-    solver_.solve(b, x, [&](const Slab& residual) {
-      return constraint_->relative_divergence(residual, unit).value / target;
-    });
+  const auto solve = [&](const Slab& b, Slab& x, const SolveGoal& goal) {
+    solver_.solve(b, x, goal);
   };
   constraint_->find_null_space(solve, with_source);
 }

@@ -70,8 +70,10 @@ enum class Method {
   factorisation,
 };
 
-/// Solves (D W⁻¹ Dᵀ) x = b, to a relative divergence of `target` for unit speeds.
-using LinearSolve = std::function<void(const Slab& b, Slab& x, double target)>;
+/// Tells an iterative method by what factor its residual is still too large. Collective.
+using SolveGoal = std::function<double(const Slab& residual)>;
+/// Solves (D W⁻¹ Dᵀ) x = b.
+using LinearSolve = std::function<void(const Slab& b, Slab& x, const SolveGoal& goal)>;
 
 /// Brings values to the domain's nodes or cell centres, for display. Collective.
 class PointView {

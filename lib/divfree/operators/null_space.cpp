@@ -19,17 +19,27 @@ NullSpace::Vector NullSpace::weighted(Vector vector) const {
   return vector;
 }
 
-std::optional<NullSpace::Vector> NullSpace::new_part(Vector vector, const Vector& original,
-                                                     double share) const {
-  const Vector before = regions_.dot(original, weighted(original));
+NullSpace::Vector NullSpace::remove_known(Vector& vector, const Vector& original) const {
   for (int pass = 0; pass < 2; ++pass) {
     const Vector known = share_per_volume(weighted(vector));
     for (std::size_t r = 0; r < vector.size(); ++r)
       vector[r] = volumes_[r] == 0 ? 0 : vector[r] - known[r];
   }
-  Vector factors = regions_.dot(vector, weighted(vector));
-  for (std::size_t k = 0; k < factors.size(); ++k)
-    factors[k] = factors[k] > share * share * before[k] ? std::sqrt(before[k] / factors[k]) : 0;
+  Vector shares = regions_.dot(vector, weighted(vector));
+  std::ranges::transform(
+      shares, regions_.dot(original, weighted(original)), shares.begin(),
+      [](double left, double all) { return all > 0 ? std::sqrt(left / all) : 0; });
+  return shares;
+}
+
+double NullSpace::new_share(Vector vector, const Vector& original) const {
+  return std::ranges::max(remove_known(vector, original));
+}
+
+std::optional<NullSpace::Vector> NullSpace::new_part(Vector vector, const Vector& original,
+                                                     double share) const {
+  Vector factors = remove_known(vector, original);
+  for (double& factor : factors) factor = factor > share ? 1 / factor : 0;
   if (std::ranges::max(factors) == 0) return {};
   Vector part(vector.size());
   regions_.add(factors, vector, part);

@@ -22,8 +22,10 @@ public:
   [[nodiscard]] const Regions& regions() const { return regions_; }
   [[nodiscard]] bool empty() const { return layers_.empty(); }
 
-  /// What is new in a vector, scaled in each region to the size of `original`, which is the vector
-  /// that it was distilled from. A remainder is new where it is over `share` of that size.
+  /// The size of what is new in a vector, over that of `original`, which it was distilled from, in
+  /// the region where that is largest.
+  [[nodiscard]] double new_share(Vector vector, const Vector& original) const;
+  /// What is new, where that is over `share`, scaled in each region to the size of `original`.
   [[nodiscard]] std::optional<Vector> new_part(Vector vector, const Vector& original,
                                                double share) const;
   /// Adds the new part, and returns whether there was one.
@@ -38,6 +40,8 @@ public:
 
 private:
   [[nodiscard]] Vector weighted(Vector vector) const;
+  /// Returns each region's new share.
+  Vector remove_known(Vector& vector, const Vector& original) const;
 
   Regions regions_;
   Vector volumes_;

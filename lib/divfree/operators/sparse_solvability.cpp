@@ -91,6 +91,7 @@ void SparseConstraint::add_box_modes() {
 /// once all of it is known, and otherwise about as much as one of x's entries.
 void SparseConstraint::probe_modes(const LinearSolve& solve) {
   constexpr int most_modes = 32;
+  constexpr double least_share = 1e-6;
   std::mt19937_64 random(comm().rank());
   std::normal_distribution<double> normal;
   const Vector unit(parts_.layout.components(), 1);
@@ -108,14 +109,23 @@ void SparseConstraint::probe_modes(const LinearSolve& solve) {
     const double initial = load(z);
     for (const double reduction : {1e-10, 1e-13}) {
       if (load(z) <= reduction * initial) continue;
-      solve(b, y, reduction * initial);
-      std::ranges::transform(z, y.values(), z.begin(), std::minus());
+      const auto rest = [&] {
+        Vector values(z.size());
+        std::ranges::transform(z, y.values(), values.begin(), std::minus());
+        return values;
+      };
+      // With nothing to find, the rest is small long before the residual is.
+      y.fill(0);
+      solve(b, y, [&](const Slab& residual) {
+        return std::min(relative_divergence(residual, unit).value / (reduction * initial),
+                        null_space_->new_share(rest(), x) / least_share);
+      });
       // x may hold very little of a null vector, so it is refined at full size.
-      std::optional<Vector> part = null_space_->new_part(z, x, 1e-6);
+      std::optional<Vector> part = null_space_->new_part(rest(), x, least_share);
       if (!part) return;
       z = std::move(*part);
     }
-    if (!null_space_->add(z, x, 1e-6)) return;
+    if (!null_space_->add(z, x, least_share)) return;
   }
 }
 

@@ -221,7 +221,7 @@ struct PoissonSolver::State {
   petsc::Solver ksp;
 
   // Valid during one solve.
-  const Goal* goal = nullptr;
+  const SolveGoal* goal = nullptr;
   Slab* solution = nullptr;
   Vec solution_vector = nullptr;
   double promising_norm = 0;
@@ -311,7 +311,7 @@ std::string PoissonSolver::name() const {
   return std::string_view(method) == KSPPREONLY ? "direct" : fmt::format("{}+direct", method);
 }
 
-int PoissonSolver::solve(const Slab& balance, Slab& multiplier, const Goal& goal) {
+int PoissonSolver::solve(const Slab& balance, Slab& multiplier, const SolveGoal& goal) {
   const petsc::QuietErrors quiet;
   const petsc::Vector b = view(balance);
   const petsc::Vector x = view(multiplier);

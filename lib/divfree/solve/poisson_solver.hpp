@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 
@@ -17,9 +16,6 @@ enum class PetscOptions { obeyed, ignored };
 /// preconditioner. Asking for another with -pc_type assembles the matrix and runs CG.
 class PoissonSolver {
 public:
-  /// Tells an iterative method by what factor its residual is still too large. Collective.
-  using Goal = std::function<double(const Slab& residual)>;
-
   /// Sets up once, for any number of solves. The constraint must outlive it. Collective.
   explicit PoissonSolver(const Constraint& constraint, PetscOptions options = PetscOptions::obeyed);
   PoissonSolver(const PoissonSolver&) = delete;
@@ -39,7 +35,7 @@ public:
 
   /// Returns the number of iterations. Collective.
   /// @throws Error if the method breaks down or does not converge.
-  int solve(const Slab& balance, Slab& multiplier, const Goal& goal);
+  int solve(const Slab& balance, Slab& multiplier, const SolveGoal& goal);
 
 private:
   struct State;
