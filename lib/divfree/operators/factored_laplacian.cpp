@@ -97,11 +97,16 @@ void FactoredLaplacian::set_compliance(const SparseHolds& holds) {
 }
 
 void FactoredLaplacian::multiply(std::span<const double> x, std::span<double> y) const {
+  constexpr Index ahead = 160;
+  const Index total = starts_.back();
   rim_->multiply(x, y);
   vectorised([=, starts = starts_.data(), rows = rows_.data(), entries = entries_.data(),
               compliances = std::span(compliances_)](auto /*width*/) {
     for (std::size_t node = 0; node < compliances.size(); ++node) {
       if (compliances[node] == 0) continue;
+      // Memory is the limit, and the processor does not fetch across pages by itself.
+      for (Index k = starts[node] + ahead; k < std::min(starts[node + 1] + ahead, total); k += 2)
+        __builtin_prefetch(&entries[k]);
       Point force{};
       for (Index k = starts[node]; k < starts[node + 1]; ++k)
         force = force + x[rows[k]] * entries[k];

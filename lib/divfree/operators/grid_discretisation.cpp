@@ -44,6 +44,7 @@ public:
   }
 
   Discretisation finish() {
+    out_.weights.reserve(out_.layout.own().size());
     for (int c = 0; c < dimension(); ++c) {
       const Range positions = out_.layout.positions(c);
       for (Index p = positions.begin; p < positions.end; ++p)
@@ -51,6 +52,8 @@ public:
     }
     const Range rows = FlatLayout(out_.layout.comm(), {out_.balance_shape}).own();
     out_.rows.reserve(rows.size());
+    out_.neighbours.reserve(dimension() * rows.size());
+    out_.divergence.reserve(2 * dimension() * (rows.size() + 2));
     for (Index row = rows.begin; row < rows.end; ++row) add_row(unflat(row, out_.balance_shape));
     add_scalar_maps();
     out_.view = std::make_shared<GridPointView>(out_.layout.comm(), axes_);
