@@ -38,9 +38,10 @@ foreach(ranks 1 2 3)
 endforeach()
 
 # GAMG stops nearer to its goal than hypre does, and so shows null vectors that are not exact enough.
-add_test(NAME null_vectors_with_gamg COMMAND unit_tests -t dense/a_mask_that_hides_nothing*)
-set_tests_properties(null_vectors_with_gamg PROPERTIES
-  ENVIRONMENT "PETSC_OPTIONS=-pc_type gamg;LSAN_OPTIONS=${leak_search};${checks_environment}")
+add_test(NAME null_vectors_with_gamg
+         COMMAND env LD_PRELOAD=$<TARGET_FILE:open_ids> "PETSC_OPTIONS=-pc_type gamg"
+                 LSAN_OPTIONS=${leak_search} $<TARGET_FILE:unit_tests> -t dense/a_mask_that_hides*)
+set_tests_properties(null_vectors_with_gamg PROPERTIES ENVIRONMENT "${checks_environment}")
 
 set(DIVFREE_REAL_DATA ${PROJECT_SOURCE_DIR}/../shared/real CACHE PATH
     "Public data files for the tests labelled real")
