@@ -53,7 +53,7 @@ public:
     const Range rows = FlatLayout(out_.layout.comm(), {out_.balance_shape}).own();
     out_.rows.reserve(rows.size());
     out_.neighbours.reserve(dimension() * rows.size());
-    out_.divergence.reserve(2 * dimension() * (rows.size() + 2));
+    out_.divergence.reserve((rows.size() + 2) * 2 * dimension());
     for (Index row = rows.begin; row < rows.end; ++row) add_row(unflat(row, out_.balance_shape));
     add_scalar_maps();
     out_.view = std::make_shared<GridPointView>(out_.layout.comm(), axes_);
