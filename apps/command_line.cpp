@@ -40,6 +40,9 @@ CommandLine::CommandLine(const std::string& program, const std::string& summary,
   std::vector<std::string> unwanted{"--csv", "--plot"};
   if (kind == Kind::checker) unwanted = {"--output", "--dtype", "--resume"};
   unwanted.insert(unwanted.end(), without.begin(), without.end());
+  // These two only refine a scheme.
+  if (std::ranges::count(without, "--scheme") > 0)
+    unwanted.insert(unwanted.end(), {"--ends", "--surface"});
   for (const std::string& name : unwanted) app.remove_option(app.get_option(name));
 }
 
@@ -72,9 +75,13 @@ void CommandLine::add_reading_options() {
   text("--endpoint", "HOW", read.endpoint,
        "Whether periodic axes store both ends: repeated or distinct");
   text("--scheme", "SCHEME", read.scheme, "spectral, central2, central4, staggered or box");
+  text("--ends", "HOW", read.ends,
+       "The differences at open sides: smooth (default), or numpy as in numpy.gradient");
   text("--mask", "NAME", read.mask, "Values count where it exceeds 0.5; the others pass through");
   text("--solid", "NAME", read.solid,
        "An obstacle where it exceeds 0.5, or by a test such as 'sdf<0'");
+  text("--surface", "HOW", read.surface,
+       "Whether the wall of a solid may cut cells: cut (default) or staircase");
   section("Meshes and points");
   text("--mesh", "FILE", read.mesh, "A Gmsh, VTU, VTKHDF or XDMF file; name its tags in --bc");
   text("--points", "NAME", read.points, "The position of each node or point");
@@ -143,6 +150,15 @@ void CommandLine::texts(const std::string& name, const std::string& kind,
   state_->app.add_option(name, values, help)
       ->allow_extra_args(false)
       ->type_name(kind)
+      ->group(state_->section);
+}
+
+void CommandLine::choice(const std::string& name, const std::vector<std::string>& allowed,
+                         const std::function<void(const std::string&)>& store,
+                         const std::string& help) {
+  state_->app.add_option_function<std::string>(name, store, help)
+      ->check(CLI::IsMember(allowed))
+      ->type_name("")
       ->group(state_->section);
 }
 

@@ -34,6 +34,9 @@ public:
   /// An option that may be repeated.
   void texts(const std::string& name, const std::string& kind, std::vector<std::string>& values,
              const std::string& help);
+  /// One of the `allowed` words.
+  void choice(const std::string& name, const std::vector<std::string>& allowed,
+              const std::function<void(const std::string&)>& store, const std::string& help);
   void choices(const std::string& name, std::vector<std::string>& values,
                const std::vector<std::string>& allowed, const std::string& help);
   /// A finite number of at least `lowest`.

@@ -13,6 +13,18 @@ int main(int argc, char** argv) {
   line.number(
       "--solver-tol", 1e-15, [&](double value) { options.tolerance = value; },
       "The largest relative divergence of the result (default 1e-10)");
+  line.choice(
+      "--norm", {"points", "volume"},
+      [&](const std::string& value) { options.norm = parse_norm(value); },
+      "What a change costs: alike at all points and more near walls (default), or by volume");
+  line.choice(
+      "--spread", {"auto", "on", "off"},
+      [&](const std::string& value) {
+        options.spread = value == "auto" ? Spread::automatic
+                         : value == "on" ? Spread::on
+                                         : Spread::off;
+      },
+      "Whether a mismatch in held values is spread inward (default: as the data suggests)");
   line.text("--boundary-values", "NAME|EXPR", options.boundary_values,
             "The values on fixed sides: datasets like the field, or as in '4*y*(1-y),0'");
   line.flag("--balance", options.balance,

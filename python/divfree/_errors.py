@@ -16,6 +16,7 @@ _SPELLINGS = {
     r"-- (-pc_type.*)": r'PETSC_OPTIONS="\1" in the environment',
     r"--balance\b": "balance=True",
     r"--(scheme|method|keep) (spectral|central\d|staggered|box|nearest|radius|path)": r'\1="\2"',
+    r"--(spread|norm|ends|surface) (o[nf]+|volume|numpy|staircase)\b": r'\1="\2"',
     r"--bc (\S+=\w+)": r'bc="\1"',
 }
 

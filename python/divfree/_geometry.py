@@ -51,12 +51,28 @@ class Geometry:
         if isinstance(self.place, Mesh):
             self.core = self.place.build(self.place.location, self.place.sides)
         else:
-            self.core = _core.Geometry.grid(
-                self.place.location,
-                self.place.axes,
-                options.get("scheme"),
-                self._states(self.place.mask_is_wall),
-            )
+            self.core = self._build_grid(self.place)
+
+    def _build_grid(self, grid: Grid) -> _core.Geometry:
+        distance = self._solid_distance()
+        states = self._states(grid.mask_kind in WALLS, distance)
+        core = _core.Geometry.grid(grid.location, grid.axes, self.options.get("scheme"), states)
+        core.set_walls(
+            None if distance is None else self.layout.spatial_view(distance),
+            self.options.get("surface", "cut"),
+            grid.solid_kind,
+            grid.mask_kind,
+        )
+        return core
+
+    def _solid_distance(self) -> Array | None:
+        if "solid_distance" not in self.options:
+            return None
+        if "solid" in self.options:
+            raise InputError("`solid` and `solid_distance` each give the solid. Drop one")
+        if np.asarray(self.options["solid_distance"]).dtype == bool:
+            raise InputError("`solid_distance` holds only True and False. Pass it as `solid`")
+        return self.scalar(self.options["solid_distance"], "solid_distance")
 
     def scalar(self, values: Any, name: str) -> Array:
         """One value for each node or cell."""
@@ -68,11 +84,12 @@ class Geometry:
             )
         return array
 
-    def _states(self, mask_is_wall: bool) -> Array | None:
-        if not self.options.keys() & {"mask", "solid"}:
+    def _states(self, mask_is_wall: bool, distance: Array | None) -> Array | None:
+        if not self.options.keys() & {"mask", "solid", "solid_distance"}:
             return None
         inside = self.scalar(self.options.get("mask", self.counts), "mask") > 0.5
         solid = self.scalar(self.options.get("solid", ~self.counts), "solid") > 0.5
+        solid = solid if distance is None else distance < 0
         self.counts = inside & ~solid
         if not self.counts.any():
             raise InputError("`mask` and `solid` leave no value that counts. Check their sense")

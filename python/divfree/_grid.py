@@ -122,20 +122,22 @@ class Grid:
 
     def _choose_sides(self, options: dict[str, Any]) -> None:
         space = self.layout.space
-        edges = [name for name in ("mask", "solid") if name in options]
+        edges = ["mask"] * ("mask" in options)
+        edges += ["solid"] * bool(options.keys() & {"solid", "solid_distance"})
         sides = [letter + end for letter in sorted(space) for end in ("", "-", "+")]
         kinds = {k: _core.side(kind) for k, kind in per_axis(options, "bc", sides + edges).items()}
         for letter, axis in zip(space, self.axes, strict=True):
             usual = kinds.get(letter, kinds.get("", "open"))
             axis.sides = [kinds.get(letter + end, usual) for end in "-+"]
+            axis.set_ends(options.get("ends", "smooth"))
             if not self.location_known and set(axis.sides) & set(WALLS):
                 raise InputError(
                     f"axis {letter} has a wall, and where it stands depends on where the values "
                     'sit. Pass location="nodes" (on the wall), "centres" (half a cell inside) or '
                     '"faces"'
                 )
-        self.mask_is_wall = choice(kinds.get("mask", "open"), "bc: mask", ("open", *WALLS)) in WALLS
-        choice(kinds.get("solid", "wall"), "bc: solid", WALLS)
+        self.mask_kind = choice(kinds.get("mask", "open"), "bc: mask", ("open", *WALLS))
+        self.solid_kind = choice(kinds.get("solid", "noslip"), "bc: solid", WALLS)
 
     def _choose_ends(self, options: dict[str, Any]) -> None:
         ends = per_axis(options, "endpoint", sorted(self.layout.space))

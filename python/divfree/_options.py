@@ -24,6 +24,7 @@ class GridOptions(TypedDict, total=False):
     bc: Assignments | None
     endpoint: Assignments | None
     scheme: str | None
+    ends: str | None
 
 
 class GridOrMeshOptions(GridOptions, total=False):
@@ -35,6 +36,8 @@ class GridOrMeshOptions(GridOptions, total=False):
 class Options(GridOrMeshOptions, total=False):
     mask: ArrayLike | None
     solid: ArrayLike | None
+    solid_distance: ArrayLike | None
+    surface: str | None
 
 
 def given(options: Mapping[str, Any], known: type) -> dict[str, Any]:

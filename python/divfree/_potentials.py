@@ -108,9 +108,8 @@ class Derivative(Rebuilt):
         elif is_staggered(options) or options.get("scheme") == "box":
             location = "faces" if is_staggered(options) else "centres"
             axes = [cells_between(axis, location, lone_face) for axis in axes]
-        for axis in axes:
-            axis.sides = axis.sides if axis.is_periodic else ["open", "open"]
-        return _core.Geometry.grid(location, axes, options.get("scheme"), None)
+        opened = [axis.opened() for axis in axes]
+        return _core.Geometry.grid(location, opened, options.get("scheme"), None)
 
     def _result_layout(self, layout: Layout) -> Layout:
         return layout.holding(self.target.component_shapes(), apart=len(layout.shapes) > 1)

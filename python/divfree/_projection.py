@@ -1,9 +1,10 @@
 """The nearest divergence-free field."""
 
+import logging
 import warnings
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Unpack, cast
+from typing import Any, Self, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,7 +27,7 @@ from divfree._arrays import (
 from divfree._errors import InputError, from_library
 from divfree._geometry import Geometry, surveyed
 from divfree._layout import Layout
-from divfree._options import Options
+from divfree._options import Options, choice
 from divfree._rebuilt import Rebuilt
 
 
@@ -35,7 +36,8 @@ class Projector(Rebuilt):
 
     `shape` is that of a field, or a tuple with that of each component; the numbers of samples and
     times may differ from call to call. The ends of a periodic axis are distinct points unless
-    `endpoint` says otherwise. Other keywords are as for `project`.
+    `endpoint` says otherwise, and a mismatch in held values is spread unless `spread` is "off".
+    Other keywords are as for `project`.
     """
 
     def __init__(
@@ -47,6 +49,8 @@ class Projector(Rebuilt):
         weight: ArrayLike | None = None,
         balance: bool = False,
         solver_tol: float = 1e-10,
+        norm: str = "points",
+        spread: str | bool = "on",
         **geometry: Unpack[Options],
     ) -> None:
         if not 1e-15 <= solver_tol < np.inf:
@@ -61,9 +65,22 @@ class Projector(Rebuilt):
             solver_tol,
             self._medium(density, "density"),
             self._medium(weight, "weight"),
+            norm,
+            self._sides_to_spread(spread, norm),
         )
         self._rounding = 0 if density is None else precision([real(density, "density")])
         self._core = _core.Projector(self._geometry.core, *self._settings, False)
+
+    def _sides_to_spread(self, spread: str | bool, norm: str) -> list[bool]:
+        """Whether a mismatch is spread from walls, and from fixed sides."""
+        if spread == "auto":
+            raise InputError(
+                'spread="auto" looks at the values, and a projector is one linear map for all of '
+                'them. Pass "on" or "off", or call divfree.project'
+            )
+        if isinstance(spread, bool | np.bool_):
+            return [bool(spread)] * 2
+        return [choice(spread, "spread", ("auto", "on", "off")) == "on"] * 2
 
     def _medium(self, values: ArrayLike | None, name: str) -> Array | None:
         if values is None:
@@ -90,6 +107,16 @@ class Projector(Rebuilt):
         held = [] if boundary_values is None else arrays_of(boundary_values, "boundary_values")
         return cast(Field, packed(self._project(arrays_of(u, "u"), held, self._balance, source)))
 
+    def _held_like(self, u: Sequence[Array], held: Sequence[Array]) -> list[Array]:
+        if held and not self._geometry.has_side("fixed"):
+            raise InputError(
+                "`boundary_values` applies to fixed sides, and there is none. Name them, as in "
+                'bc="x-=fixed"'
+            )
+        if len(held) not in (0, len(u)):
+            raise InputError("`boundary_values` is not laid out like the field. Give it alike")
+        return [broadcast(b, a.shape, "boundary_values") for b, a in zip(held, u, strict=False)]
+
     def _project(
         self,
         u: Sequence[Array],
@@ -98,14 +125,7 @@ class Projector(Rebuilt):
         source: ArrayLike | None = None,
     ) -> list[Array]:
         layout = self._layout(u)
-        if held and not self._geometry.has_side("fixed"):
-            raise InputError(
-                "`boundary_values` applies to fixed sides, and there is none. Name them, as in "
-                'bc="x-=fixed"'
-            )
-        if len(held) not in (0, len(u)):
-            raise InputError("`boundary_values` is not laid out like the field. Give it alike")
-        held = [broadcast(b, a.shape, "boundary_values") for b, a in zip(held, u, strict=False)]
+        held = self._held_like(u, held)
         core, sources, uncertainty = self._core, [], 0.0
         if source is not None:
             scalars = layout.holding([self._geometry.shape], apart=True)
@@ -149,6 +169,40 @@ class Projector(Rebuilt):
         return result.reshape(layout.frames)
 
 
+class ProjectorFor(Projector):
+    """A projector for one field, whose values may decide whether a mismatch is spread."""
+
+    def __new__(cls, *args: Any, **keywords: Any) -> Self:
+        """It is never pickled, so it keeps no copy of its arguments."""
+        return object.__new__(cls)
+
+    def __init__(self, u: Sequence[Array], held: Sequence[Array], **keywords: Any) -> None:
+        self._given = u, held
+        super().__init__([array.shape for array in u], **keywords)
+
+    def _sides_to_spread(self, spread: str | bool, norm: str) -> list[bool]:
+        if spread != "auto":
+            return super()._sides_to_spread(spread, norm)
+        u, held = self._given
+        layout = self._layout(u)
+        samples, times = layout.extents("nt")
+        frames = samples * times
+        if frames == 0 or not any(map(self._geometry.has_side, ("wall", "noslip", "fixed"))):
+            return [True, True]
+        count = min(frames, _core.SURVEYED_FRAMES)
+        picks = frames * np.arange(1, count + 1) // count - 1
+
+        def picked(arrays: Sequence[Array]) -> list[Array]:
+            views = layout.views(arrays, True) if arrays else []
+            return [view[picks // times, picks % times][None] for view in views]
+
+        sides = _core.sides_to_spread(
+            self._geometry.core, norm, picked(u), picked(self._held_like(u, held))
+        )
+        logging.getLogger("divfree").info("spreading from walls: %s; from fixed sides: %s", *sides)
+        return sides
+
+
 def as_affine(projector: Projector, values_given: bool) -> Affine:
     """The map from a field's arrays, followed by those of any boundary values."""
 
@@ -181,6 +235,8 @@ def project(
     weight: ArrayLike | None = None,
     balance: bool = False,
     solver_tol: float = 1e-10,
+    norm: str = "points",
+    spread: str | bool = "auto",
     **geometry: Unpack[Options],
 ) -> Field:
     """The nearest divergence-free field to `u`, laid out as it is.
@@ -190,13 +246,16 @@ def project(
     or `coords`, a mesh `points` and `cells`, and sides that `bc` does not name are open.
     """
     arrays = arrays_of(u, "u")
-    projector = Projector(
-        [array.shape for array in arrays],
+    projector = ProjectorFor(
+        arrays,
+        [] if boundary_values is None else arrays_of(boundary_values, "boundary_values"),
         axes=axes,
         density=density,
         weight=weight,
         balance=balance,
         solver_tol=solver_tol,
+        norm=norm,
+        spread=spread,
         **surveyed(arrays, axes, geometry, True),
     )
     return projector(u, boundary_values, source)

@@ -66,6 +66,8 @@ def project(
     weight: ArrayLike | None = None,
     balance: bool = False,
     solver_tol: float = 1e-10,
+    norm: str = "points",
+    spread: str | bool = "on",
     **geometry: Unpack[Options],
 ) -> Any:
     """As a `divfree.Projector`, differentiable in `u` and `boundary_values`.
@@ -79,6 +81,8 @@ def project(
         weight=weight,
         balance=balance,
         solver_tol=solver_tol,
+        norm=norm,
+        spread=spread,
         **geometry,
     )
     return wrap(projector)(u, boundary_values)

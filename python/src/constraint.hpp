@@ -6,15 +6,20 @@
 
 namespace divfree::python {
 
-inline std::shared_ptr<SparseConstraint> sparse_constraint(const Geometry& geometry) {
+inline std::shared_ptr<SparseConstraint> sparse_constraint(const Geometry& geometry,
+                                                           const CorrectionOptions& correction) {
+  GridObstacles obstacles(geometry.states.get());
+  obstacles.distance = geometry.distance.get();
+  obstacles.walls = geometry.walls;
   return std::make_shared<SparseConstraint>(
-      geometry.mesh ? discretise(Comm::self(), *geometry.mesh)
-                    : discretise(*geometry.domain, geometry.scheme, geometry.states.get()));
+      geometry.mesh ? discretise(Comm::self(), *geometry.mesh, correction)
+                    : discretise(*geometry.domain, geometry.scheme, obstacles, correction));
 }
 
-inline std::shared_ptr<Constraint> make_constraint(const Geometry& geometry) {
-  if (geometry.mesh || geometry.states) return sparse_constraint(geometry);
-  return std::make_shared<GridConstraint>(*geometry.domain, geometry.scheme);
+inline std::shared_ptr<Constraint> make_constraint(
+    const Geometry& geometry, const CorrectionOptions& correction = by_volumes) {
+  if (geometry.mesh || geometry.states) return sparse_constraint(geometry, correction);
+  return std::make_shared<GridConstraint>(*geometry.domain, geometry.scheme, correction);
 }
 
 }  // namespace divfree::python

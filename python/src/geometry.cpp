@@ -25,6 +25,12 @@ Geometry make_grid(const std::string& location, const std::vector<Axis>& axes,
   return result;
 }
 
+void set_walls(Geometry& geometry, const std::optional<Input>& distance, const std::string& surface,
+               const std::string& solid, const std::string& mask) {
+  if (distance) geometry.distance = std::make_shared<Slab>(slab_of(*distance));
+  geometry.walls = {parse_surface(surface), parse_side(solid), parse_side(mask)};
+}
+
 /// Rows of `cells` may be padded with −1. A tag has faces or nodes.
 Geometry make_mesh(int dimension, const Table<double>& points, const Table<Index>& cells,
                    const std::map<std::string, std::vector<std::vector<Index>>>& faces,
@@ -62,10 +68,9 @@ void write_volumes(const Geometry& geometry, bool trapezoid, const Component<dou
     return;
   }
   std::vector<std::vector<double>> widths;
-  for (Axis axis : geometry.domain->grid().axes) {
-    if (!axis.is_periodic()) axis.sides = {Side::open, Side::open};
+  for (const Axis& axis : geometry.domain->grid().axes) {
     const Location location = trapezoid ? Location::nodes : Location::centres;
-    widths.push_back(central2_operator(axis, location).tangential_weights);
+    widths.push_back(central2_operator(axis.opened(), location).tangential_weights);
   }
   write(outer_product(Comm::self(), widths), {}, result);
 }
@@ -131,6 +136,9 @@ void bind_geometry(nb::module_& module) {
           [](Axis& axis, const std::array<std::string, 2>& kinds) {
             axis.sides = {parse_side(kinds[0]), parse_side(kinds[1])};
           })
+      .def("set_ends",
+           [](Axis& axis, const std::string& ends) { axis.ends.fill(parse_ends(ends)); })
+      .def("opened", &Axis::opened)
       .def_rw("repeated_end", &Axis::repeated_end)
       .def_rw("faces", &Axis::faces);
 
@@ -142,11 +150,8 @@ void bind_geometry(nb::module_& module) {
            [](const Geometry& geometry) {
              return geometry.mesh ? geometry.mesh->advice : std::vector<std::string>();
            })
-      .def("component_shapes",
-           [](const Geometry& geometry) {
-             return geometry.mesh ? std::vector(geometry.mesh->mesh.dimension, geometry.mesh->shape)
-                                  : geometry.domain->grid().component_shapes();
-           })
+      .def("component_shapes", &Geometry::component_shapes)
+      .def("set_walls", set_walls, nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), Turn())
       .def("volumes", write_volumes, Turn())
       .def("survey", survey, Turn())
       .def("differentiate", differentiate, Turn());

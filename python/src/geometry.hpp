@@ -4,6 +4,7 @@
 
 #include "divfree/domain/domain.hpp"
 #include "divfree/domain/mesh_domain.hpp"
+#include "divfree/domain/wall_kinds.hpp"
 #include "divfree/operators/scheme.hpp"
 #include "frames.hpp"
 
@@ -14,7 +15,14 @@ struct Geometry {
   std::optional<Domain> domain;
   Scheme scheme = Scheme::spectral;
   std::shared_ptr<const Slab> states;
+  std::shared_ptr<const Slab> distance;
+  WallKinds walls;
   std::optional<MeshDomain> mesh;
+
+  [[nodiscard]] std::vector<Shape> component_shapes() const {
+    return mesh ? std::vector(mesh->mesh.dimension, mesh->shape)
+                : domain->grid().component_shapes();
+  }
 };
 
 void bind_geometry(nb::module_& module);

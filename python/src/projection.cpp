@@ -1,27 +1,33 @@
 #include <cmath>
 
 #include "constraint.hpp"
+#include "divfree/check/mismatch_survey.hpp"
 #include "divfree/enforce/periodic_projector.hpp"
 #include "divfree/enforce/projector.hpp"
 
 namespace divfree::python {
 namespace {
 
+/// Whether a mismatch is spread from walls, and from fixed sides.
+using Sides = std::array<bool, 2>;
+
 /// Projects every frame of an array.
 class FrameProjector {
 public:
   FrameProjector(const Geometry& geometry, double tolerance, const std::optional<Input>& density,
-                 const std::optional<Input>& weight, bool takes_source)
+                 const std::optional<Input>& weight, const std::string& norm, const Sides& spread,
+                 bool takes_source)
       : state_(new State) {
+    const CorrectionOptions correction{parse_norm(norm), {spread[0], spread[1]}};
     std::shared_ptr<Constraint> constraint;
     if (density || weight || takes_source) {
-      constraint = state_->sparse = sparse_constraint(geometry);
+      constraint = state_->sparse = sparse_constraint(geometry, correction);
       const auto slab = [](const std::optional<Input>& array) {
         return array ? std::make_unique<Slab>(slab_of(*array)) : nullptr;
       };
       state_->sparse->set_medium(slab(density).get(), slab(weight).get());
     } else {
-      constraint = make_constraint(geometry);
+      constraint = make_constraint(geometry, correction);
       if (geometry.domain && !geometry.states &&
           PeriodicProjector::suits(*geometry.domain, geometry.scheme))
         state_->periodic.emplace(*geometry.domain);
@@ -101,13 +107,32 @@ private:
   Embedded<State> state_;
 };
 
+Sides sides_to_spread(const Geometry& geometry, const std::string& norm, const Inputs& u,
+                      const Inputs& boundary) {
+  const CorrectionOptions options{parse_norm(norm)};
+  MismatchSurvey survey = geometry.mesh ? MismatchSurvey(Comm::self(), *geometry.mesh, options)
+                                        : MismatchSurvey(*geometry.domain, options);
+  const std::vector<Shape> shapes = geometry.component_shapes();
+  for_each_frame(u.at(0), [&](Frame frame) {
+    const Field held = boundary.empty() ? Field() : field_of(boundary, frame, shapes);
+    survey.add(field_of(u, frame, shapes), {.field = held.empty() ? nullptr : &held},
+               geometry.states.get());
+  });
+  const SpreadSides sides = survey.sides_to_spread();
+  return {sides.walls, sides.fixed};
+}
+
 }  // namespace
 
 void bind_projection(nb::module_& module) {
+  module.attr("SURVEYED_FRAMES") = MismatchSurvey::enough_frames;
+  module.def("sides_to_spread", sides_to_spread, Turn());
   using Optional = const std::optional<Input>&;
   nb::class_<FrameProjector>(module, "Projector")
-      .def(nb::init<const Geometry&, double, Optional, Optional, bool>(), nb::arg(), nb::arg(),
-           nb::arg().none(), nb::arg().none(), nb::arg(), Turn())
+      .def(nb::init<const Geometry&, double, Optional, Optional, const std::string&, const Sides&,
+                    bool>(),
+           nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg(),
+           nb::arg(), Turn())
       .def("project", &FrameProjector::project, Turn())
       .def("adjoint", &FrameProjector::adjoint, Turn())
       .def("divergence", &FrameProjector::divergence, Turn());

@@ -34,9 +34,15 @@ BOOST_AUTO_TEST_CASE(boxes_equal_least_squares) {
     const GridCase one = random_case(seed);
     const Domain domain(Comm::world(), one.grid);
     const std::vector<double> u = flatten(noise(domain.make_field(), seed));
-    const std::vector<double> v =
-        projected(std::make_shared<GridConstraint>(domain, one.scheme), seed);
-    BOOST_TEST(difference_in_turn(seed, v, [&] { return dense_projection(one, u); }) < 1e-9,
+    const auto constraint = std::make_shared<GridConstraint>(
+        domain, one.scheme,
+        seed % 2 == 0 ? by_volumes : CorrectionOptions{Norm::points, {false, false}});
+    Field factors = domain.make_field([](int /*c*/, const Point& /*point*/) { return 1.0; });
+    constraint->weigh(factors, false);
+    GridConstraint(domain, one.scheme, by_volumes).weigh(factors, true);
+    const std::vector<double> weights = flatten(factors);
+    BOOST_TEST(difference_in_turn(seed, projected(constraint, seed),
+                                  [&] { return dense_projection(one, u, weights); }) < 1e-9,
                seed << ": " << one);
   }
 }
@@ -52,7 +58,7 @@ BOOST_AUTO_TEST_CASE(media_equal_least_squares_in_the_mass_flux) {
         positive_noise(domain.comm(), one.grid.shape(), seed % 2 == 0 ? 1.2 : 30, seed);
     const Slab weight = positive_noise(domain.comm(), one.grid.shape(), 2, seed + 1);
     const auto constraint =
-        std::make_shared<SparseConstraint>(discretise(domain, one.scheme, nullptr));
+        std::make_shared<SparseConstraint>(discretise(domain, one.scheme, nullptr, by_volumes));
     constraint->set_medium(&density, &weight);
     std::vector<double> result = projected(constraint, seed);
     std::vector<double> flux = flatten(noise(domain.make_field(), seed));
@@ -73,7 +79,7 @@ BOOST_AUTO_TEST_CASE(media_equal_least_squares_in_the_mass_flux) {
 BOOST_AUTO_TEST_CASE(a_mask_that_hides_nothing_changes_nothing) {
   for (int seed = 0; seed < 500; ++seed) {
     const GridCase one = random_case(seed);
-    if (one.scheme != Scheme::central2 && one.scheme != Scheme::staggered) continue;
+    if (one.scheme == Scheme::spectral || one.scheme == Scheme::central4) continue;
     const Domain domain(Comm::world(), one.grid);
     const Slab fluid(domain.comm(), one.grid.shape());
     const std::vector<double> masked =

@@ -1,4 +1,4 @@
-// Observed orders of convergence on manufactured fields.
+// Observed orders of convergence on manufactured fields, in the norm of the volumes.
 
 #include <cmath>
 #include <complex>
@@ -74,7 +74,7 @@ double error(const std::shared_ptr<Constraint>& constraint, const Field& u, Part
 double error(const Setting& setting, Part part, Index n) {
   const Domain domain(Comm::world(),
                       unit_box({n, n + n / 4}, setting.location, setting.side, setting.spacing));
-  return error(std::make_shared<GridConstraint>(domain, setting.scheme),
+  return error(std::make_shared<GridConstraint>(domain, setting.scheme, by_volumes),
                domain.make_field(manufactured(setting.side, part)), part);
 }
 
@@ -87,7 +87,7 @@ double mesh_order(CellType type, Location location, Side side, Part part, double
       p = {p[0] + bump, p[1] - bump / 2, p[2]};
     }
     const MeshDomain domain = mesh_domain(mesh, location, kinds);
-    return error(std::make_shared<SparseConstraint>(discretise(Comm::world(), domain)),
+    return error(std::make_shared<SparseConstraint>(discretise(Comm::world(), domain, by_volumes)),
                  sample(Comm::world(), domain, manufactured(side, part)), part);
   };
   const Index n = shape_of(type).dimension == 2 ? 32 : 10;
@@ -187,8 +187,11 @@ BOOST_AUTO_TEST_CASE(flow_round_a_cylinder_converges_at_its_edge) {
           return c == 0 ? 4 * y * ring * std::sin(y) + ring * ring * std::cos(y)
                         : -4 * x * ring * std::sin(y);
         });
-        return error(std::make_shared<SparseConstraint>(discretise(domain, scheme, &states)), u,
-                     Part::solenoidal);
+        GridObstacles obstacles(&states);
+        obstacles.walls.surface = Surface::staircase;
+        return error(
+            std::make_shared<SparseConstraint>(discretise(domain, scheme, obstacles, by_volumes)),
+            u, Part::solenoidal);
       };
       const double order = std::log2(error_at(40) / error_at(160)) / 2;
       BOOST_TEST_MESSAGE(fmt::format("{} round a {}: order {:.2f}", name(scheme),

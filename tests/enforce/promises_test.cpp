@@ -13,12 +13,14 @@ namespace divfree::test {
 namespace {
 
 const FixedValues balanced{.balance = true};
+/// Without spreading, the projection is orthogonal in its norm.
+const CorrectionOptions unspread{Norm::points, {false, false}};
 
 struct Trial {
-  Trial(Family kind, int number, const Comm& comm)
+  Trial(Family kind, int number, const Comm& comm, const CorrectionOptions& options = {})
       : family(kind),
         seed(number),
-        problem(random_problem(kind, number, comm)),
+        problem(random_problem(kind, number, comm, options)),
         constraint(*problem.constraint),
         projector(problem.constraint, {.tolerance = kind == Family::box ? 1e-13 : 1e-10}),
         u(noise(constraint.make_field(), number)) {}
@@ -45,13 +47,15 @@ struct Trial {
   Projection last;
 };
 
-void for_each_trial(const std::function<void(Trial&)>& check) {
+void for_each_trial(const std::function<void(Trial&)>& check,
+                    const CorrectionOptions& options = {}) {
   for (const auto& [family, trials] : {std::pair(Family::box, 300),
                                        {Family::medium, 100},
                                        {Family::obstacles, 100},
+                                       {Family::cut_cells, 60},
                                        {Family::mesh, 96}}) {
     for (int seed = 0; seed < trials; ++seed) {
-      Trial trial(family, seed, Comm::world());
+      Trial trial(family, seed, Comm::world(), options);
       BOOST_TEST_CONTEXT("family " << static_cast<int>(family) << ", seed " << seed << ": "
                                    << trial.problem.label) {
         BOOST_TEST(refusal([&] { check(trial); }) == "");
@@ -77,15 +81,19 @@ BOOST_AUTO_TEST_CASE(projecting_twice_equals_projecting_once) {
 }
 
 BOOST_AUTO_TEST_CASE(no_admissible_field_gets_further_away) {
-  for_each_trial([](Trial& trial) {
-    const Field v = trial.projected(trial.u);
-    const Field truth = trial.projected(trial.other(), {.field = &v, .balance = true});
-    const Field again = trial.projected(trial.u, {.field = &v, .balance = true});
-    // Pythagoras is the stronger statement: the correction is orthogonal to every such difference.
-    const double legs = std::hypot(trial.distance(again, truth), trial.distance(trial.u, again));
-    BOOST_TEST(std::abs(legs - trial.distance(trial.u, truth)) < trial.accuracy());
-    BOOST_TEST(trial.distance(v, truth) <= trial.distance(trial.u, truth) + trial.accuracy());
-  });
+  for_each_trial(
+      [](Trial& trial) {
+        const Field v = trial.projected(trial.u);
+        const Field truth = trial.projected(trial.other(), {.field = &v, .balance = true});
+        const Field again = trial.projected(trial.u, {.field = &v, .balance = true});
+        // Pythagoras is the stronger statement: the correction is orthogonal to every such
+        // difference.
+        const double legs =
+            std::hypot(trial.distance(again, truth), trial.distance(trial.u, again));
+        BOOST_TEST(std::abs(legs - trial.distance(trial.u, truth)) < trial.accuracy());
+        BOOST_TEST(trial.distance(v, truth) <= trial.distance(trial.u, truth) + trial.accuracy());
+      },
+      unspread);
 }
 
 BOOST_AUTO_TEST_CASE(adjoint_is_the_transpose) {
@@ -102,14 +110,16 @@ BOOST_AUTO_TEST_CASE(adjoint_is_the_transpose) {
 }
 
 BOOST_AUTO_TEST_CASE(self_adjoint_where_held_values_are_zero) {
-  for_each_trial([](Trial& trial) {
-    const Field zero = trial.constraint.make_field();
-    Field a = trial.projected(trial.u, {.field = &zero});
-    Field b = trial.projected(trial.other(), {.field = &zero});
-    trial.constraint.weigh(a, false);
-    trial.constraint.weigh(b, false);
-    BOOST_TEST(std::abs(dot(a, trial.other()) - dot(b, trial.u)) < trial.accuracy());
-  });
+  for_each_trial(
+      [](Trial& trial) {
+        const Field zero = trial.constraint.make_field();
+        Field a = trial.projected(trial.u, {.field = &zero});
+        Field b = trial.projected(trial.other(), {.field = &zero});
+        trial.constraint.weigh(a, false);
+        trial.constraint.weigh(b, false);
+        BOOST_TEST(std::abs(dot(a, trial.other()) - dot(b, trial.u)) < trial.accuracy());
+      },
+      unspread);
 }
 
 BOOST_AUTO_TEST_CASE(result_and_figures_do_not_depend_on_the_ranks) {

@@ -120,6 +120,41 @@ Line periodic_line(const Axis& axis, Scheme scheme) {
   return line;
 }
 
+/// The first rows of a smooth end, from a cubic that is fitted to four points and differenced as
+/// the interior is. `x` are their positions, in widths of the end cell.
+Matrix ghost_rows(const Vector& x, Scheme scheme, Index n) {
+  Matrix powers(4, 4);
+  for (Index k = 0; k < 4; ++k) powers.col(k) = x.array().pow(static_cast<double>(k));
+  Matrix extended(n + 2, n);
+  extended << Matrix::Zero(2, n), Matrix::Identity(n, n);
+  for (Index depth = 1; depth <= 2; ++depth) {
+    const double ghost = x[1] - static_cast<double>(depth + 1);
+    const Eigen::RowVector4d at_ghost(1, ghost, ghost * ghost, ghost * ghost * ghost);
+    extended.row(2 - depth).head(4) = at_ghost * decompose(powers).pseudoInverse();
+  }
+  Matrix rows = Matrix::Zero(4, n);
+  for (Index i = 0; i < 4; ++i) {
+    for (Index k = -2; k <= 2; ++k)
+      rows.row(i) += interior_weight(scheme, k) * extended.row(i + k + 2);
+  }
+  return rows;
+}
+
+void use_smooth_end(const Axis& axis, Scheme scheme, bool on_nodes, int end, Matrix& q, Vector& w) {
+  const Index n = axis.size();
+  const auto at = [&](Index i) { return end == 0 ? i : n - 1 - i; };
+  const Vector plain = widths(axis);
+  Vector x(4);
+  for (Index i = 0; i < 4; ++i)
+    x[i] = std::abs(axis.points()[at(i)] - axis.points()[at(0)]) / plain[at(0)];
+  const Matrix rows = ghost_rows(x, scheme, n);
+  for (Index i = 0; i < 4; ++i) {
+    const double share = on_nodes && i == 0 ? 0.5 : 1;
+    w[at(i)] = share * plain[at(i)];
+    q.row(at(i)) = share * (end == 0 ? Matrix(rows.row(i)) : Matrix(-rows.row(i).reverse()));
+  }
+}
+
 Line central_line(const Axis& axis, Scheme scheme, bool on_nodes) {
   const Index n = axis.size();
   const bool fourth = scheme == Scheme::central4;
@@ -137,6 +172,10 @@ Line central_line(const Axis& axis, Scheme scheme, bool on_nodes) {
     q.row(0) = (unit_row(n, 0) + unit_row(n, 1)) / 2 - e;
     q.row(n - 1) = -Matrix(q.row(0)).reverse();
     if (on_nodes) w[0] /= 2, w[n - 1] /= 2;
+  }
+  for (const int end : {0, 1}) {
+    if (axis.sides.at(end) == Side::open && axis.ends.at(end) == Ends::smooth && n >= 8)
+      use_smooth_end(axis, scheme, on_nodes, end, q, w);
   }
   Line line{.balance = {q, Matrix(w.asDiagonal())}, .weights = {w, w}};
   for (const int end : {1, 0}) {

@@ -54,6 +54,7 @@ GridCase random_case(int seed) {
       axis.faces = static_cast<Faces>(pick(3));
       if (axis.sides.at(axis.faces == Faces::low ? 1 : 0) == Side::fixed) axis.faces = Faces::both;
     }
+    if (seed % 7 == 0) axis.ends.fill(Ends::numpy);
     one.grid.axes.push_back(axis);
   }
   return one;

@@ -21,11 +21,28 @@ Slab random_states(const Comm& comm, const Shape& shape, int seed) {
   const std::array others{CellState::solid, CellState::outside, CellState::walled_outside};
   for (double& value : states.values()) {
     const CellState state = value > 0.75   ? CellState::solid
-                            : value < -0.9 ? others.at(seed / 2 % 3)
+                            : value < -0.9 ? others.at(seed / 6 % 3)
                                            : CellState::fluid;
     value = static_cast<double>(state);
   }
   return states;
+}
+
+/// The ball is anywhere in the box, and often crosses its sides.
+Slab distance_to_ball(const Domain& domain, int seed) {
+  std::mt19937 random(seed);
+  std::uniform_real_distribution<double> unit;
+  std::vector<std::vector<double>> shares;
+  for (const Axis& axis : domain.grid().axes) {
+    const double centre = std::lerp(axis.edges().front(), axis.edges().back(), unit(random));
+    std::vector<double>& along = shares.emplace_back(axis.points());
+    for (double& x : along) x = (x - centre) / (axis.edges().back() - axis.edges().front());
+    if (axis.repeated_end) along.back() = along.front();
+  }
+  Slab distance(domain.comm(), domain.grid().shape());
+  evaluate([](int /*c*/, const Point& p) { return std::hypot(p[0], p[1], p[2]) - 0.33; }, 0,
+           domain.grid(), shares, distance);
+  return distance;
 }
 
 MeshDomain random_mesh(int seed, std::ostream& label) {
@@ -56,25 +73,36 @@ Slab positive_noise(const Comm& comm, const Shape& shape, double spread, int see
   return values;
 }
 
-Problem random_problem(Family family, int seed, const Comm& comm) {
+Problem random_problem(Family family, int seed, const Comm& comm,
+                       const CorrectionOptions& options) {
   std::ostringstream label;
   std::shared_ptr<SparseConstraint> sparse;
   Shape shape{};
   if (family == Family::mesh) {
     const MeshDomain domain = random_mesh(seed, label);
     shape = domain.shape;
-    sparse = std::make_shared<SparseConstraint>(discretise(comm, domain));
+    sparse = std::make_shared<SparseConstraint>(discretise(comm, domain, options));
   } else {
-    const int scheme = static_cast<int>(seed % 2 == 0 ? Scheme::central2 : Scheme::staggered);
-    const GridCase one = random_case(family == Family::obstacles ? 5 * seed + scheme : seed);
+    const bool has_obstacles = family == Family::obstacles || family == Family::cut_cells;
+    const Scheme scheme = std::array{Scheme::central2, Scheme::staggered, Scheme::box}.at(seed % 3);
+    const GridCase one = random_case(has_obstacles ? 5 * seed + static_cast<int>(scheme) : seed);
     label << one;
     const Domain domain(comm, one.grid);
     shape = one.grid.shape();
     if (family == Family::box)
-      return {std::make_shared<GridConstraint>(domain, one.scheme), label.str(), shape};
-    const Slab states = random_states(comm, shape, seed);
-    sparse = std::make_shared<SparseConstraint>(
-        discretise(domain, one.scheme, family == Family::obstacles ? &states : nullptr));
+      return {std::make_shared<GridConstraint>(domain, one.scheme, options), label.str(), shape};
+    Slab states = random_states(comm, shape, seed);
+    const Slab distance = distance_to_ball(domain, seed);
+    GridObstacles obstacles(has_obstacles ? &states : nullptr);
+    if (family == Family::cut_cells) {
+      std::ranges::transform(distance.values(), states.values().begin(), [](double value) {
+        return static_cast<double>(value < 0 ? CellState::solid : CellState::fluid);
+      });
+      obstacles.distance = &distance;
+    } else if (seed % 2 == 0) {
+      obstacles.walls.surface = Surface::staircase;
+    }
+    sparse = std::make_shared<SparseConstraint>(discretise(domain, one.scheme, obstacles, options));
   }
   if (family == Family::medium || seed % 7 < 2) {
     const Slab density = positive_noise(comm, shape, seed % 2 == 0 ? 1.5 : 10, seed + 600);

@@ -94,12 +94,12 @@ FluxMeter::FluxMeter(Discretisation parts, std::vector<double> steps, bool is_me
     if (exit > 0) marks[c].values()[p] = NAN;
   });
   // NaN spreads to the balances that those values enter, and from there to their other values.
-  constraint_.correct(balance(marks), rim_, true);
+  constraint_.correct(one_sided_balance(marks), rim_, true);
   for_each_value(rim_, [](Index /*number*/, double& value) { value = std::isnan(value) ? 1 : 0; });
   for (std::size_t a = 0; is_mesh_ && a < steps_.size(); ++a) {
     Field uniform = constraint_.make_field();
     uniform[a].fill(steps_[a]);
-    for (double& value : blocked_.emplace_back(per_volume(balance(uniform))).values())
+    for (double& value : blocked_.emplace_back(per_volume(one_sided_balance(uniform))).values())
       value = std::abs(value) > 1e-6 ? NAN : 0;
   }
 }
@@ -147,7 +147,15 @@ Field FluxMeter::times(const Field& u, const Slab& scalar, bool divides) const {
   return product;
 }
 
+void FluxMeter::use_balances(Discretisation parts) { measured_.emplace(std::move(parts)); }
+
 Slab FluxMeter::balance(const Field& flux) const {
+  Slab result = constraint().make_balance();
+  constraint().apply(flux, result);
+  return result;
+}
+
+Slab FluxMeter::one_sided_balance(const Field& flux) const {
   Slab result = constraint_.make_balance();
   constraint_.apply(flux, result);
   return result;
@@ -203,7 +211,7 @@ void FluxMeter::add_mesh_truncation(const Field& flux, Terms& terms) const {
   for (std::size_t a = 0; a < flux.size(); ++a) {
     for (std::size_t c = 0; c < flux.size(); ++c) {
       alone[a].assign(flux[c]);
-      Slab derivative = per_volume(balance(alone));
+      Slab derivative = per_volume(one_sided_balance(alone));
       derivative.add(1, blocked_[a]);
       Field second = slopes(derivative, 1);
       for_each_place(second, [&](std::size_t b, Index p) {
@@ -225,7 +233,7 @@ FluxMeter::Terms FluxMeter::terms(const Field& flux) const {
   const double width = std::pow(volume_, 1.0 / static_cast<double>(flux.size()));
   for (std::size_t c = 0; c < flux.size(); ++c) {
     alone[c].assign(flux[c]);
-    const Slab term = balance(alone);
+    const Slab term = one_sided_balance(alone);
     result.rounding += constraint_.norm(alone, 1) / steps_[c];
     alone[c].fill(0);
     const double size = norm(term);
@@ -248,7 +256,9 @@ FluxMeter::Terms FluxMeter::terms(const Field& flux) const {
 }
 
 double FluxMeter::quadrature_error(const Slab& density) const {
-  const auto curvature = [&](const Slab& local) { return per_volume(balance(slopes(local, 2))); };
+  const auto curvature = [&](const Slab& local) {
+    return per_volume(one_sided_balance(slopes(local, 2)));
+  };
   const auto total = [&](const Slab& local) {
     double sum = 0;
     for (Index r = 0; r < local.size(); ++r)

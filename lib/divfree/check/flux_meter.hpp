@@ -14,7 +14,14 @@ public:
   FluxMeter(Discretisation parts, std::vector<double> steps, bool is_mesh,
             const Grid* grid = nullptr);
 
-  [[nodiscard]] const SparseConstraint& constraint() const { return constraint_; }
+  /// Measures with other rows at the open sides from now on. The estimates of errors and the net
+  /// outflow stay with those of the constructor, which must be one-sided there. Collective.
+  void use_balances(Discretisation parts);
+
+  /// That of the balances.
+  [[nodiscard]] const SparseConstraint& constraint() const {
+    return measured_ ? *measured_ : constraint_;
+  }
   [[nodiscard]] const Slab& volumes() const { return volumes_; }
 
   /// Whether any side lets mass through.
@@ -48,6 +55,7 @@ public:
                                       const Slab& flux_balance) const;
 
 private:
+  [[nodiscard]] Slab one_sided_balance(const Field& flux) const;
   [[nodiscard]] Slab per_volume(const Slab& balance) const;
 
   /// −∇ of values at the control volumes, times the local step to a power. 0 on open sides.
@@ -61,6 +69,7 @@ private:
   std::vector<Slab> sections_;  ///< Of a mesh, until its steps are found.
   Slab volumes_;
   SparseConstraint constraint_;
+  std::optional<SparseConstraint> measured_;
   std::vector<double> steps_;
   bool is_mesh_;
   bool is_uniform_;

@@ -8,6 +8,7 @@ namespace divfree {
 namespace {
 
 constexpr std::array<std::string_view, 5> side_names{"open", "periodic", "wall", "noslip", "fixed"};
+constexpr std::array<std::string_view, 2> ends_names{"smooth", "numpy"};
 
 void require_increasing(char letter, const std::vector<double>& values) {
   if (values.size() < 2) refuse("axis {} needs at least 2 points", letter);
@@ -39,6 +40,21 @@ std::vector<double> midpoints(const std::vector<double>& values) {
 std::string_view name(Side side) { return side_names.at(static_cast<int>(side)); }
 Side parse_side(std::string_view text) {
   return parse_name<Side>(text, side_names, "kind of side");
+}
+
+std::string_view name(Ends ends) { return ends_names.at(static_cast<int>(ends)); }
+Ends parse_ends(std::string_view text) {
+  return parse_name<Ends>(text, ends_names, "kind of ends");
+}
+
+Axis Axis::opened() const {
+  Axis axis = *this;
+  for (const int end : {0, 1}) {
+    if (!is_closed(sides.at(end))) continue;
+    axis.sides.at(end) = Side::open;
+    axis.ends.at(end) = Ends::numpy;
+  }
+  return axis;
 }
 
 Axis Axis::uniform(int direction, Index count, double step, double origin) {

@@ -17,6 +17,14 @@ inline bool is_wall(Side side) { return side == Side::wall || side == Side::nosl
 /// Whether the flux through the side is prescribed.
 inline bool is_closed(Side side) { return is_wall(side) || side == Side::fixed; }
 
+/// The difference that a central scheme takes at an open side.
+enum class Ends {
+  smooth,  ///< The central one, on values that a cubic continues past the side.
+  numpy,   ///< A one-sided one, as in numpy.gradient. It leaves a ripple in second derivatives.
+};
+[[nodiscard]] std::string_view name(Ends ends);
+[[nodiscard]] Ends parse_ends(std::string_view text);
+
 /// Which face of each cell a staggered component stores along its own axis.
 enum class Faces { both, low, high };
 
@@ -45,10 +53,18 @@ public:
   /// The width of cell i.
   [[nodiscard]] double width(Index i) const { return step_.value_or(edges_[i + 1] - edges_[i]); }
   [[nodiscard]] bool is_periodic() const { return sides[0] == Side::periodic; }
+  /// Whether a central scheme continues the values past a side. The two cubics may share no point,
+  /// so an axis of under 8 points keeps one-sided differences.
+  [[nodiscard]] bool has_smooth_end(int end) const {
+    return sides.at(end) == Side::open && ends.at(end) == Ends::smooth && size() >= 8;
+  }
+  /// The same axis with its closed sides open. They keep their one-sided differences.
+  [[nodiscard]] Axis opened() const;
 
   bool operator==(const Axis&) const = default;
 
   std::array<Side, 2> sides{Side::open, Side::open};
+  std::array<Ends, 2> ends{Ends::smooth, Ends::smooth};
   /// On a periodic axis of nodes or centres: the last point is the first one again.
   bool repeated_end = false;
   Faces faces = Faces::both;

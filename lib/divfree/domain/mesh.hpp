@@ -38,6 +38,10 @@ struct Mesh {
   [[nodiscard]] std::span<const Index> cell(Index k) const {
     return {nodes.data() + starts[k], nodes.data() + starts[k + 1]};
   }
+  /// Those of a cell's nodes that are its corners.
+  [[nodiscard]] std::span<const Index> corners(Index k) const {
+    return cell(k).first(shape_of(shape_of(types[k]).linear).nodes.size());
+  }
   void add_cell(CellType type, std::span<const Index> cell_nodes) {
     types.push_back(type);
     nodes.insert(nodes.end(), cell_nodes.begin(), cell_nodes.end());

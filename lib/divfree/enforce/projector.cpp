@@ -10,7 +10,9 @@
 namespace divfree {
 namespace {
 
-constexpr int most_passes = 3;
+/// After the usual passes, a projection goes on only while each further one halves the divergence.
+constexpr int usual_passes = 3;
+constexpr int most_passes = 20;
 
 void raise_to(std::vector<double>& speeds, const std::vector<double>& others) {
   for (std::size_t c = 0; c < speeds.size(); ++c) speeds[c] = std::max(speeds[c], others[c]);
@@ -22,6 +24,7 @@ Projector::Projector(std::shared_ptr<Constraint> constraint, const ProjectorOpti
     : constraint_(std::move(constraint)),
       tolerance_(options.tolerance),
       solver_(*constraint_, options.petsc),
+      spreader_(*constraint_),
       before_(constraint_->make_balance()),
       after_(constraint_->make_balance()),
       step_(constraint_->make_balance()) {
@@ -48,8 +51,9 @@ int Projector::solve(const Slab& balance, const Projection& so_far) {
   });
 }
 
-Projector::Projector(const Domain& domain, Scheme scheme, const ProjectorOptions& options)
-    : Projector(std::make_shared<GridConstraint>(domain, scheme), options) {}
+Projector::Projector(const Domain& domain, Scheme scheme, const ProjectorOptions& options,
+                     const CorrectionOptions& correction)
+    : Projector(std::make_shared<GridConstraint>(domain, scheme, correction), options) {}
 
 void Projector::require_shapes(const Field& field) const {
   if (!std::ranges::equal(field, constraint_->field_shapes(), {}, &Slab::shape)) {
@@ -87,6 +91,7 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
   if (is_copied) {
     assign(v, u);
     result.fixed = constraint_->impose(v, fixed, source_ ? &*source_ : nullptr);
+    spreader_.spread(u, v);
     measure();
     if (std::isinf(std::ranges::max(result.speeds))) {
       refuse("a value on a fixed side is not finite. Check --boundary-values");
@@ -97,8 +102,12 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
   }
   result.solve_seconds = clock.lap();
 
+  double previous = INFINITY;
   while (!(result.after.value <= tolerance_)) {
-    if (result.passes == most_passes || (result.passes > 0 && std::isinf(result.after.value))) {
+    const bool has_stalled = !(result.after.value < previous / 2);
+    previous = result.after.value;
+    if (result.passes == most_passes || (result.passes >= usual_passes && has_stalled) ||
+        (result.passes > 0 && std::isinf(result.after.value))) {
       fail(
           "the relative divergence is {:.3g} after {} passes of the {} solver, over the tolerance "
           "{:.3g}. Loosen --solver-tol, or change any PETSc options",
@@ -132,8 +141,9 @@ Peak Projector::measure_again(const Field& v, std::span<const double> speeds) {
 }
 
 void Projector::apply_adjoint(Field& gradient, bool values_given) {
-  // The forward map is H, which imposes the held values, and then Π = I − Q W⁻¹ Dᵀ L⁺ D, where Q
-  // clears them. H and Q are self-adjoint in W, and Π has the adjoint I − W⁻¹ Dᵀ L⁺ D Q.
+  // The forward map is v = Π (H u + Q R (u − H u)). H imposes the held values, Q clears them, R is
+  // the spreading, and Π = I − Q W⁻¹ Dᵀ L⁺ D. H and Q are self-adjoint in W, and Π has the adjoint
+  // I − W⁻¹ Dᵀ L⁺ D Q. Where the fixed values are given, Q takes the place of H.
   require_shapes(gradient);
   constraint_->weigh(gradient, true);
   Field free = copy_of(gradient);
@@ -142,13 +152,22 @@ void Projector::apply_adjoint(Field& gradient, bool values_given) {
   const bool keeps_multiplier = multiplier_.has_value();
   if (!keeps_multiplier) multiplier_.emplace(constraint_->make_balance());
   project(free, projected);
+  constraint_->correct(*multiplier_, gradient, true);
+  if (!keeps_multiplier) multiplier_.reset();
+
+  const bool spreads = !constraint_->spreading().empty();
+  if (spreads) {
+    constraint_->weigh(projected, false);
+    spreader_.apply_transpose(projected);
+    constraint_->weigh(projected, true);
+    for (std::size_t c = 0; c < gradient.size(); ++c) gradient[c].add(-1, projected[c]);
+  }
   if (values_given) {
-    assign(gradient, projected);
+    constraint_->clear_held(gradient);
   } else {
-    constraint_->correct(*multiplier_, gradient, true);
     constraint_->impose(gradient, {.balance = true}, nullptr);
   }
-  if (!keeps_multiplier) multiplier_.reset();
+  for (std::size_t c = 0; spreads && c < gradient.size(); ++c) gradient[c].add(1, projected[c]);
   constraint_->weigh(gradient, false);
 }
 

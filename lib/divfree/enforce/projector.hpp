@@ -5,6 +5,7 @@
 
 #include "divfree/operators/scheme.hpp"
 #include "divfree/solve/poisson_solver.hpp"
+#include "divfree/solve/spreader.hpp"
 
 namespace divfree {
 
@@ -34,12 +35,14 @@ struct Projection {
 
 /// Finds the field v nearest to u in the norm of W that has D v = g and keeps the held values:
 ///     (D W⁻¹ Dᵀ) λ = D u − g,    v = u − W⁻¹ Dᵀ λ.
+/// Where u misses the held values, that mismatch is first spread inward, if the constraint says so.
 /// D v − g is then measured, and v projected again while it is over the tolerance.
 class Projector {
 public:
   /// Sets up once, for any number of fields. Collective.
   explicit Projector(std::shared_ptr<Constraint> constraint, const ProjectorOptions& options = {});
-  Projector(const Domain& domain, Scheme scheme, const ProjectorOptions& options = {});
+  Projector(const Domain& domain, Scheme scheme, const ProjectorOptions& options = {},
+            const CorrectionOptions& correction = {});
 
   [[nodiscard]] const Constraint& constraint() const { return *constraint_; }
   [[nodiscard]] std::string solver_name() const { return solver_.name(); }
@@ -72,6 +75,7 @@ private:
   std::shared_ptr<Constraint> constraint_;
   double tolerance_;
   PoissonSolver solver_;
+  Spreader spreader_;
   Slab before_;
   Slab after_;
   Slab step_;

@@ -29,7 +29,8 @@ StoredRegion describe_region(FieldSpec& spec, const std::string& text, const std
   spec.facts.push_back({topic, fmt::format("where {} {} {:g}", name, relation, level),
                         spec.read.source(std::string(option))});
   return {describe_scalar(spec, name, option),
-          [test = relations.at(relation), level](double value) { return test(value, level); }};
+          [test = relations.at(relation), level](double value) { return test(value, level); },
+          level == 0 && relation != "==" && relation != "!="};
 }
 
 void require_one_geometry(const FieldSpec& spec, const ReadOptions& options) {
@@ -91,6 +92,8 @@ void FieldSpec::note_coordinates(const SmallArray& array) {
 void describe_geometry(FieldSpec& spec, const ReadOptions& options,
                        const std::shared_ptr<MeshCache>& cache) {
   require_one_geometry(spec, options);
+  const Ends ends = options.ends.empty() ? Ends::smooth : parse_ends(options.ends);
+  if (!options.surface.empty()) spec.walls.surface = parse_surface(options.surface);
   bool is_grid = options.mesh.empty();
   std::vector<GridLine> lines;
   if (const std::optional<PointSet> set = read_points(spec, options)) {
@@ -110,6 +113,7 @@ void describe_geometry(FieldSpec& spec, const ReadOptions& options,
   settle_components(spec, options, static_cast<int>(spec.field.space.size()));
   if (spec.is_vector) align_components(spec.field);
   describe_grid(spec, options, lines);
+  for (Axis& axis : spec.grid.axes) axis.ends.fill(ends);
   if (!options.mask.empty()) spec.mask = describe_region(spec, options.mask, "Mask", "--mask");
   if (!options.solid.empty()) spec.solid = describe_region(spec, options.solid, "Solid", "--solid");
 }

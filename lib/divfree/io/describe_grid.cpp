@@ -261,7 +261,7 @@ void choose_sides(FieldSpec& spec, const ReadOptions& options) {
                                       name(axis.sides[1])));
   }
   for (const std::string& edge : edges) {
-    const Side usual = edge == "mask" ? Side::open : Side::wall;
+    const Side usual = edge == "mask" ? Side::open : Side::noslip;
     const Side kind = kinds.contains(edge) ? parse_side(kinds.at(edge)) : usual;
     if (kind != usual && !is_wall(kind)) {
       refuse(
@@ -270,6 +270,7 @@ void choose_sides(FieldSpec& spec, const ReadOptions& options) {
           edge, name(kind));
     }
     if (edge == "mask") spec.mask_is_wall = is_wall(kind);
+    if (is_wall(kind)) (edge == "mask" ? spec.walls.mask : spec.walls.solid) = kind;
     parts.push_back(fmt::format("{}={}", edge, name(kind)));
   }
   spec.facts.push_back({"Sides", fmt::format("{}", fmt::join(parts, ",")),

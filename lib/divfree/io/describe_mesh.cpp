@@ -245,13 +245,17 @@ void describe_mesh(FieldSpec& spec, const ReadOptions& options,
   spec.grid.location = domain.location;
   spec.location_known = true;
   state_mesh(spec, options, domain);
-  spec.mesh = {cache->identity, [where = FieldSpec{.scope = spec.scope, .field = spec.field},
-                                 options, cache, identity = cache->identity] {
-                 std::vector<SmallArray> sources;
-                 if (!cache->domain || cache->identity != identity)
-                   load(where, options, *cache, sources);
-                 return std::exchange(cache->domain, nullptr);
-               }};
+  const auto look = [where = FieldSpec{.scope = spec.scope, .field = spec.field}, options, cache,
+                     identity = cache->identity] {
+    std::vector<SmallArray> sources;
+    if (!cache->domain || cache->identity != identity) load(where, options, *cache, sources);
+    return cache->domain;
+  };
+  const auto take = [look, cache] {
+    look();
+    return std::exchange(cache->domain, nullptr);
+  };
+  spec.mesh = {cache->identity, take, look};
   spec.mesh->node_shape = {std::ssize(domain.mesh.points), 1, 1};
   spec.mesh->cell_shape = {domain.mesh.cell_count(), 1, 1};
   for (int a = 0; a < spec.dimension && spec.field.space != "p"; ++a) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "divfree/domain/mesh_domain.hpp"
+#include "divfree/domain/wall_kinds.hpp"
 #include "divfree/io/names.hpp"
 #include "divfree/io/read_options.hpp"
 
@@ -24,6 +25,8 @@ struct Fact {
 struct StoredRegion {
   StoredField values;
   std::function<bool(double)> contains;
+  /// The test is for the sign, so that values of both signs are a signed distance.
+  bool tests_sign = false;
 };
 
 /// Holds the latest mesh, so that files and groups that share one prepare it once.
@@ -38,6 +41,8 @@ struct MeshSpec {
   std::size_t identity = 0;
   /// Hands the mesh over from the cache, or else reads it again.
   std::function<std::shared_ptr<const MeshDomain>()> take;
+  /// The same, but leaves it in the cache.
+  std::function<std::shared_ptr<const MeshDomain>()> look;
   /// Of arrays with a value for each node, and for each cell.
   Shape node_shape{}, cell_shape{};
 };
@@ -62,6 +67,7 @@ struct FieldSpec {
   std::vector<int> undecided_ends;
   std::optional<StoredRegion> mask, solid;
   bool mask_is_wall = false;
+  WallKinds walls;
   Faces lone_face = Faces::low;  ///< Which is stored, where a cell has only one.
   /// A third channel of a 2-D field, which is taken for a component only if it is all zero.
   std::optional<StoredField> spare_component;

@@ -23,7 +23,9 @@ const std::vector<std::vector<Setting>>& setting_groups() {
       {{"mask", &O::mask}},
       {{"solid", &O::solid}},
       {{"dt", &O::dt}, {"time", &O::time}},
-      {{"scheme", &O::scheme}}};
+      {{"scheme", &O::scheme}},
+      {{"ends", &O::ends}},
+      {{"surface", &O::surface}}};
   return groups;
 }
 

@@ -51,6 +51,7 @@ struct ReadOptions {
   std::string mesh, points, cells, tags, shape;
   std::string dt, time;
   std::string scheme;  ///< Some schemes imply the location.
+  std::string ends, surface;
 
   Inferred inferred;
 

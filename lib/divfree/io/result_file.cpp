@@ -8,6 +8,7 @@
 #include "divfree/io/hdf5/labels.hpp"
 #include "divfree/io/hdf5/replace.hpp"
 #include "divfree/io/journal.hpp"
+#include "divfree/io/record.hpp"
 
 namespace divfree {
 namespace {

@@ -8,9 +8,6 @@
 
 namespace divfree {
 
-/// The version of what /divfree holds.
-inline constexpr int record_format = 1;
-
 /// A box of one of the input's datasets; all of it if `count` is empty.
 struct Excerpt {
   std::string path;

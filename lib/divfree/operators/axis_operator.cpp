@@ -22,7 +22,7 @@ Stencil AxisOperator::free_inverse_weights(bool normal) const {
   Stencil keep = Stencil::identity(std::ssize(weights));
   for (const int end : {0, 1}) {
     const End& side = ends.at(end);
-    if (!(normal ? side.holds_normal : side.holds_tangential)) continue;
+    if (!side.holds(normal)) continue;
     const Stencil held = normal ? side.value : end_entry(std::ssize(weights), end);
     keep = keep + (least_lift(held, weights) * held).scaled(-1);
   }

@@ -15,9 +15,13 @@ namespace divfree {
 /// and its weights are `normal_weights` along c ⊗ `tangential_weights` along the others.
 struct AxisOperator {
   struct End {
-    Stencil value;  ///< 1 × n: the normal component on the side. Empty where it is 0 by definition.
+    /// 1 × n: the normal component on the side, as the balances count it. Empty where it is 0 by
+    /// definition.
+    Stencil value;
     bool holds_normal = false;
     bool holds_tangential = false;
+
+    [[nodiscard]] bool holds(bool normal) const { return normal ? holds_normal : holds_tangential; }
   };
 
   Stencil difference;
@@ -28,6 +32,11 @@ struct AxisOperator {
 
   /// `difference` is followed by the Fourier derivative, which no stencil can express.
   bool spectral = false;
+  /// How many points on each side a central difference takes; 0 for other schemes and on a periodic
+  /// axis.
+  Index central_reach = 0;
+  /// The rows sit on the edges between cells, and `area` averages those cells.
+  bool balances_corners = false;
   /// Periodic and uniform, so that Fourier modes diagonalise it.
   bool circulant = false;
   /// The last stored value is the first one again.

@@ -51,6 +51,7 @@ AxisOperator box_operator(const Axis& axis, Location location) {
   }
   const bool periodic = axis.is_periodic();
   AxisOperator op = periodic ? periodic_points(axis, location) : bounded_cells(axis);
+  op.balances_corners = true;
   const Index cells = op.rows();
   const Range edges{periodic || is_wall(axis.sides[0]) ? 0 : 1,
                     is_wall(axis.sides[1]) ? cells + 1 : cells};

@@ -1,5 +1,7 @@
 #include "divfree/operators/collocated.hpp"
 
+#include <cmath>
+
 #include <Eigen/SparseLU>
 
 #include "divfree/base/error.hpp"
@@ -31,16 +33,70 @@ Entries interior_entries(Index size, Range rows, const std::vector<double>& inte
   return entries;
 }
 
-Stencil open_difference(Index size, const CentralDifference& difference) {
-  const Index depth = std::ssize(difference.end_rows);
-  Entries entries = interior_entries(size, {depth, size - depth}, difference.interior);
-  for (Index i = 0; i < depth; ++i) {
-    for (Index j = 0; j < std::ssize(difference.end_rows[i]); ++j) {
-      entries.push_back({i, j, difference.end_rows[i][j]});
-      entries.push_back({size - 1 - i, size - 1 - j, -difference.end_rows[i][j]});
+/// The weights by which the cubic through the four points nearest to a side gives the value
+/// `depth` steps beyond it. The steps are such that the end point lies midway in its own cell.
+std::array<double, 4> ghost_weights(const Axis& axis, int end, Index depth) {
+  std::array<double, 4> x{0, 1, 2, 3};  // In widths of the end cell.
+  const double width = axis.width(from_end(axis.size(), end, 0));
+  for (Index i = 1; i < 4 && !axis.is_uniform(); ++i)
+    x.at(i) = x.at(i - 1) + axis.gap(from_end(axis.size() - 1, end, i - 1)) / width;
+  const double ghost = x[1] - 1 - static_cast<double>(depth);
+  std::array<double, 4> weights{1, 1, 1, 1};
+  for (int i = 0; i < 4; ++i) {
+    for (int j = 0; j < 4; ++j)
+      weights.at(i) *= i == j ? 1 : (ghost - x.at(j)) / (x.at(i) - x.at(j));
+  }
+  return weights;
+}
+
+/// The rule with its first rows replaced by the interior stencil on ghost values, under the weights
+/// of the trapezoid or the midpoint rule. The truncation error then has no jump at the side.
+CentralDifference with_ghosts(const CentralDifference& rule, const Axis& axis, Location location,
+                              int end) {
+  const Index depth = std::ssize(rule.interior);
+  CentralDifference smooth{.interior = rule.interior,
+                           .end_weights = {location == Location::nodes ? 0.5 : 1},
+                           .side_value = std::vector<double>(4)};
+  for (Index i = 0; i < 4 + depth; ++i) {
+    std::vector<double> row(std::max<Index>(4, i + depth + 1));
+    const auto add = [&](Index j, double weight) {
+      if (j >= 0) row[j] += weight;
+      for (int k = 0; k < 4 && j < 0; ++k) row[k] += weight * ghost_weights(axis, end, -j).at(k);
+    };
+    for (Index k = 1; k <= depth; ++k) {
+      const double weight = rule.interior[k - 1] * (i == 0 ? smooth.end_weights[0] : 1);
+      add(i + k, weight);
+      add(i - k, -weight);
+    }
+    // Inner fluxes cancel in the sum of the rows, which leaves that through the side.
+    for (int j = 0; j < 4; ++j) smooth.side_value[j] -= row[j];
+    if (i < depth) smooth.end_rows.push_back(row);
+  }
+  return smooth;
+}
+
+Stencil open_difference(Index size, const std::array<CentralDifference, 2>& rules) {
+  Entries entries =
+      interior_entries(size, {std::ssize(rules[0].end_rows), size - std::ssize(rules[1].end_rows)},
+                       rules[0].interior);
+  for (const int end : {0, 1}) {
+    const std::vector<std::vector<double>>& rows = rules.at(end).end_rows;
+    for (Index i = 0; i < std::ssize(rows); ++i) {
+      for (Index j = 0; j < std::ssize(rows[i]); ++j)
+        entries.push_back(
+            {from_end(size, end, i), from_end(size, end, j), end == 0 ? rows[i][j] : -rows[i][j]});
     }
   }
   return {size, size, std::move(entries)};
+}
+
+/// Extrapolation on a stretched axis can magnify the rounding of values far beyond what it does on
+/// a uniform one, where Σ |entries| is 8 at most. The local step shrinks to match, so that the
+/// relative divergence of a rounded field stays as small.
+void limit_rounding(AxisOperator& op, Index row) {
+  double sum = 0;
+  for (const auto& entry : op.difference.row(row)) sum += std::abs(entry.value);
+  op.row_steps[row] = std::min(op.row_steps[row], 8 * op.normal_weights[row] / sum);
 }
 
 /// The z with zᵀQ = 0. As Q1 = 0, any one of those equations follows from the rest, and makes
@@ -75,11 +131,16 @@ void merge_held_nodes(AxisOperator& op) {
   }
 }
 
-AxisOperator bounded_operator(const Axis& axis, Location location, const CentralDifference& rule) {
+AxisOperator bounded_operator(const Axis& axis, Location location, const CentralDifference& given) {
   const Index n = axis.size();
   const bool on_nodes = location == Location::nodes;
+  std::array rules{given, given};
+  for (const int end : {0, 1}) {
+    if (axis.has_smooth_end(end)) rules.at(end) = with_ghosts(given, axis, location, end);
+  }
   AxisOperator op;
-  op.difference = open_difference(n, rule);
+  op.difference = open_difference(n, rules);
+  op.central_reach = std::ssize(given.interior);
   op.row_positions = axis.points();
   for (Index i = 0; i < n; ++i) op.row_steps.push_back(axis.width(i));
   op.normal_weights = op.row_steps;
@@ -94,9 +155,11 @@ AxisOperator bounded_operator(const Axis& axis, Location location, const Central
   op.has_constant_mode = std::ranges::all_of(axis.sides, is_closed);
 
   for (const int end : {0, 1}) {
+    const CentralDifference& rule = rules.at(end);
     for (Index i = 0; i < std::ssize(rule.end_weights); ++i) {
       op.normal_weights[from_end(n, end, i)] *= rule.end_weights[i];
     }
+    if (axis.has_smooth_end(end)) limit_rounding(op, from_end(n, end, 0));
     const Side kind = axis.sides.at(end);
     AxisOperator::End& side = op.ends.at(end);
     side.value = end_functional(n, end, rule.side_value);

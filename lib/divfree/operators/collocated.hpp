@@ -13,8 +13,8 @@ namespace divfree {
 /// from stored to distinct values, for the scheme to multiply.
 [[nodiscard]] AxisOperator periodic_points(const Axis& axis, Location location);
 
-/// An antisymmetric difference, and the rows that replace it at the low side of an open axis.
-/// The high side mirrors them.
+/// An antisymmetric difference, and the one-sided rows that replace it at the low side of an
+/// axis. The high side mirrors them, and a smooth end has rows of its own.
 struct CentralDifference {
   std::vector<double> interior;  ///< Multiplies u[i + k] − u[i − k], from k = 1.
   std::vector<std::vector<double>> end_rows;

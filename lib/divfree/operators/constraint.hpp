@@ -9,7 +9,7 @@
 
 #include "divfree/domain/domain.hpp"
 #include "divfree/domain/sparse_matrix.hpp"
-#include "divfree/operators/axis_operator.hpp"
+#include "divfree/operators/spreading.hpp"
 
 namespace divfree {
 
@@ -121,6 +121,8 @@ public:
   virtual Reconciliation impose(Field& v, const FixedValues& fixed, Source* source) const = 0;
   /// Sets the held values to zero.
   virtual void clear_held(Field& v) const = 0;
+  /// How a mismatch in the held values is continued inward. Empty if it is not.
+  [[nodiscard]] virtual const Spreading& spreading() const = 0;
   /// Finds what `impose` needs to know and the structure does not tell. Does so only once.
   virtual void find_null_space(const LinearSolve& /*solve*/, bool /*with_source*/) {}
 

@@ -7,7 +7,7 @@
 #include "divfree/domain/flat_layout.hpp"
 #include "divfree/domain/mesh_domain.hpp"
 #include "divfree/operators/grid_divergence.hpp"
-#include "divfree/operators/scheme.hpp"
+#include "divfree/operators/grid_obstacles.hpp"
 
 namespace divfree {
 
@@ -38,7 +38,7 @@ struct Discretisation {
   FlatLayout layout;
   Shape balance_shape{};
 
-  std::vector<double> weights;  ///< 0 for values that do not count.
+  std::vector<double> weights;  ///< W, and 0 for values that do not count.
   std::vector<Role> roles;
   std::vector<Point> fixed_places;  ///< Of the fixed values, in their order.
   Functionals walls;                ///< These must be 0.
@@ -46,6 +46,7 @@ struct Discretisation {
   /// The mean over the copies of each value that a periodic axis repeats, and its local number.
   SparseRows seam_means;
   std::vector<Index> seam_values;
+  Spreading spreading;
 
   SparseRows divergence;
   std::vector<Row> rows;
@@ -72,16 +73,24 @@ struct Discretisation {
   Method sparse_method = Method::multigrid;
   /// Whether the values are on the nodes of a 3-D mesh, as FactoredLaplacian asks.
   bool suits_factoring = false;
-  /// Whether the null vectors are only the constants of closed regions, and those of a `box` that
-  /// has no obstacles.
-  bool null_space_known = false;
+  /// The known null vectors are the constants of closed regions, and those of a `box` that has no
+  /// obstacles. Others must be searched for.
+  enum class NullVectors : std::uint8_t {
+    unknown,
+    known_without_source,  ///< There are others, but no fixed value can contradict them.
+    known,
+  };
+  NullVectors null_vectors = NullVectors::unknown;
 };
 
-/// `states` holds a CellState for each node or cell, or is null if all are fluid. Collective.
+/// Collective.
 /// @throws Error if the scheme has no meaning there.
-[[nodiscard]] Discretisation discretise(const Domain& domain, Scheme scheme, const Slab* states);
+[[nodiscard]] Discretisation discretise(const Domain& domain, Scheme scheme,
+                                        const GridObstacles& obstacles,
+                                        const CorrectionOptions& options = {});
 
 /// Balances the median-dual cell of each node. Collective.
-[[nodiscard]] Discretisation discretise(const Comm& comm, const MeshDomain& domain);
+[[nodiscard]] Discretisation discretise(const Comm& comm, const MeshDomain& domain,
+                                        const CorrectionOptions& options = {});
 
 }  // namespace divfree

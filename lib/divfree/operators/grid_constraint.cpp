@@ -6,9 +6,11 @@
 
 namespace divfree {
 
-GridConstraint::GridConstraint(const Domain& domain, Scheme scheme)
-    : divergence_(domain, axis_operators(domain.grid(), scheme)),
-      sides_(domain, divergence_.axes()) {
+GridConstraint::GridConstraint(const Domain& domain, Scheme scheme,
+                               const CorrectionOptions& options)
+    : divergence_(domain, axis_operators(domain.grid(), scheme, options.norm)),
+      sides_(domain, divergence_.axes()),
+      spreading_(box_spreading(domain, divergence_.axes(), options)) {
   for (const AxisOperator& own : factors()) {
     std::vector<std::vector<double>> along;
     for (const AxisOperator& axis : factors()) {

@@ -12,7 +12,7 @@ class GridConstraint final : public Constraint {
 public:
   /// Collective.
   /// @throws Error if the scheme has no meaning on this grid.
-  GridConstraint(const Domain& domain, Scheme scheme);
+  GridConstraint(const Domain& domain, Scheme scheme, const CorrectionOptions& options = {});
 
   [[nodiscard]] std::vector<Shape> field_shapes() const override {
     return divergence_.domain().grid().component_shapes();
@@ -29,6 +29,7 @@ public:
   [[nodiscard]] bool holds_values() const override { return sides_.holds_values(); }
   Reconciliation impose(Field& v, const FixedValues& fixed, Source* source) const override;
   void clear_held(Field& v) const override { sides_.clear_held(v); }
+  [[nodiscard]] const Spreading& spreading() const override { return spreading_; }
 
   void weigh(Field& v, bool inverse) const override;
   [[nodiscard]] double norm(const Field& u, double scale) const override;
@@ -64,6 +65,7 @@ private:
 
   GridDivergence divergence_;
   GridSides sides_;
+  Spreading spreading_;
   std::vector<Weights> weights_;
 };
 

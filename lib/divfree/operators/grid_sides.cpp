@@ -41,7 +41,7 @@ void GridSides::add_axis(const std::vector<AxisOperator>& axes, int axis) {
     }
     for (const int end : {0, 1}) {
       const AxisOperator::End& side = op.ends.at(end);
-      if (!(c == axis ? side.holds_normal : side.holds_tangential)) continue;
+      if (!side.holds(c == axis)) continue;
       held_.push_back({axis, end, c, grid.axes[axis].sides.at(end) == Side::fixed,
                        trace(c, c == axis ? side.value : end_entry(n, end))});
     }

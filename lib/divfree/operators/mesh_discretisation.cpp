@@ -4,6 +4,7 @@
 #include "divfree/domain/vector3.hpp"
 #include "divfree/operators/discretisation.hpp"
 #include "divfree/operators/mesh_nodes.hpp"
+#include "divfree/operators/mesh_norm.hpp"
 
 namespace divfree {
 namespace {
@@ -268,9 +269,7 @@ private:
     SparseRows rows;
     for (Index value = scalars_.own().begin; value < scalars_.own().end; ++value) {
       const std::span<const Index> nodes =
-          domain_.on_nodes()
-              ? std::span<const Index>(&value, 1)
-              : mesh_.cell(value).first(shape_of(shape_of(mesh_.types[value]).linear).nodes.size());
+          domain_.on_nodes() ? std::span<const Index>(&value, 1) : mesh_.corners(value);
       for (Index node : nodes) {
         node = std::min(node, twin(node));
         if (nodes_.row(node) >= 0)
@@ -297,8 +296,16 @@ private:
 
 }  // namespace
 
-Discretisation discretise(const Comm& comm, const MeshDomain& domain) {
-  return MeshAssembly(comm, domain).finish();
+Discretisation discretise(const Comm& comm, const MeshDomain& domain,
+                          const CorrectionOptions& options) {
+  Discretisation result = MeshAssembly(comm, domain).finish();
+  if (options.norm == Norm::points) {
+    const std::vector<double> factors = point_norm_factors(comm, domain);
+    for (std::size_t i = 0; i < result.weights.size(); ++i)
+      result.weights[i] *= factors[i % factors.size()];
+  }
+  result.spreading = mesh_spreading(comm, domain, options);
+  return result;
 }
 
 }  // namespace divfree

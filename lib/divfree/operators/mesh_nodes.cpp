@@ -58,23 +58,53 @@ void extend_basis(std::vector<Point>& basis, Point direction) {
   if (length(direction) > 1e-12 * size) basis.push_back(1 / length(direction) * direction);
 }
 
+Lists simplices_by_node(const MeshDomain& domain) { return by_node(domain, domain.simplices); }
+
+std::vector<Side> node_sides(const MeshDomain& domain, const std::vector<Side>& wanted) {
+  std::vector<Side> kinds(domain.mesh.points.size(), Side::open);
+  for (const Side kind : wanted) {
+    for (const BoundaryFace& face : domain.boundary) {
+      if (domain.sides[face.side].kind != kind) continue;
+      for (const Index node : domain.corners(face)) kinds[node] = kind;
+    }
+    if (!domain.on_nodes() || std::ranges::count(domain.node_kinds, kind) == 0) continue;
+    for (const Simplex& simplex : domain.simplices) {
+      for (const Index node : domain.corners(simplex)) {
+        if (domain.node_kinds[node] == kind) kinds[node] = kind;
+      }
+    }
+  }
+  return kinds;
+}
+
+double body_size(const MeshDomain& domain, const std::vector<Side>& kinds) {
+  double extent = 0;
+  for (const Side kind : {Side::noslip, Side::wall, Side::fixed}) {
+    for (int a = 0; a < domain.mesh.dimension; ++a) {
+      double low = INFINITY;
+      double high = -INFINITY;
+      for (std::size_t node = 0; node < kinds.size(); ++node) {
+        if (kinds[node] != kind) continue;
+        low = std::min(low, domain.mesh.points[node].at(a));
+        high = std::max(high, domain.mesh.points[node].at(a));
+      }
+      extent = std::max(extent, high - low);
+    }
+    if (extent > 0) break;
+  }
+  return extent;
+}
+
 MeshNodes::MeshNodes(const Comm& comm, const MeshDomain& domain)
-    : simplices(by_node(domain, domain.simplices)),
+    : simplices(simplices_by_node(domain)),
       faces(by_node(domain, domain.boundary)),
       domain_(domain),
-      kinds_(domain.mesh.points.size(), Side::open) {
+      kinds_(domain.on_nodes() ? node_sides(domain)
+                               : std::vector(domain.mesh.points.size(), Side::open)) {
   std::vector<Index> owners(kinds_.size(), -1);
   for (Index node = 0; node < std::ssize(kinds_); ++node) {
     if (simplices[node].empty()) continue;
-    const auto is = [&](Side kind) {
-      const auto has_kind = [&](Index face) {
-        return domain.sides[domain.boundary[face].side].kind == kind;
-      };
-      return domain.node_kinds[node] == kind || std::ranges::any_of(faces[node], has_kind);
-    };
-    if (domain.on_nodes() && is(Side::fixed)) kinds_[node] = Side::fixed;
-    if (domain.on_nodes() && (is(Side::noslip) || is_wall_corner(node)))
-      kinds_[node] = Side::noslip;
+    if (domain.on_nodes() && is_wall_corner(node)) kinds_[node] = Side::noslip;
     if (kinds_[node] == Side::open) owners[node] = node;
   }
   merge_held_nodes(owners);

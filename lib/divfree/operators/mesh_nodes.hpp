@@ -59,6 +59,16 @@ private:
   std::vector<Index> row_nodes_;
 };
 
+[[nodiscard]] Lists simplices_by_node(const MeshDomain& domain);
+
+/// For each node: the last of the `wanted` kinds of side that it lies on, or else open.
+[[nodiscard]] std::vector<Side> node_sides(const MeshDomain& domain,
+                                           const std::vector<Side>& wanted = {Side::fixed,
+                                                                              Side::noslip});
+/// The longest side of the bounding box of the nodes of the most restrictive kind among `kinds`,
+/// which is the size of the body that the flow goes round or through. 0 if all are open.
+[[nodiscard]] double body_size(const MeshDomain& domain, const std::vector<Side>& kinds);
+
 /// Adds a direction to an orthonormal set, unless it lies in their span.
 void extend_basis(std::vector<Point>& basis, Point direction);
 

@@ -36,22 +36,13 @@ double NullSpace::new_share(Vector vector, const Vector& original) const {
   return std::ranges::max(remove_known(vector, original));
 }
 
-std::optional<NullSpace::Vector> NullSpace::new_part(Vector vector, const Vector& original,
-                                                     double share) const {
-  Vector factors = remove_known(vector, original);
-  for (double& factor : factors) factor = factor > share ? 1 / factor : 0;
-  if (std::ranges::max(factors) == 0) return {};
-  Vector part(vector.size());
-  regions_.add(factors, vector, part);
-  return part;
-}
-
-bool NullSpace::add(const Vector& vector, const Vector& original, double share) {
-  const std::optional<Vector> part = new_part(vector, original, share);
-  if (!part) return false;
-  Vector factors = regions_.dot(*part, weighted(*part));
-  for (double& factor : factors) factor = factor > 0 ? 1 / std::sqrt(factor) : 0;
-  regions_.add(factors, *part, layers_.emplace_back(part->size()));
+bool NullSpace::add(Vector vector, const Vector& original, double share) {
+  const Vector shares = remove_known(vector, original);
+  if (std::ranges::max(shares) <= share) return false;
+  Vector factors = regions_.dot(vector, weighted(vector));
+  for (std::size_t region = 0; region < factors.size(); ++region)
+    factors[region] = shares[region] > share ? 1 / std::sqrt(factors[region]) : 0;
+  regions_.add(factors, vector, layers_.emplace_back(vector.size()));
   return true;
 }
 

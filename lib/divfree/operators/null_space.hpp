@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 
 #include "divfree/operators/regions.hpp"
 
@@ -25,11 +24,10 @@ public:
   /// The size of what is new in a vector, over that of `original`, which it was distilled from, in
   /// the region where that is largest.
   [[nodiscard]] double new_share(Vector vector, const Vector& original) const;
-  /// What is new, where that is over `share`, scaled in each region to the size of `original`.
-  [[nodiscard]] std::optional<Vector> new_part(Vector vector, const Vector& original,
-                                               double share) const;
-  /// Adds the new part, and returns whether there was one.
-  bool add(const Vector& vector, const Vector& original, double share);
+  /// Leaves only what is new, and returns that share for each region.
+  Vector remove_known(Vector& vector, const Vector& original) const;
+  /// Adds what is new, in the regions where that is over `share`. Returns whether there were any.
+  bool add(Vector vector, const Vector& original, double share);
 
   /// `response` gives the change in b when the fixed values move along W⁻¹ Dᵀ z.
   void set_response(const Map& response);
@@ -40,8 +38,6 @@ public:
 
 private:
   [[nodiscard]] Vector weighted(Vector vector) const;
-  /// Returns each region's new share.
-  Vector remove_known(Vector& vector, const Vector& original) const;
 
   Regions regions_;
   Vector volumes_;

@@ -50,12 +50,9 @@ std::vector<double> squared_norms(const Stencil& basis, const std::vector<double
 }  // namespace
 
 PotentialAxis::PotentialAxis(const Axis& given, Location location, Scheme scheme) {
-  Axis axis = given;
+  const Axis axis = given.opened();
   const bool periodic = axis.is_periodic();
-  if (!periodic) {
-    axis.sides = {Side::open, Side::open};
-    require_points(axis, location == Location::faces ? 2 : 4, "a potential");
-  }
+  if (!periodic) require_points(axis, location == Location::faces ? 2 : 4, "a potential");
   open = axis_operators({location, {axis}}, scheme)[0];
   const Index cells = axis.size();
   const bool on_corners = scheme == Scheme::staggered || scheme == Scheme::box;

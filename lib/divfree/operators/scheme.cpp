@@ -21,14 +21,15 @@ Scheme default_scheme(const Grid& grid, bool has_obstacles) {
 }
 
 void require_scheme_for_obstacles(Scheme scheme) {
-  if (scheme == Scheme::central2 || scheme == Scheme::staggered) return;
+  if (scheme != Scheme::spectral && scheme != Scheme::central4) return;
   refuse(
-      "scheme {} cannot follow the edge of a mask or a solid. Use --scheme central2, or staggered "
-      "on faces",
+      "scheme {} cannot follow the edge of a mask or a solid. Use --scheme central2, box on "
+      "centres, "
+      "or staggered on faces",
       name(scheme));
 }
 
-std::vector<AxisOperator> axis_operators(const Grid& grid, Scheme scheme) {
+std::vector<AxisOperator> axis_operators(const Grid& grid, Scheme scheme, Norm norm) {
   if (grid.location == Location::faces && scheme != Scheme::staggered) {
     refuse(
         "scheme {} is for values at nodes or centres, and these are on faces. Use --scheme "
@@ -36,8 +37,9 @@ std::vector<AxisOperator> axis_operators(const Grid& grid, Scheme scheme) {
         name(scheme));
   }
   std::vector<AxisOperator> operators;
-  for (const Axis& axis : grid.axes) {
-    operators.push_back(builders.at(static_cast<int>(scheme))(axis, grid.location));
+  for (int a = 0; a < grid.dimension(); ++a) {
+    operators.push_back(builders.at(static_cast<int>(scheme))(grid.axes[a], grid.location));
+    if (norm == Norm::points) weigh_points_alike(operators.back(), grid, a);
   }
   return operators;
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "divfree/domain/grid.hpp"
-#include "divfree/operators/axis_operator.hpp"
+#include "divfree/operators/norm.hpp"
 
 namespace divfree {
 
@@ -19,7 +19,8 @@ void require_scheme_for_obstacles(Scheme scheme);
 
 /// A scheme's operator for each axis of a grid.
 /// @throws Error if the scheme has no meaning there.
-[[nodiscard]] std::vector<AxisOperator> axis_operators(const Grid& grid, Scheme scheme);
+[[nodiscard]] std::vector<AxisOperator> axis_operators(const Grid& grid, Scheme scheme,
+                                                       Norm norm = Norm::volume);
 
 // One file each.
 [[nodiscard]] AxisOperator spectral_operator(const Axis& axis, Location location);

@@ -13,21 +13,32 @@ SparseConstraint::SparseConstraint(Discretisation parts)
       outflows_(comm(), std::exchange(parts_.outflow_rows, {}), parts_.layout.own().size()),
       alive_(parts_.rows.size(), 1) {
   if (parts_.suits_factoring) factored_.emplace(parts_).set_compliance(holds_);
-  if (std::ranges::none_of(factors(), &AxisOperator::spectral)) {
-    divergence_.emplace(comm(), std::exchange(parts_.divergence, {}), parts_.layout.own().size());
-  }
-  if (!parts_.null_space_known) find_dead_rows();
+  if (std::ranges::any_of(factors(), &AxisOperator::spectral)) return;
+  SparseRows rows = std::exchange(parts_.divergence, {});
+  divergence_.emplace(comm(), rows, parts_.layout.own().size());
+  if (parts_.null_vectors != Discretisation::NullVectors::known) find_dead_rows(std::move(rows));
 }
 
-/// Such rows of the Laplacian are zero but for rounding, which a preconditioner would blow up.
-void SparseConstraint::find_dead_rows() {
+/// In such rows of the Laplacian, holding values has cancelled all but rounding, which a
+/// preconditioner would blow up.
+void SparseConstraint::find_dead_rows(SparseRows divergence) {
+  // Squares of the entries, but none below a share of its row's, since an entry may be rounding.
+  for (Index r = 0; r < divergence.size(); ++r) {
+    for (Index k = divergence.starts[r]; k < divergence.starts[r + 1]; ++k) {
+      const double section =
+          parts_.rows[r].sections.at(parts_.layout.locate(divergence.columns[k]).first);
+      divergence.values[k] = std::pow(std::max(std::abs(divergence.values[k]), section / 100), 2);
+    }
+  }
+  const Vector ones(holds_.volumes().size(), 1);
+  const SparseMatrix squares(comm(), divergence, std::ssize(ones));
+  const Vector unheld = squares * holds_.compliance(ones, Part::all);
+  column_sizes_ = squares.transposed_times(alive_);
+  for (double& size : column_sizes_) size = std::sqrt(size);
   if (!factored_) laplacian_ = holds_.sandwich(*divergence_);
   const Vector diagonal = factored_ ? factored_->diagonal() : laplacian_->diagonal();
-  for (std::size_t r = 0; r < diagonal.size(); ++r) {
-    const Discretisation::Row& row = parts_.rows[r];
-    const double section = row.sections[0] + row.sections[1] + row.sections[2];
-    alive_[r] = diagonal[r] * row.volume > 1e-14 * section * section ? 1 : 0;
-  }
+  for (std::size_t r = 0; r < diagonal.size(); ++r)
+    alive_[r] = diagonal[r] > 1e-14 * unheld[r] ? 1 : 0;
 }
 
 void SparseConstraint::set_medium(const Slab* density, const Slab* weight) {

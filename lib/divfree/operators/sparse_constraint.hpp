@@ -39,6 +39,7 @@ public:
   [[nodiscard]] bool holds_values() const override { return holds_.any(); }
   Reconciliation impose(Field& v, const FixedValues& fixed, Source* source) const override;
   void clear_held(Field& v) const override { holds_.clear(v); }
+  [[nodiscard]] const Spreading& spreading() const override { return parts_.spreading; }
   void find_null_space(const LinearSolve& solve, bool with_source) override;
 
   void weigh(Field& v, bool inverse) const override;
@@ -65,14 +66,18 @@ private:
   [[nodiscard]] Vector divergence(const Vector& m) const;
   [[nodiscard]] Vector transpose(std::span<const double> z) const;
   [[nodiscard]] std::vector<SideFlux> fluxes(const Field& u, std::optional<Index> region) const;
-  void find_dead_rows();
+  void find_dead_rows(SparseRows divergence);
 
   // In sparse_solvability.cpp.
   [[nodiscard]] NullSpace constant_modes() const;
   void locate_outflows();
   void add_box_modes();
   void probe_modes(const LinearSolve& solve);
+  [[nodiscard]] std::optional<Vector> distil_null_vector(const Vector& random,
+                                                         const LinearSolve& solve) const;
+  [[nodiscard]] double distance_from_null(const Vector& z) const;
   void update_response();
+  void require_checkerboard(const Field& change, double explained_flux) const;
   void require_balance(const Field& v, const Vector& excess, const FixedValues& fixed,
                        const Source* source) const;
 
@@ -80,10 +85,12 @@ private:
   SparseHolds holds_;
   std::optional<SparseMatrix> divergence_;  ///< None if it is spectral.
   SparseMatrix outflows_;
-  Vector alive_;  ///< 1 for the rows that a free value takes part in.
+  Vector alive_;         ///< 1 for the rows that a free value takes part in.
+  Vector column_sizes_;  ///< The norm of each column of D, if null vectors are to be searched for.
   mutable std::optional<SparseMatrix> laplacian_;  ///< Until it is asked for.
   std::optional<FactoredLaplacian> factored_;
   std::optional<NullSpace> null_space_;
+  bool is_probed_ = false;
   Vector outflow_regions_;
   Vector fixed_areas_;  ///< Of each region.
 };

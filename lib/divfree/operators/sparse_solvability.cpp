@@ -1,10 +1,12 @@
 // How a SparseConstraint makes its fixed values and its source solvable.
 
 #include <cmath>
+#include <numeric>
 #include <random>
 
 #include <fmt/ranges.h>
 
+#include "divfree/base/error.hpp"
 #include "divfree/operators/sparse_constraint.hpp"
 #include "divfree/operators/trace.hpp"
 
@@ -13,6 +15,9 @@ namespace {
 
 using Part = SparseHolds::Part;
 using Vector = std::vector<double>;
+
+/// What is left of a random vector counts as nothing below this share of it.
+constexpr double least_share = 1e-6;
 
 Vector as_vector(const Slab& values) { return {values.values().begin(), values.values().end()}; }
 
@@ -87,56 +92,89 @@ void SparseConstraint::add_box_modes() {
   }
 }
 
-/// Of a random x, solving L y = L x leaves x − y in the null space: nothing but the solver's error
-/// once all of it is known, and otherwise about as much as one of x's entries.
-void SparseConstraint::probe_modes(const LinearSolve& solve) {
-  constexpr int most_modes = 32;
-  constexpr double least_share = 1e-6;
-  std::mt19937_64 random(comm().rank());
-  std::normal_distribution<double> normal;
+/// The largest entry of Dᵀz on the free values, over the size that it would have for a rough z.
+/// Thin cells and the weights can make a smooth mode's eigenvalue as small as rounding, but they
+/// leave this measure alone.
+double SparseConstraint::distance_from_null(const Vector& z) const {
+  const Vector change = holds_.compliance(transpose(z), Part::free);
+  const Vector rough = holds_.compliance(column_sizes_, Part::all);
+  double largest = 0;
+  for (std::size_t i = 0; i < change.size(); ++i)
+    largest = rough[i] > 0 ? std::max(largest, std::abs(change[i]) / rough[i]) : largest;
+  return comm().max(largest) / comm().max(largest_magnitude(z));
+}
+
+/// Solving L y = L z leaves z − y in the null space, but for the solver's error and some of the
+/// slowest modes. Repeating that leaves a null vector whole, and wears the others away.
+std::optional<Vector> SparseConstraint::distil_null_vector(const Vector& random,
+                                                           const LinearSolve& solve) const {
+  constexpr int most_steps = 12;
+  const Regions& regions = null_space_->regions();
   const Vector unit(parts_.layout.components(), 1);
   Slab b = make_balance();
   Slab y = make_balance();
-  const auto load = [&](const Vector& z) {
+  Vector z = random;
+  Vector left(regions.size(), 1);  // Of `random`, in each region.
+  const auto rest = [&] {
+    Vector values(z.size());
+    std::ranges::transform(z, y.values(), values.begin(), std::minus());
+    return values;
+  };
+  for (int step = 0; step < most_steps; ++step) {
     std::ranges::transform(divergence(holds_.compliance(transpose(z), Part::free)), alive_,
                            b.values().begin(), std::multiplies());
-    return relative_divergence(b, unit).value;
-  };
-  for (int mode = 0; mode < most_modes; ++mode) {
-    Vector x = alive_;
-    for (double& value : x) value *= normal(random);
-    Vector z = x;
-    const double initial = load(z);
-    for (const double reduction : {1e-10, 1e-13}) {
-      if (load(z) <= reduction * initial) continue;
-      const auto rest = [&] {
-        Vector values(z.size());
-        std::ranges::transform(z, y.values(), values.begin(), std::minus());
-        return values;
-      };
-      // With nothing to find, the rest is small long before the residual is.
-      y.fill(0);
+    const double target = (step == 0 ? 1e-10 : 1e-5) * relative_divergence(b, unit).value;
+    y.fill(0);
+    // With nothing to find, the rest is small long before the residual is.
+    if (target > 0) {
       solve(b, y, [&](const Slab& residual) {
-        return std::min(relative_divergence(residual, unit).value / (reduction * initial),
-                        null_space_->new_share(rest(), x) / least_share);
+        return std::min(relative_divergence(residual, unit).value / target,
+                        null_space_->new_share(rest(), random) / least_share);
       });
-      // x may hold very little of a null vector, so it is refined at full size.
-      std::optional<Vector> part = null_space_->new_part(rest(), x, least_share);
-      if (!part) return;
-      z = std::move(*part);
     }
-    if (!null_space_->add(z, x, least_share)) return;
+    // Very little may be left, so it is scaled to full size again for the next step.
+    Vector part = rest();
+    Vector factors = null_space_->remove_known(part, random);
+    for (std::size_t region = 0; region < left.size(); ++region) {
+      left[region] *= factors[region];
+      factors[region] = left[region] > least_share ? 1 / factors[region] : 0;
+    }
+    if (std::ranges::max(factors) == 0) return {};
+    std::ranges::fill(z, 0);
+    regions.add(factors, part, z);
+    if (distance_from_null(z) <= (step + 1 < most_steps ? 1e-12 : 1e-9)) return z;
+  }
+  return {};
+}
+
+/// A random vector has about as much of each null vector as it has in one entry.
+void SparseConstraint::probe_modes(const LinearSolve& solve) {
+  constexpr int most_modes = 32;
+  std::mt19937_64 generator(comm().rank());
+  std::normal_distribution<double> normal;
+  for (int mode = 0; mode < most_modes; ++mode) {
+    Vector random = alive_;
+    for (double& value : random) value *= normal(generator);
+    const std::optional<Vector> z = distil_null_vector(random, solve);
+    if (!z || !null_space_->add(*z, random, least_share)) return;
   }
 }
 
 void SparseConstraint::find_null_space(const LinearSolve& solve, bool with_source) {
   // With only zeros held and no source, the right-hand side is in the range by construction.
-  if (null_space_ || !(with_source || holds_.any_fixed())) return;
-  null_space_ = constant_modes();
-  parts_.neighbours = decltype(parts_.neighbours)();
-  locate_outflows();
-  if (parts_.box && !parts_.has_obstacles) add_box_modes();
-  if (!parts_.null_space_known) probe_modes(solve);
+  if (!with_source && !holds_.any_fixed()) return;
+  using enum Discretisation::NullVectors;
+  const bool must_probe = !is_probed_ && parts_.null_vectors != known &&
+                          (with_source || parts_.null_vectors == unknown);
+  if (null_space_ && !must_probe) return;
+  if (!null_space_) {
+    null_space_ = constant_modes();
+    parts_.neighbours = decltype(parts_.neighbours)();
+    locate_outflows();
+    if (parts_.box && !parts_.has_obstacles) add_box_modes();
+  }
+  if (must_probe) probe_modes(solve);
+  is_probed_ = is_probed_ || must_probe;
   update_response();
 }
 
@@ -177,6 +215,29 @@ void SparseConstraint::require_balance(const Field& v, const Vector& excess,
   }
 }
 
+/// A checkerboard alternates, and so leaves the flux through a side nearly as it was. Any other
+/// null vector means that the scheme has no way to carry that flux.
+void SparseConstraint::require_checkerboard(const Field& change, double explained_flux) const {
+  const Vector pieces = outflows_ * holds_.mass_flux(change);
+  Vector net(parts_.sides.size());
+  Vector gross(parts_.sides.size());
+  for (std::size_t k = 0; k < pieces.size(); ++k) {
+    net[parts_.outflows[k].side] += pieces[k];
+    gross[parts_.outflows[k].side] += std::abs(pieces[k]);
+  }
+  comm().sum_each(net);
+  comm().sum_each(gross);
+  for (std::size_t s = 0; s < net.size(); ++s) {
+    if (parts_.sides[s].kind != Side::fixed || std::abs(net[s]) <= gross[s] / 2 + explained_flux)
+      continue;
+    refuse(
+        "the flux through fixed side {} would have to change by {:.6g}, because part of it leads "
+        "into a passage that is too narrow for the scheme. Refine the grid or the mesh there, open "
+        "the side, or pass --balance to allow the change",
+        parts_.sides[s].name, std::abs(net[s]));
+  }
+}
+
 Reconciliation SparseConstraint::impose(Field& v, const FixedValues& fixed, Source* source) const {
   holds_.impose(v, fixed);
   if (!null_space_) return {};
@@ -198,6 +259,12 @@ Reconciliation SparseConstraint::impose(Field& v, const FixedValues& fixed, Sour
   if (holds_.any_fixed() && !null_space_->empty()) {
     Field change = make_field();
     holds_.subtract(holds_.compliance(transpose(null_space_->answer(b)), Part::fixed), change);
+    if (!fixed.balance) {
+      double explained = 100 * rounding_imbalance(fixed.precision) * std::ranges::max(speeds(v)) *
+                         std::reduce(fixed_areas_.begin(), fixed_areas_.end());
+      for (const double total : totals) explained += std::abs(total);
+      require_checkerboard(change, explained);
+    }
     for (std::size_t c = 0; c < v.size(); ++c) v[c].add(1, change[c]);
     result.adjustment = std::ranges::max(largest_magnitudes(change));
   }

@@ -3,6 +3,15 @@
 #include "divfree/domain/tensor_product.hpp"
 
 namespace divfree {
+namespace {
+
+/// A rank's planes and those within reach, counted from the first of the latter.
+Range window_of(const Comm& comm, Index planes, int rank) {
+  const Range own = even_share(planes, comm.size(), rank);
+  return {own.begin, own.end + 2 * StateWindow::reach};
+}
+
+}  // namespace
 
 StateWindow::StateWindow(const Domain& domain, const Slab* states) : shape_(domain.grid().shape()) {
   const Grid& grid = domain.grid();
@@ -15,23 +24,24 @@ StateWindow::StateWindow(const Domain& domain, const Slab* states) : shape_(doma
     }
   }
   if (states == nullptr) return;
-  const Comm& comm = domain.comm();
-  const auto window = [&](int rank) {
-    const Range own = even_share(shape_[0], comm.size(), rank);
-    return Range{own.begin, own.end + 2 * reach};
-  };
-  const Range own = window(comm.rank());
-  std::vector<double> values(own.size() * states->plane_size());
-  TensorProduct(comm,
-                {Stencil::selection(wrapped_[0], shape_[0]), Stencil::identity(shape_[1]),
-                 Stencil::identity(shape_[2])},
-                window)
-      .apply(*states, values);
-  for (const double value : values) states_.push_back(static_cast<CellState>(value));
+  const Range own = window_of(domain.comm(), shape_[0], domain.comm().rank());
+  for (const double value : fetch(*states)) states_.push_back(static_cast<CellState>(value));
   plane_starts_.assign(shape_[0], -1);
   for (Index k = own.begin; k < own.end; ++k)
     plane_starts_[wrapped_[0][k]] = (k - own.begin) * states->plane_size();
   if (grid.location == Location::nodes) close_cut_off_nodes(grid);
+}
+
+std::vector<double> StateWindow::fetch(const Slab& values) const {
+  const Comm& comm = values.comm();
+  const auto window = [&](int rank) { return window_of(comm, shape_[0], rank); };
+  std::vector<double> near(window(comm.rank()).size() * values.plane_size());
+  TensorProduct(comm,
+                {Stencil::selection(wrapped_[0], shape_[0]), Stencil::identity(shape_[1]),
+                 Stencil::identity(shape_[2])},
+                window)
+      .apply(values, near);
+  return near;
 }
 
 void StateWindow::close_cut_off_nodes(const Grid& grid) {

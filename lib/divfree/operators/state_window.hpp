@@ -11,6 +11,10 @@ namespace divfree {
 /// holds whole, and that a wall cuts off from the rest, counts as solid.
 class StateWindow {
 public:
+  /// In cells. Rows and faces are shared out a little differently from cells, and the fits of cut
+  /// cells reach further.
+  static constexpr Index reach = 12;
+
   /// Without `states`, all is fluid. Collective.
   StateWindow(const Domain& domain, const Slab* states);
 
@@ -22,14 +26,14 @@ public:
   }
   [[nodiscard]] bool is_fluid(const Shape& cell) const { return (*this)[cell] == CellState::fluid; }
 
-private:
-  /// Rows and faces are shared out a little differently from cells, and stencils reach further.
-  static constexpr Index reach = 5;
-
+  /// Another array's values on the window's planes, to be indexed by `position`. Collective.
+  [[nodiscard]] std::vector<double> fetch(const Slab& values) const;
   [[nodiscard]] Index position(const Shape& cell) const {
     return plane_starts_[wrapped(0, cell[0])] + wrapped(1, cell[1]) * shape_[2] +
            wrapped(2, cell[2]);
   }
+
+private:
   void close_cut_off_nodes(const Grid& grid);
 
   Shape shape_;

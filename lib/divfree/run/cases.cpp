@@ -148,6 +148,26 @@ std::optional<Scheme> choose_scheme(FieldSpec& spec) {
                                               : fmt::format(", which is central2 along {}",
                                                             fmt::join(central, ", "))),
        options.scheme.empty() ? "the default" : options.source("--scheme")});
+  const auto has_open_side = [](const Axis& axis) {
+    return std::ranges::count(axis.sides, Side::open) > 0;
+  };
+  if (scheme != Scheme::staggered && scheme != Scheme::box &&
+      std::ranges::any_of(spec.grid.axes, has_open_side)) {
+    spec.facts.push_back({"Closure",
+                          fmt::format("{} ends at open sides", name(spec.grid.axes[0].ends[0])),
+                          options.ends.empty() ? "the default" : "--ends"});
+  }
+  if (spec.solid || (spec.mask && spec.mask_is_wall)) {
+    const bool may_have_distance = spec.solid && spec.solid->tests_sign;
+    const std::string outline = scheme == Scheme::central2 ? "a smoothed outline" : "a staircase";
+    spec.facts.push_back(
+        {"Surface",
+         spec.walls.surface == Surface::staircase ? "a staircase"
+         : may_have_distance
+             ? "cut by the signed distance; without values of both signs, " + outline
+             : outline + "; a signed distance, as in --solid 'sdf<0', would place it better",
+         options.surface.empty() ? "the default" : "--surface"});
+  }
   return scheme;
 }
 

@@ -25,6 +25,7 @@ void Geometry::forget() {
   domain_.reset();
   mesh_identity_.reset();
   states_.reset();
+  distance_.reset();
   volumes_.reset();
   mesh_positions_.clear();
 }
@@ -35,6 +36,7 @@ bool Geometry::use_case(const FieldSpec& spec) {
   forget();
   shape_ = spec.scalar_shape();
   location_known_ = spec.location_known;
+  walls_ = spec.walls;
   if (!spec.mesh) {
     domain_.emplace(comm_, spec.grid);
     return true;
@@ -48,10 +50,20 @@ bool Geometry::use_case(const FieldSpec& spec) {
   return true;
 }
 
-bool Geometry::use_states(const Slab* states) {
-  if (!keep_if_changed(states_, states)) return false;
+bool Geometry::use_obstacles(const Slab* states, const Slab* distance) {
+  const bool loses_distance = distance_ && distance == nullptr;
+  if (loses_distance) distance_.reset();
+  const bool has_moved = keep_if_changed(distance_, distance) || loses_distance;
+  if (!keep_if_changed(states_, states)) return has_moved;
   volumes_.reset();
   return true;
+}
+
+GridObstacles Geometry::obstacles() const {
+  GridObstacles obstacles(states());
+  obstacles.distance = distance_ ? &*distance_ : nullptr;
+  obstacles.walls = walls_;
+  return obstacles;
 }
 
 const Slab& Geometry::volumes() const {
@@ -60,10 +72,8 @@ const Slab& Geometry::volumes() const {
   const Location location =
       grid.location == Location::nodes && location_known_ ? Location::nodes : Location::centres;
   std::vector<std::vector<double>> widths;
-  for (Axis axis : grid.axes) {
-    if (!axis.is_periodic()) axis.sides = {Side::open, Side::open};
-    widths.push_back(central2_operator(axis, location).tangential_weights);
-  }
+  for (const Axis& axis : grid.axes)
+    widths.push_back(central2_operator(axis.opened(), location).tangential_weights);
   volumes_ = outer_product(comm_, widths);
   for (Index p = 0; states_ && p < volumes_->size(); ++p)
     volumes_->values()[p] *= counts(p) ? 1 : 0;

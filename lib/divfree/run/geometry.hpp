@@ -1,6 +1,7 @@
 #pragma once
 
 #include "divfree/io/vtk/export.hpp"
+#include "divfree/operators/grid_obstacles.hpp"
 #include "divfree/run/obstacles.hpp"
 
 namespace divfree {
@@ -12,7 +13,7 @@ public:
 
   /// Each returns whether anything changed. Collective.
   bool use_case(const FieldSpec& spec);
-  bool use_states(const Slab* states);
+  bool use_obstacles(const Slab* states, const Slab* distance);
   /// Makes the next case count as a change.
   void forget();
   /// Drops the whole mesh, once everyone has taken their part of it.
@@ -24,6 +25,7 @@ public:
   [[nodiscard]] const MeshDomain* mesh() const { return mesh_.get(); }
   /// A CellState for each node or cell; null without mask and solid.
   [[nodiscard]] const Slab* states() const { return states_ ? &*states_ : nullptr; }
+  [[nodiscard]] GridObstacles obstacles() const;
 
   /// The volume that each node or cell stands for, and 0 where it does not count. If the location
   /// is unknown, end points count whole. The first call after a change is collective.
@@ -41,6 +43,8 @@ private:
   std::shared_ptr<const MeshDomain> mesh_;
   std::vector<Point> mesh_positions_;
   std::optional<Slab> states_;
+  std::optional<Slab> distance_;
+  WallKinds walls_;
   mutable std::optional<Slab> volumes_;
 };
 

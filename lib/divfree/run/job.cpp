@@ -182,7 +182,8 @@ void Job::run_case(Pass& pass, std::size_t index, const Frames& frames, bool wri
     const Stopwatch clock;
     const bool is_new = std::exchange(is_first, false) && geometry_.use_case(one.spec);
     if (is_new && writes) make_exporter(index);
-    if (geometry_.use_states(obstacles->states(frame)) || is_new) pass.prepare(stage);
+    if (geometry_.use_obstacles(obstacles->states(frame), obstacles->distance(frame)) || is_new)
+      pass.prepare(stage);
     geometry_.release_mesh();
     seconds_.setup += clock.seconds();
     std::vector<double> figures;

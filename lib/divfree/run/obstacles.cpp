@@ -1,6 +1,6 @@
 #include "divfree/run/obstacles.hpp"
 
-#include "divfree/domain/cell_state.hpp"
+#include "divfree/operators/grid_obstacles.hpp"
 
 namespace divfree {
 
@@ -13,6 +13,12 @@ Obstacles::Obstacles(const Comm& comm, const FieldSpec& spec) : spec_(spec) {
 void Obstacles::load(const Frames& batch) {
   if (mask_) mask_->load(batch);
   if (solid_) solid_->load(batch);
+}
+
+const Slab* Obstacles::distance(Frame frame) const {
+  if (!solid_ || !spec_.solid->tests_sign) return nullptr;
+  const Slab& values = (*solid_)[frame][0];
+  return is_signed_distance(values) ? &values : nullptr;
 }
 
 const Slab* Obstacles::states(Frame frame) {

@@ -15,6 +15,8 @@ public:
   void load(const Frames& batch);
   /// The CellState of each node or cell, valid until the next call. Null without mask and solid.
   [[nodiscard]] const Slab* states(Frame frame);
+  /// The solid's signed distance in that frame, or null if it has none.
+  [[nodiscard]] const Slab* distance(Frame frame) const;
 
 private:
   const FieldSpec& spec_;

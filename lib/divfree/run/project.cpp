@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "divfree/run/project/spreading.hpp"
 #include "divfree/run/project/worker.hpp"
 
 namespace divfree {
@@ -12,6 +13,8 @@ using project::Task;
 OutputPlan plan_outputs(const ProjectOptions& options, const std::vector<Case>& cases,
                         const std::vector<Task>& tasks) {
   OutputPlan plan{.record = {{"scheme", scheme_name(tasks[0].scheme)},
+                             {"norm", std::string(name(tasks[0].correction.norm))},
+                             {"spread", std::string(tasks[0].correction.spread.name())},
                              {"solver-tol", fmt::format("{}", options.tolerance)}},
                   .vtk_arrays = project::vtk_arrays(options)};
   plan.record.insert({{"boundary-values", options.boundary_values},
@@ -53,7 +56,7 @@ void compare_schemes(Report& report, const Comm& world, const Case& one, const T
   for (const Scheme scheme : all_schemes) {
     if (scheme == duplicate && !has_fourier_axis) continue;
     try {
-      Projector projector(domain, scheme, {.petsc = PetscOptions::ignored});
+      Projector projector(domain, scheme, {.petsc = PetscOptions::ignored}, task.correction);
       moved[scheme] = project::move_reference(projector, (*inputs.reference)[frame], scratch,
                                               inputs.fixed_values(frame))
                           .relative();
@@ -80,6 +83,7 @@ ExitCode project_files(const Comm& world, const ProjectOptions& options, std::os
   Report& report = job.report();
   std::vector<Task> tasks;
   job.describe([&](Case& one) { tasks.push_back(project::describe_task(one, options)); });
+  project::choose_spreading(world, job, tasks, options);
   report.set("scheme", scheme_name(tasks[0].scheme));
   if (!job.start(plan_outputs(options, cases, tasks),
                  [&](std::size_t k) { return needs(options, cases[k].spec, tasks[k]); }))

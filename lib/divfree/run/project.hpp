@@ -4,12 +4,17 @@
 #include <optional>
 
 #include "divfree/base/error.hpp"
+#include "divfree/operators/norm.hpp"
 #include "divfree/run/options.hpp"
 
 namespace divfree {
 
+enum class Spread { automatic, on, off };
+
 struct ProjectOptions {
   CommonOptions common;
+  std::optional<Norm> norm;
+  Spread spread = Spread::automatic;
   double tolerance = 1e-10;
   bool balance = false;
   std::string boundary_values;

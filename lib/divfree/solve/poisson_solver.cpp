@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "divfree/base/petsc.hpp"
+#include "divfree/solve/sparse_methods.hpp"
 #include "divfree/solve/transform_solver.hpp"
 
 namespace divfree {
@@ -24,45 +24,24 @@ void copy(const Slab& from, Vec to) {
   check(VecRestoreArrayWrite(to, &values));
 }
 
-/// A vector on a slab's own memory.
-petsc::Vector view(const Slab& slab) {
-  petsc::Vector vector;
-  check(VecCreateMPIWithArray(slab.comm().raw(), 1, static_cast<PetscInt>(slab.size()),
-                              static_cast<PetscInt>(count(slab.shape())), slab.values().data(),
-                              vector.receive()));
-  return vector;
-}
+constexpr Index largest_factorised = 500000;
 
-/// Sets PETSc options that the user has not, for as long as it lives.
-class DefaultOptions {
-public:
-  explicit DefaultOptions(const std::vector<std::pair<const char*, const char*>>& options) {
-    for (const auto& [name, value] : options) {
-      PetscBool given = PETSC_FALSE;
-      check(PetscOptionsHasName(nullptr, nullptr, name, &given));
-      if (given == PETSC_TRUE) continue;
-      check(PetscOptionsSetValue(nullptr, name, value));
-      names_.push_back(name);
-    }
-  }
-  DefaultOptions(const DefaultOptions&) = delete;
-  DefaultOptions& operator=(const DefaultOptions&) = delete;
-  ~DefaultOptions() {
-    for (const char* name : names_) PetscOptionsClearValue(nullptr, name);
-  }
-
-private:
-  std::vector<const char*> names_;
-};
-
-/// What is added to an entry of diag L. On L itself, rounding along the null space breaks CG and
+/// The share of diag L that is added to L. On L itself, rounding along the null space breaks CG and
 /// factorisations down. What the shift leaves is measured afterwards, like any other residual.
-double shift_of(double diagonal) { return diagonal > 0 ? 1e-12 * diagonal : 1; }
+constexpr double usual_shift = 1e-12;
+/// In very thin cells, smooth modes have eigenvalues below that shift, and below the rounding of an
+/// assembled L too. Applied as its three factors, L keeps them. A preconditioner then gets the
+/// least shift that it can bear, and CG finds the few modes beneath.
+constexpr double fine_operator_shift = 1e-22;
+constexpr double fine_matrix_shift = 1e-14;
 
-void make_definite(const SparseMatrix& laplacian, Slab& shift) {
-  std::ranges::transform(laplacian.diagonal(), shift.values().begin(), shift_of);
+double shift_of(double diagonal, double share) { return diagonal > 0 ? share * diagonal : 1; }
+
+void make_definite(const SparseMatrix& laplacian, double share, Slab& shift) {
+  std::ranges::transform(laplacian.diagonal(), shift.values().begin(),
+                         [&](double diagonal) { return shift_of(diagonal, share); });
   check(MatSetOption(laplacian.petsc(), MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
-  check(MatDiagonalSet(laplacian.petsc(), view(shift), ADD_VALUES));
+  check(MatDiagonalSet(laplacian.petsc(), vector_view(shift), ADD_VALUES));
   check(MatSetOption(laplacian.petsc(), MAT_SPD, PETSC_TRUE));
 }
 
@@ -88,27 +67,19 @@ struct PoissonSolver::State {
     return *scratch_slab;
   }
 
+  /// L x, with the shift if `diagonal` is known.
   static PetscErrorCode multiply(Mat matrix, Vec x, Vec y) {
     State* self = nullptr;
     MatShellGetContext(matrix, &self);
     return self->guarded([&] {
-      copy(x, self->scratch());
-      self->constraint.apply_laplacian(self->scratch(), self->scratch());
-      copy(self->scratch(), y);
-    });
-  }
-
-  static PetscErrorCode multiply_shifted(Mat matrix, Vec x, Vec y) {
-    State* self = nullptr;
-    MatShellGetContext(matrix, &self);
-    return self->guarded([&] {
       const std::span<double> product = self->scratch().values();
+      const double share = self->keeps_slow_modes ? fine_operator_shift : usual_shift;
       copy(x, self->scratch());
       self->constraint.apply_laplacian(self->scratch(), self->scratch());
       const PetscScalar* from = nullptr;
       check(VecGetArrayRead(x, &from));
-      for (std::size_t r = 0; r < product.size(); ++r)
-        product[r] += shift_of(self->diagonal[r]) * from[r];
+      for (std::size_t r = 0; r < self->diagonal.size(); ++r)
+        product[r] += shift_of(self->diagonal[r], share) * from[r];
       check(VecRestoreArrayRead(x, &from));
       copy(self->scratch(), y);
     });
@@ -119,7 +90,7 @@ struct PoissonSolver::State {
     MatShellGetContext(matrix, &self);
     return self->guarded([&] {
       std::ranges::transform(self->diagonal, self->scratch().values().begin(),
-                             [](double value) { return value + shift_of(value); });
+                             [](double value) { return value + shift_of(value, usual_shift); });
       copy(self->scratch(), y);
     });
   }
@@ -159,18 +130,18 @@ struct PoissonSolver::State {
     });
   }
 
-  petsc::Matrix make_shell(const Slab& layout, PetscErrorCode (*product)(Mat, Vec, Vec)) {
+  petsc::Matrix make_shell(const Slab& layout) {
     const auto size = static_cast<PetscInt>(layout.size());
     petsc::Matrix shell;
     check(MatCreateShell(layout.comm().raw(), size, size, PETSC_DETERMINE, PETSC_DETERMINE, this,
                          shell.receive()));
-    check(MatShellSetOperation(shell, MATOP_MULT, reinterpret_cast<void (*)()>(product)));
+    check(MatShellSetOperation(shell, MATOP_MULT, reinterpret_cast<void (*)()>(multiply)));
     return shell;
   }
 
   void use_diagonal(const Slab& layout, std::vector<double> entries, PC pc) {
     diagonal = std::move(entries);
-    const petsc::Matrix laplacian = make_shell(layout, multiply_shifted);
+    const petsc::Matrix laplacian = make_shell(layout);
     check(MatShellSetOperation(laplacian, MATOP_GET_DIAGONAL,
                                reinterpret_cast<void (*)()>(get_diagonal)));
     check(KSPSetOperators(ksp, laplacian, laplacian));
@@ -180,26 +151,20 @@ struct PoissonSolver::State {
 
   void use_matrix(PC pc) {
     const SparseMatrix matrix = constraint.laplacian();
-    make_definite(matrix, scratch());
-    check(KSPSetOperators(ksp, matrix.petsc(), matrix.petsc()));
+    if (keeps_slow_modes) diagonal = matrix.diagonal();
+    make_definite(matrix, keeps_slow_modes ? fine_matrix_shift : usual_shift, scratch());
+    const petsc::Matrix factors = keeps_slow_modes ? make_shell(scratch()) : petsc::Matrix();
+    check(KSPSetOperators(ksp, keeps_slow_modes ? factors : matrix.petsc(), matrix.petsc()));
     check(KSPSetType(ksp, KSPCG));
-    if (method == Method::diagonal) {
-      check(PCSetType(pc, PCJACOBI));
-    } else if (method == Method::multigrid) {
-      check(PCSetType(pc, PetscDefined(HAVE_HYPRE) ? PCHYPRE : PCGAMG));
-    } else if (!matrix_requested()) {
-      // On a 2-D mesh, multigrid needs twice the iterations at each refinement.
-      // Without MUMPS, every rank factorises the whole matrix.
-      check(PCSetType(pc, PetscDefined(HAVE_MUMPS) ? PCCHOLESKY : PCREDUNDANT));
-      if (PetscDefined(HAVE_MUMPS)) check(PCFactorSetMatSolverType(pc, MATSOLVERMUMPS));
-    }
+    if (method != Method::factorisation || !matrix_requested())
+      set_preconditioner(pc, std::max(method, Method::diagonal));
   }
 
   void use_transforms(const Slab& layout, PC pc) {
     layout.comm().fail_together([&] {
       if (!transforms) transforms.emplace(constraint.factors());
     });
-    const petsc::Matrix laplacian = make_shell(layout, multiply);
+    const petsc::Matrix laplacian = make_shell(layout);
     check(KSPSetOperators(ksp, laplacian, laplacian));
     check(KSPSetType(ksp, constraint.method() == Method::transforms ? KSPPREONLY : KSPCG));
     check(PCSetType(pc, PCSHELL));
@@ -215,6 +180,9 @@ struct PoissonSolver::State {
   Method least_method = Method::transforms;
   Method method = Method::transforms;
   bool is_on_trial = false;
+  bool is_shifted = false;
+  /// The usual shift has been seen to spoil a solve.
+  bool keeps_slow_modes = false;
   std::optional<TransformSolver> transforms;
   std::vector<double> diagonal;  ///< Of a Laplacian that is not assembled.
   std::optional<Slab> scratch_slab;
@@ -261,20 +229,21 @@ void PoissonSolver::refresh() {
   const Constraint& constraint = state_->constraint;
   const Method method = state_->method = std::max(constraint.method(), state_->least_method);
   const bool is_chosen = obeyed && matrix_requested();
-  if (auto diagonal = constraint.unassembled_diagonal();
-      diagonal && method == Method::diagonal && !is_chosen) {
+  state_->is_shifted = is_chosen || method > Method::krylov_and_transforms;
+  state_->diagonal.clear();
+  if (auto diagonal = method == Method::diagonal && !is_chosen ? constraint.unassembled_diagonal()
+                                                               : std::nullopt) {
     state_->use_diagonal(layout, std::move(*diagonal), pc);
-  } else if (is_chosen || method > Method::krylov_and_transforms) {
+  } else if (state_->is_shifted) {
     state_->use_matrix(pc);
   } else {
     state_->use_transforms(layout, pc);
   }
   // Past this many iterations, the next method is the cheaper way, where there is one that fits.
-  constexpr Index largest_factorised = 500000;
   PetscInt trial = 0;
   if (method == Method::krylov_and_transforms &&
       std::ranges::none_of(constraint.factors(), &AxisOperator::spectral))
-    trial = 80;
+    trial = constraint.factors()[0].balances_corners ? 3000 : 80;  // Multigrid is poor on `box`.
   // On a 3-D mesh, an iteration of multigrid costs 17 of these, and its set-up 160.
   if (method == Method::diagonal) trial = 800;
   if (method == Method::multigrid && count(layout.shape()) <= largest_factorised) trial = 500;
@@ -285,14 +254,7 @@ void PoissonSolver::refresh() {
   check(KSPSetConvergenceTest(ksp, State::test_convergence, default_test,
                               KSPConvergedDefaultDestroy));
   check(KSPSetApplicationContext(ksp, state_.get()));
-  const DefaultOptions defaults({{"-pc_hypre_boomeramg_coarsen_type", "HMIS"},
-                                 {"-pc_hypre_boomeramg_interp_type", "ext+i"},
-                                 {"-pc_hypre_boomeramg_P_max", "4"},
-                                 {"-pc_hypre_boomeramg_relax_type_down", "l1scaled-SOR/Jacobi"},
-                                 {"-pc_hypre_boomeramg_relax_type_up", "l1scaled-SOR/Jacobi"},
-                                 {"-pc_hypre_boomeramg_agg_nl", "1"},
-                                 // MUMPS underestimates its workspace in parallel. Percent extra:
-                                 {"-mat_mumps_icntl_14", "200"}});
+  const DefaultOptions defaults;
   if (obeyed) check(KSPSetFromOptions(ksp), ExitCode::bad_input);
   check(KSPSetUp(ksp), ExitCode::bad_input);
 }
@@ -313,8 +275,8 @@ std::string PoissonSolver::name() const {
 
 int PoissonSolver::solve(const Slab& balance, Slab& multiplier, const SolveGoal& goal) {
   const petsc::QuietErrors quiet;
-  const petsc::Vector b = view(balance);
-  const petsc::Vector x = view(multiplier);
+  const petsc::Vector b = vector_view(balance);
+  const petsc::Vector x = vector_view(multiplier);
   state_->goal = &goal;
   state_->solution = &multiplier;
   state_->solution_vector = x;
@@ -338,7 +300,21 @@ int PoissonSolver::solve(const Slab& balance, Slab& multiplier, const SolveGoal&
         "another with PETSc's options, as in -- -pc_type cholesky -pc_factor_mat_solver_type mumps",
         name(), KSPConvergedReasons[reason], iterations);
   }
-  return static_cast<int>(iterations);
+  if (!state_->is_shifted || state_->keeps_slow_modes) return static_cast<int>(iterations);
+
+  // CG has met its goal for the shifted L. If the true residual has hardly fallen, it lies in modes
+  // that the shift hides.
+  Slab& residual = state_->scratch();
+  state_->constraint.apply_laplacian(multiplier, residual);
+  residual.add(-1, balance);
+  const double excess = goal(residual);
+  if (excess <= 2 || excess <= 1e-3 * goal(balance)) return static_cast<int>(iterations);
+  state_->keeps_slow_modes = true;
+  state_->least_method =
+      std::max(state_->method, count(balance.shape()) <= largest_factorised ? Method::factorisation
+                                                                            : Method::multigrid);
+  refresh();
+  return static_cast<int>(iterations) + solve(balance, multiplier, goal);
 }
 
 }  // namespace divfree

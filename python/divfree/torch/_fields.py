@@ -32,12 +32,21 @@ class Project(torch.nn.Module):
         weight: ArrayLike | None = None,
         balance: bool = False,
         solver_tol: float = 1e-10,
+        norm: str = "points",
+        spread: str | bool = "on",
         **geometry: Unpack[Options],
     ) -> None:
         super().__init__()
-        medium: dict[str, Any] = {"density": density, "weight": weight}
         self.projector = Projector(
-            shape, axes=axes, balance=balance, solver_tol=solver_tol, **medium, **geometry
+            shape,
+            axes=axes,
+            density=density,
+            weight=weight,
+            balance=balance,
+            solver_tol=solver_tol,
+            norm=norm,
+            spread=spread,
+            **geometry,
         )
 
     def forward(self, u: Field, boundary_values: Field | None = None) -> Any:

@@ -111,8 +111,20 @@ std::unique_ptr<FluxMeter> make_meter(const Stage& stage, const Task& task) {
       double& step = steps.emplace_back();
       for (std::size_t k = 1; k < edges.size(); ++k) step = std::max(step, edges[k] - edges[k - 1]);
     }
-    return std::make_unique<FluxMeter>(discretise(*domain, *task.scheme, stage.geometry.states()),
-                                       steps, false, &domain->grid());
+    const auto discretise_on = [&](const Domain& where) {
+      return discretise(where, *task.scheme, stage.geometry.obstacles(), by_volumes);
+    };
+    Grid one_sided = domain->grid();
+    bool has_smooth_end = false;
+    for (Axis& axis : one_sided.axes) {
+      has_smooth_end = has_smooth_end || axis.has_smooth_end(0) || axis.has_smooth_end(1);
+      axis.ends.fill(Ends::numpy);
+    }
+    auto meter = std::make_unique<FluxMeter>(discretise_on(Domain(stage.comm, one_sided)), steps,
+                                             false, &domain->grid());
+    if (has_smooth_end && task.scheme != Scheme::staggered && task.scheme != Scheme::box)
+      meter->use_balances(discretise_on(*domain));
+    return meter;
   }
   const Slab& volumes = stage.geometry.volumes();
   const double volume =
@@ -120,8 +132,8 @@ std::unique_ptr<FluxMeter> make_meter(const Stage& stage, const Task& task) {
   const MeshDomain& mesh = *stage.geometry.mesh();
   const double step =
       std::pow(volume / static_cast<double>(mesh.mesh.points.size()), 1.0 / dimension);
-  return std::make_unique<FluxMeter>(discretise(stage.comm, mesh), std::vector(dimension, step),
-                                     true);
+  return std::make_unique<FluxMeter>(discretise(stage.comm, mesh, by_volumes),
+                                     std::vector(dimension, step), true);
 }
 
 std::vector<std::vector<const FrameRow*>> by_sample(const Job& job,

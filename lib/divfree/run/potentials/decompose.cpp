@@ -59,17 +59,18 @@ public:
     if (domain == nullptr) {
       const MeshDomain cells = potentials::cell_domain(stage);
       potentials_ = make_potentials(stage.comm, cells, spec.mesh->node_shape);
-      constraint_ = sparse_ = std::make_shared<SparseConstraint>(discretise(stage.comm, cells));
+      constraint_ = sparse_ =
+          std::make_shared<SparseConstraint>(discretise(stage.comm, cells, by_volumes));
       if (spec.grid.location == Location::nodes)
         to_cells_ = corner_means(stage.comm, cells, stage.geometry.volumes().size());
     } else {
       const Scheme scheme = *schemes_[stage.index];
       potentials_ = make_potentials(*domain, scheme);
       if (stage.geometry.states() == nullptr) {
-        constraint_ = std::make_shared<GridConstraint>(*domain, scheme);
+        constraint_ = std::make_shared<GridConstraint>(*domain, scheme, by_volumes);
       } else {
         constraint_ = sparse_ = std::make_shared<SparseConstraint>(
-            discretise(*domain, scheme, stage.geometry.states()));
+            discretise(*domain, scheme, stage.geometry.obstacles(), by_volumes));
         blocked = blocked_values(domain->grid(), *sparse_);
       }
     }
@@ -170,6 +171,7 @@ ExitCode decompose_files(const Comm& world, const DecomposeOptions& options, std
   OutputPlan plan{.vtk_arrays = {"velocity", part_names[0], part_names[1], part_names[2], "phi"}};
   job.describe([&](Case& one) {
     FieldSpec& spec = one.spec;
+    potentials::use_plain_edges(spec);
     const std::optional<Scheme> scheme = schemes.emplace_back(choose_scheme(spec));
     const Shape points = spec.mesh ? spec.mesh->cell_shape : spec.grid.shape();
     const Shape corners = spec.mesh ? spec.mesh->node_shape : potential_shape(spec.grid, *scheme);

@@ -26,6 +26,7 @@ Grid cells_between(const Grid& corners, Location location, Faces lone_face) {
     if (closes) edges.push_back(edges.back() + (nodes.gap(0) + nodes.gap(nodes.size() - 2)) / 2);
     Axis axis = Axis::from_edges(nodes.direction(), edges, nodes.is_uniform() ? nodes.gap(0) : 0);
     axis.sides = nodes.sides;
+    axis.ends = nodes.ends;
     if (closes && location == Location::faces) axis.faces = lone_face;
     if (nodes.repeated_end && location == Location::centres) {
       refuse(
@@ -96,17 +97,17 @@ public:
     if (stage.one.spec.mesh) {
       MeshDomain cells = potentials::cell_domain(stage);
       potentials_ = make_potentials(stage.comm, cells, stage.one.spec.scalar_shape());
-      given_ = std::make_unique<SparseConstraint>(discretise(stage.comm, cells));
+      given_ = std::make_unique<SparseConstraint>(discretise(stage.comm, cells, by_volumes));
       for (NamedSide& side : cells.sides) side.kind = Side::open;
-      open_ = std::make_unique<SparseConstraint>(discretise(stage.comm, cells));
+      open_ = std::make_unique<SparseConstraint>(discretise(stage.comm, cells, by_volumes));
     } else {
       Grid grid = target.grid;
-      given_ = std::make_unique<GridConstraint>(Domain(stage.comm, grid), *target.scheme);
-      for (Axis& axis : grid.axes)
-        axis.sides = axis.is_periodic() ? axis.sides : std::array{Side::open, Side::open};
+      given_ =
+          std::make_unique<GridConstraint>(Domain(stage.comm, grid), *target.scheme, by_volumes);
+      for (Axis& axis : grid.axes) axis = axis.opened();
       const Domain domain(stage.comm, grid);
       potentials_ = make_potentials(domain, *target.scheme);
-      open_ = std::make_unique<GridConstraint>(domain, *target.scheme);
+      open_ = std::make_unique<GridConstraint>(domain, *target.scheme, by_volumes);
       if (stage.exporter) stage.exporter = make_export(domain, options_.common.vtk_stride, false);
     }
     if (options_.vorticity) fit_.emplace(potentials_, *open_);
@@ -255,6 +256,7 @@ ExitCode reconstruct_files(const Comm& world, ReconstructOptions options, std::o
     if (spec.mesh && spec.grid.location != Location::nodes)
       refuse("on a mesh, a potential needs a value for each node, and this has one for each cell");
     if (options.vorticity) require_vorticity_case(spec, read);
+    potentials::use_plain_edges(spec);
     FieldSpec result = spec;
     const Faces lone_face = asked.faces == "high" ? Faces::high : Faces::low;
     if (on_corners)

@@ -66,6 +66,17 @@ void record_vectors(OutputPlan& plan, const FieldSpec& spec, const Grid& grid,
   record_written(plan.record, names, settings);
 }
 
+void use_plain_edges(FieldSpec& spec) {
+  if (!spec.mask && !spec.solid) return;
+  if (spec.read.ends == name(Ends::smooth) || spec.read.surface == name(Surface::cut)) {
+    refuse(
+        "beside a mask or a solid, only the staircase with one-sided ends has an exact curl. Drop "
+        "--ends and --surface");
+  }
+  for (Axis& axis : spec.grid.axes) axis.ends.fill(Ends::numpy);
+  spec.walls.surface = Surface::staircase;
+}
+
 MeshDomain cell_domain(const Stage& stage) {
   const MeshDomain& given = *stage.geometry.mesh();
   MeshDomain cells(given.mesh, Location::centres, stage.one.spec.mesh->cell_shape, given.kinds);

@@ -20,4 +20,8 @@ void record_vectors(OutputPlan& plan, const FieldSpec& spec, const Grid& grid,
 /// @throws Error if the frame has a value that counts and is not finite. Collective.
 void require_finite(const Stage& stage, Frame frame, const std::function<bool(Index)>& counts);
 
+/// With a mask or a solid, chooses the staircase and one-sided ends, which have an exact curl.
+/// @throws Error if the user asked for others.
+void use_plain_edges(FieldSpec& spec);
+
 }  // namespace divfree::potentials

@@ -87,6 +87,9 @@ Task describe_task(Case& one, const ProjectOptions& options) {
   FieldSpec& spec = one.spec;
   Task task;
   task.scheme = choose_scheme(spec);
+  task.correction.norm = options.norm.value_or(Norm::points);
+  spec.facts.push_back(
+      {"Norm", std::string(name(task.correction.norm)), options.norm ? "--norm" : "the default"});
   if (!options.density.empty()) describe_density(task, one, options.density);
   task.source = scalar(spec, "Source", "--source", options.source);
   task.weight = scalar(spec, "Weight", "--weight", options.weight);

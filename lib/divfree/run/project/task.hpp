@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "divfree/io/expression.hpp"
+#include "divfree/operators/constraint.hpp"
 #include "divfree/operators/scheme.hpp"
 #include "divfree/run/cases.hpp"
 #include "divfree/run/project.hpp"
@@ -12,6 +13,7 @@ namespace divfree::project {
 /// What the options ask for one case, beyond its field.
 struct Task {
   std::optional<Scheme> scheme;  ///< None on a mesh.
+  CorrectionOptions correction;
   std::optional<StoredField> reference;
   std::optional<StoredField> boundary_field;
   std::optional<Expression> boundary_formula;

@@ -54,13 +54,13 @@ void Worker::prepare(const Stage& stage) {
   weight_.reset();
   constraint_ = sparse_ = nullptr;
   if (domain == nullptr) {
-    constraint_ = sparse_ =
-        std::make_shared<SparseConstraint>(discretise(stage.comm, *stage.geometry.mesh()));
+    constraint_ = sparse_ = std::make_shared<SparseConstraint>(
+        discretise(stage.comm, *stage.geometry.mesh(), task.correction));
   } else if (task.is_plain_box(stage.one.spec)) {
-    constraint_ = std::make_shared<GridConstraint>(*domain, *task.scheme);
+    constraint_ = std::make_shared<GridConstraint>(*domain, *task.scheme, task.correction);
   } else {
     constraint_ = sparse_ = std::make_shared<SparseConstraint>(
-        discretise(*domain, *task.scheme, stage.geometry.states()));
+        discretise(*domain, *task.scheme, stage.geometry.obstacles(), task.correction));
   }
   opinion_ = domain == nullptr ? divfree::second_opinion(stage.comm, *stage.geometry.mesh())
                                : divfree::second_opinion(*domain, *task.scheme);

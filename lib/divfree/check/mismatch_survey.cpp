@@ -1,0 +1,208 @@
+#include "divfree/check/mismatch_survey.hpp"
+
+#include <cmath>
+
+#include "divfree/check/differences.hpp"
+#include "divfree/operators/grid_values.hpp"
+#include "divfree/operators/mesh_nodes.hpp"
+
+namespace divfree {
+
+using namespace vector3;
+
+/// This rank's lines, as rows over the positions in one component's array.
+struct MismatchSurvey::Lines {
+  /// `depths` are the distances of the inner points from the side. The line's value on the side
+  /// must have been added to `side_values`.
+  void end_line(const LineEnd& end, const std::vector<Index>& inner,
+                const std::vector<double>& depths) {
+    ends.push_back(end);
+    side_values.end_row();
+    for (std::size_t order = 0; order < orders; ++order) {
+      const std::vector<double> weights =
+          difference_weights(std::span(depths).first(std::min(order + 1, depths.size())), 0);
+      for (std::size_t k = 0; k < weights.size(); ++k)
+        extrapolations.at(order).add(inner[k], weights[k]);
+      extrapolations.at(order).end_row();
+    }
+  }
+
+  std::vector<LineEnd> ends;
+  SparseRows side_values;
+  std::array<SparseRows, orders> extrapolations;
+};
+
+namespace {
+
+/// The neighbour of a node that lies most nearly in a direction, if one is within 60° of it.
+std::optional<Index> next_along(const MeshDomain& domain, std::span<const Index> simplices,
+                                Index node, const Point& direction) {
+  std::optional<Index> best;
+  double best_cosine = 0.5;
+  for (const Index s : simplices) {
+    for (const Index other : domain.corners(domain.simplices[s])) {
+      const Point step = domain.mesh.points[other] - domain.mesh.points[node];
+      const double cosine = inner(step, direction) / length(step);
+      if (cosine > best_cosine) std::tie(best, best_cosine) = std::pair(other, cosine);
+    }
+  }
+  return best;
+}
+
+/// NaN where a grid's values do not count. Face i of an axis is taken for that of cell i.
+Field fluid_values(const Field& u, const Slab& states) {
+  Field fluid = copy_of(u);
+  Slab marks(states.comm(), states.shape());
+  std::ranges::transform(states.values(), marks.values().begin(), [](double state) {
+    return state == static_cast<double>(CellState::fluid) ? 0 : NAN;
+  });
+  for (Slab& component : fluid) {
+    std::vector<Stencil> factors;
+    for (int a = 0; a < 3; ++a) {
+      std::vector<Index> cells(component.shape().at(a));
+      for (Index i = 0; i < std::ssize(cells); ++i)
+        cells[i] = std::min(i, states.shape().at(a) - 1);
+      factors.push_back(Stencil::selection(cells, states.shape().at(a)));
+    }
+    TensorProduct(states.comm(), factors).apply(marks, component, Store::add);
+  }
+  return fluid;
+}
+
+}  // namespace
+
+void MismatchSurvey::add_component(const Shape& shape, const Lines& lines) {
+  const Comm& comm = comm_;
+  const Index columns = FlatLayout(comm, {shape}).own().size();
+  components_.push_back({lines.ends, {comm, lines.side_values, columns}, {}});
+  for (const SparseRows& rows : lines.extrapolations)
+    components_.back().extrapolations.emplace_back(comm, rows, columns);
+}
+
+MismatchSurvey::MismatchSurvey(const Domain& domain, const CorrectionOptions& options)
+    : comm_(domain.comm()) {
+  const Grid& grid = domain.grid();
+  const Comm& comm = domain.comm();
+  for (int c = 0; c < grid.dimension(); ++c) {
+    const Shape shape = grid.component_shape(c);
+    std::vector<std::vector<double>> positions;
+    for (int a = 0; a < grid.dimension(); ++a) positions.push_back(grid.positions(c, a));
+    Lines lines;
+    const auto add_side = [&](int a, int end) {
+      const auto at = [&](Index k) { return end == 0 ? k : shape.at(a) - 1 - k; };
+      const auto depth = [&](Index k) {
+        return std::abs(positions[a][at(k)] - grid.side_position(a, end));
+      };
+      // Centres reach the side by the line through the first two, and walls hold none of them.
+      const Index own = depth(0) == 0 ? 1 : 2;
+      const Side kind = grid.axes[a].sides.at(end);
+      const bool is_held = own == 1 ? a == c || kind != Side::wall : a == c && kind == Side::fixed;
+      if (!is_held || shape.at(a) <= own + 1) return;
+      const Shape side_shape = with(shape, a, 1);
+      const Range share = even_share(count(side_shape), comm.size(), comm.rank());
+      for (Index line = share.begin; line < share.end; ++line) {
+        const Shape index = unflat(line, side_shape);
+        const auto position = [&](Index k) { return flat(with(index, a, at(k)), shape); };
+        const double beyond = depth(0) / (depth(1) - depth(0));
+        lines.side_values.add(position(0), 1 + beyond);
+        lines.side_values.add(position(1), -beyond);
+        std::vector<Index> inner;
+        std::vector<double> depths;
+        for (Index k = own; k < std::min(own + orders, shape.at(a) - 1); ++k) {
+          inner.push_back(position(k));
+          depths.push_back(depth(k));
+        }
+        Point place{};
+        for (int b = 0; b < grid.dimension(); ++b)
+          place.at(grid.axes[b].direction()) =
+              b == a ? grid.side_position(a, end) : positions[b][index.at(b)];
+        lines.end_line({kind, place}, inner, depths);
+      }
+    };
+    for (int a = 0; a < grid.dimension(); ++a) {
+      for (const int end : {0, 1}) {
+        if (options.spreads_from(grid.axes[a], end)) add_side(a, end);
+      }
+    }
+    add_component(shape, lines);
+  }
+}
+
+MismatchSurvey::MismatchSurvey(const Comm& comm, const MeshDomain& domain,
+                               const CorrectionOptions& options)
+    : comm_(comm) {
+  if (!domain.on_nodes()) return;  // No cell lies on a side.
+  const std::vector<Side> kinds = node_sides(domain, {Side::wall, Side::fixed, Side::noslip});
+  const std::vector<Point>& points = domain.mesh.points;
+  const Lists simplices = simplices_by_node(domain);
+  std::vector<Point> inward(points.size());
+  for (const BoundaryFace& face : domain.boundary) {
+    if (!options.spreads_from(domain.sides[face.side].kind)) continue;
+    for (const Index node : domain.corners(face)) inward[node] = inward[node] - face.area;
+  }
+  Lines lines;
+  const Range share = even_share(std::ssize(points), comm.size(), comm.rank());
+  for (Index node = share.begin; node < share.end; ++node) {
+    if (length(inward[node]) == 0) continue;
+    const Point normal = 1 / length(inward[node]) * inward[node];
+    std::vector<Index> chain;
+    std::vector<double> depths;
+    for (Index last = node; chain.size() < orders; last = chain.back()) {
+      const std::optional<Index> next = next_along(domain, simplices[last], last, normal);
+      if (!next || kinds[*next] != Side::open) break;
+      chain.push_back(*next);
+      depths.push_back(inner(points[*next] - points[node], normal));
+    }
+    if (chain.size() < 2) continue;
+    lines.side_values.add(node, 1);
+    lines.end_line({kinds[node], points[node], kinds[node] == Side::wall ? normal : Point{}}, chain,
+                   depths);
+  }
+  add_component(domain.shape, lines);
+  components_.resize(domain.mesh.dimension, Component(components_[0]));
+}
+
+void MismatchSurvey::add(const Field& u, const FixedValues& fixed, const Slab* states) {
+  const Field masked = states != nullptr ? fluid_values(u, *states) : Field();
+  const Field& values = states != nullptr ? masked : u;
+  std::vector<std::vector<double>> inputs;
+  for (std::size_t c = 0; c < components_.size(); ++c)
+    inputs.push_back(components_[c].side_values * values[c].values());
+  for (int c = 0; c < std::ssize(components_); ++c) {
+    const Component& lines = components_[c];
+    const std::vector<double> given =
+        fixed.field != nullptr ? lines.side_values * (*fixed.field)[c].values() : inputs[c];
+    const auto held_value = [&](std::size_t line) {
+      const auto& [kind, place, normal] = lines.ends[line];
+      if (kind == Side::fixed) return fixed.formula ? fixed.formula(c, place) : given[line];
+      if (normal == Point{}) return 0.0;
+      double leak = 0;
+      for (std::size_t a = 0; a < inputs.size(); ++a) leak += normal.at(a) * inputs[a][line];
+      return inputs[c][line] - leak * normal.at(c);
+    };
+    std::vector<std::vector<double>> guesses;
+    for (const SparseMatrix& extrapolation : lines.extrapolations)
+      guesses.push_back(extrapolation * values[c].values());
+    for (std::size_t line = 0; line < lines.ends.size(); ++line) {
+      const double input = inputs[c][line];
+      const double held = held_value(line);
+      if (held == input || !std::isfinite(held + input + guesses.back()[line])) continue;
+      Misses& misses = lines.ends[line].kind == Side::fixed ? at_fixed_sides_ : at_walls_;
+      for (int order = 0; order < orders; ++order) {
+        misses.input.at(order) += std::pow(guesses[order][line] - input, 2);
+        misses.held.at(order) += std::pow(guesses[order][line] - held, 2);
+      }
+    }
+  }
+}
+
+SpreadSides MismatchSurvey::sides_to_spread() const {
+  const auto follows_input = [&](Misses misses) {
+    comm_.sum_each(misses.input);
+    comm_.sum_each(misses.held);
+    return std::ranges::min(misses.input) <= std::ranges::min(misses.held);
+  };
+  return {.walls = follows_input(at_walls_), .fixed = follows_input(at_fixed_sides_)};
+}
+
+}  // namespace divfree

@@ -1,0 +1,105 @@
+#include "divfree/operators/spreading.hpp"
+
+#include <cmath>
+
+namespace divfree {
+namespace {
+
+void add(Slab& to, const std::vector<double>& values) {
+  std::ranges::transform(to.values(), values, to.values().begin(), std::plus());
+}
+
+/// Replaces each held end of a line of values by its continuation from the next two. A corner that
+/// a wall takes from a plug inflow would otherwise be spread as if both sides missed by that much.
+Stencil without_corners(const AxisOperator& axis, const std::vector<double>& positions,
+                        bool is_normal) {
+  const Index n = std::ssize(positions);
+  std::vector<Stencil::Entry> changes;
+  for (const int end : {0, 1}) {
+    if (!axis.ends.at(end).holds(is_normal) || n < 3) continue;
+    const auto at = [&](Index i) { return end == 0 ? i : n - 1 - i; };
+    const double beyond =
+        n == 3 ? 0 : (positions[at(0)] - positions[at(1)]) / (positions[at(1)] - positions[at(2)]);
+    changes.insert(changes.end(),
+                   {{at(0), at(0), -1}, {at(0), at(1), 1 + beyond}, {at(0), at(2), -beyond}});
+  }
+  return Stencil::identity(n) + Stencil(n, n, std::move(changes));
+}
+
+/// n × 1: the solution of e = ℓ² e″ that is 1 on one side. On the other it is 0 if that holds the
+/// component too, and otherwise flat.
+Stencil profile(const Grid& grid, int component, int axis, int end, bool other_side_holds) {
+  const double side = grid.side_position(axis, end);
+  const double length = grid.side_position(axis, 1) - grid.side_position(axis, 0);
+  const auto decay = [&](double share) {
+    const double rest = (1 - share) / spreading_length;
+    return other_side_holds ? std::sinh(rest) : std::cosh(rest);
+  };
+  std::vector<Stencil::Entry> entries;
+  for (const double position : grid.positions(component, axis))
+    entries.push_back(
+        {std::ssize(entries), 0, decay(std::abs(position - side) / length) / decay(0)});
+  return {std::ssize(entries), 1, entries};
+}
+
+SpreadingStep side_step(const Domain& domain, std::span<const AxisOperator> axes, int component,
+                        int axis, int end) {
+  const Grid& grid = domain.grid();
+  const bool is_normal = component == axis;
+  Shape shape = grid.component_shape(component);
+  std::vector<Stencil> read;
+  std::vector<Stencil> extend;
+  for (int a = 0; a < grid.dimension(); ++a) {
+    if (a == axis) {
+      read.push_back(is_normal ? axes[a].ends.at(end).value : end_entry(shape.at(a), end));
+      extend.push_back(profile(grid, component, a, end, axes[a].ends.at(1 - end).holds(is_normal)));
+    } else {
+      read.push_back(without_corners(axes[a], grid.positions(component, a), a == component));
+      extend.push_back(Stencil::identity(shape.at(a)));
+    }
+  }
+  shape.at(axis) = 1;
+  return {component, shape, {domain.comm(), read}, {}, {domain.comm(), extend}};
+}
+
+}  // namespace
+
+SlabMap::SlabMap(const SparseMatrix& matrix)
+    : forward([matrix](const Slab& from, Slab& to) { add(to, matrix * from.values()); }),
+      transposed([matrix](const Slab& from, Slab& to) {
+        add(to, matrix.transposed_times(from.values()));
+      }) {}
+
+SlabMap::SlabMap(const Comm& comm, std::vector<Stencil> factors) {
+  const auto adding = [&] {
+    return [product = TensorProduct(comm, factors)](const Slab& from, Slab& to) {
+      product.apply(from, to, Store::add);
+    };
+  };
+  forward = adding();
+  for (Stencil& factor : factors) factor = factor.transposed();
+  transposed = adding();
+}
+
+Spreading box_spreading(const Domain& domain, std::span<const AxisOperator> axes,
+                        const CorrectionOptions& options) {
+  const Grid& grid = domain.grid();
+  Spreading steps;
+  // If two sides disagree at a corner, only the later one is free of a jump, so no-slip walls
+  // come last.
+  for (const Side kind : {Side::wall, Side::fixed, Side::noslip}) {
+    for (const int a : grid.xyz_order()) {
+      for (const int end : {0, 1}) {
+        if (grid.axes[a].sides.at(end) != kind || !options.spreads_from(grid.axes[a], end))
+          continue;
+        for (int c = 0; c < grid.dimension(); ++c) {
+          if (axes[a].ends.at(end).holds(c == a))
+            steps.push_back(side_step(domain, axes, c, a, end));
+        }
+      }
+    }
+  }
+  return steps;
+}
+
+}  // namespace divfree

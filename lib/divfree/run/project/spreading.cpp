@@ -1,0 +1,62 @@
+#include "divfree/run/project/spreading.hpp"
+
+#include "divfree/check/mismatch_survey.hpp"
+#include "divfree/io/option_text.hpp"
+#include "divfree/run/obstacles.hpp"
+#include "divfree/run/project/inputs.hpp"
+
+namespace divfree::project {
+namespace {
+
+SpreadSides survey_sides(const Comm& world, const Case& one, const Task& task,
+                         const ProjectOptions& options) {
+  const FieldSpec& spec = one.spec;
+  std::shared_ptr<const MeshDomain> mesh;
+  if (spec.mesh) world.fail_together([&] { mesh = spec.mesh->look(); });
+  MismatchSurvey survey = mesh ? MismatchSurvey(world, *mesh, task.correction)
+                               : MismatchSurvey(Domain(world, spec.grid), task.correction);
+  FrameReader field(world, spec.field);
+  Obstacles obstacles(world, spec);
+  Inputs inputs(world, one, task, options);
+  const Frames frames = spec.frames();
+  const Index picks = std::min(MismatchSurvey::enough_frames, frames.size());
+  for (Index pick = 1; pick <= picks; ++pick) {
+    const Frame frame = frames[frames.size() * pick / picks - 1];
+    const Frames alone{{frame.sample, frame.sample + 1}, {frame.time, frame.time + 1}};
+    field.load(alone);
+    obstacles.load(alone);
+    inputs.load(alone);
+    survey.add(field[frame], inputs.fixed_values(frame), obstacles.states(frame));
+  }
+  return survey.sides_to_spread();
+}
+
+bool can_spread(const FieldSpec& spec, const CorrectionOptions& options) {
+  if (!spec.mesh) {
+    return std::ranges::any_of(spec.grid.axes, [&](const Axis& axis) {
+      return options.spreads_from(axis, 0) || options.spreads_from(axis, 1);
+    });
+  }
+  return std::ranges::any_of(parse_assignments(spec.read.bc, "--bc"), [&](const auto& entry) {
+    return options.spreads_from(parse_side(entry.second));
+  });
+}
+
+}  // namespace
+
+void choose_spreading(const Comm& world, Job& job, std::vector<Task>& tasks,
+                      const ProjectOptions& options) {
+  const Case& first = job.cases()[0];
+  const bool matters = can_spread(first.spec, tasks[0].correction);
+  SpreadSides sides{options.spread != Spread::off, options.spread != Spread::off};
+  Fact fact{"Spread", std::string(sides.name()), "--spread"};
+  if (options.spread == Spread::automatic) {
+    if (!matters || options.common.planned_ranks > 0) return;
+    sides = survey_sides(world, first, tasks[0], options);
+    fact = {"Spread", std::string(sides.name()), "the data"};
+  }
+  for (Task& task : tasks) task.correction.spread = sides;
+  if (matters) job.describe([&](Case& one) { one.spec.facts.push_back(fact); });
+}
+
+}  // namespace divfree::project

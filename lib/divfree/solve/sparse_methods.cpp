@@ -1,0 +1,51 @@
+#include "divfree/solve/sparse_methods.hpp"
+
+namespace divfree {
+
+using petsc::check;
+
+void set_preconditioner(PC pc, Method method) {
+  if (method == Method::diagonal) {
+    check(PCSetType(pc, PCJACOBI));
+  } else if (method == Method::multigrid) {
+    check(PCSetType(pc, PetscDefined(HAVE_HYPRE) ? PCHYPRE : PCGAMG));
+  } else {
+    // Without MUMPS, every rank factorises the whole matrix.
+    check(PCSetType(pc, PetscDefined(HAVE_MUMPS) ? PCCHOLESKY : PCREDUNDANT));
+    if (PetscDefined(HAVE_MUMPS)) check(PCFactorSetMatSolverType(pc, MATSOLVERMUMPS));
+  }
+}
+
+DefaultOptions::DefaultOptions(std::string_view prefix) {
+  constexpr std::array<std::pair<const char*, const char*>, 7> options{
+      {{"pc_hypre_boomeramg_coarsen_type", "HMIS"},
+       {"pc_hypre_boomeramg_interp_type", "ext+i"},
+       {"pc_hypre_boomeramg_P_max", "4"},
+       {"pc_hypre_boomeramg_relax_type_down", "l1scaled-SOR/Jacobi"},
+       {"pc_hypre_boomeramg_relax_type_up", "l1scaled-SOR/Jacobi"},
+       {"pc_hypre_boomeramg_agg_nl", "1"},
+       // MUMPS underestimates its workspace in parallel. Percent extra:
+       {"mat_mumps_icntl_14", "200"}}};
+  for (const auto& [option, value] : options) {
+    const std::string name = fmt::format("-{}{}", prefix, option);
+    PetscBool given = PETSC_FALSE;
+    check(PetscOptionsHasName(nullptr, nullptr, name.c_str(), &given));
+    if (given == PETSC_TRUE) continue;
+    check(PetscOptionsSetValue(nullptr, name.c_str(), value));
+    names_.push_back(name);
+  }
+}
+
+DefaultOptions::~DefaultOptions() {
+  for (const std::string& name : names_) PetscOptionsClearValue(nullptr, name.c_str());
+}
+
+petsc::Vector vector_view(const Slab& slab) {
+  petsc::Vector vector;
+  check(VecCreateMPIWithArray(slab.comm().raw(), 1, static_cast<PetscInt>(slab.size()),
+                              static_cast<PetscInt>(count(slab.shape())), slab.values().data(),
+                              vector.receive()));
+  return vector;
+}
+
+}  // namespace divfree

@@ -1,0 +1,119 @@
+#include "divfree/solve/spreader.hpp"
+
+#include <map>
+#include <ranges>
+
+#include "divfree/solve/sparse_methods.hpp"
+
+namespace divfree {
+namespace {
+
+using petsc::check;
+
+bool is_zero(const Slab& values) {
+  return !values.comm().any(largest_magnitude(values.values()) > 0);
+}
+
+void negate(Slab& values) {
+  for (double& value : values.values()) value = -value;
+}
+
+petsc::Solver make_solver(const Comm& comm, const SparseMatrix& system, Method method) {
+  petsc::Solver ksp;
+  PC pc = nullptr;
+  check(KSPCreate(comm.raw(), ksp.receive()));
+  constexpr const char* prefix = "spread_";  // The user's -pc_type is for the Poisson solve.
+  check(KSPSetOptionsPrefix(ksp, prefix));
+  check(MatSetOption(system.petsc(), MAT_SPD, PETSC_TRUE));
+  check(KSPSetOperators(ksp, system.petsc(), system.petsc()));
+  check(KSPSetType(ksp, KSPCG));
+  check(KSPGetPC(ksp, &pc));
+  set_preconditioner(pc, method);
+  // Any continuation gives a solenoidal result. This accuracy is for the adjoint's sake.
+  check(KSPSetTolerances(ksp, 1e-12, 0, PETSC_DEFAULT, PETSC_DEFAULT));
+  const DefaultOptions defaults(prefix);
+  check(KSPSetFromOptions(ksp), ExitCode::bad_input);
+  check(KSPSetUp(ksp));
+  return ksp;
+}
+
+}  // namespace
+
+struct Spreader::Solvers {
+  std::map<Mat, petsc::Solver> by_system;  ///< Components may share one.
+};
+
+Spreader::Spreader(const Constraint& constraint)
+    : constraint_(constraint), solvers_(std::make_unique<Solvers>()) {}
+
+Spreader::~Spreader() = default;
+
+void Spreader::solve(const SpreadingStep& step, Slab& values) {
+  if (!step.system) return;
+  const petsc::QuietErrors quiet;
+  const Mat matrix = step.system->petsc();
+  if (!solvers_->by_system.contains(matrix)) {
+    const bool is_planar = constraint_.field_shapes().size() == 2;
+    solvers_->by_system.emplace(matrix,
+                                make_solver(values.comm(), *step.system,
+                                            is_planar ? Method::factorisation : Method::multigrid));
+  }
+  const petsc::Solver& ksp = solvers_->by_system.at(matrix);
+  // In units of the largest value, the solver's squares stay in range.
+  const double unit = values.comm().max(largest_magnitude(values.values()));
+  for (double& value : values.values()) value /= unit;
+  const petsc::Vector vector = vector_view(values);
+  check(KSPSolve(ksp, vector, vector));
+  for (double& value : values.values()) value *= unit;
+  KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
+  check(KSPGetConvergedReason(ksp, &reason));
+  if (reason < 0) {
+    fail("spreading the mismatch of the held values did not converge: {}. Pass --spread off",
+         KSPConvergedReasons[reason]);
+  }
+}
+
+void Spreader::spread(const Field& u, Field& v) {
+  const auto read = [](const SpreadingStep& step, const Field& field) {
+    Slab values(field[0].comm(), step.read_shape);
+    step.read.forward(field[step.component], values);
+    return values;
+  };
+  const auto matches = [&](const SpreadingStep& step) {
+    Slab difference = read(step, u);
+    difference.add(-1, read(step, v));
+    return is_zero(difference);
+  };
+  if (std::ranges::all_of(constraint_.spreading(), matches)) return;
+  if (std::isinf(std::ranges::max(constraint_.speeds(v)))) return;  // The caller refuses it.
+
+  // This starts as −δ and becomes e − δ. As δ has only held values, clearing those leaves e.
+  Field rest = copy_of(u);
+  for (std::size_t c = 0; c < u.size(); ++c) {
+    std::ranges::transform(rest[c].values(), v[c].values(), rest[c].values().begin(),
+                           [](double a, double b) { return a == b ? 0 : a - b; });
+  }
+  for (const SpreadingStep& step : constraint_.spreading()) {
+    Slab mismatch = read(step, rest);
+    if (is_zero(mismatch)) continue;
+    negate(mismatch);
+    solve(step, mismatch);
+    step.extend.forward(mismatch, rest[step.component]);
+  }
+  constraint_.clear_held(rest);
+  for (std::size_t c = 0; c < v.size(); ++c) v[c].add(1, rest[c]);
+}
+
+void Spreader::apply_transpose(Field& gradient) {
+  for (const SpreadingStep& step : constraint_.spreading() | std::views::reverse) {
+    Slab& component = gradient[step.component];
+    Slab values(component.comm(), step.read_shape);
+    step.extend.transposed(component, values);
+    if (is_zero(values)) continue;
+    negate(values);
+    solve(step, values);
+    step.read.transposed(values, component);
+  }
+}
+
+}  // namespace divfree

@@ -1,0 +1,92 @@
+"""The cases of the sweep: each makes its geometry at a resolution."""
+
+import itertools
+from functools import partial
+
+import numpy as np
+from sweep_flows import smooth_error
+from sweep_geometries import box_grid, box_mesh, ring_mesh, solid_grid
+
+SIDES = {
+    "open": [("open", "open")] * 3,
+    "slip": [("wall", "wall")] * 3,
+    "cavity": [("noslip", "noslip")] * 3,
+    "fixed": [("fixed", "fixed")] * 3,
+    "channel": [("periodic", "periodic"), ("noslip", "noslip"), ("periodic", "periodic")],
+    "inlet": [("fixed", "open"), ("noslip", "noslip"), ("wall", "wall")],
+    "nozzle": [("fixed", "open"), ("wall", "wall"), ("open", "open")],
+    "plate": [("open", "open"), ("noslip", "open"), ("open", "open")],
+}
+SCHEMES = [("nodes", ""), ("centres", ""), ("faces", ""), ("centres", "box")]
+FOURTH_ORDER = [("nodes", "central4"), ("centres", "central4")]
+MESH_VALUES = [("nodes", True), ("nodes", False), ("centres", False)]
+COARSE = {2: 32, 3: 12}
+
+
+def cases():
+    """By name: the function of the resolution, and the coarser of two resolutions."""
+    found = {}
+
+    def add(make, n, *words, **settings):
+        found["-".join(str(word) for word in words if word)] = partial(make, **settings), n
+
+    for dimension, (kind, sides) in itertools.product((2, 3), SIDES.items()):
+        n, box = COARSE[dimension], {"sides": sides[:dimension]}
+        for spacing in ("uniform", "tanh", "long"):
+            for location, scheme in SCHEMES + FOURTH_ORDER * (spacing == "uniform"):
+                words = "grid", f"{dimension}d", spacing, location, scheme, kind
+                add(box_grid, n, *words, spacing=spacing, location=location, scheme=scheme, **box)
+        for spacing, (location, simplices) in itertools.product(
+            ("jittered", "tanh", "long"), MESH_VALUES
+        ):
+            if kind != "channel":
+                words = "mesh", f"{dimension}d", spacing, location, "simplices" * simplices, kind
+                add(
+                    box_mesh,
+                    n,
+                    *words,
+                    spacing=spacing,
+                    location=location,
+                    simplices=simplices,
+                    **box,
+                )
+    for reach, (location, simplices), wall, far in itertools.product(
+        (3, 100), MESH_VALUES, ("noslip", "wall"), ("open", "fixed")
+    ):
+        words = "ring", reach, location, "simplices" * simplices, wall, far
+        add(
+            ring_mesh,
+            48,
+            *words,
+            reach=reach,
+            location=location,
+            simplices=simplices,
+            wall=wall,
+            far=far,
+        )
+    for dimension, solid, (location, scheme), sticks, bc in itertools.product(
+        (2, 3), ("distance", "indicator"), SCHEMES, (True, False), ("open", "x-=fixed")
+    ):
+        words = (
+            "solid",
+            f"{dimension}d",
+            solid,
+            location,
+            scheme,
+            "noslip" if sticks else "slip",
+            bc,
+        )
+        settings = {"location": location, "scheme": scheme, "solid": solid, "sticks": sticks}
+        add(solid_grid, {2: 64, 3: 24}[dimension], *words, dimension=dimension, bc=bc, **settings)
+    return found
+
+
+def errors(geometry, seed):
+    """By name: what a network might add to the exact flow."""
+    wave = smooth_error(geometry.lengths, geometry.is_periodic, seed)
+    random = np.random.default_rng(seed)
+    return {
+        "smooth": geometry.sample(lambda at: 0.05 * wave(at) * geometry.vanishing(at)[:, None]),
+        "missing the wall": geometry.sample(lambda at: 0.05 * wave(at)),
+        "noise": geometry.sample(lambda at: 0.01 * random.standard_normal(at.shape)),
+    }
