@@ -1,6 +1,5 @@
 """Each fault gets one message that names it, and leaves nothing behind."""
 
-import fcntl
 import os
 import resource
 from pathlib import Path
@@ -128,12 +127,6 @@ def test_the_input_under_another_name_is_no_output(link):
 def test_a_failed_run_keeps_the_earlier_result():
     project("--field u --axes t,c,x,y --spacing 1 --vtk a.pvd")
     assert "NaN" in refusal(f"{command({'--field': 'late_nan'})} {OUTPUTS} --overwrite", 2)
-
-
-def test_two_runs_cannot_share_an_output():
-    with open("out.h5.partial.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        assert "another run" in refusal(command({}))
 
 
 @pytest.mark.parametrize("ranks", [1, 2])

@@ -47,6 +47,12 @@ def interrupt(arguments, journal, word, ranks=1, how=signal.SIGKILL, victims=1):
     assert process.wait() != 0
 
 
+def remove_locks():
+    """Even a run that is refused clears those of a killed one away."""
+    for lock in Path().rglob("*.partial.lock"):
+        lock.unlink()
+
+
 def figures():
     report = json.loads(Path("report.json").read_text())
     return report, np.array([report["frames"]["change"], report["frames"]["frame"]])
@@ -66,7 +72,7 @@ def test_a_killed_run_harms_nothing_and_resumes_to_the_same_result(ranks, victim
     interrupt(f"{command} --overwrite", "out.h5.journal.partial", " v ", ranks, how, victims)
     assert all(path.read_bytes() == content for path, content in kept.items())
 
-    Path("out.h5.partial.lock").unlink()
+    remove_locks()
     assert "other options" in refusal(f"{command} --overwrite --resume --dtype f64")
     assert "exists" in refusal(f"{command} --resume")
     assert run(f"{command} --resume --overwrite", then).returncode == 0
@@ -84,7 +90,7 @@ def test_a_compressed_series_resumes_past_its_whole_files_unless_an_input_change
     command = f"s0.h5 s1.h5 s2.h5 {OPTIONS} -o out/ --resume"
     interrupt(command, "out/s0.h5.journal.partial", "closed 0\nwhole")
     assert not list(Path("out").glob("*.h5"))
-    Path("out/s0.h5.partial.lock").unlink()
+    remove_locks()
     stamp = os.stat("s2.h5").st_mtime_ns
     os.utime("s2.h5", ns=(stamp, stamp + 10**9))
     assert "input has changed" in refusal(command)

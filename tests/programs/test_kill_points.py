@@ -69,7 +69,8 @@ def kill_everywhere(batch, start, command, is_wanted):
             assert is_kept or (name.parts[0] == "out" and content(path) == expected[name]), path
         is_complete = set(named) == set(expected) and not list(folder.rglob("*.partial"))
         if is_complete and "--overwrite" not in command:
-            (folder / "out/s0.h5.partial.lock").unlink()
+            for leftover in [*folder.rglob("*.partial.lock"), *folder.rglob("*.partial.run")]:
+                leftover.unlink()
         else:
             code, text = batch.run(command, folder)
             assert code == 0, (folder, text)

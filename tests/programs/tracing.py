@@ -8,7 +8,7 @@ from support import BUILD
 
 CALLS = (
     "openat,write,writev,pwrite64,ftruncate,fallocate,sendfile,copy_file_range,fchmod,fchmodat,"
-    "mkdir,rmdir,rename,renameat,unlink,unlinkat"
+    "link,mkdir,rmdir,rename,renameat,unlink,unlinkat"
 )
 
 

@@ -65,6 +65,8 @@ void write_checkpoint(std::ofstream& file, const fs::path& path, const Checkpoin
 
 }  // namespace
 
+std::string RunIdentity::fingerprint() const { return checksum(options + '\n' + inputs, 0); }
+
 RunIdentity identify_run(const std::string& options, const std::vector<fs::path>& inputs) {
   RunIdentity run{fmt::format("{} (version {})", options, version())};
   for (const fs::path& input : inputs) {

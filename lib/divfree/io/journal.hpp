@@ -28,6 +28,9 @@ struct RunIdentity {
   std::string options;
   /// The path, size and time of change of each file that is read.
   std::string inputs;
+
+  /// One word that differs between runs.
+  [[nodiscard]] std::string fingerprint() const;
 };
 [[nodiscard]] RunIdentity identify_run(const std::string& options,
                                        const std::vector<std::filesystem::path>& inputs);

@@ -13,4 +13,10 @@ namespace divfree {
   fail("cannot write '{}': {}. Check the free space", path.string(), std::strerror(errno));
 }
 
+[[noreturn]] inline void refuse_unwritable(const std::filesystem::path& path,
+                                           const std::string& cause) {
+  refuse("cannot write '{}': {}. Choose a folder that exists and that you may write to",
+         path.string(), cause);
+}
+
 }  // namespace divfree

@@ -57,6 +57,9 @@ Outputs::Outputs(const Comm& world, const CommonOptions& options, const std::vec
     partial_report_ = pending_.add_file(
         options.report, options.overwrite || Report::is_replaceable(options.report));
   }
+  pending_.claim();
+  if (!journal_.empty()) find_journal(plan);
+  pending_.create(journal_.empty() ? "" : run_.fingerprint());
 }
 
 void Outputs::reserve_results(const OutputPlan& plan) {
@@ -69,15 +72,13 @@ void Outputs::reserve_results(const OutputPlan& plan) {
     refuse("several inputs give several results. Name a folder for them, as in -o fixed/");
   if (to_folder) pending_.make_folder(output);
   for (const auto& [place, result] : plans) result_names_.push_back(result.output.string());
-  find_journal(plan);
+  journal_ = pending_.add_scratch(result_names_[0] + ".journal");
   for (auto& [place, result] : plans) {
     results_[place.first].try_emplace(place.second, world_, std::move(result), pending_);
   }
 }
 
 void Outputs::find_journal(const OutputPlan& plan) {
-  pending_.reserve(result_names_[0]);
-  const std::string name = result_names_[0] + ".journal";
   // The command is empty where the library is called, so the records count too.
   Record record = reading_record(options_, cases_[0].spec);
   record.merge(Record(plan.record));
@@ -93,18 +94,25 @@ void Outputs::find_journal(const OutputPlan& plan) {
   world_.fail_together([&] {
     run_ = identify_run(options, all_inputs(options_, cases_, plan.other_inputs, false));
     if (!options_.resume) return;
-    found = read_journal(name + ".partial", run_);
-    const auto is_there = [&](const std::string& result) {
-      return fs::exists(result + ".partial") || (found->is_finished && fs::exists(result));
-    };
-    if (found && !std::ranges::all_of(result_names_, is_there)) found.reset();
+    found = read_journal(journal_, run_);
+    if (found && !is_intact(*found)) found.reset();
   });
   if (found) {
     resumed_ = std::move(*found);
     pending_.take_over(true);
     if (resumed_.is_finished) pending_.take_over_commit();
   }
-  journal_ = pending_.add_scratch(name);
+}
+
+/// Another run may since have replaced some of the files that an interrupted one left. The reports
+/// and the lists of an export are written last, so they matter only once it was finished.
+bool Outputs::is_intact(const Checkpoint& progress) const {
+  const std::string run = run_.fingerprint();
+  if (progress.is_finished) return pending_.are_all_from(run);
+  const auto is_pending = [&](const fs::path& path) {
+    return PendingOutputs::is_pending_from(run, path);
+  };
+  return std::ranges::all_of(result_names_, is_pending) && (!vtk_ || is_pending(vtk_->folder()));
 }
 
 void Outputs::begin_journal() {

@@ -25,7 +25,7 @@ struct OutputPlan {
 /// Nothing has its name until `commit`. Every function is collective.
 class Outputs {
 public:
-  /// Reserves all names, so that a bad one is found before any work.
+  /// Claims all names, so that a bad one is found before any work, and before any is touched.
   Outputs(const Comm& world, const CommonOptions& options, const std::vector<Case>& cases,
           const OutputPlan& plan);
 
@@ -58,6 +58,7 @@ public:
 private:
   void reserve_results(const OutputPlan& plan);
   void find_journal(const OutputPlan& plan);
+  [[nodiscard]] bool is_intact(const Checkpoint& progress) const;
   void write_report(const Report& report);
 
   Comm world_;

@@ -4,6 +4,7 @@
 
 #include "divfree/run/closing.hpp"
 #include "divfree/run/memory.hpp"
+#include "divfree/run/open_files.hpp"
 #include "divfree/run/polar/worker.hpp"
 
 namespace divfree {
@@ -60,6 +61,8 @@ ExitCode reparam_files(const Comm& world, PolarOptions options, std::ostream& ou
   CommonOptions common = options.common;
   if (common.dry_run) common.output = common.vtk = "";
   const OutputPlan plan = plan_outputs(options, inputs);
+  // Each input is open beside its result.
+  allow_open_files(world, 2 * std::ssize(common.inputs));
   Outputs outputs(world, common, inputs.cases, plan);
 
   Report report("reparam_polar");

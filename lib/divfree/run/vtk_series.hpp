@@ -30,6 +30,7 @@ public:
   [[nodiscard]] const std::filesystem::path& first_collection() const { return first_; }
   [[nodiscard]] Index collections() const { return std::ssize(partials_); }
 
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
   [[nodiscard]] const std::filesystem::path& partial_folder() const { return partial_folder_; }
 
 private:
