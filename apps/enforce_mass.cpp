@@ -7,9 +7,8 @@
 int main(int argc, char** argv) {
   using namespace divfree;
   EnforceMassOptions options;
-  std::string method = "nearest";
-  CommandLine line("enforce_mass",
-                   "Replaces a density by the nearest one with the right total, within bounds.",
+  std::string method = "interior";
+  CommandLine line("enforce_mass", "Gives a density the right total, within bounds.",
                    "pred.h5 --density rho --axes n,t,x,y --spacing 1/64 --min 0 -o fixed.h5",
                    options.common, CommandLine::Kind::writer, {"--field"});
   constexpr double any = std::numeric_limits<double>::lowest();
@@ -24,10 +23,10 @@ int main(int argc, char** argv) {
       "--min", any, [&](double value) { options.bounds.low = value; }, "A lower bound");
   line.number(
       "--max", any, [&](double value) { options.bounds.high = value; }, "An upper bound");
-  line.text("--method", "HOW", method, "nearest (default) or scale");
+  line.text("--method", "HOW", method,
+            "interior (default), which spares values at a bound; nearest; or scale");
   return line.run(argc, argv, [&](const Comm& world) {
-    options.method = parse_name<MassMethod>(
-        method, std::array<std::string_view, 2>{"nearest", "scale"}, "method");
+    options.method = parse_name<MassMethod>(method, mass_method_names, "method");
     return enforce_mass_files(world, options, std::cout);
   });
 }

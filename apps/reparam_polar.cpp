@@ -18,12 +18,13 @@ int main(int argc, char** argv) {
   line.text("--radius", "NAME", options.radius, "The distance from the centre; axes n and t");
   line.text("--position", "NAME,...", options.position,
             "Or Cartesian positions, 2-D or 3-D; axes n, t and c");
-  line.text("--keep", "radius|path", options.keep,
-            "Keep r(t) and correct the angle (default), or keep the path and correct its timing");
+  line.text("--keep", "nearest|radius|path", options.keep,
+            "Move positions least (default), keep r(t) and correct the angle, or keep the path and "
+            "correct its timing");
   line.text("--angular-momentum", "L0|NAME", options.angular_momentum,
             "One value, or one for each sample; estimated from positions by default");
   line.text("--phi0", "ANGLE|NAME", options.phi0,
-            "The first angle in radians; by default that of the first position, or 0");
+            "The first angle in radians; by default from the positions, or 0");
   line.number(
       "--particle-mass", 0, [&](double value) { options.mass = value; }, "The mass m (default 1)");
   line.number(

@@ -118,8 +118,9 @@ def enforce_mass(
     mass: _Array,
     low: float,
     high: float,
-    scales: bool,
+    method: str,
     result: _Array,
+    derivatives: _Field,
     /,
 ) -> None: ...
 def enforce_values(
@@ -136,14 +137,37 @@ def enforce_values(
     blend_time: float,
     /,
 ) -> None: ...
+
+class IntervalRule:
+    first: int
+    size: int
+    weights: list[float]
+    basis: list[list[float]]
+
+def interval_rules(times: Sequence[float], is_for_fit: bool, /) -> list[IntervalRule]: ...
+
+class OrbitJacobian:
+    def solve(self, values: Sequence[float], /) -> list[float]: ...
+
+class Orbit:
+    positions: list[list[float]]
+    velocities: list[list[float]]
+    angular_momentum: float
+    phi0: float
+    axes: list[list[float]]
+    """The plane's two, its normal, and the axis whose projection is the first."""
+    unit: float
+    unknowns: list[float]
+    def jacobian(self) -> OrbitJacobian: ...
+
 def orbit(
     times: Sequence[float],
     points: Sequence[Sequence[float]],
     dimension: int,
-    keeps_path: bool,
+    keep: str,
     mass: float,
     angular_momentum: float | None,
     phi0: float | None,
     precision: float,
     /,
-) -> tuple[list[list[float]], list[list[float]], float, float]: ...
+) -> Orbit: ...

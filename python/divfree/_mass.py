@@ -13,6 +13,8 @@ from divfree._layout import Layout
 from divfree._options import Options, choice
 from divfree._rebuilt import Rebuilt
 
+METHODS = ("interior", "nearest", "scale")
+
 
 class MassCheck(NamedTuple):
     """The totals and their relative drift, by sample and time, and check_mass's verdict."""
@@ -71,20 +73,30 @@ class Density(Rebuilt):
             table = given.reshape(target_shape(layout, given.shape))
         return np.broadcast_to(table, layout.extents("nt"))
 
-    def enforce(self, rho: Array, mass: Array, bounds: tuple[float, float], method: str) -> Array:
+    def enforce(
+        self,
+        rho: Array,
+        mass: Array,
+        bounds: tuple[float, float],
+        method: str,
+        with_derivatives: bool = False,
+    ) -> list[Array]:
+        """The result; if wanted, its derivatives by ρ, by the method's parameter and by both."""
         if not np.isfinite(mass).all():
             raise InputError("the target is not finite. Check `mass`, or repair the first frame")
         layout = self.layout.fitted([rho.shape])
-        result = layout.empty()
+        arrays = [layout.empty()[0] for _ in range(4 if with_derivatives else 1)]
+        result, *derivatives = (layout.views([array])[0] for array in arrays)
         _core.enforce_mass(
             layout.views([rho])[0],
             layout.spatial_view(self.volumes),
             mass,
             *bounds,
-            choice(method, "method", ("nearest", "scale")) == "scale",
-            layout.views(result)[0],
+            choice(method, "method", METHODS),
+            result,
+            derivatives,
         )
-        return result[0]
+        return arrays
 
 
 def storable_bounds(
@@ -143,16 +155,17 @@ def enforce_mass(
     mass: ArrayLike = "first",
     min: float | None = None,
     max: float | None = None,
-    method: str = "nearest",
+    method: str = "interior",
     **geometry: Unpack[Options],
 ) -> Array:
-    """The nearest density with the right total, within the bounds.
+    """The density with the right total, within the bounds.
 
     `mass` is one total, one for each sample, one for each sample and time, or "first" for that of
     each sample's first frame. The method "nearest" gives clip(ρ + λ), and "scale" clip(s ρ).
+    "interior" is "nearest", but leaves values at a bound alone while others can move.
     """
     rho = real(density, "density")
     meter = Density(rho.shape, axes, surveyed([rho], axes, geometry, False))
     bounds = storable_bounds(min, max, result_type([rho]))
     fixed = meter.enforce(rho, meter.targets(rho, mass), bounds, method)
-    return stored_like([fixed], [rho])[0]
+    return stored_like(fixed, [rho])[0]

@@ -1,11 +1,9 @@
-// Mass, prescribed values and the polar form, which keep no set-up between calls.
+// Mass and prescribed values, which keep no set-up between calls.
 
-#include <nanobind/stl/tuple.h>
-
+#include "divfree/base/names.hpp"
 #include "divfree/check/verdict.hpp"
 #include "divfree/domain/totals.hpp"
 #include "divfree/enforce/mass.hpp"
-#include "divfree/enforce/polar.hpp"
 #include "divfree/enforce/value_enforcer.hpp"
 #include "divfree/io/expression.hpp"
 #include "geometry.hpp"
@@ -33,18 +31,28 @@ std::string worst_verdict(const std::vector<std::array<double, 2>>& values_and_f
   return std::string(name(worst));
 }
 
+/// `derivatives` is empty, or takes those of MassDerivatives in their order.
 void fix_mass(const Input& density, const Input& volumes, const PerFrame<const double>& mass,
-              double low, double high, bool scales, const Component<double>& result) {
+              double low, double high, const std::string& method, const Component<double>& result,
+              const Outputs& derivatives) {
   const Slab weights = slab_of(volumes);
-  Slab given(Comm::self(), weights.shape());
-  Slab fixed(Comm::self(), weights.shape());
+  const auto make_slab = [&] { return Slab(Comm::self(), weights.shape()); };
+  Slab given = make_slab();
+  Slab fixed = make_slab();
+  std::optional<MassDerivatives> found;
+  if (!derivatives.empty()) found = MassDerivatives{make_slab(), make_slab(), make_slab()};
   for_each_frame(density, [&](Frame frame) {
     read(density, frame, given);
     if (std::isnan(integrate(given, weights).sum))
       refuse("the density has a value that is not finite. Repair it, or leave it out with --mask");
     enforce_mass(given, weights, mass(frame.sample, frame.time), {low, high},
-                 scales ? MassMethod::scale : MassMethod::nearest, fixed);
+                 parse_name<MassMethod>(method, mass_method_names, "method"), fixed,
+                 found ? &*found : nullptr);
     write(fixed, frame, result);
+    if (!found) return;
+    write(found->by_density, frame, derivatives.at(0));
+    write(found->by_mu, frame, derivatives.at(1));
+    write(found->by_both, frame, derivatives.at(2));
   });
 }
 
@@ -97,20 +105,6 @@ void fix_values(const Geometry& geometry, const Inputs& u, const Outputs& v, boo
   });
 }
 
-/// Points of one coordinate are radii. Returns positions, velocities, L₀ and φ₀.
-std::tuple<std::vector<Point>, std::vector<Point>, double, double> orbit(
-    const std::vector<double>& times, const std::vector<Point>& points, int dimension,
-    bool keeps_path, double mass, std::optional<double> angular_momentum,
-    std::optional<double> phi0, double precision) {
-  const PolarSettings settings{keeps_path ? Keep::path : Keep::radius, mass, angular_momentum, phi0,
-                               precision};
-  std::vector<double> radii;
-  for (const Point& point : points) radii.push_back(point[0]);
-  const Orbit found = dimension == 1 ? orbit_from_radii(times, radii, settings)
-                                     : orbit_from_positions(times, points, dimension, settings);
-  return {found.motion.positions, found.motion.velocities, found.angular_momentum, found.phi0};
-}
-
 }  // namespace
 
 void bind_corrections(nb::module_& module) {
@@ -118,8 +112,6 @@ void bind_corrections(nb::module_& module) {
   module.def("worst_verdict", worst_verdict, nb::arg(), nb::arg().none(), nb::arg());
   module.def("enforce_mass", fix_mass, Turn());
   module.def("enforce_values", fix_values, Turn());
-  module.def("orbit", orbit, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-             nb::arg().none(), nb::arg().none(), nb::arg());
 }
 
 }  // namespace divfree::python

@@ -21,5 +21,6 @@ void bind_geometry(nb::module_& module);
 void bind_projection(nb::module_& module);
 void bind_potentials(nb::module_& module);
 void bind_corrections(nb::module_& module);
+void bind_orbits(nb::module_& module);
 
 }  // namespace divfree::python

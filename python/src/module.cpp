@@ -35,6 +35,7 @@ void bind(nb::module_& module) {
   bind_projection(module);
   bind_potentials(module);
   bind_corrections(module);
+  bind_orbits(module);
 }
 
 }  // namespace

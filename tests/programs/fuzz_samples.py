@@ -50,7 +50,7 @@ check_pde --field rho --axes t,x,y --coords x,y --time t --equation u_t=a*(u_xx+
 check_pde --field u {GRID} --dt 1 --equation burgers --param nu=1/9 --initial sin(x),0 --boundary 0
 reconstruct_curl --field rho --axes t,x,y --spacing 1 --bc periodic --endpoint distinct --name a/b
 decompose_field --field u {GRID} --bc periodic --name parts
-reparam_polar --position orbit --axes t,c --time clock --angular-momentum 1 --phi0 pi/2 --mu 1
+reparam_polar --position orbit --axes t,c --time clock --angular-momentum 1 --phi0 pi/60 --mu 1
 """.strip().splitlines()
 ]
 

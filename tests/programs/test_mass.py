@@ -319,13 +319,63 @@ def test_the_nearest_field_within_bounds(dtype, rounding, ranks):
     rho, weights = (0.2 + 0.3 * noise(3, 40)).astype(dtype), np.diff(x)
     save(rho=rho, x=x)
     options = "--density rho --axes t,x --coords x --location centres --min 0.03 --max 0.6"
-    enforce(f"{options} --ranks-per-frame {ranks}", ranks)
+    enforce(f"{options} --method nearest --ranks-per-frame {ranks}", ranks)
     fixed, mass = load("rho").astype(float), rho[0].astype(float) @ weights
     for old, new in zip(rho.astype(float), fixed):
         shift = brentq(lambda mu, old=old: np.clip(old + mu, 0.03, 0.6) @ weights - mass, -9, 9)
         assert_close(new, np.clip(old + shift, 0.03, 0.6), 1e-7)
         assert new @ weights == pytest.approx(mass, rel=rounding, abs=0)
     assert fixed.min() >= 0.03 and fixed.max() <= 0.6
+
+
+@pytest.mark.parametrize(
+    ("mass", "expected", "off_bounds"),
+    [
+        (2.7, [0, 0, 0.2, 0.5, 1, 1], 0),
+        (2.3, [0, 0, 0, 0.3, 1, 1], 0),
+        (2.9, [0, 0, 0.2, 0.7, 1, 1], 0),  # The third value has moved as far as it was from 0.
+        (3.25, [0, 0, 0.25, 1, 1, 1], 0),  # They move in the ratio of those distances.
+        (3.6, [0, 0, 0.6, 1, 1, 1], 0),
+        (4.5, [0.25, 0.25, 1, 1, 1, 1], 2),
+        (1.5, [0, 0, 0, 0, 0.75, 0.75], 2),
+        (6, [1, 1, 1, 1, 1, 1], 2),
+    ],
+)
+def test_values_at_a_bound_move_last(mass, expected, off_bounds):
+    save(rho=[[-0.01, 0, 0.1, 0.4, 1, 1.2]])
+    report = enforce(f"{LINE} --mass {mass} --min 0 --max 1")
+    assert_close(load("rho"), [expected])
+    assert report["off_bounds"] == off_bounds
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize(("dtype", "rounding"), [("f8", 1e-13), ("f4", 2**-24)])
+def test_a_drop_gets_its_volume_back_at_its_surface(dtype, rounding, ranks):
+    """Solvers leave traces in the gas, and float32 cannot hold either bound."""
+    distance = np.hypot(*mesh(*2 * [np.linspace(-0.5, 0.5, 64)]))
+    fraction = np.array(
+        [np.clip(0.5 + 32 * (r - distance), 0, 1) for r in (0.3, 0.295, 0.31, 0.29)]
+    )
+    traces = 10 ** (-8 - 9 * np.abs(noise(4, 64, 64)))
+    rho = (0.1 + 0.6 * np.maximum(fraction, traces)).astype(dtype)
+    save(rho=rho)
+    options = "--density rho --axes t,x,y --spacing 1 --min 0.1 --max 0.7"
+    assert enforce(f"{options} --ranks-per-frame {ranks}", ranks)["off_bounds"] == 0
+    fixed, is_pure = load("rho").astype(float), (fraction == 0) | (fraction == 1)
+    assert_close(fixed[is_pure], rho[is_pure], 0 if dtype == "f8" else 1e-7)
+    assert fixed.sum(axis=(1, 2)) == pytest.approx(rho[0].sum(dtype=float), rel=rounding, abs=0)
+    assert (np.abs(fixed - rho[0]).sum(axis=(1, 2)) < 0.6 * np.abs(rho - rho[0]).sum(axis=(1, 2)))[
+        1:
+    ].all()
+
+
+def test_dry_land_stays_dry_and_deep_water_rises_evenly():
+    x = np.cumsum(np.exp(noise(41, seed=2)))
+    depth, widths = np.maximum(noise(40), 0), np.diff(x)
+    save(rho=[depth, 0.9 * depth], x=x)
+    enforce("--density rho --axes t,x --coords x --location centres --min 0", 2)
+    rise = brentq(lambda mu: (np.minimum(mu, 0.9 * depth) - 0.1 * depth) @ widths, 0, 9, xtol=1e-15)
+    assert_close(load("rho"), [depth, 0.9 * depth + np.minimum(rise, 0.9 * depth)])
 
 
 def test_rescaling_normalises_a_probability_and_leaves_masked_values():

@@ -1,4 +1,4 @@
-"""reparam_polar against Kepler's closed form."""
+"""reparam_polar against Kepler's closed form and SciPy's least squares."""
 
 from functools import partial
 from pathlib import Path
@@ -7,7 +7,10 @@ from xml.etree import ElementTree
 import h5py
 import numpy as np
 import pytest
-from support import assert_close, load, noise, project, refusal, run, save
+from scipy.integrate import fixed_quad
+from scipy.interpolate import BarycentricInterpolator
+from scipy.optimize import least_squares
+from support import ROOT, assert_close, load, noise, project, refusal, run, save
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 
@@ -18,7 +21,7 @@ TILT = np.linalg.qr(noise(3, 3))[0][:2]
 
 def kepler(times, e=0.6):
     """Positions and velocities for a = μ = 1, so that L / m = √(1 − e²)."""
-    anomaly = times.copy()
+    anomaly = np.pi * (2 * np.floor(times / (2 * np.pi)) + 1)
     for _ in range(50):
         anomaly -= (anomaly - e * np.sin(anomaly) - times) / (1 - e * np.cos(anomaly))
     b, cos, sin = np.sqrt(1 - e**2), np.cos(anomaly), np.sin(anomaly)
@@ -56,7 +59,7 @@ def test_uneven_times_a_first_angle_and_a_clockwise_turn():
     assert_close(load("position"), r[:, ::-1], 1e-7)
 
 
-@pytest.mark.parametrize("keep", ["radius", "path"])
+@pytest.mark.parametrize("keep", ["nearest", "radius", "path"])
 def test_batches_are_the_same_on_any_ranks(keep):
     es = np.array([0, 0.2, 0.4, 0.6])
     times = np.array([TIMES + k for k in range(4)])
@@ -72,11 +75,114 @@ def test_batches_are_the_same_on_any_ranks(keep):
     assert_close(report["samples"]["normal"], [np.cross(*TILT)] * 4)
 
 
+def nearest_by_scipy(times, points, rate=None, phi0=None):
+    """Over log r, φ₀ and L / m, with the angles integrated from the start. Points are complex."""
+    firsts = np.clip(np.arange(len(times) - 1) - 2, 0, len(times) - 6)
+    bases = [BarycentricInterpolator(times[k : k + 6], np.eye(6)) for k in firsts]
+
+    def orbit(unknowns):
+        log_r, start, own_rate = unknowns[:-2], *unknowns[-2:]
+        steps = [
+            fixed_quad(lambda t, f=basis, y=log_r[k : k + 6]: np.exp(-2 * f(t) @ y), a, b, n=4)[0]
+            for basis, k, a, b in zip(bases, firsts, times, times[1:])
+        ]
+        angles = (start if phi0 is None else phi0) + (rate or own_rate) * np.cumsum([0, *steps])
+        return np.exp(log_r + 1j * angles)
+
+    guess = [*np.log(np.abs(points)), np.angle(points[0]), 0.9]
+    tight = dict(jac="3-point", xtol=1e-15, ftol=1e-15, gtol=1e-15)
+    return orbit(least_squares(lambda x: (orbit(x) - points).view(float), guess, **tight).x)
+
+
+@pytest.mark.parametrize(
+    ("options", "given"),
+    [
+        ("", {}),
+        ("--angular-momentum 1.9 --particle-mass 2", dict(rate=0.95)),
+        ("--phi0 0.1-4*pi", dict(phi0=0.1)),
+        ("--angular-momentum 0.9 --phi0 -0.05", dict(rate=0.9, phi0=-0.05)),
+    ],
+)
+def test_the_nearest_orbit_is_that_of_dense_least_squares(options, given):
+    times = np.linspace(0, 5, 16) + 0.05 * np.sin(np.arange(16))
+    r = kepler(times, 0.3)[0] + 0.03 * noise(16, 2)
+    save(x=r, t=times)
+    report = reparam(f"--position x --time t {options}")
+    assert report["keep"] == "nearest" and report["drift"]["after"] < 1e-13
+    assert_close(load("position") @ [1, 1j], nearest_by_scipy(times, r @ [1, 1j], **given), 1e-7)
+
+
+def test_the_nearest_orbit_lies_in_the_nearest_plane():
+    times = np.linspace(0, 5, 16)
+    r = kepler(times, 0.3)[0] @ TILT + 0.03 * noise(16, 3)
+    save(x=r, t=times)
+    reparam("--position x --time t")
+    first, second, _ = np.linalg.svd(r)[2]
+    second *= np.sign(np.cross(first, second) @ np.cross(*TILT))
+    expected = nearest_by_scipy(times, r @ (first + 1j * second))
+    assert_close(load("position"), np.outer(expected, first - 1j * second).real, 1e-7)
+
+
+def rms(vectors):
+    return np.sqrt(np.mean(size(vectors) ** 2))
+
+
+def evenly(periods, steps):
+    return np.linspace(0, 2 * np.pi * periods, periods * steps + 1)
+
+
+RANDOM_TIMES = np.sort(np.random.default_rng(1).uniform(0, 20 * np.pi, 4000))
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+@pytest.mark.parametrize(
+    ("times", "e", "scatter"),
+    [
+        pytest.param(evenly(1000, 100), 0.3, 1e-3, id="long"),
+        pytest.param(evenly(10, 400), 0.6, 0.05, id="noisy"),
+        pytest.param(evenly(10, 400), 0.99, 1e-3, id="eccentric"),
+        pytest.param(1e6 + RANDOM_TIMES, 0.6, 0.03, id="random times"),
+        pytest.param(evenly(10, 400) + np.pi / 400, 0.99, 0.006, id="over half a turn in a step"),
+    ],
+)
+def test_noise_falls_by_the_share_that_the_constraint_can_see(times, e, scatter, dimension):
+    """One of the coordinates of each point stays free."""
+    axes = TILT if dimension == 3 else np.diag([1, -1])
+    r = kepler(times, e)[0] @ axes
+    given = r + scatter * noise(*r.shape)
+    save(x=7e6 * given, t=900 * times)
+    momentum = 7e6**2 / 900 * np.sqrt(1 - e**2) * (1 if dimension == 3 else -1)
+    for option in ("", f"--angular-momentum {momentum}"):
+        report = reparam(f"--position x --time t {option}")
+        assert rms(load("position") / 7e6 - r) < 1.15 * scatter
+        assert report["angular_momentum"]["min"] == pytest.approx(momentum, rel=0.03)
+
+
+def test_a_stray_point_across_the_centre_adds_no_turn_and_a_fit_is_final():
+    r = kepler(evenly(3, 400))[0]
+    given = r + 1e-3 * noise(*r.shape)
+    given[500] *= -1
+    save(x=given, t=evenly(3, 400))
+    reparam("--position x --time t --angular-momentum 0.8")
+    assert rms(load("position") - r) < rms(given - r) / 2
+    again = reparam("--position position --time t", source="out.h5", output="again.h5")
+    assert again["change"] < 1e-12
+
+
+def test_a_networks_orbits_come_closer_to_the_truth():
+    source = ROOT / "data/orbit.h5"
+    options = "--position prediction --axes n,t,c --time t --angular-momentum angular_momentum"
+    reparam(options, 3, source)
+    assert rms(load("position") - load("reference")) < 0.85 * rms(
+        load("prediction") - load("reference")
+    )
+
+
 def test_a_wrong_angle_is_corrected_and_the_drift_reported():
     r = kepler(TIMES)[0]
     z = (r @ [1, 1j]) * np.exp(0.02j * np.sin(3 * TIMES))
     save(x=z.real, y=z.imag, t=TIMES)
-    report = reparam("--position x,y --time t --angular-momentum 0.8 --mu 1")
+    report = reparam("--position x,y --time t --angular-momentum 0.8 --mu 1 --keep radius")
     assert_close(load("position"), r, 1e-8)
     excess = 0.06 * np.cos(3 * TIMES) * size(r) ** 2
     assert report["drift"]["before"] == pytest.approx(np.abs(excess).max() / 0.8, rel=1e-4)
@@ -91,7 +197,7 @@ def test_the_estimate_survives_noise_and_stray_points():
     r = kepler(TIMES + 1)[0] @ TILT + 1e-4 * noise(401, 3)
     r[[90, 250, -1]] += [0.3, -0.4, 0.2]
     save(x=r, t=TIMES)
-    report = reparam("--position x --time t")
+    report = reparam("--position x --time t --keep radius")
     estimate = report["samples"]["angular_momentum"][0]
     assert estimate == pytest.approx(0.8, rel=5e-4)
     assert f"{estimate:.12g}  [estimated]" in report["text"]
@@ -115,7 +221,7 @@ def test_a_kept_path_gets_its_timing_back(sense, lag, given):
     assert ("conic" in report["text"]) == (lag > 0)
 
 
-@pytest.mark.parametrize("keep", ["radius", "path"])
+@pytest.mark.parametrize("keep", ["nearest", "radius", "path"])
 def test_a_circular_orbit_is_unchanged(keep):
     r, v = kepler(np.linspace(0.5, 20.5, 41), 0)
     save(position=3 * r)
@@ -196,6 +302,11 @@ def test_a_dry_run_writes_nothing():
         ("--radius bad --time t --angular-momentum 1 --keep path", 1, "no path"),
         ("--position centre --time t", 1, "r > 0"),
         ("--position back --time t --keep path", 1, "turns back"),
+        ("--position x --time t --angular-momentum -0.8", 2, "whose own is about 0.8"),
+        ("--position x --time t --angular-momentum 80", 3, "no orbit with an angular momentum"),
+        ("--position x --time t --phi0 3", 1, "--keep radius to turn the whole orbit"),
+        ("--position line --time t", 1, "through the centre"),
+        ("--position x --time t --keep all", 1, "radius, path, nearest"),
         ("--time t", 1, "--position NAME"),
         ("--position x --time t --frames 3", 1, "at least two"),
         ("--position x --time t --axes x,c", 1, "t (time)"),
@@ -209,5 +320,6 @@ def test_a_dry_run_writes_nothing():
 def test_bad_input_is_refused(options, ranks, cause):
     x, bad = kepler(TIMES)[0], np.ones((3, 401))
     bad[2, 7] = -1
-    save(x=x, t=TIMES, bad=bad, centre=x - x[9], back=kepler(np.sin(TIMES / 3))[0])
+    line = np.outer(TIMES - 3, [1, 2])
+    save(x=x, t=TIMES, bad=bad, line=line, centre=x - x[9], back=kepler(np.sin(TIMES / 3))[0])
     assert cause in refusal(f"in.h5 -o out.h5 {options}", ranks, program="reparam_polar")

@@ -5,7 +5,7 @@ import pytest
 from support import REAL, load, project, save
 
 
-@pytest.mark.parametrize(("keep", "ranks"), [("radius", 1), ("path", 2)])
+@pytest.mark.parametrize(("keep", "ranks"), [("nearest", 3), ("radius", 1), ("path", 2)])
 def test_a_low_earth_orbit_hardly_moves(keep, ranks):
     lines = (REAL / "orbit_leo_10s.oem").read_text().splitlines()
     state = np.array([line.split()[1:] for line in lines if line.startswith("2020-")], float)
@@ -20,5 +20,6 @@ def test_a_low_earth_orbit_hardly_moves(keep, ranks):
     drift = np.linalg.norm(np.cross(state[:, :3], state[:, 3:]) - target, axis=1).max() / size
     assert 1e-4 < drift < 3e-3
     assert report["drift"]["before"] == pytest.approx(drift, rel=0.01)
-    assert np.linalg.norm(r - state[:, :3], axis=1).max() < 10
+    moved = np.linalg.norm(r - state[:, :3], axis=1)
+    assert np.sqrt(np.mean(moved**2)) < 5 if keep == "nearest" else moved.max() < 10
     assert np.linalg.norm(v - state[:, 3:], axis=1).max() < 0.02

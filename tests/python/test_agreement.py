@@ -118,7 +118,7 @@ def test_values(name):
     assert_written(divfree.enforce_values(noise(*shape), **keywords))
 
 
-@pytest.mark.parametrize("keep", [None, "radius", "path"])
+@pytest.mark.parametrize("keep", [None, "nearest", "radius", "path"])
 def test_polar_form(keep):
     size, t = mesh(np.array([1.0, 2.0]), stretched(40))
     radius = size * (1 + 0.2 * np.sin(3 * t))

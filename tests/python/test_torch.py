@@ -75,7 +75,7 @@ def test_curl(name):
     assert_derivatives(layer, leaves(noise(*shape)))
 
 
-@pytest.mark.parametrize("method", ["nearest", "scale"])
+@pytest.mark.parametrize("method", ["interior", "nearest", "scale"])
 @pytest.mark.parametrize("name", DENSITIES)
 def test_mass(name, method):
     shape, keywords = DENSITIES[name]
@@ -89,6 +89,17 @@ def test_mass(name, method):
     assert_same(layer.total(*leaves(rho)), totals)
     assert_derivatives(layer, leaves(rho))
     assert_derivatives(layer, leaves(rho, np.full_like(totals, totals.mean())))
+
+
+@pytest.mark.parametrize("mass", [1.5, 2.6, 2.8, 3.2, 3.7, 4.2, 5.5, 6.5])
+def test_mass_by_default_as_the_interior_fills_and_empties(mass):
+    rho = np.array([-0.2, -0.01, 0.05, 0.35, 0.72, 1.1, 1.3])
+    settings = dict(axes="x", spacing=1, min=0, max=1)
+    layer = EnforceMass(rho.shape, **settings)
+    fixed = layer(*leaves(rho), mass)
+    assert_same(fixed, divfree.enforce_mass(rho, mass=mass, **settings))
+    assert (fixed[[0, 1, 5, 6]].tolist() == [0, 0, 1, 1]) == (2 < mass < 5)
+    assert_derivatives(layer, leaves(rho, np.array(mass)))
 
 
 def test_missing_values_stay_out_of_the_gradient():
@@ -108,6 +119,57 @@ def test_polar_form(count):
     )
     assert_same(layer(*leaves(radius, momentum, angle)), orbit[:2], 1e-11)
     assert_derivatives(layer, leaves(radius, momentum, angle))
+
+
+@pytest.mark.parametrize(
+    "given", [(), ("angular_momentum",), ("phi0",), ("angular_momentum", "phi0")]
+)
+@pytest.mark.parametrize(("count", "dimension"), [(2, 2), (4, 3), (11, 2), (9, 3)])
+def test_the_nearest_orbit(count, dimension, given):
+    time = np.arange(count) / 2
+    time[count // 2] -= 0.49  # So close to another that the quadrature leaves one out.
+    angle = np.outer([1, 0.8], time) + 2
+    circle = np.stack([np.cos(angle), np.sin(angle), 0.3 * np.sin(angle)], -1)[..., :dimension]
+    position = 5 * (circle + 0.003 * noise(*circle.shape))
+    known = dict(angular_momentum=np.array([77.0, 61.0]), phi0=np.array([2.01, 2 - 2 * np.pi]))
+    known = {name: known[name] for name in given}
+    layer = Polar(time, particle_mass=3)
+
+    def fit(position, *values):
+        return layer(position=position, **dict(zip(given, values)))
+
+    orbit = divfree.reparam_polar(position=position, time=time, particle_mass=3, **known)
+    assert_same(fit(*leaves(position, *known.values())), orbit[:2], 1e-9)
+    assert_derivatives(fit, leaves(position, *known.values()))
+
+
+def test_the_nearest_orbit_in_float32_and_under_functional_gradients():
+    time = np.arange(8) / 4
+    position = np.stack([np.cos(time), np.sin(time)], -1) + 0.01 * noise(8, 2)
+    (position,) = leaves(position.astype("f4"))
+
+    def loss(values):
+        return Polar(time)(position=values)[1].square().sum()
+
+    assert loss(position).dtype == torch.float32
+    assert torch.equal(
+        torch.func.grad(loss)(position), *torch.autograd.grad(loss(position), position)
+    )
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        (dict(radius=torch.ones(3)), "Pass `angular_momentum`"),
+        (dict(position=torch.ones(2, 3)), "2 or 3"),
+        (dict(position=torch.ones(3, 3).cumsum(0)), "radial"),
+        (dict(position=torch.full((3, 2), torch.nan)), "finite"),
+        ({}, "either"),
+    ],
+)
+def test_bad_orbits_are_refused(keywords, message):
+    with pytest.raises(divfree.InputError, match=message):
+        Polar([0, 1, 2])(**keywords)
 
 
 @pytest.mark.parametrize("name", VALUES)

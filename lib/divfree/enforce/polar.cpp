@@ -3,6 +3,7 @@
 #include "divfree/base/error.hpp"
 #include "divfree/domain/vector3.hpp"
 #include "divfree/enforce/polar_curve.hpp"
+#include "divfree/enforce/polar_nearest.hpp"
 #include "divfree/enforce/polar_path.hpp"
 
 namespace divfree {
@@ -49,18 +50,6 @@ void add_point(Orbit& orbit, double mass, double angle, double radius, double ra
   }
   orbit.motion.positions.push_back(radius * outward);
   orbit.motion.velocities.push_back(velocity);
-}
-
-/// The median slope of φ against ∫ dt / r², which is L / m. Chords over a twentieth of the points
-/// average noise out, and a stray point spoils only the few that span it.
-double typical_rate(Values angles, Values integral) {
-  const Index span = ceil_div(std::ssize(angles), 20);
-  std::vector<double> rates;
-  for (Index i = span; i < std::ssize(angles); ++i) {
-    if (integral[i] > integral[i - span])
-      rates.push_back((angles[i] - angles[i - span]) / (integral[i] - integral[i - span]));
-  }
-  return rates.empty() ? 0 : median(rates);
 }
 
 void keep_radius(Orbit& orbit, Values times, Values radii, Values integral, double mass) {
@@ -114,6 +103,26 @@ void keep_path(Orbit& orbit, Values times, Values radii, std::vector<double> ang
   }
 }
 
+void keep_nearest(Orbit& orbit, Values times, std::span<const Point> positions, bool is_radial,
+                  const PolarSettings& settings) {
+  const auto is_opposite = [&](const Point& position) { return inner(position, positions[0]) < 0; };
+  if (is_radial && std::ranges::any_of(positions, is_opposite))
+    refuse("the path runs through the centre, where the angle has no meaning. Give one side of it");
+  const OrbitFit& fit =
+      orbit.fit.emplace(fit_nearest_orbit(times, positions, orbit.plane, settings));
+  orbit.angular_momentum = settings.angular_momentum.value_or(
+      is_radial && !settings.phi0 ? 0 : settings.mass * fit.rate());
+  orbit.phi0 = settings.phi0.value_or(fit.angle(0));
+  std::vector<double> radii;
+  for (Index i = 0; i < std::ssize(times); ++i) radii.push_back(fit.radius(i));
+  const std::vector<double> radial_speeds = slopes(times, radii);
+  for (Index i = 0; i < std::ssize(times); ++i) {
+    add_point(orbit, settings.mass, fit.angle(i), radii[i], radial_speeds[i]);
+    if (i > 0)
+      orbit.largest_turn = std::max(orbit.largest_turn, std::abs(fit.angle(i) - fit.angle(i - 1)));
+  }
+}
+
 }  // namespace
 
 Orbit orbit_from_radii(Values times, Values radii, const PolarSettings& settings) {
@@ -133,8 +142,11 @@ Orbit orbit_from_positions(Values times, std::span<const Point> positions, int d
   require_valid(times, radii, settings);
   const bool radial = is_radial(positions, settings.precision);
   Orbit orbit;
-  if (dimension == 3)
-    orbit.plane = radial ? OrbitPlane::holding(positions[0]) : OrbitPlane::fit(positions);
+  if (dimension == 3) {
+    orbit.plane = radial                           ? OrbitPlane::holding(positions[0])
+                  : settings.keep == Keep::nearest ? OrbitPlane::nearest(positions)
+                                                   : OrbitPlane::fit(positions);
+  }
   const std::vector<double> angles = orbit.plane.angles(positions);
   orbit.phi0 = settings.phi0.value_or(angles[0]);
 
@@ -153,9 +165,13 @@ Orbit orbit_from_positions(Values times, std::span<const Point> positions, int d
         "the path is radial, so it has no plane in which to turn. Give 2-D positions or --radius, "
         "or drop --angular-momentum");
   }
+  if (settings.keep == Keep::nearest) {
+    keep_nearest(orbit, times, positions, radial, settings);
+    return orbit;
+  }
   const std::vector<double> integral = running_integral(times, logarithms(radii), -2);
   orbit.angular_momentum = settings.angular_momentum.value_or(
-      radial ? 0 : settings.mass * typical_rate(angles, integral));
+      radial ? 0 : settings.mass * typical_slope(integral, angles));
   keep_radius(orbit, times, radii, integral, settings.mass);
   return orbit;
 }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 
+#include "divfree/enforce/polar_fit.hpp"
 #include "divfree/enforce/polar_plane.hpp"
 
 // Trajectories about a centre of force at the origin, with m r × v = L₀ at every time.
@@ -9,16 +11,19 @@
 namespace divfree {
 
 enum class Keep {
-  radius,  ///< r(t) stays, and φ = φ₀ + ∫ L₀ / (m r²) dt.
-  path,    ///< r(φ) stays, and is travelled so that t = t₀ + ∫ m r² / L₀ dφ.
+  radius,   ///< r(t) stays, and φ = φ₀ + ∫ L₀ / (m r²) dt.
+  path,     ///< r(φ) stays, and is travelled so that t = t₀ + ∫ m r² / L₀ dφ.
+  nearest,  ///< The positions move least. Radii alone need not move, so for them it is `radius`.
 };
+inline constexpr std::array<std::string_view, 3> keep_names{"radius", "path", "nearest"};
 
 struct PolarSettings {
-  Keep keep = Keep::radius;
+  Keep keep = Keep::nearest;
   double mass = 1;
   /// Along the plane's normal. Positions can do without it.
   std::optional<double> angular_momentum;
-  /// By default that of the first position, or 0 for radii.
+  /// By default it is fitted for the nearest orbit. Else that of the first position, or 0 for
+  /// radii.
   std::optional<double> phi0;
   /// The relative rounding of the positions, within which a path counts as radial.
   double precision = 0x1p-52;
@@ -37,6 +42,8 @@ struct Orbit {
   double extrapolated = 0;
   /// The largest angle between successive times.
   double largest_turn = 0;
+  /// What gave the nearest orbit to some positions, and gives its derivatives.
+  std::optional<OrbitFit> fit;
 };
 
 /// An orbit in the x-y plane. Here and below, the result is at the same times.
@@ -45,7 +52,8 @@ struct Orbit {
                                      const PolarSettings& settings);
 
 /// In 2-D the third components are 0. In 3-D the orbit lies in the plane that fits the positions.
-/// @throws Error also if a path to be kept is radial, turns back, or is far too short for L₀.
+/// @throws Error also if no orbit with L₀ lies near the positions, or if a path to be kept is
+/// radial, turns back, or is far too short for L₀.
 [[nodiscard]] Orbit orbit_from_positions(std::span<const double> times,
                                          std::span<const Point> positions, int dimension,
                                          const PolarSettings& settings);

@@ -1,8 +1,32 @@
 #include "divfree/enforce/polar_curve.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace divfree {
+namespace {
+
+/// How many of the points that serve an interval come before its start.
+constexpr Index points_before_interval = 2;
+
+struct GaussPoint {
+  double place, weight;
+};
+
+/// On [0, 1]. Four Gauss-Legendre points are of order 8, so the error is that of the interpolation.
+const std::array<GaussPoint, IntervalRule::gauss_points>& gauss_legendre() {
+  static const double spread = 2 * std::sqrt(1.2) / 7;
+  static const double inner = std::sqrt(3.0 / 7 - spread) / 2;
+  static const double outer = std::sqrt(3.0 / 7 + spread) / 2;
+  static const double excess = std::sqrt(30.0) / 72;
+  static const std::array points{
+      GaussPoint{0.5 - inner, 0.25 + excess}, GaussPoint{0.5 + inner, 0.25 + excess},
+      GaussPoint{0.5 - outer, 0.25 - excess}, GaussPoint{0.5 + outer, 0.25 - excess}};
+  return points;
+}
+
+}  // namespace
 
 LocalPolynomial::LocalPolynomial(std::span<const double> x, std::span<const double> y, Index i,
                                  Index before, Index points)
@@ -20,7 +44,7 @@ LocalPolynomial::LocalPolynomial(std::span<const double> x, std::span<const doub
 
 LocalPolynomial LocalPolynomial::on_interval(std::span<const double> x, std::span<const double> y,
                                              Index i) {
-  return {x, y, i, 2, 6};
+  return {x, y, i, points_before_interval, IntervalRule::most_points};
 }
 
 LocalPolynomial LocalPolynomial::at_point(std::span<const double> x, std::span<const double> y,
@@ -45,16 +69,42 @@ double LocalPolynomial::slope(double s) const {
 }
 
 double LocalPolynomial::integral_of_exp(double power, double s) const {
-  // Four Gauss-Legendre points are of order 8, so the error is that of the interpolation.
-  static const double spread = 2 * std::sqrt(1.2) / 7;
-  static const std::array places{std::sqrt(3.0 / 7 - spread), std::sqrt(3.0 / 7 + spread)};
-  static const std::array weights{0.5 + std::sqrt(30.0) / 36, 0.5 - std::sqrt(30.0) / 36};
   double sum = 0;
-  for (std::size_t k = 0; k < places.size(); ++k) {
-    for (const double place : {-places[k], places[k]})
-      sum += weights[k] * std::exp(power * value(s * (1 + place) / 2));
+  for (const auto [place, weight] : gauss_legendre())
+    sum += weight * std::exp(power * value(s * place));
+  return sum * s;
+}
+
+IntervalRule::IntervalRule(std::span<const double> x, Index i, double most_gain)
+    : size(std::min(most_points, std::ssize(x))),
+      first(std::clamp<Index>(i - points_before_interval, 0, std::ssize(x) - size)) {
+  const double width = x[i + 1] - x[i];
+  for (std::size_t g = 0; g < gauss_points; ++g) weights[g] = width * gauss_legendre()[g].weight;
+  std::vector<Index> used(size);
+  std::iota(used.begin(), used.end(), first);
+  for (;;) {
+    basis = {};
+    double gain = 0;
+    for (std::size_t g = 0; g < gauss_points; ++g) {
+      double sum = 0;
+      for (const Index k : used) {
+        double lagrange = 1;
+        for (const Index other : used) {
+          if (other != k)
+            lagrange *= (width * gauss_legendre()[g].place - (x[other] - x[i])) / (x[k] - x[other]);
+        }
+        basis[g][k - first] = lagrange;
+        sum += std::abs(lagrange);
+      }
+      gain = std::max(gain, sum);
+    }
+    if (gain <= most_gain || used.size() == 2) return;
+    // The point with the largest share goes, but never an end of the interval.
+    used.erase(std::ranges::max_element(used, {}, [&](Index k) {
+      return k == i || k == i + 1 ? -1
+                                  : std::abs(basis[0][k - first]) + std::abs(basis[1][k - first]);
+    }));
   }
-  return sum * s / 2;
 }
 
 std::vector<double> slopes(std::span<const double> x, std::span<const double> y) {
@@ -74,6 +124,15 @@ std::vector<double> running_integral(std::span<const double> x, std::span<const 
     lost = (sums[i + 1] - sums[i]) - term;
   }
   return sums;
+}
+
+double typical_slope(std::span<const double> x, std::span<const double> y) {
+  const Index span = ceil_div(std::ssize(x), 20);
+  std::vector<double> chords;
+  for (Index i = span; i < std::ssize(x); ++i) {
+    if (x[i] > x[i - span]) chords.push_back((y[i] - y[i - span]) / (x[i] - x[i - span]));
+  }
+  return chords.empty() ? 0 : median(chords);
 }
 
 double median(std::vector<double> values) {

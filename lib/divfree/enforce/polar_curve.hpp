@@ -32,6 +32,21 @@ private:
   std::array<double, most_points> differences_{};
 };
 
+/// The quadrature of `running_integral` on one interval, as a function of the table's values y:
+/// ∫ f(y) dx = Σ weights[g] · f(Σ basis[g][k] · y[first + k]).
+struct IntervalRule {
+  static constexpr Index most_points = 6;
+  static constexpr std::size_t gauss_points = 4;
+
+  /// From x[i] to x[i + 1]. Points that lie close together amplify noise in y. Some are left out,
+  /// with a basis of 0, until Σ |basis[g][k]| is within `most_gain`.
+  IntervalRule(std::span<const double> x, Index i, double most_gain);
+
+  Index size, first;
+  std::array<double, gauss_points> weights{};
+  std::array<std::array<double, most_points>, gauss_points> basis{};
+};
+
 /// dy/dx at each point. Here and below, x rises.
 [[nodiscard]] std::vector<double> slopes(std::span<const double> x, std::span<const double> y);
 
@@ -39,6 +54,10 @@ private:
 /// however rough r is.
 [[nodiscard]] std::vector<double> running_integral(std::span<const double> x,
                                                    std::span<const double> log_r, double power);
+
+/// The median slope of y against x, which does not fall. Chords over a twentieth of the points
+/// average noise out, and a stray point spoils only the few that span it.
+[[nodiscard]] double typical_slope(std::span<const double> x, std::span<const double> y);
 
 [[nodiscard]] double median(std::vector<double> values);
 

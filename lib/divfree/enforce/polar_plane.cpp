@@ -1,7 +1,11 @@
 #include "divfree/enforce/polar_plane.hpp"
 
+#include <complex>
 #include <numbers>
 
+#include <lapacke.h>
+
+#include "divfree/base/error.hpp"
 #include "divfree/domain/vector3.hpp"
 
 namespace divfree {
@@ -13,7 +17,7 @@ namespace {
 Point unit(const Point& a) { return (1 / length(a)) * a; }
 
 Point unit_across(const Point& direction) {
-  const Point axis = std::abs(direction[0]) < 0.9 ? Point{1, 0, 0} : Point{0, 1, 0};
+  const Point axis = OrbitPlane::reference_axis(direction);
   return unit(axis - inner(axis, direction) * direction);
 }
 
@@ -35,6 +39,28 @@ OrbitPlane OrbitPlane::fit(std::span<const Point> positions) {
   const Point largest = std::ranges::max(turns, {}, length);
   if (length(sum) < length(largest) / 2) sum = largest;
   return with_normal(unit(sum));
+}
+
+OrbitPlane OrbitPlane::nearest(std::span<const Point> positions) {
+  // The normal is the last left singular vector of the matrix whose columns are the positions.
+  std::vector<double> columns;
+  for (const Point& position : positions)
+    columns.insert(columns.end(), position.begin(), position.end());
+  Point values{};
+  Point work{};
+  std::array<double, 9> vectors{};
+  if (LAPACKE_dgesvd(LAPACK_COL_MAJOR, 'A', 'N', 3, std::ssize(positions), columns.data(), 3,
+                     values.data(), vectors.data(), 3, nullptr, 1, work.data()) != 0)
+    fail("no plane fits the positions. Check that they are of a reasonable size");
+  const Point normal{vectors[6], vectors[7], vectors[8]};
+  Point swept{};
+  for (std::size_t i = 1; i < positions.size(); ++i)
+    swept = swept + cross(positions[i - 1], positions[i]);
+  return with_normal(inner(swept, normal) < 0 ? -1 * normal : normal);
+}
+
+Point OrbitPlane::reference_axis(const Point& normal) {
+  return std::abs(normal[0]) < 0.9 ? Point{1, 0, 0} : Point{0, 1, 0};
 }
 
 OrbitPlane OrbitPlane::holding(const Point& position) {

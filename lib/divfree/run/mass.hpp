@@ -23,7 +23,7 @@ struct CheckMassOptions : MassOptions {
 
 struct EnforceMassOptions : MassOptions {
   Bounds bounds;
-  MassMethod method = MassMethod::nearest;
+  MassMethod method = MassMethod::interior;
 };
 
 // All that check_mass and enforce_mass do. Rank 0 prints to `out`. Collective.

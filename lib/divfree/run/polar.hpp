@@ -13,7 +13,8 @@ struct PolarOptions {
   std::string radius, position;
   /// Numbers or a NAME: one value, or one for each sample.
   std::string angular_momentum, phi0;
-  std::string keep = "radius";
+  /// By default "nearest" for positions, and "radius" for radii.
+  std::string keep;
   double mass = 1;
   std::optional<double> mu;
 };

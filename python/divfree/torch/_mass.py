@@ -8,13 +8,13 @@ import torch
 from torch import Tensor
 
 from divfree._layout import Layout
-from divfree._mass import Density, require_first, storable_bounds, target_shape
+from divfree._mass import METHODS, Density, require_first, storable_bounds, target_shape
 from divfree._options import Options, choice
 from divfree.torch._bridge import constant, double, placed, result_type
 
 
 class EnforceMass(torch.nn.Module):
-    """The nearest density with a given total, within bounds, as `divfree.enforce_mass`."""
+    """The density with a given total, within bounds, as `divfree.enforce_mass`."""
 
     def __init__(
         self,
@@ -23,13 +23,13 @@ class EnforceMass(torch.nn.Module):
         axes: str,
         min: float | None = None,
         max: float | None = None,
-        method: str = "nearest",
+        method: str = "interior",
         **geometry: Unpack[Options],
     ) -> None:
         super().__init__()
         self._density = Density(tuple(shape), axes, geometry)
         self.min, self.max = min, max
-        self.method = choice(method, "method", ("nearest", "scale"))
+        self.method = choice(method, "method", METHODS)
 
     def _volumes(self, layout: Layout, like: Tensor) -> Tensor:
         return placed(double(self._density.volumes, like), layout.space, layout)
@@ -52,22 +52,23 @@ class EnforceMass(torch.nn.Module):
         target = target.reshape(target_shape(layout, tuple(target.shape)))
         target = target.expand(layout.extents("nt"))
         kind = np.float64 if result_type(density) == torch.float64 else np.float32
-        low, high = storable_bounds(self.min, self.max, kind)
-        (result,) = constant(
-            lambda given: [self._density.enforce(given[0], given[1], (low, high), self.method)],
+        bounds = storable_bounds(self.min, self.max, kind)
+        result, by_density, by_mu, by_both = constant(
+            lambda given: self._density.enforce(
+                given[0], given[1], bounds, self.method, with_derivatives=True
+            ),
             [density, target],
         )
 
-        # Near this input the same values stay at their bounds, and the rest have a closed form.
-        volumes = self._volumes(layout, density)
-        is_free = (volumes > 0) & (result > low) & (result < high)
+        # Near this input each value is bilinear in its own density and in the method's parameter,
+        # which the total fixes. The changes here are all 0, and only carry the derivatives.
+        counts = self._volumes(layout, density) > 0
         rho = double(density, density)
-        free = torch.where(is_free, rho, 0)
-        direction = free if self.method == "scale" else is_free.double()
-        kept = self.total(torch.where(is_free, rho, result))
+        change = torch.where(counts, rho - rho.detach(), 0)
+        direct, direction = by_density * change, by_mu + by_both * change
+        missing = (target - target.detach()).reshape(layout.frames) - self.total(direct)
         slope = self.total(direction)
-        step = (target.reshape(layout.frames) - kept) / torch.where(slope == 0, 1, slope)
+        step = missing / torch.where(slope == 0, 1, slope)
         letters = "".join(letter for letter in "nt" if letter in layout.axes)
-        local = free + placed(step, letters, layout) * direction
-        result = torch.where(volumes > 0, result + (local - local.detach()), rho)
-        return result.to(result_type(density))
+        result = result + direct + placed(step, letters, layout) * direction
+        return torch.where(counts, result, rho).to(result_type(density))

@@ -10,24 +10,22 @@ from divfree._arrays import Array
 from divfree._errors import InputError
 from divfree._options import times
 from divfree.torch._bridge import double, result_type
+from divfree.torch._orbit_fit import Fit, Quadrature, nearest_orbit
 
 
-def windows(count: int, rows: int, before: int, width: int) -> Array:
-    """For each row i, the indices from i − before on, shifted to lie among `count`."""
-    width = min(width, count)
-    return np.clip(np.arange(rows) - before, 0, count - width)[:, None] + np.arange(width)
-
-
-def weights(places: Array, order: int) -> Array:
-    return np.apply_along_axis(
-        lambda row: _core.difference_weights(row.tolist(), order), -1, places
-    )
+def slope_stencils(time: Array) -> tuple[Array, Array]:
+    """For each time, the indices of the seven around it and their weights in the derivative."""
+    count, width = len(time), min(7, len(time))
+    points = np.clip(np.arange(count) - 3, 0, count - width)[:, None] + np.arange(width)
+    offsets = time[points] - time[:, None]
+    return points, np.array([_core.difference_weights(row, 1) for row in offsets.tolist()])
 
 
 class Polar(torch.nn.Module):
-    """From radii at these times to a planar motion with m r × v = L₀, as `divfree.reparam_polar`.
+    """A motion with m r × v = L₀ at these times, as `divfree.reparam_polar`.
 
-    φ = φ₀ + ∫ L₀ / (m r²) dt, with log r of degree 5 on each interval; ṙ is of degree 6.
+    Radii stay as they are, and positions give the nearest such orbit. φ = φ₀ + ∫ L₀ / (m r²) dt,
+    with log r of degree 5 on each interval; ṙ is of degree 6.
     """
 
     def __init__(self, time: ArrayLike, *, particle_mass: float = 1.0) -> None:
@@ -39,23 +37,14 @@ class Polar(torch.nn.Module):
         if not 0 < particle_mass < np.inf:
             raise InputError(f"particle_mass={particle_mass} has no meaning. Give a positive one")
         self.particle_mass = particle_mass
-        self._at_points = windows(count, count, 3, 7)
-        self._slopes = weights(t[self._at_points] - t[:, None], 1)
-        self._on_intervals = windows(count, count - 1, 2, 6)
-        places, shares = np.polynomial.legendre.leggauss(4)
-        halves = np.diff(t)[:, None] / 2
-        offsets = t[self._on_intervals] - t[:-1, None]
-        self._at_gauss_points = weights(offsets[:, None] - (halves * (1 + places))[..., None], 0)
-        self._shares = halves * shares
+        self._at_points, self._slopes = slope_stencils(t)
+        self._time = t
+        self._for_radii, self._for_fit = Quadrature.at(t, False), Quadrature.at(t, True)
 
-    def forward(
-        self, radius: Tensor, angular_momentum: Tensor | float, phi0: Tensor | float = 0.0
-    ) -> tuple[Tensor, Tensor]:
-        """Radii (..., times), with one L₀ and φ₀ or one for each sample, give (..., times, 2)."""
-        if radius.shape[-1:] != (len(self._slopes),):
+    def _keep_radius(self, radius: Tensor, rate: Tensor | None, phi0: Tensor | None) -> Fit:
+        if rate is None:
             raise InputError(
-                f"`radius` has the shape {tuple(radius.shape)}. Give (..., {len(self._slopes)}), "
-                "with the times last"
+                "radii alone do not tell the angular momentum. Pass `angular_momentum`"
             )
         if not bool(((radius > 0) & radius.isfinite()).all()):
             raise InputError(
@@ -63,17 +52,56 @@ class Polar(torch.nn.Module):
                 "predict log r"
             )
         r = double(radius, radius)
-        rate, start = (
-            double(values, r).expand(r.shape[:-1])[..., None] for values in (angular_momentum, phi0)
-        )
-        rate = rate / self.particle_mass
-        logs = (r.log()[..., self._on_intervals[:, None]] * double(self._at_gauss_points, r)).sum(
-            -1
-        )
-        steps = (double(self._shares, r) * (-2 * logs).exp()).sum(-1)
-        angle = start + rate * torch.nn.functional.pad(steps.cumsum(-1), (1, 0))
+        steps = self._for_radii.terms(r.log()).sum(-1)
+        angle = rate[..., None] * torch.nn.functional.pad(steps.cumsum(-1), (1, 0))
+        return Fit(r, angle if phi0 is None else angle + phi0[..., None], rate[..., None], None)
+
+    def _motion(self, fit: Fit) -> tuple[Tensor, Tensor]:
+        r, angle, rate, axes = fit
         speed = ((r[..., self._at_points] - r[..., None]) * double(self._slopes, r)).sum(-1)
         outward = torch.stack([angle.cos(), angle.sin()], -1)
         onward = torch.stack([-angle.sin(), angle.cos()], -1)
-        velocity = speed[..., None] * outward + (rate / r)[..., None] * onward
-        return (r[..., None] * outward).to(result_type(radius)), velocity.to(result_type(radius))
+        if axes is not None:
+            outward, onward = outward @ axes, onward @ axes
+        return r[..., None] * outward, speed[..., None] * outward + (rate / r)[..., None] * onward
+
+    def forward(
+        self,
+        radius: Tensor | None = None,
+        angular_momentum: Tensor | float | None = None,
+        phi0: Tensor | float | None = None,
+        *,
+        position: Tensor | None = None,
+    ) -> tuple[Tensor, Tensor]:
+        """Positions and velocities, from radii (..., times) or positions (..., times, 2 or 3).
+
+        L₀ and φ₀ have one value, or one for each sample. Positions can do without both, which are
+        then fitted. For radii, φ₀ is 0 by default.
+        """
+        count = len(self._time)
+        if position is not None and radius is None:
+            given, samples = position, position.shape[:-2]
+            if position.shape[-2:] not in ((count, 2), (count, 3)):
+                raise InputError(
+                    f"`position` has the shape {tuple(position.shape)}. Give (..., {count}, 2 or 3)"
+                )
+        elif radius is not None and position is None:
+            given, samples = radius, radius.shape[:-1]
+            if radius.shape[-1:] != (count,):
+                raise InputError(
+                    f"`radius` has the shape {tuple(radius.shape)}. Give (..., {count}), with the "
+                    "times last, or pass positions as `position`"
+                )
+        else:
+            raise InputError("give either `radius` or `position`")
+        momentum, start = (
+            None if values is None else double(values, given).expand(samples)
+            for values in (angular_momentum, phi0)
+        )
+        rate = None if momentum is None else momentum / self.particle_mass
+        positions, velocities = self._motion(
+            self._keep_radius(given, rate, start)
+            if position is None
+            else nearest_orbit(self._time, self._for_fit, given, rate, start)
+        )
+        return positions.to(result_type(given)), velocities.to(result_type(given))

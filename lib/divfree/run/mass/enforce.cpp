@@ -7,7 +7,7 @@ namespace {
 
 using mass::Task;
 using Targets = std::function<double(std::size_t index, Frame frame)>;
-enum Figure { before, after, target, scale, distance, norm, at_bounds };
+enum Figure { before, after, target, scale, distance, norm, at_bounds, off_bounds };
 
 /// The nearest value to a bound that float32 can hold, on its inner side.
 double storable(double bound, double inward, const StoredField& stored) {
@@ -64,6 +64,7 @@ public:
           values.values()[p] <= bounds.low || values.values()[p] >= bounds.high ? 1 : 0;
     }
     stage.comm.sum_each(std::span(figures).subspan(distance));
+    figures.push_back(static_cast<double>(count_moved_off_bounds(given, volumes, bounds, values)));
     stage.seconds.check += clock.lap();
     const auto correction = [&](int /*c*/, Slab& out) {
       out.assign(values);
@@ -123,7 +124,7 @@ void report_repair(Job& job, const std::vector<FrameRow>& rows) {
   Report& report = job.report();
   job.report_frames(rows);
   std::map<std::string, std::vector<double>> columns;
-  std::array<double, at_bounds + 1> sums{};
+  std::array<double, off_bounds + 1> sums{};
   for (const FrameRow& row : rows) {
     const std::vector<double>& f = row.figures;
     const double size = f[scale] > 0 ? f[scale] : 1;
@@ -141,8 +142,11 @@ void report_repair(Job& job, const std::vector<FrameRow>& rows) {
                        : sums[distance] > 0 ? 1.0
                                             : 0.0);
   report.set("at_bounds", static_cast<Index>(sums[at_bounds]));
+  report.set("off_bounds", static_cast<Index>(sums[off_bounds]));
   report.line("Drift", "{drift.before} -> {drift.after} from the target");
-  report.line("Change", "{change:%} of the field; values at a bound: {at_bounds}");
+  report.line(
+      "Change",
+      "{change:%} of the field; values at a bound: {at_bounds}, moved off one: {off_bounds}");
 }
 
 }  // namespace

@@ -11,8 +11,6 @@
 namespace divfree::polar {
 namespace {
 
-constexpr std::array<std::string_view, 2> keep_names{"radius", "path"};
-
 void require_consistent(const PolarOptions& options) {
   const ReadOptions& read = options.common.read;
   if (!options.radius.empty() && !options.position.empty())
@@ -120,9 +118,11 @@ std::vector<double> per_sample(const FieldSpec& spec, const std::string& text,
 
 /// Measured in float64 values: the input, the two results and a buffer for a batch; the work on
 /// one trajectory; and the figures of all.
-double bytes_needed(const StoredField& field, Index series_times) {
+double bytes_needed(const StoredField& field, Index series_times, Keep keep) {
   const auto times = static_cast<double>(series_times);
-  return sizeof(double) * (times * (12 * static_cast<double>(batch_size(series_times)) + 50) +
+  // A fit holds 138 values of a band matrix and 30 of a quadrature rule for each time, and vectors.
+  const double work = keep == Keep::nearest ? 250 : 50;
+  return sizeof(double) * (times * (12 * static_cast<double>(batch_size(series_times)) + work) +
                            60 * static_cast<double>(field.samples()));
 }
 
@@ -155,7 +155,8 @@ void describe_cases(const PolarOptions& options, const MemoryLimit& memory, Inpu
                             const FieldSpec* earlier) {
     FieldSpec spec =
         describe_trajectories(scope, options, earlier != nullptr ? earlier->frames().times.end : 0);
-    inputs.bytes = std::max(inputs.bytes, bytes_needed(spec.field, spec.frames().times.end));
+    inputs.bytes =
+        std::max(inputs.bytes, bytes_needed(spec.field, spec.frames().times.end, inputs.keep));
     memory.require(inputs.bytes);
     return spec;
   };
@@ -184,8 +185,9 @@ Inputs find_inputs(const Comm& world, PolarOptions& options) {
   const MemoryLimit memory(world);
   Inputs inputs;
   world.fail_together([&] {
-    inputs.keep = parse_name<Keep>(options.keep, keep_names, "choice for --keep");
     name_trajectory(options);
+    if (options.keep.empty()) options.keep = options.radius.empty() ? "nearest" : "radius";
+    inputs.keep = parse_name<Keep>(options.keep, keep_names, "choice for --keep");
     require_consistent(options);
     describe_cases(options, memory, inputs);
     join_tracks(options, inputs);

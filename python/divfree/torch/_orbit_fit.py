@@ -1,0 +1,162 @@
+"""The nearest orbit as a differentiable function of the positions.
+
+The library finds the optimum z of some equations F(z, inputs) = 0. Each step z ← z − J⁻¹ F from
+there, with their Jacobian J at the optimum, leaves the value as it is and makes one more order of
+derivatives exact.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize, pad
+
+from divfree import _core
+from divfree._affine import Affine
+from divfree._arrays import Array
+from divfree._errors import InputError
+from divfree._polar import find_orbits
+from divfree.torch._bridge import apply, constant, double
+
+EXACT_ORDERS = 2
+
+
+class Quadrature(NamedTuple):
+    """∫ dt / r² over each step, in which `basis` takes log r from `points` to Gauss points."""
+
+    points: Array
+    basis: Array
+    weights: Array
+
+    @staticmethod
+    def at(time: Array, is_for_fit: bool) -> "Quadrature":
+        rules = _core.interval_rules(time.tolist(), is_for_fit)
+        size = rules[0].size
+        return Quadrature(
+            np.array([rule.first for rule in rules])[:, None] + np.arange(size),
+            np.array([rule.basis for rule in rules])[..., :size],
+            np.array([rule.weights for rule in rules]),
+        )
+
+    def terms(self, log_radius: Tensor) -> Tensor:
+        """By step and Gauss point."""
+        logs = (log_radius[..., self.points[:, None]] * double(self.basis, log_radius)).sum(-1)
+        return double(self.weights, logs) * (-2 * logs).exp()
+
+
+class Fit(NamedTuple):
+    """`rate` is L₀ / m. In 3-D, `axes` has the plane's two as rows."""
+
+    radius: Tensor
+    angle: Tensor
+    rate: Tensor
+    axes: Tensor | None
+
+
+def follow_root(
+    root: Tensor, equations: Callable[[Tensor], Tensor], solve: Callable[[Tensor], Tensor]
+) -> Tensor:
+    """The root, with the derivatives that it has by whatever else the equations depend on."""
+    for _ in range(EXACT_ORDERS):
+        residual = equations(root)
+        root = root - solve(residual - residual.detach())
+    return root
+
+
+def follow_plane(position: Tensor, axes: Tensor) -> Tensor:
+    """The axes of the nearest plane, whose normal is an eigenvector of the positions' moments."""
+    tangents, normal, reference = axes[..., :2, :], axes[..., 2, :], axes[..., 3, :]
+    local = position @ axes[..., :3, :].mT
+    moments = local.mT @ local
+
+    def equations(tilt: Tensor) -> Tensor:
+        image = (moments[..., :2] * tilt[..., None, :]).sum(-1) + moments[..., 2]
+        return image[..., :2] - image[..., 2:] * tilt
+
+    fixed = moments.detach()
+    jacobian = fixed[..., :2, :2] - fixed[..., 2:, 2:] * double(np.eye(2), fixed)
+    if not bool((torch.linalg.det(jacobian) > 1e-14 * jacobian.square().sum((-2, -1))).all()):
+        raise InputError("a path is radial, so it has no plane to follow. Give 2-D positions")
+    inverse = torch.linalg.inv(jacobian)
+    tilt = follow_root(
+        torch.zeros_like(normal[..., :2]),
+        equations,
+        lambda residual: (inverse * residual[..., None, :]).sum(-1),
+    )
+    normal = normalize(normal + (tilt[..., None] * tangents).sum(-2), dim=-1)
+    first = normalize(reference - (reference * normal).sum(-1, keepdim=True) * normal, dim=-1)
+    return torch.stack([first, torch.linalg.cross(normal, first)], -2)
+
+
+def inverse_jacobians(orbits: Sequence[_core.Orbit]) -> Affine:
+    """They are symmetric, and are factorised only once a derivative is asked for."""
+    jacobians = cache(lambda: [orbit.jacobian() for orbit in orbits])
+
+    def solve(arrays: Sequence[Array]) -> list[Array]:
+        (sides,) = arrays
+        if not sides.any():
+            return [np.zeros_like(sides)]
+        rows = zip(jacobians(), sides.reshape(len(orbits), -1).tolist(), strict=True)
+        return [np.reshape([jacobian.solve(row) for jacobian, row in rows], sides.shape)]
+
+    return Affine(solve, solve, solve)
+
+
+def nearest_orbit(
+    time: Array, quadrature: Quadrature, position: Tensor, rate: Tensor | None, phi0: Tensor | None
+) -> Fit:
+    """`rate` and `phi0` have one value for each sample, or are fitted."""
+    samples, (count, dimension) = position.shape[:-2], position.shape[-2:]
+    given = {"rate": rate, "phi0": phi0}
+    known = {name: values for name, values in given.items() if values is not None}
+    orbits: list[_core.Orbit] = []
+
+    def fit(arrays: Sequence[Array]) -> list[Array]:
+        values = dict(zip(known, arrays[1:], strict=True))
+        orbits.extend(find_orbits(time, arrays[0], values.get("rate"), values.get("phi0")))
+        return [
+            np.reshape([orbit.unknowns for orbit in orbits], (*samples, 3 * count + 1)),
+            np.reshape([orbit.unit for orbit in orbits], (*samples, 1)),
+            np.reshape([orbit.axes for orbit in orbits], (*samples, 4, 3)),
+        ]
+
+    optimum, unit, frame = constant(fit, [position, *known.values()])
+    points = double(position, position) / unit[..., None]
+    axes = follow_plane(points, frame) if dimension == 3 else None
+    x, y = (points if axes is None else points @ axes.mT).unbind(-1)
+    given_radius, given_angle = (x * x + y * y).sqrt(), torch.atan2(y, x)
+
+    def unpack(unknowns: Tensor) -> tuple[Tensor, ...]:
+        own_rate = unknowns[..., -1:] if rate is None else rate[..., None] / unit**2
+        return *unknowns[..., :-1].reshape(*samples, count, 3).unbind(-1), own_rate
+
+    def equations(unknowns: Tensor) -> Tensor:
+        """The gradient of OrbitFit's Lagrangian, up to constants such as whole turns."""
+        multiplier, log_radius, angle_change, own_rate = unpack(unknowns)
+        radius, angle = log_radius.exp(), given_angle + angle_change
+        terms = quadrature.terms(log_radius)
+        start = multiplier[..., :1] if phi0 is None else angle[..., :1] - phi0[..., None]
+        constraints = torch.cat([start, angle.diff() - own_rate * terms.sum(-1)], -1)
+        pulls = multiplier[..., 1:, None] * terms
+        by_point = (pulls[..., None] * double(quadrature.basis, pulls)).sum(-2).flatten(-2)
+        by_radius = (radius * (radius - given_radius * angle_change.cos())).index_add(
+            -1,
+            torch.as_tensor(quadrature.points.ravel(), device=pulls.device),
+            2 * own_rate * by_point,
+        )
+        onward = multiplier[..., 1:]
+        arriving = pad(onward, (1, 0)) if phi0 is None else multiplier
+        by_angle = radius * given_radius * angle_change.sin() + arriving - pad(onward, (0, 1))
+        by_rate = -pulls.sum((-2, -1))[..., None]
+        return torch.cat(
+            [torch.stack([constraints, by_radius, by_angle], -1).flatten(-2), by_rate], -1
+        )
+
+    inverse = inverse_jacobians(orbits)
+    _, log_radius, angle_change, own_rate = unpack(
+        follow_root(optimum, equations, lambda residual: apply(inverse, [residual])[0])
+    )
+    return Fit(unit * log_radius.exp(), given_angle + angle_change, unit**2 * own_rate, axes)

@@ -1,0 +1,65 @@
+// Orbits of constant angular momentum, and what a layer needs to differentiate the nearest one.
+
+#include "divfree/base/names.hpp"
+#include "divfree/enforce/polar.hpp"
+#include "geometry.hpp"
+
+namespace divfree::python {
+namespace {
+
+/// Points of one coordinate are radii.
+Orbit find_orbit(const std::vector<double>& times, const std::vector<Point>& points, int dimension,
+                 const std::string& keep, double mass, std::optional<double> angular_momentum,
+                 std::optional<double> phi0, double precision) {
+  const PolarSettings settings{parse_name<Keep>(keep, keep_names, "choice for --keep"), mass,
+                               angular_momentum, phi0, precision};
+  if (dimension > 1) return orbit_from_positions(times, points, dimension, settings);
+  std::vector<double> radii;
+  for (const Point& point : points) radii.push_back(point[0]);
+  return orbit_from_radii(times, radii, settings);
+}
+
+/// Those of the nearest orbit, or else those that kept radii take.
+std::vector<IntervalRule> interval_rules(const std::vector<double>& times, bool is_for_fit) {
+  std::vector<IntervalRule> rules;
+  for (Index i = 0; i + 1 < std::ssize(times); ++i)
+    rules.emplace_back(times, i, is_for_fit ? OrbitFit::most_gain : INFINITY);
+  return rules;
+}
+
+}  // namespace
+
+void bind_orbits(nb::module_& module) {
+  nb::class_<IntervalRule>(module, "IntervalRule")
+      .def_ro("first", &IntervalRule::first)
+      .def_ro("size", &IntervalRule::size)
+      .def_ro("weights", &IntervalRule::weights)
+      .def_ro("basis", &IntervalRule::basis);
+  module.def("interval_rules", interval_rules);
+  nb::class_<OrbitFit::Jacobian>(module, "OrbitJacobian")
+      .def(
+          "solve",
+          [](const OrbitFit::Jacobian& jacobian, std::vector<double> values) {
+            jacobian.solve(values);
+            return values;
+          },
+          Turn());
+  nb::class_<Orbit>(module, "Orbit")
+      .def_prop_ro("positions", [](const Orbit& orbit) { return orbit.motion.positions; })
+      .def_prop_ro("velocities", [](const Orbit& orbit) { return orbit.motion.velocities; })
+      .def_ro("angular_momentum", &Orbit::angular_momentum)
+      .def_ro("phi0", &Orbit::phi0)
+      .def_prop_ro("axes",
+                   [](const Orbit& orbit) {
+                     const auto& [first, second, normal] = orbit.plane;
+                     return std::array{first, second, normal, OrbitPlane::reference_axis(normal)};
+                   })
+      .def_prop_ro("unit", [](const Orbit& orbit) { return orbit.fit.value().unit(); })
+      .def_prop_ro("unknowns", [](const Orbit& orbit) { return orbit.fit.value().unknowns(); })
+      .def(
+          "jacobian", [](const Orbit& orbit) { return orbit.fit.value().jacobian(); }, Turn());
+  module.def("orbit", find_orbit, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+             nb::arg().none(), nb::arg().none(), nb::arg(), Turn());
+}
+
+}  // namespace divfree::python
