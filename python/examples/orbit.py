@@ -23,6 +23,7 @@ STEPS = 4000
 TRAINING = torch.linspace(LOWEST, HIGHEST, 17)  # The orbits' angular momenta.
 TEST = (TRAINING[1::2] + TRAINING[2::2]) / 2
 CORRECTIONS: dict[str, dict[str, Any]] = {
+    "nearest orbit": {"keep": "nearest"},
     "keeping the radius": {"keep": "radius"},
     "keeping the radius, true first angle": {"keep": "radius", "phi0": 0.0},
     "keeping the path": {"keep": "path"},
