@@ -32,6 +32,7 @@ MESH = triangles()
 CELLS = len(MESH["cells"])
 STRETCHED = {"coords": (stretched(6), stretched(5))}
 HOLE = block((7, 6), slice(3, 5), slice(2, 4))
+BALL = np.hypot(*np.ogrid[-4.2:4:9j, -3.4:3.6:8j]) - 1.7
 
 PROJECTIONS = {
     "periodic": ((2, 2, 6, 5), dict(axes="n,c,x,y", spacing=(0.1, 0.3), bc="periodic")),
@@ -71,6 +72,38 @@ PROJECTIONS = {
             solid=HOLE,
             bc="x-=fixed,y=wall",
             location="centres",
+        ),
+    ),
+    "distance": (
+        (2, 9, 8),
+        dict(
+            axes="c,x,y", spacing=0.1, location="nodes", solid_distance=BALL, bc="x-=fixed,y=noslip"
+        ),
+    ),
+    "distance_faces": (
+        ((10, 8), (9, 9)),
+        dict(axes="x,y", spacing=0.1, solid_distance=BALL, density=2 + BALL, bc="solid=wall"),
+    ),
+    "box_solid": (
+        (2, 7, 6),
+        dict(axes="c,x,y", spacing=0.1, scheme="box", solid=HOLE, bc="x-=fixed"),
+    ),
+    "thin_wall_cells": (
+        (2, 6, 8),
+        dict(axes="c,x,y", coords=(stretched(7), stretched(9, 3)), scheme="box", bc="y=noslip"),
+    ),
+    "earlier_defaults": (
+        (2, 9, 8),
+        dict(
+            axes="c,x,y",
+            spacing=0.1,
+            location="nodes",
+            solid=BALL < 0,
+            bc="y=noslip",
+            norm="volume",
+            spread="off",
+            ends="numpy",
+            surface="staircase",
         ),
     ),
     "medium": (
@@ -140,6 +173,8 @@ VALUES = {
 def run_program(program, code=0, **keywords):
     """Arrays become datasets with the keyword's name. Returns the report."""
     datasets, words = {}, []
+    if "solid_distance" in keywords:
+        datasets["sdf"], keywords["solid"] = keywords.pop("solid_distance"), "sdf<0"
     for name, value in keywords.items():
         if isinstance(value, np.ndarray):
             datasets[name], value = value + 0, name

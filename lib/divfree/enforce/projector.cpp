@@ -64,6 +64,11 @@ void Projector::require_shapes(const Field& field) const {
 
 Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed,
                               const Source* source) {
+  return project(u, v, fixed, source, true);
+}
+
+Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed,
+                              const Source* source, bool spreads) {
   require_shapes(u);
   require_shapes(v);
   if (&u == &v) refuse("a projection needs another field for its result than its input");
@@ -87,14 +92,19 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
     result.after = measure_again(v, result.speeds);
   };
   // With nothing to impose, v is first written by the correction, which saves a pass over it.
-  bool is_copied = constraint_->holds_values() || source_;
+  const bool spreads_leaks = spreads && !constraint_->spreading().leaks.empty();
+  bool is_copied = constraint_->holds_values() || source_ || spreads_leaks;
   if (is_copied) {
     assign(v, u);
     result.fixed = constraint_->impose(v, fixed, source_ ? &*source_ : nullptr);
-    spreader_.spread(u, v);
+    if (spreads) spreader_.spread(u, v);
     measure();
     if (std::isinf(std::ranges::max(result.speeds))) {
       refuse("a value on a fixed side is not finite. Check --boundary-values");
+    }
+    if (spreads_leaks && result.after.value > tolerance_) {
+      spreader_.spread_leaks(after_, v);
+      measure();
     }
   } else {
     result.speeds = input_speeds;
@@ -141,9 +151,10 @@ Peak Projector::measure_again(const Field& v, std::span<const double> speeds) {
 }
 
 void Projector::apply_adjoint(Field& gradient, bool values_given) {
-  // The forward map is v = Π (H u + Q R (u − H u)). H imposes the held values, Q clears them, R is
-  // the spreading, and Π = I − Q W⁻¹ Dᵀ L⁺ D. H and Q are self-adjoint in W, and Π has the adjoint
-  // I − W⁻¹ Dᵀ L⁺ D Q. Where the fixed values are given, Q takes the place of H.
+  // The forward map is v = Π (I − Q T D) (H u + Q R (u − H u)). H imposes the held values and Q
+  // clears them; both are self-adjoint in W. R and T are the spreading, and Π = I − Q W⁻¹ Dᵀ L⁺ D
+  // has the adjoint I − W⁻¹ Dᵀ L⁺ D Q. Where the fixed values are given, Q takes the place of H.
+  // Throughout, `projected` is Q times `gradient`.
   require_shapes(gradient);
   constraint_->weigh(gradient, true);
   Field free = copy_of(gradient);
@@ -151,11 +162,18 @@ void Projector::apply_adjoint(Field& gradient, bool values_given) {
   Field projected = constraint_->make_field();
   const bool keeps_multiplier = multiplier_.has_value();
   if (!keeps_multiplier) multiplier_.emplace(constraint_->make_balance());
-  project(free, projected);
+  project(free, projected, {}, nullptr, false);
   constraint_->correct(*multiplier_, gradient, true);
   if (!keeps_multiplier) multiplier_.reset();
 
-  const bool spreads = !constraint_->spreading().empty();
+  if (!constraint_->spreading().leaks.empty()) {
+    assign(free, projected);
+    constraint_->weigh(free, false);
+    const Slab leaks = spreader_.leaks_transposed(std::move(free));
+    constraint_->correct(leaks, gradient, true);
+    constraint_->correct(leaks, projected, false);
+  }
+  const bool spreads = !constraint_->spreading().held.empty();
   if (spreads) {
     constraint_->weigh(projected, false);
     spreader_.apply_transpose(projected);

@@ -68,6 +68,8 @@ public:
   [[nodiscard]] const Slab& multiplier() const { return multiplier_.value(); }
 
 private:
+  Projection project(const Field& u, Field& v, const FixedValues& fixed, const Source* source,
+                     bool spreads);
   void require_shapes(const Field& field) const;
   void find_null_space(bool with_source);
   int solve(const Slab& balance, const Projection& so_far);

@@ -123,6 +123,8 @@ public:
   virtual void clear_held(Field& v) const = 0;
   /// How a mismatch in the held values is continued inward. Empty if it is not.
   [[nodiscard]] virtual const Spreading& spreading() const = 0;
+  /// Divides by any density, and sets the values that do not count to zero.
+  virtual void to_velocity(Field& /*mass_flux*/) const {}
   /// Finds what `impose` needs to know and the structure does not tell. Does so only once.
   virtual void find_null_space(const LinearSolve& /*solve*/, bool /*with_source*/) {}
 

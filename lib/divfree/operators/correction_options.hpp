@@ -31,6 +31,8 @@ struct CorrectionOptions {
   [[nodiscard]] bool spreads_from(const Axis& axis, int end) const {
     return spreads_from(axis.sides.at(end), !axis.is_uniform());
   }
+  /// The same for the flow through a wall that holds no value.
+  [[nodiscard]] bool spreads_leaks() const { return spreads_from(Side::wall); }
 };
 
 /// The orthogonal projection under the volumes, which measurements and the Helmholtz split need.

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "divfree/base/error.hpp"
+#include "divfree/operators/leak_spreading.hpp"
 
 namespace divfree {
 
@@ -10,7 +11,8 @@ GridConstraint::GridConstraint(const Domain& domain, Scheme scheme,
                                const CorrectionOptions& options)
     : divergence_(domain, axis_operators(domain.grid(), scheme, options.norm)),
       sides_(domain, divergence_.axes()),
-      spreading_(box_spreading(domain, divergence_.axes(), options)) {
+      spreading_{box_spreading(domain, divergence_.axes(), options),
+                 box_leak_spreading(domain, divergence_.axes(), options)} {
   for (const AxisOperator& own : factors()) {
     std::vector<std::vector<double>> along;
     for (const AxisOperator& axis : factors()) {

@@ -2,6 +2,7 @@
 
 #include "divfree/operators/cut_cells.hpp"
 #include "divfree/operators/grid_point_view.hpp"
+#include "divfree/operators/leak_spreading.hpp"
 #include "divfree/operators/obstacle_distances.hpp"
 #include "divfree/operators/obstacle_spreading.hpp"
 
@@ -256,17 +257,6 @@ private:
     out_.rows.push_back(properties);
   }
 
-  /// Averages the cells on the two sides of each face.
-  [[nodiscard]] Stencil cells_beside_faces(int a) const {
-    const Index faces = out_.layout.shapes()[a].at(a);
-    std::vector<Stencil::Entry> entries;
-    for (Index k = 0; k < faces; ++k) {
-      for (const Index step : {-1, 0})
-        entries.push_back({k, window_.wrapped(a, k + values_.first_face(a) + step), 0.5});
-    }
-    return {faces, grid_.axes[a].size(), std::move(entries)};
-  }
-
   void add_scalar_maps() {
     const Comm& comm = out_.layout.comm();
     std::vector<Stencil> areas;
@@ -275,7 +265,7 @@ private:
       areas.push_back(axes_[c].area);
       std::vector<Stencil> factors;
       for (int a = 0; a < dimension(); ++a)
-        factors.push_back(values_.on_faces && a == c ? cells_beside_faces(a)
+        factors.push_back(values_.on_faces && a == c ? values_.cells_beside_faces(a)
                                                      : Stencil::identity(grid_.axes[a].size()));
       to_values.emplace_back(comm, factors);
     }
@@ -363,8 +353,12 @@ Discretisation discretise(const Domain& domain, Scheme scheme, const GridObstacl
                                                      ? obstacle_distances(domain, obstacles, *level)
                                                      : std::nullopt;
   if (walls) weigh_near_walls(result, *walls);
-  result.spreading = has_walls || has_open_edge ? obstacle_spreading(values, options)
-                                                : box_spreading(domain, box->axes(), options);
+  result.spreading.held = has_walls || has_open_edge ? obstacle_spreading(values, options)
+                                                     : box_spreading(domain, box->axes(), options);
+  if (is_cut && options.spreads_leaks())
+    result.spreading.leaks = cut_leak_spreading(values, result);
+  if (!has_walls && !has_open_edge)
+    result.spreading.leaks = box_leak_spreading(domain, box->axes(), options);
 
   result.has_obstacles = values.has_obstacles;
   using enum Discretisation::NullVectors;

@@ -2,47 +2,18 @@
 
 #include <cmath>
 
-#include "divfree/domain/tensor_product.hpp"
+#include "divfree/operators/blur.hpp"
 
 namespace divfree {
 namespace {
 
-/// (1, 2, 1) / 4, eight times over: a Gaussian with a width of two cells.
-Stencil gaussian(const Axis& axis) {
-  const Index n = axis.size();
-  const Index distinct = n - (axis.repeated_end ? 1 : 0);
-  std::vector<Stencil::Entry> entries;
-  for (Index i = 0; i < n; ++i) {
-    for (const Index j : {i - 1, i, i, i + 1}) {
-      entries.push_back(
-          {i, axis.is_periodic() ? (j + distinct) % distinct : std::clamp<Index>(j, 0, n - 1),
-           0.25});
-    }
-  }
-  Stencil filter(n, n, std::move(entries));
-  for (int doubling = 0; doubling < 3; ++doubling) filter = filter * filter;
-  return filter;
-}
-
-Slab blurred(const Grid& grid, const Slab& values) {
-  Slab result(values.comm(), values.shape());
-  Slab next(values.comm(), values.shape());
-  for (int a = 0; a < grid.dimension(); ++a) {
-    std::vector<Stencil> factors;
-    for (const Axis& axis : grid.axes) factors.push_back(Stencil::identity(axis.size()));
-    factors[a] = gaussian(grid.axes[a]);
-    TensorProduct(values.comm(), factors).apply(a == 0 ? values : result, next);
-    std::swap(result, next);
-  }
-  return result;
-}
-
 /// From 1 in the fluid and −1 behind a wall, makes a level whose zero follows the outline and not
 /// its steps. Every point keeps its sign.
 void smooth_outline(const Grid& grid, Slab& level) {
+  const Blur blur(level.comm(), grid, level.shape());
   // With G the Gaussian, 2G − G² smooths a curved outline without shrinking it.
-  Slab smooth = blurred(grid, level);
-  Slab lost = blurred(grid, smooth);
+  Slab smooth = blur(level);
+  Slab lost = blur(smooth);
   const std::span<double> signs = level.values();
   for (Index p = 0; p < level.size(); ++p) {
     smooth.values()[p] = signs[p] * (2 * smooth.values()[p] - lost.values()[p]);
@@ -51,7 +22,7 @@ void smooth_outline(const Grid& grid, Slab& level) {
   // Where that moves the outline well past a point, there is a corner, a thin plate or a narrow
   // gap. The steps are then the best guess, and they outweigh the smooth level all round it.
   constexpr double weight_of_steps = 300;
-  const Slab near_lost = blurred(grid, lost);
+  const Slab near_lost = blur(lost);
   for (Index p = 0; p < level.size(); ++p)
     signs[p] *= std::max(smooth.values()[p] + weight_of_steps * near_lost.values()[p], 0.01);
 }

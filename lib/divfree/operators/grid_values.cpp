@@ -25,6 +25,16 @@ Point GridValues::place(int c, const Shape& index) const {
   return point;
 }
 
+Stencil GridValues::cells_beside_faces(int a) const {
+  const Index faces = layout.shapes()[a].at(a);
+  std::vector<Stencil::Entry> entries;
+  for (Index k = 0; k < faces; ++k) {
+    for (const Index step : {-1, 0})
+      entries.push_back({k, window.wrapped(a, k + first_face(a) + step), 0.5});
+  }
+  return {faces, grid.axes[a].size(), std::move(entries)};
+}
+
 std::optional<GridValues::Role> GridValues::role_at_obstacle(int c, const Shape& index) const {
   if (!has_obstacles) return std::nullopt;
   const Index high = index.at(c) + (on_faces ? first_face(c) : 0);

@@ -62,6 +62,8 @@ public:
   /// The number of the first stored face. Face f of an axis is the low one of cell f.
   [[nodiscard]] Index first_face(int a) const { return grid.axes[a].faces == Faces::high ? 1 : 0; }
   [[nodiscard]] Point place(int c, const Shape& index) const;
+  /// Averages the cells on the two sides of each stored face of an axis.
+  [[nodiscard]] Stencil cells_beside_faces(int a) const;
 
   /// A value behind a wall is 0, and one that touches the outside of a mask is ignored. None for a
   /// value that counts.

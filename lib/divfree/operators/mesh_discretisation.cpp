@@ -304,7 +304,7 @@ Discretisation discretise(const Comm& comm, const MeshDomain& domain,
     for (std::size_t i = 0; i < result.weights.size(); ++i)
       result.weights[i] *= factors[i % factors.size()];
   }
-  result.spreading = mesh_spreading(comm, domain, options);
+  result.spreading.held = mesh_spreading(comm, domain, options);
   return result;
 }
 

@@ -107,8 +107,8 @@ private:
 
 }  // namespace
 
-Spreading mesh_spreading(const Comm& comm, const MeshDomain& domain,
-                         const CorrectionOptions& options) {
+std::vector<SpreadingStep> mesh_spreading(const Comm& comm, const MeshDomain& domain,
+                                          const CorrectionOptions& options) {
   const auto is_spread = [&](const NamedSide& side) {
     return options.spreads_from(side.kind) && (domain.on_nodes() || side.kind == Side::fixed);
   };
@@ -123,7 +123,7 @@ Spreading mesh_spreading(const Comm& comm, const MeshDomain& domain,
   const SlabMap read(SparseMatrix(comm, rows.read, values.size()));
   const SparseMatrix system(comm, rows.system, nodes.size());
   const SlabMap extend(SparseMatrix(comm, rows.extend, nodes.size()));
-  Spreading steps;
+  std::vector<SpreadingStep> steps;
   for (int c = 0; c < domain.mesh.dimension; ++c)
     steps.push_back({c, node_shape, read, system, extend});
   return steps;

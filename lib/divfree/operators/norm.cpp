@@ -29,17 +29,6 @@ std::vector<double> smoothed_log_widths(const Axis& axis) {
   return logs;
 }
 
-/// The mean step of the finest of the other axes.
-double step_along_sides(const Grid& grid, int axis) {
-  double step = grid.dimension() > 1 ? INFINITY : 0;
-  for (int a = 0; a < grid.dimension(); ++a) {
-    const std::vector<double>& edges = grid.axes[a].edges();
-    if (a != axis)
-      step = std::min(step, (edges.back() - edges.front()) / static_cast<double>(edges.size() - 1));
-  }
-  return step;
-}
-
 }  // namespace
 
 std::string_view name(Norm norm) { return names.at(static_cast<int>(norm)); }
@@ -49,6 +38,16 @@ double wall_cost(double distance, double size) {
   // A higher cost would change nothing that matters, and would cost the solver its accuracy.
   constexpr double highest = 1e6;
   return size == 0 ? 0 : 1 / (std::pow(distance / (0.2 * size), 2) + 1 / highest);
+}
+
+double step_along_sides(const Grid& grid, int axis) {
+  double step = grid.dimension() > 1 ? INFINITY : 0;
+  for (int a = 0; a < grid.dimension(); ++a) {
+    const std::vector<double>& edges = grid.axes[a].edges();
+    if (a != axis)
+      step = std::min(step, (edges.back() - edges.front()) / static_cast<double>(edges.size() - 1));
+  }
+  return step;
 }
 
 void weigh_points_alike(AxisOperator& op, const Grid& grid, int axis) {

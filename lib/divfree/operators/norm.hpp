@@ -29,6 +29,9 @@ inline bool prescribes_velocity(Side side) { return side == Side::noslip || side
 /// (ℓ / d)², where ℓ is a fifth of `size`, the width of the gap or of the body.
 [[nodiscard]] double wall_cost(double distance, double size);
 
+/// The mean step of the finest of the axes that run along the sides of one.
+[[nodiscard]] double step_along_sides(const Grid& grid, int axis);
+
 /// Multiplies the volumes along one axis of a box by that axis's factor of Norm::points.
 void weigh_points_alike(AxisOperator& op, const Grid& grid, int axis);
 

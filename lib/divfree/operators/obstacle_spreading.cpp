@@ -94,8 +94,9 @@ private:
 
 }  // namespace
 
-Spreading obstacle_spreading(const GridValues& values, const CorrectionOptions& options) {
-  Spreading steps;
+std::vector<SpreadingStep> obstacle_spreading(const GridValues& values,
+                                              const CorrectionOptions& options) {
+  std::vector<SpreadingStep> steps;
   for (int c = 0; c < values.dimension(); ++c) {
     bool is_held = false;
     for (int a = 0; a < values.dimension(); ++a) {

@@ -40,6 +40,7 @@ public:
   Reconciliation impose(Field& v, const FixedValues& fixed, Source* source) const override;
   void clear_held(Field& v) const override { holds_.clear(v); }
   [[nodiscard]] const Spreading& spreading() const override { return parts_.spreading; }
+  void to_velocity(Field& mass_flux) const override { holds_.to_velocity(mass_flux); }
   void find_null_space(const LinearSolve& solve, bool with_source) override;
 
   void weigh(Field& v, bool inverse) const override;

@@ -77,6 +77,11 @@ SparseHolds::Vector SparseHolds::mass_flux(const Field& u) const {
   return m;
 }
 
+void SparseHolds::to_velocity(Field& m) const {
+  for_each_value(
+      m, [&](Index i, double& value) { value = volumes_[i] == 0 ? 0 : value / density_[i]; });
+}
+
 void SparseHolds::subtract(const Vector& m, Field& v) const {
   for_each_value(v, [&](Index i, double& value) { value -= m[i] / density_[i]; });
 }

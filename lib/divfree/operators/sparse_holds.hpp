@@ -30,6 +30,8 @@ public:
   [[nodiscard]] const Vector& weights() const { return weights_; }
 
   [[nodiscard]] Vector mass_flux(const Field& u) const;
+  /// As in Constraint.
+  void to_velocity(Field& m) const;
   /// v −= m / ρ
   void subtract(const Vector& m, Field& v) const;
 

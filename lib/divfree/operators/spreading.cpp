@@ -9,14 +9,38 @@ void add(Slab& to, const std::vector<double>& values) {
   std::ranges::transform(to.values(), values, to.values().begin(), std::plus());
 }
 
-/// Replaces each held end of a line of values by its continuation from the next two. A corner that
-/// a wall takes from a plug inflow would otherwise be spread as if both sides missed by that much.
-Stencil without_corners(const AxisOperator& axis, const std::vector<double>& positions,
-                        bool is_normal) {
+SpreadingStep side_step(const Domain& domain, std::span<const AxisOperator> axes, int component,
+                        int axis, int end) {
+  const Grid& grid = domain.grid();
+  const bool is_normal = component == axis;
+  Shape shape = grid.component_shape(component);
+  std::vector<Stencil> read;
+  std::vector<Stencil> extend;
+  for (int a = 0; a < grid.dimension(); ++a) {
+    if (a == axis) {
+      read.push_back(is_normal ? axes[a].ends.at(end).value : end_entry(shape.at(a), end));
+      extend.push_back(
+          decay_from_side(grid, component, a, end, axes[a].ends.at(1 - end).holds(is_normal)));
+    } else {
+      // A corner that a wall takes from a plug inflow must not be spread as if both sides missed by
+      // that much.
+      const auto& [low, high] = axes[a].ends;
+      read.push_back(continued_ends(grid.positions(component, a),
+                                    {low.holds(a == component), high.holds(a == component)}));
+      extend.push_back(Stencil::identity(shape.at(a)));
+    }
+  }
+  shape.at(axis) = 1;
+  return {component, shape, {domain.comm(), read}, {}, {domain.comm(), extend}};
+}
+
+}  // namespace
+
+Stencil continued_ends(const std::vector<double>& positions, std::array<bool, 2> ends) {
   const Index n = std::ssize(positions);
   std::vector<Stencil::Entry> changes;
   for (const int end : {0, 1}) {
-    if (!axis.ends.at(end).holds(is_normal) || n < 3) continue;
+    if (!ends.at(end) || n < 3) continue;
     const auto at = [&](Index i) { return end == 0 ? i : n - 1 - i; };
     const double beyond =
         n == 3 ? 0 : (positions[at(0)] - positions[at(1)]) / (positions[at(1)] - positions[at(2)]);
@@ -26,9 +50,7 @@ Stencil without_corners(const AxisOperator& axis, const std::vector<double>& pos
   return Stencil::identity(n) + Stencil(n, n, std::move(changes));
 }
 
-/// n × 1: the solution of e = ℓ² e″ that is 1 on one side. On the other it is 0 if that holds the
-/// component too, and otherwise flat.
-Stencil profile(const Grid& grid, int component, int axis, int end, bool other_side_holds) {
+Stencil decay_from_side(const Grid& grid, int component, int axis, int end, bool other_side_holds) {
   const double side = grid.side_position(axis, end);
   const double length = grid.side_position(axis, 1) - grid.side_position(axis, 0);
   const auto decay = [&](double share) {
@@ -41,28 +63,6 @@ Stencil profile(const Grid& grid, int component, int axis, int end, bool other_s
         {std::ssize(entries), 0, decay(std::abs(position - side) / length) / decay(0)});
   return {std::ssize(entries), 1, entries};
 }
-
-SpreadingStep side_step(const Domain& domain, std::span<const AxisOperator> axes, int component,
-                        int axis, int end) {
-  const Grid& grid = domain.grid();
-  const bool is_normal = component == axis;
-  Shape shape = grid.component_shape(component);
-  std::vector<Stencil> read;
-  std::vector<Stencil> extend;
-  for (int a = 0; a < grid.dimension(); ++a) {
-    if (a == axis) {
-      read.push_back(is_normal ? axes[a].ends.at(end).value : end_entry(shape.at(a), end));
-      extend.push_back(profile(grid, component, a, end, axes[a].ends.at(1 - end).holds(is_normal)));
-    } else {
-      read.push_back(without_corners(axes[a], grid.positions(component, a), a == component));
-      extend.push_back(Stencil::identity(shape.at(a)));
-    }
-  }
-  shape.at(axis) = 1;
-  return {component, shape, {domain.comm(), read}, {}, {domain.comm(), extend}};
-}
-
-}  // namespace
 
 SlabMap::SlabMap(const SparseMatrix& matrix)
     : forward([matrix](const Slab& from, Slab& to) { add(to, matrix * from.values()); }),
@@ -81,10 +81,10 @@ SlabMap::SlabMap(const Comm& comm, std::vector<Stencil> factors) {
   transposed = adding();
 }
 
-Spreading box_spreading(const Domain& domain, std::span<const AxisOperator> axes,
-                        const CorrectionOptions& options) {
+std::vector<SpreadingStep> box_spreading(const Domain& domain, std::span<const AxisOperator> axes,
+                                         const CorrectionOptions& options) {
   const Grid& grid = domain.grid();
-  Spreading steps;
+  std::vector<SpreadingStep> steps;
   // If two sides disagree at a corner, only the later one is free of a jump, so no-slip walls
   // come last.
   for (const Side kind : {Side::wall, Side::fixed, Side::noslip}) {

@@ -21,14 +21,16 @@ inline constexpr double spreading_length = 0.3;
 
 /// A linear map between slabs. Each direction adds to its result. Collective.
 struct SlabMap {
+  using Add = std::function<void(const Slab& from, Slab& to)>;
+
+  SlabMap(Add map, Add transpose) : forward(std::move(map)), transposed(std::move(transpose)) {}
   explicit SlabMap(const SparseMatrix& matrix);
   SlabMap(const Comm& comm, std::vector<Stencil> factors);
 
-  std::function<void(const Slab&from, Slab&to)> forward, transposed;
+  Add forward, transposed;
 };
 
-/// Continues part of one component's mismatch δ, as e = extend(system⁻¹ read(δ)). A later step
-/// works on what the earlier ones have left, δ − e.
+/// Continues part of a mismatch δ into one component, as e = extend(system⁻¹ read(δ)).
 struct SpreadingStep {
   int component;
   Shape read_shape;
@@ -36,14 +38,31 @@ struct SpreadingStep {
   std::optional<SparseMatrix> system;  ///< Symmetric and positive definite. None stands for 1.
   SlabMap extend;
 };
-using Spreading = std::vector<SpreadingStep>;
+
+struct Spreading {
+  /// δ is the component's held values less the input's. A later step works on what the earlier ones
+  /// have left, δ − e.
+  std::vector<SpreadingStep> held;
+  /// δ is D v − g, and e the mass flux through the walls. See leak_spreading.hpp.
+  std::vector<SpreadingStep> leaks;
+};
+
+/// n × 1: the solution of e = ℓ² e″ at a component's values that is 1 on one side of an axis. On
+/// the other it is 0 if that holds the component too, and otherwise flat.
+[[nodiscard]] Stencil decay_from_side(const Grid& grid, int component, int axis, int end,
+                                      bool other_side_holds);
+
+/// Replaces the chosen ends of a line of values by their continuation from the next two.
+[[nodiscard]] Stencil continued_ends(const std::vector<double>& positions,
+                                     std::array<bool, 2> ends);
 
 /// On a whole box, the equation is solved along the normals alone, in closed form.
-[[nodiscard]] Spreading box_spreading(const Domain& domain, std::span<const AxisOperator> axes,
-                                      const CorrectionOptions& options);
+[[nodiscard]] std::vector<SpreadingStep> box_spreading(const Domain& domain,
+                                                       std::span<const AxisOperator> axes,
+                                                       const CorrectionOptions& options);
 
 /// With linear elements. Collective.
-[[nodiscard]] Spreading mesh_spreading(const Comm& comm, const MeshDomain& domain,
-                                       const CorrectionOptions& options);
+[[nodiscard]] std::vector<SpreadingStep> mesh_spreading(const Comm& comm, const MeshDomain& domain,
+                                                        const CorrectionOptions& options);
 
 }  // namespace divfree

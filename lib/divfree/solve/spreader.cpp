@@ -84,7 +84,7 @@ void Spreader::spread(const Field& u, Field& v) {
     difference.add(-1, read(step, v));
     return is_zero(difference);
   };
-  if (std::ranges::all_of(constraint_.spreading(), matches)) return;
+  if (std::ranges::all_of(constraint_.spreading().held, matches)) return;
   if (std::isinf(std::ranges::max(constraint_.speeds(v)))) return;  // The caller refuses it.
 
   // This starts as −δ and becomes e − δ. As δ has only held values, clearing those leaves e.
@@ -93,7 +93,7 @@ void Spreader::spread(const Field& u, Field& v) {
     std::ranges::transform(rest[c].values(), v[c].values(), rest[c].values().begin(),
                            [](double a, double b) { return a == b ? 0 : a - b; });
   }
-  for (const SpreadingStep& step : constraint_.spreading()) {
+  for (const SpreadingStep& step : constraint_.spreading().held) {
     Slab mismatch = read(step, rest);
     if (is_zero(mismatch)) continue;
     negate(mismatch);
@@ -105,7 +105,7 @@ void Spreader::spread(const Field& u, Field& v) {
 }
 
 void Spreader::apply_transpose(Field& gradient) {
-  for (const SpreadingStep& step : constraint_.spreading() | std::views::reverse) {
+  for (const SpreadingStep& step : constraint_.spreading().held | std::views::reverse) {
     Slab& component = gradient[step.component];
     Slab values(component.comm(), step.read_shape);
     step.extend.transposed(component, values);
@@ -114,6 +114,29 @@ void Spreader::apply_transpose(Field& gradient) {
     solve(step, values);
     step.read.transposed(values, component);
   }
+}
+
+void Spreader::spread_leaks(const Slab& balance, Field& v) const {
+  Field leak = constraint_.make_field();
+  for (const SpreadingStep& step : constraint_.spreading().leaks) {
+    Slab speeds(balance.comm(), step.read_shape);
+    step.read.forward(balance, speeds);
+    step.extend.forward(speeds, leak[step.component]);
+  }
+  constraint_.to_velocity(leak);
+  constraint_.clear_held(leak);
+  for (std::size_t c = 0; c < v.size(); ++c) v[c].add(-1, leak[c]);
+}
+
+Slab Spreader::leaks_transposed(Field gradient) const {
+  constraint_.to_velocity(gradient);
+  Slab balance = constraint_.make_balance();
+  for (const SpreadingStep& step : constraint_.spreading().leaks) {
+    Slab speeds(balance.comm(), step.read_shape);
+    step.extend.transposed(gradient[step.component], speeds);
+    step.read.transposed(speeds, balance);
+  }
+  return balance;
 }
 
 }  // namespace divfree

@@ -23,6 +23,12 @@ public:
   /// That is v += Q R (u − v), where Q clears the held values. Multiplies by Rᵀ, in place.
   void apply_transpose(Field& gradient);
 
+  /// Takes the flow through walls off v's free values, as v −= Q T `balance`, where that is D v −
+  /// g.
+  void spread_leaks(const Slab& balance, Field& v) const;
+  /// Tᵀ `gradient`
+  [[nodiscard]] Slab leaks_transposed(Field gradient) const;
+
 private:
   struct Solvers;
   void solve(const SpreadingStep& step, Slab& values);
