@@ -43,11 +43,8 @@ def test_a_rod_gets_its_ends_and_its_start(ranks):
     assert report["exact"]
     for name in ("boundary", "initial"):
         assert report[name] == pytest.approx({"before": 0.1, "after": 0}, abs=1e-14)
-    weights = np.r_[0.5, np.ones(15), 0.5]
-    change = (weights * (v - load(path="in.h5")) ** 2).sum()
-    assert report["change"] ** 2 == pytest.approx(
-        change / (weights * load(path="in.h5") ** 2).sum()
-    )
+    u = load(path="in.h5")
+    assert report["change"] == pytest.approx(np.linalg.norm(v - u) / np.linalg.norm(u))
 
 
 def test_the_first_frame_may_be_in_another_file_and_left_out():

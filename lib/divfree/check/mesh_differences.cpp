@@ -15,36 +15,11 @@ namespace {
 using namespace vector3;
 using Graph = std::vector<std::vector<Index>>;
 
-/// Cells are neighbours if they share a face.
-Graph cell_neighbours(const MeshDomain& domain) {
-  std::vector<std::pair<std::array<Index, 4>, Index>> faces;
-  for (const Simplex& simplex : domain.simplices) {
-    for (int omitted = 0; omitted <= domain.mesh.dimension; ++omitted) {
-      std::array<Index, 4> nodes{-1, -1, -1, -1};
-      std::ranges::copy(domain.corners(simplex), nodes.begin());
-      nodes.at(omitted) = -1;
-      std::ranges::sort(nodes);
-      faces.emplace_back(nodes, simplex.cell);
-    }
-  }
-  std::ranges::sort(faces);
+Graph neighbour_graph(const MeshDomain& domain) {
   Graph graph(count(domain.shape));
-  for (std::size_t k = 1; k < faces.size(); ++k) {
-    if (faces[k].first != faces[k - 1].first) continue;
-    graph[faces[k].second].push_back(faces[k - 1].second);
-    graph[faces[k - 1].second].push_back(faces[k].second);
-  }
-  return graph;
-}
-
-Graph node_neighbours(const MeshDomain& domain) {
-  Graph graph(domain.mesh.points.size());
-  for (const Simplex& simplex : domain.simplices) {
-    for (const Index node : domain.corners(simplex)) {
-      for (const Index other : domain.corners(simplex)) {
-        if (std::ranges::count(graph[node], other) == 0) graph[node].push_back(other);
-      }
-    }
+  for (const auto& [low, high] : domain.neighbours({0, count(domain.shape)})) {
+    graph[low].push_back(high);
+    graph[high].push_back(low);
   }
   return graph;
 }
@@ -213,8 +188,7 @@ public:
       faces_ = prescribed_faces(domain, own);
     }
 
-    Cloud cloud{
-        mesh.dimension, {}, domain.on_nodes() ? node_neighbours(domain) : cell_neighbours(domain)};
+    Cloud cloud{mesh.dimension, {}, neighbour_graph(domain)};
     for (Index value = 0; value < std::ssize(cloud.graph); ++value)
       cloud.points.push_back(domain.position(value));
     std::map<Index, Index> places;

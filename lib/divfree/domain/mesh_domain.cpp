@@ -133,8 +133,9 @@ void for_each_face(const Mesh& mesh, const std::vector<Simplex>& simplices, cons
 
 /// Turns round the cells that disagree with their neighbours, and returns the boundary's faces.
 /// A cell that a displaced node has pushed inside out keeps its negative volume, so that the
-/// fluxes of all cells still cancel.
-std::vector<Face> orient(const Mesh& mesh, std::vector<Simplex>& simplices) {
+/// fluxes of all cells still cancel. `adjacent`, unless null, gets the cells on each inner face.
+std::vector<Face> orient(const Mesh& mesh, std::vector<Simplex>& simplices,
+                         std::vector<std::pair<Index, Index>>* adjacent) {
   DisjointSets alike(2 *
                      mesh.cell_count());  // Item 2k is cell k as it is, and 2k + 1 turned round.
   std::vector<Face> boundary;
@@ -149,6 +150,8 @@ std::vector<Face> orient(const Mesh& mesh, std::vector<Simplex>& simplices) {
       boundary.push_back(views[0]);
       return;
     }
+    if (adjacent != nullptr && cell(0) != cell(1))
+      adjacent->emplace_back(std::min(cell(0), cell(1)), std::max(cell(0), cell(1)));
     const Index turn = views[0].odd == views[1].odd ? 1 : 0;
     alike.join(2 * cell(0), 2 * cell(1) + turn);
     alike.join(2 * cell(0) + 1, 2 * cell(1) + 1 - turn);
@@ -216,7 +219,9 @@ MeshDomain::MeshDomain(Mesh source, Location value_location, const Shape& value_
   // A cell's one value cannot balance the nodes on its edges as well.
   simplices = split_cells(mesh, !on_nodes());
   if (!mesh.triangulated) require_volumes(mesh, simplices);
-  const std::vector<Face> faces = orient(mesh, simplices);
+  const std::vector<Face> faces = orient(mesh, simplices, on_nodes() ? nullptr : &adjacent_cells);
+  std::ranges::sort(adjacent_cells);
+  adjacent_cells.erase(std::ranges::unique(adjacent_cells).begin(), adjacent_cells.end());
   const auto area = [&](const Face& face) {
     return -static_cast<double>(mesh.dimension) *
            integrated_gradients(mesh, simplices[face.slot / 4]).at(face.slot % 4);
@@ -242,6 +247,29 @@ std::vector<double> MeshDomain::volumes(Range values) const {
     }
   }
   return sums;
+}
+
+std::vector<std::pair<Index, Index>> MeshDomain::neighbours(Range values) const {
+  using Pair = std::pair<Index, Index>;
+  if (!on_nodes()) {
+    return {std::ranges::lower_bound(adjacent_cells, values.begin, {}, &Pair::first),
+            std::ranges::lower_bound(adjacent_cells, values.end, {}, &Pair::first)};
+  }
+  std::vector<std::vector<Index>> higher(values.size());
+  for (const Simplex& simplex : simplices) {
+    for (const Index node : corners(simplex)) {
+      if (!values.contains(node)) continue;
+      std::vector<Index>& known = higher[node - values.begin];
+      for (const Index other : corners(simplex)) {
+        if (other > node && std::ranges::find(known, other) == known.end()) known.push_back(other);
+      }
+    }
+  }
+  std::vector<Pair> pairs;
+  for (Index node = values.begin; node < values.end; ++node) {
+    for (const Index other : higher[node - values.begin]) pairs.emplace_back(node, other);
+  }
+  return pairs;
 }
 
 Point MeshDomain::centre(std::span<const Index> nodes) const {

@@ -48,6 +48,9 @@ struct MeshDomain {
   }
   /// The volume that each of these values stands for.
   [[nodiscard]] std::vector<double> volumes(Range values) const;
+  /// The pairs of values whose lower one is among these: the ends of the simplices' edges, or the
+  /// cells that share a face.
+  [[nodiscard]] std::vector<std::pair<Index, Index>> neighbours(Range values) const;
 
   Mesh mesh;
   Location location;
@@ -56,6 +59,8 @@ struct MeshDomain {
   /// Neighbours have the same handedness, and that of the whole is right-handed.
   std::vector<Simplex> simplices;
   std::vector<BoundaryFace> boundary;
+  /// With values on cells: the pairs of cells that share a face, the lower first, in rising order.
+  std::vector<std::pair<Index, Index>> adjacent_cells;
   std::array<Point, 2> box{};  ///< Its low and high corners.
   /// The true places of scattered points that stand in for a side of the box, and were moved to it.
   std::map<Index, Point> moved;

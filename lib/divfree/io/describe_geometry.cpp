@@ -84,6 +84,18 @@ std::vector<int> FieldSpec::xyz_order() const {
   return order;
 }
 
+std::string FieldSpec::letters() const {
+  std::string result;
+  for (const int c : xyz_order()) result += static_cast<char>('x' + direction(c));
+  return result;
+}
+
+std::vector<double> FieldSpec::coordinates(const Point& point) const {
+  std::vector<double> result;
+  for (const int c : xyz_order()) result.push_back(point.at(mesh ? c : direction(c)));
+  return result;
+}
+
 void FieldSpec::note_coordinates(const SmallArray& array) {
   coordinate_arrays.push_back({{}, array.shape, array.type, array.file, array.path});
 }

@@ -85,6 +85,9 @@ struct FieldSpec {
   }
   /// The components in x, y, z order.
   [[nodiscard]] std::vector<int> xyz_order() const;
+  /// The letters of the axes, and a point's coordinates along them, in x, y, z order.
+  [[nodiscard]] std::string letters() const;
+  [[nodiscard]] std::vector<double> coordinates(const Point& point) const;
   [[nodiscard]] Shape scalar_shape() const { return mesh ? field.shape(0) : grid.shape(); }
   /// Records a dataset that the geometry came from.
   void note_coordinates(const SmallArray& array);

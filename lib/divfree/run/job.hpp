@@ -3,6 +3,7 @@
 #include <iosfwd>
 
 #include "divfree/base/error.hpp"
+#include "divfree/check/value_places.hpp"
 #include "divfree/run/frame_log.hpp"
 #include "divfree/run/frame_loop.hpp"
 #include "divfree/run/geometry.hpp"
@@ -24,6 +25,11 @@ struct Stage {
   /// A pass whose arrays lie on other points than the input's may replace it in `prepare`.
   std::unique_ptr<Export>& exporter;
   Seconds& seconds;
+
+  /// For use in `Pass::prepare`, where the whole mesh is at hand.
+  [[nodiscard]] ValuePlaces places() const {
+    return {geometry.domain(), geometry.states(), geometry.mesh()};
+  }
 };
 
 /// One program's work on each frame. Every function is collective over the group.

@@ -47,6 +47,7 @@ void compare_schemes(Report& report, const Comm& world, const Case& one, const T
   inputs.load({{frame.sample, frame.sample + 1}, {frame.time, frame.time + 1}});
   const Domain domain(world, one.spec.grid);
   Field scratch = domain.make_field();
+  const std::unique_ptr<FieldComparison> comparison = grid_comparison(domain, nullptr, {});
   const bool has_fourier_axis = std::ranges::any_of(domain.grid().axes, has_fourier_modes);
   const Scheme duplicate = task.scheme == Scheme::spectral ? Scheme::central2 : Scheme::spectral;
   std::map<Scheme, double> moved;
@@ -54,9 +55,9 @@ void compare_schemes(Report& report, const Comm& world, const Case& one, const T
     if (scheme == duplicate && !has_fourier_axis) continue;
     try {
       Projector projector(domain, scheme, {.petsc = PetscOptions::ignored});
-      moved[scheme] = project::move_reference(projector, (*inputs.reference)[frame], scratch,
-                                              inputs.fixed_values(frame))
-                          .relative();
+      moved[scheme] = project::move_reference(projector, *comparison, (*inputs.reference)[frame],
+                                              scratch, inputs.fixed_values(frame))
+                          .values.relative();
       report.set(fmt::format("error.reference_moved_by.{}", name(scheme)), moved[scheme]);
     } catch (const Error&) {
       continue;  // A scheme that cannot serve here is no candidate.

@@ -155,10 +155,7 @@ private:
   }
 
   [[nodiscard]] std::vector<double> place(const Peak& peak) const {
-    const FieldSpec& spec = job_.cases()[0].spec;
-    std::vector<double> coordinates;
-    for (const int c : spec.xyz_order()) coordinates.push_back(peak.place.at(spec.direction(c)));
-    return coordinates;
+    return job_.cases()[0].spec.coordinates(peak.place);
   }
 
   void report_density() {

@@ -56,10 +56,9 @@ public:
     std::vector<double> figures{old.sum, now.sum, wanted, std::max(std::abs(wanted), now.magnitude),
                                 0,       0,       0};
     for (Index p = 0; p < values.size(); ++p) {
-      const double volume = volumes.values()[p];
-      if (volume == 0) continue;
-      figures[distance] += volume * std::pow(values.values()[p] - given.values()[p], 2);
-      figures[norm] += volume * std::pow(given.values()[p], 2);
+      if (volumes.values()[p] == 0) continue;
+      figures[distance] += std::pow(values.values()[p] - given.values()[p], 2);
+      figures[norm] += std::pow(given.values()[p], 2);
       figures[at_bounds] +=
           values.values()[p] <= bounds.low || values.values()[p] >= bounds.high ? 1 : 0;
     }

@@ -2,18 +2,11 @@
 
 #include <vector>
 
-#include "divfree/operators/constraint.hpp"
+#include "divfree/check/comparison.hpp"
 #include "divfree/run/job.hpp"
 #include "divfree/run/project.hpp"
 
 namespace divfree::project {
-
-/// Sizes in the norm of W.
-struct Moved {
-  double distance = 0;
-  double norm = 0;
-  [[nodiscard]] double relative() const { return distance == 0 ? 0 : distance / norm; }
-};
 
 /// What was measured on one frame. Only doubles, so that it travels between ranks as such.
 struct FrameFigures {
@@ -21,18 +14,21 @@ struct FrameFigures {
   Peak after;
   double second_before = 0;
   double second_after = 0;
-  Moved change;
-  double has_reference = 0;
-  Moved error_before;
-  Moved error_after;
-  Moved reference_moved;
+  FieldDifference change;
+  double has_walls = 0;
   Reconciliation fixed;
   double passes = 0;
   double iterations = 0;
 };
 
+/// Differences from the reference: of the input, of the result, and of the reference's projection.
+struct FrameErrors {
+  FieldDifference before, after, reference_moved;
+};
+
 struct FrameRecord {
   FrameFigures figures;
+  std::optional<FrameErrors> errors;
   /// For each side: the outflow before, then after.
   std::vector<double> fluxes;
   const FrameRow* row = nullptr;

@@ -83,6 +83,11 @@ std::vector<std::filesystem::path> Task::files() const {
   return all;
 }
 
+bool has_fixed_side(const ProjectOptions& options) {
+  return std::ranges::any_of(parse_assignments(options.common.read.bc, "--bc"),
+                             [](const auto& entry) { return entry.second == name(Side::fixed); });
+}
+
 Task describe_task(Case& one, const ProjectOptions& options) {
   FieldSpec& spec = one.spec;
   Task task;
@@ -93,9 +98,7 @@ Task describe_task(Case& one, const ProjectOptions& options) {
   if (!options.reference.empty())
     task.reference = companion(spec, options, "Reference", "--reference", options.reference);
   if (options.boundary_values.empty()) return task;
-  const auto kinds = parse_assignments(options.common.read.bc, "--bc");
-  if (std::ranges::none_of(kinds,
-                           [](const auto& entry) { return entry.second == name(Side::fixed); })) {
+  if (!has_fixed_side(options)) {
     refuse(
         "--boundary-values applies to fixed sides, and there is none. Name them, as in --bc "
         "x-=fixed");

@@ -30,6 +30,8 @@ struct Task {
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
 };
 
+[[nodiscard]] bool has_fixed_side(const ProjectOptions& options);
+
 /// Reads no values and does not communicate. Adds what it finds to the case's facts.
 [[nodiscard]] Task describe_task(Case& one, const ProjectOptions& options);
 

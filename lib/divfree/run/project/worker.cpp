@@ -27,13 +27,13 @@ std::vector<std::string> vtk_arrays(const ProjectOptions& options) {
   return names;
 }
 
-Moved move_reference(Projector& projector, const Field& reference, Field& scratch,
-                     FixedValues fixed, const Source* source) {
+FieldDifference move_reference(Projector& projector, const FieldComparison& comparison,
+                               const Field& reference, Field& scratch, FixedValues fixed,
+                               const Source* source) {
   fixed.balance = true;
   const double scale =
       std::ranges::max(projector.project(reference, scratch, fixed, source).speeds);
-  const Constraint& constraint = projector.constraint();
-  return {constraint.distance(reference, scratch, scale), constraint.norm(reference, scale)};
+  return comparison.compare(scratch, reference, scale);
 }
 
 Worker::Worker(const ProjectOptions& options, const std::vector<Task>& tasks, bool keeps_multiplier)
@@ -65,6 +65,7 @@ void Worker::prepare(const Stage& stage) {
   opinion_ = domain == nullptr ? divfree::second_opinion(stage.comm, *stage.geometry.mesh())
                                : divfree::second_opinion(*domain, *task.scheme);
   view_ = constraint_->point_view();
+  comparison_ = make_comparison(stage.places(), *constraint_);
 }
 
 void Worker::use_medium(const Slab* density, const Slab* weight) {
@@ -142,9 +143,10 @@ FrameRecord Worker::project(const Problem& problem, const ResultField& stored, F
     source = {sparse_->integrate(divergence->values), divergence->uncertainty, density_changes};
   FrameRecord record;
   FrameFigures& figures = record.figures;
-  if (reference != nullptr)
-    figures.reference_moved =
-        move_reference(projector, *reference, v, fixed, source ? &*source : nullptr);
+  if (reference != nullptr) {
+    record.errors.emplace().reference_moved =
+        move_reference(projector, *comparison_, *reference, v, fixed, source ? &*source : nullptr);
+  }
 
   const Projection result = projector.project(u, v, fixed, source ? &*source : nullptr);
   figures.before = result.before;
@@ -165,14 +167,15 @@ FrameRecord Worker::project(const Problem& problem, const ResultField& stored, F
   names_.second_scheme = opinion_->scheme();
 
   double scale = std::ranges::max(result.speeds);
-  figures.change = {constraint.distance(u, v, scale), constraint.norm(u, scale)};
-  if (figures.change.norm == 0) figures.change.norm = figures.change.distance;
+  figures.change = comparison_->compare(v, u, scale);
+  // A field that was zero has changed by 100%.
+  for (Distance* part : {&figures.change.values, &figures.change.gradients, &figures.change.shear})
+    part->norm = part->norm == 0 ? part->distance : part->norm;
+  figures.has_walls = comparison_->has_walls() ? 1 : 0;
   if (reference != nullptr) {
     scale = std::max(scale, std::ranges::max(constraint.speeds(*reference)));
-    figures.has_reference = 1;
-    figures.error_before = {constraint.distance(u, *reference, scale),
-                            figures.reference_moved.norm};
-    figures.error_after = {constraint.distance(v, *reference, scale), figures.reference_moved.norm};
+    record.errors->before = comparison_->compare(u, *reference, scale);
+    record.errors->after = comparison_->compare(v, *reference, scale);
   }
   const std::vector<SideFlux> before = constraint.fluxes(u);
   const std::vector<SideFlux> after = constraint.fluxes(v);

@@ -11,8 +11,10 @@ namespace divfree::project {
 [[nodiscard]] std::vector<std::string> vtk_arrays(const ProjectOptions& options);
 
 /// Projects a reference into `scratch`, balancing it if need be. Collective.
-[[nodiscard]] Moved move_reference(Projector& projector, const Field& reference, Field& scratch,
-                                   FixedValues fixed, const Source* source = nullptr);
+[[nodiscard]] FieldDifference move_reference(Projector& projector,
+                                             const FieldComparison& comparison,
+                                             const Field& reference, Field& scratch,
+                                             FixedValues fixed, const Source* source = nullptr);
 
 /// Projects frames. Its set-up is made again only when the geometry or the medium changes.
 /// A case's results are the field, and then λ if it is saved.
@@ -57,6 +59,7 @@ private:
   std::shared_ptr<SparseConstraint> sparse_;  ///< The same, unless it is a plain box.
   std::optional<Projector> projector_;
   std::unique_ptr<SecondOpinion> opinion_;
+  std::unique_ptr<FieldComparison> comparison_;
   std::shared_ptr<const PointView> view_;
 };
 

@@ -182,12 +182,11 @@ void Worker::measure_change(const Field& u, const Field& v, double scale, Figure
   double largest = 0;
   for (std::size_t c = 0; c < u.size(); ++c) {
     for (Index p = 0; p < u[c].size(); ++p) {
-      const double volume = volumes_[c].values()[p];
-      if (std::isnan(volume)) continue;
+      if (std::isnan(volumes_[c].values()[p])) continue;
       const double change = v[c].values()[p] - u[c].values()[p];
       largest = std::isfinite(change) ? std::max(largest, std::abs(change)) : INFINITY;
-      sums[0] += volume * (change / scale) * (change / scale);
-      sums[1] += volume * (u[c].values()[p] / scale) * (u[c].values()[p] / scale);
+      sums[0] += (change / scale) * (change / scale);
+      sums[1] += (u[c].values()[p] / scale) * (u[c].values()[p] / scale);
     }
   }
   u[0].comm().sum_each(sums);

@@ -1,0 +1,41 @@
+#include "divfree/check/comparison.hpp"
+
+#include <cmath>
+
+namespace divfree {
+
+void FieldComparison::count_terms(const Comm& comm, Index values, Index slopes, Index wall_slopes) {
+  values_ = comm.sum(static_cast<double>(values));
+  slopes_ = comm.sum(static_cast<double>(slopes));
+  wall_slopes_ = comm.sum(static_cast<double>(wall_slopes));
+}
+
+FieldDifference FieldComparison::compare(const Field& field, const Field& base,
+                                         double scale) const {
+  if (scale == 0 || values_ == 0) return {};
+  scale = std::max(scale, std::numeric_limits<double>::min());
+  const Comm& comm = field[0].comm();
+  const Sums own = sum(field, base, 1 / scale);
+  std::array all{own.values.difference, own.values.base,      own.gradients.difference,
+                 own.gradients.base,    own.shear.difference, own.shear.base};
+  comm.sum_each(all);
+  const double mean_square = all[1] / values_;
+  const auto of_slopes = [&](double difference, double of_base, double terms) {
+    return Distance{scale / length_ * std::sqrt(difference),
+                    scale / length_ * std::sqrt(std::max(of_base, terms * mean_square))};
+  };
+  return {.values = {scale * std::sqrt(all[0]), scale * std::sqrt(all[1])},
+          .gradients = of_slopes(all[2], all[3], slopes_),
+          .shear = of_slopes(all[4], all[5], wall_slopes_),
+          .largest = highest(comm, own.largest),
+          .typical = scale * std::sqrt(mean_square)};
+}
+
+std::unique_ptr<FieldComparison> make_comparison(const ValuePlaces& places,
+                                                 const Constraint& constraint) {
+  if (places.mesh != nullptr) return mesh_comparison(*places.mesh, counted_values(constraint)[0]);
+  return grid_comparison(*places.domain, places.states,
+                         places.states == nullptr ? Field() : counted_values(constraint));
+}
+
+}  // namespace divfree
