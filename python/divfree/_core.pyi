@@ -78,6 +78,7 @@ class Projector:
         takes_source: bool,
         /,
     ) -> None: ...
+    def unreached(self) -> int: ...
     def project(
         self,
         u: _Field,

@@ -140,6 +140,11 @@ class Projector(Rebuilt):
         self._core.adjoint(layout.views(gradient, True), layout.views(result, True), values_given)
         return stored_like(result, gradient)
 
+    @property
+    def unreached(self) -> int:
+        """How many values of a frame count but are in no balance, and so are never corrected."""
+        return self._core.unreached()
+
     def divergence(self, u: FieldLike) -> Array:
         """The relative divergence, by sample and time. It is NaN for a frame that is not finite."""
         arrays = arrays_of(u, "u")

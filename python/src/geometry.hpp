@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "divfree/check/value_places.hpp"
 #include "divfree/domain/domain.hpp"
 #include "divfree/domain/mesh_domain.hpp"
 #include "divfree/operators/scheme.hpp"
@@ -15,6 +16,10 @@ struct Geometry {
   Scheme scheme = Scheme::spectral;
   std::shared_ptr<const Slab> states;
   std::optional<MeshDomain> mesh;
+
+  [[nodiscard]] ValuePlaces places() const {
+    return {domain ? &*domain : nullptr, states.get(), mesh ? &*mesh : nullptr};
+  }
 };
 
 void bind_geometry(nb::module_& module);

@@ -1,4 +1,5 @@
 #include "constraint.hpp"
+#include "divfree/check/reach.hpp"
 #include "divfree/enforce/curl_fit.hpp"
 #include "divfree/enforce/projector.hpp"
 
@@ -38,6 +39,7 @@ public:
                  const Outputs& solenoidal, const Outputs& potential,
                  const Component<double>& phi) const {
     const std::shared_ptr<Constraint> constraint = make_constraint(geometry);
+    find_reach(geometry.places(), *constraint).require_enough();
     Projector projector(constraint,
                         {.tolerance = geometry.mesh ? 1e-11 : 1e-12, .keep_multiplier = true});
     const CurlFit fit(*potentials_, *constraint);

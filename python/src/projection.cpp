@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "constraint.hpp"
+#include "divfree/check/reach.hpp"
 #include "divfree/enforce/periodic_projector.hpp"
 #include "divfree/enforce/projector.hpp"
 
@@ -26,8 +27,12 @@ public:
           PeriodicProjector::suits(*geometry.domain, geometry.scheme))
         state_->periodic.emplace(*geometry.domain);
     }
+    reach_ = find_reach(geometry.places(), *constraint);
+    reach_.require_enough();
     state_->projector.emplace(constraint, ProjectorOptions{tolerance});
   }
+
+  [[nodiscard]] Index unreached() const { return static_cast<Index>(reach_.unreached); }
 
   /// `precision` is that of the values on fixed sides, and `uncertainty` that of the source.
   void project(const Inputs& u, const Outputs& v, const Inputs& boundary, const Inputs& source,
@@ -99,6 +104,7 @@ private:
   }
 
   Embedded<State> state_;
+  Reach reach_;
 };
 
 }  // namespace
@@ -108,6 +114,7 @@ void bind_projection(nb::module_& module) {
   nb::class_<FrameProjector>(module, "Projector")
       .def(nb::init<const Geometry&, double, Optional, Optional, bool>(), nb::arg(), nb::arg(),
            nb::arg().none(), nb::arg().none(), nb::arg(), Turn())
+      .def("unreached", &FrameProjector::unreached)
       .def("project", &FrameProjector::project, Turn())
       .def("adjoint", &FrameProjector::adjoint, Turn())
       .def("divergence", &FrameProjector::divergence, Turn());

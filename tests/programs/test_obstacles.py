@@ -136,12 +136,6 @@ def test_thin_walls_fall_back_on_multigrid():
     assert_close(np.diff(load("u"), axis=0) + np.diff(load("v"), axis=1), np.zeros((96, 96)), 1e-9)
 
 
-def test_a_mask_that_hides_everything_changes_nothing():
-    save(u=noise(2, 8, 8), mask=np.zeros((8, 8)))
-    assert project(f"{CENTRES} --mask mask", 2)["change"] == 0
-    assert_close(load(), noise(2, 8, 8), 0)
-
-
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -25,6 +25,11 @@ def test_the_fused_projection_is_fouriers(shape, scale):
     assert projector.divergence(v) < 1e-13
 
 
+def test_a_projector_counts_the_values_that_it_never_changes():
+    projector = divfree.Projector(U.shape, **GRID, mask=~HOLE)
+    assert projector.unreached == (projector(U) == U)[:, ~HOLE].sum() > 0
+
+
 def test_any_memory_layout_gives_the_same_and_the_input_stays():
     wanted = divfree.project(U, **GRID)
     frozen = U.copy()
@@ -108,6 +113,7 @@ def test_sides_that_the_data_contradicts_draw_a_warning():
         (U, dict(scheme="spectral", mask=~HOLE), 'scheme="central2"'),
         (U, dict(mask=HOLE.T), "spatial axes"),
         (U, dict(solid=HOLE | True), "no value that counts"),
+        (U, dict(mask=HOLE), 'no balance reaches any value.*bc="mask=wall"'),
         (U, dict(density=U[0]), "positive"),
         (U, dict(boundary_values=U), "fixed sides"),
         (U, dict(boundary_values=U * np.nan, bc="x-=fixed"), "not finite"),

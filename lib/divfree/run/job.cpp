@@ -2,6 +2,8 @@
 
 #include <ostream>
 
+#include "divfree/check/reach.hpp"
+#include "divfree/domain/cell_state.hpp"
 #include "divfree/io/infer.hpp"
 #include "divfree/io/text.hpp"
 #include "divfree/run/closing.hpp"
@@ -36,6 +38,13 @@ std::vector<Case> find_cases_or_help(const Comm& world, CommonOptions& options,
     });
     throw;
   }
+}
+
+/// With nothing that counts, a program that writes a result would only copy its input. Collective.
+void require_fluid(const Slab& states) {
+  const auto fluid = static_cast<double>(CellState::fluid);
+  if (!states.comm().any(std::ranges::find(states.values(), fluid) != states.values().end()))
+    Reach().require_enough();
 }
 
 }  // namespace
@@ -187,6 +196,7 @@ void Job::run_case(Pass& pass, std::size_t index, const Frames& frames, bool wri
     seconds_.setup += clock.seconds();
     std::vector<double> figures;
     try {
+      if (!writers.empty() && geometry_.states() != nullptr) require_fluid(*geometry_.states());
       figures = pass.process(stage, frame);
     } catch (const Error& error) {
       const std::string name = frame_label(cases_, index, frame);

@@ -5,6 +5,7 @@
 #include "divfree/io/option_text.hpp"
 #include "divfree/run/mask_edge.hpp"
 #include "divfree/run/mass/measure.hpp"
+#include "divfree/run/reach_report.hpp"
 #include "divfree/run/recorded.hpp"
 
 namespace divfree {
@@ -64,10 +65,12 @@ public:
       if (has_density) judge_totals(sample, curve.x);
     }
     if (has_density) report_density();
-    if (!has_density || !tasks_[0].flow.empty()) judge_flow(has_density);
-    if (std::ranges::all_of(
-            rows_, [](const FrameRow& row) { return mass::figures_of(row).volume == 0; })) {
-      report_.note("no value counts. Check --mask and --solid");
+    if (!has_density || !tasks_[0].flow.empty()) {
+      judge_flow(has_density);
+      judge_reach();
+    } else if (std::ranges::all_of(
+                   rows_, [](const FrameRow& row) { return mass::figures_of(row).volume == 0; })) {
+      report_.note(Reach().shortfall());
       verdicts_.push_back(Verdict::cannot_judge);
     }
     if (region_moves_) {
@@ -252,6 +255,17 @@ private:
         fmt::format("between frames, the density's pattern moves {:.2g} times its own length "
                     "scale. Save frames more often to judge continuity",
                     travel));
+  }
+
+  void judge_reach() {
+    std::vector<Reach> reaches;
+    for (const FrameRow& row : rows_) reaches.push_back(mass::figures_of(row).reach);
+    report_reach(report_, reaches);
+    const auto lacking = std::ranges::find_if_not(reaches, &Reach::is_enough);
+    if (lacking == reaches.end()) return;
+    const std::string label = job_.label(rows_[lacking - reaches.begin()]);
+    report_.note((label.empty() ? "" : label + ": ") + lacking->shortfall());
+    verdicts_.push_back(Verdict::cannot_judge);
   }
 
   Job& job_;

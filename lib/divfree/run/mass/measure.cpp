@@ -63,7 +63,11 @@ void Measure::prepare(const Stage& stage) {
   volume_ = total(stage.geometry.volumes());
   integrate_.emplace(stage.geometry.volumes());
   if (flow_ && stage.geometry.states() != nullptr) region_ = checksum(*stage.geometry.states());
-  if (flow_ || stage.one.spec.is_vector) meter_ = make_meter(stage, *task_);
+  if (!flow_ && !stage.one.spec.is_vector) return;
+  meter_ = make_meter(stage, *task_);
+  reach_ = find_reach(stage.places(), meter_->constraint());
+  // A check can say that it cannot judge, but a target taken from the budget would be wrong.
+  if (!is_local_) reach_.require_enough();
 }
 
 void Measure::measure_density(const Stage& stage, Frame frame, Figures& figures) const {
@@ -161,7 +165,7 @@ Slab Measure::measure_continuity(const Stage& stage, Frame frame, const FluxMete
 
 std::vector<double> Measure::process(const Stage& stage, Frame frame) {
   const Stopwatch clock;
-  Figures figures{.volume = volume_, .region = region_};
+  Figures figures{.volume = volume_, .region = region_, .reach = reach_};
   std::optional<Slab> residual;
   std::vector<ExportArray> arrays;
   if (stage.one.spec.is_vector) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "divfree/check/reach.hpp"
 #include "divfree/check/verdict.hpp"
 #include "divfree/domain/totals.hpp"
 #include "divfree/io/series_reader.hpp"
@@ -28,6 +29,7 @@ struct Figures {
   double travel = 0;  ///< In length scales of the density's pattern, between frames.
   double has_residual = 0;
   Peak divergence;
+  Reach reach;
 };
 
 [[nodiscard]] Figures figures_of(const FrameRow& row);
@@ -65,6 +67,7 @@ private:
   std::optional<Integrator> integrate_;
   double volume_ = 0;
   double region_ = 0;
+  Reach reach_;
 };
 
 }  // namespace divfree::mass

@@ -7,6 +7,7 @@
 #include "divfree/operators/sparse_constraint.hpp"
 #include "divfree/run/potentials.hpp"
 #include "divfree/run/potentials/results.hpp"
+#include "divfree/run/reach_report.hpp"
 
 namespace divfree {
 namespace {
@@ -60,6 +61,7 @@ public:
       const MeshDomain cells = potentials::cell_domain(stage);
       potentials_ = make_potentials(stage.comm, cells, spec.mesh->node_shape);
       constraint_ = sparse_ = std::make_shared<SparseConstraint>(discretise(stage.comm, cells));
+      reach_ = find_reach({.mesh = &cells}, *constraint_);
       if (spec.grid.location == Location::nodes)
         to_cells_ = corner_means(stage.comm, cells, stage.geometry.volumes().size());
     } else {
@@ -72,14 +74,17 @@ public:
             discretise(*domain, scheme, stage.geometry.states()));
         blocked = blocked_values(domain->grid(), *sparse_);
       }
+      reach_ = find_reach(stage.places(), *constraint_);
     }
+    if (!reach_.is_enough()) return;
     projector_.emplace(constraint_, ProjectorOptions{.tolerance = sparse_ ? 1e-11 : 1e-12,
                                                      .keep_multiplier = true});
     fit_.emplace(potentials_, *constraint_, blocked ? &*blocked : nullptr);
   }
 
-  /// The figures are the energies of the three parts, and of the input.
+  /// The figures are the energies of the three parts, and of the input; then the Reach's counts.
   std::vector<double> process(const Stage& stage, Frame frame) override {
+    reach_.require_enough();
     const Stopwatch clock;
     const Field& stored = stage.field[frame];
     const auto counts = [&](Index number) { return !sparse_ || sparse_->counts(number); };
@@ -121,6 +126,7 @@ public:
     }
     arrays.push_back({"phi", false, [&](int /*c*/, Slab& values) { values.assign(phi); }});
     stage.export_frame(frame, arrays);
+    energies.insert(energies.end(), {reach_.counted, reach_.unreached, reach_.regions});
     return energies;
   }
 
@@ -132,6 +138,7 @@ private:
   std::optional<SparseMatrix> to_cells_;
   std::optional<Projector> projector_;
   std::optional<CurlFit> fit_;
+  Reach reach_;
 };
 
 void report_energies(Job& job, const std::vector<FrameRow>& rows) {
@@ -198,7 +205,12 @@ ExitCode decompose_files(const Comm& world, const DecomposeOptions& options, std
   };
   if (!job.start(plan, needs)) return ExitCode::done;
   Decompose pass(schemes);
-  report_energies(job, job.run(pass));
+  const std::vector<FrameRow> rows = job.run(pass);
+  report_energies(job, rows);
+  std::vector<Reach> reaches;
+  for (const FrameRow& row : rows)
+    reaches.push_back({row.figures[4], row.figures[5], row.figures[6]});
+  report_reach(job.report(), reaches);
   return job.finish(ExitCode::done);
 }
 

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "divfree/run/project/task.hpp"
+#include "divfree/run/reach_report.hpp"
 
 namespace divfree::project {
 namespace {
@@ -299,6 +300,9 @@ double report_figures(Job& job, const std::vector<FrameRow>& rows, const Names& 
   const FrameRecord& worst =
       highest(frames, [](const auto& f) { return f.change.values.relative(); });
   report_divergence(job, frames, names);
+  std::vector<Reach> reaches;
+  for (const FrameRecord& frame : frames) reaches.push_back(frame.figures.reach);
+  report_reach(report, reaches);
   report_change(job, frames, worst, names);
   report_fixed_values(report, frames);
   if (!options.reference.empty()) report_errors(report, frames, has_fixed_side(options));

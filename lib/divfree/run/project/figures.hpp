@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "divfree/check/comparison.hpp"
+#include "divfree/check/reach.hpp"
 #include "divfree/run/job.hpp"
 #include "divfree/run/project.hpp"
 
@@ -16,6 +17,7 @@ struct FrameFigures {
   double second_after = 0;
   FieldDifference change;
   double has_walls = 0;
+  Reach reach;
   Reconciliation fixed;
   double passes = 0;
   double iterations = 0;

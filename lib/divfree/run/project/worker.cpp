@@ -66,6 +66,7 @@ void Worker::prepare(const Stage& stage) {
                                : divfree::second_opinion(*domain, *task.scheme);
   view_ = constraint_->point_view();
   comparison_ = make_comparison(stage.places(), *constraint_);
+  reach_ = find_reach(stage.places(), *constraint_);
 }
 
 void Worker::use_medium(const Slab* density, const Slab* weight) {
@@ -108,6 +109,7 @@ std::vector<double> Worker::process(const Stage& stage, Frame frame) {
     return {};
   }
 
+  reach_.require_enough();
   const Problem problem{stage.field[frame],
                         inputs.reference && !bad_reference ? &(*inputs.reference)[frame] : nullptr,
                         inputs.fixed_values(frame), inputs.divergence(frame, counts),
@@ -160,6 +162,7 @@ FrameRecord Worker::project(const Problem& problem, const ResultField& stored, F
   }
   figures.second_before = second_opinion(problem, u, result.speeds);
   figures.second_after = second_opinion(problem, v, result.speeds);
+  figures.reach = reach_;
   figures.fixed = result.fixed;
   figures.passes = result.passes;
   figures.iterations = result.iterations;

@@ -60,6 +60,7 @@ private:
   std::optional<Projector> projector_;
   std::unique_ptr<SecondOpinion> opinion_;
   std::unique_ptr<FieldComparison> comparison_;
+  Reach reach_;
   std::shared_ptr<const PointView> view_;
 };
 

@@ -1,0 +1,166 @@
+#include "divfree/check/reach.hpp"
+
+#include <cmath>
+#include <random>
+
+#include "divfree/base/error.hpp"
+#include "divfree/domain/flat_layout.hpp"
+#include "divfree/operators/regions.hpp"
+#include "divfree/operators/state_window.hpp"
+
+namespace divfree {
+namespace {
+
+using Pairs = std::vector<std::pair<Index, Index>>;
+
+double used_columns(const Stencil& stencil) {
+  std::vector<bool> is_used(stencil.columns());
+  for (const Stencil::Entry& entry : stencil.entries()) is_used[entry.column] = true;
+  return static_cast<double>(std::ranges::count(is_used, true));
+}
+
+/// On a whole box, D is a tensor product, and its empty columns follow from those of the factors.
+Reach box_reach(std::span<const AxisOperator> axes) {
+  Reach reach;
+  for (const AxisOperator& own : axes) {
+    double counted = 1;
+    // Two points hold only a constant and the Nyquist mode, whose Fourier derivatives are 0.
+    double reached = own.spectral && own.rows() <= 2 ? 0 : 1;
+    for (const AxisOperator& axis : axes) {
+      const Stencil& factor = &axis == &own ? axis.difference : axis.area;
+      counted *= static_cast<double>(factor.columns());
+      reached *= used_columns(factor);
+    }
+    reach.counted += counted;
+    reach.unreached += counted - reached;
+  }
+  return reach;
+}
+
+/// 1 where D has an entry, which is where Dᵀ λ is not 0 for a random λ.
+Field reached_values(const Constraint& constraint) {
+  Slab multiplier = constraint.make_balance();
+  std::mt19937_64 generator(multiplier.comm().rank());
+  std::uniform_real_distribution<double> uniform(1, 2);
+  for (double& value : multiplier.values()) value = uniform(generator);
+  Field reached = constraint.make_field();
+  constraint.correct(multiplier, reached, true);
+  for_each_value(reached, [](Index /*number*/, double& value) { value = value != 0 ? 1 : 0; });
+  return reached;
+}
+
+/// Positive at the nodes or cells that have a flagged value.
+Slab points_with(const Field& flags, const PointView& view, const Shape& shape) {
+  Slab points(flags[0].comm(), shape);
+  Slab share(flags[0].comm(), shape);
+  for (int c = 0; c < std::ssize(flags); ++c) {
+    view.component(flags, c, share);
+    for (Index p = 0; p < points.size(); ++p) points.values()[p] += std::abs(share.values()[p]);
+  }
+  return points;
+}
+
+/// Joins each point that is flagged to its fluid neighbours.
+Pairs grid_neighbours(const ValuePlaces& places, const Slab& flags) {
+  const StateWindow window(*places.domain, places.states);
+  const Shape& shape = flags.shape();
+  const Index first = flags.planes().begin * flags.plane_size();
+  Pairs pairs;
+  for (Index p = 0; p < flags.size(); ++p) {
+    for (int a = 0; a < places.domain->grid().dimension() && flags.values()[p] > 0; ++a) {
+      for (const Index step : {-1, 1}) {
+        Shape next = flags.index_of(p);
+        next.at(a) = window.wrapped(a, next.at(a) + step);
+        if (window.is_fluid(next))
+          pairs.emplace_back(first + p, (next[0] * shape[1] + next[1]) * shape[2] + next[2]);
+      }
+    }
+  }
+  return pairs;
+}
+
+Point place_of(const ValuePlaces& places, const Slab& points, Index p) {
+  if (places.mesh != nullptr)
+    return places.mesh->position(points.planes().begin * points.plane_size() + p);
+  Point place{};
+  const Grid& grid = places.domain->grid();
+  for (int a = 0; a < grid.dimension(); ++a)
+    place.at(grid.axes[a].direction()) = grid.axes[a].points()[points.index_of(p).at(a)];
+  return place;
+}
+
+void find_regions(const ValuePlaces& places, const PointView& view, const Field& counted,
+                  const Field& reached, Reach& reach) {
+  const Comm& comm = counted[0].comm();
+  const Shape shape = places.mesh != nullptr ? places.mesh->shape : places.domain->grid().shape();
+  const Slab present = points_with(counted, view, shape);
+  Slab missed = points_with(reached, view, shape);
+  std::vector<Regions::Kind> kinds;
+  double points = 0;
+  for (Index p = 0; p < missed.size(); ++p) {
+    const bool is_missed = present.values()[p] > 0 && missed.values()[p] == 0;
+    missed.values()[p] = is_missed ? 1 : 0;
+    points += present.values()[p] > 0 ? 1 : 0;
+    // One reached point opens its region, so the closed ones are those without any.
+    kinds.push_back(is_missed ? Regions::Kind::closed : Regions::Kind::open);
+  }
+  const Range own = FlatLayout(comm, {shape}).own();
+  const Regions regions(
+      comm, own,
+      places.mesh != nullptr ? places.mesh->neighbours(own) : grid_neighbours(places, missed),
+      kinds);
+  std::vector<double> sizes = regions.dot(missed.values(), missed.values());
+  sizes[0] = 0;
+  reach.regions = static_cast<double>(regions.size() - 1);
+  const double block = std::pow(3, counted.size());
+  const double all_points = comm.sum(points);
+  if (std::ranges::max(sizes) < block && std::reduce(sizes.begin(), sizes.end()) < all_points / 10)
+    return;
+  Peak largest;
+  for (Index p = 0; p < missed.size(); ++p) {
+    if (sizes[regions.of(p)] > largest.value)
+      largest = {sizes[regions.of(p)], place_of(places, missed, p)};
+  }
+  reach.unchecked_region = highest(comm, largest);
+}
+
+}  // namespace
+
+std::string Reach::shortfall() const {
+  if (counted == 0) {
+    return "no value counts. Check the sense of --mask, which marks where values count, and of "
+           "--solid, which marks where they do not";
+  }
+  const Point& place = unchecked_region.place;
+  const std::string cause =
+      unreached == counted
+          ? "no balance reaches any value"
+          : fmt::format("no balance reaches the region of {} point{} at ({:.6g}, {:.6g}, {:.6g}){}",
+                        unchecked_region.value, unchecked_region.value > 1 ? "s" : "", place[0],
+                        place[1], place[2],
+                        regions > 1 ? fmt::format(", nor {} more", regions - 1) : "");
+  return cause +
+         ": between open edges, a part that is one or two points wide has none. If those edges are "
+         "walls, say so, as with --bc mask=wall; otherwise leave that part out, or resolve it "
+         "better";
+}
+
+void Reach::require_enough() const {
+  if (!is_enough()) refuse("{}", shortfall());
+}
+
+Reach find_reach(const ValuePlaces& places, const Constraint& constraint) {
+  if (places.mesh == nullptr && places.states == nullptr && !constraint.factors().empty())
+    return box_reach(constraint.factors());
+  const Field counted = counted_values(constraint);
+  const Field reached = reached_values(constraint);
+  std::array<double, 2> totals{};
+  for_each_value(counted, [&](Index /*number*/, double value) { totals[0] += value; });
+  for_each_value(reached, [&](Index /*number*/, double value) { totals[1] += value; });
+  counted[0].comm().sum_each(totals);
+  Reach reach{.counted = totals[0], .unreached = totals[0] - totals[1]};
+  if (reach.unreached > 0) find_regions(places, *constraint.point_view(), counted, reached, reach);
+  return reach;
+}
+
+}  // namespace divfree
