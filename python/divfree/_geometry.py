@@ -34,11 +34,12 @@ class Geometry:
             self.shape: Shape = layout.extents("p")
             self.place = Mesh(self.shape[0], options)
             self.dimension = self.place.dimension
+            most_components = self.place.cell_dimension
         else:
             for name in options.keys() & {"points", "cells", "tags"}:
                 raise InputError(f"`{name}` is for a list of values. Mark its axis as p in `axes`")
-            self.dimension = len(layout.space)
-        if is_vector and layout.count != self.dimension:
+            self.dimension = most_components = len(layout.space)
+        if is_vector and not self.dimension <= layout.count <= most_components:
             raise InputError(
                 f"the field has {layout.count} component{'s' * (layout.count != 1)} in "
                 f"{self.dimension}-D. Give one for each axis of space, along the axis c or as a "

@@ -37,7 +37,9 @@ class Mesh:
                 f"`points` has the shape {self.points.shape} and `cells` {self.cells.shape}. Give "
                 "a row of 2 or 3 coordinates for each node, and a row of nodes for each cell"
             )
-        self.dimension = 3 if (self.points[:, 2:] != self.points[:1, 2:]).any() else 2
+        self.cell_dimension = 3 if (self.points[:, 2:] != self.points[:1, 2:]).any() else 2
+        is_flat = self.cell_dimension == 2 or _core.is_one_cell_thick(self.points, self.cells)
+        self.dimension = 2 if is_flat else 3
         self.sides = assignments(options.get("bc", ""), "bc")
         self._read_tags(options.get("tags", {}))
         self.location = self._locate(count, options.get("location"))
@@ -79,5 +81,5 @@ class Mesh:
     def build(self, location: str, sides: Mapping[str, str]) -> _core.Geometry:
         on_nodes = location == "nodes"
         return _core.Geometry.mesh(
-            self.dimension, self.points, self.cells, self.faces, self.nodes, on_nodes, sides
+            self.cell_dimension, self.points, self.cells, self.faces, self.nodes, on_nodes, sides
         )

@@ -188,7 +188,10 @@ def decompose(u: FieldLike, *, axes: str, **geometry: Unpack[GridOrMeshOptions])
     layout = domain.layout
     core = _core.Potentials(domain.core)
     is_vector = domain.dimension == 3
-    corners = layout.holding(core.shapes(), apart=not is_vector or len(arrays) > 1)
+    shapes = core.shapes()
+    if isinstance(domain.place, Mesh):
+        shapes = [[len(domain.place.points)] for _ in shapes]
+    corners = layout.holding(shapes, apart=not is_vector or len(arrays) > 1)
     scalars = layout.holding([domain.shape], apart=True)
     rest, solenoidal, potential, phi = (
         layout.empty(),

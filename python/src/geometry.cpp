@@ -3,6 +3,7 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/tuple.h>
 
+#include "array_transfer.hpp"
 #include "divfree/check/differences.hpp"
 #include "divfree/check/side_survey.hpp"
 #include "divfree/domain/cell_state.hpp"
@@ -25,11 +26,8 @@ Geometry make_grid(const std::string& location, const std::vector<Axis>& axes,
   return result;
 }
 
-/// Rows of `cells` may be padded with −1. A tag has faces or nodes.
-Geometry make_mesh(int dimension, const Table<double>& points, const Table<Index>& cells,
-                   const std::map<std::string, std::vector<std::vector<Index>>>& faces,
-                   const std::map<std::string, std::vector<Index>>& nodes, bool on_nodes,
-                   const std::map<std::string, std::string>& sides) {
+/// Rows of `cells` may be padded with −1.
+Mesh mesh_of(int dimension, const Table<double>& points, const Table<Index>& cells) {
   Mesh mesh{.dimension = dimension, .points = std::vector<Point>(points.shape(0))};
   for (std::size_t p = 0; p < points.shape(0); ++p) {
     for (std::size_t a = 0; a < points.shape(1); ++a) mesh.points[p].at(a) = points(p, a);
@@ -44,10 +42,20 @@ Geometry make_mesh(int dimension, const Table<double>& points, const Table<Index
     }
     mesh.add_cell(*type, row);
   }
+  return mesh;
+}
+
+/// A tag has faces or nodes.
+Geometry make_mesh(int dimension, const Table<double>& points, const Table<Index>& cells,
+                   const std::map<std::string, std::vector<std::vector<Index>>>& faces,
+                   const std::map<std::string, std::vector<Index>>& nodes, bool on_nodes,
+                   const std::map<std::string, std::string>& sides) {
+  Mesh mesh = mesh_of(dimension, points, cells);
   for (const auto& [tag, members] : faces) mesh.tags.push_back({{tag}, members, {}});
   for (const auto& [tag, members] : nodes) mesh.tags.push_back({{tag}, {}, members});
   std::map<std::string, Side> kinds;
   for (const auto& [key, kind] : sides) kinds[key] = parse_side(kind);
+  mesh = flatten_if_one_cell_thick(std::move(mesh));
   const Shape shape{on_nodes ? std::ssize(mesh.points) : mesh.cell_count(), 1, 1};
   return {.mesh = MeshDomain(std::move(mesh), on_nodes ? Location::nodes : Location::centres, shape,
                              kinds)};
@@ -56,9 +64,13 @@ Geometry make_mesh(int dimension, const Table<double>& points, const Table<Index
 /// On a grid, by the trapezoid rule or with a whole cell for each point. Obstacles are left in.
 void write_volumes(const Geometry& geometry, bool trapezoid, const Component<double>& result) {
   if (geometry.mesh) {
-    Slab volumes(Comm::self(), geometry.mesh->shape);
-    std::ranges::copy(geometry.mesh->volumes({0, volumes.size()}), volumes.values().begin());
-    write(volumes, {}, result);
+    Field volumes;
+    const std::span<double> values =
+        volumes.emplace_back(Comm::self(), geometry.mesh->shape).values();
+    std::ranges::copy(geometry.mesh->volumes({0, std::ssize(values)}), values.begin());
+    for (double& volume : values) volume *= geometry.mesh->mesh.thickness;
+    // The nodes of a column share its volume.
+    ArrayTransfer(geometry).write(volumes, {}, {result}, {}, true);
     return;
   }
   std::vector<std::vector<double>> widths;
@@ -111,6 +123,12 @@ void bind_geometry(nb::module_& module) {
   module.def("location",
              [](const std::string& text) { return std::string(name(parse_location(text))); });
   module.def("side", [](const std::string& text) { return std::string(name(parse_side(text))); });
+  module.def(
+      "is_one_cell_thick",
+      [](const Table<double>& points, const Table<Index>& cells) {
+        return flatten_if_one_cell_thick(mesh_of(3, points, cells)).extrusion != nullptr;
+      },
+      Turn());
   module.def("difference_weights", [](const std::vector<double>& places, int order) {
     return difference_weights(places, order);
   });

@@ -1,3 +1,4 @@
+#include "array_transfer.hpp"
 #include "constraint.hpp"
 #include "divfree/check/reach.hpp"
 #include "divfree/enforce/curl_fit.hpp"
@@ -13,16 +14,17 @@ public:
       : potentials_(new Potentials(
             geometry.mesh ? make_potentials(Comm::self(), *geometry.mesh,
                                             {std::ssize(geometry.mesh->mesh.points), 1, 1})
-                          : make_potentials(*geometry.domain, geometry.scheme))) {}
+                          : make_potentials(*geometry.domain, geometry.scheme))),
+        arrays_(new ArrayTransfer(geometry)) {}
 
   [[nodiscard]] std::vector<Shape> shapes() const { return potentials_->curl.from_shapes; }
 
   void apply(const Inputs& from, const Outputs& to, bool gradient, bool transposed) const {
     const FieldMap& map = gradient ? potentials_->downhill : potentials_->curl;
     for_each_frame(from.at(0), [&](Frame frame) {
-      write(transposed ? map.transposed(field_of(from, frame, map.to_shapes))
-                       : map(field_of(from, frame, map.from_shapes)),
-            frame, to);
+      const Field given =
+          arrays_->read(from, frame, transposed ? map.to_shapes : map.from_shapes, transposed);
+      arrays_->write(transposed ? map.transposed(given) : map(given), frame, to, {}, transposed);
     });
   }
 
@@ -30,7 +32,8 @@ public:
     const std::shared_ptr<Constraint> constraint = make_constraint(open);
     const CurlFit fit(*potentials_, *constraint);
     for_each_frame(vorticity.at(0), [&](Frame frame) {
-      write(potentials_->curl(fit.from_vorticity(field_of(vorticity, frame, shapes()))), frame, u);
+      write(potentials_->curl(fit.from_vorticity(arrays_->read(vorticity, frame, shapes()))), frame,
+            u);
     });
   }
 
@@ -47,11 +50,11 @@ public:
     Slab multiplier(Comm::self(),
                     geometry.mesh ? geometry.mesh->shape : geometry.domain->grid().shape());
     for_each_frame(u.at(0), [&](Frame frame) {
-      projector.project(field_of(u, frame, constraint->field_shapes()), rest);
-      write(rest, frame, projected);
+      projector.project(arrays_->read(u, frame, constraint->field_shapes()), rest);
+      arrays_->write(rest, frame, projected, u);
       const Field nearest = fit.nearest(rest);
-      write(nearest, frame, potential);
-      write(potentials_->curl(nearest), frame, solenoidal);
+      arrays_->write(nearest, frame, potential);
+      arrays_->write(potentials_->curl(nearest), frame, solenoidal);
       constraint->point_view()->multiplier(projector.multiplier(), multiplier);
       write(multiplier, frame, phi);
     });
@@ -59,6 +62,7 @@ public:
 
 private:
   Embedded<Potentials> potentials_;
+  Embedded<ArrayTransfer> arrays_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "array_transfer.hpp"
 #include "constraint.hpp"
 #include "divfree/check/reach.hpp"
 #include "divfree/enforce/periodic_projector.hpp"
@@ -13,12 +14,12 @@ class FrameProjector {
 public:
   FrameProjector(const Geometry& geometry, double tolerance, const std::optional<Input>& density,
                  const std::optional<Input>& weight, bool takes_source)
-      : state_(new State) {
+      : state_(new State{ArrayTransfer(geometry)}) {
     std::shared_ptr<Constraint> constraint;
     if (density || weight || takes_source) {
       constraint = state_->sparse = sparse_constraint(geometry);
-      const auto slab = [](const std::optional<Input>& array) {
-        return array ? std::make_unique<Slab>(slab_of(*array)) : nullptr;
+      const auto slab = [&](const std::optional<Input>& array) {
+        return array ? std::make_unique<Slab>(state_->arrays.read(*array)) : nullptr;
       };
       state_->sparse->set_medium(slab(density).get(), slab(weight).get());
     } else {
@@ -43,7 +44,7 @@ public:
       const Field held = boundary.empty() ? Field() : field(boundary, frame);
       std::optional<Source> wanted;
       if (!source.empty()) {
-        const Slab values = slab_of(source[0], frame);
+        const Slab values = state_->arrays.read(source[0], frame);
         wanted = {state_->sparse->integrate(values),
                   uncertainty * largest_magnitude(values.values())};
       }
@@ -51,7 +52,7 @@ public:
       state_->projector->project(given, result,
                                  {held.empty() ? nullptr : &held, nullptr, balance, precision},
                                  wanted ? &*wanted : nullptr);
-      write(result, frame, v);
+      state_->arrays.write(result, frame, v, u);
     });
   }
 
@@ -59,13 +60,13 @@ public:
   void adjoint(const Inputs& gradient, const Outputs& result, bool values_given) {
     for_each_frame(gradient.at(0), [&](Frame frame) {
       if (project_periodic(gradient, result, frame)) return;
-      Field values = field(gradient, frame);
+      Field values = field(gradient, frame, true);
       if (std::isinf(std::ranges::max(constraint().speeds(values)))) {
         for (Slab& component : values) component.fill(NAN);
       } else {
         state_->projector->apply_adjoint(values, values_given);
       }
-      write(values, frame, result);
+      state_->arrays.write(values, frame, result, gradient, true);
     });
   }
 
@@ -84,14 +85,15 @@ public:
 
 private:
   struct State {
+    ArrayTransfer arrays;
     std::shared_ptr<SparseConstraint> sparse;
     std::optional<Projector> projector;
     std::optional<PeriodicProjector> periodic;
   };
 
   [[nodiscard]] const Constraint& constraint() const { return state_->projector->constraint(); }
-  [[nodiscard]] Field field(const Inputs& arrays, Frame frame) const {
-    return field_of(arrays, frame, constraint().field_shapes());
+  [[nodiscard]] Field field(const Inputs& arrays, Frame frame, bool transposed = false) const {
+    return state_->arrays.read(arrays, frame, constraint().field_shapes(), transposed);
   }
 
   bool project_periodic(const Inputs& u, const Outputs& v, Frame frame) {

@@ -50,3 +50,11 @@ def flux_along(axis, points, faces, u):
     edges = np.delete(points, axis, 1)[faces[:, 1:]] - np.delete(points, axis, 1)[faces[:, :1]]
     areas = np.abs(np.linalg.det(edges)) / math.factorial(faces.shape[1] - 1)
     return areas @ u[faces, axis].mean(axis=1)
+
+
+def extruded(points, cells, axis, thickness):
+    """One layer of cells along an axis, with shuffled nodes; and the 2-D node of each of those."""
+    count = len(points)
+    order = np.random.default_rng(0).permutation(2 * count)
+    layers = np.concatenate([np.insert(points, axis, level, axis=1) for level in (0, thickness)])
+    return layers[order], np.argsort(order)[np.c_[cells, cells + count]], order % count

@@ -1,6 +1,7 @@
 """Small geometries, as a shape and keywords, and the same keywords as a program's options."""
 
 import numpy as np
+from mesh_support import extruded
 from scipy.spatial import Delaunay
 from support import noise, project, save
 
@@ -30,6 +31,7 @@ def triangles():
 
 MESH = triangles()
 CELLS = len(MESH["cells"])
+LAYER = dict(zip(("points", "cells"), extruded(MESH["points"], MESH["cells"], 0, 0.1)))
 STRETCHED = {"coords": (stretched(6), stretched(5))}
 HOLE = block((7, 6), slice(3, 5), slice(2, 4))
 
@@ -85,6 +87,7 @@ PROJECTIONS = {
     ),
     "mesh_nodes": ((2, 30, 2), dict(axes="t,p,c", bc="x-=fixed,y-=noslip,y+=wall", **MESH)),
     "mesh_cells": ((2, CELLS), dict(axes="c,p", bc="x-=fixed,y=wall", **MESH)),
+    "one_cell_thick": ((60, 3), dict(axes="p,c", bc="x=wall,y-=fixed,z=wall", **LAYER)),
     "mesh_types": (
         (30, 2),
         dict(axes="p,c", tags=4 * (MESH["points"][:, 0] == 0), bc="4=fixed", **MESH),

@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 import pytest
 from cases import HOLE, MESH
+from mesh_support import extruded
 from support import assert_close, fourier_projection, noise, save
 
 GRID = dict(axes="c,x,y", spacing=0.1)
@@ -26,8 +27,31 @@ def test_the_fused_projection_is_fouriers(shape, scale):
 
 
 def test_a_projector_counts_the_values_that_it_never_changes():
-    projector = divfree.Projector(U.shape, **GRID, mask=~HOLE)
-    assert projector.unreached == (projector(U) == U)[:, ~HOLE].sum() > 0
+    mask = np.pad(np.ones((5, 4), bool), 1)
+    projector = divfree.Projector(U.shape, **GRID, mask=mask)
+    assert projector.unreached == (projector(U) == U)[:, mask].sum() > 0
+
+
+@pytest.mark.parametrize("location", ["nodes", "centres"])
+def test_a_mesh_one_cell_thick_is_its_cross_section(location):
+    points, cells, columns = extruded(MESH["points"], MESH["cells"], 1, 0.25)
+    layer = dict(points=points, cells=cells)
+    rows = columns if location == "nodes" else np.arange(len(cells))
+    u, third = noise(rows.max() + 1, 2), noise(len(rows))
+    source = noise(len(u), seed=1)
+    flat = divfree.project(u, axes="p,c", bc="y=wall", source=source, **MESH)
+    thick = np.insert(u[rows], 1, third, axis=1)
+    v = divfree.project(thick, axes="p,c", bc="y=wall,z=wall", source=source[rows], **layer)
+    assert_close(v, np.insert(flat[rows], 1, third, axis=1), 1e-9)
+    assert divfree.check_mass(np.ones(len(rows)), axes="p", **layer).mass == pytest.approx(0.2)
+    if location == "nodes":
+        curl = divfree.curl(source, axes="p", **MESH)
+        assert_close(divfree.curl(source[rows], axes="p", **layer), curl)
+    else:
+        parts = divfree.decompose(thick, axes="p,c", **layer)
+        assert_close(sum(parts[:3]), thick)
+        potential = divfree.decompose(u, axes="p,c", **MESH).potential
+        assert_close(parts.potential, potential[columns], 1e-9)
 
 
 def test_any_memory_layout_gives_the_same_and_the_input_stays():

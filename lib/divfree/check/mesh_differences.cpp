@@ -168,15 +168,19 @@ std::vector<bool> prescribed_nodes(const MeshDomain& domain) {
 class MeshDifferences final : public Differences {
 public:
   MeshDifferences(const Comm& comm, const MeshDomain& domain, std::vector<Orders> wanted)
-      : wanted_(std::move(wanted)) {
+      : wanted_(std::move(wanted)), directions_(domain.mesh.directions) {
     const Mesh& mesh = domain.mesh;
     const Range own = FlatLayout(comm, {domain.shape}).own();
+    std::vector<Orders> along_coordinates;
+    for (const Orders& orders : wanted_)
+      along_coordinates.push_back(
+          {orders.at(directions_[0]), orders.at(directions_[1]), orders.at(directions_[2])});
     for (int d = 0; d < mesh.dimension; ++d) {
       const auto [low, high] =
           std::ranges::minmax(mesh.nodes, {}, [&](Index node) { return mesh.points[node].at(d); });
-      lengths.at(d) = mesh.points[high].at(d) - mesh.points[low].at(d);
-      reach = std::max(reach,
-                       std::max(-mesh.points[low].at(d), mesh.points[high].at(d)) / lengths.at(d));
+      const double extent = mesh.points[high].at(d) - mesh.points[low].at(d);
+      lengths.at(directions_.at(d)) = extent;
+      reach = std::max(reach, std::max(-mesh.points[low].at(d), mesh.points[high].at(d)) / extent);
     }
     if (domain.on_nodes()) {
       const std::vector<bool> prescribed = prescribed_nodes(domain);
@@ -197,7 +201,7 @@ public:
       // The degrees are two apart, since one more changes nothing on a symmetric patch.
       const auto powers = monomials(mesh.dimension, (mesh.dimension == 2 ? 6 : 5) - 2 * coarse);
       for (Index node = own.begin; node < own.end; ++node) {
-        Wanted asked{wanted_, {}};
+        Wanted asked{along_coordinates, {}};
         if (faces_.contains(node - own.begin)) asked.offsets = faces_.at(node - own.begin);
         Patch& patch = patches_.at(coarse).emplace_back(make_patch(cloud, node, powers, asked));
         for (Index& other : patch.nodes) {
@@ -237,8 +241,10 @@ public:
       for (Index k = 0; k < std::ssize(offsets) && !fine.nodes.empty(); ++k) {
         const Index w = std::ssize(wanted_) + k;
         const double rise = fine.apply(w, gathered, own);
+        Point offset{};
+        for (int d = 0; d < 3; ++d) offset.at(directions_.at(d)) = offsets[k].at(d);
         found.push_back(
-            {p, offsets[k], own + rise,
+            {p, offset, own + rise,
              truncation_margin * std::abs(rise - patches_[1][p].apply(w, gathered, own)),
              std::hypot(fine.weights.col(w).norm(), 1 - fine.weights.col(w).sum())});
       }
@@ -248,6 +254,7 @@ public:
 
 private:
   std::vector<Orders> wanted_;
+  std::array<int, 3> directions_;
   std::vector<Index> on_sides_;
   std::map<Index, std::vector<Point>> faces_;
   /// Fine and coarse. Their nodes are rows of `gather_`, which fetches them from their ranks.

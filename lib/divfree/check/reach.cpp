@@ -80,9 +80,12 @@ Pairs grid_neighbours(const ValuePlaces& places, const Slab& flags) {
 }
 
 Point place_of(const ValuePlaces& places, const Slab& points, Index p) {
-  if (places.mesh != nullptr)
-    return places.mesh->position(points.planes().begin * points.plane_size() + p);
   Point place{};
+  if (places.mesh != nullptr) {
+    const Point own = places.mesh->position(points.planes().begin * points.plane_size() + p);
+    for (int a = 0; a < 3; ++a) place.at(places.mesh->mesh.directions.at(a)) = own.at(a);
+    return place;
+  }
   const Grid& grid = places.domain->grid();
   for (int a = 0; a < grid.dimension(); ++a)
     place.at(grid.axes[a].direction()) = grid.axes[a].points()[points.index_of(p).at(a)];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "divfree/domain/cell_type.hpp"
 
 namespace divfree {
+
+struct Extrusion;
 
 /// A named part of a mesh's boundary, given by its faces or else by its nodes.
 struct MeshTag {
@@ -33,6 +36,12 @@ struct Mesh {
   /// The cells are simplices that we made from bare points. Their order of nodes then gives their
   /// orientation, some may be flat, and the boundary may only come near the bounding box.
   bool triangulated = false;
+  /// Set if this 2-D mesh stands for one that is one cell thick.
+  std::shared_ptr<const Extrusion> extrusion;
+  double thickness = 1;
+  /// Which of x, y and z each coordinate of a point is, and each component of a vector. Only an
+  /// extrusion along x or y changes this.
+  std::array<int, 3> directions{0, 1, 2};
 
   [[nodiscard]] Index cell_count() const { return std::ssize(types); }
   [[nodiscard]] std::span<const Index> cell(Index k) const {

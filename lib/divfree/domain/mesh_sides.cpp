@@ -4,6 +4,7 @@
 
 #include "divfree/base/disjoint_sets.hpp"
 #include "divfree/base/error.hpp"
+#include "divfree/domain/extrusion.hpp"
 #include "divfree/domain/mesh_domain.hpp"
 #include "divfree/domain/vector3.hpp"
 
@@ -51,7 +52,7 @@ public:
       const bool faces_it = (side % 2 == 0 ? -1 : 1) * face.area.at(a) > 0;
       if (distance > slack + rounding || distance >= least || !faces_it) continue;
       least = distance;
-      nearest = {static_cast<char>('x' + a), side % 2 == 0 ? '-' : '+'};
+      nearest = {static_cast<char>('x' + mesh.directions.at(a)), side % 2 == 0 ? '-' : '+'};
     }
     return nearest;
   }
@@ -205,7 +206,12 @@ void advise(MeshDomain& domain, const std::set<std::string>& open_holes, const K
 
 }  // namespace
 
-void assign_sides(MeshDomain& domain, const Kinds& kinds) {
+void assign_sides(MeshDomain& domain, const Kinds& given) {
+  const Mesh& mesh = domain.mesh;
+  Kinds kinds = given;
+  std::erase_if(kinds, [&](const auto& entry) {
+    return mesh.extrusion && mesh.extrusion->cap_names.contains(entry.first);
+  });
   Outline outline(domain);
   const TagIndex index(domain);
   Choices choices(kinds);
@@ -216,9 +222,10 @@ void assign_sides(MeshDomain& domain, const Kinds& kinds) {
   std::map<std::string, double> exact_less_near;
   for (const BoundaryFace& face : domain.boundary) {
     const std::string name = outline.name(face, true);
-    if (name.size() == 2)
-      exact_less_near[name] +=
-          std::abs(face.area.at(name[0] - 'x')) * (outline.name(face, false) == name ? 1 : -10);
+    if (name.size() != 2) continue;
+    const Index a = std::ranges::find(mesh.directions, name[0] - 'x') - mesh.directions.begin();
+    exact_less_near[name] +=
+        std::abs(face.area.at(a)) * (outline.name(face, false) == name ? 1 : -10);
   }
   std::set<std::string> sharp;
   for (const auto& [name, lead] : exact_less_near) {

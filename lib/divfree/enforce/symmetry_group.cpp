@@ -20,6 +20,16 @@ Symmetry::Partner Symmetry::partner(int c, const std::vector<int>& directions) c
           1.0 * sign * flip[d]};
 }
 
+Symmetry Symmetry::in_axes(const std::array<int, 3>& directions) const {
+  Symmetry result{.sign = sign};
+  for (int a = 0; a < 3; ++a) {
+    const auto source = std::ranges::find(directions, from.at(directions.at(a)));
+    result.from.at(a) = static_cast<int>(source - directions.begin());
+    result.flip.at(a) = flip.at(directions.at(a));
+  }
+  return result;
+}
+
 Symmetry parse_symmetry(const std::string& letters, const std::string& parity,
                         const std::string& axes) {
   const bool is_exchange = letters.size() == 2 && letters[0] != letters[1];

@@ -28,6 +28,9 @@ struct Symmetry {
   /// `directions` are those of a vector's components, and empty for scalars.
   [[nodiscard]] Partner partner(int c, const std::vector<int>& directions) const;
 
+  /// The same, for points whose coordinates run along these of x, y and z.
+  [[nodiscard]] Symmetry in_axes(const std::array<int, 3>& directions) const;
+
   bool operator==(const Symmetry&) const = default;
 };
 

@@ -38,6 +38,9 @@ void assign_axes(StoredArray& array, const std::string& axes);
                                             const std::string& space, std::string_view option);
 void require_components(const StoredField& field, int wanted, std::string_view option);
 
+/// Takes a component out of a field, and returns it as a field of its own.
+StoredField take_component(StoredField& field, std::size_t place);
+
 /// Checks the number of components, and scales them. They stay in x, y, z order.
 void settle_components(FieldSpec& spec, const ReadOptions& options, int dimension);
 /// From x, y, z order to the order of the stored axes.

@@ -57,7 +57,10 @@ std::string companion_axes(const StoredArray& array, const FieldSpec& spec, bool
 StoredField place_like(const FieldSpec& spec, const std::vector<NamedArray>& named, int components,
                        std::string_view option) {
   StoredField companion = gather_components(named, spec.field.space, option);
+  if (spec.is_one_cell_thick() && components == 2 && companion.components.size() == 3)
+    take_component(companion, spec.direction(2));
   require_components(companion, components, option);
+  companion.columns = spec.field.columns;
   companion.unflattened = spec.field.unflattened;
   companion.reversed = spec.field.reversed;
   companion.first = spec.field.first;
@@ -148,7 +151,7 @@ StoredField describe_vector(FieldSpec& spec, const std::string& names, std::stri
       spec.grid.axes[c].faces =
           vector.shape(c).at(c) > spec.grid.axes[c].size() ? Faces::both : spec.lone_face;
     }
-    require_shape(vector, c, spec.mesh ? spec.scalar_shape() : spec.grid.component_shape(c),
+    require_shape(vector, c, spec.mesh ? spec.stored_scalar_shape() : spec.grid.component_shape(c),
                   spec.field, option);
   }
   scale_shared_channels(spec, vector, option);
@@ -158,7 +161,7 @@ StoredField describe_vector(FieldSpec& spec, const std::string& names, std::stri
 StoredField describe_scalar(const FieldSpec& spec, const std::string& name,
                             std::string_view option) {
   StoredField scalar = place_like(spec, find_with_axes(spec, name, 1, option), 1, option);
-  require_shape(scalar, 0, spec.scalar_shape(), spec.field, option);
+  require_shape(scalar, 0, spec.stored_scalar_shape(), spec.field, option);
   scale_shared_channels(spec, scalar, option);
   return scalar;
 }

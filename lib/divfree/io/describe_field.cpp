@@ -100,22 +100,21 @@ void apply_scaling(FieldSpec& spec, const ReadOptions& options) {
 /// Of three components in 2-D, takes out the one that no axis runs along.
 void set_aside_third(FieldSpec& spec) {
   StoredField& field = spec.field;
-  const std::size_t place =
-      field.space == "p" ? 2 : std::string_view("xyz").find_first_not_of(field.space);
-  const StoredComponent spare = field.components[place];
-  field.components.erase(field.components.begin() + static_cast<Index>(place));
-  spec.spare_component = field;
-  spec.spare_component->arrays = {field.arrays[spare.array]};
-  spec.spare_component->components = {{0, spare.channel, {}}};
-  if (std::ranges::count(field.components, spare.array, &StoredComponent::array) > 0) return;
-  field.arrays.erase(field.arrays.begin() + static_cast<Index>(spare.array));
-  for (StoredComponent& component : field.components)
-    component.array -= component.array > spare.array ? 1 : 0;
+  if (!spec.is_one_cell_thick()) {
+    spec.spare_component = take_component(
+        field, field.space == "p" ? 2 : std::string_view("xyz").find_first_not_of(field.space));
+    return;
+  }
+  // Nothing varies across such a mesh, so this component adds no divergence, whatever it holds.
+  take_component(field, spec.direction(2));
+  spec.facts.push_back({"Third",
+                        fmt::format("the {} component is left as it is", "xyz"[spec.direction(2)]),
+                        "the mesh"});
 }
 
 void state_field(FieldSpec& spec, const ReadOptions& options) {
   const StoredField& field = spec.field;
-  std::string letters = field.space == "p" ? "xyz" : field.space;
+  std::string letters = spec.mesh ? spec.letters() : field.space == "p" ? "xyz" : field.space;
   std::ranges::sort(letters);
   std::vector<std::string> components;
   for (std::size_t c = 0; c < field.components.size(); ++c) {
@@ -192,6 +191,19 @@ void require_components(const StoredField& field, int wanted, std::string_view o
              ? fmt::format("Select channels, as in '{}[c=0:{}]', or check --axes",
                            field.arrays[0].path, wanted)
              : "Name one dataset for each, as in u,v, or mark the component axis as c in --axes");
+}
+
+StoredField take_component(StoredField& field, std::size_t place) {
+  const StoredComponent taken = field.components[place];
+  field.components.erase(field.components.begin() + static_cast<Index>(place));
+  StoredField alone = field;
+  alone.arrays = {field.arrays[taken.array]};
+  alone.components = {{0, taken.channel, {}}};
+  if (std::ranges::count(field.components, taken.array, &StoredComponent::array) > 0) return alone;
+  field.arrays.erase(field.arrays.begin() + static_cast<Index>(taken.array));
+  for (StoredComponent& component : field.components)
+    component.array -= component.array > taken.array ? 1 : 0;
+  return alone;
 }
 
 void settle_components(FieldSpec& spec, const ReadOptions& options, int dimension) {

@@ -96,6 +96,12 @@ std::vector<double> FieldSpec::coordinates(const Point& point) const {
   return result;
 }
 
+Point FieldSpec::in_space(const Point& point) const {
+  Point result = point;
+  for (int c = 0; mesh && c < 3; ++c) result.at(direction(c)) = point.at(c);
+  return result;
+}
+
 void FieldSpec::note_coordinates(const SmallArray& array) {
   coordinate_arrays.push_back({{}, array.shape, array.type, array.file, array.path});
 }

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
+#include "divfree/domain/extrusion.hpp"
 #include "divfree/io/describe.hpp"
 #include "divfree/io/mesh/mesh_file.hpp"
 #include "divfree/io/mesh/structured.hpp"
@@ -175,8 +176,11 @@ void load(const FieldSpec& spec, const ReadOptions& options, MeshCache& cache,
       absent.push_back(key);
   }
   for (const std::string& key : absent) kinds.erase(key);
-  const auto domain =
-      std::make_shared<MeshDomain>(std::move(mesh), location, spec.field.shape(0), kinds);
+  mesh = flatten_if_one_cell_thick(std::move(mesh));
+  const Shape shape = mesh.extrusion && location == Location::nodes
+                          ? mesh.extrusion->columns->shape()
+                          : spec.field.shape(0);
+  const auto domain = std::make_shared<MeshDomain>(std::move(mesh), location, shape, kinds);
   for (const std::string& key : absent)
     domain->advice.push_back(
         fmt::format("--bc names node type {}, which some groups do not have", key));
@@ -196,6 +200,14 @@ void state_mesh(FieldSpec& spec, const ReadOptions& options, const MeshDomain& d
                         options.source(!options.mesh.empty()    ? "--mesh"
                                        : options.points.empty() ? "--coords"
                                                                 : "--points")});
+  if (mesh.extrusion) {
+    spec.facts.push_back(
+        {"Thickness",
+         fmt::format("{:.6g}, in one cell along {}, so the problem is 2-D{}", mesh.thickness,
+                     "xyz"[mesh.directions[2]],
+                     domain.on_nodes() ? "; nodes behind each other get one value" : ""),
+         "the mesh"});
+  }
   spec.facts.push_back({"Location", std::string(name(domain.location)),
                         options.location.empty() ? "the shapes" : options.source("--location")});
   std::vector<std::string> sides;
@@ -241,10 +253,6 @@ void describe_mesh(FieldSpec& spec, const ReadOptions& options,
   for (const std::filesystem::path& file : cache->files)
     spec.coordinate_arrays.push_back({.file = file});
   const MeshDomain& domain = *cache->domain;
-  settle_components(spec, options, domain.mesh.dimension);
-  spec.grid.location = domain.location;
-  spec.location_known = true;
-  state_mesh(spec, options, domain);
   spec.mesh = {cache->identity, [where = FieldSpec{.scope = spec.scope, .field = spec.field},
                                  options, cache, identity = cache->identity] {
                  std::vector<SmallArray> sources;
@@ -252,12 +260,22 @@ void describe_mesh(FieldSpec& spec, const ReadOptions& options,
                    load(where, options, *cache, sources);
                  return std::exchange(cache->domain, nullptr);
                }};
-  spec.mesh->node_shape = {std::ssize(domain.mesh.points), 1, 1};
-  spec.mesh->cell_shape = {domain.mesh.cell_count(), 1, 1};
-  for (int a = 0; a < spec.dimension && spec.field.space != "p"; ++a) {
-    spec.mesh->node_shape.at(a) = domain.shape.at(a) + (domain.on_nodes() ? 0 : 1);
+  const std::shared_ptr<const Extrusion>& extrusion = domain.mesh.extrusion;
+  const Mesh& given = extrusion ? extrusion->given : domain.mesh;
+  spec.mesh->node_shape = {std::ssize(given.points), 1, 1};
+  spec.mesh->cell_shape = {given.cell_count(), 1, 1};
+  for (int a = 0; a < given.dimension && spec.field.space != "p"; ++a) {
+    spec.mesh->node_shape.at(a) = spec.field.shape(0).at(a) + (domain.on_nodes() ? 0 : 1);
     spec.mesh->cell_shape.at(a) = spec.mesh->node_shape.at(a) - 1;
   }
+  if (extrusion) spec.mesh->columns = extrusion->columns;
+  if (domain.on_nodes()) spec.field.columns = spec.mesh->columns;
+  spec.mesh->thickness = domain.mesh.thickness;
+  spec.mesh->directions = domain.mesh.directions;
+  settle_components(spec, options, domain.mesh.dimension);
+  spec.grid.location = domain.location;
+  spec.location_known = true;
+  state_mesh(spec, options, domain);
 }
 
 }  // namespace divfree

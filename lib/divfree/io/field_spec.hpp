@@ -38,8 +38,12 @@ struct MeshSpec {
   std::size_t identity = 0;
   /// Hands the mesh over from the cache, or else reads it again.
   std::function<std::shared_ptr<const MeshDomain>()> take;
-  /// Of arrays with a value for each node, and for each cell.
+  /// Of datasets with a value for each node, and for each cell.
   Shape node_shape{}, cell_shape{};
+  /// Set for a mesh that is one cell thick. The other two are as in its Mesh.
+  std::shared_ptr<const NodeColumns> columns;
+  double thickness = 1;
+  std::array<int, 3> directions{0, 1, 2};
 };
 
 /// All that is known of a stored field, short of its values.
@@ -81,14 +85,23 @@ struct FieldSpec {
   [[nodiscard]] double time(Frame frame) const;
   /// Which of x, y and z a component points along.
   [[nodiscard]] int direction(int component) const {
-    return mesh ? component : grid.axes[component].direction();
+    return mesh ? mesh->directions.at(component) : grid.axes[component].direction();
   }
   /// The components in x, y, z order.
   [[nodiscard]] std::vector<int> xyz_order() const;
   /// The letters of the axes, and a point's coordinates along them, in x, y, z order.
   [[nodiscard]] std::string letters() const;
   [[nodiscard]] std::vector<double> coordinates(const Point& point) const;
-  [[nodiscard]] Shape scalar_shape() const { return mesh ? field.shape(0) : grid.shape(); }
+  /// A point of the library in x, y and z. They differ on a mesh that is thin along x or y.
+  [[nodiscard]] Point in_space(const Point& point) const;
+  [[nodiscard]] bool is_one_cell_thick() const { return mesh && mesh->columns; }
+  /// What totals and fluxes of the 2-D problem are multiplied by, on such a mesh; otherwise 1.
+  [[nodiscard]] double thickness() const { return mesh ? mesh->thickness : 1; }
+  /// Of a scalar at the nodes or cells: in memory, and in a dataset.
+  [[nodiscard]] Shape scalar_shape() const {
+    return mesh ? field.shape_in_memory(0) : grid.shape();
+  }
+  [[nodiscard]] Shape stored_scalar_shape() const { return mesh ? field.shape(0) : grid.shape(); }
   /// Records a dataset that the geometry came from.
   void note_coordinates(const SmallArray& array);
 };

@@ -17,6 +17,7 @@ FrameReader::FrameReader(Comm comm, StoredField field)
   comm_.fail_together([&] {
     for (const StoredArray& array : field_.arrays) files_->datasets.push_back(h5::open(array));
   });
+  if (field_.columns) columns_.emplace(comm_, *field_.columns, field_.shape(0));
 }
 
 FrameReader::FrameReader(FrameReader&&) noexcept = default;
@@ -31,18 +32,23 @@ void FrameReader::load(const Frames& batch) {
   const Frames wanted{field_.samples() == 1 ? Range{0, 1} : batch.samples,
                       field_.times() == 1 ? Range{0, 1} : batch.times};
   if (wanted == loaded_) return;
-  while (std::ssize(frames_) < wanted.size()) frames_.push_back(field_.make_field(comm_));
+  while (std::ssize(frames_) < wanted.size()) frames_.push_back(field_.make_stored_field(comm_));
   loaded_ = wanted;
   comm_.fail_together([&] {
     for (std::size_t array = 0; array < field_.arrays.size(); ++array) read_array(array);
   });
+  for (Index k = 0; columns_ && k < wanted.size(); ++k) {
+    if (k == std::ssize(column_frames_)) column_frames_.push_back(field_.make_field(comm_));
+    for (std::size_t c = 0; c < frames_[k].size(); ++c)
+      columns_->average(frames_[k][c], column_frames_[k][c]);
+  }
 }
 
 /// Large frames that are stored as memory holds them go straight to their slabs.
 bool FrameReader::read_in_place(std::size_t array) {
   const StoredArray& stored = field_.arrays[array];
   if (!h5::moves_in_place(field_, array, frames_[0][0])) return false;
-  const bool is_plain_single = field_.components.size() == 1 &&
+  const bool is_plain_single = field_.components.size() == 1 && !columns_ &&
                                stored.type == NumberType::float32 && stored.missing.empty() &&
                                field_.scaling(0) == Scaling{};
   singles_.resize(is_plain_single ? frames_.size() : 0);
@@ -92,7 +98,7 @@ const Field& FrameReader::operator[](Frame frame) const {
     h5::widen(singles_[k].data(), frames_[k][0].values());
     is_narrow_[k] = false;
   }
-  return frames_[k];
+  return columns_ ? column_frames_[k] : frames_[k];
 }
 
 std::optional<std::span<const float>> FrameReader::singles(Frame frame) const {
@@ -124,7 +130,11 @@ std::string FrameReader::describe_value(Frame frame, std::size_t component, Inde
   const Slab& values = (*this)[frame][component];
   const StoredArray& array = field_.arrays[field_.components[component].array];
   Shape place = values.index_of(position);
-  const Shape& shape = values.shape();
+  const Shape shape = field_.shape(component);
+  if (columns_) {
+    const Index node = field_.columns->first_nodes[place[0]];
+    place = {node / (shape[1] * shape[2]), node / shape[2] % shape[1], node % shape[2]};
+  }
   for (int a = 0; a < 3; ++a)
     place.at(a) = field_.reversed.at(a) ? shape.at(a) - 1 - place.at(a) : place.at(a);
   std::vector<Index> index;
@@ -138,9 +148,9 @@ std::string FrameReader::describe_value(Frame frame, std::size_t component, Inde
   }
   const double value = values.values()[position];
   const char* nan = array.missing.empty() ? "NaN" : "NaN or its fill value";
-  return fmt::format("{} in '{}' holds {} at index [{}]", array.path, array.file.string(),
-                     std::isnan(value) ? nan : fmt::format("{:.6g}", value),
-                     fmt::join(index, ", "));
+  return fmt::format("{} in '{}' holds {} at index [{}]{}", array.path, array.file.string(),
+                     std::isnan(value) ? nan : fmt::format("{:.6g}", value), fmt::join(index, ", "),
+                     columns_ ? ", or at a node behind that" : "");
 }
 
 }  // namespace divfree

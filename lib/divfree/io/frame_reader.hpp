@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "divfree/domain/node_columns.hpp"
 #include "divfree/io/stored_field.hpp"
 
 namespace divfree {
@@ -49,6 +50,9 @@ private:
   mutable std::vector<Field> frames_;
   mutable std::vector<bool> is_narrow_;
   std::vector<std::vector<float>> singles_;
+  /// Where the field has columns of nodes: each frame's means over them.
+  std::optional<ColumnTransfer> columns_;
+  std::vector<Field> column_frames_;
   std::vector<double> buffer_;
   std::unique_ptr<Files> files_;
 };

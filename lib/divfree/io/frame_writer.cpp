@@ -35,7 +35,8 @@ ResultField ResultField::beside(const StoredField& like, const std::string& path
   for (std::size_t a = 0; a < like.space.size() && !like.unflattened; ++a)
     add_axis(like.space[a], shape.at(a));
   if (components > 1) add_axis('c', components);
-  StoredField stored{{array}, {}, like.space, like.reversed, like.first, like.unflattened};
+  StoredField stored{{array},          {},          like.space, like.reversed, like.first,
+                     like.unflattened, like.columns};
   for (int c = 0; c < components; ++c) stored.components.push_back({.channel = c});
   return {stored, std::nullopt};
 }
@@ -61,7 +62,10 @@ struct FrameWriter::Files {
 };
 
 FrameWriter::FrameWriter(Comm comm, ResultField field)
-    : comm_(std::move(comm)), field_(std::move(field)) {}
+    : comm_(std::move(comm)), field_(std::move(field)) {
+  const StoredField& stored = field_.stored;
+  if (stored.columns) columns_.emplace(comm_, *stored.columns, stored.shape(0));
+}
 FrameWriter::FrameWriter(FrameWriter&&) noexcept = default;
 FrameWriter& FrameWriter::operator=(FrameWriter&&) noexcept = default;
 FrameWriter::~FrameWriter() = default;
@@ -79,7 +83,10 @@ void FrameWriter::attach(std::size_t array, std::int64_t file, const std::filesy
 
 void FrameWriter::begin(const Frames& batch) {
   batch_ = batch;
-  while (std::ssize(frames_) < batch.size()) frames_.push_back(field_.stored.make_field(comm_));
+  while (std::ssize(frames_) < batch.size()) {
+    frames_.push_back(field_.stored.make_stored_field(comm_));
+    if (columns_) column_frames_.push_back(field_.stored.make_field(comm_));
+  }
 }
 
 void FrameWriter::skip(Frame frame) {
@@ -88,6 +95,10 @@ void FrameWriter::skip(Frame frame) {
 
 void FrameWriter::flush() {
   if (!files_) return;
+  for (Index k = 0; columns_ && k < batch_.size(); ++k) {
+    for (std::size_t c = 0; c < frames_[k].size(); ++c)
+      columns_->repeat(column_frames_[k][c], frames_[k][c]);
+  }
   comm_.fail_together([&] {
     for (std::size_t array = 0; array < field_.stored.arrays.size(); ++array) write_array(array);
   });

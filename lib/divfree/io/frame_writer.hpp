@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "divfree/domain/node_columns.hpp"
 #include "divfree/io/stored_field.hpp"
 
 namespace divfree {
@@ -17,7 +18,7 @@ struct ResultField {
   [[nodiscard]] static ResultField replacing(const StoredField& source, const Frames& frames,
                                              bool float64);
   /// A new float64 dataset with the sample and time axes of `like`, then its space, and then the
-  /// components, if there are several.
+  /// components, if there are several. `shape` is the stored one.
   [[nodiscard]] static ResultField beside(const StoredField& like, const std::string& path,
                                           const Shape& shape, int components = 1);
 
@@ -41,7 +42,9 @@ public:
 
   /// Collective.
   void begin(const Frames& batch);
-  [[nodiscard]] Field& operator[](Frame frame) { return frames_[batch_.position(frame)]; }
+  [[nodiscard]] Field& operator[](Frame frame) {
+    return (columns_ ? column_frames_ : frames_)[batch_.position(frame)];
+  }
   /// Makes the whole frame NaN.
   void skip(Frame frame);
   /// Collective.
@@ -56,6 +59,9 @@ private:
   ResultField field_;
   Frames batch_;
   std::vector<Field> frames_;
+  /// Where the field has columns of nodes: the results, which each node of a column gets.
+  std::optional<ColumnTransfer> columns_;
+  std::vector<Field> column_frames_;
   std::vector<double> buffer_;
   std::unique_ptr<Files> files_;
 };

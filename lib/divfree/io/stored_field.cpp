@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include "divfree/domain/node_columns.hpp"
+
 namespace divfree {
 
 std::string_view name(NumberType type) {
@@ -37,6 +39,10 @@ Shape StoredField::shape(std::size_t component) const {
   return result;
 }
 
+Shape StoredField::shape_in_memory(std::size_t component) const {
+  return columns ? columns->shape() : shape(component);
+}
+
 double StoredField::points() const {
   double product = 1;
   for (const Index extent : shape(0)) product *= static_cast<double>(extent);
@@ -52,6 +58,12 @@ Scaling StoredField::scaling(std::size_t component) const {
 }
 
 Field StoredField::make_field(const Comm& comm) const {
+  Field field;
+  for (std::size_t c = 0; c < components.size(); ++c) field.emplace_back(comm, shape_in_memory(c));
+  return field;
+}
+
+Field StoredField::make_stored_field(const Comm& comm) const {
   Field field;
   for (std::size_t c = 0; c < components.size(); ++c) field.emplace_back(comm, shape(c));
   return field;

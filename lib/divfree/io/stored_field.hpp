@@ -2,6 +2,7 @@
 
 #include <array>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,8 @@
 #include "divfree/domain/field.hpp"
 
 namespace divfree {
+
+struct NodeColumns;
 
 enum class NumberType { integer, float16, float32, float64 };
 [[nodiscard]] std::string_view name(NumberType type);
@@ -89,12 +92,15 @@ struct StoredField {
   Frame first;
   /// The shape of the axes in `space`, where the datasets hold them flattened as p.
   std::optional<Shape> unflattened;
+  /// For values on the nodes of a mesh that is one cell thick. Memory holds one for each column.
+  std::shared_ptr<const NodeColumns> columns;
 
   [[nodiscard]] Index samples() const { return arrays.front().extent('n'); }
   [[nodiscard]] Index times() const { return arrays.front().extent('t'); }
   /// The stored axis that the ranks share out.
   [[nodiscard]] char first_axis() const { return unflattened ? 'p' : space[0]; }
   [[nodiscard]] Shape shape(std::size_t component) const;
+  [[nodiscard]] Shape shape_in_memory(std::size_t component) const;
   /// The number of points of the first component, which may exceed any integer type.
   [[nodiscard]] double points() const;
   [[nodiscard]] double precision() const;
@@ -102,6 +108,8 @@ struct StoredField {
   [[nodiscard]] Scaling scaling(std::size_t component) const;
   /// Zeros. Collective.
   [[nodiscard]] Field make_field(const Comm& comm) const;
+  /// The same with every stored value, which differs only where there are `columns`.
+  [[nodiscard]] Field make_stored_field(const Comm& comm) const;
 };
 
 }  // namespace divfree

@@ -45,6 +45,7 @@ bool Geometry::use_case(const FieldSpec& spec) {
   for (Index value = own.begin; value < own.end; ++value)
     mesh_positions_.push_back(mesh_->position(value));
   std::ranges::copy(mesh_->volumes(own), volumes_.emplace(comm_, shape_).values().begin());
+  for (double& volume : volumes_->values()) volume *= spec.thickness();
   return true;
 }
 

@@ -24,8 +24,9 @@ OutputPlan plan_outputs(const ProjectOptions& options, const std::vector<Case>& 
     fields.push_back(
         ResultField::replacing(spec.field, cases[index].selected, options.common.float64));
     if (options.save_multiplier) {
-      fields.push_back(ResultField::beside(
-          fields[0].stored, "/divfree" + spec.scope.new_path("multiplier"), spec.scalar_shape()));
+      fields.push_back(ResultField::beside(fields[0].stored,
+                                           "/divfree" + spec.scope.new_path("multiplier"),
+                                           spec.stored_scalar_shape()));
     }
     std::ranges::copy(tasks[index].files(), std::back_inserter(plan.other_inputs));
   }

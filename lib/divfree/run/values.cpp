@@ -46,6 +46,7 @@ bool report_condition(Job& job, const std::vector<FrameRow>& rows, std::size_t k
     after.push_back(figures.after.at(k).value);
     if (after.back() <= std::max(figures.rounding, worst.value)) continue;
     worst = figures.after.at(k);
+    worst.place = job.cases()[row.index].spec.in_space(worst.place);
     where = job.label(row);
   }
   report.set("frames." + name + ".before", before);

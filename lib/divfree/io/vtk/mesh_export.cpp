@@ -6,6 +6,7 @@
 #include <vtkUnstructuredGrid.h>
 #include <vtkXMLUnstructuredGridWriter.h>
 
+#include "divfree/domain/extrusion.hpp"
 #include "divfree/domain/sparse_matrix.hpp"
 #include "divfree/io/vtk/export.hpp"
 #include "divfree/io/vtk/files.hpp"
@@ -18,6 +19,7 @@ class MeshExport : public Export {
 public:
   MeshExport(const Comm& comm, const MeshDomain& domain, bool single_precision)
       : dimension_(domain.mesh.dimension),
+        directions_(domain.mesh.directions),
         on_nodes_(domain.on_nodes()),
         single_precision_(single_precision),
         values_(comm, domain.shape),
@@ -35,7 +37,9 @@ public:
       for (int c = 0; c < (array.is_vector ? dimension_ : 1); ++c) {
         array.fill(c, values_);
         const std::vector<double> values = gather_ * values_.values();
-        for (Index k = 0; k < std::ssize(values); ++k) target->SetComponent(k, c, values[k]);
+        const int direction = array.is_vector ? directions_.at(c) : 0;
+        for (Index k = 0; k < std::ssize(values); ++k)
+          target->SetComponent(k, direction, values[k]);
       }
     }
     const std::vector<double> cells =
@@ -52,7 +56,8 @@ public:
 private:
   /// Returns the selection of the values that the piece shows.
   SparseRows build_piece(const MeshDomain& domain, Range cells) {
-    const Mesh& mesh = domain.mesh;
+    const Extrusion* extrusion = domain.mesh.extrusion.get();
+    const Mesh& mesh = extrusion != nullptr ? extrusion->given : domain.mesh;
     std::vector<bool> needed(mesh.points.size(), cells.size() == mesh.cell_count());
     for (Index k = mesh.starts[cells.begin]; k < mesh.starts[cells.end]; ++k)
       needed[mesh.nodes[k]] = true;
@@ -66,8 +71,9 @@ private:
     std::vector<vtkIdType> numbers(mesh.points.size());
     for (Index node = 0; node < std::ssize(mesh.points); ++node) {
       if (!needed[node]) continue;
-      numbers[node] = points->InsertNextPoint(domain.given_point(node).data());
-      if (on_nodes_) select(node);
+      const Point point = extrusion != nullptr ? mesh.points[node] : domain.given_point(node);
+      numbers[node] = points->InsertNextPoint(point.data());
+      if (on_nodes_) select(extrusion != nullptr ? extrusion->columns->of_node[node] : node);
     }
     piece_->SetPoints(points);
     piece_->Allocate(cells.size());
@@ -99,6 +105,7 @@ private:
   }
 
   int dimension_;
+  std::array<int, 3> directions_;
   bool on_nodes_;
   bool single_precision_;
   vtkNew<vtkUnstructuredGrid> piece_;

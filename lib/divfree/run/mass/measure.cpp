@@ -192,6 +192,9 @@ std::vector<double> Measure::process(const Stage& stage, Frame frame) {
       residual = measure_continuity(stage, frame, terms, figures);
     }
   }
+  for (double* amount : {&figures.balanced_mass, &figures.outflow, &figures.outflow_error,
+                         &figures.gross_outflow, &figures.quadrature_error})
+    *amount *= stage.one.spec.thickness();
   if (residual) {
     arrays.push_back({"residual", false, [&](int /*c*/, Slab& values) {
                         meter_->constraint().point_view()->divergence(*residual, values);

@@ -118,8 +118,8 @@ std::unique_ptr<FluxMeter> make_meter(const Stage& stage, const Task& task) {
   const double volume =
       stage.comm.sum(std::reduce(volumes.values().begin(), volumes.values().end()));
   const MeshDomain& mesh = *stage.geometry.mesh();
-  const double step =
-      std::pow(volume / static_cast<double>(mesh.mesh.points.size()), 1.0 / dimension);
+  const double step = std::pow(
+      volume / mesh.mesh.thickness / static_cast<double>(mesh.mesh.points.size()), 1.0 / dimension);
   return std::make_unique<FluxMeter>(discretise(stage.comm, mesh), std::vector(dimension, step),
                                      true);
 }

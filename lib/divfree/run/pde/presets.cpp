@@ -16,12 +16,18 @@ int scalar_component(const Vocabulary& words) {
   return static_cast<int>(words.labels.size()) - 1;
 }
 
+/// How many components there are besides a velocity.
+Index extra_components(const Vocabulary& words) {
+  return std::ssize(words.labels) - std::ssize(words.letters) - (words.across ? 1 : 0);
+}
+
 }  // namespace
 
 std::vector<int> velocity_components(const Vocabulary& words) {
-  const Index extra = std::ssize(words.labels) - std::ssize(words.letters);
+  const Index extra = extra_components(words);
   std::vector<int> velocity;
   for (int c = 0; c < std::ssize(words.labels); ++c) {
+    if (c == words.across) continue;
     if (extra == 0 || (extra == 1 && c != scalar_component(words))) velocity.push_back(c);
   }
   return velocity;
@@ -30,7 +36,7 @@ std::vector<int> velocity_components(const Vocabulary& words) {
 std::vector<std::string> preset(const std::string& name, const Vocabulary& words, bool is_steady) {
   const std::size_t dimension = words.letters.size();
   const std::vector<int> velocity = velocity_components(words);
-  const bool has_scalar = words.labels.size() == dimension + 1;
+  const bool has_scalar = extra_components(words) == 1;
   const std::string& scalar = words.labels[scalar_component(words)];
   // In a pattern, {0} is `u`, {1} an axis, and {2} the velocity along it.
   const auto over_axes = [&](const char* pattern, const std::string& u) {
@@ -60,7 +66,7 @@ std::vector<std::string> preset(const std::string& name, const Vocabulary& words
     for (const std::string& u : words.labels)
       equations.push_back(rate(u) + over_axes(is_plain ? "c*{0}_{1}" : "c{1}*{0}_{1}", u));
   } else if (name == "burgers") {
-    require(words.labels.size() == dimension, "a velocity");
+    require(extra_components(words) == 0, "a velocity");
     for (const std::string& u : words.labels)
       equations.push_back(rate(u) + over_axes("{2}*{0}_{1}", u) + " - nu*" + laplacian(u));
   } else if (name == "continuity") {

@@ -22,14 +22,13 @@ int stored_component(const FieldSpec& spec, int component) {
 }
 
 Vocabulary::Vocabulary(const FieldSpec& spec, const std::vector<std::string>& assignments)
-    : letters(spec.mesh ? std::string("xyz").substr(0, spec.dimension) : "") {
-  for (const int a : spec.grid.xyz_order()) letters += spec.grid.axes[a].letter();
+    : letters(spec.letters()) {
   const int count = static_cast<int>(spec.field.components.size());
   // Each component's names, the most telling last. A later name takes over from an earlier one.
   std::vector<std::pair<std::string, int>> names;
   for (int c = 0; c < count; ++c) names.emplace_back(fmt::format("u{}", c + 1), c);
   for (int c = 0; c < std::min(count, 4); ++c) names.emplace_back(std::string(1, "uvwp"[c]), c);
-  if (count == 3 && spec.dimension == 2) names.emplace_back("p", 2);
+  if (count == 3 && spec.dimension == 2 && !spec.is_one_cell_thick()) names.emplace_back("p", 2);
   for (const auto& [name, c] : names) components[name] = c;
   for (int c = 0; c < count; ++c) {
     const std::size_t array = spec.field.components[stored_component(spec, c)].array;
@@ -48,6 +47,7 @@ Vocabulary::Vocabulary(const FieldSpec& spec, const std::vector<std::string>& as
     refuse("the datasets' names hide every name of component {}. Give them to --field in order",
            std::ranges::find(labels, "") - labels.begin() + 1);
   }
+  if (spec.is_one_cell_thick() && count >= 3 && labels[2] != "p") across = spec.direction(2);
 
   const std::string given = fmt::format("{}", fmt::join(assignments, ","));
   for (const auto& [name, value] : parse_assignments(given, "--param")) {

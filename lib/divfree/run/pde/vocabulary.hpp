@@ -15,6 +15,8 @@ struct Vocabulary {
   /// Reads names such as u and u_xxt.
   [[nodiscard]] std::optional<Unknown> unknown(const std::string& name) const;
 
+  /// On a mesh that is one cell thick, the velocity's component across it, if it has three.
+  std::optional<int> across;
   std::string letters;              ///< Those of x, y and z that the domain has.
   std::vector<std::string> labels;  ///< The name to show for each component.
   std::map<std::string, int> components;

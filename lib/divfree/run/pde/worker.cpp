@@ -100,7 +100,8 @@ void Worker::load(const Frames& batch) {
 void Worker::prepare(const Stage& stage) {
   const Geometry& geometry = stage.geometry;
   positions_.resize(geometry.volumes().size());
-  for (Index p = 0; p < std::ssize(positions_); ++p) positions_[p] = geometry.position(p);
+  for (Index p = 0; p < std::ssize(positions_); ++p)
+    positions_[p] = stage.one.spec.in_space(geometry.position(p));
   if (geometry.domain() != nullptr) {
     differences_ = make_differences(*geometry.domain());
     if (problem_.holds_edge) edge_ = mask_edge(geometry);

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "divfree/domain/node_columns.hpp"
 #include "divfree/enforce/curl_fit.hpp"
 #include "divfree/enforce/projector.hpp"
 #include "divfree/io/option_text.hpp"
@@ -59,7 +60,8 @@ public:
     std::optional<Field> blocked;
     if (domain == nullptr) {
       const MeshDomain cells = potentials::cell_domain(stage);
-      potentials_ = make_potentials(stage.comm, cells, spec.mesh->node_shape);
+      const Shape nodes = spec.mesh->columns ? spec.mesh->columns->shape() : spec.mesh->node_shape;
+      potentials_ = make_potentials(stage.comm, cells, nodes);
       constraint_ = sparse_ = std::make_shared<SparseConstraint>(discretise(stage.comm, cells));
       reach_ = find_reach({.mesh = &cells}, *constraint_);
       if (spec.grid.location == Location::nodes)
@@ -122,7 +124,8 @@ public:
       const char* name = part == &u ? "velocity" : part_names.at(arrays.size());
       arrays.push_back(
           {name, true, [&, part](int c, Slab& values) { view->component(*part, c, values); }});
-      energies.push_back(std::pow(constraint_->norm(*part, scale), 2) / 2);
+      energies.push_back(std::pow(constraint_->norm(*part, scale), 2) / 2 *
+                         stage.one.spec.thickness());
     }
     arrays.push_back({"phi", false, [&](int /*c*/, Slab& values) { values.assign(phi); }});
     stage.export_frame(frame, arrays);
@@ -181,13 +184,15 @@ ExitCode decompose_files(const Comm& world, const DecomposeOptions& options, std
     const Shape points = spec.mesh ? spec.mesh->cell_shape : spec.grid.shape();
     const Shape corners = spec.mesh ? spec.mesh->node_shape : potential_shape(spec.grid, *scheme);
     std::vector<ResultField>& fields = plan.fields.emplace_back();
-    const auto add = [&](const char* name, const std::vector<Shape>& shapes) {
-      fields.push_back(
-          potentials::new_field(one, std::filesystem::path(options.name) / name, shapes));
+    const auto add = [&](const char* name, const std::vector<Shape>& shapes,
+                         bool is_on_mesh_nodes = false) {
+      fields.push_back(potentials::new_field(one, std::filesystem::path(options.name) / name,
+                                             shapes, is_on_mesh_nodes));
     };
     for (const char* name : part_names)
       add(name, spec.mesh ? std::vector(spec.dimension, points) : spec.grid.component_shapes());
-    add(spec.dimension == 2 ? "psi" : "A", std::vector(spec.dimension == 2 ? 1 : 3, corners));
+    add(spec.dimension == 2 ? "psi" : "A", std::vector(spec.dimension == 2 ? 1 : 3, corners),
+        spec.mesh.has_value());
     add("phi", {points});
     if (plan.fields.size() == 1) {
       potentials::record_vectors(plan, spec, spec.grid, options.common.read,

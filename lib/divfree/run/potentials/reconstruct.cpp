@@ -155,7 +155,8 @@ public:
     zero_nan(u);
     const std::vector<double> speeds = open_->speeds(u);
     figures[divergence] = open_->relative_divergence(balance, speeds).value;
-    for (const SideFlux& side : open_->fluxes(u)) figures.push_back(side.outflow);
+    for (const SideFlux& side : open_->fluxes(u))
+      figures.push_back(side.outflow * stage.one.spec.thickness());
     if (!options_.gradient && stage.geometry.states() == nullptr) {
       given_->impose(u, {.balance = true}, nullptr);
       Slab walled = given_->make_balance();

@@ -8,7 +8,8 @@
 
 namespace divfree::potentials {
 
-ResultField new_field(Case& one, const std::string& name, const std::vector<Shape>& shapes) {
+ResultField new_field(Case& one, const std::string& name, const std::vector<Shape>& shapes,
+                      bool is_on_mesh_nodes) {
   FieldSpec& spec = one.spec;
   const std::string path = spec.scope.new_path(name);
   if (path.ends_with('/') || path == "/divfree" || path.starts_with("/divfree/"))
@@ -22,7 +23,8 @@ ResultField new_field(Case& one, const std::string& name, const std::vector<Shap
         "this scheme moves values to other points, which a flattened grid does not have. Use "
         "--scheme spectral or central2");
   }
-  const StoredField like = ResultField::replacing(spec.field, one.selected, true).stored;
+  StoredField like = ResultField::replacing(spec.field, one.selected, true).stored;
+  like.columns = is_on_mesh_nodes ? spec.mesh->columns : nullptr;
   const int count = static_cast<int>(shapes.size());
   ResultField result = ResultField::beside(like, path, shapes[0], count);
   if (count == 1) return result;

@@ -8,7 +8,8 @@ namespace divfree::potentials {
 /// axes. It is one dataset with components last or, if their shapes differ, NAME/x, NAME/y, ...
 /// Adds a note to the facts if it takes the place of one of the input's.
 [[nodiscard]] ResultField new_field(Case& one, const std::string& name,
-                                    const std::vector<Shape>& shapes);
+                                    const std::vector<Shape>& shapes,
+                                    bool is_on_mesh_nodes = false);
 
 /// Tells the checkers how to read these vectors, which are alike and lie on `grid`.
 void record_vectors(OutputPlan& plan, const FieldSpec& spec, const Grid& grid,

@@ -45,8 +45,9 @@ FixedValues Inputs::fixed_values(Frame frame) const {
   if (task_.boundary_formula) {
     fixed.formula = [this, order = spec_.xyz_order(), time = spec_.time(frame)](
                         int component, const Point& point) {
-      return task_.boundary_formula->evaluate(
-          point, time)[std::ranges::find(order, component) - order.begin()];
+      const auto entries = task_.boundary_formula->evaluate(spec_.in_space(point), time);
+      return entries[entries.size() == 3 ? spec_.direction(component)
+                                         : std::ranges::find(order, component) - order.begin()];
     };
   }
   return fixed;

@@ -27,11 +27,12 @@ Expression boundary_formula(FieldSpec& spec, const std::string& text) {
     }
   };
   Expression formula = parse();
-  if (std::ssize(formula.evaluate()) != spec.dimension) {
+  const Index entries = std::ssize(formula.evaluate());
+  if (entries != spec.dimension && !(entries == 3 && spec.is_one_cell_thick())) {
     refuse(
         "--boundary-values '{}' has {} entries. Give one for each of the {} components, in x, y, z "
         "order",
-        text, formula.evaluate().size(), spec.dimension);
+        text, entries, spec.dimension);
   }
   for (const char letter : {'x', 'y', 'z'}) {
     const auto points_that_way = [&](int c) { return spec.direction(c) == letter - 'x'; };

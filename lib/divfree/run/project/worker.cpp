@@ -117,7 +117,9 @@ std::vector<double> Worker::process(const Stage& stage, Frame frame) {
   use_medium(inputs.density(frame), inputs.weight(frame));
   stage.seconds.setup += clock.lap();
   Field& v = stage.writers[0][frame];
-  const FrameRecord record = project(problem, stage.writers[0].field(), v, stage.seconds);
+  FrameRecord record = project(problem, stage.writers[0].field(), v, stage.seconds);
+  for (double& flux : record.fluxes) flux *= stage.one.spec.thickness();
+  record.figures.fixed.imbalance *= stage.one.spec.thickness();
   if (options_.save_multiplier)
     view_->multiplier(projector_->multiplier(), stage.writers[1][frame][0]);
   stage.export_frame(frame, export_arrays(problem, v));

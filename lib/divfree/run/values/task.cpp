@@ -7,12 +7,6 @@
 namespace divfree::values {
 namespace {
 
-std::string axis_letters(const FieldSpec& spec) {
-  std::string letters = spec.mesh ? std::string("xyz", spec.dimension) : spec.field.space;
-  std::ranges::sort(letters);
-  return letters;
-}
-
 std::optional<Expression> parse_values(const std::string& text, std::string_view option,
                                        const FieldSpec& spec) {
   if (text.empty()) return std::nullopt;
@@ -23,7 +17,7 @@ std::optional<Expression> parse_values(const std::string& text, std::string_view
            option, text, entries, spec.field.components.size());
   }
   for (const char letter : {'x', 'y', 'z'}) {
-    if (expression.uses(letter) && axis_letters(spec).find(letter) == std::string::npos) {
+    if (expression.uses(letter) && spec.letters().find(letter) == std::string::npos) {
       refuse("{} '{}' uses {}, and the field has no such axis. Check --axes", option, text, letter);
     }
   }
@@ -36,9 +30,10 @@ std::vector<Symmetry> parse_group(const std::string& text, const FieldSpec& spec
   std::vector<Symmetry> generators;
   for (const std::string& entry : text.empty() ? std::vector<std::string>() : split_list(text)) {
     const std::size_t equals = entry.find('=');
-    generators.push_back(parse_symmetry(entry.substr(0, equals),
-                                        equals == entry.npos ? "even" : entry.substr(equals + 1),
-                                        axis_letters(spec)));
+    const Symmetry in_space =
+        parse_symmetry(entry.substr(0, equals),
+                       equals == entry.npos ? "even" : entry.substr(equals + 1), spec.letters());
+    generators.push_back(spec.mesh ? in_space.in_axes(spec.mesh->directions) : in_space);
   }
   return generate_group(generators);
 }
@@ -109,8 +104,8 @@ Task describe_task(Case& one, const ValuesOptions& options, bool holds_edge) {
 
 Formula formula_at(const Expression& expression, const FieldSpec& spec, double time) {
   const std::vector<int> order = spec.is_vector ? spec.xyz_order() : std::vector<int>();
-  return [&expression, order, time](int component, const Point& point) {
-    const std::span<const double> entries = expression.evaluate(point, time);
+  return [&expression, &spec, order, time](int component, const Point& point) {
+    const std::span<const double> entries = expression.evaluate(spec.in_space(point), time);
     if (entries.size() == 1) return entries[0];
     return entries[order.empty() ? component : std::ranges::find(order, component) - order.begin()];
   };
