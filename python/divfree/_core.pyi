@@ -103,12 +103,13 @@ class Potentials:
         self,
         geometry: Geometry,
         u: _Field,
-        projected: _Field,
+        irrotational: _Field,
         solenoidal: _Field,
         potential: _Field,
         phi: _Array,
+        stream_function: _Field,
         /,
-    ) -> None: ...
+    ) -> float: ...
 
 def totals(density: _Array, volumes: _Array, sums: _Array, magnitudes: _Array, /) -> None: ...
 def worst_verdict(

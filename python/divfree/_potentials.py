@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Unpack
 
-import numpy as np
-
 from divfree import _core
 from divfree._affine import Affine
 from divfree._arrays import (
@@ -22,7 +20,7 @@ from divfree._geometry import Geometry, surveyed
 from divfree._grid import WALLS, Grid
 from divfree._layout import Layout
 from divfree._mesh import Mesh
-from divfree._options import GridOrMeshOptions, choice, given
+from divfree._options import GridOrMeshOptions, Options, choice
 from divfree._rebuilt import Rebuilt
 
 
@@ -162,9 +160,7 @@ def curl(
     return packed(Derivative([a.shape for a in arrays], axes, kind, geometry).apply(arrays))
 
 
-class Parts(NamedTuple):
-    """Orthogonal parts that sum to a field, with solenoidal = ∇×potential, irrotational = −∇phi."""
-
+class PartsTuple(NamedTuple):
     solenoidal: Any
     irrotational: Any
     harmonic: Any
@@ -172,11 +168,22 @@ class Parts(NamedTuple):
     phi: Array
 
 
-def decompose(u: FieldLike, *, axes: str, **geometry: Unpack[GridOrMeshOptions]) -> Parts:
+class Parts(PartsTuple):
+    """Orthogonal parts that sum to a field, with solenoidal = ∇×potential, irrotational = −∇phi.
+
+    It unpacks as those five. In 2-D, `streamfunction` is that of solenoidal + harmonic, and
+    `streamfunction_misfit` the largest share of that flow, in any frame, which it misses.
+    """
+
+    streamfunction: Array | None = None
+    streamfunction_misfit: float | None = None
+
+
+def decompose(u: FieldLike, *, axes: str, **geometry: Unpack[Options]) -> Parts:
     """Splits a field as decompose_field does. On a mesh, its values must be on the cells."""
     arrays = arrays_of(u, "u")
-    require_finite(arrays, "u")
-    given(geometry, GridOrMeshOptions)
+    if geometry.get("mask") is None and geometry.get("solid") is None:
+        require_finite(arrays, "u")
     layout = Layout.parse(axes, [array.shape for array in arrays])
     domain = Geometry(layout, True, surveyed(arrays, axes, geometry, True))
     if domain.has_side("fixed") or domain.has_side("noslip"):
@@ -193,23 +200,28 @@ def decompose(u: FieldLike, *, axes: str, **geometry: Unpack[GridOrMeshOptions])
         shapes = [[len(domain.place.points)] for _ in shapes]
     corners = layout.holding(shapes, apart=not is_vector or len(arrays) > 1)
     scalars = layout.holding([domain.shape], apart=True)
-    rest, solenoidal, potential, phi = (
+    irrotational, solenoidal, potential, phi = (
         layout.empty(),
         layout.empty(),
         corners.empty(),
         scalars.empty(),
     )
-    core.decompose(
+    stream = [] if is_vector else corners.empty()
+    misfit = core.decompose(
         domain.core,
         layout.views(arrays, True),
-        layout.views(rest, True),
+        layout.views(irrotational, True),
         layout.views(solenoidal, True),
         corners.views(potential, is_vector),
         scalars.views(phi)[0],
+        corners.views(stream) if stream else [],
     )
-    irrotational = list(map(np.subtract, arrays, rest))
-    harmonic = list(map(np.subtract, rest, solenoidal))
+    harmonic = [a - b - c for a, b, c in zip(arrays, irrotational, solenoidal, strict=True)]
     parts = [
         packed(stored_like(p, arrays)) for p in (solenoidal, irrotational, harmonic, potential)
     ]
-    return Parts(parts[0], parts[1], parts[2], parts[3], stored_like(phi, arrays)[0])
+    result = Parts(parts[0], parts[1], parts[2], parts[3], stored_like(phi, arrays)[0])
+    if stream:
+        result.streamfunction = stored_like(stream, arrays)[0]
+        result.streamfunction_misfit = misfit
+    return result

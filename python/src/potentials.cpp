@@ -3,6 +3,7 @@
 #include "divfree/check/reach.hpp"
 #include "divfree/enforce/curl_fit.hpp"
 #include "divfree/enforce/projector.hpp"
+#include "divfree/enforce/stream_function.hpp"
 
 namespace divfree::python {
 namespace {
@@ -37,27 +38,50 @@ public:
     });
   }
 
-  /// `projected` is u less its irrotational part.
-  void decompose(const Geometry& geometry, const Inputs& u, const Outputs& projected,
-                 const Outputs& solenoidal, const Outputs& potential,
-                 const Component<double>& phi) const {
+  /// `stream_function` is empty in 3-D. Returns its largest misfit.
+  double decompose(const Geometry& geometry, const Inputs& u, const Outputs& irrotational,
+                   const Outputs& solenoidal, const Outputs& potential,
+                   const Component<double>& phi, const Outputs& stream_function) const {
     const std::shared_ptr<Constraint> constraint = make_constraint(geometry);
     find_reach(geometry.places(), *constraint).require_enough();
-    Projector projector(constraint,
-                        {.tolerance = geometry.mesh ? 1e-11 : 1e-12, .keep_multiplier = true});
-    const CurlFit fit(*potentials_, *constraint);
+    Projector projector(constraint, {.tolerance = geometry.mesh || geometry.states ? 1e-11 : 1e-12,
+                                     .keep_multiplier = true});
+    const Field counted = counted_values(*constraint);
+    const Field blocked = geometry.states
+                              ? blocked_values(geometry.domain->grid(),
+                                               dynamic_cast<const SparseConstraint&>(*constraint))
+                              : Field();
+    const CurlFit fit(*potentials_, *constraint, geometry.states ? &blocked : nullptr);
+    std::unique_ptr<StreamFunction> stream;
+    if (!stream_function.empty()) {
+      stream = geometry.mesh ? make_stream_function(Comm::self(), *geometry.mesh, shapes()[0])
+                             : make_stream_function(*geometry.domain, geometry.scheme,
+                                                    geometry.states.get(), *constraint);
+    }
+    double misfit = 0;
     Field rest = constraint->make_field();
     Slab multiplier(Comm::self(),
                     geometry.mesh ? geometry.mesh->shape : geometry.domain->grid().shape());
     for_each_frame(u.at(0), [&](Frame frame) {
-      projector.project(arrays_->read(u, frame, constraint->field_shapes()), rest);
-      arrays_->write(rest, frame, projected, u);
+      Field given = arrays_->read(u, frame, constraint->field_shapes());
+      for (std::size_t c = 0; c < given.size(); ++c) {
+        std::ranges::transform(given[c].values(), counted[c].values(), given[c].values().begin(),
+                               [](double value, double counts) { return counts > 0 ? value : 0; });
+      }
+      projector.project(given, rest);
+      for (std::size_t c = 0; c < given.size(); ++c) given[c].add(-1, rest[c]);
+      arrays_->write(given, frame, irrotational);
       const Field nearest = fit.nearest(rest);
       arrays_->write(nearest, frame, potential);
       arrays_->write(potentials_->curl(nearest), frame, solenoidal);
       constraint->point_view()->multiplier(projector.multiplier(), multiplier);
       write(multiplier, frame, phi);
+      if (!stream) return;
+      Field psi = copy_of(nearest);
+      misfit = std::max(misfit, stream->find(rest, nearest[0], psi[0]));
+      arrays_->write(psi, frame, stream_function);
     });
+    return misfit;
   }
 
 private:

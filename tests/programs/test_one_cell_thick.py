@@ -121,7 +121,7 @@ def test_tags_on_the_rim_and_on_the_front_and_back(location):
 
 
 def test_second_order_cells():
-    """Each prism is swept from a triangle with nodes on its edges, and has a layer in the middle."""
+    """Prisms of 18 nodes, which are three layers of a triangle's 6."""
     edges = np.sort(TRIANGLES[:, [[0, 1], [1, 2], [2, 0]]], axis=2).reshape(-1, 2)
     edges, middles = np.unique(edges, axis=0, return_inverse=True)
     points = np.r_[POINTS, POINTS[edges].mean(axis=1)]

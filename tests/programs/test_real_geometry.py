@@ -1,8 +1,12 @@
 """Public data with masks, body-fitted points and meshes."""
 
+import zipfile
+
 import numpy as np
 import pytest
 from support import REAL, assert_close, load, noise, project, save
+from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.vtkIOGeometry import vtkOpenFOAMReader
 
 
 def test_an_aorta_hardly_moves_and_a_noisy_copy_gets_closer():
@@ -56,3 +60,24 @@ def test_inflow_equals_outflow_past_a_cylinder(name, nodes, sides, inlet, outlet
     flux = project(f"--field u --mesh {REAL / name} --bc {sides}", ranks)["flux"]
     assert flux[inlet]["after"] < -1
     assert flux[outlet]["after"] == pytest.approx(-flux[inlet]["after"], rel=1e-8)
+
+
+def test_openfoams_cavity_is_the_problem_of_its_quadrilaterals():
+    zipfile.ZipFile(REAL / "openfoam_cavity.zip").extractall()
+    reader = vtkOpenFOAMReader()
+    reader.SetFileName("OpenFOAM/cavity/case.foam")
+    reader.UpdateInformation()
+    reader.UpdateTimeStep(1.5)
+    grid = reader.GetOutput().GetBlock(0)
+    points = vtk_to_numpy(grid.GetPoints().GetData())
+    cells = vtk_to_numpy(grid.GetCells().GetConnectivityArray()).reshape(-1, 8)
+    u = vtk_to_numpy(grid.GetCellData().GetArray("U")).astype(float)
+    front = cells[points[cells, 2] == 0].reshape(-1, 4)
+    offsets = points[front] - points[front].mean(axis=1, keepdims=True)
+    front = np.take_along_axis(front, np.arctan2(offsets[..., 1], offsets[..., 0]).argsort(), 1)
+    options = "--field u --points points --cells cells --bc wall"
+    save(u=u[:, :2], points=points[:, :2], cells=front)
+    project(options, output="flat.h5")
+    save(u=u, points=points, cells=cells)
+    assert project(options, 2)["change"] > 0
+    assert_close(load(), np.c_[load(path="flat.h5"), u[:, 2]], 1e-9)

@@ -102,13 +102,20 @@ def test_curl(name):
         ((5, 4, 6, 3), dict(axes="z,x,y,c", spacing=(1, 2, 3), bc="x=periodic")),
         (((7, 5), (6, 6)), dict(axes="x,y", **STRETCHED)),
         ((CELLS, 2), dict(axes="p,c", **MESH)),
+        ((7, 6, 2), dict(axes="x,y,c", spacing=1, mask=~HOLE)),
+        ((7, 6, 2), dict(axes="y,x,c", spacing=1, location="faces", solid=HOLE)),
     ],
 )
 def test_decomposition(shape, keywords):
     run_program("decompose_field", field=field(shape), **keywords)
     names = ["solenoidal", "irrotational", "harmonic", "A" if shape[-1] == 3 else "psi", "phi"]
-    for part, name in zip(divfree.decompose(field(shape), **keywords), names):
+    parts = divfree.decompose(field(shape), **keywords)
+    for part, name in zip(parts, names, strict=True):
         assert_written(part, name, 1e-10, ("/x", "/y"))
+    if "psi" in names:
+        assert_written(parts.streamfunction, "streamfunction", 1e-9)
+    else:
+        assert parts.streamfunction is None
 
 
 @pytest.mark.parametrize("name", VALUES)

@@ -32,6 +32,22 @@ Field scaled(Field field, double factor) {
 
 }  // namespace
 
+Field blocked_values(const Grid& grid, const SparseConstraint& constraint) {
+  Field blocked = constraint.make_field();
+  for_each_value(blocked,
+                 [&](Index number, double& value) { value = constraint.counts(number) ? 0 : NAN; });
+  if (grid.location == Location::faces) return blocked;
+  Field wider = copy_of(blocked);
+  for (int c = 0; c < grid.dimension(); ++c) {
+    std::vector<Stencil> factors;
+    for (const Axis& axis : grid.axes) factors.push_back(Stencil::identity(axis.size()));
+    const AxisOperator op = central2_operator(grid.axes[c], grid.location);
+    factors[c] = op.rows_to_points * op.difference;
+    TensorProduct(blocked[c].comm(), factors).apply(blocked[c], wider[c], Store::add);
+  }
+  return wider;
+}
+
 CurlFit::CurlFit(const Potentials& potentials, const Constraint& constraint, const Field* blocked)
     : potentials_(potentials), constraint_(constraint) {
   if (blocked != nullptr) {

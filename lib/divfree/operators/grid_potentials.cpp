@@ -84,7 +84,7 @@ Shape potential_shape(const Grid& grid, Scheme scheme) {
   return shape;
 }
 
-Potentials make_potentials(const Domain& domain, Scheme scheme) {
+Potentials make_potentials(const Domain& domain, Scheme scheme, OnBoundary boundary) {
   const Grid& grid = domain.grid();
   const Comm& comm = domain.comm();
   const int components = grid.dimension() == 3 ? 3 : 1;
@@ -117,10 +117,17 @@ Potentials make_potentials(const Domain& domain, Scheme scheme) {
     std::vector<AxisOperator>& laplacian = result.laplacians.emplace_back();
     for (int a = 0; a < grid.dimension(); ++a) {
       const bool is_own = components == 3 && a == c;
+      const bool is_free = boundary == OnBoundary::free && !grid.axes[a].is_periodic();
+      if (is_free) axes[a].basis = Stencil::identity(shape.at(a));
       bases.push_back(is_own ? axes[a].own_basis : axes[a].basis);
       weights.push_back(is_own ? axes[a].to_own.transposed() * axes[a].open.tangential_weights
                                : axes[a].weights);
       laplacian.push_back(is_own ? axes[a].along() : axes[a].across());
+      if (is_free) {
+        // Nothing now holds the constant, nor the checkerboard that a mean of corners cannot see.
+        laplacian.back().has_constant_mode = true;
+        if (scheme == Scheme::box) laplacian.back().mass_checkerboard = alternating(shape.at(a));
+      }
       for (double& mass : inverses.emplace_back(laplacian.back().row_steps)) mass = 1 / mass;
     }
     result.expand.terms.push_back(

@@ -35,7 +35,8 @@ struct Potentials {
   FieldMap curl;
   /// −∇φ. For `staggered`, φ is at the cell centres.
   FieldMap downhill;
-  /// From coefficients to the potentials whose tangential part is zero on the boundary.
+  /// From coefficients to the potentials whose tangential part is zero on the boundary, unless
+  /// that is left free.
   FieldMap expand;
   /// The volume that each value of a potential stands for.
   Field volumes;
@@ -46,11 +47,18 @@ struct Potentials {
   std::vector<std::vector<AxisOperator>> laplacians;
 };
 
+enum class OnBoundary { zero, free };
+
+inline bool has_potential_on_corners(Scheme scheme) {
+  return scheme == Scheme::staggered || scheme == Scheme::box;
+}
 /// The shape of a potential on a grid.
 [[nodiscard]] Shape potential_shape(const Grid& grid, Scheme scheme);
 
 /// Collective. The mesh must have its field on the cells; the potential is on its nodes.
-[[nodiscard]] Potentials make_potentials(const Domain& domain, Scheme scheme);
+/// Only a stream function may be free.
+[[nodiscard]] Potentials make_potentials(const Domain& domain, Scheme scheme,
+                                         OnBoundary boundary = OnBoundary::zero);
 [[nodiscard]] Potentials make_potentials(const Comm& comm, const MeshDomain& domain,
                                          const Shape& node_shape);
 

@@ -3,6 +3,7 @@
 #include "divfree/domain/node_columns.hpp"
 #include "divfree/enforce/curl_fit.hpp"
 #include "divfree/enforce/projector.hpp"
+#include "divfree/enforce/stream_function.hpp"
 #include "divfree/io/option_text.hpp"
 #include "divfree/operators/grid_constraint.hpp"
 #include "divfree/operators/sparse_constraint.hpp"
@@ -14,24 +15,6 @@ namespace divfree {
 namespace {
 
 constexpr std::array<const char*, 3> part_names{"solenoidal", "irrotational", "harmonic"};
-
-/// NaN on the values that do not count and, for collocated ones, on those that share a face with
-/// them.
-Field blocked_values(const Grid& grid, const SparseConstraint& constraint) {
-  Field blocked = constraint.make_field();
-  for_each_value(blocked,
-                 [&](Index number, double& value) { value = constraint.counts(number) ? 0 : NAN; });
-  if (grid.location == Location::faces) return blocked;
-  Field wider = copy_of(blocked);
-  for (int c = 0; c < grid.dimension(); ++c) {
-    std::vector<Stencil> factors;
-    for (const Axis& axis : grid.axes) factors.push_back(Stencil::identity(axis.size()));
-    const AxisOperator op = central2_operator(grid.axes[c], grid.location);
-    factors[c] = op.rows_to_points * op.difference;
-    TensorProduct(blocked[c].comm(), factors).apply(blocked[c], wider[c], Store::add);
-  }
-  return wider;
-}
 
 SparseMatrix corner_means(const Comm& comm, const MeshDomain& cells, Index local_nodes) {
   SparseRows rows;
@@ -45,12 +28,17 @@ SparseMatrix corner_means(const Comm& comm, const MeshDomain& cells, Index local
   return {comm, rows, local_nodes};
 }
 
-/// A case's results are the three parts, the potential of the first, and that of the second.
+/// A frame's figures. The energies of the three parts come first.
+enum Figure { total_energy = part_names.size(), counted, unreached, unreached_regions, misfit };
+
+/// A case's results are the three parts, the potential of the first, that of the second, and in 2-D
+/// the stream function.
 class Decompose : public Pass {
 public:
   explicit Decompose(const std::vector<std::optional<Scheme>>& schemes) : schemes_(schemes) {}
 
   void prepare(const Stage& stage) override {
+    stream_.reset();
     fit_.reset();
     projector_.reset();
     sparse_.reset();
@@ -64,6 +52,7 @@ public:
       potentials_ = make_potentials(stage.comm, cells, nodes);
       constraint_ = sparse_ = std::make_shared<SparseConstraint>(discretise(stage.comm, cells));
       reach_ = find_reach({.mesh = &cells}, *constraint_);
+      if (spec.dimension == 2) stream_ = make_stream_function(stage.comm, cells, nodes);
       if (spec.grid.location == Location::nodes)
         to_cells_ = corner_means(stage.comm, cells, stage.geometry.volumes().size());
     } else {
@@ -77,6 +66,8 @@ public:
         blocked = blocked_values(domain->grid(), *sparse_);
       }
       reach_ = find_reach(stage.places(), *constraint_);
+      if (spec.dimension == 2)
+        stream_ = make_stream_function(*domain, scheme, stage.geometry.states(), *constraint_);
     }
     if (!reach_.is_enough()) return;
     projector_.emplace(constraint_, ProjectorOptions{.tolerance = sparse_ ? 1e-11 : 1e-12,
@@ -84,7 +75,6 @@ public:
     fit_.emplace(potentials_, *constraint_, blocked ? &*blocked : nullptr);
   }
 
-  /// The figures are the energies of the three parts, and of the input; then the Reach's counts.
   std::vector<double> process(const Stage& stage, Frame frame) override {
     reach_.require_enough();
     const Stopwatch clock;
@@ -116,21 +106,23 @@ public:
     const std::shared_ptr<const PointView> view = constraint_->point_view();
     Slab& phi = stage.writers[4][frame][0];
     view->multiplier(projector_->multiplier(), phi);
+    const double undescribed =
+        stream_ ? stream_->find(rest, potential[0], stage.writers[5][frame][0]) : 0;
     stage.seconds.solve += clock.seconds();
 
     std::vector<ExportArray> arrays;
-    std::vector<double> energies;
+    std::vector<double> figures;
     for (const Field* part : {&solenoidal, &irrotational, &harmonic, &u}) {
       const char* name = part == &u ? "velocity" : part_names.at(arrays.size());
       arrays.push_back(
           {name, true, [&, part](int c, Slab& values) { view->component(*part, c, values); }});
-      energies.push_back(std::pow(constraint_->norm(*part, scale), 2) / 2 *
-                         stage.one.spec.thickness());
+      figures.push_back(std::pow(constraint_->norm(*part, scale), 2) / 2 *
+                        stage.one.spec.thickness());
     }
     arrays.push_back({"phi", false, [&](int /*c*/, Slab& values) { values.assign(phi); }});
     stage.export_frame(frame, arrays);
-    energies.insert(energies.end(), {reach_.counted, reach_.unreached, reach_.regions});
-    return energies;
+    figures.insert(figures.end(), {reach_.counted, reach_.unreached, reach_.regions, undescribed});
+    return figures;
   }
 
 private:
@@ -141,6 +133,7 @@ private:
   std::optional<SparseMatrix> to_cells_;
   std::optional<Projector> projector_;
   std::optional<CurlFit> fit_;
+  std::unique_ptr<StreamFunction> stream_;
   Reach reach_;
 };
 
@@ -163,6 +156,18 @@ void report_energies(Job& job, const std::vector<FrameRow>& rows) {
                means.back() > 0 ? means.at(k) / means.back() : 0);
     report.line("", fmt::format("{0} {{energy.{0}}} ({{share.{0}:%}})", part_names.at(k)));
   }
+}
+
+void report_stream_function(Report& report, const std::vector<FrameRow>& rows) {
+  double worst = 0;
+  for (const FrameRow& row : rows) worst = std::max(worst, row.figures[misfit]);
+  report.set("streamfunction.misfit", worst);
+  report.line("Stream", "function: misses {streamfunction.misfit:%} of the divergence-free part");
+  if (worst <= 0.1) return;
+  report.note(
+      "a flow has no stream function if it comes out of a hole or varies on the scale of the grid, "
+      "so /streamfunction is that of the nearest flow that has one. If the hole is an obstacle, "
+      "make its edge a wall");
 }
 
 }  // namespace
@@ -194,6 +199,7 @@ ExitCode decompose_files(const Comm& world, const DecomposeOptions& options, std
     add(spec.dimension == 2 ? "psi" : "A", std::vector(spec.dimension == 2 ? 1 : 3, corners),
         spec.mesh.has_value());
     add("phi", {points});
+    if (spec.dimension == 2) add("streamfunction", {corners}, spec.mesh.has_value());
     if (plan.fields.size() == 1) {
       potentials::record_vectors(plan, spec, spec.grid, options.common.read,
                                  std::span(fields).first(part_names.size()));
@@ -206,15 +212,21 @@ ExitCode decompose_files(const Comm& world, const DecomposeOptions& options, std
   job.report().set("scheme", scheme_name(schemes[0]));
   const auto needs = [&](std::size_t k) {
     const FieldSpec& spec = job.cases()[k].spec;
-    return Job::Needs{13, spec.mesh || spec.mask || spec.solid ? 200.0 : 40.0, true};
+    // In 2-D the stream function may need a sparse factor.
+    const bool is_sparse = spec.mesh || spec.mask || spec.solid;
+    const bool may_factorise =
+        spec.dimension == 2 && (is_sparse || !has_direct_stream_function(spec.grid));
+    return Job::Needs{13, (is_sparse ? 200.0 : 40.0) + (may_factorise ? 150 : 0), true};
   };
   if (!job.start(plan, needs)) return ExitCode::done;
   Decompose pass(schemes);
   const std::vector<FrameRow> rows = job.run(pass);
   report_energies(job, rows);
+  if (job.cases()[0].spec.dimension == 2) report_stream_function(job.report(), rows);
   std::vector<Reach> reaches;
   for (const FrameRow& row : rows)
-    reaches.push_back({row.figures[4], row.figures[5], row.figures[6]});
+    reaches.push_back(
+        {row.figures[counted], row.figures[unreached], row.figures[unreached_regions]});
   report_reach(job.report(), reaches);
   return job.finish(ExitCode::done);
 }

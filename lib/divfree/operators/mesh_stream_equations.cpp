@@ -1,0 +1,70 @@
+#include <cmath>
+
+#include "divfree/base/disjoint_sets.hpp"
+#include "divfree/operators/stream_equations.hpp"
+
+namespace divfree {
+namespace {
+
+/// For each of these nodes, the corners whose mean it takes: itself, unless it lies on a cell's
+/// edge or is a copy on a seam. None if it is in no cell.
+std::vector<std::vector<Index>> corners_of_nodes(const Mesh& mesh, Range nodes) {
+  std::vector<std::vector<Index>> corners(nodes.size());
+  for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
+    const std::span<const Index> members = mesh.cell(cell);
+    for (std::size_t k = 0; k < members.size(); ++k) {
+      if (!nodes.contains(members[k]) || !corners[members[k] - nodes.begin].empty()) continue;
+      for (const int corner : shape_of(mesh.types[cell]).nodes[k])
+        corners[members[k] - nodes.begin].push_back(members[corner]);
+    }
+  }
+  for (const auto& [node, copy] : mesh.twins) {
+    if (nodes.contains(copy)) corners[copy - nodes.begin] = {node};
+  }
+  return corners;
+}
+
+}  // namespace
+
+StreamEquations stream_equations(const Comm& comm, const MeshDomain& domain,
+                                 const Shape& node_shape) {
+  const Mesh& mesh = domain.mesh;
+  StreamEquations out{node_shape, {comm, std::vector(2, domain.shape)}};
+  // The nodes of a wall share the unknown of its first.
+  DisjointSets unknowns(count(node_shape));
+  for (const BoundaryFace& face : domain.boundary) {
+    if (is_wall(domain.sides[face.side].kind)) unknowns.join(face.nodes[0], face.nodes[1]);
+  }
+  DisjointSets pieces = unknowns;
+  const Range cells = FlatLayout(comm, {domain.shape}).own();
+  const std::vector<CurlTerm> curl = curl_terms({0, 1});
+  for (const Simplex& simplex : domain.simplices) {
+    const double area = signed_volume(mesh, simplex);
+    if (area == 0) continue;
+    for (const Index node : domain.corners(simplex)) pieces.join(simplex.nodes[0], node);
+    if (!cells.contains(simplex.cell)) continue;
+    const std::array<Point, 4> gradients = integrated_gradients(mesh, simplex);
+    const double root = std::sqrt(std::abs(area));
+    for (const auto& [from, to, axis, sign] : curl) {
+      for (int k = 0; k < 3; ++k) {
+        out.differences.add(unknowns.find(simplex.nodes.at(k)),
+                            root * sign * gradients.at(k).at(axis) / area);
+      }
+      out.fluxes.add(out.flow.number(to, simplex.cell), root);
+      out.end_equation();
+    }
+  }
+  const Range own = FlatLayout(comm, {node_shape}).own();
+  const std::vector<std::vector<Index>> corners = corners_of_nodes(mesh, own);
+  for (Index node = own.begin; node < own.end; ++node) {
+    // Each piece of the mesh has a free constant, and the other nodes of a wall a spare unknown.
+    if (pieces.find(node) == node || unknowns.find(node) != node) out.set_to_zero(node);
+    const std::vector<Index>& sources = corners[node - own.begin];
+    for (const Index corner : sources)
+      out.to_points.add(unknowns.find(corner), 1 / static_cast<double>(sources.size()));
+    out.to_points.end_row();
+  }
+  return out;
+}
+
+}  // namespace divfree

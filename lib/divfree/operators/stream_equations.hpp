@@ -1,0 +1,36 @@
+#pragma once
+
+#include "divfree/domain/flat_layout.hpp"
+#include "divfree/domain/sparse_matrix.hpp"
+#include "divfree/operators/potentials.hpp"
+
+namespace divfree {
+
+/// One rank's rows of a least-squares problem for the stream function of a 2-D flow u:
+///     `differences` x ≈ `fluxes` u,    ψ = `to_points` x.
+/// Rows carry the roots of their weights. Those that only set a constant have no flux.
+struct StreamEquations {
+  Shape shape;  ///< Of x and of ψ.
+  FlatLayout flow;
+  SparseRows differences, fluxes;
+  SparseRows to_points;  ///< A row is empty where ψ has no value.
+
+  void end_equation() {
+    differences.end_row();
+    fluxes.end_row();
+  }
+  void set_to_zero(Index unknown) {
+    differences.add(unknown, 1);
+    end_equation();
+  }
+};
+
+/// Between neighbouring points, ψ differs by the flux across the line that joins them. No line
+/// crosses the seam of a periodic axis, so ψ may jump there. Collective.
+[[nodiscard]] StreamEquations stream_equations(const Domain& domain, Scheme scheme,
+                                               const Slab* states);
+/// On each triangle, the curl of ψ is the cell's value. ψ is constant along each wall.
+[[nodiscard]] StreamEquations stream_equations(const Comm& comm, const MeshDomain& domain,
+                                               const Shape& node_shape);
+
+}  // namespace divfree

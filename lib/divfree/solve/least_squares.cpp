@@ -1,0 +1,64 @@
+#include "divfree/solve/least_squares.hpp"
+
+#include "divfree/base/petsc.hpp"
+
+namespace divfree {
+
+using petsc::check;
+
+struct LeastSquares::Factor {
+  petsc::Solver solver;
+  petsc::Vector right_side, solution;
+};
+
+LeastSquares::LeastSquares(SparseMatrix matrix)
+    : matrix_(std::move(matrix)), factor_(std::make_shared<Factor>()) {
+  const petsc::QuietErrors quiet;
+  petsc::Matrix normal;
+  check(MatTransposeMatMult(matrix_.petsc(), matrix_.petsc(), MAT_INITIAL_MATRIX, PETSC_DEFAULT,
+                            normal.receive()));
+  check(MatProductClear(normal));
+  check(MatCreateVecs(normal, factor_->solution.receive(), factor_->right_side.receive()));
+  petsc::Solver& solver = factor_->solver;
+  check(
+      KSPCreate(PetscObjectComm(reinterpret_cast<PetscObject>(matrix_.petsc())), solver.receive()));
+  check(KSPSetOperators(solver, normal, normal));
+  check(KSPSetType(solver, KSPPREONLY));
+  check(KSPSetErrorIfNotConverged(solver, PETSC_TRUE));
+  PC pc = nullptr;
+  check(KSPGetPC(solver, &pc));
+#if PetscDefined(HAVE_MUMPS)
+  check(PCSetType(pc, PCCHOLESKY));
+  check(PCFactorSetMatSolverType(pc, MATSOLVERMUMPS));
+  check(PCFactorSetUpMatSolverType(pc));
+  Mat factor = nullptr;
+  check(PCFactorGetMatrix(pc, &factor));
+  // MUMPS underestimates its workspace in parallel. Setting 14 is the percentage to add.
+  check(MatMumpsSetIcntl(factor, 14, 200));
+#else
+  check(PCSetType(pc, PCREDUNDANT));
+#endif
+  check(KSPSetUp(solver));
+}
+
+std::vector<double> LeastSquares::solve(std::vector<double>& b) const {
+  const petsc::QuietErrors quiet;
+  std::vector<double> x;
+  // AᵀA squares the condition number. A second pass, on the residual, wins the digits back.
+  for (int pass = 0; pass < 2; ++pass) {
+    const std::vector<double> right_side = matrix_.transposed_times(b);
+    std::vector<double> step(right_side.size());
+    check(VecPlaceArray(factor_->right_side, right_side.data()));
+    check(VecPlaceArray(factor_->solution, step.data()));
+    const PetscErrorCode status = KSPSolve(factor_->solver, factor_->right_side, factor_->solution);
+    check(VecResetArray(factor_->right_side));
+    check(VecResetArray(factor_->solution));
+    check(status);
+    x.resize(step.size());
+    std::ranges::transform(x, step, x.begin(), std::plus());
+    std::ranges::transform(b, matrix_ * step, b.begin(), std::minus());
+  }
+  return x;
+}
+
+}  // namespace divfree

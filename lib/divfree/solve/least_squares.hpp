@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "divfree/domain/sparse_matrix.hpp"
+
+namespace divfree {
+
+/// Minimises ‖A x − b‖ with a Cholesky factor of AᵀA, which suits 2-D problems. All is collective.
+class LeastSquares {
+public:
+  /// The columns of A must be independent.
+  explicit LeastSquares(SparseMatrix matrix);
+
+  /// Returns x, and leaves b − A x in b.
+  /// @throws Error if the factorisation fails.
+  [[nodiscard]] std::vector<double> solve(std::vector<double>& b) const;
+
+private:
+  struct Factor;
+  SparseMatrix matrix_;
+  std::shared_ptr<Factor> factor_;
+};
+
+}  // namespace divfree
