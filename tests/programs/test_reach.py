@@ -79,6 +79,23 @@ def test_a_vessel_two_points_wide_is_no_success(beside_another, location, ranks)
     assert np.ptp(load()[0, :, 10:12].sum(axis=1)) < 1e-8
 
 
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_region_that_is_too_thin_for_derivatives_is_no_success_either(ranks):
+    mask = np.zeros((24, 24), bool)
+    mask[:, :12] = mask[5, 15] = True
+    vessel = mask | (np.arange(24) == 18)
+    x, y = np.indices(mask.shape)
+    save(u=[1.0 * x, -1.0 * y], psi=1.0 * x * y, mask=mask, vessel=vessel)
+    shared = f"--ranks-per-frame {ranks} --mask"
+    equation = f"{FIELD} --equation continuity {shared}"
+    curl = f"--field psi --axes x,y --spacing 1 {shared}"
+    project(f"{equation} mask", ranks, program="check_pde")
+    project(f"{curl} mask", ranks, program="reconstruct_curl")
+    region = "the region of 24 points at (0, 18, 0)"
+    assert region in project(f"{equation} vessel", ranks, code=4, program="check_pde")["text"]
+    assert region in refusal(f"in.h5 {curl} vessel -o new.h5", ranks, program="reconstruct_curl")
+
+
 def test_a_mask_that_is_mostly_specks_is_refused():
     mask = np.zeros((20, 20), bool)
     mask[::2, ::2] = mask[:5, :5] = True

@@ -92,16 +92,20 @@ Point place_of(const ValuePlaces& places, const Slab& points, Index p) {
   return place;
 }
 
-void find_regions(const ValuePlaces& places, const PointView& view, const Field& counted,
-                  const Field& reached, Reach& reach) {
-  const Comm& comm = counted[0].comm();
-  const Shape shape = places.mesh != nullptr ? places.mesh->shape : places.domain->grid().shape();
-  const Slab present = points_with(counted, view, shape);
-  Slab missed = points_with(reached, view, shape);
+struct LostRegions {
+  double count = 0;
+  Peak largest;  ///< Its points, and one of them. 0 if all are specks.
+};
+
+/// The connected regions of points that are `present` and in which none is `reached`.
+LostRegions find_lost_regions(const ValuePlaces& places, const Slab& present, const Slab& reached) {
+  const Comm& comm = present.comm();
+  const Shape& shape = present.shape();
+  Slab missed(comm, shape);
   std::vector<Regions::Kind> kinds;
   double points = 0;
   for (Index p = 0; p < missed.size(); ++p) {
-    const bool is_missed = present.values()[p] > 0 && missed.values()[p] == 0;
+    const bool is_missed = present.values()[p] > 0 && reached.values()[p] == 0;
     missed.values()[p] = is_missed ? 1 : 0;
     points += present.values()[p] > 0 ? 1 : 0;
     // One reached point opens its region, so the closed ones are those without any.
@@ -114,17 +118,18 @@ void find_regions(const ValuePlaces& places, const PointView& view, const Field&
       kinds);
   std::vector<double> sizes = regions.dot(missed.values(), missed.values());
   sizes[0] = 0;
-  reach.regions = static_cast<double>(regions.size() - 1);
-  const double block = std::pow(3, counted.size());
+  const auto count = static_cast<double>(regions.size() - 1);
+  const double block = std::pow(
+      3, places.mesh != nullptr ? places.mesh->mesh.dimension : places.domain->grid().dimension());
   const double all_points = comm.sum(points);
   if (std::ranges::max(sizes) < block && std::reduce(sizes.begin(), sizes.end()) < all_points / 10)
-    return;
+    return {count, {}};
   Peak largest;
   for (Index p = 0; p < missed.size(); ++p) {
     if (sizes[regions.of(p)] > largest.value)
       largest = {sizes[regions.of(p)], place_of(places, missed, p)};
   }
-  reach.unchecked_region = highest(comm, largest);
+  return {count, highest(comm, largest)};
 }
 
 }  // namespace
@@ -134,14 +139,10 @@ std::string Reach::shortfall() const {
     return "no value counts. Check the sense of --mask, which marks where values count, and of "
            "--solid, which marks where they do not";
   }
-  const Point& place = unchecked_region.place;
   const std::string cause =
-      unreached == counted
-          ? "no balance reaches any value"
-          : fmt::format("no balance reaches the region of {} point{} at ({:.6g}, {:.6g}, {:.6g}){}",
-                        unchecked_region.value, unchecked_region.value > 1 ? "s" : "", place[0],
-                        place[1], place[2],
-                        regions > 1 ? fmt::format(", nor {} more", regions - 1) : "");
+      unreached == counted ? "no balance reaches any value"
+                           : "no balance reaches " + name_region(unchecked_region) +
+                                 (regions > 1 ? fmt::format(", nor {} more", regions - 1) : "");
   return cause +
          ": between open edges, a part that is one or two points wide has none. If those edges are "
          "walls, say so, as with --bc mask=wall; otherwise leave that part out, or resolve it "
@@ -162,8 +163,30 @@ Reach find_reach(const ValuePlaces& places, const Constraint& constraint) {
   for_each_value(reached, [&](Index /*number*/, double value) { totals[1] += value; });
   counted[0].comm().sum_each(totals);
   Reach reach{.counted = totals[0], .unreached = totals[0] - totals[1]};
-  if (reach.unreached > 0) find_regions(places, *constraint.point_view(), counted, reached, reach);
+  if (reach.unreached == 0) return reach;
+  const Shape shape = places.mesh != nullptr ? places.mesh->shape : places.domain->grid().shape();
+  const std::shared_ptr<const PointView> view = constraint.point_view();
+  const LostRegions lost = find_lost_regions(places, points_with(counted, *view, shape),
+                                             points_with(reached, *view, shape));
+  reach.regions = lost.count;
+  reach.unchecked_region = lost.largest;
   return reach;
+}
+
+Peak find_blank_region(const Domain& domain, const Slab& states, const Slab& values) {
+  Slab fluid(states.comm(), states.shape());
+  Slab known(states.comm(), states.shape());
+  for (Index p = 0; p < states.size(); ++p) {
+    fluid.values()[p] = states.values()[p] == static_cast<double>(CellState::fluid) ? 1 : 0;
+    known.values()[p] = std::isnan(values.values()[p]) ? 0 : 1;
+  }
+  return find_lost_regions({&domain, &states}, fluid, known).largest;
+}
+
+std::string name_region(const Peak& region) {
+  return fmt::format("the region of {} point{} at ({:.6g}, {:.6g}, {:.6g})", region.value,
+                     region.value > 1 ? "s" : "", region.place[0], region.place[1],
+                     region.place[2]);
 }
 
 }  // namespace divfree

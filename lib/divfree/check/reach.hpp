@@ -32,4 +32,11 @@ struct Reach {
 /// a tenth of all. Collective.
 [[nodiscard]] Reach find_reach(const ValuePlaces& places, const Constraint& constraint);
 
+/// For work that takes derivatives instead of balances: the points of the largest fluid region in
+/// which all `values` are NaN, and one of them. Specks are excused likewise. Collective.
+[[nodiscard]] Peak find_blank_region(const Domain& domain, const Slab& states, const Slab& values);
+
+/// "the region of 48 points at (0, 18, 0)"
+[[nodiscard]] std::string name_region(const Peak& region);
+
 }  // namespace divfree

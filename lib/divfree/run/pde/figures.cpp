@@ -21,7 +21,8 @@ std::vector<double> Figures::pack() {
 
 void Figures::for_each_number(const std::function<void(double&)>& visit) {
   const auto each = [&](auto&... numbers) { (visit(numbers), ...); };
-  each(bad_values, step, lengths[0], lengths[1], lengths[2]);
+  each(bad_values, step, lengths[0], lengths[1], lengths[2], blank_region.value);
+  std::ranges::for_each(blank_region.place, visit);
   for (auto& [values, targets, misfits] : components) {
     each(values.low, values.high, targets.low, targets.high);
     for (auto& [weight, rms, largest, floor] : misfits) each(weight, rms, largest, floor);

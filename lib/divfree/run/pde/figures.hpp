@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "divfree/check/reach.hpp"
 #include "divfree/run/pde/problem.hpp"
 
 namespace divfree::pde {
@@ -44,6 +45,7 @@ struct Figures {
   double bad_values = 0;  ///< How many count and are not finite.
   double step = 0;        ///< The time to the next frame, or from the one before the last.
   Point lengths{};
+  Peak blank_region;  ///< Too thin for derivatives anywhere.
   std::vector<ComponentFigures> components;
   std::vector<ResidualSizes> residuals;
   std::vector<std::vector<double>> slopes;  ///< For each equation and unknown.

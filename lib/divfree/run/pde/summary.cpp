@@ -185,6 +185,13 @@ Verdict summarise(Job& job, const Problem& problem, const std::vector<FrameRow>&
         starting(*table.first_trivial),
         is_alone ? ". Add --initial, --boundary or --reference" : ""));
   }
+  for (std::size_t r = 0; r < rows.size() && verdict == Verdict::pass; ++r) {
+    const Peak region = Figures(problem, rows[r].figures).blank_region;
+    if (region.value == 0) continue;
+    verdict = Verdict::cannot_judge;
+    report.note(fmt::format("{} is too thin for derivatives{}. Leave it out, or resolve it better",
+                            name_region(region), starting(r)));
+  }
   if (table.first_bad) report.note("the field holds NaN or infinity" + starting(*table.first_bad));
   const auto is_undefined = [](const Finding& finding) {
     return std::isnan(finding.measured.value);

@@ -99,6 +99,7 @@ void Worker::load(const Frames& batch) {
 
 void Worker::prepare(const Stage& stage) {
   const Geometry& geometry = stage.geometry;
+  blank_region_.reset();
   positions_.resize(geometry.volumes().size());
   for (Index p = 0; p < std::ssize(positions_); ++p)
     positions_[p] = stage.one.spec.in_space(geometry.position(p));
@@ -241,6 +242,13 @@ std::vector<double> Worker::process(const Stage& stage, Frame frame) {
   }
   figures.bad_values = stage.comm.sum(figures.bad_values);
   const std::vector<Residual> results = residuals(stage, histories, figures);
+  if (!blank_region_ && stage.geometry.states() != nullptr) {
+    // A sum is NaN where any equation has no residual.
+    Slab sum(stage.comm, stage.one.spec.scalar_shape());
+    for (const Residual& result : results) sum.add(1, result.values);
+    blank_region_ = find_blank_region(*stage.geometry.domain(), *stage.geometry.states(), sum);
+  }
+  figures.blank_region = blank_region_.value_or(Peak{});
   stage.seconds.check += clock.seconds();
 
   const std::vector<std::string> names = vtk_arrays(problem_);

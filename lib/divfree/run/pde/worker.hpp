@@ -38,7 +38,8 @@ private:
   std::optional<FrameReader> reference_;
   std::unique_ptr<Differences> differences_;
   std::vector<Point> positions_;
-  std::optional<Slab> edge_;  ///< Of the mask, if values are prescribed there.
+  std::optional<Slab> edge_;          ///< Of the mask, if values are prescribed there.
+  std::optional<Peak> blank_region_;  ///< Found in the first frame of each geometry.
   std::vector<double> times_;
   Index sample_ = 0;  ///< Whose times those are.
 };

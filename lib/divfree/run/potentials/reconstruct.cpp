@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "divfree/check/reach.hpp"
 #include "divfree/domain/line_sweep.hpp"
 #include "divfree/domain/totals.hpp"
 #include "divfree/enforce/curl_fit.hpp"
@@ -84,6 +85,22 @@ void continue_past_edge(Slab& potential, const Grid& grid) {
   }
 }
 
+/// @throws Error if a whole region of a mask has no point with all its components.
+void require_each_region(const Stage& stage, const PointView& view, const Field& u) {
+  Slab sum(stage.comm, stage.one.spec.scalar_shape());
+  Slab component(stage.comm, sum.shape());
+  for (int c = 0; c < std::ssize(u); ++c) {
+    view.component(u, c, component);
+    sum.add(1, component);
+  }
+  const Peak region = find_blank_region(*stage.geometry.domain(), *stage.geometry.states(), sum);
+  if (region.value == 0) return;
+  refuse(
+      "{} is one point thick, and so has no derivative across it. Leave it out, or resolve it "
+      "better",
+      name_region(region));
+}
+
 class Reconstruct : public Pass {
 public:
   enum Figure { divergence, leak, mean_vorticity, first_flux };
@@ -92,6 +109,7 @@ public:
 
   void prepare(const Stage& stage) override {
     fit_.reset();
+    has_new_obstacles_ = stage.geometry.states() != nullptr;
     const Target& target = targets_[stage.index];
     if (stage.one.spec.mesh) {
       MeshDomain cells = potentials::cell_domain(stage);
@@ -145,6 +163,7 @@ public:
     assign(stage.writers[0][frame], u);
     stage.seconds.solve += clock.lap();
     const std::shared_ptr<const PointView> view = open_->point_view();
+    if (std::exchange(has_new_obstacles_, false)) require_each_region(stage, *view, u);
     stage.export_frame(
         frame, {{"velocity", true, [&](int c, Slab& values) { view->component(u, c, values); }}});
 
@@ -175,6 +194,7 @@ private:
   Potentials potentials_;
   std::unique_ptr<Constraint> given_, open_;
   std::optional<CurlFit> fit_;
+  bool has_new_obstacles_ = false;
 };
 
 void require_vorticity_case(const FieldSpec& spec, const ReadOptions& read) {
