@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "divfree/check/value_places.hpp"
 #include "divfree/domain/domain.hpp"
 #include "divfree/domain/mesh_domain.hpp"
 #include "divfree/domain/wall_kinds.hpp"
@@ -22,6 +23,9 @@ struct Geometry {
   [[nodiscard]] std::vector<Shape> component_shapes() const {
     return mesh ? std::vector(mesh->mesh.dimension, mesh->shape)
                 : domain->grid().component_shapes();
+  }
+  [[nodiscard]] ValuePlaces places() const {
+    return {domain ? &*domain : nullptr, states.get(), mesh ? &*mesh : nullptr};
   }
 };
 

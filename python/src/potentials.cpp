@@ -1,6 +1,9 @@
+#include "array_transfer.hpp"
 #include "constraint.hpp"
+#include "divfree/check/reach.hpp"
 #include "divfree/enforce/curl_fit.hpp"
 #include "divfree/enforce/projector.hpp"
+#include "divfree/enforce/stream_function.hpp"
 
 namespace divfree::python {
 namespace {
@@ -12,16 +15,17 @@ public:
       : potentials_(new Potentials(
             geometry.mesh ? make_potentials(Comm::self(), *geometry.mesh,
                                             {std::ssize(geometry.mesh->mesh.points), 1, 1})
-                          : make_potentials(*geometry.domain, geometry.scheme))) {}
+                          : make_potentials(*geometry.domain, geometry.scheme))),
+        arrays_(new ArrayTransfer(geometry)) {}
 
   [[nodiscard]] std::vector<Shape> shapes() const { return potentials_->curl.from_shapes; }
 
   void apply(const Inputs& from, const Outputs& to, bool gradient, bool transposed) const {
     const FieldMap& map = gradient ? potentials_->downhill : potentials_->curl;
     for_each_frame(from.at(0), [&](Frame frame) {
-      write(transposed ? map.transposed(field_of(from, frame, map.to_shapes))
-                       : map(field_of(from, frame, map.from_shapes)),
-            frame, to);
+      const Field given =
+          arrays_->read(from, frame, transposed ? map.to_shapes : map.from_shapes, transposed);
+      arrays_->write(transposed ? map.transposed(given) : map(given), frame, to, {}, transposed);
     });
   }
 
@@ -29,34 +33,60 @@ public:
     const std::shared_ptr<Constraint> constraint = make_constraint(open);
     const CurlFit fit(*potentials_, *constraint);
     for_each_frame(vorticity.at(0), [&](Frame frame) {
-      write(potentials_->curl(fit.from_vorticity(field_of(vorticity, frame, shapes()))), frame, u);
+      write(potentials_->curl(fit.from_vorticity(arrays_->read(vorticity, frame, shapes()))), frame,
+            u);
     });
   }
 
-  /// `projected` is u less its irrotational part.
-  void decompose(const Geometry& geometry, const Inputs& u, const Outputs& projected,
-                 const Outputs& solenoidal, const Outputs& potential,
-                 const Component<double>& phi) const {
+  /// `stream_function` is empty in 3-D. Returns its largest misfit.
+  double decompose(const Geometry& geometry, const Inputs& u, const Outputs& irrotational,
+                   const Outputs& solenoidal, const Outputs& potential,
+                   const Component<double>& phi, const Outputs& stream_function) const {
     const std::shared_ptr<Constraint> constraint = make_constraint(geometry);
-    Projector projector(constraint,
-                        {.tolerance = geometry.mesh ? 1e-11 : 1e-12, .keep_multiplier = true});
-    const CurlFit fit(*potentials_, *constraint);
+    find_reach(geometry.places(), *constraint).require_enough();
+    Projector projector(constraint, {.tolerance = geometry.mesh || geometry.states ? 1e-11 : 1e-12,
+                                     .keep_multiplier = true});
+    const Field counted = counted_values(*constraint);
+    const Field blocked = geometry.states
+                              ? blocked_values(geometry.domain->grid(),
+                                               dynamic_cast<const SparseConstraint&>(*constraint))
+                              : Field();
+    const CurlFit fit(*potentials_, *constraint, geometry.states ? &blocked : nullptr);
+    std::unique_ptr<StreamFunction> stream;
+    if (!stream_function.empty()) {
+      stream = geometry.mesh ? make_stream_function(Comm::self(), *geometry.mesh, shapes()[0])
+                             : make_stream_function(*geometry.domain, geometry.scheme,
+                                                    geometry.states.get(), *constraint);
+    }
+    double misfit = 0;
     Field rest = constraint->make_field();
     Slab multiplier(Comm::self(),
                     geometry.mesh ? geometry.mesh->shape : geometry.domain->grid().shape());
     for_each_frame(u.at(0), [&](Frame frame) {
-      projector.project(field_of(u, frame, constraint->field_shapes()), rest);
-      write(rest, frame, projected);
+      Field given = arrays_->read(u, frame, constraint->field_shapes());
+      for (std::size_t c = 0; c < given.size(); ++c) {
+        std::ranges::transform(given[c].values(), counted[c].values(), given[c].values().begin(),
+                               [](double value, double counts) { return counts > 0 ? value : 0; });
+      }
+      projector.project(given, rest);
+      for (std::size_t c = 0; c < given.size(); ++c) given[c].add(-1, rest[c]);
+      arrays_->write(given, frame, irrotational);
       const Field nearest = fit.nearest(rest);
-      write(nearest, frame, potential);
-      write(potentials_->curl(nearest), frame, solenoidal);
+      arrays_->write(nearest, frame, potential);
+      arrays_->write(potentials_->curl(nearest), frame, solenoidal);
       constraint->point_view()->multiplier(projector.multiplier(), multiplier);
       write(multiplier, frame, phi);
+      if (!stream) return;
+      Field psi = copy_of(nearest);
+      misfit = std::max(misfit, stream->find(rest, nearest[0], psi[0]));
+      arrays_->write(psi, frame, stream_function);
     });
+    return misfit;
   }
 
 private:
   Embedded<Potentials> potentials_;
+  Embedded<ArrayTransfer> arrays_;
 };
 
 }  // namespace

@@ -1,7 +1,9 @@
 #include <cmath>
 
+#include "array_transfer.hpp"
 #include "constraint.hpp"
 #include "divfree/check/mismatch_survey.hpp"
+#include "divfree/check/reach.hpp"
 #include "divfree/enforce/periodic_projector.hpp"
 #include "divfree/enforce/projector.hpp"
 
@@ -17,13 +19,13 @@ public:
   FrameProjector(const Geometry& geometry, double tolerance, const std::optional<Input>& density,
                  const std::optional<Input>& weight, const std::string& norm, const Sides& spread,
                  bool takes_source)
-      : state_(new State) {
+      : state_(new State{ArrayTransfer(geometry)}) {
     const CorrectionOptions correction{parse_norm(norm), {spread[0], spread[1]}};
     std::shared_ptr<Constraint> constraint;
     if (density || weight || takes_source) {
       constraint = state_->sparse = sparse_constraint(geometry, correction);
-      const auto slab = [](const std::optional<Input>& array) {
-        return array ? std::make_unique<Slab>(slab_of(*array)) : nullptr;
+      const auto slab = [&](const std::optional<Input>& array) {
+        return array ? std::make_unique<Slab>(state_->arrays.read(*array)) : nullptr;
       };
       state_->sparse->set_medium(slab(density).get(), slab(weight).get());
     } else {
@@ -32,8 +34,12 @@ public:
           PeriodicProjector::suits(*geometry.domain, geometry.scheme))
         state_->periodic.emplace(*geometry.domain);
     }
+    reach_ = find_reach(geometry.places(), *constraint);
+    reach_.require_enough();
     state_->projector.emplace(constraint, ProjectorOptions{tolerance});
   }
+
+  [[nodiscard]] Index unreached() const { return static_cast<Index>(reach_.unreached); }
 
   /// `precision` is that of the values on fixed sides, and `uncertainty` that of the source.
   void project(const Inputs& u, const Outputs& v, const Inputs& boundary, const Inputs& source,
@@ -44,7 +50,7 @@ public:
       const Field held = boundary.empty() ? Field() : field(boundary, frame);
       std::optional<Source> wanted;
       if (!source.empty()) {
-        const Slab values = slab_of(source[0], frame);
+        const Slab values = state_->arrays.read(source[0], frame);
         wanted = {state_->sparse->integrate(values),
                   uncertainty * largest_magnitude(values.values())};
       }
@@ -52,7 +58,7 @@ public:
       state_->projector->project(given, result,
                                  {held.empty() ? nullptr : &held, nullptr, balance, precision},
                                  wanted ? &*wanted : nullptr);
-      write(result, frame, v);
+      state_->arrays.write(result, frame, v, u);
     });
   }
 
@@ -60,13 +66,13 @@ public:
   void adjoint(const Inputs& gradient, const Outputs& result, bool values_given) {
     for_each_frame(gradient.at(0), [&](Frame frame) {
       if (project_periodic(gradient, result, frame)) return;
-      Field values = field(gradient, frame);
+      Field values = field(gradient, frame, true);
       if (std::isinf(std::ranges::max(constraint().speeds(values)))) {
         for (Slab& component : values) component.fill(NAN);
       } else {
         state_->projector->apply_adjoint(values, values_given);
       }
-      write(values, frame, result);
+      state_->arrays.write(values, frame, result, gradient, true);
     });
   }
 
@@ -85,14 +91,15 @@ public:
 
 private:
   struct State {
+    ArrayTransfer arrays;
     std::shared_ptr<SparseConstraint> sparse;
     std::optional<Projector> projector;
     std::optional<PeriodicProjector> periodic;
   };
 
   [[nodiscard]] const Constraint& constraint() const { return state_->projector->constraint(); }
-  [[nodiscard]] Field field(const Inputs& arrays, Frame frame) const {
-    return field_of(arrays, frame, constraint().field_shapes());
+  [[nodiscard]] Field field(const Inputs& arrays, Frame frame, bool transposed = false) const {
+    return state_->arrays.read(arrays, frame, constraint().field_shapes(), transposed);
   }
 
   bool project_periodic(const Inputs& u, const Outputs& v, Frame frame) {
@@ -105,6 +112,7 @@ private:
   }
 
   Embedded<State> state_;
+  Reach reach_;
 };
 
 Sides sides_to_spread(const Geometry& geometry, const std::string& norm, const Inputs& u,
@@ -112,10 +120,11 @@ Sides sides_to_spread(const Geometry& geometry, const std::string& norm, const I
   const CorrectionOptions options{parse_norm(norm)};
   MismatchSurvey survey = geometry.mesh ? MismatchSurvey(Comm::self(), *geometry.mesh, options)
                                         : MismatchSurvey(*geometry.domain, options);
+  const ArrayTransfer arrays(geometry);
   const std::vector<Shape> shapes = geometry.component_shapes();
   for_each_frame(u.at(0), [&](Frame frame) {
-    const Field held = boundary.empty() ? Field() : field_of(boundary, frame, shapes);
-    survey.add(field_of(u, frame, shapes), {.field = held.empty() ? nullptr : &held},
+    const Field held = boundary.empty() ? Field() : arrays.read(boundary, frame, shapes);
+    survey.add(arrays.read(u, frame, shapes), {.field = held.empty() ? nullptr : &held},
                geometry.states.get());
   });
   const SpreadSides sides = survey.sides_to_spread();
@@ -133,6 +142,7 @@ void bind_projection(nb::module_& module) {
                     bool>(),
            nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg(),
            nb::arg(), Turn())
+      .def("unreached", &FrameProjector::unreached)
       .def("project", &FrameProjector::project, Turn())
       .def("adjoint", &FrameProjector::adjoint, Turn())
       .def("divergence", &FrameProjector::divergence, Turn());

@@ -27,8 +27,9 @@ OutputPlan plan_outputs(const ProjectOptions& options, const std::vector<Case>& 
     fields.push_back(
         ResultField::replacing(spec.field, cases[index].selected, options.common.float64));
     if (options.save_multiplier) {
-      fields.push_back(ResultField::beside(
-          fields[0].stored, "/divfree" + spec.scope.new_path("multiplier"), spec.scalar_shape()));
+      fields.push_back(ResultField::beside(fields[0].stored,
+                                           "/divfree" + spec.scope.new_path("multiplier"),
+                                           spec.stored_scalar_shape()));
     }
     std::ranges::copy(tasks[index].files(), std::back_inserter(plan.other_inputs));
   }
@@ -50,6 +51,7 @@ void compare_schemes(Report& report, const Comm& world, const Case& one, const T
   inputs.load({{frame.sample, frame.sample + 1}, {frame.time, frame.time + 1}});
   const Domain domain(world, one.spec.grid);
   Field scratch = domain.make_field();
+  const std::unique_ptr<FieldComparison> comparison = grid_comparison(domain, nullptr, {});
   const bool has_fourier_axis = std::ranges::any_of(domain.grid().axes, has_fourier_modes);
   const Scheme duplicate = task.scheme == Scheme::spectral ? Scheme::central2 : Scheme::spectral;
   std::map<Scheme, double> moved;
@@ -57,9 +59,9 @@ void compare_schemes(Report& report, const Comm& world, const Case& one, const T
     if (scheme == duplicate && !has_fourier_axis) continue;
     try {
       Projector projector(domain, scheme, {.petsc = PetscOptions::ignored}, task.correction);
-      moved[scheme] = project::move_reference(projector, (*inputs.reference)[frame], scratch,
-                                              inputs.fixed_values(frame))
-                          .relative();
+      moved[scheme] = project::move_reference(projector, *comparison, (*inputs.reference)[frame],
+                                              scratch, inputs.fixed_values(frame))
+                          .values.relative();
       report.set(fmt::format("error.reference_moved_by.{}", name(scheme)), moved[scheme]);
     } catch (const Error&) {
       continue;  // A scheme that cannot serve here is no candidate.

@@ -27,11 +27,12 @@ Expression boundary_formula(FieldSpec& spec, const std::string& text) {
     }
   };
   Expression formula = parse();
-  if (std::ssize(formula.evaluate()) != spec.dimension) {
+  const Index entries = std::ssize(formula.evaluate());
+  if (entries != spec.dimension && !(entries == 3 && spec.is_one_cell_thick())) {
     refuse(
         "--boundary-values '{}' has {} entries. Give one for each of the {} components, in x, y, z "
         "order",
-        text, formula.evaluate().size(), spec.dimension);
+        text, entries, spec.dimension);
   }
   for (const char letter : {'x', 'y', 'z'}) {
     const auto points_that_way = [&](int c) { return spec.direction(c) == letter - 'x'; };
@@ -83,6 +84,11 @@ std::vector<std::filesystem::path> Task::files() const {
   return all;
 }
 
+bool has_fixed_side(const ProjectOptions& options) {
+  return std::ranges::any_of(parse_assignments(options.common.read.bc, "--bc"),
+                             [](const auto& entry) { return entry.second == name(Side::fixed); });
+}
+
 Task describe_task(Case& one, const ProjectOptions& options) {
   FieldSpec& spec = one.spec;
   Task task;
@@ -96,9 +102,7 @@ Task describe_task(Case& one, const ProjectOptions& options) {
   if (!options.reference.empty())
     task.reference = companion(spec, options, "Reference", "--reference", options.reference);
   if (options.boundary_values.empty()) return task;
-  const auto kinds = parse_assignments(options.common.read.bc, "--bc");
-  if (std::ranges::none_of(kinds,
-                           [](const auto& entry) { return entry.second == name(Side::fixed); })) {
+  if (!has_fixed_side(options)) {
     refuse(
         "--boundary-values applies to fixed sides, and there is none. Name them, as in --bc "
         "x-=fixed");
