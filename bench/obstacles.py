@@ -40,7 +40,7 @@ def ours(faces: list[Array], solid: NDArray[np.bool_], folder: Path) -> tuple[Ru
     with h5py.File(folder / "in.h5", "w") as file:
         file.update({"solid": solid, **dict(zip(names, faces, strict=True))})
     options = f"--field {','.join(names)} --axes {'xyz'[: solid.ndim]} --spacing 1 --solid solid"
-    result = project(folder, f"{options} --bc wall --solver-tol {TOLERANCE}")
+    result = project(folder, f"{options} --bc wall --norm volume --solver-tol {TOLERANCE}")
     with h5py.File(folder / "out.h5") as file:
         return result, [file[name][()] for name in names]
 

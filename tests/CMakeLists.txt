@@ -65,7 +65,9 @@ foreach(script ${scripts} ${python_scripts})
     string(PREPEND name python_)
   endif()
   add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -m pytest -q -p no:cacheprovider ${script})
-  set_tests_properties(${name} PROPERTIES TIMEOUT ${time_limit} ENVIRONMENT "${environment}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${time_limit}
+    # Launches that share a folder can remove it under each other.
+    ENVIRONMENT "${environment};OMPI_MCA_orte_tmpdir_base=${CMAKE_CURRENT_BINARY_DIR}/mpi/${name}")
   if(name MATCHES "^(python_)?real")
     set_tests_properties(${name} PROPERTIES LABELS real)
     if(NOT EXISTS ${DIVFREE_REAL_DATA})

@@ -109,7 +109,9 @@ double least_order(const Setting& setting, Part part) {
   if (setting.scheme == Scheme::central2 && on_centres && setting.side == Side::wall &&
       part == Part::gradient)
     return 1;
-  return on_centres && setting.side == Side::open && part == Part::gradient ? 1.5 : 2;
+  // These ends have several rows that do not sum by parts, which leaves O(h) in a few points.
+  const bool has_rough_ends = on_centres || setting.scheme == Scheme::central4;
+  return has_rough_ends && setting.side == Side::open && part == Part::gradient ? 1.5 : 2;
 }
 
 BOOST_AUTO_TEST_SUITE(orders)

@@ -90,6 +90,20 @@ def gradient_divergence(field, steps):
     )
 
 
+def smooth_divergence(field, steps):
+    """The central one, on values that cubics continue past the sides. Short axes are one-sided."""
+    total = 0
+    for a, (u, h) in enumerate(zip(field, steps)):
+        line = np.moveaxis(u.astype(float), a, 0)
+        slope = np.gradient(line, h, axis=0)
+        for end, inward in ((0, 1), (-1, -1)) if len(line) >= 8 else ():
+            near = line[end::inward]
+            ghost = 4 * near[0] - 6 * near[1] + 4 * near[2] - near[3]
+            slope[end] = inward * (near[1] - ghost) / (2 * h)
+        total = total + np.moveaxis(slope, 0, a)
+    return total
+
+
 def wavenumbers(shape, steps):
     lines = [2 * np.pi * np.fft.fftfreq(n, h) for n, h in zip(shape, steps)]
     return np.array(mesh(*[np.where(2 * np.arange(len(k)) == len(k), 0, k) for k in lines]))

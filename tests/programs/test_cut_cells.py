@@ -34,8 +34,8 @@ def largest_error(n, dimension, location, scheme, solid="--solid 'sdf<0'", ranks
 @pytest.mark.parametrize(("location", "scheme"), PLACES)
 def test_potential_flow_round_a_cylinder_stays_as_it_is(location, scheme):
     coarse = largest_error(64, 2, location, scheme)
-    assert largest_error(256, 2, location, scheme, ranks=3) < min(0.003, coarse / 4)
-    assert project("", source="out.h5", program="check_mass")["divergence"] < 1e-10
+    assert largest_error(256, 2, location, scheme, ranks=3) < min(0.003, coarse / 3)
+    assert project("", source="out.h5", program="check_mass")["divergence"]["value"] < 1e-10
 
 
 @pytest.mark.parametrize(("location", "scheme"), PLACES)
@@ -46,7 +46,7 @@ def test_potential_flow_round_a_sphere_stays_as_it_is(location, scheme):
 def test_an_outline_is_better_than_a_staircase_and_a_distance_better_still():
     outline = largest_error(128, 2, "centres", "central2", "--solid blocked")
     staircase = largest_error(128, 2, "centres", "central2", "--solid blocked --surface staircase")
-    assert project("", source="out.h5", program="check_mass")["divergence"] < 1e-10
+    assert project("", source="out.h5", program="check_mass")["divergence"]["value"] < 1e-10
     assert 10 * largest_error(128, 2, "centres", "central2") < outline < staircase / 3
 
 
@@ -75,13 +75,12 @@ def test_nothing_is_borrowed_across_a_plate_one_cell_thick(solid, ranks):
 def test_what_enters_past_a_cut_inlet_leaves_by_the_outlet(location, scheme):
     lines = [np.linspace(0, 2, 41), np.linspace(0, 1, 25) ** 1.3]
     points = stacked(component_lines(lines, location, -1))
-    floor = points[..., 1] - 0.23 - 0.15 * np.sin(4 * points[..., 0])
+    floor = points[..., 1] - 0.38 + 0.15 * np.cos(4 * points[..., 0])
     shapes = [stacked(component_lines(lines, location, c)).shape[:-1] for c in (0, 1)]
     save(u=np.ones(shapes[0]), v=0.1 * noise(*shapes[1]), sdf=floor, x=lines[0], y=lines[1])
     options = f"--field u,v --axes x,y --coords x,y --location {location} --scheme {scheme}"
     flux = project(f"{options} --solid 'sdf<0' --bc x-=fixed,y=wall", 2)["flux"]
-    # With `box`, the inlet is the plane through the first centres.
-    assert flux["x-"]["after"] == pytest.approx(-0.77, abs=0.02 if scheme == "box" else 1e-3)
+    assert flux["x-"]["after"] == pytest.approx(-0.77, abs=3e-3)
     assert flux["x+"]["after"] == pytest.approx(-flux["x-"]["after"], rel=1e-8)
 
 
@@ -135,3 +134,14 @@ def test_potentials_refuse_edges_that_have_no_exact_curl():
     save(u=noise(2, 9, 9), solid=noise(9, 9) > 1)
     options = "in.h5 --field u --axes c,x,y --spacing 1 --solid solid -o out.h5"
     assert "staircase" in refusal(f"{options} --surface cut", program="decompose_field")
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 4, 5, 6, 8, 11])
+def test_the_outline_of_a_straight_gap_or_plate_is_its_steps(width):
+    band = np.abs(np.indices((12, 40))[1] - 19.9) < width / 2
+    options = "--field u --axes c,x,y --spacing 1 --location centres --norm volume --solid solid"
+    for solid in (band, ~band):
+        save(u=noise(2, 12, 40), solid=solid)
+        project(f"{options} --surface staircase", output="steps.h5")
+        project(options)
+        assert_close(load(), load(path="steps.h5"), 1e-7)

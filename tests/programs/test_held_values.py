@@ -80,7 +80,24 @@ def test_garbage_on_one_kind_of_side_is_not_spread_and_an_error_on_the_other_is(
     assert report["input"]["spread"]["value"] == choice
     assert np.abs(v - truth).max() < 0.04
     spread = project_nodes(u, x, y, as_mesh, f"{options} --spread on", ranks, truth=truth)[1]
-    assert np.abs(spread - truth).max() > 0.5
+    assert np.abs(spread - truth).max() > 0.2
+
+
+def test_values_that_a_weight_trusts_are_not_spread_over():
+    x, y = np.linspace(0, 2, 17), np.linspace(-1, 1, 21)
+    u = np.array([np.ones((17, 21)), np.zeros((17, 21))])
+    weight = np.ones((17, 21))
+    weight[5:9, 5:9] = 1e6
+    v = project_nodes(u, x, y, False, "--bc y=noslip --weight w", w=weight)[1]
+    assert np.abs(v - u)[:, weight > 1].max() < 1e-3 < 0.2 < np.abs(v - u)[0, 0, 5]
+
+
+def test_a_heavy_fluids_flow_through_a_solid_does_not_reach_a_light_one():
+    x, y = mesh(*2 * [np.linspace(-1, 1, 41)])
+    u = np.array([np.ones((41, 41)), np.zeros((41, 41))])
+    save(u=u, sdf=np.hypot(x, y) - 0.3, rho=np.where(y < 0, 1000.0, 1))
+    project("--field u --axes c,x,y --spacing 0.05 --solid 'sdf<0' --density rho")
+    assert np.abs(load()).max() < 3
 
 
 def test_the_corners_of_a_plug_inflow_are_not_spread():

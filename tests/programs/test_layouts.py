@@ -12,7 +12,18 @@ import numpy as np
 import pytest
 import xarray
 from flows import STEPS, flow, grid_lines
-from support import assert_close, least_change, load, mesh, noise, project, refusal, run, save
+from support import (
+    assert_close,
+    least_change,
+    load,
+    mesh,
+    noise,
+    project,
+    refusal,
+    run,
+    save,
+    smooth_divergence,
+)
 
 SHAPES = {2: (12, 9), 3: (7, 6, 5)}
 LINES = grid_lines(SHAPES[2])
@@ -21,12 +32,12 @@ U = flow(LINES)
 
 @functools.cache
 def nearest(dimension):
-    """By a dense solve with numpy.gradient and trapezoid weights."""
+    """By a dense solve with central differences and trapezoid weights."""
     lines = grid_lines(SHAPES[dimension])
     weights = np.prod(mesh(*[np.r_[0.5, np.ones(len(x) - 2), 0.5] for x in lines]), axis=0)
 
     def divergence(v):
-        return sum(np.gradient(v[a], x, axis=a) for a, x in enumerate(lines))
+        return smooth_divergence(v, [x[1] - x[0] for x in lines])
 
     return np.array([least_change(u, divergence, weights) for u in flow(lines)])
 

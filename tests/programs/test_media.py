@@ -5,7 +5,7 @@ import pytest
 from support import (
     assert_close,
     fourier_divergence,
-    gradient_divergence,
+    smooth_divergence,
     least_change,
     load,
     mesh,
@@ -81,7 +81,7 @@ def test_a_source_is_reached_from_any_input(amplitude):
     save(u=amplitude * noise(2, 13, 9), s=source)
     options = "--field u --axes c,x,y --spacing 1/12,1/8 --source s"
     project(options, 3)
-    assert_close(gradient_divergence(load(), [1 / 12, 1 / 8]), source, 1e-8)
+    assert_close(smooth_divergence(load(), [1 / 12, 1 / 8]), source, 1e-8)
     message = refusal(f"in.h5 {options} --bc wall --location nodes -o new.h5")
     assert "source totals 0.5" in message
 

@@ -10,6 +10,7 @@ from support import ROOT, assert_close, least_change, load, noise, project, refu
 from vtk_support import read_series, values_and_positions
 
 ARRAYS = "--field u --points points --cells cells"
+BY_VOLUMES = f"{ARRAYS} --norm volume"
 POINTS, TRIANGLES, QUADS = square(7)
 U = noise(len(POINTS), 2)
 
@@ -30,7 +31,7 @@ def test_node_values_keep_their_order_and_unused_nodes_their_values(ranks):
         cells=np.argsort(order)[cells],
         u=np.r_[u, [[np.nan, 7]]][order],
     )
-    report = project(f"{ARRAYS} --vtk a.pvd", ranks)
+    report = project(f"{BY_VOLUMES} --vtk a.pvd", ranks)
     assert_close(load(), np.r_[nearest(u, points, cells), [[np.nan, 7]]][order], 1e-7)
     assert "belong to no cell keep their values: 1 of" in report["text"]
     values, positions = values_and_positions(read_series("a.pvd")[0], "velocity")
@@ -41,7 +42,7 @@ def test_node_values_keep_their_order_and_unused_nodes_their_values(ranks):
 @pytest.mark.parametrize("method", ["redundant", "gamg"])
 def test_the_methods_of_a_petsc_without_mumps_or_hypre(method):
     save(points=POINTS, cells=TRIANGLES, u=U)
-    assert project(f"{ARRAYS} -- -pc_type {method}", 2)["solver"] == f"cg+{method}"
+    assert project(f"{BY_VOLUMES} -- -pc_type {method}", 2)["solver"] == f"cg+{method}"
     assert_close(load(), nearest(U), 1e-7)
 
 
@@ -50,7 +51,7 @@ def test_the_methods_of_a_petsc_without_mumps_or_hypre(method):
 def test_cell_values(side, ranks):
     u = noise(len(TRIANGLES), 2)
     save(points=POINTS, cells=TRIANGLES, u=u)
-    project(f"{ARRAYS} --bc {side} --vtk a.pvd", ranks)
+    project(f"{BY_VOLUMES} --bc {side} --vtk a.pvd", ranks)
     kept = (POINTS % 1 != 0).all(axis=1) | (side == "wall")
     volumes = geometry(POINTS, TRIANGLES)[0][:, None]
     assert_close(
@@ -70,7 +71,7 @@ def test_density_source_and_weight_on_nodes():
         s=source,
     )
     points = load("points", "in.h5")
-    report = project(f"{ARRAYS} --density rho --weight w --source s", 2)
+    report = project(f"{BY_VOLUMES} --density rho --weight w --source s", 2)
     volumes = node_weights(points, TRIANGLES)
     # The nodes have three colours, one in each triangle, and every field gives them equal totals.
     colours = np.indices((8, 8)).sum(axis=0).ravel() % 3
@@ -102,7 +103,7 @@ def test_density_source_and_weight_on_nodes():
 )
 def test_one_mesh_as_people_store_it(points, cells):
     save(points=points, cells=cells, u=np.c_[U, np.zeros(len(U))])
-    project(ARRAYS)
+    project(BY_VOLUMES)
     assert_close(load()[:, :2], nearest(U), 1e-8)
 
 
@@ -255,7 +256,7 @@ def test_a_trajectory_may_lack_a_type_of_node():
         }
     )
     report = project(
-        "--each '?' --field u --points /points --cells /cells --tags type --bc 6=noslip"
+        "--each '?' --field u --points /points --cells /cells --tags type --bc 6=noslip --norm volume"
     )
     assert "node type 6, which some groups" in report["text"]
     assert not load("a/u")[types == 6].any()

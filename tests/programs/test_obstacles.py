@@ -1,4 +1,4 @@
-"""Masks and solids, against flux balances written out in NumPy."""
+"""Masks and staircase solids under the volumes, against flux balances written out in NumPy."""
 
 import h5py
 import numpy as np
@@ -6,8 +6,9 @@ import pytest
 from support import assert_close, least_change, load, mesh, noise, project, refusal, save
 from vtk_support import read_series, values_and_positions
 
-CENTRES = "--field u --axes c,x,y --spacing 1 --location centres"
-FACES = "--field u,v --axes x,y --spacing 1"
+STAIRCASE = "--spacing 1 --surface staircase --norm volume"
+CENTRES = f"--field u --axes c,x,y --location centres {STAIRCASE}"
+FACES = f"--field u,v --axes x,y {STAIRCASE}"
 
 
 def closed_balance(u, fluid):
@@ -103,7 +104,7 @@ def test_mask_and_solid_together_may_differ_from_sample_to_sample(ranks):
     inside = np.ones((3, 8, 8), bool)
     inside[1:, :, 6:] = False
     save(u=u, solid=solid, inside=inside)
-    options = "--field u --axes n,c,x,y --spacing 1 --location centres --bc wall,mask=wall"
+    options = f"--field u --axes n,c,x,y --location centres {STAIRCASE} --bc wall,mask=wall"
     project(f"{options} --solid solid --mask inside --vtk a.pvd", ranks)
     for k, fluid in enumerate(inside & ~solid):
         expected = least_change(u[k] * fluid, lambda v, fluid=fluid: closed_balance(v, fluid))

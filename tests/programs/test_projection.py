@@ -32,7 +32,7 @@ def test_numpy_gradient_confirms_every_point(shape, ranks, sides, dtype, bound):
     save(u=u)
     spacing = ",".join(map(str, steps))
     options = f"--field u --axes c{'xyz'[: len(shape)]} --spacing {spacing} --location nodes"
-    report = project(f"{options} --scheme central2 --bc {sides}", ranks)
+    report = project(f"{options} --scheme central2 --ends numpy --bc {sides}", ranks)
     v = load()
     assert v.dtype == ("f8" if dtype == "f8" else "f4")
     assert relative(gradient_divergence(v, steps), steps, u, v) <= bound
@@ -105,7 +105,9 @@ def test_solver_failures_are_errors():
     save(u=noise(2, 24, 18))
     arguments = f"in.h5 {PLAIN} -o out.h5"
     assert "did not converge" in refusal(f"{arguments} -- -pc_type none -ksp_max_it 2", 2, code=3)
-    assert "3 passes" in refusal(f"{arguments} -- -pc_type none -ksp_rtol 0.5", code=3)
+    assert "passes of the cg+none solver" in refusal(
+        f"{arguments} -- -pc_type none -ksp_rtol 0.5", code=3
+    )
     assert "spectral" in refusal(f"{arguments} --bc periodic -- -pc_type gamg", 2)
     assert "gmag" in refusal(f"{arguments} -- -pc_type gmag", 2)
     assert "did not use the option -pc_typ" in project(f"{PLAIN} -- -pc_typ gamg")["text"]

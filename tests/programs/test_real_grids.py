@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import REAL, fourier_divergence, gradient_divergence, load, project, relative
+from support import REAL, fourier_divergence, smooth_divergence, load, project, relative
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
@@ -23,6 +23,6 @@ def test_a_magnetic_field_comes_out_divergence_free(ranks):
     steps = [0.05, 0.05, 0.125]
     project(f"--field {','.join(names)} --axes x,y,z --spacing 0.05,0.05,0.125", ranks, source)
     u, v = (np.array([load(name, path) for name in names]) for path in (source, "out.h5"))
-    assert relative(gradient_divergence(u, steps), steps, u) > 1e-3
-    assert relative(gradient_divergence(v, steps), steps, u, v) < 1e-10
+    assert relative(smooth_divergence(u, steps), steps, u) > 1e-3
+    assert relative(smooth_divergence(v, steps), steps, u, v) < 1e-10
     assert np.linalg.norm(v - u) < 0.1 * np.linalg.norm(u)

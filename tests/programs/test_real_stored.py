@@ -9,4 +9,4 @@ from support import REAL, project
 def test_a_result_of_format_1_passes_with_no_options(name, ranks):
     report = project("", ranks, REAL.parent / f"stored/format1/{name}.h5", program="check_mass")
     assert report["verdict"] == "pass"
-    assert name == "mass" or report["divergence"] < 1e-6
+    assert name == "mass" or report["divergence"]["value"] < 1e-6

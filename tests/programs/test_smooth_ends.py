@@ -45,7 +45,7 @@ def test_numpy_gradient_finds_zero_inside_and_with_its_own_ends_everywhere(ends)
     divergence = gradient_divergence(load(), [0.5, 2])
     assert relative(divergence[1:-1, 1:-1], [0.5, 2], u) < 1e-12
     assert (relative(divergence, [0.5, 2], u) < 1e-12) == (ends == "numpy")
-    assert project("", source="out.h5", program="check_mass")["divergence"] < 1e-12
+    assert project("", source="out.h5", program="check_mass")["divergence"]["value"] < 1e-12
 
 
 @pytest.mark.parametrize("location", ["nodes", "centres"])
@@ -56,7 +56,7 @@ def test_the_curl_has_no_ripple_and_passes_the_checker(location):
         f"--field psi --axes x,y --coords x,y --location {location}", program="reconstruct_curl"
     )
     assert ripple(np.moveaxis(load("velocity"), -1, 0), u) < 0.02
-    assert project("", source="out.h5", program="check_mass")["divergence"] < 1e-12
+    assert project("", source="out.h5", program="check_mass")["divergence"]["value"] < 1e-12
 
 
 def test_float32_meets_its_tolerance_where_the_last_step_is_far_the_longest():

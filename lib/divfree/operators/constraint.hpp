@@ -123,8 +123,10 @@ public:
   virtual void clear_held(Field& v) const = 0;
   /// How a mismatch in the held values is continued inward. Empty if it is not.
   [[nodiscard]] virtual const Spreading& spreading() const = 0;
-  /// Divides by any density, and sets the values that do not count to zero.
-  virtual void to_velocity(Field& /*mass_flux*/) const {}
+  /// Lessens a spread velocity where the user's weight trusts the input, and sets it to zero where
+  /// values do not count. One that `is_mass_flux` is divided by the largest density, so that the
+  /// flux of a heavy fluid cannot hurl a light one about.
+  virtual void temper(Field& /*spread*/, bool /*is_mass_flux*/) const {}
   /// Finds what `impose` needs to know and the structure does not tell. Does so only once.
   virtual void find_null_space(const LinearSolve& /*solve*/, bool /*with_source*/) {}
 
@@ -145,6 +147,8 @@ public:
   [[nodiscard]] virtual Method method() const = 0;
   /// The 1-D factors, for the methods that use transforms.
   [[nodiscard]] virtual std::span<const AxisOperator> factors() const = 0;
+  /// Roughly 1 / diag L, where the factors have null vectors that L may lack; otherwise empty.
+  [[nodiscard]] virtual std::span<const double> inverse_diagonal() const { return {}; }
   /// D W⁻¹ Dᵀ as a matrix. Rows that are empty may have 1 on the diagonal instead.
   /// @throws Error if the scheme has no sparse one.
   [[nodiscard]] virtual SparseMatrix laplacian() const = 0;

@@ -143,14 +143,14 @@ bool CutCells::is_whole(const Shape& anchor, int c, int end) const {
                                : !values_.window.is_fluid(cell_at(next)))
     return false;
   Shape low = is_inside(middle) ? middle : anchor;
+  bool is_open = surface_.level(low) > 0;
   Shape high = low;
   for (int a = 0; a < values_.dimension(); ++a) {
     low.at(a) -= a == c ? 0 : 1;
     high.at(a) += a == c ? 0 : 1;
   }
-  bool is_open = true;
   for_each_index(low, high, [&](const Shape& k) {
-    is_open = is_open && (!is_inside(k) || surface_.level(k) > 0);
+    is_open = is_open && (!is_inside(k) || surface_.level(k) >= 0);
   });
   return is_open;
 }
@@ -174,7 +174,8 @@ void CutCells::add_whole_face(const Shape& anchor, int c, int end, Balance& sum)
 /// The flux through a fixed side may depend on held values alone, so the nearest one stands for it.
 void CutCells::add_fixed_opening(const Octant& octant, int c, int end, double area,
                                  SparseRows& rows) const {
-  const Shape own = cell_at(values_.balances_corners ? octant.corner : octant.anchor);
+  const Shape& point = values_.balances_corners ? octant.corner : octant.anchor;
+  const Shape own{point[0] >> 1, point[1] >> 1, point[2] >> 1};
   Shape low = with(own, c, end * (values_.grid.axes[c].size() - 1));
   Shape high = low;
   for (int a = 0; a < values_.dimension(); ++a) {
@@ -185,8 +186,9 @@ void CutCells::add_fixed_opening(const Octant& octant, int c, int end, double ar
   std::tuple<Index, double> best_rank;
   for_each_index(low, high, [&](const Shape& cell) {
     const Shape k{2 * cell[0] + 1, 2 * cell[1] + 1, 2 * cell[2] + 1};
-    Index steps = 0;
-    for (int a = 0; a < 3; ++a) steps += a == c ? 0 : std::abs(cell.at(a) - own.at(a));
+    Index steps = 0;  // From the middle of the octant, in quarters of a cell.
+    for (int a = 0; a < 3; ++a)
+      steps += a == c ? 0 : std::abs(2 * k.at(a) - octant.anchor.at(a) - octant.corner.at(a));
     if (!values_.window.is_fluid(cell)) return;
     const std::tuple rank(-steps, surface_.level(k));
     if (!best || rank > best_rank) std::tie(best, best_rank) = std::pair(cell_at(k), rank);

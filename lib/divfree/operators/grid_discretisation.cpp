@@ -342,16 +342,16 @@ Discretisation discretise(const Domain& domain, Scheme scheme, const GridObstacl
   const bool has_open_edge =
       has_state(obstacles, [](CellState state) { return state == CellState::outside; });
   const bool is_cut = has_walls && obstacles.is_cut(scheme);
-  std::optional<Slab> level;
+  std::optional<WallLevel> level;
   if (is_cut || (has_walls && options.norm == Norm::points))
     level = wall_level(domain, obstacles, scheme);
 
   const GridValues values(domain, box->axes(), obstacles.states, is_cut ? &*level : nullptr);
   Discretisation result =
       GridAssembly(values, box->balance_shape(), obstacles.distance != nullptr ? 2 : 1).finish();
-  const std::optional<ObstacleDistances> walls = level && options.norm == Norm::points
-                                                     ? obstacle_distances(domain, obstacles, *level)
-                                                     : std::nullopt;
+  const std::optional<ObstacleDistances> walls =
+      level && options.norm == Norm::points ? obstacle_distances(domain, obstacles, level->values)
+                                            : std::nullopt;
   if (walls) weigh_near_walls(result, *walls);
   result.spreading.held = has_walls || has_open_edge ? obstacle_spreading(values, options)
                                                      : box_spreading(domain, box->axes(), options);

@@ -37,7 +37,7 @@ bool is_signed_distance(const Slab& values) {
   return has(1) && has(-1);
 }
 
-Slab wall_level(const Domain& domain, const GridObstacles& obstacles, Scheme scheme) {
+WallLevel wall_level(const Domain& domain, const GridObstacles& obstacles, Scheme scheme) {
   const Grid& grid = domain.grid();
   const auto state = [&](Index p) { return static_cast<CellState>(obstacles.states->values()[p]); };
   Slab level(domain.comm(), grid.shape());
@@ -49,7 +49,7 @@ Slab wall_level(const Domain& domain, const GridObstacles& obstacles, Scheme sch
   const bool has_outline = domain.comm().any(std::ranges::count(level.values(), -1) > 0);
   if (has_outline && (obstacles.distance == nullptr || scheme == Scheme::central2))
     smooth_outline(grid, level);
-  if (obstacles.distance == nullptr) return level;
+  if (obstacles.distance == nullptr) return {std::move(level), true};
 
   // The outline is scaled to outweigh the distance only near its own walls.
   double largest = 0;
@@ -62,7 +62,7 @@ Slab wall_level(const Domain& domain, const GridObstacles& obstacles, Scheme sch
     level.values()[p] =
         std::min(largest * level.values()[p], state(p) == CellState::solid ? -distance : distance);
   }
-  return level;
+  return {std::move(level), false};
 }
 
 }  // namespace divfree

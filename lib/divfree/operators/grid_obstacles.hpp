@@ -32,7 +32,13 @@ inline bool is_behind_wall(CellState state) {
 [[nodiscard]] bool is_signed_distance(const Slab& values);
 
 /// A function on the nodes or cells that is negative behind the walls and positive elsewhere, and
-/// whose zero is the best estimate of where they run. Collective.
-[[nodiscard]] Slab wall_level(const Domain& domain, const GridObstacles& obstacles, Scheme scheme);
+/// whose zero is the best estimate of where they run.
+struct WallLevel {
+  Slab values;
+  bool is_guessed;  ///< From the blocked points alone, without a signed distance.
+};
+/// Collective.
+[[nodiscard]] WallLevel wall_level(const Domain& domain, const GridObstacles& obstacles,
+                                   Scheme scheme);
 
 }  // namespace divfree

@@ -3,11 +3,11 @@
 namespace divfree {
 
 GridValues::GridValues(const Domain& domain, std::span<const AxisOperator> operators,
-                       const Slab* states, const Slab* level)
+                       const Slab* states, const WallLevel* level)
     : grid(domain.grid()),
       axes(operators),
       layout(domain.comm(), grid.component_shapes()),
-      window(domain, states),
+      window(domain, states, level == nullptr),
       surface(level != nullptr ? std::optional<WallSurface>(std::in_place, grid, window, *level,
                                                             axes[0].balances_corners)
                                : std::nullopt),

@@ -40,7 +40,7 @@ public:
 
   /// The domain and the axes must outlive it. Without a `level`, walls are staircases. Collective.
   GridValues(const Domain& domain, std::span<const AxisOperator> operators, const Slab* states,
-             const Slab* level);
+             const WallLevel* level);
   GridValues(const GridValues&) = delete;
   GridValues& operator=(const GridValues&) = delete;
 

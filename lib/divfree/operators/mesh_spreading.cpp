@@ -10,15 +10,14 @@ namespace {
 using namespace vector3;
 
 /// The unknowns are the values of e at the nodes. Those on a side that holds values are
-/// known, so they move to the right-hand side and keep a row of the identity.
+/// known, so they move to the right-hand side and keep a row of the identity that gives them back.
 class MeshSpreading {
 public:
-  MeshSpreading(const MeshDomain& domain, const CorrectionOptions& options)
+  /// `kinds` are the node_sides at which e is known.
+  MeshSpreading(const MeshDomain& domain, const CorrectionOptions& options, std::vector<Side> kinds)
       : domain_(domain),
         options_(options),
-        kinds_(domain.on_nodes() && options.spreads_from(Side::wall)
-                   ? node_sides(domain, {Side::wall, Side::fixed, Side::noslip})
-                   : node_sides(domain)),
+        kinds_(std::move(kinds)),
         length_(spreading_length * gap_width()),
         simplices_(simplices_by_node(domain)) {
     for (const auto& [node, copy] : domain.mesh.twins) originals_[copy] = node;
@@ -46,7 +45,7 @@ public:
     // Where cells are larger than ℓ, their own size takes its place, so that e has no jump.
     const double size = std::pow(volume, 1.0 / domain_.mesh.dimension);
     system.add(node, volume > 0 ? volume / std::pow(std::max(length_, 4 * size), 2) : 1);
-    if (kinds_[node] != Side::open && !domain_.on_nodes()) add_mismatch(read, node, 1);
+    if (kinds_[node] != Side::open) add_mismatch(read, node, 1);
     system.end_row();
     read.end_row();
   }
@@ -105,27 +104,37 @@ private:
   std::map<Index, Index> originals_;  ///< Of the copies of nodes on a seam.
 };
 
-}  // namespace
-
-std::vector<SpreadingStep> mesh_spreading(const Comm& comm, const MeshDomain& domain,
-                                          const CorrectionOptions& options) {
-  const auto is_spread = [&](const NamedSide& side) {
-    return options.spreads_from(side.kind) && (domain.on_nodes() || side.kind == Side::fixed);
-  };
-  if (std::ranges::none_of(domain.sides, is_spread)) return {};
+void add_steps(std::vector<SpreadingStep>& steps, const Comm& comm, const MeshDomain& domain,
+               const CorrectionOptions& options, const std::vector<Side>& kinds) {
+  if (std::ranges::none_of(kinds, [&](Side kind) { return options.spreads_from(kind); })) return;
   const Shape node_shape{std::ssize(domain.mesh.points), 1, 1};
   const Range nodes = FlatLayout(comm, {node_shape}).own();
   const Range values = FlatLayout(comm, {domain.shape}).own();
-  MeshSpreading rows(domain, options);
+  MeshSpreading rows(domain, options, kinds);
   for (Index node = nodes.begin; node < nodes.end; ++node) rows.add_equation(node);
   for (Index value = values.begin; value < values.end; ++value) rows.add_value(value);
 
   const SlabMap read(SparseMatrix(comm, rows.read, values.size()));
   const SparseMatrix system(comm, rows.system, nodes.size());
   const SlabMap extend(SparseMatrix(comm, rows.extend, nodes.size()));
-  std::vector<SpreadingStep> steps;
   for (int c = 0; c < domain.mesh.dimension; ++c)
     steps.push_back({c, node_shape, read, system, extend});
+}
+
+}  // namespace
+
+std::vector<SpreadingStep> mesh_spreading(const Comm& comm, const MeshDomain& domain,
+                                          const CorrectionOptions& options) {
+  std::vector<SpreadingStep> steps;
+  if (domain.on_nodes()) {
+    // Slip walls have steps of their own, since they say nothing of the flow along them.
+    std::vector<Side> slip = node_sides(domain, {Side::wall, Side::fixed, Side::noslip});
+    std::ranges::replace_if(slip, prescribes_velocity, Side::open);
+    add_steps(steps, comm, domain, options, slip);
+  }
+  const std::vector<Side> kinds = node_sides(domain);
+  if (domain.on_nodes() || (options.spread.fixed && std::ranges::count(kinds, Side::fixed) > 0))
+    add_steps(steps, comm, domain, options, kinds);
   return steps;
 }
 

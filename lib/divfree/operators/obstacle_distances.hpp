@@ -15,7 +15,7 @@ struct ObstacleDistances {
   double size;
 };
 
-/// None if the obstacles have no such wall. `level` is their wall_level. Collective.
+/// None if the obstacles have no such wall. `level` holds their WallLevel. Collective.
 [[nodiscard]] std::optional<ObstacleDistances> obstacle_distances(const Domain& domain,
                                                                   const GridObstacles& obstacles,
                                                                   const Slab& level);

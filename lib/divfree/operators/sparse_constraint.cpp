@@ -39,6 +39,8 @@ void SparseConstraint::find_dead_rows(SparseRows divergence) {
   const Vector diagonal = factored_ ? factored_->diagonal() : laplacian_->diagonal();
   for (std::size_t r = 0; r < diagonal.size(); ++r)
     alive_[r] = diagonal[r] > 1e-14 * unheld[r] ? 1 : 0;
+  for (std::size_t r = 0; parts_.box && r < diagonal.size(); ++r)
+    inverse_diagonal_.push_back(alive_[r] > 0 ? 1 / diagonal[r] : 0);
 }
 
 void SparseConstraint::set_medium(const Slab* density, const Slab* weight) {

@@ -40,7 +40,9 @@ public:
   Reconciliation impose(Field& v, const FixedValues& fixed, Source* source) const override;
   void clear_held(Field& v) const override { holds_.clear(v); }
   [[nodiscard]] const Spreading& spreading() const override { return parts_.spreading; }
-  void to_velocity(Field& mass_flux) const override { holds_.to_velocity(mass_flux); }
+  void temper(Field& spread, bool is_mass_flux) const override {
+    holds_.temper(spread, is_mass_flux);
+  }
   void find_null_space(const LinearSolve& solve, bool with_source) override;
 
   void weigh(Field& v, bool inverse) const override;
@@ -56,6 +58,9 @@ public:
 
   [[nodiscard]] Method method() const override;
   [[nodiscard]] std::span<const AxisOperator> factors() const override;
+  [[nodiscard]] std::span<const double> inverse_diagonal() const override {
+    return inverse_diagonal_;
+  }
   [[nodiscard]] SparseMatrix laplacian() const override;
   [[nodiscard]] std::optional<std::vector<double>> unassembled_diagonal() const override;
 
@@ -73,7 +78,7 @@ private:
   [[nodiscard]] NullSpace constant_modes() const;
   void locate_outflows();
   void add_box_modes();
-  void probe_modes(const LinearSolve& solve);
+  [[nodiscard]] bool probe_modes(const LinearSolve& solve);
   [[nodiscard]] std::optional<Vector> distil_null_vector(const Vector& random,
                                                          const LinearSolve& solve) const;
   [[nodiscard]] double distance_from_null(const Vector& z) const;
@@ -88,6 +93,7 @@ private:
   SparseMatrix outflows_;
   Vector alive_;         ///< 1 for the rows that a free value takes part in.
   Vector column_sizes_;  ///< The norm of each column of D, if null vectors are to be searched for.
+  Vector inverse_diagonal_;
   mutable std::optional<SparseMatrix> laplacian_;  ///< Until it is asked for.
   std::optional<FactoredLaplacian> factored_;
   std::optional<NullSpace> null_space_;

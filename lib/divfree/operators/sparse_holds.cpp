@@ -25,6 +25,7 @@ SparseHolds::SparseHolds(Discretisation& parts)
       any_fixed_(layout_.comm().any(!fixed_places_.empty()) || held_.matrix),
       any_(layout_.comm().any(std::ranges::count(roles_, Role::zero) > 0) || any_fixed_ ||
            walls_.matrix || seams_.matrix) {
+  join_seams(volumes_);  // The distances from a solid may differ between the copies.
   set_medium({}, {});
 }
 
@@ -52,16 +53,23 @@ void SparseHolds::set_medium(Vector density, Vector weight) {
   density_ = std::move(density);
   weights_.resize(size);
   inverse_.resize(size);
-  std::array<double, 2> extremes{0, 0};
+  std::array<double, 3> extremes{0, 0, 0};
+  std::array<double, 2> logs_and_count{0, 0};
   for (std::size_t i = 0; i < size; ++i) {
     weights_[i] = volumes_[i] * density_[i] * weight[i];
     if (volumes_[i] == 0) continue;
     const double ratio = density_[i] / weight[i];
     inverse_[i] = ratio / volumes_[i];
-    extremes = {std::max(extremes[0], ratio), std::max(extremes[1], 1 / ratio)};
+    extremes = {std::max(extremes[0], ratio), std::max(extremes[1], 1 / ratio),
+                std::max(extremes[2], density_[i])};
+    logs_and_count[0] += weight[i] == 1 ? 0 : std::log(weight[i]);
+    ++logs_and_count[1];
   }
   layout_.comm().max_each(extremes);
+  layout_.comm().sum_each(logs_and_count);
   contrast_ = extremes[0] * extremes[1];
+  largest_density_ = extremes[2];
+  typical_weight_ = std::exp(logs_and_count[0] / logs_and_count[1]);
   for (Functionals* functionals : {&walls_, &held_}) {
     if (!functionals->matrix) continue;
     functionals->inverse_gains =
@@ -77,9 +85,12 @@ SparseHolds::Vector SparseHolds::mass_flux(const Field& u) const {
   return m;
 }
 
-void SparseHolds::to_velocity(Field& m) const {
-  for_each_value(
-      m, [&](Index i, double& value) { value = volumes_[i] == 0 ? 0 : value / density_[i]; });
+void SparseHolds::temper(Field& spread, bool is_mass_flux) const {
+  for_each_value(spread, [&](Index i, double& value) {
+    const double weight = weights_[i] / (volumes_[i] * density_[i]);
+    const double share = std::min(1.0, 2 * typical_weight_ / weight);
+    value = volumes_[i] == 0 ? 0 : share * value / (is_mass_flux ? largest_density_ : 1);
+  });
 }
 
 void SparseHolds::subtract(const Vector& m, Field& v) const {

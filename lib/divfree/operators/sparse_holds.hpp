@@ -31,7 +31,7 @@ public:
 
   [[nodiscard]] Vector mass_flux(const Field& u) const;
   /// As in Constraint.
-  void to_velocity(Field& m) const;
+  void temper(Field& spread, bool is_mass_flux) const;
   /// v −= m / ρ
   void subtract(const Vector& m, Field& v) const;
 
@@ -75,6 +75,8 @@ private:
   Vector weights_;
   Vector inverse_;  ///< ρ / (W ω)
   double contrast_ = 1;
+  double largest_density_ = 1;
+  double typical_weight_ = 1;  ///< The geometric mean of ω.
 };
 
 }  // namespace divfree

@@ -147,8 +147,9 @@ std::optional<Vector> SparseConstraint::distil_null_vector(const Vector& random,
   return {};
 }
 
-/// A random vector has about as much of each null vector as it has in one entry.
-void SparseConstraint::probe_modes(const LinearSolve& solve) {
+/// A random vector has about as much of each null vector as it has in one entry. Returns whether
+/// all were found.
+bool SparseConstraint::probe_modes(const LinearSolve& solve) {
   constexpr int most_modes = 32;
   std::mt19937_64 generator(comm().rank());
   std::normal_distribution<double> normal;
@@ -156,8 +157,9 @@ void SparseConstraint::probe_modes(const LinearSolve& solve) {
     Vector random = alive_;
     for (double& value : random) value *= normal(generator);
     const std::optional<Vector> z = distil_null_vector(random, solve);
-    if (!z || !null_space_->add(*z, random, least_share)) return;
+    if (!z || !null_space_->add(*z, random, least_share)) return true;
   }
+  return false;
 }
 
 void SparseConstraint::find_null_space(const LinearSolve& solve, bool with_source) {
@@ -173,7 +175,12 @@ void SparseConstraint::find_null_space(const LinearSolve& solve, bool with_sourc
     locate_outflows();
     if (parts_.box && !parts_.has_obstacles) add_box_modes();
   }
-  if (must_probe) probe_modes(solve);
+  if (must_probe && !probe_modes(solve) && with_source && parts_.box &&
+      factors()[0].balances_corners) {
+    refuse(
+        "among these walls and obstacles, scheme box has too many patterns of divergence that no "
+        "field can match, so it takes no source and no changing density. Use --scheme central2");
+  }
   is_probed_ = is_probed_ || must_probe;
   update_response();
 }
@@ -242,7 +249,8 @@ Reconciliation SparseConstraint::impose(Field& v, const FixedValues& fixed, Sour
   holds_.impose(v, fixed);
   if (!null_space_) return {};
   const Vector given = source != nullptr ? as_vector(source->integrals) : Vector();
-  if (source != nullptr) remove_unreachable_lines(factors(), source->integrals);
+  if (source != nullptr && !parts_.has_obstacles)
+    remove_unreachable_lines(factors(), source->integrals);
   const auto excess = [&] {
     Vector b = divergence(holds_.mass_flux(v));
     if (source != nullptr)

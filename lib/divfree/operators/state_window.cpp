@@ -13,7 +13,8 @@ Range window_of(const Comm& comm, Index planes, int rank) {
 
 }  // namespace
 
-StateWindow::StateWindow(const Domain& domain, const Slab* states) : shape_(domain.grid().shape()) {
+StateWindow::StateWindow(const Domain& domain, const Slab* states, bool is_staircase)
+    : shape_(domain.grid().shape()) {
   const Grid& grid = domain.grid();
   for (int a = 0; a < 3; ++a) {
     const bool wraps = a < grid.dimension() && grid.axes[a].is_periodic();
@@ -29,7 +30,7 @@ StateWindow::StateWindow(const Domain& domain, const Slab* states) : shape_(doma
   plane_starts_.assign(shape_[0], -1);
   for (Index k = own.begin; k < own.end; ++k)
     plane_starts_[wrapped_[0][k]] = (k - own.begin) * states->plane_size();
-  if (grid.location == Location::nodes) close_cut_off_nodes(grid);
+  if (is_staircase && grid.location == Location::nodes) close_cut_off_nodes(grid);
 }
 
 std::vector<double> StateWindow::fetch(const Slab& values) const {

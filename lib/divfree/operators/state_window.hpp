@@ -7,8 +7,8 @@
 
 namespace divfree {
 
-/// The states of a rank's cells, and of those within reach of its stencils. A node that a side
-/// holds whole, and that a wall cuts off from the rest, counts as solid.
+/// The states of a rank's cells, and of those within reach of its stencils. On a staircase, a node
+/// that a side holds whole, and that a wall cuts off from the rest, counts as solid.
 class StateWindow {
 public:
   /// In cells. Rows and faces are shared out a little differently from cells, and the fits of cut
@@ -16,7 +16,7 @@ public:
   static constexpr Index reach = 12;
 
   /// Without `states`, all is fluid. Collective.
-  StateWindow(const Domain& domain, const Slab* states);
+  StateWindow(const Domain& domain, const Slab* states, bool is_staircase = true);
 
   /// The index of the distinct cell that an index along an axis stands for. Past the end of an axis
   /// that does not wrap, that is the last cell.

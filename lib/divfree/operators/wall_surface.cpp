@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "divfree/operators/grid_obstacles.hpp"
-
 namespace divfree {
 namespace {
 
@@ -43,9 +41,13 @@ void add_fluid_part(const std::array<Vertex, 3>& triangle, Opening& sums) {
 
 }  // namespace
 
-WallSurface::WallSurface(const Grid& grid, const StateWindow& window, const Slab& level,
+WallSurface::WallSurface(const Grid& grid, const StateWindow& window, const WallLevel& level,
                          bool centred)
-    : grid_(grid), window_(window), order_(grid.xyz_order()), sizes_(window.fetch(level)) {
+    : grid_(grid),
+      window_(window),
+      is_guessed_(level.is_guessed),
+      order_(grid.xyz_order()),
+      sizes_(window.fetch(level.values)) {
   for (double& size : sizes_) size = std::abs(size);
   for (int a = 0; a < grid.dimension(); ++a) {
     positions_.at(a) = {0};
@@ -101,8 +103,24 @@ double WallSurface::interpolate(const Shape& k, int axis) const {
   const double mean = below * above > 0 ? 2 * below * above / (below + above) : 0;
   const double value = at(-1) - slope(-1) * x(-1) + mean * x(-1) * x(1);
   if ((at(-1) > 0) == (at(1) > 0)) return with_sign_of(value, at(1));
+  // An outline that is straight as far as the smoothing sees runs between whole cells.
+  if (is_guessed_ && varies_only_along(k, axis)) return 0;
   // A wall that runs through this very place closes it, whichever way rounding went.
   return std::abs(value) < 1e-9 * std::abs(at(1) - at(-1)) ? 0 : value;
+}
+
+bool WallSurface::varies_only_along(const Shape& k, int axis) const {
+  const Shape point{k[0] >> 1, k[1] >> 1, k[2] >> 1};
+  for (int a = 0; a < grid_.dimension(); ++a) {
+    if (a == axis) continue;
+    for (const Index step : {-1, 1}) {
+      Shape beside = point;
+      beside.at(a) += step;
+      if (std::abs(sizes_[window_.position(beside)] - sizes_[window_.position(point)]) > 1e-12)
+        return false;
+    }
+  }
+  return true;
 }
 
 Opening opening_of(const std::array<double, 4>& levels) {

@@ -4,11 +4,12 @@
 
 #include <unordered_map>
 
+#include "divfree/operators/grid_obstacles.hpp"
 #include "divfree/operators/state_window.hpp"
 
 namespace divfree {
 
-/// Interpolates a wall_level to the half-grid, whose index k along an axis is 2i + 1 at point i and
+/// Interpolates a WallLevel to the half-grid, whose index k along an axis is 2i + 1 at point i and
 /// 2i at its low edge. Indices run on past the ends of a periodic axis.
 ///
 /// A place has the sign of the points round it where they agree, so a wall appears only between a
@@ -17,7 +18,7 @@ class WallSurface {
 public:
   /// The grid and the window must outlive it. With `centred`, each point is taken to lie in the
   /// middle of its cell, as the scheme `box` takes it. Collective.
-  WallSurface(const Grid& grid, const StateWindow& window, const Slab& level, bool centred);
+  WallSurface(const Grid& grid, const StateWindow& window, const WallLevel& level, bool centred);
 
   /// Positive in the fluid.
   [[nodiscard]] double level(const Shape& k) const;
@@ -30,9 +31,11 @@ private:
   static constexpr Index margin = 2 * StateWindow::reach;
 
   [[nodiscard]] double interpolate(const Shape& k, int axis) const;
+  [[nodiscard]] bool varies_only_along(const Shape& k, int axis) const;
 
   const Grid& grid_;
   const StateWindow& window_;
+  bool is_guessed_;
   std::vector<int> order_;     ///< x, y, z, so that the result does not depend on the stored order.
   std::vector<double> sizes_;  ///< |level| at the window's points.
   std::array<std::vector<double>, 3> steps_, positions_;

@@ -70,7 +70,7 @@ Record reading_record(const CommonOptions& options, const FieldSpec& spec) {
     record["time"] = spec.read.time.substr(0, spec.read.time.find("[c="));
   record["field"] = spec.read.field;
   record["mask"] = spec.read.mask;
-  if (!spec.mesh) record["ends"] = name(spec.grid.axes[0].ends[0]);
+  if (!spec.grid.axes.empty()) record["ends"] = name(spec.grid.axes[0].ends[0]);
   if (spec.mask || spec.solid) record["surface"] = name(spec.walls.surface);
   for (const Fact& fact : spec.facts) {
     if (fact.topic == "Sides" && !spec.mesh) record["bc"] = fact.text;

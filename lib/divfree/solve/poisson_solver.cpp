@@ -105,6 +105,8 @@ struct PoissonSolver::State {
       const PetscScalar* b = nullptr;
       check(VecGetArrayRead(x, &b));
       self->transforms->solve({b, b + work.size()}, work);
+      const std::span<const double> inverse = self->constraint.inverse_diagonal();
+      for (std::size_t r = 0; r < inverse.size(); ++r) work.values()[r] += inverse[r] * b[r];
       check(VecRestoreArrayRead(x, &b));
       if (!in_place) copy(work, y);
     });

@@ -89,10 +89,7 @@ void Spreader::spread(const Field& u, Field& v) {
 
   // This starts as −δ and becomes e − δ. As δ has only held values, clearing those leaves e.
   Field rest = copy_of(u);
-  for (std::size_t c = 0; c < u.size(); ++c) {
-    std::ranges::transform(rest[c].values(), v[c].values(), rest[c].values().begin(),
-                           [](double a, double b) { return a == b ? 0 : a - b; });
-  }
+  for (std::size_t c = 0; c < u.size(); ++c) rest[c].add(-1, v[c]);
   for (const SpreadingStep& step : constraint_.spreading().held) {
     Slab mismatch = read(step, rest);
     if (is_zero(mismatch)) continue;
@@ -100,11 +97,13 @@ void Spreader::spread(const Field& u, Field& v) {
     solve(step, mismatch);
     step.extend.forward(mismatch, rest[step.component]);
   }
+  constraint_.temper(rest, false);
   constraint_.clear_held(rest);
   for (std::size_t c = 0; c < v.size(); ++c) v[c].add(1, rest[c]);
 }
 
 void Spreader::apply_transpose(Field& gradient) {
+  constraint_.temper(gradient, false);
   for (const SpreadingStep& step : constraint_.spreading().held | std::views::reverse) {
     Slab& component = gradient[step.component];
     Slab values(component.comm(), step.read_shape);
@@ -123,13 +122,13 @@ void Spreader::spread_leaks(const Slab& balance, Field& v) const {
     step.read.forward(balance, speeds);
     step.extend.forward(speeds, leak[step.component]);
   }
-  constraint_.to_velocity(leak);
+  constraint_.temper(leak, true);
   constraint_.clear_held(leak);
   for (std::size_t c = 0; c < v.size(); ++c) v[c].add(-1, leak[c]);
 }
 
 Slab Spreader::leaks_transposed(Field gradient) const {
-  constraint_.to_velocity(gradient);
+  constraint_.temper(gradient, true);
   Slab balance = constraint_.make_balance();
   for (const SpreadingStep& step : constraint_.spreading().leaks) {
     Slab speeds(balance.comm(), step.read_shape);
