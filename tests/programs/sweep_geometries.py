@@ -69,7 +69,7 @@ def middles(line):
 
 
 def lattice_values(points, counts=True, walls=()):
-    """`points` has a last axis of coordinates. Each wall is an axis, an end, and the places on it."""
+    """The last axis of `points` is the coordinate. A wall is an axis, an end, and its places."""
     index = np.arange(points[..., 0].size).reshape(points.shape[:-1])
     flat = points.reshape(index.size, -1)
     near, on, depths = [np.zeros(0, int)], [np.zeros(0, int)], [np.zeros(0)]

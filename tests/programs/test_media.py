@@ -5,7 +5,6 @@ import pytest
 from support import (
     assert_close,
     fourier_divergence,
-    smooth_divergence,
     least_change,
     load,
     mesh,
@@ -13,6 +12,7 @@ from support import (
     project,
     refusal,
     save,
+    smooth_divergence,
 )
 
 TIMES = np.array([0, 0.1, 0.25, 0.3, 0.5])

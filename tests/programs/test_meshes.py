@@ -256,7 +256,8 @@ def test_a_trajectory_may_lack_a_type_of_node():
         }
     )
     report = project(
-        "--each '?' --field u --points /points --cells /cells --tags type --bc 6=noslip --norm volume"
+        "--each '?' --field u --points /points --cells /cells --tags type --bc 6=noslip "
+        "--norm volume"
     )
     assert "node type 6, which some groups" in report["text"]
     assert not load("a/u")[types == 6].any()

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import REAL, fourier_divergence, smooth_divergence, load, project, relative
+from support import REAL, fourier_divergence, load, project, relative, smooth_divergence
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
