@@ -38,6 +38,8 @@ project_divfree --field u {GRID} --scale 2,3 --offset 0,1 --reference truth[c=1,
 project_divfree --field u {GRID} --bc x-=fixed --location nodes --boundary-values 4*y*(1-y),0
 project_divfree --field u {GRID} --solid sdf<-0.8 --location centres --weight rho
 project_divfree --field u {GRID} --density rho --time t --location faces --faces high
+project_divfree --field u {GRID} --solid sdf<-0.8 --scheme box --surface staircase --norm volume
+project_divfree --field u {GRID} --location nodes --bc y=noslip --spread on --ends numpy
 project_divfree --field step_%T/u --axes c,x,y --spacing 1 --vtk-frames 0:3:2 --vtk-stride 2
 project_divfree --each step_* --field u --axes c,x,y --spacing 1 --vtk-fields velocity,correction
 project_divfree --field w --axes p,c --points points --cells cells --tags tags --bc 1=fixed

@@ -56,7 +56,7 @@ def test_a_uniform_slip_on_a_wall_is_spread_as_the_closed_form():
     u = np.array([np.ones((9, 33)), np.zeros((9, 33))])
     report, v = project_nodes(u, x, y, False, "--bc y=noslip")
     assert report["input"]["spread"] == {"value": "on", "source": "the data"}
-    assert_close(v, u * (1 - np.cosh((y - 0.5) / 0.3) / np.cosh(0.5 / 0.3)), 1e-12)
+    assert_close(v, u * (1 - np.cosh((y - 0.5) / 0.2) / np.cosh(0.5 / 0.2)), 1e-12)
     assert_close(
         project_nodes(u, x, y, False, "--bc y=noslip --spread off")[1][0, :, 1:-1], u[0, :, 1:-1]
     )
@@ -81,6 +81,20 @@ def test_garbage_on_one_kind_of_side_is_not_spread_and_an_error_on_the_other_is(
     assert np.abs(v - truth).max() < 0.04
     spread = project_nodes(u, x, y, as_mesh, f"{options} --spread on", ranks, truth=truth)[1]
     assert np.abs(spread - truth).max() > 0.2
+
+
+@pytest.mark.parametrize("as_mesh", [False, True])
+@pytest.mark.parametrize(
+    ("sides", "growth"), [("fixed --boundary-values truth", 0.8), ("noslip", 1)]
+)
+def test_a_wavy_error_along_a_side_leaves_no_streaks(sides, growth, as_mesh):
+    """A network is at its worst in a thin strip along the edge of its data."""
+    line = np.linspace(0, 1, 65)
+    x, y = mesh(line, line)
+    strip = np.exp(-x / 0.08) * np.sin(6 * np.pi * y)
+    error = np.array([strip, strip])
+    left = project_nodes(error, line, line, as_mesh, f"--bc {sides}", truth=0 * error)[1]
+    assert np.linalg.norm(left) < growth * np.linalg.norm(error)
 
 
 def test_values_that_a_weight_trusts_are_not_spread_over():

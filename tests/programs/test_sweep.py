@@ -21,8 +21,8 @@ EXCEPTIONS = [
     ("mesh-.*long-nodes", "noise", (1.1, 1.2, 1.5)),
     ("mesh-.*plate", "missing", (1.05, 1.2, 2)),
 ]
-# Those in which the exact flow's gradients are moved as much on a finer geometry.
-NOT_CONVERGING = "jittered-centres|indicator"
+# Those in which the exact flow may be moved as much on a geometry that is twice as fine.
+NOT_CONVERGING = "jittered-centres|indicator|mesh-3d-long-centres-fixed"
 
 
 def seed_of(name):

@@ -9,6 +9,12 @@ void add(Slab& to, const std::vector<double>& values) {
   std::ranges::transform(to.values(), values, to.values().begin(), std::plus());
 }
 
+/// ℓ, as a share of the axis. Along the normals alone, a mismatch that waves along the side is
+/// carried as far as an even one, and leaves streaks. So ℓ is as short as the shear allows.
+double reach_along_normals(Side kind) {
+  return kind == Side::fixed ? 0.12 : kind == Side::noslip ? 0.2 : spreading_length;
+}
+
 SpreadingStep side_step(const Domain& domain, std::span<const AxisOperator> axes, int component,
                         int axis, int end) {
   const Grid& grid = domain.grid();
@@ -53,8 +59,9 @@ Stencil continued_ends(const std::vector<double>& positions, std::array<bool, 2>
 Stencil decay_from_side(const Grid& grid, int component, int axis, int end, bool other_side_holds) {
   const double side = grid.side_position(axis, end);
   const double length = grid.side_position(axis, 1) - grid.side_position(axis, 0);
+  const double reach = reach_along_normals(grid.axes[axis].sides.at(end));
   const auto decay = [&](double share) {
-    const double rest = (1 - share) / spreading_length;
+    const double rest = (1 - share) / reach;
     return other_side_holds ? std::sinh(rest) : std::cosh(rest);
   };
   std::vector<Stencil::Entry> entries;
