@@ -84,6 +84,35 @@ def test_what_enters_past_a_cut_inlet_leaves_by_the_outlet(location, scheme):
     assert flux["x+"]["after"] == pytest.approx(-flux["x-"]["after"], rel=1e-8)
 
 
+@pytest.mark.parametrize(("location", "scheme"), PLACES)
+@pytest.mark.parametrize(("dimension", "radius"), [(2, 0.317), (2, 0.33), (2, 0.34), (3, 0.33)])
+def test_poiseuille_flow_from_a_cut_inlet_stays_as_it_is(dimension, radius, location, scheme):
+    letters, names = "xyz"[:dimension], "uvw"[:dimension]
+    lines = [np.linspace(0, 0.5, 13)] + (dimension - 1) * [np.linspace(-0.5, 0.5, 33)]
+    points = [stacked(component_lines(lines, location, c)) for c in (-1, *range(dimension))]
+    r = [np.linalg.norm(at[..., 1:], axis=-1) / radius for at in points]
+    exact = {name: (name == "u") * np.maximum(1 - own**2, 0) for name, own in zip(names, r[1:])}
+    save(sdf=1 - r[0], **exact, **dict(zip(letters, lines)))
+    axes = ",".join(letters)
+    options = f"--field {','.join(names)} --axes {axes} --coords {axes} --location {location}"
+    project(f"{options} --scheme {scheme} --solid 'sdf<0' --bc x-=fixed")
+    assert max(np.abs(load(name) - values).max() for name, values in exact.items()) < 3e-3
+
+
+@pytest.mark.parametrize("centre", [(0.9, 0.1), (1, 0), (-0.9, 0.1), (0.1, 0.9)])
+def test_faces_on_an_open_side_keep_their_values_beside_a_body(centre):
+    lines = 2 * [np.linspace(-1, 1, 193)]
+    points = [stacked(component_lines(lines, "faces", c)) - centre for c in (0, 1, -1)]
+    distances = [np.linalg.norm(at, axis=-1) - 0.3 for at in points]
+    exact = {
+        name: body_flow(0.3, False)(at.reshape(-1, 2))[:, c].reshape(sdf.shape) * (sdf > 0)
+        for c, (name, at, sdf) in enumerate(zip("uv", points, distances))
+    }
+    save(sdf=distances[2], **exact)
+    project("--field u,v --axes x,y --spacing 1/96 --location faces --solid 'sdf<0'")
+    assert max(np.abs(load(name) - values).max() for name, values in exact.items()) < 0.02
+
+
 @pytest.mark.parametrize("ranks", [1, 3])
 @pytest.mark.parametrize("dimension", [2, 3])
 @pytest.mark.parametrize("obstacle", ["--solid solid", "--mask fluid"])

@@ -18,7 +18,10 @@ def project_nodes(u, x, y, as_mesh, options, ranks=1, **fields):
     """The same nodes as a grid or as quadrilaterals. Returns the report and the result."""
     if as_mesh:
         cells = lattice_cells(np.arange(u[0].size).reshape(u[0].shape)).reshape(-1, 4)
-        flat = {name: values.reshape(2, -1) for name, values in {"u": u, **fields}.items()}
+        flat = {
+            name: values.reshape(*values.shape[:-2], -1)
+            for name, values in {"u": u, **fields}.items()
+        }
         save(points=np.reshape(mesh(x, y), (2, -1)).T, cells=cells, **flat)
     else:
         save(u=u, x=x, y=y, **fields)
@@ -56,7 +59,7 @@ def test_a_uniform_slip_on_a_wall_is_spread_as_the_closed_form():
     u = np.array([np.ones((9, 33)), np.zeros((9, 33))])
     report, v = project_nodes(u, x, y, False, "--bc y=noslip")
     assert report["input"]["spread"] == {"value": "on", "source": "the data"}
-    assert_close(v, u * (1 - np.cosh((y - 0.5) / 0.2) / np.cosh(0.5 / 0.2)), 1e-12)
+    assert_close(v, u * (1 - np.cosh((y - 0.5) / 0.3) / np.cosh(0.5 / 0.3)), 1e-12)
     assert_close(
         project_nodes(u, x, y, False, "--bc y=noslip --spread off")[1][0, :, 1:-1], u[0, :, 1:-1]
     )
@@ -95,6 +98,46 @@ def test_a_wavy_error_along_a_side_leaves_no_streaks(sides, growth, as_mesh):
     error = np.array([strip, strip])
     left = project_nodes(error, line, line, as_mesh, f"--bc {sides}", truth=0 * error)[1]
     assert np.linalg.norm(left) < growth * np.linalg.norm(error)
+
+
+def test_one_frame_of_garbage_does_not_outvote_the_others():
+    x, y = np.linspace(0, 2, 17), clustered(33, 3)
+    biased = np.array([np.outer(1 + 0 * x, 1.03 - y**2), np.zeros((17, 33))])
+    garbage = biased - [[[0.03]], [[0]]]
+    garbage[..., [0, -1]] = noise(2, 17, 2)
+    alone = project_nodes(biased, x, y, False, "--bc y=noslip")[1]
+    save(u=np.array([biased, biased, biased, garbage]), x=x, y=y)
+    report = project(f"{NODES.replace('c,x,y', 'n,c,x,y')} --bc y=noslip")
+    assert_close(load()[0], alone, 1e-10)
+    assert "project them in separate runs" in " ".join(report["notes"])
+
+
+@pytest.mark.parametrize("as_mesh", [False, True])
+@pytest.mark.parametrize("trust", [4, 100])
+def test_a_weight_leaves_no_jump_at_a_wall(trust, as_mesh):
+    x, y = np.linspace(0, 4, 33), clustered(49, 4)
+    u = np.array([np.outer(1 + 0 * x, 1.03 - y**2), np.zeros((33, 49))])
+    weight = np.where(mesh(x, y)[0] < 1, trust, 1.0)
+    v = project_nodes(u, x, y, as_mesh, "--bc y=noslip --weight w", w=weight)[1]
+    assert np.abs(v[0, :, 1] / (1 - y[1] ** 2) - 1).max() < 0.06
+
+
+def test_noise_in_the_core_does_not_reach_the_thinnest_cells():
+    x, y = np.linspace(0, 40, 129), clustered(65, 3)
+    truth = np.array([np.outer(1 + 0 * x, 1 - y**2), np.zeros((129, 65))])
+    u = truth + 0.01 * truth[0] * noise(*truth.shape)
+    v = project_nodes(u, x, y, False, "--bc y=noslip")[1]
+    before, after = (np.linalg.norm(np.diff(w - truth) / np.diff(y)) for w in (u, v))
+    assert after < before
+
+
+@pytest.mark.parametrize("ranks", [2, 3, 4, 5])
+def test_spreading_round_a_solid_is_the_same_on_any_number_of_ranks(ranks):
+    x, y = np.linspace(-1, 1, 49), clustered(49, 1.5)
+    u = np.array([1.05 - mesh(x, y)[1] ** 2, 0.05 * np.cos(mesh(x, y)[0])])
+    options, sdf = "--bc x-=fixed,y=noslip --solid 'sdf<0'", np.hypot(*mesh(x, y)) - 0.3
+    alone = project_nodes(u, x, y, False, options, sdf=sdf)[1]
+    assert_close(project_nodes(u, x, y, False, options, ranks, sdf=sdf)[1], alone, 1e-7)
 
 
 def test_values_that_a_weight_trusts_are_not_spread_over():

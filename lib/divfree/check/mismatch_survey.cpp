@@ -1,6 +1,7 @@
 #include "divfree/check/mismatch_survey.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "divfree/check/differences.hpp"
 #include "divfree/operators/grid_values.hpp"
@@ -165,6 +166,8 @@ MismatchSurvey::MismatchSurvey(const Comm& comm, const MeshDomain& domain,
 void MismatchSurvey::add(const Field& u, const FixedValues& fixed, const Slab* states) {
   const Field masked = states != nullptr ? fluid_values(u, *states) : Field();
   const Field& values = states != nullptr ? masked : u;
+  Misses at_walls;
+  Misses at_fixed_sides;
   std::vector<std::vector<double>> inputs;
   for (std::size_t c = 0; c < components_.size(); ++c)
     inputs.push_back(components_[c].side_values * values[c].values());
@@ -187,22 +190,36 @@ void MismatchSurvey::add(const Field& u, const FixedValues& fixed, const Slab* s
       const double input = inputs[c][line];
       const double held = held_value(line);
       if (held == input || !std::isfinite(held + input + guesses.back()[line])) continue;
-      Misses& misses = lines.ends[line].kind == Side::fixed ? at_fixed_sides_ : at_walls_;
+      Misses& misses = lines.ends[line].kind == Side::fixed ? at_fixed_sides : at_walls;
       for (int order = 0; order < orders; ++order) {
         misses.input.at(order) += std::pow(guesses[order][line] - input, 2);
         misses.held.at(order) += std::pow(guesses[order][line] - held, 2);
       }
     }
   }
+  add_vote(at_walls, wall_votes_);
+  add_vote(at_fixed_sides, fixed_side_votes_);
+}
+
+void MismatchSurvey::add_vote(Misses misses, std::vector<double>& votes) const {
+  comm_.sum_each(misses.input);
+  comm_.sum_each(misses.held);
+  const double input = std::ranges::min(misses.input);
+  const double held = std::ranges::min(misses.held);
+  // Frames count by how clear they are, up to a limit, and not by the size of their errors.
+  if (input != held) votes.push_back(std::clamp(std::log10(held / input), -4.0, 4.0));
 }
 
 SpreadSides MismatchSurvey::sides_to_spread() const {
-  const auto follows_input = [&](Misses misses) {
-    comm_.sum_each(misses.input);
-    comm_.sum_each(misses.held);
-    return std::ranges::min(misses.input) <= std::ranges::min(misses.held);
+  return {.walls = std::reduce(wall_votes_.begin(), wall_votes_.end()) >= 0,
+          .fixed = std::reduce(fixed_side_votes_.begin(), fixed_side_votes_.end()) >= 0};
+}
+
+bool MismatchSurvey::frames_disagree() const {
+  const auto are_split = [](const std::vector<double>& votes) {
+    return !votes.empty() && std::ranges::min(votes) < -1 && std::ranges::max(votes) > 1;
   };
-  return {.walls = follows_input(at_walls_), .fixed = follows_input(at_fixed_sides_)};
+  return are_split(wall_votes_) || are_split(fixed_side_votes_);
 }
 
 }  // namespace divfree

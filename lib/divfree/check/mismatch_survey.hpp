@@ -21,6 +21,8 @@ public:
   void add(const Field& u, const FixedValues& fixed, const Slab* states = nullptr);
   /// Walls and fixed sides are judged apart. With no evidence either way, a mismatch is spread.
   [[nodiscard]] SpreadSides sides_to_spread() const;
+  /// Whether some frames clearly ask for spreading, and others clearly do not.
+  [[nodiscard]] bool frames_disagree() const;
 
   /// Spread evenly over a run, and ending with its last.
   static constexpr Index enough_frames = 4;
@@ -39,15 +41,16 @@ private:
     SparseMatrix side_values;
     std::vector<SparseMatrix> extrapolations;
   };
-  void add_component(const Shape& shape, const Lines& lines);
-
-  Comm comm_;
-  std::vector<Component> components_;
   /// For each order, the sums of squares by which it misses the input and the held values.
   struct Misses {
     std::array<double, orders> input{}, held{};
   };
-  Misses at_walls_, at_fixed_sides_;  ///< Of this rank's lines.
+  void add_component(const Shape& shape, const Lines& lines);
+  void add_vote(Misses misses, std::vector<double>& votes) const;
+
+  Comm comm_;
+  std::vector<Component> components_;
+  std::vector<double> wall_votes_, fixed_side_votes_;  ///< Of the frames; positive for spreading.
 };
 
 }  // namespace divfree

@@ -171,9 +171,7 @@ void CutCells::add_whole_face(const Shape& anchor, int c, int end, Balance& sum)
   if (!values_.balances_corners) values_.add_face(rows, c, end, cell_at(anchor), whole_area);
 }
 
-/// The flux through a fixed side may depend on held values alone, so the nearest one stands for it.
-void CutCells::add_fixed_opening(const Octant& octant, int c, int end, double area,
-                                 SparseRows& rows) const {
+std::optional<Shape> CutCells::nearest_fluid_on_side(const Octant& octant, int c, int end) const {
   const Shape& point = values_.balances_corners ? octant.corner : octant.anchor;
   const Shape own{point[0] >> 1, point[1] >> 1, point[2] >> 1};
   Shape low = with(own, c, end * (values_.grid.axes[c].size() - 1));
@@ -189,11 +187,11 @@ void CutCells::add_fixed_opening(const Octant& octant, int c, int end, double ar
     Index steps = 0;  // From the middle of the octant, in quarters of a cell.
     for (int a = 0; a < 3; ++a)
       steps += a == c ? 0 : std::abs(2 * k.at(a) - octant.anchor.at(a) - octant.corner.at(a));
-    if (!values_.window.is_fluid(cell)) return;
+    if (!values_.window.is_fluid(cell) || !values_.has_cell(cell)) return;
     const std::tuple rank(-steps, surface_.level(k));
-    if (!best || rank > best_rank) std::tie(best, best_rank) = std::pair(cell_at(k), rank);
+    if (!best || rank > best_rank) std::tie(best, best_rank) = std::pair(cell, rank);
   });
-  if (best) values_.add_side_value(rows, c, end, *best, area);
+  return best;
 }
 
 /// An octant has two faces normal to axis c: one at its corner, and one at its anchor.
@@ -234,7 +232,11 @@ void CutCells::add_octant_face(const Shape& anchor, const Octant& octant, int c,
     fits.try_emplace(*other, values_, anchor, *other, degree_)
         .first->second.add_opening(c, centre, area);
   } else if (values_.grid.axes[c].sides.at(end) == Side::fixed) {
-    add_fixed_opening(octant, c, end, area, sum.sides.at(c).at(end));
+    const std::optional<Shape> cell = nearest_fluid_on_side(octant, c, end);
+    if (!cell) return;
+    LocalFit fit = LocalFit::along_side(values_, *cell, c, end, degree_);
+    fit.add_opening(c, centre, area);
+    fit.add_flux(sum.sides.at(c).at(end));
   } else if (values_.grid.axes[c].sides.at(end) == Side::open) {
     LocalFit fit(values_, anchor, anchor, degree_);
     fit.add_opening(c, centre, area);

@@ -52,7 +52,8 @@ private:
   void add_whole_face(const Shape& anchor, int c, int end, Balance& sum) const;
   void add_octant_face(const Shape& anchor, const Octant& octant, int c, bool at_corner, Fits& fits,
                        Balance& sum) const;
-  void add_fixed_opening(const Octant& octant, int c, int end, double area, SparseRows& rows) const;
+  [[nodiscard]] std::optional<Shape> nearest_fluid_on_side(const Octant& octant, int c,
+                                                           int end) const;
 
   const GridValues& values_;
   const WallSurface& surface_;

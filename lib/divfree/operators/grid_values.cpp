@@ -15,6 +15,14 @@ GridValues::GridValues(const Domain& domain, std::span<const AxisOperator> opera
       on_faces(grid.location == Location::faces),
       balances_corners(axes[0].balances_corners) {}
 
+bool GridValues::has_cell(const Shape& cell) const {
+  for (int a = 0; a < dimension(); ++a) {
+    const Axis& axis = grid.axes[a];
+    if (!axis.is_periodic() && !Range{0, axis.size()}.contains(cell.at(a))) return false;
+  }
+  return true;
+}
+
 Point GridValues::place(int c, const Shape& index) const {
   Point point{};
   for (int a = 0; a < dimension(); ++a) {
@@ -41,13 +49,22 @@ std::optional<GridValues::Role> GridValues::role_at_obstacle(int c, const Shape&
   const std::array states{window[with(index, c, on_faces ? high - 1 : high)],
                           window[with(index, c, high)]};
   const auto has = [&](CellState state) { return std::ranges::count(states, state) > 0; };
-  if (states[0] == CellState::fluid && states[1] == CellState::fluid) return std::nullopt;
-  if (has(CellState::outside)) return Role::ignored;
-  if (surface && has(CellState::fluid) && has(CellState::solid)) {
-    // The middle of this face may lie on either side of the wall.
+  const auto is_middle_in_fluid = [&] {
     const Shape middle{2 * index[0] + 1, 2 * index[1] + 1, 2 * index[2] + 1};
-    if (surface->level(with(middle, c, 2 * high)) > 0) return std::nullopt;
-  }
+    return surface->level(with(middle, c, 2 * high)) > 0;
+  };
+  if (has(CellState::outside)) return Role::ignored;
+  // A face on a side has one cell, and the wall may pass between the two. No balance has a value
+  // that only a solid cell touches.
+  const bool is_on_side =
+      on_faces && !grid.axes[c].is_periodic() && high % grid.axes[c].size() == 0;
+  if (surface && is_on_side && is_middle_in_fluid() != has(CellState::fluid))
+    return has(CellState::fluid) || is_wall(grid.axes[c].sides.at(high == 0 ? 0 : 1))
+               ? Role::zero
+               : Role::ignored;
+  if (states[0] == CellState::fluid && states[1] == CellState::fluid) return std::nullopt;
+  if (surface && has(CellState::fluid) && has(CellState::solid) && is_middle_in_fluid())
+    return std::nullopt;
   return has(CellState::fluid) || !has(CellState::walled_outside) ? Role::zero : Role::ignored;
 }
 

@@ -61,6 +61,8 @@ public:
   }
   /// The number of the first stored face. Face f of an axis is the low one of cell f.
   [[nodiscard]] Index first_face(int a) const { return grid.axes[a].faces == Faces::high ? 1 : 0; }
+  /// Whether an index is within every axis that does not wrap.
+  [[nodiscard]] bool has_cell(const Shape& cell) const;
   [[nodiscard]] Point place(int c, const Shape& index) const;
   /// Averages the cells on the two sides of each stored face of an axis.
   [[nodiscard]] Stencil cells_beside_faces(int a) const;

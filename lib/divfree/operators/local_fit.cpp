@@ -32,10 +32,18 @@ LocalFit::LocalFit(const GridValues& values, const Shape& first, const Shape& se
   }
 }
 
+LocalFit LocalFit::along_side(const GridValues& values, const Shape& cell, int axis, int end,
+                              int degree) {
+  LocalFit fit(values, centre_of(cell), centre_of(cell), degree);
+  fit.side_axis_ = axis;
+  fit.side_end_ = end;
+  return fit;
+}
+
 LocalFit::Terms LocalFit::terms_at(const Point& position) const {
   Point x{};
   for (int a = 0; a < values_.dimension(); ++a)
-    x.at(a) = (position.at(a) - origin_.at(a)) / units_.at(a);
+    x.at(a) = a == side_axis_ ? 0 : (position.at(a) - origin_.at(a)) / units_.at(a);
   if (degree_ == 1) return {1, x[0], x[1], x[2]};
   return {1,           x[0],        x[1],        x[2],        x[0] * x[0],
           x[1] * x[1], x[2] * x[2], x[0] * x[1], x[0] * x[2], x[1] * x[2]};
@@ -59,11 +67,7 @@ std::vector<Shape> LocalFit::connected_cells() const {
     if (std::exchange(seen.at(flat(offset, box)), true) ||
         squared_distance(centre_of(cell), middle_) > reach * reach)
       return;
-    for (int a = 0; a < values_.dimension(); ++a) {
-      const Axis& axis = values_.grid.axes[a];
-      if (!axis.is_periodic() && !Range{0, axis.size()}.contains(cell.at(a))) return;
-    }
-    if (values_.window.is_fluid(cell)) cells.push_back(cell);
+    if (values_.has_cell(cell) && values_.window.is_fluid(cell)) cells.push_back(cell);
   };
   for (const Shape& k : anchors_) {
     for_each_index({(k[0] - 1) >> 1, (k[1] - 1) >> 1, (k[2] - 1) >> 1},
@@ -72,6 +76,7 @@ std::vector<Shape> LocalFit::connected_cells() const {
   for (std::size_t next = 0; next < cells.size(); ++next) {
     const Shape cell = cells[next];
     for (int a = 0; a < values_.dimension(); ++a) {
+      if (a == side_axis_) continue;
       for (const Index step : {-1, 1}) visit(with(cell, a, cell.at(a) + step));
     }
   }
@@ -83,8 +88,10 @@ std::vector<LocalFit::Sample> LocalFit::samples(int c, const std::vector<Shape>&
   for (const Shape& cell : cells) {
     const Shape centre = centre_of(cell);
     if (!values_.on_faces) places.push_back(centre);
-    for (int end = 0; end < 2 && values_.on_faces; ++end)
-      places.push_back(with(centre, c, 2 * (cell.at(c) + end)));
+    for (int end = 0; end < 2 && values_.on_faces; ++end) {
+      if (c != side_axis_ || end == side_end_)
+        places.push_back(with(centre, c, 2 * (cell.at(c) + end)));
+    }
   }
   std::ranges::sort(places);
   places.erase(std::unique(places.begin(), places.end()), places.end());
@@ -129,8 +136,14 @@ void LocalFit::add_flux(SparseRows& rows) const {
       factors.compute(normal);
     }
     const Vector coefficients = factors.solve(View(moments_.at(c)->data()));
-    for (const auto& [index, terms, weight] : near)
-      values_.add(rows, c, index, weight * coefficients.dot(View(terms.data())));
+    for (const auto& [index, terms, weight] : near) {
+      const double share = weight * coefficients.dot(View(terms.data()));
+      if (c == side_axis_ && !values_.on_faces) {
+        values_.add_side_value(rows, c, side_end_, index, share);
+      } else {
+        values_.add(rows, c, index, share);
+      }
+    }
   }
 }
 

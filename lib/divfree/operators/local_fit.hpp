@@ -16,6 +16,10 @@ class LocalFit {
 public:
   /// A `degree` of 2 suits a wall whose place is known, and 1 a guessed one.
   LocalFit(const GridValues& values, const Shape& first, const Shape& second, int degree);
+  /// The flux through a fixed side may depend on held values alone. So this fit runs along one end
+  /// of an axis, round a fluid cell there.
+  [[nodiscard]] static LocalFit along_side(const GridValues& values, const Shape& cell, int axis,
+                                           int end, int degree);
 
   /// Counts an opening with its signed area, normal to axis c, whose centre is at these positions
   /// along the axes.
@@ -39,6 +43,7 @@ private:
   const GridValues& values_;
   std::array<Shape, 2> anchors_;
   int degree_;
+  int side_axis_ = -1, side_end_ = 0;  ///< For a fit along a side.
   Shape middle_{};
   Point origin_{}, units_{};
   std::array<std::optional<Terms>, 3> moments_;  ///< Σ area · terms, for each component.

@@ -70,7 +70,10 @@ void weigh_points_alike(AxisOperator& op, const Grid& grid, int axis) {
                               ? 2 * std::max(first_step, step_along_sides(grid, axis))
                               : 0;
       // A value on the side itself takes the distance of the next one.
-      factor += wall_cost(std::hypot(distance > 0 ? distance : first_step, flat), size);
+      const double depth = distance > 0 ? distance : first_step;
+      // With no rise at all, the core's errors would reach the thinnest cells as a checkerboard.
+      const double gentle = flat > 0 && !along.is_uniform() ? std::sqrt(wall_cost(depth, size)) : 0;
+      factor += std::max(wall_cost(std::hypot(depth, flat), size), gentle);
     }
     return factor;
   };

@@ -54,7 +54,7 @@ void SparseHolds::set_medium(Vector density, Vector weight) {
   weights_.resize(size);
   inverse_.resize(size);
   std::array<double, 3> extremes{0, 0, 0};
-  std::array<double, 2> logs_and_count{0, 0};
+  std::array<double, 3> sums{0, 0, 0};  // Of 1, log(weight) and 1 / volume.
   for (std::size_t i = 0; i < size; ++i) {
     weights_[i] = volumes_[i] * density_[i] * weight[i];
     if (volumes_[i] == 0) continue;
@@ -62,14 +62,15 @@ void SparseHolds::set_medium(Vector density, Vector weight) {
     inverse_[i] = ratio / volumes_[i];
     extremes = {std::max(extremes[0], ratio), std::max(extremes[1], 1 / ratio),
                 std::max(extremes[2], density_[i])};
-    logs_and_count[0] += weight[i] == 1 ? 0 : std::log(weight[i]);
-    ++logs_and_count[1];
+    sums = {sums[0] + 1, sums[1] + (weight[i] == 1 ? 0 : std::log(weight[i])),
+            sums[2] + 1 / volumes_[i]};
   }
   layout_.comm().max_each(extremes);
-  layout_.comm().sum_each(logs_and_count);
+  layout_.comm().sum_each(sums);
   contrast_ = extremes[0] * extremes[1];
   largest_density_ = extremes[2];
-  typical_weight_ = std::exp(logs_and_count[0] / logs_and_count[1]);
+  typical_weight_ = std::exp(sums[1] / sums[0]);
+  core_volume_ = sums[0] / sums[2];
   for (Functionals* functionals : {&walls_, &held_}) {
     if (!functionals->matrix) continue;
     functionals->inverse_gains =
@@ -88,7 +89,10 @@ SparseHolds::Vector SparseHolds::mass_flux(const Field& u) const {
 void SparseHolds::temper(Field& spread, bool is_mass_flux) const {
   for_each_value(spread, [&](Index i, double& value) {
     const double weight = weights_[i] / (volumes_[i] * density_[i]);
-    const double share = std::min(1.0, 2 * typical_weight_ / weight);
+    const double trust = std::max(weight / (2 * typical_weight_) - 1, 0.0);
+    // Beside a wall, the norm's own cost outweighs trust, which would leave a jump there.
+    const double wall_factor = std::max(volumes_[i] / core_volume_, 1.0);
+    const double share = 1 / (1 + trust / (wall_factor * wall_factor));
     value = volumes_[i] == 0 ? 0 : share * value / (is_mass_flux ? largest_density_ : 1);
   });
 }

@@ -77,6 +77,8 @@ private:
   double contrast_ = 1;
   double largest_density_ = 1;
   double typical_weight_ = 1;  ///< The geometric mean of ω.
+  /// The harmonic mean of `volumes_`, which is near their size away from walls.
+  double core_volume_ = 1;
 };
 
 }  // namespace divfree

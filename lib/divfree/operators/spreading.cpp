@@ -10,10 +10,8 @@ void add(Slab& to, const std::vector<double>& values) {
 }
 
 /// ℓ, as a share of the axis. Along the normals alone, a mismatch that waves along the side is
-/// carried as far as an even one, and leaves streaks. So ℓ is as short as the shear allows.
-double reach_along_normals(Side kind) {
-  return kind == Side::fixed ? 0.12 : kind == Side::noslip ? 0.2 : spreading_length;
-}
+/// carried as far as an even one, and leaves streaks. So ℓ is short where no shear is at stake.
+double reach_along_normals(Side kind) { return kind == Side::fixed ? 0.12 : spreading_length; }
 
 SpreadingStep side_step(const Domain& domain, std::span<const AxisOperator> axes, int component,
                         int axis, int end) {

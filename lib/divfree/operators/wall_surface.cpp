@@ -91,8 +91,11 @@ double WallSurface::interpolate(const Shape& k, int axis) const {
   const auto with_sign_of = [](double value, double model) {
     return value * model > 0 ? value : 1e-9 * model;
   };
-  if (!exists(-1)) return with_sign_of(at(1) - slope(1) * x(1), at(1));
-  if (!exists(1)) return with_sign_of(at(-1) - slope(-3) * x(-1), at(-1));
+  if (!exists(-1) || !exists(1)) {
+    const Index inner = exists(1) ? 1 : -1;
+    const double value = at(inner) - slope(inner == 1 ? 1 : -3) * x(inner);
+    return !is_guessed_ && is_beside_wall(k, axis) ? value : with_sign_of(value, at(inner));
+  }
 
   // The harmonic mean of the two curvatures is accurate on a smooth level, and safe beside a kink.
   const auto curvature = [&](Index low) {
@@ -109,18 +112,30 @@ double WallSurface::interpolate(const Shape& k, int axis) const {
   return std::abs(value) < 1e-9 * std::abs(at(1) - at(-1)) ? 0 : value;
 }
 
-bool WallSurface::varies_only_along(const Shape& k, int axis) const {
+template <class Test>
+bool WallSurface::differs_across(const Shape& k, int axis, const Test& differ) const {
   const Shape point{k[0] >> 1, k[1] >> 1, k[2] >> 1};
   for (int a = 0; a < grid_.dimension(); ++a) {
     if (a == axis) continue;
     for (const Index step : {-1, 1}) {
       Shape beside = point;
       beside.at(a) += step;
-      if (std::abs(sizes_[window_.position(beside)] - sizes_[window_.position(point)]) > 1e-12)
-        return false;
+      if (differ(point, beside)) return true;
     }
   }
-  return true;
+  return false;
+}
+
+bool WallSurface::varies_only_along(const Shape& k, int axis) const {
+  return !differs_across(k, axis, [&](const Shape& a, const Shape& b) {
+    return std::abs(sizes_[window_.position(a)] - sizes_[window_.position(b)]) > 1e-12;
+  });
+}
+
+bool WallSurface::is_beside_wall(const Shape& k, int axis) const {
+  return differs_across(k, axis, [&](const Shape& a, const Shape& b) {
+    return is_behind_wall(window_[a]) != is_behind_wall(window_[b]);
+  });
 }
 
 Opening opening_of(const std::array<double, 4>& levels) {

@@ -13,7 +13,7 @@ namespace divfree {
 /// 2i at its low edge. Indices run on past the ends of a periodic axis.
 ///
 /// A place has the sign of the points round it where they agree, so a wall appears only between a
-/// fluid point and a blocked one.
+/// fluid point and a blocked one. From there, a signed distance may carry it on to a side.
 class WallSurface {
 public:
   /// The grid and the window must outlive it. With `centred`, each point is taken to lie in the
@@ -31,7 +31,11 @@ private:
   static constexpr Index margin = 2 * StateWindow::reach;
 
   [[nodiscard]] double interpolate(const Shape& k, int axis) const;
+  /// Compares the point at k with its neighbours along the other axes.
+  template <class Test>
+  [[nodiscard]] bool differs_across(const Shape& k, int axis, const Test& differ) const;
   [[nodiscard]] bool varies_only_along(const Shape& k, int axis) const;
+  [[nodiscard]] bool is_beside_wall(const Shape& k, int axis) const;
 
   const Grid& grid_;
   const StateWindow& window_;

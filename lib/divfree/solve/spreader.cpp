@@ -1,6 +1,5 @@
 #include "divfree/solve/spreader.hpp"
 
-#include <map>
 #include <ranges>
 
 #include "divfree/solve/sparse_methods.hpp"
@@ -40,7 +39,8 @@ petsc::Solver make_solver(const Comm& comm, const SparseMatrix& system, Method m
 }  // namespace
 
 struct Spreader::Solvers {
-  std::map<Mat, petsc::Solver> by_system;  ///< Components may share one.
+  /// Components may share one. Destroying them is collective, so all ranks keep them in one order.
+  std::vector<std::pair<Mat, petsc::Solver>> by_system;
 };
 
 Spreader::Spreader(const Constraint& constraint)
@@ -52,13 +52,14 @@ void Spreader::solve(const SpreadingStep& step, Slab& values) {
   if (!step.system) return;
   const petsc::QuietErrors quiet;
   const Mat matrix = step.system->petsc();
-  if (!solvers_->by_system.contains(matrix)) {
+  auto& solvers = solvers_->by_system;
+  auto found = std::ranges::find_if(solvers, [&](const auto& one) { return one.first == matrix; });
+  if (found == solvers.end()) {
     const bool is_planar = constraint_.field_shapes().size() == 2;
-    solvers_->by_system.emplace(matrix,
-                                make_solver(values.comm(), *step.system,
-                                            is_planar ? Method::factorisation : Method::multigrid));
+    const Method method = is_planar ? Method::factorisation : Method::multigrid;
+    found = solvers.emplace(found, matrix, make_solver(values.comm(), *step.system, method));
   }
-  const petsc::Solver& ksp = solvers_->by_system.at(matrix);
+  const petsc::Solver& ksp = found->second;
   // In units of the largest value, the solver's squares stay in range.
   const double unit = values.comm().max(largest_magnitude(values.values()));
   for (double& value : values.values()) value /= unit;

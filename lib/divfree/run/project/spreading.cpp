@@ -8,8 +8,8 @@
 namespace divfree::project {
 namespace {
 
-SpreadSides survey_sides(const Comm& world, const Case& one, const Task& task,
-                         const ProjectOptions& options) {
+MismatchSurvey survey_sides(const Comm& world, const Case& one, const Task& task,
+                            const ProjectOptions& options) {
   const FieldSpec& spec = one.spec;
   std::shared_ptr<const MeshDomain> mesh;
   if (spec.mesh) world.fail_together([&] { mesh = spec.mesh->look(); });
@@ -28,7 +28,7 @@ SpreadSides survey_sides(const Comm& world, const Case& one, const Task& task,
     inputs.load(alone);
     survey.add(field[frame], inputs.fixed_values(frame), obstacles.states(frame));
   }
-  return survey.sides_to_spread();
+  return survey;
 }
 
 bool can_spread(const FieldSpec& spec, const CorrectionOptions& options) {
@@ -52,7 +52,14 @@ void choose_spreading(const Comm& world, Job& job, std::vector<Task>& tasks,
   Fact fact{"Spread", std::string(sides.name()), "--spread"};
   if (options.spread == Spread::automatic) {
     if (!matters || options.common.planned_ranks > 0) return;
-    sides = survey_sides(world, first, tasks[0], options);
+    const MismatchSurvey survey = survey_sides(world, first, tasks[0], options);
+    sides = survey.sides_to_spread();
+    if (survey.frames_disagree()) {
+      job.report().note(
+          "the values on the held sides continue the interior in some frames, and stand apart from "
+          "it in others. One choice of --spread cannot suit both, so project them in separate "
+          "runs");
+    }
     fact = {"Spread", std::string(sides.name()), "the data"};
   }
   for (Task& task : tasks) task.correction.spread = sides;
