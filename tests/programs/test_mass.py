@@ -346,6 +346,20 @@ def test_values_at_a_bound_move_last(mass, expected, off_bounds):
     report = enforce(f"{LINE} --mass {mass} --min 0 --max 1")
     assert_close(load("rho"), [expected])
     assert report["off_bounds"] == off_bounds
+    assert ("places at a bound" in report["text"]) == (report["spilled"] > 0) == (off_bounds > 0)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("trace", [0, 1e-9])
+def test_mass_that_lands_in_a_pure_phase_is_noted(trace, ranks):
+    """The surface has room for 0.5, of the 0.25 and the 2 that are missing."""
+    save(rho=np.maximum(2 * [[0, 0, 0, 0, 0.5, 1, 1, 1]], trace), M=[3.75, 5.5])
+    options = f"{LINE} --mass M --min 0 --max 1 --ranks-per-frame {ranks}"
+    report = enforce(options, ranks)
+    assert_close(load("rho")[1, :4], [0.375] * 4, 1e-8)
+    assert report["frames"]["spilled"] == pytest.approx([0, 0.75])
+    text = " ".join(report["text"].split())
+    assert "up to 75% of it (27.3% of the total)" in text and "after every step" in text
 
 
 @pytest.mark.parametrize("ranks", [1, 3])

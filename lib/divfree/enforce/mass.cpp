@@ -256,4 +256,19 @@ Index count_moved_off_bounds(const Slab& density, const Slab& volumes, Bounds bo
   return static_cast<Index>(density.comm().sum(count));
 }
 
+MovedMass measure_moved_mass(const Slab& density, const Slab& volumes, Bounds bounds,
+                             const Slab& result) {
+  const double margin = margin_of_bounds(density, volumes, bounds);
+  std::array<double, 2> sums{};
+  for (Index p = 0; p < density.size(); ++p) {
+    if (volumes.values()[p] == 0) continue;
+    const double before = std::clamp(density.values()[p], bounds.low, bounds.high);
+    const double moved = volumes.values()[p] * std::abs(result.values()[p] - before);
+    sums[0] += moved;
+    if (std::min(before - bounds.low, bounds.high - before) <= margin) sums[1] += moved;
+  }
+  density.comm().sum_each(sums);
+  return {sums[0], sums[1]};
+}
+
 }  // namespace divfree

@@ -39,4 +39,13 @@ void enforce_mass(const Slab& density, const Slab& volumes, double mass, Bounds 
 [[nodiscard]] Index count_moved_off_bounds(const Slab& density, const Slab& volumes, Bounds bounds,
                                            const Slab& result);
 
+/// ∫ |result − ρ| with ρ clipped to the bounds: over all values, and over those that `interior`
+/// takes to be at a bound.
+struct MovedMass {
+  double total, at_bounds;
+};
+/// Collective.
+[[nodiscard]] MovedMass measure_moved_mass(const Slab& density, const Slab& volumes, Bounds bounds,
+                                           const Slab& result);
+
 }  // namespace divfree

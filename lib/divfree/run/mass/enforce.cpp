@@ -7,7 +7,7 @@ namespace {
 
 using mass::Task;
 using Targets = std::function<double(std::size_t index, Frame frame)>;
-enum Figure { before, after, target, scale, distance, norm, at_bounds, off_bounds };
+enum Figure { before, after, target, scale, distance, norm, at_bounds, off_bounds, moved, spilled };
 
 /// The nearest value to a bound that float32 can hold, on its inner side.
 double storable(double bound, double inward, const StoredField& stored) {
@@ -48,6 +48,7 @@ public:
     Slab& values = fixed[0];
     enforce_mass(given, volumes, wanted, bounds, options_.method, values);
     stage.seconds.solve += clock.lap();
+    const MovedMass amounts = measure_moved_mass(given, volumes, bounds, values);
 
     result.round(fixed);
     const Totals now = integrate(values, volumes);
@@ -65,6 +66,7 @@ public:
     }
     stage.comm.sum_each(std::span(figures).subspan(distance));
     figures.push_back(static_cast<double>(count_moved_off_bounds(given, volumes, bounds, values)));
+    figures.insert(figures.end(), {amounts.total, amounts.at_bounds});
     stage.seconds.check += clock.lap();
     const auto correction = [&](int /*c*/, Slab& out) {
       out.assign(values);
@@ -120,7 +122,29 @@ Targets measure_targets(Job& job, const std::vector<Task>& tasks, bool follows_b
   };
 }
 
-void report_repair(Job& job, const std::vector<FrameRow>& rows) {
+void report_spill(Report& report, const std::vector<FrameRow>& rows, MassMethod method) {
+  std::vector<double> shares;
+  double of_total = 0;
+  for (const FrameRow& row : rows) {
+    const std::vector<double>& f = row.figures;
+    const bool exceeds_rounding = f[spilled] > 1e-13 * f[scale];
+    shares.push_back(exceeds_rounding ? f[spilled] / f[moved] : 0);
+    if (f[scale] > 0) of_total = std::max(of_total, f[spilled] / f[scale]);
+  }
+  const double share = std::ranges::max(shares);
+  report.set("frames.spilled", shares);
+  report.set("spilled", share);
+  if (method != MassMethod::interior || share == 0) return;
+  report.note(fmt::format(
+      "in {} of {} frames the values between the bounds could not take the whole correction, so up "
+      "to {:.3g}% of it ({:.3g}% of the total) was spread over places at a bound, such as a pure "
+      "phase or dry land. To keep those as they are, correct after every step of the model, while "
+      "the drift is small, or move the interface first. Check also --mass, --min and --max",
+      std::ranges::count_if(shares, [](double one) { return one > 0; }), rows.size(), 100 * share,
+      100 * of_total));
+}
+
+void report_repair(Job& job, const std::vector<FrameRow>& rows, MassMethod method) {
   Report& report = job.report();
   job.report_frames(rows);
   std::map<std::string, std::vector<double>> columns;
@@ -147,6 +171,7 @@ void report_repair(Job& job, const std::vector<FrameRow>& rows) {
   report.line(
       "Change",
       "{change:%} of the field; values at a bound: {at_bounds}, moved off one: {off_bounds}");
+  report_spill(report, rows, method);
 }
 
 }  // namespace
@@ -187,7 +212,7 @@ ExitCode enforce_mass_files(const Comm& world, EnforceMassOptions options, std::
   };
   if (tasks[0].totals.empty()) targets = measure_targets(job, tasks, has_flow);
   Repair repair(options, targets);
-  report_repair(job, job.run(repair));
+  report_repair(job, job.run(repair), options.method);
   return job.finish(ExitCode::done);
 }
 
