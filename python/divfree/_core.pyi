@@ -144,7 +144,10 @@ class IntervalRule:
     weights: list[float]
     basis: list[list[float]]
 
-def interval_rules(times: Sequence[float], is_for_fit: bool, /) -> list[IntervalRule]: ...
+def interval_rules(
+    times: Sequence[float], is_for_fit: bool, gap_ends: Sequence[int], /
+) -> list[IntervalRule]: ...
+def has_long_step(times: Sequence[float], /) -> bool: ...
 
 class OrbitJacobian:
     def solve(self, values: Sequence[float], /) -> list[float]: ...
@@ -156,6 +159,10 @@ class Orbit:
     phi0: float
     axes: list[list[float]]
     """The plane's two, its normal, and the axis whose projection is the first."""
+    gap_ends: list[int]
+    """The first point after each gap in time."""
+    slope_gap_ends: list[int]
+    """Those that ṙ does not reach across either."""
     unit: float
     unknowns: list[float]
     def jacobian(self) -> OrbitJacobian: ...

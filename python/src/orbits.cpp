@@ -19,12 +19,24 @@ Orbit find_orbit(const std::vector<double>& times, const std::vector<Point>& poi
   return orbit_from_radii(times, radii, settings);
 }
 
-/// Those of the nearest orbit, or else those that kept radii take.
-std::vector<IntervalRule> interval_rules(const std::vector<double>& times, bool is_for_fit) {
+/// Those of the nearest orbit with gaps that end at these points, or else those that kept radii
+/// take.
+std::vector<IntervalRule> interval_rules(const std::vector<double>& times, bool is_for_fit,
+                                         const std::vector<Index>& ends) {
+  Gaps gaps;
+  for (const Index end : ends) gaps.push_back({end, 0});
+  if (is_for_fit) return OrbitFit::rules(times, gaps);
   std::vector<IntervalRule> rules;
-  for (Index i = 0; i + 1 < std::ssize(times); ++i)
-    rules.emplace_back(times, i, is_for_fit ? OrbitFit::most_gain : INFINITY);
+  for (Index i = 0; i + 1 < std::ssize(times); ++i) rules.emplace_back(times, i, INFINITY);
   return rules;
+}
+
+std::vector<Index> gap_ends(const Orbit& orbit, bool is_for_slopes) {
+  std::vector<Index> ends;
+  for (const Gap& gap : orbit.gaps) {
+    if (gap.splits_slopes || !is_for_slopes) ends.push_back(gap.end);
+  }
+  return ends;
 }
 
 }  // namespace
@@ -36,6 +48,8 @@ void bind_orbits(nb::module_& module) {
       .def_ro("weights", &IntervalRule::weights)
       .def_ro("basis", &IntervalRule::basis);
   module.def("interval_rules", interval_rules);
+  module.def("has_long_step",
+             [](const std::vector<double>& times) { return has_long_step(times); });
   nb::class_<OrbitFit::Jacobian>(module, "OrbitJacobian")
       .def(
           "solve",
@@ -54,6 +68,8 @@ void bind_orbits(nb::module_& module) {
                      const auto& [first, second, normal] = orbit.plane;
                      return std::array{first, second, normal, OrbitPlane::reference_axis(normal)};
                    })
+      .def_prop_ro("gap_ends", [](const Orbit& orbit) { return gap_ends(orbit, false); })
+      .def_prop_ro("slope_gap_ends", [](const Orbit& orbit) { return gap_ends(orbit, true); })
       .def_prop_ro("unit", [](const Orbit& orbit) { return orbit.fit.value().unit(); })
       .def_prop_ro("unknowns", [](const Orbit& orbit) { return orbit.fit.value().unknowns(); })
       .def(

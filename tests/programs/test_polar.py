@@ -158,6 +158,107 @@ def test_noise_falls_by_the_share_that_the_constraint_can_see(times, e, scatter,
         assert report["angular_momentum"]["min"] == pytest.approx(momentum, rel=0.03)
 
 
+def without(times, *gaps):
+    """Each gap is a start and a length, in periods."""
+    for start, length in 2 * np.pi * np.array(gaps):
+        times = times[(times < start) | (times > start + length)]
+    return times
+
+
+GAPPED = {
+    **{f"{n} periods": without(evenly(9, 100), (1.6, n)) for n in (0.25, 0.6, 1, 1.2, 2.2)},
+    "several": without(evenly(12, 100), (0.5, 1), (2.1, 0.7), (2.83, 2.2), (7.9, 0.2), (9, 2.5)),
+    "random times": without(RANDOM_TIMES, (1.6, 1.2), (5.5, 2.2)),
+    "short visits": (2 * np.pi * 0.8 * np.arange(80)[:, None] + 0.03 * np.arange(12)).ravel(),
+}
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+@pytest.mark.parametrize("name", GAPPED)
+def test_noise_falls_as_far_with_gaps_in_time(name, dimension):
+    times, es = GAPPED[name], np.array([0, 0.3, 0.6])
+    axes = TILT if dimension == 3 else np.diag([1, -1])
+    r = np.array([kepler(times, e)[0] for e in es]) @ axes
+    momenta = np.sqrt(1 - es**2) * (1 if dimension == 3 else -1)
+    save(x=r + 0.01 * noise(*r.shape), t=times, L=momenta)
+    for option in ("", "--angular-momentum L"):
+        report = reparam(f"--position x --axes n,t,c --time t {option}")
+        assert max(map(rms, load("position") - r)) < 1.15 * 0.01
+        assert report["samples"]["angular_momentum"] == pytest.approx(momenta, rel=0.01)
+        assert report["gaps"] >= 1 and "its own positions" in report["text"]
+
+
+@pytest.mark.parametrize("keep", ["nearest", "radius"])
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_an_exact_orbit_with_gaps_keeps_its_positions_and_velocities(keep, dimension):
+    times = without(evenly(8, 400), (0.5, 1), (2.1, 0.7), (3.9, 0.2), (5, 2.2))
+    r, v = (vectors @ TILT if dimension == 3 else vectors for vectors in kepler(times))
+    save(x=r, t=times)
+    report = reparam(f"--position x --time t --keep {keep}")
+    assert_close(load("position"), r, 1e-6)
+    assert_close(load("velocity"), v, 1e-3)
+    assert report["gaps"] == 4 and report["largest_turn"] < 0.1
+    assert report["drift"]["before"] < 1e-3
+
+
+def test_a_gap_that_hides_every_close_approach():
+    times = (np.pi + 2 * np.pi * np.arange(3)[:, None] + np.linspace(-1, 1, 200)).ravel()
+    r = kepler(times, 0.99)[0]
+    save(x=r + 1e-3 * noise(*r.shape), t=times)
+    assert reparam("--position x --time t")["gaps"] == 2
+    assert rms(load("position") - r) < 1.15e-3
+
+
+@pytest.mark.parametrize("length", [0.25, 0.6, 1, 2.2])
+@pytest.mark.parametrize(
+    ("options", "remedy"),
+    [
+        ("--position x --keep path", "--keep nearest"),
+        ("--radius r --angular-momentum 0.8", "--position"),
+    ],
+)
+def test_what_cannot_cross_a_gap_is_refused(options, remedy, length):
+    times = without(evenly(6, 100), (1.8, length))
+    save(x=kepler(times)[0], r=size(kepler(times)[0]), t=times)
+    message = refusal(f"in.h5 -o out.h5 --time t {options}", program="reparam_polar")
+    assert "gap in time from t = 11." in message and remedy in message
+
+
+@pytest.mark.parametrize(
+    "options", ["--position x --keep path", "--radius r --angular-momentum 0.8"]
+)
+def test_a_gap_in_which_the_radius_is_plain_is_crossed(options):
+    times = without(evenly(2, 1000), (0.45, 0.05))
+    r = kepler(times)[0]
+    save(x=r, r=size(r), t=times)
+    assert reparam(f"--time t {options}")["gaps"] == 0
+    assert_close(load("position"), r, 1e-6)
+
+
+@pytest.mark.parametrize("e", [0.6, 0.99])
+def test_steps_that_adapt_to_the_motion_are_no_gaps(e):
+    anomaly = np.linspace(0, 6 * np.pi, 1201)
+    times = anomaly - e * np.sin(anomaly)
+    save(x=kepler(times, e)[0], t=times)
+    assert reparam("--position x --time t")["gaps"] == 0
+
+
+def test_pairs_of_points_far_apart_on_an_eccentric_orbit():
+    times = (4.1 * np.arange(200)[:, None] + [0, 0.02]).ravel()
+    r = kepler(times, 0.9)[0]
+    save(x=r + 1e-3 * noise(*r.shape), t=times)
+    assert reparam("--position x --time t")["gaps"] == 199
+    assert rms(load("position") - r) < 1.35e-3  # √1.5, as a pair has one constraint.
+
+
+@pytest.mark.parametrize(("lone", "e"), [([15], 0.6), (15 + 2 * np.pi * np.arange(20), 0.95)])
+def test_a_point_alone_between_gaps_is_refused(lone, e):
+    times = np.r_[evenly(2, 400) - 4, lone, lone[-1] + 9 + TIMES]
+    save(x=kepler(times, e)[0], t=times)
+    message = refusal("in.h5 -o out.h5 --position x --time t", program="reparam_polar")
+    assert "cut off the point at t = 15" in message and "Leave it out" in message
+
+
 def test_a_stray_point_across_the_centre_adds_no_turn_and_a_fit_is_final():
     r = kepler(evenly(3, 400))[0]
     given = r + 1e-3 * noise(*r.shape)

@@ -143,6 +143,38 @@ def test_the_nearest_orbit(count, dimension, given):
     assert_derivatives(fit, leaves(position, *known.values()))
 
 
+@pytest.mark.parametrize(("dimension", "given"), [(2, ()), (3, ("angular_momentum", "phi0"))])
+def test_the_nearest_orbit_across_gaps_that_only_some_samples_have(dimension, given):
+    time = np.r_[0:7, 14, 40:42, 52:55] / 5
+    angle = np.outer([1, 0.1, 0.03], time)
+    circle = np.stack([np.cos(angle), 0.8 * np.sin(angle), 0.6 * np.sin(angle)], -1)
+    circle = circle if dimension == 3 else np.stack([np.cos(angle), np.sin(angle)], -1)
+    position = circle + 1e-4 * noise(*circle.shape)
+    known = dict(angular_momentum=np.array([1, 0.1, 0.03]), phi0=np.zeros(3))
+    known = {name: known[name] for name in given}
+    layer = Polar(time)
+
+    def fit(position, *values):
+        return layer(position=position, **dict(zip(given, values)))
+
+    orbit = divfree.reparam_polar(position=position, time=time, **known)
+    assert np.abs(orbit.position - circle).max() < 1e-3
+    assert_same(fit(*leaves(position, *known.values())), orbit[:2], 1e-9)
+    # The lone point's ṙ has large weights, which amplify rounding in the differences.
+    inputs = leaves(position, *known.values())
+    assert gradcheck(fit, inputs, eps=1e-5, atol=1e-6, rtol=1e-5)
+    assert gradcheck(fit, inputs, check_forward_ad=True, fast_mode=True)
+    assert gradgradcheck(fit, inputs, fast_mode=True)
+
+
+def test_radii_across_a_gap_are_refused_unless_they_tell_the_turn():
+    time = np.r_[0:7, 40:47] / 5
+    position, _ = Polar(time)(*leaves(np.ones(14)), 1.0)
+    assert_same(position, np.stack([np.cos(time), np.sin(time)], -1))
+    with pytest.raises(divfree.InputError, match="gap in time"):
+        Polar(time)(*leaves(1 + 0.3 * np.cos(time)), 1.0)
+
+
 def test_the_nearest_orbit_in_float32_and_under_functional_gradients():
     time = np.arange(8) / 4
     position = np.stack([np.cos(time), np.sin(time)], -1) + 0.01 * noise(8, 2)

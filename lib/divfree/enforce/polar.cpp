@@ -1,5 +1,7 @@
 #include "divfree/enforce/polar.hpp"
 
+#include <utility>
+
 #include "divfree/base/error.hpp"
 #include "divfree/domain/vector3.hpp"
 #include "divfree/enforce/polar_curve.hpp"
@@ -52,14 +54,46 @@ void add_point(Orbit& orbit, double mass, double angle, double radius, double ra
   orbit.motion.velocities.push_back(velocity);
 }
 
-void keep_radius(Orbit& orbit, Values times, Values radii, Values integral, double mass) {
+/// ∫ dt / r² from the start of each point's own stretch.
+std::vector<double> integrate_stretches(Values times, Values radii, const Gaps& gaps) {
+  std::vector<double> integral;
+  for (const Range stretch : stretches(gaps, std::ssize(times))) {
+    std::ranges::copy(
+        running_integral(within(times, stretch), logarithms(within(radii, stretch)), -2),
+        std::back_inserter(integral));
+  }
+  return integral;
+}
+
+/// After each gap the angle starts anew from `angles`, turned as far as the first one is.
+void keep_radius(Orbit& orbit, Values times, Values radii, Values angles, Values integral,
+                 double mass) {
   const double rate = orbit.angular_momentum / mass;
-  const std::vector<double> radial_speeds = slopes(times, radii);
-  for (std::size_t i = 0; i < times.size(); ++i) {
-    add_point(orbit, mass, orbit.phi0 + rate * integral[i], radii[i], radial_speeds[i]);
-    if (i == 0) continue;
-    orbit.largest_turn =
-        std::max(orbit.largest_turn, std::abs(rate) * (integral[i] - integral[i - 1]));
+  const std::vector<double> radial_speeds = slopes(times, radii, orbit.gaps);
+  for (const auto [begin, end] : stretches(orbit.gaps, std::ssize(times))) {
+    const double start = orbit.phi0 + (begin == 0 ? 0 : angles[begin] - angles[0]);
+    for (Index i = begin; i < end; ++i) {
+      add_point(orbit, mass, start + rate * integral[i], radii[i], radial_speeds[i]);
+      if (i == begin) continue;
+      orbit.largest_turn =
+          std::max(orbit.largest_turn, std::abs(rate) * (integral[i] - integral[i - 1]));
+    }
+  }
+}
+
+/// Whether the integral of r^power across a gap gives its angle to 0.01 rad.
+bool is_bridged(const Gap& gap, Values x, Values log_radii, double power) {
+  return gap.turn * doubt_across(gap, x, log_radii, power) <= 0.01;
+}
+
+void require_whole_path(Values times, Values radii, Values angles, const Gaps& gaps) {
+  const std::vector<double> log_radii = logarithms(radii);
+  for (const Gap& gap : gaps) {
+    if (!gap.is_wide() && is_bridged(gap, angles, log_radii, 2)) continue;
+    refuse(
+        "the path is unknown in the gap in time from t = {:.6g} to {:.6g}, so it cannot be kept. "
+        "Use --keep nearest, or take each side alone with --frames",
+        times[gap.end - 1], times[gap.end]);
   }
 }
 
@@ -109,16 +143,17 @@ void keep_nearest(Orbit& orbit, Values times, std::span<const Point> positions, 
   if (is_radial && std::ranges::any_of(positions, is_opposite))
     refuse("the path runs through the centre, where the angle has no meaning. Give one side of it");
   const OrbitFit& fit =
-      orbit.fit.emplace(fit_nearest_orbit(times, positions, orbit.plane, settings));
+      orbit.fit.emplace(fit_nearest_orbit(times, positions, orbit.plane, orbit.gaps, settings));
   orbit.angular_momentum = settings.angular_momentum.value_or(
       is_radial && !settings.phi0 ? 0 : settings.mass * fit.rate());
   orbit.phi0 = settings.phi0.value_or(fit.angle(0));
   std::vector<double> radii;
   for (Index i = 0; i < std::ssize(times); ++i) radii.push_back(fit.radius(i));
-  const std::vector<double> radial_speeds = slopes(times, radii);
-  for (Index i = 0; i < std::ssize(times); ++i) {
+  const std::vector<double> radial_speeds = slopes(times, radii, orbit.gaps);
+  for (Index i = 0; i < std::ssize(times); ++i)
     add_point(orbit, settings.mass, fit.angle(i), radii[i], radial_speeds[i]);
-    if (i > 0)
+  for (const auto [begin, end] : stretches(orbit.gaps, std::ssize(times))) {
+    for (Index i = begin + 1; i < end; ++i)
       orbit.largest_turn = std::max(orbit.largest_turn, std::abs(fit.angle(i) - fit.angle(i - 1)));
   }
 }
@@ -131,7 +166,15 @@ Orbit orbit_from_radii(Values times, Values radii, const PolarSettings& settings
   if (!settings.angular_momentum)
     refuse("radii alone do not tell the angular momentum. Pass --angular-momentum");
   Orbit orbit{.angular_momentum = *settings.angular_momentum, .phi0 = settings.phi0.value_or(0)};
-  keep_radius(orbit, times, radii, running_integral(times, logarithms(radii), -2), settings.mass);
+  const std::vector<double> log_radii = logarithms(radii);
+  for (const Gap& gap : find_gaps(times, radii, orbit.angular_momentum / settings.mass)) {
+    if (is_bridged(gap, times, log_radii, -2)) continue;
+    refuse(
+        "the radii do not tell how far the orbit turns in the gap in time from t = {:.6g} to "
+        "{:.6g}. Give --position, or take each side alone with --frames and its own --phi0",
+        times[gap.end - 1], times[gap.end]);
+  }
+  keep_radius(orbit, times, radii, {}, running_integral(times, log_radii, -2), settings.mass);
   return orbit;
 }
 
@@ -141,11 +184,11 @@ Orbit orbit_from_positions(Values times, std::span<const Point> positions, int d
   for (const Point& position : positions) radii.push_back(length(position));
   require_valid(times, radii, settings);
   const bool radial = is_radial(positions, settings.precision);
-  Orbit orbit;
+  Orbit orbit{.gaps = find_gaps(times, positions)};
   if (dimension == 3) {
     orbit.plane = radial                           ? OrbitPlane::holding(positions[0])
-                  : settings.keep == Keep::nearest ? OrbitPlane::nearest(positions)
-                                                   : OrbitPlane::fit(positions);
+                  : settings.keep == Keep::nearest ? OrbitPlane::nearest(positions, orbit.gaps)
+                                                   : OrbitPlane::fit(positions, orbit.gaps);
   }
   const std::vector<double> angles = orbit.plane.angles(positions);
   orbit.phi0 = settings.phi0.value_or(angles[0]);
@@ -157,6 +200,7 @@ Orbit orbit_from_positions(Values times, std::span<const Point> positions, int d
           "--keep radius");
     }
     if (settings.phi0) refuse("--phi0 would move the path that --keep path keeps. Drop one");
+    require_whole_path(times, radii, angles, std::exchange(orbit.gaps, {}));
     keep_path(orbit, times, radii, angles, settings);
     return orbit;
   }
@@ -169,10 +213,12 @@ Orbit orbit_from_positions(Values times, std::span<const Point> positions, int d
     keep_nearest(orbit, times, positions, radial, settings);
     return orbit;
   }
-  const std::vector<double> integral = running_integral(times, logarithms(radii), -2);
+  const std::vector<double> integral = integrate_stretches(times, radii, orbit.gaps);
   orbit.angular_momentum = settings.angular_momentum.value_or(
-      radial ? 0 : settings.mass * typical_slope(integral, angles));
-  keep_radius(orbit, times, radii, integral, settings.mass);
+      radial ? 0
+             : settings.mass *
+                   typical_slope(close_gaps(integral, orbit.gaps), close_gaps(angles, orbit.gaps)));
+  keep_radius(orbit, times, radii, angles, integral, settings.mass);
   return orbit;
 }
 

@@ -40,20 +40,23 @@ struct Orbit {
   double phi0 = 0;
   /// The fraction of the duration that lies beyond the end of a path that was kept.
   double extrapolated = 0;
-  /// The largest angle between successive times.
+  /// The steps across which the angle is not integrated, but taken from the positions.
+  Gaps gaps;
+  /// The largest angle between successive times, gaps aside.
   double largest_turn = 0;
   /// What gave the nearest orbit to some positions, and gives its derivatives.
   std::optional<OrbitFit> fit;
 };
 
 /// An orbit in the x-y plane. Here and below, the result is at the same times.
-/// @throws Error unless there are two or more rising times and as many positive radii.
+/// @throws Error unless there are two or more rising times and as many positive radii, or if
+/// they do not tell the turn across a gap in time.
 [[nodiscard]] Orbit orbit_from_radii(std::span<const double> times, std::span<const double> radii,
                                      const PolarSettings& settings);
 
 /// In 2-D the third components are 0. In 3-D the orbit lies in the plane that fits the positions.
 /// @throws Error also if no orbit with L₀ lies near the positions, or if a path to be kept is
-/// radial, turns back, or is far too short for L₀.
+/// radial, turns back, has a gap, or is far too short for L₀.
 [[nodiscard]] Orbit orbit_from_positions(std::span<const double> times,
                                          std::span<const Point> positions, int dimension,
                                          const PolarSettings& settings);

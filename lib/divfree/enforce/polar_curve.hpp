@@ -41,8 +41,10 @@ struct IntervalRule {
   /// From x[i] to x[i + 1]. Points that lie close together amplify noise in y. Some are left out,
   /// with a basis of 0, until Σ |basis[g][k]| is within `most_gain`.
   IntervalRule(std::span<const double> x, Index i, double most_gain);
+  /// Has no points, and gives 0.
+  IntervalRule() = default;
 
-  Index size, first;
+  Index size = 0, first = 0;
   std::array<double, gauss_points> weights{};
   std::array<std::array<double, most_points>, gauss_points> basis{};
 };

@@ -7,12 +7,13 @@ namespace divfree {
 
 using namespace vector3;
 
-Motion differentiate(std::span<const double> times, std::span<const Point> positions) {
+Motion differentiate(std::span<const double> times, std::span<const Point> positions,
+                     const Gaps& gaps) {
   Motion motion{{positions.begin(), positions.end()}, std::vector<Point>(positions.size())};
   std::vector<double> values(positions.size());
   for (std::size_t c = 0; c < 3; ++c) {
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = positions[i][c];
-    const std::vector<double> speeds = slopes(times, values);
+    const std::vector<double> speeds = slopes(times, values, gaps);
     for (std::size_t i = 0; i < values.size(); ++i) motion.velocities[i][c] = speeds[i];
   }
   return motion;

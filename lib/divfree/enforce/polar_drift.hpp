@@ -7,7 +7,8 @@
 namespace divfree {
 
 /// The positions, with the velocities of local polynomials through them.
-[[nodiscard]] Motion differentiate(std::span<const double> times, std::span<const Point> positions);
+[[nodiscard]] Motion differentiate(std::span<const double> times, std::span<const Point> positions,
+                                   const Gaps& gaps);
 
 /// max |m r × v − L₀| / |L₀|, as vectors. If L₀ is 0, the divisor is max m |r| |v|.
 [[nodiscard]] double momentum_drift(const Motion& motion, double mass, const Point& target);

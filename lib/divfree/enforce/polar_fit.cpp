@@ -68,15 +68,25 @@ void OrbitFit::Jacobian::solve(std::span<double> values) const {
   for (std::size_t k = 0; k < column.size(); ++k) banded[k] -= rate * column[k];
 }
 
+std::vector<IntervalRule> OrbitFit::rules(std::span<const double> times, const Gaps& gaps) {
+  std::vector<IntervalRule> result(times.size() - 1);
+  for (const Range stretch : stretches(gaps, std::ssize(times))) {
+    for (Index i = stretch.begin; i + 1 < stretch.end; ++i) {
+      result[i] = IntervalRule(within(times, stretch), i - stretch.begin, most_gain);
+      result[i].first += stretch.begin;
+    }
+  }
+  return result;
+}
+
 OrbitFit::OrbitFit(Problem problem)
     : problem_(std::move(problem)),
       unit_(std::ranges::max(problem_.radii)),
+      rules_(rules(problem_.times, problem_.gaps)),
       unknowns_(per_point * problem_.times.size() + 1) {
-  rules_.reserve(problem_.times.size());
   for (Index i = 0; i < std::ssize(problem_.times); ++i) {
     problem_.radii[i] /= unit_;
     unknowns_[log_radius(i)] = std::log(problem_.radii[i]);
-    if (i > 0) rules_.emplace_back(problem_.times, i - 1, most_gain);
   }
   problem_.rate /= unit_ * unit_;
   unknowns_.back() = problem_.rate;
@@ -129,6 +139,10 @@ std::pair<OrbitFit::Jacobian, std::vector<double>> OrbitFit::linearise(bool is_e
 
   for (Index i = 1; i < points; ++i) {
     const IntervalRule& rule = rules_[i - 1];
+    if (rule.size == 0) {
+      band(multiplier(i), multiplier(i)) = 1;
+      continue;
+    }
     const Terms terms = integral_terms(rule, unknowns_);
     const double lambda = unknowns_[multiplier(i)];
     const auto add_slope = [&](Index unknown, double slope) {
@@ -176,7 +190,7 @@ double OrbitFit::merit(std::span<const double> unknowns, double penalty) const {
   double total = 0;
   for (Index i = 0; i < std::ssize(problem_.times); ++i) {
     total += squared_distance(problem_.radii[i], unknowns, i) / 2;
-    if (i == 0) continue;
+    if (i == 0 || rules_[i - 1].size == 0) continue;
     total += penalty * std::abs(turn(problem_.angles, unknowns, i) -
                                 unknowns.back() * sum(integral_terms(rules_[i - 1], unknowns)));
   }

@@ -6,6 +6,7 @@
 
 #include "divfree/domain/band_matrix.hpp"
 #include "divfree/enforce/polar_curve.hpp"
+#include "divfree/enforce/polar_gaps.hpp"
 
 namespace divfree {
 
@@ -14,7 +15,8 @@ namespace divfree {
 ///     minimise  ½ Σ |r e(φ) − R e(θ)|²  subject to  φᵢ − φᵢ₋₁ = rate · ∫ dt / r² over each step.
 ///
 /// With the angles as unknowns too, each step of Newton's method is a banded system. It also
-/// starts at the given angles, so errors do not pile up along a long orbit.
+/// starts at the given angles, so errors do not pile up along a long orbit. A gap has no
+/// constraint, and its multiplier is 0.
 class OrbitFit {
 public:
   struct Problem {
@@ -25,6 +27,7 @@ public:
     bool fits_rate = false;
     /// Is fitted too, unless given.
     std::optional<double> first_angle;
+    Gaps gaps;
   };
 
   /// The equations of the optimum, linearised: a symmetric matrix, in the order of `unknowns`.
@@ -46,6 +49,10 @@ public:
 
   /// The most that the quadrature may amplify noise in log r. Even times give up to 3.1.
   static constexpr double most_gain = 10;
+
+  /// One for each step. None reaches across a gap, whose own is empty.
+  [[nodiscard]] static std::vector<IntervalRule> rules(std::span<const double> times,
+                                                       const Gaps& gaps);
 
   /// Nothing if Newton's method does not settle.
   [[nodiscard]] static std::optional<OrbitFit> solve(Problem problem);

@@ -27,13 +27,13 @@ std::vector<double> radii_in(const OrbitPlane& plane, Values times,
 
 /// The median of r² dφ/dt over chords of a twentieth of the points. Since it averages r² and not
 /// its inverse, noise close to the centre does not upset it.
-double typical_sweep_rate(Values times, Values radii, Values angles) {
+double typical_sweep_rate(Values times, Values radii, Values angles, const Gaps& gaps) {
   std::vector<double> sweeps{0};
   for (std::size_t i = 1; i < times.size(); ++i) {
     const double step = std::remainder(angles[i] - angles[i - 1], 2 * std::numbers::pi);
     sweeps.push_back(sweeps.back() + radii[i - 1] * radii[i] * step);
   }
-  return typical_slope(times, sweeps);
+  return typical_slope(close_gaps(times, gaps), close_gaps(sweeps, gaps));
 }
 
 /// A stray point may move far, but where several in a row do, the fit has lost the path.
@@ -51,14 +51,15 @@ std::optional<Index> first_lost_point(const OrbitFit& fit, Values radii) {
 }  // namespace
 
 OrbitFit fit_nearest_orbit(Values times, std::span<const Point> positions, const OrbitPlane& plane,
-                           const PolarSettings& settings) {
+                           const Gaps& gaps, const PolarSettings& settings) {
   const std::vector<double> radii = radii_in(plane, times, positions);
   const std::vector<double> angles = plane.angles(positions);
-  const double own_rate = typical_sweep_rate(times, radii, angles);
+  const double own_rate = typical_sweep_rate(times, radii, angles, gaps);
   const double rate =
       settings.angular_momentum ? *settings.angular_momentum / settings.mass : own_rate;
   // Noise about a radial path has no sense of turning, but a path that sweeps a radian has.
-  if (std::abs(angles.back() - angles.front()) > 1 && own_rate != 0 && !(rate / own_rate > 0)) {
+  if (std::abs(close_gaps(angles, gaps).back() - angles.front()) > 1 && own_rate != 0 &&
+      !(rate / own_rate > 0)) {
     refuse(
         "an angular momentum of {:.6g} cannot follow this path, whose own is about {:.3g}. Give "
         "one of that sign, or use --keep radius",
@@ -71,11 +72,17 @@ OrbitFit fit_nearest_orbit(Values times, std::span<const Point> positions, const
                             .angles = counted,
                             .rate = rate,
                             .fits_rate = !settings.angular_momentum,
-                            .first_angle = settings.phi0});
+                            .first_angle = settings.phi0,
+                            .gaps = gaps});
   };
   std::optional<OrbitFit> best = fit_to(angles);
-  const std::vector<double> recounted =
-      recount_turns(times, radii, angles, rate < 0 ? -1 : 1, std::abs(rate));
+  std::vector<double> recounted;
+  for (const Range stretch : stretches(gaps, std::ssize(times))) {
+    std::ranges::copy(
+        recount_turns(within(times, stretch), within<double>(radii, stretch),
+                      within<double>(angles, stretch), rate < 0 ? -1 : 1, std::abs(rate)),
+        std::back_inserter(recounted));
+  }
   if (recounted != angles) {
     std::optional<OrbitFit> other = fit_to(recounted);
     if (other && (!best || other->objective() < best->objective())) best = std::move(other);

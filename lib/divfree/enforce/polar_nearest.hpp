@@ -9,6 +9,6 @@ namespace divfree {
 /// @throws Error if no orbit with the given angular momentum lies close to them.
 [[nodiscard]] OrbitFit fit_nearest_orbit(std::span<const double> times,
                                          std::span<const Point> positions, const OrbitPlane& plane,
-                                         const PolarSettings& settings);
+                                         const Gaps& gaps, const PolarSettings& settings);
 
 }  // namespace divfree

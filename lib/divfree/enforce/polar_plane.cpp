@@ -28,11 +28,12 @@ OrbitPlane with_normal(const Point& normal) {
 
 }  // namespace
 
-OrbitPlane OrbitPlane::fit(std::span<const Point> positions) {
+OrbitPlane OrbitPlane::fit(std::span<const Point> positions, const Gaps& gaps) {
   // Unit vectors keep a stray point from outweighing the rest.
   std::vector<Point> turns;
   for (std::size_t i = 1; i < positions.size(); ++i)
     turns.push_back(cross(unit(positions[i - 1]), unit(positions[i])));
+  for (const Gap& gap : gaps) turns[gap.end - 1] = {};
   Point sum{};
   for (const Point& turn : turns) sum = sum + turn;
   // A path that returns the way it came sweeps no net area, but each step lies in its plane.
@@ -41,7 +42,7 @@ OrbitPlane OrbitPlane::fit(std::span<const Point> positions) {
   return with_normal(unit(sum));
 }
 
-OrbitPlane OrbitPlane::nearest(std::span<const Point> positions) {
+OrbitPlane OrbitPlane::nearest(std::span<const Point> positions, const Gaps& gaps) {
   // The normal is the last left singular vector of the matrix whose columns are the positions.
   std::vector<double> columns;
   for (const Point& position : positions)
@@ -54,8 +55,10 @@ OrbitPlane OrbitPlane::nearest(std::span<const Point> positions) {
     fail("no plane fits the positions. Check that they are of a reasonable size");
   const Point normal{vectors[6], vectors[7], vectors[8]};
   Point swept{};
-  for (std::size_t i = 1; i < positions.size(); ++i)
-    swept = swept + cross(positions[i - 1], positions[i]);
+  for (const Range stretch : stretches(gaps, std::ssize(positions))) {
+    for (Index i = stretch.begin + 1; i < stretch.end; ++i)
+      swept = swept + cross(positions[i - 1], positions[i]);
+  }
   return with_normal(inner(swept, normal) < 0 ? -1 * normal : normal);
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "divfree/domain/grid.hpp"
+#include "divfree/enforce/polar_gaps.hpp"
 
 namespace divfree {
 
@@ -15,9 +16,9 @@ struct OrbitPlane {
 
   /// The plane in which the positions sweep the most area, turned so that they advance in it.
   /// `first` is the projection of the x axis, or of the y axis if x is close to the normal.
-  [[nodiscard]] static OrbitPlane fit(std::span<const Point> positions);
+  [[nodiscard]] static OrbitPlane fit(std::span<const Point> positions, const Gaps& gaps);
   /// The plane from which the positions have the least sum of squared distances, turned likewise.
-  [[nodiscard]] static OrbitPlane nearest(std::span<const Point> positions);
+  [[nodiscard]] static OrbitPlane nearest(std::span<const Point> positions, const Gaps& gaps);
   /// The axis whose projection is `first`, in a plane with this normal.
   [[nodiscard]] static Point reference_axis(const Point& normal);
   /// One of the planes that hold a radial path.

@@ -6,7 +6,7 @@ derivatives exact.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -24,36 +24,64 @@ from divfree.torch._bridge import apply, constant, double
 EXACT_ORDERS = 2
 
 
+Gaps = tuple[int, ...]
+"""The first point after each gap in time."""
+
+
+def by_sample(
+    tables: Callable[[Gaps], Sequence[Array]], gaps: Sequence[Gaps], samples: Sequence[int]
+) -> list[Array]:
+    """Each sample's tables, stacked unless all have the same."""
+    distinct = {own: tables(own) for own in set(gaps)}
+    if len(distinct) == 1:
+        return list(distinct[gaps[0]])
+    columns = zip(*(distinct[own] for own in gaps), strict=True)
+    return [np.reshape(column, (*samples, *column[0].shape)) for column in columns]
+
+
+def flat_index(points: Array, like: Tensor) -> Tensor:
+    return torch.as_tensor(points, device=like.device).flatten(-2).expand(*like.shape[:-1], -1)
+
+
+def take(values: Tensor, points: Array) -> Tensor:
+    """Values (..., times) at a table of points, which is shared or is given for each sample."""
+    shape = (*values.shape[:-1], *points.shape[-2:])
+    return values.gather(-1, flat_index(points, values)).reshape(shape)
+
+
 class Quadrature(NamedTuple):
-    """∫ dt / r² over each step, in which `basis` takes log r from `points` to Gauss points."""
+    """∫ dt / r² over each step, in which `basis` takes log r from `points` to Gauss points.
+
+    A gap has the weights 0.
+    """
 
     points: Array
     basis: Array
     weights: Array
 
     @staticmethod
-    def at(time: Array, is_for_fit: bool) -> "Quadrature":
-        rules = _core.interval_rules(time.tolist(), is_for_fit)
-        size = rules[0].size
-        return Quadrature(
-            np.array([rule.first for rule in rules])[:, None] + np.arange(size),
-            np.array([rule.basis for rule in rules])[..., :size],
-            np.array([rule.weights for rule in rules]),
-        )
+    def at(time: Array, is_for_fit: bool, gaps: Gaps = ()) -> "Quadrature":
+        rules = _core.interval_rules(time.tolist(), is_for_fit, gaps)
+        basis = np.array([rule.basis for rule in rules])[..., : len(time)]
+        points = np.array([rule.first for rule in rules])[:, None] + np.arange(basis.shape[-1])
+        weights = np.array([rule.weights for rule in rules])
+        return Quadrature(np.minimum(points, len(time) - 1), basis, weights)
 
     def terms(self, log_radius: Tensor) -> Tensor:
         """By step and Gauss point."""
-        logs = (log_radius[..., self.points[:, None]] * double(self.basis, log_radius)).sum(-1)
+        nearby = take(log_radius, self.points)[..., None, :]
+        logs = (nearby * double(self.basis, log_radius)).sum(-1)
         return double(self.weights, logs) * (-2 * logs).exp()
 
 
 class Fit(NamedTuple):
-    """`rate` is L₀ / m. In 3-D, `axes` has the plane's two as rows."""
+    """`rate` is L₀ / m. In 3-D, `axes` has the plane's two as rows. `gaps` are by sample."""
 
     radius: Tensor
     angle: Tensor
     rate: Tensor
     axes: Tensor | None
+    gaps: Sequence[Gaps] = ()
 
 
 def follow_root(
@@ -124,6 +152,10 @@ def nearest_orbit(
         ]
 
     optimum, unit, frame = constant(fit, [position, *known.values()])
+    gaps = [tuple(orbit.gap_ends) for orbit in orbits]
+    if any(gaps):
+        quadrature = Quadrature(*by_sample(partial(Quadrature.at, time, True), gaps, samples))
+    is_gap = torch.as_tensor(~quadrature.weights.any(-1), device=position.device)
     points = double(position, position) / unit[..., None]
     axes = follow_plane(points, frame) if dimension == 3 else None
     x, y = (points if axes is None else points @ axes.mT).unbind(-1)
@@ -139,16 +171,17 @@ def nearest_orbit(
         radius, angle = log_radius.exp(), given_angle + angle_change
         terms = quadrature.terms(log_radius)
         start = multiplier[..., :1] if phi0 is None else angle[..., :1] - phi0[..., None]
-        constraints = torch.cat([start, angle.diff() - own_rate * terms.sum(-1)], -1)
+        steps = torch.where(is_gap, multiplier[..., 1:], angle.diff() - own_rate * terms.sum(-1))
+        constraints = torch.cat([start, steps], -1)
         pulls = multiplier[..., 1:, None] * terms
         by_point = (pulls[..., None] * double(quadrature.basis, pulls)).sum(-2).flatten(-2)
-        by_radius = (radius * (radius - given_radius * angle_change.cos())).index_add(
-            -1,
-            torch.as_tensor(quadrature.points.ravel(), device=pulls.device),
-            2 * own_rate * by_point,
+        by_radius = (radius * (radius - given_radius * angle_change.cos())).scatter_add(
+            -1, flat_index(quadrature.points, radius), 2 * own_rate * by_point
         )
-        onward = multiplier[..., 1:]
-        arriving = pad(onward, (1, 0)) if phi0 is None else multiplier
+        onward = multiplier[..., 1:].masked_fill(is_gap, 0)
+        arriving = (
+            pad(onward, (1, 0)) if phi0 is None else torch.cat([multiplier[..., :1], onward], -1)
+        )
         by_angle = radius * given_radius * angle_change.sin() + arriving - pad(onward, (0, 1))
         by_rate = -pulls.sum((-2, -1))[..., None]
         return torch.cat(
@@ -159,4 +192,7 @@ def nearest_orbit(
     _, log_radius, angle_change, own_rate = unpack(
         follow_root(optimum, equations, lambda residual: apply(inverse, [residual])[0])
     )
-    return Fit(unit * log_radius.exp(), given_angle + angle_change, unit**2 * own_rate, axes)
+    splits = [tuple(orbit.slope_gap_ends) for orbit in orbits]
+    return Fit(
+        unit * log_radius.exp(), given_angle + angle_change, unit**2 * own_rate, axes, splits
+    )

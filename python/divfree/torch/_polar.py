@@ -1,5 +1,9 @@
 """The polar form as a layer."""
 
+from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
+
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
@@ -9,16 +13,25 @@ from divfree import _core
 from divfree._arrays import Array
 from divfree._errors import InputError
 from divfree._options import times
-from divfree.torch._bridge import double, result_type
-from divfree.torch._orbit_fit import Fit, Quadrature, nearest_orbit
+from divfree._polar import find_orbits
+from divfree.torch._bridge import constant, double, result_type
+from divfree.torch._orbit_fit import Fit, Gaps, Quadrature, by_sample, nearest_orbit, take
 
 
-def slope_stencils(time: Array) -> tuple[Array, Array]:
-    """For each time, the indices of the seven around it and their weights in the derivative."""
-    count, width = len(time), min(7, len(time))
-    points = np.clip(np.arange(count) - 3, 0, count - width)[:, None] + np.arange(width)
-    offsets = time[points] - time[:, None]
-    return points, np.array([_core.difference_weights(row, 1) for row in offsets.tolist()])
+def slope_stencils(time: Array, gaps: Gaps = ()) -> tuple[Array, Array]:
+    """For each time, the indices of the seven around it and their weights in the derivative.
+
+    None reaches across a gap.
+    """
+    points = np.zeros((len(time), min(7, len(time))), int)
+    weights = np.zeros(points.shape)
+    for begin, end in pairwise((0, *gaps, len(time))):
+        width = min(7, end - begin)
+        used = np.clip(np.arange(begin, end) - 3, begin, end - width)[:, None] + np.arange(width)
+        offsets = (time[used] - time[begin:end, None]).tolist()
+        points[begin:end, :width] = used
+        weights[begin:end, :width] = [_core.difference_weights(row, 1) for row in offsets]
+    return points, weights
 
 
 class Polar(torch.nn.Module):
@@ -39,7 +52,14 @@ class Polar(torch.nn.Module):
         self.particle_mass = particle_mass
         self._at_points, self._slopes = slope_stencils(t)
         self._time = t
+        self._may_have_gaps = _core.has_long_step(t.tolist())
         self._for_radii, self._for_fit = Quadrature.at(t, False), Quadrature.at(t, True)
+
+    def _refuse_gaps(self, arrays: Sequence[Array]) -> list[Array]:
+        """The library raises if the radii do not tell the turn across one."""
+        radius, rate = arrays
+        list(find_orbits(self._time, radius[..., None], rate))
+        return [np.zeros_like(rate)]
 
     def _keep_radius(self, radius: Tensor, rate: Tensor | None, phi0: Tensor | None) -> Fit:
         if rate is None:
@@ -52,13 +72,18 @@ class Polar(torch.nn.Module):
                 "predict log r"
             )
         r = double(radius, radius)
+        if self._may_have_gaps:
+            constant(self._refuse_gaps, [r, rate])
         steps = self._for_radii.terms(r.log()).sum(-1)
         angle = rate[..., None] * torch.nn.functional.pad(steps.cumsum(-1), (1, 0))
         return Fit(r, angle if phi0 is None else angle + phi0[..., None], rate[..., None], None)
 
     def _motion(self, fit: Fit) -> tuple[Tensor, Tensor]:
-        r, angle, rate, axes = fit
-        speed = ((r[..., self._at_points] - r[..., None]) * double(self._slopes, r)).sum(-1)
+        r, angle, rate, axes, gaps = fit
+        points, slopes = self._at_points, self._slopes
+        if any(gaps):
+            points, slopes = by_sample(partial(slope_stencils, self._time), gaps, r.shape[:-1])
+        speed = ((take(r, points) - r[..., None]) * double(slopes, r)).sum(-1)
         outward = torch.stack([angle.cos(), angle.sin()], -1)
         onward = torch.stack([-angle.sin(), angle.cos()], -1)
         if axes is not None:

@@ -53,10 +53,11 @@ Figures measure(std::span<const double> times, std::span<const Point> original, 
                   .normal = orbit.plane.normal,
                   .drift_after = momentum_drift(orbit.motion, options.mass, target),
                   .extrapolated = orbit.extrapolated,
-                  .largest_turn = orbit.largest_turn};
+                  .largest_turn = orbit.largest_turn,
+                  .gaps = static_cast<double>(orbit.gaps.size())};
   if (options.mu) figures.energy_after = energy_drift(orbit.motion, *options.mu);
   if (original.empty()) return figures;
-  const Motion before = differentiate(times, original);
+  const Motion before = differentiate(times, original, orbit.gaps);
   figures.drift_before = momentum_drift(before, options.mass, target);
   if (options.mu) figures.energy_before = energy_drift(before, *options.mu);
   figures.change = largest_change(original, orbit.motion.positions);
@@ -112,6 +113,13 @@ void report_figures(Report& report, const Rows& rows, const Inputs& inputs,
         "the path ends early for this L0, so up to {:.3g}% of the time is spent on a conic fitted "
         "to its end",
         100 * part));
+  }
+  if (const double gaps = largest("gaps", &Figures::gaps); gaps > 0) {
+    report.note(
+        fmt::format("the times have gaps that do not resolve the motion, up to {:g} in a sample. "
+                    "The angle is not integrated across them: "
+                    "each stretch takes its phase from its own positions",
+                    gaps));
   }
   if (const double turn = largest("largest_turn", &Figures::largest_turn); turn > 1) {
     report.note(fmt::format(

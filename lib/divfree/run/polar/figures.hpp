@@ -11,7 +11,7 @@ struct Figures {
   Point normal{};
   double drift_before = 0, drift_after = 0;
   double energy_before = 0, energy_after = 0;
-  double change = 0, out_of_plane = 0, extrapolated = 0, largest_turn = 0;
+  double change = 0, out_of_plane = 0, extrapolated = 0, largest_turn = 0, gaps = 0;
 };
 
 /// `original` is empty for radii.
