@@ -246,8 +246,8 @@ void PoissonSolver::refresh() {
   if (method == Method::krylov_and_transforms &&
       std::ranges::none_of(constraint.factors(), &AxisOperator::spectral))
     trial = constraint.factors()[0].balances_corners ? 3000 : 80;  // Multigrid is poor on `box`.
-  // On a 3-D mesh, an iteration of multigrid costs 17 of these, and its set-up 160.
-  if (method == Method::diagonal) trial = 800;
+  // On a 3-D mesh, an iteration of multigrid costs 17 of these, and it may need 200.
+  if (method == Method::diagonal) trial = 2500;
   if (method == Method::multigrid && count(layout.shape()) <= largest_factorised) trial = 500;
   state_->is_on_trial = trial > 0 && !is_chosen;
   check(KSPSetTolerances(ksp, 1e-14, 0, 1e12, state_->is_on_trial ? trial : PETSC_DEFAULT));
