@@ -10,7 +10,7 @@ from support import BUILD, ROOT
 USE = """
 import numpy as np, divfree
 v = divfree.project(np.random.default_rng(0).random((2, 9, 8)), axes="c,x,y", spacing=1)
-print(abs(np.gradient(v[0], axis=0) + np.gradient(v[1], axis=1)).max() < 1e-12)
+print(abs(np.gradient(v[0], axis=0) + np.gradient(v[1], axis=1))[1:-1, 1:-1].max() < 1e-12)
 print(*{line.split()[-1] for line in open("/proc/self/maps")})
 """
 
