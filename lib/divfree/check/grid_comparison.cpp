@@ -4,6 +4,7 @@
 #include "divfree/base/vectorised.hpp"
 #include "divfree/check/comparison.hpp"
 #include "divfree/domain/gather.hpp"
+#include "divfree/operators/grid_obstacles.hpp"
 #include "divfree/operators/state_window.hpp"
 
 namespace divfree {
@@ -138,9 +139,6 @@ private:
   /// The wall is half a cell from a value of component c whose neighbour along a is blocked.
   void add_obstacle_walls(Component& part, int c, int a, const StateWindow& window) const {
     const bool on_faces = grid_.location == Location::faces;
-    const auto is_wall = [&](const Shape& cell) {
-      return window[cell] == CellState::solid || window[cell] == CellState::walled_outside;
-    };
     for (Index p = 0; p < part.size(); ++p) {
       if (!part.counts(p)) continue;
       for (const Index step : {-1, 1}) {
@@ -150,7 +148,8 @@ private:
         // A face has a cell on each side.
         Shape other = beside;
         if (on_faces) other.at(c) += grid_.axes[c].faces == Faces::high ? 1 : -1;
-        if (is_wall(beside) || is_wall(other)) part.walls.push_back({p, 0, length_ / distance});
+        if (is_behind_wall(window[beside]) || is_behind_wall(window[other]))
+          part.walls.push_back({p, 0, length_ / distance});
       }
     }
   }

@@ -1,6 +1,7 @@
 #include "divfree/operators/state_window.hpp"
 
 #include "divfree/domain/tensor_product.hpp"
+#include "divfree/operators/grid_obstacles.hpp"
 
 namespace divfree {
 namespace {
@@ -59,7 +60,7 @@ void StateWindow::close_cut_off_nodes(const Grid& grid) {
       for (Index k = 0; k < shape_[2]; ++k) {
         const CellState inner =
             (*this)[{nearest_free(0, i), nearest_free(1, j), nearest_free(2, k)}];
-        const bool is_wall = inner == CellState::solid || inner == CellState::walled_outside;
+        const bool is_wall = is_behind_wall(inner);
         if (is_wall && is_fluid({i, j, k})) states_[position({i, j, k})] = CellState::solid;
       }
     }

@@ -1,6 +1,6 @@
 #include "divfree/solve/least_squares.hpp"
 
-#include "divfree/base/petsc.hpp"
+#include "divfree/solve/sparse_methods.hpp"
 
 namespace divfree {
 
@@ -27,17 +27,8 @@ LeastSquares::LeastSquares(SparseMatrix matrix)
   check(KSPSetErrorIfNotConverged(solver, PETSC_TRUE));
   PC pc = nullptr;
   check(KSPGetPC(solver, &pc));
-#if PetscDefined(HAVE_MUMPS)
-  check(PCSetType(pc, PCCHOLESKY));
-  check(PCFactorSetMatSolverType(pc, MATSOLVERMUMPS));
-  check(PCFactorSetUpMatSolverType(pc));
-  Mat factor = nullptr;
-  check(PCFactorGetMatrix(pc, &factor));
-  // MUMPS underestimates its workspace in parallel. Setting 14 is the percentage to add.
-  check(MatMumpsSetIcntl(factor, 14, 200));
-#else
-  check(PCSetType(pc, PCREDUNDANT));
-#endif
+  set_preconditioner(pc, Method::factorisation);
+  const DefaultOptions defaults;
   check(KSPSetUp(solver));
 }
 
