@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "command_line.hpp"
-#include "divfree/run/mass.hpp"
+#include "divfree/programs/mass.hpp"
 
 int main(int argc, char** argv) {
   using namespace divfree;

@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "command_line.hpp"
-#include "divfree/run/pde.hpp"
+#include "divfree/programs/pde.hpp"
 
 int main(int argc, char** argv) {
   using namespace divfree;

@@ -200,6 +200,7 @@ bool CommandLine::parse(std::vector<std::string> arguments, bool speaks) {
 }
 
 int CommandLine::run(int argc, char** argv, const std::function<ExitCode(const Comm&)>& work) {
+  spell_options_with(spell_for_command_line);
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   const auto separator = std::ranges::find(arguments, "--");
   common_.command = state_->app.get_name();

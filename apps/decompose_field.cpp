@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "command_line.hpp"
-#include "divfree/run/potentials.hpp"
+#include "divfree/programs/potentials.hpp"
 
 int main(int argc, char** argv) {
   using namespace divfree;

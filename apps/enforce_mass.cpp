@@ -2,7 +2,7 @@
 
 #include "command_line.hpp"
 #include "divfree/base/names.hpp"
-#include "divfree/run/mass.hpp"
+#include "divfree/programs/mass.hpp"
 
 int main(int argc, char** argv) {
   using namespace divfree;

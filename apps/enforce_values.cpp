@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "command_line.hpp"
-#include "divfree/run/values.hpp"
+#include "divfree/programs/values.hpp"
 
 int main(int argc, char** argv) {
   using namespace divfree;

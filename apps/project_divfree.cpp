@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "command_line.hpp"
-#include "divfree/run/project.hpp"
+#include "divfree/programs/project.hpp"
 
 int main(int argc, char** argv) {
   using namespace divfree;

@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "command_line.hpp"
-#include "divfree/run/polar.hpp"
+#include "divfree/programs/polar.hpp"
 
 int main(int argc, char** argv) {
   using namespace divfree;

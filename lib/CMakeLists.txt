@@ -1,7 +1,3 @@
-# The grammars of option values are in the core, since Python's keywords share them.
-set(grammars ${CMAKE_CURRENT_SOURCE_DIR}/divfree/io/expression.cpp
-             ${CMAKE_CURRENT_SOURCE_DIR}/divfree/io/option_text.cpp)
-
 # What needs VTK is compiled apart, so that a build can do without it.
 file(GLOB vtk_sources CONFIGURE_DEPENDS divfree/io/vtk/*.cpp divfree/io/mesh/vtu.cpp)
 set(vtk_stand_in ${CMAKE_CURRENT_SOURCE_DIR}/divfree/io/vtk/absent.cpp)
@@ -10,7 +6,7 @@ set(vtk_stand_in ${CMAKE_CURRENT_SOURCE_DIR}/divfree/io/vtk/absent.cpp)
 function(add_divfree_library target export_name)
   list(TRANSFORM ARGN REPLACE "(.+)" "divfree/\\1/*.cpp" OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
-  list(REMOVE_ITEM sources ${grammars} ${vtk_sources})
+  list(REMOVE_ITEM sources ${vtk_sources})
   add_library(${target} SHARED ${sources})
   add_library(divfree::${export_name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES
@@ -20,22 +16,21 @@ function(add_divfree_library target export_name)
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endfunction()
 
-add_divfree_library(divfree_core core base domain operators solve enforce check)
-target_sources(divfree_core PRIVATE ${grammars})
+add_divfree_library(divfree_core core base arrays geometry operators solve enforce check)
 target_link_libraries(divfree_core
   PUBLIC MPI::MPI_CXX fmt::fmt
   PRIVATE PkgConfig::OPENBLAS ${LAPACKE_LIBRARY} PkgConfig::PETSC PkgConfig::MUPARSER
-          Eigen3::Eigen)
+          PkgConfig::QHULL Eigen3::Eigen)
 set_source_files_properties(divfree/base/session.cpp PROPERTIES
   COMPILE_DEFINITIONS DIVFREE_VERSION="${PROJECT_VERSION}")
 if(NOT DIVFREE_BUILD_PROGRAMS)
   return()
 endif()
 
-add_divfree_library(divfree divfree io run)
+add_divfree_library(divfree divfree io run programs)
 target_link_libraries(divfree
   PUBLIC divfree::core
-  PRIVATE hdf5::hdf5 hdf5::hdf5_hl PkgConfig::LZF PkgConfig::MUPARSER PkgConfig::QHULL
+  PRIVATE hdf5::hdf5 hdf5::hdf5_hl PkgConfig::LZF PkgConfig::MUPARSER
           Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml)
 if(NOT VTK_FOUND)
   target_sources(divfree PRIVATE ${vtk_stand_in})

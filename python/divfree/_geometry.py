@@ -56,15 +56,31 @@ class Geometry:
 
     def _build_grid(self, grid: Grid) -> _core.Geometry:
         distance = self._solid_distance()
-        states = self._states(grid.mask_kind in WALLS, distance)
-        core = _core.Geometry.grid(grid.location, grid.axes, self.options.get("scheme"), states)
-        core.set_walls(
-            None if distance is None else self.layout.spatial_view(distance),
+        mask, solid = (
+            self.scalar(self.options[name], name) if name in self.options else None
+            for name in ("mask", "solid")
+        )
+        views = [
+            None if values is None else self.layout.spatial_view(values)
+            for values in (mask, solid if distance is None else distance)
+        ]
+        self.core = _core.Geometry.grid(
+            grid.location,
+            grid.location_known,
+            grid.axes,
+            self.options.get("scheme"),
+            views[0],
+            views[1],
+            distance is not None,
             self.options.get("surface", "cut"),
             grid.solid_kind,
             grid.mask_kind,
         )
-        return core
+        if any(view is not None for view in views):
+            self.counts = self.volumes() > 0
+        if not self.counts.any():
+            raise InputError("`mask` and `solid` leave no value that counts. Check their sense")
+        return self.core
 
     def _solid_distance(self) -> Array | None:
         if "solid_distance" not in self.options:
@@ -85,25 +101,11 @@ class Geometry:
             )
         return array
 
-    def _states(self, mask_is_wall: bool, distance: Array | None) -> Array | None:
-        if not self.options.keys() & {"mask", "solid", "solid_distance"}:
-            return None
-        inside = self.scalar(self.options.get("mask", self.counts), "mask") > 0.5
-        solid = self.scalar(self.options.get("solid", ~self.counts), "solid") > 0.5
-        solid = solid if distance is None else distance < 0
-        self.counts = inside & ~solid
-        if not self.counts.any():
-            raise InputError("`mask` and `solid` leave no value that counts. Check their sense")
-        outside = np.where(solid | mask_is_wall, _core.WALLED_OUTSIDE, _core.OUTSIDE)
-        return self.layout.spatial_view(np.where(inside, solid * _core.SOLID, outside))
-
     def volumes(self) -> Array:
         """What each node or cell stands for; 0 where values do not count."""
         volumes = np.empty(self.shape)
-        place = self.place
-        trapezoid = isinstance(place, Grid) and place.location_known and place.location == "nodes"
-        self.core.volumes(trapezoid, self.layout.spatial_view(volumes))
-        return np.where(self.counts, volumes, 0)
+        self.core.volumes(self.layout.spatial_view(volumes))
+        return volumes
 
     def has_side(self, kind: str) -> bool:
         return kind in assignments(self.options.get("bc", ""), "bc").values()

@@ -3,9 +3,9 @@
 namespace divfree::python {
 
 ArrayTransfer::ArrayTransfer(const Geometry& geometry)
-    : scalar_shape_(geometry.mesh ? geometry.mesh->shape : geometry.domain->grid().shape()) {
-  if (!geometry.mesh || !geometry.mesh->mesh.extrusion) return;
-  const Mesh& mesh = geometry.mesh->mesh;
+    : scalar_shape_(geometry.mesh() ? geometry.mesh()->shape : geometry.domain()->grid().shape()) {
+  if (!geometry.mesh() || !geometry.mesh()->mesh.extrusion) return;
+  const Mesh& mesh = geometry.mesh()->mesh;
   directions_ = mesh.directions;
   node_shape_ = {std::ssize(mesh.extrusion->given.points), 1, 1};
   columns_.emplace(Comm::self(), *mesh.extrusion->columns, node_shape_);

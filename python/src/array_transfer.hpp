@@ -1,6 +1,6 @@
 #pragma once
 
-#include "divfree/domain/extrusion.hpp"
+#include "divfree/geometry/extrusion.hpp"
 #include "geometry.hpp"
 
 namespace divfree::python {

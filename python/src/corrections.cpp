@@ -1,11 +1,11 @@
 // Mass and prescribed values, which keep no set-up between calls.
 
+#include "divfree/arrays/totals.hpp"
+#include "divfree/base/expression.hpp"
 #include "divfree/base/names.hpp"
 #include "divfree/check/verdict.hpp"
-#include "divfree/domain/totals.hpp"
 #include "divfree/enforce/mass.hpp"
-#include "divfree/enforce/value_enforcer.hpp"
-#include "divfree/io/expression.hpp"
+#include "divfree/enforce/values/value_enforcer.hpp"
 #include "geometry.hpp"
 
 namespace divfree::python {
@@ -85,10 +85,10 @@ void fix_values(const Geometry& geometry, const Inputs& u, const Outputs& v, boo
                 const std::vector<double>& times, double blend, double blend_time) {
   const auto boundary_at = parse_formula(boundary, "--boundary", entries, variables);
   const auto initial_at = parse_formula(initial, "--initial", entries, variables);
-  const Sites sites(geometry.domain.value(), static_cast<int>(u.size()), is_vector);
-  const ValueEnforcer enforcer(sites, nullptr, generate_group({}), {!boundary.empty(), blend});
+  const ValueLocations locations(*geometry.domain(), static_cast<int>(u.size()), is_vector);
+  const ValueEnforcer enforcer(locations, nullptr, generate_group({}), {!boundary.empty(), blend});
   std::vector<Shape> shapes(u.size());
-  for (int c = 0; c < sites.components(); ++c) shapes[c] = sites.shape(c);
+  for (int c = 0; c < locations.components(); ++c) shapes[c] = locations.shape(c);
   Field first;
   for_each_frame(u.at(0), [&](Frame frame) {
     Field values = field_of(u, frame, shapes);

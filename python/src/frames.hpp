@@ -11,9 +11,9 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "divfree/arrays/field.hpp"
 #include "divfree/base/embedded.hpp"
 #include "divfree/base/error.hpp"
-#include "divfree/domain/field.hpp"
 
 namespace divfree::python {
 

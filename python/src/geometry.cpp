@@ -6,7 +6,7 @@
 #include "array_transfer.hpp"
 #include "divfree/check/differences.hpp"
 #include "divfree/check/side_survey.hpp"
-#include "divfree/domain/cell_state.hpp"
+#include "divfree/geometry/cell_state.hpp"
 #include "divfree/operators/trace.hpp"
 
 namespace divfree::python {
@@ -15,21 +15,24 @@ namespace {
 template <class Value>
 using Table = nb::ndarray<const Value, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 
-Geometry make_grid(const std::string& location, const std::vector<Axis>& axes,
-                   const std::optional<std::string>& scheme, const std::optional<Input>& states) {
-  Geometry result{Domain(Comm::self(), {parse_location(location), axes})};
-  const Grid& grid = result.domain->grid();
-  result.scheme = scheme ? parse_scheme(*scheme) : default_scheme(grid, states.has_value());
-  if (!states) return result;
-  require_scheme_for_obstacles(result.scheme);
-  result.states = std::make_shared<Slab>(slab_of(*states));
-  return result;
-}
-
-void set_walls(Geometry& geometry, const std::optional<Input>& distance, const std::string& surface,
-               const std::string& solid, const std::string& mask) {
-  if (distance) geometry.distance = std::make_shared<Slab>(slab_of(*distance));
-  geometry.walls = {parse_surface(surface), parse_side(solid), parse_side(mask)};
+Geometry make_grid(const std::string& location, bool location_known, const std::vector<Axis>& axes,
+                   const std::optional<std::string>& scheme, const std::optional<Input>& mask,
+                   const std::optional<Input>& solid, bool is_distance, const std::string& surface,
+                   const std::string& solid_kind, const std::string& mask_kind) {
+  ResolvedGeometry resolved(Grid{parse_location(location), axes});
+  resolved.location_known = location_known;
+  resolved.scheme = scheme ? parse_scheme(*scheme) : default_scheme(resolved.grid, mask || solid);
+  if (mask || solid) require_scheme_for_obstacles(*resolved.scheme);
+  if (mask) resolved.mask.emplace();
+  if (solid) resolved.solid = is_distance ? Threshold{Threshold::Relation::less, 0} : Threshold();
+  resolved.mask_edge = parse_side(mask_kind);
+  resolved.walls = {parse_surface(surface), parse_side(solid_kind), resolved.mask_edge};
+  Geometry geometry(Comm::self(), resolved);
+  const auto slab = [](const std::optional<Input>& array) {
+    return array ? std::make_unique<Slab>(slab_of(*array)) : nullptr;
+  };
+  geometry.use_obstacles(slab(mask).get(), slab(solid).get());
+  return geometry;
 }
 
 /// Rows of `cells` may be padded with −1.
@@ -63,35 +66,23 @@ Geometry make_mesh(int dimension, const Table<double>& points, const Table<Index
   for (const auto& [key, kind] : sides) kinds[key] = parse_side(kind);
   mesh = flatten_if_one_cell_thick(std::move(mesh));
   const Shape shape{on_nodes ? std::ssize(mesh.points) : mesh.cell_count(), 1, 1};
-  return {.mesh = MeshDomain(std::move(mesh), on_nodes ? Location::nodes : Location::centres, shape,
-                             kinds)};
+  const Location location = on_nodes ? Location::nodes : Location::centres;
+  return {Comm::self(), ResolvedGeometry(std::make_shared<const MeshDomain>(
+                            std::move(mesh), location, shape, kinds))};
 }
 
-/// On a grid, by the trapezoid rule or with a whole cell for each point. Obstacles are left in.
-void write_volumes(const Geometry& geometry, bool trapezoid, const Component<double>& result) {
-  if (geometry.mesh) {
-    Field volumes;
-    const std::span<double> values =
-        volumes.emplace_back(Comm::self(), geometry.mesh->shape).values();
-    std::ranges::copy(geometry.mesh->volumes({0, std::ssize(values)}), values.begin());
-    for (double& volume : values) volume *= geometry.mesh->mesh.thickness;
-    // The nodes of a column share its volume.
-    ArrayTransfer(geometry).write(volumes, {}, {result}, {}, true);
-    return;
-  }
-  std::vector<std::vector<double>> widths;
-  for (const Axis& axis : geometry.domain->grid().axes) {
-    const Location location = trapezoid ? Location::nodes : Location::centres;
-    widths.push_back(central2_operator(axis.opened(), location).tangential_weights);
-  }
-  write(outer_product(Comm::self(), widths), {}, result);
+void write_volumes(const Geometry& geometry, const Component<double>& result) {
+  Field volumes;
+  volumes.emplace_back(Comm::self(), geometry.resolved().scalar_shape()).assign(geometry.volumes());
+  // The nodes of a column share its volume.
+  ArrayTransfer(geometry).write(volumes, {}, {result}, {}, true);
 }
 
 /// For each axis: whether its ends repeat, whether they jump, and the leak through each side.
 std::vector<std::tuple<bool, bool, std::array<double, 2>>> survey(const Geometry& geometry,
                                                                   const Inputs& u, bool is_vector,
                                                                   double precision) {
-  const Grid& grid = geometry.domain.value().grid();
+  const Grid& grid = geometry.domain()->grid();
   SideSurvey sides(grid.dimension(), precision);
   const auto shapes = is_vector ? grid.component_shapes() : std::vector(u.size(), grid.shape());
   for_each_frame(u.at(0),
@@ -106,8 +97,8 @@ std::vector<std::tuple<bool, bool, std::array<double, 2>>> survey(const Geometry
 
 void differentiate(const Geometry& geometry, const Orders& orders, const Input& u,
                    const Component<double>& result) {
-  const std::unique_ptr<Differences> differences = make_differences(geometry.domain.value());
-  Slab values(Comm::self(), geometry.domain->grid().shape());
+  const std::unique_ptr<Differences> differences = make_differences(*geometry.domain());
+  Slab values(Comm::self(), geometry.domain()->grid().shape());
   for_each_frame(u, [&](Frame frame) {
     read(u, frame, values);
     differences->apply(orders, Differences::Rule::fine, values);
@@ -122,9 +113,6 @@ void bind_geometry(nb::module_& module) {
       .value("both", Faces::both)
       .value("low", Faces::low)
       .value("high", Faces::high);
-  module.attr("SOLID") = static_cast<int>(CellState::solid);
-  module.attr("OUTSIDE") = static_cast<int>(CellState::outside);
-  module.attr("WALLED_OUTSIDE") = static_cast<int>(CellState::walled_outside);
   module.def("location",
              [](const std::string& text) { return std::string(name(parse_location(text))); });
   module.def("side", [](const std::string& text) { return std::string(name(parse_side(text))); });
@@ -161,15 +149,16 @@ void bind_geometry(nb::module_& module) {
       .def_rw("faces", &Axis::faces);
 
   nb::class_<Geometry>(module, "Geometry")
-      .def_static("grid", make_grid, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(),
+      .def_static("grid", make_grid, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+                  nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
                   Turn())
       .def_static("mesh", make_mesh, Turn())
       .def("advice",
            [](const Geometry& geometry) {
-             return geometry.mesh ? geometry.mesh->advice : std::vector<std::string>();
+             return geometry.mesh() ? geometry.mesh()->advice : std::vector<std::string>();
            })
-      .def("component_shapes", &Geometry::component_shapes)
-      .def("set_walls", set_walls, nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), Turn())
+      .def("component_shapes",
+           [](const Geometry& geometry) { return geometry.resolved().component_shapes(); })
       .def("volumes", write_volumes, Turn())
       .def("survey", survey, Turn())
       .def("differentiate", differentiate, Turn());

@@ -3,8 +3,8 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string_view.h>
 
+#include "divfree/base/option_text.hpp"
 #include "divfree/base/session.hpp"
-#include "divfree/io/option_text.hpp"
 #include "geometry.hpp"
 
 namespace divfree::python {
@@ -21,7 +21,16 @@ void translate(const std::exception_ptr& fault, void* /*payload*/) {
   }
 }
 
+/// An option as a keyword: `solver_tol`, balance=True or scheme="box".
+std::string spell_as_keyword(const Option& option) {
+  std::string keyword = option.name;
+  std::ranges::replace(keyword, '-', '_');
+  if (option.value.empty()) return fmt::format("`{}`", keyword);
+  return option.value == "true" ? keyword + "=True" : fmt::format("{}={:?}", keyword, option.value);
+}
+
 void bind(nb::module_& module) {
+  spell_options_with(spell_as_keyword);
   restore_allocator();
   nb::register_exception_translator(translate);
   // Objects that a framework's cache still holds at exit are no fault.

@@ -1,7 +1,7 @@
 // Orbits of constant angular momentum, and what a layer needs to differentiate the nearest one.
 
 #include "divfree/base/names.hpp"
-#include "divfree/enforce/polar.hpp"
+#include "divfree/enforce/orbits/polar.hpp"
 #include "geometry.hpp"
 
 namespace divfree::python {

@@ -1,9 +1,10 @@
 #include "array_transfer.hpp"
-#include "constraint.hpp"
 #include "divfree/check/reach.hpp"
-#include "divfree/enforce/curl_fit.hpp"
-#include "divfree/enforce/projector.hpp"
-#include "divfree/enforce/stream_function.hpp"
+#include "divfree/enforce/helmholtz/curl_fit.hpp"
+#include "divfree/enforce/helmholtz/stream_function.hpp"
+#include "divfree/enforce/projection/projector.hpp"
+#include "divfree/operators/make_constraint.hpp"
+#include "geometry.hpp"
 
 namespace divfree::python {
 namespace {
@@ -13,15 +14,15 @@ class FramePotentials {
 public:
   explicit FramePotentials(const Geometry& geometry)
       : potentials_(new Potentials(
-            geometry.mesh ? make_potentials(Comm::self(), *geometry.mesh,
-                                            {std::ssize(geometry.mesh->mesh.points), 1, 1})
-                          : make_potentials(*geometry.domain, geometry.scheme))),
+            geometry.mesh() ? make_potentials(Comm::self(), *geometry.mesh(),
+                                              {std::ssize(geometry.mesh()->mesh.points), 1, 1})
+                            : make_potentials(*geometry.domain(), geometry.scheme()))),
         arrays_(new ArrayTransfer(geometry)) {}
 
   [[nodiscard]] std::vector<Shape> shapes() const { return potentials_->curl.from_shapes; }
 
   void apply(const Inputs& from, const Outputs& to, bool gradient, bool transposed) const {
-    const FieldMap& map = gradient ? potentials_->downhill : potentials_->curl;
+    const FieldMap& map = gradient ? potentials_->negative_gradient : potentials_->curl;
     for_each_frame(from.at(0), [&](Frame frame) {
       const Field given =
           arrays_->read(from, frame, transposed ? map.to_shapes : map.from_shapes, transposed);
@@ -30,7 +31,7 @@ public:
   }
 
   void from_vorticity(const Geometry& open, const Inputs& vorticity, const Outputs& u) const {
-    const std::shared_ptr<Constraint> constraint = make_constraint(open);
+    const std::shared_ptr<Constraint> constraint = make_constraint(open, by_volumes);
     const CurlFit fit(*potentials_, *constraint);
     for_each_frame(vorticity.at(0), [&](Frame frame) {
       write(potentials_->curl(fit.from_vorticity(arrays_->read(vorticity, frame, shapes()))), frame,
@@ -42,26 +43,27 @@ public:
   double decompose(const Geometry& geometry, const Inputs& u, const Outputs& irrotational,
                    const Outputs& solenoidal, const Outputs& potential,
                    const Component<double>& phi, const Outputs& stream_function) const {
-    const std::shared_ptr<Constraint> constraint = make_constraint(geometry);
-    find_reach(geometry.places(), *constraint).require_enough();
-    Projector projector(constraint, {.tolerance = geometry.mesh || geometry.states ? 1e-11 : 1e-12,
-                                     .keep_multiplier = true});
+    const std::shared_ptr<Constraint> constraint = make_constraint(geometry, by_volumes);
+    find_reach(geometry, *constraint).require_enough();
+    Projector projector(constraint,
+                        {.tolerance = geometry.mesh() || geometry.states() ? 1e-11 : 1e-12,
+                         .keep_multiplier = true});
     const Field counted = counted_values(*constraint);
-    const Field blocked = geometry.states
-                              ? blocked_values(geometry.domain->grid(),
+    const Field blocked = geometry.states()
+                              ? blocked_values(geometry.domain()->grid(),
                                                dynamic_cast<const SparseConstraint&>(*constraint))
                               : Field();
-    const CurlFit fit(*potentials_, *constraint, geometry.states ? &blocked : nullptr);
+    const CurlFit fit(*potentials_, *constraint, geometry.states() ? &blocked : nullptr);
     std::unique_ptr<StreamFunction> stream;
     if (!stream_function.empty()) {
-      stream = geometry.mesh ? make_stream_function(Comm::self(), *geometry.mesh, shapes()[0])
-                             : make_stream_function(*geometry.domain, geometry.scheme,
-                                                    geometry.states.get(), *constraint);
+      stream = geometry.mesh() ? make_stream_function(Comm::self(), *geometry.mesh(), shapes()[0])
+                               : make_stream_function(*geometry.domain(), geometry.scheme(),
+                                                      geometry.states(), *constraint);
     }
     double misfit = 0;
     Field rest = constraint->make_field();
     Slab multiplier(Comm::self(),
-                    geometry.mesh ? geometry.mesh->shape : geometry.domain->grid().shape());
+                    geometry.mesh() ? geometry.mesh()->shape : geometry.domain()->grid().shape());
     for_each_frame(u.at(0), [&](Frame frame) {
       Field given = arrays_->read(u, frame, constraint->field_shapes());
       for (std::size_t c = 0; c < given.size(); ++c) {

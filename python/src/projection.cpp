@@ -1,11 +1,12 @@
 #include <cmath>
 
 #include "array_transfer.hpp"
-#include "constraint.hpp"
 #include "divfree/check/mismatch_survey.hpp"
 #include "divfree/check/reach.hpp"
-#include "divfree/enforce/periodic_projector.hpp"
-#include "divfree/enforce/projector.hpp"
+#include "divfree/enforce/projection/periodic_projector.hpp"
+#include "divfree/enforce/projection/projector.hpp"
+#include "divfree/operators/make_constraint.hpp"
+#include "geometry.hpp"
 
 namespace divfree::python {
 namespace {
@@ -23,18 +24,19 @@ public:
     const CorrectionOptions correction{parse_norm(norm), {spread[0], spread[1]}};
     std::shared_ptr<Constraint> constraint;
     if (density || weight || takes_source) {
-      constraint = state_->sparse = sparse_constraint(geometry, correction);
+      constraint = make_constraint(geometry, correction, true);
+      state_->sparse = std::dynamic_pointer_cast<SparseConstraint>(constraint);
       const auto slab = [&](const std::optional<Input>& array) {
         return array ? std::make_unique<Slab>(state_->arrays.read(*array)) : nullptr;
       };
       state_->sparse->set_medium(slab(density).get(), slab(weight).get());
     } else {
       constraint = make_constraint(geometry, correction);
-      if (geometry.domain && !geometry.states &&
-          PeriodicProjector::suits(*geometry.domain, geometry.scheme))
-        state_->periodic.emplace(*geometry.domain);
+      if (geometry.domain() && !geometry.states() &&
+          PeriodicProjector::suits(*geometry.domain(), geometry.scheme()))
+        state_->periodic.emplace(*geometry.domain());
     }
-    reach_ = find_reach(geometry.places(), *constraint);
+    reach_ = find_reach(geometry, *constraint);
     reach_.require_enough();
     state_->projector.emplace(constraint, ProjectorOptions{tolerance});
   }
@@ -67,7 +69,7 @@ public:
     for_each_frame(gradient.at(0), [&](Frame frame) {
       if (project_periodic(gradient, result, frame)) return;
       Field values = field(gradient, frame, true);
-      if (std::isinf(std::ranges::max(constraint().speeds(values)))) {
+      if (std::isinf(std::ranges::max(constraint().component_scales(values)))) {
         for (Slab& component : values) component.fill(NAN);
       } else {
         state_->projector->apply_adjoint(values, values_given);
@@ -80,12 +82,12 @@ public:
     Slab balance = constraint().make_balance();
     for_each_frame(u.at(0), [&](Frame frame) {
       const Field values = field(u, frame);
-      const std::vector<double> speeds = constraint().speeds(values);
+      const std::vector<double> component_scales = constraint().component_scales(values);
       constraint().apply(values, balance);
       result(frame.sample, frame.time) =
-          std::isinf(std::ranges::max(speeds))
+          std::isinf(std::ranges::max(component_scales))
               ? NAN
-              : constraint().relative_divergence(balance, speeds).value;
+              : constraint().relative_divergence(balance, component_scales).value;
     });
   }
 
@@ -118,14 +120,14 @@ private:
 Sides sides_to_spread(const Geometry& geometry, const std::string& norm, const Inputs& u,
                       const Inputs& boundary) {
   const CorrectionOptions options{parse_norm(norm)};
-  MismatchSurvey survey = geometry.mesh ? MismatchSurvey(Comm::self(), *geometry.mesh, options)
-                                        : MismatchSurvey(*geometry.domain, options);
+  MismatchSurvey survey = geometry.mesh() ? MismatchSurvey(Comm::self(), *geometry.mesh(), options)
+                                          : MismatchSurvey(*geometry.domain(), options);
   const ArrayTransfer arrays(geometry);
-  const std::vector<Shape> shapes = geometry.component_shapes();
+  const std::vector<Shape> shapes = geometry.resolved().component_shapes();
   for_each_frame(u.at(0), [&](Frame frame) {
     const Field held = boundary.empty() ? Field() : arrays.read(boundary, frame, shapes);
     survey.add(arrays.read(u, frame, shapes), {.field = held.empty() ? nullptr : &held},
-               geometry.states.get());
+               geometry.states());
   });
   const SpreadSides sides = survey.sides_to_spread();
   return {sides.walls, sides.fixed};

@@ -7,9 +7,9 @@
 #include <boost/test/unit_test.hpp>
 #include <fmt/format.h>
 
-#include "divfree/domain/cell_state.hpp"
-#include "divfree/enforce/projector.hpp"
-#include "divfree/operators/grid_constraint.hpp"
+#include "divfree/enforce/projection/projector.hpp"
+#include "divfree/geometry/cell_state.hpp"
+#include "divfree/operators/grid/grid_constraint.hpp"
 #include "divfree/operators/sparse_constraint.hpp"
 #include "support/grids.hpp"
 #include "support/meshes.hpp"

@@ -2,8 +2,8 @@
 
 #include <boost/test/unit_test.hpp>
 
-#include "divfree/enforce/projector.hpp"
-#include "divfree/operators/grid_constraint.hpp"
+#include "divfree/enforce/projection/projector.hpp"
+#include "divfree/operators/grid/grid_constraint.hpp"
 #include "support/fields.hpp"
 #include "support/grids.hpp"
 #include "support/problems.hpp"

@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include <divfree/base/session.hpp>
-#include <divfree/enforce/projector.hpp>
+#include <divfree/enforce/projection/projector.hpp>
 
 int main() {
   using namespace divfree;

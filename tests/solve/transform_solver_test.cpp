@@ -4,7 +4,7 @@
 
 #include <boost/test/unit_test.hpp>
 
-#include "divfree/enforce/projector.hpp"
+#include "divfree/enforce/projection/projector.hpp"
 #include "support/fields.hpp"
 #include "support/grids.hpp"
 #include "support/widths.hpp"

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "divfree/arrays/field.hpp"
 #include "divfree/base/error.hpp"
-#include "divfree/domain/field.hpp"
 
 namespace divfree::test {
 

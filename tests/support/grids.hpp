@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "divfree/operators/scheme.hpp"
+#include "divfree/operators/grid/schemes/scheme_operators.hpp"
 
 namespace divfree::test {
 

@@ -3,8 +3,8 @@
 #include <numeric>
 #include <random>
 
-#include "divfree/domain/vector3.hpp"
-#include "divfree/io/mesh/structured.hpp"
+#include "divfree/geometry/structured.hpp"
+#include "divfree/geometry/vector3.hpp"
 
 namespace divfree::test {
 namespace {

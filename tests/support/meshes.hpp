@@ -1,6 +1,6 @@
 #pragma once
 
-#include "divfree/domain/mesh_domain.hpp"
+#include "divfree/geometry/mesh_domain.hpp"
 
 namespace divfree::test {
 

@@ -4,8 +4,8 @@
 #include <random>
 #include <sstream>
 
-#include "divfree/domain/cell_state.hpp"
-#include "divfree/operators/grid_constraint.hpp"
+#include "divfree/geometry/cell_state.hpp"
+#include "divfree/operators/grid/grid_constraint.hpp"
 #include "divfree/operators/sparse_constraint.hpp"
 #include "support/fields.hpp"
 #include "support/grids.hpp"

@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "divfree/base/option.hpp"
+
 namespace divfree {
 
 enum class ExitCode { done = 0, violation = 1, bad_input = 2, failure = 3, cannot_judge = 4 };

@@ -31,11 +31,12 @@ FieldDifference FieldComparison::compare(const Field& field, const Field& base,
           .typical = scale * std::sqrt(mean_square)};
 }
 
-std::unique_ptr<FieldComparison> make_comparison(const ValuePlaces& places,
+std::unique_ptr<FieldComparison> make_comparison(const Geometry& geometry,
                                                  const Constraint& constraint) {
-  if (places.mesh != nullptr) return mesh_comparison(*places.mesh, counted_values(constraint)[0]);
-  return grid_comparison(*places.domain, places.states,
-                         places.states == nullptr ? Field() : counted_values(constraint));
+  if (geometry.mesh() != nullptr)
+    return mesh_comparison(*geometry.mesh(), counted_values(constraint)[0]);
+  return grid_comparison(*geometry.domain(), geometry.states(),
+                         geometry.states() == nullptr ? Field() : counted_values(constraint));
 }
 
 }  // namespace divfree

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "divfree/check/value_places.hpp"
+#include "divfree/check/counted_values.hpp"
 
 namespace divfree {
 
@@ -71,7 +71,7 @@ private:
 };
 
 /// The constraint says which values count. Nothing that is passed is kept. Collective.
-[[nodiscard]] std::unique_ptr<FieldComparison> make_comparison(const ValuePlaces& places,
+[[nodiscard]] std::unique_ptr<FieldComparison> make_comparison(const Geometry& geometry,
                                                                const Constraint& constraint);
 
 // The two that it chooses from. An empty `counted` stands for all values.

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "divfree/domain/domain.hpp"
-#include "divfree/domain/mesh_domain.hpp"
+#include "divfree/geometry/domain.hpp"
+#include "divfree/geometry/mesh_domain.hpp"
 
 namespace divfree {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "divfree/domain/tensor_product.hpp"
+#include "divfree/arrays/tensor_product.hpp"
 #include "divfree/operators/sparse_constraint.hpp"
 
 namespace divfree {

@@ -1,11 +1,11 @@
 #include <cmath>
 #include <numeric>
 
+#include "divfree/arrays/gather.hpp"
 #include "divfree/base/vectorised.hpp"
 #include "divfree/check/comparison.hpp"
-#include "divfree/domain/gather.hpp"
-#include "divfree/operators/grid_obstacles.hpp"
-#include "divfree/operators/state_window.hpp"
+#include "divfree/operators/grid/state_window.hpp"
+#include "divfree/operators/grid/wall_level.hpp"
 
 namespace divfree {
 namespace {
@@ -76,7 +76,7 @@ private:
     [[nodiscard]] Index index(Index position, int a) const {
       return a == 0 ? planes.begin + position / strides[0] : position / strides.at(a) % shape.at(a);
     }
-    [[nodiscard]] bool counts(Index position) const {
+    [[nodiscard]] bool is_active(Index position) const {
       return counted.own.empty() || *counted.at(position) > 0;
     }
     [[nodiscard]] Extended extend(const Slab& values) const {
@@ -110,8 +110,8 @@ private:
     }
     Index slopes = 0;
     for (Index p = 0; p < part.size(); ++p) {
-      if (part.counts(p) && part.index(p, a) + 1 < part.shape.at(a) &&
-          part.counts(p + part.strides.at(a)))
+      if (part.is_active(p) && part.index(p, a) + 1 < part.shape.at(a) &&
+          part.is_active(p + part.strides.at(a)))
         ++slopes;
     }
     return slopes;
@@ -129,7 +129,7 @@ private:
       for (Index first = (a == 0 ? i - part.planes.begin : i) * stride; first < part.size();
            first += axis.size() * stride) {
         for (Index p = first; p < first + stride; ++p) {
-          if (part.counts(p) && (!on_nodes || part.counts(p + stride)))
+          if (part.is_active(p) && (!on_nodes || part.is_active(p + stride)))
             part.walls.push_back({p, on_nodes ? stride : 0, length_ / distance});
         }
       }
@@ -140,7 +140,7 @@ private:
   void add_obstacle_walls(Component& part, int c, int a, const StateWindow& window) const {
     const bool on_faces = grid_.location == Location::faces;
     for (Index p = 0; p < part.size(); ++p) {
-      if (!part.counts(p)) continue;
+      if (!part.is_active(p)) continue;
       for (const Index step : {-1, 1}) {
         Shape beside{part.index(p, 0), part.index(p, 1), part.index(p, 2)};
         const double distance = grid_.axes[a].width(beside.at(a)) / 2;
@@ -238,7 +238,7 @@ private:
       const Index line = add_all(part, own, from, unit, sums);
       Index worst = -1;
       for (Index p = line; p < line + part.shape.at(grid_.dimension() - 1); ++p) {
-        if (part.counts(p) && std::abs(change(p)) > sums.largest.value)
+        if (part.is_active(p) && std::abs(change(p)) > sums.largest.value)
           std::tie(sums.largest.value, worst) = std::pair(std::abs(change(p)), p);
       }
       if (worst >= 0) sums.largest.place = place(c, worst);

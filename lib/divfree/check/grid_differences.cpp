@@ -2,8 +2,8 @@
 #include <map>
 #include <numeric>
 
+#include "divfree/arrays/line_sweep.hpp"
 #include "divfree/check/differences.hpp"
-#include "divfree/domain/line_sweep.hpp"
 
 namespace divfree {
 namespace {

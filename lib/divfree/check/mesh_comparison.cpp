@@ -1,9 +1,9 @@
 #include <cmath>
 
+#include "divfree/arrays/flat_layout.hpp"
+#include "divfree/arrays/gather.hpp"
 #include "divfree/check/comparison.hpp"
-#include "divfree/domain/flat_layout.hpp"
-#include "divfree/domain/gather.hpp"
-#include "divfree/domain/vector3.hpp"
+#include "divfree/geometry/vector3.hpp"
 
 namespace divfree {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <Eigen/QR>
 
+#include "divfree/arrays/flat_layout.hpp"
+#include "divfree/arrays/sparse_matrix.hpp"
 #include "divfree/check/differences.hpp"
-#include "divfree/domain/flat_layout.hpp"
-#include "divfree/domain/sparse_matrix.hpp"
-#include "divfree/domain/vector3.hpp"
+#include "divfree/geometry/vector3.hpp"
 
 namespace divfree {
 namespace {

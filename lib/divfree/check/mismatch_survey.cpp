@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "divfree/check/differences.hpp"
-#include "divfree/operators/grid_values.hpp"
-#include "divfree/operators/mesh_nodes.hpp"
+#include "divfree/operators/grid/grid_values.hpp"
+#include "divfree/operators/mesh/mesh_nodes.hpp"
 
 namespace divfree {
 

@@ -3,10 +3,10 @@
 #include <cmath>
 #include <random>
 
+#include "divfree/arrays/flat_layout.hpp"
 #include "divfree/base/error.hpp"
-#include "divfree/domain/flat_layout.hpp"
+#include "divfree/operators/grid/state_window.hpp"
 #include "divfree/operators/regions.hpp"
-#include "divfree/operators/state_window.hpp"
 
 namespace divfree {
 namespace {
@@ -61,13 +61,13 @@ Slab points_with(const Field& flags, const PointView& view, const Shape& shape) 
 }
 
 /// Joins each point that is flagged to its fluid neighbours.
-Pairs grid_neighbours(const ValuePlaces& places, const Slab& flags) {
-  const StateWindow window(*places.domain, places.states);
+Pairs grid_neighbours(const Geometry& geometry, const Slab& flags) {
+  const StateWindow window(*geometry.domain(), geometry.states());
   const Shape& shape = flags.shape();
   const Index first = flags.planes().begin * flags.plane_size();
   Pairs pairs;
   for (Index p = 0; p < flags.size(); ++p) {
-    for (int a = 0; a < places.domain->grid().dimension() && flags.values()[p] > 0; ++a) {
+    for (int a = 0; a < geometry.domain()->grid().dimension() && flags.values()[p] > 0; ++a) {
       for (const Index step : {-1, 1}) {
         Shape next = flags.index_of(p);
         next.at(a) = window.wrapped(a, next.at(a) + step);
@@ -79,14 +79,14 @@ Pairs grid_neighbours(const ValuePlaces& places, const Slab& flags) {
   return pairs;
 }
 
-Point place_of(const ValuePlaces& places, const Slab& points, Index p) {
+Point place_of(const Geometry& geometry, const Slab& points, Index p) {
   Point place{};
-  if (places.mesh != nullptr) {
-    const Point own = places.mesh->position(points.planes().begin * points.plane_size() + p);
-    for (int a = 0; a < 3; ++a) place.at(places.mesh->mesh.directions.at(a)) = own.at(a);
+  if (geometry.mesh() != nullptr) {
+    const Point own = geometry.mesh()->position(points.planes().begin * points.plane_size() + p);
+    for (int a = 0; a < 3; ++a) place.at(geometry.mesh()->mesh.directions.at(a)) = own.at(a);
     return place;
   }
-  const Grid& grid = places.domain->grid();
+  const Grid& grid = geometry.domain()->grid();
   for (int a = 0; a < grid.dimension(); ++a)
     place.at(grid.axes[a].direction()) = grid.axes[a].points()[points.index_of(p).at(a)];
   return place;
@@ -98,7 +98,7 @@ struct LostRegions {
 };
 
 /// The connected regions of points that are `present` and in which none is `reached`.
-LostRegions find_lost_regions(const ValuePlaces& places, const Slab& present, const Slab& reached) {
+LostRegions find_lost_regions(const Geometry& geometry, const Slab& present, const Slab& reached) {
   const Comm& comm = present.comm();
   const Shape& shape = present.shape();
   Slab missed(comm, shape);
@@ -112,22 +112,23 @@ LostRegions find_lost_regions(const ValuePlaces& places, const Slab& present, co
     kinds.push_back(is_missed ? Regions::Kind::closed : Regions::Kind::open);
   }
   const Range own = FlatLayout(comm, {shape}).own();
-  const Regions regions(
-      comm, own,
-      places.mesh != nullptr ? places.mesh->neighbours(own) : grid_neighbours(places, missed),
-      kinds);
+  const Regions regions(comm, own,
+                        geometry.mesh() != nullptr ? geometry.mesh()->neighbours(own)
+                                                   : grid_neighbours(geometry, missed),
+                        kinds);
   std::vector<double> sizes = regions.dot(missed.values(), missed.values());
   sizes[0] = 0;
   const auto count = static_cast<double>(regions.size() - 1);
-  const double block = std::pow(
-      3, places.mesh != nullptr ? places.mesh->mesh.dimension : places.domain->grid().dimension());
+  const double block =
+      std::pow(3, geometry.mesh() != nullptr ? geometry.mesh()->mesh.dimension
+                                             : geometry.domain()->grid().dimension());
   const double all_points = comm.sum(points);
   if (std::ranges::max(sizes) < block && std::reduce(sizes.begin(), sizes.end()) < all_points / 10)
     return {count, {}};
   Peak largest;
   for (Index p = 0; p < missed.size(); ++p) {
     if (sizes[regions.of(p)] > largest.value)
-      largest = {sizes[regions.of(p)], place_of(places, missed, p)};
+      largest = {sizes[regions.of(p)], place_of(geometry, missed, p)};
   }
   return {count, highest(comm, largest)};
 }
@@ -153,8 +154,8 @@ void Reach::require_enough() const {
   if (!is_enough()) refuse("{}", shortfall());
 }
 
-Reach find_reach(const ValuePlaces& places, const Constraint& constraint) {
-  if (places.mesh == nullptr && places.states == nullptr && !constraint.factors().empty())
+Reach find_reach(const Geometry& geometry, const Constraint& constraint) {
+  if (geometry.mesh() == nullptr && geometry.states() == nullptr && !constraint.factors().empty())
     return box_reach(constraint.factors());
   const Field counted = counted_values(constraint);
   const Field reached = reached_values(constraint);
@@ -164,23 +165,25 @@ Reach find_reach(const ValuePlaces& places, const Constraint& constraint) {
   counted[0].comm().sum_each(totals);
   Reach reach{.counted = totals[0], .unreached = totals[0] - totals[1]};
   if (reach.unreached == 0) return reach;
-  const Shape shape = places.mesh != nullptr ? places.mesh->shape : places.domain->grid().shape();
+  const Shape shape =
+      geometry.mesh() != nullptr ? geometry.mesh()->shape : geometry.domain()->grid().shape();
   const std::shared_ptr<const PointView> view = constraint.point_view();
-  const LostRegions lost = find_lost_regions(places, points_with(counted, *view, shape),
+  const LostRegions lost = find_lost_regions(geometry, points_with(counted, *view, shape),
                                              points_with(reached, *view, shape));
   reach.regions = lost.count;
   reach.unchecked_region = lost.largest;
   return reach;
 }
 
-Peak find_blank_region(const Domain& domain, const Slab& states, const Slab& values) {
+Peak find_blank_region(const Geometry& geometry, const Slab& values) {
+  const Slab& states = *geometry.states();
   Slab fluid(states.comm(), states.shape());
   Slab known(states.comm(), states.shape());
   for (Index p = 0; p < states.size(); ++p) {
     fluid.values()[p] = states.values()[p] == static_cast<double>(CellState::fluid) ? 1 : 0;
     known.values()[p] = std::isnan(values.values()[p]) ? 0 : 1;
   }
-  return find_lost_regions({&domain, &states}, fluid, known).largest;
+  return find_lost_regions(geometry, fluid, known).largest;
 }
 
 std::string name_region(const Peak& region) {

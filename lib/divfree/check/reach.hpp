@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "divfree/check/value_places.hpp"
+#include "divfree/check/counted_values.hpp"
 
 namespace divfree {
 
@@ -30,11 +30,11 @@ struct Reach {
 /// A segmented image has a few stray voxels, which say nothing against the rest of it. So regions
 /// are excused as specks if each has fewer points than a block 3 wide, and together they have under
 /// a tenth of all. Collective.
-[[nodiscard]] Reach find_reach(const ValuePlaces& places, const Constraint& constraint);
+[[nodiscard]] Reach find_reach(const Geometry& geometry, const Constraint& constraint);
 
 /// For work that takes derivatives instead of balances: the points of the largest fluid region in
 /// which all `values` are NaN, and one of them. Specks are excused likewise. Collective.
-[[nodiscard]] Peak find_blank_region(const Domain& domain, const Slab& states, const Slab& values);
+[[nodiscard]] Peak find_blank_region(const Geometry& geometry, const Slab& values);
 
 /// "the region of 48 points at (0, 18, 0)"
 [[nodiscard]] std::string name_region(const Peak& region);

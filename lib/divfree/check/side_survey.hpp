@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "divfree/domain/grid.hpp"
+#include "divfree/geometry/grid.hpp"
 
 namespace divfree {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "divfree/domain/grid.hpp"
+#include "divfree/geometry/grid.hpp"
 
 namespace divfree {
 

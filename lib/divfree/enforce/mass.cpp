@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "divfree/arrays/totals.hpp"
 #include "divfree/base/error.hpp"
-#include "divfree/domain/totals.hpp"
 
 namespace divfree {
 namespace {

@@ -4,7 +4,7 @@
 #include <limits>
 #include <string_view>
 
-#include "divfree/domain/field.hpp"
+#include "divfree/arrays/field.hpp"
 
 namespace divfree {
 

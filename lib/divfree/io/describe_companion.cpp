@@ -57,8 +57,8 @@ std::string companion_axes(const StoredArray& array, const FieldSpec& spec, bool
 StoredField place_like(const FieldSpec& spec, const std::vector<NamedArray>& named, int components,
                        std::string_view option) {
   StoredField companion = gather_components(named, spec.field.space, option);
-  if (spec.is_one_cell_thick() && components == 2 && companion.components.size() == 3)
-    take_component(companion, spec.direction(2));
+  if (spec.geometry.is_one_cell_thick() && components == 2 && companion.components.size() == 3)
+    take_component(companion, spec.geometry.direction(2));
   require_components(companion, components, option);
   companion.columns = spec.field.columns;
   companion.unflattened = spec.field.unflattened;
@@ -130,11 +130,12 @@ StoredField describe_companion(const FieldSpec& spec, const std::string& names,
       named[0].array.extent('c') > 1 && named[0].array.extent('c') == field.arrays[0].extent('c')) {
     std::vector<Index> channels;
     for (int c = 0; c < components; ++c)
-      channels.push_back(field.components[spec.is_vector ? spec.xyz_order()[c] : c].channel);
+      channels.push_back(
+          field.components[spec.is_vector ? spec.geometry.xyz_order()[c] : c].channel);
     named[0].channels = fmt::format("{}", fmt::join(channels, ","));
   }
   StoredField companion = place_like(spec, named, components, option);
-  if (spec.is_vector && !spec.mesh) align_components(companion);
+  if (spec.is_vector && !spec.geometry.mesh) align_components(companion);
   for (std::size_t c = 0; c < field.components.size(); ++c) {
     require_shape(companion, c, field.shape(c), field, option);
     if (scaled) companion.components[c].scaling = field.components[c].scaling;
@@ -144,15 +145,19 @@ StoredField describe_companion(const FieldSpec& spec, const std::string& names,
 
 StoredField describe_vector(FieldSpec& spec, const std::string& names, std::string_view option) {
   StoredField vector =
-      place_like(spec, find_with_axes(spec, names, spec.dimension, option), spec.dimension, option);
-  if (!spec.mesh) align_components(vector);
-  for (int c = 0; c < spec.dimension; ++c) {
-    if (spec.grid.location == Location::faces) {
-      spec.grid.axes[c].faces =
-          vector.shape(c).at(c) > spec.grid.axes[c].size() ? Faces::both : spec.lone_face;
+      place_like(spec, find_with_axes(spec, names, spec.geometry.dimension, option),
+                 spec.geometry.dimension, option);
+  if (!spec.geometry.mesh) align_components(vector);
+  for (int c = 0; c < spec.geometry.dimension; ++c) {
+    if (spec.geometry.grid.location == Location::faces) {
+      spec.geometry.grid.axes[c].faces = vector.shape(c).at(c) > spec.geometry.grid.axes[c].size()
+                                             ? Faces::both
+                                             : spec.geometry.lone_face;
     }
-    require_shape(vector, c, spec.mesh ? spec.stored_scalar_shape() : spec.grid.component_shape(c),
-                  spec.field, option);
+    require_shape(
+        vector, c,
+        spec.geometry.mesh ? spec.stored_scalar_shape() : spec.geometry.grid.component_shape(c),
+        spec.field, option);
   }
   scale_shared_channels(spec, vector, option);
   return vector;

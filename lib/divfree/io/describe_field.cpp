@@ -3,9 +3,9 @@
 #include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
+#include "divfree/base/option_text.hpp"
 #include "divfree/io/describe.hpp"
 #include "divfree/io/infer.hpp"
-#include "divfree/io/option_text.hpp"
 
 namespace divfree {
 namespace {
@@ -100,21 +100,23 @@ void apply_scaling(FieldSpec& spec, const ReadOptions& options) {
 /// Of three components in 2-D, takes out the one that no axis runs along.
 void set_aside_third(FieldSpec& spec) {
   StoredField& field = spec.field;
-  if (!spec.is_one_cell_thick()) {
+  if (!spec.geometry.is_one_cell_thick()) {
     spec.spare_component = take_component(
         field, field.space == "p" ? 2 : std::string_view("xyz").find_first_not_of(field.space));
     return;
   }
   // Nothing varies across such a mesh, so this component adds no divergence, whatever it holds.
-  take_component(field, spec.direction(2));
-  spec.facts.push_back({"Third",
-                        fmt::format("the {} component is left as it is", "xyz"[spec.direction(2)]),
-                        "the mesh"});
+  take_component(field, spec.geometry.direction(2));
+  spec.facts.push_back(
+      {"Third", fmt::format("the {} component is left as it is", "xyz"[spec.geometry.direction(2)]),
+       "the mesh"});
 }
 
 void state_field(FieldSpec& spec, const ReadOptions& options) {
   const StoredField& field = spec.field;
-  std::string letters = spec.mesh ? spec.letters() : field.space == "p" ? "xyz" : field.space;
+  std::string letters = spec.geometry.mesh   ? spec.geometry.letters()
+                        : field.space == "p" ? "xyz"
+                                             : field.space;
   std::ranges::sort(letters);
   std::vector<std::string> components;
   for (std::size_t c = 0; c < field.components.size(); ++c) {
@@ -210,7 +212,7 @@ void settle_components(FieldSpec& spec, const ReadOptions& options, int dimensio
   StoredField& field = spec.field;
   using enum ReadOptions::Kind;
   const int given = static_cast<int>(field.components.size());
-  spec.dimension = dimension;
+  spec.geometry.dimension = dimension;
   spec.is_vector = options.kind == vector || (options.kind == potential && dimension == 3) ||
                    (options.kind == any && given == dimension && given > 1);
   if (options.kind == vector && dimension == 2 && given == 3) set_aside_third(spec);

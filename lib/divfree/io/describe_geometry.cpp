@@ -1,15 +1,16 @@
 #include <map>
 
 #include "divfree/base/error.hpp"
+#include "divfree/base/option_text.hpp"
 #include "divfree/io/describe.hpp"
-#include "divfree/io/option_text.hpp"
 
 namespace divfree {
 namespace {
 
 /// NAME, or NAME with a comparison such as <0.
-StoredRegion describe_region(FieldSpec& spec, const std::string& text, const std::string& topic,
-                             std::string_view option) {
+StoredField describe_region(FieldSpec& spec, std::optional<Threshold>& test,
+                            const std::string& text, const std::string& topic,
+                            std::string_view option) {
   std::string name = text;
   std::string relation = ">";
   double level = 0.5;
@@ -20,17 +21,10 @@ StoredRegion describe_region(FieldSpec& spec, const std::string& text, const std
     relation = text.substr(at, number - at);
     level = parse_numbers(text.substr(number), option, 1, "test")[0];
   }
-  const std::map<std::string, std::function<bool(double, double)>> relations{
-      {"<", std::less()},      {"<=", std::less_equal()},
-      {">", std::greater()},   {">=", std::greater_equal()},
-      {"==", std::equal_to()}, {"!=", [](double a, double b) { return a < b || a > b; }}};
-  if (!relations.contains(relation))
-    refuse("{} '{}' has no test that is known. Use <, <=, >, >=, == or !=", option, text);
+  test = {parse_relation(relation), level};
   spec.facts.push_back({topic, fmt::format("where {} {} {:g}", name, relation, level),
                         spec.read.source(std::string(option))});
-  return {describe_scalar(spec, name, option),
-          [test = relations.at(relation), level](double value) { return test(value, level); },
-          level == 0 && relation != "==" && relation != "!="};
+  return describe_scalar(spec, name, option);
 }
 
 void require_one_geometry(const FieldSpec& spec, const ReadOptions& options) {
@@ -78,31 +72,6 @@ void unflatten(FieldSpec& spec, const std::vector<GridLine>& lines) {
 
 }  // namespace
 
-std::vector<int> FieldSpec::xyz_order() const {
-  if (!mesh) return grid.xyz_order();
-  std::vector<int> order{0, 1, 2};
-  order.resize(dimension);
-  return order;
-}
-
-std::string FieldSpec::letters() const {
-  std::string result;
-  for (const int c : xyz_order()) result += static_cast<char>('x' + direction(c));
-  return result;
-}
-
-std::vector<double> FieldSpec::coordinates(const Point& point) const {
-  std::vector<double> result;
-  for (const int c : xyz_order()) result.push_back(point.at(mesh ? c : direction(c)));
-  return result;
-}
-
-Point FieldSpec::in_space(const Point& point) const {
-  Point result = point;
-  for (int c = 0; mesh && c < 3; ++c) result.at(direction(c)) = point.at(c);
-  return result;
-}
-
 void FieldSpec::note_coordinates(const SmallArray& array) {
   coordinate_arrays.push_back({{}, array.shape, array.type, array.file, array.path});
 }
@@ -111,7 +80,7 @@ void describe_geometry(FieldSpec& spec, const ReadOptions& options,
                        const std::shared_ptr<MeshCache>& cache) {
   require_one_geometry(spec, options);
   const Ends ends = options.ends.empty() ? Ends::smooth : parse_ends(options.ends);
-  if (!options.surface.empty()) spec.walls.surface = parse_surface(options.surface);
+  if (!options.surface.empty()) spec.geometry.walls.surface = parse_surface(options.surface);
   bool is_grid = options.mesh.empty();
   std::vector<GridLine> lines;
   if (const std::optional<PointSet> set = read_points(spec, options)) {
@@ -131,9 +100,11 @@ void describe_geometry(FieldSpec& spec, const ReadOptions& options,
   settle_components(spec, options, static_cast<int>(spec.field.space.size()));
   if (spec.is_vector) align_components(spec.field);
   describe_grid(spec, options, lines);
-  for (Axis& axis : spec.grid.axes) axis.ends.fill(ends);
-  if (!options.mask.empty()) spec.mask = describe_region(spec, options.mask, "Mask", "--mask");
-  if (!options.solid.empty()) spec.solid = describe_region(spec, options.solid, "Solid", "--solid");
+  for (Axis& axis : spec.geometry.grid.axes) axis.ends.fill(ends);
+  if (!options.mask.empty())
+    spec.mask = describe_region(spec, spec.geometry.mask, options.mask, "Mask", "--mask");
+  if (!options.solid.empty())
+    spec.solid = describe_region(spec, spec.geometry.solid, options.solid, "Solid", "--solid");
 }
 
 }  // namespace divfree

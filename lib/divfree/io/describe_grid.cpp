@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include "divfree/base/names.hpp"
+#include "divfree/base/option_text.hpp"
 #include "divfree/io/describe.hpp"
-#include "divfree/io/option_text.hpp"
 
 namespace divfree {
 namespace {
@@ -39,7 +39,7 @@ Assignments per_axis(const std::string& text, std::string_view option, std::stri
 
 /// The component that shows how many nodes or cells an axis has: on faces, any but its own.
 std::size_t witness(const FieldSpec& spec, std::size_t a) {
-  return a == 0 && spec.is_vector && spec.dimension > 1 ? 1 : 0;
+  return a == 0 && spec.is_vector && spec.geometry.dimension > 1 ? 1 : 0;
 }
 
 Index cells_along(const FieldSpec& spec, std::size_t a) {
@@ -57,7 +57,7 @@ void decide_location(FieldSpec& spec, const ReadOptions& options) {
     all_staggered = all_staggered && extra_faces(spec, a) == 1;
   }
   std::string source = options.source("--location");
-  Location& location = spec.grid.location;
+  Location& location = spec.geometry.grid.location;
   if (!options.location.empty()) {
     location = parse_location(options.location);
   } else if (has_points && options.scheme != "box") {
@@ -71,13 +71,13 @@ void decide_location(FieldSpec& spec, const ReadOptions& options) {
   } else {
     source = "assumed";
   }
-  spec.location_known = source != "assumed";
+  spec.geometry.location_known = source != "assumed";
   spec.facts.push_back({"Location", std::string(name(location)), source});
 }
 
 void require_agreeing_shapes(const FieldSpec& spec) {
   const StoredField& field = spec.field;
-  const bool on_faces = spec.grid.location == Location::faces;
+  const bool on_faces = spec.geometry.grid.location == Location::faces;
   for (std::size_t a = 0; a < field.space.size(); ++a) {
     for (std::size_t c = 0; c < field.components.size(); ++c) {
       const Index extra = field.shape(c).at(a) - cells_along(spec, a);
@@ -131,7 +131,7 @@ Axis axis_from_coordinates(FieldSpec& spec, std::size_t a, const std::string& na
                            SmallArray array) {
   const char letter = spec.field.space[a];
   const Index cells = cells_along(spec, a);
-  const bool may_be_edges = spec.grid.location != Location::nodes;
+  const bool may_be_edges = spec.geometry.grid.location != Location::nodes;
   std::vector<double>& x = array.values;
   const bool is_line = std::ranges::count(array.shape, std::ssize(x)) > 0 || reduce_to_line(array);
   if (!is_line || !(std::ssize(x) == cells || (may_be_edges && std::ssize(x) == cells + 1))) {
@@ -158,7 +158,8 @@ Axis axis_from_coordinates(FieldSpec& spec, std::size_t a, const std::string& na
 void build_axes(FieldSpec& spec, const ReadOptions& options, const std::vector<GridLine>& lines) {
   const std::string& space = spec.field.space;
   for (std::size_t a = 0; a < lines.size(); ++a)
-    spec.grid.axes.push_back(axis_from_coordinates(spec, a, {space[a]}, lines[a].coordinates));
+    spec.geometry.grid.axes.push_back(
+        axis_from_coordinates(spec, a, {space[a]}, lines[a].coordinates));
   if (!lines.empty()) return;
   if (options.spacing.empty() && options.coords.empty()) {
     refuse(
@@ -176,7 +177,7 @@ void build_axes(FieldSpec& spec, const ReadOptions& options, const std::vector<G
       const SmallArray array =
           read_small_array(spec.scope, names[place], "--coords", Index{1} << 27);
       spec.note_coordinates(array);
-      spec.grid.axes.push_back(axis_from_coordinates(spec, a, names[place], array));
+      spec.geometry.grid.axes.push_back(axis_from_coordinates(spec, a, names[place], array));
       continue;
     }
     const double step = parse_numbers(options.spacing, "--spacing", space.size(), "axis")[place];
@@ -185,23 +186,24 @@ void build_axes(FieldSpec& spec, const ReadOptions& options, const std::vector<G
              options.spacing);
     }
     spec.field.reversed.at(a) = options.inferred.descending.find(space[a]) != std::string::npos;
-    double first = spec.grid.location == Location::nodes ? 0 : step / 2;
+    double first = spec.geometry.grid.location == Location::nodes ? 0 : step / 2;
     if (!options.origin.empty()) {
       first = parse_numbers(options.origin, "--origin", space.size(), "axis")[place] +
-              (spec.grid.location == Location::faces ? step / 2 : 0);
+              (spec.geometry.grid.location == Location::faces ? step / 2 : 0);
     }
-    spec.grid.axes.push_back(Axis::uniform(space[a] - 'x', cells_along(spec, a), step, first));
+    spec.geometry.grid.axes.push_back(
+        Axis::uniform(space[a] - 'x', cells_along(spec, a), step, first));
   }
 }
 
 void state_axes(FieldSpec& spec, const ReadOptions& options) {
   std::vector<std::string> parts;
-  for (const int a : spec.grid.xyz_order()) {
-    const Axis& axis = spec.grid.axes[a];
+  for (const int a : spec.geometry.grid.xyz_order()) {
+    const Axis& axis = spec.geometry.grid.axes[a];
     parts.push_back(
         fmt::format("{}: {} {} on [{:.6g}, {:.6g}], {}{}", axis.letter(), axis.size(),
-                    spec.grid.location == Location::nodes ? "nodes" : "cells",
-                    spec.grid.side_position(a, 0), spec.grid.side_position(a, 1),
+                    spec.geometry.grid.location == Location::nodes ? "nodes" : "cells",
+                    spec.geometry.grid.side_position(a, 0), spec.geometry.grid.side_position(a, 1),
                     axis.is_uniform() ? fmt::format("step {:.6g}", axis.gap(0)) : "stretched",
                     spec.field.reversed.at(a) ? ", stored descending" : ""));
   }
@@ -212,7 +214,7 @@ void state_axes(FieldSpec& spec, const ReadOptions& options) {
 }
 
 void choose_faces(FieldSpec& spec, const ReadOptions& options) {
-  if (spec.grid.location != Location::faces) {
+  if (spec.geometry.grid.location != Location::faces) {
     if (!options.faces.empty())
       refuse("--faces is for values on faces. Add --location faces, or drop it");
     return;
@@ -221,13 +223,13 @@ void choose_faces(FieldSpec& spec, const ReadOptions& options) {
   const std::string text = options.faces.empty() ? "low" : options.faces;
   const Faces one =
       parse_name<int>(text, names, "value of --faces") == 0 ? Faces::low : Faces::high;
-  spec.lone_face = one;
+  spec.geometry.lone_face = one;
   if (!spec.is_vector) return;
   std::string letters;
-  for (const int a : spec.grid.xyz_order()) {
+  for (const int a : spec.geometry.grid.xyz_order()) {
     if (extra_faces(spec, a) == 1) continue;
-    spec.grid.axes[a].faces = one;
-    letters += spec.grid.axes[a].letter();
+    spec.geometry.grid.axes[a].faces = one;
+    letters += spec.geometry.grid.axes[a].letter();
   }
   if (letters.empty()) return;
   spec.facts.push_back(
@@ -243,12 +245,12 @@ void choose_sides(FieldSpec& spec, const ReadOptions& options) {
   const Assignments kinds = per_axis(options.bc, "--bc", spec.field.space, true, edges);
   for (const auto& [key, kind] : kinds) static_cast<void>(parse_side(kind));
   std::vector<std::string> parts;
-  for (const int a : spec.grid.xyz_order()) {
-    Axis& axis = spec.grid.axes[a];
+  for (const int a : spec.geometry.grid.xyz_order()) {
+    Axis& axis = spec.geometry.grid.axes[a];
     for (const int end : {0, 1}) {
       const std::string kind = lookup(kinds, {axis.side_name(end), {axis.letter()}, ""});
       if (!kind.empty()) axis.sides.at(end) = parse_side(kind);
-      if (is_wall(axis.sides.at(end)) && !spec.location_known) {
+      if (is_wall(axis.sides.at(end)) && !spec.geometry.location_known) {
         refuse(
             "side {} is a wall, and where it stands depends on where the values sit. Pass "
             "--location nodes (on the wall), centres (half a cell inside) or faces",
@@ -269,8 +271,9 @@ void choose_sides(FieldSpec& spec, const ReadOptions& options) {
           "a wall",
           edge, name(kind));
     }
-    if (edge == "mask") spec.mask_is_wall = is_wall(kind);
-    if (is_wall(kind)) (edge == "mask" ? spec.walls.mask : spec.walls.solid) = kind;
+    if (edge == "mask") spec.geometry.mask_edge = kind;
+    if (is_wall(kind))
+      (edge == "mask" ? spec.geometry.walls.mask : spec.geometry.walls.solid) = kind;
     parts.push_back(fmt::format("{}={}", edge, name(kind)));
   }
   spec.facts.push_back({"Sides", fmt::format("{}", fmt::join(parts, ",")),
@@ -280,9 +283,9 @@ void choose_sides(FieldSpec& spec, const ReadOptions& options) {
 void choose_ends(FieldSpec& spec, const ReadOptions& options) {
   constexpr std::array<std::string_view, 2> names{"distinct", "repeated"};
   const Assignments given = per_axis(options.endpoint, "--endpoint", spec.field.space, false);
-  const bool any_periodic = std::ranges::any_of(spec.grid.axes, &Axis::is_periodic);
-  for (const int a : spec.grid.xyz_order()) {
-    Axis& axis = spec.grid.axes[a];
+  const bool any_periodic = std::ranges::any_of(spec.geometry.grid.axes, &Axis::is_periodic);
+  for (const int a : spec.geometry.grid.xyz_order()) {
+    Axis& axis = spec.geometry.grid.axes[a];
     const std::string text = lookup(given, {{axis.letter()}, ""});
     const bool repeated = !text.empty() && parse_name<int>(text, names, "value of --endpoint") == 1;
     if (!axis.is_periodic()) {
@@ -292,7 +295,7 @@ void choose_ends(FieldSpec& spec, const ReadOptions& options) {
           "it",
           axis.letter());
     }
-    if (spec.grid.location == Location::faces) {
+    if (spec.geometry.grid.location == Location::faces) {
       if (text.empty() || repeated == (axis.faces == Faces::both)) continue;
       refuse(
           "--endpoint {} contradicts the shapes: on faces, axis {} repeats its end exactly when "
@@ -301,7 +304,7 @@ void choose_ends(FieldSpec& spec, const ReadOptions& options) {
           text, axis.letter());
     }
     axis.repeated_end = repeated;
-    if (text.empty()) spec.undecided_ends.push_back(a);
+    if (text.empty()) spec.geometry.undecided_ends.push_back(a);
   }
   if (!given.empty())
     spec.facts.push_back({"Ends", options.endpoint, options.source("--endpoint")});
@@ -317,7 +320,7 @@ void describe_grid(FieldSpec& spec, const ReadOptions& options,
   state_axes(spec, options);
   choose_faces(spec, options);
   choose_sides(spec, options);
-  spec.grid.validate();
+  spec.geometry.grid.validate();
   choose_ends(spec, options);
 }
 

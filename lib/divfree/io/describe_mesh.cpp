@@ -3,12 +3,12 @@
 #include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
-#include "divfree/domain/extrusion.hpp"
+#include "divfree/base/option_text.hpp"
+#include "divfree/geometry/extrusion.hpp"
+#include "divfree/geometry/structured.hpp"
+#include "divfree/geometry/triangulation/triangulate.hpp"
 #include "divfree/io/describe.hpp"
 #include "divfree/io/mesh/mesh_file.hpp"
-#include "divfree/io/mesh/structured.hpp"
-#include "divfree/io/mesh/triangulate.hpp"
-#include "divfree/io/option_text.hpp"
 
 namespace divfree {
 namespace {
@@ -263,22 +263,17 @@ void describe_mesh(FieldSpec& spec, const ReadOptions& options,
     look();
     return std::exchange(cache->domain, nullptr);
   };
-  spec.mesh = {cache->identity, take, look};
-  const std::shared_ptr<const Extrusion>& extrusion = domain.mesh.extrusion;
-  const Mesh& given = extrusion ? extrusion->given : domain.mesh;
-  spec.mesh->node_shape = {std::ssize(given.points), 1, 1};
-  spec.mesh->cell_shape = {given.cell_count(), 1, 1};
+  spec.geometry = ResolvedGeometry(cache->domain);
+  spec.geometry.mesh->identity = cache->identity;
+  spec.geometry.mesh->look = look;
+  spec.geometry.mesh->take = take;
+  const Mesh& given = domain.mesh.extrusion ? domain.mesh.extrusion->given : domain.mesh;
   for (int a = 0; a < given.dimension && spec.field.space != "p"; ++a) {
-    spec.mesh->node_shape.at(a) = spec.field.shape(0).at(a) + (domain.on_nodes() ? 0 : 1);
-    spec.mesh->cell_shape.at(a) = spec.mesh->node_shape.at(a) - 1;
+    spec.geometry.mesh->node_shape.at(a) = spec.field.shape(0).at(a) + (domain.on_nodes() ? 0 : 1);
+    spec.geometry.mesh->cell_shape.at(a) = spec.geometry.mesh->node_shape.at(a) - 1;
   }
-  if (extrusion) spec.mesh->columns = extrusion->columns;
-  if (domain.on_nodes()) spec.field.columns = spec.mesh->columns;
-  spec.mesh->thickness = domain.mesh.thickness;
-  spec.mesh->directions = domain.mesh.directions;
+  if (domain.on_nodes()) spec.field.columns = spec.geometry.mesh->columns;
   settle_components(spec, options, domain.mesh.dimension);
-  spec.grid.location = domain.location;
-  spec.location_known = true;
   state_mesh(spec, options, domain);
 }
 

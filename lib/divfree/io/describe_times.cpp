@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
+#include "divfree/base/option_text.hpp"
 #include "divfree/io/field_spec.hpp"
-#include "divfree/io/option_text.hpp"
 
 namespace divfree {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "divfree/domain/node_columns.hpp"
+#include "divfree/geometry/node_columns.hpp"
 #include "divfree/io/stored_field.hpp"
 
 namespace divfree {

@@ -6,10 +6,10 @@
 #include <fmt/ranges.h>
 #include <fnmatch.h>
 
+#include "divfree/base/option_text.hpp"
 #include "divfree/io/hdf5/link_root.hpp"
 #include "divfree/io/hdf5/parts.hpp"
 #include "divfree/io/hdf5/whole_read.hpp"
-#include "divfree/io/option_text.hpp"
 
 namespace divfree {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "divfree/domain/node_columns.hpp"
+#include "divfree/geometry/node_columns.hpp"
 
 namespace divfree {
 

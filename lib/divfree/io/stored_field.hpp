@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "divfree/domain/field.hpp"
+#include "divfree/arrays/field.hpp"
 
 namespace divfree {
 

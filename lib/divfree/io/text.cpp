@@ -20,4 +20,9 @@ std::string shell_word(const std::string& word) {
   return quoted + "'";
 }
 
+std::string spell_for_command_line(const Option& option) {
+  if (option.value.empty() || option.value == "true") return "--" + option.name;
+  return fmt::format("--{} {}", option.name, shell_word(option.value));
+}
+
 }  // namespace divfree

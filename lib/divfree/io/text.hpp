@@ -2,11 +2,16 @@
 
 #include <string>
 
+#include "divfree/base/option.hpp"
+
 namespace divfree {
 
 [[nodiscard]] std::string lower_case(std::string text);
 
 /// Quoted, if a shell would take it for anything but one plain word.
 [[nodiscard]] std::string shell_word(const std::string& word);
+
+/// An option as a shell would take it, such as "--scheme box".
+[[nodiscard]] std::string spell_for_command_line(const Option& option);
 
 }  // namespace divfree

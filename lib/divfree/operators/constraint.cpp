@@ -46,9 +46,9 @@ void refuse_imbalance(std::string_view region, double excess, const std::vector<
       region, total_source, excess + total_source, outflows);
 }
 
-std::vector<double> Constraint::take_in(const Field& u, Slab& balance) const {
+std::vector<double> Constraint::apply_and_measure_scale(const Field& u, Slab& balance) const {
   apply(u, balance);
-  return speeds(u);
+  return component_scales(u);
 }
 
 void Constraint::correct_copy(const Slab& multiplier, const Field& u, Field& v) const {

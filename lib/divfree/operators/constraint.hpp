@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "divfree/domain/domain.hpp"
-#include "divfree/domain/sparse_matrix.hpp"
+#include "divfree/arrays/sparse_matrix.hpp"
+#include "divfree/geometry/domain.hpp"
 #include "divfree/operators/spreading.hpp"
 
 namespace divfree {
@@ -25,7 +25,7 @@ struct FixedValues {
 };
 
 /// What it took to make the fixed values solvable.
-struct Reconciliation {
+struct SolvabilityAdjustment {
   double imbalance = 0;   ///< The net outflow that was removed.
   double adjustment = 0;  ///< The largest change of a fixed value, checkerboard share included.
   double source_adjustment = 0;  ///< The same for the source, per unit volume.
@@ -106,7 +106,8 @@ public:
   /// balance = D u, the net outflow of each control volume.
   virtual void apply(const Field& u, Slab& balance) const = 0;
   /// The same, and returns the speeds of u, in one pass over it.
-  [[nodiscard]] virtual std::vector<double> take_in(const Field& u, Slab& balance) const;
+  [[nodiscard]] virtual std::vector<double> apply_and_measure_scale(const Field& u,
+                                                                    Slab& balance) const;
   /// v −= W⁻¹ Dᵀ λ. The held values stay as they are, unless `held_too`.
   virtual void correct(const Slab& multiplier, Field& v, bool held_too) const = 0;
   /// v = u − W⁻¹ Dᵀ λ, in one pass over v.
@@ -118,7 +119,8 @@ public:
   [[nodiscard]] virtual bool holds_values() const = 0;
   /// Gives v its held values, and makes those and the source, if there is one, solvable.
   /// @throws Error if a closed region does not balance and may not be made to.
-  virtual Reconciliation impose(Field& v, const FixedValues& fixed, Source* source) const = 0;
+  virtual SolvabilityAdjustment impose(Field& v, const FixedValues& fixed,
+                                       Source* source) const = 0;
   /// Sets the held values to zero.
   virtual void clear_held(Field& v) const = 0;
   /// How a mismatch in the held values is continued inward. Empty if it is not.
@@ -136,11 +138,11 @@ public:
   [[nodiscard]] virtual double norm(const Field& u, double scale) const = 0;
   [[nodiscard]] virtual double distance(const Field& u, const Field& v, double scale) const = 0;
   /// The largest magnitude of each component, times any density, among the values that count.
-  [[nodiscard]] virtual std::vector<double> speeds(const Field& u) const = 0;
+  [[nodiscard]] virtual std::vector<double> component_scales(const Field& u) const = 0;
 
   /// The largest |balance| / (volume · Σₐ speedₐ / hₐ), and where it is.
-  [[nodiscard]] virtual Peak relative_divergence(const Slab& balance,
-                                                 std::span<const double> speeds) const = 0;
+  [[nodiscard]] virtual Peak relative_divergence(
+      const Slab& balance, std::span<const double> component_scales) const = 0;
   [[nodiscard]] virtual std::vector<SideFlux> fluxes(const Field& u) const = 0;
   [[nodiscard]] virtual std::shared_ptr<const PointView> point_view() const = 0;
 

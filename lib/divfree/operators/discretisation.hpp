@@ -4,10 +4,10 @@
 #include <memory>
 #include <optional>
 
-#include "divfree/domain/flat_layout.hpp"
-#include "divfree/domain/mesh_domain.hpp"
-#include "divfree/operators/grid_divergence.hpp"
-#include "divfree/operators/grid_obstacles.hpp"
+#include "divfree/arrays/flat_layout.hpp"
+#include "divfree/geometry/mesh_domain.hpp"
+#include "divfree/operators/grid/grid_divergence.hpp"
+#include "divfree/operators/grid/wall_level.hpp"
 
 namespace divfree {
 
@@ -71,7 +71,7 @@ struct Discretisation {
   bool has_obstacles = false;
   /// What to solve with where the box's own solver does not serve.
   Method sparse_method = Method::multigrid;
-  /// Whether the values are on the nodes of a 3-D mesh, as FactoredLaplacian asks.
+  /// Whether the values are on the nodes of a 3-D mesh, as MatrixFreeLaplacian asks.
   bool suits_factoring = false;
   /// The known null vectors are the constants of closed regions, and those of a `box` that has no
   /// obstacles. Others must be searched for.

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "divfree/domain/grid.hpp"
-#include "divfree/operators/axis_operator.hpp"
+#include "divfree/geometry/grid.hpp"
+#include "divfree/operators/grid/axis_operator.hpp"
 
 namespace divfree {
 

@@ -1,6 +1,6 @@
 #include "divfree/operators/potentials.hpp"
 
-#include "divfree/domain/flat_layout.hpp"
+#include "divfree/arrays/flat_layout.hpp"
 
 namespace divfree {
 

@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "divfree/domain/domain.hpp"
-#include "divfree/domain/mesh_domain.hpp"
-#include "divfree/operators/scheme.hpp"
+#include "divfree/geometry/domain.hpp"
+#include "divfree/geometry/mesh_domain.hpp"
+#include "divfree/operators/grid/schemes/scheme_operators.hpp"
 
 namespace divfree {
 
@@ -34,7 +34,7 @@ struct FieldMap {
 struct Potentials {
   FieldMap curl;
   /// −∇φ. For `staggered`, φ is at the cell centres.
-  FieldMap downhill;
+  FieldMap negative_gradient;
   /// From coefficients to the potentials whose tangential part is zero on the boundary, unless
   /// that is left free.
   FieldMap expand;

@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "divfree/arrays/sparse_matrix.hpp"
 #include "divfree/base/disjoint_sets.hpp"
-#include "divfree/domain/sparse_matrix.hpp"
 
 namespace divfree {
 

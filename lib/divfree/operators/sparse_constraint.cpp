@@ -5,7 +5,7 @@
 
 namespace divfree {
 
-using Part = SparseHolds::Part;
+using Part = WeightsAndFixedValues::Part;
 
 SparseConstraint::SparseConstraint(Discretisation parts)
     : parts_(std::move(parts)),
@@ -32,10 +32,10 @@ void SparseConstraint::find_dead_rows(SparseRows divergence) {
   }
   const Vector ones(holds_.volumes().size(), 1);
   const SparseMatrix squares(comm(), divergence, std::ssize(ones));
-  const Vector unheld = squares * holds_.compliance(ones, Part::all);
+  const Vector unheld = squares * holds_.apply_inverse_weights(ones, Part::all);
   column_sizes_ = squares.transposed_times(alive_);
   for (double& size : column_sizes_) size = std::sqrt(size);
-  if (!factored_) laplacian_ = holds_.sandwich(*divergence_);
+  if (!factored_) laplacian_ = holds_.assemble_laplacian(*divergence_);
   const Vector diagonal = factored_ ? factored_->diagonal() : laplacian_->diagonal();
   for (std::size_t r = 0; r < diagonal.size(); ++r)
     alive_[r] = diagonal[r] > 1e-14 * unheld[r] ? 1 : 0;
@@ -76,7 +76,7 @@ void SparseConstraint::blank(Field& v) const {
 
 void SparseConstraint::mass_flux(const Field& u, Field& flux) const {
   const Vector m = holds_.mass_flux(u);
-  for_each_value(flux, [&](Index i, double& value) { value = counts(i) ? m[i] : std::nan(""); });
+  for_each_value(flux, [&](Index i, double& value) { value = is_active(i) ? m[i] : std::nan(""); });
 }
 
 SparseConstraint::Vector SparseConstraint::divergence(const Vector& m) const {
@@ -104,8 +104,9 @@ void SparseConstraint::apply(const Field& u, Slab& balance) const {
 }
 
 void SparseConstraint::correct(const Slab& multiplier, Field& v, bool held_too) const {
-  holds_.subtract(
-      holds_.compliance(transpose(multiplier.values()), held_too ? Part::all : Part::free), v);
+  holds_.subtract(holds_.apply_inverse_weights(transpose(multiplier.values()),
+                                               held_too ? Part::all : Part::free),
+                  v);
 }
 
 void SparseConstraint::apply_laplacian(const Slab& multiplier, Slab& balance) const {
@@ -113,14 +114,14 @@ void SparseConstraint::apply_laplacian(const Slab& multiplier, Slab& balance) co
   if (factored_) {
     factored_->multiply(multiplier.values(), product);
   } else {
-    product = divergence(holds_.compliance(transpose(multiplier.values()), Part::free));
+    product = divergence(holds_.apply_inverse_weights(transpose(multiplier.values()), Part::free));
   }
   std::ranges::copy(product, balance.values().begin());
 }
 
 void SparseConstraint::weigh(Field& v, bool inverse) const {
   for_each_value(v, [&](Index i, double& value) {
-    if (counts(i)) value *= inverse ? 1 / holds_.weights()[i] : holds_.weights()[i];
+    if (is_active(i)) value *= inverse ? 1 / holds_.weights()[i] : holds_.weights()[i];
   });
 }
 
@@ -135,13 +136,13 @@ double SparseConstraint::distance(const Field& u, const Field& v, double scale) 
   for (std::size_t c = 0; c < u.size(); ++c) {
     for (Index p = 0; p < u[c].size(); ++p, ++i) {
       const double difference = (u[c].values()[p] - v[c].values()[p]) / scale;
-      if (counts(i)) sum += holds_.weights()[i] * difference * difference;
+      if (is_active(i)) sum += holds_.weights()[i] * difference * difference;
     }
   }
   return scale * std::sqrt(comm().sum(sum));
 }
 
-std::vector<double> SparseConstraint::speeds(const Field& u) const {
+std::vector<double> SparseConstraint::component_scales(const Field& u) const {
   const Vector m = holds_.mass_flux(u);
   std::span<const double> rest = m;
   Vector largest;
@@ -154,12 +155,12 @@ std::vector<double> SparseConstraint::speeds(const Field& u) const {
 }
 
 Peak SparseConstraint::relative_divergence(const Slab& balance,
-                                           std::span<const double> speeds) const {
+                                           std::span<const double> component_scales) const {
   Peak peak;
   for (std::size_t r = 0; r < parts_.rows.size(); ++r) {
     double scale = std::numeric_limits<double>::min();
     for (int c = 0; c < parts_.layout.components(); ++c)
-      scale += speeds[c] * parts_.rows[r].sections.at(c);
+      scale += component_scales[c] * parts_.rows[r].sections.at(c);
     const double size = std::abs(balance.values()[r]);
     if (size <= peak.value * scale) continue;
     peak = {std::isnan(size) ? INFINITY : size / scale, parts_.rows[r].place};
@@ -202,8 +203,8 @@ std::span<const AxisOperator> SparseConstraint::factors() const {
 
 SparseMatrix SparseConstraint::laplacian() const {
   require_sparse(factors());
-  SparseMatrix matrix =
-      laplacian_ ? *std::exchange(laplacian_, std::nullopt) : holds_.sandwich(*divergence_);
+  SparseMatrix matrix = laplacian_ ? *std::exchange(laplacian_, std::nullopt)
+                                   : holds_.assemble_laplacian(*divergence_);
   matrix.scale_symmetrically(alive_);
   // Empty rows get their diagonal now, since adding entries later one by one is slow.
   SparseRows diagonal;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "divfree/operators/factored_laplacian.hpp"
+#include "divfree/operators/matrix_free_laplacian.hpp"
 #include "divfree/operators/null_space.hpp"
-#include "divfree/operators/sparse_holds.hpp"
+#include "divfree/operators/weights_and_fixed_values.hpp"
 
 namespace divfree {
 
@@ -27,7 +27,7 @@ public:
   /// ρ u, with NaN where it does not count.
   void mass_flux(const Field& u, Field& flux) const;
   /// Whether the value with this local number in a flat field counts.
-  [[nodiscard]] bool counts(Index value) const { return holds_.volumes()[value] > 0; }
+  [[nodiscard]] bool is_active(Index value) const { return holds_.volumes()[value] > 0; }
 
   [[nodiscard]] std::vector<Shape> field_shapes() const override { return parts_.layout.shapes(); }
   [[nodiscard]] Field make_field() const override { return parts_.layout.make_field(); }
@@ -37,7 +37,7 @@ public:
   void apply_laplacian(const Slab& multiplier, Slab& balance) const override;
 
   [[nodiscard]] bool holds_values() const override { return holds_.any(); }
-  Reconciliation impose(Field& v, const FixedValues& fixed, Source* source) const override;
+  SolvabilityAdjustment impose(Field& v, const FixedValues& fixed, Source* source) const override;
   void clear_held(Field& v) const override { holds_.clear(v); }
   [[nodiscard]] const Spreading& spreading() const override { return parts_.spreading; }
   void temper(Field& spread, bool is_mass_flux) const override {
@@ -48,9 +48,9 @@ public:
   void weigh(Field& v, bool inverse) const override;
   [[nodiscard]] double norm(const Field& u, double scale) const override;
   [[nodiscard]] double distance(const Field& u, const Field& v, double scale) const override;
-  [[nodiscard]] std::vector<double> speeds(const Field& u) const override;
+  [[nodiscard]] std::vector<double> component_scales(const Field& u) const override;
   [[nodiscard]] Peak relative_divergence(const Slab& balance,
-                                         std::span<const double> speeds) const override;
+                                         std::span<const double> component_scales) const override;
   [[nodiscard]] std::vector<SideFlux> fluxes(const Field& u) const override {
     return fluxes(u, std::nullopt);
   }
@@ -88,14 +88,14 @@ private:
                        const Source* source) const;
 
   Discretisation parts_;  ///< Less what the members below have taken over.
-  SparseHolds holds_;
+  WeightsAndFixedValues holds_;
   std::optional<SparseMatrix> divergence_;  ///< None if it is spectral.
   SparseMatrix outflows_;
   Vector alive_;         ///< 1 for the rows that a free value takes part in.
   Vector column_sizes_;  ///< The norm of each column of D, if null vectors are to be searched for.
   Vector inverse_diagonal_;
   mutable std::optional<SparseMatrix> laplacian_;  ///< Until it is asked for.
-  std::optional<FactoredLaplacian> factored_;
+  std::optional<MatrixFreeLaplacian> factored_;
   std::optional<NullSpace> null_space_;
   bool is_probed_ = false;
   Vector outflow_regions_;

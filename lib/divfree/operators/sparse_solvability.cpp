@@ -6,6 +6,7 @@
 
 #include <fmt/ranges.h>
 
+#include "divfree/arrays/outer_product.hpp"
 #include "divfree/base/error.hpp"
 #include "divfree/operators/sparse_constraint.hpp"
 #include "divfree/operators/trace.hpp"
@@ -13,7 +14,7 @@
 namespace divfree {
 namespace {
 
-using Part = SparseHolds::Part;
+using Part = WeightsAndFixedValues::Part;
 using Vector = std::vector<double>;
 
 /// What is left of a random vector counts as nothing below this share of it.
@@ -96,8 +97,8 @@ void SparseConstraint::add_box_modes() {
 /// Thin cells and the weights can make a smooth mode's eigenvalue as small as rounding, but they
 /// leave this measure alone.
 double SparseConstraint::distance_from_null(const Vector& z) const {
-  const Vector change = holds_.compliance(transpose(z), Part::free);
-  const Vector rough = holds_.compliance(column_sizes_, Part::all);
+  const Vector change = holds_.apply_inverse_weights(transpose(z), Part::free);
+  const Vector rough = holds_.apply_inverse_weights(column_sizes_, Part::all);
   double largest = 0;
   for (std::size_t i = 0; i < change.size(); ++i)
     largest = rough[i] > 0 ? std::max(largest, std::abs(change[i]) / rough[i]) : largest;
@@ -121,8 +122,8 @@ std::optional<Vector> SparseConstraint::distil_null_vector(const Vector& random,
     return values;
   };
   for (int step = 0; step < most_steps; ++step) {
-    std::ranges::transform(divergence(holds_.compliance(transpose(z), Part::free)), alive_,
-                           b.values().begin(), std::multiplies());
+    std::ranges::transform(divergence(holds_.apply_inverse_weights(transpose(z), Part::free)),
+                           alive_, b.values().begin(), std::multiplies());
     const double target = (step == 0 ? 1e-10 : 1e-5) * relative_divergence(b, unit).value;
     y.fill(0);
     // With nothing to find, the rest is small long before the residual is.
@@ -186,14 +187,15 @@ void SparseConstraint::find_null_space(const LinearSolve& solve, bool with_sourc
 }
 
 void SparseConstraint::update_response() {
-  null_space_->set_response(
-      [&](const Vector& z) { return divergence(holds_.compliance(transpose(z), Part::fixed)); });
+  null_space_->set_response([&](const Vector& z) {
+    return divergence(holds_.apply_inverse_weights(transpose(z), Part::fixed));
+  });
 }
 
 void SparseConstraint::require_balance(const Field& v, const Vector& excess,
                                        const FixedValues& fixed, const Source* source) const {
   const Regions& regions = null_space_->regions();
-  const double speed = std::ranges::max(speeds(v));
+  const double speed = std::ranges::max(component_scales(v));
   Vector allowance;
   for (const Discretisation::Row& row : parts_.rows) {
     const double sum_rounding =
@@ -245,7 +247,8 @@ void SparseConstraint::require_checkerboard(const Field& change, double explaine
   }
 }
 
-Reconciliation SparseConstraint::impose(Field& v, const FixedValues& fixed, Source* source) const {
+SolvabilityAdjustment SparseConstraint::impose(Field& v, const FixedValues& fixed,
+                                               Source* source) const {
   holds_.impose(v, fixed);
   if (!null_space_) return {};
   const Vector given = source != nullptr ? as_vector(source->integrals) : Vector();
@@ -258,7 +261,7 @@ Reconciliation SparseConstraint::impose(Field& v, const FixedValues& fixed, Sour
     return b;
   };
 
-  Reconciliation result;
+  SolvabilityAdjustment result;
   const Vector b = excess();
   if (!fixed.balance) require_balance(v, b, fixed, source);
   Vector totals = null_space_->regions().dot(b, Vector(b.size(), 1));
@@ -266,9 +269,11 @@ Reconciliation SparseConstraint::impose(Field& v, const FixedValues& fixed, Sour
   result.imbalance = std::ranges::max(totals, {}, [](double total) { return std::abs(total); });
   if (holds_.any_fixed() && !null_space_->empty()) {
     Field change = make_field();
-    holds_.subtract(holds_.compliance(transpose(null_space_->answer(b)), Part::fixed), change);
+    holds_.subtract(holds_.apply_inverse_weights(transpose(null_space_->answer(b)), Part::fixed),
+                    change);
     if (!fixed.balance) {
-      double explained = 100 * rounding_imbalance(fixed.precision) * std::ranges::max(speeds(v)) *
+      double explained = 100 * rounding_imbalance(fixed.precision) *
+                         std::ranges::max(component_scales(v)) *
                          std::reduce(fixed_areas_.begin(), fixed_areas_.end());
       for (const double total : totals) explained += std::abs(total);
       require_checkerboard(change, explained);

@@ -4,10 +4,10 @@
 #include <optional>
 #include <vector>
 
-#include "divfree/domain/domain.hpp"
-#include "divfree/domain/mesh_domain.hpp"
-#include "divfree/domain/sparse_matrix.hpp"
-#include "divfree/domain/tensor_product.hpp"
+#include "divfree/arrays/sparse_matrix.hpp"
+#include "divfree/arrays/tensor_product.hpp"
+#include "divfree/geometry/domain.hpp"
+#include "divfree/geometry/mesh_domain.hpp"
 #include "divfree/operators/correction_options.hpp"
 
 // Where a side holds other values than the input has, overwriting them would leave a jump across

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "divfree/domain/flat_layout.hpp"
-#include "divfree/domain/sparse_matrix.hpp"
+#include "divfree/arrays/flat_layout.hpp"
+#include "divfree/arrays/sparse_matrix.hpp"
 #include "divfree/operators/potentials.hpp"
 
 namespace divfree {

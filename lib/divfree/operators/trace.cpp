@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "divfree/operators/grid_divergence.hpp"
+#include "divfree/operators/grid/grid_divergence.hpp"
 
 namespace divfree {
 namespace {
@@ -39,17 +39,6 @@ void Trace::clear(Slab& array) const { lift_.apply(read(array), array, Store::su
 void Trace::write(Slab& array, const Slab& values) const {
   clear(array);  // In two steps, a value stored on the side comes out exact.
   add(array, values);
-}
-
-Slab outer_product(const Comm& comm, const std::vector<std::vector<double>>& factors) {
-  Shape shape{1, 1, 1};
-  for (std::size_t a = 0; a < factors.size(); ++a) shape.at(a) = std::ssize(factors[a]);
-  Slab product(comm, shape);
-  const std::vector<double> plane = across_plane(factors);
-  for (Index i = product.planes().begin; i < product.planes().end; ++i) {
-    std::ranges::transform(plane, product.plane(i), [&](double v) { return v * factors[0][i]; });
-  }
-  return product;
 }
 
 double dot(const Slab& a, const Slab& b) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "divfree/domain/tensor_product.hpp"
+#include "divfree/arrays/tensor_product.hpp"
 
 namespace divfree {
 
@@ -27,9 +27,6 @@ private:
   TensorProduct read_;
   TensorProduct lift_;
 };
-
-/// The outer product of one vector for each axis.
-[[nodiscard]] Slab outer_product(const Comm& comm, const std::vector<std::vector<double>>& factors);
 
 /// Σ a · b over all ranks.
 [[nodiscard]] double dot(const Slab& a, const Slab& b);

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "divfree/base/error.hpp"
+#include "divfree/base/option_text.hpp"
 #include "divfree/io/input_files.hpp"
-#include "divfree/io/option_text.hpp"
 #include "divfree/run/cases.hpp"
 
 namespace divfree {
@@ -20,8 +20,9 @@ bool follows(const FieldSpec& earlier, const FieldSpec& next) {
 }
 
 void require_same_grid(const FieldSpec& earlier, const FieldSpec& next) {
-  if (earlier.grid == next.grid && earlier.dimension == next.dimension &&
-      earlier.scalar_shape() == next.scalar_shape() &&
+  if (earlier.geometry.grid == next.geometry.grid &&
+      earlier.geometry.dimension == next.geometry.dimension &&
+      earlier.geometry.scalar_shape() == next.geometry.scalar_shape() &&
       earlier.field.samples() == next.field.samples())
     return;
   refuse(
@@ -84,20 +85,20 @@ void settle_times(const std::vector<FieldSpec*>& series) {
   if (!fault.empty()) series[0]->advice.push_back("the stored times are not used: " + fault);
 }
 
-void require_written(Case& one) {
-  const ReadOptions& read = one.spec.read;
+void require_written(InputField& input) {
+  const ReadOptions& read = input.spec.read;
   const Index end =
-      one.spec.field.first.time + read.inferred.written_times.value_or(one.spec.field.times());
-  if (one.selected.times.end <= end) return;
+      input.spec.field.first.time + read.inferred.written_times.value_or(input.spec.field.times());
+  if (input.selected.times.end <= end) return;
   const std::string fact = fmt::format("the frames from {} on were never written", end);
   if (read.quantity != Quantity::flow) refuse("{}. Pass --frames 0:{}", fact, end);
-  one.spec.advice.push_back(fact);
+  input.spec.advice.push_back(fact);
 }
 
 }  // namespace
 
-std::vector<Case> walk_cases(const CommonOptions& options, const CaseReader& reader) {
-  std::vector<Case> cases;
+std::vector<InputField> walk_cases(const CommonOptions& options, const InputReader& reader) {
+  std::vector<InputField> cases;
   std::map<std::string, std::vector<std::size_t>> series;  // The cases of each group.
   const std::vector<Scope> inputs = arrange_inputs(options.inputs, options.read.field);
   for (std::size_t input = 0; input < inputs.size(); ++input) {
@@ -125,16 +126,16 @@ std::vector<Case> walk_cases(const CommonOptions& options, const CaseReader& rea
     settle_times(specs);
   }
   const auto all_specs = std::make_shared<std::vector<FieldSpec>>();
-  for (Case& one : cases) {
-    const Index series_times = cases[series[one.spec.scope.group].back()].spec.frames().times.end;
-    one.selected = {
-        parse_range(options.samples, one.spec.field.samples(), "--samples"),
-        parse_range(options.frames, series_times, "--frames").intersect(one.spec.frames().times)};
-    require_written(one);
-    all_specs->push_back(one.spec);
-    one.all_specs = all_specs;
+  for (InputField& input : cases) {
+    const Index series_times = cases[series[input.spec.scope.group].back()].spec.frames().times.end;
+    input.selected = {
+        parse_range(options.samples, input.spec.field.samples(), "--samples"),
+        parse_range(options.frames, series_times, "--frames").intersect(input.spec.frames().times)};
+    require_written(input);
+    all_specs->push_back(input.spec);
+    input.all_specs = all_specs;
   }
-  std::erase_if(cases, [](const Case& one) { return one.selected.size() == 0; });
+  std::erase_if(cases, [](const InputField& input) { return input.selected.size() == 0; });
   return cases;
 }
 

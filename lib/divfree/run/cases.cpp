@@ -58,7 +58,7 @@ ReadOptions name_field(const Comm& world, CommonOptions& options, Quantity quant
   return read;
 }
 
-std::vector<Case> find_cases(const Comm& world, CommonOptions& options) {
+std::vector<InputField> find_cases(const Comm& world, CommonOptions& options) {
   const MemoryLimit memory(world);
   const auto meshes = std::make_shared<MeshCache>();
   options.read.frames_selected = !options.frames.empty();
@@ -83,7 +83,7 @@ std::vector<Case> find_cases(const Comm& world, CommonOptions& options) {
                                                      read.inferred.layout, inferred)));
     }
   };
-  std::vector<Case> cases;
+  std::vector<InputField> cases;
   world.fail_together([&] {
     if (options.each.empty()) options.each = infer_groups(first_scope(options), options.read);
     cases = walk_cases(
@@ -92,9 +92,10 @@ std::vector<Case> find_cases(const Comm& world, CommonOptions& options) {
   return cases;
 }
 
-void report_reading(Report& report, const std::vector<Case>& cases, const CommonOptions& options) {
+void report_reading(Report& report, const std::vector<InputField>& cases,
+                    const CommonOptions& options) {
   Index frames = 0;
-  for (const Case& one : cases) frames += one.selected.size();
+  for (const InputField& input : cases) frames += input.selected.size();
   report.set("input.file", cases[0].spec.scope.file.string());
   report.set("input.frames", frames);
   std::string pattern = "{input.file}";
@@ -130,17 +131,18 @@ std::string scheme_name(std::optional<Scheme> scheme) {
 std::optional<Scheme> choose_scheme(FieldSpec& spec) {
   const ReadOptions& options = spec.read;
   std::optional<Scheme> scheme;
-  if (!spec.mesh) {
+  if (!spec.geometry.mesh) {
     const bool has_obstacles = spec.mask || spec.solid;
-    scheme = options.scheme.empty() ? default_scheme(spec.grid, has_obstacles)
+    scheme = options.scheme.empty() ? default_scheme(spec.geometry.grid, has_obstacles)
                                     : parse_scheme(options.scheme);
-    static_cast<void>(axis_operators(spec.grid, *scheme));
+    static_cast<void>(axis_operators(spec.geometry.grid, *scheme));
     if (has_obstacles) require_scheme_for_obstacles(*scheme);
   }
+  spec.geometry.scheme = scheme;
   std::string central;
-  for (const int a : spec.grid.xyz_order()) {
-    if (scheme == Scheme::spectral && !has_fourier_modes(spec.grid.axes[a]))
-      central += spec.grid.axes[a].letter();
+  for (const int a : spec.geometry.grid.xyz_order()) {
+    if (scheme == Scheme::spectral && !has_fourier_modes(spec.geometry.grid.axes[a]))
+      central += spec.geometry.grid.axes[a].letter();
   }
   spec.facts.push_back(
       {"Scheme",
@@ -152,17 +154,17 @@ std::optional<Scheme> choose_scheme(FieldSpec& spec) {
     return std::ranges::count(axis.sides, Side::open) > 0;
   };
   if (scheme != Scheme::staggered && scheme != Scheme::box &&
-      std::ranges::any_of(spec.grid.axes, has_open_side)) {
-    spec.facts.push_back({"Closure",
-                          fmt::format("{} ends at open sides", name(spec.grid.axes[0].ends[0])),
-                          options.ends.empty() ? "the default" : "--ends"});
+      std::ranges::any_of(spec.geometry.grid.axes, has_open_side)) {
+    spec.facts.push_back(
+        {"Closure", fmt::format("{} ends at open sides", name(spec.geometry.grid.axes[0].ends[0])),
+         options.ends.empty() ? "the default" : "--ends"});
   }
-  if (spec.solid || (spec.mask && spec.mask_is_wall)) {
-    const bool may_have_distance = spec.solid && spec.solid->tests_sign;
+  if (spec.solid || (spec.mask && is_wall(spec.geometry.mask_edge))) {
+    const bool may_have_distance = spec.solid && spec.geometry.solid->tests_sign();
     const std::string outline = scheme == Scheme::central2 ? "a smoothed outline" : "a staircase";
     spec.facts.push_back(
         {"Surface",
-         spec.walls.surface == Surface::staircase ? "a staircase"
+         spec.geometry.walls.surface == Surface::staircase ? "a staircase"
          : may_have_distance
              ? "cut by the signed distance; without values of both signs, " + outline
              : outline + "; a signed distance, as in --solid 'sdf<0', would place it better",
@@ -171,9 +173,9 @@ std::optional<Scheme> choose_scheme(FieldSpec& spec) {
   return scheme;
 }
 
-std::string frame_label(const std::vector<Case>& cases, std::size_t index, Frame frame) {
+std::string frame_label(const std::vector<InputField>& cases, std::size_t index, Frame frame) {
   const FieldSpec& spec = cases[index].spec;
-  const bool is_series = cases.front().input != cases.back().input;
+  const bool is_series = cases.front().file_index != cases.back().file_index;
   std::vector<std::string> parts;
   if (is_series) parts.push_back(spec.scope.file.string());
   if (spec.scope.group != "/") parts.push_back(spec.scope.group);

@@ -5,7 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
-#include "divfree/io/option_text.hpp"
+#include "divfree/base/option_text.hpp"
 #include "divfree/io/text.hpp"
 
 namespace divfree {
@@ -24,10 +24,10 @@ struct Alternative {
 class Diagnosis {
 public:
   Diagnosis(const FieldSpec& spec, const TermSurvey& survey)
-      : spec_(spec), grid_(spec.grid), survey_(survey) {
+      : spec_(spec), grid_(spec.geometry.grid), survey_(survey) {
     if (grid_.location == Location::faces)
-      stencils_ = {spec.lone_face == Faces::high && has_equal_shapes() ? Stencil::backward
-                                                                       : Stencil::forward};
+      stencils_ = {spec.geometry.lone_face == Faces::high && has_equal_shapes() ? Stencil::backward
+                                                                                : Stencil::forward};
   }
 
   [[nodiscard]] double stated() const { return least({}, &TermSurvey::divergence); }
@@ -38,7 +38,7 @@ public:
     Reading reading;
     while (has_equal_shapes() &&
            std::next_permutation(reading.components.begin(),
-                                 reading.components.begin() + spec_.dimension)) {
+                                 reading.components.begin() + spec_.geometry.dimension)) {
       if (const std::optional<Alternative> relabelled = relabel(reading))
         found.push_back(*relabelled);
       found.push_back({least(reading, &TermSurvey::divergence), field_option(reading)});
@@ -50,10 +50,11 @@ public:
   [[nodiscard]] bool is_borne_out() const {
     const double enough = 1.5 * stated() + 1e-3;
     std::vector<Alternative> rivals = orders();
-    for (int a = 0; a < spec_.dimension; ++a) {
+    for (int a = 0; a < spec_.geometry.dimension; ++a) {
       Reading without;
       without.factors.at(a) = 0;
-      if (spec_.dimension == 3) rivals.push_back({least(without, &TermSurvey::divergence)});
+      if (spec_.geometry.dimension == 3)
+        rivals.push_back({least(without, &TermSurvey::divergence)});
     }
     return (least({}, &TermSurvey::imbalance) < 0.5 || stated() < 0.05) &&
            std::ranges::all_of(rivals,
@@ -77,7 +78,7 @@ public:
         std::ranges::count_if(best.factors, [](double factor) { return factor < 0; });
     const double x = best.factors.at(grid_.xyz_order()[0]);
     for (double& factor : best.factors)
-      factor /= spec_.dimension == 2 ? x : std::abs(x) * (negatives == 2 ? -1 : 1);
+      factor /= spec_.geometry.dimension == 2 ? x : std::abs(x) * (negatives == 2 ? -1 : 1);
     const double after = survey_.imbalance(best);
     if (before < truncation || several * after > before) return std::nullopt;
     std::vector<std::string> factors;
@@ -121,7 +122,7 @@ private:
   }
 
   [[nodiscard]] bool has_equal_shapes() const {
-    return std::ranges::count(grid_.component_shapes(), grid_.shape()) == spec_.dimension;
+    return std::ranges::count(grid_.component_shapes(), grid_.shape()) == spec_.geometry.dimension;
   }
 
   [[nodiscard]] double step(int a) const {
@@ -134,7 +135,7 @@ private:
     if (spec_.field.unflattened) return std::nullopt;
     const std::string& stated = spec_.field.arrays[0].axes;
     std::string axes = stated;
-    for (int a = 0; a < spec_.dimension; ++a) {
+    for (int a = 0; a < spec_.geometry.dimension; ++a) {
       const int other = reading.components.at(a);
       if (spec_.read.spacing.empty() && grid_.axes[a].size() != grid_.axes[other].size())
         return std::nullopt;
@@ -203,7 +204,7 @@ std::optional<std::string> diagnose(const FieldSpec& spec, const TermSurvey& sur
   if (guess == Inferred::Guess::none || (guess == Inferred::Guess::reading && !expects_solenoidal))
     return finding;
   const std::string hint =
-      spec.dimension == 3 && spec.read.coords.empty() && spec.field.arrays.size() == 1
+      spec.geometry.dimension == 3 && spec.read.coords.empty() && spec.field.arrays.size() == 1
           ? fmt::format(". If the flow is 2-D and the third channel a pressure, select '{}[c=0:2]'",
                         spec.field.arrays[0].path)
           : "";

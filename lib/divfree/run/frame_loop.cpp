@@ -13,8 +13,8 @@ std::vector<Range> tiles(Range range, Index size, Index origin) {
   return result;
 }
 
-double frame_bytes(const Case& one, const Grouping& groups) {
-  const StoredField& field = one.spec.field;
+double frame_bytes(const InputField& input, const Grouping& groups) {
+  const StoredField& field = input.spec.field;
   return field.points() * static_cast<double>(field.components.size()) * sizeof(double) /
              groups.ranks_per_frame +
          1024;
@@ -42,11 +42,11 @@ void work_on(const Frames& batch, const FrameWork& work,
 
 }  // namespace
 
-Frame batch_shape(const Case& one, const Frames& frames, const Grouping& groups) {
-  const StoredField& field = one.spec.field;
+Frame batch_shape(const InputField& input, const Frames& frames, const Grouping& groups) {
+  const StoredField& field = input.spec.field;
   const StoredArray& array = field.arrays[0];
   const auto frames_in = [&](double bytes) {
-    return std::clamp<Index>(static_cast<Index>(bytes / frame_bytes(one, groups)), 1,
+    return std::clamp<Index>(static_cast<Index>(bytes / frame_bytes(input, groups)), 1,
                              ceil_div(frames.size(), groups.count));
   };
   const Index in_cache = frames_in(2e6);
@@ -72,12 +72,12 @@ Frame batch_shape(const Case& one, const Frames& frames, const Grouping& groups)
   return shape;
 }
 
-void for_each_frame(const Case& one, const Frames& frames, const RankGroups& groups,
+void for_each_frame(const InputField& input, const Frames& frames, const RankGroups& groups,
                     const FrameWork& work, Progress& progress, Seconds& seconds) {
-  const Frame shape = batch_shape(one, frames, groups.grouping());
+  const Frame shape = batch_shape(input, frames, groups.grouping());
   std::vector<Frames> batches;
   for (const Range samples : tiles(frames.samples, shape.sample, 0)) {
-    for (const Range times : tiles(frames.times, shape.time, one.spec.field.first.time)) {
+    for (const Range times : tiles(frames.times, shape.time, input.spec.field.first.time)) {
       const Frames batch{samples, times};
       Index done = 0;
       while (done < batch.size() && work.is_done(batch[done])) ++done;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "divfree/io/frame_writer.hpp"
+#include "divfree/io/results/frame_writer.hpp"
 #include "divfree/run/progress.hpp"
 #include "divfree/run/rank_groups.hpp"
 
@@ -17,7 +17,8 @@ struct Seconds {
 
 /// How many samples and times are read at once. Batches follow the chunks and the fastest axis of
 /// the file, are bounded in memory, and leave some for every group.
-[[nodiscard]] Frame batch_shape(const Case& one, const Frames& frames, const Grouping& groups);
+[[nodiscard]] Frame batch_shape(const InputField& input, const Frames& frames,
+                                const Grouping& groups);
 
 /// What a program does with its frames. Each part is collective over a group.
 struct FrameWork {
@@ -32,7 +33,7 @@ struct FrameWork {
 
 /// Gives each of these frames of a case to one group, with its batch loaded and the writers ready.
 /// An Error in any group stops all of them, and is thrown on every rank. Collective.
-void for_each_frame(const Case& one, const Frames& frames, const RankGroups& groups,
+void for_each_frame(const InputField& input, const Frames& frames, const RankGroups& groups,
                     const FrameWork& work, Progress& progress, Seconds& seconds);
 
 }  // namespace divfree

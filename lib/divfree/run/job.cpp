@@ -3,7 +3,7 @@
 #include <ostream>
 
 #include "divfree/check/reach.hpp"
-#include "divfree/domain/cell_state.hpp"
+#include "divfree/geometry/cell_state.hpp"
 #include "divfree/io/infer.hpp"
 #include "divfree/io/text.hpp"
 #include "divfree/run/closing.hpp"
@@ -14,8 +14,8 @@ namespace divfree {
 namespace {
 
 /// A dry run that cannot read the input shows what it holds, and how one might.
-std::vector<Case> find_cases_or_help(const Comm& world, CommonOptions& options,
-                                     const std::string& program, std::ostream& out) {
+std::vector<InputField> find_cases_or_help(const Comm& world, CommonOptions& options,
+                                           const std::string& program, std::ostream& out) {
   try {
     return find_cases(world, options);
   } catch (const Error&) {
@@ -55,8 +55,7 @@ Job::Job(const Comm& world, CommonOptions options, const std::string& program, s
       out_(out),
       report_(program),
       cases_(find_cases_or_help(world, options_, program, out)),
-      groups_(world, cases_, options_.ranks_per_frame),
-      geometry_(groups_.group()) {
+      groups_(world, cases_, options_.ranks_per_frame) {
   // A frame of a job that is only planned may not fit here.
   if (options_.planned_ranks == 0)
     advice_ = survey_input(world_, cases_, program == "project_divfree");
@@ -68,11 +67,11 @@ void Job::print() {
   if (world_.is_root()) out_ << report_.take_text() << std::flush;
 }
 
-void Job::describe(const std::function<void(Case&)>& work) {
+void Job::describe(const std::function<void(InputField&)>& work) {
   world_.fail_together([&] { std::ranges::for_each(cases_, work); });
-  for (const Case& one : cases_) {
+  for (const InputField& input : cases_) {
     constexpr std::size_t most_notes = 8;
-    for (const std::string& text : one.spec.advice) {
+    for (const std::string& text : input.spec.advice) {
       if (advice_.size() < most_notes && std::ranges::count(advice_, text) == 0)
         advice_.push_back(text);
     }
@@ -94,13 +93,14 @@ double Job::bytes_per_rank(const Grouping& groups,
                     once;
     if (!options_.vtk.empty()) values += 4 + 2.5 * static_cast<double>(plan_.vtk_arrays.size());
     // Each rank holds a whole mesh while it sets up.
-    if (spec.mesh)
-      values += (spec.grid.location == Location::nodes ? 60 : 10) * spec.dimension *
-                (spec.dimension + groups.ranks_per_frame);
+    if (spec.geometry.mesh)
+      values += (spec.geometry.grid.location == Location::nodes ? 60 : 10) *
+                spec.geometry.dimension * (spec.geometry.dimension + groups.ranks_per_frame);
     const Index planes = spec.field.shape(0)[0];
     const double share =
         static_cast<double>(ceil_div(planes, groups.ranks_per_frame)) / static_cast<double>(planes);
-    const double operators = has_axis_operators && !spec.mesh ? operator_bytes(spec.grid) : 0;
+    const double operators =
+        has_axis_operators && !spec.geometry.mesh ? operator_bytes(spec.geometry.grid) : 0;
     bytes = std::max(bytes, values * sizeof(double) * spec.field.points() * share + operators);
   }
   return bytes + report_row_bytes * frames;
@@ -144,24 +144,29 @@ void Job::make_exporter(std::size_t index) {
   const bool is_single =
       (results.empty() ? cases_[index].spec.field : results[0].stored).precision() >
       precision(NumberType::float64);
-  if (geometry_.domain() != nullptr) {
-    exporter_ = make_export(*geometry_.domain(), options_.vtk_stride, is_single);
+  if (geometry_->domain() != nullptr) {
+    exporter_ = make_export(*geometry_->domain(), options_.vtk_stride, is_single);
     return;
   }
   if (options_.vtk_stride != 1) refuse("--vtk-stride thins grids, and this is a mesh. Drop it");
-  exporter_ = make_export(groups_.group(), *geometry_.mesh(), is_single);
+  exporter_ = make_export(groups_.group(), *geometry_->mesh(), is_single);
 }
 
-void Job::run_case(Pass& pass, std::size_t index, const Frames& frames, bool writes,
+void Job::run_case(FrameProcessor& pass, std::size_t index, const Frames& frames, bool writes,
                    Progress& progress, FrameLog& log) {
-  const Case& one = cases_[index];
+  const InputField& input = cases_[index];
   const Comm& group = groups_.group();
   std::optional<FrameReader> field;
-  std::optional<Obstacles> obstacles;
+  std::optional<ObstacleReader> obstacles;
   std::vector<FrameWriter> writers;
   groups_.fail_together([&] {
-    field.emplace(group, one.spec.field);
-    obstacles.emplace(group, one.spec);
+    field.emplace(group, input.spec.field);
+    obstacles.emplace(group, input.spec);
+    if (geometry_ && geometry_->resolved().is_same_as(input.spec.geometry)) return;
+    const Stopwatch clock;
+    geometry_.emplace(group, input.spec.geometry);
+    is_prepared_ = false;
+    seconds_.setup += clock.seconds();
   });
   for (const ResultField& result : writes ? plan_.fields[index] : std::vector<ResultField>()) {
     groups_.fail_together([&] { outputs_->attach(index, writers.emplace_back(group, result)); });
@@ -171,17 +176,16 @@ void Job::run_case(Pass& pass, std::size_t index, const Frames& frames, bool wri
     const Stopwatch clock;
     arrays.push_back({"fluid", false, [&](int /*component*/, Slab& values) {
                         for (Index p = 0; p < values.size(); ++p)
-                          values.values()[p] = geometry_.counts(p) ? 1 : 0;
+                          values.values()[p] = geometry_->is_active(p) ? 1 : 0;
                       }});
     std::erase_if(arrays, [&](const ExportArray& array) { return !vtk()->wants(array.name); });
     exporter_->write(vtk()->stem(index, frame), arrays);
     seconds_.write += clock.seconds();
   };
-  const Stage stage{group,   index,        one,       geometry_, *field,
-                    writers, export_frame, exporter_, seconds_};
-  groups_.fail_together([&] { pass.begin_case(stage); });
+  const FrameContext context{group,   index,        input,     *geometry_, *field,
+                             writers, export_frame, exporter_, seconds_};
+  groups_.fail_together([&] { pass.begin_case(context); });
 
-  bool is_first = true;
   const auto load = [&](const Frames& batch) {
     field->load(batch);
     obstacles->load(batch);
@@ -189,16 +193,15 @@ void Job::run_case(Pass& pass, std::size_t index, const Frames& frames, bool wri
   };
   const auto process = [&](Frame frame) {
     const Stopwatch clock;
-    const bool is_new = std::exchange(is_first, false) && geometry_.use_case(one.spec);
+    const bool is_new = !std::exchange(is_prepared_, true);
     if (is_new && writes) make_exporter(index);
-    if (geometry_.use_obstacles(obstacles->states(frame), obstacles->distance(frame)) || is_new)
-      pass.prepare(stage);
-    geometry_.release_mesh();
+    if (obstacles->update(*geometry_, frame) || is_new) pass.prepare(context);
+    geometry_->release_mesh();
     seconds_.setup += clock.seconds();
     std::vector<double> figures;
     try {
-      if (!writers.empty() && geometry_.states() != nullptr) require_fluid(*geometry_.states());
-      figures = pass.process(stage, frame);
+      if (!writers.empty() && geometry_->states() != nullptr) require_fluid(*geometry_->states());
+      figures = pass.process(context, frame);
     } catch (const Error& error) {
       const std::string name = frame_label(cases_, index, frame);
       throw Error(error.code(), (name.empty() ? "" : name + ": ") + error.what());
@@ -209,11 +212,11 @@ void Job::run_case(Pass& pass, std::size_t index, const Frames& frames, bool wri
   const auto pause = [&] {
     if (writes) checkpoint(pass, log);
   };
-  for_each_frame(one, frames, groups_, {load, process, writers, is_done, pause}, progress,
+  for_each_frame(input, frames, groups_, {load, process, writers, is_done, pause}, progress,
                  seconds_);
 }
 
-void Job::checkpoint(Pass& pass, FrameLog& log) {
+void Job::checkpoint(FrameProcessor& pass, FrameLog& log) {
   if (!outputs_->is_checkpoint_due()) return;
   const Stopwatch clock;
   Checkpoint progress{log.share_new()};
@@ -226,12 +229,13 @@ void Job::checkpoint(Pass& pass, FrameLog& log) {
   seconds_.write += clock.seconds();
 }
 
-std::vector<FrameRow> Job::loop(Pass& pass, const std::function<Frames(const Case&)>& select,
+std::vector<FrameRow> Job::loop(FrameProcessor& pass,
+                                const std::function<Frames(const InputField&)>& select,
                                 bool writes) {
   Index total = 0;
-  for (const Case& one : cases_) total += select(one).size();
+  for (const InputField& input : cases_) total += select(input).size();
   Progress progress(total, world_.is_root());
-  geometry_.forget();
+  geometry_.reset();
   const Checkpoint none;
   const Checkpoint& resumed = writes ? outputs_->resumed() : none;
   if (writes) outputs_->begin_journal();
@@ -244,7 +248,7 @@ std::vector<FrameRow> Job::loop(Pass& pass, const std::function<Frames(const Cas
     const Frames frames = select(cases_[index]);
     const Index done = log.count(index);
     skipped += done;
-    if (frames.size() == 0 || resumed.closed.contains(cases_[index].input)) {
+    if (frames.size() == 0 || resumed.closed.contains(cases_[index].file_index)) {
       progress.advance(frames.size());
       continue;
     }
@@ -268,9 +272,12 @@ std::vector<FrameRow> Job::loop(Pass& pass, const std::function<Frames(const Cas
   return log.finish();
 }
 
-std::vector<FrameRow> Job::run(Pass& pass) { return loop(pass, &Case::selected, true); }
+std::vector<FrameRow> Job::run(FrameProcessor& pass) {
+  return loop(pass, &InputField::selected, true);
+}
 
-std::vector<FrameRow> Job::measure(Pass& pass, const std::function<Frames(const Case&)>& select) {
+std::vector<FrameRow> Job::measure(FrameProcessor& pass,
+                                   const std::function<Frames(const InputField&)>& select) {
   return loop(pass, select, false);
 }
 

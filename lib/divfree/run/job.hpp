@@ -3,19 +3,21 @@
 #include <iosfwd>
 
 #include "divfree/base/error.hpp"
-#include "divfree/check/value_places.hpp"
+#include "divfree/check/counted_values.hpp"
+#include "divfree/geometry/geometry.hpp"
+#include "divfree/io/obstacle_reader.hpp"
+#include "divfree/io/vtk/export.hpp"
 #include "divfree/run/frame_log.hpp"
 #include "divfree/run/frame_loop.hpp"
-#include "divfree/run/geometry.hpp"
 #include "divfree/run/outputs.hpp"
 
 namespace divfree {
 
 /// What one group of ranks has at hand while it works on a case.
-struct Stage {
+struct FrameContext {
   const Comm& comm;
   std::size_t index;  ///< Of the case.
-  const Case& one;
+  const InputField& input;
   const Geometry& geometry;
   const FrameReader& field;
   /// One for each of the case's results.
@@ -25,28 +27,23 @@ struct Stage {
   /// A pass whose arrays lie on other points than the input's may replace it in `prepare`.
   std::unique_ptr<Export>& exporter;
   Seconds& seconds;
-
-  /// For use in `Pass::prepare`, where the whole mesh is at hand.
-  [[nodiscard]] ValuePlaces places() const {
-    return {geometry.domain(), geometry.states(), geometry.mesh()};
-  }
 };
 
 /// One program's work on each frame. Every function is collective over the group.
-class Pass {
+class FrameProcessor {
 public:
-  Pass() = default;
-  Pass(const Pass&) = delete;
-  Pass& operator=(const Pass&) = delete;
-  virtual ~Pass() = default;
+  FrameProcessor() = default;
+  FrameProcessor(const FrameProcessor&) = delete;
+  FrameProcessor& operator=(const FrameProcessor&) = delete;
+  virtual ~FrameProcessor() = default;
 
   /// Opens whatever else the case needs.
-  virtual void begin_case(const Stage& /*stage*/) {}
+  virtual void begin_case(const FrameContext& /*context*/) {}
   virtual void load(const Frames& /*batch*/) {}
   /// Comes before the first frame, and whenever the geometry has changed.
-  virtual void prepare(const Stage& /*stage*/) {}
+  virtual void prepare(const FrameContext& /*context*/) {}
   /// Returns the frame's figures. An Error from here gets the frame's name put before it.
-  virtual std::vector<double> process(const Stage& stage, Frame frame) = 0;
+  virtual std::vector<double> process(const FrameContext& context, Frame frame) = 0;
   /// Any names that rank 0 learns from a case's frames, which a resumed run cannot. Not collective.
   virtual std::vector<std::string>* labels(std::size_t /*index*/) { return nullptr; }
 };
@@ -62,14 +59,14 @@ public:
   Job& operator=(const Job&) = delete;
 
   [[nodiscard]] const CommonOptions& options() const { return options_; }
-  [[nodiscard]] const std::vector<Case>& cases() const { return cases_; }
+  [[nodiscard]] const std::vector<InputField>& cases() const { return cases_; }
   [[nodiscard]] const RankGroups& groups() const { return groups_; }
   [[nodiscard]] Report& report() { return report_; }
   /// Null without --vtk.
   [[nodiscard]] const VtkSeries* vtk() const { return outputs_->vtk(); }
 
   /// Lets the program look at each case, and add facts to it. Work must not communicate.
-  void describe(const std::function<void(Case&)>& work);
+  void describe(const std::function<void(InputField&)>& work);
 
   /// The arrays that a program keeps, in float64 values for each point of a frame.
   struct Needs {
@@ -84,9 +81,10 @@ public:
 
   /// Runs a pass over the selected frames, with the results open for it. Every rank gets the rows,
   /// in the order of the input.
-  std::vector<FrameRow> run(Pass& pass);
+  std::vector<FrameRow> run(FrameProcessor& pass);
   /// The same for a pass that only measures, over the frames that `select` picks of each case.
-  std::vector<FrameRow> measure(Pass& pass, const std::function<Frames(const Case&)>& select);
+  std::vector<FrameRow> measure(FrameProcessor& pass,
+                                const std::function<Frames(const InputField&)>& select);
 
   /// Sets the columns that say which frame each row is of.
   void report_frames(const std::vector<FrameRow>& rows);
@@ -102,12 +100,12 @@ public:
   ExitCode finish_within(std::optional<double> max_change, double largest_change);
 
 private:
-  std::vector<FrameRow> loop(Pass& pass, const std::function<Frames(const Case&)>& select,
-                             bool writes);
-  void run_case(Pass& pass, std::size_t index, const Frames& frames, bool writes,
+  std::vector<FrameRow> loop(FrameProcessor& pass,
+                             const std::function<Frames(const InputField&)>& select, bool writes);
+  void run_case(FrameProcessor& pass, std::size_t index, const Frames& frames, bool writes,
                 Progress& progress, FrameLog& log);
   void make_exporter(std::size_t index);
-  void checkpoint(Pass& pass, FrameLog& log);
+  void checkpoint(FrameProcessor& pass, FrameLog& log);
   [[nodiscard]] double bytes_per_rank(const Grouping& groups,
                                       const std::function<Needs(std::size_t)>& needs) const;
   void print();
@@ -117,12 +115,13 @@ private:
   std::ostream& out_;
   Stopwatch clock_;
   Report report_;
-  std::vector<Case> cases_;
+  std::vector<InputField> cases_;
   RankGroups groups_;
   std::vector<std::string> advice_;
   OutputPlan plan_;
   std::optional<Outputs> outputs_;
-  Geometry geometry_;
+  std::optional<Geometry> geometry_;
+  bool is_prepared_ = false;  ///< Whether the processor has seen that geometry.
   std::unique_ptr<Export> exporter_;
   Seconds seconds_;
   std::set<std::size_t> labelled_;  ///< The cases whose labels are in the journal.

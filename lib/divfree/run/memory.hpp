@@ -1,7 +1,7 @@
 #pragma once
 
 #include "divfree/base/comm.hpp"
-#include "divfree/domain/grid.hpp"
+#include "divfree/geometry/grid.hpp"
 
 namespace divfree {
 

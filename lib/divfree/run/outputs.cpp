@@ -12,19 +12,19 @@ namespace fs = std::filesystem;
 /// How many times longer than a checkpoint the work between two of them takes.
 constexpr double run_per_checkpoint = 20;
 
-std::vector<fs::path> all_inputs(const CommonOptions& options, const std::vector<Case>& cases,
+std::vector<fs::path> all_inputs(const CommonOptions& options, const std::vector<InputField>& cases,
                                  std::vector<fs::path> files, bool with_links) {
   files.insert(files.end(), options.inputs.begin(), options.inputs.end());
   for (const fs::path& input : options.inputs) {
     if (with_links) std::ranges::copy(linked_files(input), std::back_inserter(files));
   }
-  for (const Case& one : cases) {
-    add_files(files, one.spec.field);
-    for (const auto& region : {one.spec.mask, one.spec.solid}) {
-      if (region) add_files(files, region->values);
+  for (const InputField& input : cases) {
+    add_files(files, input.spec.field);
+    for (const auto& region : {input.spec.mask, input.spec.solid}) {
+      if (region) add_files(files, *region);
     }
-    for (const SmallArray& array : one.spec.coordinate_arrays) files.push_back(array.file);
-    files.push_back(one.spec.time_array.file);
+    for (const SmallArray& array : input.spec.coordinate_arrays) files.push_back(array.file);
+    files.push_back(input.spec.time_array.file);
   }
   std::ranges::sort(files);
   files.erase(std::unique(files.begin(), files.end()), files.end());
@@ -33,8 +33,8 @@ std::vector<fs::path> all_inputs(const CommonOptions& options, const std::vector
 
 }  // namespace
 
-Outputs::Outputs(const Comm& world, const CommonOptions& options, const std::vector<Case>& cases,
-                 const OutputPlan& plan)
+Outputs::Outputs(const Comm& world, const CommonOptions& options,
+                 const std::vector<InputField>& cases, const OutputPlan& plan)
     : world_(world),
       options_(options),
       cases_(cases),
@@ -142,8 +142,8 @@ void Outputs::checkpoint(Checkpoint progress) {
 }
 
 void Outputs::begin_case(std::size_t index, bool has_frames) {
-  const std::size_t input = cases_[index].input;
-  if (results_.empty() || (index > 0 && cases_[index - 1].input == input)) return;
+  const std::size_t input = cases_[index].file_index;
+  if (results_.empty() || (index > 0 && cases_[index - 1].file_index == input)) return;
   for (auto& [file, result] : results_.at(input)) {
     result.open(has_frames);
     // The first checkpoint puts the whole copy on disk, at perhaps 2 GB/s.
@@ -156,14 +156,15 @@ void Outputs::begin_case(std::size_t index, bool has_frames) {
 }
 
 void Outputs::attach(std::size_t index, FrameWriter& writer) {
-  const Case& one = cases_[index];
+  const InputField& input = cases_[index];
   for (std::size_t k = 0; !results_.empty() && k < writer.field().stored.arrays.size(); ++k)
-    results_.at(one.input).at(home_of(one, writer.field(), k)).attach(writer, k);
+    results_.at(input.file_index).at(home_of(input, writer.field(), k)).attach(writer, k);
 }
 
 void Outputs::end_case(std::size_t index) {
-  const std::size_t input = cases_[index].input;
-  if (results_.empty() || (index + 1 < cases_.size() && cases_[index + 1].input == input)) return;
+  const std::size_t input = cases_[index].file_index;
+  if (results_.empty() || (index + 1 < cases_.size() && cases_[index + 1].file_index == input))
+    return;
   for (auto& [file, result] : results_.at(input)) result.close();
   closed_.insert(input);
 }

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "divfree/base/stopwatch.hpp"
-#include "divfree/io/journal.hpp"
-#include "divfree/io/result_file.hpp"
+#include "divfree/io/results/result_file.hpp"
+#include "divfree/run/journal.hpp"
 #include "divfree/run/vtk_series.hpp"
 
 namespace divfree {
@@ -26,7 +26,7 @@ struct OutputPlan {
 class Outputs {
 public:
   /// Claims all names, so that a bad one is found before any work, and before any is touched.
-  Outputs(const Comm& world, const CommonOptions& options, const std::vector<Case>& cases,
+  Outputs(const Comm& world, const CommonOptions& options, const std::vector<InputField>& cases,
           const OutputPlan& plan);
 
   /// Cases are taken in order. Writers attach after `begin_case`, and die before `end_case`.
@@ -63,7 +63,7 @@ private:
 
   Comm world_;
   const CommonOptions& options_;
-  const std::vector<Case>& cases_;
+  const std::vector<InputField>& cases_;
   PendingOutputs pending_;
   /// By the place in the series, and then by the input file.
   std::map<std::size_t, std::map<std::filesystem::path, ResultFile>> results_;

@@ -8,14 +8,14 @@
 namespace divfree {
 namespace {
 
-int group_count(int ranks, const std::vector<Case>& cases, int ranks_per_frame) {
+int group_count(int ranks, const std::vector<InputField>& cases, int ranks_per_frame) {
   if (ranks_per_frame > 0) return std::max(1, ranks / ranks_per_frame);
   constexpr double points_per_rank = 1 << 22;
   Index frames = 1;
   double points = 1;
-  for (const Case& one : cases) {
-    frames = std::max(frames, one.selected.size());
-    points = std::max(points, one.spec.field.points());
+  for (const InputField& input : cases) {
+    frames = std::max(frames, input.selected.size());
+    points = std::max(points, input.spec.field.points());
   }
   const auto affordable = static_cast<Index>(ranks / std::ceil(points / points_per_rank));
   return static_cast<int>(std::clamp<Index>(affordable, 1, frames));
@@ -23,12 +23,12 @@ int group_count(int ranks, const std::vector<Case>& cases, int ranks_per_frame) 
 
 }  // namespace
 
-Grouping group_ranks(int ranks, const std::vector<Case>& cases, int ranks_per_frame) {
+Grouping group_ranks(int ranks, const std::vector<InputField>& cases, int ranks_per_frame) {
   const int count = group_count(ranks, cases, ranks_per_frame);
   return {count, ranks / count};
 }
 
-RankGroups::RankGroups(const Comm& world, const std::vector<Case>& cases, int ranks_per_frame)
+RankGroups::RankGroups(const Comm& world, const std::vector<InputField>& cases, int ranks_per_frame)
     : world_(world),
       count_(group_count(world.size(), cases, ranks_per_frame)),
       group_(world.split(index())) {}

@@ -13,13 +13,14 @@ struct Grouping {
 };
 /// With `ranks_per_frame` 0, small frames get one rank each while there are enough of them, and
 /// large ones are split, so that memory follows the frame and not the ranks.
-[[nodiscard]] Grouping group_ranks(int ranks, const std::vector<Case>& cases, int ranks_per_frame);
+[[nodiscard]] Grouping group_ranks(int ranks, const std::vector<InputField>& cases,
+                                   int ranks_per_frame);
 
 /// The ranks in groups: groups share out the frames, and a group's ranks share one frame.
 class RankGroups {
 public:
   /// Collective.
-  RankGroups(const Comm& world, const std::vector<Case>& cases, int ranks_per_frame);
+  RankGroups(const Comm& world, const std::vector<InputField>& cases, int ranks_per_frame);
 
   [[nodiscard]] const Comm& world() const { return world_; }
   [[nodiscard]] const Comm& group() const { return group_; }

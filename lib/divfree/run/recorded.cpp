@@ -1,8 +1,8 @@
 #include "divfree/run/recorded.hpp"
 
 #include "divfree/base/error.hpp"
-#include "divfree/io/option_text.hpp"
-#include "divfree/io/record.hpp"
+#include "divfree/base/option_text.hpp"
+#include "divfree/io/results/record.hpp"
 
 namespace divfree {
 namespace {
@@ -70,12 +70,12 @@ Record reading_record(const CommonOptions& options, const FieldSpec& spec) {
     record["time"] = spec.read.time.substr(0, spec.read.time.find("[c="));
   record["field"] = spec.read.field;
   record["mask"] = spec.read.mask;
-  if (!spec.grid.axes.empty()) record["ends"] = name(spec.grid.axes[0].ends[0]);
-  if (spec.mask || spec.solid) record["surface"] = name(spec.walls.surface);
+  if (!spec.geometry.grid.axes.empty()) record["ends"] = name(spec.geometry.grid.axes[0].ends[0]);
+  if (spec.mask || spec.solid) record["surface"] = name(spec.geometry.walls.surface);
   for (const Fact& fact : spec.facts) {
-    if (fact.topic == "Sides" && !spec.mesh) record["bc"] = fact.text;
+    if (fact.topic == "Sides" && !spec.geometry.mesh) record["bc"] = fact.text;
     if (fact.topic == "Ends") record["endpoint"] = fact.text;
-    if (fact.topic == "Location" && spec.location_known) record["location"] = fact.text;
+    if (fact.topic == "Location" && spec.geometry.location_known) record["location"] = fact.text;
   }
   std::erase_if(record, [](const auto& entry) { return entry.second.empty(); });
   return record;

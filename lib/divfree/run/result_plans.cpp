@@ -8,21 +8,21 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The selected frames of a mask or solid.
-Excerpt region_excerpt(const Case& one, const StoredArray& array) {
+Excerpt region_excerpt(const InputField& input, const StoredArray& array) {
   Excerpt part{array.path, std::vector<Index>(array.shape.size()), array.shape};
   for (std::size_t a = 0; a < array.shape.size(); ++a) {
     const char axis = array.axes[a];
     if (array.shape[a] == 1 || (axis != 'n' && axis != 't')) continue;
-    const Range range = axis == 'n' ? one.selected.samples : one.selected.times;
-    part.start[a] = range.begin - (axis == 't' ? one.spec.field.first.time : 0);
+    const Range range = axis == 'n' ? input.selected.samples : input.selected.times;
+    part.start[a] = range.begin - (axis == 't' ? input.spec.field.first.time : 0);
     part.count[a] = range.size();
   }
   return part;
 }
 
 /// The coordinates, mask, solid and selected times, where they are datasets of the input.
-void add_extras(const Case& one, std::vector<Excerpt>& extras) {
-  const FieldSpec& spec = one.spec;
+void add_extras(const InputField& input, std::vector<Excerpt>& extras) {
+  const FieldSpec& spec = input.spec;
   const auto is_dataset = [&](const SmallArray& array) {
     return !array.path.empty() && array.file == spec.scope.file;
   };
@@ -30,8 +30,8 @@ void add_extras(const Case& one, std::vector<Excerpt>& extras) {
     if (is_dataset(array)) extras.push_back({array.path, {}, {}});
   }
   for (const auto& region : {spec.mask, spec.solid}) {
-    if (region && region->values.arrays[0].file == spec.scope.file)
-      extras.push_back(region_excerpt(one, region->values.arrays[0]));
+    if (region && region->arrays[0].file == spec.scope.file)
+      extras.push_back(region_excerpt(input, region->arrays[0]));
   }
   if (!is_dataset(spec.time_array)) return;
   const std::vector<Index>& shape = spec.time_array.shape;
@@ -40,36 +40,36 @@ void add_extras(const Case& one, std::vector<Excerpt>& extras) {
   for (std::size_t a = 0; a < shape.size(); ++a) {
     if (shape[a] == 1) continue;
     const bool is_sample = per_sample && a == 0;
-    times.start[a] =
-        is_sample ? one.selected.samples.begin : one.selected.times.begin - spec.field.first.time;
-    times.count[a] = (is_sample ? one.selected.samples : one.selected.times).size();
+    times.start[a] = is_sample ? input.selected.samples.begin
+                               : input.selected.times.begin - spec.field.first.time;
+    times.count[a] = (is_sample ? input.selected.samples : input.selected.times).size();
   }
   extras.push_back(times);
 }
 
 }  // namespace
 
-fs::path home_of(const Case& one, const ResultField& field, std::size_t array) {
-  const fs::path& main = one.spec.scope.file;
+fs::path home_of(const InputField& input, const ResultField& field, std::size_t array) {
+  const fs::path& main = input.spec.scope.file;
   if (!field.source) return main;
   const fs::path& file = field.source->arrays[array].file;
   return fs::equivalent(file, main) ? main : file;
 }
 
-ResultPlans plan_results(const CommonOptions& options, const std::vector<Case>& cases,
+ResultPlans plan_results(const CommonOptions& options, const std::vector<InputField>& cases,
                          const OutputPlan& plan, bool to_folder) {
   ResultPlans plans;
   const std::string& output = options.output;
   for (std::size_t index = 0; index < cases.size(); ++index) {
-    const Case& one = cases[index];
-    const auto plan_for = [&](const fs::path& input) -> ResultPlan& {
-      const auto [entry, is_new] = plans.try_emplace({one.input, input});
+    const InputField& input = cases[index];
+    const auto plan_for = [&](const fs::path& file) -> ResultPlan& {
+      const auto [entry, is_new] = plans.try_emplace({input.file_index, file});
       ResultPlan& result = entry->second;
       if (!is_new) return result;
-      result = {.input = input,
-                .output = to_folder ? output / input.filename() : fs::path(output),
+      result = {.input = file,
+                .output = to_folder ? output / file.filename() : fs::path(output),
                 .overwrite = options.overwrite,
-                .record = reading_record(options, one.spec),
+                .record = reading_record(options, input.spec),
                 .plain = !(options.frames + options.samples).empty()};
       for (const auto& [name, value] : plan.record) result.record[name] = value;
       return result;
@@ -79,14 +79,14 @@ ResultPlans plan_results(const CommonOptions& options, const std::vector<Case>& 
         ResultField part = field;
         part.stored.arrays = {field.stored.arrays[k]};
         if (field.source) part.source->arrays = {field.source->arrays[k]};
-        ResultPlan& result = plan_for(home_of(one, field, k));
+        ResultPlan& result = plan_for(home_of(input, field, k));
         result.fields.push_back(std::move(part));
-        if (!field.source && fs::equivalent(one.spec.field.arrays[0].file, result.input))
-          result.models[field.stored.arrays[k].path] = one.spec.field.arrays[0];
+        if (!field.source && fs::equivalent(input.spec.field.arrays[0].file, result.input))
+          result.models[field.stored.arrays[k].path] = input.spec.field.arrays[0];
       }
     }
-    const auto main = plans.find({one.input, one.spec.scope.file});
-    if (main != plans.end() && main->second.plain) add_extras(one, main->second.extras);
+    const auto main = plans.find({input.file_index, input.spec.scope.file});
+    if (main != plans.end() && main->second.plain) add_extras(input, main->second.extras);
   }
   return plans;
 }

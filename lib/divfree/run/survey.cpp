@@ -7,10 +7,10 @@
 
 #include "divfree/base/error.hpp"
 #include "divfree/check/side_survey.hpp"
-#include "divfree/domain/cell_state.hpp"
+#include "divfree/geometry/cell_state.hpp"
+#include "divfree/io/obstacle_reader.hpp"
 #include "divfree/io/text.hpp"
 #include "divfree/run/diagnosis.hpp"
-#include "divfree/run/obstacles.hpp"
 
 namespace divfree {
 namespace {
@@ -21,7 +21,7 @@ std::vector<std::pair<const FieldSpec*, Frame>> spread_frames(const std::vector<
   std::vector<const FieldSpec*> alike;
   std::vector<Index> ends{0};
   for (const FieldSpec& spec : specs) {
-    if (spec.mesh || spec.field.space != model.field.space) continue;
+    if (spec.geometry.mesh || spec.field.space != model.field.space) continue;
     alike.push_back(&spec);
     ends.push_back(ends.back() + spec.frames().size());
   }
@@ -88,28 +88,33 @@ void add_frame(Survey& survey, const Comm& world, const FieldSpec& spec, Frame f
   FrameReader reader(world, spec.field);
   reader.load(alone(frame));
   if (!spec.mask && !spec.solid) {
-    if (!reader.find_bad_value(frame)) survey.sides.add(spec.grid, reader[frame], spec.is_vector);
-    if (has_divergence) survey.terms.add(spec.grid, reader[frame]);
+    if (!reader.find_bad_value(frame))
+      survey.sides.add(spec.geometry.grid, reader[frame], spec.is_vector);
+    if (has_divergence) survey.terms.add(spec.geometry.grid, reader[frame]);
     return;
   }
-  Obstacles obstacles(world, spec);
+  ObstacleReader obstacles(world, spec);
   obstacles.load(alone(frame));
-  const Slab& states = *obstacles.states(frame);
+  Geometry geometry(world, spec.geometry);
+  obstacles.update(geometry, frame);
+  const Slab& states = *geometry.states();
   if (spec.read.is_inferred("--mask")) require_true_mask(spec, reader[frame], states);
-  survey.sides.add(spec.grid, fluid_part(reader[frame], states, 0), spec.is_vector);
-  if (has_divergence) survey.terms.add(spec.grid, fluid_part(reader[frame], states, std::nan("")));
+  survey.sides.add(spec.geometry.grid, fluid_part(reader[frame], states, 0), spec.is_vector);
+  if (has_divergence)
+    survey.terms.add(spec.geometry.grid, fluid_part(reader[frame], states, std::nan("")));
 }
 
-Survey take_survey(const Comm& world, const Case& one) {
+Survey take_survey(const Comm& world, const InputField& input) {
   constexpr int enough_frames = 8;
   constexpr double enough_points = 1 << 20;
-  Survey survey{{one.spec.dimension, one.spec.field.precision()}, TermSurvey(one.spec.dimension)};
+  Survey survey{{input.spec.geometry.dimension, input.spec.field.precision()},
+                TermSurvey(input.spec.geometry.dimension)};
   int frames = 0;
   double points = 0;
-  for (const auto& [spec, frame] : spread_frames(*one.all_specs, one.spec)) {
+  for (const auto& [spec, frame] : spread_frames(*input.all_specs, input.spec)) {
     const auto is_known = [&](int axis) { return survey.sides.varies(axis); };
     const bool is_enough = points >= enough_points || frames >= enough_frames;
-    if ((is_enough && std::ranges::all_of(one.spec.undecided_ends, is_known)) ||
+    if ((is_enough && std::ranges::all_of(input.spec.geometry.undecided_ends, is_known)) ||
         (frames >= enough_frames && points >= 16 * enough_points))
       break;
     add_frame(survey, world, *spec, frame);
@@ -119,12 +124,13 @@ Survey take_survey(const Comm& world, const Case& one) {
   return survey;
 }
 
-void settle_spare(const Comm& world, Case& one) {
-  const Frame frame = one.selected[one.selected.size() - 1];
-  const StoredField& spare = *one.spec.spare_component;
+void settle_spare(const Comm& world, InputField& input) {
+  const Frame frame = input.selected[input.selected.size() - 1];
+  const StoredField& spare = *input.spec.spare_component;
   const StoredArray& array = spare.arrays[0];
   std::vector<Index> others;
-  for (const int c : one.spec.xyz_order()) others.push_back(one.spec.field.components[c].channel);
+  for (const int c : input.spec.geometry.xyz_order())
+    others.push_back(input.spec.field.components[c].channel);
   FrameReader reader(world, spare);
   reader.load(alone(frame));
   if (reader.find_bad_value(frame,
@@ -142,7 +148,7 @@ void settle_spare(const Comm& world, Case& one) {
   const bool has_values =
       reader.find_bad_value(frame, [](Index /*number*/, double value) { return value == 0; })
           .has_value();
-  one.spec.facts.push_back(
+  input.spec.facts.push_back(
       {"Third",
        fmt::format("{}{} {}, and is left as it is", array.path,
                    array.extent('c') > 1 ? fmt::format("[c={}]", spare.components[0].channel) : "",
@@ -152,17 +158,17 @@ void settle_spare(const Comm& world, Case& one) {
 
 void decide_ends(FieldSpec& spec, const SideSurvey& survey) {
   std::vector<std::string> decisions;
-  for (const int a : spec.undecided_ends) {
-    Axis& axis = spec.grid.axes[a];
+  for (const int a : spec.geometry.undecided_ends) {
+    Axis& axis = spec.geometry.grid.axes[a];
     const bool agree = survey.ends_repeat(a) && axis.size() > 2;
-    if (agree && !spec.location_known) {
+    if (agree && !spec.geometry.location_known) {
       refuse(
           "the two ends of periodic axis {} hold nearly the same values: either the last point "
           "repeats the first, or the field is symmetric. Pass --endpoint repeated or --endpoint "
           "distinct",
           axis.letter());
     }
-    axis.repeated_end = agree && spec.grid.location == Location::nodes;
+    axis.repeated_end = agree && spec.geometry.grid.location == Location::nodes;
     decisions.push_back(
         fmt::format("{}={}", axis.letter(), axis.repeated_end ? "repeated" : "distinct"));
   }
@@ -177,7 +183,7 @@ void decide_ends(FieldSpec& spec, const SideSurvey& survey) {
 }
 
 std::vector<std::string> advise(const FieldSpec& spec, const SideSurvey& survey) {
-  const Grid& grid = spec.grid;
+  const Grid& grid = spec.geometry.grid;
   const bool fills_box = !spec.mask && !spec.solid;
   std::vector<std::string> advice;
   std::vector<std::string> periodic;
@@ -225,17 +231,17 @@ std::vector<std::string> advise(const FieldSpec& spec, const SideSurvey& survey)
 
 }  // namespace
 
-std::vector<std::string> survey_input(const Comm& world, std::vector<Case>& cases,
+std::vector<std::string> survey_input(const Comm& world, std::vector<InputField>& cases,
                                       bool expects_solenoidal) {
   if (cases[0].spec.spare_component) settle_spare(world, cases[0]);
   std::vector<std::string> advice;
   std::map<std::string, Survey> surveys;  // By the order of the axes, which points may differ in.
   std::set<std::pair<std::string, Inferred::Guess>> diagnosed;
-  for (Case& one : cases) {
-    FieldSpec& spec = one.spec;
-    if (spec.mesh || (!spec.is_vector && spec.undecided_ends.empty())) continue;
+  for (InputField& input : cases) {
+    FieldSpec& spec = input.spec;
+    if (spec.geometry.mesh || (!spec.is_vector && spec.geometry.undecided_ends.empty())) continue;
     if (!surveys.contains(spec.field.space))
-      surveys.emplace(spec.field.space, take_survey(world, one));
+      surveys.emplace(spec.field.space, take_survey(world, input));
     const auto& [survey, terms] = surveys.at(spec.field.space);
     const bool is_new_reading =
         diagnosed.emplace(spec.field.space, spec.read.inferred.guess).second;
@@ -244,7 +250,7 @@ std::vector<std::string> survey_input(const Comm& world, std::vector<Case>& case
         advice.push_back(*finding);
     }
     decide_ends(spec, survey);
-    if (&one == cases.data() && spec.is_vector && spec.read.kind != ReadOptions::Kind::potential)
+    if (&input == cases.data() && spec.is_vector && spec.read.kind != ReadOptions::Kind::potential)
       std::ranges::copy(advise(spec, survey), std::back_inserter(advice));
   }
   return advice;

@@ -9,7 +9,8 @@ namespace divfree {
 /// @throws Error if the ends agree but the location, which would say what that means, is unknown,
 ///         or if a 2-D field has a third component that is not zero, or if the data speaks against
 ///         a guessed reading.
-[[nodiscard]] std::vector<std::string> survey_input(const Comm& world, std::vector<Case>& cases,
+[[nodiscard]] std::vector<std::string> survey_input(const Comm& world,
+                                                    std::vector<InputField>& cases,
                                                     bool expects_solenoidal);
 
 }  // namespace divfree

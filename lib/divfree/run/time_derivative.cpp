@@ -2,10 +2,10 @@
 
 namespace divfree {
 
-std::vector<const FieldSpec*> series_of(const Case& one) {
+std::vector<const FieldSpec*> series_of(const InputField& input) {
   std::vector<const FieldSpec*> series;
-  for (const FieldSpec& spec : *one.all_specs) {
-    if (spec.scope.group == one.spec.scope.group) series.push_back(&spec);
+  for (const FieldSpec& spec : *input.all_specs) {
+    if (spec.scope.group == input.spec.scope.group) series.push_back(&spec);
   }
   return series;
 }

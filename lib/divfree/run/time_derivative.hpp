@@ -7,7 +7,7 @@
 namespace divfree {
 
 /// The specs of a case's group in every input file, selected or not, in the order of time.
-[[nodiscard]] std::vector<const FieldSpec*> series_of(const Case& one);
+[[nodiscard]] std::vector<const FieldSpec*> series_of(const InputField& input);
 
 struct WeightedFrame {
   Frame frame;

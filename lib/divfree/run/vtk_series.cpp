@@ -9,7 +9,7 @@ namespace divfree {
 
 namespace fs = std::filesystem;
 
-VtkSeries::VtkSeries(Comm world, const CommonOptions& options, const std::vector<Case>& cases,
+VtkSeries::VtkSeries(Comm world, const CommonOptions& options, const std::vector<InputField>& cases,
                      const std::vector<std::string>& available, PendingOutputs& outputs)
     : world_(std::move(world)), cases_(cases) {
   fs::path base = options.vtk;
@@ -26,7 +26,7 @@ VtkSeries::VtkSeries(Comm world, const CommonOptions& options, const std::vector
     arrays_.insert(name);
   }
   Index times = 0;
-  for (const Case& one : cases) times = std::max(times, one.spec.frames().times.end);
+  for (const InputField& input : cases) times = std::max(times, input.spec.frames().times.end);
   times_ = parse_slice(options.vtk_frames, times, "--vtk-frames");
 
   folder_ = base.string() + "_vtk";
@@ -52,15 +52,15 @@ VtkSeries::VtkSeries(Comm world, const CommonOptions& options, const std::vector
 }
 
 std::string VtkSeries::suffix(std::size_t index, Index sample) const {
-  const Case& one = cases_[index];
+  const InputField& input = cases_[index];
   std::string name;
   // Percent-encoding keeps any two groups apart, and their names plain.
-  for (const unsigned char c : one.spec.scope.group.substr(1)) {
+  for (const unsigned char c : input.spec.scope.group.substr(1)) {
     const bool is_plain = std::isalnum(c) != 0 || c == '_' || c == '-';
     name += is_plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
   }
   if (!name.empty()) name = "_" + name;
-  return one.selected.samples.size() > 1 ? fmt::format("{}_s{:04}", name, sample) : name;
+  return input.selected.samples.size() > 1 ? fmt::format("{}_s{:04}", name, sample) : name;
 }
 
 fs::path VtkSeries::stem(std::size_t index, Frame frame) const {
@@ -93,12 +93,12 @@ void VtkSeries::finish() const {
     }
     std::map<std::string, std::vector<TimeStep>> steps;
     for (std::size_t index = 0; index < cases_.size(); ++index) {
-      const Case& one = cases_[index];
-      for (Index k = 0; k < one.selected.size(); ++k) {
-        const Frame frame = one.selected[k];
+      const InputField& input = cases_[index];
+      for (Index k = 0; k < input.selected.size(); ++k) {
+        const Frame frame = input.selected[k];
         const auto found = written.find(stem(index, frame).filename());
         if (found == written.end()) continue;
-        steps[suffix(index, frame.sample)].push_back({one.spec.time(frame), found->second});
+        steps[suffix(index, frame.sample)].push_back({input.spec.time(frame), found->second});
       }
     }
     for (const auto& [name, partial] : partials_) write_collection(partial, steps[name]);

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "divfree/io/option_text.hpp"
-#include "divfree/io/pending_outputs.hpp"
+#include "divfree/base/option_text.hpp"
+#include "divfree/io/results/pending_outputs.hpp"
 #include "divfree/run/cases.hpp"
 
 namespace divfree {
@@ -13,7 +13,7 @@ namespace divfree {
 class VtkSeries {
 public:
   /// Reserves the names. `available` are the arrays that the program can export. Collective.
-  VtkSeries(Comm world, const CommonOptions& options, const std::vector<Case>& cases,
+  VtkSeries(Comm world, const CommonOptions& options, const std::vector<InputField>& cases,
             const std::vector<std::string>& available, PendingOutputs& outputs);
 
   [[nodiscard]] bool wants(const std::string& array) const { return arrays_.contains(array); }
@@ -37,7 +37,7 @@ private:
   [[nodiscard]] std::string suffix(std::size_t index, Index sample) const;
 
   Comm world_;
-  const std::vector<Case>& cases_;
+  const std::vector<InputField>& cases_;
   std::set<std::string> arrays_;
   Slice times_;
   std::filesystem::path folder_;

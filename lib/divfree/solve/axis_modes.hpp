@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "divfree/operators/axis_operator.hpp"
-#include "divfree/operators/fourier.hpp"
+#include "divfree/arrays/fourier.hpp"
+#include "divfree/operators/grid/axis_operator.hpp"
 
 namespace divfree {
 

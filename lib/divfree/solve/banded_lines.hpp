@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "divfree/domain/lanes.hpp"
-#include "divfree/operators/axis_operator.hpp"
+#include "divfree/arrays/lanes.hpp"
+#include "divfree/operators/grid/axis_operator.hpp"
 
 namespace divfree {
 

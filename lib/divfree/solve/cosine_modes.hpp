@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "divfree/operators/axis_operator.hpp"
-#include "divfree/operators/fourier.hpp"
+#include "divfree/arrays/fourier.hpp"
+#include "divfree/operators/grid/axis_operator.hpp"
 
 // Between two walls, a uniform axis is often half of a periodic one whose values are mirrored.
 // Cosines then diagonalise its stiffness and its mass.

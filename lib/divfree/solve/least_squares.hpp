@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "divfree/domain/sparse_matrix.hpp"
+#include "divfree/arrays/sparse_matrix.hpp"
 
 namespace divfree {
 

@@ -86,7 +86,8 @@ void Spreader::spread(const Field& u, Field& v) {
     return is_zero(difference);
   };
   if (std::ranges::all_of(constraint_.spreading().held, matches)) return;
-  if (std::isinf(std::ranges::max(constraint_.speeds(v)))) return;  // The caller refuses it.
+  if (std::isinf(std::ranges::max(constraint_.component_scales(v))))
+    return;  // The caller refuses it.
 
   // This starts as −δ and becomes e − δ. As δ has only held values, clearing those leaves e.
   Field rest = copy_of(u);
@@ -119,9 +120,9 @@ void Spreader::apply_transpose(Field& gradient) {
 void Spreader::spread_leaks(const Slab& balance, Field& v) const {
   Field leak = constraint_.make_field();
   for (const SpreadingStep& step : constraint_.spreading().leaks) {
-    Slab speeds(balance.comm(), step.read_shape);
-    step.read.forward(balance, speeds);
-    step.extend.forward(speeds, leak[step.component]);
+    Slab component_scales(balance.comm(), step.read_shape);
+    step.read.forward(balance, component_scales);
+    step.extend.forward(component_scales, leak[step.component]);
   }
   constraint_.temper(leak, true);
   constraint_.clear_held(leak);
@@ -132,9 +133,9 @@ Slab Spreader::leaks_transposed(Field gradient) const {
   constraint_.temper(gradient, true);
   Slab balance = constraint_.make_balance();
   for (const SpreadingStep& step : constraint_.spreading().leaks) {
-    Slab speeds(balance.comm(), step.read_shape);
-    step.extend.transposed(gradient[step.component], speeds);
-    step.read.transposed(speeds, balance);
+    Slab component_scales(balance.comm(), step.read_shape);
+    step.extend.transposed(gradient[step.component], component_scales);
+    step.read.transposed(component_scales, balance);
   }
   return balance;
 }

@@ -1,9 +1,9 @@
 #include "divfree/io/layouts/plain.hpp"
 
+#include "divfree/base/option_text.hpp"
 #include "divfree/io/layouts/plain_axes.hpp"
 #include "divfree/io/layouts/units.hpp"
 #include "divfree/io/layouts/usual_names.hpp"
-#include "divfree/io/option_text.hpp"
 #include "divfree/io/text.hpp"
 
 namespace divfree::layouts {

@@ -1,8 +1,8 @@
 #include "divfree/io/layouts/plain_axes.hpp"
 
+#include "divfree/base/option_text.hpp"
 #include "divfree/io/layouts/axis_guess.hpp"
 #include "divfree/io/layouts/usual_names.hpp"
-#include "divfree/io/option_text.hpp"
 
 namespace divfree::layouts {
 namespace {

@@ -4,8 +4,8 @@
 #include <ctime>
 #include <map>
 
+#include "divfree/base/option_text.hpp"
 #include "divfree/io/layouts/usual_names.hpp"
-#include "divfree/io/option_text.hpp"
 #include "divfree/io/text.hpp"
 
 namespace divfree::layouts {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "divfree/domain/mesh.hpp"
+#include "divfree/geometry/mesh.hpp"
 
 namespace divfree {
 

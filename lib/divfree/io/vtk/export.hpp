@@ -6,8 +6,8 @@
 #include <span>
 #include <string>
 
-#include "divfree/domain/domain.hpp"
-#include "divfree/domain/mesh_domain.hpp"
+#include "divfree/geometry/domain.hpp"
+#include "divfree/geometry/mesh_domain.hpp"
 
 namespace divfree {
 

@@ -9,7 +9,7 @@
 #include <vtkXMLWriter.h>
 
 #include "divfree/base/error.hpp"
-#include "divfree/io/pending_outputs.hpp"
+#include "divfree/io/results/pending_outputs.hpp"
 
 namespace divfree {
 namespace {

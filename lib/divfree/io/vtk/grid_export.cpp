@@ -6,7 +6,7 @@
 #include <vtkRectilinearGrid.h>
 #include <vtkXMLRectilinearGridWriter.h>
 
-#include "divfree/domain/tensor_product.hpp"
+#include "divfree/arrays/tensor_product.hpp"
 #include "divfree/io/vtk/export.hpp"
 #include "divfree/io/vtk/files.hpp"
 

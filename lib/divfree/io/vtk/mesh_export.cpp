@@ -6,8 +6,8 @@
 #include <vtkUnstructuredGrid.h>
 #include <vtkXMLUnstructuredGridWriter.h>
 
-#include "divfree/domain/extrusion.hpp"
-#include "divfree/domain/sparse_matrix.hpp"
+#include "divfree/arrays/sparse_matrix.hpp"
+#include "divfree/geometry/extrusion.hpp"
 #include "divfree/io/vtk/export.hpp"
 #include "divfree/io/vtk/files.hpp"
 

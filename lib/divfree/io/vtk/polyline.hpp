@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "divfree/domain/grid.hpp"
+#include "divfree/geometry/grid.hpp"
 
 namespace divfree {
 

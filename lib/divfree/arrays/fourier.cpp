@@ -1,0 +1,135 @@
+#include "divfree/arrays/fourier.hpp"
+
+#include <numbers>
+#include <numeric>
+
+#include "divfree/arrays/butterfly.hpp"
+
+namespace divfree {
+namespace {
+
+using Factor = LaneFft::Factor;
+
+std::vector<Index> in_order(Index n) {
+  std::vector<Index> indices(n);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+/// All transforms share one work space, so that it stays in the cache.
+Lanes* work_rows(std::size_t count) {
+  thread_local std::vector<Lanes> rows;
+  if (rows.size() < count) rows = std::vector<Lanes>(count);
+  return rows.data();
+}
+
+}  // namespace
+
+FourierDerivative::FourierDerivative(Index length)
+    : fft_(LaneFft::convolution_length(length)), in_order_(in_order(length)), unit_gains_(length) {
+  const auto n = static_cast<double>(length);
+  if (std::ssize(fft_.places()) == length) {
+    for (Index k = 0; k < length; ++k)
+      unit_gains_[fft_.places()[k]] = {0, wavenumber(k, length) / n};
+    return;
+  }
+  // One padded convolution costs less than the two within transforms of a prime length.
+  std::vector<Factor> response(length);
+  for (Index j = 1; 2 * j < length; ++j) {
+    const double angle = std::numbers::pi * static_cast<double>(j) / n;
+    response[j] = (j % 2 == 0 ? 1 : -1) * std::numbers::pi / n /
+                  (length % 2 == 0 ? std::tan(angle) : std::sin(angle));
+    response[length - j] = -response[j];
+  }
+  unit_gains_ = fft_.gains_for(response);
+}
+
+double FourierDerivative::wavenumber(Index k, Index length) {
+  if (2 * k == length) return 0;
+  const Index signed_k = 2 * k < length ? k : k - length;
+  return 2 * std::numbers::pi * static_cast<double>(signed_k) / static_cast<double>(length);
+}
+
+void FourierDerivative::apply(const ConstLines& from, const Lines& to, double scale,
+                              bool add) const {
+  if (gains_.empty() || scale != scale_) {
+    gains_ = unit_gains_;
+    for (Factor& gain : gains_) gain *= scale;
+    scale_ = scale;
+  }
+  Lanes* rows = work_rows(gains_.size());
+  for (Index first = 0; first < from.count; first += Lanes::count) {
+    std::fill(rows + from.length, rows + gains_.size(), Lanes{});
+    to_lanes(from, first, rows, in_order_.data());
+    fft_.convolve(rows, gains_.data());
+    from_lanes(rows, in_order_.data(), to, first, add);
+  }
+}
+
+Sinusoids::Sinusoids(std::vector<Index> points, std::vector<Factor> phases)
+    : points_(std::move(points)), phases_(std::move(phases)), fft_(std::ssize(phases_)) {}
+
+Sinusoids Sinusoids::hartley(Index n) { return {in_order(n), std::vector(n, Factor(0.5, 0.5))}; }
+
+Sinusoids Sinusoids::cosines_on_nodes(Index n) {
+  std::vector<Factor> phases(2 * (n - 1));
+  std::fill_n(phases.begin(), n, 0.5);
+  return {in_order(n), phases};
+}
+
+// Makhoul's order: the even points going out, and the odd ones coming back.
+Sinusoids Sinusoids::cosines_on_centres(Index n) {
+  std::vector<Index> points;
+  std::vector<Factor> phases;
+  for (Index j = 0; j < n; ++j) {
+    points.push_back(j % 2 == 0 ? j / 2 : n - 1 - j / 2);
+    phases.push_back(LaneFft::root(j, 4 * n) / 2.0);
+  }
+  return {points, phases};
+}
+
+/// Zₖ ← fₖ Zₖ + fₖ* Z₋ₖ, or the adjoint of that.
+void Sinusoids::mix_opposite_modes(Lanes* rows, bool transposed) const {
+  vectorised([transposed, rows, period = std::ssize(phases_), places = fft_.places().data(),
+              phases = phases_.data()](auto width) {
+    for (Index k = 0; 2 * k <= period; ++k) {
+      const Index opposite = k == 0 ? 0 : period - k;
+      const Factor f = phases[k];
+      const Factor g = phases[opposite];
+      const std::array<Factor, 4> matrix =
+          transposed ? std::array{conj(f), g, f, conj(g)} : std::array{f, conj(f), conj(g), g};
+      Lanes& up = rows[places[k]];
+      Lanes& down = rows[places[opposite]];
+      for (Index lane = 0; lane < LaneFft::lanes; lane += width) {
+        const auto a = load<width>(up, lane);
+        const auto b = load<width>(down, lane);
+        store(a * matrix[0] + b * matrix[1], up, lane);
+        store(a * matrix[2] + b * matrix[3], down, lane);
+      }
+    }
+  });
+}
+
+void Sinusoids::analyse(const Lines& lines) const {
+  Lanes* rows = work_rows(phases_.size());
+  for (Index first = 0; first < lines.count; first += Lanes::count) {
+    std::fill(rows + lines.length, rows + phases_.size(), Lanes{});
+    to_lanes(lines, first, rows, points_.data());
+    fft_.forward(rows);
+    mix_opposite_modes(rows, false);
+    from_lanes(rows, fft_.places().data(), lines, first, false);
+  }
+}
+
+void Sinusoids::synthesise(const Lines& lines) const {
+  Lanes* rows = work_rows(phases_.size());
+  for (Index first = 0; first < lines.count; first += Lanes::count) {
+    clear(rows, std::span(fft_.places()).subspan(lines.length));
+    to_lanes(lines, first, rows, fft_.places().data());
+    mix_opposite_modes(rows, true);
+    fft_.backward(rows);
+    from_lanes(rows, points_.data(), lines, first, false);
+  }
+}
+
+}  // namespace divfree

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "divfree/arrays/field.hpp"
+
+namespace divfree {
+
+/// Whole lines of an array along one axis. One of the two strides is 1.
+template <class Value>
+struct LinesOf {
+  Value* data;
+  Index length;
+  Index count;
+  Index point_stride;
+  Index line_stride;
+  /// The number of the first line. Lines are numbered row-major over the other two axes.
+  Index first;
+
+  Value& operator()(Index line, Index point) const {
+    return data[line * line_stride + point * point_stride];
+  }
+  operator LinesOf<const Value>() const {
+    return {data, length, count, point_stride, line_stride, first};
+  }
+};
+using Lines = LinesOf<double>;
+using ConstLines = LinesOf<const double>;
+
+/// Cuts the whole first axis into blocks, of which this rank's stay in the cache while one step
+/// after another works on them. The first and the last block are open-ended.
+[[nodiscard]] std::vector<Range> cached_blocks(const Slab& slab);
+
+/// Hands out every line of a distributed array along an axis, in batches that fit the cache.
+///
+/// Lines along the first axis cross the ranks. They are transposed one batch at a time, so that
+/// no second copy of the array exists and a batch is still in cache when it is sent back.
+class LineSweep {
+public:
+  /// Sets `to` from `from`, which may be the same memory; or adds to it, where `add` is true.
+  using Work = std::function<void(const ConstLines& from, const Lines& to, bool add)>;
+
+  /// Collective. The two slabs have one shape, and may be the same.
+  void run(int axis, const Slab& input, Slab& output, bool add, const Work& work);
+  /// Within some planes, along an axis other than the first.
+  static void run(Range planes, int axis, const Slab& input, Slab& output, bool add,
+                  const Work& work);
+
+private:
+  void run_across_ranks(const Slab& input, Slab& output, bool add, const Work& work);
+
+  std::vector<double> lines_;
+  std::vector<double> packed_;
+};
+
+}  // namespace divfree

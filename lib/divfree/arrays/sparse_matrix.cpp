@@ -1,0 +1,144 @@
+#include "divfree/arrays/sparse_matrix.hpp"
+
+#include "divfree/base/petsc.hpp"
+
+namespace divfree {
+namespace {
+
+using petsc::check;
+
+petsc::Vector view(Mat matrix, bool of_rows, std::span<const double> values) {
+  PetscInt rows = 0;
+  PetscInt columns = 0;
+  check(MatGetSize(matrix, &rows, &columns));
+  petsc::Vector vector;
+  check(VecCreateMPIWithArray(PetscObjectComm(reinterpret_cast<PetscObject>(matrix)), 1,
+                              static_cast<PetscInt>(values.size()), of_rows ? rows : columns,
+                              values.data(), vector.receive()));
+  return vector;
+}
+
+Mat assemble(const Comm& comm, const SparseRows& rows, Index local_columns) {
+  if (comm.any(rows.starts.back() > std::numeric_limits<PetscInt>::max()) ||
+      comm.sum(static_cast<double>(local_columns)) > std::numeric_limits<PetscInt>::max()) {
+    refuse(
+        "a matrix is larger than this PETSc can count. Use more ranks, or rebuild divfree against "
+        "a PETSc configured with --with-64-bit-indices");
+  }
+  const petsc::QuietErrors quiet;
+  const std::vector<PetscInt> starts(rows.starts.begin(), rows.starts.end());
+  const std::vector<PetscInt> columns(rows.columns.begin(), rows.columns.end());
+  petsc::Matrix matrix;
+  check(MatCreate(comm.raw(), matrix.receive()));
+  check(MatSetSizes(matrix, static_cast<PetscInt>(rows.size()),
+                    static_cast<PetscInt>(local_columns), PETSC_DETERMINE, PETSC_DETERMINE));
+  check(MatSetType(matrix, MATAIJ));
+  // Each call does nothing to a matrix of the other type.
+  check(MatSeqAIJSetPreallocationCSR(matrix, starts.data(), columns.data(), rows.values.data()));
+  check(MatMPIAIJSetPreallocationCSR(matrix, starts.data(), columns.data(), rows.values.data()));
+  return matrix.take();
+}
+
+}  // namespace
+
+void SparseRows::end_row() {
+  thread_local std::vector<std::pair<Index, double>> row;
+  row.clear();
+  for (Index k = starts.back(); k < std::ssize(columns); ++k)
+    row.emplace_back(columns[k], values[k]);
+  std::ranges::sort(row);
+  clear_row();
+  for (std::size_t k = 0; k < row.size(); ++k) {
+    if (k + 1 < row.size() && row[k + 1].first == row[k].first) {
+      row[k + 1].second += row[k].second;
+    } else if (row[k].second != 0) {
+      add(row[k].first, row[k].second);
+    }
+  }
+  starts.push_back(std::ssize(columns));
+}
+
+void SparseRows::clear_row() {
+  columns.resize(starts.back());
+  values.resize(starts.back());
+}
+
+SparseMatrix::SparseMatrix(Mat owned) : matrix_(owned, [](Mat matrix) { MatDestroy(&matrix); }) {}
+
+SparseMatrix::SparseMatrix(const Comm& comm, const SparseRows& rows, Index local_columns)
+    : SparseMatrix(assemble(comm, rows, local_columns)) {}
+
+Index SparseMatrix::local_rows() const {
+  PetscInt rows = 0;
+  check(MatGetLocalSize(petsc(), &rows, nullptr));
+  return rows;
+}
+
+void SparseMatrix::multiply(std::span<const double> x, std::span<double> y) const {
+  const petsc::Vector from = view(petsc(), false, x);
+  check(MatMult(petsc(), from, view(petsc(), true, y)));
+}
+
+std::vector<double> SparseMatrix::operator*(std::span<const double> x) const {
+  std::vector<double> y(local_rows());
+  multiply(x, y);
+  return y;
+}
+
+std::vector<double> SparseMatrix::transposed_times(std::span<const double> y) const {
+  PetscInt columns = 0;
+  check(MatGetLocalSize(petsc(), nullptr, &columns));
+  std::vector<double> x(columns);
+  const petsc::Vector from = view(petsc(), true, y);
+  check(MatMultTranspose(petsc(), from, view(petsc(), false, x)));
+  return x;
+}
+
+SparseMatrix SparseMatrix::weighted_product(std::span<const double> d,
+                                            const SparseMatrix& b) const {
+  petsc::Matrix right;
+  check(MatTranspose(b.petsc(), MAT_INITIAL_MATRIX, right.receive()));
+  check(MatDiagonalScale(right, view(right, true, d), nullptr));
+  Mat product = nullptr;
+  check(MatMatMult(petsc(), right, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &product));
+  check(MatProductClear(product));
+  return SparseMatrix(product);
+}
+
+SparseMatrix SparseMatrix::operator-(const SparseMatrix& other) const {
+  petsc::Matrix difference;
+  check(MatDuplicate(petsc(), MAT_COPY_VALUES, difference.receive()));
+  check(MatAXPY(difference, -1, other.petsc(), DIFFERENT_NONZERO_PATTERN));
+  return SparseMatrix(difference.take());
+}
+
+std::vector<double> SparseMatrix::diagonal() const {
+  std::vector<double> values(local_rows());
+  check(MatGetDiagonal(petsc(), view(petsc(), true, values)));
+  return values;
+}
+
+void SparseMatrix::scale_symmetrically(std::span<const double> d) {
+  const petsc::Vector factors = view(petsc(), true, d);
+  check(MatDiagonalScale(petsc(), factors, factors));
+}
+
+std::vector<double> partition_graph(const Comm& comm, const SparseRows& neighbours) {
+  const petsc::QuietErrors quiet;
+  const SparseMatrix graph(comm, neighbours, neighbours.size());
+  Handle<MatPartitioning, MatPartitioningDestroy> partitioner;
+  check(MatPartitioningCreate(comm.raw(), partitioner.receive()));
+  check(MatPartitioningSetAdjacency(partitioner, graph.petsc()));
+  check(MatPartitioningSetType(
+      partitioner, PetscDefined(HAVE_PTSCOTCH) ? MATPARTITIONINGPTSCOTCH : MATPARTITIONINGCURRENT));
+  check(MatPartitioningSetFromOptions(partitioner), ExitCode::bad_input);
+  Handle<IS, ISDestroy> ranks;
+  check(MatPartitioningApply(partitioner, ranks.receive()));
+  const PetscInt* indices = nullptr;
+  check(ISGetIndices(ranks, &indices));
+  const std::vector<double> own(indices, indices + neighbours.size());
+  check(ISRestoreIndices(ranks, &indices));
+  return comm.concatenate(own);
+}
+
+}  // namespace divfree

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <vector>
+
+#include "divfree/arrays/field.hpp"
+#include "divfree/arrays/stencil.hpp"
+
+namespace divfree {
+
+enum class Store { replace, add, subtract };
+
+/// Applies one stencil along each axis of a distributed array, in a single pass over memory.
+/// Planes that other ranks hold are fetched from them, however thin the slabs are.
+class TensorProduct {
+public:
+  /// The planes of the result that a rank computes. They may overlap.
+  using Shares = std::function<Range(int rank)>;
+
+  /// One factor for each axis. By default the result is shared as a Slab is.
+  TensorProduct(Comm comm, std::vector<Stencil> factors, const Shares& shares = {});
+
+  [[nodiscard]] const Shape& result_shape() const { return result_shape_; }
+
+  /// Collective. `result` holds this rank's planes and does not overlap the input.
+  void apply(const Slab& input, std::span<double> result, Store store = Store::replace) const;
+  void apply(const Slab& input, Slab& result, Store store = Store::replace) const {
+    apply(input, result.values(), store);
+  }
+  /// The same in two steps: the collective one, and then any number of ranges of the result's
+  /// planes.
+  void fetch_planes(const Slab& input) const;
+  void apply(Range planes, const Slab& input, std::span<double> result, Store store) const;
+
+private:
+  /// Consecutive entries on one diagonal of the last factor.
+  struct Run {
+    Index row;
+    Index column;
+    std::vector<double> values;
+  };
+  struct Transfer {
+    int rank;
+    Index plane;
+  };
+
+  void plan_transfers(const Shares& shares);
+  [[nodiscard]] const double* source_plane(const Slab& input, Index plane) const;
+  void add_line(double factor, const double* source, double* target) const;
+
+  Comm comm_;
+  Shape result_shape_{1, 1, 1};
+  Range result_planes_;
+  Stencil first_;
+  Stencil middle_;
+  std::vector<Run> last_;
+  Index source_line_size_ = 1;
+  Index result_line_size_ = 1;
+  std::vector<Transfer> sends_;
+  std::vector<Transfer> receives_;  ///< Sorted by plane.
+  mutable std::vector<double> fetched_;
+};
+
+}  // namespace divfree

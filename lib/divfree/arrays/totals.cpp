@@ -1,0 +1,147 @@
+#include "divfree/arrays/totals.hpp"
+
+#include <bit>
+#include <cmath>
+#include <optional>
+#include <string_view>
+#include <unordered_set>
+#include <variant>
+
+namespace divfree {
+namespace {
+
+constexpr std::size_t lanes = 16;
+constexpr std::size_t block = 8 * lanes;
+
+struct Lanes {
+  std::array<double, lanes> sums{}, errors{}, magnitudes{}, lowest{};
+};
+
+/// Knuth's two-sum: `error` collects exactly what the addition rounds away.
+inline void add(double& sum, double& error, double term) {
+  const double total = sum + term;
+  const double taken = total - sum;
+  error += (sum - (total - taken)) + (term - taken);
+  sum = total;
+}
+
+template <class Value>
+[[gnu::always_inline]] inline void accumulate(const Value* values, const double* volumes,
+                                              std::size_t size, Lanes& __restrict out) {
+  const auto take = [&](std::size_t lane, std::size_t i) {
+    const double product = volumes[i] * values[i];
+    const double term = volumes[i] == 0 ? 0 : product;
+    add(out.sums[lane], out.errors[lane], term);
+    out.magnitudes[lane] += std::abs(term);
+    out.lowest[lane] = term < out.lowest[lane] ? term : out.lowest[lane];
+  };
+  std::size_t i = 0;
+  for (; i + lanes <= size; i += lanes) {
+#pragma omp simd
+    for (std::size_t lane = 0; lane < lanes; ++lane) take(lane, i + lane);
+  }
+  for (; i < size; ++i) take(0, i);
+}
+
+/// Terms of one sign cannot cancel, so adding eight of them pairwise before the two-sum costs at
+/// most three roundings of the total. Returns false on meeting any other term.
+template <class Value>
+[[gnu::always_inline]] inline bool accumulate_positive(const Value* values,
+                                                       std::span<const double* const> blocks,
+                                                       Lanes& __restrict out) {
+  for (const double* volumes : blocks) {
+    std::uint64_t signs = 0;
+#pragma omp simd reduction(| : signs)
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      const auto pair = [&](std::size_t k) {
+        const std::size_t first = 2 * k * lanes + lane;
+        const double a = volumes[first] * values[first];
+        const double b = volumes[first + lanes] * values[first + lanes];
+        signs |= std::bit_cast<std::uint64_t>(a) | std::bit_cast<std::uint64_t>(b);
+        return a + b;
+      };
+      add(out.sums[lane], out.errors[lane], (pair(0) + pair(1)) + (pair(2) + pair(3)));
+    }
+    if (signs >> 63 != 0) return false;
+    values += block;
+  }
+  out.magnitudes = out.sums;
+  const auto is_finite = [](double sum) { return std::isfinite(sum); };
+  return std::ranges::all_of(out.sums, is_finite);
+}
+
+using Values = std::variant<std::span<const double>, std::span<const float>>;
+
+template <class Value>
+[[gnu::always_inline]] inline std::optional<Lanes> sum_lanes(
+    std::span<const Value> values, const double* volumes, std::span<const double* const> blocks) {
+  Lanes parts;
+  if (!accumulate_positive(values.data(), blocks, parts)) return std::nullopt;
+  const std::size_t taken = blocks.size() * block;
+  accumulate(values.data() + taken, volumes + taken, values.size() - taken, parts);
+  return parts;
+}
+
+/// Takes the first values in `blocks`, and gives nothing unless those are positive.
+#ifdef __x86_64__
+__attribute__((target_clones("avx2", "default")))
+#endif
+std::optional<Lanes>
+sum_any(Values values, const Slab& volumes, std::span<const double* const> blocks) {
+  return values.index() == 0 ? sum_lanes(std::get<0>(values), volumes.values().data(), blocks)
+                             : sum_lanes(std::get<1>(values), volumes.values().data(), blocks);
+}
+
+Totals combine(const Comm& comm, const Lanes& parts) {
+  std::array<double, 4> own{0, 0, 0,
+                            std::ranges::min(parts.lowest)};  // Sum, error, magnitude, lowest.
+  for (std::size_t lane = 0; lane < lanes; ++lane) {
+    add(own[0], own[1], parts.sums[lane]);
+    own[1] += parts.errors[lane];
+    own[2] += parts.magnitudes[lane];
+  }
+  const std::vector<double> all = comm.concatenate(own);
+  Totals totals;
+  double error = 0;
+  for (std::size_t k = 0; k < all.size(); k += own.size()) {
+    add(totals.sum, error, all[k]);
+    error += all[k + 1];
+    totals.magnitude += all[k + 2];
+    totals.lowest = std::min(totals.lowest, all[k + 3]);
+  }
+  totals.sum += error;
+  return totals;
+}
+
+Totals sum(Values values, const Slab& volumes, std::span<const double* const> blocks) {
+  const Comm& comm = volumes.comm();
+  const std::optional<Lanes> parts = sum_any(values, volumes, blocks);
+  const bool may_cancel = comm.any(!parts || std::ranges::min(parts->lowest) < 0);
+  return combine(comm, may_cancel ? *sum_any(values, volumes, {}) : *parts);
+}
+
+}  // namespace
+
+Integrator::Integrator(const Slab& volumes) : volumes_(volumes) {
+  std::unordered_set<std::string_view> seen;
+  for (std::size_t i = 0; i + block <= volumes.values().size(); i += block) {
+    const auto first =
+        seen.emplace(reinterpret_cast<const char*>(&volumes.values()[i]), block * sizeof(double))
+            .first;
+    blocks_.push_back(reinterpret_cast<const double*>(first->data()));
+  }
+}
+
+Totals Integrator::operator()(const Slab& values) const {
+  return sum(values.values(), volumes_, blocks_);
+}
+
+Totals Integrator::operator()(std::span<const float> values) const {
+  return sum(values, volumes_, blocks_);
+}
+
+Totals integrate(const Slab& values, const Slab& volumes) {
+  return combine(volumes.comm(), *sum_any(values.values(), volumes, {}));
+}
+
+}  // namespace divfree

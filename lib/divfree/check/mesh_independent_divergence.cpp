@@ -1,0 +1,109 @@
+#include <cmath>
+
+#include "divfree/arrays/flat_layout.hpp"
+#include "divfree/arrays/sparse_matrix.hpp"
+#include "divfree/check/independent_divergence.hpp"
+#include "divfree/operators/mesh/mesh_nodes.hpp"
+
+namespace divfree {
+namespace {
+
+/// An even share of the cells, on nodes that are numbered afresh.
+struct MeshPart {
+  MeshPart(const Comm& comm, const MeshDomain& domain) : numbers(domain.mesh.points.size(), -1) {
+    const Range own = even_share(domain.mesh.cell_count(), comm.size(), comm.rank());
+    const auto first_of = [&](Index cell) {
+      return std::ranges::lower_bound(domain.simplices, cell, {}, &Simplex::cell);
+    };
+    simplices.assign(first_of(own.begin), first_of(own.end));
+    mesh.dimension = domain.mesh.dimension;
+    for (Simplex& simplex : simplices) {
+      for (Index& node : std::span(simplex.nodes).first(mesh.dimension + 1)) {
+        if (numbers[node] < 0) {
+          numbers[node] = std::ssize(mesh.points);
+          mesh.points.push_back(domain.mesh.points[node]);
+        }
+        node = numbers[node];
+      }
+    }
+  }
+
+  Mesh mesh;  ///< Points alone.
+  std::vector<Simplex> simplices;
+  std::vector<Index> numbers;  ///< For each node of the whole, its new number or −1.
+};
+
+/// Takes the values, on nodes or cells, to the nodes of a part.
+SparseMatrix to_nodes(const Comm& comm, const MeshDomain& domain, std::vector<Index> numbers,
+                      Index nodes) {
+  const Lists values(nodes, [&](const auto& add) {
+    for (Index node = 0; domain.on_nodes() && node < std::ssize(numbers); ++node) {
+      if (numbers[node] >= 0) add(numbers[node], node);
+    }
+    for (Index s = 0; !domain.on_nodes() && s < std::ssize(domain.simplices); ++s) {
+      for (const Index node : domain.corners(domain.simplices[s])) {
+        if (numbers[node] >= 0) add(numbers[node], domain.simplices[s].cell);
+      }
+    }
+  });
+  SparseRows rows;
+  for (Index node = 0; node < nodes; ++node) {
+    for (const Index value : values[node])
+      rows.add(value, 1.0 / static_cast<double>(values[node].size()));
+    rows.end_row();
+  }
+  return {comm, rows, FlatLayout(comm, {domain.shape}).own().size()};
+}
+
+class MeshOpinion : public IndependentDivergence {
+public:
+  MeshOpinion(const Comm& comm, const MeshDomain& domain)
+      : comm_(comm),
+        part_(comm, domain),
+        to_nodes_(to_nodes(comm, domain, std::move(part_.numbers), std::ssize(part_.mesh.points))) {
+  }
+
+  [[nodiscard]] std::string_view scheme() const override { return "cellwise"; }
+
+  double measure(const Field& flux, const Slab* source,
+                 std::span<const double> component_scales) override {
+    const int dimension = part_.mesh.dimension;
+    std::vector<std::vector<double>> u;
+    for (const Slab& component : flux) u.push_back(to_nodes_ * component.values());
+    const auto g = source != nullptr ? to_nodes_ * source->values() : std::vector<double>();
+    double largest = 0;
+    for (auto simplex = part_.simplices.begin(); simplex != part_.simplices.end();) {
+      double balance = 0;
+      double scale = std::numeric_limits<double>::min();
+      for (const Index cell = simplex->cell;
+           simplex != part_.simplices.end() && simplex->cell == cell; ++simplex) {
+        const std::array<Point, 4> gradients = integrated_gradients(part_.mesh, *simplex);
+        for (int k = 0; k <= dimension; ++k) {
+          const Index node = simplex->nodes.at(k);
+          for (int c = 0; c < dimension; ++c) {
+            balance += gradients.at(k).at(c) * u[c][node];
+            scale += std::abs(gradients.at(k).at(c)) / 2 * component_scales[c];
+          }
+          if (!g.empty())
+            balance -= signed_volume(part_.mesh, *simplex) / (dimension + 1) * g[node];
+        }
+      }
+      largest = std::max(largest, std::abs(balance) / scale);
+    }
+    return comm_.max(largest);
+  }
+
+private:
+  Comm comm_;
+  MeshPart part_;
+  SparseMatrix to_nodes_;
+};
+
+}  // namespace
+
+std::unique_ptr<IndependentDivergence> independent_divergence(const Comm& comm,
+                                                              const MeshDomain& domain) {
+  return std::make_unique<MeshOpinion>(comm, domain);
+}
+
+}  // namespace divfree

@@ -1,0 +1,130 @@
+#include "divfree/enforce/helmholtz/stream_function.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "divfree/enforce/helmholtz/curl_fit.hpp"
+#include "divfree/operators/stream_equations.hpp"
+#include "divfree/operators/trace.hpp"
+#include "divfree/solve/least_squares.hpp"
+
+namespace divfree {
+namespace {
+
+/// On a whole box, inverts the scheme's own curl.
+class BoxStreamFunction final : public StreamFunction {
+public:
+  BoxStreamFunction(const Domain& domain, Scheme scheme, const Constraint& constraint)
+      : grid_(domain.grid()),
+        on_corners_(has_potential_on_corners(scheme)),
+        constraint_(constraint),
+        potentials_(make_potentials(domain, scheme, OnBoundary::free)),
+        fit_(potentials_, constraint),
+        volumes_(constraint.make_field()) {
+    for (Slab& component : volumes_) component.fill(1);
+    constraint.weigh(volumes_, false);
+  }
+
+private:
+  double fit(const Field& flow, Slab& psi) const override {
+    const Field potential = fit_.nearest(flow);
+    psi.assign(potential[0]);
+    Field misfit = potentials_.curl(potential);
+    // No periodic ψ has a mean slope, so the mean flow across a periodic axis adds a ramp.
+    for (const auto& [from, to, a, sign] :
+         curl_terms({grid_.axes[0].direction(), grid_.axes[1].direction()})) {
+      misfit[to].add(-1, flow[to]);
+      const Axis& axis = grid_.axes[a];
+      if (!axis.is_periodic()) continue;
+      const std::span<const double> volumes = volumes_[to].values();
+      const double mean =
+          dot(flow[to], volumes_[to]) / psi.comm().sum(std::reduce(volumes.begin(), volumes.end()));
+      for (double& value : misfit[to].values()) value += mean;
+      const std::vector<double>& positions = on_corners_ ? axis.edges() : axis.points();
+      for (Index p = 0; p < psi.size(); ++p)
+        psi.values()[p] += sign * mean * (positions[psi.index_of(p).at(a)] - positions[0]);
+    }
+    const double scale = std::ranges::max(largest_magnitudes(flow));
+    return scale == 0 ? 0 : constraint_.norm(misfit, scale) / constraint_.norm(flow, scale);
+  }
+
+  Grid grid_;
+  bool on_corners_;
+  const Constraint& constraint_;
+  Potentials potentials_;
+  CurlFit fit_;
+  Field volumes_;
+};
+
+/// Elsewhere, fits differences of ψ to fluxes. Round obstacles a central curl could not be
+/// inverted: it would leave each colour of a checkerboard its own constant.
+class SparseStreamFunction final : public StreamFunction {
+public:
+  explicit SparseStreamFunction(const StreamEquations& equations)
+      : fluxes_(equations.flow.comm(), equations.fluxes, equations.flow.own().size()),
+        to_points_(equations.flow.comm(), equations.to_points, equations.to_points.size()),
+        solver_({equations.flow.comm(), equations.differences, equations.to_points.size()}) {
+    for (Index p = 0; p < equations.to_points.size(); ++p) {
+      if (equations.to_points.starts[p] == equations.to_points.starts[p + 1]) blanks_.push_back(p);
+    }
+  }
+
+private:
+  double fit(const Field& flow, Slab& psi) const override {
+    std::vector<double> values;
+    for_each_value(flow, [&](Index /*number*/, double value) { values.push_back(value); });
+    std::vector<double> residual = fluxes_ * values;
+    const double scale = psi.comm().max(largest_magnitude(residual));
+    const auto norm = [&] {
+      double sum = 0;
+      for (const double value : residual) sum += (value / scale) * (value / scale);
+      return std::sqrt(psi.comm().sum(sum));
+    };
+    const double whole = norm();
+    to_points_.multiply(solver_.solve(residual), psi.values());
+    for (const Index p : blanks_) psi.values()[p] = NAN;
+    return scale == 0 ? 0 : norm() / whole;
+  }
+
+  SparseMatrix fluxes_;
+  SparseMatrix to_points_;
+  LeastSquares solver_;
+  std::vector<Index> blanks_;
+};
+
+}  // namespace
+
+bool has_direct_stream_function(const Grid& grid) {
+  // The corner between two sides whose faces are not stored is in no curl.
+  return grid.location != Location::faces || std::ranges::any_of(grid.axes, [](const Axis& axis) {
+           return axis.is_periodic() || axis.faces == Faces::both;
+         });
+}
+
+double StreamFunction::find(const Field& flow, const Slab& level, Slab& psi) const {
+  const double misfit = fit(flow, psi);
+  std::array<double, 2> excess_and_points{};
+  for (Index p = 0; p < psi.size(); ++p) {
+    if (std::isnan(psi.values()[p])) continue;
+    excess_and_points[0] += psi.values()[p] - level.values()[p];
+    ++excess_and_points[1];
+  }
+  psi.comm().sum_each(excess_and_points);
+  for (double& value : psi.values()) value -= excess_and_points[0] / excess_and_points[1];
+  return misfit;
+}
+
+std::unique_ptr<StreamFunction> make_stream_function(const Domain& domain, Scheme scheme,
+                                                     const Slab* states,
+                                                     const Constraint& constraint) {
+  if (states == nullptr && has_direct_stream_function(domain.grid()))
+    return std::make_unique<BoxStreamFunction>(domain, scheme, constraint);
+  return std::make_unique<SparseStreamFunction>(stream_equations(domain, scheme, states));
+}
+
+std::unique_ptr<StreamFunction> make_stream_function(const Comm& comm, const MeshDomain& domain,
+                                                     const Shape& node_shape) {
+  return std::make_unique<SparseStreamFunction>(stream_equations(comm, domain, node_shape));
+}
+
+}  // namespace divfree

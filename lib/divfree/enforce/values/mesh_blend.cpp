@@ -1,0 +1,131 @@
+#include "divfree/base/error.hpp"
+#include "divfree/enforce/values/shepard.hpp"
+#include "divfree/enforce/values/side_blend.hpp"
+
+namespace divfree {
+namespace {
+
+/// The nodes of the fixed sides or, with none, of the whole boundary.
+std::vector<bool> given_nodes(const MeshDomain& mesh) {
+  const bool any_fixed = std::ranges::count(mesh.sides, Side::fixed, &NamedSide::kind) > 0 ||
+                         std::ranges::count(mesh.node_kinds, Side::fixed) > 0;
+  std::vector<bool> given;
+  for (const Side kind : mesh.node_kinds) given.push_back(kind == Side::fixed);
+  for (const BoundaryFace& face : mesh.boundary) {
+    if (any_fixed && mesh.sides[face.side].kind != Side::fixed) continue;
+    for (const Index node : mesh.corners(face)) {
+      // A node whose own type is a wall keeps that kind.
+      if (!any_fixed || !is_wall(mesh.node_kinds[node])) given[node] = true;
+    }
+  }
+  return given;
+}
+
+class MeshBlend : public SideBlend {
+public:
+  MeshBlend(const ValueLocations& locations, const MeshDomain& mesh,
+            const std::vector<Symmetry>& group, const ImageMap& image, const BlendOptions& options);
+  void apply(Field& field, const Formula& boundary) const override;
+  [[nodiscard]] SideDepartures measure(const Field& field, const Formula& boundary) const override;
+
+private:
+  struct Held {
+    Index node;         ///< Among this rank's.
+    Symmetry to_given;  ///< Maps it onto a node whose value is given.
+    Point given;
+  };
+  [[nodiscard]] std::vector<double> targets(int c, const Formula& boundary) const;
+
+  const ValueLocations& locations_;
+  std::vector<Held> held_;
+  Stencil weights_;  ///< From all ranks' held nodes to this rank's nodes.
+};
+
+MeshBlend::MeshBlend(const ValueLocations& locations, const MeshDomain& mesh,
+                     const std::vector<Symmetry>& group, const ImageMap& image,
+                     const BlendOptions& options)
+    : locations_(locations) {
+  const Range own = locations.own(0);
+  std::vector<Point> points;
+  if (options.has_boundary) {
+    if (!mesh.on_nodes()) {
+      refuse(
+          "--boundary needs values on the nodes of a mesh, and these are on its cells. Drop it, or "
+          "give node values");
+    }
+    std::vector<bool> is_used(mesh.mesh.points.size());
+    for (const Index node : mesh.mesh.nodes) is_used[node] = true;
+    const std::vector<bool> given = given_nodes(mesh);
+    for (Index node = 0; node < std::ssize(given); ++node) {
+      for (const Symmetry& symmetry : group) {
+        const Index other = symmetry == Symmetry{} ? node : image(symmetry, 0, node);
+        if (!is_used[node] || !given[other]) continue;
+        points.push_back(mesh.position(node));
+        if (own.contains(node)) held_.push_back({node - own.begin, symmetry, mesh.position(other)});
+        break;
+      }
+    }
+  }
+  const Index columns = std::ssize(points);
+  const PointTree tree(std::move(points));
+  const Point& extent = locations.extent();
+  const double width =
+      options.width * *std::min_element(extent.begin(), extent.begin() + mesh.mesh.dimension);
+  std::vector<Stencil::Entry> entries;
+  for (Index node = own.begin; node < own.end; ++node)
+    add_shepard_weights(entries, node - own.begin, mesh.position(node), tree, width);
+  weights_ = Stencil(own.size(), columns, std::move(entries));
+}
+
+std::vector<double> MeshBlend::targets(int c, const Formula& boundary) const {
+  std::vector<double> values;
+  locations_.comm().fail_together([&] {
+    for (const Held& held : held_) {
+      const auto [component, factor] = held.to_given.partner(c, locations_.directions());
+      values.push_back(factor * finite_value(boundary, component, held.given, "--boundary"));
+    }
+  });
+  return values;
+}
+
+void MeshBlend::apply(Field& field, const Formula& boundary) const {
+  for (int c = 0; c < locations_.components(); ++c) {
+    const std::span<double> u = field[c].values();
+    const std::vector<double> wanted = targets(c, boundary);
+    std::vector<double> lack;
+    for (std::size_t k = 0; k < held_.size(); ++k)
+      lack.push_back(std::isnan(u[held_[k].node]) ? 0 : wanted[k] - u[held_[k].node]);
+    const std::vector<double> change = weights_ * locations_.comm().concatenate(lack);
+    for (std::size_t p = 0; p < u.size(); ++p) u[p] += change[p];
+    for (std::size_t k = 0; k < held_.size(); ++k) {
+      if (!std::isnan(u[held_[k].node])) u[held_[k].node] = wanted[k];
+    }
+  }
+}
+
+SideDepartures MeshBlend::measure(const Field& field, const Formula& boundary) const {
+  SideDepartures result;
+  for (int c = 0; c < locations_.components(); ++c) {
+    const std::vector<double> wanted = targets(c, boundary);
+    Departure local;
+    for (std::size_t k = 0; k < held_.size(); ++k) {
+      const double value = field[c].values()[held_[k].node];
+      local.include(wanted[k] - value,
+                    [&] { return locations_.point(c, locations_.own(c).begin + held_[k].node); });
+      if (!std::isnan(value)) ++result.held;
+    }
+    result.boundary.merge(locations_.comm(), local);
+  }
+  result.held = locations_.comm().sum(result.held);
+  return result;
+}
+
+}  // namespace
+
+std::unique_ptr<SideBlend> mesh_blend(const ValueLocations& locations, const MeshDomain& mesh,
+                                      const std::vector<Symmetry>& group, const ImageMap& image,
+                                      const BlendOptions& options) {
+  return std::make_unique<MeshBlend>(locations, mesh, group, image, options);
+}
+
+}  // namespace divfree

@@ -1,0 +1,185 @@
+#include "divfree/geometry/extrusion.hpp"
+
+#include <cmath>
+
+#include "divfree/base/disjoint_sets.hpp"
+
+namespace divfree {
+namespace {
+
+/// How far a node may be from its ideal place, as a share of the cell's size in that direction.
+constexpr double slack = 1e-3;
+
+/// The corners on one face of a cell, in order round it, each with the corner opposite.
+using Sweep = std::vector<std::array<int, 2>>;
+
+const std::vector<Sweep>& sweeps_of(CellType linear) {
+  static const std::vector<Sweep> hexahedron{{{0, 4}, {1, 5}, {2, 6}, {3, 7}},
+                                             {{0, 3}, {1, 2}, {5, 6}, {4, 7}},
+                                             {{0, 1}, {3, 2}, {7, 6}, {4, 5}}};
+  static const std::vector<Sweep> prism{{{0, 3}, {1, 4}, {2, 5}}};
+  static const std::vector<Sweep> none;
+  return linear == CellType::hexahedron ? hexahedron : linear == CellType::prism ? prism : none;
+}
+
+CellType cross_section(CellType type) {
+  using enum CellType;
+  static const std::map<CellType, CellType> sections{
+      {hexahedron, quadrilateral}, {hexahedron20, quadrilateral8}, {hexahedron27, quadrilateral9},
+      {prism, triangle},           {prism15, triangle6},           {prism18, triangle6}};
+  return sections.at(type);
+}
+
+/// For each node of a cell, the node of its cross-section that it lies behind.
+std::vector<int> section_nodes(CellType type, const Sweep& sweep) {
+  const auto& section = shape_of(cross_section(type)).nodes;
+  std::vector<int> result;
+  for (const std::vector<int>& corners : shape_of(type).nodes) {
+    std::vector<int> seen;
+    for (int k = 0; k < std::ssize(sweep); ++k) {
+      if (std::ranges::find_first_of(corners, sweep[k]) != corners.end()) seen.push_back(k);
+    }
+    const auto is_same = [&](const auto& own) { return std::ranges::is_permutation(own, seen); };
+    result.push_back(static_cast<int>(std::ranges::find_if(section, is_same) - section.begin()));
+  }
+  return result;
+}
+
+/// The space between two planes that are normal to an axis.
+struct Layer {
+  const Mesh& mesh;
+  int axis;
+  std::array<double, 2> planes{INFINITY, -INFINITY};
+
+  [[nodiscard]] double thickness() const { return planes[1] - planes[0]; }
+  [[nodiscard]] bool is_on(int plane, Index node) const {
+    return std::abs(mesh.points[node].at(axis) - planes.at(plane)) < slack * thickness();
+  }
+  [[nodiscard]] bool are_on_one_plane(std::span<const Index> nodes) const {
+    return std::ranges::all_of(nodes, [&](Index node) { return is_on(0, node); }) ||
+           std::ranges::all_of(nodes, [&](Index node) { return is_on(1, node); });
+  }
+  [[nodiscard]] double distance_in_plane(Index a, Index b) const {
+    const auto offset = [&](int d) { return mesh.points[a].at(d % 3) - mesh.points[b].at(d % 3); };
+    return std::hypot(offset(axis + 1), offset(axis + 2));
+  }
+  /// Whether the sweep takes a face of the cell from one plane to the other.
+  [[nodiscard]] bool is_crossed(std::span<const Index> nodes, const Sweep& sweep) const {
+    const int start = is_on(0, nodes[sweep[0][0]]) ? 0 : 1;
+    return std::ranges::all_of(sweep, [&](const std::array<int, 2>& edge) {
+      return is_on(start, nodes[edge[0]]) && is_on(1 - start, nodes[edge[1]]);
+    });
+  }
+};
+
+/// The cells' cross-sections, on the given nodes, unless some cell does not run straight through
+/// the layer. Joins the nodes that lie behind each other.
+std::optional<Mesh> cross_sections(const Layer& layer, DisjointSets& behind) {
+  const Mesh& mesh = layer.mesh;
+  Mesh flat{.dimension = 2};
+  std::map<std::pair<CellType, const Sweep*>, std::vector<int>> tables;
+  for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
+    const CellType type = mesh.types[cell];
+    const std::span<const Index> nodes = mesh.cell(cell);
+    const std::vector<Sweep>& sweeps = sweeps_of(shape_of(type).linear);
+    const auto sweep = std::ranges::find_if(
+        sweeps, [&](const Sweep& own) { return layer.is_crossed(nodes, own); });
+    if (sweep == sweeps.end()) return std::nullopt;
+    std::vector<int>& table = tables[{type, &*sweep}];
+    if (table.empty()) table = section_nodes(type, *sweep);
+    double width = 0;
+    for (const Index node : nodes) width = std::max(width, layer.distance_in_plane(node, nodes[0]));
+    std::vector<Index> section(std::ranges::max(table) + 1, -1);
+    for (std::size_t k = 0; k < nodes.size(); ++k) {
+      Index& first = section[table[k]];
+      if (first < 0) first = nodes[k];
+      if (!(layer.distance_in_plane(first, nodes[k]) <= slack * width)) return std::nullopt;
+      behind.join(first, nodes[k]);
+    }
+    flat.add_cell(cross_section(type), section);
+  }
+  return flat;
+}
+
+NodeColumns number_columns(const Mesh& mesh, DisjointSets& behind) {
+  // No cell uses the copies on a seam, so they follow the nodes that they copy.
+  for (const auto& [node, copy] : mesh.twins) behind.join(copy, mesh.twins.at(behind.find(node)));
+  NodeColumns columns;
+  for (Index node = 0; node < std::ssize(mesh.points); ++node) {
+    const Index first = behind.find(node);
+    columns.of_node.push_back(first == node ? std::ssize(columns.first_nodes)
+                                            : columns.of_node[first]);
+    if (first == node) columns.first_nodes.push_back(node);
+  }
+  return columns;
+}
+
+/// Gives the flat mesh the tags of the rim, and returns the names of those on the front and back.
+std::set<std::string> flatten_tags(const Layer& layer, const NodeColumns& columns, Mesh& flat) {
+  const auto columns_of = [&](std::span<const Index> nodes) {
+    std::set<Index> distinct;
+    for (const Index node : nodes) distinct.insert(columns.of_node[node]);
+    return std::vector(distinct.begin(), distinct.end());
+  };
+  const char letter = static_cast<char>('x' + layer.axis);
+  std::set<std::string> caps{{letter}, {letter, '-'}, {letter, '+'}};
+  for (const MeshTag& tag : layer.mesh.tags) {
+    MeshTag rim{tag.names, {}, {}};
+    for (const std::vector<Index>& face : tag.faces) {
+      if (!layer.are_on_one_plane(face)) rim.faces.push_back(columns_of(face));
+    }
+    if (!layer.are_on_one_plane(tag.nodes) && tag.nodes.size() < layer.mesh.points.size())
+      rim.nodes = columns_of(tag.nodes);
+    if (rim.faces.empty() && rim.nodes.empty()) {
+      caps.insert(tag.names.begin(), tag.names.end());
+    } else {
+      flat.tags.push_back(std::move(rim));
+    }
+  }
+  // A body-fitted grid names its sides by index, so its rim may have taken the axis's letter.
+  for (const MeshTag& tag : flat.tags) {
+    for (const std::string& name : tag.names) {
+      caps.erase(name);
+      if (name.size() == 2 && name[0] == letter) caps.erase({letter});
+    }
+  }
+  return caps;
+}
+
+}  // namespace
+
+Mesh flatten_if_one_cell_thick(Mesh mesh) {
+  const auto is_sound = [&](Index node) { return node >= 0 && node < std::ssize(mesh.points); };
+  if (mesh.dimension != 3 || mesh.cell_count() == 0 ||
+      sweeps_of(shape_of(mesh.types[0]).linear).empty() ||
+      !std::ranges::all_of(mesh.nodes, is_sound))
+    return mesh;
+  for (const int axis : {2, 1, 0}) {
+    // Every cell must span the layer, so the first one shows where that is.
+    Layer layer{mesh, axis};
+    for (const Index node : mesh.cell(0)) {
+      const double height = mesh.points[node].at(axis);
+      layer.planes = {std::min(layer.planes[0], height), std::max(layer.planes[1], height)};
+    }
+    DisjointSets behind(std::ssize(mesh.points));
+    std::optional<Mesh> flat = cross_sections(layer, behind);
+    if (!flat) continue;
+    const auto columns = std::make_shared<const NodeColumns>(number_columns(mesh, behind));
+    flat->directions = {axis == 0 ? 1 : 0, axis == 2 ? 1 : 2, axis};
+    flat->thickness = layer.thickness();
+    for (const Index node : columns->first_nodes) {
+      const Point& point = mesh.points[node];
+      flat->points.push_back({point.at(flat->directions[0]), point.at(flat->directions[1]), 0});
+    }
+    for (Index& node : flat->nodes) node = columns->of_node[node];
+    for (const auto& [node, copy] : mesh.twins)
+      flat->twins[columns->of_node[node]] = columns->of_node[copy];
+    std::set<std::string> caps = flatten_tags(layer, *columns, *flat);
+    flat->extrusion =
+        std::make_shared<const Extrusion>(Extrusion{std::move(mesh), columns, std::move(caps)});
+    return std::move(*flat);
+  }
+  return mesh;
+}
+
+}  // namespace divfree

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "divfree/geometry/mesh.hpp"
+#include "divfree/geometry/node_columns.hpp"
+
+namespace divfree {
+
+/// The mesh, one cell thick, that a 2-D mesh was made from. Their cells are in the same order.
+struct Extrusion {
+  Mesh given;
+  std::shared_ptr<const NodeColumns> columns;
+  /// What --bc may call the front and the back, which are no sides of the 2-D mesh.
+  std::set<std::string> cap_names;
+};
+
+/// One layer of hexahedra or prisms, swept along x, y or z, is how OpenFOAM stores a 2-D case.
+/// Returns the 2-D mesh of such a layer, and any other mesh as it is.
+[[nodiscard]] Mesh flatten_if_one_cell_thick(Mesh mesh);
+
+}  // namespace divfree

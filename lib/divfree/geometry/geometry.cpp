@@ -1,0 +1,109 @@
+#include "divfree/geometry/geometry.hpp"
+
+#include <algorithm>
+
+#include "divfree/arrays/flat_layout.hpp"
+#include "divfree/arrays/outer_product.hpp"
+
+namespace divfree {
+namespace {
+
+/// The length that each point of an axis stands for. End nodes have half a step, and so do the two
+/// copies of a point that a periodic axis repeats.
+std::vector<double> point_widths(const Axis& axis, bool on_nodes) {
+  std::vector<double> widths;
+  for (Index i = 0; i < axis.size(); ++i) widths.push_back(axis.width(i));
+  if (axis.is_periodic() && axis.repeated_end) {
+    widths.front() = widths.back() = (axis.gap(0) + axis.gap(axis.size() - 2)) / 4;
+  } else if (on_nodes && !axis.is_periodic()) {
+    widths.front() /= 2;
+    widths.back() /= 2;
+  }
+  return widths;
+}
+
+/// Collective.
+bool has_both_signs(const Slab& values) {
+  const auto has = [&](double sign) {
+    return values.comm().any(
+        std::ranges::any_of(values.values(), [&](double value) { return sign * value > 0; }));
+  };
+  return has(1) && has(-1);
+}
+
+}  // namespace
+
+Geometry::Geometry(Comm comm, ResolvedGeometry resolved)
+    : comm_(std::move(comm)), resolved_(std::move(resolved)) {
+  if (!resolved_.mesh) {
+    domain_.emplace(comm_, resolved_.grid);
+    return;
+  }
+  comm_.fail_together([&] { mesh_ = resolved_.mesh->take(); });
+  const Shape shape = resolved_.scalar_shape();
+  const Range own = FlatLayout(comm_, {shape}).own();
+  for (Index value = own.begin; value < own.end; ++value)
+    mesh_positions_.push_back(mesh_->position(value));
+  std::ranges::copy(mesh_->volumes(own), volumes_.emplace(comm_, shape).values().begin());
+  for (double& volume : volumes_->values()) volume *= resolved_.thickness();
+}
+
+bool Geometry::use_obstacles(const Slab* mask, const Slab* solid) {
+  if (!resolved_.has_obstacles()) return false;
+  const bool is_distance =
+      resolved_.solid && resolved_.solid->tests_sign() && has_both_signs(*solid);
+  const bool loses_distance = distance_ && !is_distance;
+  if (loses_distance) distance_.reset();
+  const bool has_moved = (is_distance && keep_if_changed(distance_, solid)) || loses_distance;
+
+  bool differs = !states_;
+  if (!states_) states_.emplace(comm_, resolved_.scalar_shape());
+  for (Index p = 0; p < states_->size(); ++p) {
+    const auto state = static_cast<double>(resolved_.state_at(p, mask, solid));
+    differs = std::exchange(states_->values()[p], state) != state || differs;
+  }
+  if (!comm_.any(differs)) return has_moved;
+  volumes_.reset();
+  return true;
+}
+
+GridObstacles Geometry::obstacles() const {
+  GridObstacles obstacles(states());
+  obstacles.distance = distance_ ? &*distance_ : nullptr;
+  obstacles.walls = resolved_.walls;
+  return obstacles;
+}
+
+const Slab& Geometry::volumes() const {
+  if (volumes_) return *volumes_;
+  const Grid& grid = resolved_.grid;
+  std::vector<std::vector<double>> widths;
+  for (const Axis& axis : grid.axes) {
+    widths.push_back(
+        point_widths(axis, grid.location == Location::nodes && resolved_.location_known));
+  }
+  volumes_ = outer_product(comm_, widths);
+  for (Index p = 0; states_ && p < volumes_->size(); ++p)
+    volumes_->values()[p] *= is_active(p) ? 1 : 0;
+  return *volumes_;
+}
+
+bool Geometry::is_active(Index point) const {
+  if (states_) return states_->values()[point] == static_cast<double>(CellState::fluid);
+  return domain_ || volumes_->values()[point] > 0;
+}
+
+Point Geometry::position(Index point) const {
+  if (!domain_) return mesh_positions_[point];
+  const Grid& grid = resolved_.grid;
+  const Shape shape = grid.shape();
+  const Index plane = shape[1] * shape[2];
+  const Shape index{even_share(shape[0], comm_.size(), comm_.rank()).begin + point / plane,
+                    point % plane / shape[2], point % shape[2]};
+  Point place{};
+  for (int a = 0; a < grid.dimension(); ++a)
+    place.at(grid.axes[a].direction()) = grid.axes[a].points()[index.at(a)];
+  return place;
+}
+
+}  // namespace divfree

@@ -1,0 +1,281 @@
+#include "divfree/geometry/mesh_domain.hpp"
+
+#include <numeric>
+
+#include "divfree/base/disjoint_sets.hpp"
+#include "divfree/base/error.hpp"
+#include "divfree/geometry/vector3.hpp"
+
+namespace divfree {
+namespace {
+
+using namespace vector3;
+
+/// Returns the bounding box.
+std::array<Point, 2> require_sound_nodes(const Mesh& mesh) {
+  if (mesh.cell_count() == 0)
+    refuse("the mesh has no cells. Give it some, or give the points alone");
+  const Index nodes = std::ssize(mesh.points);
+  Point low{INFINITY, INFINITY, INFINITY};
+  Point high = -1.0 * low;
+  for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
+    for (const Index node : mesh.cell(cell)) {
+      if (node < 0 || node >= nodes) {
+        refuse(
+            "cell {} has the node index {}, which is out of range: the mesh has {} nodes. Check "
+            "that the cells belong to these points",
+            cell, node, nodes);
+      }
+      const Point& point = mesh.points[node];
+      if (!std::isfinite(point[0] + point[1] + point[2]))
+        refuse("node {} of the mesh is not finite. Repair it", node);
+      for (int a = 0; a < 3; ++a) {
+        low.at(a) = std::min(low.at(a), point.at(a));
+        high.at(a) = std::max(high.at(a), point.at(a));
+      }
+    }
+  }
+  if (mesh.dimension == 2 && high[2] - low[2] > 1e-6 * length(high - low)) {
+    refuse(
+        "the mesh has 2-D cells, but its z runs from {:.6g} to {:.6g}. Flow on a surface is not "
+        "handled: give a mesh in the x-y plane, or one with 3-D cells",
+        low[2], high[2]);
+  }
+  return {low, high};
+}
+
+void require_volumes(const Mesh& mesh, const std::vector<Simplex>& simplices) {
+  std::vector<double> volumes(mesh.cell_count());
+  for (const Simplex& simplex : simplices) volumes[simplex.cell] += signed_volume(mesh, simplex);
+  for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
+    const Point& first = mesh.points[mesh.cell(cell)[0]];
+    double size = 0;
+    for (const Index node : mesh.cell(cell))
+      size = std::max(size, length(mesh.points[node] - first));
+    if (std::abs(volumes[cell]) >
+        1e-14 * (size + length(first)) * std::pow(size, mesh.dimension - 1))
+      continue;
+    refuse(
+        "cell {} of the mesh, at ({:.6g}, {:.6g}, {:.6g}), has zero volume. Remove it, or check "
+        "that its nodes go round it in VTK's order",
+        cell, first[0], first[1], first[2]);
+  }
+}
+
+/// The face of a simplex opposite one of its nodes.
+struct Face {
+  std::array<Index, 3> nodes;  ///< Sorted.
+  Index slot;                  ///< 4 · simplex + opposite node
+  bool odd;                    ///< Neighbours of one handedness differ in this.
+};
+
+Face make_face(const std::vector<Simplex>& simplices, Index slot, int dimension) {
+  Face face{{-1, -1, -1}, slot, slot % 2 == 1};
+  int size = 0;
+  for (int k = 0; k <= dimension; ++k) {
+    if (k == slot % 4) continue;
+    face.nodes.at(size) = simplices[slot / 4].nodes.at(k);
+    for (int at = size++; at > 0 && face.nodes.at(at - 1) > face.nodes.at(at); --at) {
+      std::swap(face.nodes.at(at - 1), face.nodes.at(at));
+      face.odd = !face.odd;
+    }
+  }
+  return face;
+}
+
+/// Calls visit with the one or two simplices' views of each face.
+template <class Visit>
+void for_each_face(const Mesh& mesh, const std::vector<Simplex>& simplices, const Visit& visit) {
+  // All faces of a simplex but one hold its lowest node, and that one holds the next lowest.
+  const auto for_each_owner = [&](const auto& work) {
+    for (Index s = 0; s < std::ssize(simplices); ++s) {
+      Index lowest = std::numeric_limits<Index>::max();
+      Index next = lowest;
+      for (const Index node : std::span(simplices[s].nodes).first(mesh.dimension + 1)) {
+        next = std::min(next, std::max(lowest, node));
+        lowest = std::min(lowest, node);
+      }
+      work(lowest, s);
+      work(next, s);
+    }
+  };
+  std::vector<Index> ends(mesh.points.size() + 1);
+  for_each_owner([&](Index node, Index /*simplex*/) { ++ends[node + 1]; });
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<Index> owned(ends.back());
+  for_each_owner([&](Index node, Index simplex) { owned[ends[node]++] = simplex; });
+
+  std::vector<Face> faces;
+  for (Index node = 0; node < std::ssize(mesh.points); ++node) {
+    faces.clear();
+    for (Index k = node == 0 ? 0 : ends[node - 1]; k < ends[node]; ++k) {
+      constexpr Index ahead = 16;  // Meshers leave neighbours far apart in memory.
+      __builtin_prefetch(&simplices[owned[std::min(k + ahead, std::ssize(owned) - 1)]]);
+      const std::array<Index, 4>& corners = simplices[owned[k]].nodes;
+      for (int opposite = 0; opposite <= mesh.dimension; ++opposite) {
+        Index lowest = std::numeric_limits<Index>::max();
+        for (int c = 0; c <= mesh.dimension; ++c)
+          lowest = c == opposite ? lowest : std::min(lowest, corners.at(c));
+        if (lowest == node)
+          faces.push_back(make_face(simplices, 4 * owned[k] + opposite, mesh.dimension));
+      }
+    }
+    std::ranges::sort(faces, {}, [](const Face& f) { return std::pair(f.nodes[1], f.nodes[2]); });
+    for (auto first = faces.begin(); first != faces.end();) {
+      const auto last = std::find_if(first, faces.end(), [&](const Face& f) {
+        return f.nodes[1] != first->nodes[1] || f.nodes[2] != first->nodes[2];
+      });
+      visit(std::span<const Face>(first, last));
+      first = last;
+    }
+  }
+}
+
+/// Turns round the cells that disagree with their neighbours, and returns the boundary's faces.
+/// A cell that a displaced node has pushed inside out keeps its negative volume, so that the
+/// fluxes of all cells still cancel. `adjacent`, unless null, gets the cells on each inner face.
+std::vector<Face> orient(const Mesh& mesh, std::vector<Simplex>& simplices,
+                         std::vector<std::pair<Index, Index>>* adjacent) {
+  DisjointSets alike(2 *
+                     mesh.cell_count());  // Item 2k is cell k as it is, and 2k + 1 turned round.
+  std::vector<Face> boundary;
+  for_each_face(mesh, simplices, [&](std::span<const Face> views) {
+    const auto cell = [&](int k) { return simplices[views[k].slot / 4].cell; };
+    if (views.size() > 2) {
+      refuse(
+          "cells {}, {} and {} of the mesh share one face, so they overlap. Remove repeated cells",
+          cell(0), cell(1), cell(2));
+    }
+    if (views.size() == 1) {
+      boundary.push_back(views[0]);
+      return;
+    }
+    if (adjacent != nullptr && cell(0) != cell(1))
+      adjacent->emplace_back(std::min(cell(0), cell(1)), std::max(cell(0), cell(1)));
+    const Index turn = views[0].odd == views[1].odd ? 1 : 0;
+    alike.join(2 * cell(0), 2 * cell(1) + turn);
+    alike.join(2 * cell(0) + 1, 2 * cell(1) + 1 - turn);
+  });
+  std::vector<double> volumes(2 * mesh.cell_count());
+  double unsigned_volume = 0;
+  for (const Simplex& simplex : simplices) {
+    const double volume = signed_volume(mesh, simplex);
+    volumes[alike.find(2 * simplex.cell)] += volume;
+    volumes[alike.find(2 * simplex.cell + 1)] -= volume;
+    unsigned_volume += std::abs(volume);
+  }
+  double net_volume = 0;
+  for (const double volume : volumes) net_volume += std::max(volume, 0.0);
+  if (net_volume < 0.9 * unsigned_volume) {
+    refuse(
+        "the mesh folds over itself: {:.0f}% of its volume is inside out. Check that the cells "
+        "count nodes from 0, and that they or --shape fit the order of the points",
+        50 * (1 - net_volume / unsigned_volume));
+  }
+  const auto is_turned = [&](const Simplex& simplex) {
+    return volumes[alike.find(2 * simplex.cell)] < 0;
+  };
+  for (Face& face : boundary) {
+    if (face.slot % 4 < 2 && is_turned(simplices[face.slot / 4])) face.slot ^= 1;
+  }
+  for (Simplex& simplex : simplices) {
+    if (is_turned(simplex)) std::swap(simplex.nodes[0], simplex.nodes[1]);
+  }
+  return boundary;
+}
+
+/// Scattered points stop short of the box, and a slip wall along their ragged outline would turn a
+/// straight flow. A wall that covers little of its side of the box is the crest of a curved one.
+void straighten_slip_walls(MeshDomain& domain) {
+  std::vector<double> covered(domain.sides.size());
+  for (const BoundaryFace& face : domain.boundary) {
+    const auto& [name, kind] = domain.sides[face.side];
+    if (kind != Side::wall || name.size() != 2 || (name[1] != '-' && name[1] != '+')) continue;
+    double share = std::abs(face.area.at(name[0] - 'x'));
+    for (int a = 0; a < domain.mesh.dimension; ++a)
+      share /= a == name[0] - 'x' ? 1 : domain.box[1].at(a) - domain.box[0].at(a);
+    covered[face.side] += share;
+  }
+  for (const BoundaryFace& face : domain.boundary) {
+    if (covered[face.side] < 0.6) continue;
+    const std::string& name = domain.sides[face.side].name;
+    for (const Index node : domain.corners(face)) {
+      domain.moved.emplace(node, domain.mesh.points[node]);
+      domain.mesh.points[node].at(name[0] - 'x') =
+          domain.box.at(name[1] == '-' ? 0 : 1).at(name[0] - 'x');
+    }
+  }
+}
+
+}  // namespace
+
+MeshDomain::MeshDomain(Mesh source, Location value_location, const Shape& value_shape,
+                       std::map<std::string, Side> side_kinds)
+    : mesh(std::move(source)),
+      location(value_location),
+      shape(value_shape),
+      kinds(std::move(side_kinds)) {
+  box = require_sound_nodes(mesh);
+  // A cell's one value cannot balance the nodes on its edges as well.
+  simplices = split_cells(mesh, !on_nodes());
+  if (!mesh.triangulated) require_volumes(mesh, simplices);
+  const std::vector<Face> faces = orient(mesh, simplices, on_nodes() ? nullptr : &adjacent_cells);
+  std::ranges::sort(adjacent_cells);
+  adjacent_cells.erase(std::ranges::unique(adjacent_cells).begin(), adjacent_cells.end());
+  const auto area = [&](const Face& face) {
+    return -static_cast<double>(mesh.dimension) *
+           integrated_gradients(mesh, simplices[face.slot / 4]).at(face.slot % 4);
+  };
+  for (const Face& face : faces)
+    boundary.push_back({face.nodes, simplices[face.slot / 4].cell, area(face)});
+  assign_sides(*this, kinds);
+  if (!mesh.triangulated) return;
+  straighten_slip_walls(*this);
+  for (std::size_t k = 0; k < faces.size(); ++k) boundary[k].area = area(faces[k]);
+}
+
+std::vector<double> MeshDomain::volumes(Range values) const {
+  std::vector<double> sums(values.size());
+  for (const Simplex& simplex : simplices) {
+    const double share = std::abs(signed_volume(mesh, simplex)) / (mesh.dimension + 1);
+    for (const Index node : corners(simplex)) {
+      const Index value = on_nodes() ? node : simplex.cell;
+      const auto twin = on_nodes() ? mesh.twins.find(node) : mesh.twins.end();
+      for (const Index half : {value, twin == mesh.twins.end() ? value : twin->second}) {
+        if (values.contains(half)) sums[half - values.begin] += share / 2;
+      }
+    }
+  }
+  return sums;
+}
+
+std::vector<std::pair<Index, Index>> MeshDomain::neighbours(Range values) const {
+  using Pair = std::pair<Index, Index>;
+  if (!on_nodes()) {
+    return {std::ranges::lower_bound(adjacent_cells, values.begin, {}, &Pair::first),
+            std::ranges::lower_bound(adjacent_cells, values.end, {}, &Pair::first)};
+  }
+  std::vector<std::vector<Index>> higher(values.size());
+  for (const Simplex& simplex : simplices) {
+    for (const Index node : corners(simplex)) {
+      if (!values.contains(node)) continue;
+      std::vector<Index>& known = higher[node - values.begin];
+      for (const Index other : corners(simplex)) {
+        if (other > node && std::ranges::find(known, other) == known.end()) known.push_back(other);
+      }
+    }
+  }
+  std::vector<Pair> pairs;
+  for (Index node = values.begin; node < values.end; ++node) {
+    for (const Index other : higher[node - values.begin]) pairs.emplace_back(node, other);
+  }
+  return pairs;
+}
+
+Point MeshDomain::centre(std::span<const Index> nodes) const {
+  Point sum{};
+  for (const Index node : nodes) sum = sum + mesh.points[node];
+  return 1.0 / static_cast<double>(nodes.size()) * sum;
+}
+
+}  // namespace divfree

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "divfree/geometry/grid.hpp"
+
+namespace divfree {
+
+/// The differences by which the divergence is taken on a grid. A mesh has only one way.
+enum class Scheme { spectral, central2, central4, staggered, box };
+
+inline constexpr std::array all_schemes{Scheme::spectral, Scheme::central2, Scheme::central4,
+                                        Scheme::staggered, Scheme::box};
+
+[[nodiscard]] std::string_view name(Scheme scheme);
+[[nodiscard]] Scheme parse_scheme(std::string_view text);
+
+[[nodiscard]] Scheme default_scheme(const Grid& grid, bool has_obstacles = false);
+
+/// @throws Error unless the scheme works with a mask or a solid.
+void require_scheme_for_obstacles(Scheme scheme);
+
+}  // namespace divfree

@@ -1,0 +1,243 @@
+#include "divfree/io/results/result_file.hpp"
+
+#include <set>
+
+#include "divfree/base/session.hpp"
+#include "divfree/io/hdf5/excerpt.hpp"
+#include "divfree/io/hdf5/labels.hpp"
+#include "divfree/io/hdf5/replace.hpp"
+#include "divfree/io/results/file_copy.hpp"
+#include "divfree/io/results/record.hpp"
+#include "divfree/run/journal.hpp"
+
+namespace divfree {
+namespace {
+
+namespace fs = std::filesystem;
+using h5::Id;
+using h5::Task;
+
+Task writing(const fs::path& path) { return Task::writing("'" + path.string() + "'"); }
+
+void close_file(Id& file, const fs::path& path) { writing(path)(H5Fclose(file.take())); }
+
+Id create_file(const fs::path& path) {
+  return writing(path).own(
+      H5Fcreate(path.c_str(), H5F_ACC_TRUNC, h5::ordered_properties(H5P_FILE_CREATE), H5P_DEFAULT));
+}
+
+Id open_for_writing(const fs::path& path, hid_t access = H5P_DEFAULT) {
+  return writing(path).own(H5Fopen(path.c_str(), H5F_ACC_RDWR, access));
+}
+
+void write_record(hid_t file, const ResultPlan& plan) {
+  const Task task = Task::writing("/divfree");
+  if (H5Lexists(file, "/divfree", H5P_DEFAULT) > 0) task(H5Ldelete(file, "/divfree", H5P_DEFAULT));
+  const Id group = task.own(H5Gcreate2(file, "/divfree", H5P_DEFAULT,
+                                       h5::ordered_properties(H5P_GROUP_CREATE), H5P_DEFAULT));
+  h5::write_attribute(group, "format_version", record_format);
+  h5::write_attribute(group, "version", std::string(version()));
+  for (const auto& [name, value] : plan.record) h5::write_attribute(group, name, value);
+  hsize_t header = 0;
+  H5Pget_userblock(Id(H5Fget_create_plist(file)), &header);
+  if (header > 0) h5::write_matlab_class(group, "struct");
+}
+
+/// A plain file gets each field's dimension scales, and the other coordinates that were named.
+void write_coordinates(hid_t file, const ResultPlan& plan) {
+  for (const auto& [stored, source] : plan.fields) {
+    for (std::size_t k = 0; source && k < stored.arrays.size(); ++k) {
+      const StoredArray& array = stored.arrays[k];
+      h5::Box box{{}, array.shape};
+      for (const char axis : array.axes) {
+        box.start.push_back(axis == 'n'   ? stored.first.sample
+                            : axis == 't' ? stored.first.time - source->first.time
+                                          : 0);
+      }
+      const Id target(H5Dopen2(file, array.path.c_str(), H5P_DEFAULT));
+      h5::copy_dataset_attributes(source->arrays[k], target, array);
+      h5::drop_valid_range(target);
+      h5::copy_scales(h5::open(source->arrays[k]), box, target, file);
+    }
+  }
+  for (const auto& [path, start, count] : plan.extras) {
+    h5::copy_excerpt(h5::open({.file = plan.input, .path = path}), path, {start, count}, file);
+  }
+}
+
+/// Calls work(target, source or null) for each dataset of a plan.
+void for_each_array(const ResultPlan& plan,
+                    const std::function<void(const StoredArray&, const StoredArray*)>& work) {
+  for (const ResultField& field : plan.fields) {
+    for (std::size_t k = 0; k < field.stored.arrays.size(); ++k) {
+      work(field.stored.arrays[k], field.source ? &field.source->arrays[k] : nullptr);
+    }
+  }
+}
+
+/// The bytes of the input that hold nothing but values which the result writes anew.
+std::vector<Range> rewritten_bytes(const ResultPlan& plan) {
+  std::vector<Range> ranges;
+  for_each_array(plan, [&](const StoredArray& target, const StoredArray* source) {
+    if (source == nullptr || !source->chunk.empty() || !h5::is_overwritable(*source, target.type))
+      return;
+    const Id dataset = h5::open(*source);
+    const auto first = static_cast<Index>(H5Dget_offset(dataset));
+    ranges.push_back({first, first + static_cast<Index>(H5Dget_storage_size(dataset))});
+  });
+  return ranges;
+}
+
+/// A copy of the input, ready for the plan's fields to be written into it.
+Id prepare_copy(const ResultPlan& plan, const fs::path& path) {
+  // A byte copy keeps what HDF5's own copy drops or breaks: MATLAB's header, netCDF's references.
+  copy_all_but(rewritten_bytes(plan), plan.input, path);
+  Id file = open_for_writing(path);
+  write_record(file, plan);
+  {
+    std::vector<h5::Succession> successions;
+    for_each_array(plan, [&](const StoredArray& target, const StoredArray* source) {
+      if (source == nullptr) {
+        h5::clear_path(file, plan.input, target.path);
+        h5::create_dataset(file, target);
+      } else if (!h5::is_overwritable(*source, target.type)) {
+        h5::replace_dataset(file, *source, target, successions);
+      }
+    });
+    h5::relink(file, successions);
+  }
+  for_each_array(plan, [&](const StoredArray& target, const StoredArray* /*source*/) {
+    h5::drop_valid_range(Id(H5Dopen2(file, target.path.c_str(), H5P_DEFAULT)));
+    if (plan.models.contains(target.path))
+      h5::label_like(file, target, plan.models.at(target.path));
+  });
+  return file;
+}
+
+Id prepare_new_file(const ResultPlan& plan, const fs::path& path) {
+  Id file = create_file(path);
+  write_record(file, plan);
+  for_each_array(plan, [&](const StoredArray& target, const StoredArray* /*source*/) {
+    h5::create_dataset(file, target);
+  });
+  if (plan.plain) write_coordinates(file, plan);
+  return file;
+}
+
+void require_free_record(const fs::path& input) {
+  const Id record(H5Oopen(h5::open_input(input), "/divfree", H5P_DEFAULT));
+  if (record.valid() && H5Aexists(record, "format_version") <= 0) {
+    refuse("'{}' has a /divfree of its own, where the result records its settings. Rename it",
+           input.string());
+  }
+}
+
+/// Copies in boxes of whole chunks, so that each chunk is compressed once.
+void copy_values(hid_t from, hid_t to, const StoredArray& array) {
+  constexpr Index box_values = Index{1} << 22;
+  const std::size_t rank = array.shape.size();
+  std::vector<Index> tile = array.chunk.empty() ? std::vector<Index>(rank, 1) : array.chunk;
+  for (std::size_t a = rank; a-- > 0;) {
+    const Index room = std::max<Index>(box_values / h5::Box{{}, tile}.size(), 1);
+    tile[a] *= std::min(room, ceil_div(array.shape[a], tile[a]));
+  }
+  h5::Box box{std::vector<Index>(rank), tile};
+  std::vector<double> values;
+  while (box.start[0] < array.shape[0]) {
+    for (std::size_t a = 0; a < rank; ++a)
+      box.count[a] = std::min(tile[a], array.shape[a] - box.start[a]);
+    values.resize(box.size());
+    h5::read_box(from, {.file = array.file, .path = array.path}, box, values);
+    h5::write_box(to, array, box, values);
+    for (std::size_t a = rank; a-- > 0;) {
+      box.start[a] += tile[a];
+      if (box.start[a] < array.shape[a] || a == 0) break;
+      box.start[a] = 0;
+    }
+  }
+}
+
+}  // namespace
+
+struct ResultFile::Open {
+  Id file;
+};
+
+ResultFile::ResultFile(Comm world, ResultPlan plan, PendingOutputs& outputs)
+    : world_(std::move(world)),
+      plan_(std::move(plan)),
+      partial_(outputs.add_file(plan_.output, plan_.overwrite)) {
+  world_.on_root([&] { require_free_record(plan_.input); });
+  bool compressed = false;
+  std::set<std::string> paths;
+  for_each_array(plan_, [&](const StoredArray& target, const StoredArray* /*source*/) {
+    compressed = compressed || target.filtered;
+    if (!paths.insert(target.path).second) {
+      refuse("{} would be written twice. With --each, name it without a leading /", target.path);
+    }
+  });
+  if (compressed && !plan_.plain) scratch_ = outputs.add_scratch(plan_.output.string() + ".raw");
+}
+
+ResultFile::ResultFile(ResultFile&&) noexcept = default;
+ResultFile& ResultFile::operator=(ResultFile&&) noexcept = default;
+ResultFile::~ResultFile() = default;
+
+const fs::path& ResultFile::written_path() const { return scratch_.empty() ? partial_ : scratch_; }
+
+void ResultFile::lay_out() const {
+  const bool is_copy = !plan_.plain && scratch_.empty();
+  Id file = is_copy ? prepare_copy(plan_, partial_) : prepare_new_file(plan_, written_path());
+  close_file(file, written_path());
+  reserve_space(written_path());
+}
+
+void ResultFile::open(bool is_laid_out) {
+  if (!is_laid_out) world_.on_root([&] { lay_out(); });
+  open_ = std::make_unique<Open>();
+  const Id access(H5Pcreate(H5P_FILE_ACCESS));
+  if (world_.size() > 1) H5Pset_fapl_mpio(access, world_.raw(), MPI_INFO_NULL);
+  // A killed writer leaves the newer formats marked as open. This is how h5clear resets that.
+  hbool_t clears = is_laid_out;
+  H5Pset(access, "clear_status_flags", &clears);
+  world_.fail_together([&] { open_->file = open_for_writing(written_path(), access); });
+}
+
+void ResultFile::flush() {
+  if (!open_ || !open_->file.valid()) {
+    world_.on_root([&] { sync_to_disk(partial_); });
+    return;
+  }
+  world_.fail_together([&] {
+    writing(plan_.output)(H5Fflush(open_->file, H5F_SCOPE_LOCAL));
+    sync_to_disk(written_path());
+  });
+}
+
+void ResultFile::attach(FrameWriter& writer, std::size_t array) const {
+  writer.attach(array, open_->file, plan_.output);
+}
+
+void ResultFile::compress() const {
+  const Id scratch = h5::open_input(scratch_);
+  Id file = prepare_copy(plan_, partial_);
+  for_each_array(plan_, [&](StoredArray target, const StoredArray* /*source*/) {
+    target.file = plan_.output;
+    Id dataset(H5Dopen2(file, target.path.c_str(), H5P_DEFAULT));
+    copy_values(Id(H5Dopen2(scratch, target.path.c_str(), H5P_DEFAULT)), dataset, target);
+    writing(plan_.output)(H5Dclose(dataset.take()));
+  });
+  close_file(file, plan_.output);
+}
+
+void ResultFile::close() {
+  world_.fail_together([&] { close_file(open_->file, plan_.output); });
+  if (scratch_.empty()) return;
+  world_.on_root([&] { compress(); });
+}
+
+void ResultFile::drop_scratch() const {
+  if (!scratch_.empty()) fs::remove(scratch_);
+}
+
+}  // namespace divfree

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "divfree/io/results/frame_writer.hpp"
+#include "divfree/io/results/pending_outputs.hpp"
+
+namespace divfree {
+
+/// A box of one of the input's datasets; all of it if `count` is empty.
+struct Excerpt {
+  std::string path;
+  std::vector<Index> start, count;
+};
+
+struct ResultPlan {
+  std::filesystem::path input;
+  std::filesystem::path output;
+  bool overwrite = false;
+  std::vector<ResultField> fields;
+  /// The attributes of /divfree.
+  std::map<std::string, std::string> record;
+  /// A plain new file with the fields and `extras` alone, instead of a copy of the input.
+  bool plain = false;
+  std::vector<Excerpt> extras;
+  /// For each new dataset by its path, the input's field that lends it dimension scales.
+  std::map<std::string, StoredArray> models;
+};
+
+/// One result: a copy of the input in which some fields are replaced or added.
+///
+/// Rank 0 lays the file out, after which every rank writes its own parts and no metadata changes.
+/// Compressed fields cannot be written that way, so they pass through a scratch file.
+/// Every function is collective.
+class ResultFile {
+public:
+  /// Reserves the name.
+  ResultFile(Comm world, ResultPlan plan, PendingOutputs& outputs);
+  ResultFile(ResultFile&&) noexcept;
+  ResultFile& operator=(ResultFile&&) noexcept;
+  ~ResultFile();
+
+  /// Opens the file, having laid it out unless an interrupted run did.
+  void open(bool is_laid_out);
+  /// Puts all that has been written on disk.
+  void flush();
+  /// Has a writer put one of its arrays here. It must die before `close`.
+  void attach(FrameWriter& writer, std::size_t array) const;
+  /// Leaves the file whole, for PendingOutputs to rename.
+  void close();
+  /// Frees the space of the scratch file, after `close`. Not collective.
+  void drop_scratch() const;
+
+private:
+  struct Open;
+  void lay_out() const;
+  void compress() const;
+  [[nodiscard]] const std::filesystem::path& written_path() const;
+
+  Comm world_;
+  ResultPlan plan_;
+  std::filesystem::path partial_;
+  std::filesystem::path scratch_;  ///< Empty unless a field is compressed.
+  std::unique_ptr<Open> open_;
+};
+
+}  // namespace divfree

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "divfree/arrays/tensor_product.hpp"
+#include "divfree/geometry/grid.hpp"
+
+namespace divfree {
+
+/// A Gaussian filter with a width of two entries, for an array that lies along a grid's axes. It
+/// keeps constants, and is its own transpose unless the array repeats a periodic end.
+class Blur {
+public:
+  Blur(const Comm& comm, const Grid& grid, const Shape& shape);
+
+  /// Collective.
+  [[nodiscard]] Slab operator()(const Slab& values) const;
+
+private:
+  std::vector<TensorProduct> along_axes_;
+};
+
+}  // namespace divfree

@@ -1,0 +1,32 @@
+#include "divfree/operators/grid/grid_point_view.hpp"
+
+namespace divfree {
+namespace {
+
+std::vector<Stencil> each(std::span<const AxisOperator> axes,
+                          const std::function<Stencil(const AxisOperator&)>& factor) {
+  std::vector<Stencil> factors(axes.size());
+  std::ranges::transform(axes, factors.begin(), factor);
+  return factors;
+}
+
+Stencil per_width(const AxisOperator& axis) {
+  std::vector<double> inverse = axis.area.row_sums();
+  for (double& width : inverse) width = 1 / width;
+  return axis.rows_to_points * Stencil::diagonal(inverse);
+}
+
+}  // namespace
+
+GridPointView::GridPointView(const Comm& comm, std::span<const AxisOperator> axes)
+    : divergence_(comm, each(axes, per_width)),
+      multiplier_(comm, each(axes, &AxisOperator::rows_to_points)) {
+  for (const AxisOperator& own : axes) {
+    components_.emplace_back(comm, each(axes, [&](const AxisOperator& axis) {
+                               return &axis == &own ? axis.normal_to_points
+                                                    : Stencil::identity(axis.area.columns());
+                             }));
+  }
+}
+
+}  // namespace divfree

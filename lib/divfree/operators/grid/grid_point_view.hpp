@@ -1,0 +1,29 @@
+#pragma once
+
+#include "divfree/arrays/tensor_product.hpp"
+#include "divfree/operators/constraint.hpp"
+
+namespace divfree {
+
+/// Averages face values, and balances that sit on corners, to the cell centres.
+class GridPointView : public PointView {
+public:
+  GridPointView(const Comm& comm, std::span<const AxisOperator> axes);
+
+  void component(const Field& u, int c, Slab& values) const override {
+    components_[c].apply(u[c], values);
+  }
+  void divergence(const Slab& balance, Slab& values) const override {
+    divergence_.apply(balance, values);
+  }
+  void multiplier(const Slab& multiplier, Slab& values) const override {
+    multiplier_.apply(multiplier, values);
+  }
+
+private:
+  std::vector<TensorProduct> components_;
+  TensorProduct divergence_;
+  TensorProduct multiplier_;
+};
+
+}  // namespace divfree

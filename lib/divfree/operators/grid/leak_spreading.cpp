@@ -1,0 +1,113 @@
+#include "divfree/operators/grid/leak_spreading.hpp"
+
+#include <cmath>
+
+#include "divfree/operators/grid/blur.hpp"
+
+namespace divfree {
+namespace {
+
+/// From the balances along another axis to the velocity that they imply at its points.
+Stencil per_area(const AxisOperator& op, const Axis& axis) {
+  std::vector<double> inverse = op.area.row_sums();
+  for (double& area : inverse) area = 1 / area;
+  // At a corner, the imbalance is that of two walls.
+  const std::array corners{is_wall(axis.sides[0]), is_wall(axis.sides[1])};
+  return op.rows_to_points * continued_ends(op.row_positions, corners) * Stencil::diagonal(inverse);
+}
+
+/// For each component, the area of wall in each control volume, as seen along that axis: the
+/// balance that a uniform flow has there.
+Field wall_areas(const Discretisation& parts) {
+  const int dimension = parts.layout.components();
+  Field areas =
+      FlatLayout(parts.layout.comm(), std::vector(dimension, parts.balance_shape)).make_field();
+  const SparseRows& rows = parts.divergence;
+  for (Index r = 0; r < rows.size(); ++r) {
+    for (Index k = rows.starts[r]; k < rows.starts[r + 1]; ++k)
+      areas[parts.layout.locate(rows.columns[k]).first].values()[r] += rows.values[k];
+    for (int c = 0; c < dimension; ++c) {
+      double& area = areas[c].values()[r];
+      if (std::abs(area) < 1e-6 * parts.rows[r].sections.at(c)) area = 0;
+    }
+  }
+  return areas;
+}
+
+SlabMap::Add scaling(const Slab& factors) {
+  return [factors = std::vector(factors.values().begin(), factors.values().end())](const Slab& from,
+                                                                                   Slab& to) {
+    for (std::size_t r = 0; r < factors.size(); ++r)
+      to.values()[r] += factors[r] * from.values()[r];
+  };
+}
+
+}  // namespace
+
+std::vector<SpreadingStep> box_leak_spreading(const Domain& domain,
+                                              std::span<const AxisOperator> axes,
+                                              const CorrectionOptions& options) {
+  const Grid& grid = domain.grid();
+  std::vector<SpreadingStep> steps;
+  if (grid.location != Location::centres || !options.spreads_leaks()) return steps;
+  for (int c = 0; c < grid.dimension(); ++c) {
+    const Axis& axis = grid.axes[c];
+    for (const int end : {0, 1}) {
+      // In cells that are long across the wall, the imbalance is mostly that of the flow along it.
+      const bool is_thin = axis.width(end * (axis.size() - 1)) < step_along_sides(grid, c);
+      if (!is_wall(axis.sides.at(end)) || axis.is_uniform() || !is_thin) continue;
+      std::vector<Stencil> read;
+      std::vector<Stencil> extend;
+      for (int a = 0; a < grid.dimension(); ++a) {
+        read.push_back(a == c ? end_entry(axes[a].rows(), end).scaled(end == 0 ? 1 : -1)
+                              : per_area(axes[a], grid.axes[a]));
+        extend.push_back(a == c
+                             ? decay_from_side(grid, c, a, end, is_closed(axis.sides.at(1 - end)))
+                             : Stencil::identity(grid.axes[a].size()));
+      }
+      steps.push_back(
+          {c, with(grid.shape(), c, 1), {domain.comm(), read}, {}, {domain.comm(), extend}});
+    }
+  }
+  return steps;
+}
+
+std::vector<SpreadingStep> cut_leak_spreading(const GridValues& values,
+                                              const Discretisation& parts) {
+  // A velocity u leaves the imbalance A · u. The mean of that over |A| nearby is the speed through
+  // the wall, and blurring carries it a few cells inward.
+  const Comm& comm = parts.layout.comm();
+  const Blur blur(comm, values.grid, parts.balance_shape);
+  Field areas = wall_areas(parts);
+  Slab sizes(comm, parts.balance_shape);
+  for (const Slab& area : areas) {
+    std::ranges::transform(sizes.values(), area.values(), sizes.values().begin(),
+                           [](double size, double part) { return std::hypot(size, part); });
+  }
+  const Slab near_sizes = blur(sizes);
+
+  std::vector<SpreadingStep> steps;
+  for (int c = 0; c < values.dimension(); ++c) {
+    for (Index r = 0; r < sizes.size(); ++r) {
+      if (sizes.values()[r] > 0) areas[c].values()[r] /= sizes.values()[r] * near_sizes.values()[r];
+    }
+    std::vector<Stencil> factors;
+    for (int a = 0; a < values.dimension(); ++a) {
+      factors.push_back(values.on_faces && a == c
+                            ? values.cells_beside_faces(a) * values.axes[a].rows_to_points
+                            : values.axes[a].rows_to_points);
+    }
+    const SlabMap to_values(comm, factors);
+    const SlabMap extend([=](const Slab& from, Slab& to) { to_values.forward(blur(from), to); },
+                         [=](const Slab& from, Slab& to) {
+                           Slab rows(to.comm(), to.shape());
+                           to_values.transposed(from, rows);
+                           to.add(1, blur(rows));
+                         });
+    const SlabMap::Add read = scaling(areas[c]);
+    steps.push_back({c, parts.balance_shape, {read, read}, {}, extend});
+  }
+  return steps;
+}
+
+}  // namespace divfree

@@ -1,0 +1,115 @@
+#include "divfree/operators/grid/potential_axis.hpp"
+
+#include "divfree/base/error.hpp"
+#include "divfree/operators/grid/schemes/collocated.hpp"
+
+namespace divfree {
+namespace {
+
+using Entries = std::vector<Stencil::Entry>;
+
+Stencil inverse_diagonal(std::vector<double> values) {
+  for (double& value : values) value = 1 / value;
+  return Stencil::diagonal(values);
+}
+
+/// Row i takes entry i + shift, wrapped.
+Stencil shifted(Index rows, Index columns, Index shift) {
+  std::vector<Index> picked(rows);
+  for (Index i = 0; i < rows; ++i) picked[i] = (i + shift) % columns;
+  return Stencil::selection(picked, columns);
+}
+
+/// The vectors on which both functionals vanish. Each end's vector k balances entry k against all
+/// those before it, which makes them orthogonal.
+Stencil vanishing_basis(const std::array<Stencil, 2>& sides, const std::vector<double>& weights) {
+  const Index n = std::ssize(weights);
+  Entries entries;
+  for (Index i = 1; i + 1 < n; ++i) entries.push_back({i, i - 1, 1});
+  for (const int end : {0, 1}) {
+    Entries terms = sides.at(end).entries();
+    if (end == 1) std::ranges::reverse(terms);
+    double gain = 0;
+    for (std::size_t k = 1; k < terms.size(); ++k) {
+      gain += terms[k - 1].value * terms[k - 1].value / weights[terms[k - 1].column];
+      for (std::size_t j = 0; j < k; ++j) {
+        entries.push_back({terms[j].column, terms[k].column - 1,
+                           -terms[k].value * terms[j].value / weights[terms[j].column] / gain});
+      }
+    }
+  }
+  return {n, n - 2, std::move(entries)};
+}
+
+std::vector<double> squared_norms(const Stencil& basis, const std::vector<double>& weights) {
+  std::vector<double> norms(basis.columns());
+  for (const auto& [i, k, value] : basis.entries()) norms[k] += weights[i] * value * value;
+  return norms;
+}
+
+}  // namespace
+
+PotentialAxis::PotentialAxis(const Axis& given, Location location, Scheme scheme) {
+  const Axis axis = given.opened();
+  const bool periodic = axis.is_periodic();
+  if (!periodic) require_points(axis, location == Location::faces ? 2 : 4, "a potential");
+  open = axis_operators({location, {axis}}, scheme)[0];
+  const Index cells = axis.size();
+  const bool on_corners = scheme == Scheme::staggered || scheme == Scheme::box;
+  const bool repeats = open.normal_repeats;
+  const Index points =
+      on_corners && (!periodic || (location == Location::faces && repeats)) ? cells + 1 : cells;
+  const Index distinct = repeats ? points - 1 : points;
+  const Stencil unfold = shifted(points, distinct, 0);
+  fold = inverse_diagonal(unfold.transposed().row_sums()) * unfold.transposed();
+  to_own = shifted(cells, points, 0);
+  std::array<Stencil, 2> sides{end_entry(points, 0), end_entry(points, 1)};
+  if (on_corners) {
+    const Stencil low = shifted(cells, distinct, 0);
+    const Stencil high = shifted(cells, distinct, 1);
+    std::vector<double> widths(cells);
+    for (Index i = 0; i < cells; ++i)
+      widths[i] = open.tangential_repeats ? open.tangential_weights[i] * (i % distinct == 0 ? 2 : 1)
+                                          : axis.width(i);
+    derivative = inverse_diagonal(widths) * (high + low.scaled(-1));
+    const Stencil mean = (low + high).scaled(0.5);
+    const Index stored = std::ssize(open.normal_weights);
+    to_normal =
+        (scheme == Scheme::box ? mean
+                               : shifted(stored, distinct, axis.faces == Faces::high ? 1 : 0)) *
+        fold;
+    weights = (mean * fold).transposed() * open.tangential_weights;
+  } else {
+    derivative = unfold * inverse_diagonal(open.area.row_sums()) * open.difference * unfold;
+    to_normal = unfold * fold;
+    weights = open.normal_weights;
+    sides = {open.ends[0].value, open.ends[1].value};
+  }
+  basis = periodic ? unfold : vanishing_basis(sides, weights);
+  own_basis = to_own.transposed() * shifted(cells, open.tangential_repeats ? cells - 1 : cells, 0);
+}
+
+AxisOperator PotentialAxis::across() const {
+  AxisOperator op = open;
+  op.difference =
+      (derivative * fold * basis).transposed() * Stencil::diagonal(open.tangential_weights);
+  op.area = (to_normal * basis).transposed() * Stencil::diagonal(open.normal_weights);
+  op.normal_weights = open.tangential_weights;
+  op.tangential_weights = open.normal_weights;
+  op.row_steps = squared_norms(basis, weights);
+  if (!open.has_constant_mode) op.checkerboard.clear();
+  return op;
+}
+
+AxisOperator PotentialAxis::along() const {
+  AxisOperator op = open;
+  op.area = (to_own * own_basis).transposed() * Stencil::diagonal(open.tangential_weights);
+  op.difference = op.area * derivative * fold * basis;
+  op.normal_weights = squared_norms(basis, weights);
+  op.row_steps = op.area.row_sums();
+  op.has_constant_mode = true;
+  op.mass_checkerboard.clear();
+  return op;
+}
+
+}  // namespace divfree

@@ -1,0 +1,129 @@
+#include "divfree/operators/matrix_free_laplacian.hpp"
+
+#include <utility>
+
+#include "divfree/base/vectorised.hpp"
+#include "divfree/geometry/vector3.hpp"
+
+namespace divfree {
+namespace {
+
+using namespace vector3;
+using Vector = std::vector<double>;
+
+/// Calls visit(row, entry's number, component, node) for each entry of D.
+template <class Visit>
+void for_each_entry(const Discretisation& parts, const Visit& visit) {
+  const SparseRows& matrix = parts.divergence;
+  for (Index row = 0; row < matrix.size(); ++row) {
+    for (Index k = matrix.starts[row]; k < matrix.starts[row + 1]; ++k) {
+      const auto [component, node] = parts.layout.locate(matrix.columns[k]);
+      visit(row, k, component, node);
+    }
+  }
+}
+
+/// A row for each node, which sums that many of its components.
+SparseMatrix selection(const FlatLayout& layout, const std::vector<Index>& nodes, int components) {
+  SparseRows rows;
+  for (const Index node : nodes) {
+    for (int c = 0; c < components; ++c) rows.add(layout.number(c, node), 1);
+    rows.end_row();
+  }
+  return {layout.comm(), rows, layout.own().size()};
+}
+
+/// Of the nodes that this rank's rows reach, drops those that another rank or a wall reaches too.
+std::vector<Index> without_rim(const Discretisation& parts, const std::vector<Index>& nodes) {
+  const FlatLayout& layout = parts.layout;
+  const SparseMatrix reach = selection(layout, nodes, 3);
+  SparseRows walls = parts.walls.rows;
+  std::ranges::fill(walls.values, 1);
+  Vector users = SparseMatrix(layout.comm(), walls, layout.own().size())
+                     .transposed_times(Vector(walls.size(), 1));
+  std::ranges::transform(users, reach.transposed_times(Vector(nodes.size(), 1)), users.begin(),
+                         std::plus());
+  const Vector uses = reach * users;
+  std::vector<Index> inner_nodes;
+  for (std::size_t k = 0; k < nodes.size(); ++k) {
+    if (uses[k] == 3) inner_nodes.push_back(nodes[k]);
+  }
+  return inner_nodes;
+}
+
+}  // namespace
+
+MatrixFreeLaplacian::MatrixFreeLaplacian(const Discretisation& parts) {
+  const FlatLayout& layout = parts.layout;
+  struct Node {
+    Index last_row = -1;
+    Index rows = 0;
+    Index last_entry = -2;  ///< Stays so on the rim.
+  };
+  std::vector<Node> nodes(count(layout.shapes()[0]));
+  std::vector<Index> reached;  // In the order of the rows, which keeps neighbours near in memory.
+  for_each_entry(parts, [&](Index row, Index /*entry*/, int /*component*/, Index node) {
+    if (std::exchange(nodes[node].last_row, row) != row && nodes[node].rows++ == 0)
+      reached.push_back(node);
+  });
+  const std::vector<Index> inner_nodes = without_rim(parts, reached);
+  for (const Index node : inner_nodes) {
+    nodes[node].last_row = -1;
+    nodes[node].last_entry = starts_.back() - 1;
+    starts_.push_back(starts_.back() + nodes[node].rows);
+  }
+  rows_.resize(starts_.back());
+  entries_.resize(starts_.back());
+  SparseRows rim;
+  for_each_entry(parts, [&](Index row, Index k, int component, Index number) {
+    Node& node = nodes[number];
+    if (node.last_entry == -2) {
+      while (rim.size() < row) rim.end_row();
+      rim.add(parts.divergence.columns[k], parts.divergence.values[k]);
+      return;
+    }
+    if (std::exchange(node.last_row, row) != row)
+      rows_[++node.last_entry] = static_cast<std::uint32_t>(row);
+    entries_[node.last_entry].at(component) = parts.divergence.values[k];
+  });
+  while (rim.size() < parts.divergence.size()) rim.end_row();
+  from_values_ = selection(layout, inner_nodes, 1);
+  rim_divergence_.emplace(layout.comm(), rim, layout.own().size());
+}
+
+void MatrixFreeLaplacian::set_compliance(const WeightsAndFixedValues& holds) {
+  compliances_ = *from_values_ * holds.free_inverse_weights();
+  rim_ = holds.assemble_laplacian(*rim_divergence_);
+}
+
+void MatrixFreeLaplacian::multiply(std::span<const double> x, std::span<double> y) const {
+  constexpr Index ahead = 160;
+  const Index total = starts_.back();
+  rim_->multiply(x, y);
+  vectorised([=, starts = starts_.data(), rows = rows_.data(), entries = entries_.data(),
+              compliances = std::span(compliances_)](auto /*width*/) {
+    for (std::size_t node = 0; node < compliances.size(); ++node) {
+      if (compliances[node] == 0) continue;
+      // Memory is the limit, and the processor does not fetch across pages by itself.
+      for (Index k = starts[node] + ahead; k < std::min(starts[node + 1] + ahead, total); k += 2)
+        __builtin_prefetch(&entries[k]);
+      Point force{};
+      for (Index k = starts[node]; k < starts[node + 1]; ++k)
+        force = force + x[rows[k]] * entries[k];
+      const Point change = compliances[node] * force;
+      for (Index k = starts[node]; k < starts[node + 1]; ++k)
+        y[rows[k]] += inner(entries[k], change);
+    }
+  });
+}
+
+Vector MatrixFreeLaplacian::diagonal() const {
+  Vector sums = rim_->diagonal();
+  for (std::size_t node = 0; node < compliances_.size(); ++node) {
+    for (Index k = starts_[node]; k < starts_[node + 1]; ++k)
+      sums[rows_[k]] += compliances_[node] * inner(entries_[k], entries_[k]);
+  }
+  return sums;
+}
+
+}  // namespace divfree

@@ -1,0 +1,239 @@
+#include "divfree/operators/mesh/mesh_nodes.hpp"
+
+#include <utility>
+
+#include "divfree/arrays/sparse_matrix.hpp"
+#include "divfree/base/disjoint_sets.hpp"
+#include "divfree/geometry/vector3.hpp"
+
+namespace divfree {
+namespace {
+
+using namespace vector3;
+
+template <class Items>
+Lists by_node(const MeshDomain& domain, const Items& items) {
+  return {std::ssize(domain.mesh.points), [&](const auto& add) {
+            for (Index k = 0; k < std::ssize(items); ++k) {
+              for (const Index node : domain.corners(items[k])) add(node, k);
+            }
+          }};
+}
+
+/// Orders nodes by halving along the widest extent, so that neighbours lie near in memory too.
+void sort_spatially(std::span<Index> nodes, const std::vector<Point>& points) {
+  if (nodes.size() < 8) return;
+  int widest = 0;
+  double extent = 0;
+  for (int a = 0; a < 3; ++a) {
+    const auto [low, high] =
+        std::ranges::minmax(nodes, {}, [&](Index n) { return points[n].at(a); });
+    if (points[high].at(a) - points[low].at(a) <= extent) continue;
+    extent = points[high].at(a) - points[low].at(a);
+    widest = a;
+  }
+  const std::size_t half = nodes.size() / 2;
+  std::ranges::nth_element(nodes, nodes.begin() + half, {},
+                           [&](Index n) { return points[n].at(widest); });
+  sort_spatially(nodes.first(half), points);
+  sort_spatially(nodes.subspan(half), points);
+}
+
+}  // namespace
+
+Lists::Lists(Index keys,
+             const std::function<void(const std::function<void(Index, Index)>&)>& enumerate)
+    : starts_(keys + 2) {
+  enumerate([&](Index key, Index /*item*/) { ++starts_[key + 2]; });
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  items_.resize(starts_.back());
+  enumerate([&](Index key, Index item) { items_[starts_[key + 1]++] = item; });
+}
+
+void extend_basis(std::vector<Point>& basis, Point direction) {
+  const double size = length(direction);
+  for (int pass = 0; pass < 2; ++pass) {
+    for (const Point& other : basis) direction = direction - inner(direction, other) * other;
+  }
+  if (length(direction) > 1e-12 * size) basis.push_back(1 / length(direction) * direction);
+}
+
+Lists simplices_by_node(const MeshDomain& domain) { return by_node(domain, domain.simplices); }
+
+std::vector<Side> node_sides(const MeshDomain& domain, const std::vector<Side>& wanted) {
+  std::vector<Side> kinds(domain.mesh.points.size(), Side::open);
+  for (const Side kind : wanted) {
+    for (const BoundaryFace& face : domain.boundary) {
+      if (domain.sides[face.side].kind != kind) continue;
+      for (const Index node : domain.corners(face)) kinds[node] = kind;
+    }
+    if (!domain.on_nodes() || std::ranges::count(domain.node_kinds, kind) == 0) continue;
+    for (const Simplex& simplex : domain.simplices) {
+      for (const Index node : domain.corners(simplex)) {
+        if (domain.node_kinds[node] == kind) kinds[node] = kind;
+      }
+    }
+  }
+  return kinds;
+}
+
+double body_size(const MeshDomain& domain, const std::vector<Side>& kinds) {
+  double extent = 0;
+  for (const Side kind : {Side::noslip, Side::wall, Side::fixed}) {
+    for (int a = 0; a < domain.mesh.dimension; ++a) {
+      double low = INFINITY;
+      double high = -INFINITY;
+      for (std::size_t node = 0; node < kinds.size(); ++node) {
+        if (kinds[node] != kind) continue;
+        low = std::min(low, domain.mesh.points[node].at(a));
+        high = std::max(high, domain.mesh.points[node].at(a));
+      }
+      extent = std::max(extent, high - low);
+    }
+    if (extent > 0) break;
+  }
+  return extent;
+}
+
+MeshNodes::MeshNodes(const Comm& comm, const MeshDomain& domain)
+    : simplices(simplices_by_node(domain)),
+      faces(by_node(domain, domain.boundary)),
+      domain_(domain),
+      kinds_(domain.on_nodes() ? node_sides(domain)
+                               : std::vector(domain.mesh.points.size(), Side::open)) {
+  std::vector<Index> owners(kinds_.size(), -1);
+  for (Index node = 0; node < std::ssize(kinds_); ++node) {
+    if (simplices[node].empty()) continue;
+    if (domain.on_nodes() && is_wall_corner(node)) kinds_[node] = Side::noslip;
+    if (kinds_[node] == Side::open) owners[node] = node;
+  }
+  merge_held_nodes(owners);
+  number_rows(comm, owners);
+}
+
+std::vector<Point> MeshNodes::wall_normals(Index node) const {
+  std::vector<Point> areas;
+  for (const Index k : faces[node]) {
+    const BoundaryFace& face = domain_.boundary[k];
+    if (domain_.sides[face.side].kind == Side::wall) areas.push_back(face.area);
+  }
+  // Faces that turn by over 53° meet in an edge, which flow may cross in neither.
+  DisjointSets smooth(std::ssize(areas));
+  for (Index i = 0; i < std::ssize(areas); ++i) {
+    for (Index j = 0; j < i; ++j) {
+      if (inner(areas[i], areas[j]) > 0.6 * length(areas[i]) * length(areas[j])) smooth.join(i, j);
+    }
+  }
+  std::vector<Point> sums(areas.size());
+  for (Index i = 0; i < std::ssize(areas); ++i)
+    sums[smooth.find(i)] = sums[smooth.find(i)] + areas[i];
+  std::vector<Point> normals;
+  for (const Point& sum : sums) extend_basis(normals, sum);
+  return normals;
+}
+
+bool MeshNodes::is_wall_corner(Index node) const {
+  return std::ssize(wall_normals(node)) == domain_.mesh.dimension;
+}
+
+/// A node whose whole velocity is held cannot balance itself. Its row is that of the nearest free
+/// neighbour, or else the nearest one that a neighbour has taken.
+void MeshNodes::merge_held_nodes(std::vector<Index>& owners) const {
+  const std::vector<Point>& points = domain_.mesh.points;
+  std::vector<Index> waiting;
+  for (Index node = 0; node < std::ssize(owners); ++node) {
+    if (kinds_[node] != Side::open) waiting.push_back(node);
+  }
+  while (!waiting.empty()) {
+    std::vector<std::pair<Index, Index>> joined;
+    for (const Index node : waiting) {
+      const auto nearness = [&](Index other) {
+        return std::pair(length(points[other] - points[node]), points[other]);
+      };
+      Index best = -1;
+      for (const Index simplex : simplices[node]) {
+        for (const Index neighbour : domain_.corners(domain_.simplices[simplex])) {
+          const Index owner = owners[neighbour];
+          if (owner >= 0 && (best < 0 || nearness(owner) < nearness(best))) best = owner;
+        }
+      }
+      if (best >= 0) joined.emplace_back(node, best);
+    }
+    if (joined.empty()) joined.emplace_back(waiting[0], waiting[0]);  // A part with no free node.
+    for (const auto& [node, owner] : joined) owners[node] = owner;
+    std::erase_if(waiting, [&](Index node) { return owners[node] >= 0; });
+  }
+}
+
+/// If a held node gave all its volume to that row, some patterns would cost almost nothing: a
+/// checkerboard across a nearly regular mesh, and spikes in a boundary layer's thinnest cells.
+/// Errors in the input would then be hugely amplified.
+std::vector<Index> MeshNodes::rows_sharing(Index node) const {
+  const bool is_on_held_side = kinds_[node] != Side::open && !is_wall_corner(node);
+  std::vector<Index> rows;
+  for (const Index simplex : is_on_held_side ? simplices[node] : std::span<const Index>()) {
+    for (const Index other : domain_.corners(domain_.simplices[simplex])) {
+      if (kinds_[other] == Side::open && std::ranges::count(rows, rows_[other]) == 0)
+        rows.push_back(rows_[other]);
+    }
+  }
+  if (rows.empty() && rows_[node] >= 0) rows.push_back(rows_[node]);
+  return rows;
+}
+
+double MeshNodes::part(Index node, Index row) const {
+  if (kinds_[node] == Side::open) return 1;
+  const auto volume = [&](Index of) {
+    double sum = 0;
+    for (const Index s : simplices[row_nodes_[of]])
+      sum += std::abs(signed_volume(domain_.mesh, domain_.simplices[s]));
+    return sum;
+  };
+  double total = 0;
+  for (const Index other : rows_sharing(node)) total += volume(other);
+  return volume(row) / total;
+}
+
+int MeshNodes::leaving_side(Index node) const {
+  std::pair<bool, int> chosen{false, -1};
+  for (const Index face : domain_.on_nodes() ? std::span<const Index>() : faces[node]) {
+    const int side = domain_.boundary[face].side;
+    const Side kind = domain_.sides[side].kind;
+    if (!is_wall(kind)) chosen = std::max(chosen, {kind == Side::fixed, side});
+  }
+  return chosen.second;
+}
+
+void MeshNodes::number_rows(const Comm& comm, const std::vector<Index>& owners) {
+  for (Index node = 0; node < std::ssize(owners); ++node) {
+    if (owners[node] == node) row_nodes_.push_back(node);
+  }
+  sort_spatially(row_nodes_, domain_.mesh.points);
+  rows_.assign(owners.size(), -1);
+  const auto number = [&] {
+    for (Index r = 0; r < rows(); ++r) rows_[row_nodes_[r]] = r;
+    for (std::size_t node = 0; node < owners.size(); ++node)
+      rows_[node] = owners[node] < 0 ? -1 : rows_[owners[node]];
+  };
+  number();
+  constexpr Index worth_partitioning = 100;
+  if (comm.size() == 1 || rows() < worth_partitioning * comm.size()) return;
+
+  SparseRows graph;
+  std::vector<Index> last_rows(owners.size(), -1);
+  const Range own = even_share(rows(), comm.size(), comm.rank());
+  for (Index r = own.begin; r < own.end; ++r) {
+    for (const Index simplex : simplices[row_nodes_[r]]) {
+      for (const Index node : domain_.corners(domain_.simplices[simplex])) {
+        if (std::exchange(last_rows[node], r) != r && owners[node] == node && rows_[node] != r)
+          graph.add(rows_[node], 1);
+      }
+    }
+    graph.end_row();
+  }
+  const std::vector<double> ranks = partition_graph(comm, graph);
+  std::ranges::stable_sort(row_nodes_, {}, [&](Index node) { return ranks[rows_[node]]; });
+  number();
+}
+
+}  // namespace divfree

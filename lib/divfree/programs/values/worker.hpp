@@ -1,0 +1,54 @@
+#pragma once
+
+#include "divfree/enforce/values/value_enforcer.hpp"
+#include "divfree/programs/values/task.hpp"
+#include "divfree/run/job.hpp"
+
+namespace divfree::values {
+
+inline constexpr std::array<const char*, 4> condition_names{"initial", "symmetry", "boundary",
+                                                            "periodic"};
+
+/// A frame's row. That of a skipped frame is empty.
+struct Figures {
+  /// In the order of `condition_names`.
+  std::array<Departure, 4> before, after;
+  double rounding;        ///< The largest departure that the stored type explains.
+  double distance, norm;  ///< ‖v − u‖ and ‖u‖
+  double largest_change;
+  double lacks_start;  ///< 1 if the first frame is bad, so that --initial could not act.
+};
+[[nodiscard]] Figures unpack(const std::vector<double>& row);
+
+/// "field", "field_original" and "correction"; numbered where there are several scalars.
+[[nodiscard]] std::vector<std::string> vtk_arrays(const FieldSpec& spec, const Task& task);
+
+class Worker : public FrameProcessor {
+public:
+  Worker(const ValuesOptions& options, const std::vector<Task>& tasks)
+      : options_(options), tasks_(tasks) {}
+
+  void begin_case(const FrameContext& context) override;
+  void load(const Frames& batch) override;
+  void prepare(const FrameContext& context) override;
+  std::vector<double> process(const FrameContext& context, Frame frame) override;
+
+private:
+  /// How much of the correction at the first time reaches a frame.
+  [[nodiscard]] double initial_weight(Frame frame) const;
+  /// The input at the first time, with NaN where it does not count. Nothing if it is to be skipped.
+  [[nodiscard]] std::optional<Field> first_frame(Index sample);
+  void measure_change(const Field& u, const Field& v, double scale, Figures& figures) const;
+
+  const ValuesOptions& options_;
+  const std::vector<Task>& tasks_;
+  const Task* task_ = nullptr;
+  const FieldSpec* spec_ = nullptr;
+  std::optional<ValueEnforcer> enforcer_;
+  Field volumes_;  ///< Of each value; NaN where it does not count.
+  std::optional<FrameReader> first_;
+  std::optional<ObstacleReader> first_obstacles_;
+  Range first_samples_;
+};
+
+}  // namespace divfree::values
