@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "divfree/run/time_derivative.hpp"
+#include "divfree/run/series.hpp"
 
 namespace divfree::mass {
 namespace {
@@ -122,7 +122,7 @@ Slab Measure::measure_divergence(const Field& velocity, double precision, Figure
 Slab Measure::measure_continuity(const FrameContext& context, Frame frame,
                                  const FluxMeter::Terms& terms, Figures& figures) const {
   const SparseConstraint& constraint = meter_->constraint();
-  const std::vector<WeightedFrame> near = time_derivative(series_, frame);
+  const std::vector<TimeWeight> near = time_derivative(series_, frame);
   Slab residual = constraint.make_balance();
   if (near.empty()) return residual;
   const double span = near.back().lapse - near.front().lapse;
@@ -134,8 +134,8 @@ Slab Measure::measure_continuity(const FrameContext& context, Frame frame,
   const std::vector coarser =
       near.size() == 2 ? std::vector{1.0, 0.0} : std::vector{a / 2, 0.5, b / 2};
 
-  const Slab first_mass = constraint.integrate(density(near.front().frame));
-  residual.add(1 / span, constraint.integrate(density(near.back().frame)));
+  const Slab first_mass = constraint.integrate(density({frame.sample, near.front().frame}));
+  residual.add(1 / span, constraint.integrate(density({frame.sample, near.back().frame})));
   residual.add(-1 / span, first_mass);
   const double change = meter_->norm(residual);
   const double size = change + terms.size;
@@ -143,7 +143,7 @@ Slab Measure::measure_continuity(const FrameContext& context, Frame frame,
   const double unresolved = change * std::pow(2 * meter_->steepness(density(frame)), 4);
   Slab time_error = constraint.make_balance();
   for (std::size_t k = 0; k < near.size(); ++k) {
-    const Slab outflow = meter_->balance(flux(near[k].frame));
+    const Slab outflow = meter_->balance(flux({frame.sample, near[k].frame}));
     residual.add(simpson[k], outflow);
     time_error.add(simpson[k] - coarser[k], outflow);
     if (near[k].lapse != 0) continue;

@@ -6,7 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "divfree/base/option_text.hpp"
-#include "divfree/run/time_derivative.hpp"
+#include "divfree/run/series.hpp"
 
 namespace divfree::mass {
 namespace {

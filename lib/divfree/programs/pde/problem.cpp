@@ -4,7 +4,7 @@
 
 #include "divfree/base/option_text.hpp"
 #include "divfree/programs/pde/presets.hpp"
-#include "divfree/run/time_derivative.hpp"
+#include "divfree/run/series.hpp"
 
 namespace divfree::pde {
 namespace {

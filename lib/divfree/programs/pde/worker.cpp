@@ -4,7 +4,7 @@
 
 #include "divfree/geometry/vector3.hpp"
 #include "divfree/programs/values/mask_edge.hpp"
-#include "divfree/run/time_derivative.hpp"
+#include "divfree/run/series.hpp"
 
 namespace divfree::pde {
 namespace {

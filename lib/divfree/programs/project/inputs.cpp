@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "divfree/run/time_derivative.hpp"
+#include "divfree/run/series.hpp"
 
 namespace divfree::project {
 
@@ -66,38 +66,14 @@ std::function<bool(Index)> Inputs::fluid_in(Frame frame) const {
   };
 }
 
-/// Where an obstacle moves, a frame in which the point is not fluid has no density to give. The
-/// slope to the nearest frame that has one then serves, or else 0.
 void Inputs::add_density_rate(Frame frame, Divergence& sum) const {
-  struct Term {
-    const double* values;
-    std::function<bool(Index)> is_fluid;
-    double weight;
-    double lapse;
+  const auto density_in = [&](Index time) {
+    const Frame at{frame.sample, time};
+    return DensityFrame{density(at), mask_ ? mask_->holder(at)[at].data() : nullptr,
+                        solid_ ? solid_->holder(at)[at].data() : nullptr};
   };
-  std::vector<Term> terms;
-  for (const auto& [at, weight, lapse] : time_derivative(series_, frame)) {
-    terms.push_back({density_->holder(at)[at][0].values().data(), fluid_in(at), weight, lapse});
-  }
-  std::ranges::sort(terms, {}, [](const Term& term) { return std::abs(term.lapse); });
-  double largest = 0;
-  for (Index p = 0; p < sum.values.size(); ++p) {
-    const auto is_fluid = [&](const Term& term) { return term.is_fluid(p); };
-    double rate = 0;
-    double size = 0;
-    if (std::ranges::all_of(terms, is_fluid)) {
-      for (const Term& term : terms) {
-        rate += term.weight * term.values[p];
-        size += std::abs(term.weight * term.values[p]);
-      }
-    } else if (const auto other = std::find_if(terms.begin() + 1, terms.end(), is_fluid);
-               other != terms.end()) {
-      rate = (other->values[p] - terms[0].values[p]) / other->lapse;
-    }
-    sum.values.values()[p] -= rate;
-    largest = std::max(largest, size);
-  }
-  sum.uncertainty += std::max(task_.density[0].precision() / 2, 1e-14) * comm_.max(largest);
+  sum.uncertainty += subtract_density_rate(spec_.geometry, time_derivative(series_, frame),
+                                           density_in, task_.density[0].precision(), sum.values);
 }
 
 std::optional<Inputs::Divergence> Inputs::divergence(
@@ -128,12 +104,12 @@ std::optional<std::string> Inputs::find_bad_scalar(Frame frame,
     if (found) return *found + ", where it must be positive";
   }
   if (task_.density_changes) {
-    for (const WeightedFrame& term : time_derivative(series_, frame)) {
-      const auto is_bad = [&, is_fluid = fluid_in(term.frame)](Index p, double value) {
+    for (const TimeWeight& term : time_derivative(series_, frame)) {
+      const Frame at{frame.sample, term.frame};
+      const auto is_bad = [&, is_fluid = fluid_in(at)](Index p, double value) {
         return not_finite(p, value) && is_fluid(p);
       };
-      if (auto found = density_->holder(term.frame).find_bad_value(term.frame, is_bad))
-        return found;
+      if (auto found = density_->holder(at).find_bad_value(at, is_bad)) return found;
     }
   }
   return source_ ? source_->find_bad_value(frame, not_finite) : std::nullopt;

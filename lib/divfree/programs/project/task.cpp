@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "divfree/base/option_text.hpp"
-#include "divfree/run/time_derivative.hpp"
+#include "divfree/run/series.hpp"
 
 namespace divfree::project {
 namespace {
