@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "divfree/base/error.hpp"
-#include "divfree/run/options.hpp"
+#include "divfree/programs/common/options.hpp"
 
 namespace divfree {
 

@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
       {"--field",      "--spacing",         "--origin", "--coords", "--location", "--faces",
        "--bc",         "--endpoint",        "--scheme", "--mask",   "--solid",    "--mesh",
        "--points",     "--cells",           "--tags",   "--shape",  "--dtype",    "--vtk-frames",
-       "--vtk-stride", "--ranks-per-frame", "--resume", "--ranks"});
+       "--vtk-stride", "--ranks-per-frame", "--ranks"});
   line.section("Trajectory");
   line.text("--radius", "NAME", options.radius, "The distance from the centre; axes n and t");
   line.text("--position", "NAME,...", options.position,

@@ -1,5 +1,6 @@
 # What needs VTK is compiled apart, so that a build can do without it.
 file(GLOB vtk_sources CONFIGURE_DEPENDS divfree/io/vtk/*.cpp divfree/io/mesh/vtu.cpp)
+list(FILTER vtk_sources EXCLUDE REGEX "/export\\.cpp$")  # It only chooses between the others.
 set(vtk_stand_in ${CMAKE_CURRENT_SOURCE_DIR}/divfree/io/vtk/absent.cpp)
 
 # A library of every source in the given folders, so that a new scheme or layout is one new file.

@@ -5,7 +5,7 @@
 
 #include "divfree/base/error.hpp"
 #include "divfree/enforce/mass.hpp"
-#include "divfree/run/options.hpp"
+#include "divfree/programs/common/options.hpp"
 
 namespace divfree {
 

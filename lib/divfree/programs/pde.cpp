@@ -2,24 +2,25 @@
 
 #include <fmt/format.h>
 
+#include "divfree/programs/common/recorded.hpp"
 #include "divfree/programs/pde/summary.hpp"
 #include "divfree/programs/pde/worker.hpp"
 #include "divfree/programs/values/mask_edge.hpp"
-#include "divfree/run/recorded.hpp"
 
 namespace divfree {
 namespace {
 
-Job::Needs needs(const pde::Problem& problem, const FieldSpec& spec) {
+MemoryNeeds needs(const pde::Problem& problem, const FieldSpec& spec) {
   const double components = problem.components();
   const double history = problem.time_order == 0 ? 1 : stencil_width(problem.time_order) + 1;
   const auto unknowns = static_cast<double>(problem.unknowns.size());
   // The nodes of a mesh's two patches, and their weights for at most every derivative.
   const double patches = spec.geometry.dimension == 2 ? 100 * (1 + std::min(unknowns, 5.0))
                                                       : 250 * (1 + std::min(unknowns, 9.0));
-  return {2 * components + 2, 2 * history * (components + 1) + 2 * unknowns +
-                                  2 * static_cast<double>(problem.equations.size()) + 8 +
-                                  (spec.geometry.mesh ? patches : 0)};
+  return {.values_per_frame = 2 * components + 2,
+          .working_values = 2 * history * (components + 1) + 2 * unknowns +
+                            2 * static_cast<double>(problem.equations.size()) + 8 +
+                            (spec.geometry.mesh ? patches : 0)};
 }
 
 void report_problem(Report& report, const pde::Problem& problem) {
@@ -48,10 +49,10 @@ ExitCode check_pde_files(const Comm& world, const PdeOptions& options, std::ostr
   const std::vector<std::string> recalled =
       use_recorded_settings(common, recorded_settings(world, common));
   const bool holds_edge = take_fixed_edge(common.read);
-  Job job(world, common, "check_pde", out);
-  const std::vector<InputField>& cases = job.cases();
-  const pde::Problem problem(cases[0], options, holds_edge);
-  if (!problem.initial.empty() && cases[0].selected.times.begin > 0)
+  Job job(world, common, {.name = "check_pde", .writes_result = false}, out);
+  const std::vector<InputField>& inputs = job.inputs();
+  const pde::Problem problem(inputs[0], options, holds_edge);
+  if (!problem.initial.empty() && inputs[0].selected.times.begin > 0)
     refuse("--initial applies to frame 0, which --frames leaves out. Drop one of the two");
 
   OutputPlan plan{.vtk_arrays = pde::vtk_arrays(problem)};
@@ -68,10 +69,10 @@ ExitCode check_pde_files(const Comm& world, const PdeOptions& options, std::ostr
     job.report().line("Recorded", "{recorded}  [/divfree]");
   }
   report_problem(job.report(), problem);
-  if (!job.start(plan, [&](std::size_t k) { return needs(problem, cases[k].spec); }))
+  if (!job.start(plan, [&](std::size_t k) { return needs(problem, inputs[k].spec); }))
     return ExitCode::done;
 
-  std::vector<FrameRow> rows;
+  std::vector<FrameRow<pde::Figures>> rows;
   {
     pde::Worker worker(problem, references);
     rows = job.run(worker);

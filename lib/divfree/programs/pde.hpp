@@ -3,7 +3,7 @@
 #include <iosfwd>
 
 #include "divfree/base/error.hpp"
-#include "divfree/run/options.hpp"
+#include "divfree/programs/common/options.hpp"
 
 namespace divfree {
 

@@ -1,93 +1,60 @@
 #include "divfree/programs/polar.hpp"
 
-#include <ostream>
+#include <memory>
+#include <utility>
 
-#include "divfree/programs/polar/worker.hpp"
-#include "divfree/run/closing.hpp"
-#include "divfree/run/memory.hpp"
-#include "divfree/run/open_files.hpp"
+#include "divfree/programs/common/job.hpp"
+#include "divfree/programs/common/open_files.hpp"
+#include "divfree/programs/polar/orbit_worker.hpp"
+#include "divfree/programs/polar/report.hpp"
 
 namespace divfree {
 namespace {
 
-using namespace polar;
-
-OutputPlan plan_outputs(const PolarOptions& options, const Inputs& inputs) {
-  OutputPlan plan{.record = {{"program", "reparam_polar"},
-                             {"radius", options.radius},
+OutputPlan plan_outputs(const PolarOptions& options, const polar::Trajectories& trajectories) {
+  OutputPlan plan{.record = {{"radius", options.radius},
                              {"position", options.position},
                              {"keep", options.keep},
                              {"angular-momentum", options.angular_momentum},
                              {"phi0", options.phi0},
                              {"particle-mass", fmt::format("{}", options.mass)}},
-                  .vtk_arrays = Worker::vtk_arrays(options.radius.empty()),
-                  .other_inputs = inputs.other_files};
-  std::erase_if(plan.record, [](const auto& entry) { return entry.second.empty(); });
-  for (const InputField& input : inputs.cases)
-    plan.fields.push_back({result_field(input, "position"), result_field(input, "velocity")});
+                  .vtk_arrays = polar::vtk_arrays(options.radius.empty()),
+                  .other_inputs = trajectories.other_files()};
+  for (const InputField& input : trajectories.inputs) {
+    plan.fields.push_back(
+        {polar::result_field(input, "position"), polar::result_field(input, "velocity")});
+  }
   return plan;
-}
-
-std::vector<Figures> run_tracks(const Comm& world, const PolarOptions& options,
-                                const Inputs& inputs, const OutputPlan& plan, Outputs& outputs,
-                                Seconds& seconds) {
-  // A trajectory may run through every file, so all results are open at once.
-  Stopwatch clock;
-  for (std::size_t index = 0; index < inputs.cases.size(); ++index) outputs.begin_case(index);
-  seconds.write += clock.lap();
-  std::vector<Figures> rows;
-  world.fail_together([&] {
-    for (std::size_t track = 0; track < inputs.tracks.size(); ++track) {
-      const Range all = inputs.cases[inputs.tracks[track].parts[0]].selected.samples;
-      // The shares rotate, so that groups of one sample each do not all fall to rank 0.
-      const Range share = even_share(all.size(), world.size(),
-                                     (world.rank() + static_cast<Index>(track)) % world.size());
-      Worker(options, inputs, track, plan, outputs, seconds)
-          .run({all.begin + share.begin, all.begin + share.end}, rows);
-    }
-  });
-  clock.lap();
-  for (std::size_t index = 0; index < inputs.cases.size(); ++index) outputs.end_case(index);
-  seconds.write += clock.lap();
-  return gather(world, rows);
 }
 
 }  // namespace
 
 ExitCode reparam_files(const Comm& world, PolarOptions options, std::ostream& out) {
   const Stopwatch clock;
-  const Inputs inputs = find_inputs(world, options);
-  Seconds seconds{.read = clock.seconds()};
-  CommonOptions common = options.common;
-  if (common.dry_run) common.output = common.vtk = "";
-  const OutputPlan plan = plan_outputs(options, inputs);
-  // Each input is open beside its result.
-  allow_open_files(world, 2 * std::ssize(common.inputs));
-  Outputs outputs(world, common, inputs.cases, plan);
+  const polar::Trajectories trajectories = polar::find_trajectories(world, options);
+  const double reading_seconds = clock.seconds();
+  // Every input file is open beside its result.
+  allow_open_files(world, 2 * std::ssize(options.common.inputs));
+  options.common.ranks_per_frame = 1;  // One rank does a whole trajectory.
+  Job job(world, options.common, {.name = "reparam_polar", .frames_noun = "trajectories"},
+          trajectories.inputs, out);
+  const OutputPlan plan = plan_outputs(options, trajectories);
+  if (!job.start(plan, trajectories.bytes, [&] { polar::report_settings(job.report(), options); }))
+    return ExitCode::done;
 
-  Report report("reparam_polar");
-  const auto print = [&] {
-    if (world.is_root()) out << report.take_text() << std::flush;
-  };
-  report_reading(report, inputs.cases, common);
-  report.say("Keep", "keep", options.keep);
-  report.set("particle_mass", options.mass);
-  report.line("Mass", "{particle_mass:+}");
-  report.set("ranks.total", Index{world.size()});
-  report.set("megabytes_per_rank",
-             static_cast<Index>((inputs.bytes + MemoryLimit::overhead) / 1e6));
-  if (common.dry_run) {
-    report.line("Memory", "about {megabytes_per_rank} MB on each rank");
-    outputs.commit_report(report);
-  } else {
-    print();
-    report_figures(report, run_tracks(world, options, inputs, plan, outputs, seconds), inputs,
-                   options);
-    close_report(report, world, seconds, {});
-    outputs.commit(report);
-  }
-  print();
-  return ExitCode::done;
+  const auto rows = unpack_rows<OrbitFigures>(job.run_with_outputs([&](const LoopSetup& setup) {
+    setup.seconds.read += reading_seconds;
+    // A trajectory may run through every file, so the whole run is one segment.
+    const Segment whole_run{.inputs = {0, std::ssize(trajectories.inputs)},
+                            .batches = polar::cut_into_batches(trajectories, world.size()),
+                            .make_worker = [&] {
+                              return std::make_unique<polar::OrbitWorker>(options, trajectories,
+                                                                          plan.fields, setup);
+                            }};
+    return run_frame_loop(setup, {whole_run});
+  }));
+  polar::report_orbits(job.report(), rows, trajectories.inputs, options);
+  return job.finish(ExitCode::done);
 }
 
 }  // namespace divfree

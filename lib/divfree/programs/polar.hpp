@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "divfree/base/error.hpp"
-#include "divfree/run/options.hpp"
+#include "divfree/programs/common/options.hpp"
 
 namespace divfree {
 

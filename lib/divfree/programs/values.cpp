@@ -8,17 +8,18 @@ namespace {
 
 using values::Figures;
 using values::Task;
+using Rows = std::vector<FrameRow<Figures>>;
 
-OutputPlan plan_outputs(const ValuesOptions& options, const std::vector<InputField>& cases,
+OutputPlan plan_outputs(const ValuesOptions& options, const std::vector<InputField>& inputs,
                         const std::vector<Task>& tasks) {
   OutputPlan plan{.record = {{"boundary", options.boundary},
                              {"initial", options.initial},
                              {"symmetry", options.symmetry},
                              {"blend", fmt::format("{}", options.blend)},
                              {"blend-time", fmt::format("{}", options.blend_time)}},
-                  .vtk_arrays = values::vtk_arrays(cases[0].spec, tasks[0])};
-  for (std::size_t index = 0; index < cases.size(); ++index) {
-    const InputField& input = cases[index];
+                  .vtk_arrays = values::vtk_arrays(inputs[0].spec, tasks[0])};
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    const InputField& input = inputs[index];
     plan.fields.push_back(
         {ResultField::replacing(input.spec.field, input.selected, options.common.float64)});
     add_files(plan.other_inputs, tasks[index].first->field);
@@ -26,27 +27,28 @@ OutputPlan plan_outputs(const ValuesOptions& options, const std::vector<InputFie
   return plan;
 }
 
-Job::Needs needs(const FieldSpec& spec, const Task& task) {
+MemoryNeeds needs(const FieldSpec& spec, const Task& task) {
   const auto components = static_cast<double>(spec.field.components.size());
   const auto images = static_cast<double>(task.group.size() - 1);
-  return {components * (task.initial ? 2 : 1),
-          components * (3 + 3 * images) + 6 + (spec.geometry.mesh || task.holds_edge ? 50 : 0)};
+  return {.values_per_frame = components * (task.initial ? 2 : 1),
+          .working_values =
+              components * (3 + 3 * images) + 6 + (spec.geometry.mesh || task.holds_edge ? 50 : 0)};
 }
 
 /// Returns whether the condition holds in every frame.
-bool report_condition(Job& job, const std::vector<FrameRow>& rows, std::size_t k) {
+bool report_condition(Job& job, const Rows& rows, std::size_t k) {
   Report& report = job.report();
   const std::string name = values::condition_names.at(k);
   std::vector<double> before, after;
   Departure worst;
   std::string where;
-  for (const FrameRow& row : rows) {
-    const Figures figures = values::unpack(row.figures);
+  for (const auto& row : rows) {
+    const Figures& figures = row.figures;
     before.push_back(figures.before.at(k).value);
     after.push_back(figures.after.at(k).value);
     if (after.back() <= std::max(figures.rounding, worst.value)) continue;
     worst = figures.after.at(k);
-    worst.place = job.cases()[row.index].spec.geometry.in_space(worst.place);
+    worst.place = job.inputs()[row.input_index].spec.geometry.in_space(worst.place);
     where = job.label(row);
   }
   report.set("frames." + name + ".before", before);
@@ -58,7 +60,7 @@ bool report_condition(Job& job, const std::vector<FrameRow>& rows, std::size_t k
   if (worst.value == 0) return true;
   report.set(name + ".contradiction", std::vector(worst.place.begin(), worst.place.end()));
   const bool is_extrapolated =
-      name == "boundary" && job.cases()[0].spec.geometry.grid.location != Location::nodes;
+      name == "boundary" && job.inputs()[0].spec.geometry.grid.location != Location::nodes;
   report.note(fmt::format(
       "the conditions contradict each other: the {} condition is missed by {:.3g} at ({:.6g}, "
       "{:.6g}, {:.6g}){}. Initial values win, then symmetry, then boundary values{}",
@@ -69,12 +71,12 @@ bool report_condition(Job& job, const std::vector<FrameRow>& rows, std::size_t k
 }
 
 /// Returns the largest relative change of a frame.
-double report_change(Report& report, const std::vector<FrameRow>& rows) {
+double report_change(Report& report, const Rows& rows) {
   const auto relative = [](double distance, double norm) { return norm > 0 ? distance / norm : 0; };
   std::vector<double> changes;
   Figures all{};
-  for (const FrameRow& row : rows) {
-    const Figures figures = values::unpack(row.figures);
+  for (const auto& row : rows) {
+    const Figures& figures = row.figures;
     changes.push_back(relative(figures.distance, figures.norm));
     all.distance = std::hypot(all.distance, figures.distance);
     all.norm = std::hypot(all.norm, figures.norm);
@@ -89,13 +91,12 @@ double report_change(Report& report, const std::vector<FrameRow>& rows) {
 }
 
 /// Returns the largest relative change of a frame.
-double report_figures(Job& job, std::vector<FrameRow> rows, const std::vector<Task>& tasks) {
+double report_figures(Job& job, const DoneAndSkipped<Figures>& outcome,
+                      const std::vector<Task>& tasks) {
   Report& report = job.report();
   std::vector<std::string> skipped;
-  for (const FrameRow& row : rows) {
-    if (row.figures.empty()) skipped.push_back(job.label(row));
-  }
-  std::erase_if(rows, [](const FrameRow& row) { return row.figures.empty(); });
+  for (const FrameId& id : outcome.skipped) skipped.push_back(job.label(id));
+  const Rows& rows = outcome.done;
   if (rows.empty()) refuse("every frame has values that are not finite. Repair the input");
   job.report_frames(rows);
   const Task& task = tasks[0];
@@ -105,9 +106,7 @@ double report_figures(Job& job, std::vector<FrameRow> rows, const std::vector<Ta
   for (std::size_t k = 0; k < asked.size(); ++k) {
     if (asked.at(k) && !report_condition(job, rows, k)) is_exact = false;
   }
-  const auto lacks_start = [](const FrameRow& row) {
-    return values::unpack(row.figures).lacks_start > 0;
-  };
+  const auto lacks_start = [](const auto& row) { return row.figures.lacks_start; };
   if (const auto row = std::ranges::find_if(rows, lacks_start); row != rows.end()) {
     is_exact = false;
     report.note(
@@ -118,7 +117,7 @@ double report_figures(Job& job, std::vector<FrameRow> rows, const std::vector<Ta
   report.set("exact", is_exact);
   report.set("skipped", skipped);
   if (!skipped.empty()) report.line("Skipped", "{skipped}");
-  const FieldSpec& spec = job.cases()[0].spec;
+  const FieldSpec& spec = job.inputs()[0].spec;
   for (const int a : spec.geometry.undecided_ends) {
     if (spec.geometry.grid.axes[a].repeated_end) continue;
     report.note(
@@ -143,23 +142,24 @@ ExitCode enforce_values_in_files(const Comm& world, const ValuesOptions& options
   common.read.quantity = Quantity::any;
   common.read.allows_line = true;
   const bool holds_edge = take_fixed_edge(common.read);
-  Job job(world, common, "enforce_values", out);
-  const std::vector<InputField>& cases = job.cases();
+  Job job(world, common, {.name = "enforce_values"}, out);
+  const std::vector<InputField>& inputs = job.inputs();
   std::vector<Task> tasks;
   job.describe([&](InputField& input) {
     tasks.push_back(values::describe_task(input, options, holds_edge));
   });
   std::map<std::string, Index> starts;
-  for (std::size_t k = 0; k < cases.size(); ++k) {
+  for (std::size_t k = 0; k < inputs.size(); ++k) {
     tasks[k].first_selected =
-        starts.try_emplace(cases[k].spec.scope.group, cases[k].selected.times.begin).first->second;
+        starts.try_emplace(inputs[k].spec.scope.group, inputs[k].selected.times.begin)
+            .first->second;
   }
-  if (!job.start(plan_outputs(options, cases, tasks),
-                 [&](std::size_t k) { return needs(cases[k].spec, tasks[k]); }))
+  if (!job.start(plan_outputs(options, inputs, tasks),
+                 [&](std::size_t k) { return needs(inputs[k].spec, tasks[k]); }))
     return ExitCode::done;
 
   values::Worker worker(options, tasks);
-  const std::vector<FrameRow> rows = job.run(worker);
+  const auto rows = split_skipped(job.run(worker));
   double largest_change = 0;
   world.on_root([&] { largest_change = report_figures(job, rows, tasks); });
   return job.finish_within(options.max_change, largest_change);

@@ -1,44 +1,56 @@
 #include "divfree/run/frame_log.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace divfree {
+namespace {
 
-FrameLog::FrameLog(Comm world, const std::vector<double>& resumed) : world_(std::move(world)) {
+/// Returns every rank's words in rank order. MPI copies doubles bit for bit, so they can carry any.
+std::vector<std::uint64_t> concatenate(const Comm& comm, std::span<const std::uint64_t> own) {
+  std::vector<double> carriers(own.size());
+  std::ranges::transform(own, carriers.begin(),
+                         [](std::uint64_t word) { return std::bit_cast<double>(word); });
+  carriers = comm.concatenate(carriers);
+  std::vector<std::uint64_t> all(carriers.size());
+  std::ranges::transform(carriers, all.begin(),
+                         [](double carrier) { return std::bit_cast<std::uint64_t>(carrier); });
+  return all;
+}
+
+}  // namespace
+
+FrameLog::FrameLog(Comm world, std::span<const std::uint64_t> resumed) : world_(std::move(world)) {
   take(resumed);
 }
 
-void FrameLog::take(const std::vector<double>& flat) {
-  for (auto at = flat.begin(); at != flat.end();) {
-    const auto end = at + 4 + static_cast<Index>(at[3]);
-    rows_[{static_cast<std::size_t>(at[0]), static_cast<Index>(at[1]), static_cast<Index>(at[2])}]
-        .assign(at + 4, end);
-    at = end;
+void FrameLog::add(PackedRow row) {
+  packing::transfer<packing::Writer, FrameId>(unshared_, row);
+  packing::transfer(unshared_, row.figures);
+}
+
+void FrameLog::take(std::span<const std::uint64_t> words) {
+  for (packing::Reader reader{words}; !reader.words.empty();) {
+    FrameId id;
+    packing::transfer(reader, id);
+    packing::transfer(reader, rows_[key_of(id)]);
   }
 }
 
-Index FrameLog::count(std::size_t index) const {
-  return std::distance(rows_.lower_bound({index, 0, 0}), rows_.lower_bound({index + 1, 0, 0}));
-}
-
-void FrameLog::add(std::size_t index, Frame frame, const std::vector<double>& figures) {
-  for (const Index number :
-       {static_cast<Index>(index), frame.sample, frame.time, std::ssize(figures)})
-    unshared_.push_back(static_cast<double>(number));
-  unshared_.insert(unshared_.end(), figures.begin(), figures.end());
-}
-
-std::vector<double> FrameLog::share_new() {
-  std::vector<double> all = world_.concatenate(std::exchange(unshared_, {}));
+std::vector<std::uint64_t> FrameLog::share_new() {
+  std::vector<std::uint64_t> all = concatenate(world_, std::exchange(unshared_.words, {}));
   take(all);
   return all;
 }
 
-std::vector<FrameRow> FrameLog::finish() {
+std::vector<PackedRow> FrameLog::finish() {
   share_new();
-  std::vector<FrameRow> rows;
-  for (auto& [key, figures] : rows_)
-    rows.push_back({std::get<0>(key), {std::get<1>(key), std::get<2>(key)}, std::move(figures)});
+  std::vector<PackedRow> rows;
+  for (auto& [key, figures] : std::exchange(rows_, {})) {
+    const auto [input_index, sample, time] = key;
+    rows.push_back({{input_index, {sample, time}}, std::move(figures)});
+  }
   return rows;
 }
 

@@ -1,44 +1,45 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <map>
+#include <span>
 #include <tuple>
+#include <vector>
 
-#include "divfree/io/stored_field.hpp"
+#include "divfree/base/comm.hpp"
+#include "divfree/run/frame_row.hpp"
 
 namespace divfree {
 
-struct FrameRow {
-  std::size_t index;  ///< Of the case.
-  Frame frame;
-  std::vector<double> figures;
-};
-
-/// The figures of the frames that a pass has done, or that an interrupted run did.
+/// The figures of the frames that are done, by this run or by the interrupted run that it resumes.
 class FrameLog {
 public:
-  /// `resumed` is what `share_new` gave in that run.
-  FrameLog(Comm world, const std::vector<double>& resumed);
+  /// `resumed` is all that `share_new` returned in the interrupted run.
+  FrameLog(Comm world, std::span<const std::uint64_t> resumed);
 
-  [[nodiscard]] bool has(std::size_t index, Frame frame) const {
-    return rows_.contains({index, frame.sample, frame.time});
-  }
-  [[nodiscard]] Index count(std::size_t index) const;
+  /// These two know of a frame only once it has been shared.
+  [[nodiscard]] bool has(const FrameId& id) const { return rows_.contains(key_of(id)); }
+  [[nodiscard]] Index size() const { return std::ssize(rows_); }
 
-  /// For one rank of each group.
-  void add(std::size_t index, Frame frame, const std::vector<double>& figures);
-  /// Gives every rank what has been added anywhere since the last call, and returns that.
-  /// Collective.
-  std::vector<double> share_new();
-  /// All of them, in the order of the input. Collective.
-  [[nodiscard]] std::vector<FrameRow> finish();
+  /// Only one rank of the group that did a frame may add it.
+  void add(PackedRow row);
+  /// Gives every rank the rows that any rank has added since the last call, and returns them as one
+  /// list of words. Collective.
+  std::vector<std::uint64_t> share_new();
+  /// Returns all rows in the order of the input, and leaves the log empty. Collective.
+  [[nodiscard]] std::vector<PackedRow> finish();
 
 private:
-  void take(const std::vector<double>& flat);
+  using Key = std::tuple<std::size_t, Index, Index>;
+  [[nodiscard]] static Key key_of(const FrameId& id) {
+    return {id.input_index, id.frame.sample, id.frame.time};
+  }
+  void take(std::span<const std::uint64_t> words);
 
   Comm world_;
-  /// Each row travels as: case, sample, time, number of figures, figures.
-  std::vector<double> unshared_;
-  std::map<std::tuple<std::size_t, Index, Index>, std::vector<double>> rows_;
+  packing::Writer unshared_;
+  std::map<Key, PackedFigures> rows_;
 };
 
 }  // namespace divfree

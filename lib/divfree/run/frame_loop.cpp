@@ -1,116 +1,165 @@
 #include "divfree/run/frame_loop.hpp"
 
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "divfree/run/frame_log.hpp"
+#include "divfree/run/progress.hpp"
+
 namespace divfree {
 namespace {
 
-/// Cuts a range at the multiples of `size` that follow `origin`.
-std::vector<Range> tiles(Range range, Index size, Index origin) {
-  std::vector<Range> result;
-  for (Index first = range.begin - (range.begin - origin) % size; first < range.end;
-       first += size) {
-    result.push_back(range.intersect({first, first + size}));
-  }
-  return result;
+Index count_frames(std::span<const Batch> batches) {
+  Index frames = 0;
+  for (const Batch& batch : batches) frames += batch.frames.size();
+  return frames;
 }
 
-double frame_bytes(const InputField& input, const Grouping& groups) {
-  const StoredField& field = input.spec.field;
-  return field.points() * static_cast<double>(field.components.size()) * sizeof(double) /
-             groups.ranks_per_frame +
-         1024;
+Index count_frames(const std::vector<Segment>& segments) {
+  Index frames = 0;
+  for (const Segment& segment : segments) frames += count_frames(segment.batches);
+  return frames;
 }
 
-void work_on(const Frames& batch, const FrameWork& work,
-             const std::function<void(std::string_view activity, double share)>& show,
-             Seconds& seconds) {
-  if (batch.size() == 0) return;
-  show("reading", 0);
-  Stopwatch clock;
-  work.load(batch);
-  seconds.read += clock.lap();
-  for (FrameWriter& writer : work.writers) writer.begin(batch);
-  seconds.setup += clock.lap();
-  for (Index k = 0; k < batch.size(); ++k) {
-    show("computing", 0.2 + 0.6 * static_cast<double>(k) / static_cast<double>(batch.size()));
-    work.process(batch[k]);
+class FrameLoop {
+public:
+  FrameLoop(const LoopSetup& setup, Index frames)
+      : setup_(setup),
+        groups_(setup.groups),
+        progress_(frames, groups_.world().is_root()),
+        log_(groups_.world(), setup.checkpoints != nullptr ? setup.checkpoints->resumed().rows
+                                                           : std::span<const std::uint64_t>()) {}
+
+  LoopOutcome run(const std::vector<Segment>& segments) {
+    const Index resumed = log_.size();
+    if (setup_.checkpoints != nullptr) setup_.checkpoints->begin();
+    if (resumed > 0 && setup_.vtk != nullptr)
+      setup_.vtk->keep_only([&](const FrameId& id) { return log_.has(id); });
+    for (const Segment& segment : segments) {
+      if (segment.batches.empty() || was_closed(segment)) {
+        progress_.advance(count_frames(segment.batches));
+        continue;
+      }
+      if (&segment != segments.data()) checkpoint_if_due();
+      run_segment(segment);
+    }
+    return {log_.finish(), resumed};
   }
-  show("writing", 0.8);
-  clock.lap();
-  for (FrameWriter& writer : work.writers) writer.flush();
-  seconds.write += clock.lap();
-}
+
+private:
+  /// Whether an interrupted run left the segment's results whole.
+  [[nodiscard]] bool was_closed(const Segment& segment) const {
+    const std::size_t last_file = setup_.inputs[segment.inputs.end - 1].file_index;
+    return setup_.checkpoints != nullptr &&
+           setup_.checkpoints->resumed().closed.contains(last_file);
+  }
+
+  [[nodiscard]] Index count_done(const Batch& batch) const {
+    Index done = 0;
+    for (Index k = 0; k < batch.frames.size(); ++k)
+      done += log_.has({batch.input_index, batch.frames[k]}) ? 1 : 0;
+    return done;
+  }
+
+  void run_segment(const Segment& segment) {
+    // A run on other ranks has other batches, so one that is partly done is done again.
+    std::vector<Batch> to_do;
+    bool was_begun = false;
+    for (const Batch& batch : segment.batches) {
+      const Index done = count_done(batch);
+      was_begun = was_begun || done > 0;
+      if (done < batch.frames.size()) {
+        to_do.push_back(batch);
+      } else {
+        progress_.advance(done);
+      }
+    }
+    progress_.show("setting up");
+    for_each_result(segment, [&](std::size_t input_index) {
+      const double copied_bytes = setup_.results->begin_input(input_index, was_begun);
+      if (setup_.checkpoints != nullptr) setup_.checkpoints->allow_for(copied_bytes);
+    });
+    deal_out(to_do, *segment.make_worker());
+    progress_.show("closing the result");
+    for_each_result(segment,
+                    [&](std::size_t input_index) { setup_.results->end_input(input_index); });
+  }
+
+  void for_each_result(const Segment& segment, const std::function<void(std::size_t)>& work) {
+    if (setup_.results == nullptr) return;
+    const Stopwatch clock;
+    for (Index k = segment.inputs.begin; k < segment.inputs.end; ++k) work(k);
+    setup_.seconds.write += clock.seconds();
+  }
+
+  /// The groups work in rounds, between which they learn of each other's faults and make
+  /// checkpoints. In a round, each takes neighbouring batches, since only then does the disk read
+  /// ahead. Their number doubles until a round is so long that meeting after it costs little.
+  void deal_out(std::span<const Batch> batches, BatchWorker& worker) {
+    constexpr double long_enough_seconds = 0.05;
+    Index per_group = 1;
+    while (!batches.empty()) {
+      const Stopwatch clock;
+      per_group = std::min(per_group, ceil_div(std::ssize(batches), groups_.count()));
+      const auto round = batches.first(std::min(per_group * groups_.count(), std::ssize(batches)));
+      const Range own =
+          Range{groups_.index() * per_group, (groups_.index() + 1) * per_group}.intersect(
+              {0, std::ssize(round)});
+      const Index frames = count_frames(round);
+      groups_.fail_together([&] {
+        for (Index k = own.begin; k < own.end; ++k) {
+          // The bar takes the other groups to be as far as this one.
+          work_on(round[k], worker, [&](std::string_view activity, double share) {
+            const double batches_done = static_cast<double>(k - own.begin) + share;
+            progress_.show(activity, batches_done / static_cast<double>(per_group) *
+                                         static_cast<double>(frames));
+          });
+        }
+      });
+      progress_.advance(frames);
+      if (groups_.world().max(clock.seconds()) < long_enough_seconds) per_group *= 2;
+      batches = batches.subspan(round.size());
+      if (!batches.empty()) checkpoint_if_due();
+    }
+  }
+
+  void work_on(const Batch& batch, BatchWorker& worker,
+               const std::function<void(std::string_view activity, double share)>& show) {
+    constexpr double io_share =
+        0.2;  // The bar gives reading this much of a batch, and writing too.
+    show("reading", 0);
+    worker.load(batch);
+    const Index frames = batch.frames.size();
+    for (Index k = 0; k < frames; ++k) {
+      show("computing",
+           io_share + (1 - 2 * io_share) * static_cast<double>(k) / static_cast<double>(frames));
+      const FrameId id{batch.input_index, batch.frames[k]};
+      PackedFigures figures = worker.process(id);
+      if (groups_.group().is_root()) log_.add({id, std::move(figures)});
+    }
+    show("writing", 1 - io_share);
+    worker.write();
+  }
+
+  void checkpoint_if_due() {
+    if (setup_.checkpoints == nullptr || !setup_.checkpoints->is_due()) return;
+    const Stopwatch clock;
+    setup_.checkpoints->save(log_.share_new());
+    setup_.seconds.write += clock.seconds();
+  }
+
+  const LoopSetup& setup_;
+  const RankGroups& groups_;
+  Progress progress_;
+  FrameLog log_;
+};
 
 }  // namespace
 
-Frame batch_shape(const InputField& input, const Frames& frames, const Grouping& groups) {
-  const StoredField& field = input.spec.field;
-  const StoredArray& array = field.arrays[0];
-  const auto frames_in = [&](double bytes) {
-    return std::clamp<Index>(static_cast<Index>(bytes / frame_bytes(input, groups)), 1,
-                             ceil_div(frames.size(), groups.count));
-  };
-  const Index in_cache = frames_in(2e6);
-  const Index in_memory = frames_in(64e6);
-
-  // A chunk that is cut is decompressed once for each part, and an axis that runs faster than
-  // space is read in runs as long as the batch.
-  Frame shape{1, 1};
-  std::array<char, 2> order{'n', 't'};
-  std::ranges::sort(order, std::greater(), [&](char axis) { return array.axes.find(axis) + 1; });
-  const auto grow = [&](char axis, Index wanted, Index room) {
-    Index& own = axis == 'n' ? shape.sample : shape.time;
-    const Index other = axis == 'n' ? shape.time : shape.sample;
-    const Range selected = axis == 'n' ? frames.samples : frames.times;
-    own = std::max(own, std::min({wanted, room / other, selected.size()}) / own * own);
-  };
-  for (const char axis : order) grow(axis, array.chunk_extent(axis), in_memory);
-  for (const char axis : order) {
-    const bool interleaved = array.chunk.empty() && array.extent(axis) > 1 &&
-                             array.axes.find(axis) > array.axes.find(field.first_axis());
-    grow(axis, in_memory, interleaved ? in_memory : in_cache);
-  }
-  return shape;
-}
-
-void for_each_frame(const InputField& input, const Frames& frames, const RankGroups& groups,
-                    const FrameWork& work, Progress& progress, Seconds& seconds) {
-  const Frame shape = batch_shape(input, frames, groups.grouping());
-  std::vector<Frames> batches;
-  for (const Range samples : tiles(frames.samples, shape.sample, 0)) {
-    for (const Range times : tiles(frames.times, shape.time, input.spec.field.first.time)) {
-      const Frames batch{samples, times};
-      Index done = 0;
-      while (done < batch.size() && work.is_done(batch[done])) ++done;
-      if (done < batch.size())
-        batches.push_back(batch);
-      else
-        progress.advance(done);
-    }
-  }
-  const auto batch_at = [&](Index k) { return k < std::ssize(batches) ? batches[k] : Frames{}; };
-
-  // A group takes neighbouring batches in one round, since the disk reads ahead only then. Rounds
-  // stay short, since faults are noticed and checkpoints made between them.
-  constexpr double long_enough = 0.05;
-  Index wanted = 1;
-  for (Index first = 0, run = 0; first < std::ssize(batches); first += run * groups.count()) {
-    if (first > 0) work.pause();
-    const Stopwatch clock;
-    run = std::min(wanted, ceil_div(std::ssize(batches) - first, groups.count()));
-    Index round = 0;
-    for (Index k = 0; k < run * groups.count(); ++k) round += batch_at(first + k).size();
-    groups.fail_together([&] {
-      for (Index step = 0; step < run; ++step) {
-        const auto show = [&](std::string_view activity, double share) {
-          progress.show(activity, (static_cast<double>(step) + share) * static_cast<double>(round) /
-                                      static_cast<double>(run));
-        };
-        work_on(batch_at(first + groups.index() * run + step), work, show, seconds);
-      }
-    });
-    progress.advance(round);
-    wanted = groups.world().max(clock.seconds()) < long_enough ? 2 * run : run;
-  }
+LoopOutcome run_frame_loop(const LoopSetup& setup, const std::vector<Segment>& segments) {
+  return FrameLoop(setup, count_frames(segments)).run(segments);
 }
 
 }  // namespace divfree

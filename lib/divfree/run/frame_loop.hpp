@@ -1,12 +1,21 @@
 #pragma once
 
-#include "divfree/io/results/frame_writer.hpp"
-#include "divfree/run/progress.hpp"
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "divfree/run/checkpoints.hpp"
+#include "divfree/run/frame_row.hpp"
 #include "divfree/run/rank_groups.hpp"
+
+// The frame loop deals frames out to groups of ranks, shows the progress, makes checkpoints, skips
+// what an interrupted run has done, and gathers the figures. It does not know what a frame is:
+// field_pass.hpp runs it over fields in space, and a frame may as well be a whole trajectory.
 
 namespace divfree {
 
-/// Where one rank's time went.
+/// The seconds that one rank has spent on each kind of work.
 struct Seconds {
   double read = 0;
   double setup = 0;
@@ -15,25 +24,58 @@ struct Seconds {
   double write = 0;
 };
 
-/// How many samples and times are read at once. Batches follow the chunks and the fastest axis of
-/// the file, are bounded in memory, and leave some for every group.
-[[nodiscard]] Frame batch_shape(const InputField& input, const Frames& frames,
-                                const Grouping& groups);
-
-/// What a program does with its frames. Each part is collective over a group.
-struct FrameWork {
-  std::function<void(const Frames& batch)> load;
-  std::function<void(Frame frame)> process;
-  std::span<FrameWriter> writers;
-  /// Whether an earlier run has done a frame.
-  std::function<bool(Frame frame)> is_done;
-  /// Is called between rounds, when every frame so far has been written. Collective over all ranks.
-  std::function<void()> pause;
+/// Frames of one input that a group reads and writes together.
+struct Batch {
+  std::size_t input_index = 0;
+  Frames frames;
 };
 
-/// Gives each of these frames of a case to one group, with its batch loaded and the writers ready.
-/// An Error in any group stops all of them, and is thrown on every rank. Collective.
-void for_each_frame(const InputField& input, const Frames& frames, const RankGroups& groups,
-                    const FrameWork& work, Progress& progress, Seconds& seconds);
+/// What one group does with each of its batches. Every function is collective over the group, and
+/// adds its own time to the Seconds.
+class BatchWorker {
+public:
+  BatchWorker() = default;
+  BatchWorker(const BatchWorker&) = delete;
+  BatchWorker& operator=(const BatchWorker&) = delete;
+  virtual ~BatchWorker() = default;
+
+  virtual void load(const Batch& batch) = 0;
+  /// Works on one frame of the loaded batch.
+  [[nodiscard]] virtual PackedFigures process(const FrameId& id) = 0;
+  /// Writes the results of the whole batch.
+  virtual void write() = 0;
+};
+
+/// A part of a run during which the same files are open.
+struct Segment {
+  /// The indices of the inputs whose results it writes. Segments must follow their order.
+  Range inputs;
+  std::vector<Batch> batches;
+  /// Is called on all ranks once those results are open, and must throw on all or on none.
+  std::function<std::unique_ptr<BatchWorker>()> make_worker;
+};
+
+/// What the loop works with.
+struct LoopSetup {
+  const RankGroups& groups;
+  const std::vector<InputField>& inputs;
+  Seconds& seconds;
+  /// Each of these is null if the loop writes no such thing.
+  ResultSet* results = nullptr;
+  const VtkSeries* vtk = nullptr;
+  Checkpoints* checkpoints = nullptr;
+};
+
+struct LoopOutcome {
+  /// Every rank has all rows, in the order of the input.
+  std::vector<PackedRow> rows;
+  /// How many of them come from an interrupted run.
+  Index resumed = 0;
+};
+
+/// Gives each batch to one group. An Error in any group stops all of them, and is thrown on every
+/// rank. Collective.
+[[nodiscard]] LoopOutcome run_frame_loop(const LoopSetup& setup,
+                                         const std::vector<Segment>& segments);
 
 }  // namespace divfree

@@ -1,20 +1,17 @@
 #include "divfree/run/journal.hpp"
 
-#include <bit>
 #include <fstream>
 #include <iomanip>
+#include <iterator>
 #include <sstream>
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "divfree/base/error.hpp"
-#include "divfree/base/handle.hpp"
 #include "divfree/base/session.hpp"
 #include "divfree/io/results/write_failure.hpp"
 
-// A journal is text: the run's identity, and then checkpoints, each of which ends in a line
-// with "whole" and a checksum.
+// A journal is text. It begins with the run's identity, and checkpoints follow. Each has its rows
+// as whole numbers with a "v" before each, and ends in a line with "whole" and a checksum, so that
+// one which a kill cut short is known.
 
 namespace divfree {
 namespace {
@@ -23,7 +20,8 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view end_mark = "\nwhole ";
 
-/// FNV-1a. It starts from the checkpoint's place in the file, so that a gap before it shows too.
+/// The FNV-1a hash. It starts from the checkpoint's place in the file, so that a gap before it
+/// shows too.
 std::string checksum(std::string_view text, std::uint64_t offset) {
   std::uint64_t sum = 0xcbf29ce484222325 + offset;
   for (const unsigned char c : text) sum = (sum ^ c) * 0x100000001b3;
@@ -32,12 +30,7 @@ std::string checksum(std::string_view text, std::uint64_t offset) {
 
 std::string to_text(const Checkpoint& checkpoint) {
   std::ostringstream text;
-  for (const double value : checkpoint.rows)
-    text << "v " << std::bit_cast<std::uint64_t>(value) << ' ';
-  for (const auto& [index, labels] : checkpoint.labels) {
-    text << "\ncase " << index;
-    for (const std::string& label : labels) text << " label " << std::quoted(label);
-  }
+  for (const std::uint64_t word : checkpoint.rows) text << "v " << word << ' ';
   for (const std::size_t input : checkpoint.closed) text << "\nclosed " << input;
   if (checkpoint.is_finished) text << "\nfinished";
   return text.str();
@@ -46,11 +39,9 @@ std::string to_text(const Checkpoint& checkpoint) {
 void add_from_text(const std::string& text, Checkpoint& all) {
   std::istringstream words(text);
   std::uint64_t number = 0;
-  for (std::string word, label; words >> word;) {
-    if (word == "v" && words >> number) all.rows.push_back(std::bit_cast<double>(number));
+  for (std::string word; words >> word;) {
+    if (word == "v" && words >> number) all.rows.push_back(number);
     if (word == "closed" && words >> number) all.closed.insert(number);
-    if (word == "case" && words >> number) all.labels[number].clear();
-    if (word == "label" && words >> std::quoted(label)) all.labels[number].push_back(label);
     if (word == "finished") all.is_finished = true;
   }
 }
@@ -115,11 +106,6 @@ void start_journal(const fs::path& path, const RunIdentity& run, const Checkpoin
 void append_to_journal(const fs::path& path, const Checkpoint& checkpoint) {
   std::ofstream file(path, std::ios::app | std::ios::ate);
   write_checkpoint(file, path, checkpoint);
-}
-
-void sync_to_disk(const fs::path& path) {
-  const Handle<int, ::close, -1> file(::open(path.c_str(), O_RDONLY));
-  if ((fs::is_directory(path) ? syncfs(file) : fdatasync(file)) != 0) fail_to_write(path);
 }
 
 }  // namespace divfree

@@ -1,5 +1,6 @@
 #include "divfree/run/progress.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <string>
 
@@ -18,6 +19,7 @@ void Progress::show(std::string_view activity, double under_way) {
   if (!visible_) return;
   const double seconds = clock_.seconds();
   if (seconds < next_draw_) return;
+  // A log gets ever fewer lines, down to one a minute.
   next_draw_ = seconds + (on_terminal_ ? 0.1 : std::clamp(seconds / 2, 2.0, 60.0));
   constexpr int width = 30;
   const double share =

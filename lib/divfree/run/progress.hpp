@@ -17,7 +17,7 @@ public:
   ~Progress() { clear(); }
 
   void advance(Index frames) { done_ += frames; }
-  /// `under_way` counts the frames' worth of work beyond those that are done.
+  /// Draws the bar if that is due. `under_way` is the work on unfinished frames, counted in frames.
   void show(std::string_view activity, double under_way = 0);
   void clear();
 
@@ -27,7 +27,7 @@ private:
   bool visible_;
   bool on_terminal_;
   bool drawn_ = false;
-  double next_draw_;
+  double next_draw_;  ///< In seconds since the start.
   Stopwatch clock_;
 };
 

@@ -1,19 +1,22 @@
 #include "divfree/run/rank_groups.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <new>
 
 #include "divfree/base/error.hpp"
 
 namespace divfree {
 namespace {
 
-int group_count(int ranks, const std::vector<InputField>& cases, int ranks_per_frame) {
+int group_count(int ranks, const std::vector<InputField>& inputs, int ranks_per_frame) {
   if (ranks_per_frame > 0) return std::max(1, ranks / ranks_per_frame);
+  // With this many points, a rank needs about 0.3 GB on a plain box and 4 GB with obstacles.
   constexpr double points_per_rank = 1 << 22;
   Index frames = 1;
   double points = 1;
-  for (const InputField& input : cases) {
+  for (const InputField& input : inputs) {
     frames = std::max(frames, input.selected.size());
     points = std::max(points, input.spec.field.points());
   }
@@ -23,14 +26,15 @@ int group_count(int ranks, const std::vector<InputField>& cases, int ranks_per_f
 
 }  // namespace
 
-Grouping group_ranks(int ranks, const std::vector<InputField>& cases, int ranks_per_frame) {
-  const int count = group_count(ranks, cases, ranks_per_frame);
+Grouping group_ranks(int ranks, const std::vector<InputField>& inputs, int ranks_per_frame) {
+  const int count = group_count(ranks, inputs, ranks_per_frame);
   return {count, ranks / count};
 }
 
-RankGroups::RankGroups(const Comm& world, const std::vector<InputField>& cases, int ranks_per_frame)
+RankGroups::RankGroups(const Comm& world, const std::vector<InputField>& inputs,
+                       int ranks_per_frame)
     : world_(world),
-      count_(group_count(world.size(), cases, ranks_per_frame)),
+      count_(group_count(world.size(), inputs, ranks_per_frame)),
       group_(world.split(index())) {}
 
 int RankGroups::index() const { return even_owner(world_.size(), count_, world_.rank()); }
@@ -43,7 +47,7 @@ void RankGroups::fail_together(const std::function<void()>& work) const {
       throw;
     } catch (const std::exception& error) {
       if (group_.size() == 1) throw;
-      if (clean_up) clean_up();
+      if (before_abort) before_abort();
       abort_job(error);
     }
   });

@@ -1,30 +1,36 @@
 #pragma once
 
+#include <exception>
 #include <functional>
+#include <vector>
 
-#include "divfree/run/cases.hpp"
+#include "divfree/base/comm.hpp"
+#include "divfree/io/input_field.hpp"
 
 namespace divfree {
 
-/// How many groups some ranks form, and the size of the smallest; the others have at most one more.
+/// How some ranks are divided into groups, each of which works on one frame at a time.
 struct Grouping {
   int count = 1;
-  int ranks_per_frame = 1;
+  int ranks_per_frame = 1;  ///< The size of the smallest group. The others have at most one more.
 };
-/// With `ranks_per_frame` 0, small frames get one rank each while there are enough of them, and
-/// large ones are split, so that memory follows the frame and not the ranks.
-[[nodiscard]] Grouping group_ranks(int ranks, const std::vector<InputField>& cases,
+
+/// If `ranks_per_frame` is 0, small frames get one rank each as long as there are enough of them.
+/// Large frames are split, so that adding ranks lowers the memory that each needs.
+[[nodiscard]] Grouping group_ranks(int ranks, const std::vector<InputField>& inputs,
                                    int ranks_per_frame);
 
-/// The ranks in groups: groups share out the frames, and a group's ranks share one frame.
+/// The ranks of a run, in groups. The groups share out the frames, and the ranks of a group share
+/// out the points of one frame.
 class RankGroups {
 public:
   /// Collective.
-  RankGroups(const Comm& world, const std::vector<InputField>& cases, int ranks_per_frame);
+  RankGroups(const Comm& world, const std::vector<InputField>& inputs, int ranks_per_frame);
 
   [[nodiscard]] const Comm& world() const { return world_; }
   [[nodiscard]] const Comm& group() const { return group_; }
   [[nodiscard]] int count() const { return count_; }
+  /// The number of this rank's group.
   [[nodiscard]] int index() const;
   [[nodiscard]] Grouping grouping() const { return {count_, world_.size() / count_}; }
 
@@ -32,8 +38,8 @@ public:
   /// other exception may have left ranks waiting, so it ends the job. Collective.
   void fail_together(const std::function<void()>& work) const;
 
-  /// Is called before the job is ended that way.
-  std::function<void()> clean_up;
+  /// If it is set, it is called before the job is ended that way.
+  std::function<void()> before_abort;
 
 private:
   Comm world_;

@@ -5,14 +5,33 @@
 
 namespace divfree {
 
+namespace {
+
+/// The length of each axis that would need a costly dense basis, and 0 for the others.
+std::vector<Index> dense_sizes(std::span<const AxisOperator> axes) {
+  std::vector<Index> sizes;
+  for (const AxisOperator& axis : axes) {
+    const bool is_cheap =
+        axis.rows() <= TransformSolver::short_axis || AxisModes::has_sinusoids(axis);
+    sizes.push_back(is_cheap ? 0 : axis.rows());
+  }
+  return sizes;
+}
+
+}  // namespace
+
+double TransformSolver::dense_basis_bytes(std::span<const AxisOperator> axes) {
+  std::vector<Index> sizes = dense_sizes(axes);
+  sizes.erase(std::ranges::max_element(sizes));  // That axis is solved along.
+  if (sizes.empty()) return 0;
+  // LAPACK needs two matrices, and as much again for its work, to diagonalise the longest other.
+  const auto n =
+      static_cast<double>(std::min(std::ranges::max(sizes), AxisModes::longest_dense_axis));
+  return 4 * sizeof(double) * n * n;
+}
+
 int TransformSolver::line_axis(std::span<const AxisOperator> axes) {
-  // Solving along the distributed axis saves two transposes, which outweighs a short dense basis.
-  constexpr Index short_axis = 512;
-  const auto dense_size = [](const AxisOperator& axis) {
-    return axis.rows() <= short_axis || AxisModes::has_sinusoids(axis) ? 0 : axis.rows();
-  };
-  std::vector<Index> sizes(axes.size());
-  std::ranges::transform(axes, sizes.begin(), dense_size);
+  const std::vector<Index> sizes = dense_sizes(axes);
   const int chosen = static_cast<int>(std::ranges::max_element(sizes) - sizes.begin());
   for (int a = 0; a < std::ssize(axes); ++a) {
     if (a != chosen && sizes[a] > AxisModes::longest_dense_axis) {

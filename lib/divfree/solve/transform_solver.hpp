@@ -15,11 +15,18 @@ namespace divfree {
 /// last, which is diagonal in Fourier modes or else banded.
 class TransformSolver {
 public:
+  /// Solving along the distributed axis saves two transposes, which outweighs the cost of a dense
+  /// basis on another axis of up to this many points.
+  static constexpr Index short_axis = 512;
+
   /// @throws Error if more than one axis is too long for a dense basis.
   explicit TransformSolver(std::span<const AxisOperator> axes);
 
   /// The axis that is solved along. Throws as the constructor does, at no cost.
   [[nodiscard]] static int line_axis(std::span<const AxisOperator> axes);
+
+  /// The most memory that finding the bases takes on each rank, leaving out the short axes.
+  [[nodiscard]] static double dense_basis_bytes(std::span<const AxisOperator> axes);
 
   /// Sets `values` to λ. b is this rank's part, and may be their own memory. Collective.
   void solve(std::span<const double> b, Slab& values) const;

@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "divfree/io/foreign_format.hpp"
+#include "divfree/io/results/write_failure.hpp"
 
 namespace divfree::h5 {
 namespace {
@@ -90,7 +91,7 @@ Task Task::writing(const std::string& what) { return {what, true}; }
 
 void Task::raise() const {
   const std::string cause = last_error();
-  if (writing_) fail("cannot write {}: {}. Check the free space and the permissions", what_, cause);
+  if (writing_) fail_to_write(what_, cause);
   refuse("cannot read {}: {}. The file may be damaged; copy or save it again", what_, cause);
 }
 

@@ -40,10 +40,12 @@ void copy_all_but(std::vector<Range> gaps, const fs::path& input, const fs::path
 void reserve_space(const fs::path& path) {
   const Descriptor file(::open(path.c_str(), O_RDWR));
   const int error = posix_fallocate(file, 0, static_cast<off_t>(fs::file_size(path)));
-  if (error == ENOSPC || error == EDQUOT || error == EFBIG) {
-    fail("cannot write '{}': {}. Free some space, or write elsewhere", path.string(),
-         std::strerror(error));
-  }
+  if (error == ENOSPC || error == EDQUOT || error == EFBIG) fail_to_write(path, error);
+}
+
+void sync_to_disk(const fs::path& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY));
+  if ((fs::is_directory(path) ? syncfs(file) : fdatasync(file)) != 0) fail_to_write(path);
 }
 
 }  // namespace divfree

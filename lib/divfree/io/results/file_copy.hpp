@@ -15,4 +15,8 @@ void copy_all_but(std::vector<Range> gaps, const std::filesystem::path& input,
 /// Allocates all of a file, to find a full disk before the work is done and not after.
 void reserve_space(const std::filesystem::path& path);
 
+/// Returns once a file's contents, or those of the files in a folder, would survive a loss of
+/// power.
+void sync_to_disk(const std::filesystem::path& path);
+
 }  // namespace divfree

@@ -8,7 +8,6 @@
 #include "divfree/io/hdf5/replace.hpp"
 #include "divfree/io/results/file_copy.hpp"
 #include "divfree/io/results/record.hpp"
-#include "divfree/run/journal.hpp"
 
 namespace divfree {
 namespace {

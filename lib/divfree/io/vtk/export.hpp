@@ -6,8 +6,7 @@
 #include <span>
 #include <string>
 
-#include "divfree/geometry/domain.hpp"
-#include "divfree/geometry/mesh_domain.hpp"
+#include "divfree/geometry/geometry.hpp"
 
 namespace divfree {
 
@@ -31,6 +30,10 @@ public:
   virtual void write(const std::filesystem::path& stem, std::span<const ExportArray> arrays) = 0;
 };
 
+/// The export for any geometry, which must still have its mesh.
+/// @throws Error if `stride` is not 1 on a mesh.
+[[nodiscard]] std::unique_ptr<Export> make_export(const Geometry& geometry, Index stride,
+                                                  bool single_precision);
 /// As .vtr, with every `stride`-th point. Cells are cell data unless thinned.
 [[nodiscard]] std::unique_ptr<Export> make_export(const Domain& domain, Index stride,
                                                   bool single_precision);

@@ -10,6 +10,7 @@
 
 #include "divfree/base/error.hpp"
 #include "divfree/io/results/pending_outputs.hpp"
+#include "divfree/io/results/write_failure.hpp"
 
 namespace divfree {
 namespace {
@@ -51,7 +52,7 @@ void write_piece(vtkXMLWriter& writer, vtkDataObject& piece, const std::filesyst
   writer.SetDataModeToBinary();  // ParaView 5.11 with expat 2.6 or later cannot read appended data.
   // VTK can report success on a file that the disk cut short.
   if (writer.Write() == 0 || writer.GetErrorCode() != 0 || !has_closing_tag(path)) {
-    fail("cannot write '{}'. Check the free space and the permissions", path.string());
+    fail_to_write("'" + path.string() + "'", "VTK did not finish it");
   }
 }
 

@@ -3,25 +3,26 @@
 #include <fmt/ranges.h>
 
 #include "divfree/base/option_text.hpp"
+#include "divfree/programs/common/recorded.hpp"
 #include "divfree/programs/mass/measure.hpp"
 #include "divfree/programs/reach_report.hpp"
 #include "divfree/programs/values/mask_edge.hpp"
-#include "divfree/run/recorded.hpp"
 
 namespace divfree {
 namespace {
 
 using mass::Figures;
+using mass::Row;
 using mass::Task;
 
 /// One thing that is judged, over all frames.
 struct Finding {
   Measured worst;
   Verdict verdict = Verdict::pass;
-  const FrameRow* row = nullptr;
-  std::map<const FrameRow*, double> values;
+  const Row* row = nullptr;
+  std::map<const Row*, double> values;
 
-  void add(const FrameRow& at, const Measured& measured, Verdict own) {
+  void add(const Row& at, const Measured& measured, Verdict own) {
     values[&at] = measured.value;
     if (row != nullptr && (own < verdict || (own == verdict && !(measured.value > worst.value))))
       return;
@@ -34,33 +35,32 @@ struct Finding {
 class Judge {
 public:
   Judge(Job& job, const CheckMassOptions& options, const std::vector<Task>& tasks,
-        const std::vector<FrameRow>& rows, double solver_tolerance)
+        const std::vector<Row>& rows, double solver_tolerance)
       : job_(job),
         report_(job.report()),
         options_(options),
         tasks_(tasks),
         rows_(rows),
-        precision_(job.cases()[0].spec.field.precision()),
+        precision_(job.inputs()[0].spec.field.precision()),
         solver_tolerance_(solver_tolerance) {}
 
   Verdict conclude() {
-    const bool has_density = !job_.cases()[0].spec.is_vector;
+    const bool has_density = !job_.inputs()[0].spec.is_vector;
     job_.report_frames(rows_);
     report_.set("tolerance", options_.tolerance.value_or(default_tolerance(precision_)));
     report_.plot = {has_density ? "Mass of " + options_.density
                                 : "Net outflow of " + options_.velocity + options_.momentum,
-                    job_.cases()[0].spec.times_known ? "time" : "frame",
+                    job_.inputs()[0].spec.times_known ? "time" : "frame",
                     has_density ? "mass" : "outflow",
                     {}};
     for (const auto& sample : mass::by_sample(job_, rows_)) {
       Curve& curve = report_.plot.curves.emplace_back();
-      const std::string& group = job_.cases()[sample[0]->index].spec.scope.group;
+      const std::string& group = job_.inputs()[sample[0]->input_index].spec.scope.group;
       curve.label =
           fmt::format("{}sample {}", group == "/" ? "" : group + ", ", sample[0]->frame.sample);
-      for (const FrameRow* row : sample) {
-        curve.x.push_back(job_.cases()[row->index].spec.time(row->frame));
-        curve.y.push_back(has_density ? mass::figures_of(*row).density.sum
-                                      : mass::figures_of(*row).outflow);
+      for (const Row* row : sample) {
+        curve.x.push_back(job_.inputs()[row->input_index].spec.time(row->frame));
+        curve.y.push_back(has_density ? row->figures.density.sum : row->figures.outflow);
       }
       if (has_density) judge_totals(sample, curve.x);
     }
@@ -68,8 +68,7 @@ public:
     if (!has_density || !tasks_[0].flow.empty()) {
       judge_flow(has_density);
       judge_reach();
-    } else if (std::ranges::all_of(
-                   rows_, [](const FrameRow& row) { return mass::figures_of(row).volume == 0; })) {
+    } else if (std::ranges::all_of(rows_, [](const Row& row) { return row.figures.volume == 0; })) {
       report_.note(Reach().shortfall());
       verdicts_.push_back(Verdict::cannot_judge);
     }
@@ -88,31 +87,31 @@ public:
   }
 
 private:
-  void judge_totals(const std::vector<const FrameRow*>& sample, const std::vector<double>& times) {
-    const Figures first = mass::figures_of(*sample[0]);
+  void judge_totals(const std::vector<const Row*>& sample, const std::vector<double>& times) {
+    const Figures first = sample[0]->figures;
     std::vector<double> outflows;
     std::vector<double> outflow_errors;
     double gross = 0;
     bool is_aliased = false;
     const bool moves = mass::region_moves(sample);
     region_moves_ = region_moves_ || moves;
-    for (const FrameRow* row : sample) {
-      gross = std::max(gross, mass::figures_of(*row).gross_outflow);
-      outflows.push_back(mass::figures_of(*row).outflow);
-      outflow_errors.push_back(mass::figures_of(*row).outflow_error);
+    for (const Row* row : sample) {
+      gross = std::max(gross, row->figures.gross_outflow);
+      outflows.push_back(row->figures.outflow);
+      outflow_errors.push_back(row->figures.outflow_error);
     }
     const mass::RunningIntegral lost = mass::integrate_in_time(times, outflows);
     const std::vector<double> uncertain = mass::integrate_in_time(times, outflow_errors).values;
     for (std::size_t k = 0; k < sample.size(); ++k) {
-      const FrameRow& row = *sample[k];
-      const Task& task = tasks_[row.index];
-      const Figures now = mass::figures_of(row);
+      const Row& row = *sample[k];
+      const Task& task = tasks_[row.input_index];
+      const Figures now = row.figures;
       Totals base = task.reference ? now.reference : first.density;
-      if (!task.totals.empty()) base.sum = task.total(job_.cases()[row.index].spec, row.frame);
+      if (task.totals) base.sum = task.totals->at(row.frame);
       // A field of both signs may have no total to speak of.
       double scale = std::abs(base.sum) > base.magnitude / 2 ? std::abs(base.sum) : base.magnitude;
       if (scale == 0) scale = std::max(now.density.magnitude, std::numeric_limits<double>::min());
-      const bool is_own_base = task.totals.empty() && !task.reference;
+      const bool is_own_base = !task.totals && !task.reference;
       const double rounding = now.rounding + (is_own_base ? first.rounding : 0);
       const Measured drift{std::abs(now.density.sum - base.sum) / scale, rounding / scale};
       if (!is_own_base || sample.size() > 1 || std::isnan(drift.value))
@@ -145,20 +144,20 @@ private:
         label,
         fmt::format("{{{0}.value}} {1}{2}; floor {{{0}.floor}}: {{{0}.verdict}}", key, meaning,
                     job_.label(*finding.row).empty() ? "" : " in {" + key + ".label}"));
-    column(key, [&](const FrameRow& row) {
+    column(key, [&](const Row& row) {
       return finding.values.contains(&row) ? finding.values.at(&row) : NAN;
     });
     if (decides) verdicts_.push_back(finding.verdict);
   }
 
-  void column(const std::string& key, const std::function<double(const FrameRow&)>& figure) {
+  void column(const std::string& key, const std::function<double(const Row&)>& figure) {
     std::vector<double> values(rows_.size());
     std::ranges::transform(rows_, values.begin(), figure);
     report_.set("frames." + key, values);
   }
 
   [[nodiscard]] std::vector<double> place(const Peak& peak) const {
-    return job_.cases()[0].spec.geometry.coordinates(peak.place);
+    return job_.inputs()[0].spec.geometry.coordinates(peak.place);
   }
 
   void report_density() {
@@ -169,8 +168,8 @@ private:
     report_.set("mass_last", masses[0].back());
     report_.line("Mass", std::string("{mass_first:+} at first, {mass_last:+} at last") +
                              (masses.size() > 1 ? ", in the first sample" : ""));
-    column("mass", [](const FrameRow& row) { return mass::figures_of(row).density.sum; });
-    const bool is_own_base = tasks_[0].totals.empty() && !tasks_[0].reference;
+    column("mass", [](const Row& row) { return row.figures.density.sum; });
+    const bool is_own_base = !tasks_[0].totals && !tasks_[0].reference;
     const char* base = is_own_base           ? "from the first frame"
                        : tasks_[0].reference ? "from the reference"
                                              : "from --mass";
@@ -178,7 +177,7 @@ private:
     state("Budget", "budget", "beyond the flux through the sides", budget_);
 
     const auto lost = std::ranges::find_if(
-        rows_, [](const FrameRow& row) { return std::isnan(mass::figures_of(row).density.sum); });
+        rows_, [](const Row& row) { return std::isnan(row.figures.density.sum); });
     if (lost != rows_.end()) {
       report_.set("first_nan.sample", lost->frame.sample);
       report_.set("first_nan.frame", lost->frame.time);
@@ -187,14 +186,13 @@ private:
       verdicts_.push_back(Verdict::violation);
     }
     Index negatives = 0;
-    for (const FrameRow& row : rows_)
-      negatives += static_cast<Index>(mass::figures_of(row).negatives);
+    for (const Row& row : rows_) negatives += static_cast<Index>(row.figures.negatives);
     report_.set("negative.count", negatives);
     if (negatives == 0) return;
-    const FrameRow& worst = *std::ranges::max_element(
-        rows_, {}, [](const FrameRow& row) { return mass::figures_of(row).most_negative.value; });
-    report_.set("negative.lowest", -mass::figures_of(worst).most_negative.value);
-    report_.set("negative.place", place(mass::figures_of(worst).most_negative));
+    const Row& worst = *std::ranges::max_element(
+        rows_, {}, [](const Row& row) { return row.figures.most_negative.value; });
+    report_.set("negative.lowest", -worst.figures.most_negative.value);
+    report_.set("negative.place", place(worst.figures.most_negative));
     report_.set("negative.sample", worst.frame.sample);
     report_.set("negative.frame", worst.frame.time);
     report_.line("Negative",
@@ -216,12 +214,12 @@ private:
       // A frame whose terms pass through zero is measured by those of the whole sample.
       double typical = 0;
       const bool moves = mass::region_moves(sample);
-      for (const FrameRow* row : sample) {
-        const double size = mass::figures_of(*row).size;
+      for (const Row* row : sample) {
+        const double size = row->figures.size;
         if (std::isfinite(size)) typical = std::hypot(typical, size / std::sqrt(sample.size()));
       }
-      for (const FrameRow* row : sample) {
-        const Figures now = mass::figures_of(*row);
+      for (const Row* row : sample) {
+        const Figures now = row->figures;
         if (!std::isnan(outflow) && !(std::abs(now.outflow) <= std::abs(outflow)))
           outflow = now.outflow;
         if (now.divergence.value > divergence.value) divergence = now.divergence;
@@ -241,7 +239,7 @@ private:
     }
     report_.set("net_flux", outflow);
     report_.line("Outflow", "{net_flux} net, where it is largest");
-    column("net_flux", [](const FrameRow& row) { return mass::figures_of(row).outflow; });
+    column("net_flux", [](const Row& row) { return row.figures.outflow; });
     if (!has_density) {
       report_.set("divergence.value", divergence.value);
       report_.set("divergence.place", place(divergence));
@@ -259,7 +257,7 @@ private:
 
   void judge_reach() {
     std::vector<Reach> reaches;
-    for (const FrameRow& row : rows_) reaches.push_back(mass::figures_of(row).reach);
+    for (const Row& row : rows_) reaches.push_back(row.figures.reach);
     report_reach(report_, reaches);
     const auto lacking = std::ranges::find_if_not(reaches, &Reach::is_enough);
     if (lacking == reaches.end()) return;
@@ -272,7 +270,7 @@ private:
   Report& report_;
   const CheckMassOptions& options_;
   const std::vector<Task>& tasks_;
-  const std::vector<FrameRow>& rows_;
+  const std::vector<Row>& rows_;
   double precision_;
   double solver_tolerance_;
   Finding drift_, budget_;
@@ -335,7 +333,7 @@ ExitCode check_mass_files(const Comm& world, CheckMassOptions options, std::ostr
   take_fixed_edge(options.common.read);
   const std::optional<ReadOptions> flow_reading = scaled_flow(options, record);
 
-  Job job(world, options.common, "check_mass", out);
+  Job job(world, options.common, {.name = "check_mass", .writes_result = false}, out);
   std::vector<Task> tasks;
   job.describe([&](InputField& input) {
     if (!recalled.empty())
@@ -351,11 +349,12 @@ ExitCode check_mass_files(const Comm& world, CheckMassOptions options, std::ostr
                   .other_inputs = mass::files_of(tasks)};
   if (has_flow) plan.vtk_arrays.emplace_back("residual");
   if (!job.start(plan, [&](std::size_t /*index*/) {
-        return has_flow ? Job::Needs{5, 90} : Job::Needs{1, 1};
+        return has_flow ? MemoryNeeds{.values_per_frame = 5, .working_values = 90}
+                        : MemoryNeeds{.values_per_frame = 1, .working_values = 1};
       }))
     return ExitCode::done;
   mass::Measure measure(tasks, true);
-  const std::vector<FrameRow> rows = job.run(measure);
+  const std::vector<Row> rows = job.run(measure);
   const double solver_tolerance =
       record.contains("solver-tol") ? parse_numbers(record.at("solver-tol"), "/divfree")[0] : 1e-10;
   return job.finish(exit_code(Judge(job, options, tasks, rows, solver_tolerance).conclude()));

@@ -5,9 +5,16 @@
 namespace divfree {
 namespace {
 
+using mass::Row;
 using mass::Task;
 using Targets = std::function<double(std::size_t index, Frame frame)>;
-enum Figure { before, after, target, scale, distance, norm, at_bounds, off_bounds, moved, spilled };
+
+struct Repaired {
+  double before = 0, after = 0, target = 0, scale = 0;
+  double distance = 0, norm = 0, at_bounds = 0, off_bounds = 0;
+  double moved = 0, spilled = 0;
+};
+using Rows = std::vector<FrameRow<Repaired>>;
 
 /// The nearest value to a bound that float32 can hold, on its inner side.
 double storable(double bound, double inward, const StoredField& stored) {
@@ -19,12 +26,12 @@ double storable(double bound, double inward, const StoredField& stored) {
   return scaling.apply(value);
 }
 
-class Repair : public FrameProcessor {
+class Repair : public FrameProcessor<Repaired> {
 public:
   Repair(const EnforceMassOptions& options, Targets targets)
       : options_(options), targets_(std::move(targets)) {}
 
-  std::vector<double> process(const FrameContext& context, Frame frame) override {
+  Repaired process(const FrameContext& context, Frame frame) override {
     Stopwatch clock;
     const Slab& given = context.field[frame][0];
     const Slab& volumes = context.geometry.volumes();
@@ -36,7 +43,7 @@ public:
       refuse("{}. Repair it, or select other frames",
              context.field.find_bad_value(frame, is_bad).value_or("the total overflows"));
     }
-    const double wanted = targets_(context.index, frame);
+    const double wanted = targets_(context.input_index, frame);
     if (!std::isfinite(wanted))
       refuse(
           "the target is not finite, because an earlier frame or its flow is not. Repair that, or "
@@ -54,18 +61,26 @@ public:
     const Totals now = integrate(values, volumes);
     if (std::isnan(now.sum))
       fail("the repaired values are out of the stored type's range. Pass --dtype f64");
-    std::vector<double> figures{old.sum, now.sum, wanted, std::max(std::abs(wanted), now.magnitude),
-                                0,       0,       0};
+    std::array<double, 3> sums{};
+    auto& [distance, norm, at_bounds] = sums;
     for (Index p = 0; p < values.size(); ++p) {
       if (volumes.values()[p] == 0) continue;
-      figures[distance] += std::pow(values.values()[p] - given.values()[p], 2);
-      figures[norm] += std::pow(given.values()[p], 2);
-      figures[at_bounds] +=
-          values.values()[p] <= bounds.low || values.values()[p] >= bounds.high ? 1 : 0;
+      distance += std::pow(values.values()[p] - given.values()[p], 2);
+      norm += std::pow(given.values()[p], 2);
+      at_bounds += values.values()[p] <= bounds.low || values.values()[p] >= bounds.high ? 1 : 0;
     }
-    context.comm.sum_each(std::span(figures).subspan(distance));
-    figures.push_back(static_cast<double>(count_moved_off_bounds(given, volumes, bounds, values)));
-    figures.insert(figures.end(), {amounts.total, amounts.at_bounds});
+    context.comm.sum_each(sums);
+    const Repaired figures{
+        .before = old.sum,
+        .after = now.sum,
+        .target = wanted,
+        .scale = std::max(std::abs(wanted), now.magnitude),
+        .distance = distance,
+        .norm = norm,
+        .at_bounds = at_bounds,
+        .off_bounds = static_cast<double>(count_moved_off_bounds(given, volumes, bounds, values)),
+        .moved = amounts.total,
+        .spilled = amounts.at_bounds};
     context.seconds.check += clock.lap();
     const auto correction = [&](int /*c*/, Slab& out) {
       out.assign(values);
@@ -88,10 +103,10 @@ private:
 /// Every frame's target comes from the first frame as it is stored, so that no rounding adds up.
 Targets measure_targets(Job& job, const std::vector<Task>& tasks, bool follows_budget) {
   std::map<std::string, Index> first_times;
-  for (const InputField& input : job.cases())
+  for (const InputField& input : job.inputs())
     first_times.emplace(input.spec.scope.group, input.selected.times.begin);
   mass::Measure measure(tasks, false);
-  const std::vector<FrameRow> rows = job.measure(measure, [&](const InputField& input) {
+  const std::vector<Row> rows = job.measure(measure, [&](const InputField& input) {
     const Index first = first_times.at(input.spec.scope.group);
     return follows_budget
                ? input.selected
@@ -106,29 +121,30 @@ Targets measure_targets(Job& job, const std::vector<Task>& tasks, bool follows_b
     }
     std::vector<double> times;
     std::vector<double> outflows;
-    for (const FrameRow* row : sample) {
-      times.push_back(job.cases()[row->index].spec.time(row->frame));
-      outflows.push_back(mass::figures_of(*row).outflow);
+    for (const Row* row : sample) {
+      times.push_back(job.inputs()[row->input_index].spec.time(row->frame));
+      outflows.push_back(row->figures.outflow);
     }
     std::vector<double> values = mass::integrate_in_time(times, outflows).values;
-    for (double& value : values) value = mass::figures_of(*sample[0]).density.sum - value;
-    totals[{job.cases()[sample[0]->index].spec.scope.group, sample[0]->frame.sample}] = values;
+    for (double& value : values) value = sample[0]->figures.density.sum - value;
+    totals[{job.inputs()[sample[0]->input_index].spec.scope.group, sample[0]->frame.sample}] =
+        values;
   }
   return [&job, totals, first_times, follows_budget](std::size_t index, Frame frame) {
-    const std::string& group = job.cases()[index].spec.scope.group;
+    const std::string& group = job.inputs()[index].spec.scope.group;
     return totals.at(
         {group, frame.sample})[follows_budget ? frame.time - first_times.at(group) : 0];
   };
 }
 
-void report_spill(Report& report, const std::vector<FrameRow>& rows, MassMethod method) {
+void report_spill(Report& report, const Rows& rows, MassMethod method) {
   std::vector<double> shares;
   double of_total = 0;
-  for (const FrameRow& row : rows) {
-    const std::vector<double>& f = row.figures;
-    const bool exceeds_rounding = f[spilled] > 1e-13 * f[scale];
-    shares.push_back(exceeds_rounding ? f[spilled] / f[moved] : 0);
-    if (f[scale] > 0) of_total = std::max(of_total, f[spilled] / f[scale]);
+  for (const auto& row : rows) {
+    const Repaired& f = row.figures;
+    const bool exceeds_rounding = f.spilled > 1e-13 * f.scale;
+    shares.push_back(exceeds_rounding ? f.spilled / f.moved : 0);
+    if (f.scale > 0) of_total = std::max(of_total, f.spilled / f.scale);
   }
   const double share = std::ranges::max(shares);
   report.set("frames.spilled", shares);
@@ -143,29 +159,32 @@ void report_spill(Report& report, const std::vector<FrameRow>& rows, MassMethod 
       100 * share, 100 * of_total));
 }
 
-void report_repair(Job& job, const std::vector<FrameRow>& rows, MassMethod method) {
+void report_repair(Job& job, const Rows& rows, MassMethod method) {
   Report& report = job.report();
   job.report_frames(rows);
   std::map<std::string, std::vector<double>> columns;
-  std::array<double, off_bounds + 1> sums{};
-  for (const FrameRow& row : rows) {
-    const std::vector<double>& f = row.figures;
-    const double size = f[scale] > 0 ? f[scale] : 1;
-    columns["mass_before"].push_back(f[before]);
-    columns["mass_after"].push_back(f[after]);
-    columns["target"].push_back(f[target]);
-    columns["drift_before"].push_back(std::abs(f[before] - f[target]) / size);
-    columns["drift_after"].push_back(std::abs(f[after] - f[target]) / size);
-    std::ranges::transform(sums, f, sums.begin(), std::plus());
+  Repaired sums;
+  for (const auto& row : rows) {
+    const Repaired& f = row.figures;
+    const double size = f.scale > 0 ? f.scale : 1;
+    columns["mass_before"].push_back(f.before);
+    columns["mass_after"].push_back(f.after);
+    columns["target"].push_back(f.target);
+    columns["drift_before"].push_back(std::abs(f.before - f.target) / size);
+    columns["drift_after"].push_back(std::abs(f.after - f.target) / size);
+    sums.distance += f.distance;
+    sums.norm += f.norm;
+    sums.at_bounds += f.at_bounds;
+    sums.off_bounds += f.off_bounds;
   }
   for (const auto& [key, values] : columns) report.set("frames." + key, values);
   report.set("drift.before", std::ranges::max(columns["drift_before"]));
   report.set("drift.after", std::ranges::max(columns["drift_after"]));
-  report.set("change", sums[norm] > 0       ? std::sqrt(sums[distance] / sums[norm])
-                       : sums[distance] > 0 ? 1.0
-                                            : 0.0);
-  report.set("at_bounds", static_cast<Index>(sums[at_bounds]));
-  report.set("off_bounds", static_cast<Index>(sums[off_bounds]));
+  report.set("change", sums.norm > 0       ? std::sqrt(sums.distance / sums.norm)
+                       : sums.distance > 0 ? 1.0
+                                           : 0.0);
+  report.set("at_bounds", static_cast<Index>(sums.at_bounds));
+  report.set("off_bounds", static_cast<Index>(sums.off_bounds));
   report.line("Drift", "{drift.before} -> {drift.after} from the target");
   report.line(
       "Change",
@@ -184,7 +203,7 @@ ExitCode enforce_mass_files(const Comm& world, EnforceMassOptions options, std::
         "Add or drop one");
   }
   mass::choose_field(world, options, false);
-  Job job(world, options.common, "enforce_mass", out);
+  Job job(world, options.common, {.name = "enforce_mass"}, out);
   std::vector<Task> tasks;
   OutputPlan plan{.record = {{"mass", options.mass}},
                   .vtk_arrays = {"density", "density_original", "correction"}};
@@ -203,13 +222,12 @@ ExitCode enforce_mass_files(const Comm& world, EnforceMassOptions options, std::
   });
   plan.other_inputs = mass::files_of(tasks);
   if (!job.start(plan, [&](std::size_t /*index*/) {
-        return has_flow ? Job::Needs{5, 80} : Job::Needs{1, 1};
+        return has_flow ? MemoryNeeds{.values_per_frame = 5, .working_values = 80}
+                        : MemoryNeeds{.values_per_frame = 1, .working_values = 1};
       }))
     return ExitCode::done;
-  Targets targets = [&](std::size_t index, Frame frame) {
-    return tasks[index].total(job.cases()[index].spec, frame);
-  };
-  if (tasks[0].totals.empty()) targets = measure_targets(job, tasks, has_flow);
+  Targets targets = [&](std::size_t index, Frame frame) { return tasks[index].totals->at(frame); };
+  if (!tasks[0].totals) targets = measure_targets(job, tasks, has_flow);
   Repair repair(options, targets);
   report_repair(job, job.run(repair), options.method);
   return job.finish(ExitCode::done);

@@ -1,15 +1,13 @@
 #include "divfree/programs/mass/measure.hpp"
 
-#include <bit>
 #include <cmath>
+#include <map>
 #include <numeric>
 
-#include "divfree/run/series.hpp"
+#include "divfree/programs/common/series.hpp"
 
 namespace divfree::mass {
 namespace {
-
-using Packed = std::array<double, sizeof(Figures) / sizeof(double)>;
 
 double total(const Slab& values) {
   return values.comm().sum(std::reduce(values.values().begin(), values.values().end()));
@@ -31,20 +29,26 @@ double ratio(double part, double whole) { return part == 0 ? 0 : part / whole; }
 
 }  // namespace
 
-Figures figures_of(const FrameRow& row) {
-  Packed packed{};
-  std::ranges::copy(row.figures, packed.begin());
-  return std::bit_cast<Figures>(packed);
+std::vector<std::vector<const Row*>> by_sample(const Job& job, const std::vector<Row>& rows) {
+  std::map<std::pair<std::string, Index>, std::size_t> places;
+  std::vector<std::vector<const Row*>> samples;
+  for (const Row& row : rows) {
+    const auto [place, is_new] =
+        places.emplace(std::pair(job.inputs()[row.input_index].spec.scope.group, row.frame.sample),
+                       samples.size());
+    if (is_new) samples.emplace_back();
+    samples[place->second].push_back(&row);
+  }
+  return samples;
 }
 
-bool region_moves(const std::vector<const FrameRow*>& sample) {
-  return std::ranges::any_of(sample, [&](const FrameRow* row) {
-    return figures_of(*row).region != figures_of(*sample[0]).region;
-  });
+bool region_moves(const std::vector<const Row*>& sample) {
+  return std::ranges::any_of(
+      sample, [&](const Row* row) { return row->figures.region != sample[0]->figures.region; });
 }
 
-void Measure::begin_case(const FrameContext& context) {
-  task_ = &tasks_[context.index];
+void Measure::begin_input(const FrameContext& context) {
+  task_ = &tasks_[context.input_index];
   series_ = series_of(context.input);
   if (task_->reference) reference_.emplace(context.comm, *task_->reference);
   if (task_->flow.empty()) return;
@@ -164,7 +168,7 @@ Slab Measure::measure_continuity(const FrameContext& context, Frame frame,
   return residual;
 }
 
-std::vector<double> Measure::process(const FrameContext& context, Frame frame) {
+Figures Measure::process(const FrameContext& context, Frame frame) {
   const Stopwatch clock;
   Figures figures{.volume = volume_, .region = region_, .reach = reach_};
   std::optional<Slab> residual;
@@ -205,8 +209,7 @@ std::vector<double> Measure::process(const FrameContext& context, Frame frame) {
   }
   context.seconds.check += clock.seconds();
   context.export_frame(frame, arrays);
-  const auto packed = std::bit_cast<Packed>(figures);
-  return {packed.begin(), packed.end()};
+  return figures;
 }
 
 }  // namespace divfree::mass

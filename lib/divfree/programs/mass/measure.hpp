@@ -8,7 +8,7 @@
 
 namespace divfree::mass {
 
-/// What one frame shows. Only doubles, so that it travels between ranks as such.
+/// What one frame shows.
 struct Figures {
   Totals density, reference;
   double rounding = 0;  ///< The most that storing the density can have changed its total.
@@ -32,21 +32,25 @@ struct Figures {
   Reach reach;
 };
 
-[[nodiscard]] Figures figures_of(const FrameRow& row);
+using Row = FrameRow<Figures>;
+
+/// The rows of each group and sample, in the order of time.
+[[nodiscard]] std::vector<std::vector<const Row*>> by_sample(const Job& job,
+                                                             const std::vector<Row>& rows);
 
 /// Whether a mask or solid moves during a sample that has a flow.
-[[nodiscard]] bool region_moves(const std::vector<const FrameRow*>& sample);
+[[nodiscard]] bool region_moves(const std::vector<const Row*>& sample);
 
 /// Measures from the stored values alone.
-class Measure : public FrameProcessor {
+class Measure : public FrameProcessor<Figures> {
 public:
   /// `is_local` also asks for the residual at each point.
   Measure(const std::vector<Task>& tasks, bool is_local) : tasks_(tasks), is_local_(is_local) {}
 
-  void begin_case(const FrameContext& context) override;
+  void begin_input(const FrameContext& context) override;
   void load(const Frames& batch) override;
   void prepare(const FrameContext& context) override;
-  std::vector<double> process(const FrameContext& context, Frame frame) override;
+  Figures process(const FrameContext& context, Frame frame) override;
 
 private:
   void measure_density(const FrameContext& context, Frame frame, Figures& figures) const;

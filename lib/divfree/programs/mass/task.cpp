@@ -6,48 +6,9 @@
 #include <fmt/ranges.h>
 
 #include "divfree/base/option_text.hpp"
-#include "divfree/run/series.hpp"
+#include "divfree/programs/common/series.hpp"
 
 namespace divfree::mass {
-namespace {
-
-std::vector<double> read_totals(FieldSpec& spec, const std::string& text) {
-  const bool is_name = text.find('@') != std::string::npos || names_arrays(spec.scope, text);
-  if (!is_name)
-    return parse_numbers(text, "--mass", 1, "run; or name a dataset with one for each sample");
-  const SmallArray array = read_small_array(spec.scope, text, "--mass", spec.frames().size());
-  spec.note_coordinates(array);
-  const Index size = std::ssize(array.values);
-  const bool is_finite =
-      std::ranges::all_of(array.values, [](double value) { return std::isfinite(value); });
-  std::vector<Index> shape = array.shape;
-  std::erase(shape, 1);
-  const Index samples = spec.field.samples();
-  const Index times = spec.frames().times.size();
-  const bool has_sample_first = shape == std::vector{samples, times};
-  const bool has_time_first = shape == std::vector{times, samples};
-  if (!is_finite || (shape.size() > 1 && !has_sample_first && !has_time_first) ||
-      (size != 1 && size != spec.field.samples() && size != spec.frames().size())) {
-    refuse(
-        "--mass: '{}' has shape ({}). Give finite totals: one, one for each of the {} samples, or "
-        "one for each sample and frame",
-        text, fmt::join(array.shape, ", "), spec.field.samples());
-  }
-  // A square table has the order of the field's own axes.
-  if (!has_time_first || (has_sample_first && spec.axes.find('n') < spec.axes.find('t')))
-    return array.values;
-  std::vector<double> totals(size);
-  for (Index k = 0; k < size; ++k) totals[k] = array.values[k % times * samples + k / times];
-  return totals;
-}
-
-}  // namespace
-
-double Task::total(const FieldSpec& spec, Frame frame) const {
-  if (totals.size() == 1) return totals[0];
-  return totals[std::ssize(totals) == spec.field.samples() ? frame.sample
-                                                           : spec.frames().position(frame)];
-}
 
 void choose_field(const Comm& world, MassOptions& options, bool allows_flow) {
   ReadOptions& read = options.common.read;
@@ -97,8 +58,10 @@ Task describe_task(InputField& input, const MassOptions& options) {
     }
   }
   if (!flow.empty()) task.scheme = choose_scheme(spec);
-  if (!options.mass.empty() && options.mass != "first" && options.mass != "budget")
-    task.totals = read_totals(spec, options.mass);
+  if (!options.mass.empty() && options.mass != "first" && options.mass != "budget") {
+    task.totals.emplace(spec, options.mass, "--mass", SampleValues::Per::sample_or_frame);
+    if (task.totals->source()) spec.note_coordinates(*task.totals->source());
+  }
   return task;
 }
 
@@ -134,19 +97,6 @@ std::unique_ptr<FluxMeter> make_meter(const FrameContext& context, const Task& t
       volume / mesh.mesh.thickness / static_cast<double>(mesh.mesh.points.size()), 1.0 / dimension);
   return std::make_unique<FluxMeter>(discretise(context.comm, mesh, by_volumes),
                                      std::vector(dimension, step), true);
-}
-
-std::vector<std::vector<const FrameRow*>> by_sample(const Job& job,
-                                                    const std::vector<FrameRow>& rows) {
-  std::map<std::pair<std::string, Index>, std::size_t> places;
-  std::vector<std::vector<const FrameRow*>> samples;
-  for (const FrameRow& row : rows) {
-    const auto [place, is_new] = places.emplace(
-        std::pair(job.cases()[row.index].spec.scope.group, row.frame.sample), samples.size());
-    if (is_new) samples.emplace_back();
-    samples[place->second].push_back(&row);
-  }
-  return samples;
 }
 
 RunningIntegral integrate_in_time(const std::vector<double>& times, const std::vector<double>& f) {

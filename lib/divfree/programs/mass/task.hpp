@@ -1,22 +1,20 @@
 #pragma once
 
 #include "divfree/check/flux_meter.hpp"
+#include "divfree/programs/common/job.hpp"
+#include "divfree/programs/common/sample_values.hpp"
 #include "divfree/programs/mass.hpp"
-#include "divfree/run/job.hpp"
 
 namespace divfree::mass {
 
-/// What the options ask for one case.
+/// What the options ask for one input.
 struct Task {
   std::optional<Scheme> scheme;
   /// The velocity or momentum beside a density, and that density, in each file of the series.
   std::vector<StoredField> flow, density;
   bool is_momentum = false;
   std::optional<StoredField> reference;
-  /// Empty, or one for all, or for each sample, or for each sample and frame of the case.
-  std::vector<double> totals;
-
-  [[nodiscard]] double total(const FieldSpec& spec, Frame frame) const;
+  std::optional<SampleValues> totals;
 };
 
 /// Makes the density the field, or else the flow.
@@ -24,15 +22,11 @@ struct Task {
 /// If none is named, the file's density is taken, or with `allows_flow` its velocity. Collective.
 void choose_field(const Comm& world, MassOptions& options, bool allows_flow);
 
-/// Does not communicate. Adds what it finds to the case's facts.
+/// Does not communicate. Adds what it finds to the input's facts.
 [[nodiscard]] Task describe_task(InputField& input, const MassOptions& options);
 
 /// Collective.
 [[nodiscard]] std::unique_ptr<FluxMeter> make_meter(const FrameContext& context, const Task& task);
-
-/// The rows of each group and sample, in the order of time.
-[[nodiscard]] std::vector<std::vector<const FrameRow*>> by_sample(
-    const Job& job, const std::vector<FrameRow>& rows);
 
 /// ∫ f dt from the first time to each, and how far that may be off.
 struct RunningIntegral {

@@ -38,9 +38,8 @@ struct ComponentFigures {
 
 /// What is measured of one frame. Scaling has to wait until the whole sample is known.
 struct Figures {
+  Figures() = default;
   explicit Figures(const Problem& problem);
-  Figures(const Problem& problem, std::span<const double> packed);
-  [[nodiscard]] std::vector<double> pack();
 
   double bad_values = 0;  ///< How many count and are not finite.
   double step = 0;        ///< The time to the next frame, or from the one before the last.
@@ -50,8 +49,10 @@ struct Figures {
   std::vector<ResidualSizes> residuals;
   std::vector<std::vector<double>> slopes;  ///< For each equation and unknown.
 
-private:
-  void for_each_number(const std::function<void(double&)>& visit);
+  friend auto members_of(Figures& f) {
+    return std::tie(f.bad_values, f.step, f.lengths, f.blank_region, f.components, f.residuals,
+                    f.slopes);
+  }
 };
 
 }  // namespace divfree::pde

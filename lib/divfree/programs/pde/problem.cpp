@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include "divfree/base/option_text.hpp"
+#include "divfree/programs/common/series.hpp"
 #include "divfree/programs/pde/presets.hpp"
-#include "divfree/run/series.hpp"
 
 namespace divfree::pde {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "divfree/io/open_expression.hpp"
+#include "divfree/programs/common/inputs.hpp"
 #include "divfree/programs/pde.hpp"
 #include "divfree/programs/pde/vocabulary.hpp"
-#include "divfree/run/cases.hpp"
 
 namespace divfree::pde {
 
@@ -33,7 +33,7 @@ private:
 struct Problem {
   Problem(const InputField& input, const PdeOptions& options, bool has_fixed_edge = false);
 
-  /// @throws Error if some of it has no meaning for this case.
+  /// @throws Error if some of it has no meaning for this input.
   void require_meaning(const InputField& input) const;
   /// Whether any expression uses the name.
   [[nodiscard]] bool uses(const std::string& name) const;
@@ -50,7 +50,7 @@ struct Problem {
   bool holds_edge;  ///< Whether `boundary` applies to the edge of the mask.
 };
 
-/// The times of one sample in all the files of a case's series.
+/// The times of one sample in all the files of an input's series.
 [[nodiscard]] std::vector<double> series_times(const InputField& input, Index sample);
 /// The relative rounding error of the stored coordinates.
 [[nodiscard]] double coordinate_precision(const FieldSpec& spec);

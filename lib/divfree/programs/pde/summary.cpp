@@ -24,7 +24,7 @@ double shown(const Finding& finding, double figure) {
 }
 
 /// Sets the worst frame's figures and the columns, and prints a line unless `label` is empty.
-Verdict report_column(Job& job, const std::vector<FrameRow>& rows, const Column& column,
+Verdict report_column(Job& job, const std::vector<FrameRow<Figures>>& rows, const Column& column,
                       const std::string& key, const std::string& label) {
   Report& report = job.report();
   const auto worst = std::ranges::max_element(column, &Finding::is_better_than);
@@ -60,19 +60,19 @@ Verdict report_column(Job& job, const std::vector<FrameRow>& rows, const Column&
   return verdict;
 }
 
-void plot_residual(Job& job, const std::vector<FrameRow>& rows, const Samples& samples,
+void plot_residual(Job& job, const std::vector<FrameRow<Figures>>& rows, const Samples& samples,
                    const Column& column) {
   const std::size_t worst =
       std::ranges::max_element(column, &Finding::is_better_than) - column.begin();
   Plot& plot = job.report().plot;
   plot = {samples.size() > 1 ? "Residual of the worst sample" : "Residual",
-          job.cases()[0].spec.times_known ? "time" : "frame",
+          job.inputs()[0].spec.times_known ? "time" : "frame",
           "relative to the terms",
           {{.label = "residual"}, {.label = "floor"}}};
-  const std::string& group = job.cases()[rows[worst].index].spec.scope.group;
+  const std::string& group = job.inputs()[rows[worst].input_index].spec.scope.group;
   for (const std::size_t r : samples.at({group, rows[worst].frame.sample})) {
     for (Curve& curve : plot.curves)
-      curve.x.push_back(job.cases()[rows[r].index].spec.time(rows[r].frame));
+      curve.x.push_back(job.inputs()[rows[r].input_index].spec.time(rows[r].frame));
     plot.curves[0].y.push_back(column[r].measured.value);
     plot.curves[1].y.push_back(column[r].measured.floor);
   }
@@ -88,17 +88,18 @@ struct Table {
   bool jumps = false;
 };
 
-Table judge_rows(const Job& job, const Problem& problem, const std::vector<FrameRow>& rows,
+Table judge_rows(const Job& job, const Problem& problem, const std::vector<FrameRow<Figures>>& rows,
                  const Samples& samples, std::optional<double> tolerance, double precision) {
   Table table{{problem.equations.size() + condition_names.size(), Column(rows.size())},
               std::vector<double>(problem.components())};
   for (const auto& [sample, own] : samples) {
     std::vector<Figures> frames;
     for (const std::size_t r : own) {
-      if (frames.emplace_back(problem, rows[r].figures).bad_values > 0 && !table.first_bad)
+      if (frames.emplace_back(rows[r].figures).bad_values > 0 && !table.first_bad)
         table.first_bad = r;
     }
-    const std::vector<double> times = series_times(job.cases()[rows[own[0]].index], sample.second);
+    const std::vector<double> times =
+        series_times(job.inputs()[rows[own[0]].input_index], sample.second);
     const Judgement judgement =
         judge_sample(problem, frames, times.back() - times.front(), tolerance, precision);
     for (std::size_t k = 0; k < table.columns.size(); ++k) {
@@ -116,8 +117,8 @@ Table judge_rows(const Job& job, const Problem& problem, const std::vector<Frame
 }
 
 /// Reports each equation, and as "residual" the worst of them in each frame.
-Verdict report_equations(Job& job, const std::vector<FrameRow>& rows, const Samples& samples,
-                         std::span<const Column> columns) {
+Verdict report_equations(Job& job, const std::vector<FrameRow<Figures>>& rows,
+                         const Samples& samples, std::span<const Column> columns) {
   Report& report = job.report();
   Column worst(rows.size());
   double coverage = 1;
@@ -143,14 +144,15 @@ Verdict report_equations(Job& job, const std::vector<FrameRow>& rows, const Samp
 
 }  // namespace
 
-Verdict summarise(Job& job, const Problem& problem, const std::vector<FrameRow>& rows,
+Verdict summarise(Job& job, const Problem& problem, const std::vector<FrameRow<Figures>>& rows,
                   const PdeOptions& options) {
   Report& report = job.report();
   Samples samples;
   for (std::size_t r = 0; r < rows.size(); ++r)
-    samples[{job.cases()[rows[r].index].spec.scope.group, rows[r].frame.sample}].push_back(r);
+    samples[{job.inputs()[rows[r].input_index].spec.scope.group, rows[r].frame.sample}].push_back(
+        r);
   double precision = 0;
-  for (const InputField& input : job.cases())
+  for (const InputField& input : job.inputs())
     precision = std::max(precision, stored_precision(input.spec));
   const Table table = judge_rows(job, problem, rows, samples, options.tolerance, precision);
 
@@ -187,7 +189,7 @@ Verdict summarise(Job& job, const Problem& problem, const std::vector<FrameRow>&
         is_alone ? ". Add --initial, --boundary or --reference" : ""));
   }
   for (std::size_t r = 0; r < rows.size() && verdict == Verdict::pass; ++r) {
-    const Peak region = Figures(problem, rows[r].figures).blank_region;
+    const Peak region = rows[r].figures.blank_region;
     if (region.value == 0) continue;
     verdict = Verdict::cannot_judge;
     report.note(fmt::format("{} is too thin for derivatives{}. Leave it out, or resolve it better",

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "divfree/geometry/vector3.hpp"
+#include "divfree/programs/common/series.hpp"
 #include "divfree/programs/values/mask_edge.hpp"
-#include "divfree/run/series.hpp"
 
 namespace divfree::pde {
 namespace {
@@ -68,7 +68,7 @@ std::vector<std::string> vtk_arrays(const Problem& problem) {
   return names;
 }
 
-void Worker::begin_case(const FrameContext& context) {
+void Worker::begin_input(const FrameContext& context) {
   std::vector<StoredField> fields;
   std::vector<StoredField> masks;
   std::vector<StoredField> solids;
@@ -80,7 +80,7 @@ void Worker::begin_case(const FrameContext& context) {
   field_.emplace(context.comm, fields, 0);
   if (!masks.empty()) mask_.emplace(context.comm, masks, 0);
   if (!solids.empty()) solid_.emplace(context.comm, solids, 0);
-  if (!references_.empty()) reference_.emplace(context.comm, references_[context.index]);
+  if (!references_.empty()) reference_.emplace(context.comm, references_[context.input_index]);
   sample_ = 0;
   times_ = series_times(context.input, sample_);
 }
@@ -225,7 +225,7 @@ std::vector<Residual> Worker::residuals(const FrameContext& context,
   return results;
 }
 
-std::vector<double> Worker::process(const FrameContext& context, Frame frame) {
+Figures Worker::process(const FrameContext& context, Frame frame) {
   const Stopwatch clock;
   if (std::exchange(sample_, frame.sample) != frame.sample)
     times_ = series_times(context.input, sample_);
@@ -268,7 +268,7 @@ std::vector<double> Worker::process(const FrameContext& context, Frame frame) {
     show(results[e].floor);
   }
   context.export_frame(frame, arrays);
-  return figures.pack();
+  return figures;
 }
 
 }  // namespace divfree::pde

@@ -1,25 +1,25 @@
 #pragma once
 
 #include "divfree/io/series_reader.hpp"
+#include "divfree/programs/common/job.hpp"
 #include "divfree/programs/pde/figures.hpp"
-#include "divfree/run/job.hpp"
 
 namespace divfree::pde {
 
 /// The components, then the residual and the floor of each equation.
 [[nodiscard]] std::vector<std::string> vtk_arrays(const Problem& problem);
 
-/// Measures each frame, and returns its packed Figures.
-class Worker final : public FrameProcessor {
+/// Measures each frame.
+class Worker final : public FrameProcessor<Figures> {
 public:
-  /// There is a reference for each case, or none.
+  /// There is a reference for each input, or none.
   Worker(const Problem& problem, const std::vector<StoredField>& references)
       : problem_(problem), references_(references) {}
 
-  void begin_case(const FrameContext& context) override;
+  void begin_input(const FrameContext& context) override;
   void load(const Frames& batch) override;
   void prepare(const FrameContext& context) override;
-  std::vector<double> process(const FrameContext& context, Frame frame) override;
+  Figures process(const FrameContext& context, Frame frame) override;
 
 private:
   /// A component's values, with NaN where they do not count or are not finite.

@@ -1,12 +1,15 @@
 #include "divfree/programs/polar/inputs.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <map>
 
 #include "divfree/base/names.hpp"
-#include "divfree/base/option_text.hpp"
+#include "divfree/check/orbit_figures.hpp"
 #include "divfree/io/describe.hpp"
 #include "divfree/io/infer.hpp"
-#include "divfree/run/memory.hpp"
+#include "divfree/programs/common/inputs.hpp"
+#include "divfree/programs/common/memory.hpp"
 
 namespace divfree::polar {
 namespace {
@@ -27,8 +30,7 @@ void require_consistent(const PolarOptions& options) {
   if (!options.radius.empty() && options.angular_momentum.empty())
     refuse("radii alone do not tell the angular momentum. Pass --angular-momentum");
   if (options.mass <= 0) refuse("--particle-mass is {}. Give a positive mass", options.mass);
-  if (options.mu && *options.mu <= 0)
-    refuse("--mu is {}. Give the positive G M of the central body", *options.mu);
+  require_valid_mu(options.mu);
 }
 
 std::string parse_axes(const std::string& text) {
@@ -99,31 +101,27 @@ FieldSpec describe_trajectories(const Scope& scope, const PolarOptions& options,
   return spec;
 }
 
-std::vector<double> per_sample(const FieldSpec& spec, const std::string& text,
-                               std::string_view option, Inputs& inputs) {
-  const auto samples = static_cast<std::size_t>(spec.field.samples());
-  if (text.empty()) return {};
-  if (text.find('@') == std::string::npos && !names_arrays(spec.scope, text))
-    return parse_numbers(text, option, samples, "sample");
-  SmallArray array = read_small_array(spec.scope, text, option, Index{1} << 27);
-  inputs.other_files.push_back(array.file);
-  if (array.values.size() != 1 && array.values.size() != samples) {
-    refuse("{}: '{}' has {} values for {} samples. Give one, or one for each sample", option, text,
-           array.values.size(), samples);
-  }
-  if (!std::ranges::all_of(array.values, [](double value) { return std::isfinite(value); }))
-    refuse("{}: '{}' holds NaN or infinity. Give finite values", option, text);
-  return array.values.size() == 1 ? std::vector(samples, array.values[0]) : array.values;
+/// The most samples that a rank reads at once. A batch has about half a million points, or an
+/// eighth of that if orbits are fitted: those take so long that checkpoints would otherwise be
+/// rare.
+Index largest_batch(Index stored_times, Keep keep) {
+  const Index points = keep == Keep::nearest ? Index{1} << 16 : Index{1} << 19;
+  constexpr Index most_samples = 1024;  // Each has some small arrays of its own.
+  return std::clamp<Index>(points / stored_times, 1, most_samples);
 }
 
-/// Measured in float64 values: the input, the two results and a buffer for a batch; the work on
-/// one trajectory; and the figures of all.
+/// The memory that one rank needs for a series with this many times.
 double bytes_needed(const StoredField& field, Index series_times, Keep keep) {
-  const auto times = static_cast<double>(series_times);
+  // These all count float64 values. The input, the two results and a buffer have 3 components each.
+  constexpr double per_point_of_batch = 12;
   // A fit holds 138 values of a band matrix and 30 of a quadrature rule for each time, and vectors.
-  const double work = keep == Keep::nearest ? 250 : 50;
-  return sizeof(double) * (times * (12 * static_cast<double>(batch_size(series_times)) + work) +
-                           60 * static_cast<double>(field.samples()));
+  const double per_point_of_trajectory = keep == Keep::nearest ? 250 : 50;
+  // Every rank gets the figures of all samples, and makes a row of the report from each.
+  constexpr double per_sample = 60;
+  const auto batch = static_cast<double>(largest_batch(series_times, keep));
+  return sizeof(double) * (static_cast<double>(series_times) *
+                               (per_point_of_batch * batch + per_point_of_trajectory) +
+                           per_sample * static_cast<double>(field.samples()));
 }
 
 /// Takes the trajectory and its times by their usual names, where the user gave none.
@@ -150,53 +148,79 @@ void name_trajectory(PolarOptions& options) {
   read.time = find_usual_name(scope, {"t", "time", "times"});
 }
 
-void describe_cases(const PolarOptions& options, const MemoryLimit& memory, Inputs& inputs) {
+void describe_inputs(const PolarOptions& options, const MemoryLimit& memory,
+                     Trajectories& trajectories) {
   const auto describe = [&](const Scope& scope, const ReadOptions& /*read*/,
                             const FieldSpec* earlier) {
     FieldSpec spec =
         describe_trajectories(scope, options, earlier != nullptr ? earlier->frames().times.end : 0);
-    inputs.bytes =
-        std::max(inputs.bytes, bytes_needed(spec.field, spec.frames().times.end, inputs.keep));
-    memory.require(inputs.bytes);
+    trajectories.bytes = std::max(
+        trajectories.bytes, bytes_needed(spec.field, spec.frames().times.end, trajectories.keep));
+    memory.require(trajectories.bytes);
     return spec;
   };
-  inputs.cases = walk_cases(
+  trajectories.inputs = walk_inputs(
       options.common, {[&](const Scope& /*scope*/) { return options.common.read; }, describe});
 }
 
-void join_tracks(const PolarOptions& options, Inputs& inputs) {
-  std::map<std::string, std::size_t> places;
-  for (std::size_t index = 0; index < inputs.cases.size(); ++index) {
-    const InputField& input = inputs.cases[index];
-    const auto [place, is_new] = places.try_emplace(input.spec.scope.group, places.size());
-    if (is_new) inputs.tracks.emplace_back();
-    Track& track = inputs.tracks[place->second];
-    track.parts.push_back(index);
+void join_series(const PolarOptions& options, Trajectories& trajectories) {
+  std::map<std::string, std::size_t> first_inputs;  // The key is the group.
+  for (std::size_t index = 0; index < trajectories.inputs.size(); ++index) {
+    const FieldSpec& spec = trajectories.inputs[index].spec;
+    const auto [first, is_new] = first_inputs.try_emplace(spec.scope.group, index);
+    Series& series = trajectories.series[first->second];
+    series.parts.push_back(index);
     if (!is_new) continue;
-    track.angular_momenta =
-        per_sample(input.spec, options.angular_momentum, "--angular-momentum", inputs);
-    track.phi0s = per_sample(input.spec, options.phi0, "--phi0", inputs);
+    constexpr auto per_sample = SampleValues::Per::sample;
+    if (!options.angular_momentum.empty())
+      series.angular_momentum.emplace(spec, options.angular_momentum, "--angular-momentum",
+                                      per_sample);
+    if (!options.phi0.empty()) series.phi0.emplace(spec, options.phi0, "--phi0", per_sample);
   }
 }
 
 }  // namespace
 
-Inputs find_inputs(const Comm& world, PolarOptions& options) {
+std::vector<std::filesystem::path> Trajectories::other_files() const {
+  std::vector<std::filesystem::path> files;
+  for (const auto& [first_input, each] : series) {
+    for (const auto* constant : {&each.angular_momentum, &each.phi0}) {
+      if (*constant && (*constant)->source()) files.push_back((*constant)->source()->file);
+    }
+  }
+  return files;
+}
+
+Trajectories find_trajectories(const Comm& world, PolarOptions& options) {
   const MemoryLimit memory(world);
-  Inputs inputs;
+  Trajectories trajectories;
   world.fail_together([&] {
     name_trajectory(options);
     if (options.keep.empty()) options.keep = options.radius.empty() ? "nearest" : "radius";
-    inputs.keep = parse_name<Keep>(options.keep, keep_names, "choice for --keep");
+    trajectories.keep = parse_name<Keep>(options.keep, keep_names, "choice for --keep");
     require_consistent(options);
-    describe_cases(options, memory, inputs);
-    join_tracks(options, inputs);
+    describe_inputs(options, memory, trajectories);
+    join_series(options, trajectories);
   });
-  return inputs;
+  return trajectories;
 }
 
-Index batch_size(Index stored_times) {
-  return std::clamp<Index>((Index{1} << 19) / stored_times, 1, 1024);
+std::vector<Batch> cut_into_batches(const Trajectories& trajectories, int ranks) {
+  std::vector<Batch> batches;
+  for (const auto& [first_input, series] : trajectories.series) {
+    const auto [samples, times] = trajectories.inputs[first_input].selected;
+    const Index stored_times = trajectories.inputs[series.parts.back()].spec.frames().times.end;
+    const Index rounds =
+        ceil_div(samples.size(), ranks * largest_batch(stored_times, trajectories.keep));
+    const Index count = std::min(rounds * ranks, samples.size());
+    for (Index k = 0; k < count; ++k) {
+      const Range share = even_share(samples.size(), count, k);
+      batches.push_back({first_input,
+                         {{samples.begin + share.begin, samples.begin + share.end},
+                          {times.begin, times.begin + 1}}});
+    }
+  }
+  return batches;
 }
 
 StoredField along_time(StoredField field) {

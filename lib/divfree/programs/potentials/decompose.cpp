@@ -28,12 +28,17 @@ SparseMatrix corner_means(const Comm& comm, const MeshDomain& cells, Index local
   return {comm, rows, local_nodes};
 }
 
-/// A frame's figures. The energies of the three parts come first.
-enum Figure { total_energy = part_names.size(), counted, unreached, unreached_regions, misfit };
+struct Figures {
+  /// The energies of the three parts, and then that of the whole field.
+  std::array<double, part_names.size() + 1> energies{};
+  Reach reach;
+  double misfit = 0;
+};
+using Rows = std::vector<FrameRow<Figures>>;
 
-/// A case's results are the three parts, the potential of the first, that of the second, and in 2-D
-/// the stream function.
-class Decompose : public FrameProcessor {
+/// An input's results are the three parts, the potential of the first, that of the second, and in
+/// 2-D the stream function.
+class Decompose : public FrameProcessor<Figures> {
 public:
   explicit Decompose(const std::vector<std::optional<Scheme>>& schemes) : schemes_(schemes) {}
 
@@ -60,7 +65,7 @@ public:
       if (spec.geometry.grid.location == Location::nodes)
         to_cells_ = corner_means(context.comm, cells, context.geometry.volumes().size());
     } else {
-      const Scheme scheme = *schemes_[context.index];
+      const Scheme scheme = *schemes_[context.input_index];
       potentials_ = make_potentials(*domain, scheme);
       if (context.geometry.states() == nullptr) {
         constraint_ = std::make_shared<GridConstraint>(*domain, scheme, by_volumes);
@@ -79,7 +84,7 @@ public:
     fit_.emplace(potentials_, *constraint_, blocked ? &*blocked : nullptr);
   }
 
-  std::vector<double> process(const FrameContext& context, Frame frame) override {
+  Figures process(const FrameContext& context, Frame frame) override {
     reach_.require_enough();
     const Stopwatch clock;
     const Field& stored = context.field[frame];
@@ -115,17 +120,16 @@ public:
     context.seconds.solve += clock.seconds();
 
     std::vector<ExportArray> arrays;
-    std::vector<double> figures;
+    Figures figures{.reach = reach_, .misfit = undescribed};
     for (const Field* part : {&solenoidal, &irrotational, &harmonic, &u}) {
       const char* name = part == &u ? "velocity" : part_names.at(arrays.size());
       arrays.push_back(
           {name, true, [&, part](int c, Slab& values) { view->component(*part, c, values); }});
-      figures.push_back(std::pow(constraint_->norm(*part, scale), 2) / 2 *
-                        context.input.spec.geometry.thickness());
+      figures.energies.at(arrays.size() - 1) = std::pow(constraint_->norm(*part, scale), 2) / 2 *
+                                               context.input.spec.geometry.thickness();
     }
     arrays.push_back({"phi", false, [&](int /*c*/, Slab& values) { values.assign(phi); }});
     context.export_frame(frame, arrays);
-    figures.insert(figures.end(), {reach_.counted, reach_.unreached, reach_.regions, undescribed});
     return figures;
   }
 
@@ -141,14 +145,15 @@ private:
   Reach reach_;
 };
 
-void report_energies(Job& job, const std::vector<FrameRow>& rows) {
+void report_energies(Job& job, const Rows& rows) {
   Report& report = job.report();
   job.report_frames(rows);
   std::array<double, 4> means{};
   for (std::size_t k = 0; k < means.size(); ++k) {
     std::vector<double> values;
-    for (const FrameRow& row : rows)
-      means.at(k) += values.emplace_back(row.figures[k]) / static_cast<double>(rows.size());
+    for (const auto& row : rows)
+      means.at(k) +=
+          values.emplace_back(row.figures.energies.at(k)) / static_cast<double>(rows.size());
     const std::string name = k < part_names.size() ? part_names.at(k) : "total";
     report.set("frames.energy." + name, values);
     report.set("energy." + name, means.at(k));
@@ -162,9 +167,9 @@ void report_energies(Job& job, const std::vector<FrameRow>& rows) {
   }
 }
 
-void report_stream_function(Report& report, const std::vector<FrameRow>& rows) {
+void report_stream_function(Report& report, const Rows& rows) {
   double worst = 0;
-  for (const FrameRow& row : rows) worst = std::max(worst, row.figures[misfit]);
+  for (const auto& row : rows) worst = std::max(worst, row.figures.misfit);
   report.set("streamfunction.misfit", worst);
   report.line("Stream", "function: misses {streamfunction.misfit:%} of the divergence-free part");
   if (worst <= 0.1) return;
@@ -184,7 +189,7 @@ ExitCode decompose_files(const Comm& world, const DecomposeOptions& options, std
                kind);
     }
   });
-  Job job(world, options.common, "decompose_field", out);
+  Job job(world, options.common, {.name = "decompose_field"}, out);
   std::vector<std::optional<Scheme>> schemes;
   OutputPlan plan{.vtk_arrays = {"velocity", part_names[0], part_names[1], part_names[2], "phi"}};
   job.describe([&](InputField& input) {
@@ -220,22 +225,22 @@ ExitCode decompose_files(const Comm& world, const DecomposeOptions& options, std
   plan.record["scheme"] = scheme_name(schemes[0]);
   job.report().set("scheme", scheme_name(schemes[0]));
   const auto needs = [&](std::size_t k) {
-    const FieldSpec& spec = job.cases()[k].spec;
+    const FieldSpec& spec = job.inputs()[k].spec;
     // In 2-D the stream function may need a sparse factor.
     const bool is_sparse = spec.geometry.mesh || spec.mask || spec.solid;
     const bool may_factorise = spec.geometry.dimension == 2 &&
                                (is_sparse || !has_direct_stream_function(spec.geometry.grid));
-    return Job::Needs{13, (is_sparse ? 200.0 : 40.0) + (may_factorise ? 150 : 0), true};
+    return MemoryNeeds{.values_per_frame = 13,
+                       .working_values = (is_sparse ? 200.0 : 40.0) + (may_factorise ? 150 : 0),
+                       .builds_axis_operators = true};
   };
   if (!job.start(plan, needs)) return ExitCode::done;
   Decompose pass(schemes);
-  const std::vector<FrameRow> rows = job.run(pass);
+  const Rows rows = job.run(pass);
   report_energies(job, rows);
-  if (job.cases()[0].spec.geometry.dimension == 2) report_stream_function(job.report(), rows);
+  if (job.inputs()[0].spec.geometry.dimension == 2) report_stream_function(job.report(), rows);
   std::vector<Reach> reaches;
-  for (const FrameRow& row : rows)
-    reaches.push_back(
-        {row.figures[counted], row.figures[unreached], row.figures[unreached_regions]});
+  for (const auto& row : rows) reaches.push_back(row.figures.reach);
   report_reach(job.report(), reaches);
   return job.finish(ExitCode::done);
 }

@@ -12,7 +12,7 @@
 namespace divfree {
 namespace {
 
-/// Where a case's field will sit.
+/// Where an input's field will sit.
 struct Target {
   Grid grid;
   std::optional<Scheme> scheme;
@@ -102,16 +102,27 @@ void require_each_region(const FrameContext& context, const PointView& view, con
       name_region(region));
 }
 
-class Reconstruct : public FrameProcessor {
+struct Figures {
+  double divergence = 0;
+  double leak = 0;
+  double mean_vorticity = 0;
+  std::vector<std::pair<std::string, double>> outflows;
+
+  friend auto members_of(Figures& f) {
+    return std::tie(f.divergence, f.leak, f.mean_vorticity, f.outflows);
+  }
+};
+using Rows = std::vector<FrameRow<Figures>>;
+
+class Reconstruct : public FrameProcessor<Figures> {
 public:
-  enum Figure { divergence, leak, mean_vorticity, first_flux };
   Reconstruct(const ReconstructOptions& options, const std::vector<Target>& targets)
       : options_(options), targets_(targets) {}
 
   void prepare(const FrameContext& context) override {
     fit_.reset();
     has_new_obstacles_ = context.geometry.states() != nullptr;
-    const Target& target = targets_[context.index];
+    const Target& target = targets_[context.input_index];
     if (context.input.spec.geometry.mesh) {
       MeshDomain cells = potentials::cell_domain(context);
       potentials_ =
@@ -131,11 +142,9 @@ public:
         context.exporter = make_export(domain, options_.common.vtk_stride, false);
     }
     if (options_.vorticity) fit_.emplace(potentials_, *open_);
-    if (!sides.empty()) return;
-    for (const SideFlux& side : open_->fluxes(open_->make_field())) sides.push_back(side.side);
   }
 
-  std::vector<double> process(const FrameContext& context, Frame frame) override {
+  Figures process(const FrameContext& context, Frame frame) override {
     Stopwatch clock;
     Field potential = copy_of(context.field[frame]);
     const Index points = potential[0].size();
@@ -148,14 +157,14 @@ public:
       for (Slab& component : potential)
         continue_past_edge(component, context.input.spec.geometry.grid);
     }
-    std::vector<double> figures(first_flux);
+    Figures figures;
     if (fit_) {
       const Totals totals = integrate(potential[0], potentials_.volumes[0]);
       const bool is_periodic =
           !context.input.spec.geometry.mesh &&
           std::ranges::all_of(context.input.spec.geometry.grid.axes, &Axis::is_periodic);
       if (is_periodic && totals.magnitude > 0)
-        figures[mean_vorticity] = std::abs(totals.sum) / totals.magnitude;
+        figures.mean_vorticity = std::abs(totals.sum) / totals.magnitude;
       if (context.input.spec.geometry.mesh) zero_nan(potential);
       potential = fit_->from_vorticity(potential);
     }
@@ -180,20 +189,19 @@ public:
     for (double& value : balance.values()) value = std::isnan(value) ? 0 : value;
     zero_nan(u);
     const std::vector<double> component_scales = open_->component_scales(u);
-    figures[divergence] = open_->relative_divergence(balance, component_scales).value;
+    figures.divergence = open_->relative_divergence(balance, component_scales).value;
     for (const SideFlux& side : open_->fluxes(u))
-      figures.push_back(side.outflow * context.input.spec.geometry.thickness());
+      figures.outflows.emplace_back(side.side,
+                                    side.outflow * context.input.spec.geometry.thickness());
     if (!options_.gradient && context.geometry.states() == nullptr) {
       given_->impose(u, {.balance = true}, nullptr);
       Slab walled = given_->make_balance();
       given_->apply(u, walled);
-      figures[leak] = given_->relative_divergence(walled, component_scales).value;
+      figures.leak = given_->relative_divergence(walled, component_scales).value;
     }
     context.seconds.check += clock.lap();
     return figures;
   }
-
-  std::vector<std::string> sides;  ///< Of the first case.
 
 private:
   const ReconstructOptions& options_;
@@ -217,35 +225,36 @@ void require_vorticity_case(const FieldSpec& spec, const ReadOptions& read) {
       "Pass --bc periodic or --bc wall");
 }
 
-void report_fields(Job& job, const std::vector<FrameRow>& rows,
-                   const std::vector<std::string>& sides, bool is_curl) {
+void report_fields(Job& job, const Rows& rows, bool is_curl) {
   Report& report = job.report();
   job.report_frames(rows);
-  const auto largest = [&](int figure) {
-    return std::ranges::max(rows, {}, [&](const FrameRow& row) { return row.figures[figure]; })
-        .figures[figure];
+  const auto largest = [&](double Figures::*figure) {
+    return std::ranges::max(rows, {}, [&](const auto& row) { return row.figures.*figure; })
+               .figures.*
+           figure;
   };
-  report.set("divergence.after", largest(Reconstruct::divergence));
+  report.set("divergence.after", largest(&Figures::divergence));
   report.line("Divergence", "{divergence.after}");
-  for (std::size_t s = 0; s < sides.size(); ++s) {
-    const std::string key = "flux." + Report::level(sides[s]);
-    report.set(key, rows[0].figures[Reconstruct::first_flux + s]);
+  for (std::size_t s = 0; s < rows[0].figures.outflows.size(); ++s) {
+    const auto& [side, outflow] = rows[0].figures.outflows[s];
+    const std::string key = "flux." + Report::level(side);
+    report.set(key, outflow);
     report.line(s == 0 ? "Outflow" : "",
-                fmt::format("{}: {{{}}}{}", Report::level(sides[s]), key,
+                fmt::format("{}: {{{}}}{}", Report::level(side), key,
                             s == 0 && rows.size() > 1 ? " in the first frame" : ""));
   }
-  if (is_curl && largest(Reconstruct::divergence) > 1e-9) {
+  if (is_curl && largest(&Figures::divergence) > 1e-9) {
     report.note(
         "the curl is exact only on cells that are simplices or quadrilaterals. project_divfree "
         "removes what is left");
-  } else if (largest(Reconstruct::leak) > 1e-9) {
-    report.set("divergence.with_walls", largest(Reconstruct::leak));
+  } else if (largest(&Figures::leak) > 1e-9) {
+    report.set("divergence.with_walls", largest(&Figures::leak));
     report.line("Note",
                 "the field does not obey the walls, where its divergence is "
                 "{divergence.with_walls}. A potential must be constant along a wall");
   }
-  report.set("mean_vorticity", largest(Reconstruct::mean_vorticity));
-  if (largest(Reconstruct::mean_vorticity) > 1e-6) {
+  report.set("mean_vorticity", largest(&Figures::mean_vorticity));
+  if (largest(&Figures::mean_vorticity) > 1e-6) {
     report.line("Note",
                 "no periodic flow has a mean vorticity, so that was left out: {mean_vorticity:%} "
                 "of its mean magnitude");
@@ -276,7 +285,7 @@ ExitCode reconstruct_files(const Comm& world, ReconstructOptions options, std::o
     read.location = "nodes";
     read.faces.clear();
   }
-  Job job(world, options.common, "reconstruct_curl", out);
+  Job job(world, options.common, {.name = "reconstruct_curl"}, out);
   std::vector<Target> targets;
   OutputPlan plan{.vtk_arrays = {"velocity"}};
   job.describe([&](InputField& input) {
@@ -313,12 +322,14 @@ ExitCode reconstruct_files(const Comm& world, ReconstructOptions options, std::o
   });
   job.report().set("scheme", scheme_name(targets[0].scheme));
   if (!job.start(plan, [&](std::size_t k) {
-        return Job::Needs{3, job.cases()[k].spec.geometry.mesh ? 200.0 : 16.0, true};
+        return MemoryNeeds{.values_per_frame = 3,
+                           .working_values = job.inputs()[k].spec.geometry.mesh ? 200.0 : 16.0,
+                           .builds_axis_operators = true};
       }))
     return ExitCode::done;
   Reconstruct pass(options, targets);
-  const std::vector<FrameRow> rows = job.run(pass);
-  if (world.is_root()) report_fields(job, rows, pass.sides, !options.gradient);
+  const Rows rows = job.run(pass);
+  if (world.is_root()) report_fields(job, rows, !options.gradient);
   return job.finish(ExitCode::done);
 }
 

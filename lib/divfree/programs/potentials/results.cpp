@@ -4,7 +4,7 @@
 
 #include <fmt/ranges.h>
 
-#include "divfree/run/recorded.hpp"
+#include "divfree/programs/common/recorded.hpp"
 
 namespace divfree::potentials {
 

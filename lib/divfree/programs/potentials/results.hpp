@@ -1,10 +1,10 @@
 #pragma once
 
-#include "divfree/run/job.hpp"
+#include "divfree/programs/common/job.hpp"
 
 namespace divfree::potentials {
 
-/// A new float64 field in a case's group, with the shapes of its components in the order of the
+/// A new float64 field in an input's group, with the shapes of its components in the order of the
 /// axes. It is one dataset with components last or, if their shapes differ, NAME/x, NAME/y, ...
 /// Adds a note to the facts if it takes the place of one of the input's.
 [[nodiscard]] ResultField new_field(InputField& input, const std::string& name,

@@ -1,6 +1,5 @@
 #include "divfree/programs/project/figures.hpp"
 
-#include <bit>
 #include <cmath>
 #include <map>
 
@@ -12,33 +11,13 @@
 namespace divfree::project {
 namespace {
 
-template <class Figures>
-using Packed = std::array<double, sizeof(Figures) / sizeof(double)>;
-using Records = std::vector<FrameRecord>;
+struct Record : FrameRecord {
+  FrameId id;
+};
+using Records = std::vector<Record>;
 using Figure = std::function<double(const FrameFigures&)>;
 
-template <class Figures>
-void append(std::vector<double>& flat, const Figures& figures) {
-  std::ranges::copy(std::bit_cast<Packed<Figures>>(figures), std::back_inserter(flat));
-}
-
-template <class Figures>
-Figures take_front(std::span<const double>& flat) {
-  Packed<Figures> packed{};
-  std::ranges::copy(flat.first(packed.size()), packed.begin());
-  flat = flat.subspan(packed.size());
-  return std::bit_cast<Figures>(packed);
-}
-
-FrameRecord unpack(const FrameRow& row) {
-  std::span<const double> flat = row.figures;
-  FrameRecord record{.figures = take_front<FrameFigures>(flat), .row = &row};
-  if (take_front<double>(flat) > 0) record.errors = take_front<FrameErrors>(flat);
-  record.fluxes.assign(flat.begin(), flat.end());
-  return record;
-}
-
-const FrameRecord& highest(const Records& frames, const Figure& figure) {
+const Record& highest(const Records& frames, const Figure& figure) {
   return *std::ranges::max_element(frames, {},
                                    [&](const auto& input) { return figure(input.figures); });
 }
@@ -60,7 +39,7 @@ void pool(FieldDifference& total, const FieldDifference& frame) {
 bool has_walls(const Records& frames) { return largest(frames, &FrameFigures::has_walls) > 0; }
 
 /// Sets which frame a figure comes from, and returns the words for it, if there are several.
-std::string locate(Job& job, const std::string& key, const FrameRow& row) {
+std::string locate(Job& job, const std::string& key, const FrameId& row) {
   job.report().set(key + ".sample", row.frame.sample);
   job.report().set(key + ".frame", row.frame.time);
   job.report().set(key + ".label", job.label(row));
@@ -68,20 +47,20 @@ std::string locate(Job& job, const std::string& key, const FrameRow& row) {
 }
 
 /// Sets a figure's place and frame, and returns the words for them.
-std::string locate(Job& job, const std::string& key, const FrameRow& row, const Point& place) {
-  const FieldSpec& spec = job.cases()[row.index].spec;
+std::string locate(Job& job, const std::string& key, const FrameId& row, const Point& place) {
+  const FieldSpec& spec = job.inputs()[row.input_index].spec;
   job.report().set(key + ".place", spec.geometry.coordinates(place));
   return fmt::format("({}) = ({{{}.place}}){}", fmt::join(spec.geometry.letters(), ", "), key,
                      locate(job, key, row));
 }
 
-void report_divergence(Job& job, const Records& frames, const Names& all) {
+void report_divergence(Job& job, const Records& frames) {
   Report& report = job.report();
-  const auto& [worst, errors, fluxes, row] =
-      highest(frames, [](const auto& f) { return f.before.value; });
+  const Record& record = highest(frames, [](const auto& f) { return f.before.value; });
+  const FrameFigures& worst = record.figures;
   report.set("divergence.before", worst.before.value);
   report.set("divergence.after", largest(frames, [](const auto& f) { return f.after.value; }));
-  report.set("divergence.second.scheme", all.second_scheme);
+  report.set("divergence.second.scheme", frames.back().second_scheme);
   report.set("divergence.second.before", largest(frames, &FrameFigures::second_before));
   report.set("divergence.second.after", largest(frames, &FrameFigures::second_after));
   report.line("Divergence",
@@ -90,19 +69,19 @@ void report_divergence(Job& job, const Records& frames, const Names& all) {
               "{divergence.second.before} -> {divergence.second.after} by "
               "{divergence.second.scheme}, which is not");
 
-  const std::string where = locate(job, "worst.divergence", *row, worst.before.place);
+  const std::string where = locate(job, "worst.divergence", record.id, worst.before.place);
   if (worst.before.value > 0) report.line("", "worst before at " + where);
 }
 
 void report_local_change(Job& job, const Records& frames, const FieldDifference& total) {
   Report& report = job.report();
-  const auto& [worst, errors, fluxes, row] =
-      highest(frames, [](const auto& f) { return f.change.largest.value; });
+  const Record& record = highest(frames, [](const auto& f) { return f.change.largest.value; });
+  const FrameFigures& worst = record.figures;
   const Peak& peak = worst.change.largest;
   report.set("largest_change", peak.value);
   const double typical = worst.change.typical > 0 ? worst.change.typical : peak.value;
   report.set("worst.largest_change.relative", Distance{peak.value, typical}.relative());
-  const std::string where = locate(job, "worst.largest_change", *row, peak.place);
+  const std::string where = locate(job, "worst.largest_change", record.id, peak.place);
   report.set("gradient_change", total.gradients.relative());
   if (has_walls(frames)) report.set("shear_change", total.shear.relative());
   if (peak.value == 0) return;
@@ -115,18 +94,18 @@ void report_local_change(Job& job, const Records& frames, const FieldDifference&
                   where);
 }
 
-void report_change(Job& job, const Records& frames, const FrameRecord& worst, const Names& all) {
+void report_change(Job& job, const Records& frames, const Record& worst) {
   Report& report = job.report();
   FieldDifference total;
-  for (const FrameRecord& frame : frames) pool(total, frame.figures.change);
+  for (const Record& frame : frames) pool(total, frame.figures.change);
   report.set("change", total.values.relative());
   report.set("worst.change.value", worst.figures.change.values.relative());
-  const std::string where = locate(job, "worst.change", *worst.row);
+  const std::string where = locate(job, "worst.change", worst.id);
   report.line("Change", frames.size() == 1
                             ? "{change:%} of the field"
                             : "{change:%} of the field; most" + where + ": {worst.change.value:%}");
   report_local_change(job, frames, total);
-  const auto& sides = all.sides[worst.row->index];
+  const auto& sides = worst.sides;
   std::string label = "Outflow";
   for (std::size_t s = 0; s < worst.fluxes.size() / 2; ++s) {
     const std::string key = "flux." + Report::level(sides[s]);
@@ -198,7 +177,7 @@ void report_errors(Report& report, const Records& frames, bool has_fixed_side) {
        {std::pair("before", &FrameErrors::before), std::pair("after", &FrameErrors::after),
         std::pair("reference_moved", &FrameErrors::reference_moved)}) {
     FieldDifference& sum = total.*context;
-    for (const FrameRecord& frame : frames) {
+    for (const Record& frame : frames) {
       if (frame.errors) pool(sum, *frame.errors.*context);
     }
     report.set(fmt::format("error.{}", key), sum.values.relative());
@@ -216,7 +195,7 @@ void report_errors(Report& report, const Records& frames, bool has_fixed_side) {
   explain_errors(report, total, has_fixed_side);
 }
 
-void report_table(Report& report, const Records& frames, const Names& all, bool with_reference) {
+void report_table(Report& report, const Records& frames, bool with_reference) {
   const auto column = [&](const std::string& key, const Figure& figure) {
     std::vector<double> values(frames.size());
     std::ranges::transform(frames, values.begin(), figure, &FrameRecord::figures);
@@ -231,7 +210,7 @@ void report_table(Report& report, const Records& frames, const Names& all, bool 
     column("shear_change", [](const auto& f) { return f.change.shear.relative(); });
   const auto error_column = [&](const std::string& key, FieldDifference FrameErrors::*context) {
     std::vector<double> values;
-    for (const FrameRecord& frame : frames)
+    for (const Record& frame : frames)
       values.push_back(frame.errors ? (*frame.errors.*context).values.relative() : NAN);
     report.set("frames." + key, values);
   };
@@ -241,7 +220,7 @@ void report_table(Report& report, const Records& frames, const Names& all, bool 
   }
   std::map<std::string, std::vector<double>> fluxes;
   for (std::size_t k = 0; k < frames.size(); ++k) {
-    const auto& sides = all.sides[frames[k].row->index];
+    const auto& sides = frames[k].sides;
     for (std::size_t s = 0; s < frames[k].fluxes.size() / 2; ++s) {
       fluxes.try_emplace(sides[s], frames.size(), std::nan("")).first->second[k] =
           frames[k].fluxes[2 * s + 1];
@@ -251,64 +230,39 @@ void report_table(Report& report, const Records& frames, const Names& all, bool 
     report.set("frames.flux_after." + Report::level(side), values);
 }
 
-void report_work(Report& report, const Records& frames, const Names& all) {
-  report.set("solver", all.solver);
+void report_work(Report& report, const Records& frames) {
+  report.set("solver", frames.back().solver);
   report.set("passes", static_cast<Index>(largest(frames, &FrameFigures::passes)));
   report.set("iterations", static_cast<Index>(largest(frames, &FrameFigures::iterations)));
-  report.line("Solver", all.solver == "direct"
+  report.line("Solver", frames.back().solver == "direct"
                             ? "{solver}; passes: {passes}"
                             : "{solver}; passes: {passes}, iterations: {iterations}");
 }
 
 }  // namespace
 
-std::vector<double> pack(const FrameRecord& record) {
-  std::vector<double> flat;
-  append(flat, record.figures);
-  flat.push_back(record.errors ? 1 : 0);
-  if (record.errors) append(flat, *record.errors);
-  flat.insert(flat.end(), record.fluxes.begin(), record.fluxes.end());
-  return flat;
-}
-
-void Names::share(const Comm& world) {
-  const auto teller =
-      static_cast<int>(-world.max(solver.empty() ? 1 - world.size() : -world.rank()));
-  world.broadcast(solver, teller);
-  world.broadcast(second_scheme, teller);
-}
-
-double report_figures(Job& job, const std::vector<FrameRow>& rows, const Names& names,
-                      const ProjectOptions& options) {
+double report_figures(Job& job, DoneAndSkipped<FrameRecord> rows, const ProjectOptions& options) {
   Report& report = job.report();
+  job.report_frames(rows.done);
   Records frames;
-  std::vector<FrameRow> projected;
+  for (FrameRow<FrameRecord>& row : rows.done) frames.push_back({std::move(row.figures), row});
   std::vector<std::string> skipped;
-  for (const FrameRow& row : rows) {
-    if (row.figures.empty()) {
-      skipped.push_back(job.label(row));
-      continue;
-    }
-    frames.push_back(unpack(row));
-    projected.push_back({row.index, row.frame, {}});
-  }
-  job.report_frames(projected);
+  for (const FrameId& id : rows.skipped) skipped.push_back(job.label(id));
   if (frames.empty()) {
     refuse(
         "every frame has NaN or infinite values, so none is left to project. Run without "
         "--skip-bad-frames to see where the first one is");
   }
-  const FrameRecord& worst =
-      highest(frames, [](const auto& f) { return f.change.values.relative(); });
-  report_divergence(job, frames, names);
+  const Record& worst = highest(frames, [](const auto& f) { return f.change.values.relative(); });
+  report_divergence(job, frames);
   std::vector<Reach> reaches;
-  for (const FrameRecord& frame : frames) reaches.push_back(frame.figures.reach);
+  for (const Record& frame : frames) reaches.push_back(frame.figures.reach);
   report_reach(report, reaches);
-  report_change(job, frames, worst, names);
+  report_change(job, frames, worst);
   report_fixed_values(report, frames);
   if (!options.reference.empty()) report_errors(report, frames, has_fixed_side(options));
-  report_work(report, frames, names);
-  report_table(report, frames, names, !options.reference.empty());
+  report_work(report, frames);
+  report_table(report, frames, !options.reference.empty());
 
   report.set("skipped", skipped);
   if (!skipped.empty()) {
@@ -320,7 +274,7 @@ double report_figures(Job& job, const std::vector<FrameRow>& rows, const Names& 
     report.note(fmt::format(
         "{} still sees a large divergence: the field has a pattern on the scale of the grid that "
         "the enforced scheme cannot see",
-        names.second_scheme));
+        frames.back().second_scheme));
   }
   if (worst.figures.change.values.relative() > 0.25) {
     report.note(

@@ -4,12 +4,12 @@
 
 #include "divfree/check/comparison.hpp"
 #include "divfree/check/reach.hpp"
+#include "divfree/programs/common/job.hpp"
 #include "divfree/programs/project.hpp"
-#include "divfree/run/job.hpp"
 
 namespace divfree::project {
 
-/// What was measured on one frame. Only doubles, so that it travels between ranks as such.
+/// What was measured on one frame.
 struct FrameFigures {
   Peak before;
   Peak after;
@@ -31,25 +31,19 @@ struct FrameErrors {
 struct FrameRecord {
   FrameFigures figures;
   std::optional<FrameErrors> errors;
+  std::vector<std::string> sides;
   /// For each side: the outflow before, then after.
   std::vector<double> fluxes;
-  const FrameRow* row = nullptr;
-};
-
-[[nodiscard]] std::vector<double> pack(const FrameRecord& record);
-
-struct Names {
-  std::vector<std::vector<std::string>> sides;  ///< For each case.
   std::string solver;
   std::string second_scheme;
 
-  /// Rank 0 knows the sides, but may have skipped all its frames. Collective.
-  void share(const Comm& world);
+  friend auto members_of(FrameRecord& r) {
+    return std::tie(r.figures, r.errors, r.sides, r.fluxes, r.solver, r.second_scheme);
+  }
 };
 
-/// Adds the outcome of a run to its report, and returns the largest change of any frame. A frame
-/// that was skipped has no figures. For rank 0.
-double report_figures(Job& job, const std::vector<FrameRow>& rows, const Names& names,
-                      const ProjectOptions& options);
+/// Adds the outcome of a run to its report, and returns the largest change of any frame. For rank
+/// 0.
+double report_figures(Job& job, DoneAndSkipped<FrameRecord> rows, const ProjectOptions& options);
 
 }  // namespace divfree::project

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "divfree/run/series.hpp"
+#include "divfree/programs/common/series.hpp"
 
 namespace divfree::project {
 

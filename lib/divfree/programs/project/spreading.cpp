@@ -48,7 +48,7 @@ bool can_spread(const FieldSpec& spec, const CorrectionOptions& options) {
 
 void choose_spreading(const Comm& world, Job& job, std::vector<Task>& tasks,
                       const ProjectOptions& options) {
-  const InputField& first = job.cases()[0];
+  const InputField& first = job.inputs()[0];
   const bool matters = can_spread(first.spec, tasks[0].correction);
   SpreadSides sides{options.spread != Spread::off, options.spread != Spread::off};
   Fact fact{"Spread", std::string(sides.name()), "--spread"};

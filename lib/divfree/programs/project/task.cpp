@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "divfree/base/option_text.hpp"
-#include "divfree/run/series.hpp"
+#include "divfree/programs/common/series.hpp"
 
 namespace divfree::project {
 namespace {

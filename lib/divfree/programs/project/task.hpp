@@ -5,12 +5,12 @@
 #include "divfree/base/expression.hpp"
 #include "divfree/operators/constraint.hpp"
 #include "divfree/operators/grid/schemes/scheme_operators.hpp"
+#include "divfree/programs/common/inputs.hpp"
 #include "divfree/programs/project.hpp"
-#include "divfree/run/cases.hpp"
 
 namespace divfree::project {
 
-/// What the options ask for one case, beyond its field.
+/// What the options ask for one input, beyond its field.
 struct Task {
   std::optional<Scheme> scheme;  ///< None on a mesh.
   CorrectionOptions correction;
@@ -34,7 +34,7 @@ struct Task {
 
 [[nodiscard]] bool has_fixed_side(const ProjectOptions& options);
 
-/// Reads no values and does not communicate. Adds what it finds to the case's facts.
+/// Reads no values and does not communicate. Adds what it finds to the input's facts.
 [[nodiscard]] Task describe_task(InputField& input, const ProjectOptions& options);
 
 }  // namespace divfree::project

@@ -37,17 +37,15 @@ FieldDifference move_reference(Projector& projector, const FieldComparison& comp
 }
 
 Worker::Worker(const ProjectOptions& options, const std::vector<Task>& tasks, bool keeps_multiplier)
-    : options_(options), tasks_(tasks), projector_options_{options.tolerance, keeps_multiplier} {
-  names_.sides.resize(tasks.size());
-}
+    : options_(options), tasks_(tasks), projector_options_{options.tolerance, keeps_multiplier} {}
 
-void Worker::begin_case(const FrameContext& context) {
-  inputs_.emplace(context.comm, context.input, tasks_[context.index], options_);
-  projector_options_.expect_source = tasks_[context.index].has_source();
+void Worker::begin_input(const FrameContext& context) {
+  inputs_.emplace(context.comm, context.input, tasks_[context.input_index], options_);
+  projector_options_.expect_source = tasks_[context.input_index].has_source();
 }
 
 void Worker::prepare(const FrameContext& context) {
-  const Task& task = tasks_[context.index];
+  const Task& task = tasks_[context.input_index];
   const Domain* domain = context.geometry.domain();
   projector_.reset();
   density_.reset();
@@ -73,16 +71,10 @@ void Worker::use_medium(const Slab* density, const Slab* weight) {
   if (!projector_) projector_.emplace(constraint_, projector_options_);
 }
 
-std::vector<double> Worker::process(const FrameContext& context, Frame frame) {
+std::optional<FrameRecord> Worker::process(const FrameContext& context, Frame frame) {
   Stopwatch clock;
   const Inputs& inputs = *inputs_;
   const SparseConstraint* sparse = sparse_.get();
-  if (std::vector<std::string>& sides = names_.sides[context.index]; sides.empty()) {
-    for (const SideFlux& side : constraint_->fluxes(context.field[frame]))
-      sides.push_back(side.side);
-    if (context.input.spec.mask && sides.back() != "mask") sides.emplace_back("mask");
-  }
-
   const auto counts = [&](Index point) { return context.geometry.is_active(point); };
   FrameReader::Test is_bad;
   if (sparse != nullptr)
@@ -104,14 +96,14 @@ std::vector<double> Worker::process(const FrameContext& context, Frame frame) {
   context.seconds.read += clock.lap();
   if (bad_input) {
     for (FrameWriter& writer : context.writers) writer.skip(frame);
-    return {};
+    return std::nullopt;
   }
 
   reach_.require_enough();
   const Problem problem{context.field[frame],
                         inputs.reference && !bad_reference ? &(*inputs.reference)[frame] : nullptr,
                         inputs.fixed_values(frame), inputs.divergence(frame, counts),
-                        tasks_[context.index].density_changes};
+                        tasks_[context.input_index].density_changes};
   use_medium(inputs.density(frame), inputs.weight(frame));
   context.seconds.setup += clock.lap();
   Field& v = context.writers[0][frame];
@@ -122,7 +114,7 @@ std::vector<double> Worker::process(const FrameContext& context, Frame frame) {
     view_->multiplier(projector_->multiplier(), context.writers[1][frame][0]);
   context.export_frame(frame, export_arrays(problem, v));
   if (sparse != nullptr) sparse->blank(v);
-  return pack(record);
+  return record;
 }
 
 double Worker::independent_divergence(const Problem& problem, const Field& field,
@@ -167,8 +159,8 @@ FrameRecord Worker::project(const Problem& problem, const ResultField& stored, F
   figures.fixed = result.fixed;
   figures.passes = result.passes;
   figures.iterations = result.iterations;
-  names_.solver = projector.solver_name();
-  names_.second_scheme = opinion_->scheme();
+  record.solver = projector.solver_name();
+  record.second_scheme = opinion_->scheme();
 
   double scale = std::ranges::max(result.component_scales);
   figures.change = comparison_->compare(v, u, scale);
@@ -184,6 +176,7 @@ FrameRecord Worker::project(const Problem& problem, const ResultField& stored, F
   const std::vector<SideFlux> before = constraint.fluxes(u);
   const std::vector<SideFlux> after = constraint.fluxes(v);
   for (std::size_t s = 0; s < before.size(); ++s) {
+    record.sides.push_back(before[s].side);
     record.fluxes.insert(record.fluxes.end(), {before[s].outflow, after[s].outflow});
   }
   seconds.solve += result.solve_seconds;

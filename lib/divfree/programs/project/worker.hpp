@@ -17,19 +17,15 @@ namespace divfree::project {
                                              FixedValues fixed, const Source* source = nullptr);
 
 /// Projects frames. Its set-up is made again only when the geometry or the medium changes.
-/// A case's results are the field, and then λ if it is saved.
-class Worker : public FrameProcessor {
+/// An input's results are the field, and then λ if it is saved.
+class Worker : public FrameProcessor<std::optional<FrameRecord>> {
 public:
   Worker(const ProjectOptions& options, const std::vector<Task>& tasks, bool keeps_multiplier);
 
-  void begin_case(const FrameContext& context) override;
+  void begin_input(const FrameContext& context) override;
   void load(const Frames& batch) override { inputs_->load(batch); }
   void prepare(const FrameContext& context) override;
-  std::vector<double> process(const FrameContext& context, Frame frame) override;
-  std::vector<std::string>* labels(std::size_t index) override { return &names_.sides[index]; }
-
-  /// What this group has learnt that is not a number.
-  [[nodiscard]] Names& names() { return names_; }
+  std::optional<FrameRecord> process(const FrameContext& context, Frame frame) override;
 
 private:
   /// One frame's data.
@@ -52,7 +48,6 @@ private:
   const ProjectOptions& options_;
   const std::vector<Task>& tasks_;
   ProjectorOptions projector_options_;
-  Names names_;
   std::optional<Inputs> inputs_;
   std::optional<Slab> density_, weight_;
   std::shared_ptr<Constraint> constraint_;

@@ -2,12 +2,12 @@
 
 #include "divfree/base/expression.hpp"
 #include "divfree/enforce/values/symmetry_group.hpp"
+#include "divfree/programs/common/inputs.hpp"
 #include "divfree/programs/values.hpp"
-#include "divfree/run/cases.hpp"
 
 namespace divfree::values {
 
-/// What is asked of one case.
+/// What is asked of one input.
 struct Task {
   std::optional<Expression> boundary, initial;
   std::vector<Symmetry> group;
@@ -20,7 +20,7 @@ struct Task {
   Index first_selected = 0;  ///< The earliest time of the series that is worked on.
 };
 
-/// Adds to the case's facts. @throws Error if the options have no meaning for it.
+/// Adds to the input's facts. @throws Error if the options have no meaning for it.
 [[nodiscard]] Task describe_task(InputField& input, const ValuesOptions& options, bool holds_edge);
 
 /// Refers to the expression, whose entries are in x, y, z order.

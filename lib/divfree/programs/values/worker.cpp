@@ -1,7 +1,5 @@
 #include "divfree/programs/values/worker.hpp"
 
-#include <cstring>
-
 #include "divfree/arrays/tensor_product.hpp"
 #include "divfree/geometry/cell_state.hpp"
 #include "divfree/programs/values/mask_edge.hpp"
@@ -103,12 +101,6 @@ std::vector<ExportArray> export_arrays(const FieldSpec& spec, const Task& task, 
 
 }  // namespace
 
-Figures unpack(const std::vector<double>& row) {
-  Figures figures{};
-  std::memcpy(static_cast<void*>(&figures), row.data(), sizeof figures);
-  return figures;
-}
-
 std::vector<std::string> vtk_arrays(const FieldSpec& spec, const Task& task) {
   const std::size_t fields = task.is_vector ? 1 : spec.field.components.size();
   std::vector<std::string> names;
@@ -119,8 +111,8 @@ std::vector<std::string> vtk_arrays(const FieldSpec& spec, const Task& task) {
   return names;
 }
 
-void Worker::begin_case(const FrameContext& context) {
-  task_ = &tasks_[context.index];
+void Worker::begin_input(const FrameContext& context) {
+  task_ = &tasks_[context.input_index];
   spec_ = &context.input.spec;
   first_samples_ = {};
   if (!task_->initial) return;
@@ -200,13 +192,13 @@ void Worker::measure_change(const Field& u, const Field& v, double scale, Figure
   figures.norm = sums[1] > 0 ? scale * std::sqrt(sums[1]) : figures.distance;
 }
 
-std::vector<double> Worker::process(const FrameContext& context, Frame frame) {
+std::optional<Figures> Worker::process(const FrameContext& context, Frame frame) {
   Stopwatch clock;
   if (const std::optional<std::string> bad = find_bad_value(context.field, frame, volumes_)) {
     if (!options_.skip_bad_frames)
       refuse("{}. Repair it, or pass --skip-bad-frames to leave such frames as they are", *bad);
     context.writers[0].skip(frame);
-    return {};
+    return std::nullopt;
   }
   const Field& u = context.field[frame];
   Field& v = context.writers[0][frame];
@@ -246,7 +238,7 @@ std::vector<double> Worker::process(const FrameContext& context, Frame frame) {
 
   Figures figures{.before = listed(before),
                   .after = listed(enforcer_->measure(v, values)),
-                  .lacks_start = lacks_start ? 1.0 : 0.0};
+                  .lacks_start = lacks_start};
   scale = std::max(scale, largest_counted(v));
   measure_change(u, v, scale, figures);
   if (std::isinf(figures.largest_change))
@@ -258,9 +250,7 @@ std::vector<double> Worker::process(const FrameContext& context, Frame frame) {
   }
   context.seconds.check += clock.lap();
   context.export_frame(frame, export_arrays(*spec_, *task_, u, v));
-  std::vector<double> row(sizeof figures / sizeof(double));
-  std::memcpy(row.data(), &figures, sizeof figures);
-  return row;
+  return figures;
 }
 
 }  // namespace divfree::values

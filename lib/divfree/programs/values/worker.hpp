@@ -1,37 +1,36 @@
 #pragma once
 
 #include "divfree/enforce/values/value_enforcer.hpp"
+#include "divfree/io/obstacle_reader.hpp"
+#include "divfree/programs/common/job.hpp"
 #include "divfree/programs/values/task.hpp"
-#include "divfree/run/job.hpp"
 
 namespace divfree::values {
 
 inline constexpr std::array<const char*, 4> condition_names{"initial", "symmetry", "boundary",
                                                             "periodic"};
 
-/// A frame's row. That of a skipped frame is empty.
 struct Figures {
   /// In the order of `condition_names`.
   std::array<Departure, 4> before, after;
   double rounding;        ///< The largest departure that the stored type explains.
   double distance, norm;  ///< ‖v − u‖ and ‖u‖
   double largest_change;
-  double lacks_start;  ///< 1 if the first frame is bad, so that --initial could not act.
+  bool lacks_start;  ///< Whether the first frame is bad, so that --initial could not act.
 };
-[[nodiscard]] Figures unpack(const std::vector<double>& row);
 
 /// "field", "field_original" and "correction"; numbered where there are several scalars.
 [[nodiscard]] std::vector<std::string> vtk_arrays(const FieldSpec& spec, const Task& task);
 
-class Worker : public FrameProcessor {
+class Worker : public FrameProcessor<std::optional<Figures>> {
 public:
   Worker(const ValuesOptions& options, const std::vector<Task>& tasks)
       : options_(options), tasks_(tasks) {}
 
-  void begin_case(const FrameContext& context) override;
+  void begin_input(const FrameContext& context) override;
   void load(const Frames& batch) override;
   void prepare(const FrameContext& context) override;
-  std::vector<double> process(const FrameContext& context, Frame frame) override;
+  std::optional<Figures> process(const FrameContext& context, Frame frame) override;
 
 private:
   /// How much of the correction at the first time reaches a frame.

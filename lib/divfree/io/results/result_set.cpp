@@ -1,0 +1,56 @@
+#include "divfree/io/results/result_set.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace divfree {
+
+ResultSet::ResultSet(const Comm& world, const std::vector<InputField>& inputs, ResultPlans plans,
+                     PendingOutputs& outputs)
+    : inputs_(inputs) {
+  for (auto& [place, plan] : plans) {
+    names_.push_back(plan.output.string());
+    files_[place.first].try_emplace(place.second, world, std::move(plan), outputs);
+  }
+}
+
+double ResultSet::begin_input(std::size_t input_index, bool is_laid_out) {
+  const std::size_t file_index = inputs_[input_index].file_index;
+  if (input_index > 0 && inputs_[input_index - 1].file_index == file_index) return 0;
+  double largest = 0;
+  for (auto& [source, result] : files_.at(file_index)) {
+    result.open(is_laid_out);
+    std::error_code failure;
+    const auto bytes = static_cast<double>(std::filesystem::file_size(source, failure));
+    if (!failure) largest = std::max(largest, bytes);
+  }
+  touched_.insert(file_index);
+  return largest;
+}
+
+void ResultSet::attach(std::size_t input_index, FrameWriter& writer) const {
+  const InputField& input = inputs_[input_index];
+  for (std::size_t k = 0; k < writer.field().stored.arrays.size(); ++k)
+    files_.at(input.file_index).at(home_of(input, writer.field(), k)).attach(writer, k);
+}
+
+void ResultSet::end_input(std::size_t input_index) {
+  const std::size_t file_index = inputs_[input_index].file_index;
+  if (input_index + 1 < inputs_.size() && inputs_[input_index + 1].file_index == file_index) return;
+  for (auto& [source, result] : files_.at(file_index)) result.close();
+  closed_.insert(file_index);
+}
+
+std::set<std::size_t> ResultSet::flush() {
+  for (const std::size_t file_index : touched_) {
+    for (auto& [source, result] : files_.at(file_index)) result.flush();
+  }
+  for (const std::size_t file_index : closed_) touched_.erase(file_index);
+  return std::exchange(closed_, {});
+}
+
+void ResultSet::drop_scratch(std::size_t file_index) const {
+  for (const auto& [source, result] : files_.at(file_index)) result.drop_scratch();
+}
+
+}  // namespace divfree

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "divfree/io/results/result_plans.hpp"
+
+namespace divfree {
+
+/// The result files of a run, one for each input file that holds a part of a field. A file is open
+/// from the first of its inputs to the last. Functions that are not accessors are collective.
+class ResultSet {
+public:
+  /// Reserves the names of the files.
+  ResultSet(const Comm& world, const std::vector<InputField>& inputs, ResultPlans plans,
+            PendingOutputs& outputs);
+
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+
+  /// Inputs must begin and end in their order. `is_laid_out` says that an interrupted run has
+  /// already written to this input's files. Returns the size of the largest file that was copied
+  /// for it, or 0 if its files were open already.
+  double begin_input(std::size_t input_index, bool is_laid_out);
+  /// Has a writer put its field into the results of an input that has begun. The writer must be
+  /// destroyed before that input ends. This is collective only over the writer's ranks.
+  void attach(std::size_t input_index, FrameWriter& writer) const;
+  void end_input(std::size_t input_index);
+
+  /// Puts all that has been written on disk. Returns the `file_index` of each input file whose
+  /// results have become whole since the last call.
+  [[nodiscard]] std::set<std::size_t> flush();
+  /// Frees the scratch files of results that are whole. Not collective.
+  void drop_scratch(std::size_t file_index) const;
+
+private:
+  const std::vector<InputField>& inputs_;
+  /// The first key is a `file_index`. The second is the path of the file that is copied, since the
+  /// components of a field may be in several.
+  std::map<std::size_t, std::map<std::filesystem::path, ResultFile>> files_;
+  std::vector<std::string> names_;
+  /// The results that have been open, and those that have been closed, since the last flush.
+  std::set<std::size_t> touched_, closed_;
+};
+
+}  // namespace divfree

@@ -1,0 +1,143 @@
+// From files, groups and steps to series of inputs with their times.
+
+#include <map>
+
+#include "divfree/base/error.hpp"
+#include "divfree/base/option_text.hpp"
+#include "divfree/io/input_files.hpp"
+#include "divfree/programs/common/inputs.hpp"
+
+namespace divfree {
+namespace {
+
+std::string place_of(const Scope& scope) {
+  return fmt::format("'{}'{}", scope.file.string(),
+                     scope.step.empty() ? "" : " at step " + scope.step);
+}
+
+bool follows(const FieldSpec& earlier, const FieldSpec& next) {
+  return next.times.front() > earlier.time({0, earlier.frames().times.end - 1});
+}
+
+void require_same_grid(const FieldSpec& earlier, const FieldSpec& next) {
+  if (earlier.geometry.grid == next.geometry.grid &&
+      earlier.geometry.dimension == next.geometry.dimension &&
+      earlier.geometry.scalar_shape() == next.geometry.scalar_shape() &&
+      earlier.field.samples() == next.field.samples())
+    return;
+  refuse(
+      "{} and {} disagree in their grids, components or samples, so they are not one time series. "
+      "{}",
+      place_of(earlier.scope), place_of(next.scope),
+      earlier.scope.file == next.scope.file ? "Take each step by itself with --each"
+                                            : "Run them one by one");
+}
+
+/// Each file of a series may count its times in other units, and from another date.
+void use_clock(FieldSpec& spec, const Inferred& clock) {
+  const Inferred& own = spec.read.inferred;
+  if (own.time_unit * clock.time_unit == 0 ||
+      (own.time_unit == clock.time_unit && own.epoch == clock.epoch))
+    return;
+  for (double& time : spec.times)
+    time = (time * own.time_unit + (own.epoch - clock.epoch)) / clock.time_unit;
+}
+
+void state_times(FieldSpec& spec, double first, double last) {
+  if (!spec.times_known) return;
+  spec.facts.push_back(
+      {"Times",
+       first == last ? fmt::format("{:.6g}", first) : fmt::format("{:.6g} to {:.6g}", first, last),
+       spec.read.source(spec.read.dt.empty() ? "--time" : "--dt")});
+}
+
+/// Times that only the layout gave are dropped if they are of no use, rather than stop the run.
+void settle_times(const std::vector<FieldSpec*>& series) {
+  const ReadOptions& first = series[0]->read;
+  const bool is_given = !(first.dt + first.time).empty() && !first.is_inferred("--dt") &&
+                        !first.is_inferred("--time");
+  std::string fault;
+  for (FieldSpec* spec : series) {
+    try {
+      describe_times(*spec, spec->read);
+      use_clock(*spec, first.inferred);
+      if (spec->times_known != series[0]->times_known) fault = "only some of the files have them";
+    } catch (const Error& error) {
+      if (is_given) throw;
+      fault = error.what();
+    }
+  }
+  for (std::size_t k = 1; k < series.size() && fault.empty(); ++k) {
+    if (follows(*series[k - 1], *series[k])) continue;
+    fault = fmt::format("the times in {} do not follow those in {}", place_of(series[k]->scope),
+                        place_of(series[k - 1]->scope));
+    if (is_given || first.quantity != Quantity::flow)
+      refuse("{}. List the files in the order of time", fault);
+  }
+  for (FieldSpec* spec : series) {
+    if (fault.empty()) {
+      state_times(*spec, series.front()->times.front(), series.back()->times.back());
+      continue;
+    }
+    spec->read.dt = spec->read.time = "";
+    describe_times(*spec, spec->read);
+  }
+  if (!fault.empty()) series[0]->advice.push_back("the stored times are not used: " + fault);
+}
+
+void require_written(InputField& input) {
+  const ReadOptions& read = input.spec.read;
+  const Index end =
+      input.spec.field.first.time + read.inferred.written_times.value_or(input.spec.field.times());
+  if (input.selected.times.end <= end) return;
+  const std::string fact = fmt::format("the frames from {} on were never written", end);
+  if (read.quantity != Quantity::flow) refuse("{}. Pass --frames 0:{}", fact, end);
+  input.spec.advice.push_back(fact);
+}
+
+}  // namespace
+
+std::vector<InputField> walk_inputs(const CommonOptions& options, const InputReader& reader) {
+  std::vector<InputField> inputs;
+  std::map<std::string, std::vector<std::size_t>> series;  // The inputs of each group.
+  const std::vector<Scope> files = arrange_inputs(options.inputs, options.read.field);
+  for (std::size_t file_index = 0; file_index < files.size(); ++file_index) {
+    Scope scope = files[file_index];
+    for (const std::string& group : options.each.empty()
+                                        ? std::vector<std::string>{"/"}
+                                        : matching_groups(scope.file, options.each)) {
+      scope.group = group;
+      scope.step.clear();
+      const ReadOptions read = reader.name(scope);
+      std::vector<std::size_t>& own = series[group];
+      for (const std::string& step : find_steps(scope, read.field)) {
+        scope.step = step;
+        const FieldSpec* earlier = own.empty() ? nullptr : &inputs[own.back()].spec;
+        FieldSpec spec = reader.describe(scope, read, earlier);
+        if (earlier != nullptr) require_same_grid(*earlier, spec);
+        own.push_back(inputs.size());
+        inputs.push_back({std::move(spec), {}, file_index, {}});
+      }
+    }
+  }
+  for (const auto& [group, indices] : series) {
+    std::vector<FieldSpec*> specs;
+    for (const std::size_t index : indices) specs.push_back(&inputs[index].spec);
+    settle_times(specs);
+  }
+  const auto all_specs = std::make_shared<std::vector<FieldSpec>>();
+  for (InputField& input : inputs) {
+    const Index series_times =
+        inputs[series[input.spec.scope.group].back()].spec.frames().times.end;
+    input.selected = {
+        parse_range(options.samples, input.spec.field.samples(), "--samples"),
+        parse_range(options.frames, series_times, "--frames").intersect(input.spec.frames().times)};
+    require_written(input);
+    all_specs->push_back(input.spec);
+    input.all_specs = all_specs;
+  }
+  std::erase_if(inputs, [](const InputField& input) { return input.selected.size() == 0; });
+  return inputs;
+}
+
+}  // namespace divfree

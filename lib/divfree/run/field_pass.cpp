@@ -1,0 +1,162 @@
+#include "divfree/run/field_pass.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "divfree/base/error.hpp"
+#include "divfree/check/reach.hpp"
+#include "divfree/geometry/cell_state.hpp"
+#include "divfree/io/obstacle_reader.hpp"
+#include "divfree/run/batches.hpp"
+
+namespace divfree {
+namespace {
+
+/// Refuses a frame without fluid, whose result would only be a copy of the input. Collective.
+void require_fluid(const Slab& states) {
+  const auto fluid = static_cast<double>(CellState::fluid);
+  if (!states.comm().any(std::ranges::find(states.values(), fluid) != states.values().end()))
+    Reach().require_enough();
+}
+
+/// A geometry and what depends on it. Inputs that have the same geometry share the set-up.
+struct SharedSetup {
+  std::optional<Geometry> geometry;
+  std::unique_ptr<Export> exporter;
+  bool is_prepared = false;  ///< Whether the processor has seen this geometry.
+};
+
+/// One group's readers and writers for one input.
+class FieldWorker final : public BatchWorker {
+public:
+  /// Collective over all ranks.
+  FieldWorker(const LoopSetup& loop, AnyFrameProcessor& processor, SharedSetup& shared,
+              std::size_t input_index, std::span<const ResultField> results)
+      : loop_(loop),
+        processor_(processor),
+        shared_(shared),
+        input_index_(input_index),
+        input_(loop.inputs[input_index]) {
+    const Comm& group = loop.groups.group();
+    loop.groups.fail_together([&] {
+      field_.emplace(group, input_.spec.field);
+      obstacles_.emplace(group, input_.spec);
+      if (shared.geometry && shared.geometry->resolved().is_same_as(input_.spec.geometry)) return;
+      const Stopwatch clock;
+      shared.geometry.emplace(group, input_.spec.geometry);
+      shared.is_prepared = false;
+      loop.seconds.setup += clock.seconds();
+    });
+    loop.groups.fail_together([&] {
+      for (const ResultField& result : results) {
+        writers_.emplace_back(group, result);
+        if (loop.results != nullptr) loop.results->attach(input_index, writers_.back());
+      }
+    });
+    context_.emplace(FrameContext{
+        .comm = group,
+        .input_index = input_index,
+        .input = input_,
+        .geometry = *shared.geometry,
+        .field = *field_,
+        .writers = writers_,
+        .export_frame = std::bind_front(&FieldWorker::export_frame, this),
+        .exporter = shared.exporter,
+        .seconds = loop.seconds,
+    });
+    loop.groups.fail_together([&] { processor.begin_input(*context_); });
+  }
+
+  void load(const Batch& batch) override {
+    Stopwatch clock;
+    field_->load(batch.frames);
+    obstacles_->load(batch.frames);
+    processor_.load(batch.frames);
+    loop_.seconds.read += clock.lap();
+    for (FrameWriter& writer : writers_) writer.begin(batch.frames);
+    loop_.seconds.setup += clock.lap();
+  }
+
+  PackedFigures process(const FrameId& id) override {
+    update_geometry(id.frame);
+    try {
+      const Slab* states = shared_.geometry->states();
+      if (!writers_.empty() && states != nullptr) require_fluid(*states);
+      return processor_.process_and_pack(*context_, id.frame);
+    } catch (const Error& error) {
+      const std::string label = frame_label(loop_.inputs, id);
+      throw Error(error.code(), (label.empty() ? "" : label + ": ") + error.what());
+    }
+  }
+
+  void write() override {
+    const Stopwatch clock;
+    for (FrameWriter& writer : writers_) writer.flush();
+    loop_.seconds.write += clock.seconds();
+  }
+
+private:
+  void update_geometry(Frame frame) {
+    const Stopwatch clock;
+    Geometry& geometry = *shared_.geometry;
+    const bool is_new = !std::exchange(shared_.is_prepared, true);
+    if (is_new && loop_.vtk != nullptr) {
+      const StoredField& shown = writers_.empty() ? input_.spec.field : writers_[0].field().stored;
+      shared_.exporter = make_export(geometry, loop_.vtk->stride(),
+                                     shown.precision() > precision(NumberType::float64));
+    }
+    if (obstacles_->update(geometry, frame) || is_new) processor_.prepare(*context_);
+    geometry.release_mesh();
+    loop_.seconds.setup += clock.seconds();
+  }
+
+  void export_frame(Frame frame, std::vector<ExportArray> arrays) const {
+    const VtkSeries* vtk = loop_.vtk;
+    if (vtk == nullptr || !vtk->wants(frame)) return;
+    const Stopwatch clock;
+    arrays.push_back({"fluid", false, [&](int /*component*/, Slab& values) {
+                        for (Index p = 0; p < values.size(); ++p)
+                          values.values()[p] = shared_.geometry->is_active(p) ? 1 : 0;
+                      }});
+    std::erase_if(arrays, [&](const ExportArray& array) { return !vtk->wants(array.name); });
+    shared_.exporter->write(vtk->stem({input_index_, frame}), arrays);
+    loop_.seconds.write += clock.seconds();
+  }
+
+  const LoopSetup& loop_;
+  AnyFrameProcessor& processor_;
+  SharedSetup& shared_;
+  std::size_t input_index_;
+  const InputField& input_;
+  std::optional<FrameReader> field_;
+  std::optional<ObstacleReader> obstacles_;
+  std::vector<FrameWriter> writers_;
+  std::optional<FrameContext> context_;
+};
+
+}  // namespace
+
+LoopOutcome run_field_pass(const LoopSetup& setup, AnyFrameProcessor& processor,
+                           const FrameSelection& select,
+                           std::span<const std::vector<ResultField>> results) {
+  SharedSetup shared;
+  std::vector<Segment> segments;
+  for (std::size_t k = 0; k < setup.inputs.size(); ++k) {
+    const InputField& input = setup.inputs[k];
+    Segment& segment = segments.emplace_back();
+    segment.inputs = {static_cast<Index>(k), static_cast<Index>(k) + 1};
+    for (const Frames& frames :
+         cut_into_batches(input.spec.field, select(input), setup.groups.grouping()))
+      segment.batches.push_back({k, frames});
+    segment.make_worker = [&, k] {
+      return std::make_unique<FieldWorker>(
+          setup, processor, shared, k,
+          results.empty() ? std::span<const ResultField>() : results[k]);
+    };
+  }
+  return run_frame_loop(setup, segments);
+}
+
+}  // namespace divfree

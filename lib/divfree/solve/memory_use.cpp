@@ -1,0 +1,46 @@
+#include "divfree/solve/memory_use.hpp"
+
+#include <algorithm>
+
+#include "divfree/operators/grid/schemes/scheme_operators.hpp"
+#include "divfree/solve/poisson_solver.hpp"
+#include "divfree/solve/transform_solver.hpp"
+
+namespace divfree {
+
+double projection_values_per_point(const ResolvedGeometry& geometry, bool has_medium) {
+  // The direct solver stores no matrix, only a few scalar fields such as the balances and λ. With
+  // an input and a result in 3-D, that makes the 80 bytes a point that were measured.
+  constexpr double direct = 4;
+  // An assembled problem also holds D, its transpose, the Laplacian and a preconditioner, which
+  // take up to about 900 bytes a point.
+  constexpr double assembled = 114;
+  const bool is_direct =
+      geometry.is_whole_box() && !has_medium && !PoissonSolver::matrix_requested();
+  return is_direct ? direct : assembled;
+}
+
+double geometry_values_per_point(const ResolvedGeometry& geometry, int ranks) {
+  if (!geometry.mesh) return 0;
+  // A point brings its cells and faces with it, and a mesh of tetrahedra has about six cells for
+  // each node. Every rank holds the whole mesh, so the total grows with the number of ranks.
+  constexpr double per_cell = 10;
+  constexpr double cells_per_node = 6;
+  const double cells = geometry.grid.location == Location::nodes ? cells_per_node : 1;
+  return cells * per_cell * geometry.dimension * (geometry.dimension + ranks);
+}
+
+double axis_operator_bytes(const ResolvedGeometry& geometry) {
+  constexpr double bytes_per_axis_point = 2700;  // This was measured on grids of 10⁶ × 4 points.
+  const Grid& grid = geometry.grid;
+  double bytes = 0;
+  for (const Axis& axis : grid.axes)
+    bytes += bytes_per_axis_point * static_cast<double>(axis.size());
+  // A lone long axis is solved along. It needs no basis, and its operator is costly to build.
+  const auto is_long = [](const Axis& axis) { return axis.size() > TransformSolver::short_axis; };
+  if (std::ranges::count_if(grid.axes, is_long) < 2) return bytes;
+  const Scheme scheme = geometry.scheme.value_or(default_scheme(grid, geometry.has_obstacles()));
+  return bytes + TransformSolver::dense_basis_bytes(axis_operators(grid, scheme));
+}
+
+}  // namespace divfree
