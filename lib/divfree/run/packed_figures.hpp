@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <optional>
 #include <span>
 #include <string>
@@ -65,11 +66,13 @@ concept Plain = std::is_trivially_copyable_v<T> && requires {
   typename std::bool_constant<(static_cast<void>(std::bit_cast<T>(Bytes<T>{})), true)>;
 };
 
-/// Stands for the initialiser of any member.
+/// Stands for the initialiser of any member, in code that never runs.
 template <std::size_t position>
 struct AnyMember {
   template <class T>
-  operator T() const;
+  operator T() const {
+    std::abort();
+  }
 };
 
 template <class T, std::size_t... positions>
