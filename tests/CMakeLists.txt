@@ -14,6 +14,14 @@ add_subdirectory(tools)
 set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none)
+list(APPEND mpi_environment
+     # Tests run side by side, so a rank that waits must give up its core.
+     OMPI_MCA_mpi_yield_when_idle=1
+     # Probing for networks and devices would take longer than most runs of a program do.
+     OMPI_MCA_pml=ob1 OMPI_MCA_osc=sm,pt2pt OMPI_MCA_plm=isolated PMIX_MCA_gds=hash
+     HWLOC_COMPONENTS=-linuxio,-x86 HWLOC_PLUGINS_PATH=
+     # OpenBLAS starts its threads when it is loaded, and they spin while they wait.
+     OPENBLAS_NUM_THREADS=1)
 
 # A sanitizer's finding gets an exit code that no program uses.
 set(checks_environment
@@ -27,15 +35,22 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
   set(time_limit 3600)
 endif()
 
-foreach(ranks 1 2 3)
-  add_test(NAME unit_on_${ranks}_ranks
+# Adds the test `name`, which runs the Boost.Test suite with the arguments after `labels`.
+function(add_unit_tests name ranks labels)
+  add_test(NAME ${name}
            COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
                    env LD_PRELOAD=$<TARGET_FILE:open_ids> "PETSC_OPTIONS=-objects_dump all"
-                   LSAN_OPTIONS=${leak_search} $<TARGET_FILE:unit_tests>)
-  set_tests_properties(unit_on_${ranks}_ranks PROPERTIES
+                   LSAN_OPTIONS=${leak_search} $<TARGET_FILE:unit_tests> ${ARGN})
+  set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "${mpi_environment};${checks_environment}" PROCESSORS ${ranks} TIMEOUT ${time_limit}
-    FAIL_REGULAR_EXPRESSION "never freed")
-endforeach()
+    LABELS "${labels}" FAIL_REGULAR_EXPRESSION "never freed")
+endfunction()
+
+add_unit_tests(unit_on_1_ranks 1 "")
+# These three suites take most of the time.
+add_unit_tests(unit_on_2_ranks 2 "" --run_test=!dense:!orders:!promises)
+add_unit_tests(unit_on_2_ranks_slow 2 slow --run_test=dense,orders,promises)
+add_unit_tests(unit_on_3_ranks 3 slow)
 
 # GAMG stops nearer to its goal than hypre does, and so shows null vectors that are not exact enough.
 add_test(NAME null_vectors_with_gamg
@@ -45,43 +60,71 @@ set_tests_properties(null_vectors_with_gamg PROPERTIES ENVIRONMENT "${checks_env
 
 set(DIVFREE_REAL_DATA ${PROJECT_SOURCE_DIR}/../shared/real CACHE PATH
     "Public data files for the tests labelled real")
-file(GLOB scripts CONFIGURE_DEPENDS programs/test_*.py)
-if(DIVFREE_BUILD_PYTHON)
-  file(GLOB python_scripts CONFIGURE_DEPENDS python/test_*.py)
-endif()
+set(DIVFREE_FRAMEWORKS_PYTHON ${Python3_EXECUTABLE} CACHE FILEPATH
+    "A Python with PyTorch and JAX, for the tests labelled frameworks")
 set(environment ${mpi_environment} ${checks_environment} MPIEXEC=${MPIEXEC_EXECUTABLE}
     DIVFREE_BUILD=${PROJECT_BINARY_DIR} DIVFREE_REAL_DATA=${DIVFREE_REAL_DATA}
-    # On one machine, this spares each start of mpirun 0.3 s of probing for networks.
-    OMPI_MCA_pml=ob1
     PYTHONPATH=${PROJECT_BINARY_DIR}/python
+    # Without a cache of bytecode, each script would compile NumPy, SciPy and pytest anew.
+    PYTHONDONTWRITEBYTECODE= PYTHONPYCACHEPREFIX=${CMAKE_CURRENT_BINARY_DIR}/bytecode
     LSAN_OPTIONS=${leak_search}:detect_leaks=0
     "CXXFLAGS=${CMAKE_CXX_FLAGS}"
     # With these, a compiler cache spares the wheel's build its work.
     CXX=${CMAKE_CXX_COMPILER} CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER})
+
+# Adds the test `name`, which runs pytest with the arguments after `labels`.
+function(add_pytest name labels)
+  set(python ${Python3_EXECUTABLE})
+  if("frameworks" IN_LIST labels)
+    set(python ${DIVFREE_FRAMEWORKS_PYTHON})
+  endif()
+  add_test(NAME ${name} COMMAND ${python} -m pytest -q -p no:cacheprovider ${ARGN})
+  if(name MATCHES "^(python_)?real")
+    list(APPEND labels real)
+    if(NOT EXISTS ${DIVFREE_REAL_DATA})
+      set_tests_properties(${name} PROPERTIES DISABLED ON)
+    endif()
+  endif()
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${time_limit} LABELS "${labels}"
+    # Launches that share a folder can remove it under each other.
+    ENVIRONMENT "${environment};OMPI_MCA_orte_tmpdir_base=${CMAKE_CURRENT_BINARY_DIR}/mpi/${name}")
+endfunction()
+
+# Adds a script as one test, or as up to three if some of its cases are marked `slow` or
+# `frameworks`. Each case belongs to exactly one of these tests.
+function(add_script name script)
+  file(READ ${script} text)
+  if(text MATCHES "\n(import|from) (divfree\\.)?(torch|jax)")
+    add_pytest(${name} frameworks ${script})
+  elseif(text MATCHES "\npytestmark = pytest\\.mark\\.(slow|frameworks)\n")
+    add_pytest(${name} ${CMAKE_MATCH_1} ${script})
+  else()
+    set(exclusions "")
+    foreach(marker frameworks slow)
+      if(text MATCHES "pytest\\.mark\\.${marker}")
+        add_pytest(${name}_${marker} ${marker} ${script} -m "${marker}${exclusions}")
+        string(APPEND exclusions " and not ${marker}")
+      endif()
+    endforeach()
+    string(REGEX REPLACE "^ and " "" unmarked "${exclusions}")
+    add_pytest(${name} "" ${script} "-m=${unmarked}")
+  endif()
+endfunction()
+
+file(GLOB scripts CONFIGURE_DEPENDS programs/test_*.py)
+if(DIVFREE_BUILD_PYTHON)
+  file(GLOB python_scripts CONFIGURE_DEPENDS python/test_*.py)
+  # The examples are one test, so that PyTorch is loaded once.
+  add_pytest(trained_examples frameworks ${CMAKE_CURRENT_SOURCE_DIR}/examples)
+endif()
 foreach(script ${scripts} ${python_scripts})
   cmake_path(GET script STEM name)
   string(REGEX REPLACE "^test_" "" name ${name})
   if(script IN_LIST python_scripts)
     string(PREPEND name python_)
   endif()
-  add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -m pytest -q -p no:cacheprovider ${script})
-  set_tests_properties(${name} PROPERTIES TIMEOUT ${time_limit}
-    # Launches that share a folder can remove it under each other.
-    ENVIRONMENT "${environment};OMPI_MCA_orte_tmpdir_base=${CMAKE_CURRENT_BINARY_DIR}/mpi/${name}")
-  if(name MATCHES "^(python_)?real")
-    set_tests_properties(${name} PROPERTIES LABELS real)
-    if(NOT EXISTS ${DIVFREE_REAL_DATA})
-      set_tests_properties(${name} PROPERTIES DISABLED ON)
-    endif()
-  endif()
+  add_script(${name} ${script})
 endforeach()
 
 # Each case has a limit of its own, and a long run has many.
 set_tests_properties(fuzz PROPERTIES TIMEOUT 86400)
-
-if(DIVFREE_BUILD_PYTHON)
-  # As one test, so that PyTorch is loaded once.
-  add_test(NAME trained_examples COMMAND ${Python3_EXECUTABLE} -m pytest -q -p no:cacheprovider
-           ${CMAKE_CURRENT_SOURCE_DIR}/examples)
-  set_tests_properties(trained_examples PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment}")
-endif()

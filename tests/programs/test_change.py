@@ -39,7 +39,7 @@ def check_report(report, u, v, truth, measures):
         assert error["largest"][stage] == pytest.approx(np.abs(joined(field) - joined(truth)).max())
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("ranks", [1, pytest.param(3, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("obstacle", ["", "solid", "mask"])
 @pytest.mark.parametrize("space", ["yx", "xyz"])
 @pytest.mark.parametrize("location", ["nodes", "centres", "faces"])

@@ -123,6 +123,7 @@ def test_a_run_whose_claim_was_not_seen_names_nothing():
     assert not list(Path().rglob("*.partial*"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kill_at", "between", "is_resumed"),
     [

@@ -38,6 +38,7 @@ def test_potential_flow_round_a_cylinder_stays_as_it_is(location, scheme):
     assert project("", source="out.h5", program="check_mass")["divergence"]["value"] < 1e-10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("location", "scheme"), PLACES)
 def test_potential_flow_round_a_sphere_stays_as_it_is(location, scheme):
     assert largest_error(64, 3, location, scheme) < 0.04

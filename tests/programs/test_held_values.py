@@ -131,6 +131,7 @@ def test_noise_in_the_core_does_not_reach_the_thinnest_cells():
     assert after < before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ranks", [2, 3, 4, 5])
 def test_spreading_round_a_solid_is_the_same_on_any_number_of_ranks(ranks):
     x, y = np.linspace(-1, 1, 49), clustered(49, 1.5)
@@ -195,6 +196,7 @@ def test_an_inlet_that_the_scheme_cannot_carry_on_is_refused(ranks):
     assert "--balance" in refusal(f"{options} -o out.h5", ranks)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ranks", [1, 3])
 @pytest.mark.parametrize("location", ["centres", "nodes"])
 @pytest.mark.parametrize(

@@ -60,7 +60,11 @@ def figures():
 
 @pytest.mark.parametrize(
     ("ranks", "victims", "then", "how"),
-    [(1, 1, 2, signal.SIGKILL), (2, 1, 1, signal.SIGTERM), (3, 3, 2, signal.SIGKILL)],
+    [
+        (1, 1, 2, signal.SIGKILL),
+        pytest.param(2, 1, 1, signal.SIGTERM, marks=pytest.mark.slow),
+        pytest.param(3, 3, 2, signal.SIGKILL, marks=pytest.mark.slow),
+    ],
 )
 def test_a_killed_run_harms_nothing_and_resumes_to_the_same_result(ranks, victims, then, how):
     write("in.h5", 0)
@@ -84,6 +88,7 @@ def test_a_killed_run_harms_nothing_and_resumes_to_the_same_result(ranks, victim
     assert not list(Path().rglob("*.partial*"))
 
 
+@pytest.mark.slow
 def test_a_compressed_series_resumes_past_its_whole_files_unless_an_input_changed():
     for k in (0, 1, 2):
         write(f"s{k}.h5", k, compression="lzf")

@@ -12,6 +12,8 @@ import pytest
 from support import SANITIZED, assert_close, load, noise, run
 from tracing import calls_on_outputs, trace
 
+pytestmark = pytest.mark.slow
+
 COMMAND = [
     *("project_divfree", "s0.h5", "s1.h5", "--each", "g*", "--field", "u", "--axes", "c,x,y"),
     *("--spacing", "1", "-o", "out/", "--vtk", "out/v.pvd", "--report", "out/report.json"),

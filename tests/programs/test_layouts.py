@@ -112,6 +112,7 @@ def test_the_sides_of_the_well_and_the_users_own():
     assert project("--bc open")["input"]["sides"]["value"] == "x=open,y=open"
 
 
+@pytest.mark.frameworks
 def test_a_corrected_well_file_loads_with_the_well():
     from the_well.data import WellDataset
 

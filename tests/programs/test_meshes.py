@@ -296,6 +296,7 @@ def test_a_boundary_layer_mesh_is_solved_with_default_settings(ranks):
     assert report["error"]["after"] < report["error"]["before"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("length", [8, 1500])
 def test_the_diagonal_serves_a_short_vessel_and_is_given_up_in_a_long_one(length):
     lattice = np.indices((length + 1, 3, 3)).reshape(3, -1).T

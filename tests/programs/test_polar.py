@@ -134,6 +134,7 @@ def evenly(periods, steps):
 RANDOM_TIMES = np.sort(np.random.default_rng(1).uniform(0, 20 * np.pi, 4000))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dimension", [2, 3])
 @pytest.mark.parametrize(
     ("times", "e", "scatter"),

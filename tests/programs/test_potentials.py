@@ -87,7 +87,7 @@ def test_projecting_a_curl_changes_nothing(scheme, location, space):
 
 
 @pytest.mark.parametrize("sides", ["open", "periodic", "x=periodic,y=wall"])
-@pytest.mark.parametrize("space", ["yx", "xyz"])
+@pytest.mark.parametrize("space", ["yx", pytest.param("xyz", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(("scheme", "location"), METHODS)
 def test_parts_sum_to_the_field_and_the_potential_returns_the_first(scheme, location, space, sides):
     shape = (9, 8, 8)[: len(space)]

@@ -9,6 +9,8 @@ import pytest
 import sweep
 from support import assert_close, load, project, save
 
+pytestmark = pytest.mark.slow
+
 CASES = sweep.cases()
 # How many times the error of values, gradients and wall shear may grow.
 LIMITS = {"smooth": (1.01, 1.2, 1.5), "missing the wall": (1.01, 1.2, 2), "noise": (1.01, 1.2, 1.5)}

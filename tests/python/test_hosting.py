@@ -22,13 +22,13 @@ for keywords in [dict(bc="periodic"), dict(bc="wall", location="nodes"), dict(ma
     assert kept[-1].divergence(kept[-1](u)) < 1e-10 < kept[-1].divergence(u)
 """
 OTHERS = """
-import h5py, torch
+import h5py
 from mpi4py import MPI
 assert MPI.COMM_WORLD.allreduce(1) == 1
-assert torch.fft.rfft(torch.ones(4) @ torch.eye(4))[0] == 4
 with h5py.File("own.h5", "w") as file:
     file["a"] = [1]
 """
+TORCH = "import torch; assert torch.fft.rfft(torch.ones(4) @ torch.eye(4))[0] == 4"
 
 
 def run_python(code, *launcher):
@@ -38,10 +38,16 @@ def run_python(code, *launcher):
     return result.stdout
 
 
+@pytest.mark.parametrize("first", ["us", "them"])
 @pytest.mark.parametrize(
-    "parts", [(WORK, OTHERS, WORK), (OTHERS, WORK, OTHERS)], ids=["us", "them"]
+    "others",
+    [
+        pytest.param(OTHERS, id="hdf5_and_mpi"),
+        pytest.param(TORCH + OTHERS, id="also_torch", marks=pytest.mark.frameworks),
+    ],
 )
-def test_either_may_come_first(parts):
+def test_either_may_come_first(first, others):
+    parts = (WORK, others, WORK) if first == "us" else (others, WORK, others)
     assert run_python("".join(parts)) == ""
 
 
@@ -61,6 +67,12 @@ assert not {{"torch", "jax", "mpi4py"}} & set(sys.modules)
 subprocess.run([{MPIEXEC!r}, "-n", "2", "echo", "child"], check=True)
 """
     assert run_python(watch + WORK + after) == "child\nchild\n"
+
+
+@pytest.mark.frameworks
+def test_installed_frameworks_are_not_imported():
+    listing = "import sys; print({'torch', 'jax'} & set(sys.modules))"
+    assert run_python(WORK + listing) == "set()\n"
 
 
 def test_freed_memory_goes_back_to_the_system():

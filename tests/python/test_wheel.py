@@ -5,7 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from support import BUILD, ROOT
+
+pytestmark = pytest.mark.slow
 
 USE = """
 import numpy as np, divfree
