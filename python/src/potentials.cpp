@@ -49,10 +49,8 @@ public:
                         {.tolerance = geometry.mesh() || geometry.states() ? 1e-11 : 1e-12,
                          .keep_multiplier = true});
     const Field counted = counted_values(*constraint);
-    const Field blocked = geometry.states()
-                              ? blocked_values(geometry.domain()->grid(),
-                                               dynamic_cast<const SparseConstraint&>(*constraint))
-                              : Field();
+    const Field blocked =
+        geometry.states() ? blocked_values(geometry.domain()->grid(), *constraint) : Field();
     const CurlFit fit(*potentials_, *constraint, geometry.states() ? &blocked : nullptr);
     std::unique_ptr<StreamFunction> stream;
     if (!stream_function.empty()) {

@@ -25,11 +25,10 @@ public:
     std::shared_ptr<Constraint> constraint;
     if (density || weight || takes_source) {
       constraint = make_constraint(geometry, correction, true);
-      state_->sparse = std::dynamic_pointer_cast<SparseConstraint>(constraint);
       const auto slab = [&](const std::optional<Input>& array) {
         return array ? std::make_unique<Slab>(state_->arrays.read(*array)) : nullptr;
       };
-      state_->sparse->set_medium(slab(density).get(), slab(weight).get());
+      constraint->set_medium(slab(density).get(), slab(weight).get());
     } else {
       constraint = make_constraint(geometry, correction);
       if (geometry.domain() && !geometry.states() &&
@@ -53,7 +52,7 @@ public:
       std::optional<Source> wanted;
       if (!source.empty()) {
         const Slab values = state_->arrays.read(source[0], frame);
-        wanted = {state_->sparse->integrate(values),
+        wanted = {constraint().divergence().integrate(values),
                   uncertainty * largest_magnitude(values.values())};
       }
       Field result = constraint().make_field();
@@ -69,7 +68,7 @@ public:
     for_each_frame(gradient.at(0), [&](Frame frame) {
       if (project_periodic(gradient, result, frame)) return;
       Field values = field(gradient, frame, true);
-      if (std::isinf(std::ranges::max(constraint().component_scales(values)))) {
+      if (std::isinf(std::ranges::max(constraint().divergence().component_scales(values)))) {
         for (Slab& component : values) component.fill(NAN);
       } else {
         state_->projector->apply_adjoint(values, values_given);
@@ -82,19 +81,19 @@ public:
     Slab balance = constraint().make_balance();
     for_each_frame(u.at(0), [&](Frame frame) {
       const Field values = field(u, frame);
-      const std::vector<double> component_scales = constraint().component_scales(values);
-      constraint().apply(values, balance);
+      const std::vector<double> component_scales =
+          constraint().divergence().component_scales(values);
+      constraint().divergence().apply(values, balance);
       result(frame.sample, frame.time) =
           std::isinf(std::ranges::max(component_scales))
               ? NAN
-              : constraint().relative_divergence(balance, component_scales).value;
+              : constraint().divergence().relative_divergence(balance, component_scales).value;
     });
   }
 
 private:
   struct State {
     ArrayTransfer arrays;
-    std::shared_ptr<SparseConstraint> sparse;
     std::optional<Projector> projector;
     std::optional<PeriodicProjector> periodic;
   };

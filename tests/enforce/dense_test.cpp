@@ -38,8 +38,8 @@ BOOST_AUTO_TEST_CASE(boxes_equal_least_squares) {
         domain, one.scheme,
         seed % 2 == 0 ? by_volumes : CorrectionOptions{Norm::points, {false, false}});
     Field factors = domain.make_field([](int /*c*/, const Point& /*point*/) { return 1.0; });
-    constraint->weigh(factors, false);
-    GridConstraint(domain, one.scheme, by_volumes).weigh(factors, true);
+    constraint->norm().multiply_by_weights(factors);
+    GridConstraint(domain, one.scheme, by_volumes).norm().divide_by_weights(factors);
     const std::vector<double> weights = flatten(factors);
     BOOST_TEST(difference_in_turn(seed, projected(constraint, seed),
                                   [&] { return dense_projection(one, u, weights); }) < 1e-9,

@@ -67,8 +67,8 @@ Formula manufactured(Side side, Part part) {
 double error(const std::shared_ptr<Constraint>& constraint, const Field& u, Part part) {
   Field v = constraint->make_field();
   Projector(constraint, {.tolerance = 1e-12}).project(u, v, {.balance = true});
-  return (part == Part::gradient ? constraint->norm(v, 1) : constraint->distance(u, v, 1)) /
-         constraint->norm(u, 1);
+  return (part == Part::gradient ? constraint->norm().of(v, 1) : constraint->distance(u, v, 1)) /
+         constraint->norm().of(u, 1);
 }
 
 double error(const Setting& setting, Part part, Index n) {

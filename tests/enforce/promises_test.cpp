@@ -115,8 +115,8 @@ BOOST_AUTO_TEST_CASE(self_adjoint_where_held_values_are_zero) {
         const Field zero = trial.constraint.make_field();
         Field a = trial.projected(trial.u, {.field = &zero});
         Field b = trial.projected(trial.other(), {.field = &zero});
-        trial.constraint.weigh(a, false);
-        trial.constraint.weigh(b, false);
+        trial.constraint.norm().multiply_by_weights(a);
+        trial.constraint.norm().multiply_by_weights(b);
         BOOST_TEST(std::abs(dot(a, trial.other()) - dot(b, trial.u)) < trial.accuracy());
       },
       unspread);
@@ -136,10 +136,11 @@ BOOST_AUTO_TEST_CASE(result_and_figures_do_not_depend_on_the_ranks) {
 BOOST_AUTO_TEST_CASE(fluxes_sum_to_the_total_balance) {
   for_each_trial([](Trial& trial) {
     Slab balance = trial.constraint.make_balance();
-    trial.constraint.apply(trial.u, balance);
+    trial.constraint.divergence().apply(trial.u, balance);
     double excess = 0;
     for (const double value : flatten(balance)) excess += value;
-    for (const SideFlux& side : trial.constraint.fluxes(trial.u)) excess -= side.outflow;
+    for (const SideFlux& side : trial.constraint.divergence().side_fluxes(trial.u))
+      excess -= side.outflow;
     BOOST_TEST(std::abs(excess) < 1e-11);
   });
 }
@@ -149,13 +150,14 @@ BOOST_AUTO_TEST_CASE(any_source_is_reached_once_it_is_made_solvable) {
     if (trial.family == Family::box) return;
     Slab scalar(Comm::world(), trial.problem.scalar_shape);
     fill_with_noise(scalar, trial.seed + 2000);
-    const Source noisy{dynamic_cast<const SparseConstraint&>(trial.constraint).integrate(scalar)};
+    const Source noisy{trial.constraint.divergence().integrate(scalar)};
     const Field v = trial.projected(trial.constraint.make_field(), balanced, &noisy);
     // What v does reach is solvable as it stands, from any field with the same fixed values.
     Source reachable{trial.constraint.make_balance(), 1e-9};
-    trial.constraint.apply(v, reachable.integrals);
+    trial.constraint.divergence().apply(v, reachable.integrals);
     Slab reached = trial.constraint.make_balance();
-    trial.constraint.apply(trial.projected(trial.u, {.field = &v}, &reachable), reached);
+    trial.constraint.divergence().apply(trial.projected(trial.u, {.field = &v}, &reachable),
+                                        reached);
     BOOST_TEST(largest_difference(flatten(reached), flatten(reachable.integrals)) < 1e-8);
     BOOST_TEST(trial.last.fixed.adjustment < trial.accuracy());
   });

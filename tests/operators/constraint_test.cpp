@@ -21,25 +21,25 @@ BOOST_AUTO_TEST_CASE(matrix_is_divergence_of_weighted_transpose) {
     Slab multiplier = constraint.make_balance();
     fill_with_noise(multiplier, seed);
     Field v = constraint.make_field();
-    constraint.correct(multiplier, v, false);
+    constraint.divergence().subtract_gradient(multiplier, v, GradientOn::free_values);
     Slab sum = constraint.make_balance();
-    constraint.apply(v, sum);
+    constraint.divergence().apply(v, sum);
 
     Slab product = constraint.make_balance();
-    constraint.laplacian().multiply(multiplier.values(), product.values());
+    constraint.laplacian().assemble().multiply(multiplier.values(), product.values());
     sum.add(1, product);
     BOOST_TEST(largest_magnitude(flatten(sum)) < 1e-12, one);
   }
 }
 
-BOOST_AUTO_TEST_CASE(factored_laplacian_is_the_assembled_one) {
+BOOST_AUTO_TEST_CASE(matrix_free_laplacian_is_the_assembled_one) {
   int factored = 0;
   for (int seed = 0; seed < 90; ++seed) {
     const Problem one = random_problem(Family::mesh, seed, Comm::world());
-    const auto diagonal = one.constraint->unassembled_diagonal();
+    const auto diagonal = one.constraint->laplacian().matrix_free_diagonal();
     if (!diagonal) continue;
     ++factored;
-    const SparseMatrix matrix = one.constraint->laplacian();
+    const SparseMatrix matrix = one.constraint->laplacian().assemble();
     Slab x = one.constraint->make_balance();
     fill_with_noise(x, seed);
     std::vector<double> expected_diagonal = matrix.diagonal();
@@ -47,7 +47,7 @@ BOOST_AUTO_TEST_CASE(factored_laplacian_is_the_assembled_one) {
       if (expected_diagonal[r] == 1) x.values()[r] = expected_diagonal[r] = 0;  // An empty row.
     }
     const std::vector<double> expected = matrix * x.values();
-    one.constraint->apply_laplacian(x, x);
+    one.constraint->laplacian().apply(x, x);
     BOOST_TEST(largest_difference({x.values().begin(), x.values().end()}, expected) < 1e-11,
                one.label);
     BOOST_TEST(largest_difference(*diagonal, expected_diagonal) < 1e-11, one.label);
@@ -80,8 +80,8 @@ BOOST_AUTO_TEST_CASE(relative_divergence_has_no_units_and_finds_the_place) {
         [&](int c, const Point& p) { return c == 1 ? 7 * std::pow(p[0] / length, 2) : 0; });
     const GridConstraint constraint(domain, Scheme::central2);
     Slab balance = constraint.make_balance();
-    constraint.apply(u, balance);
-    const Peak peak = constraint.relative_divergence(balance, largest_magnitudes(u));
+    constraint.divergence().apply(u, balance);
+    const Peak peak = constraint.divergence().relative_divergence(balance, largest_magnitudes(u));
     BOOST_TEST(peak.value == 3.5 / 8, boost::test_tools::tolerance(1e-12));
     BOOST_TEST(peak.place[0] == 2 * length, boost::test_tools::tolerance(1e-12));
   }

@@ -26,9 +26,11 @@ void check_reaches(double tolerance, const GridCase& one) {
                  }) == "");
       // Measured afresh, and not taken from the projection's own account.
       Slab balance = projector.constraint().make_balance();
-      projector.constraint().apply(v, balance);
-      BOOST_TEST(projector.constraint().relative_divergence(balance, std::vector(3, 3.0)).value <=
-                 tolerance);
+      projector.constraint().divergence().apply(v, balance);
+      BOOST_TEST(projector.constraint()
+                     .divergence()
+                     .relative_divergence(balance, std::vector(3, 3.0))
+                     .value <= tolerance);
     }
   }
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "divfree/operators/constraint.hpp"
+#include "divfree/operators/correction_options.hpp"
 
 namespace divfree::test {
 

@@ -74,12 +74,12 @@ FluxMeter::FluxMeter(Discretisation parts, std::vector<double> steps, bool is_me
       rim_(constraint_.make_field()) {
   const Slab ones = per_volume(volumes_);
   volume_ = dot(volumes_, ones);
-  for (const SideFlux& side : constraint_.fluxes(exits_)) {
+  for (const SideFlux& side : constraint_.divergence().side_fluxes(exits_)) {
     has_sides_ = has_sides_ || side.kind != Side::periodic;
     is_open_ = is_open_ || (side.kind != Side::periodic && !is_wall(side.kind));
   }
   // At an open side the gradient sees a jump to zero, which says nothing of the field.
-  constraint_.correct(ones, exits_, true);
+  constraint_.divergence().subtract_gradient(ones, exits_, GradientOn::all_values);
   for (std::size_t c = 0; c < steps_.size(); ++c) {
     local_steps_[c].fill(steps_[c]);
     if (grid != nullptr && grid->location == Location::faces)
@@ -94,7 +94,8 @@ FluxMeter::FluxMeter(Discretisation parts, std::vector<double> steps, bool is_me
     if (exit > 0) marks[c].values()[p] = NAN;
   });
   // NaN spreads to the balances that those values enter, and from there to their other values.
-  constraint_.correct(one_sided_balance(marks), rim_, true);
+  constraint_.divergence().subtract_gradient(one_sided_balance(marks), rim_,
+                                             GradientOn::all_values);
   for_each_value(rim_, [](Index /*number*/, double& value) { value = std::isnan(value) ? 1 : 0; });
   for (std::size_t a = 0; is_mesh_ && a < steps_.size(); ++a) {
     Field uniform = constraint_.make_field();
@@ -131,8 +132,7 @@ void FluxMeter::find_mesh_steps() {
 }
 
 Field FluxMeter::times(const Field& u, const Slab& scalar, bool divides) const {
-  Field product = constraint_.make_field();
-  constraint_.spread(scalar, product);
+  Field product = constraint_.interpolate(scalar);
   for (std::size_t c = 0; c < u.size(); ++c) {
     if (!to_sides_.empty()) {
       Slab continued(scalar.comm(), product[c].shape());
@@ -151,19 +151,19 @@ void FluxMeter::use_balances(Discretisation parts) { measured_.emplace(std::move
 
 Slab FluxMeter::balance(const Field& flux) const {
   Slab result = constraint().make_balance();
-  constraint().apply(flux, result);
+  constraint().divergence().apply(flux, result);
   return result;
 }
 
 Slab FluxMeter::one_sided_balance(const Field& flux) const {
   Slab result = constraint_.make_balance();
-  constraint_.apply(flux, result);
+  constraint_.divergence().apply(flux, result);
   return result;
 }
 
 double FluxMeter::outflow(const Field& flux) const {
   double total = 0;
-  for (const SideFlux& side : constraint_.fluxes(flux))
+  for (const SideFlux& side : constraint_.divergence().side_fluxes(flux))
     total += is_wall(side.kind) || side.kind == Side::periodic ? 0 : side.outflow;
   return total;
 }
@@ -182,7 +182,7 @@ double FluxMeter::norm(const Slab& balance) const {
 
 Field FluxMeter::slopes(const Slab& local, int power) const {
   Field result = constraint_.make_field();
-  constraint_.correct(local, result, true);
+  constraint_.divergence().subtract_gradient(local, result, GradientOn::all_values);
   for_each_place(result, [&](std::size_t c, Index p) {
     const double step = local_steps_[c].values()[p];
     double& slope = result[c].values()[p];
@@ -195,7 +195,7 @@ Field FluxMeter::slopes(const Slab& local, int power) const {
 
 double FluxMeter::weighted_sum(const Field& values, const Field& factors) const {
   Field weighted = copy_of(factors);
-  constraint_.weigh(weighted, false);
+  constraint_.norm().multiply_by_weights(weighted);
   double sum = 0;
   for_each_place(values, [&](std::size_t c, Index p) {
     const double weight = weighted[c].values()[p];
@@ -217,7 +217,7 @@ void FluxMeter::add_mesh_truncation(const Field& flux, Terms& terms) const {
       for_each_place(second, [&](std::size_t b, Index p) {
         second[b].values()[p] *= local_steps_[a].values()[p] / local_steps_[c].values()[p];
       });
-      curvature = std::hypot(curvature, constraint_.norm(second, 1));
+      curvature = std::hypot(curvature, constraint_.norm().of(second, 1));
       terms.outflow += weighted_sum(second, rim_) / 2;
     }
     alone[a].fill(0);
@@ -234,14 +234,14 @@ FluxMeter::Terms FluxMeter::terms(const Field& flux) const {
   for (std::size_t c = 0; c < flux.size(); ++c) {
     alone[c].assign(flux[c]);
     const Slab term = one_sided_balance(alone);
-    result.rounding += constraint_.norm(alone, 1) / steps_[c];
+    result.rounding += constraint_.norm().of(alone, 1) / steps_[c];
     alone[c].fill(0);
     const double size = norm(term);
     result.size += size;
     if (size == 0 || is_mesh_) continue;
     // A central difference is off by (hk)² / 6 at wavenumber k. Twice that allows for a spectrum.
     const Field second = slopes(per_volume(term), 1);
-    const double hk = constraint_.norm(second, 1) / size;
+    const double hk = constraint_.norm().of(second, 1) / size;
     result.truncation += size * hk * hk / 3;
     // A one-sided difference is off by hk / 2, on a share h / width of the volume.
     const double share = has_sides_ ? steps_[c] / width : 0;
@@ -251,7 +251,7 @@ FluxMeter::Terms FluxMeter::terms(const Field& flux) const {
     result.outflow += weighted_sum(second, rim_) / (on_grid_nodes_ ? 6 : 2);
   }
   if (is_mesh_) add_mesh_truncation(flux, result);
-  result.size = std::max(result.size, constraint_.norm(flux, 1) / length_);
+  result.size = std::max(result.size, constraint_.norm().of(flux, 1) / length_);
   return result;
 }
 
@@ -267,12 +267,12 @@ double FluxMeter::quadrature_error(const Slab& density) const {
   };
   // A jump is placed to half a cell, and its fourth differences sum to its height. They also hold
   // h²ρ′ at the sides, which is all the error that a smooth density has on a uniform grid.
-  const Slab second = curvature(per_volume(constraint_.integrate(density)));
+  const Slab second = curvature(per_volume(constraint_.divergence().integrate(density)));
   return total(curvature(second)) / 2 + (is_uniform_ ? 0 : total(second) / 6);
 }
 
 double FluxMeter::steepness(const Slab& density) const {
-  const Slab local = per_volume(constraint_.integrate(density));
+  const Slab local = per_volume(constraint_.divergence().integrate(density));
   // The highest value, the lowest with its sign turned, and the largest change along each axis.
   std::array<double, 5> ends{-INFINITY, -INFINITY};
   for (Index r = 0; r < local.size(); ++r) {
@@ -298,7 +298,7 @@ double FluxMeter::steepness(const Slab& density) const {
 double FluxMeter::transport_rate(const Slab& density, const Field& velocity,
                                  const Slab& flux_balance) const {
   // ‖u · ∇ρ‖ / ‖ρ − mean ρ‖, with u · ∇ρ = ∇·(ρu) − ρ ∇·u.
-  Slab mass = constraint_.integrate(density);
+  Slab mass = constraint_.divergence().integrate(density);
   const Slab local = per_volume(mass);
   const double size = norm(mass);
   Slab advection = balance(velocity);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "divfree/arrays/tensor_product.hpp"
 #include "divfree/check/differences.hpp"
 #include "divfree/operators/grid/grid_values.hpp"
 #include "divfree/operators/mesh/mesh_nodes.hpp"

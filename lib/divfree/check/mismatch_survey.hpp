@@ -1,6 +1,8 @@
 #pragma once
 
+#include "divfree/geometry/mesh_domain.hpp"
 #include "divfree/operators/constraint.hpp"
+#include "divfree/operators/correction_options.hpp"
 
 namespace divfree {
 

@@ -44,7 +44,7 @@ Field reached_values(const Constraint& constraint) {
   std::uniform_real_distribution<double> uniform(1, 2);
   for (double& value : multiplier.values()) value = uniform(generator);
   Field reached = constraint.make_field();
-  constraint.correct(multiplier, reached, true);
+  constraint.divergence().subtract_gradient(multiplier, reached, GradientOn::all_values);
   for_each_value(reached, [](Index /*number*/, double& value) { value = value != 0 ? 1 : 0; });
   return reached;
 }
@@ -155,8 +155,9 @@ void Reach::require_enough() const {
 }
 
 Reach find_reach(const Geometry& geometry, const Constraint& constraint) {
-  if (geometry.mesh() == nullptr && geometry.states() == nullptr && !constraint.factors().empty())
-    return box_reach(constraint.factors());
+  if (geometry.mesh() == nullptr && geometry.states() == nullptr &&
+      !constraint.laplacian().structure().box_axes.empty())
+    return box_reach(constraint.laplacian().structure().box_axes);
   const Field counted = counted_values(constraint);
   const Field reached = reached_values(constraint);
   std::array<double, 2> totals{};

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string_view>
+
+#include "divfree/geometry/axis.hpp"
 #include "divfree/operators/norm.hpp"
 
 namespace divfree {
@@ -9,20 +12,21 @@ struct SpreadSides {
   bool walls = true;
   bool fixed = true;
 
+  /// The words of the report.
   [[nodiscard]] std::string_view name() const {
     if (walls == fixed) return walls ? "on" : "off";
     return walls ? "off at fixed sides" : "off at walls";
   }
 };
 
-/// What decides which divergence-free field is the nearest.
+/// The choices that decide which divergence-free field counts as the nearest.
 struct CorrectionOptions {
   Norm norm = Norm::points;
   SpreadSides spread;
 
-  /// Under the volumes, the projection takes the flow through a slip wall out smoothly by itself.
-  /// It needs help only where the points' weights differ from those, so `is_graded` is false for a
-  /// uniform axis.
+  /// Whether a mismatch on this kind of side is spread. Under Norm::volume, the projection itself
+  /// removes the flow through a slip wall smoothly. Spreading is needed there only where the
+  /// weights differ from the volumes: under Norm::points, if the spacing `is_graded`.
   [[nodiscard]] bool spreads_from(Side kind, bool is_graded = true) const {
     if (kind == Side::fixed) return spread.fixed;
     return spread.walls &&
@@ -31,11 +35,12 @@ struct CorrectionOptions {
   [[nodiscard]] bool spreads_from(const Axis& axis, int end) const {
     return spreads_from(axis.sides.at(end), !axis.is_uniform());
   }
-  /// The same for the flow through a wall that holds no value.
+  /// Whether the flow through a wall that lies between the values, and so holds none, is spread.
   [[nodiscard]] bool spreads_leaks() const { return spreads_from(Side::wall); }
 };
 
 /// The orthogonal projection under the volumes, which measurements and the Helmholtz split need.
-inline constexpr CorrectionOptions by_volumes{Norm::volume, {false, false}};
+inline constexpr CorrectionOptions by_volumes{.norm = Norm::volume,
+                                              .spread = {.walls = false, .fixed = false}};
 
 }  // namespace divfree

@@ -1,95 +1,122 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include "divfree/arrays/flat_layout.hpp"
+#include "divfree/geometry/domain.hpp"
+#include "divfree/geometry/grid_obstacles.hpp"
 #include "divfree/geometry/mesh_domain.hpp"
-#include "divfree/operators/grid/grid_divergence.hpp"
-#include "divfree/operators/grid/wall_level.hpp"
+#include "divfree/operators/correction_options.hpp"
+#include "divfree/operators/point_view.hpp"
+#include "divfree/operators/spreading.hpp"
 
 namespace divfree {
 
-/// One rank's part of a flux balance on any geometry, from which a SparseConstraint is made.
-/// Columns are numbered by `layout`, and rows are shared as a Slab of `balance_shape` is.
-struct Discretisation {
-  enum class Role : std::uint8_t { free, fixed, zero, ignored };
+class GridDivergence;
 
-  /// Linear combinations of values. No two rows are correlated in the inner product of W⁻¹.
+/// One rank's part of the flux balances on any geometry, written out entry by entry. It is the raw
+/// material of a SparseConstraint.
+///
+/// A column is one value of the field, numbered by `layout`. A row is one control volume, and the
+/// ranks share the rows as they share a Slab of `balance_shape`.
+struct Discretisation {
+  /// What a projection does with a value.
+  enum class Role : std::uint8_t {
+    free,     ///< It may change.
+    fixed,    ///< It lies on a fixed side, and takes the value that is given there.
+    zero,     ///< It lies on or behind a wall, and becomes 0.
+    ignored,  ///< It lies outside the domain, and passes through untouched.
+  };
+
+  /// Linear combinations of values, each of which is held as a whole. The rows must be orthogonal
+  /// in the inner product of W⁻¹, so that each can be imposed without disturbing the others.
   struct Functionals {
     SparseRows rows;
-    std::vector<Point> places;
+    std::vector<Point> places;  ///< Where a formula for each row's value is to be evaluated.
   };
 
+  /// A control volume.
   struct Row {
-    double volume = 0;  ///< 0 where there is no balance.
-    Point sections{};   ///< Volume over local step, for each component.
+    double volume = 0;  ///< It is 0 if the row has no balance.
+    /// The cross-section that each component flows through: the volume over the local step.
+    Point sections{};
     Point place{};
-    bool open = false;  ///< Flow can leave here, or there is no balance to stop it.
+    /// Whether flow can leave the domain here, through an open side or for want of a balance.
+    bool open = false;
   };
 
-  /// A part of the flux through a side.
+  /// One piece of the flux through a side.
   struct Outflow {
-    int side;
-    Index row;  ///< Of the region that it leaves.
+    int side;   ///< An index into `sides`.
+    Index row;  ///< The global number of a row in the connected region that the flux leaves.
+  };
+
+  /// Which null vectors of the Laplacian are known from the structure of the problem. Those are the
+  /// constant in each closed region and, without obstacles, the checkerboards of `box`.
+  enum class NullVectors : std::uint8_t {
+    unknown,               ///< There may be others, which must be searched for.
+    known_without_source,  ///< There are others, but only a source can contradict them.
+    known,
   };
 
   FlatLayout layout;
   Shape balance_shape{};
+  bool is_mesh = false;
 
-  std::vector<double> weights;  ///< W, and 0 for values that do not count.
+  /// W for each of this rank's values, with 0 for those that are not active.
+  std::vector<double> weights;
   std::vector<Role> roles;
-  std::vector<Point> fixed_places;  ///< Of the fixed values, in their order.
-  Functionals walls;                ///< These must be 0.
-  Functionals held;                 ///< These are fixed.
-  /// The mean over the copies of each value that a periodic axis repeats, and its local number.
+  /// The position of each value whose role is `fixed`, in the order of the values.
+  std::vector<Point> fixed_places;
+  /// The normal velocities at slip walls, which must be 0.
+  Functionals wall_normals;
+  /// The normal velocities on fixed sides where no value lies on the side itself.
+  Functionals fixed_normals;
+  /// A seam is where a value is stored twice, as at the repeated end of a periodic axis. For each
+  /// such value these give the mean of its copies, and its local number.
   SparseRows seam_means;
   std::vector<Index> seam_values;
   Spreading spreading;
 
   SparseRows divergence;
   std::vector<Row> rows;
-  /// Rows that share a face, by their global numbers. The first is local.
+  /// The global numbers of rows that share a face. The first of each pair is on this rank.
   std::vector<std::pair<Index, Index>> neighbours;
 
   std::vector<NamedSide> sides;
+  /// Each of `outflows` has one of these rows, which gives its flux.
   SparseRows outflow_rows;
   std::vector<Outflow> outflows;
-  /// The side that takes whatever outflow the others do not.
+  /// The side, if any, whose flux is whatever part of the total the others do not carry.
   std::optional<int> remaining_side;
 
-  /// From a scalar at the nodes or cells, to its integral over each control volume, and to each
-  /// value.
+  /// These take a scalar at the nodes or cells to its integral over each control volume, and to the
+  /// position of each value.
   std::function<void(const Slab& scalar, Slab& integrals)> integrate;
-  std::function<void(const Slab& scalar, Field& values)> spread;
+  std::function<void(const Slab& scalar, Field& values)> interpolate;
   std::shared_ptr<const PointView> view;
 
-  /// The same scheme on the whole box with constant weights, where that is near enough to
+  /// The same scheme on the whole box, without obstacles or a medium, if that is near enough to
   /// precondition the solve. If it is spectral, it also stands in for `divergence`.
   std::shared_ptr<const GridDivergence> box;
   bool has_obstacles = false;
-  /// What to solve with where the box's own solver does not serve.
-  Method sparse_method = Method::multigrid;
-  /// Whether the values are on the nodes of a 3-D mesh, as MatrixFreeLaplacian asks.
-  bool suits_factoring = false;
-  /// The known null vectors are the constants of closed regions, and those of a `box` that has no
-  /// obstacles. Others must be searched for.
-  enum class NullVectors : std::uint8_t {
-    unknown,
-    known_without_source,  ///< There are others, but no fixed value can contradict them.
-    known,
-  };
+  /// Whether the values are on the nodes of a 3-D mesh, as a MatrixFreeLaplacian requires.
+  bool suits_matrix_free = false;
   NullVectors null_vectors = NullVectors::unknown;
 };
 
-/// Collective.
+/// The balances of a scheme on a grid, which may have a mask and a solid. Collective.
 /// @throws Error if the scheme has no meaning there.
 [[nodiscard]] Discretisation discretise(const Domain& domain, Scheme scheme,
                                         const GridObstacles& obstacles,
                                         const CorrectionOptions& options = {});
 
-/// Balances the median-dual cell of each node. Collective.
+/// The balances of a mesh, one for the median-dual cell round each node. Collective.
 [[nodiscard]] Discretisation discretise(const Comm& comm, const MeshDomain& domain,
                                         const CorrectionOptions& options = {});
 

@@ -1,6 +1,7 @@
 #include "divfree/operators/make_constraint.hpp"
 
 #include "divfree/operators/grid/grid_constraint.hpp"
+#include "divfree/operators/sparse_constraint.hpp"
 
 namespace divfree {
 

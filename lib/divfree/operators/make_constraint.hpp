@@ -1,7 +1,10 @@
 #pragma once
 
+#include <memory>
+
 #include "divfree/geometry/geometry.hpp"
-#include "divfree/operators/sparse_constraint.hpp"
+#include "divfree/operators/constraint.hpp"
+#include "divfree/operators/discretisation.hpp"
 
 namespace divfree {
 
@@ -11,8 +14,8 @@ namespace divfree {
 /// @throws Error if the scheme has no meaning there.
 [[nodiscard]] Discretisation discretise(const Geometry& geometry, const CorrectionOptions& options);
 
-/// The constraint D v = g on any geometry. A whole box gets the fast one, made of 1-D factors,
-/// unless the problem `has_medium`: a density, a weight or a source. All others are a
+/// The constraint D v = g on any geometry. A whole box gets a GridConstraint, which is the faster,
+/// unless the problem `has_medium`: a density, a weight or a source. Every other problem gets a
 /// SparseConstraint.
 [[nodiscard]] std::shared_ptr<Constraint> make_constraint(const Geometry& geometry,
                                                           const CorrectionOptions& options,

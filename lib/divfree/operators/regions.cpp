@@ -1,5 +1,6 @@
 #include "divfree/operators/regions.hpp"
 
+#include <numeric>
 #include <set>
 
 #include "divfree/arrays/sparse_matrix.hpp"
@@ -57,6 +58,13 @@ Regions::Regions(const Comm& comm, Range own,
     numbers[patch] = global.find(patch) == patch ? size_++ : numbers[global.find(patch)];
   for (Index r = 0; r < own.size(); ++r)
     labels_[r] = numbers[static_cast<Index>(kinds[r] == Kind::isolated ? next++ : patches[r])];
+}
+
+std::vector<double> Regions::sum(std::span<const double> values) const {
+  std::vector<double> sums(size_);
+  for (std::size_t r = 0; r < labels_.size(); ++r) sums[labels_[r]] += values[r];
+  comm_.sum_each(sums);
+  return sums;
 }
 
 std::vector<double> Regions::dot(std::span<const double> a, std::span<const double> b) const {

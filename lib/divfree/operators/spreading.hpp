@@ -1,30 +1,32 @@
 #pragma once
 
+// Where a side holds other values than the input has, overwriting them would leave a jump across
+// the first cell. The mismatch is therefore continued into the domain, as the field e that equals
+// it on the side and obeys (1 − ℓ² ∇²) e = 0. That field is added before the projection.
+//
+// This file describes the continuation as a list of linear steps. A Spreader carries them out.
+
 #include <functional>
 #include <optional>
+#include <utility>
 #include <vector>
 
+#include "divfree/arrays/field.hpp"
 #include "divfree/arrays/sparse_matrix.hpp"
-#include "divfree/arrays/tensor_product.hpp"
-#include "divfree/geometry/domain.hpp"
-#include "divfree/geometry/mesh_domain.hpp"
-#include "divfree/operators/correction_options.hpp"
-
-// Where a side holds other values than the input has, overwriting them would leave a jump across
-// the first cell. The mismatch is therefore continued inward, as the e that equals it on the side
-// and has (1 − ℓ² ∇²) e = 0, and e is added before the projection.
+#include "divfree/arrays/stencil.hpp"
 
 namespace divfree {
 
-/// ℓ, as a share of the gap. Spreading adds a shear of mismatch / ℓ.
+/// ℓ, as a share of the width of the gap. Spreading adds a shear of the mismatch over ℓ.
 inline constexpr double spreading_length = 0.3;
 
-/// A linear map between slabs. Each direction adds to its result. Collective.
+/// A linear map between slabs, and its transpose. Each adds to its result, and is collective.
 struct SlabMap {
   using Add = std::function<void(const Slab& from, Slab& to)>;
 
   SlabMap(Add map, Add transpose) : forward(std::move(map)), transposed(std::move(transpose)) {}
   explicit SlabMap(const SparseMatrix& matrix);
+  /// The tensor product of one stencil for each axis.
   SlabMap(const Comm& comm, std::vector<Stencil> factors);
 
   Add forward, transposed;
@@ -33,36 +35,19 @@ struct SlabMap {
 /// Continues part of a mismatch δ into one component, as e = extend(system⁻¹ read(δ)).
 struct SpreadingStep {
   int component;
-  Shape read_shape;
+  Shape read_shape;  ///< The shape of the result of `read`.
   SlabMap read;
-  std::optional<SparseMatrix> system;  ///< Symmetric and positive definite. None stands for 1.
+  /// A symmetric, positive definite matrix. If there is none, it is the identity.
+  std::optional<SparseMatrix> system;
   SlabMap extend;
 };
 
 struct Spreading {
-  /// δ is the component's held values less the input's. A later step works on what the earlier ones
-  /// have left, δ − e.
+  /// Here δ is the component's held values less the input's. Each step works on what the earlier
+  /// ones have left, δ − e.
   std::vector<SpreadingStep> held;
-  /// δ is D v − g, and e the mass flux through the walls. See leak_spreading.hpp.
+  /// Here δ is D v − g, and e is the mass flux that leaks through walls; see leak_spreading.hpp.
   std::vector<SpreadingStep> leaks;
 };
-
-/// n × 1: the solution of e = ℓ² e″ at a component's values that is 1 on one side of an axis. On
-/// the other it is 0 if that holds the component too, and otherwise flat.
-[[nodiscard]] Stencil decay_from_side(const Grid& grid, int component, int axis, int end,
-                                      bool other_side_holds);
-
-/// Replaces the chosen ends of a line of values by their continuation from the next two.
-[[nodiscard]] Stencil continued_ends(const std::vector<double>& positions,
-                                     std::array<bool, 2> ends);
-
-/// On a whole box, the equation is solved along the normals alone, in closed form.
-[[nodiscard]] std::vector<SpreadingStep> box_spreading(const Domain& domain,
-                                                       std::span<const AxisOperator> axes,
-                                                       const CorrectionOptions& options);
-
-/// With linear elements. Collective.
-[[nodiscard]] std::vector<SpreadingStep> mesh_spreading(const Comm& comm, const MeshDomain& domain,
-                                                        const CorrectionOptions& options);
 
 }  // namespace divfree

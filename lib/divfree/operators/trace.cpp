@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "divfree/operators/grid/grid_divergence.hpp"
+#include "divfree/operators/grid/axis_operator.hpp"
 
 namespace divfree {
 namespace {

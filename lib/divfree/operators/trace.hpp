@@ -6,18 +6,18 @@
 
 namespace divfree {
 
-/// The values of an array on one side of the box: a weighted sum along one axis.
-/// Every function is collective.
+/// The values of an array on one side of a box. Each is a weighted sum along the axis that ends
+/// there: the last value itself, or an extrapolation to the side. Every function is collective.
 class Trace {
 public:
-  /// `functional` is 1 × n, and `weights` are those of the array along the axis.
+  /// `functional` is the 1 × n stencil of that sum. `weights` are the norm's, along the same axis.
   Trace(const Comm& comm, const Shape& shape, int axis, const Stencil& functional,
         const std::vector<double>& weights);
 
   /// Zeros, in an array whose extent along the axis is 1.
   [[nodiscard]] Slab make_values() const;
   [[nodiscard]] Slab read(const Slab& array) const;
-  /// Each makes the change of least weighted norm.
+  /// These add to the values on the side, zero them or set them, by the change of least norm.
   void add(Slab& array, const Slab& values) const;
   void clear(Slab& array) const;
   void write(Slab& array, const Slab& values) const;
@@ -28,7 +28,7 @@ private:
   TensorProduct lift_;
 };
 
-/// Σ a · b over all ranks.
+/// The sum of a · b over all ranks. Collective.
 [[nodiscard]] double dot(const Slab& a, const Slab& b);
 
 }  // namespace divfree

@@ -1,7 +1,13 @@
 #include "divfree/solve/poisson_solver.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
+#include <exception>
+#include <limits>
+#include <utility>
 
+#include "divfree/solve/method.hpp"
 #include "divfree/solve/sparse_methods.hpp"
 #include "divfree/solve/transform_solver.hpp"
 
@@ -24,179 +30,324 @@ void copy(const Slab& from, Vec to) {
   check(VecRestoreArrayWrite(to, &values));
 }
 
-constexpr Index largest_factorised = 500000;
-
-/// The share of diag L that is added to L. On L itself, rounding along the null space breaks CG and
-/// factorisations down. What the shift leaves is measured afterwards, like any other residual.
+/// L is singular, and rounding along its null space breaks CG and factorisations down. The methods
+/// that use no transforms therefore solve with L + shift · diag L. The error that the shift leaves
+/// is measured afterwards, like any other residual.
 constexpr double usual_shift = 1e-12;
-/// In very thin cells, smooth modes have eigenvalues below that shift, and below the rounding of an
-/// assembled L too. Applied as its three factors, L keeps them. A preconditioner then gets the
-/// least shift that it can bear, and CG finds the few modes beneath.
+/// In very thin cells, smooth modes have eigenvalues below the usual shift, and below the rounding
+/// of an assembled L too. L keeps those modes if it is applied as its three factors, so CG then
+/// does that, with almost no shift. The preconditioner's matrix gets the least shift that it can
+/// bear, and CG finds the few modes beneath it.
 constexpr double fine_operator_shift = 1e-22;
 constexpr double fine_matrix_shift = 1e-14;
 
+/// What is added to a diagonal entry. An empty row gets 1.
 double shift_of(double diagonal, double share) { return diagonal > 0 ? share * diagonal : 1; }
 
-void make_definite(const SparseMatrix& laplacian, double share, Slab& shift) {
-  std::ranges::transform(laplacian.diagonal(), shift.values().begin(),
+void make_definite(const SparseMatrix& laplacian, double share, Slab& scratch) {
+  std::ranges::transform(laplacian.diagonal(), scratch.values().begin(),
                          [&](double diagonal) { return shift_of(diagonal, share); });
   check(MatSetOption(laplacian.petsc(), MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
-  check(MatDiagonalSet(laplacian.petsc(), vector_view(shift), ADD_VALUES));
+  check(MatDiagonalSet(laplacian.petsc(), vector_view(scratch), ADD_VALUES));
   check(MatSetOption(laplacian.petsc(), MAT_SPD, PETSC_TRUE));
 }
 
 }  // namespace
 
-struct PoissonSolver::State {
-  explicit State(const Constraint& problem) : constraint(problem) {}
+/// PETSc's solver, and the callbacks through which it reaches the Laplacian, the box's direct
+/// solver and the caller's goal.
+class PoissonSolver::Krylov {
+public:
+  Krylov(const Laplacian& laplacian, PetscOptions options)
+      : laplacian_(laplacian), obeys_options_(options == PetscOptions::obeyed) {}
 
-  /// Runs a callback without letting an exception cross PETSc's C frames.
+  void set_up();
+  [[nodiscard]] std::string name() const;
+  int solve(const Slab& b, Slab& x, const SolveGoal& goal);
+
+private:
+  // Each of these gives the solver its operator and its preconditioner.
+  void use_transforms(const Slab& layout, PC pc);
+  void use_matrix_free_diagonal(const Slab& layout, PC pc);
+  void use_matrix(const Slab& layout, PC pc, bool user_chooses);
+  /// A PETSc matrix whose product is `multiply`.
+  petsc::Matrix make_shell(const Slab& layout);
+
+  /// Whether CG has met its goal only for the shifted L, and the true residual has hardly fallen.
+  /// That residual then lies in modes that the shift hides.
+  [[nodiscard]] bool shift_has_spoilt(const Slab& b, const Slab& x, const SolveGoal& goal);
+
+  // PETSc calls these.
+  static PetscErrorCode multiply(Mat matrix, Vec x, Vec y);
+  static PetscErrorCode get_diagonal(Mat matrix, Vec y);
+  static PetscErrorCode precondition(PC pc, Vec x, Vec y);
+  static PetscErrorCode test_convergence(KSP ksp, PetscInt iteration, PetscReal norm,
+                                         KSPConvergedReason* reason, void* default_test);
+
+  /// Runs a callback's work. An exception must not cross PETSc's C frames, so it is kept, and
+  /// `solve` throws it again.
   template <class Work>
   PetscErrorCode guarded(const Work& work) noexcept {
     try {
       work();
       return 0;
     } catch (...) {
-      fault = std::current_exception();
+      fault_ = std::current_exception();
       return PETSC_ERR_USER;
     }
   }
 
   Slab& scratch() {
-    if (!scratch_slab) scratch_slab.emplace(constraint.make_balance());
-    return *scratch_slab;
+    if (!scratch_) scratch_.emplace(laplacian_.make_vector());
+    return *scratch_;
   }
 
-  /// L x, with the shift if `diagonal` is known.
-  static PetscErrorCode multiply(Mat matrix, Vec x, Vec y) {
-    State* self = nullptr;
-    MatShellGetContext(matrix, &self);
-    return self->guarded([&] {
-      const std::span<double> product = self->scratch().values();
-      const double share = self->keeps_slow_modes ? fine_operator_shift : usual_shift;
-      copy(x, self->scratch());
-      self->constraint.apply_laplacian(self->scratch(), self->scratch());
-      const PetscScalar* from = nullptr;
-      check(VecGetArrayRead(x, &from));
-      for (std::size_t r = 0; r < self->diagonal.size(); ++r)
-        product[r] += shift_of(self->diagonal[r], share) * from[r];
-      check(VecRestoreArrayRead(x, &from));
-      copy(self->scratch(), y);
-    });
-  }
+  const Laplacian& laplacian_;
+  bool obeys_options_;
+  /// The methods before this one have proved too slow, and are not tried again.
+  Method least_method_ = Method::transforms;
+  Method method_ = Method::transforms;
+  /// Whether another method takes over if this one does not converge soon.
+  bool is_on_trial_ = false;
+  bool is_shifted_ = false;
+  /// Whether the usual shift has spoilt a solve, so that the fine shifts are used.
+  bool uses_fine_shifts_ = false;
+  std::optional<TransformSolver> transforms_;
+  /// The diagonal of L if `multiply` is to add a shift, and otherwise empty.
+  std::vector<double> diagonal_;
+  std::optional<Slab> scratch_;
+  petsc::Solver ksp_;
 
-  static PetscErrorCode get_diagonal(Mat matrix, Vec y) {
-    State* self = nullptr;
-    MatShellGetContext(matrix, &self);
-    return self->guarded([&] {
-      std::ranges::transform(self->diagonal, self->scratch().values().begin(),
-                             [](double value) { return value + shift_of(value, usual_shift); });
-      copy(self->scratch(), y);
-    });
-  }
-
-  static PetscErrorCode precondition(PC pc, Vec x, Vec y) {
-    State* self = nullptr;
-    PCShellGetContext(pc, &self);
-    return self->guarded([&] {
-      // A lone application works in the caller's own array.
-      const bool in_place = y == self->solution_vector;
-      Slab& work = in_place ? *self->solution : self->scratch();
-      const PetscScalar* b = nullptr;
-      check(VecGetArrayRead(x, &b));
-      self->transforms->solve({b, b + work.size()}, work);
-      const std::span<const double> inverse = self->constraint.inverse_diagonal();
-      for (std::size_t r = 0; r < inverse.size(); ++r) work.values()[r] += inverse[r] * b[r];
-      check(VecRestoreArrayRead(x, &b));
-      if (!in_place) copy(work, y);
-    });
-  }
-
-  /// Stops at the goal, or at PETSc's own tolerances, which by default are at rounding.
-  static PetscErrorCode test_convergence(KSP ksp, PetscInt iteration, PetscReal norm,
-                                         KSPConvergedReason* reason, void* default_test) {
-    State* self = nullptr;
-    KSPGetApplicationContext(ksp, &self);
-    return self->guarded([&] {
-      check(KSPConvergedDefault(ksp, iteration, norm, reason, default_test));
-      // Measuring costs as much as an iteration, so wait until the method's own norm says it may
-      // pay.
-      if (*reason != KSP_CONVERGED_ITERATING || (iteration > 0 && norm > self->promising_norm))
-        return;
-      petsc::Vector residual;
-      check(KSPBuildResidual(ksp, nullptr, nullptr, residual.receive()));
-      copy(residual, self->scratch());
-      const double excess = (*self->goal)(self->scratch());
-      if (excess <= 1) *reason = KSP_CONVERGED_ATOL;
-      self->promising_norm = norm / std::sqrt(excess);
-    });
-  }
-
-  petsc::Matrix make_shell(const Slab& layout) {
-    const auto size = static_cast<PetscInt>(layout.size());
-    petsc::Matrix shell;
-    check(MatCreateShell(layout.comm().raw(), size, size, PETSC_DETERMINE, PETSC_DETERMINE, this,
-                         shell.receive()));
-    check(MatShellSetOperation(shell, MATOP_MULT, reinterpret_cast<void (*)()>(multiply)));
-    return shell;
-  }
-
-  void use_diagonal(const Slab& layout, std::vector<double> entries, PC pc) {
-    diagonal = std::move(entries);
-    const petsc::Matrix laplacian = make_shell(layout);
-    check(MatShellSetOperation(laplacian, MATOP_GET_DIAGONAL,
-                               reinterpret_cast<void (*)()>(get_diagonal)));
-    check(KSPSetOperators(ksp, laplacian, laplacian));
-    check(KSPSetType(ksp, KSPCG));
-    check(PCSetType(pc, PCJACOBI));
-  }
-
-  void use_matrix(PC pc) {
-    const SparseMatrix matrix = constraint.laplacian();
-    if (keeps_slow_modes) diagonal = matrix.diagonal();
-    make_definite(matrix, keeps_slow_modes ? fine_matrix_shift : usual_shift, scratch());
-    const petsc::Matrix factors = keeps_slow_modes ? make_shell(scratch()) : petsc::Matrix();
-    check(KSPSetOperators(ksp, keeps_slow_modes ? factors : matrix.petsc(), matrix.petsc()));
-    check(KSPSetType(ksp, KSPCG));
-    if (method != Method::factorisation || !matrix_requested())
-      set_preconditioner(pc, std::max(method, Method::diagonal));
-  }
-
-  void use_transforms(const Slab& layout, PC pc) {
-    layout.comm().fail_together([&] {
-      if (!transforms) transforms.emplace(constraint.factors());
-    });
-    const petsc::Matrix laplacian = make_shell(layout);
-    check(KSPSetOperators(ksp, laplacian, laplacian));
-    check(KSPSetType(ksp, constraint.method() == Method::transforms ? KSPPREONLY : KSPCG));
-    check(PCSetType(pc, PCSHELL));
-    check(PCShellSetName(pc, "direct transform solver"));
-    check(PCShellSetContext(pc, this));
-    check(PCShellSetApply(pc, precondition));
-  }
-
-  const Constraint& constraint;
-  PetscOptions options = PetscOptions::obeyed;
-  /// The cheaper methods have proved too slow: the box's solver on thin walls or porous solids, the
-  /// diagonal on long meshes, and multigrid on very thin cells.
-  Method least_method = Method::transforms;
-  Method method = Method::transforms;
-  bool is_on_trial = false;
-  bool is_shifted = false;
-  /// The usual shift has been seen to spoil a solve.
-  bool keeps_slow_modes = false;
-  std::optional<TransformSolver> transforms;
-  std::vector<double> diagonal;  ///< Of a Laplacian that is not assembled.
-  std::optional<Slab> scratch_slab;
-  petsc::Solver ksp;
-
-  // Valid during one solve.
-  const SolveGoal* goal = nullptr;
-  Slab* solution = nullptr;
-  Vec solution_vector = nullptr;
-  double promising_norm = 0;
-  std::exception_ptr fault;
+  // These are valid during one solve.
+  const SolveGoal* goal_ = nullptr;
+  Slab* solution_ = nullptr;
+  Vec solution_vector_ = nullptr;
+  /// The goal is next measured when the method's own residual norm has fallen to this.
+  double next_check_norm_ = 0;
+  std::exception_ptr fault_;
 };
+
+PetscErrorCode PoissonSolver::Krylov::multiply(Mat matrix, Vec x, Vec y) {
+  Krylov* self = nullptr;
+  MatShellGetContext(matrix, &self);
+  return self->guarded([&] {
+    Slab& work = self->scratch();
+    copy(x, work);
+    self->laplacian_.apply(work, work);
+    const std::span<double> product = work.values();
+    const double share = self->uses_fine_shifts_ ? fine_operator_shift : usual_shift;
+    const PetscScalar* from = nullptr;
+    check(VecGetArrayRead(x, &from));
+    for (std::size_t r = 0; r < self->diagonal_.size(); ++r)
+      product[r] += shift_of(self->diagonal_[r], share) * from[r];
+    check(VecRestoreArrayRead(x, &from));
+    copy(work, y);
+  });
+}
+
+PetscErrorCode PoissonSolver::Krylov::get_diagonal(Mat matrix, Vec y) {
+  Krylov* self = nullptr;
+  MatShellGetContext(matrix, &self);
+  return self->guarded([&] {
+    std::ranges::transform(self->diagonal_, self->scratch().values().begin(),
+                           [](double value) { return value + shift_of(value, usual_shift); });
+    copy(self->scratch(), y);
+  });
+}
+
+PetscErrorCode PoissonSolver::Krylov::precondition(PC pc, Vec x, Vec y) {
+  Krylov* self = nullptr;
+  PCShellGetContext(pc, &self);
+  return self->guarded([&] {
+    // When the transforms are the whole solve, they work in the caller's own array.
+    const bool in_place = y == self->solution_vector_;
+    Slab& work = in_place ? *self->solution_ : self->scratch();
+    const PetscScalar* b = nullptr;
+    check(VecGetArrayRead(x, &b));
+    self->transforms_->solve({b, b + work.size()}, work);
+    const std::span<const double> inverse = self->laplacian_.inverse_diagonal();
+    for (std::size_t r = 0; r < inverse.size(); ++r) work.values()[r] += inverse[r] * b[r];
+    check(VecRestoreArrayRead(x, &b));
+    if (!in_place) copy(work, y);
+  });
+}
+
+/// Stops at the caller's goal, or at PETSc's own tolerances, which by default are at rounding.
+PetscErrorCode PoissonSolver::Krylov::test_convergence(KSP ksp, PetscInt iteration, PetscReal norm,
+                                                       KSPConvergedReason* reason,
+                                                       void* default_test) {
+  Krylov* self = nullptr;
+  KSPGetApplicationContext(ksp, &self);
+  return self->guarded([&] {
+    check(KSPConvergedDefault(ksp, iteration, norm, reason, default_test));
+    if (*reason != KSP_CONVERGED_ITERATING || (iteration > 0 && norm > self->next_check_norm_))
+      return;
+    petsc::Vector residual;
+    check(KSPBuildResidual(ksp, nullptr, nullptr, residual.receive()));
+    copy(residual, self->scratch());
+    const double excess = (*self->goal_)(self->scratch());
+    if (excess <= 1) *reason = KSP_CONVERGED_ATOL;
+    // Measuring the goal costs as much as an iteration, so it is next done when the method's own
+    // norm has come half of the remaining way, on a logarithmic scale.
+    self->next_check_norm_ = norm / std::sqrt(excess);
+  });
+}
+
+petsc::Matrix PoissonSolver::Krylov::make_shell(const Slab& layout) {
+  const auto size = static_cast<PetscInt>(layout.size());
+  petsc::Matrix shell;
+  check(MatCreateShell(layout.comm().raw(), size, size, PETSC_DETERMINE, PETSC_DETERMINE, this,
+                       shell.receive()));
+  check(MatShellSetOperation(shell, MATOP_MULT, reinterpret_cast<void (*)()>(multiply)));
+  return shell;
+}
+
+void PoissonSolver::Krylov::use_transforms(const Slab& layout, PC pc) {
+  layout.comm().fail_together([&] {
+    if (!transforms_) transforms_.emplace(laplacian_.structure().box_axes);
+  });
+  const petsc::Matrix shell = make_shell(layout);
+  check(KSPSetOperators(ksp_, shell, shell));
+  check(KSPSetType(ksp_, method_ == Method::transforms ? KSPPREONLY : KSPCG));
+  check(PCSetType(pc, PCSHELL));
+  check(PCShellSetName(pc, "direct transform solver"));
+  check(PCShellSetContext(pc, this));
+  check(PCShellSetApply(pc, precondition));
+}
+
+void PoissonSolver::Krylov::use_matrix_free_diagonal(const Slab& layout, PC pc) {
+  const petsc::Matrix shell = make_shell(layout);
+  check(
+      MatShellSetOperation(shell, MATOP_GET_DIAGONAL, reinterpret_cast<void (*)()>(get_diagonal)));
+  check(KSPSetOperators(ksp_, shell, shell));
+  check(KSPSetType(ksp_, KSPCG));
+  check(PCSetType(pc, PCJACOBI));
+}
+
+void PoissonSolver::Krylov::use_matrix(const Slab& layout, PC pc, bool user_chooses) {
+  const SparseMatrix matrix = laplacian_.assemble();
+  if (uses_fine_shifts_) diagonal_ = matrix.diagonal();
+  make_definite(matrix, uses_fine_shifts_ ? fine_matrix_shift : usual_shift, scratch());
+  const petsc::Matrix shell = uses_fine_shifts_ ? make_shell(layout) : petsc::Matrix();
+  check(KSPSetOperators(ksp_, uses_fine_shifts_ ? shell : matrix.petsc(), matrix.petsc()));
+  check(KSPSetType(ksp_, KSPCG));
+  // The settings of a factorisation would outlast the user's choice of another preconditioner.
+  if (method_ != Method::factorisation || !user_chooses)
+    set_preconditioner(pc, std::max(method_, Method::diagonal));
+}
+
+void PoissonSolver::Krylov::set_up() {
+  const petsc::QuietErrors quiet;
+  const Slab layout = laplacian_.make_vector();
+  const Index unknowns = count(layout.shape());
+  require_index_range(static_cast<double>(unknowns));
+  PC pc = nullptr;
+  check(KSPCreate(layout.comm().raw(), ksp_.receive()));
+  check(KSPGetPC(ksp_, &pc));
+
+  const LaplacianStructure structure = laplacian_.structure();
+  const bool user_chooses = obeys_options_ && matrix_requested();
+  method_ = std::max(choose_method(structure), least_method_);
+  is_shifted_ = user_chooses || method_ > Method::krylov_and_transforms;
+  diagonal_.clear();
+  std::optional<std::vector<double>> diagonal;
+  if (method_ == Method::diagonal && !user_chooses) diagonal = laplacian_.matrix_free_diagonal();
+  if (diagonal) {
+    diagonal_ = std::move(*diagonal);
+    use_matrix_free_diagonal(layout, pc);
+  } else if (is_shifted_) {
+    use_matrix(layout, pc, user_chooses);
+  } else {
+    use_transforms(layout, pc);
+  }
+
+  // The caller's goal ends a solve. PETSc's own tests catch only a residual that has reached
+  // rounding, or one that has blown up.
+  constexpr double rounding = 1e-14;
+  constexpr double blown_up = 1e12;
+  const int trial = user_chooses ? 0 : trial_iterations(method_, structure, unknowns);
+  is_on_trial_ = trial > 0;
+  check(KSPSetTolerances(ksp_, rounding, 0, blown_up, is_on_trial_ ? trial : PETSC_DEFAULT));
+  void* default_test = nullptr;
+  check(KSPConvergedDefaultCreate(&default_test));
+  check(KSPSetConvergenceTest(ksp_, test_convergence, default_test, KSPConvergedDefaultDestroy));
+  check(KSPSetApplicationContext(ksp_, this));
+  const DefaultOptions defaults;
+  if (obeys_options_) check(KSPSetFromOptions(ksp_), ExitCode::bad_input);
+  check(KSPSetUp(ksp_), ExitCode::bad_input);
+}
+
+std::string PoissonSolver::Krylov::name() const {
+  PC pc = nullptr;
+  KSPType method = nullptr;
+  PCType preconditioner = nullptr;
+  check(KSPGetPC(ksp_, &pc));
+  check(KSPGetType(ksp_, &method));
+  check(PCGetType(pc, &preconditioner));
+  if (std::string_view(preconditioner) != PCSHELL)
+    return fmt::format("{}+{}", method, preconditioner);
+  return std::string_view(method) == KSPPREONLY ? "direct" : fmt::format("{}+direct", method);
+}
+
+bool PoissonSolver::Krylov::shift_has_spoilt(const Slab& b, const Slab& x, const SolveGoal& goal) {
+  if (!is_shifted_ || uses_fine_shifts_) return false;
+  Slab& residual = scratch();
+  laplacian_.apply(x, residual);
+  residual.add(-1, b);
+  // The caller can mend a near miss, or any large reduction, by solving again for the residual.
+  constexpr double near_miss = 2;
+  constexpr double large_reduction = 1e-3;
+  const double excess = goal(residual);
+  return !(excess <= near_miss || excess <= large_reduction * goal(b));
+}
+
+int PoissonSolver::Krylov::solve(const Slab& b, Slab& x, const SolveGoal& goal) {
+  const petsc::QuietErrors quiet;
+  const petsc::Vector b_vector = vector_view(b);
+  const petsc::Vector x_vector = vector_view(x);
+  goal_ = &goal;
+  solution_ = &x;
+  solution_vector_ = x_vector;
+  for (int total = 0;; set_up()) {
+    const PetscErrorCode status = KSPSolve(ksp_, b_vector, x_vector);
+    if (fault_) std::rethrow_exception(std::exchange(fault_, nullptr));
+    check(status);
+    KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
+    PetscInt iterations = 0;
+    check(KSPGetConvergedReason(ksp_, &reason));
+    check(KSPGetIterationNumber(ksp_, &iterations));
+    total += static_cast<int>(iterations);
+
+    if (reason < 0 && is_on_trial_) {
+      least_method_ = fallback(method_);
+    } else if (reason < 0) {
+      fail(
+          "the solver {} did not converge: {} after {} iterations. Loosen {}, or choose another "
+          "with PETSc's options, as in {}",
+          name(), KSPConvergedReasons[reason], iterations, Option{"solver-tol"},
+          Option{Option::petsc, "-pc_type cholesky -pc_factor_mat_solver_type mumps"});
+    } else if (shift_has_spoilt(b, x, goal)) {
+      uses_fine_shifts_ = true;
+      least_method_ = std::max(method_, most_robust_method(count(b.shape())));
+    } else {
+      return total;
+    }
+  }
+}
+
+PoissonSolver::PoissonSolver(const Laplacian& laplacian, PetscOptions options)
+    : krylov_(std::make_unique<Krylov>(laplacian, options)) {
+  refresh();
+}
+
+PoissonSolver::~PoissonSolver() = default;
+
+void PoissonSolver::refresh() { krylov_->set_up(); }
+std::string PoissonSolver::name() const { return krylov_->name(); }
+
+int PoissonSolver::solve(const Slab& balance, Slab& multiplier, const SolveGoal& goal) {
+  return krylov_->solve(balance, multiplier, goal);
+}
 
 void PoissonSolver::require_index_range(double unknowns) {
   if (unknowns <= static_cast<double>(std::numeric_limits<PetscInt>::max())) return;
@@ -211,112 +362,6 @@ bool PoissonSolver::matrix_requested() {
   PetscBool given = PETSC_FALSE;
   check(PetscOptionsGetString(nullptr, nullptr, "-pc_type", type.data(), type.size(), &given));
   return given == PETSC_TRUE && std::string_view(type.data()) != PCSHELL;
-}
-
-PoissonSolver::PoissonSolver(const Constraint& constraint, PetscOptions options)
-    : state_(std::make_unique<State>(constraint)) {
-  state_->options = options;
-  refresh();
-}
-
-void PoissonSolver::refresh() {
-  const petsc::QuietErrors quiet;
-  const Slab layout = state_->constraint.make_balance();
-  require_index_range(static_cast<double>(count(layout.shape())));
-  petsc::Solver& ksp = state_->ksp;
-  PC pc = nullptr;
-  check(KSPCreate(layout.comm().raw(), ksp.receive()));
-  check(KSPGetPC(ksp, &pc));
-  const bool obeyed = state_->options == PetscOptions::obeyed;
-  const Constraint& constraint = state_->constraint;
-  const Method method = state_->method = std::max(constraint.method(), state_->least_method);
-  const bool is_chosen = obeyed && matrix_requested();
-  state_->is_shifted = is_chosen || method > Method::krylov_and_transforms;
-  state_->diagonal.clear();
-  if (auto diagonal = method == Method::diagonal && !is_chosen ? constraint.unassembled_diagonal()
-                                                               : std::nullopt) {
-    state_->use_diagonal(layout, std::move(*diagonal), pc);
-  } else if (state_->is_shifted) {
-    state_->use_matrix(pc);
-  } else {
-    state_->use_transforms(layout, pc);
-  }
-  // Past this many iterations, the next method is the cheaper way, where there is one that fits.
-  PetscInt trial = 0;
-  if (method == Method::krylov_and_transforms &&
-      std::ranges::none_of(constraint.factors(), &AxisOperator::spectral))
-    trial = constraint.factors()[0].balances_corners ? 3000 : 80;  // Multigrid is poor on `box`.
-  // On a 3-D mesh, an iteration of multigrid costs 17 of these, and it may need 200.
-  if (method == Method::diagonal) trial = 2500;
-  if (method == Method::multigrid && count(layout.shape()) <= largest_factorised) trial = 500;
-  state_->is_on_trial = trial > 0 && !is_chosen;
-  check(KSPSetTolerances(ksp, 1e-14, 0, 1e12, state_->is_on_trial ? trial : PETSC_DEFAULT));
-  void* default_test = nullptr;
-  check(KSPConvergedDefaultCreate(&default_test));
-  check(KSPSetConvergenceTest(ksp, State::test_convergence, default_test,
-                              KSPConvergedDefaultDestroy));
-  check(KSPSetApplicationContext(ksp, state_.get()));
-  const DefaultOptions defaults;
-  if (obeyed) check(KSPSetFromOptions(ksp), ExitCode::bad_input);
-  check(KSPSetUp(ksp), ExitCode::bad_input);
-}
-
-PoissonSolver::~PoissonSolver() = default;
-
-std::string PoissonSolver::name() const {
-  PC pc = nullptr;
-  KSPType method = nullptr;
-  PCType preconditioner = nullptr;
-  check(KSPGetPC(state_->ksp, &pc));
-  check(KSPGetType(state_->ksp, &method));
-  check(PCGetType(pc, &preconditioner));
-  if (std::string_view(preconditioner) != PCSHELL)
-    return fmt::format("{}+{}", method, preconditioner);
-  return std::string_view(method) == KSPPREONLY ? "direct" : fmt::format("{}+direct", method);
-}
-
-int PoissonSolver::solve(const Slab& balance, Slab& multiplier, const SolveGoal& goal) {
-  const petsc::QuietErrors quiet;
-  const petsc::Vector b = vector_view(balance);
-  const petsc::Vector x = vector_view(multiplier);
-  state_->goal = &goal;
-  state_->solution = &multiplier;
-  state_->solution_vector = x;
-  const PetscErrorCode status = KSPSolve(state_->ksp, b, x);
-  if (state_->fault) std::rethrow_exception(std::exchange(state_->fault, nullptr));
-  check(status);
-
-  KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
-  PetscInt iterations = 0;
-  check(KSPGetConvergedReason(state_->ksp, &reason));
-  check(KSPGetIterationNumber(state_->ksp, &iterations));
-  if (reason < 0 && state_->is_on_trial) {
-    state_->least_method =
-        state_->method == Method::multigrid ? Method::factorisation : Method::multigrid;
-    refresh();
-    return static_cast<int>(iterations) + solve(balance, multiplier, goal);
-  }
-  if (reason < 0) {
-    fail(
-        "the solver {} did not converge: {} after {} iterations. Loosen --solver-tol, or choose "
-        "another with PETSc's options, as in -- -pc_type cholesky -pc_factor_mat_solver_type mumps",
-        name(), KSPConvergedReasons[reason], iterations);
-  }
-  if (!state_->is_shifted || state_->keeps_slow_modes) return static_cast<int>(iterations);
-
-  // CG has met its goal for the shifted L. If the true residual has hardly fallen, it lies in modes
-  // that the shift hides.
-  Slab& residual = state_->scratch();
-  state_->constraint.apply_laplacian(multiplier, residual);
-  residual.add(-1, balance);
-  const double excess = goal(residual);
-  if (excess <= 2 || excess <= 1e-3 * goal(balance)) return static_cast<int>(iterations);
-  state_->keeps_slow_modes = true;
-  state_->least_method =
-      std::max(state_->method, count(balance.shape()) <= largest_factorised ? Method::factorisation
-                                                                            : Method::multigrid);
-  refresh();
-  return static_cast<int>(iterations) + solve(balance, multiplier, goal);
 }
 
 }  // namespace divfree

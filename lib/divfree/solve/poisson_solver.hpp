@@ -3,21 +3,22 @@
 #include <memory>
 #include <string>
 
-#include "divfree/operators/constraint.hpp"
+#include "divfree/operators/laplacian.hpp"
 
 namespace divfree {
 
 /// Whether PETSc's options database may choose the method.
 enum class PetscOptions { obeyed, ignored };
 
-/// Solves (D W⁻¹ Dᵀ) λ = b with a PETSc KSP.
+/// Solves L λ = b for the Laplacian of a constraint, with one of PETSc's Krylov solvers.
 ///
-/// The constraint says which method suits it, and the transform solver serves as a shell
-/// preconditioner. Asking for another with -pc_type assembles the matrix and runs CG.
+/// It starts with the method that `choose_method` gives, and moves on to a more robust one if that
+/// proves too slow. If the user names a preconditioner with PETSc's option -pc_type, the matrix is
+/// assembled and that preconditioner is used with conjugate gradients.
 class PoissonSolver {
 public:
-  /// Sets up once, for any number of solves. The constraint must outlive it. Collective.
-  explicit PoissonSolver(const Constraint& constraint, PetscOptions options = PetscOptions::obeyed);
+  /// Sets up once, for any number of solves. The Laplacian must outlive it. Collective.
+  explicit PoissonSolver(const Laplacian& laplacian, PetscOptions options = PetscOptions::obeyed);
   PoissonSolver(const PoissonSolver&) = delete;
   PoissonSolver& operator=(const PoissonSolver&) = delete;
   ~PoissonSolver();
@@ -27,19 +28,19 @@ public:
 
   /// @throws Error if PETSc's indices cannot count that many unknowns.
   static void require_index_range(double unknowns);
-  /// Whether the options database asks for a method that needs the matrix.
+  /// Whether PETSc's options ask for a method that needs the assembled matrix.
   [[nodiscard]] static bool matrix_requested();
 
   /// "direct", or the Krylov method and its preconditioner, such as "cg+hypre".
   [[nodiscard]] std::string name() const;
 
-  /// Returns the number of iterations. Collective.
+  /// Solves until the goal is met, and returns the number of iterations. Collective.
   /// @throws Error if the method breaks down or does not converge.
   int solve(const Slab& balance, Slab& multiplier, const SolveGoal& goal);
 
 private:
-  struct State;
-  std::unique_ptr<State> state_;
+  class Krylov;
+  std::unique_ptr<Krylov> krylov_;
 };
 
 }  // namespace divfree

@@ -1,22 +1,26 @@
 #pragma once
 
-// Internal: the PETSc preconditioners for an assembled, positive definite matrix.
+// What the solvers share in their use of PETSc. This header is not installed.
 
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "divfree/arrays/field.hpp"
 #include "divfree/base/petsc.hpp"
-#include "divfree/operators/constraint.hpp"
+#include "divfree/solve/method.hpp"
 
 namespace divfree {
 
-/// `method` is the diagonal, multigrid or a factorisation.
+/// Chooses PETSc's preconditioner for an assembled, positive definite matrix. `method` must be the
+/// diagonal, multigrid or a factorisation.
 void set_preconditioner(PC pc, Method method);
 
-/// For as long as it lives, sets the options of hypre and MUMPS that the user has not.
+/// While it lives, PETSc's options database has this library's settings for hypre and MUMPS,
+/// except where the user has given others.
 class DefaultOptions {
 public:
-  /// `prefix` is that of the solver's options.
+  /// `prefix` is the options prefix of the solver that will read them.
   explicit DefaultOptions(std::string_view prefix = "");
   DefaultOptions(const DefaultOptions&) = delete;
   DefaultOptions& operator=(const DefaultOptions&) = delete;
@@ -26,7 +30,7 @@ private:
   std::vector<std::string> names_;
 };
 
-/// A vector on a slab's own memory.
+/// A PETSc vector that uses the slab's own memory.
 [[nodiscard]] petsc::Vector vector_view(const Slab& slab);
 
 }  // namespace divfree

@@ -1,7 +1,11 @@
 #include "divfree/solve/spreader.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <ranges>
+#include <utility>
 
+#include "divfree/operators/spreading.hpp"
 #include "divfree/solve/sparse_methods.hpp"
 
 namespace divfree {
@@ -28,7 +32,8 @@ petsc::Solver make_solver(const Comm& comm, const SparseMatrix& system, Method m
   check(KSPSetType(ksp, KSPCG));
   check(KSPGetPC(ksp, &pc));
   set_preconditioner(pc, method);
-  // Any continuation gives a solenoidal result. This accuracy is for the adjoint's sake.
+  // The result is divergence-free whatever the continuation is. But the adjoint is the exact
+  // transpose only if this solve is accurate.
   check(KSPSetTolerances(ksp, 1e-12, 0, PETSC_DEFAULT, PETSC_DEFAULT));
   const DefaultOptions defaults(prefix);
   check(KSPSetFromOptions(ksp), ExitCode::bad_input);
@@ -39,28 +44,35 @@ petsc::Solver make_solver(const Comm& comm, const SparseMatrix& system, Method m
 }  // namespace
 
 struct Spreader::Solvers {
-  /// Components may share one. Destroying them is collective, so all ranks keep them in one order.
+  /// Several steps may share a system. Destroying a solver is collective, so they are kept in the
+  /// order of their first use, which is the same on every rank.
   std::vector<std::pair<Mat, petsc::Solver>> by_system;
 };
 
 Spreader::Spreader(const Constraint& constraint)
-    : constraint_(constraint), solvers_(std::make_unique<Solvers>()) {}
+    : constraint_(constraint),
+      held_values_(constraint.held_values()),
+      solvers_(std::make_unique<Solvers>()) {}
 
 Spreader::~Spreader() = default;
+
+bool Spreader::spreads_mismatch() const { return !held_values_.spreading().held.empty(); }
+bool Spreader::spreads_leaks() const { return !held_values_.spreading().leaks.empty(); }
 
 void Spreader::solve(const SpreadingStep& step, Slab& values) {
   if (!step.system) return;
   const petsc::QuietErrors quiet;
   const Mat matrix = step.system->petsc();
   auto& solvers = solvers_->by_system;
-  auto found = std::ranges::find_if(solvers, [&](const auto& one) { return one.first == matrix; });
+  auto found =
+      std::ranges::find_if(solvers, [&](const auto& entry) { return entry.first == matrix; });
   if (found == solvers.end()) {
     const bool is_planar = constraint_.field_shapes().size() == 2;
     const Method method = is_planar ? Method::factorisation : Method::multigrid;
     found = solvers.emplace(found, matrix, make_solver(values.comm(), *step.system, method));
   }
   const petsc::Solver& ksp = found->second;
-  // In units of the largest value, the solver's squares stay in range.
+  // Working in units of the largest value keeps the solver's squares in range.
   const double unit = values.comm().max(largest_magnitude(values.values()));
   for (double& value : values.values()) value /= unit;
   const petsc::Vector vector = vector_view(values);
@@ -69,12 +81,12 @@ void Spreader::solve(const SpreadingStep& step, Slab& values) {
   KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
   check(KSPGetConvergedReason(ksp, &reason));
   if (reason < 0) {
-    fail("spreading the mismatch of the held values did not converge: {}. Pass --spread off",
-         KSPConvergedReasons[reason]);
+    fail("spreading the mismatch of the held values did not converge: {}. Pass {}",
+         KSPConvergedReasons[reason], Option{"spread", "off"});
   }
 }
 
-void Spreader::spread(const Field& u, Field& v) {
+void Spreader::spread_mismatch(const Field& u, Field& v) {
   const auto read = [](const SpreadingStep& step, const Field& field) {
     Slab values(field[0].comm(), step.read_shape);
     step.read.forward(field[step.component], values);
@@ -85,28 +97,29 @@ void Spreader::spread(const Field& u, Field& v) {
     difference.add(-1, read(step, v));
     return is_zero(difference);
   };
-  if (std::ranges::all_of(constraint_.spreading().held, matches)) return;
-  if (std::isinf(std::ranges::max(constraint_.component_scales(v))))
-    return;  // The caller refuses it.
+  if (std::ranges::all_of(held_values_.spreading().held, matches)) return;
+  // The caller refuses held values that are not finite.
+  if (std::isinf(std::ranges::max(constraint_.divergence().component_scales(v)))) return;
 
-  // This starts as −δ and becomes e − δ. As δ has only held values, clearing those leaves e.
+  // With the mismatch δ = v − u and its continuation e, `rest` starts as −δ and becomes e − δ.
+  // Since δ is zero but for the held values, clearing those leaves e.
   Field rest = copy_of(u);
   for (std::size_t c = 0; c < u.size(); ++c) rest[c].add(-1, v[c]);
-  for (const SpreadingStep& step : constraint_.spreading().held) {
+  for (const SpreadingStep& step : held_values_.spreading().held) {
     Slab mismatch = read(step, rest);
     if (is_zero(mismatch)) continue;
     negate(mismatch);
     solve(step, mismatch);
     step.extend.forward(mismatch, rest[step.component]);
   }
-  constraint_.temper(rest, false);
-  constraint_.clear_held(rest);
+  held_values_.temper(rest, false);
+  held_values_.clear(rest);
   for (std::size_t c = 0; c < v.size(); ++c) v[c].add(1, rest[c]);
 }
 
-void Spreader::apply_transpose(Field& gradient) {
-  constraint_.temper(gradient, false);
-  for (const SpreadingStep& step : constraint_.spreading().held | std::views::reverse) {
+void Spreader::transpose_mismatch(Field& gradient) {
+  held_values_.temper(gradient, false);
+  for (const SpreadingStep& step : held_values_.spreading().held | std::views::reverse) {
     Slab& component = gradient[step.component];
     Slab values(component.comm(), step.read_shape);
     step.extend.transposed(component, values);
@@ -119,23 +132,23 @@ void Spreader::apply_transpose(Field& gradient) {
 
 void Spreader::spread_leaks(const Slab& balance, Field& v) const {
   Field leak = constraint_.make_field();
-  for (const SpreadingStep& step : constraint_.spreading().leaks) {
-    Slab component_scales(balance.comm(), step.read_shape);
-    step.read.forward(balance, component_scales);
-    step.extend.forward(component_scales, leak[step.component]);
+  for (const SpreadingStep& step : held_values_.spreading().leaks) {
+    Slab speeds(balance.comm(), step.read_shape);
+    step.read.forward(balance, speeds);
+    step.extend.forward(speeds, leak[step.component]);
   }
-  constraint_.temper(leak, true);
-  constraint_.clear_held(leak);
+  held_values_.temper(leak, true);
+  held_values_.clear(leak);
   for (std::size_t c = 0; c < v.size(); ++c) v[c].add(-1, leak[c]);
 }
 
-Slab Spreader::leaks_transposed(Field gradient) const {
-  constraint_.temper(gradient, true);
+Slab Spreader::transpose_leaks(Field gradient) const {
+  held_values_.temper(gradient, true);
   Slab balance = constraint_.make_balance();
-  for (const SpreadingStep& step : constraint_.spreading().leaks) {
-    Slab component_scales(balance.comm(), step.read_shape);
-    step.extend.transposed(gradient[step.component], component_scales);
-    step.read.transposed(component_scales, balance);
+  for (const SpreadingStep& step : held_values_.spreading().leaks) {
+    Slab speeds(balance.comm(), step.read_shape);
+    step.extend.transposed(gradient[step.component], speeds);
+    step.read.transposed(speeds, balance);
   }
   return balance;
 }

@@ -32,10 +32,10 @@ Field scaled(Field field, double factor) {
 
 }  // namespace
 
-Field blocked_values(const Grid& grid, const SparseConstraint& constraint) {
+Field blocked_values(const Grid& grid, const Constraint& constraint) {
   Field blocked = constraint.make_field();
   for_each_value(blocked, [&](Index number, double& value) {
-    value = constraint.is_active(number) ? 0 : NAN;
+    value = constraint.norm().is_active(number) ? 0 : NAN;
   });
   if (grid.location == Location::faces) return blocked;
   Field wider = copy_of(blocked);
@@ -79,7 +79,7 @@ Field CurlFit::solve(Field residual, double energy) const {
   double found = 0;
   for (int step = 0; size > 0; ++step) {
     Field flow = potentials_.curl(potentials_.expand(direction));
-    constraint_.weigh(flow, false);
+    constraint_.norm().multiply_by_weights(flow);
     const Field image = potentials_.expand.transposed(potentials_.curl.transposed(flow));
     const double curvature = inner(direction, image);
     stiffest = std::max(stiffest, curvature / size);
@@ -103,7 +103,7 @@ Field CurlFit::nearest(const Field& u) const {
   const double unit = unit_of(u);
   const Field flow = scaled(copy_of(u), 1 / unit);
   Field weighted = copy_of(flow);
-  constraint_.weigh(weighted, false);
+  constraint_.norm().multiply_by_weights(weighted);
   return scaled(solve(potentials_.expand.transposed(potentials_.curl.transposed(weighted)),
                       inner(flow, weighted)),
                 unit);

@@ -1,14 +1,14 @@
 #pragma once
 
+#include "divfree/operators/constraint.hpp"
 #include "divfree/operators/potentials.hpp"
-#include "divfree/operators/sparse_constraint.hpp"
 #include "divfree/solve/transform_solver.hpp"
 
 namespace divfree {
 
 /// NaN on the values that do not count and, for collocated ones, on those that share a face with
 /// them. Collective.
-[[nodiscard]] Field blocked_values(const Grid& grid, const SparseConstraint& constraint);
+[[nodiscard]] Field blocked_values(const Grid& grid, const Constraint& constraint);
 
 /// Finds potentials among those that `expand` spans, by conjugate gradients. On a whole box that
 /// takes one step. Every function is collective.

@@ -22,7 +22,7 @@ public:
         fit_(potentials_, constraint),
         volumes_(constraint.make_field()) {
     for (Slab& component : volumes_) component.fill(1);
-    constraint.weigh(volumes_, false);
+    constraint.norm().multiply_by_weights(volumes_);
   }
 
 private:
@@ -45,7 +45,8 @@ private:
         psi.values()[p] += sign * mean * (positions[psi.index_of(p).at(a)] - positions[0]);
     }
     const double scale = std::ranges::max(largest_magnitudes(flow));
-    return scale == 0 ? 0 : constraint_.norm(misfit, scale) / constraint_.norm(flow, scale);
+    return scale == 0 ? 0
+                      : constraint_.norm().of(misfit, scale) / constraint_.norm().of(flow, scale);
   }
 
   Grid grid_;

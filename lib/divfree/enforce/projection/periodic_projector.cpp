@@ -1,5 +1,7 @@
 #include "divfree/enforce/projection/periodic_projector.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "divfree/arrays/fourier.hpp"

@@ -3,22 +3,24 @@
 #include <memory>
 
 #include "divfree/geometry/domain.hpp"
-#include "divfree/operators/grid/schemes/scheme_operators.hpp"
+#include "divfree/geometry/scheme.hpp"
 
 namespace divfree {
 
-/// The spectral projection of a periodic box on one rank, fused in Fourier space:
+/// The spectral projection of a periodic box on one rank, done in a single step in Fourier space:
 ///     v̂ = û − k (k · û) / |k|².
-/// It is exact to rounding, so nothing is measured, and it is its own adjoint.
+/// It is exact to rounding, so it measures nothing, and it is its own adjoint.
 class PeriodicProjector {
 public:
+  /// Whether this class gives the same result as a Projector would.
   [[nodiscard]] static bool suits(const Domain& domain, Scheme scheme);
 
   explicit PeriodicProjector(const Domain& domain);
 
-  /// The field that `project` works on.
+  /// The field that `project` works on. The caller fills it, and reads the result from it.
   [[nodiscard]] Field& field();
-  /// In place. Returns false, and spoils the field, if its transform is not finite.
+  /// Projects the field in place. Returns false, and spoils the field, if it is not finite or its
+  /// transform overflows.
   [[nodiscard]] bool project();
 
 private:

@@ -1,5 +1,6 @@
 #include "divfree/enforce/projection/projector.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -14,9 +15,9 @@ namespace {
 constexpr int usual_passes = 3;
 constexpr int most_passes = 20;
 
-void raise_to(std::vector<double>& component_scales, const std::vector<double>& others) {
-  for (std::size_t c = 0; c < component_scales.size(); ++c)
-    component_scales[c] = std::max(component_scales[c], others[c]);
+/// Raises each scale to the other's, if that is larger.
+void raise_to(std::vector<double>& scales, const std::vector<double>& others) {
+  for (std::size_t c = 0; c < scales.size(); ++c) scales[c] = std::max(scales[c], others[c]);
 }
 
 }  // namespace
@@ -24,7 +25,7 @@ void raise_to(std::vector<double>& component_scales, const std::vector<double>& 
 Projector::Projector(std::shared_ptr<Constraint> constraint, const ProjectorOptions& options)
     : constraint_(std::move(constraint)),
       tolerance_(options.tolerance),
-      solver_(*constraint_, options.petsc),
+      solver_(constraint_->laplacian(), options.petsc),
       spreader_(*constraint_),
       before_(constraint_->make_balance()),
       after_(constraint_->make_balance()),
@@ -37,20 +38,24 @@ void Projector::find_null_space(bool with_source) {
   const auto solve = [&](const Slab& b, Slab& x, const SolveGoal& goal) {
     solver_.solve(b, x, goal);
   };
-  constraint_->find_null_space(solve, with_source);
+  constraint_->held_values().find_null_space(solve, with_source);
 }
 
 int Projector::solve(const Slab& balance, const Projection& so_far) {
-  // A source can ask for far more flow than the input has. The first pass then finds its size.
-  const bool is_faint = so_far.after.value > 100;
-  const std::vector<double> component_scales =
-      is_faint ? std::vector<double>(3, 1) : so_far.component_scales;
+  // A source can ask for far more flow than the input has, as when the input is zero. The input's
+  // scales then mean nothing, so this pass only reduces the residual enough to find the true ones.
+  constexpr double beyond_input = 100;
+  constexpr double first_reduction = 1e-6;
+  const Divergence& divergence = constraint_->divergence();
+  const bool scales_are_unknown = so_far.after.value > beyond_input;
+  const std::vector<double> scales =
+      scales_are_unknown ? std::vector<double>(3, 1) : so_far.component_scales;
   // The solver aims below the tolerance, since the measure of v carries rounding of its own.
   const double target =
-      is_faint ? 1e-6 * constraint_->relative_divergence(balance, component_scales).value
-               : tolerance_ / 2;
+      scales_are_unknown ? first_reduction * divergence.relative_divergence(balance, scales).value
+                         : tolerance_ / 2;
   return solver_.solve(balance, step_, [&](const Slab& residual) {
-    return constraint_->relative_divergence(residual, component_scales).value / target;
+    return divergence.relative_divergence(residual, scales).value / target;
   });
 }
 
@@ -76,10 +81,11 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
   require_shapes(v);
   if (&u == &v) refuse("a projection needs another field for its result than its input");
   find_null_space(source != nullptr);
+  const Divergence& divergence = constraint_->divergence();
   Stopwatch clock;
   Projection result;
-  const std::vector<double> input_speeds = constraint_->apply_and_measure_scale(u, before_);
-  if (std::isinf(std::ranges::max(input_speeds)))
+  const std::vector<double> input_scales = divergence.apply_and_measure_scale(u, before_);
+  if (std::isinf(std::ranges::max(input_scales)))
     refuse("the field has a value that is not finite");
   if (multiplier_) multiplier_->fill(0);
   source_.reset();
@@ -90,28 +96,29 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
   }
 
   const auto measure = [&] {
-    result.component_scales = constraint_->component_scales(v);
-    raise_to(result.component_scales, input_speeds);
+    result.component_scales = divergence.component_scales(v);
+    raise_to(result.component_scales, input_scales);
     result.after = measure_again(v, result.component_scales);
   };
-  // With nothing to impose, v is first written by the correction, which saves a pass over it.
-  const bool spreads_leaks = spreads && !constraint_->spreading().leaks.empty();
-  bool is_copied = constraint_->holds_values() || source_ || spreads_leaks;
-  if (is_copied) {
+  // If there is nothing to impose, u is not copied to v. The first correction then writes v,
+  // which saves a pass over memory.
+  const bool spreads_leaks = spreads && spreader_.spreads_leaks();
+  bool v_is_written = constraint_->held_values().any() || source_ || spreads_leaks;
+  if (v_is_written) {
     assign(v, u);
-    result.fixed = constraint_->impose(v, fixed, source_ ? &*source_ : nullptr);
-    if (spreads) spreader_.spread(u, v);
+    result.fixed = constraint_->held_values().impose(v, fixed, source_ ? &*source_ : nullptr);
+    if (spreads) spreader_.spread_mismatch(u, v);
     measure();
     if (std::isinf(std::ranges::max(result.component_scales))) {
-      refuse("a value on a fixed side is not finite. Check --boundary-values");
+      refuse("a value on a fixed side is not finite. Check {}", Option{"boundary-values"});
     }
     if (spreads_leaks && result.after.value > tolerance_) {
       spreader_.spread_leaks(after_, v);
       measure();
     }
   } else {
-    result.component_scales = input_speeds;
-    result.after = constraint_->relative_divergence(before_, result.component_scales);
+    result.component_scales = input_scales;
+    result.after = divergence.relative_divergence(before_, result.component_scales);
   }
   result.solve_seconds = clock.lap();
 
@@ -123,14 +130,14 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
         (result.passes > 0 && std::isinf(result.after.value))) {
       fail(
           "the relative divergence is {:.3g} after {} passes of the {} solver, over the tolerance "
-          "{:.3g}. Loosen --solver-tol, or change any PETSc options",
-          result.after.value, result.passes, solver_.name(), tolerance_);
+          "{:.3g}. Loosen {}, or change any PETSc options",
+          result.after.value, result.passes, solver_.name(), tolerance_, Option{"solver-tol"});
     }
-    result.iterations += solve(is_copied ? after_ : before_, result);
-    if (std::exchange(is_copied, true)) {
-      constraint_->correct(step_, v, false);
+    result.iterations += solve(v_is_written ? after_ : before_, result);
+    if (std::exchange(v_is_written, true)) {
+      divergence.subtract_gradient(step_, v, GradientOn::free_values);
     } else {
-      constraint_->correct_copy(step_, u, v);
+      divergence.copy_less_gradient(u, step_, v);
     }
     if (multiplier_) multiplier_->add(1, step_);
     ++result.passes;
@@ -138,58 +145,63 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
     measure();
     result.check_seconds = clock.lap();
   }
-  if (!is_copied) {
+  if (!v_is_written) {
     assign(v, u);
     after_.assign(before_);
   }
-  result.before = constraint_->relative_divergence(before_, result.component_scales);
+  result.before = divergence.relative_divergence(before_, result.component_scales);
   result.check_seconds += clock.lap();
   return result;
 }
 
 Peak Projector::measure_again(const Field& v, std::span<const double> component_scales) {
-  constraint_->apply(v, after_);
+  const Divergence& divergence = constraint_->divergence();
+  divergence.apply(v, after_);
   if (source_) after_.add(-1, source_->integrals);
-  return constraint_->relative_divergence(after_, component_scales);
+  return divergence.relative_divergence(after_, component_scales);
 }
 
 void Projector::apply_adjoint(Field& gradient, bool values_given) {
-  // The forward map is v = Π (I − Q T D) (H u + Q R (u − H u)). H imposes the held values and Q
-  // clears them; both are self-adjoint in W. R and T are the spreading, and Π = I − Q W⁻¹ Dᵀ L⁺ D
-  // has the adjoint I − W⁻¹ Dᵀ L⁺ D Q. Where the fixed values are given, Q takes the place of H.
-  // Throughout, `projected` is Q times `gradient`.
+  // The forward map is v = Π (I − Q T D) (H u + Q R (u − H u)), where
+  //   H imposes the held values, and Q clears them. Both are self-adjoint in W.
+  //   R spreads a mismatch in the held values, and T spreads leaks; see Spreader.
+  //   Π = I − Q W⁻¹ Dᵀ L⁺ D is the projection proper, whose adjoint is I − W⁻¹ Dᵀ L⁺ D Q.
+  // If the fixed values are given, Q takes the place of H. The transpose is W (the adjoint) W⁻¹,
+  // and the factors are applied below from left to right. `projected` is always Q `gradient`.
   require_shapes(gradient);
-  constraint_->weigh(gradient, true);
+  const Divergence& divergence = constraint_->divergence();
+  const WeightedNorm& norm = constraint_->norm();
+  norm.divide_by_weights(gradient);
   Field free = copy_of(gradient);
-  constraint_->clear_held(free);
+  constraint_->held_values().clear(free);
   Field projected = constraint_->make_field();
   const bool keeps_multiplier = multiplier_.has_value();
   if (!keeps_multiplier) multiplier_.emplace(constraint_->make_balance());
   project(free, projected, {}, nullptr, false);
-  constraint_->correct(*multiplier_, gradient, true);
+  divergence.subtract_gradient(*multiplier_, gradient, GradientOn::all_values);
   if (!keeps_multiplier) multiplier_.reset();
 
-  if (!constraint_->spreading().leaks.empty()) {
+  if (spreader_.spreads_leaks()) {
     assign(free, projected);
-    constraint_->weigh(free, false);
-    const Slab leaks = spreader_.leaks_transposed(std::move(free));
-    constraint_->correct(leaks, gradient, true);
-    constraint_->correct(leaks, projected, false);
+    norm.multiply_by_weights(free);
+    const Slab leaks = spreader_.transpose_leaks(std::move(free));
+    divergence.subtract_gradient(leaks, gradient, GradientOn::all_values);
+    divergence.subtract_gradient(leaks, projected, GradientOn::free_values);
   }
-  const bool spreads = !constraint_->spreading().held.empty();
+  const bool spreads = spreader_.spreads_mismatch();
   if (spreads) {
-    constraint_->weigh(projected, false);
-    spreader_.apply_transpose(projected);
-    constraint_->weigh(projected, true);
+    norm.multiply_by_weights(projected);
+    spreader_.transpose_mismatch(projected);
+    norm.divide_by_weights(projected);
     for (std::size_t c = 0; c < gradient.size(); ++c) gradient[c].add(-1, projected[c]);
   }
   if (values_given) {
-    constraint_->clear_held(gradient);
+    constraint_->held_values().clear(gradient);
   } else {
-    constraint_->impose(gradient, {.balance = true}, nullptr);
+    constraint_->held_values().impose(gradient, {.balance = true}, nullptr);
   }
   for (std::size_t c = 0; spreads && c < gradient.size(); ++c) gradient[c].add(1, projected[c]);
-  constraint_->weigh(gradient, false);
+  norm.multiply_by_weights(gradient);
 }
 
 }  // namespace divfree

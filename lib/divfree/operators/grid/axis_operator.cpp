@@ -1,8 +1,15 @@
 #include "divfree/operators/grid/axis_operator.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace divfree {
+
+std::vector<double> AxisOperator::inverse_row_widths() const {
+  std::vector<double> inverse = area.row_sums();
+  for (double& width : inverse) width = 1 / width;
+  return inverse;
+}
 
 std::vector<std::vector<double>> AxisOperator::stiffness_null_space() const {
   std::vector<std::vector<double>> basis;
@@ -35,6 +42,10 @@ Stencil AxisOperator::stiffness() const {
 
 Stencil AxisOperator::mass() const {
   return area * free_inverse_weights(false) * area.transposed();
+}
+
+bool any_spectral(std::span<const AxisOperator> axes) {
+  return std::ranges::any_of(axes, &AxisOperator::spectral);
 }
 
 std::vector<std::vector<std::vector<double>>> null_vector_factors(

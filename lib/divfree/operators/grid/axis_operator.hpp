@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <vector>
 
 #include "divfree/arrays/stencil.hpp"
@@ -8,77 +9,88 @@
 
 namespace divfree {
 
-/// What a scheme does along one axis. On a box, everything is a tensor product of these.
+/// What a scheme does along one axis. On a box, D and W are tensor products of these.
 ///
-/// Rows are control volumes. Component c adds to the flux balance
+/// A row is a control volume. The component that points along the axis is called normal, and the
+/// others tangential. Component c adds to the flux balance
 ///     `difference` along axis c  ⊗  `area` along every other axis,
 /// and its weights are `normal_weights` along c ⊗ `tangential_weights` along the others.
 struct AxisOperator {
+  /// One of the two sides at which the axis ends.
   struct End {
-    /// 1 × n: the normal component on the side, as the balances count it. Empty where it is 0 by
-    /// definition.
+    /// The 1 × n stencil that gives the normal component on the side, as the balances count it. It
+    /// has no entries if the scheme takes that component to be 0.
     Stencil value;
+    /// Whether the side holds `value`, and whether it holds the last tangential values.
     bool holds_normal = false;
     bool holds_tangential = false;
 
     [[nodiscard]] bool holds(bool normal) const { return normal ? holds_normal : holds_tangential; }
   };
 
+  /// Takes the normal component to each row's outflow less its inflow, per unit area.
   Stencil difference;
+  /// Takes a tangential component to its integral across each row.
   Stencil area;
   std::vector<double> normal_weights;
   std::vector<double> tangential_weights;
   std::array<End, 2> ends;
 
-  /// `difference` is followed by the Fourier derivative, which no stencil can express.
+  /// Whether `difference` is followed by the Fourier derivative, which no stencil can express.
   bool spectral = false;
-  /// How many points on each side a central difference takes; 0 for other schemes and on a periodic
-  /// axis.
+  /// The number of points that a central difference takes on each side. It is 0 for other schemes,
+  /// and on a periodic axis.
   Index central_reach = 0;
-  /// The rows sit on the edges between cells, and `area` averages those cells.
+  /// Whether the rows sit on the edges between cells, so that `area` averages two cells.
   bool balances_corners = false;
-  /// Periodic and uniform, so that Fourier modes diagonalise it.
+  /// Whether the axis is periodic and uniform, so that Fourier modes diagonalise the operator.
   bool circulant = false;
-  /// The last stored value is the first one again.
+  /// Whether the last stored value of the component is a copy of the first.
   bool normal_repeats = false;
   bool tangential_repeats = false;
 
   std::vector<double> row_positions;
-  std::vector<double> row_steps;  ///< The local spacing h.
-  /// To the nodes or the cell centres, for display.
+  std::vector<double> row_steps;  ///< The local spacing h at each row.
+  /// These take the rows and the normal component to the nodes or cell centres, for display.
   Stencil rows_to_points;
   Stencil normal_to_points;
 
-  /// The null space of `stiffness` is known from the structure: constants if no side is open, and
-  /// for central differences one checkerboard. That of `mass` is a checkerboard or nothing.
+  /// The null space of `stiffness` follows from the structure. It has the constants if no side is
+  /// open, and for central differences it may have one checkerboard.
   bool has_constant_mode = false;
   std::vector<double> checkerboard;
+  /// The only null vector of `mass`, or empty if that has none.
   std::vector<double> mass_checkerboard;
 
   [[nodiscard]] Index rows() const { return area.rows(); }
-  /// The constant comes first.
+  /// 1 / the width of each row.
+  [[nodiscard]] std::vector<double> inverse_row_widths() const;
+  /// The null vectors of `stiffness`. The constant, if it is one, comes first.
   [[nodiscard]] std::vector<std::vector<double>> stiffness_null_space() const;
 
-  /// W⁻¹, and W⁻¹ restricted to changes that leave the held values alone.
+  /// W⁻¹ for the normal component, or for a tangential one.
   [[nodiscard]] Stencil inverse_weights(bool normal) const;
+  /// The same, restricted to changes that leave the held values alone.
   [[nodiscard]] Stencil free_inverse_weights(bool normal) const;
-  /// The factors of D W⁻¹ Dᵀ = Σ_c (`stiffness` along c ⊗ `mass` along the others).
+  /// The factors of the Laplacian, which is Σ_c (`stiffness` along c ⊗ `mass` along the others).
   [[nodiscard]] Stencil stiffness() const;
   [[nodiscard]] Stencil mass() const;
 };
 
-/// Every choice of one null vector of each axis's stiffness. Their outer products are null vectors
-/// of the Laplacian, and the only ones that fixed values can contradict.
+[[nodiscard]] bool any_spectral(std::span<const AxisOperator> axes);
+
+/// Every way to choose one null vector of each axis's stiffness. The outer product of each choice
+/// is a null vector of the Laplacian, and these are the only ones that fixed values can contradict.
 [[nodiscard]] std::vector<std::vector<std::vector<double>>> null_vector_factors(
     std::span<const AxisOperator> axes);
 
-/// 1 × size: picks the first or the last entry.
+/// The 1 × size stencil that picks the first entry if `end` is 0, and the last if it is 1.
 [[nodiscard]] Stencil end_entry(Index size, int end);
 
-/// size × 1: the change of least weighted norm that raises `functional` by one.
+/// The change of least weighted norm that raises a 1 × n functional by one, as an n × 1 stencil.
 [[nodiscard]] Stencil least_lift(const Stencil& functional, const std::vector<double>& weights);
 
-/// (1, −1, 1, ...)
+/// The vector (1, −1, 1, ...).
 [[nodiscard]] std::vector<double> alternating(Index size);
 
 }  // namespace divfree

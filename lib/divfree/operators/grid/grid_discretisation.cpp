@@ -1,10 +1,15 @@
 #include <cmath>
 
+#include "divfree/operators/grid/box_spreading.hpp"
 #include "divfree/operators/grid/cut_cells.hpp"
+#include "divfree/operators/grid/grid_divergence.hpp"
 #include "divfree/operators/grid/grid_point_view.hpp"
 #include "divfree/operators/grid/leak_spreading.hpp"
 #include "divfree/operators/grid/obstacle_distances.hpp"
 #include "divfree/operators/grid/obstacle_spreading.hpp"
+#include "divfree/operators/grid/schemes/scheme_operators.hpp"
+#include "divfree/operators/grid/wall_level.hpp"
+#include "divfree/operators/point_weights.hpp"
 
 namespace divfree {
 namespace {
@@ -61,10 +66,10 @@ private:
     for (const int end : {0, 1}) {
       if (index.at(c) != end * (grid_.axes[c].size() - 1) || !axes_[c].ends.at(end).holds_normal)
         continue;
-      values_.add_side_value(out_.held.rows, c, end, index, 1);
-      out_.held.rows.end_row();
-      out_.held.places.emplace_back(values_.place(c, index)).at(grid_.axes[c].direction()) =
-          grid_.side_position(c, end);
+      values_.add_side_value(out_.fixed_normals.rows, c, end, index, 1);
+      out_.fixed_normals.rows.end_row();
+      out_.fixed_normals.places.emplace_back(values_.place(c, index))
+          .at(grid_.axes[c].direction()) = grid_.side_position(c, end);
     }
   }
 
@@ -183,7 +188,7 @@ private:
   }
 
   void add_plain_row(const Shape& row, Discretisation::Row& properties) {
-    const bool has_matrix = std::ranges::none_of(axes_, &AxisOperator::spectral);
+    const bool has_matrix = !any_spectral(axes_);
     for (int c = 0; c < dimension() && has_matrix && !properties.open; ++c)
       properties.open = !add_balance(row, c);
     if (properties.open) {
@@ -285,13 +290,13 @@ private:
       for (std::size_t r = 0; r < shares.size(); ++r) integrals.values()[r] *= shares[r];
     };
     // Values that count touch only fluid, so NaN elsewhere reaches no others.
-    out_.spread = [to_values](const Slab& scalar, Field& values) {
+    out_.interpolate = [to_values](const Slab& scalar, Field& values) {
       for (std::size_t c = 0; c < values.size(); ++c) to_values[c].apply(scalar, values[c]);
     };
     if (!cut_ || !values_.on_faces) return;
     // The exception is a face between fluid and a cut solid, which takes the fluid's value.
-    out_.spread = [fluid_part, mean = out_.spread, layout = out_.layout](const Slab& scalar,
-                                                                         Field& values) {
+    out_.interpolate = [fluid_part, mean = out_.interpolate, layout = out_.layout](
+                           const Slab& scalar, Field& values) {
       Slab ones(scalar.comm(), scalar.shape());
       ones.fill(1);
       Field shares = layout.make_field();
@@ -325,7 +330,7 @@ bool has_state(const GridObstacles& obstacles, bool (*test)(CellState)) {
 /// Multiplies the weights by the obstacles' part of Norm::points.
 void weigh_near_walls(Discretisation& parts, const ObstacleDistances& walls) {
   Field distances = parts.layout.make_field();
-  parts.spread(walls.distances, distances);
+  parts.interpolate(walls.distances, distances);
   for_each_value(distances, [&](Index i, double distance) {
     if (parts.weights[i] > 0) parts.weights[i] *= 1 + wall_cost(distance, walls.size);
   });

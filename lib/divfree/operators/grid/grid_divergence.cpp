@@ -1,6 +1,8 @@
 #include "divfree/operators/grid/grid_divergence.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "divfree/arrays/outer_product.hpp"
@@ -17,6 +19,12 @@ std::optional<double> as_multiple_of_identity(const Stencil& matrix) {
   return entries[0].value;
 }
 
+Shape shape_of_rows(const std::vector<AxisOperator>& axes) {
+  Shape shape{1, 1, 1};
+  for (std::size_t a = 0; a < axes.size(); ++a) shape.at(a) = axes[a].rows();
+  return shape;
+}
+
 }  // namespace
 
 GridDivergence::Product::Product(const Comm& comm, const std::vector<Stencil>& factors)
@@ -28,8 +36,9 @@ GridDivergence::Product::Product(const Comm& comm, const std::vector<Stencil>& f
 }
 
 GridDivergence::GridDivergence(Domain domain, std::vector<AxisOperator> axes)
-    : domain_(std::move(domain)), axes_(std::move(axes)) {
-  const Comm& comm = domain_.comm();
+    : Divergence({domain.comm(), domain.grid().component_shapes()}, shape_of_rows(axes)),
+      domain_(std::move(domain)),
+      axes_(std::move(axes)) {
   std::vector<std::vector<double>> widths;
   for (const AxisOperator& own : axes_) {
     std::vector<Stencil> balance;
@@ -43,52 +52,71 @@ GridDivergence::GridDivergence(Domain domain, std::vector<AxisOperator> axes)
       gradient.push_back(axis.inverse_weights(normal) * transpose);
     }
     components_.push_back(
-        {{comm, balance},
-         {comm, free_gradient},
-         {comm, gradient},
+        {{comm(), balance},
+         {comm(), free_gradient},
+         {comm(), gradient},
          own.spectral ? std::optional(FourierDerivative(own.rows())) : std::nullopt});
     widths.push_back(own.area.row_sums());
   }
-  plane_volumes_ = across_plane(widths);
-  first_widths_ = widths[0];
+  plane_areas_ = across_plane(widths);
+  plane_widths_ = widths[0];
 }
 
-Shape GridDivergence::balance_shape() const { return components_[0].balance.tensor.result_shape(); }
+const std::vector<GridDivergence::BoxSide>& GridDivergence::sides() const {
+  if (!sides_.empty()) return sides_;
+  const Grid& grid = domain_.grid();
+  for (const int axis : grid.xyz_order()) {
+    const AxisOperator& op = axes_[axis];
+    std::vector<std::vector<double>> widths(axes_.size(), {1});
+    for (int a = 0; a < grid.dimension(); ++a) {
+      if (a != axis) widths[a] = axes_[a].area.transposed().row_sums();
+    }
+    for (const int end : {0, 1}) {
+      sides_.push_back({.axis = axis,
+                        .end = end,
+                        .kind = grid.axes[axis].sides.at(end),
+                        .normal_component = {comm(), grid.component_shape(axis), axis,
+                                             op.ends.at(end).value, op.normal_weights},
+                        .areas = outer_product(comm(), widths)});
+    }
+  }
+  return sides_;
+}
 
 Slab& GridDivergence::scratch() const {
   if (!scratch_) scratch_.emplace(make_balance());
   return *scratch_;
 }
 
-LineSweep::Work GridDivergence::derivative(int axis, double scale) const {
+LineSweep::Work GridDivergence::fourier_derivative(int axis, double scale) const {
   return [this, axis, scale](const ConstLines& from, const Lines& to, bool add) {
     components_[axis].fourier->apply(from, to, scale, add);
   };
 }
 
-bool GridDivergence::needs_whole(int c, const Product& product) const {
+bool GridDivergence::needs_whole_array(int c, const Product& product) const {
   return components_[c].fourier && (c == 0 || !product.scale);
 }
 
-void GridDivergence::apply(const Field& u, Slab& balance, const Visit& visit) const {
+void GridDivergence::apply_and_visit(const Field& u, Slab& balance, const Visit& visit) const {
   const int dimension = static_cast<int>(components_.size());
   bool has_terms = false;
   for (int c = 0; c < dimension; ++c) {
     const Product& product = components_[c].balance;
     if (!components_[c].fourier) product.tensor.fetch_planes(u[c]);
-    if (!needs_whole(c, product)) continue;
+    if (!needs_whole_array(c, product)) continue;
     if (!product.scale) product.tensor.apply(u[c], scratch());
     sweep_.run(c, product.scale ? u[c] : scratch(), balance, std::exchange(has_terms, true),
-               derivative(c, product.scale.value_or(1)));
+               fourier_derivative(c, product.scale.value_or(1)));
   }
   for (const Range block : cached_blocks(balance)) {
     bool add = has_terms;
     for (int c = dimension - 1; c >= 0; --c) {
       const Product& product = components_[c].balance;
       if (visit) visit(c, block);
-      if (needs_whole(c, product)) continue;
+      if (needs_whole_array(c, product)) continue;
       if (components_[c].fourier) {
-        LineSweep::run(block, c, u[c], balance, add, derivative(c, *product.scale));
+        LineSweep::run(block, c, u[c], balance, add, fourier_derivative(c, *product.scale));
       } else {
         product.tensor.apply(block, u[c], balance.values(), add ? Store::add : Store::replace);
       }
@@ -97,12 +125,13 @@ void GridDivergence::apply(const Field& u, Slab& balance, const Visit& visit) co
   }
 }
 
-// The Fourier derivative is antisymmetric, so its transpose turns the sign.
-void GridDivergence::correct(const Slab& multiplier, Field& v, bool held_too,
-                             const Visit& visit) const {
+// The Fourier derivative is antisymmetric, so subtracting its transpose is adding the derivative.
+void GridDivergence::visit_and_subtract_gradient(const Slab& multiplier, Field& v,
+                                                 GradientOn values, const Visit& visit) const {
   const int dimension = static_cast<int>(components_.size());
   const auto gradient = [&](int c) -> const Product& {
-    return held_too ? components_[c].gradient : components_[c].free_gradient;
+    return values == GradientOn::all_values ? components_[c].gradient
+                                            : components_[c].free_gradient;
   };
   for (int c = 0; c < dimension; ++c) {
     if (!components_[c].fourier) gradient(c).tensor.fetch_planes(multiplier);
@@ -111,9 +140,9 @@ void GridDivergence::correct(const Slab& multiplier, Field& v, bool held_too,
     for (int c = dimension - 1; c >= 0; --c) {
       const Product& product = gradient(c);
       if (visit) visit(c, block);
-      if (needs_whole(c, product)) continue;
+      if (needs_whole_array(c, product)) continue;
       if (components_[c].fourier) {
-        LineSweep::run(block, c, multiplier, v[c], true, derivative(c, *product.scale));
+        LineSweep::run(block, c, multiplier, v[c], true, fourier_derivative(c, *product.scale));
       } else {
         product.tensor.apply(block, multiplier, v[c].values(), Store::subtract);
       }
@@ -121,37 +150,71 @@ void GridDivergence::correct(const Slab& multiplier, Field& v, bool held_too,
   }
   for (int c = 0; c < dimension; ++c) {
     const Product& product = gradient(c);
-    if (!needs_whole(c, product)) continue;
+    if (!needs_whole_array(c, product)) continue;
     if (product.scale) {
-      sweep_.run(c, multiplier, v[c], true, derivative(c, *product.scale));
+      sweep_.run(c, multiplier, v[c], true, fourier_derivative(c, *product.scale));
     } else {
-      sweep_.run(c, multiplier, scratch(), false, derivative(c, 1));
+      sweep_.run(c, multiplier, scratch(), false, fourier_derivative(c, 1));
       product.tensor.apply(scratch(), v[c], Store::add);
     }
   }
 }
 
+std::vector<double> GridDivergence::apply_and_measure_scale(const Field& u, Slab& balance) const {
+  std::vector<double> largest(u.size());
+  apply_and_visit(u, balance, [&](int c, Range block) {
+    largest[c] = std::max(largest[c], largest_magnitude(u[c].values(block)));
+  });
+  comm().max_each(largest);
+  return largest;
+}
+
+void GridDivergence::copy_less_gradient(const Field& u, const Slab& multiplier, Field& v) const {
+  visit_and_subtract_gradient(multiplier, v, GradientOn::free_values, [&](int c, Range block) {
+    std::ranges::copy(u[c].values(block), v[c].values(block).begin());
+  });
+}
+
+Slab GridDivergence::integrate(const Slab& scalar) const {
+  std::vector<Stencil> areas;
+  for (const AxisOperator& axis : axes_) areas.push_back(axis.area);
+  Slab integrals = make_balance();
+  TensorProduct(comm(), areas).apply(scalar, integrals);
+  return integrals;
+}
+
+std::vector<SideFlux> GridDivergence::side_fluxes(const Field& u) const {
+  std::vector<SideFlux> fluxes;
+  for (const BoxSide& side : sides()) {
+    const double flux = dot(side.areas, side.normal_component.read(u[side.axis]));
+    // Subtracting from 0 keeps a negative zero out of the report.
+    fluxes.push_back({domain_.grid().axes[side.axis].side_name(side.end), side.kind,
+                      side.end == 0 ? 0 - flux : flux});
+  }
+  return fluxes;
+}
+
 Peak GridDivergence::relative_divergence(const Slab& balance,
-                                         std::span<const double> component_scales) const {
-  // Rates are Σ speed / h. The smallest number keeps 0 / 0 out of a field of zeros.
-  std::vector<double> rates(plane_volumes_.size());
+                                         std::span<const double> scales) const {
+  // A rate is the sum of scale / h over some axes. `rates` has that of the axes within a plane.
+  // Adding the smallest number to the divisor keeps 0 / 0 out of a field of zeros.
+  std::vector<double> rates(plane_areas_.size());
   const Shape& shape = balance.shape();
   for (Index j = 0; j < shape[1]; ++j) {
     for (Index k = 0; k < shape[2]; ++k) {
-      rates[j * shape[2] + k] =
-          (axes_.size() > 1 ? component_scales[1] / axes_[1].row_steps[j] : 0) +
-          (axes_.size() > 2 ? component_scales[2] / axes_[2].row_steps[k] : 0);
+      rates[j * shape[2] + k] = (axes_.size() > 1 ? scales[1] / axes_[1].row_steps[j] : 0) +
+                                (axes_.size() > 2 ? scales[2] / axes_[2].row_steps[k] : 0);
     }
   }
   std::vector<double> ratios(rates.size());
   Peak peak;
   for (Index i = balance.planes().begin; i < balance.planes().end; ++i) {
     const double* plane = balance.plane(i);
-    const double rate = component_scales[0] / axes_[0].row_steps[i];
-    const double width = first_widths_[i];
+    const double rate = scales[0] / axes_[0].row_steps[i];
+    const double width = plane_widths_[i];
     vectorised([&, rate, width](auto /*width*/) {
       for (std::size_t k = 0; k < ratios.size(); ++k) {
-        ratios[k] = plane[k] / (width * plane_volumes_[k] * (rate + rates[k]) +
+        ratios[k] = plane[k] / (width * plane_areas_[k] * (rate + rates[k]) +
                                 std::numeric_limits<double>::min());
       }
     });

@@ -1,60 +1,92 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "divfree/arrays/fourier.hpp"
 #include "divfree/arrays/tensor_product.hpp"
-#include "divfree/operators/constraint.hpp"
+#include "divfree/geometry/domain.hpp"
+#include "divfree/operators/divergence.hpp"
+#include "divfree/operators/grid/axis_operator.hpp"
+#include "divfree/operators/trace.hpp"
 
 namespace divfree {
 
-/// The flux balance D of a box and its weighted transpose, from one operator for each axis.
-/// Functions are as in Constraint.
-class GridDivergence {
+/// The divergence of a whole box, made of one operator for each axis. It works through the arrays
+/// in blocks of planes that fit the cache, so that each is read from memory once.
+class GridDivergence final : public Divergence {
 public:
+  /// One side of the box.
+  struct BoxSide {
+    int axis;
+    int end;
+    Side kind;
+    Trace normal_component;
+    Slab areas;  ///< The area that each value of the trace stands for.
+  };
+
   GridDivergence(Domain domain, std::vector<AxisOperator> axes);
 
   [[nodiscard]] const Domain& domain() const { return domain_; }
   [[nodiscard]] const std::vector<AxisOperator>& axes() const { return axes_; }
-  [[nodiscard]] Shape balance_shape() const;
-  [[nodiscard]] Slab make_balance() const { return {domain_.comm(), balance_shape()}; }
+  /// The sides, in the order x−, x+, y− and so on. The first call is collective.
+  [[nodiscard]] const std::vector<BoxSide>& sides() const;
 
-  /// Work on some planes of a component, which is cheap while they are in the cache.
-  using Visit = std::function<void(int component, Range planes)>;
+  void apply(const Field& u, Slab& balance) const override { apply_and_visit(u, balance, {}); }
+  [[nodiscard]] std::vector<double> apply_and_measure_scale(const Field& u,
+                                                            Slab& balance) const override;
+  void subtract_gradient(const Slab& multiplier, Field& v, GradientOn values) const override {
+    visit_and_subtract_gradient(multiplier, v, values, {});
+  }
+  void copy_less_gradient(const Field& u, const Slab& multiplier, Field& v) const override;
+  [[nodiscard]] Slab integrate(const Slab& scalar) const override;
 
-  /// Also visits every plane of u once.
-  void apply(const Field& u, Slab& balance, const Visit& visit = {}) const;
-  /// Also visits every plane of v once, before changing it.
-  void correct(const Slab& multiplier, Field& v, bool held_too, const Visit& visit = {}) const;
+  [[nodiscard]] const Field& mass_flux(const Field& u, Field& /*storage*/) const override {
+    return u;  // NOLINT(bugprone-return-const-ref-from-parameter): the interface says so
+  }
+  [[nodiscard]] std::vector<double> component_scales(const Field& u) const override {
+    return largest_magnitudes(u);
+  }
   [[nodiscard]] Peak relative_divergence(const Slab& balance,
-                                         std::span<const double> component_scales) const;
+                                         std::span<const double> scales) const override;
+  [[nodiscard]] std::vector<SideFlux> side_fluxes(const Field& u) const override;
 
 private:
-  /// A tensor product, which spectral axes skip when it only scales.
   struct Product {
     Product(const Comm& comm, const std::vector<Stencil>& factors);
     TensorProduct tensor;
+    /// The factor, if the product only scales. A Fourier derivative then takes that on itself.
     std::optional<double> scale;
   };
+  /// One component's term in D, and in W⁻¹ Dᵀ with and without its held values.
   struct Component {
     Product balance;
     Product free_gradient;
     Product gradient;
     std::optional<FourierDerivative> fourier;
   };
+  /// Other work on some planes of a component, which is cheap while they are in the cache.
+  using Visit = std::function<void(int component, Range planes)>;
 
-  [[nodiscard]] LineSweep::Work derivative(int axis, double scale) const;
+  /// Each visits every plane of the field once. The second does so before changing the plane.
+  void apply_and_visit(const Field& u, Slab& balance, const Visit& visit) const;
+  void visit_and_subtract_gradient(const Slab& multiplier, Field& v, GradientOn values,
+                                   const Visit& visit) const;
+
+  [[nodiscard]] LineSweep::Work fourier_derivative(int axis, double scale) const;
   /// Whether a component's term needs the whole array at once, and not a block of planes.
-  [[nodiscard]] bool needs_whole(int c, const Product& product) const;
+  [[nodiscard]] bool needs_whole_array(int c, const Product& product) const;
   Slab& scratch() const;
 
   Domain domain_;
   std::vector<AxisOperator> axes_;
   std::vector<Component> components_;
-  std::vector<double> plane_volumes_;  ///< Of the control volumes, across the first axis.
-  std::vector<double> first_widths_;
+  /// Control volume k of plane i has the volume plane_widths_[i] · plane_areas_[k].
+  std::vector<double> plane_widths_;
+  std::vector<double> plane_areas_;
+  mutable std::vector<BoxSide> sides_;
   mutable LineSweep sweep_;
   mutable std::optional<Slab> scratch_;
 };

@@ -11,9 +11,7 @@ std::vector<Stencil> each(std::span<const AxisOperator> axes,
 }
 
 Stencil per_width(const AxisOperator& axis) {
-  std::vector<double> inverse = axis.area.row_sums();
-  for (double& width : inverse) width = 1 / width;
-  return axis.rows_to_points * Stencil::diagonal(inverse);
+  return axis.rows_to_points * Stencil::diagonal(axis.inverse_row_widths());
 }
 
 }  // namespace

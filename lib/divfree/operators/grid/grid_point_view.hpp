@@ -1,7 +1,11 @@
 #pragma once
 
+#include <span>
+#include <vector>
+
 #include "divfree/arrays/tensor_product.hpp"
-#include "divfree/operators/constraint.hpp"
+#include "divfree/operators/grid/axis_operator.hpp"
+#include "divfree/operators/point_view.hpp"
 
 namespace divfree {
 

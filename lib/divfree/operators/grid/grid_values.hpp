@@ -3,6 +3,7 @@
 // Internal: the values of a field on a grid with obstacles.
 
 #include "divfree/operators/discretisation.hpp"
+#include "divfree/operators/grid/axis_operator.hpp"
 #include "divfree/operators/grid/wall_surface.hpp"
 
 namespace divfree {

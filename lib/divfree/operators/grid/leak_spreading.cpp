@@ -3,17 +3,19 @@
 #include <cmath>
 
 #include "divfree/operators/grid/blur.hpp"
+#include "divfree/operators/grid/box_spreading.hpp"
+#include "divfree/operators/grid/grid_values.hpp"
+#include "divfree/operators/point_weights.hpp"
 
 namespace divfree {
 namespace {
 
 /// From the balances along another axis to the velocity that they imply at its points.
 Stencil per_area(const AxisOperator& op, const Axis& axis) {
-  std::vector<double> inverse = op.area.row_sums();
-  for (double& area : inverse) area = 1 / area;
   // At a corner, the imbalance is that of two walls.
   const std::array corners{is_wall(axis.sides[0]), is_wall(axis.sides[1])};
-  return op.rows_to_points * continued_ends(op.row_positions, corners) * Stencil::diagonal(inverse);
+  return op.rows_to_points * continued_ends(op.row_positions, corners) *
+         Stencil::diagonal(op.inverse_row_widths());
 }
 
 /// For each component, the area of wall in each control volume, as seen along that axis: the

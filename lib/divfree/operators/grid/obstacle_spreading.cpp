@@ -2,6 +2,10 @@
 
 #include <cmath>
 
+#include "divfree/arrays/tensor_product.hpp"
+#include "divfree/operators/grid/box_spreading.hpp"
+#include "divfree/operators/point_weights.hpp"
+
 namespace divfree {
 namespace {
 

@@ -5,6 +5,7 @@
 #include "divfree/operators/discretisation.hpp"
 #include "divfree/operators/mesh/mesh_nodes.hpp"
 #include "divfree/operators/mesh/mesh_norm.hpp"
+#include "divfree/operators/mesh/mesh_spreading.hpp"
 
 namespace divfree {
 namespace {
@@ -46,9 +47,9 @@ public:
         scalars_(comm, {domain.shape}),
         out_{.layout = {comm, std::vector(dimension_, domain.shape)},
              .balance_shape = {nodes_.rows(), 1, 1},
+             .is_mesh = true,
              .sides = domain.sides,
-             .sparse_method = dimension_ == 2 ? Method::factorisation : Method::diagonal,
-             .suits_factoring = dimension_ == 3 && domain.on_nodes()},
+             .suits_matrix_free = dimension_ == 3 && domain.on_nodes()},
         slots_(count(domain.shape), -1),
         last_rows_(mesh_.points.size(), -1) {
     for (const auto& [node, copy] : mesh_.twins) {
@@ -77,7 +78,7 @@ public:
                          const Slab& scalar, Slab& integrals) {
       matrix.multiply(scalar.values(), integrals.values());
     };
-    out_.spread = [](const Slab& scalar, Field& values) {
+    out_.interpolate = [](const Slab& scalar, Field& values) {
       for (Slab& component : values) component.assign(scalar);
     };
     std::vector<double> volumes(out_.rows.size());
@@ -146,7 +147,7 @@ private:
         // Where all its nodes are on the side, the gradients cancel.
         if (length(direction) > 1e-12 * section) extend_basis(basis, direction);
       }
-      add_functionals(out_.held, cell, basis, domain_.centre(nodes));
+      add_functionals(out_.fixed_normals, cell, basis, domain_.centre(nodes));
     }
   }
 
@@ -163,7 +164,7 @@ private:
       if (weights[value - own.begin] == 0) roles.back() = Role::ignored;
       if (roles.back() == Role::fixed) fixed_places.push_back(mesh_.points[value]);
       if (domain_.on_nodes() && held != Side::noslip)
-        add_functionals(out_.walls, value, nodes_.wall_normals(value), mesh_.points[value]);
+        add_functionals(out_.wall_normals, value, nodes_.wall_normals(value), mesh_.points[value]);
     }
     if (!domain_.on_nodes()) hold_cells(own);
     for (int c = 0; c < dimension_; ++c) {

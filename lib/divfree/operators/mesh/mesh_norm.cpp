@@ -6,6 +6,7 @@
 #include "divfree/geometry/point_tree.hpp"
 #include "divfree/operators/mesh/mesh_nodes.hpp"
 #include "divfree/operators/norm.hpp"
+#include "divfree/operators/point_weights.hpp"
 
 namespace divfree {
 namespace {

@@ -1,7 +1,10 @@
+#include "divfree/operators/mesh/mesh_spreading.hpp"
+
 #include <cmath>
 
 #include "divfree/arrays/flat_layout.hpp"
 #include "divfree/operators/mesh/mesh_nodes.hpp"
+#include "divfree/operators/point_weights.hpp"
 #include "divfree/operators/spreading.hpp"
 
 namespace divfree {

@@ -107,9 +107,11 @@ Field Measure::flux(Frame frame) const {
 Slab Measure::measure_divergence(const Field& velocity, double precision, Figures& figures) const {
   Slab balance = meter_->balance(velocity);
   const FluxMeter::Terms terms = meter_->terms(velocity);
-  const std::vector<double> component_scales = meter_->constraint().component_scales(velocity);
+  const std::vector<double> component_scales =
+      meter_->constraint().divergence().component_scales(velocity);
   figures.outflow = meter_->outflow(velocity);
-  figures.divergence = meter_->constraint().relative_divergence(balance, component_scales);
+  figures.divergence =
+      meter_->constraint().divergence().relative_divergence(balance, component_scales);
   figures.residual = {
       ratio(meter_->norm(balance), terms.size),
       ratio(terms.truncation + terms.closure + 2 * precision * terms.rounding, terms.size)};
@@ -138,8 +140,10 @@ Slab Measure::measure_continuity(const FrameContext& context, Frame frame,
   const std::vector coarser =
       near.size() == 2 ? std::vector{1.0, 0.0} : std::vector{a / 2, 0.5, b / 2};
 
-  const Slab first_mass = constraint.integrate(density({frame.sample, near.front().frame}));
-  residual.add(1 / span, constraint.integrate(density({frame.sample, near.back().frame})));
+  const Slab first_mass =
+      constraint.divergence().integrate(density({frame.sample, near.front().frame}));
+  residual.add(1 / span,
+               constraint.divergence().integrate(density({frame.sample, near.back().frame})));
   residual.add(-1 / span, first_mass);
   const double change = meter_->norm(residual);
   const double size = change + terms.size;
@@ -187,7 +191,8 @@ Figures Measure::process(const FrameContext& context, Frame frame) {
   }
   if (flow_) {
     const Field own = flux(frame);
-    figures.balanced_mass = total(meter_->constraint().integrate(context.field[frame][0]));
+    figures.balanced_mass =
+        total(meter_->constraint().divergence().integrate(context.field[frame][0]));
     figures.outflow = meter_->outflow(own);
     if (is_local_) {
       const FluxMeter::Terms terms = meter_->terms(own);

@@ -88,7 +88,7 @@ public:
     reach_.require_enough();
     const Stopwatch clock;
     const Field& stored = context.field[frame];
-    const auto counts = [&](Index number) { return !sparse_ || sparse_->is_active(number); };
+    const auto counts = [&](Index number) { return !sparse_ || sparse_->norm().is_active(number); };
     potentials::require_finite(context, frame, [&](Index number) {
       return to_cells_ ? context.geometry.is_active(number % stored[0].size()) : counts(number);
     });
@@ -125,8 +125,8 @@ public:
       const char* name = part == &u ? "velocity" : part_names.at(arrays.size());
       arrays.push_back(
           {name, true, [&, part](int c, Slab& values) { view->component(*part, c, values); }});
-      figures.energies.at(arrays.size() - 1) = std::pow(constraint_->norm(*part, scale), 2) / 2 *
-                                               context.input.spec.geometry.thickness();
+      figures.energies.at(arrays.size() - 1) = std::pow(constraint_->norm().of(*part, scale), 2) /
+                                               2 * context.input.spec.geometry.thickness();
     }
     arrays.push_back({"phi", false, [&](int /*c*/, Slab& values) { values.assign(phi); }});
     context.export_frame(frame, arrays);

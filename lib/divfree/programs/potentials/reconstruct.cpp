@@ -185,19 +185,19 @@ public:
 
     clock.lap();
     Slab balance = open_->make_balance();
-    open_->apply(u, balance);
+    open_->divergence().apply(u, balance);
     for (double& value : balance.values()) value = std::isnan(value) ? 0 : value;
     zero_nan(u);
-    const std::vector<double> component_scales = open_->component_scales(u);
-    figures.divergence = open_->relative_divergence(balance, component_scales).value;
-    for (const SideFlux& side : open_->fluxes(u))
+    const std::vector<double> component_scales = open_->divergence().component_scales(u);
+    figures.divergence = open_->divergence().relative_divergence(balance, component_scales).value;
+    for (const SideFlux& side : open_->divergence().side_fluxes(u))
       figures.outflows.emplace_back(side.side,
                                     side.outflow * context.input.spec.geometry.thickness());
     if (!options_.gradient && context.geometry.states() == nullptr) {
-      given_->impose(u, {.balance = true}, nullptr);
+      given_->held_values().impose(u, {.balance = true}, nullptr);
       Slab walled = given_->make_balance();
-      given_->apply(u, walled);
-      figures.leak = given_->relative_divergence(walled, component_scales).value;
+      given_->divergence().apply(u, walled);
+      figures.leak = given_->divergence().relative_divergence(walled, component_scales).value;
     }
     context.seconds.check += clock.lap();
     return figures;

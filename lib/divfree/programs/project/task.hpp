@@ -4,6 +4,7 @@
 
 #include "divfree/base/expression.hpp"
 #include "divfree/operators/constraint.hpp"
+#include "divfree/operators/correction_options.hpp"
 #include "divfree/operators/grid/schemes/scheme_operators.hpp"
 #include "divfree/programs/common/inputs.hpp"
 #include "divfree/programs/project.hpp"

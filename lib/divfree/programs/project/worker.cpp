@@ -50,10 +50,9 @@ void Worker::prepare(const FrameContext& context) {
   projector_.reset();
   density_.reset();
   weight_.reset();
-  constraint_ = sparse_ = nullptr;
+  constraint_ = nullptr;
   constraint_ =
       make_constraint(context.geometry, task.correction, !task.is_plain_box(context.input.spec));
-  sparse_ = std::dynamic_pointer_cast<SparseConstraint>(constraint_);
   opinion_ = domain == nullptr
                  ? divfree::independent_divergence(context.comm, *context.geometry.mesh())
                  : divfree::independent_divergence(*domain, *task.scheme);
@@ -65,7 +64,7 @@ void Worker::prepare(const FrameContext& context) {
 void Worker::use_medium(const Slab* density, const Slab* weight) {
   const bool new_density = keep_if_changed(density_, density);
   if (keep_if_changed(weight_, weight) || new_density) {
-    sparse_->set_medium(density, weight);
+    constraint_->set_medium(density, weight);
     if (projector_) projector_->refresh();
   }
   if (!projector_) projector_.emplace(constraint_, projector_options_);
@@ -74,12 +73,12 @@ void Worker::use_medium(const Slab* density, const Slab* weight) {
 std::optional<FrameRecord> Worker::process(const FrameContext& context, Frame frame) {
   Stopwatch clock;
   const Inputs& inputs = *inputs_;
-  const SparseConstraint* sparse = sparse_.get();
+  const WeightedNorm& norm = constraint_->norm();
   const auto counts = [&](Index point) { return context.geometry.is_active(point); };
   FrameReader::Test is_bad;
-  if (sparse != nullptr)
+  if (!norm.all_active())
     is_bad = [&](Index number, double value) {
-      return !std::isfinite(value) && sparse->is_active(number);
+      return !std::isfinite(value) && norm.is_active(number);
     };
   std::optional<std::string> bad_input = context.field.find_bad_value(frame, is_bad);
   if (!bad_input) bad_input = inputs.find_bad_scalar(frame, counts);
@@ -113,16 +112,15 @@ std::optional<FrameRecord> Worker::process(const FrameContext& context, Frame fr
   if (options_.save_multiplier)
     view_->multiplier(projector_->multiplier(), context.writers[1][frame][0]);
   context.export_frame(frame, export_arrays(problem, v));
-  if (sparse != nullptr) sparse->blank(v);
+  constraint_->held_values().blank_ignored(v);
   return record;
 }
 
 double Worker::independent_divergence(const Problem& problem, const Field& field,
                                       const std::vector<double>& component_scales) {
   const Slab* source = problem.divergence ? &problem.divergence->values : nullptr;
-  if (!sparse_) return opinion_->measure(field, source, component_scales);
-  Field flux = constraint_->make_field();
-  sparse_->mass_flux(field, flux);
+  Field storage;
+  const Field& flux = constraint_->divergence().mass_flux(field, storage);
   return opinion_->measure(flux, source, component_scales);
 }
 
@@ -134,7 +132,8 @@ FrameRecord Worker::project(const Problem& problem, const ResultField& stored, F
   const Stopwatch clock;
   std::optional<Source> source;
   if (divergence)
-    source = {sparse_->integrate(divergence->values), divergence->uncertainty, density_changes};
+    source = {constraint.divergence().integrate(divergence->values), divergence->uncertainty,
+              density_changes};
   FrameRecord record;
   FrameFigures& figures = record.figures;
   if (reference != nullptr) {
@@ -169,12 +168,12 @@ FrameRecord Worker::project(const Problem& problem, const ResultField& stored, F
     part->norm = part->norm == 0 ? part->distance : part->norm;
   figures.has_walls = comparison_->has_walls() ? 1 : 0;
   if (reference != nullptr) {
-    scale = std::max(scale, std::ranges::max(constraint.component_scales(*reference)));
+    scale = std::max(scale, std::ranges::max(constraint.divergence().component_scales(*reference)));
     record.errors->before = comparison_->compare(u, *reference, scale);
     record.errors->after = comparison_->compare(v, *reference, scale);
   }
-  const std::vector<SideFlux> before = constraint.fluxes(u);
-  const std::vector<SideFlux> after = constraint.fluxes(v);
+  const std::vector<SideFlux> before = constraint.divergence().side_fluxes(u);
+  const std::vector<SideFlux> after = constraint.divergence().side_fluxes(v);
   for (std::size_t s = 0; s < before.size(); ++s) {
     record.sides.push_back(before[s].side);
     record.fluxes.insert(record.fluxes.end(), {before[s].outflow, after[s].outflow});

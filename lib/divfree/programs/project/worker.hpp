@@ -51,7 +51,6 @@ private:
   std::optional<Inputs> inputs_;
   std::optional<Slab> density_, weight_;
   std::shared_ptr<Constraint> constraint_;
-  std::shared_ptr<SparseConstraint> sparse_;  ///< The same, unless it is a plain box.
   std::optional<Projector> projector_;
   std::unique_ptr<IndependentDivergence> opinion_;
   std::unique_ptr<FieldComparison> comparison_;

@@ -1,6 +1,7 @@
 #include "divfree/operators/grid/schemes/scheme_operators.hpp"
 
 #include "divfree/base/error.hpp"
+#include "divfree/operators/point_weights.hpp"
 
 namespace divfree {
 namespace {

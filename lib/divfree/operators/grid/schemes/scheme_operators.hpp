@@ -2,17 +2,19 @@
 
 #include <vector>
 
+#include "divfree/geometry/grid.hpp"
 #include "divfree/geometry/scheme.hpp"
+#include "divfree/operators/grid/axis_operator.hpp"
 #include "divfree/operators/norm.hpp"
 
 namespace divfree {
 
-/// A scheme's operator for each axis of a grid.
-/// @throws Error if the scheme has no meaning there.
+/// A scheme's operator for each axis of a grid, with the weights of the given norm.
+/// @throws Error if the scheme has no meaning on this grid.
 [[nodiscard]] std::vector<AxisOperator> axis_operators(const Grid& grid, Scheme scheme,
                                                        Norm norm = Norm::volume);
 
-// One file each.
+// Each scheme has a file of its own that defines one of these. Their weights are the volumes.
 [[nodiscard]] AxisOperator spectral_operator(const Axis& axis, Location location);
 [[nodiscard]] AxisOperator central2_operator(const Axis& axis, Location location);
 [[nodiscard]] AxisOperator central4_operator(const Axis& axis, Location location);

@@ -1,4 +1,4 @@
-#include "divfree/operators/matrix_free_laplacian.hpp"
+#include "divfree/operators/sparse/matrix_free_laplacian.hpp"
 
 #include <utility>
 
@@ -37,7 +37,7 @@ SparseMatrix selection(const FlatLayout& layout, const std::vector<Index>& nodes
 std::vector<Index> without_rim(const Discretisation& parts, const std::vector<Index>& nodes) {
   const FlatLayout& layout = parts.layout;
   const SparseMatrix reach = selection(layout, nodes, 3);
-  SparseRows walls = parts.walls.rows;
+  SparseRows walls = parts.wall_normals.rows;
   std::ranges::fill(walls.values, 1);
   Vector users = SparseMatrix(layout.comm(), walls, layout.own().size())
                      .transposed_times(Vector(walls.size(), 1));
@@ -91,26 +91,26 @@ MatrixFreeLaplacian::MatrixFreeLaplacian(const Discretisation& parts) {
   rim_divergence_.emplace(layout.comm(), rim, layout.own().size());
 }
 
-void MatrixFreeLaplacian::set_compliance(const WeightsAndFixedValues& holds) {
-  compliances_ = *from_values_ * holds.free_inverse_weights();
-  rim_ = holds.assemble_laplacian(*rim_divergence_);
+void MatrixFreeLaplacian::set_weights(const WeightsAndFixedValues& weights_and_fixed) {
+  inverse_weights_ = *from_values_ * weights_and_fixed.free_inverse_weights();
+  rim_laplacian_ = weights_and_fixed.assemble_laplacian(*rim_divergence_);
 }
 
 void MatrixFreeLaplacian::multiply(std::span<const double> x, std::span<double> y) const {
   constexpr Index ahead = 160;
   const Index total = starts_.back();
-  rim_->multiply(x, y);
+  rim_laplacian_->multiply(x, y);
   vectorised([=, starts = starts_.data(), rows = rows_.data(), entries = entries_.data(),
-              compliances = std::span(compliances_)](auto /*width*/) {
-    for (std::size_t node = 0; node < compliances.size(); ++node) {
-      if (compliances[node] == 0) continue;
+              inverse_weights = std::span(inverse_weights_)](auto /*width*/) {
+    for (std::size_t node = 0; node < inverse_weights.size(); ++node) {
+      if (inverse_weights[node] == 0) continue;
       // Memory is the limit, and the processor does not fetch across pages by itself.
       for (Index k = starts[node] + ahead; k < std::min(starts[node + 1] + ahead, total); k += 2)
         __builtin_prefetch(&entries[k]);
       Point force{};
       for (Index k = starts[node]; k < starts[node + 1]; ++k)
         force = force + x[rows[k]] * entries[k];
-      const Point change = compliances[node] * force;
+      const Point change = inverse_weights[node] * force;
       for (Index k = starts[node]; k < starts[node + 1]; ++k)
         y[rows[k]] += inner(entries[k], change);
     }
@@ -118,10 +118,10 @@ void MatrixFreeLaplacian::multiply(std::span<const double> x, std::span<double> 
 }
 
 Vector MatrixFreeLaplacian::diagonal() const {
-  Vector sums = rim_->diagonal();
-  for (std::size_t node = 0; node < compliances_.size(); ++node) {
+  Vector sums = rim_laplacian_->diagonal();
+  for (std::size_t node = 0; node < inverse_weights_.size(); ++node) {
     for (Index k = starts_[node]; k < starts_[node + 1]; ++k)
-      sums[rows_[k]] += compliances_[node] * inner(entries_[k], entries_[k]);
+      sums[rows_[k]] += inverse_weights_[node] * inner(entries_[k], entries_[k]);
   }
   return sums;
 }

@@ -1,4 +1,4 @@
-#include "divfree/operators/null_space.hpp"
+#include "divfree/operators/sparse/null_space.hpp"
 
 #include <cmath>
 #include <limits>
@@ -14,20 +14,20 @@ NullSpace::NullSpace(Regions regions, Vector volumes)
   add(closed, closed, 0);
 }
 
-NullSpace::Vector NullSpace::weighted(Vector vector) const {
+NullSpace::Vector NullSpace::times_volumes(Vector vector) const {
   for (std::size_t r = 0; r < vector.size(); ++r) vector[r] *= volumes_[r];
   return vector;
 }
 
 NullSpace::Vector NullSpace::remove_known(Vector& vector, const Vector& original) const {
   for (int pass = 0; pass < 2; ++pass) {
-    const Vector known = share_per_volume(weighted(vector));
+    const Vector known = share_per_volume(times_volumes(vector));
     for (std::size_t r = 0; r < vector.size(); ++r)
       vector[r] = volumes_[r] == 0 ? 0 : vector[r] - known[r];
   }
-  Vector shares = regions_.dot(vector, weighted(vector));
+  Vector shares = regions_.dot(vector, times_volumes(vector));
   std::ranges::transform(
-      shares, regions_.dot(original, weighted(original)), shares.begin(),
+      shares, regions_.dot(original, times_volumes(original)), shares.begin(),
       [](double left, double all) { return all > 0 ? std::sqrt(left / all) : 0; });
   return shares;
 }
@@ -36,12 +36,12 @@ double NullSpace::new_share(Vector vector, const Vector& original) const {
   return std::ranges::max(remove_known(vector, original));
 }
 
-bool NullSpace::add(Vector vector, const Vector& original, double share) {
+bool NullSpace::add(Vector vector, const Vector& original, double least_share) {
   const Vector shares = remove_known(vector, original);
-  if (std::ranges::max(shares) <= share) return false;
-  Vector factors = regions_.dot(vector, weighted(vector));
+  if (std::ranges::max(shares) <= least_share) return false;
+  Vector factors = regions_.dot(vector, times_volumes(vector));
   for (std::size_t region = 0; region < factors.size(); ++region)
-    factors[region] = shares[region] > share ? 1 / std::sqrt(factors[region]) : 0;
+    factors[region] = shares[region] > least_share ? 1 / std::sqrt(factors[region]) : 0;
   regions_.add(factors, vector, layers_.emplace_back(vector.size()));
   return true;
 }
@@ -79,7 +79,7 @@ void NullSpace::set_response(const Map& response) {
   }
 }
 
-NullSpace::Vector NullSpace::answer(const Vector& b) const {
+NullSpace::Vector NullSpace::cancelling_vector(const Vector& b) const {
   Vector z(b.size());
   for (std::size_t l = 0; l < layers_.size(); ++l) {
     const Vector shares = regions_.dot(layers_[l], b);

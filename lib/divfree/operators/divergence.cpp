@@ -1,0 +1,20 @@
+#include "divfree/operators/divergence.hpp"
+
+#include <utility>
+
+namespace divfree {
+
+Divergence::Divergence(FlatLayout layout, const Shape& balance_shape)
+    : layout_(std::move(layout)), balance_shape_(balance_shape) {}
+
+std::vector<double> Divergence::apply_and_measure_scale(const Field& u, Slab& balance) const {
+  apply(u, balance);
+  return component_scales(u);
+}
+
+void Divergence::copy_less_gradient(const Field& u, const Slab& multiplier, Field& v) const {
+  assign(v, u);
+  subtract_gradient(multiplier, v, GradientOn::free_values);
+}
+
+}  // namespace divfree

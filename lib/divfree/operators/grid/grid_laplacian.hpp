@@ -1,0 +1,29 @@
+#pragma once
+
+#include "divfree/operators/grid/grid_divergence.hpp"
+#include "divfree/operators/laplacian.hpp"
+
+namespace divfree {
+
+/// The Laplacian of a whole box, which is a sum of tensor products; see AxisOperator::stiffness.
+class GridLaplacian final : public Laplacian {
+public:
+  /// The divergence must outlive it.
+  explicit GridLaplacian(const GridDivergence& divergence) : divergence_(divergence) {}
+
+  [[nodiscard]] LaplacianStructure structure() const override {
+    return {.box_axes = divergence_.axes(), .is_box = true};
+  }
+  [[nodiscard]] Slab make_vector() const override { return divergence_.make_balance(); }
+  void apply(const Slab& x, Slab& product) const override;
+  [[nodiscard]] SparseMatrix assemble() const override;
+  [[nodiscard]] std::optional<std::vector<double>> matrix_free_diagonal() const override {
+    return {};
+  }
+  [[nodiscard]] std::span<const double> inverse_diagonal() const override { return {}; }
+
+private:
+  const GridDivergence& divergence_;
+};
+
+}  // namespace divfree

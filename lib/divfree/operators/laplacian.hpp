@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "divfree/arrays/field.hpp"
+#include "divfree/arrays/sparse_matrix.hpp"
+#include "divfree/operators/grid/axis_operator.hpp"
+
+namespace divfree {
+
+/// Tells an iterative method by what factor its residual is still too large. Collective.
+using SolveGoal = std::function<double(const Slab& residual)>;
+/// Solves L x = b until the goal is met. Collective.
+using LinearSolve = std::function<void(const Slab& b, Slab& x, const SolveGoal& goal)>;
+
+/// The facts about a Laplacian from which a solver chooses its method.
+struct LaplacianStructure {
+  /// The 1-D factors of the same scheme on the whole box, without obstacles or a medium. It is
+  /// empty if no such box is near enough to the problem to be of use.
+  std::span<const AxisOperator> box_axes;
+  /// Whether the Laplacian is exactly that of `box_axes`.
+  bool is_box = false;
+  /// The ratio of the largest to the smallest ρ / ω, the density over the user's weight.
+  double contrast = 1;
+  /// The dimension of the mesh, or 0 on a grid.
+  int mesh_dimension = 0;
+};
+
+/// L = D W⁻¹ Dᵀ, where W⁻¹ is restricted to changes that leave the held values alone.
+/// It is symmetric and positive semi-definite. Every function is collective.
+class Laplacian {
+public:
+  Laplacian() = default;
+  Laplacian(const Laplacian&) = delete;
+  Laplacian& operator=(const Laplacian&) = delete;
+  virtual ~Laplacian() = default;
+
+  [[nodiscard]] virtual LaplacianStructure structure() const = 0;
+  /// A vector of zeros that L can multiply.
+  [[nodiscard]] virtual Slab make_vector() const = 0;
+  /// Sets product = L x. The two may be the same slab.
+  virtual void apply(const Slab& x, Slab& product) const = 0;
+
+  /// L as a matrix. A row that is empty in L may have 1 on the diagonal.
+  /// @throws Error if the scheme has no sparse matrix.
+  [[nodiscard]] virtual SparseMatrix assemble() const = 0;
+  /// The diagonal of L, with 0 for empty rows, if `apply` is faster than the assembled matrix.
+  [[nodiscard]] virtual std::optional<std::vector<double>> matrix_free_diagonal() const = 0;
+  /// Roughly 1 / diag L, if the box's Laplacian has null vectors that L may lack, and otherwise
+  /// empty. Adding this to the box's solver gives a preconditioner that reaches every mode.
+  [[nodiscard]] virtual std::span<const double> inverse_diagonal() const = 0;
+};
+
+/// @throws Error if an axis is spectral, so that the Laplacian has no sparse matrix.
+void require_sparse_matrix(std::span<const AxisOperator> axes);
+
+}  // namespace divfree

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "divfree/geometry/mesh_domain.hpp"
+#include "divfree/operators/correction_options.hpp"
+#include "divfree/operators/spreading.hpp"
+
+namespace divfree {
+
+/// The steps that spread a mismatch from the sides of a mesh. They solve the equation of
+/// spreading.hpp with linear finite elements. Collective.
+[[nodiscard]] std::vector<SpreadingStep> mesh_spreading(const Comm& comm, const MeshDomain& domain,
+                                                        const CorrectionOptions& options);
+
+}  // namespace divfree

@@ -1,0 +1,95 @@
+#include "divfree/operators/point_weights.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace divfree {
+namespace {
+
+/// log V̄ for each point, less its mean, so that W keeps the units of a volume.
+std::vector<double> smoothed_log_widths(const Axis& axis) {
+  const Index n = axis.size() - (axis.repeated_end ? 1 : 0);
+  std::vector<double> logs(n);
+  if (axis.is_uniform()) return logs;
+  for (Index i = 0; i < n; ++i) logs[i] = std::log(axis.width(i));
+  if (axis.repeated_end) logs[0] = std::log((axis.width(0) + axis.width(n)) / 2);
+  for (int pass = 0; pass < smoothing_passes; ++pass) {
+    const std::vector<double> rough = logs;
+    const auto at = [&](Index i) {
+      return rough[axis.is_periodic() ? (i + n) % n : std::clamp<Index>(i, 0, n - 1)];
+    };
+    for (Index i = 0; i < n; ++i) logs[i] = (at(i - 1) + 2 * at(i) + at(i + 1)) / 4;
+  }
+  const double mean = std::reduce(logs.begin(), logs.end()) / static_cast<double>(n);
+  for (double& value : logs) value -= mean;
+  return logs;
+}
+
+}  // namespace
+
+double wall_cost(double distance, double size) {
+  // A higher cost would change nothing that matters, and would cost the solver its accuracy.
+  constexpr double highest = 1e6;
+  return size == 0 ? 0 : 1 / (std::pow(distance / (0.2 * size), 2) + 1 / highest);
+}
+
+double step_along_sides(const Grid& grid, int axis) {
+  double step = grid.dimension() > 1 ? INFINITY : 0;
+  for (int a = 0; a < grid.dimension(); ++a) {
+    const std::vector<double>& edges = grid.axes[a].edges();
+    if (a != axis)
+      step = std::min(step, (edges.back() - edges.front()) / static_cast<double>(edges.size() - 1));
+  }
+  return step;
+}
+
+void weigh_points_alike(AxisOperator& op, const Grid& grid, int axis) {
+  const Axis& along = grid.axes[axis];
+  const std::vector<double> logs = smoothed_log_widths(along);
+  const Index cells = std::ssize(logs);
+  const auto log_width = [&](Index i) {
+    return logs[along.is_periodic() ? (i + cells) % cells : std::clamp<Index>(i, 0, cells - 1)];
+  };
+  const double size = grid.side_position(axis, 1) - grid.side_position(axis, 0);
+  const auto walls = [&](double position, bool is_normal) {
+    double factor = 1;
+    for (const int end : {0, 1}) {
+      if (!prescribes_velocity(along.sides.at(end))) continue;
+      const double distance = std::abs(position - grid.side_position(axis, end));
+      const double first_step = along.width(end * (along.size() - 1));
+      // The normal component has no shear to protect. If its cost rose within the last few steps, a
+      // central difference would keep its errors there, as a checkerboard across the whole box.
+      const double flat = is_normal && op.central_reach > 0
+                              ? 2 * std::max(first_step, step_along_sides(grid, axis))
+                              : 0;
+      // A value on the side itself takes the distance of the next one.
+      const double depth = distance > 0 ? distance : first_step;
+      // With no rise at all, the core's errors would reach the thinnest cells as a checkerboard.
+      const double gentle = flat > 0 && !along.is_uniform() ? std::sqrt(wall_cost(depth, size)) : 0;
+      factor += std::max(wall_cost(std::hypot(depth, flat), size), gentle);
+    }
+    return factor;
+  };
+  for (Index i = 0; i < along.size(); ++i)
+    op.tangential_weights[i] *= walls(along.points()[i], false) / std::exp(log_width(i));
+  const std::vector<double> positions = grid.positions(axis, axis);
+  for (Index i = 0; i < std::ssize(positions); ++i) {
+    // A face lies between two cells.
+    const Index high = i + (grid.location == Location::faces && along.faces == Faces::high ? 1 : 0);
+    const Index low = grid.location == Location::faces ? high - 1 : high;
+    op.normal_weights[i] *=
+        walls(positions[i], true) / std::exp((log_width(low) + log_width(high)) / 2);
+  }
+  // central2 mirrors λ in a wall, so the first centre sees half of its gradient. With half the
+  // weight too, flow through the wall is removed without a checkerboard. Slip walls of a uniform
+  // axis keep their volumes, and with them the cosine transform.
+  for (const int end : {0, 1}) {
+    const Side kind = along.sides.at(end);
+    if (op.central_reach == 1 && grid.location == Location::centres &&
+        (kind == Side::noslip || (kind == Side::wall && !along.is_uniform())))
+      op.normal_weights[end * (along.size() - 1)] /= 2;
+  }
+}
+
+}  // namespace divfree
