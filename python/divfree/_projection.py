@@ -24,7 +24,7 @@ from divfree._arrays import (
     shapes_of,
     stored_like,
 )
-from divfree._errors import InputError, from_library
+from divfree._errors import InputError
 from divfree._geometry import Geometry, surveyed
 from divfree._layout import Layout
 from divfree._options import Options, choice
@@ -59,7 +59,7 @@ class Projector(Rebuilt):
         if self._geometry.dimension < 2:
             raise InputError("a projection needs 2 or 3 axes of space. Check `axes`")
         for advice in self._geometry.core.advice():
-            warnings.warn(str(from_library(True, advice)), stacklevel=2)
+            warnings.warn(advice, stacklevel=2)
         self._balance = bool(balance)
         self._settings = (
             solver_tol,

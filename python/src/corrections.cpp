@@ -44,7 +44,8 @@ void fix_mass(const Input& density, const Input& volumes, const PerFrame<const d
   for_each_frame(density, [&](Frame frame) {
     read(density, frame, given);
     if (std::isnan(integrate(given, weights).sum))
-      refuse("the density has a value that is not finite. Repair it, or leave it out with --mask");
+      refuse("the density has a value that is not finite. Repair it, or leave it out with {}",
+             Option{"mask"});
     enforce_mass(given, weights, mass(frame.sample, frame.time), {low, high},
                  parse_name<MassMethod>(method, mass_method_names, "method"), fixed,
                  found ? &*found : nullptr);
@@ -70,7 +71,8 @@ std::function<Formula(double)> parse_formula(const std::string& text, std::strin
   for (const char letter : {'x', 'y', 'z', 't'}) {
     if (!expression.uses(letter) || variables.find(letter) != std::string_view::npos) continue;
     refuse("{} '{}' uses {}, which is unknown. {}", option, text, letter,
-           letter == 't' ? "Pass --dt or --time" : "Check --axes");
+           letter == 't' ? fmt::format("Pass {} or {}", Option{"dt"}, Option{"time"})
+                         : fmt::format("Check {}", Option{"axes"}));
   }
   return [=](double time) -> Formula {
     return [=](int c, const Point& point) {
@@ -83,8 +85,8 @@ void fix_values(const Geometry& geometry, const Inputs& u, const Outputs& v, boo
                 const std::vector<int>& entries, const std::string& boundary,
                 const std::string& initial, const std::string& variables,
                 const std::vector<double>& times, double blend, double blend_time) {
-  const auto boundary_at = parse_formula(boundary, "--boundary", entries, variables);
-  const auto initial_at = parse_formula(initial, "--initial", entries, variables);
+  const auto boundary_at = parse_formula(boundary, Option{"boundary"}.spelt(), entries, variables);
+  const auto initial_at = parse_formula(initial, Option{"initial"}.spelt(), entries, variables);
   const ValueLocations locations(*geometry.domain(), static_cast<int>(u.size()), is_vector);
   const ValueEnforcer enforcer(locations, nullptr, generate_group({}), {!boundary.empty(), blend});
   std::vector<Shape> shapes(u.size());

@@ -50,7 +50,7 @@ void for_each_line(const Component<Value>& array, Frame frame, AnySlab& slab, co
   const auto extent = [&](int a) { return static_cast<Index>(array.shape(a)); };
   if (frame.sample >= extent(0) || frame.time >= extent(1) ||
       shape != Shape{extent(2), extent(3), extent(4)})
-    refuse("an array does not have the shape of the geometry. Check --axes");
+    refuse("an array does not have the shape of the geometry. Check {}", Option{"axes"});
   Value* first = array.data() + frame.sample * array.stride(0) + frame.time * array.stride(1);
   const int last = shape[2] > 1 ? 2 : shape[1] > 1 ? 1 : 0;
   auto* line = slab.values().data();

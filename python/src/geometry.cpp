@@ -46,8 +46,8 @@ Mesh mesh_of(int dimension, const Table<double>& points, const Table<Index>& cel
     while (!row.empty() && row.back() == -1) row = row.first(row.size() - 1);
     const std::optional<CellType> type = cell_type(dimension, std::ssize(row));
     if (!type) {
-      refuse("cell {} has {} nodes, which no cell in {}-D has. Give --cells a row for each cell",
-             cell, row.size(), dimension);
+      refuse("cell {} has {} nodes, which no cell in {}-D has. Give {} a row for each cell", cell,
+             row.size(), dimension, Option{"cells"});
     }
     mesh.add_cell(*type, row);
   }

@@ -14,15 +14,19 @@ void translate(const std::exception_ptr& fault, void* /*payload*/) {
   try {
     std::rethrow_exception(fault);
   } catch (const Error& error) {
-    const nb::object exception =
-        nb::module_::import_("divfree._errors")
-            .attr("from_library")(error.code() == ExitCode::bad_input, error.what());
-    PyErr_SetObject(exception.type().ptr(), exception.ptr());
+    const char* name = error.code() == ExitCode::bad_input ? "InputError" : "SolverError";
+    const nb::object type = nb::module_::import_("divfree._errors").attr(name);
+    PyErr_SetString(type.ptr(), error.what());
   }
 }
 
 /// An option as a keyword: `solver_tol`, balance=True or scheme="box".
 std::string spell_as_keyword(const Option& option) {
+  if (option.name == Option::petsc) {
+    return option.value.empty()
+               ? "the environment variable PETSC_OPTIONS"
+               : fmt::format("PETSC_OPTIONS={:?} in the environment", option.value);
+  }
   std::string keyword = option.name;
   std::ranges::replace(keyword, '-', '_');
   if (option.value.empty()) return fmt::format("`{}`", keyword);
@@ -30,7 +34,7 @@ std::string spell_as_keyword(const Option& option) {
 }
 
 void bind(nb::module_& module) {
-  spell_options_with(spell_as_keyword);
+  spell_options_with(spell_as_keyword, {"dry-run", "frames", "shape"});
   restore_allocator();
   nb::register_exception_translator(translate);
   // Objects that a framework's cache still holds at exit are no fault.

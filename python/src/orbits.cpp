@@ -11,8 +11,9 @@ namespace {
 Orbit find_orbit(const std::vector<double>& times, const std::vector<Point>& points, int dimension,
                  const std::string& keep, double mass, std::optional<double> angular_momentum,
                  std::optional<double> phi0, double precision) {
-  const PolarSettings settings{parse_name<Keep>(keep, keep_names, "choice for --keep"), mass,
-                               angular_momentum, phi0, precision};
+  const PolarSettings settings{
+      parse_name<Keep>(keep, keep_names, "choice for " + Option{"keep"}.spelt()), mass,
+      angular_momentum, phi0, precision};
   if (dimension > 1) return orbit_from_positions(times, points, dimension, settings);
   std::vector<double> radii;
   for (const Point& point : points) radii.push_back(point[0]);

@@ -42,3 +42,19 @@ def test_includes_point_one_way(layer):
     text = "".join(path.read_text() for path in (ROOT / "lib/divfree" / layer).rglob("*pp"))
     assert set(re.findall(r'#include "divfree/(\w+)/', text)) <= allowed
     assert bool(re.search(r"#include <(hdf5|vtk)", text)) == (layer == "io")
+
+
+CORE = [ROOT / "lib/divfree" / layer for layer in LAYERS[: LAYERS.index("io")]]
+
+
+@pytest.mark.parametrize("folder", [*CORE, ROOT / "python/src"], ids=lambda folder: folder.name)
+def test_no_option_is_spelt_in_the_core(folder):
+    """Messages name an option as an `Option`, which each front end spells in its own way."""
+    strings_and_comments = re.compile(r"""'(?:\\.|[^'\\])'|"(?:\\.|[^"\\])*"|//.*""")
+    spelt = [
+        (path.name, text)
+        for path in folder.rglob("*pp")
+        for text in strings_and_comments.findall(path.read_text())
+        if "--" in text.replace("--with-64-bit-indices", "")  # That is for PETSc's configure.
+    ]
+    assert not spelt

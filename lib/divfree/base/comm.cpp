@@ -105,7 +105,8 @@ void Comm::fail_together(const std::function<void()>& work) const {
     message = error.what();
   } catch (const std::bad_alloc&) {
     code = ExitCode::failure;
-    message = "out of memory. Run on more nodes; --dry-run says how much is needed";
+    message = "out of memory. Run on more nodes" +
+              Option{"dry-run"}.if_offered("; {} says how much is needed");
   } catch (const std::exception& error) {
     code = ExitCode::failure;
     message = error.what();

@@ -22,8 +22,9 @@ void check(PetscErrorCode status, ExitCode code) {
   const char* kind = nullptr;
   PetscErrorMessage(status, &kind, nullptr);
   const std::string message = std::exchange(last_message, {});
-  throw Error(code, fmt::format("PETSc: {}. Check any PETSc options given after --",
-                                message.empty() && kind != nullptr ? kind : message));
+  throw Error(code, fmt::format("PETSc: {}. Check any PETSc options in {}",
+                                message.empty() && kind != nullptr ? kind : message,
+                                Option{Option::petsc}));
 }
 
 }  // namespace divfree::petsc

@@ -137,17 +137,19 @@ LostRegions find_lost_regions(const Geometry& geometry, const Slab& present, con
 
 std::string Reach::shortfall() const {
   if (counted == 0) {
-    return "no value counts. Check the sense of --mask, which marks where values count, and of "
-           "--solid, which marks where they do not";
+    return fmt::format(
+        "no value counts. Check the sense of {}, which marks where values count, and of {}, "
+        "which marks where they do not",
+        Option{"mask"}, Option{"solid"});
   }
   const std::string cause =
       unreached == counted ? "no balance reaches any value"
                            : "no balance reaches " + name_region(unchecked_region) +
                                  (regions > 1 ? fmt::format(", nor {} more", regions - 1) : "");
-  return cause +
-         ": between open edges, a part that is one or two points wide has none. If those edges are "
-         "walls, say so, as with --bc mask=wall; otherwise leave that part out, or resolve it "
-         "better";
+  return fmt::format(
+      "{}: between open edges, a part that is one or two points wide has none. If those edges are "
+      "walls, say so, as with {}; otherwise leave that part out, or resolve it better",
+      cause, Option{"bc", "mask=wall"});
 }
 
 void Reach::require_enough() const {

@@ -223,19 +223,17 @@ void enforce_mass(const Slab& density, const Slab& volumes, double mass, Bounds 
   if (volume == 0 || bounds.low > bounds.high || bounds.low * volume > mass + slack ||
       bounds.high * volume < mass - slack) {
     refuse(
-        "no field between {:g} and {:g} has the total {:.12g} on a volume of {:.12g}. Widen --min "
-        "and --max, or change --mass",
-        bounds.low, bounds.high, mass, volume);
+        "no field between {:g} and {:g} has the total {:.12g} on a volume of {:.12g}. Widen {} and "
+        "{}, or change {}",
+        bounds.low, bounds.high, mass, volume, Option{"min"}, Option{"max"}, Option{"mass"});
   }
   const Totals given = integrate(density, volumes);
   const double typical_value = (given.magnitude + std::abs(mass)) / volume;
   const Problem problem{density, volumes, mass, bounds, typical_value, result, derivatives};
   if (method == MassMethod::scale) {
     if (scale(problem)) return;
-    refuse(
-        "no positive factor takes the total from {:.12g} to {:.12g} within the bounds. Use "
-        "--method nearest",
-        given.sum, mass);
+    refuse("no positive factor takes the total from {:.12g} to {:.12g} within the bounds. Use {}",
+           given.sum, mass, Option{"method", "nearest"});
   }
   const bool has_bound = std::isfinite(bounds.low) || std::isfinite(bounds.high);
   if (!(method == MassMethod::interior && has_bound ? move_interior_first(problem)

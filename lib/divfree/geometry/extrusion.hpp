@@ -12,7 +12,8 @@ namespace divfree {
 struct Extrusion {
   Mesh given;
   std::shared_ptr<const NodeColumns> columns;
-  /// What --bc may call the front and the back, which are no sides of the 2-D mesh.
+  /// The names by which the user may refer to the front and the back, which are not sides of the
+  /// 2-D mesh.
   std::set<std::string> cap_names;
 };
 

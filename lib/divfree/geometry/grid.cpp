@@ -11,8 +11,8 @@ constexpr std::array<std::string_view, 3> location_names{"nodes", "centres", "fa
 
 void validate_axis(const Axis& axis, Location location) {
   if ((axis.sides[0] == Side::periodic) != (axis.sides[1] == Side::periodic)) {
-    refuse("only one side of axis {0} is periodic. An axis wraps as a whole: use --bc {0}=periodic",
-           axis.letter());
+    refuse("only one side of axis {} is periodic. An axis wraps as a whole: use {}", axis.letter(),
+           Option{"bc", fmt::format("{}=periodic", axis.letter())});
   }
   if (axis.repeated_end && (!axis.is_periodic() || location == Location::faces)) {
     refuse("a repeated end point needs a periodic axis of nodes or centres, and {} is not one",

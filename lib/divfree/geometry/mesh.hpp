@@ -14,7 +14,7 @@ struct Extrusion;
 
 /// A named part of a mesh's boundary, given by its faces or else by its nodes.
 struct MeshTag {
-  /// The first is shown in reports, and any may be used in --bc.
+  /// Reports show the first name. The user may give the side its kind by any of them.
   std::vector<std::string> names;
   /// All the nodes of each face, in any order.
   std::vector<std::vector<Index>> faces;

@@ -169,8 +169,8 @@ std::vector<Face> orient(const Mesh& mesh, std::vector<Simplex>& simplices,
   if (net_volume < 0.9 * unsigned_volume) {
     refuse(
         "the mesh folds over itself: {:.0f}% of its volume is inside out. Check that the cells "
-        "count nodes from 0, and that they or --shape fit the order of the points",
-        50 * (1 - net_volume / unsigned_volume));
+        "count nodes from 0, and that they{} fit the order of the points",
+        50 * (1 - net_volume / unsigned_volume), Option{"shape"}.if_offered(" or {}"));
   }
   const auto is_turned = [&](const Simplex& simplex) {
     return volumes[alike.find(2 * simplex.cell)] < 0;

@@ -108,7 +108,7 @@ private:
   std::multimap<Index, Entry> by_node_;
 };
 
-/// Looks names up in --bc, and remembers which it was asked about.
+/// Looks up the kind that the user gave to a side, and remembers which names it was asked about.
 class Choices {
 public:
   explicit Choices(const Kinds& kinds) : kinds_(kinds) {}
@@ -133,8 +133,8 @@ public:
         refuse(
             "periodic sides are for rectilinear grids, and this is a mesh. Leave those sides open");
       if (!key.empty() && !known_.contains(key)) {
-        refuse("--bc names '{}', which is no part of this mesh's boundary. Use: {}", key,
-               fmt::join(known_, ", "));
+        refuse("{} names '{}', which is no part of this mesh's boundary. Use: {}", Option{"bc"},
+               key, fmt::join(known_, ", "));
       }
     }
   }
@@ -160,8 +160,8 @@ NamedSide choose_side(const std::set<const MeshTag*>& tags, const std::string& o
     if (tag->faces.empty()) {
       if (!of_nodes || strictness(side.kind) < strictness(of_nodes->kind)) of_nodes = side;
     } else if (kind && named && named->kind != *kind) {
-      refuse("--bc makes '{}' {} and '{}' {}, but they share a face. Name only one of them",
-             named->name, name(named->kind), side.name, name(*kind));
+      refuse("{} makes '{}' {} and '{}' {}, but they share a face. Name only one of them",
+             Option{"bc"}, named->name, name(named->kind), side.name, name(*kind));
     } else if (kind) {
       named = side;
     }
@@ -179,8 +179,8 @@ void advise(MeshDomain& domain, const std::set<std::string>& open_holes, const K
     if (kinds.contains(name)) continue;
     domain.advice.push_back(
         fmt::format("the edge of a hole in the mesh is left open, so flow may pass through it. If "
-                    "it is an obstacle, add {}=wall to --bc",
-                    name));
+                    "it is an obstacle, add {}=wall to {}",
+                    name, Option{"bc"}));
   }
   const double grain = 1e-6 * length(domain.box[1] - domain.box[0]);
   std::set<std::vector<Point>> seen;
@@ -198,9 +198,10 @@ void advise(MeshDomain& domain, const std::set<std::string>& open_holes, const K
   }
   const auto other = std::ranges::find(domain.sides, "other", &NamedSide::name);
   if (other != domain.sides.end() && other->kind == Side::open && !kinds.contains("other")) {
-    domain.advice.emplace_back(
+    domain.advice.push_back(fmt::format(
         "part of the boundary has no tag and is not on the bounding box, such as a curved wall or "
-        "the edge of a hole. It is left open; if it is a wall, add other=wall to --bc");
+        "the edge of a hole. It is left open; if it is a wall, add other=wall to {}",
+        Option{"bc"}));
   }
 }
 

@@ -21,6 +21,8 @@ std::string shell_word(const std::string& word) {
 }
 
 std::string spell_for_command_line(const Option& option) {
+  if (option.name == Option::petsc)
+    return option.value.empty() ? "the arguments after --" : "-- " + option.value;
   if (option.value.empty() || option.value == "true") return "--" + option.name;
   return fmt::format("--{} {}", option.name, shell_word(option.value));
 }

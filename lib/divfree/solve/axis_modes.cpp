@@ -84,8 +84,8 @@ void AxisModes::use_eigenvectors(const AxisOperator& axis) {
                      stiffness_.data()) != 0) {
     fail(
         "LAPACK could not diagonalise an axis of {} points. Check its coordinates, or solve "
-        "iteratively with -- -pc_type hypre, or gamg",
-        n);
+        "iteratively with {}, or gamg",
+        n, Option{Option::petsc, "-pc_type hypre"});
   }
   for (Index k = 0; k < n; ++k) {
     const std::span<const double> vector(&vectors_[k * n], n);

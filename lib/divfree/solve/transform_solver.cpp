@@ -37,9 +37,8 @@ int TransformSolver::line_axis(std::span<const AxisOperator> axes) {
     if (a != chosen && sizes[a] > AxisModes::longest_dense_axis) {
       refuse(
           "the direct solver takes one axis of over {} points that needs a dense basis, as a "
-          "stretched or open one does, "
-          "and this grid has two. Solve iteratively with -- -pc_type hypre, or gamg",
-          AxisModes::longest_dense_axis);
+          "stretched or open one does, and this grid has two. Solve iteratively with {}, or gamg",
+          AxisModes::longest_dense_axis, Option{Option::petsc, "-pc_type hypre"});
     }
   }
   return chosen;

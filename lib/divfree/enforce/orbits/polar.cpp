@@ -92,8 +92,9 @@ void require_whole_path(Values times, Values radii, Values angles, const Gaps& g
     if (!gap.is_wide() && is_bridged(gap, angles, log_radii, 2)) continue;
     refuse(
         "the path is unknown in the gap in time from t = {:.6g} to {:.6g}, so it cannot be kept. "
-        "Use --keep nearest, or take each side alone with --frames",
-        times[gap.end - 1], times[gap.end]);
+        "Use {}, or take each side alone{}",
+        times[gap.end - 1], times[gap.end], Option{"keep", "nearest"},
+        Option{"frames"}.if_offered(" with {}"));
   }
 }
 
@@ -107,8 +108,8 @@ void keep_path(Orbit& orbit, Values times, Values radii, std::vector<double> ang
     if (angles[i] > angles[i - 1]) continue;
     refuse(
         "the path stops or turns back at t = {:.6g}, which no constant angular momentum allows. "
-        "Use --keep radius",
-        times[i]);
+        "Use {}",
+        times[i], Option{"keep", "radius"});
   }
   PolarPath path(std::move(angles), logarithms(radii));
   const double duration = times.back() - times.front();
@@ -118,8 +119,8 @@ void keep_path(Orbit& orbit, Values times, Values radii, std::vector<double> ang
   if (!(orbit.angular_momentum / covering > 0)) {
     refuse(
         "an angular momentum of {:.6g} cannot follow this path, whose own is {:.6g}. Give one of "
-        "that sign, or use --keep radius",
-        orbit.angular_momentum, covering);
+        "that sign, or use {}",
+        orbit.angular_momentum, covering, Option{"keep", "radius"});
   }
   const double rate = std::abs(orbit.angular_momentum) / settings.mass;
   if (const double beyond = 1 - covering / orbit.angular_momentum; beyond > 1e-13) {
@@ -127,8 +128,8 @@ void keep_path(Orbit& orbit, Values times, Values radii, std::vector<double> ang
     if (beyond > most_extrapolated || !path.extend_to(rate * duration)) {
       refuse(
           "with an angular momentum of {:.6g} the path ends after {:.3g}% of the time. Give one "
-          "nearer to {:.12g}, which just covers it, or use --keep radius",
-          orbit.angular_momentum, 100 * (1 - beyond), covering);
+          "nearer to {:.12g}, which just covers it, or use {}",
+          orbit.angular_momentum, 100 * (1 - beyond), covering, Option{"keep", "radius"});
     }
   }
   for (const double time : times) {
@@ -162,17 +163,19 @@ void keep_nearest(Orbit& orbit, Values times, std::span<const Point> positions, 
 
 Orbit orbit_from_radii(Values times, Values radii, const PolarSettings& settings) {
   require_valid(times, radii, settings);
-  if (settings.keep == Keep::path) refuse("radii alone have no path to keep. Give --position");
+  if (settings.keep == Keep::path)
+    refuse("radii alone have no path to keep. Give {}", Option{"position"});
   if (!settings.angular_momentum)
-    refuse("radii alone do not tell the angular momentum. Pass --angular-momentum");
+    refuse("radii alone do not tell the angular momentum. Pass {}", Option{"angular-momentum"});
   Orbit orbit{.angular_momentum = *settings.angular_momentum, .phi0 = settings.phi0.value_or(0)};
   const std::vector<double> log_radii = logarithms(radii);
   for (const Gap& gap : find_gaps(times, radii, orbit.angular_momentum / settings.mass)) {
     if (is_bridged(gap, times, log_radii, -2)) continue;
     refuse(
         "the radii do not tell how far the orbit turns in the gap in time from t = {:.6g} to "
-        "{:.6g}. Give --position, or take each side alone with --frames and its own --phi0",
-        times[gap.end - 1], times[gap.end]);
+        "{:.6g}. Give {}, or take each side alone with{} its own {}",
+        times[gap.end - 1], times[gap.end], Option{"position"},
+        Option{"frames"}.if_offered(" {} and"), Option{"phi0"});
   }
   keep_radius(orbit, times, radii, {}, running_integral(times, log_radii, -2), settings.mass);
   return orbit;
@@ -196,18 +199,21 @@ Orbit orbit_from_positions(Values times, std::span<const Point> positions, int d
   if (settings.keep == Keep::path) {
     if (radial) {
       refuse(
-          "the path is radial, so its angular momentum is 0 and says nothing of its timing. Use "
-          "--keep radius");
+          "the path is radial, so its angular momentum is 0 and says nothing of its timing. Use {}",
+          Option{"keep", "radius"});
     }
-    if (settings.phi0) refuse("--phi0 would move the path that --keep path keeps. Drop one");
+    if (settings.phi0)
+      refuse("{} would move the path that {} keeps. Drop one", Option{"phi0"},
+             Option{"keep", "path"});
     require_whole_path(times, radii, angles, std::exchange(orbit.gaps, {}));
     keep_path(orbit, times, radii, angles, settings);
     return orbit;
   }
   if (radial && dimension == 3 && settings.angular_momentum.value_or(0) != 0) {
     refuse(
-        "the path is radial, so it has no plane in which to turn. Give 2-D positions or --radius, "
-        "or drop --angular-momentum");
+        "the path is radial, so it has no plane in which to turn. Give 2-D positions or {}, or "
+        "drop {}",
+        Option{"radius"}, Option{"angular-momentum"});
   }
   if (settings.keep == Keep::nearest) {
     keep_nearest(orbit, times, positions, radial, settings);

@@ -62,8 +62,8 @@ OrbitFit fit_nearest_orbit(Values times, std::span<const Point> positions, const
       !(rate / own_rate > 0)) {
     refuse(
         "an angular momentum of {:.6g} cannot follow this path, whose own is about {:.3g}. Give "
-        "one of that sign, or use --keep radius",
-        settings.mass * rate, settings.mass * own_rate);
+        "one of that sign, or use {}",
+        settings.mass * rate, settings.mass * own_rate, Option{"keep", "radius"});
   }
 
   const auto fit_to = [&](const std::vector<double>& counted) {
@@ -92,19 +92,19 @@ OrbitFit fit_nearest_orbit(Values times, std::span<const Point> positions, const
   if (best && !lost) return std::move(*best);
   if (settings.phi0 && std::cos(*settings.phi0 - angles[0]) < std::cos(0.5)) {
     refuse(
-        "--phi0 is {:.6g} and the positions start at the angle {:.6g}, so no orbit near them "
-        "starts "
-        "there. Drop --phi0, or use --keep radius to turn the whole orbit",
-        *settings.phi0, angles[0]);
+        "{0} is {1:.6g} and the positions start at the angle {2:.6g}, so no orbit near them starts "
+        "there. Drop {0}, or use {3} to turn the whole orbit",
+        Option{"phi0"}, *settings.phi0, angles[0], Option{"keep", "radius"});
   }
   refuse(
       "no orbit with {} lies close to these positions{}. Their own is about {:.3g}. Check the "
       "units, that the centre of force is the origin, and that the times resolve the closest "
-      "approach, or use --keep radius",
+      "approach, or use {}",
       settings.angular_momentum
           ? fmt::format("an angular momentum of {:.6g}", *settings.angular_momentum)
           : "a constant angular momentum",
-      lost ? fmt::format(" at t = {:.6g}", times[*lost]) : "", settings.mass * own_rate);
+      lost ? fmt::format(" at t = {:.6g}", times[*lost]) : "", settings.mass * own_rate,
+      Option{"keep", "radius"});
 }
 
 }  // namespace divfree

@@ -100,7 +100,7 @@ EdgeBlend::EdgeBlend(const ValueLocations& locations, const std::vector<Symmetry
 std::vector<double> EdgeBlend::targets(int c, const Formula& boundary) const {
   std::vector<double> values;
   locations_.comm().fail_together([&] {
-    for (const Index p : held_) values.push_back(finite_value(boundary, c, point(p), "--boundary"));
+    for (const Index p : held_) values.push_back(finite_value(boundary, c, point(p), "boundary"));
   });
   return values;
 }

@@ -189,7 +189,7 @@ Slab GridBlend::residual(const Step& step, const Field& field, const Formula& bo
       const Symmetry& symmetry = step.to_given[index[step.axis]];
       const auto [component, factor] = symmetry.partner(step.component, locations_.directions());
       const Point given = symmetry.image(point(step, index), locations_.middle());
-      result.values()[p] += factor * finite_value(boundary, component, given, "--boundary");
+      result.values()[p] += factor * finite_value(boundary, component, given, "boundary");
     }
   });
   return result;

@@ -50,8 +50,9 @@ MeshBlend::MeshBlend(const ValueLocations& locations, const MeshDomain& mesh,
   if (options.has_boundary) {
     if (!mesh.on_nodes()) {
       refuse(
-          "--boundary needs values on the nodes of a mesh, and these are on its cells. Drop it, or "
-          "give node values");
+          "{} needs values on the nodes of a mesh, and these are on its cells. Drop it, or "
+          "give node values",
+          Option{"boundary"});
     }
     std::vector<bool> is_used(mesh.mesh.points.size());
     for (const Index node : mesh.mesh.nodes) is_used[node] = true;
@@ -82,7 +83,7 @@ std::vector<double> MeshBlend::targets(int c, const Formula& boundary) const {
   locations_.comm().fail_together([&] {
     for (const Held& held : held_) {
       const auto [component, factor] = held.to_given.partner(c, locations_.directions());
-      values.push_back(factor * finite_value(boundary, component, held.given, "--boundary"));
+      values.push_back(factor * finite_value(boundary, component, held.given, "boundary"));
     }
   });
   return values;

@@ -45,13 +45,13 @@ std::vector<Index> match_line(const ValueLocations& locations, const Symmetry& s
       axis.is_periodic() == other.is_periodic())
     return images;
   if (a == b) {
-    refuse("the points along {} are not symmetric about the middle. Drop that axis from --symmetry",
-           axis.letter());
+    refuse("the points along {} are not symmetric about the middle. Drop that axis from {}",
+           axis.letter(), Option{"symmetry"});
   }
   refuse(
       "axes {} and {} differ in their points or in being periodic, so they cannot be exchanged. "
-      "Drop that from --symmetry",
-      axis.letter(), other.letter());
+      "Drop that from {}",
+      axis.letter(), other.letter(), Option{"symmetry"});
 }
 
 }  // namespace
@@ -96,8 +96,8 @@ ImageMap mesh_images(const ValueLocations& locations, const MeshDomain& mesh) {
     if (found.empty()) {
       refuse(
           "the mesh is not symmetric: the value at ({:.6g}, {:.6g}, {:.6g}) has none at its image. "
-          "Drop --symmetry, or use a symmetric mesh",
-          point[0], point[1], point[2]);
+          "Drop {}, or use a symmetric mesh",
+          point[0], point[1], point[2], Option{"symmetry"});
     }
     return used[found[0].second];
   };

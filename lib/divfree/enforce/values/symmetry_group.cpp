@@ -35,12 +35,13 @@ Symmetry parse_symmetry(const std::string& letters, const std::string& parity,
   const bool is_exchange = letters.size() == 2 && letters[0] != letters[1];
   if ((letters.size() != 1 && !is_exchange) || letters.find_first_not_of(axes) != letters.npos) {
     refuse(
-        "--symmetry names '{}', which is no mirror or exchange here. Give one or two of the axes "
+        "{} names '{}', which is no mirror or exchange here. Give one or two of the axes "
         "'{}', as in x, x=odd or xy",
-        letters, axes);
+        Option{"symmetry"}, letters, axes);
   }
   if (parity != "even" && parity != "odd")
-    refuse("--symmetry makes {} '{}', which is no parity. Use even or odd", letters, parity);
+    refuse("{} makes {} '{}', which is no parity. Use even or odd", Option{"symmetry"}, letters,
+           parity);
   Symmetry symmetry{.sign = parity == "even" ? 1 : -1};
   if (is_exchange) {
     std::swap(symmetry.from.at(letters[0] - 'x'), symmetry.from.at(letters[1] - 'x'));
@@ -64,8 +65,9 @@ std::vector<Symmetry> generate_group(const std::vector<Symmetry>& generators) {
   }
   if (std::ranges::count(group, Symmetry{.sign = -1}) > 0) {
     refuse(
-        "the entries of --symmetry contradict each other: only the zero field has them all. Name "
-        "each once, and give exchanged axes the same parity");
+        "the entries of {} contradict each other: only the zero field has them all. Name "
+        "each once, and give exchanged axes the same parity",
+        Option{"symmetry"});
   }
   return group;
 }

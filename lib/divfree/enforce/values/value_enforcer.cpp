@@ -22,7 +22,7 @@ void ValueEnforcer::for_each_initial(const Field& field, const Formula& initial,
       const Index begin = locations_.own(c).begin;
       for (Index p = 0; p < field[c].size(); ++p) {
         if (std::isfinite(field[c].values()[p]))
-          visit(c, p, finite_value(initial, c, locations_.point(c, begin + p), "--initial"));
+          visit(c, p, finite_value(initial, c, locations_.point(c, begin + p), "initial"));
       }
     }
   });

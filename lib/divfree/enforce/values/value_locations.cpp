@@ -63,8 +63,8 @@ double finite_value(const Formula& formula, int component, const Point& point,
                     std::string_view option) {
   const double value = formula(component, point);
   if (!std::isfinite(value)) {
-    refuse("{} is not finite at ({:.6g}, {:.6g}, {:.6g}). Give an expression that is", option,
-           point[0], point[1], point[2]);
+    refuse("{} is not finite at ({:.6g}, {:.6g}, {:.6g}). Give an expression that is",
+           Option{std::string(option)}, point[0], point[1], point[2]);
   }
   return value;
 }

@@ -45,9 +45,9 @@ AxisOperator bounded_cells(const Axis& axis) {
 AxisOperator box_operator(const Axis& axis, Location location) {
   if (location != Location::centres) {
     refuse(
-        "scheme box is for values at cell centres, and these are at {}. Use --location centres "
+        "scheme box is for values at cell centres, and these are at {}. Use {} "
         "if they are at centres, or else another scheme",
-        name(location));
+        name(location), Option{"location", "centres"});
   }
   const bool periodic = axis.is_periodic();
   AxisOperator op = periodic ? periodic_points(axis, location) : bounded_cells(axis);

@@ -41,8 +41,8 @@ CentralDifference on_centres() {
 
 AxisOperator central4_operator(const Axis& axis, Location location) {
   if (!axis.is_uniform()) {
-    refuse("scheme central4 needs uniform axes, and axis {} is stretched. Use --scheme central2",
-           axis.letter());
+    refuse("scheme central4 needs uniform axes, and axis {} is stretched. Use {}", axis.letter(),
+           Option{"scheme", "central2"});
   }
   if (!axis.is_periodic()) require_points(axis, 8, "scheme central4");
   return central_operator(axis, location, location == Location::nodes ? on_nodes() : on_centres());

@@ -185,9 +185,9 @@ AxisOperator bounded_operator(const Axis& axis, Location location, const Central
 void require_points(const Axis& axis, Index needed, std::string_view purpose) {
   if (axis.size() >= needed) return;
   refuse(
-      "axis {} has {} points, and {} needs at least {}. Check --axes, or choose another scheme "
+      "axis {} has {} points, and {} needs at least {}. Check {}, or choose another scheme "
       "or kind of side",
-      axis.letter(), axis.size(), purpose, needed);
+      axis.letter(), axis.size(), purpose, needed, Option{"axes"});
 }
 
 AxisOperator periodic_points(const Axis& axis, Location location) {

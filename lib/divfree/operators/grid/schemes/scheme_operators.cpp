@@ -13,10 +13,8 @@ constexpr std::array builders{spectral_operator, central2_operator, central4_ope
 
 std::vector<AxisOperator> axis_operators(const Grid& grid, Scheme scheme, Norm norm) {
   if (grid.location == Location::faces && scheme != Scheme::staggered) {
-    refuse(
-        "scheme {} is for values at nodes or centres, and these are on faces. Use --scheme "
-        "staggered",
-        name(scheme));
+    refuse("scheme {} is for values at nodes or centres, and these are on faces. Use {}",
+           name(scheme), Option{"scheme", "staggered"});
   }
   std::vector<AxisOperator> operators;
   for (int a = 0; a < grid.dimension(); ++a) {

@@ -42,9 +42,9 @@ Stencil across_cells(Index cells, double low, double high) {
 AxisOperator staggered_operator(const Axis& axis, Location location) {
   if (location != Location::faces) {
     refuse(
-        "scheme staggered is for values on faces, and these are at {}. Use --location faces if "
+        "scheme staggered is for values on faces, and these are at {}. Use {} if "
         "they are on faces, or else another scheme",
-        name(location));
+        name(location), Option{"location", "faces"});
   }
   const Index n = axis.size();
   Stencil faces = all_faces(axis);
