@@ -18,6 +18,7 @@ struct CommandLine::State {
   std::string section;
   std::vector<std::string> inputs;
   std::string dtype;
+  std::map<std::string, std::string> settings;  ///< The text of each option of reading.
 };
 
 CommandLine::CommandLine(const std::string& program, const std::string& summary,
@@ -49,47 +50,44 @@ CommandLine::CommandLine(const std::string& program, const std::string& summary,
 CommandLine::~CommandLine() = default;
 
 void CommandLine::add_reading_options() {
-  ReadOptions& read = common_.read;
   section("Input");
-  text("--field", "NAME,...", read.field, "One dataset, or one per component in x, y, z order");
-  text(
-      "--axes", "n,t,c,x,y,z,p", read.axes,
+  text("--field", "NAME,...", common_.read.field,
+       "One dataset, or one per component in x, y, z order");
+  setting(
+      "--axes", "n,t,c,x,y,z,p",
       "What each stored axis is: sample, time, component, space, point; 1 for an axis of length 1");
   text("--each", "PATTERN", common_.each,
        "Do the job for each matching group, with NAMEs relative to it");
-  text("--scale", "S,...", read.scale, "Physical = stored * S + O, one entry per stored channel");
-  text("--offset", "O,...", read.offset, "See --scale");
-  text("--dt", "STEP", read.dt, "A uniform time step");
-  text("--time", "NAME", read.time, "The times");
+  setting("--scale", "S,...", "Physical = stored * S + O, one entry per stored channel");
+  setting("--offset", "O,...", "See --scale");
+  setting("--dt", "STEP", "A uniform time step");
+  setting("--time", "NAME", "The times");
   text("--frames", "A:B", common_.frames, "Only these times, from 0, B excluded");
   text("--samples", "A:B", common_.samples, "Only these samples");
+  flag("--ignore-record", common_.read.ignores_record,
+       "Take no settings from the record of an input that is a result");
   section("Geometry");
-  text("--spacing", "dx,dy,dz", read.spacing, "Uniform steps; one serves all axes");
-  text("--origin", "x,y,z", read.origin, "The first point, with --spacing");
-  text("--coords", "NAME,...", read.coords, "The coordinates, in x, y, z order");
-  text("--location", "WHERE", read.location, "nodes, centres or faces");
-  text("--faces", "WHICH", read.faces,
-       "The face of each cell that n values hold: low (default) or high");
-  text("--bc", "KIND,...", read.bc,
-       "open (default), periodic, wall, noslip or fixed; or x=periodic,y-=wall");
-  text("--endpoint", "HOW", read.endpoint,
-       "Whether periodic axes store both ends: repeated or distinct");
-  text("--scheme", "SCHEME", read.scheme, "spectral, central2, central4, staggered or box");
-  text("--ends", "HOW", read.ends,
-       "The differences at open sides: smooth (default), or numpy as in numpy.gradient");
-  text("--mask", "NAME", read.mask, "Values count where it exceeds 0.5; the others pass through");
-  text("--solid", "NAME", read.solid,
-       "An obstacle where it exceeds 0.5, or by a test such as 'sdf<0'");
-  text("--surface", "HOW", read.surface,
-       "Whether the wall of a solid may cut cells: cut (default) or staircase");
+  setting("--spacing", "dx,dy,dz", "Uniform steps; one serves all axes");
+  setting("--origin", "x,y,z", "The first point, with --spacing");
+  setting("--coords", "NAME,...", "The coordinates, in x, y, z order");
+  setting("--location", "WHERE", "nodes, centres or faces");
+  setting("--faces", "WHICH", "The face of each cell that n values hold: low (default) or high");
+  setting("--bc", "KIND,...",
+          "open (default), periodic, wall, noslip or fixed; or x=periodic,y-=wall");
+  setting("--endpoint", "HOW", "Whether periodic axes store both ends: repeated or distinct");
+  setting("--scheme", "SCHEME", "spectral, central2, central4, staggered or box");
+  setting("--ends", "HOW",
+          "The differences at open sides: smooth (default), or numpy as in numpy.gradient");
+  setting("--mask", "NAME", "Values count where it exceeds 0.5; the others pass through");
+  setting("--solid", "NAME", "An obstacle where it exceeds 0.5, or by a test such as 'sdf<0'");
+  setting("--surface", "HOW",
+          "Whether the wall of a solid may cut cells: cut (default) or staircase");
   section("Meshes and points");
-  text("--mesh", "FILE", read.mesh, "A Gmsh, VTU, VTKHDF or XDMF file; name its tags in --bc");
-  text("--points", "NAME", read.points, "The position of each node or point");
-  text("--cells", "NAME", read.cells, "The nodes of each cell");
-  text("--tags", "NAME", read.tags,
-       "A type for each node, to name sides as in --bc 4=fixed,6=noslip");
-  text("--shape", "N,M", read.shape,
-       "The index axes of a flattened body-fitted grid, the slowest first");
+  setting("--mesh", "FILE", "A Gmsh, VTU, VTKHDF or XDMF file; name its tags in --bc");
+  setting("--points", "NAME", "The position of each node or point");
+  setting("--cells", "NAME", "The nodes of each cell");
+  setting("--tags", "NAME", "A type for each node, to name sides as in --bc 4=fixed,6=noslip");
+  setting("--shape", "N,M", "The index axes of a flattened body-fitted grid, the slowest first");
 }
 
 void CommandLine::add_writing_options() {
@@ -145,6 +143,11 @@ void CommandLine::text(const std::string& name, const std::string& kind, std::st
       ->group(state_->section);
 }
 
+void CommandLine::setting(const std::string& name, const std::string& kind,
+                          const std::string& help) {
+  text(name, kind, state_->settings[name], help);
+}
+
 void CommandLine::texts(const std::string& name, const std::string& kind,
                         std::vector<std::string>& values, const std::string& help) {
   state_->app.add_option(name, values, help)
@@ -195,6 +198,9 @@ bool CommandLine::parse(std::vector<std::string> arguments, bool speaks) {
     refuse("{}. See {} --help", error.what(), state_->app.get_name());
   }
   common_.inputs.assign(state_->inputs.begin(), state_->inputs.end());
+  for (const auto& [name, text] : state_->settings) {
+    if (!text.empty()) parse_setting(common_.read, name.substr(2), text);
+  }
   common_.float64 = !state_->dtype.empty();
   return true;
 }

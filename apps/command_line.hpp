@@ -48,6 +48,8 @@ public:
 
 private:
   struct State;
+  /// An option that says how to read the input, and that ReadOptions knows by the same name.
+  void setting(const std::string& name, const std::string& kind, const std::string& help);
   void add_reading_options();
   void add_writing_options();
   /// False if the user only asked for help or the version.

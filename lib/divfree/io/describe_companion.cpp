@@ -100,9 +100,16 @@ std::vector<NamedArray> find_with_axes(const FieldSpec& spec, const std::string&
   return named;
 }
 
+/// A companion is scaled as the field's own channels are if it is one of them, or else by the
+/// record.
 void scale_shared_channels(const FieldSpec& spec, StoredField& other, std::string_view option) {
   for (StoredComponent& component : other.components) {
     const StoredArray& own = other.arrays[component.array];
+    if (const auto recorded = spec.recorded_scalings.find(own.path);
+        recorded != spec.recorded_scalings.end() && own.file == spec.scope.file &&
+        component.channel < std::ssize(recorded->second) &&
+        !std::isnan(recorded->second[component.channel].apply(1)))
+      component.scaling = recorded->second[component.channel];
     Index channel = component.channel;
     for (const StoredArray& array : spec.field.arrays) {
       if (array.file == own.file && array.path == own.path && !spec.channel_scalings.empty())

@@ -26,15 +26,14 @@ std::string obvious_axes(const StoredArray& array) {
   return array.shape.size() == 2 && array.shape[0] > 3 && array.shape[1] <= 3 ? "pc" : "";
 }
 
-std::string parse_axes(const std::string& text, const StoredArray& array, bool allows_line) {
-  if (text.empty()) {
+void require_valid_axes(const std::string& axes, const StoredArray& array, bool allows_line) {
+  if (axes.empty()) {
     refuse(
         "nothing says which axis of {} is which. Pass --axes with a letter for each, from n "
         "(sample), t (time), c (component), x, y, z and p (point), as in --axes n,c,x,y",
         array.label());
   }
-  std::string axes = without(text, ", ");
-  std::ranges::transform(axes, axes.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string text = fmt::format("{}", fmt::join(axes, ","));
   const auto repeats = [&](char axis) { return axis != '1' && std::ranges::count(axes, axis) > 1; };
   if (only(axes, "ntcxyzp1") != axes || std::ranges::any_of(axes, repeats)) {
     refuse("--axes '{}' is not understood. Use each of n, t, c, x, y, z and p at most once", text);
@@ -45,7 +44,6 @@ std::string parse_axes(const std::string& text, const StoredArray& array, bool a
     refuse("--axes '{}' names no space. Use {} of x, y and z for a grid, or else p for points",
            text, allows_line ? "some" : "two or three");
   }
-  return axes;
 }
 
 std::vector<Index> selected_channels(const NamedArray& named) {
@@ -56,13 +54,15 @@ std::vector<Index> selected_channels(const NamedArray& named) {
   return parse_indices(named.channels, stored, named.array.path + ": the channel selection");
 }
 
-/// One entry for each stored channel, or one for all; or else one for each component, which leaves
-/// the other channels unknown.
+/// A scale or offset for every stored channel. The user gives one for each of those, or one for
+/// all, or one for each component, which leaves the other channels NaN.
 std::vector<double> per_channel(const StoredField& field, const std::vector<Index>& starts,
-                                const std::string& text, std::string_view option) {
-  const std::vector<double> given = parse_numbers(text, option);
+                                std::vector<double> given, std::string_view option) {
   if (std::ssize(given) == starts.back() || given.size() != field.components.size()) {
-    return parse_numbers(text, option, starts.back(), "stored channel");
+    if (given.size() == 1) given.resize(starts.back(), given[0]);
+    if (std::ssize(given) == starts.back()) return given;
+    refuse("{} '{}' has {} entries. Give one, or {}: one for each stored channel", option,
+           fmt::join(given, ","), given.size(), starts.back());
   }
   std::vector<double> values(starts.back(), std::nan(""));
   for (std::size_t c = 0; c < given.size(); ++c)
@@ -70,20 +70,19 @@ std::vector<double> per_channel(const StoredField& field, const std::vector<Inde
   return values;
 }
 
-void apply_scaling(FieldSpec& spec, const ReadOptions& options) {
+void apply_scaling(FieldSpec& spec) {
+  const ReadOptions& options = spec.read;
   StoredField& field = spec.field;
-  if (options.scale.empty() && options.offset.empty()) return;
+  if (!options.scale && !options.offset) return;
   std::vector<Index> starts{0};
   for (const StoredArray& array : field.arrays) starts.push_back(starts.back() + array.extent('c'));
-  const auto scales =
-      per_channel(field, starts, options.scale.empty() ? "1" : options.scale, "--scale");
-  const auto offsets =
-      per_channel(field, starts, options.offset.empty() ? "0" : options.offset, "--offset");
+  const auto scales = per_channel(field, starts, options.scale.value_or({1}), "--scale");
+  const auto offsets = per_channel(field, starts, options.offset.value_or({0}), "--offset");
   if (std::ranges::count(scales, 0) > 0) {
     refuse(
         "--scale '{}' has a 0, which cannot be undone. Give the factors from stored to physical "
         "values",
-        options.scale);
+        fmt::join(*options.scale, ","));
   }
   for (std::size_t k = 0; k < scales.size(); ++k)
     spec.channel_scalings.push_back({scales[k], offsets[k]});
@@ -94,30 +93,27 @@ void apply_scaling(FieldSpec& spec, const ReadOptions& options) {
         fmt::format("stored * {} + {}", component.scaling.scale, component.scaling.offset));
   }
   spec.facts.push_back({"Units", fmt::format("physical = {}", fmt::join(parts, ", ")),
-                        options.source(options.scale.empty() ? "--offset" : "--scale")});
+                        options.scale.credit("scale", options.offset.credit("offset"))});
 }
 
-/// Of three components in 2-D, takes out the one that no axis runs along.
-void set_aside_third(FieldSpec& spec) {
-  StoredField& field = spec.field;
+/// Takes out the component of a 2-D field that no axis runs along.
+void set_aside_third(FieldSpec& spec, int place) {
+  StoredField third = take_component(spec.field, place);
   if (!spec.geometry.is_one_cell_thick()) {
-    spec.spare_component = take_component(
-        field, field.space == "p" ? 2 : std::string_view("xyz").find_first_not_of(field.space));
+    spec.spare_component = std::move(third);
     return;
   }
   // Nothing varies across such a mesh, so this component adds no divergence, whatever it holds.
-  take_component(field, spec.geometry.direction(2));
   spec.facts.push_back(
       {"Third", fmt::format("the {} component is left as it is", "xyz"[spec.geometry.direction(2)]),
        "the mesh"});
 }
 
-void state_field(FieldSpec& spec, const ReadOptions& options) {
+void state_field(FieldSpec& spec) {
+  const ReadOptions& options = spec.read;
   const StoredField& field = spec.field;
-  std::string letters = spec.geometry.mesh   ? spec.geometry.letters()
-                        : field.space == "p" ? "xyz"
-                                             : field.space;
-  std::ranges::sort(letters);
+  // A trajectory has neither a grid nor a mesh.
+  const std::string letters = spec.geometry.letters().empty() ? "xyz" : spec.geometry.letters();
   std::vector<std::string> components;
   for (std::size_t c = 0; c < field.components.size(); ++c) {
     const StoredArray& array = field.arrays[field.components[c].array];
@@ -129,13 +125,13 @@ void state_field(FieldSpec& spec, const ReadOptions& options) {
   const StoredArray& first = field.arrays[0];
   spec.facts.push_back(
       {"Field", fmt::format("{}; {}", fmt::join(components, ", "), name(first.type)),
-       options.is_inferred("--field") ? options.inferred.layout : options.field_option});
+       options.field_source.empty() ? options.field_option : options.field_source});
   spec.facts.push_back(
       {"Axes",
        fmt::format("({}) = ({})", fmt::join(first.axes, ", "), fmt::join(first.shape, ", ")),
-       options.inferred.guess != Inferred::Guess::none ? "guessed from the shapes"
-       : options.axes.empty()                          ? "the shapes"
-                                                       : options.source("--axes")});
+       options.inferred.guess != Inferred::Guess::none
+           ? "guessed from the shapes"
+           : options.axes.credit("axes", "the shapes")});
 }
 
 }  // namespace
@@ -208,21 +204,10 @@ StoredField take_component(StoredField& field, std::size_t place) {
   return alone;
 }
 
-void settle_components(FieldSpec& spec, const ReadOptions& options, int dimension) {
-  StoredField& field = spec.field;
-  using enum ReadOptions::Kind;
-  const int given = static_cast<int>(field.components.size());
-  spec.geometry.dimension = dimension;
-  spec.is_vector = options.kind == vector || (options.kind == potential && dimension == 3) ||
-                   (options.kind == any && given == dimension && given > 1);
-  if (options.kind == vector && dimension == 2 && given == 3) set_aside_third(spec);
-  require_components(field,
-                     spec.is_vector        ? dimension
-                     : options.kind == any ? given
-                                           : 1,
-                     options.field_option);
-  state_field(spec, options);
-  apply_scaling(spec, options);
+void settle_components(FieldSpec& spec, std::optional<int> third_component) {
+  if (third_component) set_aside_third(spec, *third_component);
+  state_field(spec);
+  apply_scaling(spec);
 }
 
 void align_components(StoredField& field) {
@@ -241,19 +226,18 @@ FieldSpec describe_field(const Scope& scope, const ReadOptions& options, Index f
   if (options.field.empty()) {
     refuse("nothing says which dataset of '{}' is the field. Pass {} NAME{}. {}",
            scope.file.string(), options.field_option,
-           options.kind == ReadOptions::Kind::scalar
+           options.kind == FieldKind::scalar
                ? ""
                : ", or names such as u,v for one dataset per component",
            describe_contents(scope.file));
   }
   std::vector<NamedArray> named = find_arrays(scope, options.field, options.field_option);
-  const bool is_list =
-      options.axes.empty() && !(options.mesh + options.points + options.coords).empty();
-  const std::string axes = parse_axes(is_list ? obvious_axes(named[0].array) : options.axes,
-                                      named[0].array, options.allows_line);
+  const bool may_be_list = options.mesh || options.points || options.coords;
+  const std::string axes = options.axes.value_or(may_be_list ? obvious_axes(named[0].array) : "");
+  require_valid_axes(axes, named[0].array, options.allows_line);
   for (NamedArray& entry : named) {
     // One list of axes may serve a scalar and a vector.
-    const bool lacks_channels = options.kind != ReadOptions::Kind::vector &&
+    const bool lacks_channels = options.kind != FieldKind::vector &&
                                 entry.array.shape.size() + 1 == axes.size() &&
                                 axes.find('c') != std::string::npos;
     const std::string own =

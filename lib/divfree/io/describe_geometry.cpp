@@ -1,110 +1,134 @@
-#include <map>
+// Reads the arrays that a field's geometry names, and has the core resolve it.
 
 #include "divfree/base/error.hpp"
 #include "divfree/base/option_text.hpp"
 #include "divfree/io/describe.hpp"
+#include "divfree/io/mesh/mesh_file.hpp"
 
 namespace divfree {
 namespace {
 
-/// NAME, or NAME with a comparison such as <0.
-StoredField describe_region(FieldSpec& spec, std::optional<Threshold>& test,
-                            const std::string& text, const std::string& topic,
-                            std::string_view option) {
-  std::string name = text;
-  std::string relation = ">";
-  double level = 0.5;
+/// A mask or a solid as the user names it: NAME, or NAME with a comparison such as <0.
+struct Region {
+  std::string name;
+  Threshold test;
+};
+
+Region parse_region(const Scope& scope, const std::string& text, std::string_view option) {
   const std::size_t at = text.find_first_of("<>=!", text.rfind(']') + 1);
-  if (at != std::string::npos && !names_arrays(spec.scope, text)) {
-    const std::size_t number = std::min(text.find_first_not_of("<>=!", at), text.size());
-    name = split_list(text.substr(0, at))[0];
-    relation = text.substr(at, number - at);
-    level = parse_numbers(text.substr(number), option, 1, "test")[0];
-  }
-  test = {parse_relation(relation), level};
-  spec.facts.push_back({topic, fmt::format("where {} {} {:g}", name, relation, level),
-                        spec.read.source(std::string(option))});
-  return describe_scalar(spec, name, option);
+  if (at == std::string::npos || names_arrays(scope, text)) return {text};
+  const std::size_t number = std::min(text.find_first_not_of("<>=!", at), text.size());
+  const double level = parse_numbers(text.substr(number), option, 1, "test")[0];
+  return {split_list(text.substr(0, at))[0], {parse_relation(text.substr(at, number - at)), level}};
 }
 
-void require_one_geometry(const FieldSpec& spec, const ReadOptions& options) {
-  const std::array given{options.mesh, options.points, options.coords, options.spacing};
-  if (std::ranges::count(given, "") < 3 || (!options.origin.empty() && options.spacing.empty())) {
-    refuse(
-        "one option already places the points. Give only one of --spacing (with any --origin), "
-        "--coords, --points and --mesh");
-  }
-  const bool has_points = !(options.points + options.coords).empty();
-  if (!(options.cells + options.shape).empty() &&
-      (!has_points || (!options.cells.empty() && !options.shape.empty()))) {
-    refuse(
-        "--cells and --shape each say how points are joined. Give one of them, with --points or "
-        "--coords");
-  }
-  if (spec.field.space == "p" && !has_points && options.mesh.empty()) {
-    refuse(
-        "axis p runs over points, and nothing says where they are. Pass --mesh FILE, --points NAME "
-        "or --coords x,y");
-  }
-  if (spec.field.space != "p" && !(options.mesh + options.cells + options.shape).empty()) {
-    refuse("--mesh, --cells and --shape are for a list of values. Mark its axis as p in --axes");
-  }
+std::optional<StoredField> describe_region(FieldSpec& spec, const Setting<std::string>& text,
+                                           const std::string& topic, const std::string& option) {
+  if (!text) return std::nullopt;
+  const auto [dataset, test] = parse_region(spec.scope, *text, "--" + option);
+  spec.facts.push_back({topic,
+                        fmt::format("where {} {} {:g}", dataset, name(test.relation), test.level),
+                        text.credit(option)});
+  return describe_scalar(spec, dataset, "--" + option);
 }
 
-/// Reads the axis p as the axes of the grid that its points form.
-void unflatten(FieldSpec& spec, const std::vector<GridLine>& lines) {
-  std::string space;
-  Shape shape{1, 1, 1};
-  for (const auto& [direction, coordinates] : lines) {
-    shape.at(space.size()) = std::ssize(coordinates.values);
-    space += static_cast<char>('x' + direction);
-  }
-  if (spec.field.space == "p") {
-    spec.field.unflattened = shape;
-    spec.field.space = space;
-  } else if (spec.field.space != space) {
-    refuse(
-        "--axes has the spatial axes in the order {}, but the coordinates run in the order {}. "
-        "Correct one of them",
-        spec.field.space, space);
-  }
+/// A mesh file. Its own array of tags is used unless the input has one of that name.
+MeshSource mesh_source(const std::string& path, const std::string& tags, MeshFiles& meshes) {
+  const auto read = [path, tags, &meshes] {
+    MeshFile file = read_mesh_file(path, tags);
+    if (!tags.empty() && !file.has_tag_array) {
+      refuse(
+          "--tags: neither '{}' nor the input has an array '{}' of types for nodes or boundary "
+          "cells. Check the name",
+          path, tags);
+    }
+    meshes.parts[path] = file.files;
+    return std::move(file.mesh);
+  };
+  return {path, read};
+}
+
+/// The geometry's settings with their arrays. `sources` gets the datasets that were read.
+GeometrySpec load_geometry(const Scope& scope, const ReadOptions& read, MeshFiles& meshes,
+                           std::vector<SmallArray>& sources) {
+  const auto load = [&](const std::string& name, std::string_view option) -> NumberArray {
+    constexpr Index most_values = Index{1} << 30;
+    SmallArray array = read_small_array(scope, name, option, most_values);
+    sources.push_back(array.without_values());
+    return std::move(array);
+  };
+  GeometrySpec spec = read.geometry;
+  std::vector<NumberArray> coords;
+  for (const std::string& name : *read.coords) coords.push_back(load(name, "--coords"));
+  spec.coords = std::move(coords);
+  spec.coords.source = read.coords.source;
+  if (read.points) spec.points = load(*read.points, "--points");
+  spec.points.source = read.points.source;
+  if (read.cells) spec.cells = load(*read.cells, "--cells");
+  if (read.tags && (!read.mesh || names_arrays(scope, *read.tags)))
+    spec.tags = load(*read.tags, "--tags");
+  if (read.mesh) spec.mesh = mesh_source(*read.mesh, spec.tags ? "" : *read.tags, meshes);
+  spec.mesh.source = read.mesh.source;
+  // One trajectory of a set may lack a type of node that others have.
+  spec.allows_absent_tags = scope.group != "/";
+  if (read.mask) spec.mask = parse_region(scope, *read.mask, "--mask").test;
+  if (read.solid) spec.solid = parse_region(scope, *read.solid, "--solid").test;
+  if (read.adapt_geometry) read.adapt_geometry(spec);
+  return spec;
+}
+
+FieldShape shape_of(const FieldSpec& spec) {
+  const StoredField& field = spec.field;
+  FieldShape shape{spec.read.kind, field.space};
+  for (std::size_t c = 0; c < field.components.size(); ++c)
+    shape.components.push_back({field.shape(c), field.arrays[field.components[c].array].label()});
+  shape.refuse_count = [field, option = spec.read.field_option](int wanted) {
+    require_components(field, wanted, option);
+  };
+  return shape;
+}
+
+/// Makes the handle read its mesh again whenever that is not the one in the cache.
+void read_on_demand(MeshHandle& handle, const FieldSpec& spec, const FieldShape& shape,
+                    const std::shared_ptr<MeshFiles>& meshes) {
+  handle.look = [scope = spec.scope, read = spec.read, shape, meshes, identity = handle.identity] {
+    MeshCache& cache = meshes->cache;
+    std::vector<SmallArray> sources;
+    if (!cache.domain || cache.identity != identity)
+      static_cast<void>(resolve(load_geometry(scope, read, *meshes, sources), shape, &cache));
+    return cache.domain;
+  };
+  handle.take = [look = handle.look, meshes] {
+    look();
+    return std::exchange(meshes->cache.domain, nullptr);
+  };
 }
 
 }  // namespace
 
-void FieldSpec::note_coordinates(const SmallArray& array) {
-  coordinate_arrays.push_back({{}, array.shape, array.type, array.file, array.path});
-}
-
-void describe_geometry(FieldSpec& spec, const ReadOptions& options,
-                       const std::shared_ptr<MeshCache>& cache) {
-  require_one_geometry(spec, options);
-  const Ends ends = options.ends.empty() ? Ends::smooth : parse_ends(options.ends);
-  if (!options.surface.empty()) spec.geometry.walls.surface = parse_surface(options.surface);
-  bool is_grid = options.mesh.empty();
-  std::vector<GridLine> lines;
-  if (const std::optional<PointSet> set = read_points(spec, options)) {
-    for (const SmallArray& array : set->sources) spec.note_coordinates(array);
-    const bool has_a_value_each = std::ssize(set->points) == count(spec.field.shape(0));
-    if (has_a_value_each && (options.cells + options.tags).empty()) lines = find_grid_lines(*set);
-    is_grid = !lines.empty();
+void describe_geometry(FieldSpec& spec, const std::shared_ptr<MeshFiles>& meshes) {
+  const FieldShape shape = shape_of(spec);
+  Resolution found = resolve(load_geometry(spec.scope, spec.read, *meshes, spec.coordinate_arrays),
+                             shape, &meshes->cache);
+  spec.geometry = std::move(found.geometry);
+  spec.is_vector = found.is_vector;
+  StoredField& field = spec.field;
+  field.space = found.space;
+  field.unflattened = found.unflattened;
+  field.reversed = found.reversed;
+  std::optional<MeshHandle>& mesh = spec.geometry.mesh;
+  if (mesh) {
+    read_on_demand(*mesh, spec, shape, meshes);
+    if (spec.geometry.grid.location == Location::nodes) field.columns = mesh->columns;
+    for (const std::filesystem::path& file : meshes->parts[*spec.read.mesh])
+      spec.coordinate_arrays.push_back({{}, file});
   }
-  if (!is_grid) {
-    describe_mesh(spec, options, cache);
-    return;
-  }
-  if (!options.tags.empty())
-    refuse(
-        "--tags names the sides of a mesh, and this is a grid. Name its sides x-, x+, ... in --bc");
-  if (!lines.empty()) unflatten(spec, lines);
-  settle_components(spec, options, static_cast<int>(spec.field.space.size()));
-  if (spec.is_vector) align_components(spec.field);
-  describe_grid(spec, options, lines);
-  for (Axis& axis : spec.geometry.grid.axes) axis.ends.fill(ends);
-  if (!options.mask.empty())
-    spec.mask = describe_region(spec, spec.geometry.mask, options.mask, "Mask", "--mask");
-  if (!options.solid.empty())
-    spec.solid = describe_region(spec, spec.geometry.solid, options.solid, "Solid", "--solid");
+  settle_components(spec, found.third_component);
+  if (spec.is_vector && !mesh) align_components(field);
+  spec.facts.insert(spec.facts.end(), found.facts.begin(), found.facts.end());
+  spec.advice.insert(spec.advice.end(), found.advice.begin(), found.advice.end());
+  spec.mask = describe_region(spec, spec.read.mask, "Mask", "mask");
+  spec.solid = describe_region(spec, spec.read.solid, "Solid", "solid");
 }
 
 }  // namespace divfree

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
-#include "divfree/base/option_text.hpp"
 #include "divfree/io/field_spec.hpp"
 
 namespace divfree {
@@ -40,23 +39,18 @@ double FieldSpec::time(Frame frame) const {
   return times[row * field.times() + frame.time - field.first.time];
 }
 
-void describe_times(FieldSpec& spec, const ReadOptions& options) {
-  if (!options.dt.empty() && !options.time.empty()) {
-    refuse("--dt and --time both give the times. Drop one");
-  }
+void describe_times(FieldSpec& spec) {
+  const ReadOptions& read = spec.read;
+  if (read.dt && read.time) refuse("--dt and --time both give the times. Drop one");
   spec.time_array = {};
-  spec.times_known = !(options.dt + options.time).empty();
-  if (!options.time.empty()) {
-    read_times(spec, options.time);
-  } else {
-    const std::vector<double> step = parse_numbers(options.dt.empty() ? "1" : options.dt, "--dt");
-    if (step.size() != 1 || step[0] <= 0)
-      refuse("--dt '{}' must be one positive number", options.dt);
-    spec.times.resize(spec.field.times());
-    for (Index k = 0; k < spec.field.times(); ++k) {
-      spec.times[k] = static_cast<double>(spec.field.first.time + k) * step[0];
-    }
+  spec.times_known = read.dt || read.time;
+  if (read.time) {
+    read_times(spec, *read.time);
+    return;
   }
+  spec.times.resize(spec.field.times());
+  for (Index k = 0; k < spec.field.times(); ++k)
+    spec.times[k] = static_cast<double>(spec.field.first.time + k) * read.dt.value_or(1);
 }
 
 }  // namespace divfree

@@ -16,68 +16,40 @@ std::string only_space(std::string axes) {
   return axes;
 }
 
-/// The file's sides, where the user has not spoken of them.
-std::string merge_sides(const std::string& given, const std::string& said) {
-  std::map<std::string, std::string> sides = parse_assignments(given, "--bc");
-  if (said.empty() || sides.contains("")) return given;
-  const std::map<std::string, std::string> named = sides;
-  for (const auto& [key, kind] : parse_assignments(said, "--bc")) {
-    const std::string axis = key.substr(0, 1);
-    const bool splits_axis =
-        kind == "periodic" && (named.contains(axis + '-') || named.contains(axis + '+'));
-    if (!named.contains(axis) && !splits_axis) sides.emplace(key, kind);
-  }
-  std::vector<std::string> entries;
-  for (const auto& [key, kind] : sides) entries.push_back(key.empty() ? kind : key + '=' + kind);
-  return listed(entries);
-}
-
-/// Takes back what the user's own options overrule.
-void give_way(ReadOptions& said, const ReadOptions& asked) {
-  if (asked.has_geometry())
-    said.spacing = said.origin = said.coords = said.mesh = said.points = said.cells = "";
-  if (!asked.location.empty() && asked.location != said.location) said.faces = said.scheme = "";
-  if (!(asked.mask + asked.solid).empty()) said.scheme.clear();
-  if (!(asked.dt + asked.time).empty()) said.dt = said.time = "";
-  if (!asked.axes.empty()) said.inferred.guess = Inferred::Guess::none;
-  said.bc = merge_sides(asked.bc, said.bc);
-  if (said.bc.find("periodic") == std::string::npos || asked.location == "faces")
-    said.endpoint.clear();
-}
-
-/// --spacing gives only the sizes of the steps.
-void note_descending(const Source& source, ReadOptions& said) {
-  std::string letters = only_space(said.axes);
+/// The axes whose stored coordinates descend. A user's --spacing gives only the sizes of the steps.
+std::string descending_axes(const Source& source, const ReadOptions& said) {
+  std::string letters = only_space(*said.axes);
   std::ranges::sort(letters);
-  const std::vector<std::string> names = split_list(said.coords);
-  for (std::size_t k = 0;
-       k < names.size() && names.size() == letters.size() && !said.coords.empty(); ++k) {
-    const Node coordinate = source.find(names[k]);
+  std::string descending;
+  for (std::size_t k = 0; k < letters.size() && said.coords->size() == letters.size(); ++k) {
+    const Node coordinate = source.find((*said.coords)[k]);
     const std::vector<double> line =
         coordinate.rank() == 1 ? coordinate.line() : std::vector<double>();
-    if (!line.empty() && std::ranges::adjacent_find(line, std::less_equal()) == line.end() &&
-        line.size() > 1)
-      said.inferred.descending += letters[k];
+    if (line.size() > 1 && std::ranges::adjacent_find(line, std::less_equal()) == line.end())
+      descending += letters[k];
   }
+  return descending;
 }
 
 /// A spatial axis of length 1 becomes the axis 1, and its step or coordinate goes.
 void drop_flat_axes(const Node& field, ReadOptions& read) {
-  std::string axes = lower_case(read.axes);
-  std::erase_if(axes, [](char letter) { return letter == ',' || letter == ' '; });
+  std::string axes = *read.axes;
   const std::vector<Index> shape = field.shape();
   for (std::size_t a = 0; a < axes.size() && axes.size() == shape.size(); ++a) {
     const std::string space = only_space(axes);
     if (axes[a] < 'x' || shape[a] > 1 || space.size() <= (read.allows_line ? 1 : 2)) continue;
-    for (std::string* list : {&read.coords, &read.spacing, &read.origin}) {
-      std::vector<std::string> entries = split_list(*list);
-      if (entries.size() != space.size()) continue;
+    const auto drop_entry = [&](auto& list) {
+      auto entries = *list;
+      if (entries.size() != space.size()) return;
       entries.erase(entries.begin() +
                     std::ranges::count_if(space, [&](char letter) { return letter < axes[a]; }));
-      *list = listed(entries);
-    }
+      list = entries;
+    };
+    drop_entry(read.coords);
+    drop_entry(read.geometry.spacing);
+    drop_entry(read.geometry.origin);
     axes[a] = '1';
-    read.axes = listed(axes);
+    read.axes = axes;
   }
 }
 
@@ -102,7 +74,7 @@ void require_written(const Source& source) {
 
 void advise_on_density(const Source& source, ReadOptions& options) {
   const Quantity quantity = options.quantity;
-  if (!options.is_inferred("--field") || !options.flow.empty() ||
+  if (!options.is_field_from_layout() || !options.flow.empty() ||
       (quantity != Quantity::flow && quantity != Quantity::density))
     return;
   ReadOptions other = source.asked;
@@ -142,8 +114,7 @@ ReadOptions infer_field(const Scope& scope, ReadOptions options) {
   const Layout& layout = layout_of(source);
   options.field = layout.find_field(source);
   if (options.field.empty()) return options;
-  options.inferred.layout = layout.name;
-  options.inferred.options.insert("--field");
+  options.inferred.layout = options.field_source = layout.name;
   return options;
 }
 
@@ -151,28 +122,18 @@ ReadOptions infer_reading(const Scope& scope, ReadOptions options) {
   const ReadOptions asked = options;
   const Source source(scope, asked);
   if (source.field.empty()) return options;
-  for (const std::string& name :
-       asked.coords.empty() ? std::vector<std::string>() : split_list(asked.coords)) {
+  for (const std::string& name : *asked.coords) {
     if (const Node coordinate = source.find(name)) require_straight(source, coordinate);
   }
   const Layout& layout = layout_of(source);
   ReadOptions said;
   layout.describe(source, said);
-  if (asked.is_inferred("--field")) require_written(source);
-  if (!asked.spacing.empty()) note_descending(source, said);
-  give_way(said, asked);
-
-  said.inferred.layout = layout.name;
-  said.inferred.options = asked.inferred.options;
+  if (asked.is_field_from_layout()) require_written(source);
+  if (asked.geometry.spacing) options.geometry.descending = descending_axes(source, said);
   options.inferred = said.inferred;
-  for (const auto& group : setting_groups()) {
-    for (const auto& [name, member] : group) {
-      if ((said.*member).empty() || !(asked.*member).empty()) continue;
-      options.*member = said.*member;
-      options.inferred.options.insert("--" + name);
-    }
-  }
-  options.bc = said.bc;
+  options.inferred.layout = layout.name;
+  if (asked.axes) options.inferred.guess = asked.inferred.guess;
+  fill_in(options, said, layout.name);
   if (!said.field.empty()) options.field = said.field;  // The same, with its channels selected.
   drop_flat_axes(source.field[0], options);
   reconcile_units(source, options);
@@ -198,24 +159,24 @@ std::string starting_options(const Scope& scope, const ReadOptions& options) {
   const Source source(scope, start);
   if (source.field.empty()) return options.field_option + " NAME";
   std::string text = fmt::format("{} {}", options.field_option, shell_word(start.field));
-  if (!start.has_geometry()) start.spacing = "1";
+  if (!start.has_geometry()) start.geometry.spacing = std::vector{1.0};
   ReadOptions said;
   try {
     layout_of(source).describe(source, said);
   } catch (const Error&) {
     said = {};
   }
-  std::string axes = options.axes.empty() ? said.axes : options.axes;
+  std::string axes = options.axes.value_or(*said.axes);
   if (axes.empty()) {
-    const bool has_channels = options.kind == ReadOptions::Kind::vector && source.field.size() == 1;
+    const bool has_channels = options.kind == FieldKind::vector && source.field.size() == 1;
     const std::size_t rank = source.field[0].rank();
     const std::string most =
         std::string(has_channels ? "ntcxy" : "ntxy") + (rank > (has_channels ? 5 : 4) ? "z" : "");
-    axes = listed(most.substr(most.size() - std::min(rank, most.size())));
+    axes = most.substr(most.size() - std::min(rank, most.size()));
   }
-  text += " --axes " + shell_word(axes);
+  text += " --axes " + shell_word(listed(axes));
   if (options.has_geometry()) return text;
-  return text + (said.coords.empty() ? " --spacing DX" : " --coords " + shell_word(said.coords));
+  return text + (said.coords ? " --coords " + shell_word(listed(*said.coords)) : " --spacing DX");
 }
 
 }  // namespace divfree

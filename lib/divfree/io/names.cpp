@@ -130,7 +130,9 @@ void select_columns(SmallArray& array, const std::string& text, std::string_view
 
 SmallArray read_attribute(const Target& target, std::string_view option) {
   const h5::Id object(H5Oopen(h5::open_input(target.file), target.path.c_str(), H5P_DEFAULT));
-  SmallArray array{.values = h5::numeric_attribute(object, target.attribute), .file = target.file};
+  SmallArray array{{.values = h5::numeric_attribute(object, target.attribute),
+                    .name = target.path + '@' + target.attribute},
+                   target.file};
   if (array.values.empty()) {
     refuse("{}: '{}' in '{}' has no numeric attribute '{}'. Check the name", option, target.path,
            target.file.string(), target.attribute);
@@ -230,7 +232,8 @@ SmallArray read_small_array(const Scope& scope, const std::string& name, std::st
            stored.label(), most);
   }
   const h5::Box all{std::vector<Index>(stored.shape.size()), stored.shape};
-  SmallArray array{h5::read_whole(dataset, stored, all), stored.shape, stored.type, target.file,
+  SmallArray array{{h5::read_whole(dataset, stored, all), stored.shape, stored.type, name},
+                   target.file,
                    target.path};
   h5::mark_missing(stored, array.values);
   for (double& value : array.values) value = stored.packing.apply(value) * target.factor;
@@ -238,22 +241,6 @@ SmallArray read_small_array(const Scope& scope, const std::string& name, std::st
   if (!target.channels.empty() && !array.shape.empty())
     select_columns(array, target.channels, option);
   return array;
-}
-
-bool reduce_to_line(SmallArray& array) {
-  const Index size = std::ssize(array.values);
-  Index stride = size;
-  for (const Index extent : array.shape) {
-    stride /= extent;
-    Index k = 0;
-    while (k < size && array.values[k] == array.values[k / stride % extent * stride]) ++k;
-    if (k < size || extent == 1) continue;
-    for (Index i = 0; i < extent; ++i) array.values[i] = array.values[i * stride];
-    array.values.resize(extent);
-    array.shape.assign(1, std::ssize(array.values));
-    return true;
-  }
-  return false;
 }
 
 std::vector<std::string> list_contents(const fs::path& file) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "divfree/arrays/number_array.hpp"
 #include "divfree/io/stored_field.hpp"
 
 // A NAME is [FILE:]dataset, with an optional [c=...] that selects channels, or object@attribute.
@@ -51,21 +52,16 @@ struct Place {
 [[nodiscard]] bool names_arrays(const Scope& scope, const std::string& names);
 
 /// A dataset or attribute that is small enough to read whole.
-struct SmallArray {
-  std::vector<double> values;
-  std::vector<Index> shape;
-  NumberType type = NumberType::float64;
+struct SmallArray : NumberArray {
   std::filesystem::path file;
-  std::string path;   ///< Empty for an attribute.
-  double factor = 1;  ///< Which the values have been multiplied by.
+  std::string path;  ///< Empty for an attribute.
+
+  [[nodiscard]] SmallArray without_values() const { return {{{}, shape, type, name}, file, path}; }
 };
 
 /// @throws Error if it has more than `most` values.
 [[nodiscard]] SmallArray read_small_array(const Scope& scope, const std::string& name,
                                           std::string_view option, Index most);
-
-/// If the array varies along one axis alone, as a meshgrid does, makes it that line.
-bool reduce_to_line(SmallArray& array);
 
 /// "/a/b (2, 3)" for each dataset.
 [[nodiscard]] std::vector<std::string> list_contents(const std::filesystem::path& file);

@@ -1,45 +1,175 @@
 #include "divfree/io/read_options.hpp"
 
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "divfree/base/error.hpp"
+#include "divfree/base/option_text.hpp"
 #include "divfree/io/text.hpp"
 
 namespace divfree {
+namespace {
 
-const std::vector<std::vector<Setting>>& setting_groups() {
-  using O = ReadOptions;
-  static const std::vector<std::vector<Setting>> groups{
-      {{"field", &O::field}},
-      {{"axes", &O::axes}},
-      {{"scale", &O::scale}, {"offset", &O::offset}},
-      {{"spacing", &O::spacing},
-       {"origin", &O::origin},
-       {"coords", &O::coords},
-       {"mesh", &O::mesh},
-       {"points", &O::points},
-       {"cells", &O::cells},
-       {"shape", &O::shape}},
-      {{"tags", &O::tags}},
-      {{"location", &O::location}, {"faces", &O::faces}},
-      {{"bc", &O::bc}, {"endpoint", &O::endpoint}},
-      {{"mask", &O::mask}},
-      {{"solid", &O::solid}},
-      {{"dt", &O::dt}, {"time", &O::time}},
-      {{"scheme", &O::scheme}},
-      {{"ends", &O::ends}},
-      {{"surface", &O::surface}}};
-  return groups;
+/// Calls visit(the option's name, that setting of each of `reads`) for every setting.
+template <class Visit, class... Reads>
+void for_each_setting(const Visit& visit, Reads&... reads) {
+  visit("axes", reads.axes...);
+  visit("scale", reads.scale...);
+  visit("offset", reads.offset...);
+  visit("spacing", reads.geometry.spacing...);
+  visit("origin", reads.geometry.origin...);
+  visit("coords", reads.coords...);
+  visit("mesh", reads.mesh...);
+  visit("points", reads.points...);
+  visit("cells", reads.cells...);
+  visit("shape", reads.geometry.shape...);
+  visit("tags", reads.tags...);
+  visit("location", reads.geometry.location...);
+  visit("faces", reads.geometry.faces...);
+  visit("bc", reads.geometry.bc...);
+  visit("endpoint", reads.geometry.endpoint...);
+  visit("mask", reads.mask...);
+  visit("solid", reads.solid...);
+  visit("dt", reads.dt...);
+  visit("time", reads.time...);
+  visit("scheme", reads.geometry.scheme...);
+  visit("ends", reads.geometry.ends...);
+  visit("surface", reads.geometry.surface...);
 }
 
-std::string inferred_text(const ReadOptions& options) {
-  std::string text;
-  for (const auto& group : setting_groups()) {
-    for (const auto& [name, member] : group) {
-      if (!options.is_inferred("--" + name)) continue;
-      text += text.empty() ? "" : " ";
-      text += name == "field" ? options.field_option : "--" + name;
-      text += " " + shell_word(options.*member);
-    }
+/// An option's text, which converts to the type of any setting.
+struct OptionText {
+  std::string option;
+  const std::string& text;
+
+  void store(Setting<std::string>& setting) const {
+    std::string letters = lower_case(text);
+    std::erase_if(letters, [](char c) { return c == ',' || c == ' '; });
+    if (option == "--axes" && letters.empty()) refuse("--axes '{}' names no axis. Name each", text);
+    setting = option == "--axes" ? letters : text;
   }
-  return text;
+  void store(Setting<double>& setting) const {
+    const std::vector<double> numbers = parse_numbers(text, option);
+    if (numbers.size() != 1 || numbers[0] <= 0)
+      refuse("{} '{}' must be one positive number", option, text);
+    setting = numbers[0];
+  }
+  void store(Setting<std::vector<double>>& setting) const { setting = parse_numbers(text, option); }
+  void store(Setting<std::vector<std::string>>& setting) const { setting = split_list(text); }
+  void store(Setting<Location>& setting) const { setting = parse_location(text); }
+  void store(Setting<Faces>& setting) const { setting = parse_faces(text); }
+  void store(Setting<SideKinds>& setting) const { setting = parse_side_kinds(text); }
+  void store(Setting<Endpoints>& setting) const { setting = parse_endpoints(text); }
+  void store(Setting<Scheme>& setting) const { setting = parse_scheme(text); }
+  void store(Setting<Ends>& setting) const { setting = parse_ends(text); }
+  void store(Setting<Surface>& setting) const { setting = parse_surface(text); }
+};
+
+template <class Value>
+std::string as_text(const Value& value) {
+  if constexpr (std::is_enum_v<Value>) {
+    return std::string(name(value));
+  } else if constexpr (requires { text_of(value); }) {
+    return text_of(value);
+  } else if constexpr (requires { value.substr(); } || std::is_arithmetic_v<Value>) {
+    return fmt::format("{}", value);
+  } else {
+    return fmt::format("{}", fmt::join(value, ","));
+  }
+}
+
+/// Takes back whatever in `said` belongs with a setting that `read` has decided otherwise.
+void give_way(ReadOptions& said, const ReadOptions& read) {
+  GeometrySpec& geometry = said.geometry;
+  if (read.has_geometry()) {
+    geometry.spacing.reset();
+    geometry.origin.reset();
+    geometry.shape.reset();
+    said.coords.reset();
+    said.mesh.reset();
+    said.points.reset();
+    said.cells.reset();
+  }
+  if (read.geometry.location && !geometry.location.is(*read.geometry.location)) {
+    geometry.faces.reset();
+    geometry.scheme.reset();
+  }
+  const bool needs_whole_box =
+      geometry.scheme.is(Scheme::spectral) || geometry.scheme.is(Scheme::central4);
+  if (needs_whole_box && (read.mask || read.solid)) geometry.scheme.reset();
+  if (read.dt || read.time) {
+    said.dt.reset();
+    said.time.reset();
+  }
+  if (read.scale || read.offset) {
+    said.scale.reset();
+    said.offset.reset();
+  }
+}
+
+/// Leaves the end points of only those axes that are periodic under these sides.
+Endpoints of_periodic_axes(Endpoints endpoints, const SideKinds& sides) {
+  const auto is_periodic = [&](const std::string& axis) {
+    if (axis.empty())
+      return std::ranges::count(sides, Side::periodic, &SideKinds::value_type::second) > 0;
+    const auto found = sides.find(sides.contains(axis) ? axis : "");
+    return found != sides.end() && found->second == Side::periodic;
+  };
+  std::erase_if(endpoints, [&](const auto& entry) { return !is_periodic(entry.first); });
+  return endpoints;
+}
+
+}  // namespace
+
+void fill_in(ReadOptions& read, ReadOptions said, const std::string& source) {
+  give_way(said, read);
+  const SideKinds sides = merge_sides(*read.geometry.bc, *said.geometry.bc);
+  if (read.geometry.bc) read.geometry.bc = sides;
+  said.geometry.endpoint = read.geometry.location.is(Location::faces)
+                               ? Endpoints()
+                               : of_periodic_axes(*said.geometry.endpoint, sides);
+  for_each_setting(
+      [&](std::string_view /*name*/, auto& own, const auto& other) {
+        if (own || !other) return;
+        own = other;
+        own.source = source;
+      },
+      read, said);
+}
+
+void parse_setting(ReadOptions& read, std::string_view name, const std::string& text) {
+  for_each_setting(
+      [&](std::string_view own, auto& setting) {
+        if (own == name) OptionText{fmt::format("--{}", name), text}.store(setting);
+      },
+      read);
+}
+
+std::vector<SettingText> list_settings(const ReadOptions& read) {
+  std::vector<SettingText> settings;
+  for_each_setting(
+      [&](const std::string& name, const auto& setting) {
+        if (!setting) return;
+        settings.push_back(
+            {name,
+             name == "axes" ? fmt::format("{}", fmt::join(*read.axes, ",")) : as_text(*setting),
+             setting.source});
+      },
+      read);
+  return settings;
+}
+
+std::string options_from(const ReadOptions& read, std::string_view source) {
+  std::vector<std::string> options;
+  if (source.empty()) return {};
+  if (read.field_source == source)
+    options.push_back(read.field_option + ' ' + shell_word(read.field));
+  for (const SettingText& setting : list_settings(read)) {
+    if (setting.source == source)
+      options.push_back(fmt::format("--{} {}", setting.name, shell_word(setting.text)));
+  }
+  return fmt::format("{}", fmt::join(options, " "));
 }
 
 }  // namespace divfree

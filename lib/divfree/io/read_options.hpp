@@ -1,76 +1,96 @@
 #pragma once
 
+#include <functional>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "divfree/base/index.hpp"
+#include "divfree/geometry/resolve.hpp"
 
 namespace divfree {
 
 /// What a program looks for when no field is named.
 enum class Quantity { flow, density, stream_function, potential, vorticity, any };
 
-/// What the file's layout added to the user's options.
+/// The source of the settings that come from a result's record.
+inline constexpr std::string_view record_source = "/divfree";
+
+/// What a file's layout knows that no option can say.
 struct Inferred {
+  /// How much of the meaning of the axes is a guess.
   enum class Guess {
     none,     ///< The file or the user says what the axes are.
     reading,  ///< Only the shapes do.
-    order,    ///< And they leave the order of x, y and z open, so the data must settle it.
+    order,    ///< The shapes leave the order of x, y and z open, so the data must settle it.
   };
+
   std::string layout;
-  std::set<std::string> options;  ///< Such as "--axes".
   Guess guess = Guess::none;
-  std::optional<Index> written_times;  ///< If the writer stopped before the last.
-  std::string descending;  ///< The axes that the file's coordinates say so of, beside --spacing.
-  double time_unit = 0;    ///< In seconds, if known.
-  double epoch = 0;        ///< Of the times, in seconds.
+  std::optional<Index> written_times;  ///< Set if the writer stopped before the last frame.
+  double time_unit = 0;                ///< In seconds, if known.
+  double epoch = 0;                    ///< The date that the times count from, in seconds.
   std::vector<std::string> advice;
 };
 
-/// What is known of the input, as the text of options. Empty means "not said".
+/// How to read a field from a file. The user's options fill it in first, then a result's record,
+/// and then the file's layout.
 struct ReadOptions {
-  /// What the program takes `field` for, and the option that gave it.
-  enum class Kind {
-    vector,
-    scalar,
-    potential,  ///< A scalar in 2-D and a vector in 3-D.
-    any,        ///< Any number of components. They are a vector if there is one for each axis.
-  };
-  Kind kind = Kind::vector;
-  Quantity quantity = Quantity::flow;
-  std::string field_option = "--field";
-  bool allows_line = false;      ///< Whether the grid may be 1-D.
-  bool frames_selected = false;  ///< Whether --frames implies an axis of time.
-  std::string flow;              ///< The vector that goes with a scalar field, if any.
+  // What the program wants.
 
-  std::string field, axes, scale, offset;
-  std::string spacing, coords, origin, location, faces, bc, endpoint;
-  std::string mask, solid;
-  std::string mesh, points, cells, tags, shape;
-  std::string dt, time;
-  std::string scheme;  ///< Some schemes imply the location.
-  std::string ends, surface;
+  FieldKind kind = FieldKind::vector;
+  Quantity quantity = Quantity::flow;
+  std::string field_option = "--field";  ///< The option that names the field.
+  bool allows_line = false;              ///< Whether the grid may be 1-D.
+  bool frames_selected = false;          ///< Whether --frames implies an axis of time.
+  std::string flow;                      ///< The NAMEs of the vector beside a scalar field, if any.
+  /// If set, this may change the geometry's settings just before they are resolved, once the user
+  /// and the file have had their say.
+  std::function<void(GeometrySpec&)> adapt_geometry;
+  bool ignores_record = false;
+
+  // What is known of the field.
+
+  /// Its NAMEs, and the layout or record that chose them if the user did not.
+  std::string field, field_source;
+  /// A letter for each stored axis, such as "ntcxy".
+  Setting<std::string> axes;
+  /// From stored to physical values, for each stored channel, each component, or all.
+  Setting<std::vector<double>> scale, offset;
+  Setting<double> dt;
+  Setting<std::string> time;
+
+  /// The geometry's settings, but for its arrays, which are named below and read later.
+  GeometrySpec geometry;
+  Setting<std::vector<std::string>> coords;
+  Setting<std::string> mesh, points, cells, tags;
+  /// A NAME, perhaps with a test such as "<0".
+  Setting<std::string> mask, solid;
 
   Inferred inferred;
 
-  [[nodiscard]] bool is_inferred(const std::string& option) const {
-    return inferred.options.contains(option);
+  [[nodiscard]] bool is_field_from_layout() const {
+    return !field_source.empty() && field_source != record_source;
   }
-  /// The option, or the layout that stood in for it.
-  [[nodiscard]] std::string source(const std::string& option) const {
-    return is_inferred(option) ? inferred.layout : option;
-  }
-  [[nodiscard]] bool has_geometry() const { return !(spacing + coords + mesh + points).empty(); }
+  /// Whether anything says where the points are.
+  [[nodiscard]] bool has_geometry() const { return geometry.spacing || coords || mesh || points; }
 };
 
-/// An option's name without its dashes, and its place.
-using Setting = std::pair<std::string, std::string ReadOptions::*>;
-/// Every option of reading, in groups that only make sense together.
-[[nodiscard]] const std::vector<std::vector<Setting>>& setting_groups();
+/// Takes from `said` whatever `read` does not know and does not contradict, crediting `source`.
+void fill_in(ReadOptions& read, ReadOptions said, const std::string& source);
 
-/// The inferred options as they would be typed.
-[[nodiscard]] std::string inferred_text(const ReadOptions& options);
+// The settings as text, under the names of their options, for the command line and the record.
+
+/// @throws Error if the text does not parse.
+void parse_setting(ReadOptions& read, std::string_view name, const std::string& text);
+
+struct SettingText {
+  std::string name, text;
+  std::string source;  ///< Empty for the user.
+};
+/// All that are known, but for the field.
+[[nodiscard]] std::vector<SettingText> list_settings(const ReadOptions& read);
+
+/// The field and the settings that came from a source, as they would be typed.
+[[nodiscard]] std::string options_from(const ReadOptions& read, std::string_view source);
 
 }  // namespace divfree

@@ -6,16 +6,6 @@
 
 namespace divfree {
 
-std::string_view name(NumberType type) {
-  constexpr std::array<std::string_view, 4> names{"integer", "float16", "float32", "float64"};
-  return names.at(static_cast<int>(type));
-}
-
-double precision(NumberType type) {
-  constexpr std::array spacings{0x1p-10, 0x1p-10, 0x1p-23, 0x1p-52};
-  return spacings.at(static_cast<int>(type));
-}
-
 Index StoredArray::extent(char axis) const {
   const std::size_t at = axes.find(axis);
   return at == std::string::npos ? 1 : shape[at];

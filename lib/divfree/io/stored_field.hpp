@@ -8,15 +8,11 @@
 #include <vector>
 
 #include "divfree/arrays/field.hpp"
+#include "divfree/base/number_type.hpp"
 
 namespace divfree {
 
 struct NodeColumns;
-
-enum class NumberType { integer, float16, float32, float64 };
-[[nodiscard]] std::string_view name(NumberType type);
-/// The spacing of the type's numbers near 1. Packed integers count as float16.
-[[nodiscard]] double precision(NumberType type);
 
 /// value = stored · scale + offset
 struct Scaling {

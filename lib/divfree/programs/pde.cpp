@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "divfree/programs/common/recorded.hpp"
+#include "divfree/io/results/record.hpp"
 #include "divfree/programs/pde/summary.hpp"
 #include "divfree/programs/pde/worker.hpp"
 #include "divfree/programs/values/mask_edge.hpp"
@@ -43,15 +43,13 @@ void report_problem(Report& report, const pde::Problem& problem) {
 
 ExitCode check_pde_files(const Comm& world, const PdeOptions& options, std::ostream& out) {
   CommonOptions common = options.common;
-  common.read.kind = ReadOptions::Kind::any;
+  common.read.kind = FieldKind::any;
   common.read.quantity = Quantity::any;
   common.read.allows_line = true;
-  const std::vector<std::string> recalled =
-      use_recorded_settings(common, recorded_settings(world, common));
-  const bool holds_edge = take_fixed_edge(common.read);
+  common.read.geometry.allows_fixed_mask_edge = true;
   Job job(world, common, {.name = "check_pde", .writes_result = false}, out);
   const std::vector<InputField>& inputs = job.inputs();
-  const pde::Problem problem(inputs[0], options, holds_edge);
+  const pde::Problem problem(inputs[0], options, inputs[0].spec.geometry.mask_edge == Side::fixed);
   if (!problem.initial.empty() && inputs[0].selected.times.begin > 0)
     refuse("--initial applies to frame 0, which --frames leaves out. Drop one of the two");
 
@@ -59,15 +57,10 @@ ExitCode check_pde_files(const Comm& world, const PdeOptions& options, std::ostr
   std::vector<StoredField> references;
   job.describe([&](InputField& input) {
     problem.require_meaning(input);
-    if (holds_edge) state_fixed_edge(input.spec);
     if (options.reference.empty()) return;
     references.push_back(describe_companion(input.spec, options.reference, "--reference", true));
     add_files(plan.other_inputs, references.back());
   });
-  if (!recalled.empty()) {
-    job.report().set("recorded", recalled);
-    job.report().line("Recorded", "{recorded}  [/divfree]");
-  }
   report_problem(job.report(), problem);
   if (!job.start(plan, [&](std::size_t k) { return needs(problem, inputs[k].spec); }))
     return ExitCode::done;

@@ -138,15 +138,16 @@ ExitCode enforce_values_in_files(const Comm& world, const ValuesOptions& options
       refuse("{} {} is no part of the whole. Give a number above 0 and at most 1", option, part);
   }
   CommonOptions common = options.common;
-  common.read.kind = ReadOptions::Kind::any;
+  common.read.kind = FieldKind::any;
   common.read.quantity = Quantity::any;
   common.read.allows_line = true;
-  const bool holds_edge = take_fixed_edge(common.read);
+  common.read.geometry.allows_fixed_mask_edge = true;
   Job job(world, common, {.name = "enforce_values"}, out);
   const std::vector<InputField>& inputs = job.inputs();
   std::vector<Task> tasks;
   job.describe([&](InputField& input) {
-    tasks.push_back(values::describe_task(input, options, holds_edge));
+    tasks.push_back(
+        values::describe_task(input, options, input.spec.geometry.mask_edge == Side::fixed));
   });
   std::map<std::string, Index> starts;
   for (std::size_t k = 0; k < inputs.size(); ++k) {

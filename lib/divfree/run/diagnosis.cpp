@@ -137,7 +137,7 @@ private:
     std::string axes = stated;
     for (int a = 0; a < spec_.geometry.dimension; ++a) {
       const int other = reading.components.at(a);
-      if (spec_.read.spacing.empty() && grid_.axes[a].size() != grid_.axes[other].size())
+      if (!spec_.read.geometry.spacing && grid_.axes[a].size() != grid_.axes[other].size())
         return std::nullopt;
       reading.factors.at(a) = step(a) / step(other);
       axes[stated.find(grid_.axes[a].letter())] = grid_.axes[other].letter();
@@ -204,20 +204,20 @@ std::optional<std::string> diagnose(const FieldSpec& spec, const TermSurvey& sur
   if (guess == Inferred::Guess::none || (guess == Inferred::Guess::reading && !expects_solenoidal))
     return finding;
   const std::string hint =
-      spec.geometry.dimension == 3 && spec.read.coords.empty() && spec.field.arrays.size() == 1
+      spec.geometry.dimension == 3 && !spec.read.coords && spec.field.arrays.size() == 1
           ? fmt::format(". If the flow is 2-D and the third channel a pressure, select '{}[c=0:2]'",
                         spec.field.arrays[0].path)
           : "";
   if (finding) {
     refuse("{}{}. The reading was only guessed: correct it, or pass --axes {} to insist on it",
-           *finding, hint, spec.read.axes);
+           *finding, hint, fmt::join(*spec.read.axes, ","));
   }
   if (guess == Inferred::Guess::order && (survey.is_silent() || !diagnosis.is_borne_out())) {
     refuse(
         "neither the shapes nor the values show which axis of {} is which{}. Pass --axes with a "
         "letter for each: "
         "--axes {} if x comes first",
-        spec.field.arrays[0].label(), hint, spec.read.axes);
+        spec.field.arrays[0].label(), hint, fmt::join(*spec.read.axes, ","));
   }
   return std::nullopt;
 }

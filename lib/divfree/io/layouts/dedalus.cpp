@@ -48,12 +48,12 @@ void describe(const Source& source, ReadOptions& said) {
     letters += letter;
     coordinates.push_back(scales[0]);
   }
-  said.axes = listed(axes);
+  said.axes = axes;
   order_channels(source, letters, said);
-  said.coords = source.names_of(in_xyz_order(letters, coordinates));
+  said.coords = source.each_name_of(in_xyz_order(letters, coordinates));
   said.time = source.name_of(source.root / "scales/sim_time");
-  said.location = "nodes";
-  said.endpoint = "distinct";
+  said.geometry.location = Location::nodes;
+  said.geometry.endpoint = Endpoints{{"", Endpoint::distinct}};
 }
 
 const Registration dedalus({.name = "Dedalus",

@@ -89,7 +89,7 @@ void find_faces(const Source& source, const std::string& letters, std::vector<No
       coordinates[c] = cells.coordinates;
     }
   }
-  if (kinds == std::set<std::string>{"none"} || !source.asked.location.empty()) return;
+  if (kinds == std::set<std::string>{"none"} || source.asked.geometry.location) return;
   kinds.erase("both");
   if (kinds.size() > 1 || kinds.contains("none") || kinds.contains("unknown")) {
     refuse(
@@ -98,8 +98,8 @@ void find_faces(const Source& source, const std::string& letters, std::vector<No
         "If they do, pass --location faces and --faces low or high",
         source.names_of(parts));
   }
-  said.location = "faces";
-  if (!kinds.empty()) said.faces = *kinds.begin();
+  said.geometry.location = Location::faces;
+  if (!kinds.empty()) said.geometry.faces = kinds.contains("low") ? Faces::low : Faces::high;
 }
 
 /// Channels may be labelled, as v, u, p.
@@ -182,7 +182,7 @@ void describe(const Source& source, ReadOptions& said) {
   }
   if (std::ranges::count(axes, '?') == 1 && axes.find('n') == std::string::npos)
     std::ranges::replace(axes, '?', 'n');
-  if (axes.find('?') == std::string::npos) said.axes = listed(axes);
+  if (axes.find('?') == std::string::npos) said.axes = axes;
 
   coordinates = in_xyz_order(letters, coordinates);
   if (coordinates.size() < letters.size()) return;  // Two axes claim one direction.
@@ -192,12 +192,12 @@ void describe(const Source& source, ReadOptions& said) {
     select_labelled(source, dimensions[c].scale, letters, said);
   if (std::ranges::all_of(coordinates, is_index)) use_auxiliary(source, letters, coordinates);
   if (std::ranges::count(coordinates, Node()) == 0) {
-    said.coords = source.names_of(coordinates);
+    said.coords = source.each_name_of(coordinates);
   } else {
     ReadOptions plain;
-    describe_plain(source, plain, said.axes);
+    describe_plain(source, plain, *said.axes);
     said.coords = plain.coords;
-    said.spacing = plain.spacing;
+    said.geometry.spacing = plain.geometry.spacing;
   }
   const std::size_t t = axes.find('t');
   said.time =

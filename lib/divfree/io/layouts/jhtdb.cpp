@@ -32,9 +32,10 @@ void describe(const Source& source, ReadOptions& said) {
   }
   said.axes = axes_for(source.field[0], "zyxc");
   if (!is_old(source))
-    said.coords = source.root / "zcoor_uv" ? "xcoor,ycoor,zcoor_uv" : "xcoor,ycoor,zcoor";
-  said.location = "nodes";
-  said.endpoint = "distinct";
+    said.coords =
+        std::vector<std::string>{"xcoor", "ycoor", source.root / "zcoor_uv" ? "zcoor_uv" : "zcoor"};
+  said.geometry.location = Location::nodes;
+  said.geometry.endpoint = Endpoints{{"", Endpoint::distinct}};
 }
 
 const Registration jhtdb({.name = "JHTDB",

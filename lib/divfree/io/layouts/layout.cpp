@@ -28,8 +28,7 @@ Source::Source(const Scope& scope, const ReadOptions& asked)
       root(Node::open(scope.file)),
       group(root / scope.group),
       field(nodes_of(scope, asked.field)),
-      vector(asked.kind == ReadOptions::Kind::vector ||
-                     (asked.kind == ReadOptions::Kind::any && field.size() > 1)
+      vector(asked.kind == FieldKind::vector || (asked.kind == FieldKind::any && field.size() > 1)
                  ? field
                  : nodes_of(scope, asked.flow)) {}
 
@@ -46,10 +45,10 @@ std::string Source::name_of(const Node& node) const {
   return node.path().starts_with(prefix) ? node.path().substr(prefix.size()) : node.path();
 }
 
-std::string Source::names_of(const std::vector<Node>& nodes) const {
+std::vector<std::string> Source::each_name_of(const std::vector<Node>& nodes) const {
   std::vector<std::string> names;
   for (const Node& node : nodes) names.push_back(name_of(node));
-  return listed(names);
+  return names;
 }
 
 std::vector<Node> Source::arrays_in(const Node& group) const {
@@ -80,14 +79,14 @@ const Layout& layout_of(const Source& source) {
 
 std::string axes_for(const Node& dataset, std::string letters) {
   if (dataset.rank() + 1 == std::ssize(letters)) std::erase(letters, 'c');
-  return dataset.rank() == std::ssize(letters) ? listed(letters) : "";
+  return dataset.rank() == std::ssize(letters) ? letters : "";
 }
 
 void order_channels(const Source& source, const std::string& letters, ReadOptions& said) {
   const bool is_whole_vector = source.field.size() == 1 && !source.asked.field.ends_with(']') &&
-                               source.asked.kind != ReadOptions::Kind::scalar &&
-                               said.axes.find('c') != std::string::npos;
-  if (!is_whole_vector || std::ranges::is_sorted(letters) || !source.asked.axes.empty()) return;
+                               source.asked.kind != FieldKind::scalar &&
+                               said.axes->find('c') != std::string::npos;
+  if (!is_whole_vector || std::ranges::is_sorted(letters) || source.asked.axes) return;
   std::vector<int> channels(letters.size());
   std::iota(channels.begin(), channels.end(), 0);
   said.field = fmt::format("{}[c={}]", source.asked.field, listed(in_xyz_order(letters, channels)));

@@ -19,7 +19,11 @@ struct Source {
   /// What a NAME names; false if nothing.
   [[nodiscard]] Node find(const std::string& name) const;
   [[nodiscard]] std::string name_of(const Node& node) const;
-  [[nodiscard]] std::string names_of(const std::vector<Node>& nodes) const;
+  [[nodiscard]] std::vector<std::string> each_name_of(const std::vector<Node>& nodes) const;
+  /// The same as one list of NAMEs.
+  [[nodiscard]] std::string names_of(const std::vector<Node>& nodes) const {
+    return fmt::format("{}", fmt::join(each_name_of(nodes), ","));
+  }
   /// The datasets of numbers in a group, here and in the files that stand beside this one.
   [[nodiscard]] std::vector<Node> arrays_in(const Node& group) const;
   /// Whether the program takes the field for a vector, or has one beside it.
@@ -32,8 +36,8 @@ struct Source {
   std::vector<Node> field, vector;
 };
 
-/// A convention for laying fields out in HDF5. It reads metadata only, and answers in the text of
-/// options, of which the user's own then take precedence. What it knows to be unusable, it refuses.
+/// A convention for laying fields out in HDF5. It reads metadata only, and answers with
+/// settings, over which the user's own take precedence. What it knows to be unusable, it refuses.
 struct Layout {
   std::string name;
   /// Of the layouts that recognise a source, the one of lowest rank reads it.
@@ -52,13 +56,13 @@ struct Registration {
 };
 [[nodiscard]] const Layout& layout_of(const Source& source);
 
-/// A list as an option takes it.
+/// A list with commas, as a NAME or a message has it.
 template <class Range>
 [[nodiscard]] std::string listed(const Range& entries) {
   return fmt::format("{}", fmt::join(entries, ","));
 }
 
-/// As --axes takes them, with or without c, whichever fits the dataset; empty if neither does.
+/// The letters with or without c, whichever fits the dataset; empty if neither does.
 [[nodiscard]] std::string axes_for(const Node& dataset, std::string letters);
 /// From the order of `letters` to x, y, z order.
 template <class Value>

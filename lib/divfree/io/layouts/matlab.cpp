@@ -21,7 +21,7 @@ std::string find_field(const Source& source) {
 
 void describe(const Source& source, ReadOptions& said) {
   const bool is_vorticity = is_fno_vorticity(source) && source.field[0].name() == "u";
-  describe_plain(source, said, is_vorticity ? "t,y,x,n" : "", true);
+  describe_plain(source, said, is_vorticity ? "tyxn" : "", true);
 }
 
 const Registration matlab({.name = "MATLAB",

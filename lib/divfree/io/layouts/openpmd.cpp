@@ -69,7 +69,8 @@ std::vector<double> place_values(const Source& source, const Node& record,
   std::vector<double> centre = position(source.field[0]);
   const auto is_there = [&](const Node& component) { return position(component) == centre; };
   if (std::ranges::all_of(source.field, is_there) && std::ranges::all_of(source.vector, is_there)) {
-    said.location = std::ranges::count(centre, 0.5) == std::ssize(centre) ? "centres" : "nodes";
+    said.geometry.location =
+        std::ranges::count(centre, 0.5) == std::ssize(centre) ? Location::centres : Location::nodes;
     return centre;
   }
   const auto own_axis = [&](const Node& component) { return letters.find(component.name()); };
@@ -84,12 +85,12 @@ std::vector<double> place_values(const Source& source, const Node& record,
       return face == position(component);
     };
     if (!source.has_vector() || !std::ranges::all_of(source.vector, is_on_face)) continue;
-    said.location = "faces";
-    said.faces = shift < 0 ? "low" : "high";
-    for (double& fraction : centre) fraction -= 0.5;  // --origin is then a corner.
+    said.geometry.location = Location::faces;
+    said.geometry.faces = shift < 0 ? Faces::low : Faces::high;
+    for (double& fraction : centre) fraction -= 0.5;  // The origin is then a corner.
     return centre;
   }
-  if (!source.asked.location.empty()) return centre;
+  if (source.asked.geometry.location) return centre;
   refuse(
       "the components of {} have positions that are neither all alike nor those of a Yee grid. "
       "Interpolate them to one of the two",
@@ -112,11 +113,11 @@ void describe(const Source& source, ReadOptions& said) {
     steps[a] *= units[a];
   }
   said.axes = axes_for(field, letters);
-  said.spacing = listed(in_xyz_order(letters, steps));
-  said.origin = listed(in_xyz_order(letters, origin));
+  said.geometry.spacing = in_xyz_order(letters, steps);
+  said.geometry.origin = in_xyz_order(letters, origin);
   std::vector<double> scales;
   for (const Node& component : source.field) scales.push_back(component.number("unitSI", 1));
-  if (std::ranges::count(scales, 1) < std::ssize(scales)) said.scale = listed(scales);
+  if (std::ranges::count(scales, 1) < std::ssize(scales)) said.scale = scales;
 
   const std::string& path = record.path();
   const Node iteration =
@@ -126,11 +127,11 @@ void describe(const Source& source, ReadOptions& said) {
                             iteration.number("timeUnitSI", 1));
   }
   const std::vector<std::string> sides = by_axis(record, record.parent().texts("fieldBoundary"));
-  std::vector<std::string> periodic;
+  SideKinds periodic;
   for (std::size_t a = 0; a < letters.size() && sides.size() == 2 * letters.size(); ++a) {
-    if (sides[2 * a] == "periodic") periodic.push_back(letters[a] + std::string("=periodic"));
+    if (sides[2 * a] == "periodic") periodic[{letters[a]}] = Side::periodic;
   }
-  said.bc = listed(periodic);
+  said.geometry.bc = periodic;
 }
 
 const Registration openpmd({.name = "openPMD",

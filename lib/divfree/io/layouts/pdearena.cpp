@@ -35,14 +35,14 @@ void describe(const Source& source, ReadOptions& said) {
     if (!line.empty())
       steps.push_back((line.back() - line.front()) / static_cast<double>(line.size()));
   }
-  said.spacing = listed(steps);
-  said.location = source.has_vector() ? "faces" : "centres";
-  if (source.has_vector()) said.faces = "low";
-  said.bc = "wall";
+  said.geometry.spacing = steps;
+  said.geometry.location = source.has_vector() ? Location::faces : Location::centres;
+  if (source.has_vector()) said.geometry.faces = Faces::low;
+  said.geometry.bc = SideKinds{{"", Side::wall}};
   // The stored times disagree with the step that the solver took.
   const std::vector<double> step = (group / "dt").line();
-  if (!step.empty() && std::ranges::count(step, step[0]) == std::ssize(step))
-    said.dt = fmt::format("{}", step[0]);
+  if (!step.empty() && step[0] > 0 && std::ranges::count(step, step[0]) == std::ssize(step))
+    said.dt = step[0];
 }
 
 const Registration pdearena(

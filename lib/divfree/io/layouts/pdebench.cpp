@@ -10,14 +10,17 @@ namespace {
 void describe_incompressible(const Source& source, ReadOptions& said) {
   const Node& field = source.field[0];
   said.axes = axes_for(field, field.name() == "force" ? "nxyc" : "ntxyc");
-  said.spacing = "1";
-  said.location = "centres";
+  said.geometry.spacing = std::vector{1.0};
+  said.geometry.location = Location::centres;
   const std::string config = source.root.text("config");
   const std::size_t at = std::min(config.find("velocity_extrapolation"), config.size());
   const std::string sides = config.substr(at, config.find('\n', at) - at);
-  if (sides.empty() || sides.find("ZERO") != std::string::npos) said.bc = "wall";
-  if (sides.find("PERIODIC") != std::string::npos) said.bc = "periodic";
-  if (source.has_vector()) said.scheme = "box";
+  if (sides.empty() || sides.find("ZERO") != std::string::npos)
+    said.geometry.bc = SideKinds{{"", Side::wall}};
+  if (sides.find("PERIODIC") != std::string::npos)
+    said.geometry.bc = SideKinds{{"", Side::periodic}};
+  if (source.has_vector() && !source.asked.mask && !source.asked.solid)
+    said.geometry.scheme = Scheme::box;
 
   const Node times = source.root / "t";
   said.time = source.name_of(times);
@@ -26,10 +29,9 @@ void describe_incompressible(const Source& source, ReadOptions& said) {
     return;
   const Index written = static_cast<Index>(latest) + 1;
   said.inferred.written_times = written;
-  said.time.clear();
+  said.time.reset();
   const std::vector<double> row = times.line(1);
-  if (written > 1 && row.size() > 1 && row[1] > row[0])
-    said.dt = fmt::format("{}", row[1] - row[0]);
+  if (written > 1 && row.size() > 1 && row[1] > row[0]) said.dt = row[1] - row[0];
 }
 
 const Registration incompressible(
@@ -60,11 +62,11 @@ void describe_merged(const Source& source, ReadOptions& said) {
     coordinates.push_back(line);
   }
   said.axes = axes_for(field, "nt" + letters + 'c');
-  said.coords = source.names_of(coordinates);
-  said.location = "centres";
+  said.coords = source.each_name_of(coordinates);
+  said.geometry.location = Location::centres;
   // There is one time more than there are frames.
   const Node times = source.root / "t-coordinate";
-  if (!said.axes.empty() && times.size() >= field.shape()[1])
+  if (said.axes && times.size() >= field.shape()[1])
     said.time = fmt::format("t-coordinate[c=0:{}]", field.shape()[1]);
 }
 
@@ -103,9 +105,11 @@ void describe_sample(const Source& source, ReadOptions& said) {
     letters = is_x_first ? "xy" : "yx";
   }
   said.axes = axes_for(field, 't' + letters + 'c');
-  said.coords = y ? "grid/x,grid/y" : "grid/x";
+  std::vector<std::string> coords{"grid/x"};
+  if (y) coords.emplace_back("grid/y");
+  said.coords = coords;
   said.time = source.name_of(source.group / "grid/t");
-  said.location = "centres";
+  said.geometry.location = Location::centres;
 }
 
 const Registration samples(

@@ -59,8 +59,8 @@ std::vector<double> find_numbers(const Source& source, const std::vector<Node>& 
   return {};
 }
 
-std::string find_spacing(const Source& source, const std::vector<Node>& nodes,
-                         std::string letters) {
+std::vector<double> find_spacing(const Source& source, const std::vector<Node>& nodes,
+                                 std::string letters) {
   std::ranges::sort(letters);
   std::vector<double> steps = find_numbers(source, nodes, {"spacing", "dx"});
   if (steps.size() == 1) {
@@ -68,7 +68,7 @@ std::string find_spacing(const Source& source, const std::vector<Node>& nodes,
       std::ranges::copy(find_numbers(source, nodes, {std::string{'d', letter}}),
                         std::back_inserter(steps));
   }
-  return steps.size() == 1 || steps.size() == letters.size() ? listed(steps) : "";
+  return steps.size() == 1 || steps.size() == letters.size() ? steps : std::vector<double>();
 }
 
 /// A list of positions, and perhaps of cells.
@@ -80,7 +80,7 @@ void find_points(const Source& source, const std::vector<Node>& nodes, ReadOptio
       find_named(nodes, {"cells", "elements", "triangles", "connectivity", "topology"});
   said.points = source.name_of(points);
   said.cells = source.name_of(cells);
-  if (said.axes.empty()) settle_point_axes(source, points.shape()[0], find_line(nodes, 't'), said);
+  if (!said.axes) settle_point_axes(source, points.shape()[0], find_line(nodes, 't'), said);
 }
 
 }  // namespace
@@ -103,13 +103,12 @@ std::string find_lone_time(const Source& source) {
 
 void find_mask(const Source& source, ReadOptions& said) {
   const ReadOptions& asked = source.asked;
-  if (!asked.is_inferred("--field") || !(asked.mask + asked.solid).empty()) return;
+  if (!asked.is_field_from_layout() || asked.mask || asked.solid) return;
   const std::vector<Node> nodes = surroundings(source);
   const Node solid = find_named(nodes, {"solid", "obstacle", "sdf"});
   const Node marker = solid ? solid : find_named(nodes, {"mask"});
   if (marker.size() <= 8) return;
-  if (!solid && asked.kind == ReadOptions::Kind::vector &&
-      said.axes.find('p') == std::string::npos) {
+  if (!solid && asked.kind == FieldKind::vector && said.axes->find('p') == std::string::npos) {
     said.mask = source.name_of(marker);
     return;
   }
@@ -124,12 +123,12 @@ void describe_plain(const Source& source, ReadOptions& said, const std::string& 
                     bool is_reversed) {
   const ReadOptions& asked = source.asked;
   const std::vector<Node> nodes = surroundings(source);
-  said.axes = asked.axes.empty() ? axes : lower_case(asked.axes);
+  said.axes = asked.axes.value_or(axes);
   const Line time = find_line(nodes, 't');
   std::vector<Line> lines;
   for (const char letter : {'x', 'y', 'z'}) {
     const bool is_wanted =
-        said.axes.empty() || said.axes.find_first_of(std::string{letter, 'p'}) != std::string::npos;
+        !said.axes || said.axes->find_first_of(std::string{letter, 'p'}) != std::string::npos;
     if (const Line line = find_line(nodes, letter); line.node && is_wanted) lines.push_back(line);
   }
   const std::vector<Index> shape = source.field[0].shape();
@@ -145,19 +144,19 @@ void describe_plain(const Source& source, ReadOptions& said, const std::string& 
   }
   if (lines.empty() && !asked.has_geometry()) find_points(source, nodes, said);
   const std::vector<double> step = find_numbers(source, nodes, {"dt"});
-  if (!time.node && step.size() == 1 && step[0] > 0) said.dt = listed(step);
-  if (said.axes.empty()) settle_axes(source, lines, time, is_reversed, said);
+  if (!time.node && step.size() == 1 && step[0] > 0) said.dt = step[0];
+  if (!said.axes) settle_axes(source, lines, time, is_reversed, said);
 
-  std::string letters = said.axes;
+  std::string letters = *said.axes;
   std::erase_if(letters, [](char letter) { return letter < 'x'; });
-  const bool on_points = said.axes.find('p') != std::string::npos;
+  const bool on_points = said.axes->find('p') != std::string::npos;
   std::vector<Node> coordinates;
   for (const Line& line : lines) {
     if (on_points || letters.find(axis_letter(line.node.name())) != std::string::npos)
       coordinates.push_back(line.node);
   }
   if (on_points && time.extent > 1 && !lines.empty() && time.extent == lines[0].extent &&
-      !asked.has_geometry() && said.axes.find('t') == std::string::npos &&
+      !asked.has_geometry() && said.axes->find('t') == std::string::npos &&
       time.node.line() != std::vector(time.extent, time.node.line()[0])) {
     refuse(
         "{} gives each point a time of its own, so the points are scattered in space and time. "
@@ -166,18 +165,18 @@ void describe_plain(const Source& source, ReadOptions& said, const std::string& 
         time.node.path());
   }
   if (on_points ? coordinates.size() > 1 : coordinates.size() == letters.size())
-    said.coords = source.names_of(coordinates);
-  if (said.coords.empty() && !letters.empty()) said.spacing = find_spacing(source, nodes, letters);
+    said.coords = source.each_name_of(coordinates);
+  if (!said.coords && !letters.empty())
+    said.geometry.spacing = find_spacing(source, nodes, letters);
   const auto is_edges = [&](const Line& line) {
     return line.extent > 0 && std::ranges::count(shape, line.extent) == 0;
   };
-  if (!said.coords.empty() && !on_points && !asked.has_geometry() &&
-      std::ranges::all_of(lines, is_edges))
-    said.location = "centres";
+  if (said.coords && !on_points && !asked.has_geometry() && std::ranges::all_of(lines, is_edges))
+    said.geometry.location = Location::centres;
 
-  said.time =
-      said.axes.find('t') == std::string::npos ? find_lone_time(source) : source.name_of(time.node);
-  if (said.axes.find('t') == std::string::npos) said.dt.clear();
+  said.time = said.axes->find('t') == std::string::npos ? find_lone_time(source)
+                                                        : source.name_of(time.node);
+  if (said.axes->find('t') == std::string::npos) said.dt.reset();
   find_mask(source, said);
 }
 

@@ -7,8 +7,6 @@
 namespace divfree::layouts {
 namespace {
 
-using Kind = ReadOptions::Kind;
-
 ShapeClues first_clues(const Source& source, const Line& time) {
   const ReadOptions& asked = source.asked;
   ShapeClues clues{.shape = source.field[0].shape(), .times = time.extent};
@@ -17,12 +15,12 @@ ShapeClues first_clues(const Source& source, const Line& time) {
       clues.shape[a] = std::min(clues.shape[a], part.shape()[a]);
   }
   clues.has_channels =
-      source.field.size() == 1 && (asked.kind == Kind::vector || asked.field.ends_with(']'));
+      source.field.size() == 1 && (asked.kind == FieldKind::vector || asked.field.ends_with(']'));
   clues.frames_matter = asked.quantity == Quantity::density || asked.quantity == Quantity::any;
-  if (!asked.time.empty()) clues.times = inspect_line(source.find(asked.time)).extent;
-  clues.further = !(asked.dt + asked.time).empty() || asked.frames_selected ? 't'
-                  : asked.quantity == Quantity::density                     ? '\0'
-                                                                            : 'n';
+  if (asked.time) clues.times = inspect_line(source.find(*asked.time)).extent;
+  clues.further = asked.dt || asked.time || asked.frames_selected ? 't'
+                  : asked.quantity == Quantity::density           ? '\0'
+                                                                  : 'n';
   return clues;
 }
 
@@ -55,8 +53,8 @@ bool add_coordinates(std::vector<Line> lines, ShapeClues& clues) {
 /// The reading of a field that has no coordinates: as many spatial axes as components.
 std::optional<AxisGuess> guess_without_coordinates(const Source& source, ShapeClues clues) {
   const ReadOptions& asked = source.asked;
-  if (!(asked.mesh + asked.points + asked.coords).empty()) return std::nullopt;
-  const std::size_t steps = asked.spacing.empty() ? 1 : split_list(asked.spacing).size();
+  if (asked.mesh || asked.points || asked.coords) return std::nullopt;
+  const std::size_t steps = asked.geometry.spacing->size();
   for (const std::size_t dimension : {3, 2}) {
     const bool fits = steps > 1                  ? steps == dimension
                       : source.field.size() == 1 ? clues.has_channels
@@ -89,7 +87,8 @@ bool is_order_moot(const Source& source, const std::vector<Line>& lines, const S
     return line.node.line() == lines[0].node.line();
   };
   return asked.quantity == Quantity::density && !source.has_vector() && !lines.empty() &&
-         (asked.bc + asked.spacing).find_first_of(",=") == std::string::npos &&
+         asked.geometry.spacing->size() < 2 &&
+         asked.geometry.bc->size() == asked.geometry.bc->count("") &&
          std::ranges::all_of(lines, is_like_first) &&
          std::ranges::count(clues.shape, lines[0].extent) == clues.dimension;
 }
@@ -115,7 +114,7 @@ void settle_axes(const Source& source, const std::vector<Line>& lines, const Lin
   const ReadOptions& asked = source.asked;
   ShapeClues clues = first_clues(source, time);
   const bool has_coordinates = add_coordinates(lines, clues);
-  if (!said.dt.empty()) clues.further = 't';
+  if (said.dt) clues.further = 't';
   clues.frames_may_trail = is_reversed;
   if (is_reversed) {
     std::ranges::reverse(clues.shape);
@@ -127,8 +126,8 @@ void settle_axes(const Source& source, const std::vector<Line>& lines, const Lin
   const std::string name = source.field[0].name();
   if (source.field.size() == 1) {
     clues.has_channels =
-        clues.has_channels || (asked.kind == Kind::potential && clues.dimension == 3) ||
-        (asked.kind == Kind::any && is_one_of(name, {"velocity", "vel", "uv", "uvw"}));
+        clues.has_channels || (asked.kind == FieldKind::potential && clues.dimension == 3) ||
+        (asked.kind == FieldKind::any && is_one_of(name, {"velocity", "vel", "uv", "uvw"}));
   }
   std::optional<AxisGuess> guess =
       has_coordinates ? guess_axes(clues) : guess_without_coordinates(source, clues);
@@ -136,9 +135,9 @@ void settle_axes(const Source& source, const std::vector<Line>& lines, const Lin
       source.field.size() == 1 && !clues.has_channels && !is_scalar_name(name);
   if (!guess || (may_have_channels && may_hide_channels(guess->axes, clues))) return;
   const bool is_open = guess->is_one_of_several && !is_order_moot(source, lines, clues);
-  if (is_open && (asked.kind != Kind::vector || clues.letters == "p")) return;
+  if (is_open && (asked.kind != FieldKind::vector || clues.letters == "p")) return;
   if (is_reversed) std::ranges::reverse(guess->axes);
-  said.axes = listed(guess->axes);
+  said.axes = guess->axes;
   said.inferred.guess = is_open ? Inferred::Guess::order : Inferred::Guess::reading;
 }
 
@@ -148,7 +147,7 @@ void settle_point_axes(const Source& source, Index points, const Line& time, Rea
   clues.dimension = 2;
   clues.extents = {points};
   const std::optional<AxisGuess> guess = guess_axes(clues);
-  if (guess && !guess->is_one_of_several) said.axes = listed(guess->axes);
+  if (guess && !guess->is_one_of_several) said.axes = guess->axes;
 }
 
 }  // namespace divfree::layouts

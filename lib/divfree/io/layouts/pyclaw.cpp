@@ -26,9 +26,9 @@ void describe(const Source& source, ReadOptions& said) {
     first.push_back(patch.number(name + ".lower", 0) + steps.back() / 2);
   }
   said.axes = axes_for(source.field[0], std::string("cxyz").substr(0, steps.size() + 1));
-  said.spacing = listed(steps);
-  said.origin = listed(first);
-  said.location = "centres";
+  said.geometry.spacing = steps;
+  said.geometry.origin = first;
+  said.geometry.location = Location::centres;
   if (patch.has("t")) said.time = patch.path() + "@t";
 }
 

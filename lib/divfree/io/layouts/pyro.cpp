@@ -19,19 +19,18 @@ void describe(const Source& source, ReadOptions& said) {
   if (grid.number("coord_type", 0) != 0) refuse_curved("the grid is spherical");
   std::vector<double> steps;
   std::vector<double> first;
-  std::vector<std::string> sides;
+  SideKinds sides;
   for (const std::string axis : {"x", "y"}) {
     const double low = grid.number(axis + "min", 0);
     steps.push_back((grid.number(axis + "max", 0) - low) / grid.number("n" + axis, 1));
     first.push_back(low + steps.back() / 2);
-    if (source.field[0].parent().text(axis + "lb") == "periodic")
-      sides.push_back(axis + "=periodic");
+    if (source.field[0].parent().text(axis + "lb") == "periodic") sides[axis] = Side::periodic;
   }
   said.axes = axes_for(source.field[0], "xy");
-  said.spacing = listed(steps);
-  said.origin = listed(first);
-  said.location = "centres";
-  said.bc = listed(sides);
+  said.geometry.spacing = steps;
+  said.geometry.origin = first;
+  said.geometry.location = Location::centres;
+  said.geometry.bc = sides;
   if (source.root.has("time")) said.time = "/@time";
 }
 

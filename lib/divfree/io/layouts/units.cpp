@@ -95,7 +95,7 @@ double orientation(const Source& source, const Node& coordinate) {
 void require_straight(const Source& source, const Node& coordinate) {
   const std::string units = lower_case(coordinate.text("units"));
   if (is_one_of(units, {"pa", "hpa", "mbar", "millibar", "millibars"}) &&
-      !source.asked.has_geometry() && source.asked.axes.empty()) {
+      !source.asked.has_geometry() && !source.asked.axes) {
     refuse(
         "the coordinate {} is a pressure, not a length. Interpolate to heights, or call that axis "
         "n "
@@ -116,7 +116,7 @@ void require_straight(const Source& source, const Node& coordinate) {
     return;
   constexpr double flat_enough = 5;  // Degrees.
   const std::vector<double> line = coordinate.line();
-  if (!source.asked.spacing.empty() && in_degrees && !line.empty() &&
+  if (source.asked.geometry.spacing && in_degrees && !line.empty() &&
       std::abs(line.back() - line.front()) < flat_enough)
     return;
   refuse_curved(fmt::format(
@@ -126,9 +126,9 @@ void require_straight(const Source& source, const Node& coordinate) {
 
 void reconcile_units(const Source& source, ReadOptions& read) {
   const Speed target =
-      source.has_vector() && read.scale.empty() ? speed(source.vector[0].text("units")) : Speed();
-  if (!read.coords.empty() && read.coords.find('*') == std::string::npos) {
-    std::vector<std::string> names = split_list(read.coords);
+      source.has_vector() && !read.scale ? speed(source.vector[0].text("units")) : Speed();
+  if (read.coords && listed(*read.coords).find('*') == std::string::npos) {
+    std::vector<std::string> names = *read.coords;
     const Node first = source.find(names[0]);
     const double length = target ? target.length : metres(first.text("units"));
     for (std::string& name : names) {
@@ -145,15 +145,15 @@ void reconcile_units(const Source& source, ReadOptions& read) {
       name = times(name, (metres(units) > 0 && length > 0 ? metres(units) / length : 1) *
                              orientation(source, coordinate));
     }
-    read.coords = listed(names);
+    read.coords = names;
   }
-  const std::string clock = source.find(read.time).text("units");
-  if (seconds(clock) > 0 && read.time.find('*') == std::string::npos) {
+  const std::string clock = source.find(*read.time).text("units");
+  if (seconds(clock) > 0 && read.time->find('*') == std::string::npos) {
     read.inferred.time_unit = target ? target.time : seconds(clock);
     read.inferred.epoch = epoch(clock);
-    read.time = times(read.time, seconds(clock) / read.inferred.time_unit);
+    read.time = times(*read.time, seconds(clock) / read.inferred.time_unit);
   }
-  if (!read.scale.empty()) return;
+  if (read.scale) return;
   std::vector<double> scales;
   for (const Node& component : source.vector) {
     const std::string units = component.text("units");
@@ -169,8 +169,8 @@ void reconcile_units(const Source& source, ReadOptions& read) {
   if (source.field != source.vector)
     refuse("the components {} are in different units. Save them in one",
            source.names_of(source.vector));
-  read.scale = listed(scales);
-  read.inferred.options.insert("--scale");
+  read.scale = scales;
+  read.scale.source = read.inferred.layout;
 }
 
 }  // namespace divfree::layouts

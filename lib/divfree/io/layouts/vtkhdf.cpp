@@ -33,7 +33,7 @@ void describe_image(const Source& source, const Node& image, ReadOptions& said) 
         "along "
         "x, y and z");
   }
-  const double shift = said.location == "centres" ? 0.5 : 0;
+  const double shift = said.geometry.location.is(Location::centres) ? 0.5 : 0;
   std::string all;
   std::string letters;
   std::vector<double> spacing;
@@ -46,8 +46,8 @@ void describe_image(const Source& source, const Node& image, ReadOptions& said) 
     spacing.push_back(steps[a]);
     first.push_back(origin[a] + (extent[2 * a] + shift) * steps[a]);
   }
-  said.spacing = listed(spacing);
-  said.origin = listed(first);
+  said.geometry.spacing = spacing;
+  said.geometry.origin = first;
 
   // Writers differ in whether flat axes, and a time axis for one step, are stored.
   const Node& field = source.field[0];
@@ -65,11 +65,12 @@ void describe(const Source& source, ReadOptions& said) {
   const std::string type = top.has("Type")          ? top.text("Type")
                            : top.has("WholeExtent") ? "ImageData"
                                                     : "UnstructuredGrid";
-  said.location = source.field[0].parent().name() == "CellData" ? "centres" : "nodes";
+  said.geometry.location =
+      source.field[0].parent().name() == "CellData" ? Location::centres : Location::nodes;
   if (type == "ImageData") {
     describe_image(source, top, said);
   } else if (source.asked.has_geometry()) {
-    said.location.clear();
+    said.geometry.location.reset();
   } else if (type != "UnstructuredGrid") {
     refuse("the VTKHDF type is {}, which is not handled. Save an ImageData or an UnstructuredGrid",
            type);

@@ -27,17 +27,17 @@ std::string letters_of(const std::vector<std::string>& dimensions) {
              : std::string("xyz").substr(0, dimensions.size());
 }
 
-std::string read_sides(const Source& source, const std::vector<std::string>& dimensions) {
+SideKinds read_sides(const Source& source, const std::vector<std::string>& dimensions) {
   const ReadOptions& asked = source.asked;
   const Node& subject = source.has_vector() ? source.vector[0] : source.field[0];
-  std::vector<std::string> sides;
+  SideKinds sides;
   for (const Node& boundary : (source.root / "boundary_conditions").children()) {
     const std::string kind = lower_case(boundary.text("bc_type"));
     const std::vector<std::string> axes = boundary.texts("associated_dims");
     const std::vector<std::string> fields = boundary.texts("associated_fields");
     const bool is_wall = kind.starts_with("wall") && !is_magnetic(subject) &&
                          (fields.empty() || std::ranges::count(fields, subject.name()) > 0);
-    if (is_wall && axes.size() > 1 && (asked.bc + asked.solid + asked.mask).empty()) {
+    if (is_wall && axes.size() > 1 && !asked.geometry.bc && !asked.solid && !asked.mask) {
       refuse(
           "{} marks walls inside the box. If they are an obstacle, pass --solid {}; otherwise give "
           "the sides with --bc",
@@ -47,17 +47,15 @@ std::string read_sides(const Source& source, const std::vector<std::string>& dim
       const std::size_t a = std::ranges::find(dimensions, axis) - dimensions.begin();
       if (a == dimensions.size()) continue;
       const char letter = letters_of(dimensions)[a];
-      if (kind == "periodic") sides.push_back(fmt::format("{}=periodic", letter));
+      if (kind == "periodic") sides[{letter}] = Side::periodic;
       if (!is_wall || axes.size() > 1) continue;
       const Node mask = boundary / "mask";
       const std::vector<double> marks = mask.line(std::max(mask.rank(), 1) - 1);
-      if (!marks.empty() && marks.front() != 0) sides.push_back(fmt::format("{}-=wall", letter));
-      if (!marks.empty() && marks.back() != 0) sides.push_back(fmt::format("{}+=wall", letter));
+      if (!marks.empty() && marks.front() != 0) sides[{letter, '-'}] = Side::wall;
+      if (!marks.empty() && marks.back() != 0) sides[{letter, '+'}] = Side::wall;
     }
   }
-  std::ranges::sort(sides);
-  sides.erase(std::unique(sides.begin(), sides.end()), sides.end());
-  return listed(sides);
+  return sides;
 }
 
 void describe(const Source& source, ReadOptions& said) {
@@ -76,7 +74,7 @@ void describe(const Source& source, ReadOptions& said) {
   if (field.number("time_varying", 1) != 0) frames += 't';
   said.axes = axes_for(field, frames + letters + 'c');
   const std::vector<double> varies = field.numbers("dim_varying");
-  if (std::ranges::count(varies, 0) > 0 && source.asked.axes.empty()) {
+  if (std::ranges::count(varies, 0) > 0 && !source.asked.axes) {
     refuse(
         "{} is stored as constant along an axis, so a corrected field has no room in it. Save it "
         "at every point",
@@ -85,9 +83,9 @@ void describe(const Source& source, ReadOptions& said) {
   order_channels(source, letters, said);
   std::vector<Node> coordinates;
   for (const std::string& name : dimensions) coordinates.push_back(grid / name);
-  said.coords = source.names_of(in_xyz_order(letters, coordinates));
+  said.coords = source.each_name_of(in_xyz_order(letters, coordinates));
   if (frames.ends_with('t')) said.time = source.name_of(grid / "time");
-  said.bc = read_sides(source, dimensions);
+  said.geometry.bc = read_sides(source, dimensions);
 }
 
 const Registration well({.name = "The Well",

@@ -2,16 +2,44 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
+
+#include "divfree/io/field_spec.hpp"
+
+// A result's record is the attributes of its group /divfree. They say what the latest run did, and
+// how to read each field that any run has read or written. docs/files.md describes them.
 
 namespace divfree {
 
 /// Rises whenever the meaning of the record changes.
-inline constexpr int record_format = 2;
+inline constexpr int record_format = 3;
 
-/// The settings that a result's /divfree records, in the terms of today's format; none if the file
-/// is no result.
+/// The text of each attribute.
+using Record = std::map<std::string, std::string>;
+
+/// A file's record in the terms of today's format; empty if the file is no result.
 /// @throws Error if the file cannot be read, or has a later format.
-[[nodiscard]] std::map<std::string, std::string> read_record(const std::filesystem::path& file);
+[[nodiscard]] Record read_record(const std::filesystem::path& file);
+
+/// One field of a record.
+struct RecordedField {
+  ReadOptions read;
+  std::string each;     ///< The pattern of the groups that its NAMEs are relative to, if any.
+  bool is_new = false;  ///< Whether the latest run made it, rather than read it.
+};
+
+/// The fields of a record, the latest first.
+/// @throws Error if a setting does not parse.
+[[nodiscard]] std::vector<RecordedField> recorded_fields(const Record& record);
+
+/// Adds the NAMEs of new vectors, and the settings by which they are read otherwise than the input.
+void record_written(Record& record, const std::vector<std::string>& names, const Record& settings);
+
+/// Completes a run's own entries with how it read its field, and with the input's earlier fields.
+/// Of those, any is left out that has one of the `new_datasets`, whose old values are gone.
+/// A result that `is_excerpt` is no copy of its input, so it also records what the layout said.
+[[nodiscard]] Record extend_record(Record run, const FieldSpec& spec, bool is_excerpt,
+                                   const std::set<std::string>& new_datasets);
 
 }  // namespace divfree

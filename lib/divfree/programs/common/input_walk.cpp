@@ -5,6 +5,7 @@
 #include "divfree/base/error.hpp"
 #include "divfree/base/option_text.hpp"
 #include "divfree/io/input_files.hpp"
+#include "divfree/io/recall.hpp"
 #include "divfree/programs/common/inputs.hpp"
 
 namespace divfree {
@@ -48,18 +49,17 @@ void state_times(FieldSpec& spec, double first, double last) {
   spec.facts.push_back(
       {"Times",
        first == last ? fmt::format("{:.6g}", first) : fmt::format("{:.6g} to {:.6g}", first, last),
-       spec.read.source(spec.read.dt.empty() ? "--time" : "--dt")});
+       spec.read.dt.credit("dt", spec.read.time.credit("time"))});
 }
 
-/// Times that only the layout gave are dropped if they are of no use, rather than stop the run.
+/// Times that only the file gave are dropped if they are of no use, rather than stop the run.
 void settle_times(const std::vector<FieldSpec*>& series) {
   const ReadOptions& first = series[0]->read;
-  const bool is_given = !(first.dt + first.time).empty() && !first.is_inferred("--dt") &&
-                        !first.is_inferred("--time");
+  const bool is_given = first.dt.is_given() || first.time.is_given();
   std::string fault;
   for (FieldSpec* spec : series) {
     try {
-      describe_times(*spec, spec->read);
+      describe_times(*spec);
       use_clock(*spec, first.inferred);
       if (spec->times_known != series[0]->times_known) fault = "only some of the files have them";
     } catch (const Error& error) {
@@ -71,7 +71,7 @@ void settle_times(const std::vector<FieldSpec*>& series) {
     if (follows(*series[k - 1], *series[k])) continue;
     fault = fmt::format("the times in {} do not follow those in {}", place_of(series[k]->scope),
                         place_of(series[k - 1]->scope));
-    if (is_given || first.quantity != Quantity::flow)
+    if (is_given || first.time.source == record_source || first.quantity != Quantity::flow)
       refuse("{}. List the files in the order of time", fault);
   }
   for (FieldSpec* spec : series) {
@@ -79,8 +79,9 @@ void settle_times(const std::vector<FieldSpec*>& series) {
       state_times(*spec, series.front()->times.front(), series.back()->times.back());
       continue;
     }
-    spec->read.dt = spec->read.time = "";
-    describe_times(*spec, spec->read);
+    spec->read.dt.reset();
+    spec->read.time.reset();
+    describe_times(*spec);
   }
   if (!fault.empty()) series[0]->advice.push_back("the stored times are not used: " + fault);
 }
@@ -101,8 +102,11 @@ std::vector<InputField> walk_inputs(const CommonOptions& options, const InputRea
   std::vector<InputField> inputs;
   std::map<std::string, std::vector<std::size_t>> series;  // The inputs of each group.
   const std::vector<Scope> files = arrange_inputs(options.inputs, options.read.field);
+  Recall recall;
   for (std::size_t file_index = 0; file_index < files.size(); ++file_index) {
     Scope scope = files[file_index];
+    // A file without a record is read like the one before it.
+    if (Recall own(scope.file, options.read); !own.is_empty()) recall = std::move(own);
     for (const std::string& group : options.each.empty()
                                         ? std::vector<std::string>{"/"}
                                         : matching_groups(scope.file, options.each)) {
@@ -113,7 +117,10 @@ std::vector<InputField> walk_inputs(const CommonOptions& options, const InputRea
       for (const std::string& step : find_steps(scope, read.field)) {
         scope.step = step;
         const FieldSpec* earlier = own.empty() ? nullptr : &inputs[own.back()].spec;
-        FieldSpec spec = reader.describe(scope, read, earlier);
+        ReadOptions recalled = read;
+        ChannelScalings scalings = recall.fill_in(scope, recalled);
+        FieldSpec spec = reader.describe(scope, recalled, earlier);
+        spec.recorded_scalings = std::move(scalings);
         if (earlier != nullptr) require_same_grid(*earlier, spec);
         own.push_back(inputs.size());
         inputs.push_back({std::move(spec), {}, file_index, {}});

@@ -5,6 +5,7 @@
 #include "divfree/base/error.hpp"
 #include "divfree/io/infer.hpp"
 #include "divfree/io/input_files.hpp"
+#include "divfree/io/recall.hpp"
 #include "divfree/programs/common/memory.hpp"
 #include "divfree/solve/poisson_solver.hpp"
 
@@ -32,35 +33,81 @@ void require_countable(const StoredField& field) {
 
 /// A later file of a series is like the one before in whatever it does not say.
 void inherit(ReadOptions& read, const ReadOptions& earlier) {
-  using O = ReadOptions;
-  for (const auto member : {&O::axes, &O::location, &O::faces, &O::bc, &O::endpoint, &O::scheme}) {
-    if ((read.*member).empty()) read.*member = earlier.*member;
-  }
-  if (!read.has_geometry() || (read.spacing == earlier.spacing && read.origin.empty()))
-    std::tie(read.spacing, read.origin) = std::tie(earlier.spacing, earlier.origin);
+  const auto take = [](auto& own, const auto& other) {
+    if (!own) own = other;
+  };
+  GeometrySpec& geometry = read.geometry;
+  take(read.axes, earlier.axes);
+  take(geometry.location, earlier.geometry.location);
+  take(geometry.faces, earlier.geometry.faces);
+  take(geometry.bc, earlier.geometry.bc);
+  take(geometry.endpoint, earlier.geometry.endpoint);
+  take(geometry.scheme, earlier.geometry.scheme);
+  if (!read.has_geometry()) geometry.spacing = earlier.geometry.spacing;
+  if (geometry.spacing.is(*earlier.geometry.spacing))
+    take(geometry.origin, earlier.geometry.origin);
 }
 
-Scope first_scope(const CommonOptions& options) {
-  return arrange_inputs(options.inputs, options.read.field).at(0);
+/// Settles --each: as the user gave it, or as the record or else the layout has it. Returns the
+/// first group of the first file.
+Scope choose_groups(CommonOptions& options) {
+  Scope scope = arrange_inputs(options.inputs, options.read.field).at(0);
+  if (options.each.empty())
+    options.each = Recall(scope.file, options.read).groups(scope, options.read);
+  if (options.each.empty()) options.each = infer_groups(scope, options.read);
+  if (!options.each.empty()) scope.group = matching_groups(scope.file, options.each)[0];
+  return scope;
+}
+
+/// The options with a field: the user's, or the record's, or else the layout's.
+ReadOptions with_field(const Scope& scope, ReadOptions read) {
+  if (read.field.empty()) Recall(scope.file, read).name_field(read);
+  return infer_field(scope, read);
+}
+
+/// Lists the settings that the input's record gave.
+void report_recalled(Report& report, const ReadOptions& read) {
+  std::vector<std::string> names;
+  if (read.field_source == record_source) names.push_back(read.field_option.substr(2));
+  for (const SettingText& setting : list_settings(read)) {
+    if (setting.source == record_source) names.push_back(setting.name);
+  }
+  if (names.empty()) return;
+  report.set("recorded", names);
+  report.set("input.recorded.value", fmt::format("--{}", fmt::join(names, ", --")));
+  report.set("input.recorded.source", std::string(record_source));
+  report.line("Recorded", "{input.recorded.value}  [{input.recorded.source}]");
+}
+
+/// For an error in reading: the settings that the user did not give, and where they came from.
+std::string unseen_settings(const ReadOptions& read) {
+  std::string text;
+  if (const std::string said = options_from(read, read.inferred.layout); !said.empty())
+    text += fmt::format(". From the file ({}) came: {}", read.inferred.layout, said);
+  if (const std::string said = options_from(read, record_source); !said.empty())
+    text += fmt::format(". From the file's record, which --ignore-record drops, came: {}", said);
+  return text;
 }
 
 }  // namespace
 
 ReadOptions name_field(const Comm& world, CommonOptions& options, Quantity quantity) {
-  ReadOptions read = options.read;
-  read.quantity = quantity;
-  world.fail_together([&] {
-    Scope scope = first_scope(options);
-    if (options.each.empty()) options.each = infer_groups(scope, read);
-    if (!options.each.empty()) scope.group = matching_groups(scope.file, options.each)[0];
-    read = infer_field(scope, read);
-  });
+  ReadOptions read;
+  options.read.quantity = quantity;
+  world.fail_together([&] { read = with_field(choose_groups(options), options.read); });
   return read;
+}
+
+Record first_record(const Comm& world, const CommonOptions& options) {
+  Record record;
+  if (!options.read.ignores_record)
+    world.fail_together([&] { record = read_record(options.inputs.at(0)); });
+  return record;
 }
 
 std::vector<InputField> find_inputs(const Comm& world, CommonOptions& options) {
   const MemoryLimit memory(world);
-  const auto meshes = std::make_shared<MeshCache>();
+  const auto meshes = std::make_shared<MeshFiles>();
   options.read.frames_selected = !options.frames.empty();
   const auto describe = [&](const Scope& scope, ReadOptions read, const FieldSpec* earlier) {
     try {
@@ -70,24 +117,19 @@ std::vector<InputField> find_inputs(const Comm& world, CommonOptions& options) {
           describe_field(scope, read, earlier != nullptr ? earlier->frames().times.end : 0);
       if (options.planned_ranks == 0) require_feasible(spec.field, memory, world.size());
       require_countable(spec.field);
-      describe_geometry(spec, read, meshes);
+      describe_geometry(spec, meshes);
       std::ranges::copy(read.inferred.advice, std::back_inserter(spec.advice));
       return spec;
     } catch (const Error& error) {
-      const std::string inferred = inferred_text(read);
-      throw Error(
-          error.code(),
-          fmt::format("{}{}{}", options.each.empty() ? "" : scope.group + ": ", error.what(),
-                      inferred.empty() ? ""
-                                       : fmt::format(". From the file ({}) came: {}",
-                                                     read.inferred.layout, inferred)));
+      const std::string group = options.each.empty() ? "" : scope.group + ": ";
+      throw Error(error.code(), group + error.what() + unseen_settings(read));
     }
   };
   std::vector<InputField> inputs;
   world.fail_together([&] {
-    if (options.each.empty()) options.each = infer_groups(first_scope(options), options.read);
+    choose_groups(options);
     inputs = walk_inputs(
-        options, {[&](const Scope& scope) { return infer_field(scope, options.read); }, describe});
+        options, {[&](const Scope& scope) { return with_field(scope, options.read); }, describe});
   });
   return inputs;
 }
@@ -109,12 +151,13 @@ void report_reading(Report& report, const std::vector<InputField>& inputs,
   report.line("Input",
               pattern + (frames == 1 ? ": {input.frames} frame" : ": {input.frames} frames"));
   const ReadOptions& read = inputs[0].spec.read;
-  if (!read.inferred.options.empty()) {
+  if (const std::string said = options_from(read, read.inferred.layout); !said.empty()) {
     report.set("input.layout.value", read.inferred.layout);
-    report.set("input.layout.options", inferred_text(read));
+    report.set("input.layout.options", said);
     report.line("Layout", options.dry_run ? "{input.layout.value}: {input.layout.options}"
                                           : "{input.layout.value}");
   }
+  report_recalled(report, read);
   for (const auto& [topic, text, source] : inputs[0].spec.facts) {
     std::string key = topic;
     key[0] = static_cast<char>(std::tolower(key[0]));
@@ -124,53 +167,10 @@ void report_reading(Report& report, const std::vector<InputField>& inputs,
   }
 }
 
-std::string scheme_name(std::optional<Scheme> scheme) {
-  return scheme ? std::string(name(*scheme)) : "median-dual";
-}
-
 std::optional<Scheme> choose_scheme(FieldSpec& spec) {
-  const ReadOptions& options = spec.read;
-  std::optional<Scheme> scheme;
-  if (!spec.geometry.mesh) {
-    const bool has_obstacles = spec.mask || spec.solid;
-    scheme = options.scheme.empty() ? default_scheme(spec.geometry.grid, has_obstacles)
-                                    : parse_scheme(options.scheme);
-    static_cast<void>(axis_operators(spec.geometry.grid, *scheme));
-    if (has_obstacles) require_scheme_for_obstacles(*scheme);
-  }
-  spec.geometry.scheme = scheme;
-  std::string central;
-  for (const int a : spec.geometry.grid.xyz_order()) {
-    if (scheme == Scheme::spectral && !has_fourier_modes(spec.geometry.grid.axes[a]))
-      central += spec.geometry.grid.axes[a].letter();
-  }
-  spec.facts.push_back(
-      {"Scheme",
-       scheme_name(scheme) + (central.empty() ? ""
-                                              : fmt::format(", which is central2 along {}",
-                                                            fmt::join(central, ", "))),
-       options.scheme.empty() ? "the default" : options.source("--scheme")});
-  const auto has_open_side = [](const Axis& axis) {
-    return std::ranges::count(axis.sides, Side::open) > 0;
-  };
-  if (scheme != Scheme::staggered && scheme != Scheme::box &&
-      std::ranges::any_of(spec.geometry.grid.axes, has_open_side)) {
-    spec.facts.push_back(
-        {"Closure", fmt::format("{} ends at open sides", name(spec.geometry.grid.axes[0].ends[0])),
-         options.ends.empty() ? "the default" : "--ends"});
-  }
-  if (spec.solid || (spec.mask && is_wall(spec.geometry.mask_edge))) {
-    const bool may_have_distance = spec.solid && spec.geometry.solid->tests_sign();
-    const std::string outline = scheme == Scheme::central2 ? "a smoothed outline" : "a staircase";
-    spec.facts.push_back(
-        {"Surface",
-         spec.geometry.walls.surface == Surface::staircase ? "a staircase"
-         : may_have_distance
-             ? "cut by the signed distance; without values of both signs, " + outline
-             : outline + "; a signed distance, as in --solid 'sdf<0', would place it better",
-         options.surface.empty() ? "the default" : "--surface"});
-  }
-  return scheme;
+  for (Fact& fact : choose_scheme(spec.geometry, spec.read.geometry))
+    spec.facts.push_back(std::move(fact));
+  return spec.geometry.scheme;
 }
 
 }  // namespace divfree

@@ -2,7 +2,8 @@
 
 #include "divfree/io/input_field.hpp"
 #include "divfree/io/report/report.hpp"
-#include "divfree/operators/grid/schemes/scheme_operators.hpp"
+#include "divfree/io/results/record.hpp"
+#include "divfree/operators/choose_scheme.hpp"
 #include "divfree/programs/common/options.hpp"
 
 namespace divfree {
@@ -14,13 +15,17 @@ struct InputReader {
   std::function<FieldSpec(const Scope&, const ReadOptions&, const FieldSpec* earlier)> describe;
 };
 
-/// Every input that has selected frames, file by file. Does not communicate.
+/// Every input that has selected frames, file by file. The record of a file that is a result fills
+/// in the options before `describe` sees them. Does not communicate.
 [[nodiscard]] std::vector<InputField> walk_inputs(const CommonOptions& options,
                                                   const InputReader& reader);
 
 /// The options of reading with the first input's field for a quantity, if that is clear.
 /// Collective.
 [[nodiscard]] ReadOptions name_field(const Comm& world, CommonOptions& options, Quantity quantity);
+
+/// The first input's record; empty if that is no result, or the record is ignored. Collective.
+[[nodiscard]] Record first_record(const Comm& world, const CommonOptions& options);
 
 /// The inputs of a field in space, read by their layouts. Sets --each if the layout has a group for
 /// each sample. Collective.
@@ -34,6 +39,5 @@ void report_reading(Report& report, const std::vector<InputField>& inputs,
 /// The scheme that was asked for, or else the default; none on a mesh. Adds it to the facts.
 /// @throws Error if it has no meaning there.
 std::optional<Scheme> choose_scheme(FieldSpec& spec);
-[[nodiscard]] std::string scheme_name(std::optional<Scheme> scheme);
 
 }  // namespace divfree

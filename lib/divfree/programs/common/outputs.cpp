@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "divfree/base/error.hpp"
-#include "divfree/programs/common/recorded.hpp"
+#include "divfree/io/results/record.hpp"
 
 namespace divfree {
 namespace {
@@ -32,6 +32,24 @@ std::vector<fs::path> files_read(const CommonOptions& options,
   std::ranges::sort(files);
   files.erase(std::unique(files.begin(), files.end()), files.end());
   return files;
+}
+
+bool is_excerpt(const CommonOptions& options) {
+  return !options.frames.empty() || !options.samples.empty();
+}
+
+Record make_record(const CommonOptions& options, const InputField& input, const OutputPlan& plan) {
+  Record run = plan.record;
+  run.insert({{"command", options.command},
+              {"each", options.each},
+              {"frames", options.frames},
+              {"samples", options.samples}});
+  std::set<std::string> new_datasets;
+  for (const ResultField& field : plan.fields.at(0)) {
+    if (field.source) continue;
+    for (const StoredArray& array : field.stored.arrays) new_datasets.insert(array.path);
+  }
+  return extend_record(run, input.spec, is_excerpt(options), new_datasets);
 }
 
 }  // namespace
@@ -67,15 +85,14 @@ void Outputs::reserve_results(const OutputPlan& plan) {
   std::error_code ignored;
   const bool to_folder = output.ends_with('/') || world_.any(fs::is_directory(output, ignored));
   const auto start_plan = [&](const InputField& input, const fs::path& file) {
-    ResultPlan result{.input = file,
+    return ResultPlan{.input = file,
                       .output = to_folder ? output / file.filename() : fs::path(output),
                       .overwrite = options_.overwrite,
-                      .record = reading_record(options_, input.spec),
-                      .plain = !(options_.frames + options_.samples).empty()};
-    for (const auto& [name, value] : plan.record) result.record[name] = value;
-    return result;
+                      .record = make_record(options_, input, plan),
+                      .plain = is_excerpt(options_)};
   };
-  ResultPlans plans = plan_results(inputs_, plan.fields, start_plan);
+  ResultPlans plans;
+  world_.fail_together([&] { plans = plan_results(inputs_, plan.fields, start_plan); });
   const bool is_series = options_.inputs.size() > inputs_[0].spec.scope.beside.size() + 1;
   if (!to_folder && (is_series || plans.size() > 1))
     refuse("several inputs give several results. Name a folder for them, as in -o fixed/");
@@ -109,8 +126,7 @@ void Outputs::reserve_reports() {
 }
 
 RunIdentity Outputs::identify(const OutputPlan& plan) const {
-  Record record = reading_record(options_, inputs_[0].spec);
-  record.merge(Record(plan.record));
+  Record record = make_record(options_, inputs_[0], plan);
   // The command may differ in the two flags that a resumed run adds.
   std::string settings = std::exchange(record["command"], "") + ' ';
   for (const std::string_view flag : {" --resume ", " --overwrite "}) {

@@ -80,11 +80,11 @@ void require_true_mask(const FieldSpec& spec, const Field& field, const Slab& st
       "the file has {0}, and the field does not vanish where that is 0. Pass --solid {0} if it "
       "marks an obstacle, "
       "--mask {0} if it marks where values count, or {1} {2} to ignore it",
-      shell_word(spec.read.mask), spec.read.field_option, shell_word(spec.read.field));
+      shell_word(*spec.read.mask), spec.read.field_option, shell_word(spec.read.field));
 }
 
 void add_frame(Survey& survey, const Comm& world, const FieldSpec& spec, Frame frame) {
-  const bool has_divergence = spec.read.kind == ReadOptions::Kind::vector;
+  const bool has_divergence = spec.read.kind == FieldKind::vector;
   FrameReader reader(world, spec.field);
   reader.load(alone(frame));
   if (!spec.mask && !spec.solid) {
@@ -98,7 +98,8 @@ void add_frame(Survey& survey, const Comm& world, const FieldSpec& spec, Frame f
   Geometry geometry(world, spec.geometry);
   obstacles.update(geometry, frame);
   const Slab& states = *geometry.states();
-  if (spec.read.is_inferred("--mask")) require_true_mask(spec, reader[frame], states);
+  if (spec.read.mask.source == spec.read.inferred.layout && spec.read.mask)
+    require_true_mask(spec, reader[frame], states);
   survey.sides.add(spec.geometry.grid, fluid_part(reader[frame], states, 0), spec.is_vector);
   if (has_divergence)
     survey.terms.add(spec.geometry.grid, fluid_part(reader[frame], states, std::nan("")));
@@ -245,12 +246,12 @@ std::vector<std::string> survey_input(const Comm& world, std::vector<InputField>
     const auto& [survey, terms] = surveys.at(spec.field.space);
     const bool is_new_reading =
         diagnosed.emplace(spec.field.space, spec.read.inferred.guess).second;
-    if (is_new_reading && spec.read.kind == ReadOptions::Kind::vector) {
+    if (is_new_reading && spec.read.kind == FieldKind::vector) {
       if (const std::optional<std::string> finding = diagnose(spec, terms, expects_solenoidal))
         advice.push_back(*finding);
     }
     decide_ends(spec, survey);
-    if (&input == inputs.data() && spec.is_vector && spec.read.kind != ReadOptions::Kind::potential)
+    if (&input == inputs.data() && spec.is_vector && spec.read.kind != FieldKind::potential)
       std::ranges::copy(advise(spec, survey), std::back_inserter(advice));
   }
   return advice;

@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "divfree/base/option_text.hpp"
-#include "divfree/programs/common/recorded.hpp"
+#include "divfree/io/results/record.hpp"
 #include "divfree/programs/mass/measure.hpp"
 #include "divfree/programs/reach_report.hpp"
 #include "divfree/programs/values/mask_edge.hpp"
@@ -278,48 +278,28 @@ private:
   std::vector<Verdict> verdicts_;
 };
 
-/// With no field named, a result of divfree is checked for what it was made to obey.
+/// With no field named, a result of divfree is checked for what its latest run made it obey.
 void recall_fields(CheckMassOptions& options, Record record) {
   if (!(options.density + options.velocity + options.momentum).empty()) return;
-  if (record["program"] == "enforce_mass") {
-    options.density = record["field"];
+  const std::vector<RecordedField> fields = recorded_fields(record);
+  if (fields.empty()) return;
+  const ReadOptions& latest = fields[0].read;
+  if (latest.quantity == Quantity::flow) {
+    options.velocity = latest.field;
+    options.density = record["density"];
+  } else if (latest.quantity == Quantity::density) {
+    options.density = latest.field;
     if (!(options.mass + options.reference).empty()) return;
     options.velocity = record["velocity"];
     options.momentum = record["momentum"];
     if (record["mass"] != "budget") options.mass = record["mass"];
-  } else if (record["program"] == "project_divfree") {
-    options.velocity = record["field"];
-    options.density = record["density"];
-  } else if (const std::vector<std::string> written = written_vectors(record); !written.empty()) {
-    options.velocity = written[0];
-  }
-}
-
-/// How to read a flow as a field of its own, if the record scales it and not the density beside it.
-std::optional<ReadOptions> scaled_flow(const CheckMassOptions& options, const Record& record) {
-  CommonOptions common = options.common;
-  ReadOptions& read = common.read;
-  read.field = options.velocity + options.momentum;
-  if (options.density.empty() || read.field.empty() || !(read.scale + read.offset).empty())
-    return std::nullopt;
-  read.kind = ReadOptions::Kind::vector;
-  use_recorded_settings(common, record);
-  return (read.scale + read.offset).empty() ? std::nullopt : std::optional(read);
-}
-
-void scale_flow(Task& task, const Scope& scope, const ReadOptions& read) {
-  FieldSpec alone = describe_field(scope, read);
-  describe_geometry(alone, read, std::make_shared<MeshCache>());
-  for (StoredField& part : task.flow) {
-    for (std::size_t c = 0; c < part.components.size(); ++c)
-      part.components[c].scaling = alone.field.components.at(c).scaling;
   }
 }
 
 }  // namespace
 
 ExitCode check_mass_files(const Comm& world, CheckMassOptions options, std::ostream& out) {
-  const Record record = recorded_settings(world, options.common);
+  const Record record = first_record(world, options.common);
   recall_fields(options, record);
   mass::choose_field(world, options, true);
   if (options.mass == "budget" || (!options.mass.empty() && !options.reference.empty())) {
@@ -329,18 +309,12 @@ ExitCode check_mass_files(const Comm& world, CheckMassOptions options, std::ostr
   }
   if (options.density.empty() && !(options.mass + options.reference).empty())
     refuse("--mass and --reference are about a density. Pass --density NAME");
-  const std::vector<std::string> recalled = use_recorded_settings(options.common, record);
-  take_fixed_edge(options.common.read);
-  const std::optional<ReadOptions> flow_reading = scaled_flow(options, record);
+  options.common.read.geometry.allows_fixed_mask_edge = true;
 
   Job job(world, options.common, {.name = "check_mass", .writes_result = false}, out);
   std::vector<Task> tasks;
   job.describe([&](InputField& input) {
-    if (!recalled.empty())
-      input.spec.facts.push_back(
-          {"Recorded", fmt::format("--{}", fmt::join(recalled, ", --")), "/divfree"});
     Task& task = tasks.emplace_back(mass::describe_task(input, options));
-    if (flow_reading) scale_flow(task, input.spec.scope, *flow_reading);
     if (!options.reference.empty())
       task.reference = describe_companion(input.spec, options.reference, "--reference", true);
   });

@@ -29,7 +29,7 @@ void choose_field(const Comm& world, MassOptions& options, bool allows_flow) {
     read.field_option = options.velocity.empty() ? "--momentum" : "--velocity";
     return;
   }
-  read.kind = ReadOptions::Kind::scalar;
+  read.kind = FieldKind::scalar;
   read.quantity = Quantity::density;
   read.flow = options.velocity + options.momentum;
   read.field = options.density;

@@ -23,7 +23,7 @@ void require_consistent(const PolarOptions& options) {
         "nothing says which dataset is the trajectory. Pass --radius NAME or --position NAME. {}",
         describe_contents(options.common.inputs.at(0)));
   }
-  if (read.dt.empty() && read.time.empty())
+  if (!read.dt && !read.time)
     refuse("nothing gives the times, on which the angle depends. Pass --dt STEP or --time NAME");
   if (!options.radius.empty() && options.keep == "path")
     refuse("radii alone have no path to keep. Give --position, or use --keep radius");
@@ -81,23 +81,24 @@ FieldSpec describe_trajectories(const Scope& scope, const PolarOptions& options,
   const std::string& option = read.field_option;
   std::vector<NamedArray> named = find_arrays(scope, read.field, option);
   std::optional<Index> times;
-  if (read.axes.empty() && !read.time.empty()) {
-    const SmallArray array = read_small_array(scope, read.time, "--time", Index{1} << 27);
+  if (!read.axes && read.time) {
+    const SmallArray array = read_small_array(scope, *read.time, "--time", Index{1} << 27);
     const bool has_rows = array.shape.size() == 2 && array.shape[1] > 1;
     times = has_rows ? array.shape[1] : std::ssize(array.values);
   }
-  const std::string axes = read.axes.empty()
+  const std::string axes = !read.axes
                                ? infer_axes(named[0], has_positions && named.size() == 1, times)
-                               : parse_axes(read.axes);
+                               : parse_axes(*read.axes);
   for (NamedArray& entry : named) assign_axes(entry.array, axes);
   FieldSpec spec{
       .scope = scope, .field = gather_components(named, "p", option), .read = read, .axes = axes};
   spec.field.first.time = first_time;
 
   const int dimension = has_positions && spec.field.components.size() > 2 ? 3 : 2;
-  ReadOptions settled = read;
-  settled.kind = has_positions ? ReadOptions::Kind::vector : ReadOptions::Kind::scalar;
-  settle_components(spec, settled, dimension);
+  spec.geometry.dimension = dimension;
+  spec.is_vector = has_positions;
+  require_components(spec.field, has_positions ? dimension : 1, option);
+  settle_components(spec, std::nullopt);
   return spec;
 }
 
@@ -140,11 +141,11 @@ void name_trajectory(PolarOptions& options) {
     if (options.position.empty() && !x.empty() && !y.empty())
       options.position = x + ',' + y + (z.empty() ? "" : ',' + z);
     if (options.position.empty()) options.radius = find_usual_name(scope, {"radius", "r"});
-    read.inferred.options.insert("--field");
+    read.field_source = read.inferred.layout;
   }
   read.field = options.radius + options.position;
   read.field_option = options.radius.empty() ? "--position" : "--radius";
-  if (!(read.dt + read.time).empty()) return;
+  if (read.dt || read.time) return;
   read.time = find_usual_name(scope, {"t", "time", "times"});
 }
 

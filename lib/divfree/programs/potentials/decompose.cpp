@@ -182,14 +182,20 @@ void report_stream_function(Report& report, const Rows& rows) {
 }  // namespace
 
 ExitCode decompose_files(const Comm& world, const DecomposeOptions& options, std::ostream& out) {
-  world.fail_together([&] {
-    for (const auto& [key, kind] : parse_assignments(options.common.read.bc, "--bc")) {
-      if (kind == "fixed" || kind == "noslip")
-        refuse("a decomposition holds no values, so a side cannot be {}. Make it a wall or open",
-               kind);
-    }
-  });
-  Job job(world, options.common, {.name = "decompose_field"}, out);
+  CommonOptions common = options.common;
+  for (const auto& [key, kind] : *common.read.geometry.bc) {
+    if (kind == Side::fixed || kind == Side::noslip)
+      refuse("a decomposition holds no values, so a side cannot be {}. Make it a wall or open",
+             name(kind));
+  }
+  // Such sides may still come from the record of a projection.
+  common.read.adapt_geometry = [](GeometrySpec& spec) {
+    SideKinds kinds = *spec.bc;
+    for (auto& [key, kind] : kinds)
+      kind = kind == Side::noslip ? Side::wall : kind == Side::fixed ? Side::open : kind;
+    spec.bc = kinds;
+  };
+  Job job(world, common, {.name = "decompose_field"}, out);
   std::vector<std::optional<Scheme>> schemes;
   OutputPlan plan{.vtk_arrays = {"velocity", part_names[0], part_names[1], part_names[2], "phi"}};
   job.describe([&](InputField& input) {

@@ -218,7 +218,8 @@ void require_vorticity_case(const FieldSpec& spec, const ReadOptions& read) {
     is_determined =
         is_determined && (axis.is_periodic() || std::ranges::all_of(axis.sides, is_wall));
   if (spec.geometry.mesh)
-    is_determined = is_determined && (read.bc == "wall" || read.bc == "noslip");
+    is_determined = is_determined && read.geometry.bc->size() == 1 &&
+                    read.geometry.bc->contains("") && is_wall(read.geometry.bc->at(""));
   if (is_determined) return;
   refuse(
       "vorticity determines a flow only in 2-D, with every side periodic or a wall and no mask. "
@@ -267,24 +268,27 @@ ExitCode reconstruct_files(const Comm& world, ReconstructOptions options, std::o
   if (options.gradient && options.vorticity)
     refuse("--gradient and --vorticity each say what the field is. Drop one");
   ReadOptions& read = options.common.read;
-  read.kind = options.gradient || options.vorticity ? ReadOptions::Kind::scalar
-                                                    : ReadOptions::Kind::potential;
+  read.kind = options.gradient || options.vorticity ? FieldKind::scalar : FieldKind::potential;
   read.quantity = options.gradient    ? Quantity::potential
                   : options.vorticity ? Quantity::vorticity
                                       : Quantity::stream_function;
   read.allows_line = options.gradient;
   // For these schemes the input is on the corners of the cells, which are read as nodes.
-  const bool is_staggered = read.scheme == "staggered" || read.location == "faces";
-  const bool on_corners = read.scheme == "box" || (is_staggered && !options.gradient);
-  const ReadOptions asked = read;
-  if (on_corners) {
-    if (!(read.mask + read.solid).empty())
+  const auto staggers = [](const GeometrySpec& asked) {
+    return asked.scheme.is(Scheme::staggered) || asked.location.is(Location::faces);
+  };
+  const auto uses_corners = [staggers, gradient = options.gradient](const GeometrySpec& asked) {
+    return asked.scheme.is(Scheme::box) || (staggers(asked) && !gradient);
+  };
+  read.adapt_geometry = [uses_corners](GeometrySpec& asked) {
+    if (!uses_corners(asked)) return;
+    if (asked.mask || asked.solid)
       refuse(
           "--mask and --solid go with potentials at the field's own points. Drop them, or use "
           "--scheme central2");
-    read.location = "nodes";
-    read.faces.clear();
-  }
+    asked.location = Location::nodes;
+    asked.faces.reset();
+  };
   Job job(world, options.common, {.name = "reconstruct_curl"}, out);
   std::vector<Target> targets;
   OutputPlan plan{.vtk_arrays = {"velocity"}};
@@ -292,10 +296,13 @@ ExitCode reconstruct_files(const Comm& world, ReconstructOptions options, std::o
     FieldSpec& spec = input.spec;
     if (spec.geometry.mesh && spec.geometry.grid.location != Location::nodes)
       refuse("on a mesh, a potential needs a value for each node, and this has one for each cell");
-    if (options.vorticity) require_vorticity_case(spec, read);
+    if (options.vorticity) require_vorticity_case(spec, spec.read);
     potentials::use_plain_edges(spec);
     FieldSpec result = spec;
-    const Faces lone_face = asked.faces == "high" ? Faces::high : Faces::low;
+    const ReadOptions& asked = spec.read;
+    const bool is_staggered = staggers(asked.geometry);
+    const bool on_corners = uses_corners(asked.geometry);
+    const Faces lone_face = asked.geometry.faces.value_or(Faces::low);
     if (on_corners)
       result.geometry.grid = cells_between(
           spec.geometry.grid, is_staggered ? Location::faces : Location::centres, lone_face);

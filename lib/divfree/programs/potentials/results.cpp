@@ -4,7 +4,7 @@
 
 #include <fmt/ranges.h>
 
-#include "divfree/programs/common/recorded.hpp"
+#include "divfree/io/results/record.hpp"
 
 namespace divfree::potentials {
 
@@ -59,10 +59,10 @@ void record_vectors(OutputPlan& plan, const FieldSpec& spec, const Grid& grid,
   } else if (grid.location != spec.geometry.grid.location) {
     settings["location"] = name(grid.location);
     settings["endpoint"] = "";
-    settings["faces"] = read.faces;
+    settings["faces"] = read.geometry.faces ? name(*read.geometry.faces) : "";
     std::vector<double> first;
     for (const int a : grid.xyz_order()) first.push_back(grid.axes[a].points()[0]);
-    if (grid.location == Location::centres && !read.origin.empty())
+    if (grid.location == Location::centres && read.geometry.origin)
       settings["origin"] = fmt::format("{}", fmt::join(first, ","));
   }
   record_written(plan.record, names, settings);
@@ -70,7 +70,8 @@ void record_vectors(OutputPlan& plan, const FieldSpec& spec, const Grid& grid,
 
 void use_plain_edges(FieldSpec& spec) {
   if (!spec.mask && !spec.solid) return;
-  if (spec.read.ends == name(Ends::smooth) || spec.read.surface == name(Surface::cut)) {
+  if ((spec.read.geometry.ends.is_given() && spec.read.geometry.ends.is(Ends::smooth)) ||
+      (spec.read.geometry.surface.is_given() && spec.read.geometry.surface.is(Surface::cut))) {
     refuse(
         "beside a mask or a solid, only the staircase with one-sided ends has an exact curl. Drop "
         "--ends and --surface");

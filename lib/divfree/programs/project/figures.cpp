@@ -260,7 +260,8 @@ double report_figures(Job& job, DoneAndSkipped<FrameRecord> rows, const ProjectO
   report_reach(report, reaches);
   report_change(job, frames, worst);
   report_fixed_values(report, frames);
-  if (!options.reference.empty()) report_errors(report, frames, has_fixed_side(options));
+  if (!options.reference.empty())
+    report_errors(report, frames, has_fixed_side(job.inputs()[0].spec));
   report_work(report, frames);
   report_table(report, frames, !options.reference.empty());
 

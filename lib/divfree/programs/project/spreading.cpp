@@ -39,9 +39,8 @@ bool can_spread(const FieldSpec& spec, const CorrectionOptions& options) {
       return options.spreads_from(axis, 0) || options.spreads_from(axis, 1);
     });
   }
-  return std::ranges::any_of(parse_assignments(spec.read.bc, "--bc"), [&](const auto& entry) {
-    return options.spreads_from(parse_side(entry.second));
-  });
+  return std::ranges::any_of(*spec.read.geometry.bc,
+                             [&](const auto& entry) { return options.spreads_from(entry.second); });
 }
 
 }  // namespace

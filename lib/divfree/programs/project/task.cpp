@@ -14,7 +14,7 @@ StoredField companion(FieldSpec& spec, const ProjectOptions& options, const std:
   StoredField field = describe_companion(spec, names, option, scaled);
   const ReadOptions& read = spec.read;
   const char* units = scaled ? ", scaled as the field is" : ", already physical";
-  spec.facts.push_back({topic, names + ((read.scale + read.offset).empty() ? "" : units), option});
+  spec.facts.push_back({topic, names + (!read.scale && !read.offset ? "" : units), option});
   return field;
 }
 
@@ -84,9 +84,9 @@ std::vector<std::filesystem::path> Task::files() const {
   return all;
 }
 
-bool has_fixed_side(const ProjectOptions& options) {
-  return std::ranges::any_of(parse_assignments(options.common.read.bc, "--bc"),
-                             [](const auto& entry) { return entry.second == name(Side::fixed); });
+bool has_fixed_side(const FieldSpec& spec) {
+  return std::ranges::count(*spec.read.geometry.bc, Side::fixed, &SideKinds::value_type::second) >
+         0;
 }
 
 Task describe_task(InputField& input, const ProjectOptions& options) {
@@ -102,7 +102,7 @@ Task describe_task(InputField& input, const ProjectOptions& options) {
   if (!options.reference.empty())
     task.reference = companion(spec, options, "Reference", "--reference", options.reference);
   if (options.boundary_values.empty()) return task;
-  if (!has_fixed_side(options)) {
+  if (!has_fixed_side(spec)) {
     refuse(
         "--boundary-values applies to fixed sides, and there is none. Name them, as in --bc "
         "x-=fixed");

@@ -33,7 +33,7 @@ struct Task {
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
 };
 
-[[nodiscard]] bool has_fixed_side(const ProjectOptions& options);
+[[nodiscard]] bool has_fixed_side(const FieldSpec& spec);
 
 /// Reads no values and does not communicate. Adds what it finds to the input's facts.
 [[nodiscard]] Task describe_task(InputField& input, const ProjectOptions& options);

@@ -9,9 +9,6 @@
 namespace divfree {
 namespace {
 
-constexpr std::string_view fixed_edge = "mask=fixed";
-constexpr std::string_view open_edge = "mask=open";
-
 Stencil neighbour_sums(const Axis& axis) {
   const Index n = axis.size();
   const Index distinct = n - (axis.repeated_end ? 1 : 0);
@@ -26,24 +23,6 @@ Stencil neighbour_sums(const Axis& axis) {
 }
 
 }  // namespace
-
-bool take_fixed_edge(ReadOptions& read) {
-  if (read.mask.empty() || read.bc.empty()) return false;
-  std::vector<std::string> entries = split_list(read.bc);
-  const auto found = std::ranges::find(entries, fixed_edge);
-  if (found == entries.end()) return false;
-  *found = open_edge;
-  read.bc = fmt::format("{}", fmt::join(entries, ","));
-  return true;
-}
-
-void state_fixed_edge(FieldSpec& spec) {
-  for (Fact& fact : spec.facts) {
-    const std::size_t place = fact.text.find(open_edge);
-    if (fact.topic == "Sides" && place != std::string::npos)
-      fact.text.replace(place, open_edge.size(), fixed_edge);
-  }
-}
 
 bool has_fixed_side(const Grid& grid) {
   return std::ranges::any_of(

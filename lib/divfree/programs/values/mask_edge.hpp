@@ -7,11 +7,6 @@
 
 namespace divfree {
 
-/// Returns whether the options say so, and leaves them with an open edge.
-bool take_fixed_edge(ReadOptions& read);
-/// Says so in the facts of a field that was then read with those options.
-void state_fixed_edge(FieldSpec& spec);
-
 /// Whether values are prescribed on the sides of the box too.
 [[nodiscard]] bool has_fixed_side(const Grid& grid);
 

@@ -87,7 +87,6 @@ Task describe_task(InputField& input, const ValuesOptions& options, bool holds_e
     task.last = &part;
   }
   require_meaning(task, spec);
-  if (holds_edge) state_fixed_edge(spec);
   if (task.group.size() > 1 && !options.scalars && spec.geometry.dimension > 1 &&
       std::ssize(spec.field.components) > spec.geometry.dimension) {
     refuse(

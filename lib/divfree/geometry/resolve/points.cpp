@@ -1,17 +1,18 @@
+// Coordinates that are given point by point, and whether they form a rectilinear grid.
+
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
-#include "divfree/base/option_text.hpp"
-#include "divfree/io/describe.hpp"
+#include "divfree/geometry/resolve/steps.hpp"
 
-namespace divfree {
+namespace divfree::resolving {
 namespace {
 
-constexpr Index most_values = Index{1} << 30;
-
-void add_column(PointSet& set, const SmallArray& array, Index first, Index stride, Index size) {
+/// Gives the points one more coordinate, which is every `stride`th value from `first` on.
+void add_column(PointSet& set, const NumberArray& array, Index first, Index stride, Index size) {
   set.points.resize(size);
   for (Index k = 0; k < size; ++k)
     set.points[k].at(set.dimension) = array.values[first + k * stride];
@@ -20,20 +21,18 @@ void add_column(PointSet& set, const SmallArray& array, Index first, Index strid
       std::min(set.type, array.type == NumberType::integer ? NumberType::float64 : array.type);
 }
 
-PointSet from_one_array(const FieldSpec& spec, const std::string& name) {
-  PointSet set;
-  SmallArray array = read_small_array(spec.scope, name, "--points", most_values);
-  set.sources.push_back({{}, array.shape, array.type, array.file, array.path});
-  keep_last_axes(array, spec.field.space.size() + 1, "--points");
+PointSet from_one_array(const FieldShape& field, NumberArray array) {
+  keep_last_axes(array, field.space.size() + 1, {"points"});
   const auto is_dimension = [](Index extent) { return extent == 2 || extent == 3; };
   const std::vector<Index>& shape = array.shape;
-  if (shape.size() != spec.field.space.size() + 1 ||
+  if (shape.size() != field.space.size() + 1 ||
       !(is_dimension(shape.back()) || is_dimension(shape[0]))) {
     refuse(
-        "--points: '{}' has shape ({}). Give 2 or 3 coordinates for each point; select them as in "
-        "'{}[c=0:2]'",
-        name, fmt::join(shape, ", "), array.path);
+        "{}: '{}' has shape ({}). Give 2 or 3 coordinates for each point; from a dataset, select "
+        "them as in '{}[c=0:2]'",
+        Option{"points"}, array.name, fmt::join(shape, ", "), array.name);
   }
+  PointSet set;
   const bool interleaved = is_dimension(shape.back());
   const Index dimension = interleaved ? shape.back() : shape[0];
   const Index size = std::ssize(array.values) / dimension;
@@ -45,40 +44,33 @@ PointSet from_one_array(const FieldSpec& spec, const std::string& name) {
 
 /// Whether the arrays only give a line for each axis, though perhaps many times over. A meshgrid of
 /// the field's own space also shows the order of the axes, and is read as points.
-bool are_lines(const FieldSpec& spec, const std::vector<SmallArray>& arrays) {
-  if (spec.field.space == "p") return false;
-  if (std::ranges::count(arrays[0].shape, std::ssize(arrays[0].values)) > 0) return true;
-  const Shape space = spec.field.shape(0);
-  const auto is_over_space = [&](const SmallArray& array) {
+bool are_lines(const FieldShape& field, const std::vector<NumberArray>& arrays) {
+  if (field.space == "p") return false;
+  if (arrays[0].is_line()) return true;
+  const Shape space = field.components[0].shape;
+  const auto is_over_space = [&](const NumberArray& array) {
     const auto& shape = array.shape;
     return arrays.size() > 1 && shape.size() == arrays.size() &&
            std::equal(shape.begin(), shape.end(), space.begin());
   };
-  const auto has_equal_rows = [](const SmallArray& array) {
+  const auto has_equal_rows = [](const NumberArray& array) {
     return std::equal(array.values.begin() + array.shape.back(), array.values.end(),
                       array.values.begin());
   };
   if (std::ranges::all_of(arrays, is_over_space) && !std::ranges::all_of(arrays, has_equal_rows))
     return false;
-  return std::ranges::all_of(arrays, [](SmallArray array) { return reduce_to_line(array); });
+  return std::ranges::all_of(arrays, [](NumberArray array) { return reduce_to_line(array); });
 }
 
-std::optional<PointSet> from_coordinates(const FieldSpec& spec, const std::string& text) {
-  const std::vector<std::string> names = split_list(text);
-  std::vector<SmallArray> arrays;
-  for (const std::string& name : names)
-    arrays.push_back(read_small_array(spec.scope, name, "--coords", most_values));
-  if (are_lines(spec, arrays)) return std::nullopt;
+PointSet from_coordinates(const FieldShape& field, std::vector<NumberArray> arrays) {
+  if (arrays.size() != 2 && arrays.size() != 3)
+    refuse("{} must name 2 or 3 arrays, in x, y, z order", Option{"coords"});
   PointSet set;
-  for (std::size_t k = 0; k < names.size(); ++k) {
-    SmallArray& array = arrays[k];
-    if (names.size() != 2 && names.size() != 3)
-      refuse("--coords '{}' must name 2 or 3 datasets, in x, y, z order", text);
-    set.sources.push_back({{}, array.shape, array.type, array.file, array.path});
-    keep_last_axes(array, spec.field.space.size(), "--coords");
+  for (NumberArray& array : arrays) {
+    keep_last_axes(array, field.space.size(), {"coords"});
     if (set.dimension > 0 && array.shape != set.shape) {
-      refuse("--coords: the shapes of '{}' and '{}' disagree. Give each one value for each point",
-             names[0], names[k]);
+      refuse("{}: the shapes of '{}' and '{}' disagree. Give each one value for each point",
+             Option{"coords"}, arrays[0].name, array.name);
     }
     set.shape = array.shape;
     add_column(set, array, 0, 1, std::ssize(array.values));
@@ -86,16 +78,15 @@ std::optional<PointSet> from_coordinates(const FieldSpec& spec, const std::strin
   return set;
 }
 
-std::vector<Index> parse_shape(const std::string& text, const PointSet& set) {
-  const std::vector<double> extents = parse_numbers(text, "--shape");
+std::vector<Index> index_shape(const std::vector<double>& extents, const PointSet& set) {
   double product = 1;
   for (const double extent : extents)
     product *= extent >= 2 && extent == std::floor(extent) ? extent : 0;
   if (std::ssize(extents) != set.dimension || product != static_cast<double>(set.points.size())) {
     refuse(
-        "--shape '{}' does not fit {} points in {}-D. Give the extent of each index axis, the "
-        "slowest first",
-        text, set.points.size(), set.dimension);
+        "{} '{}' does not fit {} points in {}-D. Give the extent of each index axis, the slowest "
+        "first",
+        Option{"shape"}, fmt::join(extents, ","), set.points.size(), set.dimension);
   }
   return {extents.begin(), extents.end()};
 }
@@ -131,35 +122,18 @@ std::vector<Index> guess_shape(const PointSet& set, const Point& rounding) {
 
 }  // namespace
 
-void keep_last_axes(SmallArray& array, std::size_t axes, std::string_view option) {
-  if (array.shape.size() > axes) std::erase(array.shape, 1);
-  for (; array.shape.size() > axes; array.shape.erase(array.shape.begin())) {
-    const Index size = std::ssize(array.values) / array.shape[0];
-    if (!std::equal(array.values.begin() + size, array.values.end(), array.values.begin())) {
-      refuse(
-          "{}: {} ({}) changes along its first axis. A geometry that moves is not handled; if each "
-          "sample has its own, "
-          "store them as groups and use --each",
-          option, array.path, fmt::join(array.shape, ", "));
-    }
-    array.values.resize(size);
-  }
-}
-
-std::optional<PointSet> read_points(const FieldSpec& spec, const ReadOptions& options) {
-  if ((options.points + options.coords).empty()) return std::nullopt;
-  std::optional<PointSet> set = options.points.empty() ? from_coordinates(spec, options.coords)
-                                                       : from_one_array(spec, options.points);
-  if (!set) return set;
-  const auto is_level = [&](const Point& point) { return point[2] == set->points[0][2]; };
-  if (std::ranges::all_of(set->points, is_level)) set->dimension = 2;
-  if (spec.field.space == "p") {
-    set->shape = options.shape.empty() ? std::vector<Index>() : parse_shape(options.shape, *set);
-  } else if (std::ssize(set->shape) != set->dimension) {
+std::optional<PointSet> find_points(const GeometrySpec& spec, const FieldShape& field) {
+  if (!spec.points && (!spec.coords || are_lines(field, *spec.coords))) return std::nullopt;
+  PointSet set =
+      spec.points ? from_one_array(field, *spec.points) : from_coordinates(field, *spec.coords);
+  const auto is_level = [&](const Point& point) { return point[2] == set.points[0][2]; };
+  if (std::ranges::all_of(set.points, is_level)) set.dimension = 2;
+  if (field.space == "p") {
+    set.shape = spec.shape ? index_shape(*spec.shape, set) : std::vector<Index>();
+  } else if (std::ssize(set.shape) != set.dimension) {
     refuse(
-        "the points are in {}-D, but the field has {} spatial axes. Check --axes and the "
-        "coordinates",
-        set->dimension, spec.field.space.size());
+        "the points are in {}-D, but the field has {} spatial axes. Check {} and the coordinates",
+        set.dimension, field.space.size(), Option{"axes"});
   }
   return set;
 }
@@ -192,9 +166,9 @@ std::vector<GridLine> find_grid_lines(const PointSet& set) {
     if (!std::ranges::is_sorted(line, std::less_equal()) &&
         !std::ranges::is_sorted(line, std::greater_equal()))
       return {};
-    lines.push_back({direction, {line, {extent}, set.type}});
+    lines.push_back({direction, {line, {extent}, set.type, {"xyz"[direction]}}});
   }
   return lines;
 }
 
-}  // namespace divfree
+}  // namespace divfree::resolving

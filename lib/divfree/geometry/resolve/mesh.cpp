@@ -1,0 +1,287 @@
+// A mesh: from a source of its own, a table of cells, a body-fitted grid or bare points.
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/ranges.h>
+
+#include "divfree/base/error.hpp"
+#include "divfree/geometry/extrusion.hpp"
+#include "divfree/geometry/resolve/steps.hpp"
+#include "divfree/geometry/structured.hpp"
+#include "divfree/geometry/triangulation/triangulate.hpp"
+
+namespace divfree::resolving {
+namespace {
+
+NumberArray whole_numbers(NumberArray array, const Option& option, std::size_t axes) {
+  const auto is_whole = [](double v) { return v == std::floor(v) && std::abs(v) < 0x1p53; };
+  if (!std::ranges::all_of(array.values, is_whole)) {
+    refuse("{}: '{}' has values that are not whole numbers. Give {}", option, array.name,
+           axes == 1 ? "node types" : "node indices");
+  }
+  keep_last_axes(array, axes, option);
+  return array;
+}
+
+/// Each row holds a cell's nodes in VTK's order, and may be padded with −1.
+Mesh mesh_from_table(PointSet set, const NumberArray& table) {
+  Mesh mesh{.dimension = set.dimension, .points = std::move(set.points)};
+  const std::vector<Index> shape =
+      table.shape.size() == 2 ? table.shape : std::vector<Index>{1, std::ssize(table.values)};
+  const bool is_transposed =
+      !cell_type(mesh.dimension, shape[1]) && cell_type(mesh.dimension, shape[0]);
+  const Index cells = shape[is_transposed ? 1 : 0];
+  const Index width = shape[is_transposed ? 0 : 1];
+  // MATLAB and Fortran count from 1.
+  const auto [lowest, highest] = std::ranges::minmax(table.values);
+  const Index base = lowest == 1 && highest == static_cast<double>(mesh.points.size()) ? 1 : 0;
+
+  std::vector<Index> nodes;
+  for (Index cell = 0; cell < cells; ++cell) {
+    nodes.resize(width);
+    for (Index k = 0; k < width; ++k) {
+      const double node = table.values[is_transposed ? k * cells + cell : cell * width + k];
+      nodes[k] = static_cast<Index>(node) - base;
+    }
+    while (std::ssize(nodes) > mesh.dimension + 1 && nodes.back() == -1) nodes.pop_back();
+    const std::optional<CellType> type = cell_type(mesh.dimension, std::ssize(nodes));
+    if (!type) {
+      refuse(
+          "{}: cell {} has {} nodes, which no cell in {}-D has. Give a row of node indices for "
+          "each "
+          "cell; flow on a surface is not handled",
+          Option{"cells"}, cell, nodes.size(), mesh.dimension);
+    }
+    mesh.add_cell(*type, nodes);
+  }
+  return mesh;
+}
+
+void add_node_types(Mesh& mesh, const NumberArray& types) {
+  if (types.values.size() != mesh.points.size()) {
+    refuse("{}: '{}' has {} values for {} nodes. Give a type for each node", Option{"tags"},
+           types.name, types.values.size(), mesh.points.size());
+  }
+  std::map<Index, std::vector<Index>> nodes;
+  for (Index node = 0; node < std::ssize(types.values); ++node)
+    nodes[static_cast<Index>(types.values[node])].push_back(node);
+  for (auto& [type, members] : nodes)
+    mesh.tags.push_back({{std::to_string(type)}, {}, std::move(members)});
+}
+
+void add_named_tag(Mesh& mesh, const MeshTag& tag) {
+  const auto has_only_nodes = [&](const std::vector<Index>& nodes) {
+    return std::ranges::all_of(
+        nodes, [&](Index node) { return node >= 0 && node < std::ssize(mesh.points); });
+  };
+  if (!has_only_nodes(tag.nodes) || !std::ranges::all_of(tag.faces, has_only_nodes)) {
+    refuse(
+        "the tag '{}' does not fit the {} nodes. Give its nodes, or a row of nodes for each of its "
+        "faces, counted from 0",
+        tag.names.at(0), mesh.points.size());
+  }
+  mesh.tags.push_back(tag);
+}
+
+/// Values are on the nodes or the cells, whichever there are as many of. Bare points have no cells.
+Location choose_location(const GeometrySpec& spec, const FieldShape::Component& field, Index nodes,
+                         std::optional<Index> cells) {
+  const Index values = count(field.shape);
+  const bool fits_nodes = values == nodes;
+  const bool fits_cells = values == cells;
+  if (!fits_nodes && !fits_cells) {
+    refuse(
+        "{} has {} values along its points, which fits neither the {} nodes{}. Check {}, and that "
+        "the field belongs to this geometry",
+        field.label, values, nodes,
+        cells ? fmt::format(" nor the {} cells of the mesh", *cells) : " nor any cells",
+        Option{"axes"});
+  }
+  if (!spec.location) {
+    if (fits_nodes && fits_cells) {
+      refuse("the mesh has as many cells as nodes. Pass {} or {}", Option{"location", "nodes"},
+             Option{"location", "centres"});
+    }
+    return fits_nodes ? Location::nodes : Location::centres;
+  }
+  if (!(spec.location.is(Location::nodes) && fits_nodes) &&
+      !(spec.location.is(Location::centres) && fits_cells)) {
+    refuse("{} does not fit: the field has a value for each {} of the mesh. Drop the option",
+           Option{"location", std::string(name(*spec.location))}, fits_nodes ? "node" : "cell");
+  }
+  return *spec.location;
+}
+
+/// A body-fitted grid has the field's own shape, or one more corner along each axis.
+void require_index_shape(const FieldShape& field, const std::vector<Index>& shape) {
+  if (field.space == "p") return;
+  const auto& [values, label] = field.components[0];
+  for (const Index fewer : {0, 1}) {
+    if (std::equal(shape.begin(), shape.end(), values.begin(),
+                   [&](Index nodes, Index n) { return nodes - fewer == n; }))
+      return;
+  }
+  refuse(
+      "the coordinates have shape ({}), which disagrees with that of {}. Give them for its points, "
+      "or for the corners of its cells",
+      fmt::join(shape, ", "), label);
+}
+
+template <class Values>
+void mix(std::size_t& hash, const Values& values) {
+  const std::string_view bytes(reinterpret_cast<const char*>(values.data()),
+                               values.size() * sizeof(values[0]));
+  hash = hash * 1000003 + std::hash<std::string_view>()(bytes);
+}
+
+/// A hash of all that the mesh is made from.
+std::size_t identity_of(const GeometrySpec& spec, const FieldShape& field,
+                        const std::optional<PointSet>& set) {
+  std::size_t identity = 1;
+  mix(identity, field.components[0].shape);
+  mix(identity, spec.mesh->name);
+  mix(identity, text_of(*spec.bc));
+  if (set) mix(identity, set->points);
+  mix(identity, spec.cells->values);
+  mix(identity, spec.tags->values);
+  return identity;
+}
+
+/// Takes out the kinds of those node types that the mesh lacks, and returns the types.
+std::vector<std::string> drop_absent_types(SideKinds& kinds, const Mesh& mesh) {
+  std::vector<std::string> absent;
+  for (const auto& entry : kinds) {
+    const std::string& key = entry.first;
+    const bool is_type = !key.empty() && key.find_first_not_of("0123456789") == std::string::npos;
+    const auto is_named = [&](const MeshTag& tag) { return tag.names[0] == key; };
+    if (is_type && std::ranges::none_of(mesh.tags, is_named)) absent.push_back(key);
+  }
+  for (const std::string& key : absent) kinds.erase(key);
+  return absent;
+}
+
+std::shared_ptr<const MeshDomain> build(const GeometrySpec& spec, const FieldShape& field,
+                                        std::optional<PointSet> set) {
+  const FieldShape::Component& values = field.components[0];
+  Mesh mesh;
+  Location location = Location::nodes;
+  const bool is_cloud = set && !spec.cells && set->shape.empty();
+  if (!set) {
+    mesh = spec.mesh->read();
+  } else if (spec.cells) {
+    mesh = mesh_from_table(std::move(*set), whole_numbers(*spec.cells, {"cells"}, 2));
+  } else if (!is_cloud) {
+    require_index_shape(field, set->shape);
+    mesh =
+        structured_mesh(std::move(set->points), set->shape, field.space == "p" ? "" : field.space);
+  } else {
+    location = choose_location(spec, values, std::ssize(set->points), std::nullopt);
+    mesh = triangulate(set->dimension, std::move(set->points));
+  }
+  if (spec.tags) add_node_types(mesh, whole_numbers(*spec.tags, {"tags"}, 1));
+  for (const MeshTag& tag : spec.named_tags) add_named_tag(mesh, tag);
+  if (!is_cloud)
+    location = choose_location(spec, values, std::ssize(mesh.points), mesh.cell_count());
+
+  SideKinds kinds = *spec.bc;
+  const std::vector<std::string> absent = spec.tags && spec.allows_absent_tags
+                                              ? drop_absent_types(kinds, mesh)
+                                              : std::vector<std::string>();
+  mesh = flatten_if_one_cell_thick(std::move(mesh));
+  const Shape shape = mesh.extrusion && location == Location::nodes
+                          ? mesh.extrusion->columns->shape()
+                          : values.shape;
+  const auto domain = std::make_shared<MeshDomain>(std::move(mesh), location, shape, kinds);
+  for (const std::string& type : absent) {
+    domain->advice.push_back(
+        fmt::format("{} names node type {}, which some groups do not have", Option{"bc"}, type));
+  }
+  return domain;
+}
+
+void state_mesh(Resolution& result, const GeometrySpec& spec, const MeshDomain& domain) {
+  const Mesh& mesh = domain.mesh;
+  const bool has_own_cells = spec.mesh || spec.cells;
+  const bool is_fitted = result.space != "p" || spec.shape;
+  result.facts.push_back({"Mesh",
+                          fmt::format("{}-D, {} nodes, {} cells{}", mesh.dimension,
+                                      mesh.points.size(), mesh.cell_count(),
+                                      has_own_cells ? ""
+                                      : is_fitted   ? " of a body-fitted grid"
+                                                    : " made by joining the points"),
+                          credit_for_points(spec)});
+  if (mesh.extrusion) {
+    result.facts.push_back(
+        {"Thickness",
+         fmt::format("{:.6g}, in one cell along {}, so the problem is 2-D{}", mesh.thickness,
+                     "xyz"[mesh.directions[2]],
+                     domain.on_nodes() ? "; nodes behind each other get one value" : ""),
+         "the mesh"});
+  }
+  result.facts.push_back({"Location", std::string(name(domain.location)),
+                          spec.location.credit("location", "the shapes")});
+  std::vector<std::string> sides;
+  for (const auto& [side, kind] : domain.sides)
+    sides.push_back(fmt::format("{}={}", side, name(kind)));
+  result.facts.push_back(
+      {"Sides", fmt::format("{}", fmt::join(sides, ",")), spec.bc.credit("bc", "assumed")});
+  result.advice = domain.advice;
+}
+
+/// Nodes that no cell uses are not corrected. Among bare points, many such mean a misreading.
+void advise_on_unused_nodes(Resolution& result, const GeometrySpec& spec, const Mesh& mesh) {
+  std::vector<bool> used(mesh.points.size());
+  for (const Index node : mesh.nodes) used[node] = true;
+  for (const auto& [node, copy] : mesh.twins) used[copy] = true;
+  const Index unused = std::ranges::count(used, false);
+  if (unused == 0) return;
+  if (!spec.mesh && !spec.cells && 5 * unused > std::ssize(used)) {
+    refuse(
+        "{} of the {} points repeat others or stand alone, so they would not be corrected. If they "
+        "belong to several times or samples, give those an axis of their own",
+        unused, used.size());
+  }
+  result.advice.push_back(fmt::format("points that belong to no cell keep their values: {} of {}",
+                                      unused, used.size()));
+}
+
+}  // namespace
+
+Resolution resolve_mesh(const GeometrySpec& spec, const FieldShape& field,
+                        std::optional<PointSet> set, MeshCache& cache) {
+  for (const auto& [option, is_known] : {std::pair("mask", bool(spec.mask)),
+                                         {"solid", bool(spec.solid)},
+                                         {"scheme", bool(spec.scheme)},
+                                         {"endpoint", bool(spec.endpoint)},
+                                         {"faces", bool(spec.faces)}}) {
+    if (is_known)
+      refuse("{} is for rectilinear grids, and these points form a mesh. Drop it", Option{option});
+  }
+  const FieldShape::Component& first = field.components[0];
+  for (const auto& [shape, label] : field.components) {
+    if (shape == first.shape) continue;
+    refuse("the shapes of {} and {} disagree. On a mesh, components need one shape", first.label,
+           label);
+  }
+  const std::size_t identity = identity_of(spec, field, set);
+  if (!cache.domain || cache.identity != identity) {
+    cache = {};  // Two large meshes need not fit in memory together.
+    cache = {identity, build(spec, field, std::move(set))};
+  }
+  const MeshDomain& domain = *cache.domain;
+
+  Resolution result{.geometry = ResolvedGeometry(cache.domain), .space = field.space};
+  MeshHandle& handle = *result.geometry.mesh;
+  handle.identity = identity;
+  for (std::size_t a = 0; a < field.space.size() && field.space != "p"; ++a) {
+    handle.node_shape.at(a) = first.shape.at(a) + (domain.on_nodes() ? 0 : 1);
+    handle.cell_shape.at(a) = handle.node_shape.at(a) - 1;
+  }
+  settle_components(result, field);
+  state_mesh(result, spec, domain);
+  if (domain.on_nodes()) advise_on_unused_nodes(result, spec, domain.mesh);
+  return result;
+}
+
+}  // namespace divfree::resolving
