@@ -74,23 +74,32 @@ void for_each_array(const ResultPlan& plan,
   }
 }
 
-/// The bytes of the input that hold nothing but values which the result writes anew.
-std::vector<Range> rewritten_bytes(const ResultPlan& plan) {
-  std::vector<Range> ranges;
+/// Returns the input's datasets whose copies the result can simply overwrite.
+std::set<const StoredArray*> overwritable_sources(const ResultPlan& plan) {
+  std::set<const StoredArray*> sources;
   for_each_array(plan, [&](const StoredArray& target, const StoredArray* source) {
-    if (source == nullptr || !source->chunk.empty() || !h5::is_overwritable(*source, target.type))
-      return;
+    if (source != nullptr && h5::is_overwritable(*source, target.type)) sources.insert(source);
+  });
+  return sources;
+}
+
+/// The bytes of the input that hold nothing but values which the result writes anew.
+std::vector<Range> rewritten_bytes(const std::set<const StoredArray*>& overwritable) {
+  std::vector<Range> ranges;
+  for (const StoredArray* source : overwritable) {
+    if (!source->chunk.empty()) continue;
     const Id dataset = h5::open(*source);
     const auto first = static_cast<Index>(H5Dget_offset(dataset));
     ranges.push_back({first, first + static_cast<Index>(H5Dget_storage_size(dataset))});
-  });
+  }
   return ranges;
 }
 
 /// A copy of the input, ready for the plan's fields to be written into it.
 Id prepare_copy(const ResultPlan& plan, const fs::path& path) {
+  const std::set<const StoredArray*> overwritable = overwritable_sources(plan);
   // A byte copy keeps what HDF5's own copy drops or breaks: MATLAB's header, netCDF's references.
-  copy_all_but(rewritten_bytes(plan), plan.input, path);
+  copy_all_but(rewritten_bytes(overwritable), plan.input, path);
   Id file = open_for_writing(path);
   write_record(file, plan);
   {
@@ -99,7 +108,7 @@ Id prepare_copy(const ResultPlan& plan, const fs::path& path) {
       if (source == nullptr) {
         h5::clear_path(file, plan.input, target.path);
         h5::create_dataset(file, target);
-      } else if (!h5::is_overwritable(*source, target.type)) {
+      } else if (!overwritable.contains(source)) {
         h5::replace_dataset(file, *source, target, successions);
       }
     });
