@@ -18,7 +18,7 @@ Array = NDArray[np.float64]
 
 
 def scipy_projection(field: Array) -> list[Array]:
-    """Real transforms and updates in place, which is the fastest form we found."""
+    """Projects with real transforms and updates in place, the fastest form that was found."""
     n = field.shape[1]
     line = np.where(2 * np.arange(n) == n, 0, scipy.fft.fftfreq(n))
     k = [line[:, None, None], line[None, :, None], line[None, None, : n // 2 + 1]]
@@ -36,7 +36,7 @@ def scipy_projection(field: Array) -> list[Array]:
 
 
 def time_jax_projection(field: Array) -> tuple[float, list[Array]]:
-    """Compiled, with its input already on the device. Each cell holds its high faces."""
+    """Times the compiled projection with its input on the device. Cells hold their high faces."""
     jax.config.update("jax_enable_x64", True)
     grid = grids.Grid(field.shape[1:], step=1.0)
     sides = boundaries.periodic_boundary_conditions(3)
@@ -50,7 +50,7 @@ def time_jax_projection(field: Array) -> tuple[float, list[Array]]:
 
 
 def time_copy(field: Array) -> float:
-    """With a share for each core, into memory that has been touched."""
+    """Times one copy of the field, shared among the cores, into memory that is already mapped."""
     shares = np.array_split(field.ravel(), CORES)
     targets = [share.copy() for share in shares]
     with ThreadPoolExecutor(CORES) as pool:
@@ -58,7 +58,7 @@ def time_copy(field: Array) -> float:
 
 
 def walled_divergence(field: Array, on_nodes: bool) -> float:
-    """The largest central difference, with the normal component mirrored oddly in each wall."""
+    """Returns the largest central divergence, with each normal component odd about its wall."""
     total = np.zeros(field.shape[1:])
     for axis, component in enumerate(field):
         line = np.moveaxis(component, axis, 0)

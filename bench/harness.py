@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 @dataclass
 class Run:
     report: dict[str, Any]
-    rank_bytes: list[int]  # The peak resident memory of each.
+    rank_bytes: list[int]  # The peak resident memory of each rank.
     wall_seconds: float
 
     @property
@@ -31,10 +31,12 @@ class Run:
 
 @dataclass
 class Comparison:
+    """One row of the table. A case that no peer runs has an empty name and no time for it."""
+
     case: str
     peer: str
     own_seconds: float
-    peer_seconds: float
+    peer_seconds: float | None
     note: str = ""
 
 
@@ -43,7 +45,7 @@ def run(program: str, arguments: list[str | Path], ranks: int, folder: Path) -> 
     memory.unlink(missing_ok=True)
     launcher = ["mpirun", "-n", str(ranks), *(["--allow-run-as-root"] if os.geteuid() == 0 else [])]
     launcher += ["--oversubscribe"] if ranks > CORES else []
-    launcher += ["--mca", "pml", "ob1"]  # Spares 0.3 s of probing for networks.
+    launcher += ["--mca", "pml", "ob1"]  # This saves 0.3 s of probing for networks.
     measure: list[str | Path] = ["/usr/bin/time", "-f", "%M", "-a", "-o", memory]
     start = time.perf_counter()
     result = subprocess.run(
@@ -59,7 +61,7 @@ def run(program: str, arguments: list[str | Path], ranks: int, folder: Path) -> 
 
 
 def project(folder: Path, options: str, ranks: int = CORES, writes: bool = True) -> Run:
-    """Takes the folder's in.h5 to its out.h5."""
+    """Runs project_divfree on the folder's in.h5, and writes its out.h5 if `writes` is true."""
     result = folder / "out.h5"
     result.unlink(missing_ok=True)
     output: list[str | Path] = ["-o", result] if writes else []
@@ -68,7 +70,7 @@ def project(folder: Path, options: str, ranks: int = CORES, writes: bool = True)
 
 
 def best_of(repeats: int, work: Callable[[], Result]) -> tuple[float, Result]:
-    """The shortest time, and the last result."""
+    """Repeats the work, and returns the shortest time and the last result."""
     seconds = []
     for _ in range(repeats):
         start = time.perf_counter()
@@ -87,11 +89,11 @@ def print_header(*names: str) -> None:
 
 
 def print_comparisons(*benchmarks: Callable[[Path], Iterable[Comparison]]) -> None:
-    """Each benchmark gets an empty folder."""
+    """Runs each benchmark in an empty folder, and prints the rows of all as one table."""
     print_header("Case", "divfree", "Peer", "Its time", "Peer / divfree", "Notes")
     for benchmark in benchmarks:
         with tempfile.TemporaryDirectory() as folder:
             for row in benchmark(Path(folder)):
                 own, peer = row.own_seconds, row.peer_seconds
-                figures = f"{own:.3g} s", row.peer, f"{peer:.3g} s", f"{peer / own:.1f}"
-                print_row(row.case, *figures, row.note)
+                against = ("", "") if peer is None else (f"{peer:.3g} s", f"{peer / own:.1f}")
+                print_row(row.case, f"{own:.3g} s", row.peer, *against, row.note)

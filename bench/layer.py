@@ -6,13 +6,14 @@ from collections.abc import Callable
 import divfree
 import numpy as np
 import torch
+from harness import print_header, print_row
 
 SHAPE = (32, 2, 128, 128)
 ROUNDS = 100
 
 
 def torch_projection(side: int) -> Callable[[torch.Tensor], torch.Tensor]:
-    """Real transforms, with the wavenumbers made once and the modes updated in place."""
+    """Returns a projection by real transforms that reuses its wavenumbers and works in place."""
     lines = torch.fft.fftfreq(side, dtype=torch.float64), torch.fft.rfftfreq(side).double()
     for line in lines:
         line[side // 2] = 0  # The Nyquist mode has no derivative.
@@ -29,7 +30,7 @@ def torch_projection(side: int) -> Callable[[torch.Tensor], torch.Tensor]:
 
 
 def main() -> None:
-    torch.set_num_threads(1)  # A projector uses one.
+    torch.set_num_threads(1)  # A projector uses one thread too.
     u = np.random.default_rng(0).standard_normal(SHAPE)
     tensor = torch.from_numpy(u)
     layer = divfree.torch.Project(SHAPE, axes="n,c,x,y", spacing=1 / SHAPE[-1], bc="periodic")
@@ -42,7 +43,7 @@ def main() -> None:
         "divfree.Projector": lambda: layer.projector(u),
         "divfree.torch.Project": lambda: layer(tensor),
     }
-    # The cases take turns, so that a change of load meets them all.
+    # The cases take turns, so that a change in the machine's load affects them all alike.
     seconds: dict[str, list[tuple[float, float]]] = {name: [] for name in cases}
     for _ in range(ROUNDS):
         for name, work in cases.items():
@@ -50,10 +51,10 @@ def main() -> None:
             work()
             seconds[name].append((time.perf_counter() - wall, time.process_time() - cpu))
     print(f"{SHAPE} float64 on one thread; the results differ by {difference:.1e}\n")
-    print("| Case | Best | Median | Median CPU time |\n|---|---|---|---|")
+    print_header("Case", "Best", "Median", "Median CPU time")
     for name, rows in seconds.items():
         figures = [np.min(rows, axis=0)[0], *np.median(rows, axis=0)]
-        print(f"| `{name}` |", *(f"{1000 * figure:.1f} ms |" for figure in figures))
+        print_row(f"`{name}`", *(f"{1000 * figure:.1f} ms" for figure in figures))
 
 
 if __name__ == "__main__":

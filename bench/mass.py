@@ -10,7 +10,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from harness import best_of, run
+from harness import best_of, print_header, print_row, run
 
 SIDE = 512
 REPEATS = 5
@@ -44,7 +44,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gigabytes", type=float, default=2)
     size = parser.parse_args().gigabytes * 1e9
-    print("type     frames  ranks  from   check_mass     h5py  ratio  less start  peak memory")
+    times = "`check_mass`", "h5py", "Ratio", "Ratio without the start"
+    print_header("Type", "Frames", "Ranks", "From", *times, "Peak memory")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         path = folder / "density.h5"
@@ -56,14 +57,15 @@ def main() -> None:
             for ranks, cached in product((1, 2), (False, True)):
                 check = partial(run, "check_mass", arguments, ranks, folder)
                 ours, theirs = (seconds(job, path, cached) for job in (check, partial(read, path)))
-                # h5py's time has no start of a process in it.
+                # h5py's time includes no start of a process, so a dry run measures that start.
                 start = best_of(
                     REPEATS, partial(run, "check_mass", [*arguments, "--dry-run"], ranks, folder)
                 )[0]
-                print(
-                    f"{dtype}  {frames:6}  {ranks:5}  {'cache' if cached else 'disk':5}"
-                    f"  {ours:8.2f} s  {theirs:5.2f} s  {ours / theirs:5.2f}"
-                    f"  {(ours - start) / theirs:10.2f}  {check().peak_bytes / 1e6:8.0f} MB"
+                print_row(
+                    *(dtype, frames, ranks, "cache" if cached else "disk"),
+                    *(f"{time:.2f} s" for time in (ours, theirs)),
+                    *(f"{time / theirs:.2f}" for time in (ours, ours - start)),
+                    f"{check().peak_bytes / 1e6:.0f} MB",
                 )
 
 

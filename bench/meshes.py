@@ -11,13 +11,13 @@ import numpy as np
 import pyamg
 import scipy.sparse
 import scipy.sparse.linalg
-from harness import Comparison, best_of, print_comparisons, project
+from harness import CORES, Comparison, best_of, print_comparisons, project
 from numpy.typing import NDArray
 
 CELLS_ALONG = 58
 OPTIONS = "--field u --axes n,p,c --points points --cells cells"
 SIDES = {"noslip,x=open": "open ends", "noslip,x-=fixed,x+=open": "a fixed inlet"}
-# The fastest that we found: PyAMG's default, and the same with half the smoothing.
+# These are the fastest settings that were found: PyAMG's default, and half its smoothing.
 PEER_SETTINGS: list[dict[str, Any]] = [
     {},
     {
@@ -46,7 +46,7 @@ def write_duct(path: Path) -> int:
 
 
 def read_matrix(path: Path) -> Any:
-    """The first in one of PETSc's binary files."""
+    """Reads the first matrix in one of PETSc's binary files."""
     with path.open("rb") as file:
         _, rows, columns, count = np.fromfile(file, ">i4", 4)
         starts = np.cumsum([0, *np.fromfile(file, ">i4", rows)], dtype="i4")
@@ -65,10 +65,9 @@ def peer_solution(matrix: Any, b: Array, tolerance: float, settings: dict[str, A
 
 
 def comparisons(folder: Path) -> Iterator[Comparison]:
-    """Our time includes the mesh's checks and the assembly. The peer is handed the matrix."""
+    """divfree's time includes checking the mesh and assembly. The peer is handed the matrix."""
     nodes = write_duct(folder / "in.h5")
     for sides, name in SIDES.items():
-        both = project(folder, f"{OPTIONS} --bc {sides}")
         options = f"{OPTIONS} --bc {sides} --samples :1"
         parts = "read", "setup", "solve"
         own = min((project(folder, options) for _ in range(3)), key=lambda r: r.seconds(*parts))
@@ -85,9 +84,12 @@ def comparisons(folder: Path) -> Iterator[Comparison]:
             times.append(seconds)
         note = ", ".join(f"{part} {own.seconds(part):.1f} s" for part in parts)
         note += f"; {own.report['iterations']} iterations; {own.peak_bytes / 1e9:.1f} GB"
-        note += f"; set-up for two frames {both.seconds('setup'):.1f} s"
         case = f"Tetrahedra on {nodes:,} nodes with {name}, with set-up"
         yield Comparison(case, "SciPy's CG, PyAMG", own.seconds(*parts), min(times), note)
+        # By default each rank would take one of the two frames, and neither would reuse its set-up.
+        both = project(folder, f"{OPTIONS} --bc {sides} --ranks-per-frame {CORES}")
+        note = ", ".join(f"{part} {both.seconds(part):.1f} s" for part in parts)
+        yield Comparison("The same, two frames in turn", "", both.seconds(*parts), None, note)
 
 
 if __name__ == "__main__":

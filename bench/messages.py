@@ -13,7 +13,7 @@ CASES = {"periodic": "--bc periodic --endpoint distinct", "walls": "--bc wall --
 
 
 def sent_by_one_rank(folder: Path, ranks: int, options: str) -> np.ndarray:
-    """Messages and bytes from rank 1, which has a neighbour on each side."""
+    """Returns the messages and bytes that rank 1 sends. It has a neighbour on each side."""
     settings = {"pml_monitoring_enable": "1", "pml_monitoring_enable_output": "3"}
     settings |= {"pml": "ob1,monitoring", "pml_monitoring_filename": str(folder / "monitor")}
     command = ["mpirun", "-n", str(ranks), "--oversubscribe"]

@@ -14,6 +14,7 @@ from phi import flow
 REPEATS = 3
 RADIUS = 0.2
 TOLERANCE = 1e-10
+TIMED = ("setup", "solve", "check")
 Array = NDArray[np.float64]
 
 
@@ -23,7 +24,7 @@ def sphere(n: int, dimension: int, radius: float = RADIUS) -> NDArray[np.bool_]:
 
 
 def noisy_faces(n: int, dimension: int) -> list[Array]:
-    """Zero on the walls and near the sphere, where PhiFlow would first blend the input."""
+    """Returns noise that is zero on the walls and near the sphere, where PhiFlow would alter it."""
     random = np.random.default_rng(0)
     near = sphere(n, dimension, RADIUS + 2 / n)
     faces = []
@@ -35,7 +36,9 @@ def noisy_faces(n: int, dimension: int) -> list[Array]:
     return faces
 
 
-def ours(faces: list[Array], solid: NDArray[np.bool_], folder: Path) -> tuple[Run, list[Array]]:
+def run_divfree(
+    faces: list[Array], solid: NDArray[np.bool_], folder: Path
+) -> tuple[Run, list[Array]]:
     names = "uvw"[: solid.ndim]
     with h5py.File(folder / "in.h5", "w") as file:
         file.update({"solid": solid, **dict(zip(names, faces, strict=True))})
@@ -45,7 +48,7 @@ def ours(faces: list[Array], solid: NDArray[np.bool_], folder: Path) -> tuple[Ru
         return result, [file[name][()] for name in names]
 
 
-def phiflow(faces: list[Array], method: str, tolerance: float) -> list[Array]:
+def run_phiflow(faces: list[Array], method: str, tolerance: float) -> list[Array]:
     letters = "xyz"[: len(faces)]
     n = faces[0].shape[-1]
     inner: list[Any] = [
@@ -67,23 +70,24 @@ def comparisons(folder: Path) -> Iterator[Comparison]:
     for n, dimension in ((256, 2), (64, 3)):
         solid = sphere(n, dimension)
         faces = noisy_faces(n, dimension)
-        runs = [ours(faces, solid, folder) for _ in range(REPEATS)]
-        seconds = min(result.seconds("setup", "solve", "check") for result, _ in runs)
+        runs = [run_divfree(faces, solid, folder) for _ in range(REPEATS)]
+        seconds = min(result.seconds(*TIMED) for result, _ in runs)
         result, fields = runs[0]
-        # PhiFlow bounds the 2-norm of the divergence. This bound gives about our largest value.
+        # PhiFlow bounds the 2-norm of the divergence, and divfree its largest value. This bound
+        # makes the two about equally strict.
         bound = TOLERANCE * sum(np.abs(values).max() for values in faces) * np.sqrt(solid.size) / 4
         times = {}
         for method in ("CG", "scipy-CG", "scipy-direct")[: 3 if dimension == 2 else 2]:
-            times[method], theirs = best_of(REPEATS, partial(phiflow, faces, method, bound))
+            times[method], theirs = best_of(REPEATS, partial(run_phiflow, faces, method, bound))
             for axis, (own, other) in enumerate(zip(fields, theirs, strict=True)):
                 np.testing.assert_allclose(np.delete(own, [0, n], axis), other, rtol=0, atol=1e-5)
         method = min(times, key=lambda key: times[key])
         case = f"Sphere in a box, {n}{'²³'[dimension - 2]}, with set-up"
         note = f"{result.report['iterations']} iterations"
-        if dimension == 3:
-            finer, _ = ours(noisy_faces(160, 3), sphere(160, 3), folder)
-            note += f"; {finer.report['iterations']} at 160³"
         yield Comparison(case, f"PhiFlow, {method}", seconds, times[method], note)
+    large, _ = run_divfree(noisy_faces(160, 3), sphere(160, 3), folder)
+    note = f"{large.report['iterations']} iterations; {large.peak_bytes / 1e9:.1f} GB"
+    yield Comparison("Sphere in a box, 160³, with set-up", "", large.seconds(*TIMED), None, note)
 
 
 if __name__ == "__main__":

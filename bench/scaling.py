@@ -14,7 +14,8 @@ CASES = {
     "periodic, `staggered`": "--bc periodic --location faces --faces high",
     "walls, `central2`": "--bc wall --scheme central2 --location centres",
 }
-# Each beside a grid of about a tenth of its cells, whose lengths have small factors.
+# Each grid is compared with one that has about a tenth of its cells, and whose lengths have only
+# small prime factors.
 GROWTH = {
     (256, 256, 256): (120, 120, 120),
     (251, 251, 251): (120, 120, 108),
@@ -24,7 +25,7 @@ GROWTH = {
 
 
 def write(folder: Path, shape: tuple[int, ...], frames: int = 1) -> str:
-    """Returns the options that read it."""
+    """Writes a random field to the folder's in.h5, and returns the options that read it."""
     random = np.random.default_rng(0)
     folder.mkdir(exist_ok=True)
     with h5py.File(folder / "in.h5", "w") as file:
@@ -35,7 +36,8 @@ def write(folder: Path, shape: tuple[int, ...], frames: int = 1) -> str:
 
 
 def best_seconds(*jobs: tuple[Path, str, int]) -> list[dict[str, float]]:
-    """For each folder, options and rank count. They take turns, so a busy spell slows all alike."""
+    """Returns the best times of each job, which is a folder, options and a rank count. The jobs
+    take turns, so that a change in the machine's load affects them all alike."""
     turns = [
         [
             project(folder, f"{words} --ranks-per-frame {n}", n, writes=False)
