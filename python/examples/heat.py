@@ -27,14 +27,16 @@ from torch import Tensor
 
 STEPS = 1500
 RATE = 2e-3
-COLLOCATION = 24  # Points for each α, drawn anew at every step.
-DATA_COUNTS = (5, 10, 25)  # For each α.
-REACHES = (0.25, 1.0)  # Of the corrections that prescribe values; the first is the default.
+COLLOCATION = 24  # The number of collocation points for each α, drawn anew at every step.
+DATA_COUNTS = (5, 10, 25)  # The numbers of data points for each α.
+# How far the corrections that prescribe values reach. The first is the default.
+REACHES = (0.25, 1.0)
 UNSEEN_ALPHAS = (0.03, 0.075, 0.15)
 X, T = np.linspace(0, 1, 49), np.linspace(0, DURATION, 101)
 GRID = torch.tensor(X), torch.tensor(T)
 
-Schedule = Callable[[float], float]  # The residual's weight, from the fraction of training done.
+# A schedule maps the fraction of training done to the residual's weight.
+Schedule = Callable[[float], float]
 WEIGHTS: dict[str, Schedule] = {
     "data only": lambda _: 0.0,
     "weight 0.01": lambda _: 0.01,
@@ -57,7 +59,8 @@ def codes() -> dict[str, Tensor]:
 
 
 def fit_data(run: Run, code: str, data: Points, weight: Schedule) -> tuple[FieldNetwork, Array]:
-    """Also returns rows of step, ‖∇ data loss‖, ‖∇ weighted residual loss‖ and their cosine."""
+    """Returns the trained network, and a history whose rows hold the step, ‖∇ data loss‖, ‖∇
+    weighted residual loss‖ and the cosine between those two gradients."""
     run.reseed()
     network, steps = FieldNetwork(codes()[code]), run.scaled(STEPS)
     log = []
@@ -88,7 +91,7 @@ def fit_physics(run: Run, code: str) -> FieldNetwork:
 
 
 def fit_through_layers(run: Run, reach: float) -> PrescribedNetwork:
-    """The only loss is the residual, by finite differences on a coarse grid."""
+    """Trains on the residual alone, by finite differences on a coarse grid."""
     run.reseed()
     network = PrescribedNetwork(codes()["sentence"], reach)
     x, t = GRID[0][::4], GRID[1][::5]
@@ -123,7 +126,8 @@ def rmse(u: Array, alphas: tuple[float, ...] = ALPHAS) -> float:
 
 
 def heat_drift(u: Array) -> float:
-    """The largest change of ∫u dx that the flux through the ends does not explain, over 2/π."""
+    """Returns the largest change of ∫u dx that the flux through the ends does not explain, relative
+    to the initial heat 2/π."""
     u_x = np.gradient(u, X, axis=-1, edge_order=2)
     inflow = np.array(ALPHAS)[:, None] * (u_x[..., -1] - u_x[..., 0])
     gained = np.cumsum((inflow[:, 1:] + inflow[:, :-1]) / 2 * np.diff(T), axis=1)
@@ -157,7 +161,8 @@ def judge(u: Array) -> Figures:
 
 
 def other_prompts(network: FieldNetwork | StageNetwork, code: str) -> Figures:
-    """Swapped prompts state the α's in reverse order, and are scored against the true ones."""
+    """Scores the network on other prompts than it was trained on. Swapped prompts state the α's in
+    reverse order, and are scored against the true α's."""
     unseen = codes()["unseen number" if code == "number" else "unseen sentence"]
     figures = {
         "swapped": rmse(predict(network, network.codes[:1].flip(1))),

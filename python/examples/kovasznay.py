@@ -54,7 +54,7 @@ def fit_equations(run: Run, kind: type[Network], balanced: bool) -> Network:
 
 
 def fit_noisy_samples(run: Run) -> VelocityNetwork:
-    """600 velocities with noise of 5% of the mean flow, and no physics."""
+    """Fits 600 velocities whose noise is 5% of the mean flow, without any physics."""
     run.reseed()
     network, points = VelocityNetwork(), inner_points(600)
     samples = exact_flow(points)[:, :2] + 0.05 * torch.randn(len(points), 2)
@@ -67,7 +67,7 @@ def fit_noisy_samples(run: Run) -> VelocityNetwork:
 
 
 def on_grid(network: VelocityNetwork) -> Array:
-    """As (Reynolds number, (u, v, p), x, y)."""
+    """Returns the network's values with the axes (Reynolds number, (u, v, p), x, y)."""
     return torch.stack(network.flow(NODES.float().requires_grad_()), 1).detach().double().numpy()
 
 
@@ -80,7 +80,8 @@ def projector(**options: Any) -> divfree.Projector:
 
 
 def measure(velocity: Array, pressure: Array | None, balances: divfree.Projector) -> Figures:
-    """The mass drift is the worst net outflow of the box, over the inflow of 2."""
+    """Returns the figures of a flow. Its mass drift is the largest net outflow of the box, divided
+    by the inflow, which is 2."""
     u, v = velocity[:, 0], velocity[:, 1]
     outflow = np.trapezoid(u[:, -1] - u[:, 0], Y) + np.trapezoid(v[..., -1] - v[..., 0], X)
     figures = {
@@ -97,7 +98,8 @@ def measure(velocity: Array, pressure: Array | None, balances: divfree.Projector
 
 
 def compare(run: Run, name: str, flow: Array, projections: Sequence[str]) -> None:
-    """Records a flow before and after each projection, which also says what its divergence is."""
+    """Records a flow before and after each projection. Each projection's own scheme measures the
+    divergence of its result."""
     velocity, pressure = flow[:, :2], flow[:, 2:] if flow.shape[1] == 3 else None
     run.record(name, measure(velocity, pressure, projector()))
     run.arrays[name] = velocity[1].astype(np.float32)

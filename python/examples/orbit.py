@@ -31,7 +31,7 @@ CORRECTIONS: dict[str, dict[str, Any]] = {
 
 
 def fit(run: Run, kind: type[PathNetwork | ForceNetwork]) -> PathNetwork | ForceNetwork:
-    """Every network sees the same positions, and no velocities."""
+    """Trains a network. Every kind sees the same positions, and no velocities."""
     run.reseed()
     network, positions = kind(), kepler(TRAINING).float()
 
@@ -50,7 +50,7 @@ def momentum_drift(position: Array, velocity: Array) -> Array:
 
 
 def measure(position: Array, velocity: Array) -> Figures:
-    """Drifts are the worst, relative to the true orbit's values."""
+    """Returns the figures of orbits. Each drift is the largest, relative to the true value."""
     energy = (velocity**2).sum(-1) / 2 - 1 / np.linalg.norm(position, axis=-1)
     true_energy = TEST.double().numpy()[:, None] ** 2 / 2 - 1
     return {

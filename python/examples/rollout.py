@@ -17,8 +17,8 @@ TRAINING_RUNS, TRAINING_FRAMES = 48, 60
 TEST_RUNS, TEST_FRAMES = 8, 200
 EARLY_FRAME = 10
 FIRST_STEPS, FURTHER_STEPS = 3000, 500
-WINDOW = 4  # The frames of a rolling loss.
-NOISE = 0.005  # On the inputs, relative to their deviation.
+WINDOW = 4  # The number of frames that a loss over a rollout covers.
+NOISE = 0.005  # The noise on the inputs in training, relative to their standard deviation.
 PENALTIES = (10, 100)
 GRID: dict[str, Any] = {"spacing": SPACING, "bc": "periodic", "endpoint": "distinct"}
 
@@ -36,7 +36,7 @@ class Correction:
 
 
 def roll(network: NeuralOperator, start: Tensor, steps: int, correct: Correction | None) -> Tensor:
-    """As (sample, time, (u, v, ρ), x, y), with the start."""
+    """Returns a rollout, start included, with the axes (sample, time, (u, v, ρ), x, y)."""
     states = [start]
     for _ in range(steps):
         state = network(states[-1])
@@ -71,7 +71,8 @@ def train(
 
 
 def relative_error(field: Array, truth: Array) -> Array:
-    """At each time, over all samples, against the truth's variation about its mean."""
+    """Returns the error of all samples at each time, relative to the truth's variation about its
+    mean."""
     variation = truth - truth.mean((-2, -1), keepdims=True)
     error, size = (np.square(f).sum((0, 2, 3, 4)) for f in (field - truth, variation))
     return np.asarray(np.sqrt(error / size))
@@ -107,7 +108,7 @@ def example(run: Run) -> None:
     train(common, data, run.scaled(FIRST_STEPS), 1.5e-2, window=1, batch=2)
 
     def refined(window: int, **options: Any) -> NeuralOperator:
-        """Every variant predicts as many frames in training."""
+        """Trains further. Whatever its window, every variant predicts equally many frames."""
         run.reseed()
         network, batch = deepcopy(common), 2 * WINDOW // window
         train(network, data, run.scaled(FURTHER_STEPS), 2e-3, window=window, batch=batch, **options)

@@ -11,12 +11,13 @@ namespace {
 using Matrix = Eigen::MatrixXd;
 using Vector = Eigen::VectorXd;
 
-/// One axis, for the normal (0) and the tangential (1) components.
+/// The matrices along one axis. Entry 0 of each array is for the component along the axis, and
+/// entry 1 for the components across it.
 struct Line {
   std::array<Matrix, 2> balance;
   std::array<Vector, 2> weights;
-  std::array<Matrix, 2> zero;   ///< Rows that must vanish.
-  std::array<Matrix, 2> fixed;  ///< Rows that keep their value.
+  std::array<Matrix, 2> zero;   ///< Each row is a combination of values that must vanish.
+  std::array<Matrix, 2> fixed;  ///< Each row is a combination that must keep its value.
 };
 
 void append(Matrix& matrix, const Matrix& rows) {
@@ -34,7 +35,7 @@ Eigen::CompleteOrthogonalDecomposition<Matrix> decompose(const Matrix& matrix) {
   return factors.compute(matrix);
 }
 
-/// Orthonormal bases of the span of a matrix's rows and of its null space.
+/// Returns orthonormal bases of the span of a matrix's rows and of its null space.
 std::pair<Matrix, Matrix> split_space(const Matrix& rows, Index size) {
   if (rows.rows() == 0) return {Matrix(size, 0), Matrix::Identity(size, size)};
   const auto factors = decompose(rows.transpose());
@@ -48,7 +49,9 @@ double interior_weight(Scheme scheme, Index offset) {
   return std::abs(offset) == 1 ? k * 2 / 3 : std::abs(offset) == 2 ? -k / 24 : 0;
 }
 
-/// Solves for the fourth-order closure: Q = skew − eeᵀ/2 and Q xᵏ = k H xᵏ⁻¹ up to k = 2.
+/// Finds the end rows of the fourth-order derivative H⁻¹ Q, where H holds the weights and e
+/// extrapolates to the side. Near the side, Q is a skew matrix minus eeᵀ/2, and Q xᵏ = k H xᵏ⁻¹ up
+/// to k = 2.
 void close_fourth_order(Matrix& q, Vector& weights, const Matrix& e, double first) {
   const Index n = q.rows();
   q.topLeftCorner(4, 4) = -e.leftCols(4).transpose() * e.leftCols(4) / 2;
@@ -120,8 +123,9 @@ Line periodic_line(const Axis& axis, Scheme scheme) {
   return line;
 }
 
-/// The first rows of a smooth end, from a cubic that is fitted to four points and differenced as
-/// the interior is. `x` are their positions, in widths of the end cell.
+/// Returns the first rows of the derivative at a smooth end. A cubic through four points gives
+/// ghost values, to which the interior stencil applies. `x` holds the four positions, in widths of
+/// the end cell.
 Matrix ghost_rows(const Vector& x, Scheme scheme, Index n) {
   Matrix powers(4, 4);
   for (Index k = 0; k < 4; ++k) powers.col(k) = x.array().pow(static_cast<double>(k));
@@ -246,11 +250,11 @@ Line staggered_line(const Axis& axis) {
   return line;
 }
 
-Line make_line(const GridCase& one, const Axis& axis) {
-  if (one.scheme == Scheme::staggered) return staggered_line(axis);
-  if (axis.is_periodic()) return periodic_line(axis, one.scheme);
-  if (one.scheme == Scheme::box) return box_line(axis);
-  return central_line(axis, one.scheme, one.grid.location == Location::nodes);
+Line make_line(const GridCase& grid_case, const Axis& axis) {
+  if (grid_case.scheme == Scheme::staggered) return staggered_line(axis);
+  if (axis.is_periodic()) return periodic_line(axis, grid_case.scheme);
+  if (grid_case.scheme == Scheme::box) return box_line(axis);
+  return central_line(axis, grid_case.scheme, grid_case.grid.location == Location::nodes);
 }
 
 Matrix kronecker(const std::vector<Matrix>& factors) {
@@ -270,11 +274,11 @@ Matrix kronecker(const std::vector<Matrix>& factors) {
 
 }  // namespace
 
-std::vector<double> dense_projection(const GridCase& one, const std::vector<double>& u,
+std::vector<double> dense_projection(const GridCase& grid_case, const std::vector<double>& u,
                                      const std::vector<double>& weight_factors) {
   std::vector<Line> lines;
-  lines.reserve(one.grid.axes.size());
-  for (const Axis& axis : one.grid.axes) lines.push_back(make_line(one, axis));
+  lines.reserve(grid_case.grid.axes.size());
+  for (const Axis& axis : grid_case.grid.axes) lines.push_back(make_line(grid_case, axis));
   const Index size = std::ssize(u);
   Matrix divergence;
   Matrix zero(0, size);
@@ -302,15 +306,15 @@ std::vector<double> dense_projection(const GridCase& one, const std::vector<doub
         }));
       }
     }
-    const Index length = count(one.grid.component_shape(static_cast<int>(c)));
+    const Index length = count(grid_case.grid.component_shape(static_cast<int>(c)));
     const Matrix w = product(
         [&](std::size_t a, int kind) -> Matrix { return lines[a].weights.at(kind).transpose(); });
     weights.segment(start, length) = w.row(0).segment(start, length);
     start += length;
   }
 
-  // In x = √W v the norm is the plain one. Among the admissible x, come nearest in the fixed
-  // values first, and then in the rest.
+  // In the variables x = √W v, the norm is Euclidean. Among the admissible x, the result is nearest
+  // in the fixed values first, and then in the others.
   for (Index i = 0; i < std::ssize(weight_factors); ++i) weights[i] *= weight_factors[i];
   const Vector root = weights.cwiseSqrt();
   const Vector x = root.cwiseProduct(Eigen::Map<const Vector>(u.data(), size));

@@ -12,13 +12,13 @@ struct GridCase {
 };
 std::ostream& operator<<(std::ostream& out, const GridCase& one);
 
-/// Small grids over every scheme, location, kind of side, end point, stretching and axis order.
-/// The seed cycles through the schemes and draws the rest.
+/// Returns a small grid. Together, the seeds cover every scheme, location, kind of side, end point,
+/// stretching and axis order: they cycle through the schemes, and draw the rest at random.
 GridCase random_case(int seed);
 
 enum class Spacing { uniform, smooth, chebyshev };
 
-/// An axis whose sides are at 0 and 1.
+/// Returns an axis whose sides are at 0 and 1.
 Axis unit_axis(int direction, Index count, Location location, Side low, Side high,
                Spacing spacing = Spacing::uniform);
 Grid unit_box(const std::vector<Index>& counts, Location location, Side side,

@@ -11,7 +11,8 @@ namespace {
 
 using namespace vector3;
 
-/// The parts of a square or cube, by its corners. Corner 8 is the centre.
+/// Returns the cells into which a square or cube is cut, as lists of its corners. Corner 8 is the
+/// centre.
 std::vector<std::vector<int>> parts(CellType linear) {
   switch (linear) {
     case CellType::triangle:

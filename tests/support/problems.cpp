@@ -14,7 +14,8 @@
 namespace divfree::test {
 namespace {
 
-/// Scattered cells of every state, which cut off small regions and crowd the sides.
+/// Scatters cells of every state over the grid, so that they cut off small regions and touch the
+/// sides.
 Slab random_states(const Comm& comm, const Shape& shape, int seed) {
   Slab states(comm, shape);
   fill_with_noise(states, seed + 500);
@@ -28,7 +29,8 @@ Slab random_states(const Comm& comm, const Shape& shape, int seed) {
   return states;
 }
 
-/// The ball is anywhere in the box, and often crosses its sides.
+/// Returns the signed distance to a ball that lies anywhere in the box, and often crosses its
+/// sides.
 Slab distance_to_ball(const Domain& domain, int seed) {
   std::mt19937 random(seed);
   std::uniform_real_distribution<double> unit;

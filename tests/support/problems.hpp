@@ -16,11 +16,11 @@ struct Problem {
 
 enum class Family { box, medium, obstacles, cut_cells, mesh };
 
-/// A small problem of a family, which is the same on any set of ranks.
+/// Returns a small problem of a family. The problem is the same on any set of ranks.
 Problem random_problem(Family family, int seed, const Comm& comm,
                        const CorrectionOptions& options = {});
 
-/// Between 1 / spread and spread.
+/// Returns random values between 1 / spread and spread.
 Slab positive_noise(const Comm& comm, const Shape& shape, double spread, int seed);
 
 }  // namespace divfree::test

@@ -29,7 +29,7 @@ class Run:
     effort: float
     folder: Path
     variants: dict[str, Figures] = field(default_factory=dict)
-    arrays: dict[str, Any] = field(default_factory=dict)  # For the pictures.
+    arrays: dict[str, Any] = field(default_factory=dict)  # The pictures are drawn from these.
 
     def scaled(self, count: int, least: int = 1) -> int:
         return max(least, round(self.effort * count))

@@ -32,7 +32,7 @@ def to_grid(modes: Tensor) -> Tensor:
 
 
 def rate(modes: Tensor) -> Tensor:
-    """Of the Fourier modes of (ω, ρ), as (sample, 2, kx, ky)."""
+    """Returns d/dt of the Fourier modes of (ω, ρ), with the axes (sample, 2, kx, ky)."""
     velocity = to_grid(BIOT_SAVART * modes[:, :1])
     transport = (velocity[:, None] * to_grid(DERIVATIVES * modes[:, :, None])).sum(2)
     change: Tensor = -(KEPT * torch.fft.rfft2(transport, norm="forward")) - DAMPING * modes
@@ -40,13 +40,14 @@ def rate(modes: Tensor) -> Tensor:
 
 
 def state(modes: Tensor) -> Tensor:
-    """(u, v, ρ) on the coarse grid, which holds every kept mode."""
+    """Returns (u, v, ρ) on the coarse grid, which resolves every mode that is kept."""
     fields = torch.cat([BIOT_SAVART * modes[:, :1], modes[:, 1:]], 1)[..., : SIZE // 2 + 1]
     return to_grid(torch.cat([fields[:, :, : SIZE // 2], fields[:, :, -SIZE // 2 :]], 2))
 
 
 def random_start(count: int) -> Tensor:
-    """Large eddies with components of rms 0.5, and a density of mean 1 and deviation 0.25."""
+    """Draws large eddies whose velocity components have an rms of 0.5, and a density with mean 1
+    and standard deviation 0.25."""
     modes: Tensor = torch.fft.rfft2(torch.randn(count, 2, FINE, FINE), norm="forward")
     modes *= KEPT * (K2 > 0) * torch.exp(-K2 / 8)
     modes[:, 0] *= K2.sqrt()
@@ -58,7 +59,7 @@ def random_start(count: int) -> Tensor:
 
 
 def trajectories(modes: Tensor, steps: int) -> Tensor:
-    """As (sample, time, (u, v, ρ), x, y), with the start."""
+    """Returns the solution, start included, with the axes (sample, time, (u, v, ρ), x, y)."""
     dt = FRAME_TIME / SUBSTEPS
     frames = [state(modes)]
     for _ in range(steps):

@@ -29,7 +29,7 @@ class Points:
 
     @staticmethod
     def random(count: int) -> "Points":
-        """`count` for each α."""
+        """Draws `count` points for each α."""
         index = torch.arange(len(ALPHAS)).repeat(count)
         return Points(index, torch.rand(len(index)), DURATION * torch.rand(len(index)))
 
@@ -80,13 +80,13 @@ class FieldNetwork(Head):
         return self.forward(codes, case, torch.stack([4 * x - 2, 4 * t / DURATION - 2], -1))[..., 0]
 
     def at(self, points: Points) -> Tensor:
-        """Each point draws one of the training wordings."""
+        """Returns u at the points, each with a training wording that is drawn at random."""
         wording = torch.randint(len(self.codes), points.x.shape)
         case = wording * len(ALPHAS) + points.alpha_index
         return self.values(self.codes, case, points.x, points.t)
 
     def on_grid(self, codes: Tensor, x: Tensor, t: Tensor) -> Tensor:
-        """As (wording, α, t, x)."""
+        """Returns u with the axes (wording, α, t, x)."""
         t, x = torch.meshgrid(t.float(), x.float(), indexing="ij")
         u = self.values(codes, every_case(codes)[:, None, None], x, t)
         return u.reshape(*codes.shape[:2], *x.shape)
@@ -101,7 +101,8 @@ class FieldNetwork(Head):
         return mean_square(u_t - points.alpha * gradient(u_x, x))
 
     def conditions_loss(self, count: int) -> Tensor:
-        """Half of the points lie at t = 0, and half at the ends."""
+        """Returns the loss of the initial and boundary conditions, with half the points for
+        each."""
         points = Points.random(count)
         half = len(points.x) // 2
         points.t[:half] = 0
@@ -110,13 +111,14 @@ class FieldNetwork(Head):
 
 
 def rod_grid(x: Tensor, t: Tensor) -> dict[str, Any]:
-    """What divfree's layers need to know of fields stored as (α, t, x)."""
+    """Returns the keywords that describe fields with the axes (α, t, x) to divfree's layers."""
     grid = {"axes": "n,t,x", "coords": (x.numpy(),), "time": t.numpy(), "location": "nodes"}
     return {"shape": (len(ALPHAS), len(t), len(x)), **grid}
 
 
 def rod_values(x: Tensor, t: Tensor, reach: float) -> nn.Module:
-    """The corrections fade over the part `reach` of the rod and of the duration."""
+    """Returns the layer that prescribes the initial and boundary values. Its corrections fade over
+    the fraction `reach` of the rod and of the duration."""
     return divfree.torch.EnforceValues(
         boundary="0", initial="sin(pi*x)", blend=reach, blend_time=reach, **rod_grid(x, t)
     )
@@ -162,7 +164,8 @@ class StageNetwork(Head):
         return mean_square(start - torch.sin(torch.pi * x.detach())[:, None]) + mean_square(ends)
 
     def on_grid(self, codes: Tensor, x: Tensor, t: Tensor) -> Tensor:
-        """The step's collocation polynomial, through u(x, 0) and the stages."""
+        """Evaluates the step's collocation polynomial, which passes through u(x, 0) and the
+        stages."""
         stages = self.stages(codes, every_case(codes)[:, None], x.float())[..., :-1]
         known = [torch.sin(torch.pi * x).float().expand(len(stages), -1)[..., None], stages]
         matrix = interpolation(np.append(0, self.times), t.numpy() / DURATION)

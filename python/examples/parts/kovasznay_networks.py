@@ -15,7 +15,7 @@ HIGH = torch.tensor([1.0, 1.5, 65.0])
 
 
 def exact_flow(points: Tensor) -> Tensor:
-    """(u, v, p), along the last axis."""
+    """Returns the exact (u, v, p) at the points, along the last axis."""
     x, y, reynolds = points.unbind(-1)
     decay = reynolds / 2 - torch.sqrt(reynolds**2 / 4 + 4 * torch.pi**2)
     wake, phase = torch.exp(decay * x), 2 * torch.pi * y
@@ -35,7 +35,7 @@ def side_points(per_side: int) -> Tensor:
 
 
 class VelocityNetwork(nn.Module):
-    """Its outputs are u − 1, v and p."""
+    """A network whose outputs are u − 1, v and p."""
 
     outputs = 3
 
@@ -56,7 +56,7 @@ class VelocityNetwork(nn.Module):
         return torch.stack(self.flow(points.detach().requires_grad_())[:2], -1)
 
     def losses(self, inner: Tensor, sides: Tensor) -> list[Tensor]:
-        """Of the velocity on the sides, momentum and continuity."""
+        """Returns the losses of the velocity on the sides, of momentum, and of continuity."""
         points = inner.requires_grad_()
         u, v, p = self.flow(points)
         du, dv, dp = (gradient(values, points) for values in (u, v, p))
@@ -69,7 +69,7 @@ class VelocityNetwork(nn.Module):
 
 
 class StreamNetwork(VelocityNetwork):
-    """Its outputs give ψ and p. The velocity (ψ_y, −ψ_x) needs no loss for continuity."""
+    """A network for ψ and p. Its velocity (ψ_y, −ψ_x) needs no loss for continuity."""
 
     outputs = 2
 

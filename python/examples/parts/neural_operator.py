@@ -63,7 +63,7 @@ class NeuralOperator(nn.Module):
         super().__init__()
         self.lift, self.lower = nn.Linear(3, width), nn.Linear(width, 3)
         self.layers = nn.ModuleList(FourierLayer(width) for _ in range(depth))
-        self.last_filter = Filter(width)  # Pressure is a filter of products.
+        self.last_filter = Filter(width)  # The pressure term is a filtered product of velocities.
         self.waves = Waves(size)
         self.mean = torch.tensor([0.0, 0.0, 1.0])[:, None, None]
         self.deviation = torch.tensor([0.5, 0.5, 0.25])[:, None, None]

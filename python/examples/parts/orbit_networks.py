@@ -60,7 +60,7 @@ class ForceNetwork(nn.Module):
         return mean_square(self(triples[:, 1]) - triples.diff(2, dim=1)[:, 0] / STEP**2)
 
     def orbits(self, momentum: Tensor) -> tuple[Tensor, Tensor]:
-        """In float64, so that rounding hides no drift."""
+        """Integrates orbits in float64, so that rounding hides no drift."""
         self.double()
         x = kepler(momentum, TIMES[:1])[:, 0]
         v = momentum.double()[:, None] * torch.tensor([0, 1])

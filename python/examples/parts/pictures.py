@@ -21,13 +21,13 @@ def page(height: float) -> Figure:
 
 
 def save(figure: Figure, path: Path) -> None:
-    """With a palette, which makes the file a third as large."""
+    """Saves a figure with a palette of colours, which makes the file a third as large."""
     figure.savefig(path)
     Image.open(path).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(path)
 
 
 def show(panel: Axes, field: Array, norm: Normalize, colours: str) -> AxesImage:
-    """A field stored as (x, y) on the box of Kovasznay flow."""
+    """Draws a field with the axes (x, y) on the box of Kovasznay flow."""
     (left, bottom, _), (right, top, _) = LOW.tolist(), HIGH.tolist()
     panel.set(xticks=[], yticks=[])
     extent = (left, right, bottom, top)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .experiment import ROOT, Figures
 
-VERDICT_CODES = (0, 1, 4)  # Pass, violation, cannot judge.
+VERDICT_CODES = (0, 1, 4)  # These exit codes mean pass, violation and cannot judge.
 
 
 def find(program: str) -> str:
@@ -21,7 +21,8 @@ def find(program: str) -> str:
 
 
 def report_of(program: str, source: Path, options: str) -> Figures:
-    """Runs in the folder of `source`, so that the options can name files beside it."""
+    """Runs a program and returns its report. It runs in the folder of `source`, so that the options
+    can name files there."""
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.json"
         command = [find(program), source.name, *options.split(), "--report", str(report)]

@@ -31,7 +31,7 @@ class SentenceEncoder:
         self.model = DistilBertModel.from_pretrained(MODEL)
 
     def __call__(self, wordings: Sequence[str], alphas: Sequence[float]) -> Tensor:
-        """The mean over the tokens of the last layer, as (wording, α, 768)."""
+        """Returns the last layer's mean over the tokens, with the shape (wording, α, 768)."""
         sentences = [wording.format(alpha) for wording in wordings for alpha in alphas]
         tokens = self.tokenizer(sentences, padding=True, return_tensors="pt")
         mask: Tensor = tokens["attention_mask"]

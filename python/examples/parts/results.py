@@ -21,10 +21,10 @@ class Results:
         self.variants: list[str] = list(self.summaries[0]["variants"])
 
     def figures(self, variant: str, key: str) -> list[Any]:
-        """One for each seed, or none if the variant has no such figure."""
+        """Returns the figure of each seed, or an empty list if the variant has no such figure."""
         rows = [summary["variants"].get(variant, {}) for summary in self.summaries]
         return [row[key] for row in rows if key in row]
 
     def stacked(self, name: str) -> Array:
-        """With the seeds first."""
+        """Returns the arrays of all seeds, stacked along a new first axis."""
         return np.stack([arrays[name] for arrays in self.arrays])

@@ -12,7 +12,8 @@ def lagrange_basis(nodes: Array) -> Array:
 
 
 def tableau(stages: int) -> tuple[Array, Array]:
-    """The times c, and the rows of A followed by b: integrals of the basis up to each c and 1."""
+    """Returns the times c, and the rows of A followed by b. Those rows are the integrals of the
+    Lagrange basis from 0 to each c, and from 0 to 1."""
     times = (legendre.leggauss(stages)[0] + 1) / 2
     integrals = legendre.legint(lagrange_basis(times), lbnd=-1, scl=0.5)
     return times, legendre.legvander(2 * np.append(times, 1) - 1, stages) @ integrals

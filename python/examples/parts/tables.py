@@ -7,7 +7,7 @@ from typing import Any
 
 from .results import Results
 
-Summary = Callable[[Sequence[Any]], str]  # Makes one cell of the seeds' figures.
+Summary = Callable[[Sequence[Any]], str]  # A summary turns the seeds' figures into one cell.
 
 
 def number(value: float) -> str:

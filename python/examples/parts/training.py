@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 
 def minimise(model: nn.Module, loss: Callable[[int], Tensor], steps: int, rate: float) -> None:
-    """Adam on loss(step). The rate rises over 5% of the steps, and falls as a cosine."""
+    """Runs Adam on loss(step). The rate rises over 5% of the steps, then falls as a cosine."""
     optimiser = torch.optim.Adam(model.parameters(), betas=(0.9, 0.99), fused=True)
     for step in range(steps):
         rise = min(1.0, 20 * (step + 1) / steps)
@@ -29,18 +29,19 @@ def tanh_network(widths: Sequence[int]) -> nn.Sequential:
 
 
 def gradient(values: Tensor, points: Tensor) -> Tensor:
-    """Of one value at each point, with respect to that point."""
+    """Returns the gradient of the one value at each point, with respect to that point."""
     return torch.autograd.grad(values.sum(), points, create_graph=True)[0]
 
 
 def slopes(values: Tensor, x: Tensor) -> Tensor:
-    """Of many values at each x. Jᵀw is linear in w, so its gradient in w gives J in one pass."""
+    """Returns d/dx of many values at each x. With J as their Jacobian, Jᵀw is linear in w, so its
+    gradient with respect to w gives J in one pass."""
     w = torch.ones_like(values, requires_grad=True)
     return gradient(gradient(values * w, x), w)
 
 
 def weight_gradient(loss: Tensor, model: nn.Module) -> Tensor:
-    """∇loss over all weights as one vector. The graph stays usable."""
+    """Returns ∇loss over all weights as one vector, and keeps the graph for later passes."""
     weights = list(model.parameters())
     parts = torch.autograd.grad(loss, weights, retain_graph=True, materialize_grads=True)
     return torch.cat([part.flatten() for part in parts])
