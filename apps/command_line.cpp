@@ -41,7 +41,7 @@ CommandLine::CommandLine(const std::string& program, const std::string& summary,
   std::vector<std::string> unwanted{"--csv", "--plot"};
   if (kind == Kind::checker) unwanted = {"--output", "--dtype", "--resume"};
   unwanted.insert(unwanted.end(), without.begin(), without.end());
-  // These two only refine a scheme.
+  // --ends and --surface only refine a scheme, so a program without --scheme has neither.
   if (std::ranges::count(without, "--scheme") > 0)
     unwanted.insert(unwanted.end(), {"--ends", "--surface"});
   for (const std::string& name : unwanted) app.remove_option(app.get_option(name));
@@ -211,7 +211,8 @@ int CommandLine::run(int argc, char** argv, const std::function<ExitCode(const C
   const auto separator = std::ranges::find(arguments, "--");
   common_.command = state_->app.get_name();
   for (const std::string& argument : arguments) common_.command += " " + shell_word(argument);
-  // A closed pipe or a limit on file size then fails a write, and the run can clean up.
+  // With these signals ignored, a closed pipe or a limit on file size makes a write fail, and the
+  // run can clean up.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 

@@ -11,14 +11,14 @@
 
 namespace divfree {
 
-/// A program's options, and its life from parsing to the exit code.
+/// Declares a program's options, parses them, runs its work and gives its exit code.
 class CommandLine {
 public:
   enum class Kind {
-    writer,   ///< Has a result.
-    checker,  ///< Has none, but may write a table and a plot.
+    writer,   ///< The program writes a result.
+    checker,  ///< The program writes no result, but may write a table and a plot.
   };
-  /// Declares the options that all programs share, less those named in `without`.
+  /// Declares the options that all programs share, except those named in `without`.
   CommandLine(const std::string& program, const std::string& summary, const std::string& example,
               CommonOptions& common, Kind kind = Kind::writer,
               const std::vector<std::string>& without = {});
@@ -31,19 +31,20 @@ public:
   void flag(const std::string& name, bool& value, const std::string& help);
   void text(const std::string& name, const std::string& kind, std::string& value,
             const std::string& help);
-  /// An option that may be repeated.
+  /// Declares an option that may be repeated.
   void texts(const std::string& name, const std::string& kind, std::vector<std::string>& values,
              const std::string& help);
-  /// One of the `allowed` words.
+  /// Declares an option whose value is one of the `allowed` words.
   void choice(const std::string& name, const std::vector<std::string>& allowed,
               const std::function<void(const std::string&)>& store, const std::string& help);
   void choices(const std::string& name, std::vector<std::string>& values,
                const std::vector<std::string>& allowed, const std::string& help);
-  /// A finite number of at least `lowest`.
+  /// Declares an option whose value is a finite number of at least `lowest`.
   void number(const std::string& name, double lowest, const std::function<void(double)>& store,
               const std::string& help);
 
-  /// Starts MPI and PETSc, parses, and does the work. An Error is printed once.
+  /// Starts MPI and PETSc, parses the arguments, does the work and returns the exit code. Only rank
+  /// 0 prints an Error.
   int run(int argc, char** argv, const std::function<ExitCode(const Comm& world)>& work);
 
 private:
@@ -52,7 +53,8 @@ private:
   void setting(const std::string& name, const std::string& kind, const std::string& help);
   void add_reading_options();
   void add_writing_options();
-  /// False if the user only asked for help or the version.
+  /// Returns false if the user only asked for help or the version. It prints those if `speaks` is
+  /// true.
   bool parse(std::vector<std::string> arguments, bool speaks);
 
   std::unique_ptr<State> state_;

@@ -13,8 +13,9 @@
 namespace divfree {
 namespace {
 
-// Large arrays come straight from the system. SuperLU_DIST, which PETSc loads, stops the heap from
-// returning memory, and without huge pages a sweep across planes misses the TLB at every step.
+// Large arrays are mapped directly, for two reasons. SuperLU_DIST, which PETSc loads, stops the
+// heap from returning memory. And without huge pages, a sweep across planes misses the TLB at every
+// step.
 constexpr std::size_t large_array_bytes = std::size_t{1} << 22;
 
 double* allocate(std::size_t bytes) {
@@ -69,7 +70,7 @@ Field copy_of(const Field& source) {
 }
 
 double largest_magnitude(std::span<const double> values) {
-  // Without the sign, the bits of doubles are in the order of their values, with NaN last.
+  // The bit patterns of non-negative doubles have the same order as their values, with NaN last.
   std::int64_t largest = 0;
   vectorised([&largest, values](auto /*width*/) {
     std::int64_t bits = 0;

@@ -33,7 +33,8 @@ FourierDerivative::FourierDerivative(Index length)
       unit_gains_[fft_.places()[k]] = {0, wavenumber(k, length) / n};
     return;
   }
-  // One padded convolution costs less than the two within transforms of a prime length.
+  // This length has a large prime factor. Its forward and backward transforms would each contain a
+  // convolution, so one padded convolution with the derivative's impulse response is cheaper.
   std::vector<Factor> response(length);
   for (Index j = 1; 2 * j < length; ++j) {
     const double angle = std::numbers::pi * static_cast<double>(j) / n;
@@ -77,7 +78,7 @@ Sinusoids Sinusoids::cosines_on_nodes(Index n) {
   return {in_order(n), phases};
 }
 
-// Makhoul's order: the even points going out, and the odd ones coming back.
+// In Makhoul's order, the even points come first, and then the odd points in reverse.
 Sinusoids Sinusoids::cosines_on_centres(Index n) {
   std::vector<Index> points;
   std::vector<Factor> phases;
@@ -88,7 +89,7 @@ Sinusoids Sinusoids::cosines_on_centres(Index n) {
   return {points, phases};
 }
 
-/// Zₖ ← fₖ Zₖ + fₖ* Z₋ₖ, or the adjoint of that.
+/// Applies Zₖ ← fₖ Zₖ + fₖ* Z₋ₖ, or the adjoint of that map if `transposed` is true.
 void Sinusoids::mix_opposite_modes(Lanes* rows, bool transposed) const {
   vectorised([transposed, rows, period = std::ssize(phases_), places = fft_.places().data(),
               phases = phases_.data()](auto width) {

@@ -4,8 +4,8 @@
 
 #include "divfree/arrays/butterfly.hpp"
 
-// Forward is decimation in frequency. Backward is its transpose, on values whose real and imaginary
-// parts are exchanged, which conjugates the transform.
+// The forward transform uses decimation in frequency. The backward one is its transpose, applied
+// with real and imaginary parts exchanged, which conjugates the transform.
 
 namespace divfree {
 namespace {
@@ -13,8 +13,9 @@ namespace {
 using Factor = LaneFft::Factor;
 constexpr Index lanes = LaneFft::lanes;
 
-/// Lengths are divided by these, in this order.
+/// The radices that have a butterfly of their own. A length is divided by them in this order.
 using Radices = std::integer_sequence<Index, 8, 4, 2, 3, 5, 7, 11, 13, 17>;
+constexpr Index largest_prime_radix = 17;
 
 template <Index... radix>
 Index first_factor(Index n, std::integer_sequence<Index, radix...> /*radices*/) {
@@ -34,7 +35,7 @@ bool has_factors_up_to(Index n, Index largest) {
   return n == 1;
 }
 
-/// 1, g, g², ... modulo a prime, for a g whose powers give every number but 0.
+/// Returns 1, g, g², ... modulo a prime, for a g whose powers give every residue except 0.
 std::vector<Index> powers_of_generator(Index prime) {
   for (Index g = 2;; ++g) {
     std::vector<Index> powers{1};
@@ -43,7 +44,8 @@ std::vector<Index> powers_of_generator(Index prime) {
   }
 }
 
-/// Without twiddles where they are null.
+/// Applies one butterfly and its twiddle factors to `radix` rows that lie `stride` apart. If
+/// `twiddles` is null, all factors are 1.
 template <int width, Index radix, bool inverse>
 void combine(Lanes* rows, Index stride, const Factor* roots, const Factor* twiddles) {
   for (Index lane = 0; lane < lanes; lane += width) {
@@ -85,8 +87,9 @@ void multiply(Lanes* rows, std::span<const Factor> factors) {
 
 }  // namespace
 
-/// Rader's method. With points gᵠ and modes g⁻ᵐ, the transform of prime length is a cyclic
-/// convolution over all points but the first. It is padded if its own length is awkward.
+/// Rader's method for a prime length. Numbering the points as gᵠ and the modes as g⁻ᵐ, for a
+/// generator g, turns the transform into a cyclic convolution over all points but the first. That
+/// convolution is padded with zeros if its own length has a large prime factor.
 struct LaneFft::LargePrime {
   explicit LargePrime(Index prime)
       : powers(powers_of_generator(prime)), work(convolution_length(prime - 1)), fft(work.size()) {
@@ -143,7 +146,8 @@ LaneFft::LaneFft(Index length) : places_(length) {
     Stage& stage = stages_.emplace_back(Stage{radix, span / radix});
     for (Index r = 0; r < radix; ++r) stage.roots.push_back(root(r, radix));
     for (Index i = 0; i < span; ++i) stage.twiddles.push_back(root(i / radix * (i % radix), span));
-    if (!has_factors_up_to(radix, 17)) stage.prime = std::make_shared<LargePrime>(radix);
+    if (!has_factors_up_to(radix, largest_prime_radix))
+      stage.prime = std::make_shared<LargePrime>(radix);
   }
   for (Index k = 0; k < length; ++k) {
     Index digits = k;
@@ -155,7 +159,7 @@ LaneFft::LaneFft(Index length) : places_(length) {
 }
 
 Index LaneFft::convolution_length(Index cycle) {
-  if (has_factors_up_to(cycle, 17)) return cycle;
+  if (has_factors_up_to(cycle, largest_prime_radix)) return cycle;
   Index length = 2 * cycle - 1;
   while (!has_factors_up_to(length, 5)) ++length;
   return length;
@@ -178,7 +182,7 @@ std::vector<Factor> LaneFft::gains_for(std::span<const Factor> response) const {
 }
 
 Factor LaneFft::root(Index k, Index n) {
-  // Whole quarter turns are exact, and the angle that is left is small.
+  // Whole quarter turns are taken exactly, so only a small remaining angle is subject to rounding.
   const Index quarters = (8 * k + n) / (2 * n);
   const double rest = static_cast<double>(4 * k - quarters * n) / static_cast<double>(n);
   constexpr std::array<Factor, 4> turns{{{1, 0}, {0, -1}, {-1, 0}, {0, 1}}};

@@ -6,7 +6,7 @@
 namespace divfree {
 namespace {
 
-/// Picks entries by their places in `a` followed by `b`.
+/// Sets `result` to the entries at the given places in the concatenation of `a` and `b`.
 template <int width, int... place>
 void shuffle(const Pack<width>& a, const Pack<width>& b, Pack<width>& result) {
 #ifdef __clang__
@@ -16,7 +16,8 @@ void shuffle(const Pack<width>& a, const Pack<width>& b, Pack<width>& result) {
 #endif
 }
 
-/// Exchanges the off-diagonal blocks of side `step`, then those of half that side, and so on.
+/// Transposes a square of packs. It exchanges the off-diagonal blocks of side `step`, then those of
+/// half that side, and so on.
 template <int width, int step = width / 2>
 void transpose(Pack<width>* square) {
   for (int i = 0; i < width; ++i) {
@@ -42,11 +43,14 @@ void put(const Pack<width>& values, double* to, bool add) {
   std::memcpy(to, &result, sizeof result);
 }
 
-/// The processor cannot foresee so many streams, so the next lanes' values are asked for early.
+/// The hardware prefetcher cannot follow so many streams, so the values of the next lines are
+/// requested early.
 void prefetch(const double* value) { __builtin_prefetch(value, 0, 2); }
 
-/// Calls along(line, point) for the corners of squares, across(line, point) for the starts of packs
-/// that lie side by side, and single(line, point) for what neither covers.
+/// Visits every value of the first `used` lines, in units that suit the layout. If neighbouring
+/// lines are adjacent in memory, across(line, point) takes one point of `width` lines. Otherwise
+/// along(line, point) takes a square of `width` lines and points. single(line, point) takes each
+/// value that is left over.
 template <int width, class Value>
 void cover(const LinesOf<Value>& lines, Index used, const auto& along, const auto& across,
            const auto& single) {

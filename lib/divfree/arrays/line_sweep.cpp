@@ -7,16 +7,20 @@
 namespace divfree {
 namespace {
 
+/// A batch of this many values takes 256 kB, which fits the second-level cache.
 constexpr Index batch_values = 32768;
-constexpr Index fewest_lines = 64;  // Keeps matrix products efficient on long axes.
+constexpr Index fewest_lines = 64;  // This many keep matrix products efficient on long axes.
+/// Shorter messages than this would spend their time on latency.
 constexpr Index fewest_message_values = 4096;
+/// How many planes in advance the values of a batch are prefetched.
 constexpr Index planes_ahead = 2;
 
 Index lines_per_batch(Index length) {
   return std::max(fewest_lines, batch_values / length / 16 * 16);
 }
 
-/// Who gets which columns of a slab's planes in one round, and the sizes of the messages.
+/// One round of the transpose: which columns of the planes each rank gets, and the sizes of the
+/// messages. A column is a position within a plane.
 struct Round {
   Round(const Slab& slab, Range all_columns) : comm(slab.comm()) {
     const Index my_planes = slab.planes().size();
@@ -32,10 +36,11 @@ struct Round {
       line_starts.push_back(static_cast<int>(planes.begin * my_columns));
       line_counts.push_back(static_cast<int>(planes.size() * my_columns));
     }
-    packed_counts[comm.rank()] = line_counts[comm.rank()] = 0;  // Its own part goes direct.
+    // A rank copies its own part directly, without a message.
+    packed_counts[comm.rank()] = line_counts[comm.rank()] = 0;
   }
 
-  /// Where this rank's planes of another rank's columns wait.
+  /// Returns the buffer for this rank's planes of the columns that `rank` works on.
   double* place(int rank, double* packed, double* lines) const {
     return rank == comm.rank() ? lines + line_starts[rank] : packed + packed_starts[rank];
   }
@@ -53,7 +58,7 @@ struct Round {
   std::vector<int> packed_starts, packed_counts, line_starts, line_counts;
 };
 
-/// The processor does not foresee the jump from plane to plane.
+/// The hardware prefetcher does not foresee the jump from plane to plane.
 void prefetch(const Slab& slab, Index plane, Range columns) {
   for (Index k = columns.begin; k < columns.end && slab.planes().contains(plane); k += 8)
     __builtin_prefetch(slab.plane(plane) + k, 0, 2);
@@ -124,7 +129,8 @@ void LineSweep::run_across_ranks(const Slab& input, Slab& output, bool add, cons
   const Range planes = input.planes();
   const Index wanted =
       std::max(lines_per_batch(length), fewest_message_values * comm.size() / length);
-  // With an odd multiple of 16, a line's points do not crowd into a few sets of the cache.
+  // If the batch is an odd multiple of 16, the points of a line do not crowd into a few sets of the
+  // cache.
   const Index batch = std::min(ceil_div(total, comm.size()), (wanted / 16 | 1) * 16);
   lines_.resize(batch * length);
   packed_.resize(comm.size() == 1 ? 0 : batch * comm.size() * planes.size());

@@ -33,7 +33,7 @@ Mat assemble(const Comm& comm, const SparseRows& rows, Index local_columns) {
   check(MatSetSizes(matrix, static_cast<PetscInt>(rows.size()),
                     static_cast<PetscInt>(local_columns), PETSC_DETERMINE, PETSC_DETERMINE));
   check(MatSetType(matrix, MATAIJ));
-  // Each call does nothing to a matrix of the other type.
+  // The matrix is either sequential or parallel, and PETSc ignores the call for the other type.
   check(MatSeqAIJSetPreallocationCSR(matrix, starts.data(), columns.data(), rows.values.data()));
   check(MatMPIAIJSetPreallocationCSR(matrix, starts.data(), columns.data(), rows.values.data()));
   return matrix.take();

@@ -9,7 +9,8 @@ namespace divfree {
 TensorProduct::TensorProduct(Comm comm, std::vector<Stencil> factors, const Shares& shares)
     : comm_(std::move(comm)) {
   for (std::size_t a = 0; a < factors.size(); ++a) result_shape_.at(a) = factors[a].rows();
-  // Padding in the middle keeps the memory layout, and keeps the innermost loop long.
+  // Missing axes are inserted in the middle, which leaves the memory layout as it is and keeps the
+  // innermost loop long.
   while (factors.size() < 3) factors.insert(factors.begin() + 1, Stencil::identity(1));
   first_ = std::move(factors[0]);
   middle_ = std::move(factors[1]);
@@ -54,7 +55,8 @@ void TensorProduct::fetch_planes(const Slab& input) const {
   const int size = static_cast<int>(input.plane_size());
   fetched_.resize(receives_.size() * size);
   std::vector<MPI_Request> requests;
-  // Both ends list planes in increasing order, and MPI keeps the order of messages.
+  // The sender and the receiver both list planes in increasing order, and MPI keeps the order of
+  // messages.
   for (std::size_t k = 0; k < receives_.size(); ++k) {
     MPI_Irecv(&fetched_[k * size], size, MPI_DOUBLE, receives_[k].rank, 0, comm_.raw(),
               &requests.emplace_back());

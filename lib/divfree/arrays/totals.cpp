@@ -13,7 +13,8 @@ namespace {
 constexpr std::size_t lanes = 16;
 constexpr std::size_t block = 8 * lanes;
 
-struct Lanes {
+/// Independent sums, one in each lane, so that the additions vectorise.
+struct PartialSums {
   std::array<double, lanes> sums{}, errors{}, magnitudes{}, lowest{};
 };
 
@@ -27,7 +28,7 @@ inline void add(double& sum, double& error, double term) {
 
 template <class Value>
 [[gnu::always_inline]] inline void accumulate(const Value* values, const double* volumes,
-                                              std::size_t size, Lanes& __restrict out) {
+                                              std::size_t size, PartialSums& __restrict out) {
   const auto take = [&](std::size_t lane, std::size_t i) {
     const double product = volumes[i] * values[i];
     const double term = volumes[i] == 0 ? 0 : product;
@@ -43,12 +44,13 @@ template <class Value>
   for (; i < size; ++i) take(0, i);
 }
 
-/// Terms of one sign cannot cancel, so adding eight of them pairwise before the two-sum costs at
-/// most three roundings of the total. Returns false on meeting any other term.
+/// A faster sum for terms that are not negative. They cannot cancel, so adding eight of them
+/// pairwise before the two-sum costs at most three roundings of the total. Returns false if a term
+/// is negative or not finite.
 template <class Value>
 [[gnu::always_inline]] inline bool accumulate_positive(const Value* values,
                                                        std::span<const double* const> blocks,
-                                                       Lanes& __restrict out) {
+                                                       PartialSums& __restrict out) {
   for (const double* volumes : blocks) {
     std::uint64_t signs = 0;
 #pragma omp simd reduction(| : signs)
@@ -73,28 +75,29 @@ template <class Value>
 using Values = std::variant<std::span<const double>, std::span<const float>>;
 
 template <class Value>
-[[gnu::always_inline]] inline std::optional<Lanes> sum_lanes(
+[[gnu::always_inline]] inline std::optional<PartialSums> sum_lanes(
     std::span<const Value> values, const double* volumes, std::span<const double* const> blocks) {
-  Lanes parts;
+  PartialSums parts;
   if (!accumulate_positive(values.data(), blocks, parts)) return std::nullopt;
   const std::size_t taken = blocks.size() * block;
   accumulate(values.data() + taken, volumes + taken, values.size() - taken, parts);
   return parts;
 }
 
-/// Takes the first values in `blocks`, and gives nothing unless those are positive.
+/// Sums this rank's values. Those that `blocks` covers take the faster sum, and nothing is returned
+/// if one of their terms is negative or not finite.
 #ifdef __x86_64__
 __attribute__((target_clones("avx2", "default")))
 #endif
-std::optional<Lanes>
+std::optional<PartialSums>
 sum_any(Values values, const Slab& volumes, std::span<const double* const> blocks) {
   return values.index() == 0 ? sum_lanes(std::get<0>(values), volumes.values().data(), blocks)
                              : sum_lanes(std::get<1>(values), volumes.values().data(), blocks);
 }
 
-Totals combine(const Comm& comm, const Lanes& parts) {
-  std::array<double, 4> own{0, 0, 0,
-                            std::ranges::min(parts.lowest)};  // Sum, error, magnitude, lowest.
+Totals combine(const Comm& comm, const PartialSums& parts) {
+  // Each rank contributes its sum, the sum's rounding error, its magnitude and its lowest term.
+  std::array<double, 4> own{0, 0, 0, std::ranges::min(parts.lowest)};
   for (std::size_t lane = 0; lane < lanes; ++lane) {
     add(own[0], own[1], parts.sums[lane]);
     own[1] += parts.errors[lane];
@@ -115,7 +118,7 @@ Totals combine(const Comm& comm, const Lanes& parts) {
 
 Totals sum(Values values, const Slab& volumes, std::span<const double* const> blocks) {
   const Comm& comm = volumes.comm();
-  const std::optional<Lanes> parts = sum_any(values, volumes, blocks);
+  const std::optional<PartialSums> parts = sum_any(values, volumes, blocks);
   const bool may_cancel = comm.any(!parts || std::ranges::min(parts->lowest) < 0);
   return combine(comm, may_cancel ? *sum_any(values, volumes, {}) : *parts);
 }

@@ -49,7 +49,7 @@ void start() {
   int has_mpi = 0;
   MPI_Initialized(&has_mpi);
   if (has_mpi == 0) start_mpi();
-  // PETSc's start is collective over its world, and other ranks may never come here.
+  // PetscInitialize is collective over PETSC_COMM_WORLD, and the other ranks may never call it.
   PETSC_COMM_WORLD = MPI_COMM_SELF;
   petsc::check(PetscOptionsSetValue(nullptr, "-no_signal_handler", nullptr));
   petsc::check(PetscInitializeNoArguments());
@@ -67,7 +67,8 @@ EmbeddedCall::EmbeddedCall() : turn_(turns), blas_threads_(openblas_get_num_thre
 EmbeddedCall::~EmbeddedCall() { openblas_set_num_threads(blas_threads_); }
 
 void restore_allocator() {
-  // Once set, the thresholds no longer adapt, so they get the values that glibc would rise to.
+  // Once anything has set malloc's thresholds, glibc stops adapting them. They are therefore set to
+  // the values that glibc would rise to.
   mallopt(M_MMAP_MAX, 65536);
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);

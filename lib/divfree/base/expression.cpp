@@ -23,7 +23,7 @@ Expression::Expression(const std::string& text, std::string_view option, Variabl
   }
   mu::Parser& parser = state_->parser;
   try {
-    parser.ClearConst();  // Its own _pi has 13 digits.
+    parser.ClearConst();  // muParser's own constant _pi has only 13 digits.
     parser.DefineConst("pi", std::numbers::pi);
     if (variables == Variables::xyzt) {
       for (int d = 0; d < 3; ++d)

@@ -19,7 +19,8 @@ void shorten_lone_start() {
   setenv("OMPI_MCA_pml", "ob1", 0);
   setenv("OMPI_MCA_btl", "self", 0);
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-  // Lone processes would all share one temporary folder, and remove it from under each other.
+  // Processes without a launcher would all share one temporary folder, and one could remove it
+  // while another uses it.
   setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
 }
 

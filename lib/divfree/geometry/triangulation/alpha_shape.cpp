@@ -15,23 +15,29 @@ namespace {
 using Vector = Eigen::Vector3d;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
+// The numbers in this file are empirical. The "gap" of a simplex is the largest widest_gaps value
+// at its nodes, and its "ball" is the one through its nodes, which holds no point.
+
 double mean(const DelaunayCell& simplex, const std::vector<double>& values) {
   double sum = 0;
   for (const int node : simplex.corners()) sum += values[node];
   return sum / simplex.size;
 }
 
-/// For each point, the radius of the largest empty ball that sampling alone would leave near it.
+/// Returns, for each point, the radius of the largest empty ball that sampling alone would leave
+/// near it.
 ///
-/// The unit is the smallest circumradius at a point. Unlike the distance to its neighbours, that
-/// does not shrink on densely sampled walls or in stretched cells. Its scatter tells a regular
-/// cloud, where small holes stand out, from a random one, which has wide gaps by chance.
+/// That radius is a multiple of a local unit of length, the smallest circumradius at the point.
+/// Unlike the distance to the nearest neighbour, this unit does not shrink on densely sampled walls
+/// or in stretched cells. Its scatter distinguishes a regular cloud, in which small holes stand
+/// out, from a random cloud, which has wide gaps by chance.
 std::vector<double> widest_gaps(const Cloud& cloud, const std::vector<DelaunayCell>& simplices) {
   std::vector<double> unit(cloud.size(), infinity);
   for (const DelaunayCell& simplex : simplices) {
     for (const int node : simplex.corners()) unit[node] = std::min(unit[node], simplex.radius);
   }
-  // In logarithms, where steady grading averages out and one huge radius does little.
+  // The units are averaged as logarithms, so that steady grading cancels and one huge radius has
+  // little effect.
   for (double& value : unit) value = value < infinity ? std::log(value) : 0;
   const auto smooth = [&](std::vector<double> values, int rounds) {
     for (int round = 0; round < rounds; ++round) {
@@ -48,22 +54,24 @@ std::vector<double> widest_gaps(const Cloud& cloud, const std::vector<DelaunayCe
     }
     return values;
   };
-  const bool plane = cloud.dimension == 2;
-  std::vector<double> gaps = smooth(unit, plane ? 4 : 2);
+  const bool is_2d = cloud.dimension == 2;
+  std::vector<double> gaps = smooth(unit, is_2d ? 4 : 2);
   std::vector<double> scatter = smooth(unit, 1);
   for (Index i = 0; i < cloud.size(); ++i) scatter[i] = std::abs(scatter[i] - unit[i]);
-  scatter = smooth(scatter, plane ? 6 : 3);
+  scatter = smooth(scatter, is_2d ? 6 : 3);
   std::vector<double> sorted = scatter;
   std::ranges::nth_element(sorted, sorted.begin() + cloud.size() / 2);
-  // The ratio of gap to unit that uniform random points stay below, and their scatter.
-  const double random = plane ? 7 : 3.8;
-  const double random_scatter = plane ? 0.18 : 0.11;
+  // The gaps of a regular cloud stay below regular_ratio units. Those of uniform random points stay
+  // below random_ratio units, and the logarithm of their unit scatters by random_scatter.
+  constexpr double regular_ratio = 1.8;
+  const double random_ratio = is_2d ? 7 : 3.8;
+  const double random_scatter = is_2d ? 0.18 : 0.11;
   // A thinned lattice has gaps by chance too, though its unit hardly scatters.
   const double typical =
       std::max(sorted[cloud.size() / 2], is_thinned_lattice(cloud) ? random_scatter / 2 : 0);
   for (Index i = 0; i < cloud.size(); ++i) {
     const double disorder = std::min(std::max(scatter[i], typical) / random_scatter, 1.0);
-    gaps[i] = std::exp(gaps[i]) * std::lerp(1.8, random, disorder);
+    gaps[i] = std::exp(gaps[i]) * std::lerp(regular_ratio, random_ratio, disorder);
   }
   return gaps;
 }
@@ -74,7 +82,7 @@ double largest(const DelaunayCell& simplex, const std::vector<double>& values) {
   return result;
 }
 
-/// The largest value within one edge of each point.
+/// Returns, for each point, the largest value at that point or one edge away from it.
 std::vector<double> dilate(const std::vector<double>& values,
                            const std::vector<DelaunayCell>& simplices) {
   std::vector<double> result = values;
@@ -85,42 +93,47 @@ std::vector<double> dilate(const std::vector<double>& values,
   return result;
 }
 
+/// Starts from all Delaunay simplices, and removes those that lie outside the sampled domain.
 class Carving {
 public:
   Carving(const Cloud& cloud, const std::vector<DelaunayCell>& simplices)
       : cloud_(cloud), simplices_(simplices), kept_(simplices.size(), true) {}
 
-  /// Removes wide empty balls, from holes and from the hull inwards.
+  /// Removes the simplices whose balls are too wide to come from sampling, starting in holes and at
+  /// the convex hull.
   void open_voids() {
     const std::vector<double> gaps = widest_gaps(cloud_, simplices_);
     const auto gap = [&](const DelaunayCell& s) { return largest(s, gaps); };
     // Where the density jumps, a hole must also be wide for the sparser side.
     const std::vector<double> nearby = dilate(dilate(gaps, simplices_), simplices_);
     const auto bulges = [&](const DelaunayCell& s) { return bulges_through_side(s, 0.3 * gap(s)); };
-    const auto lines_side = [&](const DelaunayCell& s) {
+    // A flat simplex along a side of the bounding box has a wide ball, but belongs to the domain.
+    const auto fills_side = [&](const DelaunayCell& s) {
       return depth(s) <= gap(s) && bulges(s) && edge_range(s).second <= 1.5 * gap(s);
     };
     std::vector<int> front;
     for (int i = 0; i < std::ssize(simplices_); ++i) {
       const DelaunayCell& s = simplices_[i];
-      if (s.radius <= gap(s) || lines_side(s)) continue;
+      if (s.radius <= gap(s) || fills_side(s)) continue;
       bool open = depth(s) > std::max(gap(s), 0.65 * largest(s, nearby));
       for (int k = 0; k < s.size; ++k) open = open || (s.neighbours[k] < 0 && !on_box(s, k));
       if (open) front.push_back(i);
     }
     for (const int i : front) kept_[i] = false;
     spread(front, [&](const DelaunayCell& s, int face) {
-      if (lines_side(s)) return false;
-      // The simplices of a round hole share one ball, and go together.
-      const Vector bared(simplices_[s.neighbours[face]].centre.data());
-      if ((Vector(s.centre.data()) - bared).norm() < 0.02 * s.radius) return true;
-      // A narrower ball whose centre is on the void's side is a corner of the same void.
+      if (fills_side(s)) return false;
+      // The simplices of a round hole share one ball, so they are removed together.
+      const Vector removed_centre(simplices_[s.neighbours[face]].centre.data());
+      if ((Vector(s.centre.data()) - removed_centre).norm() < 0.02 * s.radius) return true;
+      // A simplex with a narrower ball is a corner of the same void if the ball's centre lies on
+      // the void's side of the face.
       return s.radius > gap(s) ||
              (s.radius > 0.6 * gap(s) && height(s, face, s.centre) < 0 && !bulges(s));
     });
   }
 
-  /// Removes flat simplices from the boundary, where they would hide its nodes.
+  /// Removes flat simplices from the boundary, where they would make its nodes count as inner
+  /// nodes.
   void peel_flat() {
     const auto flat = [&](const DelaunayCell& s, int face) {
       if (on_box(s, face) && volume(s, cloud_.points) != 0) return false;
@@ -161,8 +174,8 @@ public:
     }
   }
 
-  /// Removes small groups that share no face with the rest.
-  void drop_crumbs() {
+  /// Removes small groups of simplices that share no face with the rest.
+  void drop_small_groups() {
     std::vector<bool> seen(simplices_.size());
     for (int first = 0; first < std::ssize(simplices_); ++first) {
       if (seen[first] || !kept_[first]) continue;
@@ -184,7 +197,8 @@ public:
   [[nodiscard]] const std::vector<bool>& kept() const { return kept_; }
 
 private:
-  /// Removes, from the removed simplices in front onwards, each that gives way at the bared face.
+  /// Spreads the removal outwards from the simplices in `front`, which are already removed. A
+  /// neighbour is removed in turn if gives_way(neighbour, its newly exposed face) is true.
   void spread(std::vector<int> front, const auto& gives_way) {
     while (!front.empty()) {
       const int from = front.back();
@@ -203,7 +217,7 @@ private:
     return Vector(cloud_.points[s.nodes[k % s.size]].data());
   }
 
-  /// Of p over a face, positive towards the opposite node.
+  /// Returns the height of p over a face, which is positive towards the opposite node.
   [[nodiscard]] double height(const DelaunayCell& s, int face, const Point& p) const {
     const Vector base = corner(s, face + 1);
     const Vector across = s.size == 3 ? Vector(0, 0, 1) : Vector(corner(s, face + 3) - base);
@@ -211,7 +225,7 @@ private:
     return normal.dot(Vector(p.data()) - base) * (normal.dot(corner(s, face) - base) < 0 ? -1 : 1);
   }
 
-  /// The shortest and the longest.
+  /// Returns the lengths of the shortest and the longest edge.
   [[nodiscard]] std::pair<double, double> edge_range(const DelaunayCell& s) const {
     std::pair range{infinity, 0.0};
     for (int k = 0; k < s.size; ++k) {
@@ -231,7 +245,8 @@ private:
     return true;
   }
 
-  /// Whether the centre is beyond a side of the bounding box that a node is near.
+  /// Whether the ball's centre lies beyond a side of the bounding box that is within `near` of a
+  /// node.
   [[nodiscard]] bool bulges_through_side(const DelaunayCell& s, double near) const {
     for (int a = 0; a < cloud_.dimension; ++a) {
       for (const int node : s.corners()) {
@@ -243,8 +258,8 @@ private:
     return false;
   }
 
-  /// The radius, less for a ball that leaves the bounding box, since nothing could fill it there.
-  /// Half a disc has the area of a disc of 0.7 times its radius.
+  /// Returns the ball's radius, reduced if the ball leaves the bounding box, where no point could
+  /// lie. The factor is 0.7 because half a disc has the area of a disc of 0.7 times its radius.
   [[nodiscard]] double depth(const DelaunayCell& s) const {
     double inside = infinity;
     Vector outside = Vector::Zero();
@@ -267,7 +282,7 @@ std::vector<bool> alpha_shape(const Cloud& cloud, const std::vector<DelaunayCell
   Carving carving(cloud, simplices);
   carving.open_voids();
   carving.peel_flat();
-  carving.drop_crumbs();
+  carving.drop_small_groups();
   carving.drop_empty_nodes();
   return carving.kept();
 }

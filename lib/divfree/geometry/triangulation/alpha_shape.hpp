@@ -6,8 +6,8 @@
 
 namespace divfree {
 
-/// Which Delaunay simplices belong to the domain that the cloud samples, and not to its holes or
-/// its outside. Every node of those has a positive volume around it.
+/// Says for each Delaunay simplex whether it belongs to the domain that the cloud samples, rather
+/// than to a hole or the outside. Every node of a kept simplex has a positive volume around it.
 [[nodiscard]] std::vector<bool> alpha_shape(const Cloud& cloud,
                                             const std::vector<DelaunayCell>& simplices);
 

@@ -12,11 +12,13 @@
 namespace divfree {
 namespace {
 
-/// Points closer than about this part of the cloud's length count as one.
+/// Points closer than about this fraction of the cloud's length count as one. It is the precision
+/// of float32.
 constexpr double resolution = 0x1p-24;
 
-/// The dimension of the points' affine hull, by Gram–Schmidt on the farthest point.
-int rank(const Cloud& cloud) {
+/// Returns the dimension of the points' affine hull, by Gram–Schmidt with the farthest point as
+/// each pivot.
+int affine_dimension(const Cloud& cloud) {
   std::vector<Eigen::Vector3d> rest;
   for (const Point& p : cloud.points) {
     rest.emplace_back(Eigen::Vector3d(p.data()) - Eigen::Vector3d(cloud.points[0].data()));
@@ -94,7 +96,7 @@ Cloud::Cloud(int dimension, const std::vector<Point>& given) : dimension(dimensi
     points.push_back(p);
     origins.push_back(origin);
   }
-  if (const int found = rank(*this); found < dimension) {
+  if (const int found = affine_dimension(*this); found < dimension) {
     refuse("the points lie {}, so they fill no {}. Give points from all over the domain",
            found == 2 ? "in a plane" : "on a line", measure);
   }

@@ -24,7 +24,8 @@ void release(qhT* qh) {
   delete qh;
 }
 
-/// The edges from the first node as rows, with the unit z for a triangle's third.
+/// Returns the edges from the first node as rows. For a triangle, the third row is the unit vector
+/// along z.
 Eigen::Matrix3d edges(const DelaunayCell& simplex, const std::vector<Point>& points) {
   Eigen::Matrix3d rows = Eigen::Matrix3d::Identity();
   for (int k = 1; k < simplex.size; ++k) {
@@ -35,7 +36,8 @@ Eigen::Matrix3d edges(const DelaunayCell& simplex, const std::vector<Point>& poi
   return rows;
 }
 
-/// The centre c, from the first node, solves 2 e·c = e·e for each edge e.
+/// Sets the ball through the nodes. Its centre c, measured from the first node, solves 2 e·c = e·e
+/// for each edge e.
 void circumscribe(DelaunayCell& simplex, const std::vector<Point>& points) {
   const Eigen::Matrix3d rows = edges(simplex, points);
   Eigen::Vector3d right = rows.rowwise().squaredNorm() / 2;
@@ -46,7 +48,8 @@ void circumscribe(DelaunayCell& simplex, const std::vector<Point>& points) {
   for (int a = 0; a < 3; ++a) simplex.centre[a] = points[simplex.nodes[0]][a] + (finite ? c[a] : 0);
 }
 
-/// The cloud's order is canonical, so the moves depend only on the coordinates.
+/// Moves each point at random. The order of a Cloud's points depends only on their coordinates, and
+/// so do the moves.
 std::vector<Point> jittered(const Cloud& cloud, double jitter) {
   std::mt19937_64 random(1);
   std::vector<Point> points = cloud.points;
@@ -67,7 +70,8 @@ std::vector<Point> jittered(const Cloud& cloud, double jitter) {
   return points;
 }
 
-/// The lower facets of the convex hull of the points lifted to a paraboloid.
+/// Returns the Delaunay simplices, as the lower facets of the convex hull of the points lifted to a
+/// paraboloid.
 std::vector<DelaunayCell> lower_hull(const Cloud& cloud, const std::vector<Point>& points) {
   const int dimension = cloud.dimension;
   std::vector<double> coordinates;
@@ -93,15 +97,15 @@ std::vector<DelaunayCell> lower_hull(const Cloud& cloud, const std::vector<Point
     if (facet->upperdelaunay) continue;
     DelaunayCell simplex{.size = dimension + 1};
     unsigned shared_sides = ~0U;
-    bool real = true;  // Qz adds a point above the paraboloid.
-    for (int k = 0; k <= dimension && real; ++k) {
+    bool is_genuine = true;  // The option Qz adds an artificial point above the paraboloid.
+    for (int k = 0; k <= dimension && is_genuine; ++k) {
       const int node = qh_pointid(qh, SETelemt_(facet->vertices, k, vertexT)->point);
-      real = 0 <= node && node < cloud.size();
-      if (real) shared_sides &= cloud.sides[node];
+      is_genuine = 0 <= node && node < cloud.size();
+      if (is_genuine) shared_sides &= cloud.sides[node];
       simplex.nodes[k] = node;
       simplex.neighbours[k] = static_cast<int>(SETelemt_(facet->neighbors, k, facetT)->id);
     }
-    if (!real || shared_sides != 0) continue;
+    if (!is_genuine || shared_sides != 0) continue;
     places[facet->id] = static_cast<int>(simplices.size());
     simplices.push_back(simplex);
   }

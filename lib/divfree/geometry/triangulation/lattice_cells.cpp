@@ -11,8 +11,8 @@ using Site = std::array<Index, 3>;
 
 struct Lattice {
   Site shape{1, 1, 1};
-  std::vector<Site> locations;  ///< Of each point.
-  std::vector<Index> nodes;     ///< At each site, or −1.
+  std::vector<Site> locations;  ///< The site of each point.
+  std::vector<Index> nodes;     ///< The point at each site, or −1 if the site is empty.
 
   [[nodiscard]] Index offset(Site s) const { return (s[0] * shape[1] + s[1]) * shape[2] + s[2]; }
   [[nodiscard]] Index at(Site s) const {
@@ -37,7 +37,8 @@ struct Lattice {
   }
 };
 
-/// The first coordinate of each run that differs by no more than rounding.
+/// Returns the positions of the lattice's lines along an axis. Coordinates that differ by no more
+/// than `rounding` form one line, at the lowest of them.
 std::vector<double> lines(const Cloud& cloud, int axis, double rounding) {
   std::vector<double> x;
   for (const Point& p : cloud.points) x.push_back(p[axis]);
@@ -61,6 +62,7 @@ std::optional<Lattice> find_lattice(const Cloud& cloud, const Point& rounding) {
     const std::vector<double> starts = lines(cloud, a, rounding[a]);
     lattice.shape[a] = std::ssize(starts);
     size *= lattice.shape[a];
+    // Points that fill less than a twentieth of the sites are not taken for a lattice.
     if (size > 20 * cloud.size()) return {};
     for (Index i = 0; i < cloud.size(); ++i) {
       lattice.locations[i][a] =
@@ -82,13 +84,14 @@ std::optional<Lattice> find_lattice(const Cloud& cloud) {
   return lattice;
 }
 
-/// Marks of a random sample of a lattice, or of one with added or coarser points.
+/// Counts the signs that a cloud is a random sample of a lattice, or a lattice with added or
+/// coarser points.
 struct Flaws {
-  Index lone_points = 0;
-  Index lone_gaps = 0;
-  Index slits = 0;  ///< Empty sites between two points.
+  Index lone_points = 0;  ///< Points whose neighbouring sites are all empty.
+  Index lone_gaps = 0;    ///< Empty sites whose neighbouring sites all have a point.
+  Index slits = 0;        ///< Empty sites between two points.
 
-  /// One or two lone gaps may be small obstacles.
+  /// One or two lone gaps may be small obstacles, but more mean that points were dropped at random.
   [[nodiscard]] bool thinned() const { return lone_gaps > 2; }
 };
 
@@ -127,21 +130,22 @@ std::optional<Mesh> lattice_cells(const Cloud& cloud) {
 
   constexpr std::array<Site, 8> corners{
       {{0, 0, 0}, {1, 0, 0}, {1, 1, 0}, {0, 1, 0}, {0, 0, 1}, {1, 0, 1}, {1, 1, 1}, {0, 1, 1}}};
-  const bool plane = cloud.dimension == 2;
+  const bool is_2d = cloud.dimension == 2;
   Mesh mesh;
   std::vector<Index> cell;
   lattice->for_each_site([&](Site s) {
     cell.clear();
-    for (const Site& c : std::span(corners).first(plane ? 4 : 8)) {
+    for (const Site& c : std::span(corners).first(is_2d ? 4 : 8)) {
       const Index node = lattice->at({s[0] + c[0], s[1] + c[1], s[2] + c[2]});
       if (node >= 0) cell.push_back(node);
     }
     if (cell.size() == 8) mesh.add_cell(CellType::hexahedron, cell);
-    if (plane && cell.size() == 4) mesh.add_cell(CellType::quadrilateral, cell);
-    if (plane && cell.size() == 3) mesh.add_cell(CellType::triangle, cell);
+    if (is_2d && cell.size() == 4) mesh.add_cell(CellType::quadrilateral, cell);
+    if (is_2d && cell.size() == 3) mesh.add_cell(CellType::triangle, cell);
   });
   std::vector<bool> used(cloud.size());
   for (const Index node : mesh.nodes) used[node] = true;
+  // The cells are rejected if they leave more than a twentieth of the points unused.
   if (20 * std::count(used.begin(), used.end(), false) > cloud.size()) return {};
   return mesh;
 }

@@ -7,8 +7,9 @@
 
 namespace divfree {
 
-/// The cells, without points, of a cloud that is a solid part of a rectilinear lattice: those with
-/// all their corners, and in 2-D the triangles of those with three. Nodes count in the cloud.
+/// If the cloud is a solid part of a rectilinear lattice, returns a mesh of the lattice cells that
+/// have all their corners. In 2-D, a cell with three corners becomes a triangle. The mesh has no
+/// points of its own: its nodes are indices into the cloud.
 [[nodiscard]] std::optional<Mesh> lattice_cells(const Cloud& cloud);
 
 /// Whether the cloud is a lattice from which points are missing here and there.

@@ -10,7 +10,7 @@
 namespace divfree {
 namespace {
 
-/// The face opposite a node, sorted, and whether that order is its outward one.
+/// Returns the sorted nodes of the face opposite a node, and whether that order points outwards.
 std::pair<std::array<int, 4>, bool> oriented_face(const DelaunayCell& simplex, Index opposite) {
   std::array<int, 4> nodes = simplex.nodes;
   nodes[opposite] = -1;
@@ -24,7 +24,8 @@ std::pair<std::array<int, 4>, bool> oriented_face(const DelaunayCell& simplex, I
   return {nodes, even};
 }
 
-/// Whether neighbours lie on opposite sides of one face, which rounding in Qhull may spoil.
+/// Whether every two neighbouring simplices lie on opposite sides of a shared face. Rounding in
+/// Qhull can break that.
 bool conforms(const std::vector<DelaunayCell>& simplices, const std::vector<bool>& kept) {
   for (int i = 0; i < std::ssize(simplices); ++i) {
     for (int k = 0; k < simplices[i].size && kept[i]; ++k) {
@@ -43,7 +44,8 @@ bool conforms(const std::vector<DelaunayCell>& simplices, const std::vector<bool
 
 Mesh simplex_cells(const Cloud& cloud) {
   const CellType type = cloud.dimension == 2 ? CellType::triangle : CellType::tetrahedron;
-  // Less jitter spares thin boundary layers, but in 3-D makes Qhull merge many facets.
+  // The smallest jitter is tried first, because it preserves thin boundary layers. In 3-D it starts
+  // larger, since Qhull would otherwise merge many facets.
   for (const double jitter : {cloud.dimension == 2 ? 1e-10 : 2e-8, 1e-7, 1e-6}) {
     const std::vector<DelaunayCell> simplices = delaunay(cloud, jitter * cloud.length);
     const std::vector<bool> kept = alpha_shape(cloud, simplices);

@@ -129,7 +129,7 @@ void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span
   const Task task = reading(array);
   const Selection selection(dataset, box);
   const Id type(H5Dget_type(dataset));
-  if (is_ieee_half(type)) {  // HDF5 converts these bit by bit.
+  if (is_ieee_half(type)) {  // HDF5's own conversion of float16 goes bit by bit, which is slow.
     const Id native(H5Tcopy(type));
     H5Tset_order(native, H5Tget_order(H5T_NATIVE_FLOAT));
     std::vector<Eigen::half> halves(values.size());
@@ -137,7 +137,8 @@ void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span
     std::ranges::transform(halves, values.begin(), [](Eigen::half h) { return float{h}; });
     return;
   }
-  if (array.type == NumberType::float32) {  // And these one at a time, through a buffer.
+  // HDF5 would convert float32 one value at a time, through a buffer, which is slow.
+  if (array.type == NumberType::float32) {
     const auto floats = std::make_unique_for_overwrite<float[]>(values.size());
     read_box(dataset, array, box, std::span(floats.get(), values.size()));
     widen(floats.get(), values);

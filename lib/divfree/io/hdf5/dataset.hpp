@@ -1,6 +1,6 @@
 #pragma once
 
-// Internal: describing a dataset, and moving boxes of it.
+// These internal functions describe a dataset, and read and write boxes of it.
 
 #include <span>
 
@@ -9,12 +9,12 @@
 
 namespace divfree::h5 {
 
-/// What netCDF stores where nothing was written, with no attribute to say so.
+/// The value that netCDF stores where nothing was written. No attribute declares it.
 inline constexpr double netcdf_fill = 9.9692099683868690e+36;
 
 [[nodiscard]] NumberType number_type(hid_t type);
 
-/// Everything about a dataset but the meaning of its axes.
+/// Returns everything about a dataset except the meaning of its axes.
 /// @throws Error if its values are not real numbers, a filter or a part of it is missing, or a part
 ///         is not one that `file` may lead to.
 [[nodiscard]] StoredArray inspect(hid_t dataset, const std::filesystem::path& file,
@@ -22,13 +22,14 @@ inline constexpr double netcdf_fill = 9.9692099683868690e+36;
 
 [[nodiscard]] Id open(const StoredArray& array);
 
+/// A block of a dataset, with its first index and its extent along each axis.
 struct Box {
   std::vector<Index> start;
   std::vector<Index> count;
   [[nodiscard]] Index size() const;
 };
 
-/// Stored values as they are, still packed.
+/// Reads the stored values without applying scale_factor and add_offset.
 void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span<double> values);
 void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span<float> values);
 void widen(const float* floats, std::span<double> values);
@@ -37,7 +38,7 @@ void write_box(hid_t dataset, const StoredArray& array, const Box& box,
 
 /// Turns the stored values that mean "no data" into NaN.
 void mark_missing(const StoredArray& array, std::span<double> values);
-/// Applies the packing to all other values, and makes those netcdf_fill.
+/// Applies scale_factor and add_offset. Values that mean "no data" become netcdf_fill instead.
 void unpack(const StoredArray& array, std::span<double> values);
 
 }  // namespace divfree::h5

@@ -36,11 +36,11 @@ void copy_scales(hid_t source, const Box& box, hid_t target, hid_t file) {
   const std::vector<Index> shape = extents(Id(H5Dget_space(source)));
   for (unsigned axis = 0; axis < shape.size(); ++axis) {
     for (const Id& scale : scales_of(source, axis)) {
-      // netCDF leaves a dimension without values empty.
+      // For a dimension without coordinates, netCDF may store an empty scale.
       const bool spans = extents(Id(H5Dget_space(scale))) == std::vector{shape[axis]};
       const Box part = spans ? Box{{box.start[axis]}, {box.count[axis]}} : Box{};
       const std::string path = path_of(scale);
-      if (path.empty()) continue;  // It was deleted without being detached.
+      if (path.empty()) continue;  // The scale was deleted without being detached.
       static_cast<void>(readable_parts(scale, file_of(source), path));
       const Id copy = copy_excerpt(scale, path, part, file);
       // HDF5 leaves identifiers open if a scale's CLASS is not exactly as it writes it.

@@ -7,7 +7,7 @@
 namespace divfree::h5 {
 namespace {
 
-/// A dimension without coordinates, as netCDF writes one.
+/// Returns a dimension scale that has no coordinates, in the form that netCDF writes.
 Id placeholder(hid_t file, char axis, Index extent) {
   const std::string path = fmt::format("/divfree_{}{}", axis, extent);
   if (Id earlier = open_local(file, path); earlier.valid()) return earlier;

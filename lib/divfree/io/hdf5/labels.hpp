@@ -1,6 +1,6 @@
 #pragma once
 
-// Internal: making a new dataset readable by the tool that wrote the file.
+// This internal function makes a new dataset readable by the tool that wrote the file.
 
 #include "divfree/io/hdf5/dataset.hpp"
 

@@ -25,7 +25,7 @@ std::string query_name(const Query& query, hid_t object) {
   return name;
 }
 
-/// Strings of variable length, or of fixed length and padded with zeros or spaces.
+/// Reads strings of variable length, or of fixed length with a padding of zeros or spaces.
 std::vector<std::string> read_texts(hid_t type, hid_t space,
                                     const std::function<void(void*)>& read) {
   constexpr hssize_t most = 4096;
@@ -69,7 +69,7 @@ std::string last_error() {
     return 1;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, innermost, &message);
-  // Of a failed system call's long record, only the reason helps.
+  // HDF5 gives a long record of a failed system call, of which only the reason helps the user.
   const std::string_view marker = "error message = '";
   const std::size_t at = message.find(marker);
   if (at == std::string::npos) return message;
@@ -151,7 +151,7 @@ std::vector<std::string> attribute_names(hid_t object) {
     static_cast<std::vector<std::string>*>(list)->emplace_back(name);
     return 0;
   };
-  // Without a tracked order of creation, HDF5 gives the order in the header.
+  // If the order of creation was not tracked, HDF5 gives the order in the object's header.
   if (H5Aiterate2(object, H5_INDEX_CRT_ORDER, H5_ITER_INC, nullptr, keep, &names) < 0) {
     H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names);
   }

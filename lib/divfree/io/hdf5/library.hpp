@@ -1,6 +1,6 @@
 #pragma once
 
-// Internal: HDF5's C interface with owned identifiers and exceptions.
+// This internal header wraps HDF5's C interface with owned identifiers and exceptions.
 
 #include <filesystem>
 #include <optional>
@@ -17,13 +17,14 @@ namespace divfree::h5 {
 
 using Id = Handle<hid_t, H5Idec_ref, H5I_INVALID_HID>;
 
-/// What HDF5 said of its last failure.
+/// Returns HDF5's message for its last failure.
 [[nodiscard]] std::string last_error();
 
 /// @throws Error if `cause` says that this HDF5 is too old for `what`.
 void refuse_newer_format(const std::string& cause, const std::string& what);
 
-/// Checks the calls that serve one purpose, which a failure then names.
+/// Checks the statuses of HDF5 calls that read or write one thing. A negative status throws an
+/// Error that names that thing.
 class Task {
 public:
   static Task reading(const std::string& what);
@@ -48,19 +49,20 @@ private:
 /// @throws Error naming the cause: missing, not HDF5, truncated or locked.
 [[nodiscard]] Id open_input(const std::filesystem::path& path);
 
-/// Whether a path leads to an object, and of which kind.
+/// Returns the kind of the object at a path, or nothing if there is no object.
 [[nodiscard]] std::optional<H5I_type_t> object_kind(hid_t location, const std::string& path);
-/// The object at a path; not valid if the way there has an external link. From a file that is open
-/// for writing, HDF5 would open the linked file for writing too.
+/// Opens the object at a path. The result is not valid if the path crosses an external link: from a
+/// file that is open for writing, HDF5 would open the linked file for writing too.
 [[nodiscard]] Id open_local(hid_t file, const std::string& path);
 /// The names of a group's links.
 [[nodiscard]] std::vector<std::string> children(hid_t group);
 [[nodiscard]] std::vector<std::string> attribute_names(hid_t object);
-/// The paths of all such links in a file.
+/// Returns the paths of all links of one kind in a file.
 [[nodiscard]] std::vector<std::string> links_of_kind(hid_t file, H5L_type_t kind);
-/// "/a/b (2, 3)" for each dataset.
+/// Returns the path and shape of each dataset, as in "/a/b (2, 3)".
 [[nodiscard]] std::vector<std::string> list_datasets(hid_t file);
-/// The file that holds an object, which external links make differ from the one opened.
+/// Returns the file that holds an object. After an external link, that is not the file that was
+/// opened.
 [[nodiscard]] std::filesystem::path file_of(hid_t object);
 [[nodiscard]] std::string path_of(hid_t object);
 
@@ -68,13 +70,13 @@ private:
 [[nodiscard]] std::vector<hsize_t> as_hsize(const std::vector<Index>& values);
 [[nodiscard]] bool is_numeric(hid_t type);
 
-/// Nothing if the attribute is absent or of another kind.
+/// These three functions return nothing if the attribute is absent or of another kind.
 [[nodiscard]] std::vector<double> numeric_attribute(hid_t object, const std::string& name);
 [[nodiscard]] std::optional<std::string> text_attribute(hid_t object, const std::string& name);
 [[nodiscard]] std::vector<std::string> text_attributes(hid_t object, const std::string& name);
-/// The entries of a short dataset of text; none if it is of another kind.
+/// Returns the entries of a short dataset of text, or none if the dataset is of another kind.
 [[nodiscard]] std::vector<std::string> text_dataset(hid_t dataset);
-/// Each replaces any attribute of that name.
+/// These functions replace any existing attribute of the same name.
 void write_attribute(hid_t object, const std::string& name, const std::string& text);
 void write_attribute(hid_t object, const std::string& name, int value);
 void write_matlab_class(hid_t object, const std::string& name);

@@ -11,16 +11,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The way from a folder to a file, past all symbolic links. Empty unless it leads down.
-fs::path way_down(const fs::path& folder, const fs::path& real_file) {
+/// Returns a file's path relative to a folder, with symbolic links resolved. The path is empty
+/// unless the file lies below the folder.
+fs::path path_below(const fs::path& folder, const fs::path& real_file) {
   std::error_code ignored;
-  const fs::path way = real_file.lexically_relative(fs::canonical(folder, ignored));
-  return way.empty() || *way.begin() == ".." ? fs::path() : way;
+  const fs::path relative = real_file.lexically_relative(fs::canonical(folder, ignored));
+  return relative.empty() || *relative.begin() == ".." ? fs::path() : relative;
 }
 
-bool is_plainly_below(const fs::path& folder, const fs::path& real_file) {
-  const fs::path way = way_down(folder, real_file);
-  return !way.empty() && std::ranges::none_of(way, [](const fs::path& level) {
+bool is_visible_below(const fs::path& folder, const fs::path& real_file) {
+  const fs::path relative = path_below(folder, real_file);
+  return !relative.empty() && std::ranges::none_of(relative, [](const fs::path& level) {
     return level.string().starts_with('.');
   });
 }
@@ -32,12 +33,12 @@ void require_within_link_root(const fs::path& file, const fs::path& input,
   if (file == input) return;
   const fs::path real_file = fs::canonical(file);
   const fs::path real_input = fs::canonical(input);
-  // An input that is a symbolic link has two folders, and HDF5 looks in both.
-  if (real_file == real_input || is_plainly_below(fs::absolute(input).parent_path(), real_file) ||
-      is_plainly_below(real_input.parent_path(), real_file))
+  // If the input is a symbolic link, HDF5 looks both in the link's folder and in the target's.
+  if (real_file == real_input || is_visible_below(fs::absolute(input).parent_path(), real_file) ||
+      is_visible_below(real_input.parent_path(), real_file))
     return;
   const char* root = std::getenv("DIVFREE_LINK_ROOT");
-  if (root != nullptr && !way_down(root, real_file).empty()) return;
+  if (root != nullptr && !path_below(root, real_file).empty()) return;
   refuse(
       "{} leads to '{}', which is hidden or outside the folder of '{}'. If that file's contents "
       "belong in the result, set DIVFREE_LINK_ROOT={}",

@@ -10,7 +10,8 @@ extern "C" {
 namespace divfree::h5 {
 namespace {
 
-/// HDF5 takes 0 for failure. The filter is optional, so a chunk that would grow is stored raw.
+/// Compresses or decompresses one chunk, and returns its new size, or 0 on failure. The filter is
+/// optional, so HDF5 stores a chunk raw if compression would enlarge it.
 std::size_t run_filter(unsigned flags, std::size_t parameter_count, const unsigned* parameters,
                        std::size_t size, std::size_t* capacity, void** buffer) {
   const bool decoding = (flags & H5Z_FLAG_REVERSE) != 0;

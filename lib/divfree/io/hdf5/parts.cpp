@@ -13,7 +13,8 @@ namespace {
 namespace fs = std::filesystem;
 using Name = std::array<char, 4096>;
 
-/// The places where HDF5 looks for a part of a virtual dataset, in its order.
+/// Returns the places where HDF5 looks for a part of a virtual dataset, in the order in which it
+/// looks.
 std::vector<fs::path> search_order(const fs::path& part, const fs::path& home, hid_t access) {
   if (part == ".") return {home};
   std::vector<fs::path> places;
@@ -32,7 +33,8 @@ std::vector<fs::path> search_order(const fs::path& part, const fs::path& home, h
   return places;
 }
 
-/// In the name of a virtual part, %b counts the parts and %% is a percent sign.
+/// Expands the name of a virtual part, in which %b stands for the part's number and %% for a
+/// percent sign.
 std::string numbered(std::string_view pattern, Index number) {
   std::string name;
   for (std::size_t at = 0; at < pattern.size(); ++at) {
@@ -68,7 +70,8 @@ private:
     }
   }
 
-  /// HDF5 reads a missing part as the fill value, which would pass for data.
+  /// Adds the parts of a virtual dataset, and refuses a missing one. HDF5 would read that as the
+  /// fill value, which would pass for data.
   void add_virtual(hid_t dataset, hid_t creation, int depth) {
     constexpr int deepest = 16;
     if (depth > deepest) {
@@ -100,7 +103,8 @@ private:
     }
   }
 
-  /// Whether the first of the files that exists has such a dataset.
+  /// Adds the dataset `path` from the first of `places` that exists, and returns whether it was
+  /// there.
   bool add_first(const std::vector<fs::path>& places, const std::string& path, int depth) {
     std::error_code ignored;
     const auto found =

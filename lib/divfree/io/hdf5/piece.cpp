@@ -6,7 +6,8 @@ namespace divfree::h5 {
 
 namespace {
 
-/// How many entries of the stored axis make one plane.
+/// Returns how many entries along the first stored axis make one plane. That is 1, unless the grid
+/// is stored as a flat list of points.
 Index plane_extent(const StoredField& field) {
   return field.unflattened ? count(*field.unflattened) / (*field.unflattened)[0] : 1;
 }
@@ -49,7 +50,7 @@ Index Piece::stride(char axis) const {
 
 template <class Move>
 void Piece::for_each_line(std::size_t component, const Slab& layout, const Move& move) const {
-  // The last spatial axis is the line, so fewer than three are padded in front.
+  // Lines run along the last spatial axis, so missing axes are added in front.
   Shape counts{1, 1, 1};
   Shape strides{0, 0, 0};
   Index origin = (field_.components[component].channel - channels_.begin) * stride('c');
@@ -69,7 +70,8 @@ void Piece::for_each_line(std::size_t component, const Slab& layout, const Move&
         k / frames_.times.size() * stride('n') + k % frames_.times.size() * stride('t');
   }
   Index position = (planes_.begin - layout.planes().begin) * layout.plane_size();
-  // Frames go inside lines: in a file that stores samples last, they share cache lines.
+  // The loop over frames is innermost, because in a file that stores samples last, the frames share
+  // cache lines.
   for (Index i = 0; i < counts[0]; ++i) {
     for (Index j = 0; j < counts[1]; ++j, position += counts[2]) {
       const Index line = origin + i * strides[0] + j * strides[1];
@@ -92,14 +94,14 @@ void Piece::to_fields(std::span<const double> buffer, std::size_t component,
 }
 
 void Piece::to_file(std::span<const Field> fields, std::size_t component, std::span<double> buffer,
-                    bool keeps) const {
+                    bool skips_nan) const {
   const Scaling scaling = field_.scaling(component);
   for_each_line(component, fields[0][component],
                 [&, scaling](Index frame, Index position, Index offset, Index step, Index length) {
                   const double* from = fields[frame][component].values().data() + position;
                   double* to = buffer.data() + offset;
                   for (Index k = 0; k < length; ++k) {
-                    if (!(keeps && std::isnan(from[k]))) to[k * step] = scaling.undo(from[k]);
+                    if (!(skips_nan && std::isnan(from[k]))) to[k * step] = scaling.undo(from[k]);
                   }
                 });
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Internal: the unit of reading and writing frames.
+// This internal header defines the unit in which frames are read and written.
 
 #include <functional>
 
@@ -11,22 +11,24 @@ namespace divfree::h5 {
 /// Some planes of some frames of one dataset, laid out in a buffer as they are in the file.
 class Piece {
 public:
-  /// `planes` are as in memory; `channels` must cover the components that are moved.
+  /// `planes` count in the order of memory, even if the file stores that axis reversed. `channels`
+  /// must cover the components that are copied.
   Piece(const StoredField& field, std::size_t array, const Frames& frames, Range planes,
         Range channels);
 
   [[nodiscard]] const Box& box() const { return box_; }
   [[nodiscard]] Range planes() const { return planes_; }
 
-  /// Moves one component between the buffer and the fields, one for each frame. With `keeps`,
-  /// NaN leaves the buffer's value alone.
+  /// These two functions copy one component between the buffer and the fields, of which there is
+  /// one for each frame. With `skips_nan`, a NaN in a field leaves the buffer's value as it is.
   void to_fields(std::span<const double> buffer, std::size_t component,
                  std::span<Field> fields) const;
   void to_file(std::span<const Field> fields, std::size_t component, std::span<double> buffer,
-               bool keeps) const;
+               bool skips_nan) const;
 
 private:
-  /// Calls move(frame, offset in the slab, offset in the buffer, stride there, length).
+  /// Calls move(frame, offset in the slab, offset in the buffer, stride in the buffer, length) for
+  /// each line.
   template <class Move>
   void for_each_line(std::size_t component, const Slab& layout, const Move& move) const;
   [[nodiscard]] Index stride(char axis) const;
@@ -43,13 +45,13 @@ private:
 void for_each_piece(const StoredField& field, std::size_t array, const Frames& frames, Range planes,
                     Range channels, const std::function<void(const Piece&)>& work);
 
-/// The components that an array holds.
+/// Returns the components of the field that one of its arrays holds.
 [[nodiscard]] std::vector<std::size_t> components_in(const StoredField& field, std::size_t array);
 
-/// Whether an array is stored as memory holds it, in parts like this one that are worth a call
-/// each.
+/// Whether an array can be read and written straight from a slab: it must be stored in the order of
+/// memory, and the slab must be large enough to be worth an HDF5 call of its own.
 [[nodiscard]] bool moves_in_place(const StoredField& field, std::size_t array, const Slab& slab);
-/// Where some planes of one frame of a component are stored.
+/// Returns the box in which some planes of one frame of a component are stored.
 [[nodiscard]] Box box_of(const StoredField& field, std::size_t component, Frame frame,
                          Range planes);
 

@@ -1,12 +1,12 @@
 #pragma once
 
-// Internal.
+// This internal function completes the replacement of datasets within a file.
 
 #include "divfree/io/hdf5/library.hpp"
 
 namespace divfree::h5 {
 
-/// A dataset, and the one of the same file that is to take its place.
+/// A dataset, and the dataset in the same file that is to take its place.
 struct Succession {
   Id old;
   Id successor;

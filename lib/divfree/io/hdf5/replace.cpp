@@ -15,7 +15,7 @@ hid_t native(NumberType type) {
   return type == NumberType::float32 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
 }
 
-/// `new_type`, if given, is that of the copy.
+/// Copies one attribute. If `new_type` is given, the copy has that type.
 void copy_attribute(hid_t from, hid_t to, const std::string& name, bool with_references,
                     hid_t new_type = H5I_INVALID_HID) {
   const Task task = Task::writing("attribute " + name);
@@ -67,7 +67,8 @@ bool is_lossless(hid_t properties) {
   return true;
 }
 
-/// A lossy filter would undo the correction, so gzip stands in for all but the known ones.
+/// Copies a dataset's filters. A lossy filter would undo the correction, so gzip replaces every
+/// filter that is not known to be lossless.
 void copy_lossless_filters(hid_t from, hid_t to, unsigned chunk_bytes) {
   bool compressed = false;
   for (int k = 0; k < H5Pget_nfilters(from); ++k) {
@@ -90,8 +91,8 @@ void copy_lossless_filters(hid_t from, hid_t to, unsigned chunk_bytes) {
   }
 }
 
-/// Writing below an externally linked group would change that other file. Such a group becomes a
-/// local one, whose members are links to the originals.
+/// Replaces each externally linked group above a dataset by a local group whose members are links
+/// to the originals. Writing below the linked group would change the other file.
 void localise_groups(hid_t file, const StoredArray& source) {
   const Task task = Task::writing(source.path);
   const Id input = open_input(source.file);
@@ -106,15 +107,17 @@ void localise_groups(hid_t file, const StoredArray& source) {
                                          ordered_properties(H5P_GROUP_CREATE), H5P_DEFAULT));
     copy_attributes(original, local);
     for (const std::string& child : children(original)) {
-      // Going through the input reaches the member wherever its own links lead.
+      // The link goes through the input, so it reaches the member wherever the input's own links
+      // lead.
       task(H5Lcreate_external(fs::absolute(source.file).c_str(), (group / child).c_str(), local,
                               child.c_str(), H5P_DEFAULT, H5P_DEFAULT));
     }
   }
 }
 
-/// HDF5's functions for dimension scales trust the type and size of these two attributes. Copying
-/// attributes to a dataset of another rank is enough to break that.
+/// This function and the next check the type and size of DIMENSION_LIST and REFERENCE_LIST, which
+/// HDF5's functions for dimension scales trust. Copying attributes to a dataset with another number
+/// of axes is enough to make them wrong.
 bool lists_scales(hid_t dataset) {
   const Id list(H5Aopen(dataset, "DIMENSION_LIST", H5P_DEFAULT));
   const Id type(H5Aget_type(list));
@@ -185,7 +188,8 @@ bool is_overwritable(const StoredArray& source, NumberType type) {
 
 namespace {
 
-/// The dataset has no name yet.
+/// Creates a dataset that has no name yet. If `like` is valid, the new dataset takes its fill
+/// value, and its lossless filters if `array` has chunks.
 Id create_unlinked(hid_t file, const StoredArray& array, hid_t like) {
   const Task task = Task::writing(array.path);
   const std::vector<hsize_t> shape = as_hsize(array.shape);

@@ -1,5 +1,6 @@
-// Gmsh's own library does not serve: from version 2 files it drops unused nodes, which would shift
-// every later value of a field, and it merges physical groups that share an entity.
+// This reader exists because Gmsh's own library is unsuitable. From version 2 files it drops unused
+// nodes, which would shift every later value of a field. It also merges physical groups that share
+// an entity.
 
 #include "divfree/base/error.hpp"
 #include "divfree/io/mesh/gmsh_element.hpp"
@@ -59,7 +60,8 @@ private:
   }
   Index read_block_count_4() {
     const Index blocks = in_.size();
-    for (int k = 0; k < 3; ++k) in_.size();  // The number of items, and their least and last tags.
+    // The total number of items and their lowest and highest tags are not needed.
+    for (int k = 0; k < 3; ++k) in_.size();
     return blocks;
   }
 
@@ -89,6 +91,7 @@ private:
           in_.integer();
           skip_integers(in_.size());
         }
+        // A point has its coordinates here, and any other entity has its bounding box.
         skip_reals(dimension == 0 ? 3 : 6);
         for (Index k = in_.size(); k > 0; --k) groups.push_back(in_.integer());
         if (is_seam) groups.clear();
@@ -158,7 +161,8 @@ private:
     }
   }
 
-  /// Version 4.1 lists nodes and elements entity by entity, so their order is that of their tags.
+  /// Version 4.1 lists nodes and elements entity by entity, so they are sorted by their tags to
+  /// restore their order.
   void add_points() {
     std::ranges::sort(nodes_, {}, &Node::tag);
     const auto twin = std::ranges::adjacent_find(nodes_, {}, &Node::tag);
@@ -189,7 +193,7 @@ private:
       if (!in_.is_version_2() || nodes != previous)
         builder_.add_cell(element.type->vtk_type, nodes);
       for (const Index group : *element.groups) {
-        // The sign gives only the orientation.
+        // The sign of a group's number gives only the orientation.
         if (group != 0)
           builder_.tag_cell(builder_.cell_count() - 1, std::abs(static_cast<double>(group)));
       }
@@ -199,7 +203,7 @@ private:
   GmshInput in_;
   MeshBuilder& builder_;
   /// The physical groups of each entity, by dimension and tag. In version 2, each element names one
-  /// group, which stands here under dimension −1.
+  /// group itself, which is stored here under the dimension −1.
   std::map<std::pair<Index, Index>, std::vector<Index>> groups_;
   std::vector<Node> nodes_;
   std::vector<Element> elements_;

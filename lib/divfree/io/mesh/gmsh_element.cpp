@@ -10,7 +10,8 @@
 namespace divfree {
 namespace {
 
-/// The orders differ only in the nodes after the first `shared`.
+/// Gmsh and VTK agree on the order of the first `shared` nodes. `rest` gives Gmsh's indices of the
+/// others.
 GmshElement element(int vtk_type, int shared, const std::vector<int>& rest = {}) {
   std::vector<int> order(shared);
   std::iota(order.begin(), order.end(), 0);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Internal: Gmsh's types of element.
+// This internal header translates Gmsh's types of element into VTK's.
 
 #include <vector>
 
@@ -10,7 +10,7 @@ namespace divfree {
 
 struct GmshElement {
   int vtk_type;
-  /// For each node in VTK's order, its place in Gmsh's.
+  /// For each node in VTK's order, its index in Gmsh's order.
   std::vector<int> order;
 };
 

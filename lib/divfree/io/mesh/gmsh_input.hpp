@@ -1,6 +1,6 @@
 #pragma once
 
-// Internal: the sections and numbers of a Gmsh file, whether ASCII or binary.
+// This internal class reads the sections and numbers of a Gmsh file, whether ASCII or binary.
 
 #include <charconv>
 #include <cstring>
@@ -15,7 +15,7 @@ namespace divfree {
 class GmshInput {
 public:
   /// Reads the header.
-  /// @throws Error unless it is that of version 2 or 4.1.
+  /// @throws Error unless the file has version 2 or 4.1.
   explicit GmshInput(const std::filesystem::path& path);
 
   [[nodiscard]] bool is_version_2() const { return version_2_; }
@@ -23,12 +23,12 @@ public:
 
   /// Enters the next section and returns its name, or nothing at the end of the file.
   std::string_view next_section();
-  /// @throws Error if any of it is unread.
+  /// @throws Error if any of the current section is unread.
   void end_section();
   void skip_section();
 
   std::string_view rest_of_line();
-  /// A number that is text even in binary files.
+  /// Reads a number that is written as text even in binary files.
   template <class Number>
   Number text() {
     const std::string_view digits = word();
@@ -38,7 +38,8 @@ public:
     return value;
   }
   Index integer() { return binary_ ? raw<std::int32_t>() : text<Index>(); }
-  /// A count, or the tag of a node or element, which version 4.1 made wider.
+  /// Reads a count, or the tag of a node or element. Binary files store it in 8 bytes in version
+  /// 4.1, and in 4 bytes in version 2.
   Index size() { return binary_ && !version_2_ ? raw<Index>() : integer(); }
   double real() { return binary_ ? raw<double>() : text<double>(); }
 

@@ -8,7 +8,8 @@
 namespace divfree {
 namespace {
 
-/// The type with a fixed number of nodes that a cell of a more general type amounts to.
+/// Returns the type with a fixed number of nodes to which a cell of a general type amounts. For
+/// example, a polygon with three nodes is a triangle.
 int plain_type(int type, Index nodes) {
   const auto either = [&](CellType linear, CellType quadratic) {
     for (const CellType plain : {linear, quadratic}) {
@@ -33,7 +34,8 @@ int plain_type(int type, Index nodes) {
       return either(quadrilateral, quadrilateral9);
     case VTK_LAGRANGE_TETRAHEDRON:
       return either(tetrahedron, tetrahedron10);
-    // At second order, the order of its nodes depends on the version of VTK that wrote it.
+    // The node order of a second-order Lagrange hexahedron depends on the version of VTK that wrote
+    // it, so only the first order is accepted.
     case VTK_LAGRANGE_HEXAHEDRON:
       return nodes == 8 ? VTK_HEXAHEDRON : type;
     case VTK_LAGRANGE_WEDGE:
@@ -43,7 +45,7 @@ int plain_type(int type, Index nodes) {
   }
 }
 
-/// VTK 9.1's own names mix up the Lagrange cells.
+/// Names a cell type for a message. VTK 9.1's own names mix up the Lagrange cells.
 std::string describe_type(int type) {
   const std::map<int, std::string_view> names{
       {VTK_TRIANGLE_STRIP, "triangle strip"},
@@ -106,7 +108,8 @@ void MeshBuilder::add_cell(int type, std::span<const Index> nodes) {
   const int dimension = dimension_of(plain, std::ssize(nodes));
   const Index first = std::ssize(nodes_);
   nodes_.insert(nodes_.end(), nodes.begin(), nodes.end());
-  if (type == VTK_PIXEL || type == VTK_VOXEL) {  // Their corners go row by row, not round.
+  // Their corners go row by row, not round each face.
+  if (type == VTK_PIXEL || type == VTK_VOXEL) {
     for (Index k = first; k < std::ssize(nodes_); k += 4) std::swap(nodes_[k + 2], nodes_[k + 3]);
   }
   cells_.push_back({dimension, static_cast<CellType>(plain), {first, std::ssize(nodes_)}});

@@ -1,6 +1,6 @@
 #pragma once
 
-// Internal: from the cells of all dimensions that a file lists to a Mesh with tags.
+// This internal class turns the cells of all dimensions that a file lists into a Mesh with tags.
 
 #include <functional>
 #include <map>
@@ -12,29 +12,31 @@
 namespace divfree {
 
 enum class Centre { node, cell };
-/// The values of a file's array of that name, if it has one.
+/// Returns the values of a file's node or cell array of that name, if there is one.
 using FindArray = std::function<std::optional<std::vector<double>>(Centre, const std::string&)>;
 
 class MeshBuilder {
 public:
   void add_file(const std::filesystem::path& file);
-  /// Rows of `width` coordinates, 2 or 3.
+  /// Adds points, each given by `width` consecutive coordinates. The width is 2 or 3.
   void add_points(std::span<const double> coordinates, Index width);
-  /// The type's number and the order of the nodes are VTK's.
+  /// Adds a cell. The number of its type and the order of its nodes are VTK's.
   /// @throws Error, naming the type, if it is not supported.
   void add_cell(int type, std::span<const Index> nodes);
 
-  /// Counts only if the cell turns out to be a face. NaN is no tag.
+  /// Gives a cell a tag, which is used only if the cell has one dimension fewer than the mesh. NaN
+  /// means no tag.
   void tag_cell(Index cell, double number);
-  /// One number for each cell from `first` on, out of the array `name`.
+  /// Tags each cell from `first` on with one of `numbers`, which come from the array `name`.
   void tag_cells(Index first, const std::string& name, const std::vector<double>& numbers);
   void name_tag(int dimension, Index number, const std::string& name);
-  /// Takes tags from the array `tag_array`, or else from one that converters of meshes write.
+  /// Takes tags from the array `tag_array`, or else from the arrays that Gmsh and meshio write for
+  /// physical groups.
   void tag_from_arrays(const std::string& tag_array, const FindArray& find);
-  /// For a reader that found `tag_array` in a place of its own.
+  /// Records that the reader has found and used `tag_array` itself.
   void confirm_tag_array() { result_.has_tag_array = true; }
 
-  /// Of all dimensions, so far.
+  /// Returns the number of cells added so far, of any dimension.
   [[nodiscard]] Index cell_count() const { return std::ssize(cells_); }
   [[nodiscard]] int dimension() const { return dimension_; }
 
@@ -43,7 +45,7 @@ public:
 private:
   struct Cell {
     int dimension;
-    CellType type;  ///< Below two dimensions, a number of VTK's that CellType does not name.
+    CellType type;  ///< For points and lines, this is a VTK type that CellType has no name for.
     Range nodes;
   };
   [[nodiscard]] std::span<const Index> nodes_of(const Cell& cell) const;
@@ -62,7 +64,7 @@ private:
 [[nodiscard]] Index whole_number(double value, std::string_view what);
 [[nodiscard]] std::vector<Index> whole_numbers(std::span<const double> values,
                                                std::string_view what);
-/// `kind` completes "there are cells of type".
+/// Throws the Error for unsupported cells. `kind` completes the words "there are cells of type".
 [[noreturn]] void refuse_cells(std::string_view kind);
 
 }  // namespace divfree

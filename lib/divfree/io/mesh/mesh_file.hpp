@@ -9,7 +9,8 @@
 namespace divfree {
 
 struct MeshFile {
-  /// Its cells are those of the highest dimension. Cells of the next lower one become tags.
+  /// The mesh has the file's cells of the highest dimension. Cells of the next lower dimension
+  /// become its tags.
   Mesh mesh;
   /// Every file that was read.
   std::vector<std::filesystem::path> files;

@@ -2,7 +2,8 @@
 
 namespace divfree {
 
-/// The numbers of cell types in VTK's file formats, which are read without VTK too.
+/// The numbers of cell types in VTK's file formats. They are repeated here because a build without
+/// VTK reads meshes too.
 enum VtkCellNumber {
   VTK_EMPTY_CELL = 0,
   VTK_VERTEX = 1,

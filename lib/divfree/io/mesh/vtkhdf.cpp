@@ -14,7 +14,7 @@ Index sum(const std::vector<Index>& counts) {
   refuse("the numbers of points, cells and connectivity ids do not fit the data. Save it again");
 }
 
-/// Removes a partition's share from the front of an array.
+/// Removes one partition's `count` values from the front of `rest`, and returns them.
 std::span<const double> take(std::span<const double>& rest, Index count) {
   if (count < 0 || count > std::ssize(rest)) refuse_counts();
   const auto share = rest.first(count);
@@ -33,7 +33,7 @@ void read_vtkhdf(const std::filesystem::path& path, const std::string& tag_array
         "there is no group /VTKHDF. Name the XDMF file that describes this one, or its datasets "
         "with --points and --cells");
   }
-  // The earliest files have no Type.
+  // Files in the earliest version of VTKHDF have no Type.
   const std::string type = h5::text_attribute(root, "Type").value_or("UnstructuredGrid");
   if (type != "UnstructuredGrid") {
     refuse("the VTKHDF type is {}. Save the mesh as an UnstructuredGrid", type);
@@ -48,7 +48,7 @@ void read_vtkhdf(const std::filesystem::path& path, const std::string& tag_array
     return counts;
   };
 
-  // Time steps follow one another in every dataset, and the mesh is that of the first.
+  // Every dataset holds the time steps one after another. The mesh is read from the first step.
   const std::vector<Index> points_of_all_steps = read_counts("NumberOfPoints");
   Index parts = std::ssize(points_of_all_steps);
   if (has("Steps/NumberOfParts")) {

@@ -27,7 +27,7 @@ void read_vtu(const std::filesystem::path& path, const std::string& tag_array,
   reader->SetFileName(path.c_str());
   reader->Update();
   vtkUnstructuredGrid* grid = reader->GetOutput();
-  // VTK's only sign of a fault, once it is silent, is an empty result.
+  // With its warnings turned off, VTK shows a fault only by an empty result.
   if (grid == nullptr || grid->GetPoints() == nullptr || grid->GetNumberOfCells() == 0) {
     refuse(
         "VTK finds no unstructured grid with cells. The file may be damaged; copy or save it "

@@ -8,7 +8,7 @@ namespace {
 
 using Grids = std::vector<pugi::xml_node>;
 
-/// The grids that have cells. A series in time gives only its first.
+/// Returns the grids that have cells. Of a series in time, only the first grid is returned.
 Grids find_grids(const pugi::xml_document& document) {
   Grids grids;
   pugi::xpath_node_set found = document.select_nodes(
@@ -66,7 +66,7 @@ void add_points(pugi::xml_node geometry, const std::filesystem::path& path, Mesh
   builder.add_points(rows, static_cast<Index>(width));
 }
 
-/// The first of that name, or of any name if none is given.
+/// Returns the first Attribute of that name, or the first of any name if `name` is empty.
 pugi::xml_node find_attribute(const Grids& grids, Centre centre, const std::string& name) {
   for (const pugi::xml_node grid : grids) {
     for (const pugi::xml_node attribute : grid.children("Attribute")) {

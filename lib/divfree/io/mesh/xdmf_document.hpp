@@ -1,6 +1,6 @@
 #pragma once
 
-// Internal: XDMF's references and data items.
+// These internal functions follow XDMF's references and read its data items.
 
 #include <pugixml.hpp>
 
@@ -8,13 +8,16 @@
 
 namespace divfree {
 
-/// A grid's child of that name, or the one that it includes or refers to. May be empty.
+/// Returns a grid's child of that name, or the element that the grid includes or refers to instead.
+/// The result is empty if there is none.
 [[nodiscard]] pugi::xml_node xdmf_part(pugi::xml_node grid, const char* name);
 
-/// An attribute in lower case. XDMF allows "Type" for TopologyType and its like.
+/// Returns an attribute such as TopologyType, in lower case. XDMF also allows its short name,
+/// "Type".
 [[nodiscard]] std::string xdmf_type(pugi::xml_node element, const char* attribute);
 
-/// The numbers of a DataItem. Its HDF5 file is sought from the document, which is at `path`.
+/// Returns the numbers of a DataItem. Its HDF5 file is named relative to the document, which is at
+/// `path`.
 [[nodiscard]] std::vector<double> xdmf_values(pugi::xml_node item,
                                               const std::filesystem::path& path,
                                               MeshBuilder& builder);

@@ -9,14 +9,14 @@
 namespace divfree {
 namespace {
 
-/// The order of the nodes is VTK's.
+/// One of XDMF's types of cell. XDMF orders the nodes as VTK does.
 struct XdmfCell {
-  Index code;  ///< In a Mixed topology.
+  Index code;  ///< The number that marks this type in a Mixed topology.
   std::string_view name;
   std::string_view short_name;
   int vtk_type;
   int dimension;
-  Index nodes;  ///< For the first three, only the default.
+  Index nodes;  ///< For a polyvertex, polyline or polygon, this is only the default.
 
   [[nodiscard]] bool has_any_size() const { return code <= 3; }
 };
@@ -43,14 +43,14 @@ constexpr auto xdmf_cells = std::to_array<XdmfCell>({
     {50, "hexahedron_27", "hex_27", VTK_TRIQUADRATIC_HEXAHEDRON, 3, 27},
 });
 
-const XdmfCell* named(const std::string& name) {
+const XdmfCell* cell_with_name(const std::string& name) {
   for (const XdmfCell& cell : xdmf_cells) {
     if (name == cell.name || (!name.empty() && name == cell.short_name)) return &cell;
   }
   return nullptr;
 }
 
-const XdmfCell& coded(Index code) {
+const XdmfCell& cell_with_code(Index code) {
   for (const XdmfCell& cell : xdmf_cells) {
     if (code == cell.code) return cell;
   }
@@ -60,14 +60,14 @@ const XdmfCell& coded(Index code) {
 }  // namespace
 
 std::optional<int> xdmf_dimension(pugi::xml_node topology) {
-  const XdmfCell* cell = named(xdmf_type(topology, "TopologyType"));
+  const XdmfCell* cell = cell_with_name(xdmf_type(topology, "TopologyType"));
   return cell == nullptr ? std::nullopt : std::optional(cell->dimension);
 }
 
 void add_xdmf_cells(pugi::xml_node topology, const std::filesystem::path& path,
                     MeshBuilder& builder) {
   const std::string type = xdmf_type(topology, "TopologyType");
-  const XdmfCell* only = named(type);
+  const XdmfCell* only = cell_with_name(type);
   if (only == nullptr && type != "mixed") refuse_cells(fmt::format("'{}'", type));
   if (!topology.attribute("Order").empty()) {
     refuse("the Topology has an Order of its own. Save the nodes of its cells in XDMF's order");
@@ -84,7 +84,7 @@ void add_xdmf_cells(pugi::xml_node topology, const std::filesystem::path& path,
   const Index base = topology.attribute("BaseOffset").as_int();
   const Index declared_size = topology.attribute("NodesPerElement").as_int();
   while (!rest.empty()) {
-    const XdmfCell& cell = only != nullptr ? *only : coded(take(1)[0]);
+    const XdmfCell& cell = only != nullptr ? *only : cell_with_code(take(1)[0]);
     Index size = declared_size > 0 && only != nullptr ? declared_size : cell.nodes;
     if (only == nullptr && cell.has_any_size()) size = take(1)[0];
     const std::span<Index> nodes = take(size);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Internal: XDMF's types of cell.
+// These internal functions translate XDMF's types of cell.
 
 #include <pugixml.hpp>
 
@@ -8,7 +8,7 @@
 
 namespace divfree {
 
-/// That of a Topology's cells, if they are of one supported type.
+/// Returns the dimension of a Topology's cells, if they are all of one supported type.
 [[nodiscard]] std::optional<int> xdmf_dimension(pugi::xml_node topology);
 
 void add_xdmf_cells(pugi::xml_node topology, const std::filesystem::path& path,

@@ -14,9 +14,15 @@ namespace {
 
 constexpr double width = 760;
 constexpr double height = 440;
+// The margins hold the labels of the axes, the legend and the title. All sizes are in pixels.
+constexpr double left_margin = 130;
+constexpr double right_margin = 140;
+constexpr double bottom_margin = 55;
+constexpr double top_margin = 45;
+/// These colours are from Okabe and Ito's palette, which colour-blind readers can tell apart.
 constexpr std::array colours{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"};
 
-/// Maps values to pixels, between round ticks.
+/// Maps the values along one axis to pixels. The axis starts and ends on ticks at round numbers.
 struct Scale {
   Scale(const Plot& plot, std::vector<double> Curve::*values, double first_pixel, double last_pixel)
       : start(first_pixel), end(last_pixel) {
@@ -81,8 +87,8 @@ std::string to_svg(const Plot& plot) {
   paper.append_attribute("width") = width;
   paper.append_attribute("height") = height;
   paper.append_attribute("fill") = "white";
-  const Scale x(plot, &Curve::x, 130, width - 140);
-  const Scale y(plot, &Curve::y, height - 55, 45);
+  const Scale x(plot, &Curve::x, left_margin, width - right_margin);
+  const Scale y(plot, &Curve::y, height - bottom_margin, top_margin);
   for (int k = 0; k <= x.ticks; ++k) {
     const double value = x.low + k * x.step;
     add_path(svg, fmt::format("M{:.1f} {}V{}", x.pixel(value), y.start, y.end), "#ddd", 1);

@@ -12,7 +12,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// Stand-ins, inside a level, for the characters that keys and patterns reserve.
+// Keys and patterns reserve these characters. Within one level of a key, Report::level replaces
+// them by control characters.
 constexpr std::string_view reserved = ".{}:";
 constexpr std::string_view stand_ins = "\x1c\x1d\x1e\x1f";
 
@@ -30,7 +31,8 @@ Json& find(Json& root, std::string_view key) {
   return dot == std::string_view::npos ? child : find(child, key.substr(dot + 1));
 }
 
-/// Text is quoted, and kept from being run as a spreadsheet's formula.
+/// Text is quoted, and is prefixed with an apostrophe if a spreadsheet would otherwise run it as a
+/// formula.
 std::string csv_cell(const Json& value) {
   if (!value.is_string()) return value.dump() == "null" ? "nan" : value.dump();
   const auto text = value.get<std::string>();

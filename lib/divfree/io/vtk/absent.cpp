@@ -1,4 +1,4 @@
-// Stands in for all that needs VTK, in a build without it.
+// In a build without VTK, this file replaces every function that needs it with one that refuses.
 
 #include "divfree/base/error.hpp"
 #include "divfree/io/mesh/mesh_formats.hpp"

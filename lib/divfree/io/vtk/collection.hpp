@@ -7,7 +7,7 @@ namespace divfree {
 
 struct TimeStep {
   double time;
-  /// Relative to the collection, so that the two can be moved together.
+  /// The path is relative to the .pvd file, so that the two can be moved together.
   std::filesystem::path file;
 };
 

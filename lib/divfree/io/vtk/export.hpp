@@ -14,11 +14,11 @@ namespace divfree {
 struct ExportArray {
   std::string name;
   bool is_vector;
-  /// Sets one component, numbered as in a Field. Collective.
+  /// Fills `values` with one component, numbered as in a Field. Collective.
   std::function<void(int component, Slab& values)> fill;
 };
 
-/// Writes frames for VTK, each rank its own piece. Everything here is collective.
+/// Writes frames for VTK. Each rank writes its own piece, and every function is collective.
 class Export {
 public:
   Export() = default;
@@ -34,10 +34,11 @@ public:
 /// @throws Error if `stride` is not 1 on a mesh.
 [[nodiscard]] std::unique_ptr<Export> make_export(const Geometry& geometry, Index stride,
                                                   bool single_precision);
-/// As .vtr, with every `stride`-th point. Cells are cell data unless thinned.
+/// Makes an export of a grid to .vtr files, with every `stride`-th point. Values on cells become
+/// cell data if the stride is 1, and point data otherwise.
 [[nodiscard]] std::unique_ptr<Export> make_export(const Domain& domain, Index stride,
                                                   bool single_precision);
-/// As .vtu, with the user's own cells.
+/// Makes an export of a mesh to .vtu files, with the user's own cells.
 [[nodiscard]] std::unique_ptr<Export> make_export(const Comm& comm, const MeshDomain& domain,
                                                   bool single_precision);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Internal: what all VTK exports share.
+// These internal functions are shared by all VTK exports.
 
 #include <filesystem>
 #include <string>
@@ -22,10 +22,10 @@ vtkDataArray* add_array(vtkDataSetAttributes& data, const std::string& name, int
 
 [[nodiscard]] std::filesystem::path piece_path(const std::filesystem::path& stem, const Comm& comm,
                                                int rank, const std::string& extension);
-/// @throws Error unless the file is whole.
+/// @throws Error unless the whole file was written.
 void write_piece(vtkXMLWriter& writer, vtkDataObject& piece, const std::filesystem::path& path);
 
-/// Adds the VTKFile element and the one of that type in it, which is returned.
+/// Adds the VTKFile element with a child named `type`, and returns that child.
 pugi::xml_node start_document(pugi::xml_document& document, const char* type);
 /// Adds a PDataArray to a parallel index.
 void declare_array(pugi::xml_node parent, const std::string& name, int width,

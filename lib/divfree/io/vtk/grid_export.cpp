@@ -23,7 +23,8 @@ std::vector<Stencil> thinning(const Grid& grid, Index stride) {
   return factors;
 }
 
-/// VTK runs x fastest, whatever the order in memory.
+/// Copies values into a VTK array, in which x varies fastest whatever the order of the axes in
+/// memory.
 template <class Number>
 void scatter(const std::vector<double>& values, const Shape& counts, const Shape& strides,
              Number* target) {
@@ -129,7 +130,7 @@ void GridExport::write(const std::filesystem::path& stem, std::span<const Export
         coordinates.at(d)->InsertNextValue(line[i]);
     }
     for (std::size_t d = 0; d < 3; ++d) {
-      // VTK would otherwise name it after its address, which differs from run to run.
+      // VTK would otherwise name the array after its address, which differs from run to run.
       coordinates.at(d)->SetName(std::array{"x", "y", "z"}.at(d));
       if (coordinates.at(d)->GetNumberOfValues() == 0) coordinates.at(d)->InsertNextValue(0);
     }

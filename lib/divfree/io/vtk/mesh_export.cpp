@@ -14,7 +14,7 @@
 namespace divfree {
 namespace {
 
-/// A rank's piece is an even share of the cells, with their nodes in the user's order.
+/// Each rank writes an even share of the cells, with their nodes in the user's order.
 class MeshExport : public Export {
 public:
   MeshExport(const Comm& comm, const MeshDomain& domain, bool single_precision)
@@ -54,7 +54,8 @@ public:
   }
 
 private:
-  /// Returns the selection of the values that the piece shows.
+  /// Fills piece_ with some cells, and returns the rows of the matrix that selects the values they
+  /// show.
   SparseRows build_piece(const MeshDomain& domain, Range cells) {
     const Extrusion* extrusion = domain.mesh.extrusion.get();
     const Mesh& mesh = extrusion != nullptr ? extrusion->given : domain.mesh;
