@@ -9,7 +9,11 @@ Map: TypeAlias = Callable[[Sequence[Array]], list[Array]]
 
 
 class Affine(NamedTuple):
-    """The map itself, which checks its input; its linear part; and the transpose of that."""
+    """A map u ↦ A u + b between lists of arrays.
+
+    `value` is the map itself, and checks its input. `linear` is u ↦ A u, and `transposed` is
+    u ↦ Aᵀ u. The derivative and the adjoint are such maps too, so they can be differentiated again.
+    """
 
     value: Map
     linear: Map

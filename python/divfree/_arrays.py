@@ -1,4 +1,4 @@
-"""The user's arrays as float64, and results in the user's type."""
+"""Converts the user's arrays to float64 for the core, and its results back to the user's type."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias, TypeVar
@@ -10,14 +10,14 @@ from divfree._errors import InputError
 
 Array: TypeAlias = NDArray[Any]
 Shape: TypeAlias = tuple[int, ...]
-# One array, or a tuple with one for each component.
+# A field is one array, or a tuple with an array for each component.
 Field = TypeVar("Field", Array, tuple[Array, ...])
 FieldLike: TypeAlias = ArrayLike | tuple[ArrayLike, ...]
 FieldShape: TypeAlias = Sequence[int] | Sequence[Sequence[int]]
 
 
 def real(values: ArrayLike, name: str) -> Array:
-    """An array of floats, with NaN for masked values."""
+    """Returns an array of floats, with NaN for masked values. `name` is the keyword, for errors."""
     array = np.asanyarray(values)
     if array.dtype.kind not in "fiub":
         raise InputError(f"`{name}` has the type {array.dtype}. Give real numbers")
@@ -35,7 +35,7 @@ def arrays_of(field: FieldLike, name: str) -> list[Array]:
 
 
 def shapes_of(shape: FieldShape) -> list[Shape]:
-    """The shape of each array of a field."""
+    """Lists the shape of each array of a field, given one shape or one for each component."""
     table = np.atleast_2d(np.asarray(shape, dtype=object))
     if table.ndim != 2 or not all(isinstance(n, int | np.integer) and n >= 0 for n in table.flat):
         raise InputError(f"{shape} is no shape. Give the field's, or one for each component")
@@ -43,12 +43,12 @@ def shapes_of(shape: FieldShape) -> list[Shape]:
 
 
 def precision(arrays: Sequence[Array]) -> float:
-    """The relative rounding of the coarsest type."""
+    """The relative rounding error of the coarsest of the arrays' types, and at least float64's."""
     return max(2.0**-52, *(float(np.finfo(array.dtype).eps) for array in arrays))
 
 
 def result_type(arrays: Sequence[Array]) -> type[np.floating[Any]]:
-    """float16 is too coarse to hold a constraint, so it becomes float32."""
+    """The type of results. float16 is too coarse to hold a constraint, so it becomes float32."""
     return np.float32 if all(array.itemsize <= 4 for array in arrays) else np.float64
 
 
@@ -61,6 +61,7 @@ def stored_like(results: Sequence[Array], given: Sequence[Array]) -> list[Array]
 
 
 def packed(arrays: Sequence[Array]) -> Any:
+    """Returns a field as the user sees it. This undoes `arrays_of`."""
     return arrays[0] if len(arrays) == 1 else tuple(arrays)
 
 

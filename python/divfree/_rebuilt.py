@@ -8,7 +8,7 @@ import numpy as np
 
 
 def snapshot(value: Any) -> Any:
-    """A copy that later changes do not reach, and that needs no open file."""
+    """Copies an argument, so that it stays the same if the caller changes it or closes its file."""
     if isinstance(value, Mapping):
         return {key: snapshot(entry) for key, entry in value.items()}
     if isinstance(value, tuple | list):
@@ -18,7 +18,10 @@ def snapshot(value: Any) -> Any:
 
 
 class Rebuilt:
-    """Copies and pickles set up again from the same arguments, since a solver cannot be stored."""
+    """An object that is copied or unpickled by calling its constructor again.
+
+    A solver cannot be stored, so the object remembers the arguments that it was made from.
+    """
 
     _arguments: tuple[tuple[Any, ...], dict[str, Any]]
 

@@ -19,6 +19,7 @@ Arrays: TypeAlias = Sequence[jax.Array]
 
 
 def _apply(affine: Affine, arrays: Arrays, results: Sequence[Any]) -> Arrays:
+    """Calls a map of the core from JAX. `results` gives the shapes and types that it returns."""
     inputs = [jax.eval_shape(jnp.asarray, array) for array in arrays]
 
     def on_host(given: Arrays) -> list[Any]:
@@ -37,12 +38,13 @@ def _apply(affine: Affine, arrays: Arrays, results: Sequence[Any]) -> Arrays:
 
 
 def _floats(field: Any) -> list[jax.Array]:
+    """The arrays of a field, in float32 or a finer type."""
     arrays = [jnp.asarray(part) for part in (field if isinstance(field, tuple) else [field])]
     return [array.astype(jnp.promote_types(array.dtype, jnp.float32)) for array in arrays]
 
 
 def wrap(projector: Projector) -> Callable[..., Any]:
-    """The function (u, boundary_values=None) of a projector, which keeps its set-up."""
+    """Makes a projector into a JAX function of (u, boundary_values=None) that reuses its set-up."""
 
     def apply(u: Any, boundary_values: Any = None) -> Any:
         arrays = _floats(u)
@@ -70,9 +72,10 @@ def project(
     spread: str | bool = "on",
     **geometry: Unpack[Options],
 ) -> Any:
-    """As a `divfree.Projector`, differentiable in `u` and `boundary_values`.
+    """Projects as a `divfree.Projector` does, and is differentiable in `u` and `boundary_values`.
 
-    The other arguments are constants. It sets up at each trace; outside `jit`, prefer `wrap`.
+    The other arguments are constants. The projection is set up anew each time that JAX traces this
+    function, which outside `jit` is at every call. There, `wrap` is faster.
     """
     projector = Projector(
         [array.shape for array in _floats(u)],

@@ -1,4 +1,7 @@
-"""Copies the arrays of other formats to HDF5. NumPy and SciPy do the reading."""
+"""Copies the arrays of other file formats to HDF5, which is what the programs read.
+
+NumPy and SciPy do the reading, so this works without the compiled extension.
+"""
 
 import tempfile
 from collections.abc import Callable
@@ -15,6 +18,7 @@ from divfree.convert._text import copy_text
 
 __all__ = ["convert"]
 
+# The bytes that a file of each format starts with. Any other file is tried as text.
 FORMATS = {
     b"PK": copy_npz,
     b"\x93NUMPY": copy_npy,
@@ -25,6 +29,7 @@ FORMATS = {
 
 
 def reader_of(source: Path) -> Callable[[Path, Target], None]:
+    """Chooses the function that copies a file, by its content and not by its name."""
     try:
         with source.open("rb") as file:
             start = file.read(16)
@@ -41,7 +46,10 @@ def reader_of(source: Path) -> Callable[[Path, Target], None]:
 
 
 def convert(source: Path, output: Path | None = None, overwrite: bool = False) -> list[str]:
-    """Writes the output whole or not at all. Returns lines that say what it holds and lacks."""
+    """Copies a file's arrays to HDF5, and returns lines that say what was written and skipped.
+
+    The output appears whole or not at all. By default it has the input's name, with .h5.
+    """
     copy = reader_of(source)
     output = output or source.with_suffix(".h5")
     if output.is_dir() or not output.parent.is_dir():

@@ -1,4 +1,4 @@
-"""MATLAB's formats up to version 7. Arrays get the shapes that MATLAB shows."""
+"""Reads MATLAB's formats up to version 7. Arrays keep the shapes that MATLAB shows."""
 
 import warnings
 from pathlib import Path
@@ -11,6 +11,7 @@ from divfree.convert._target import Target, reading
 
 
 def copy_value(name: str, value: Any, target: Target) -> None:
+    """Copies an array as a dataset, and a struct as a group with a dataset for each member."""
     if type(value) is not np.ndarray:
         target.skip(name, "it is a sparse matrix or an object. Save a full array")
     elif value.dtype.names and value.size == 1:
@@ -24,14 +25,15 @@ def copy_value(name: str, value: Any, target: Target) -> None:
 
 def copy_matlab(source: Path, target: Target) -> None:
     with reading("MATLAB's format"), warnings.catch_warnings():
-        # SciPy only warns of a variable that it cannot read.
+        # SciPy only warns when it cannot read a variable, which would then be lost in silence.
         warnings.filterwarnings("error", "Unreadable variable|Duplicate variable")
         variables = scipy.io.loadmat(source, appendmat=False)
         classes = {name: kind for name, _, kind in scipy.io.whosmat(source, appendmat=False)}
     for name, value in variables.items():
         if name.startswith("__"):
             continue
-        # MATLAB packs whole numbers as integers. SciPy's mat_dtype would drop imaginary parts.
+        # MATLAB stores floats that are whole numbers as integers. SciPy's option mat_dtype would
+        # restore their type too, but it drops imaginary parts.
         if classes.get(name) in ("double", "single") and value.dtype.kind in "iu":
             value = value.astype(classes[name])
         copy_value(name, value, target)

@@ -1,4 +1,4 @@
-"""Classic netCDF, written by the conventions of netCDF-4."""
+"""Reads classic netCDF, and writes it as HDF5 that follows the conventions of netCDF-4."""
 
 from pathlib import Path
 from typing import Any
@@ -9,13 +9,15 @@ import scipy.io
 from divfree._errors import InputError
 from divfree.convert._target import Target, reading
 
-# What netCDF leaves in values that were never written, unless _FillValue says otherwise.
+# By type code, the number that netCDF leaves in values that were never written, unless the
+# attribute _FillValue gives another.
 DEFAULT_FILLS = {"h": -32767, "i": -2147483647, "f": 15 * 2.0**119, "d": 15 * 2.0**119}
+# netCDF-4 recognises a dimension that has no coordinates by this name of its dimension scale.
 PLACEHOLDER = "This is a netCDF dimension but not a netCDF variable.{:10d}"
 
 
 def decoded(name: str) -> str:
-    """Names are UTF-8, which SciPy reads as Latin-1."""
+    """Repairs a name. netCDF stores names as UTF-8, but SciPy reads them as Latin-1."""
     return name.encode("latin-1").decode(errors="replace")
 
 
@@ -37,6 +39,7 @@ def copy_netcdf(source: Path, target: Target) -> None:
                 "with nccopy -k nc4"
             )
         is_coordinate = variable.dimensions == (name,)
+        # netCDF-4 gives this prefix to a variable that only shares the name of a dimension.
         prefix = "_nc4_non_coord_" if name in sizes and not is_coordinate else ""
         fill = variable._attributes.get("_FillValue", DEFAULT_FILLS.get(variable.typecode()))
         datasets[name] = target.write(prefix + decoded(name), variable.data, fillvalue=fill)

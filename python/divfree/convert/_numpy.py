@@ -1,4 +1,4 @@
-"""NumPy's .npy and .npz. Nothing is unpickled, since that can run any code."""
+"""Reads NumPy's .npy and .npz files. Nothing is unpickled, since that can run any code."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +12,7 @@ from divfree.convert._target import Target, reading
 
 @contextmanager
 def refusing_pickles(name: str) -> Iterator[None]:
+    """Explains NumPy's refusal to load the array `name` if it is a pickled object."""
     with reading("NumPy's format"):
         try:
             yield

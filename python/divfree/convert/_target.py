@@ -22,7 +22,7 @@ class Target:
         self.skipped.append(f"{name}: {reason}")
 
     def write(self, name: str, array: Array, **settings: Any) -> Any:
-        """Returns the dataset, or None for a type that is skipped."""
+        """Writes an array and returns its dataset. One of neither numbers nor text is skipped."""
         kind = array.dtype.kind
         if kind not in "biufcSU":
             self.skip(name, f"its type is {array.dtype}, neither numbers nor text")
@@ -40,7 +40,7 @@ class Target:
 
 @contextmanager
 def reading(kind: str) -> Iterator[None]:
-    """A reader may raise anything on a damaged file."""
+    """Turns any exception into an InputError, since a damaged file can make a reader raise any."""
     try:
         yield
     except InputError:

@@ -1,4 +1,8 @@
-"""Columns of numbers, separated by spaces, tabs, commas or semicolons."""
+"""Reads columns of numbers that are separated by spaces, tabs, commas or semicolons.
+
+The functions here pass lines around as pairs of the line's number and its text. A delimiter of None
+stands for any white space.
+"""
 
 import csv
 import re
@@ -18,7 +22,8 @@ REMEDY = (
     "Give every row a number for each column, with a decimal point and nan for a missing value, "
     "and start other lines with #"
 )
-# DeepXDE's header. Each name stands for any number of columns, or none.
+# DeepXDE writes this header. Each name stands for any number of columns, or for none, so these are
+# not the names of columns even if there happen to be three.
 BLOCKS = ["x", "y_true", "y_pred"]
 
 
@@ -29,7 +34,7 @@ def fields(line: str, delimiter: str | None) -> list[str]:
 
 
 def first_row(lines: list[tuple[int, str]]) -> tuple[int, str | None]:
-    """The place among the lines of the first that is all numbers, and its delimiter."""
+    """Finds the first line that holds only numbers. Returns its index and its delimiter."""
     for place, (_, line) in enumerate(lines):
         for delimiter in [*(mark for mark in "\t,;" if mark in line), None]:
             if all(map(NUMBER.fullmatch, fields(line, delimiter))):
@@ -59,7 +64,10 @@ def read_rows(lines: list[tuple[int, str]], delimiter: str | None) -> Array:
 def find_header(
     lines: list[tuple[int, str]], delimiter: str | None, count: int
 ) -> tuple[int, list[str]] | None:
-    """The one line above the rows that names each column, if there is one, and its names."""
+    """Finds the line above the rows that names each column, and returns its number and the names.
+
+    A plain line is preferred to a comment. If several lines qualify, none is taken.
+    """
     found: dict[bool, list[tuple[int, list[str]]]] = {False: [], True: []}
     for number, line in lines:
         is_comment = bool(COMMENT.match(line))
@@ -102,7 +110,7 @@ def copy_text(source: Path, target: Target) -> None:
             f"line {lines[0][0]} may be a row, or the numbers that pandas gives columns. Start it "
             "with #, or put a line of names above it"
         )
-    # A slash would make a group.
+    # In HDF5, a slash in a name would make a group.
     names = [
         name.replace("/", "_") or f"column{k}" for k, name in enumerate(header[1] if header else [])
     ]

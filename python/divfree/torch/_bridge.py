@@ -1,4 +1,4 @@
-"""Between tensors and the library's arrays."""
+"""Lets PyTorch call and differentiate the maps of the core, which work on NumPy arrays."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +13,7 @@ from divfree._layout import Layout
 
 
 def result_type(tensor: Tensor) -> torch.dtype:
-    """Half precision is too coarse to hold a constraint, so it becomes float32."""
+    """The type of a result. Half precision cannot hold a constraint, so it becomes float32."""
     if not tensor.is_floating_point():
         raise InputError(f"the tensor has the type {tensor.dtype}. Give real floats")
     return torch.promote_types(tensor.dtype, torch.float32)
@@ -24,24 +24,24 @@ def to_numpy(tensor: Tensor) -> Array:
 
 
 def double(values: Any, like: Tensor) -> Tensor:
-    """Keeps the gradient of a tensor."""
+    """Returns the values as float64 on the device of `like`. A tensor keeps its gradient."""
     return torch.as_tensor(values, dtype=torch.float64, device=like.device)
 
 
 def along(matrix: Array, values: Tensor, dimension: int) -> Tensor:
-    """The matrix applied along one dimension of a float64 tensor."""
+    """Applies a matrix along one dimension of a float64 tensor."""
     return (values.movedim(dimension, -1) @ double(matrix, values).T).movedim(-1, dimension)
 
 
 def placed(values: Tensor, letters: str, layout: Layout) -> Tensor:
-    """A tensor with the axes `letters`, arranged to broadcast against the layout's."""
+    """Arranges a tensor whose axes are `letters` to broadcast against the layout's arrays."""
     order = [letters.index(letter) for letter in layout.axes if letter in letters]
     index = tuple(slice(None) if letter in letters else None for letter in layout.axes)
     return values.permute(order)[index]
 
 
 class _Apply(torch.autograd.Function):
-    """Its derivatives are maps of the same kind, so they can be differentiated in turn."""
+    """Applies an affine map. Its derivatives are such maps too, so every order of them works."""
 
     @staticmethod
     def forward(affine: Affine, *tensors: Tensor) -> tuple[Tensor, ...]:
@@ -62,7 +62,10 @@ class _Apply(torch.autograd.Function):
 
 
 def constant(function: Map, tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
-    """A function of the tensors' values, with no gradient. It works inside `torch.func` too."""
+    """Calls a function on the tensors' values, and gives its results no gradient.
+
+    Unlike a plain conversion to NumPy, this also works inside the transforms of `torch.func`.
+    """
     return apply(Affine(function, function, function), [tensor.detach() for tensor in tensors])
 
 

@@ -1,4 +1,4 @@
-"""Equations typed as text, evaluated on tensors."""
+"""Parses equations that are given as text, and evaluates them on tensors."""
 
 import ast
 import operator
@@ -23,7 +23,10 @@ FUNCTIONS = "abs acos asin atan cos cosh exp log log10 log2 sign sin sinh sqrt t
 
 
 class Equation:
-    """An expression that should vanish, or two with = between them."""
+    """An expression that should vanish, or two expressions with = between them.
+
+    `names` holds the variables that it uses. Calling it with their values gives the residual.
+    """
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -45,6 +48,7 @@ class Equation:
         )
 
     def _inspect(self, node: ast.expr) -> None:
+        """Collects the names in an expression, and refuses anything but arithmetic."""
         match node:
             case ast.Name(name):
                 self.names.add(name)

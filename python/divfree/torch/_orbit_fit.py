@@ -1,8 +1,9 @@
 """The nearest orbit as a differentiable function of the positions.
 
-The library finds the optimum z of some equations F(z, inputs) = 0. Each step z ← z − J⁻¹ F from
-there, with their Jacobian J at the optimum, leaves the value as it is and makes one more order of
-derivatives exact.
+The core finds the optimum z, which solves some equations F(z, inputs) = 0, but it gives no
+derivatives. So we take Newton steps z ← z − J⁻¹ F in PyTorch, where J is the Jacobian of F at the
+optimum. Since F is already 0, a step leaves the value as it is, but each makes one more order of
+the derivatives of z by the inputs exact.
 """
 
 from collections.abc import Callable, Sequence
@@ -25,13 +26,13 @@ EXACT_ORDERS = 2
 
 
 Gaps = tuple[int, ...]
-"""The first point after each gap in time."""
+"""For each gap in an orbit's times, the index of the first point after it."""
 
 
 def by_sample(
     tables: Callable[[Gaps], Sequence[Array]], gaps: Sequence[Gaps], samples: Sequence[int]
 ) -> list[Array]:
-    """Each sample's tables, stacked unless all have the same."""
+    """Makes the tables for each sample's gaps, and stacks them unless all samples share them."""
     distinct = {own: tables(own) for own in set(gaps)}
     if len(distinct) == 1:
         return list(distinct[gaps[0]])
@@ -44,15 +45,19 @@ def flat_index(points: Array, like: Tensor) -> Tensor:
 
 
 def take(values: Tensor, points: Array) -> Tensor:
-    """Values (..., times) at a table of points, which is shared or is given for each sample."""
+    """Looks up values of the shape (..., times) at a table of indices.
+
+    The table is shared by all samples, or is given for each.
+    """
     shape = (*values.shape[:-1], *points.shape[-2:])
     return values.gather(-1, flat_index(points, values)).reshape(shape)
 
 
 class Quadrature(NamedTuple):
-    """∫ dt / r² over each step, in which `basis` takes log r from `points` to Gauss points.
+    """A Gauss rule for ∫ dt / r² over each step in time.
 
-    A gap has the weights 0.
+    For each step, `points` has the indices of the times nearby, `basis` interpolates log r from
+    those to the Gauss points, and `weights` has their weights. Those of a gap are zero.
     """
 
     points: Array
@@ -68,14 +73,18 @@ class Quadrature(NamedTuple):
         return Quadrature(np.minimum(points, len(time) - 1), basis, weights)
 
     def terms(self, log_radius: Tensor) -> Tensor:
-        """By step and Gauss point."""
+        """The terms of the integrals, by step and Gauss point."""
         nearby = take(log_radius, self.points)[..., None, :]
         logs = (nearby * double(self.basis, log_radius)).sum(-1)
         return double(self.weights, logs) * (-2 * logs).exp()
 
 
 class Fit(NamedTuple):
-    """`rate` is L₀ / m. In 3-D, `axes` has the plane's two as rows. `gaps` are by sample."""
+    """An orbit in polar form.
+
+    `rate` is L₀ / m. In 3-D, the rows of `axes` are the two axes of the orbit's plane. `gaps` has
+    an entry for each sample.
+    """
 
     radius: Tensor
     angle: Tensor
@@ -87,7 +96,7 @@ class Fit(NamedTuple):
 def follow_root(
     root: Tensor, equations: Callable[[Tensor], Tensor], solve: Callable[[Tensor], Tensor]
 ) -> Tensor:
-    """The root, with the derivatives that it has by whatever else the equations depend on."""
+    """Gives a known root its derivatives by whatever else the equations depend on."""
     for _ in range(EXACT_ORDERS):
         residual = equations(root)
         root = root - solve(residual - residual.detach())
@@ -120,7 +129,10 @@ def follow_plane(position: Tensor, axes: Tensor) -> Tensor:
 
 
 def inverse_jacobians(orbits: Sequence[_core.Orbit]) -> Affine:
-    """They are symmetric, and are factorised only once a derivative is asked for."""
+    """The map that solves with each orbit's Jacobian, which is symmetric.
+
+    The Jacobians are factorised only once a derivative is asked for.
+    """
     jacobians = cache(lambda: [orbit.jacobian() for orbit in orbits])
 
     def solve(arrays: Sequence[Array]) -> list[Array]:
@@ -136,7 +148,7 @@ def inverse_jacobians(orbits: Sequence[_core.Orbit]) -> Affine:
 def nearest_orbit(
     time: Array, quadrature: Quadrature, position: Tensor, rate: Tensor | None, phi0: Tensor | None
 ) -> Fit:
-    """`rate` and `phi0` have one value for each sample, or are fitted."""
+    """Fits an orbit to each sample. `rate` and `phi0` have a value for each, or else are fitted."""
     samples, (count, dimension) = position.shape[:-2], position.shape[-2:]
     given = {"rate": rate, "phi0": phi0}
     known = {name: values for name, values in given.items() if values is not None}
@@ -166,7 +178,7 @@ def nearest_orbit(
         return *unknowns[..., :-1].reshape(*samples, count, 3).unbind(-1), own_rate
 
     def equations(unknowns: Tensor) -> Tensor:
-        """The gradient of OrbitFit's Lagrangian, up to constants such as whole turns."""
+        """The gradient of the fit's Lagrangian, up to constants such as whole turns."""
         multiplier, log_radius, angle_change, own_rate = unpack(unknowns)
         radius, angle = log_radius.exp(), given_angle + angle_change
         terms = quadrature.terms(log_radius)
