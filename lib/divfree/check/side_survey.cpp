@@ -1,5 +1,6 @@
 #include "divfree/check/side_survey.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "divfree/operators/trace.hpp"
@@ -7,17 +8,36 @@
 namespace divfree {
 namespace {
 
-double mean_product(const Slab& a, const Slab& b, double scale) {
+/// On a shorter axis, the two points of the wide difference are too near each other to tell much.
+constexpr Index fewest_points_for_wide_difference = 8;
+/// Two differences are far apart if one is four times the other. This is the ratio of the squares.
+constexpr double far_apart = 16;
+
+/// The mean of (factor · a) (factor · b).
+double mean_product(const Slab& a, const Slab& b, double factor) {
+  const std::span<const double> left = a.values();
+  const std::span<const double> right = b.values();
   double sum = 0;
-  for (Index k = 0; k < a.size(); ++k) sum += (a.values()[k] / scale) * (b.values()[k] / scale);
+  for (std::size_t k = 0; k < left.size(); ++k) sum += (factor * left[k]) * (factor * right[k]);
   return a.comm().sum(sum) / static_cast<double>(count(a.shape()));
 }
 
-/// weight_i · u[i] + weight_j · u[j] along an axis.
+/// weight_i · u[i] + weight_j · u[j], where i and j are planes along an axis.
 Slab combined(const Slab& u, int axis, Index i, double weight_i, Index j, double weight_j) {
   const Index n = u.shape().at(axis);
   const Stencil functional(1, n, {{0, i, weight_i}, {0, j, weight_j}});
   return Trace(u.comm(), u.shape(), axis, functional, std::vector<double>(n, 1)).read(u);
+}
+
+/// The component along an axis, extrapolated linearly to one of that axis's sides.
+Slab normal_component_on_side(const Grid& grid, const Field& u, int axis, int end) {
+  const std::vector<double> positions = grid.positions(axis, axis);
+  const Index last = std::ssize(positions) - 1;
+  const Index outer = end == 0 ? 0 : last;
+  const Index inner = end == 0 ? 1 : last - 1;
+  const double beyond =
+      (grid.side_position(axis, end) - positions[outer]) / (positions[outer] - positions[inner]);
+  return combined(u[axis], axis, outer, 1 + beyond, inner, -beyond);
 }
 
 }  // namespace
@@ -25,9 +45,10 @@ Slab combined(const Slab& u, int axis, Index i, double weight_i, Index j, double
 SideSurvey::SideSurvey(int dimension, double precision) : precision_(precision), sums_(dimension) {}
 
 void SideSurvey::add(const Grid& grid, const Field& u, bool is_vector) {
-  const double scale = std::ranges::max(largest_magnitudes(u));
-  if (scale == 0) return;
-  const auto mean_square = [&](const Slab& values) { return mean_product(values, values, scale); };
+  const double largest = std::ranges::max(largest_magnitudes(u));
+  if (!std::isnormal(largest)) return;
+  const double factor = 1 / largest;
+  const auto mean_square = [&](const Slab& values) { return mean_product(values, values, factor); };
   for (int a = 0; a < grid.dimension(); ++a) {
     Sums& sums = sums_[a];
     for (const Slab& component : u) {
@@ -38,28 +59,22 @@ void SideSurvey::add(const Grid& grid, const Field& u, bool is_vector) {
       const Slab last_step = difference(last, last - 1);
       sums.across_ends += mean_square(across);
       sums.between_neighbours += (mean_square(first_step) + mean_square(last_step)) / 2;
-      if (last < 7) continue;
+      if (last + 1 < fewest_points_for_wide_difference) continue;
       const Slab wide = difference(2, last - 2);
       sums.wide_squared += mean_square(wide);
-      sums.wide_times_across += mean_product(wide, across, scale);
+      sums.wide_times_across += mean_product(wide, across, factor);
       sums.wide_times_step +=
-          (mean_product(wide, first_step, scale) + mean_product(wide, last_step, scale)) / 2;
-      sums.points += static_cast<double>(count(wide.shape()));
+          (mean_product(wide, first_step, factor) + mean_product(wide, last_step, factor)) / 2;
+      sums.wide_count += static_cast<double>(count(wide.shape()));
     }
     if (!is_vector) {
+      // Each axis takes an equal share, so that `speed_squared` is the mean square of the values.
       for (const Slab& component : u) sums.component += mean_square(component) / grid.dimension();
       continue;
     }
     sums.component += mean_square(u[a]);
-    const std::vector<double> positions = grid.positions(a, a);
-    const Index last = std::ssize(positions) - 1;
-    for (const int end : {0, 1}) {
-      const Index outer = end == 0 ? 0 : last;
-      const Index inner = end == 0 ? 1 : last - 1;
-      const double beyond =
-          (grid.side_position(a, end) - positions[outer]) / (positions[outer] - positions[inner]);
-      sums.on_side.at(end) += mean_square(combined(u[a], a, outer, 1 + beyond, inner, -beyond));
-    }
+    for (const int end : {0, 1})
+      sums.on_side.at(end) += mean_square(normal_component_on_side(grid, u, a, end));
   }
 }
 
@@ -70,6 +85,7 @@ double SideSurvey::speed_squared() const {
 }
 
 bool SideSurvey::varies(int axis) const {
+  // Values that were computed in float64 carry several hundred times the rounding of one number.
   const double noise = std::max(precision_, 1e-13);
   return sums_[axis].between_neighbours > noise * noise * speed_squared();
 }
@@ -77,23 +93,29 @@ bool SideSurvey::varies(int axis) const {
 bool SideSurvey::ends_repeat(int axis) const {
   const Sums& sums = sums_[axis];
   if (!varies(axis)) return false;
-  if (16 * sums.across_ends < sums.between_neighbours) return true;
-  // Noise hides that. By regression, the ends are wide_times_across / wide_times_step steps apart:
-  // 0 if they repeat and 1 if not, give or take this much.
-  const double uncertainty = std::sqrt(sums.across_ends * sums.wide_squared / (sums.points + 1));
-  return sums.across_ends < sums.between_neighbours && uncertainty < 0.2 * sums.wide_times_step &&
+  if (far_apart * sums.across_ends < sums.between_neighbours) return true;
+  // Noise makes even repeated ends differ, so use a regression on the wide difference, whose noise
+  // is independent. It puts the ends wide_times_across / wide_times_step steps apart, which is 0 if
+  // they repeat and 1 if they do not. They count as repeated if the estimate is under 0.4 and its
+  // standard error under 0.2, so that 1 is at least three standard errors away.
+  const double error = std::sqrt(sums.across_ends * sums.wide_squared / (sums.wide_count + 1));
+  return sums.across_ends < sums.between_neighbours && error < 0.2 * sums.wide_times_step &&
          std::abs(sums.wide_times_across) < 0.4 * sums.wide_times_step;
 }
 
 bool SideSurvey::looks_periodic(int axis) const {
   const Sums& sums = sums_[axis];
-  return varies(axis) && sums.across_ends < 1.5 * sums.between_neighbours &&
-         sums.between_neighbours < speed_squared() / 2;
+  // In noise the ends agree as well as neighbours too, but those differ by twice the mean square.
+  const bool is_smooth = sums.between_neighbours < speed_squared() / 2;
+  // The step across the ends may be somewhat larger than those beside it.
+  return varies(axis) && is_smooth && sums.across_ends < 1.5 * sums.between_neighbours;
 }
 
 bool SideSurvey::jumps_between_ends(int axis) const {
   const Sums& sums = sums_[axis];
-  return sums.across_ends > std::max(16 * sums.between_neighbours, 1e-4 * speed_squared());
+  // A jump of under 1% of the speed does no harm, however flat the field is beside it.
+  const double harmless = 1e-4 * speed_squared();
+  return sums.across_ends > std::max(far_apart * sums.between_neighbours, harmless);
 }
 
 double SideSurvey::crossing(int axis, int end) const {

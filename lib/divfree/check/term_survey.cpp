@@ -1,5 +1,6 @@
 #include "divfree/check/term_survey.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -8,101 +9,176 @@
 namespace divfree {
 namespace {
 
-constexpr Index most_points = 8192;
-constexpr int width = 5;
+/// A sample of this size gives a norm to about 1%, and costs a fraction of a millisecond.
+constexpr Index sample_size = 8192;
+/// Fewer points than this could make the terms cancel by chance.
+constexpr Index fewest_points = 16;
+/// The ranks exchange the values of this many points at once, which then stay in the cache.
+constexpr Index block_size = 256;
 
-Index margin(Index size) { return size < 8 ? 1 : 2; }
+/// The widest stencil reads a window of values that reaches this far to each side of its point.
+constexpr int reach = 2;
+constexpr int window_size = 2 * reach + 1;
+using ByStencil = std::array<double, 4>;
+using Products = std::array<std::array<ByStencil, 9>, 9>;
 
-/// All inner points, or else a fixed scatter of them.
-std::vector<Shape> choose_points(const Grid& grid) {
+/// How far points stay from the ends of an axis. A short axis does without the widest stencil, or
+/// too few of its points would be left.
+Index margin(const Axis& axis) { return axis.size() < 8 ? 1 : reach; }
+
+/// All the points within the margins, or `most` of them at random if there are more.
+std::vector<Shape> choose_points(const Grid& grid, Index most, Index seed) {
+  Shape first{0, 0, 0};
   Shape inner{1, 1, 1};
-  for (int a = 0; a < grid.dimension(); ++a)
-    inner.at(a) = std::max<Index>(grid.axes[a].size() - 2 * margin(grid.axes[a].size()), 0);
-  std::mt19937_64 random;
-  std::vector<Shape> points(std::min(count(inner), most_points));
-  for (Index k = 0; k < std::ssize(points); ++k) {
-    Index rest = count(inner) > most_points ? static_cast<Index>(random() % count(inner)) : k;
-    for (int a = grid.dimension(); a-- > 0; rest /= inner.at(a))
-      points[k].at(a) = rest % inner.at(a) + margin(grid.axes[a].size());
+  for (int a = 0; a < grid.dimension(); ++a) {
+    first.at(a) = margin(grid.axes[a]);
+    inner.at(a) = std::max<Index>(grid.axes[a].size() - 2 * first.at(a), 0);
+  }
+  std::vector<Shape> points;
+  points.reserve(std::min(count(inner), most));
+  if (count(inner) <= most) {
+    for (Index i = 0; i < inner[0]; ++i) {
+      for (Index j = 0; j < inner[1]; ++j) {
+        for (Index k = 0; k < inner[2]; ++k)
+          points.push_back({first[0] + i, first[1] + j, first[2] + k});
+      }
+    }
+    return points;
+  }
+  std::mt19937_64 random(seed);
+  while (std::ssize(points) < most) {
+    Shape& point = points.emplace_back(first);
+    // This scales 32 random bits to the range, which is quicker than a division.
+    for (int a = 0; a < grid.dimension(); ++a)
+      point.at(a) += static_cast<Index>(((random() >> 32) * inner.at(a)) >> 32);
   }
   return points;
 }
 
-/// For each point, component and axis, the values along that axis. Every rank gets them all.
-std::vector<double> gather_windows(const Grid& grid, const Field& u,
-                                   const std::vector<Shape>& points) {
-  std::vector<double> values;
+/// Gives every rank the window of each point, component and axis, in that order. Collective.
+template <int dimension>
+void gather_windows(const Grid& grid, const Field& u, std::span<const Shape> points,
+                    std::vector<double>& windows) {
+  windows.resize(points.size() * dimension * dimension * window_size);
+  double* next = windows.data();
   for (const Shape& point : points) {
-    for (const Slab& component : u) {
-      for (int a = 0; a < grid.dimension(); ++a) {
-        const Index reach = margin(grid.axes[a].size());
-        for (Index offset = -2; offset <= 2; ++offset) {
-          Shape at = point;
-          at.at(a) += std::clamp(offset, -reach, reach);
-          values.push_back(component.planes().contains(at[0]) ? component(at[0], at[1], at[2]) : 0);
+    for (int c = 0; c < dimension; ++c) {
+      const Shape& shape = u[c].shape();
+      const Shape strides{shape[1] * shape[2], shape[2], 1};
+      const Range planes = u[c].planes();
+      const double* values = u[c].values().data();
+      const Index centre =
+          (point[0] - planes.begin) * strides[0] + point[1] * strides[1] + point[2];
+      for (int a = 0; a < dimension; ++a) {
+        const Index limit = margin(grid.axes[a]);
+        for (Index place = -reach; place <= reach; ++place) {
+          const Index offset = std::clamp(place, -limit, limit);
+          const bool is_own = planes.contains(a == 0 ? point[0] + offset : point[0]);
+          *next++ = is_own ? values[centre + offset * strides[a]] : 0;
         }
       }
     }
   }
-  u[0].comm().sum_each(values);
-  return values;
+  u[0].comm().sum_each(windows);
 }
 
-/// By each stencil, in their order.
-std::array<double, 4> derivatives(const Axis& axis, Index i, const double* u) {
-  const double* x = &axis.points()[i];
-  const auto wide = [](const double* f) { return 8 * (f[1] - f[-1]) - (f[2] - f[-2]); };
-  const double central = (u[1] - u[-1]) / (x[1] - x[-1]);
-  return {central, margin(axis.size()) == 2 ? wide(u) / wide(x) : central,
-          (u[1] - u[0]) / axis.width(i), (u[0] - u[-1]) / axis.width(i)};
+/// The difference of each stencil, not yet divided by a length. `f` points at a window's centre.
+ByStencil differences(const double* f, bool is_wide) {
+  const double central = f[1] - f[-1];
+  return {central, is_wide ? 8 * central - (f[2] - f[-2]) : central, f[1] - f[0], f[0] - f[-1]};
+}
+
+/// For each point of an axis within the margins, the factors that turn differences into
+/// derivatives.
+std::vector<ByStencil> inverse_lengths(const Axis& axis) {
+  std::vector<ByStencil> factors(axis.size());
+  for (Index i = margin(axis); i < axis.size() - margin(axis); ++i) {
+    const ByStencil lengths = differences(&axis.points()[i], margin(axis) == reach);
+    factors[i] = {1 / lengths[0], 1 / lengths[1], 1 / axis.width(i), 1 / axis.width(i)};
+  }
+  return factors;
+}
+
+struct FrameSums {
+  Products products{};
+  Index points = 0;
+};
+
+template <int dimension>
+FrameSums sum_products(const Grid& grid, const Field& u, std::span<const Shape> points) {
+  constexpr int derivatives = dimension * dimension;
+  std::array<std::vector<ByStencil>, dimension> factors;
+  for (int a = 0; a < dimension; ++a) factors[a] = inverse_lengths(grid.axes[a]);
+  FrameSums sums;
+  std::vector<double> windows;
+  for (Index begin = 0; begin < std::ssize(points); begin += block_size) {
+    const auto block = points.subspan(begin, std::min(block_size, std::ssize(points) - begin));
+    gather_windows<dimension>(grid, u, block, windows);
+    const double* window = windows.data();
+    for (const Shape& point : block) {
+      std::array<ByStencil, derivatives> gradient{};
+      double total = 0;
+      for (int i = 0; i < derivatives; ++i, window += window_size) {
+        const int a = i % dimension;
+        const ByStencil change = differences(window + reach, margin(grid.axes[a]) == reach);
+        for (std::size_t s = 0; s < change.size(); ++s)
+          gradient[i][s] = change[s] * factors[a][point[a]][s];
+        // Between them, these two stencils read every value of the window.
+        total += gradient[i][1] + gradient[i][2];
+      }
+      if (!std::isfinite(total)) continue;
+      ++sums.points;
+      for (int i = 0; i < derivatives; ++i) {
+        for (int j = i; j < derivatives; ++j) {
+          for (std::size_t s = 0; s < gradient[i].size(); ++s)
+            sums.products[i][j][s] += gradient[i][s] * gradient[j][s];
+        }
+      }
+    }
+  }
+  return sums;
 }
 
 double root_of_ratio(double part, double whole) { return part > 0 ? std::sqrt(part / whole) : 0; }
 
 }  // namespace
 
+TermSurvey::TermSurvey(int dimension, Index frames)
+    : dimension_(dimension), points_per_frame_(sample_size / std::max<Index>(frames, 1)) {}
+
 void TermSurvey::add(const Grid& grid, const Field& u) {
-  const std::vector<Shape> points = choose_points(grid);
-  const std::vector<double> windows = gather_windows(grid, u, points);
-  const std::size_t each = std::size_t{width} * dimension_ * dimension_;
-  std::array<Products, 4> sums{};
-  Index used = 0;
-  for (std::size_t k = 0; k < points.size(); ++k) {
-    const std::span<const double> own(&windows[k * each], each);
-    if (std::isinf(largest_magnitude(own))) continue;
-    ++used;
-    std::array<std::array<double, 4>, 9> gradient{};
-    for (int c = 0; c < dimension_; ++c) {
-      for (int a = 0; a < dimension_; ++a)
-        gradient.at(3 * c + a) =
-            derivatives(grid.axes[a], points[k].at(a), &own[(c * dimension_ + a) * width + 2]);
+  // A single term has no other to cancel against.
+  if (dimension_ < 2) return;
+  const std::vector<Shape> points = choose_points(grid, points_per_frame_, frames_seen_++);
+  const FrameSums sums =
+      dimension_ == 2 ? sum_products<2>(grid, u, points) : sum_products<3>(grid, u, points);
+  // Dividing by the squared norm of its gradient makes each frame count alike, whatever its size.
+  double norm = 0;
+  for (std::size_t i = 0; i < products_.size(); ++i) norm += sums.products[i][i][0];
+  if (!std::isnormal(norm)) return;
+  points_used_ += sums.points;
+  for (std::size_t i = 0; i < products_.size(); ++i) {
+    for (std::size_t j = i; j < products_.size(); ++j) {
+      for (std::size_t s = 0; s < products_[i][j].size(); ++s)
+        products_[i][j][s] += sums.products[i][j][s] / norm;
     }
-    for (std::size_t s = 0; s < sums.size(); ++s) {
-      for (std::size_t m = 0; m < 81; ++m) sums[s][m] += gradient[m / 9][s] * gradient[m % 9][s];
-    }
-  }
-  // Each frame counts alike, whatever its size.
-  double trace = 0;
-  for (std::size_t m = 0; m < 9; ++m) trace += sums[0][10 * m];
-  if (!std::isnormal(trace)) return;
-  points_ += used;
-  for (std::size_t s = 0; s < sums.size(); ++s) {
-    for (std::size_t m = 0; m < 81; ++m) products_[s][m] += sums[s][m] / trace;
   }
 }
 
-bool TermSurvey::is_silent() const { return points_ < 16; }
+bool TermSurvey::is_silent() const { return points_used_ < fewest_points; }
 
 double TermSurvey::product(const Reading& reading, int a, int b) const {
-  const auto term = [&](int axis) { return 3 * reading.components.at(axis) + axis; };
+  const int i = dimension_ * reading.components.at(a) + a;
+  const int j = dimension_ * reading.components.at(b) + b;
   return reading.factors.at(a) * reading.factors.at(b) *
-         products_.at(static_cast<int>(reading.stencil)).at(9 * term(a) + term(b));
+         products_.at(std::min(i, j)).at(std::max(i, j)).at(static_cast<int>(reading.stencil));
 }
 
-double TermSurvey::squared_sum(const Reading& reading) const {
+double TermSurvey::squared_divergence(const Reading& reading) const {
   double sum = 0;
-  for (int k = 0; k < dimension_ * dimension_; ++k)
-    sum += product(reading, k / dimension_, k % dimension_);
+  for (int a = 0; a < dimension_; ++a) {
+    for (int b = 0; b < dimension_; ++b) sum += product(reading, a, b);
+  }
   return sum;
 }
 
@@ -112,24 +188,27 @@ double TermSurvey::divergence(const Reading& reading) const {
     for (int a = 0; a < dimension_; ++a)
       gradient += product({reading.stencil, {c, c, c}, reading.factors}, a, a);
   }
-  return root_of_ratio(squared_sum(reading), gradient);
+  return root_of_ratio(squared_divergence(reading), gradient);
 }
 
 double TermSurvey::imbalance(const Reading& reading) const {
   double terms = 0;
   for (int a = 0; a < dimension_; ++a) terms += product(reading, a, a);
-  return root_of_ratio(squared_sum(reading), terms);
+  return root_of_ratio(squared_divergence(reading), terms);
 }
 
-/// With each term scaled to norm 1, the best factors are the lowest eigenvector of their products.
 TermSurvey::Reading TermSurvey::best_factors(Stencil stencil) const {
+  // With each term scaled to norm 1, the best factors are the lowest eigenvector of the terms'
+  // products. A term whose entry in that unit vector is under this takes no part in the cancelling.
+  constexpr double least_part = 0.05;
   Reading unit{stencil};
-  for (int a = 0; a < dimension_; ++a)
-    unit.factors.at(a) = root_of_ratio(product(unit, a, a) > 0 ? 1 : 0, product(unit, a, a));
+  for (int a = 0; a < dimension_; ++a) {
+    const double square = product(unit, a, a);
+    unit.factors.at(a) = square > 0 ? 1 / std::sqrt(square) : 0;
+  }
   Eigen::Matrix3d correlation = Eigen::Matrix3d::Identity();
-  for (int k = 0; k < dimension_ * dimension_; ++k) {
-    if (const int a = k / dimension_, b = k % dimension_; a != b)
-      correlation(a, b) = product(unit, a, b);
+  for (int a = 0; a < dimension_; ++a) {
+    for (int b = 0; b < a; ++b) correlation(a, b) = correlation(b, a) = product(unit, a, b);
   }
   const Eigen::Vector3d lowest = Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d>()
                                      .computeDirect(correlation)
@@ -139,7 +218,7 @@ TermSurvey::Reading TermSurvey::best_factors(Stencil stencil) const {
   double first = 0;
   for (int a = 0; a < dimension_; ++a) {
     const double factor = lowest(a) * unit.factors.at(a);
-    if (std::abs(lowest(a)) < 0.05 || factor == 0) continue;
+    if (std::abs(lowest(a)) < least_part || factor == 0) continue;
     first = first == 0 ? factor : first;
     best.factors.at(a) = factor / first;
   }

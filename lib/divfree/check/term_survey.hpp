@@ -6,44 +6,52 @@
 
 namespace divfree {
 
-/// The products of a vector field's first derivatives, summed over a sample of points and frames.
-/// They give the size of the divergence under any other reading of the same values.
+/// Sums the products of a vector field's first derivatives over a sample of points and frames.
+/// The divergence is a sum of such derivatives, its terms, so the products give its size under any
+/// other reading of the same values, without another look at them.
 class TermSurvey {
 public:
-  /// `forward` suits values on low faces, and `backward` those on high ones.
+  /// The difference that gives a derivative. `forward` suits values on the low faces of cells, and
+  /// `backward` those on the high faces.
   enum class Stencil { central2, central4, forward, backward };
-  /// Σₐ factors[a] ∂ₐ u[components[a]]
+  /// A way to read the values, under which the divergence is Σₐ factors[a] ∂ₐ u[components[a]].
+  /// The default is the reading that the grid states.
   struct Reading {
     Stencil stencil = Stencil::central2;
     std::array<int, 3> components{0, 1, 2};
     std::array<double, 3> factors{1, 1, 1};
   };
 
-  explicit TermSurvey(int dimension) : dimension_(dimension) {}
+  /// The sample of points is shared among the `frames` that are expected.
+  TermSurvey(int dimension, Index frames);
 
-  /// Points near a value that is not finite are left out. The same on any number of ranks.
-  /// Collective.
+  /// Adds a frame, leaving out the points near a value that is not finite. The sums are the same on
+  /// any number of ranks. Collective.
   void add(const Grid& grid, const Field& u);
 
-  /// Whether there are too few points, or too little variation, to tell anything.
+  /// Whether there were too few points, or too little variation, to tell anything.
   [[nodiscard]] bool is_silent() const;
-  /// The norm of the divergence over that of the whole gradient.
+  /// The norm of the divergence, divided by the norm of the whole gradient.
   [[nodiscard]] double divergence(const Reading& reading) const;
-  /// The same over the norm of its own terms: 1 for noise, and 0 if they cancel.
+  /// The norm of the divergence, divided by the norm of its own terms. It is 1 for noise, and 0 if
+  /// the terms cancel.
   [[nodiscard]] double imbalance(const Reading& reading) const;
-  /// The factors that make the terms cancel best. The first that matters is 1, as are any that do
-  /// not.
+  /// The reading with the factors that make the terms cancel best. A term that takes no part in the
+  /// cancelling gets the factor 1, and so does the first term that does take part.
   [[nodiscard]] Reading best_factors(Stencil stencil) const;
 
 private:
-  /// Entry 9 (3 c + a) + 3 c′ + a′ is Σ ∂ₐ u_c ∂ₐ′ u_c′.
-  using Products = std::array<double, 81>;
+  /// Σ factors[a] ∂ₐ u[components[a]] · factors[b] ∂_b u[components[b]]
   [[nodiscard]] double product(const Reading& reading, int a, int b) const;
-  [[nodiscard]] double squared_sum(const Reading& reading) const;
+  [[nodiscard]] double squared_divergence(const Reading& reading) const;
 
   int dimension_;
-  Index points_ = 0;
-  std::array<Products, 4> products_{};
+  Index points_per_frame_;
+  Index frames_seen_ = 0;
+  Index points_used_ = 0;
+  /// With d the dimension, the derivative ∂ₐ u_c has the number d c + a. Entry [i][j][s], for
+  /// i ≤ j, is the sum of the products of derivatives i and j by stencil s.
+  std::array<std::array<std::array<double, 4>, 9>, 9> products_{};
 };
 
 }  // namespace divfree

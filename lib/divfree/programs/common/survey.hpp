@@ -1,14 +1,16 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "divfree/io/input_field.hpp"
 
 namespace divfree {
 
-/// Looks at a few frames of the whole input, whichever were selected. Decides once whether periodic
-/// axes repeat their ends, and returns advice on the sides and on the reading. Collective.
-/// @throws Error if the ends agree but the location, which would say what that means, is unknown,
-///         or if a 2-D field has a third component that is not zero, or if the data speaks against
-///         a guessed reading.
+/// Reads the frames that the core's Survey asks for, from the whole input, whichever were selected.
+/// Settles the inputs' periodic ends, and returns advice on their sides and their reading.
+/// `expects_solenoidal` says whether the program's input should have little divergence. Collective.
+/// @throws Error if the survey refuses, or if the values speak against what a layout has guessed.
 [[nodiscard]] std::vector<std::string> survey_input(const Comm& world,
                                                     std::vector<InputField>& inputs,
                                                     bool expects_solenoidal);

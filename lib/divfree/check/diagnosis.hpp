@@ -1,0 +1,114 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "divfree/base/option.hpp"
+#include "divfree/check/term_survey.hpp"
+#include "divfree/geometry/geometry_spec.hpp"
+#include "divfree/geometry/resolved_geometry.hpp"
+
+// A flow that is read with the wrong axes, location, spacing or scale has a large divergence, and
+// projecting it destroys it. The diagnosis looks for a reading that fits the values much better.
+
+namespace divfree {
+
+/// The axes have other names: the one that was called `from[k]` is `to[k]`.
+struct OtherAxes {
+  std::string from;
+  std::string to;
+};
+
+/// The components are in another order: the kth in x, y, z order is now at the place `order[k]`.
+struct OtherComponents {
+  std::vector<int> order;
+};
+
+/// The values sit elsewhere. `faces` matters only if they are on faces.
+struct OtherLocation {
+  Location location = Location::centres;
+  Faces faces = Faces::low;
+};
+
+/// The terms of the divergence need factors, which are in x, y, z order like the steps.
+struct OtherFactors {
+  std::vector<double> factors;
+  /// The steps that would have the same effect.
+  std::vector<double> steps;
+  /// The letter of the first axis whose factor is negative, if there is one.
+  std::optional<char> mirrored_axis;
+};
+
+using OtherReading = std::variant<OtherAxes, OtherComponents, OtherLocation, OtherFactors>;
+
+/// The finding that other readings make a field's divergence several times smaller.
+struct Misreading {
+  /// How many times smaller. It may be infinite.
+  double gain = 1;
+  /// There is more than one if the values cannot tell them apart.
+  std::vector<OtherReading> readings;
+};
+
+/// How the user placed the points, which limits the other readings that they could give.
+enum class Placement {
+  steps,        ///< By a step for each axis, so any axis may take any name.
+  coordinates,  ///< By coordinates for each axis, so only axes of one length may swap their names.
+  points,       ///< By the place of every value, so neither the axes nor the location are in doubt.
+};
+
+/// `is_list` says whether the values are stored along one axis, p.
+[[nodiscard]] Placement placement_of(const GeometrySpec& spec, bool is_list);
+
+/// Compares the stated reading of a vector field on a grid with the others that are possible.
+class Diagnosis {
+public:
+  /// The geometry and the survey must outlive it.
+  Diagnosis(const ResolvedGeometry& geometry, const TermSurvey& terms, Placement placement);
+
+  /// Tries other orders of the axes and components first, then other locations, then factors.
+  [[nodiscard]] std::optional<Misreading> find_misreading() const;
+  /// Whether the values prove the stated order of the axes: the terms of the divergence cancel,
+  /// each of them helps with that, and they cancel in no other order.
+  [[nodiscard]] bool confirms_order() const;
+
+private:
+  struct Candidate {
+    double divergence = 0;
+    OtherReading reading;
+  };
+  using Measure = double (TermSurvey::*)(const TermSurvey::Reading&) const;
+
+  /// The least of a measure over the stencils that suit the stated location.
+  [[nodiscard]] double least(TermSurvey::Reading reading,
+                             Measure measure = &TermSurvey::divergence) const;
+  [[nodiscard]] bool components_have_one_shape() const;
+  [[nodiscard]] std::vector<Candidate> other_orders() const;
+  [[nodiscard]] std::optional<Candidate> with_axes_renamed(TermSurvey::Reading reading) const;
+  [[nodiscard]] std::vector<Candidate> other_locations() const;
+  [[nodiscard]] std::optional<Misreading> find_factors() const;
+
+  const Grid& grid_;
+  const TermSurvey& terms_;
+  Placement placement_;
+  std::vector<TermSurvey::Stencil> stencils_;
+};
+
+/// What the user of a front end can do about a misreading. Where there is no option for a remedy,
+/// the advice is to change the arrays themselves.
+struct Remedies {
+  /// The letters of all the axes as the user gave them, such as "tcxy".
+  std::string axes;
+  /// Gives the option that selects the components in another order, if there is such an option.
+  std::function<Option(const OtherComponents&)> select_components;
+  bool has_scale_option = false;
+  /// What stands between two options that are given together.
+  std::string option_separator = " ";
+};
+
+/// A note that says what is probably wrong, and what to do about it.
+[[nodiscard]] std::string describe(const Misreading& misreading, const Remedies& remedies);
+
+}  // namespace divfree

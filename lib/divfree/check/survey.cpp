@@ -1,0 +1,211 @@
+#include "divfree/check/survey.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/ranges.h>
+
+#include "divfree/base/error.hpp"
+
+namespace divfree {
+namespace {
+
+/// A survey normally ends after this many frames or points, whichever comes first.
+constexpr Index enough_frames = 8;
+constexpr double enough_points = 1 << 20;
+/// While the field has not yet varied near an undecided end, as when a run starts at rest, the
+/// survey goes on to about this many frames or points.
+constexpr Index most_frames = 32;
+constexpr double most_points = 16 * enough_points;
+
+/// An open side may be a wall if the flow through it is under this part of the component's rms.
+constexpr double most_crossing_of_a_wall = 0.03;
+/// A wall is in doubt if the flow through it is over this part of the rms speed.
+constexpr double most_leak = 0.1;
+
+/// The last frame, the first, the middle one, the quarters, and so on.
+std::vector<Index> spread_over(Index count) {
+  if (count == 0) return {};
+  std::vector<Index> frames{count - 1};
+  for (Index parts = 1; parts <= most_frames; parts *= 2) {
+    for (Index k = 0; k < parts; ++k) {
+      const Index frame = count * k / parts;
+      if (std::ranges::count(frames, frame) == 0) frames.push_back(frame);
+    }
+  }
+  return frames;
+}
+
+Index expected_frames(const ResolvedGeometry& geometry, Index frame_count) {
+  const auto points = static_cast<double>(count(geometry.scalar_shape()));
+  const auto until_enough_points = static_cast<Index>(std::ceil(enough_points / points));
+  return std::min({frame_count, enough_frames, until_enough_points});
+}
+
+bool judges_sides(FieldRole role) { return role == FieldRole::vector || role == FieldRole::flow; }
+
+/// The field with `filler` wherever an obstacle hides it or it is not finite. A component with a
+/// value on every face has more values than there are cells, and is not matched with the obstacles.
+Field fluid_part(const Geometry& geometry, const Field& u, double filler) {
+  Field fluid = copy_of(u);
+  for (Slab& component : fluid) {
+    const bool matches_cells = component.shape() == geometry.states()->shape();
+    const std::span<double> values = component.values();
+    for (Index p = 0; p < component.size(); ++p) {
+      if ((matches_cells && !geometry.is_active(p)) || !std::isfinite(values[p]))
+        values[p] = filler;
+    }
+  }
+  return fluid;
+}
+
+}  // namespace
+
+FieldRole role_of(FieldKind kind, bool is_vector) {
+  if (!is_vector) return FieldRole::scalars;
+  if (kind == FieldKind::potential) return FieldRole::vector_potential;
+  return kind == FieldKind::vector ? FieldRole::flow : FieldRole::vector;
+}
+
+Survey::Survey(const ResolvedGeometry& geometry, FieldRole role, double precision,
+               Index frame_count)
+    : role_(role),
+      undecided_ends_(geometry.undecided_ends),
+      frame_order_(spread_over(has_questions(geometry, role) ? frame_count : 0)),
+      sides_(geometry.dimension, precision),
+      terms_(geometry.dimension, expected_frames(geometry, frame_count)) {}
+
+bool Survey::has_questions(const ResolvedGeometry& geometry, FieldRole role) {
+  return !geometry.mesh && (judges_sides(role) || !geometry.undecided_ends.empty());
+}
+
+bool Survey::can_share(const ResolvedGeometry& a, const ResolvedGeometry& b) {
+  return std::ranges::equal(a.grid.axes, b.grid.axes, {}, &Axis::direction, &Axis::direction);
+}
+
+std::optional<Index> Survey::next_frame() const {
+  const bool has_enough = frames_seen_ >= enough_frames || points_seen_ >= enough_points;
+  const bool ends_are_told =
+      std::ranges::all_of(undecided_ends_, [&](int axis) { return sides_.varies(axis); });
+  const bool gives_up = frames_seen_ >= enough_frames && points_seen_ >= most_points;
+  if (frames_seen_ == std::ssize(frame_order_) || (has_enough && ends_are_told) || gives_up)
+    return std::nullopt;
+  return frame_order_[frames_seen_];
+}
+
+void Survey::add(const Geometry& geometry, const Field& u) {
+  const Grid& grid = geometry.resolved().grid;
+  const bool is_vector = role_ != FieldRole::scalars;
+  ++frames_seen_;
+  points_seen_ += static_cast<double>(count(u[0].shape()));
+  if (geometry.states() == nullptr) {
+    sides_.add(grid, u, is_vector);
+    if (role_ == FieldRole::flow) terms_.add(grid, u);
+    return;
+  }
+  sides_.add(grid, fluid_part(geometry, u, 0), is_vector);
+  if (role_ == FieldRole::flow) terms_.add(grid, fluid_part(geometry, u, std::nan("")));
+}
+
+Endpoints Survey::decide_ends(ResolvedGeometry& geometry) const {
+  Endpoints decisions;
+  for (const int a : geometry.undecided_ends) {
+    Axis& axis = geometry.grid.axes[a];
+    // Of two points, one cannot be a copy of the other, since no axis would be left.
+    const bool ends_agree = sides_.ends_repeat(a) && axis.size() > 2;
+    if (ends_agree && !geometry.location_known) {
+      refuse(
+          "the two ends of periodic axis {} hold nearly the same values: either the last point "
+          "repeats the first, or the field is symmetric. Pass {} or {}",
+          axis.letter(), Option{"endpoint", "repeated"}, Option{"endpoint", "distinct"});
+    }
+    // The first and last cell centres are distinct places, so there it is a symmetry.
+    axis.repeated_end = ends_agree && geometry.grid.location == Location::nodes;
+    decisions[{axis.letter()}] = axis.repeated_end ? Endpoint::repeated : Endpoint::distinct;
+  }
+  return decisions;
+}
+
+std::vector<SideAdvice> Survey::advise_on_sides(const ResolvedGeometry& geometry) const {
+  std::vector<SideAdvice> advice;
+  if (!judges_sides(role_)) return advice;
+  const Grid& grid = geometry.grid;
+  // Obstacles make a field vanish on sides that are neither walls nor periodic.
+  const bool may_suggest = !geometry.has_obstacles();
+  std::vector<std::string> periodic;
+  std::vector<std::string> walls;
+  for (const int a : grid.xyz_order()) {
+    const Axis& axis = grid.axes[a];
+    if (may_suggest && axis.sides == std::array{Side::open, Side::open} && sides_.looks_periodic(a))
+      periodic.push_back(fmt::format("{}=periodic", axis.letter()));
+    if (axis.is_periodic() && sides_.jumps_between_ends(a)) {
+      advice.push_back(
+          {fmt::format("the field jumps between the two ends of axis {}. Check that it is periodic",
+                       axis.letter()),
+           true});
+    }
+    if (axis.is_periodic() && !axis.is_uniform() && !axis.repeated_end &&
+        grid.location == Location::nodes) {
+      advice.push_back({fmt::format(
+          "the step that closes stretched periodic axis {} is taken as the mean of its first and "
+          "last",
+          axis.letter())});
+    }
+    for (const int end : {0, 1}) {
+      const Side side = axis.sides.at(end);
+      if (may_suggest && side == Side::open && sides_.crossing(a, end) < most_crossing_of_a_wall)
+        walls.push_back(axis.side_name(end) + "=wall");
+      if (is_wall(side) && sides_.leak(a, end) > most_leak) {
+        advice.push_back(
+            {fmt::format("the input flows through side {} at {:.0f}% of its typical speed. Check "
+                         "that it is a wall",
+                         axis.side_name(end), 100 * sides_.leak(a, end)),
+             true});
+      }
+    }
+  }
+  if (!periodic.empty()) {
+    advice.push_back({fmt::format("the data looks periodic. If it is, add {} to {}",
+                                  fmt::join(periodic, ","), Option{"bc"})});
+  }
+  if (!walls.empty()) {
+    advice.push_back(
+        {fmt::format("almost nothing crosses some open sides. If they are walls, add {} to {}",
+                     fmt::join(walls, ","), Option{"bc"})});
+  }
+  return advice;
+}
+
+bool vanishes_outside(const Geometry& geometry, const Field& u) {
+  std::array<double, 4> sums{};
+  auto& [squares_inside, count_inside, squares_outside, count_outside] = sums;
+  for (const Slab& component : u) {
+    if (component.shape() != geometry.resolved().scalar_shape()) continue;
+    for (Index p = 0; p < component.size(); ++p) {
+      const double value = component.values()[p];
+      const bool is_inside = geometry.is_active(p);
+      (is_inside ? squares_inside : squares_outside) += std::isfinite(value) ? value * value : 0;
+      ++(is_inside ? count_inside : count_outside);
+    }
+  }
+  geometry.comm().sum_each(sums);
+  return squares_outside * count_inside <= 0.01 * squares_inside * count_outside;
+}
+
+ThirdComponent inspect_third_component(const Slab& values) {
+  const auto has = [&](const auto& test) {
+    return values.comm().any(std::ranges::any_of(values.values(), test));
+  };
+  if (has([](double value) { return std::abs(value) > 0; })) return ThirdComponent::nonzero;
+  return has([](double value) { return value == 0; }) ? ThirdComponent::zero
+                                                      : ThirdComponent::unwritten;
+}
+
+void refuse_third_component(const std::string& place, const std::string& example) {
+  refuse(
+      "the field has 3 components in 2-D, and the third is not zero in {}. If it adds no "
+      "divergence, name the other two{}; or check {}",
+      place, example.empty() ? "" : ", as in " + example, Option{"axes"});
+}
+
+}  // namespace divfree
