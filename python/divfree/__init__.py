@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from divfree import jax as jax
     from divfree import torch as torch
     from divfree._core import __version__ as __version__
-    from divfree._mass import MassCheck, check_mass, enforce_mass
+    from divfree._mass import MassRepair, enforce_mass
+    from divfree._mass_check import MassCheck, MassFinding, check_mass
     from divfree._polar import Orbit, reparam_polar
     from divfree._potentials import Parts, curl, decompose
     from divfree._projection import Projector, project
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
 else:
     _HOMES = {
         "_core": ["__version__"],
-        "_mass": ["MassCheck", "check_mass", "enforce_mass"],
+        "_mass": ["MassRepair", "enforce_mass"],
+        "_mass_check": ["MassCheck", "MassFinding", "check_mass"],
         "_polar": ["Orbit", "reparam_polar"],
         "_potentials": ["Parts", "curl", "decompose"],
         "_projection": ["Projector", "project"],
@@ -43,6 +45,8 @@ else:
 __all__ = [
     "InputError",
     "MassCheck",
+    "MassFinding",
+    "MassRepair",
     "Orbit",
     "Parts",
     "Projector",

@@ -44,7 +44,7 @@ def shapes_of(shape: FieldShape) -> list[Shape]:
 
 def precision(arrays: Sequence[Array]) -> float:
     """The relative rounding error of the coarsest of the arrays' types, and at least float64's."""
-    return max(2.0**-52, *(float(np.finfo(array.dtype).eps) for array in arrays))
+    return max([2.0**-52, *(float(np.finfo(array.dtype).eps) for array in arrays)])
 
 
 def result_type(arrays: Sequence[Array]) -> type[np.floating[Any]]:

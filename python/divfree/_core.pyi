@@ -2,6 +2,7 @@
 
 import enum
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -123,21 +124,66 @@ class Potentials:
         /,
     ) -> float: ...
 
-def totals(density: _Array, volumes: _Array, sums: _Array, magnitudes: _Array, /) -> None: ...
-def worst_verdict(
-    values_and_floors: Sequence[Sequence[float]], tolerance: float | None, precision: float, /
-) -> str: ...
-def enforce_mass(
-    density: _Array,
-    volumes: _Array,
-    mass: _Array,
-    low: float,
-    high: float,
-    method: str,
-    result: _Array,
-    derivatives: _Field,
-    /,
-) -> None: ...
+class FlowKind(enum.Enum):
+    none = 0
+    velocity = 1
+    momentum = 2
+
+class MassTarget(enum.Enum):
+    first = 0
+    given = 1
+    budget = 2
+    reference = 3
+
+MASS_METHODS: list[str]
+
+def choose_flow(has_velocity: bool, has_momentum: bool, /) -> FlowKind: ...
+def named_target(text: str, /) -> MassTarget | None: ...
+def choose_check_target(
+    asked: MassTarget | None, has_density: bool, has_reference: bool, /
+) -> MassTarget: ...
+def choose_repair_target(
+    asked: MassTarget | None, has_density: bool, flow: FlowKind, /
+) -> MassTarget: ...
+
+class MassArrays:
+    def __init__(
+        self,
+        geometry: Geometry,
+        density: _Array | None,
+        flow: _Field,
+        flow_kind: FlowKind,
+        times: Sequence[float] | None,
+        /,
+    ) -> None: ...
+    def check(
+        self,
+        target: MassTarget,
+        reference: _Array | None,
+        totals: _Array | None,
+        precisions: Sequence[float],
+        tolerance: float | None,
+        /,
+    ) -> dict[str, Any]: ...
+    def write_targets(self, targets: _Array, /) -> None: ...
+
+class RepairSettings:
+    def __init__(
+        self, low: float | None, high: float | None, method: str, is_float32: bool, /
+    ) -> None: ...
+    def repair(
+        self,
+        density: _Array,
+        volumes: _Array,
+        targets: _Array,
+        result: _Array,
+        wants_report: bool,
+        /,
+    ) -> dict[str, Any]: ...
+    def repair_with_derivatives(
+        self, density: _Array, volumes: _Array, targets: _Array, outputs: _Field, /
+    ) -> None: ...
+
 def enforce_values(
     geometry: Geometry,
     u: _Field,

@@ -1,61 +1,11 @@
-// Mass and prescribed values, which keep no set-up between calls.
+// Prescribed values, which keep no set-up between calls.
 
-#include "divfree/arrays/totals.hpp"
 #include "divfree/base/expression.hpp"
-#include "divfree/base/names.hpp"
-#include "divfree/check/verdict.hpp"
-#include "divfree/enforce/mass.hpp"
 #include "divfree/enforce/values/value_enforcer.hpp"
 #include "geometry.hpp"
 
 namespace divfree::python {
 namespace {
-
-void totals(const Input& density, const Input& volumes, const PerFrame<double>& sums,
-            const PerFrame<double>& magnitudes) {
-  const Slab weights = slab_of(volumes);
-  Slab values(Comm::self(), weights.shape());
-  for_each_frame(density, [&](Frame frame) {
-    read(density, frame, values);
-    const Totals found = integrate(values, weights);
-    sums(frame.sample, frame.time) = found.sum;
-    magnitudes(frame.sample, frame.time) = found.magnitude;
-  });
-}
-
-std::string worst_verdict(const std::vector<std::array<double, 2>>& values_and_floors,
-                          std::optional<double> tolerance, double precision) {
-  Verdict worst = values_and_floors.empty() ? Verdict::cannot_judge : Verdict::pass;
-  for (const auto& [value, floor] : values_and_floors)
-    worst = std::max(worst, judge({value, floor}, tolerance, precision));
-  return std::string(name(worst));
-}
-
-/// `derivatives` is empty, or takes those of MassDerivatives in their order.
-void fix_mass(const Input& density, const Input& volumes, const PerFrame<const double>& mass,
-              double low, double high, const std::string& method, const Component<double>& result,
-              const Outputs& derivatives) {
-  const Slab weights = slab_of(volumes);
-  const auto make_slab = [&] { return Slab(Comm::self(), weights.shape()); };
-  Slab given = make_slab();
-  Slab fixed = make_slab();
-  std::optional<MassDerivatives> found;
-  if (!derivatives.empty()) found = MassDerivatives{make_slab(), make_slab(), make_slab()};
-  for_each_frame(density, [&](Frame frame) {
-    read(density, frame, given);
-    if (std::isnan(integrate(given, weights).sum))
-      refuse("the density has a value that is not finite. Repair it, or leave it out with {}",
-             Option{"mask"});
-    enforce_mass(given, weights, mass(frame.sample, frame.time), {low, high},
-                 parse_name<MassMethod>(method, mass_method_names, "method"), fixed,
-                 found ? &*found : nullptr);
-    write(fixed, frame, result);
-    if (!found) return;
-    write(found->by_density, frame, derivatives.at(0));
-    write(found->by_mu, frame, derivatives.at(1));
-    write(found->by_both, frame, derivatives.at(2));
-  });
-}
 
 /// `entries` says which expression each component takes, and `variables` which it may use.
 std::function<Formula(double)> parse_formula(const std::string& text, std::string_view option,
@@ -109,11 +59,6 @@ void fix_values(const Geometry& geometry, const Inputs& u, const Outputs& v, boo
 
 }  // namespace
 
-void bind_corrections(nb::module_& module) {
-  module.def("totals", totals, Turn());
-  module.def("worst_verdict", worst_verdict, nb::arg(), nb::arg().none(), nb::arg());
-  module.def("enforce_mass", fix_mass, Turn());
-  module.def("enforce_values", fix_values, Turn());
-}
+void bind_corrections(nb::module_& module) { module.def("enforce_values", fix_values, Turn()); }
 
 }  // namespace divfree::python

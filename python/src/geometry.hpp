@@ -10,6 +10,8 @@ namespace divfree::python {
 void bind_geometry(nb::module_& module);
 void bind_projection(nb::module_& module);
 void bind_potentials(nb::module_& module);
+void bind_mass_check(nb::module_& module);
+void bind_mass_repair(nb::module_& module);
 void bind_corrections(nb::module_& module);
 void bind_orbits(nb::module_& module);
 

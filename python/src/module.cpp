@@ -47,6 +47,8 @@ void bind(nb::module_& module) {
   bind_geometry(module);
   bind_projection(module);
   bind_potentials(module);
+  bind_mass_check(module);
+  bind_mass_repair(module);
   bind_corrections(module);
   bind_orbits(module);
 }

@@ -7,7 +7,7 @@
 
 namespace divfree {
 
-/// In rising order, so that the verdict on several things is the greatest of theirs.
+/// The verdicts rise in gravity, so that the verdict on several things is the greatest of theirs.
 enum class Verdict { pass, cannot_judge, violation };
 [[nodiscard]] std::string_view name(Verdict verdict);
 [[nodiscard]] ExitCode exit_code(Verdict verdict);
@@ -18,11 +18,11 @@ struct Measured {
   double floor = 0;
 };
 
-/// The tolerance for data whose relative rounding error is `precision`.
+/// The tolerance for data whose relative rounding error is `precision`, if the user gives none.
 [[nodiscard]] double default_tolerance(double precision);
 
 /// A floor comes from the leading term of the truncation error. Past 10% the next terms count too,
-/// as at a shock or a thin front, and this allows for them.
+/// as at a shock or a thin front. This raises such a floor to allow for them.
 [[nodiscard]] double with_higher_terms(double floor);
 
 /// A value over both the tolerance and the floor, or NaN, is a violation, and one within the

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-import numpy as np
 import torch
 from torch import Tensor
 
+from divfree import _core
 from divfree._layout import Layout
-from divfree._mass import METHODS, Density, require_first, storable_bounds, target_shape
+from divfree._mass import Density, repair_settings, require_time_axis
+from divfree._mass_fields import target_shape
 from divfree._options import Options, choice
 from divfree.torch._bridge import constant, double, placed, result_type
 
@@ -29,7 +30,7 @@ class EnforceMass(torch.nn.Module):
         super().__init__()
         self._density = Density(tuple(shape), axes, geometry)
         self.min, self.max = min, max
-        self.method = choice(method, "method", METHODS)
+        self.method = choice(method, "method", _core.MASS_METHODS)
 
     def _volumes(self, layout: Layout, like: Tensor) -> Tensor:
         return placed(double(self._density.volumes, like), layout.space, layout)
@@ -46,18 +47,16 @@ class EnforceMass(torch.nn.Module):
         """Gradients reach both arguments, and with "first" the first frame through its total."""
         layout = self._density.layout.fitted([tuple(density.shape)])
         if isinstance(mass, str):
-            require_first(layout, mass)
+            choice(mass, "mass", ["first"])
+            require_time_axis(layout)
             mass = self.total(density)[..., :1].expand(layout.frames)
         target = double(mass, density)
         target = target.reshape(target_shape(layout, tuple(target.shape)))
         target = target.expand(layout.extents("nt"))
-        kind = np.float64 if result_type(density) == torch.float64 else np.float32
-        bounds = storable_bounds(self.min, self.max, kind)
+        is_float32 = result_type(density) != torch.float64
+        settings = repair_settings(self.min, self.max, self.method, is_float32)
         result, by_density, by_mu, by_both = constant(
-            lambda given: self._density.enforce(
-                given[0], given[1], bounds, self.method, with_derivatives=True
-            ),
-            [density, target],
+            lambda given: self._density.repair(given[0], given[1], settings), [density, target]
         )
 
         # Near this input each value is bilinear in its own density and in the method's parameter,

@@ -1,5 +1,6 @@
-#include "divfree/enforce/mass.hpp"
+#include "divfree/enforce/mass/enforce_mass.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "divfree/arrays/totals.hpp"
@@ -9,6 +10,8 @@ namespace divfree {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
+/// The relative error of a compensated total, which is a few roundings of float64.
+constexpr double total_rounding = 1e-15;
 
 /// A number, with its derivative by the density at the same point.
 struct Linear {
@@ -29,31 +32,34 @@ struct Problem {
   const Slab& volumes;
   double mass;
   Bounds bounds;
-  /// The size of a value, before or after.
+  /// The mean magnitude of the values before the repair, plus that after it.
   double typical_value;
   Slab& result;
   MassDerivatives* derivatives;
 };
 
-/// The fields in which each value follows its course. Their total is piecewise linear in μ.
+/// The fields, one for each μ, in which every value follows its course. Their total is piecewise
+/// linear in μ. `CourseOf` gives a value's course from its density.
 template <class CourseOf>
 class Family {
 public:
   Family(const Problem& problem, CourseOf course_of) : problem_(problem), course_of_(course_of) {}
 
-  /// Whether a member has the wanted total, where μ has the sign of `sense` and no direction is
-  /// negative.
+  /// Whether a member has the wanted total, if μ moves in the direction of `sense`. No course may
+  /// have a negative direction.
   [[nodiscard]] bool reaches_total(double sense) const {
     set_each([&](const Course& course, Index /*p*/) {
       return (sense > 0 ? course.high : course.low).value;
     });
-    // An infinite limit gives NaN.
+    // An infinite limit makes the total NaN, and then any total can be reached.
     return !(sense * (problem_.mass - total().sum) > 0);
   }
 
   /// Sets the result to the member with the wanted total, by Newton's method within a bracket, and
-  /// returns whether there is one. `sense` is 1 if the total rises with μ, and else -1.
+  /// returns whether there is one. `sense` is 1 if the total rises with μ, and else −1. While the
+  /// bracket is open at one end, μ takes steps of at least `typical_mu`.
   [[nodiscard]] bool solve(double least_mu, double typical_mu, double sense) const {
+    // Bisection alone would find all digits of μ in far fewer steps.
     constexpr int most_steps = 200;
     double low = least_mu;
     double high = infinity;
@@ -62,7 +68,7 @@ public:
       const double slope = take(mu);
       const Totals totals = total();
       const double missing = problem_.mass - totals.sum;
-      if (std::abs(missing) <= 1e-15 * totals.magnitude) {
+      if (std::abs(missing) <= total_rounding * totals.magnitude) {
         differentiate(mu);
         return true;
       }
@@ -73,11 +79,12 @@ public:
                    ? mu + std::copysign(typical_mu + std::abs(mu), sense * missing)
                    : (low + high) / 2;
       }
-      if (next > low && next < high && std::abs(next - mu) > 4e-16 * std::abs(mu)) {
+      const bool moves_beyond_rounding = std::abs(next - mu) > 4e-16 * std::abs(mu);
+      if (next > low && next < high && moves_beyond_rounding) {
         mu = next;
         continue;
       }
-      // A search that has stalled at a limit on μ lacks more than rounding.
+      // μ can go no further. If more than rounding is missing, its lower limit has stopped it.
       if (std::isfinite(least_mu) && std::abs(missing) > 1e-9 * std::abs(problem_.mass)) break;
       polish(missing);
       differentiate(mu);
@@ -110,7 +117,8 @@ private:
     return problem_.result.comm().sum(slope);
   }
 
-  /// Spreads what rounding has left over the values that have room, where μ itself is too coarse.
+  /// The last digit of μ may be too coarse to give the exact total. This spreads what is `missing`
+  /// evenly over the values that have room.
   void polish(double missing) const {
     const std::span<const double> result = problem_.result.values();
     const auto has_room = [&](const Course& course, Index p) {
@@ -127,6 +135,7 @@ private:
     });
   }
 
+  /// Sets the derivatives of the member with this μ, if they are wanted.
   void differentiate(double mu) const {
     if (problem_.derivatives == nullptr) return;
     auto& [by_density, by_mu, by_both] = *problem_.derivatives;
@@ -160,18 +169,8 @@ bool scale(const Problem& problem) {
   return scaled.solve(-1, 1, problem.mass < 0 ? -1 : 1);
 }
 
-/// The distance within which a value sits at a bound: a few roundings of the largest in float32.
-/// Solvers leave such traces in a pure phase.
-double margin_of_bounds(const Slab& density, const Slab& volumes, Bounds bounds) {
-  double largest = 0;
-  for (Index p = 0; p < density.size(); ++p) {
-    if (volumes.values()[p] == 0) continue;
-    largest = std::max(largest, std::abs(std::clamp(density.values()[p], bounds.low, bounds.high)));
-  }
-  return 5e-7 * density.comm().max(largest);
-}
-
-/// Three families, each of which begins where the one before has no room left.
+/// Tries three families in turn: shifts, stretches, and at last a shift of the values at a bound.
+/// Each begins where the one before has no room left, so the result is continuous in the total.
 bool move_interior_first(const Problem& problem) {
   const Bounds bounds = problem.bounds;
   const Linear low{bounds.low};
@@ -213,60 +212,78 @@ bool move_interior_first(const Problem& problem) {
   return spilled.solve(-infinity, problem.typical_value, 1);
 }
 
-}  // namespace
-
-void enforce_mass(const Slab& density, const Slab& volumes, double mass, Bounds bounds,
-                  MassMethod method, Slab& result, MassDerivatives* derivatives) {
-  result.fill(1);
-  const double volume = integrate(result, volumes).sum;
-  const double slack = 1e-15 * std::abs(mass);
-  if (volume == 0 || bounds.low > bounds.high || bounds.low * volume > mass + slack ||
-      bounds.high * volume < mass - slack) {
+void require_feasible(const MassGoal& goal, double volume) {
+  const auto [low, high] = goal.bounds;
+  if (std::isnan(low) || std::isnan(high))
+    refuse("{} or {} is NaN. Give a number, or leave it out", Option{"min"}, Option{"max"});
+  if (!std::isfinite(goal.total)) {
+    refuse(
+        "the target is not finite, because an earlier frame or its flow is not. Repair that, or "
+        "give {} a number",
+        Option{"mass"});
+  }
+  const double slack = total_rounding * std::abs(goal.total);
+  if (volume == 0 || low > high || low * volume > goal.total + slack ||
+      high * volume < goal.total - slack) {
     refuse(
         "no field between {:g} and {:g} has the total {:.12g} on a volume of {:.12g}. Widen {} and "
         "{}, or change {}",
-        bounds.low, bounds.high, mass, volume, Option{"min"}, Option{"max"}, Option{"mass"});
+        low, high, goal.total, volume, Option{"min"}, Option{"max"}, Option{"mass"});
   }
-  const Totals given = integrate(density, volumes);
-  const double typical_value = (given.magnitude + std::abs(mass)) / volume;
-  const Problem problem{density, volumes, mass, bounds, typical_value, result, derivatives};
-  if (method == MassMethod::scale) {
-    if (scale(problem)) return;
-    refuse("no positive factor takes the total from {:.12g} to {:.12g} within the bounds. Use {}",
-           given.sum, mass, Option{"method", "nearest"});
-  }
-  const bool has_bound = std::isfinite(bounds.low) || std::isfinite(bounds.high);
-  if (!(method == MassMethod::interior && has_bound ? move_interior_first(problem)
-                                                    : shift(problem)))
-    fail("the total {:.12g} was not reached. Check that the values are of a reasonable size", mass);
 }
 
-Index count_moved_off_bounds(const Slab& density, const Slab& volumes, Bounds bounds,
-                             const Slab& result) {
-  double count = 0;
-  for (Index p = 0; p < density.size(); ++p) {
-    const double before = density.values()[p];
-    const double after = result.values()[p];
-    const bool has_left = (before <= bounds.low && after > bounds.low) ||
-                          (before >= bounds.high && after < bounds.high);
-    count += volumes.values()[p] > 0 && has_left ? 1 : 0;
-  }
-  return static_cast<Index>(density.comm().sum(count));
+}  // namespace
+
+Bounds float32_bounds(Bounds bounds, double scale, double offset) {
+  const auto move_inward = [=](double bound, double inward) {
+    if (std::isinf(bound)) return bound;
+    auto stored = static_cast<float>((bound - offset) / scale);
+    if (inward * (stored * scale + offset - bound) < 0)
+      stored = std::nextafter(stored, inward * scale > 0 ? INFINITY : -INFINITY);
+    return stored * scale + offset;
+  };
+  return {move_inward(bounds.low, 1), move_inward(bounds.high, -1)};
 }
 
-MovedMass measure_moved_mass(const Slab& density, const Slab& volumes, Bounds bounds,
-                             const Slab& result) {
-  const double margin = margin_of_bounds(density, volumes, bounds);
-  std::array<double, 2> sums{};
+double margin_of_bounds(const Slab& density, const Slab& volumes, Bounds bounds) {
+  constexpr double four_float32_roundings = 5e-7;
+  double largest = 0;
   for (Index p = 0; p < density.size(); ++p) {
     if (volumes.values()[p] == 0) continue;
-    const double before = std::clamp(density.values()[p], bounds.low, bounds.high);
-    const double moved = volumes.values()[p] * std::abs(result.values()[p] - before);
-    sums[0] += moved;
-    if (std::min(before - bounds.low, bounds.high - before) <= margin) sums[1] += moved;
+    largest = std::max(largest, std::abs(std::clamp(density.values()[p], bounds.low, bounds.high)));
   }
-  density.comm().sum_each(sums);
-  return {sums[0], sums[1]};
+  return four_float32_roundings * density.comm().max(largest);
+}
+
+double enforce_mass(const Slab& density, const Slab& volumes, const MassGoal& goal, Slab& result,
+                    MassDerivatives* derivatives) {
+  const Totals given = integrate(density, volumes);
+  if (std::isnan(given.sum)) {
+    refuse(
+        "the density has a value that is not finite, or its total overflows. Repair it, or leave "
+        "it out with {}",
+        Option{"mask"});
+  }
+  result.fill(1);
+  const double volume = integrate(result, volumes).sum;
+  require_feasible(goal, volume);
+  const Problem problem{.density = density,
+                        .volumes = volumes,
+                        .mass = goal.total,
+                        .bounds = goal.bounds,
+                        .typical_value = (given.magnitude + std::abs(goal.total)) / volume,
+                        .result = result,
+                        .derivatives = derivatives};
+  if (goal.method == MassMethod::scale) {
+    if (!scale(problem)) {
+      refuse("no positive factor takes the total from {:.12g} to {:.12g} within the bounds. Use {}",
+             given.sum, goal.total, Option{"method", "nearest"});
+    }
+  } else if (!(goal.spares_bounds() ? move_interior_first(problem) : shift(problem))) {
+    fail("the total {:.12g} was not reached. Check that the values are of a reasonable size",
+         goal.total);
+  }
+  return given.sum;
 }
 
 }  // namespace divfree

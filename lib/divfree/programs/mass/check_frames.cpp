@@ -1,0 +1,83 @@
+#include "divfree/programs/mass/check_frames.hpp"
+
+#include "divfree/programs/common/series.hpp"
+
+namespace divfree::mass {
+
+MassPrecisions precisions_of(const InputField& input, const MassInputs& beside) {
+  const StoredField& field = input.spec.field;
+  if (input.spec.is_vector) return {.flow = field.precision()};
+  MassPrecisions precisions{.density = field.precision(),
+                            .density_offset = field.scaling(0).offset};
+  if (!beside.flow.empty()) precisions.flow = beside.flow[0].precision();
+  if (beside.reference) precisions.reference = beside.reference->precision();
+  return precisions;
+}
+
+void FrameChecker::begin_input(const FrameContext& context) {
+  inputs_ = &all_inputs_[context.input_index];
+  precisions_ = precisions_of(context.input, *inputs_);
+  if (inputs_->reference) reference_.emplace(context.comm, *inputs_->reference);
+  if (inputs_->flow.empty()) return;
+  series_ = series_of(context.input);
+  density_.emplace(context.comm, inputs_->density, time_derivative_reach);
+  flow_.emplace(context.comm, inputs_->flow, time_derivative_reach);
+}
+
+void FrameChecker::load(const Frames& batch) {
+  if (reference_) reference_->load(batch);
+  if (!flow_) return;
+  density_->load(batch);
+  flow_->load(batch);
+}
+
+void FrameChecker::prepare(const FrameContext& context) {
+  meter_.emplace(context.geometry, inputs_->flow_kind);
+}
+
+DensityFigures FrameChecker::measure_density(const FrameReader& field, Frame frame) const {
+  const Slab* reference = reference_ ? (*reference_)[frame].data() : nullptr;
+  // Summing float32 as it is stored lets the check keep up with the reading.
+  if (const auto singles = field.singles(frame))
+    return meter_->measure_density(*singles, reference, precisions_);
+  return meter_->measure_density(field[frame][0], reference, precisions_);
+}
+
+FlowMeasurement FrameChecker::measure_continuity(Frame frame) const {
+  const auto values_in = [&](Index time) {
+    const Frame at{frame.sample, time};
+    return FlowFrame{.density = density_->holder(at)[at].data(), .flow = &flow_->holder(at)[at]};
+  };
+  return meter_->measure_continuity(frame.time, time_derivative(series_, frame), values_in,
+                                    precisions_);
+}
+
+MeasuredFrame FrameChecker::process(const FrameContext& context, Frame frame) {
+  const Stopwatch clock;
+  MeasuredFrame measured{.time = context.input.spec.time(frame)};
+  if (inputs_->given_totals) measured.given_total = inputs_->given_totals->at(frame);
+  std::optional<FlowMeasurement> flow;
+  std::vector<ExportArray> arrays;
+  if (context.input.spec.is_vector) {
+    flow = meter_->measure_divergence(context.field[frame], precisions_);
+    arrays.push_back({"velocity", true, [&](int c, Slab& values) {
+                        meter_->point_view().component(context.field[frame], c, values);
+                      }});
+  } else {
+    measured.density = measure_density(context.field, frame);
+    if (flow_) flow = measure_continuity(frame);
+    arrays.push_back({"density", false,
+                      [&](int /*c*/, Slab& values) { values.assign(context.field[frame][0]); }});
+  }
+  if (flow) {
+    measured.flow = flow->figures;
+    arrays.push_back({"residual", false, [&](int /*c*/, Slab& values) {
+                        meter_->point_view().divergence(flow->residual, values);
+                      }});
+  }
+  context.seconds.check += clock.seconds();
+  context.export_frame(frame, arrays);
+  return measured;
+}
+
+}  // namespace divfree::mass

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "divfree/check/mass/judgement.hpp"
+#include "divfree/io/series_reader.hpp"
+#include "divfree/programs/mass/inputs.hpp"
+
+namespace divfree::mass {
+
+/// The precisions with which an input's field, and those beside it, are stored.
+[[nodiscard]] MassPrecisions precisions_of(const InputField& input, const MassInputs& beside);
+
+/// Reads each frame for a MassMeter, and exports the field and its residual.
+class FrameChecker : public FrameProcessor<MeasuredFrame> {
+public:
+  /// There is one entry for each of the job's inputs.
+  explicit FrameChecker(const std::vector<MassInputs>& inputs) : all_inputs_(inputs) {}
+
+  void begin_input(const FrameContext& context) override;
+  void load(const Frames& batch) override;
+  void prepare(const FrameContext& context) override;
+  MeasuredFrame process(const FrameContext& context, Frame frame) override;
+
+private:
+  [[nodiscard]] DensityFigures measure_density(const FrameReader& field, Frame frame) const;
+  [[nodiscard]] FlowMeasurement measure_continuity(Frame frame) const;
+
+  const std::vector<MassInputs>& all_inputs_;
+  const MassInputs* inputs_ = nullptr;
+  MassPrecisions precisions_;
+  std::vector<const FieldSpec*> series_;
+  /// These two also hold the frames before and after a batch, which continuity needs.
+  std::optional<SeriesReader> density_, flow_;
+  std::optional<FrameReader> reference_;
+  std::optional<MassMeter> meter_;
+};
+
+}  // namespace divfree::mass

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "divfree/check/mass/judgement.hpp"
+#include "divfree/programs/mass/inputs.hpp"
+
+namespace divfree::mass {
+
+/// Has the core judge the measured frames, puts its findings into the job's report, and returns the
+/// verdict. Does not communicate.
+Verdict report_check(Job& job, const CheckMassOptions& options, const MassCriteria& criteria,
+                     const std::vector<FrameRow<MeasuredFrame>>& rows);
+
+}  // namespace divfree::mass

@@ -1,0 +1,121 @@
+"""Whether a density, a flow or both conserve mass."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Unpack
+
+from numpy.typing import ArrayLike
+
+from divfree import _core
+from divfree._arrays import Array, FieldLike, precision, real
+from divfree._errors import InputError
+from divfree._mass_fields import MassFields, asked_target, given_totals, in_every_frame
+from divfree._options import Options
+
+
+@dataclass(frozen=True)
+class MassFinding:
+    """One measure of error in its worst frame."""
+
+    value: float
+    floor: float
+    """How large the value could be for exact data that was sampled and stored alike."""
+    verdict: str
+    sample: int
+    frame: int
+    floors: Array
+    """The floor of every frame, by sample and time."""
+
+
+@dataclass(frozen=True)
+class NegativeValues:
+    """How many values of a density are negative, and where the lowest is."""
+
+    count: int
+    lowest: float
+    place: tuple[float, ...]
+    sample: int
+    frame: int
+
+
+@dataclass(frozen=True)
+class MassCheck:
+    """The report of `check_mass`. Arrays are by sample and time, and NaN if not measured."""
+
+    verdict: str
+    """One of "pass", "violation" and "cannot judge"."""
+    tolerance: float
+    findings: Mapping[str, MassFinding]
+    """Those of "drift", "budget", "continuity" and "residual" that could be measured."""
+    notes: tuple[str, ...]
+
+    mass: Array
+    drift: Array
+    """The relative distance of the total from what it should be."""
+    budget: Array
+    """The relative change of mass that the flux through the sides does not explain."""
+    continuity: Array
+    """The norm of ∂ρ/∂t + ∇·(ρu), relative to its terms."""
+    net_flux: Array
+    residual: Array
+    """For a flow alone, the norm of ∇·u relative to its terms."""
+    divergence: Array
+    """For a flow alone, the largest relative divergence."""
+
+    unreached: int = 0
+    """The number of the flow's values that are in no balance."""
+    first_nan: tuple[int, int] | None = None
+    """The first sample and frame in which the density is not finite."""
+    negative: NegativeValues | None = None
+
+
+def check_mass(
+    density: ArrayLike | None = None,
+    *,
+    axes: str,
+    velocity: FieldLike | None = None,
+    momentum: FieldLike | None = None,
+    dt: ArrayLike | None = None,
+    time: ArrayLike | None = None,
+    mass: ArrayLike | None = None,
+    reference: ArrayLike | None = None,
+    tol: float | None = None,
+    **geometry: Unpack[Options],
+) -> MassCheck:
+    """Compares each frame's total with its sample's first, with `mass`, or with a `reference`'s.
+
+    A `velocity` or a `momentum` adds the budget and the continuity equation, and needs `dt` or
+    `time`. `axes` are then the flow's, and the density lacks c. Of a flow alone, the divergence is
+    checked. NaN is a violation.
+    """
+    if tol is not None and not tol >= 0:
+        raise InputError(f"tol={tol} passes nothing. Give 0 or more")
+    flow_kind = _core.choose_flow(velocity is not None, momentum is not None)
+    target = _core.choose_check_target(
+        asked_target(mass), density is not None, reference is not None
+    )
+    flow = momentum if velocity is None else velocity
+    fields = MassFields(density, flow, flow_kind, axes, dt, time, geometry)
+    layout = fields.layout
+    densities = [] if fields.density is None else [fields.density]
+    references = []
+    if reference is not None:
+        references = [
+            in_every_frame(real(reference, "reference"), layout.axes, layout, "reference")
+        ]
+    entries = fields.core.check(
+        target,
+        fields.scalar_view(references[0], "reference") if references else None,
+        None if mass is None or isinstance(mass, str) else given_totals(layout, mass),
+        [precision(arrays) for arrays in (densities, fields.flow, references)],
+        tol,
+    )
+
+    entries |= {key: fields.by_frame(values) for key, values in entries.pop("tables").items()}
+    entries["findings"] = {
+        key: MassFinding(**finding | {"floors": fields.by_frame(finding["floors"])})
+        for key, finding in entries["findings"].items()
+    }
+    if "negative" in entries:
+        entries["negative"] = NegativeValues(**entries["negative"])
+    return MassCheck(**entries)

@@ -1,0 +1,266 @@
+// The check of mass, and the targets that a repair takes from the same measures.
+
+#include <cmath>
+#include <functional>
+#include <map>
+#include <numeric>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string_view.h>
+
+#include "array_transfer.hpp"
+#include "divfree/check/mass/judgement.hpp"
+#include "divfree/check/mass/targets.hpp"
+
+namespace divfree::python {
+namespace {
+
+/// A density and a flow on one geometry. Either may be missing. All arrays have all frames.
+struct MassArrays {
+  const Geometry* geometry;
+  std::optional<Input> density;
+  Inputs flow;
+  FlowKind flow_kind;
+  std::vector<double> times;
+
+  /// Any one of the arrays.
+  [[nodiscard]] const Input& first() const { return density ? *density : flow.at(0); }
+};
+
+/// The times of the frames, or their numbers if those are not needed.
+std::vector<double> times_or_numbers(const MassArrays& arrays,
+                                     const std::optional<std::vector<double>>& times) {
+  const auto count = static_cast<Index>(arrays.first().shape(1));
+  if (arrays.density && !arrays.flow.empty()) require_times_for_budget(times.has_value(), count);
+  std::vector<double> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0.0);
+  return times.value_or(numbers);
+}
+
+/// Holds the few consecutive frames that continuity needs at once, so that each is copied once.
+class FrameWindow {
+public:
+  explicit FrameWindow(const MassArrays& arrays)
+      : arrays_(arrays),
+        transfer_(*arrays.geometry),
+        shapes_(arrays.flow.empty() ? std::vector<Shape>()
+                                    : arrays.geometry->resolved().component_shapes()) {}
+
+  /// Forgets the frames that the measures of this one do not need.
+  void move_to(Frame frame) {
+    const Index reach = arrays_.density && !arrays_.flow.empty() ? time_derivative_reach : 0;
+    std::erase_if(frames_, [&](const auto& entry) {
+      return frame.sample != sample_ || entry.first < frame.time - reach;
+    });
+    sample_ = frame.sample;
+  }
+
+  /// A frame of the current sample. What the arrays lack is null.
+  FlowFrame operator()(Index time) {
+    const auto [entry, is_new] = frames_.try_emplace(time);
+    auto& [density, flow] = entry->second;
+    if (is_new) {
+      if (arrays_.density) density = transfer_.read(*arrays_.density, {sample_, time});
+      flow = transfer_.read(arrays_.flow, {sample_, time}, shapes_);
+    }
+    return {.density = density ? &*density : nullptr, .flow = flow.empty() ? nullptr : &flow};
+  }
+
+  [[nodiscard]] const ArrayTransfer& transfer() const { return transfer_; }
+
+private:
+  const MassArrays& arrays_;
+  ArrayTransfer transfer_;
+  std::vector<Shape> shapes_;
+  Index sample_ = 0;
+  std::map<Index, std::pair<std::optional<Slab>, Field>> frames_;
+};
+
+std::vector<MeasuredSample> measure_frames(const MassArrays& arrays,
+                                           const std::optional<Input>& reference,
+                                           const std::optional<PerFrame<const double>>& totals,
+                                           const MassPrecisions& precisions) {
+  const MassMeter meter(*arrays.geometry, arrays.flow_kind);
+  FrameWindow window(arrays);
+  std::vector<MeasuredSample> samples;
+  for_each_frame(arrays.first(), [&](Frame frame) {
+    if (frame.time == 0) samples.emplace_back();
+    MeasuredFrame& measured = samples.back().emplace_back();
+    measured.time = arrays.times.at(frame.time);
+    if (totals) measured.given_total = (*totals)(frame.sample, frame.time);
+    window.move_to(frame);
+    const auto [density, flow] = window(frame.time);
+    if (density == nullptr) {
+      measured.flow = meter.measure_divergence(*flow, precisions).figures;
+      return;
+    }
+    std::optional<Slab> other;
+    if (reference) other = window.transfer().read(*reference, frame);
+    measured.density = meter.measure_density(*density, other ? &*other : nullptr, precisions);
+    if (flow == nullptr) return;
+    const std::vector<TimeWeight> neighbours = time_derivative(
+        frame.time, std::ssize(arrays.times), [&](Index time) { return arrays.times[time]; });
+    measured.flow =
+        meter.measure_continuity(frame.time, neighbours, std::ref(window), precisions).figures;
+  });
+  return samples;
+}
+
+/// One number from each item of a table by sample and time, as a flat list.
+template <class Table, class Figure>
+std::vector<double> each_frame(const Table& samples, const Figure& figure) {
+  std::vector<double> values;
+  for (const auto& frames : samples) {
+    for (const auto& frame : frames) values.push_back(std::invoke(figure, frame));
+  }
+  return values;
+}
+
+nb::dict position_entries(FramePosition position) {
+  nb::dict entries;
+  entries["sample"] = position.sample;
+  entries["frame"] = position.frame;
+  return entries;
+}
+
+/// Adds a finding's value in each frame and, if it was judged, its worst frame.
+void add_finding(const char* key, const MassFinding& finding, nb::dict& tables,
+                 nb::dict& findings) {
+  tables[key] = each_frame(finding.frames, &Measured::value);
+  if (!finding.worst_frame) return;
+  nb::dict entries = position_entries(*finding.worst_frame);
+  entries["value"] = finding.worst.value;
+  entries["floor"] = finding.worst.floor;
+  entries["verdict"] = finding.verdict_text();
+  entries["floors"] = each_frame(finding.frames, &Measured::floor);
+  findings[key] = entries;
+}
+
+/// The attributes of a MassCheck. Those under "tables" have a number for each frame.
+nb::dict check_entries(const ResolvedGeometry& geometry, const std::vector<MeasuredSample>& samples,
+                       const MassCriteria& criteria, const MassJudgement& judgement) {
+  nb::dict entries;
+  nb::dict tables;
+  nb::dict findings;
+  const std::vector<double> unmeasured = each_frame(samples, [](const auto&) { return NAN; });
+  for (const char* key :
+       {"mass", "drift", "budget", "continuity", "net_flux", "residual", "divergence"})
+    tables[key] = unmeasured;
+  if (criteria.has_density) {
+    tables["mass"] =
+        each_frame(samples, [](const auto& frame) { return frame.density.totals.sum; });
+    add_finding("drift", judgement.drift, tables, findings);
+  }
+  if (criteria.has_flow) {
+    tables["net_flux"] = each_frame(samples, [](const auto& frame) { return frame.flow.outflow; });
+    if (criteria.has_density) {
+      add_finding("budget", judgement.budget, tables, findings);
+    } else {
+      tables["divergence"] =
+          each_frame(samples, [](const auto& frame) { return frame.flow.divergence.value; });
+    }
+    add_finding(criteria.has_density ? "continuity" : "residual", judgement.residual, tables,
+                findings);
+    entries["unreached"] = static_cast<Index>(judgement.most_unreached);
+  }
+  if (const auto& nan = judgement.first_nan)
+    entries["first_nan"] = std::pair(nan->sample, nan->frame);
+  if (const NegativeValues& negatives = judgement.negatives; negatives.count > 0) {
+    nb::dict negative = position_entries(negatives.frame);
+    negative["count"] = negatives.count;
+    negative["lowest"] = negatives.lowest;
+    negative["place"] = nb::tuple(nb::cast(geometry.coordinates(negatives.place)));
+    entries["negative"] = negative;
+  }
+  nb::list notes;
+  for (const MassNote& note : judgement.notes) notes.append(note.text);
+  entries["notes"] = nb::tuple(notes);
+  entries["tables"] = tables;
+  entries["findings"] = findings;
+  entries["tolerance"] = judgement.tolerance;
+  entries["verdict"] = name(judgement.verdict);
+  return entries;
+}
+
+/// `precisions` are those of the density, the flow and the reference.
+nb::dict check_mass(const MassArrays& arrays, MassTarget target,
+                    const std::optional<Input>& reference,
+                    const std::optional<PerFrame<const double>>& totals,
+                    const std::array<double, 3>& precisions, std::optional<double> tolerance) {
+  const MassCriteria criteria{
+      .has_density = arrays.density.has_value(),
+      .has_flow = !arrays.flow.empty(),
+      .target = target,
+      .precisions = {.density = precisions[0], .flow = precisions[1], .reference = precisions[2]},
+      .tolerance = tolerance};
+  std::vector<MeasuredSample> samples;
+  MassJudgement judgement;
+  {
+    const TurnWithoutGil turn;
+    samples = measure_frames(arrays, reference, totals, criteria.precisions);
+    judgement = judge_mass(samples, criteria);
+  }
+  return check_entries(arrays.geometry->resolved(), samples, criteria, judgement);
+}
+
+/// Writes a target for each frame that the arrays have. Without a flow, only the first is read.
+void write_targets(const MassArrays& arrays, const PerFrame<double>& targets) {
+  const MassMeter meter(*arrays.geometry, arrays.flow_kind);
+  FrameWindow window(arrays);
+  std::vector<BudgetEntry> entries;
+  for_each_frame(arrays.first(), [&](Frame frame) {
+    if (frame.time == 0 || !arrays.flow.empty()) {
+      window.move_to(frame);
+      const auto [density, flow] = window(frame.time);
+      entries.push_back(meter.measure_budget(*density, flow));
+    } else {
+      entries.emplace_back();
+    }
+    if (entries.size() < arrays.times.size()) return;
+    const std::vector<double> totals = budget_targets(arrays.times, std::exchange(entries, {}));
+    for (std::size_t time = 0; time < totals.size(); ++time)
+      targets(frame.sample, time) = totals[time];
+  });
+}
+
+void bind_requests(nb::module_& module) {
+  nb::enum_<FlowKind>(module, "FlowKind")
+      .value("none", FlowKind::none)
+      .value("velocity", FlowKind::velocity)
+      .value("momentum", FlowKind::momentum);
+  nb::enum_<MassTarget>(module, "MassTarget")
+      .value("first", MassTarget::first)
+      .value("given", MassTarget::given)
+      .value("budget", MassTarget::budget)
+      .value("reference", MassTarget::reference);
+  module.def("choose_flow", choose_flow);
+  module.def("named_target", named_target);
+  module.def("choose_check_target", choose_check_target, nb::arg().none(), nb::arg(), nb::arg());
+  module.def("choose_repair_target", choose_repair_target, nb::arg().none(), nb::arg(), nb::arg());
+}
+
+}  // namespace
+
+void bind_mass_check(nb::module_& module) {
+  bind_requests(module);
+  nb::class_<MassArrays>(module, "MassArrays")
+      .def(
+          "__init__",
+          [](MassArrays* self, const Geometry& geometry, const std::optional<Input>& density,
+             const Inputs& flow, FlowKind kind, const std::optional<std::vector<double>>& times) {
+            MassArrays arrays{&geometry, density, flow, kind};
+            arrays.times = times_or_numbers(arrays, times);
+            new (self) MassArrays(std::move(arrays));
+          },
+          nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(),
+          nb::keep_alive<1, 2>())
+      .def("check", check_mass, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(),
+           nb::arg().none())
+      .def("write_targets", write_targets, Turn());
+}
+
+}  // namespace divfree::python

@@ -1,0 +1,115 @@
+// The repair of a total. It works on volumes alone, so that a layer need keep no geometry.
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <nanobind/stl/string_view.h>
+
+#include "divfree/base/names.hpp"
+#include "divfree/enforce/mass/repair_figures.hpp"
+#include "geometry.hpp"
+
+namespace divfree::python {
+namespace {
+
+/// The attributes of a MassRepair. Those under "tables" have a number for each frame.
+nb::dict repair_entries(const std::vector<RepairFigures>& frames, MassMethod method) {
+  const RepairSummary summary = summarise_repairs(frames, method);
+  const auto each_frame = [&](const auto& figure) {
+    std::vector<double> values;
+    for (const RepairFigures& frame : frames) values.push_back(std::invoke(figure, frame));
+    return values;
+  };
+  nb::dict tables;
+  tables["mass_before"] = each_frame(&RepairFigures::mass_before);
+  tables["mass_after"] = each_frame(&RepairFigures::mass_after);
+  tables["target"] = each_frame(&RepairFigures::target);
+  tables["drift_before"] = each_frame(&RepairFigures::drift_before);
+  tables["drift_after"] = each_frame(&RepairFigures::drift_after);
+  tables["spilled"] = each_frame(&RepairFigures::spilled);
+  nb::dict entries;
+  entries["tables"] = tables;
+  entries["change"] = summary.change;
+  entries["at_bounds"] = summary.at_bounds;
+  entries["off_bounds"] = summary.off_bounds;
+  entries["notes"] = summary.spill_note ? nb::make_tuple(*summary.spill_note) : nb::tuple();
+  return entries;
+}
+
+/// What is to be done to every frame of a density.
+struct RepairSettings {
+  MassGoal goal;  ///< Without its total.
+  bool is_float32;
+};
+
+RepairSettings repair_settings(std::optional<double> low, std::optional<double> high,
+                               std::string_view method, bool is_float32) {
+  Bounds bounds;
+  bounds = {low.value_or(bounds.low), high.value_or(bounds.high)};
+  return {.goal = {.bounds = is_float32 ? float32_bounds(bounds) : bounds,
+                   .method = parse_name<MassMethod>(method, mass_method_names, "method")},
+          .is_float32 = is_float32};
+}
+
+/// Returns the entries of the report, whose figures are measured only if it is wanted, or if it may
+/// have a note.
+nb::dict repair_mass(const RepairSettings& settings, const Input& density, const Input& volumes,
+                     const PerFrame<const double>& targets, const Component<double>& result,
+                     bool wants_report) {
+  MassGoal goal = settings.goal;
+  std::vector<RepairFigures> figures;
+  {
+    const TurnWithoutGil turn;
+    const Slab weights = slab_of(volumes);
+    Slab given(Comm::self(), weights.shape());
+    Slab repaired(Comm::self(), weights.shape());
+    const auto round = [&] {
+      if (!settings.is_float32) return;
+      for (double& value : repaired.values()) value = static_cast<float>(value);
+    };
+    for_each_frame(density, [&](Frame frame) {
+      read(density, frame, given);
+      goal.total = targets(frame.sample, frame.time);
+      const double mass_before = enforce_mass(given, weights, goal, repaired);
+      write(repaired, frame, result);
+      if (wants_report || goal.spares_bounds())
+        figures.push_back(measure_repair(given, weights, goal, mass_before, repaired, round));
+    });
+  }
+  return repair_entries(figures, goal.method);
+}
+
+/// `outputs` take the result, and then the members of MassDerivatives in their order.
+void repair_with_derivatives(const RepairSettings& settings, const Input& density,
+                             const Input& volumes, const PerFrame<const double>& targets,
+                             const Outputs& outputs) {
+  const Slab weights = slab_of(volumes);
+  const auto make_slab = [&] { return Slab(Comm::self(), weights.shape()); };
+  Slab given = make_slab();
+  Slab repaired = make_slab();
+  MassDerivatives derivatives{make_slab(), make_slab(), make_slab()};
+  MassGoal goal = settings.goal;
+  for_each_frame(density, [&](Frame frame) {
+    read(density, frame, given);
+    goal.total = targets(frame.sample, frame.time);
+    enforce_mass(given, weights, goal, repaired, &derivatives);
+    write(repaired, frame, outputs.at(0));
+    write(derivatives.by_density, frame, outputs.at(1));
+    write(derivatives.by_mu, frame, outputs.at(2));
+    write(derivatives.by_both, frame, outputs.at(3));
+  });
+}
+
+}  // namespace
+
+void bind_mass_repair(nb::module_& module) {
+  module.attr("MASS_METHODS") = mass_method_names;
+  nb::class_<RepairSettings>(module, "RepairSettings")
+      .def(nb::new_(&repair_settings), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg())
+      .def("repair", repair_mass)
+      .def("repair_with_derivatives", repair_with_derivatives, Turn());
+}
+
+}  // namespace divfree::python
