@@ -4,6 +4,8 @@
 
 #include "divfree/enforce/projection/projector.hpp"
 #include "divfree/operators/grid/grid_constraint.hpp"
+#include "divfree/operators/sparse_constraint.hpp"
+#include "divfree/solve/method.hpp"
 #include "support/fields.hpp"
 #include "support/grids.hpp"
 #include "support/problems.hpp"
@@ -53,6 +55,56 @@ BOOST_AUTO_TEST_CASE(matrix_free_laplacian_is_the_assembled_one) {
     BOOST_TEST(largest_difference(*diagonal, expected_diagonal) < 1e-11, one.label);
   }
   BOOST_TEST(factored > 20);
+}
+
+// The two constraints share only the 1-D factors, so each is a check on the other.
+BOOST_AUTO_TEST_CASE(parts_of_a_box_answer_as_the_assembled_ones_do) {
+  for (int seed = 0; seed < 40; ++seed) {
+    const GridCase one = random_case(seed);
+    const Domain domain(Comm::world(), one.grid);
+    const GridConstraint box(domain, one.scheme);
+    const SparseConstraint assembled(discretise(domain, one.scheme, nullptr));
+    Slab scalar(domain.comm(), one.grid.shape());
+    fill_with_noise(scalar, seed);
+    BOOST_TEST(largest_difference(flatten(box.divergence().integrate(scalar)),
+                                  flatten(assembled.divergence().integrate(scalar))) < 1e-12,
+               one);
+
+    const Field u = noise(box.make_field(), seed);
+    BOOST_TEST(std::abs(box.norm().of(u, 1) / assembled.norm().of(u, 1) - 1) < 1e-12, one);
+    BOOST_TEST(assembled.norm().all_active(), one);
+    const std::vector<SideFlux> fluxes = box.divergence().side_fluxes(u);
+    const std::vector<SideFlux> expected = assembled.divergence().side_fluxes(u);
+    BOOST_REQUIRE(fluxes.size() == expected.size());
+    for (std::size_t s = 0; s < fluxes.size(); ++s) {
+      BOOST_TEST(fluxes[s].side == expected[s].side, one);
+      if (fluxes[s].kind != Side::periodic)
+        BOOST_TEST(std::abs(fluxes[s].outflow - expected[s].outflow) < 1e-11, one);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_medium_changes_the_flux_and_the_method_but_a_box_refuses_one) {
+  const Domain domain(Comm::world(), unit_box({8, 6}, Location::centres, Side::open));
+  const Field u = domain.make_field([](int c, const Point& /*point*/) { return 1.0 + c; });
+  Slab density(domain.comm(), domain.grid().shape());
+  density.fill(3);
+  Field storage;
+
+  GridConstraint box(domain, Scheme::central2);
+  box.set_medium(nullptr, nullptr);
+  BOOST_TEST(mentions(refusal([&] { box.set_medium(&density, nullptr); }), "SparseConstraint"));
+  BOOST_TEST(&box.divergence().mass_flux(u, storage) == &u);
+  BOOST_TEST((choose_method(box.laplacian().structure()) == Method::transforms));
+
+  SparseConstraint assembled(discretise(domain, Scheme::central2, nullptr));
+  assembled.set_medium(&density, nullptr);
+  BOOST_TEST(largest_magnitudes(assembled.divergence().mass_flux(u, storage)) ==
+             (std::vector<double>{3, 6}));
+  BOOST_TEST((choose_method(assembled.laplacian().structure()) == Method::krylov_and_transforms));
+  if (density.planes().contains(0)) density(0, 0) = 3000;
+  assembled.set_medium(&density, nullptr);
+  BOOST_TEST((choose_method(assembled.laplacian().structure()) == Method::multigrid));
 }
 
 BOOST_AUTO_TEST_CASE(mean_flow_stays_in_open_and_periodic_boxes) {

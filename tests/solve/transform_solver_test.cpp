@@ -78,8 +78,8 @@ BOOST_AUTO_TEST_CASE(uses_cosines_between_uniform_walls_and_needs_one_pass) {
   for (const auto& [scheme, location] : stretchable) {
     const auto has_sinusoids = [&, scheme = scheme, location = location](Side side,
                                                                          Spacing spacing) {
-      return AxisModes::has_sinusoids(
-          axis_operators(unit_box({30, 30}, location, side, spacing), scheme)[0]);
+      return !AxisBasis(axis_operators(unit_box({30, 30}, location, side, spacing), scheme)[0])
+                  .is_dense();
     };
     BOOST_TEST(has_sinusoids(Side::wall, Spacing::uniform));
     BOOST_TEST(!has_sinusoids(Side::wall, Spacing::smooth));
@@ -120,8 +120,7 @@ BOOST_AUTO_TEST_CASE(takes_the_smallest_grids) {
 BOOST_AUTO_TEST_CASE(refuses_two_very_long_axes) {
   const auto axes =
       axis_operators(unit_box({9000, 9000}, Location::nodes, Side::open), Scheme::central2);
-  BOOST_TEST(
-      mentions(refusal([&] { static_cast<void>(TransformSolver::line_axis(axes)); }), "-pc_type"));
+  BOOST_TEST(mentions(refusal([&] { const TransformSolver solver(axes); }), "-pc_type"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

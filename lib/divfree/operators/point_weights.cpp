@@ -7,7 +7,8 @@
 namespace divfree {
 namespace {
 
-/// log V̄ for each point, less its mean, so that W keeps the units of a volume.
+/// The logarithm of each point's smoothed width, which is this axis's factor of V̄. The mean is
+/// taken off, so that W keeps the units of a volume.
 std::vector<double> smoothed_log_widths(const Axis& axis) {
   const Index n = axis.size() - (axis.repeated_end ? 1 : 0);
   std::vector<double> logs(n);
@@ -31,7 +32,8 @@ std::vector<double> smoothed_log_widths(const Axis& axis) {
 double wall_cost(double distance, double size) {
   // A higher cost would change nothing that matters, and would cost the solver its accuracy.
   constexpr double highest = 1e6;
-  return size == 0 ? 0 : 1 / (std::pow(distance / (0.2 * size), 2) + 1 / highest);
+  const double length = 0.2 * size;  // This is ℓ.
+  return size == 0 ? 0 : 1 / (std::pow(distance / length, 2) + 1 / highest);
 }
 
 double step_along_sides(const Grid& grid, int axis) {
@@ -52,7 +54,8 @@ void weigh_points_alike(AxisOperator& op, const Grid& grid, int axis) {
     return logs[along.is_periodic() ? (i + cells) % cells : std::clamp<Index>(i, 0, cells - 1)];
   };
   const double size = grid.side_position(axis, 1) - grid.side_position(axis, 0);
-  const auto walls = [&](double position, bool is_normal) {
+  // This is the factor 1 + (ℓ / d)², with a term for each of the two sides.
+  const auto wall_factor = [&](double position, bool is_normal) {
     double factor = 1;
     for (const int end : {0, 1}) {
       if (!prescribes_velocity(along.sides.at(end))) continue;
@@ -60,30 +63,32 @@ void weigh_points_alike(AxisOperator& op, const Grid& grid, int axis) {
       const double first_step = along.width(end * (along.size() - 1));
       // The normal component has no shear to protect. If its cost rose within the last few steps, a
       // central difference would keep its errors there, as a checkerboard across the whole box.
+      // So its cost levels off within the distance `flat`.
       const double flat = is_normal && op.central_reach > 0
                               ? 2 * std::max(first_step, step_along_sides(grid, axis))
                               : 0;
       // A value on the side itself takes the distance of the next one.
       const double depth = distance > 0 ? distance : first_step;
-      // With no rise at all, the core's errors would reach the thinnest cells as a checkerboard.
+      // On a stretched axis the cost must still rise gently, like ℓ / d. Otherwise the errors of
+      // the interior would reach the thinnest cells as a checkerboard.
       const double gentle = flat > 0 && !along.is_uniform() ? std::sqrt(wall_cost(depth, size)) : 0;
       factor += std::max(wall_cost(std::hypot(depth, flat), size), gentle);
     }
     return factor;
   };
   for (Index i = 0; i < along.size(); ++i)
-    op.tangential_weights[i] *= walls(along.points()[i], false) / std::exp(log_width(i));
+    op.tangential_weights[i] *= wall_factor(along.points()[i], false) / std::exp(log_width(i));
   const std::vector<double> positions = grid.positions(axis, axis);
   for (Index i = 0; i < std::ssize(positions); ++i) {
-    // A face lies between two cells.
+    // A value on a face takes the mean of the two cells beside it.
     const Index high = i + (grid.location == Location::faces && along.faces == Faces::high ? 1 : 0);
     const Index low = grid.location == Location::faces ? high - 1 : high;
     op.normal_weights[i] *=
-        walls(positions[i], true) / std::exp((log_width(low) + log_width(high)) / 2);
+        wall_factor(positions[i], true) / std::exp((log_width(low) + log_width(high)) / 2);
   }
-  // central2 mirrors λ in a wall, so the first centre sees half of its gradient. With half the
-  // weight too, flow through the wall is removed without a checkerboard. Slip walls of a uniform
-  // axis keep their volumes, and with them the cosine transform.
+  // Scheme central2 mirrors λ in a wall, so the first centre sees only half of the gradient. If it
+  // has half the weight too, flow through the wall is removed without a checkerboard. The slip
+  // walls of a uniform axis are exempt, so that the fast cosine transform still applies there.
   for (const int end : {0, 1}) {
     const Side kind = along.sides.at(end);
     if (op.central_reach == 1 && grid.location == Location::centres &&

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "divfree/geometry/domain.hpp"
 #include "divfree/geometry/mesh_domain.hpp"
@@ -8,10 +9,12 @@
 
 namespace divfree {
 
-/// A linear map between fields, as a sum of maps between their components. All is collective.
+/// A linear map between fields, as a sum of maps between their components.
+/// Every function is collective.
 struct FieldMap {
   /// Adds the image of one slab to another.
   using Add = std::function<void(const Slab& from, Slab& to)>;
+  /// The map from one component to another.
   struct Term {
     int from;
     int to;
@@ -26,27 +29,33 @@ struct FieldMap {
   [[nodiscard]] Field transposed(const Field& to) const;
 };
 
-/// The derivatives of potentials that go with a scheme: its divergence of this curl is zero.
+/// The derivatives of potentials that match a scheme, so that its divergence of this curl is zero.
 ///
-/// A potential is ψ in 2-D, with u = (∂ψ/∂y, −∂ψ/∂x), and A in 3-D. It sits where the field does
-/// for central and spectral schemes, and otherwise on the corners of the cells. On a staggered
-/// grid, each component of A stands for the edge that starts at its corner.
+/// The potential is the stream function ψ in 2-D, with u = (∂ψ/∂y, −∂ψ/∂x), and a vector A in 3-D.
+/// It sits where the field does for the central and spectral schemes, and otherwise on the corners
+/// of the cells. On a staggered grid, each component of A stands for the edge that starts at its
+/// corner.
 struct Potentials {
   FieldMap curl;
-  /// −∇φ. For `staggered`, φ is at the cell centres.
+  /// Takes a scalar φ to −∇φ. For scheme staggered, φ is at the cell centres.
   FieldMap negative_gradient;
-  /// From coefficients to the potentials whose tangential part is zero on the boundary, unless
-  /// that is left free.
+  /// Takes coefficients in a basis to a potential. With OnBoundary::zero, the basis spans the
+  /// potentials whose tangential part is zero on the boundary.
   FieldMap expand;
   /// The volume that each value of a potential stands for.
   Field volumes;
-  // Two preconditioners for (curl ∘ expand)ᵀ W (curl ∘ expand), which both lead to the potential of
-  // least norm: the second on a whole box alone.
+
+  // Fitting a potential to a field means solving with (curl ∘ expand)ᵀ W (curl ∘ expand). Each of
+  // the following is a preconditioner for that, with which CG finds the potential of least norm.
+
+  /// A factor for each coefficient. It serves on any geometry.
   Field inverse_diagonal;
-  /// For each component, the factors of the vector Laplacian. None on a mesh.
+  /// For each component, the 1-D factors of the vector Laplacian. They serve only on a whole box.
+  /// There are none on a mesh, or for scheme box in 3-D.
   std::vector<std::vector<AxisOperator>> laplacians;
 };
 
+/// Whether a potential's tangential part is held at zero on the boundary.
 enum class OnBoundary { zero, free };
 
 inline bool has_potential_on_corners(Scheme scheme) {
@@ -55,10 +64,10 @@ inline bool has_potential_on_corners(Scheme scheme) {
 /// The shape of a potential on a grid.
 [[nodiscard]] Shape potential_shape(const Grid& grid, Scheme scheme);
 
-/// Collective. The mesh must have its field on the cells; the potential is on its nodes.
-/// Only a stream function may be free.
+/// The potentials of a grid. OnBoundary::free is allowed only in 2-D. Collective.
 [[nodiscard]] Potentials make_potentials(const Domain& domain, Scheme scheme,
                                          OnBoundary boundary = OnBoundary::zero);
+/// The potentials of a mesh, which sit on its nodes. The field must be on its cells. Collective.
 [[nodiscard]] Potentials make_potentials(const Comm& comm, const MeshDomain& domain,
                                          const Shape& node_shape);
 
@@ -67,10 +76,10 @@ struct CurlTerm {
   int from, to, axis;
   double sign;
 };
-/// `directions` says which of x, y and z each axis is.
+/// The terms of the curl. `directions` says which of x, y and z each axis is.
 [[nodiscard]] std::vector<CurlTerm> curl_terms(const std::vector<int>& directions);
 
-/// Multiplies each value by its counterpart.
+/// Multiplies each value by the factor at the same place.
 void multiply(Field& values, const Field& factors);
 
 }  // namespace divfree

@@ -12,7 +12,8 @@ Regions::Regions(const Comm& comm, Range own,
                  const std::vector<std::pair<Index, Index>>& neighbours,
                  const std::vector<Kind>& kinds)
     : comm_(comm), labels_(own.size()) {
-  // First each rank finds its own patches. Item 0 is the outside.
+  // First each rank joins its own rows into patches. Item 0 of the sets stands for the outside,
+  // which every open row joins, and the rank's rows are the items from 1 on.
   DisjointSets local(own.size() + 1);
   const auto item = [&](Index row) { return row - own.begin + 1; };
   SparseRows remote;
@@ -29,19 +30,20 @@ Regions::Regions(const Comm& comm, Range own,
   for (Index r = 0; r < own.size(); ++r) {
     if (kinds[r] == Kind::open) local.join(0, r + 1);
   }
+  // The patches are numbered across the ranks. Each isolated row gets a further number, for later.
   const auto is_first = [&](Index r) { return local.find(r + 1) == r + 1; };
   double own_patches = 0;
   for (Index r = 0; r < own.size(); ++r)
     own_patches += (is_first(r) ? 1 : 0) + (kinds[r] == Kind::isolated ? 1 : 0);
-  const std::vector<double> counts = comm.concatenate({&own_patches, 1});
-  double next = 1 + std::reduce(counts.begin(), counts.begin() + comm.rank());
+  const std::vector<double> patch_counts = comm.concatenate({&own_patches, 1});
+  double next = 1 + std::reduce(patch_counts.begin(), patch_counts.begin() + comm.rank());
   std::vector<double> patches(own.size());
   for (Index r = 0; r < own.size(); ++r) {
     const Index first = local.find(r + 1);
     patches[r] = is_first(r) ? next++ : first == 0 ? 0 : patches[first - 1];
   }
 
-  // Then all ranks join the patches that touch.
+  // Then every rank learns which patches touch across ranks, and joins those into regions.
   const std::vector<double> far_patches = SparseMatrix(comm, remote, own.size()) * patches;
   std::set<std::pair<double, double>> touching;
   for (std::size_t k = 0; k < near_ends.size(); ++k)
@@ -49,7 +51,7 @@ Regions::Regions(const Comm& comm, Range own,
   std::vector<double> pairs;
   for (const auto& [a, b] : touching) pairs.insert(pairs.end(), {a, b});
   pairs = comm.concatenate(pairs);
-  const auto total = static_cast<Index>(1 + std::reduce(counts.begin(), counts.end()));
+  const auto total = static_cast<Index>(1 + std::reduce(patch_counts.begin(), patch_counts.end()));
   DisjointSets global(total);
   for (std::size_t k = 0; k < pairs.size(); k += 2)
     global.join(static_cast<Index>(pairs[k]), static_cast<Index>(pairs[k + 1]));

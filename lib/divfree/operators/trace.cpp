@@ -7,6 +7,7 @@
 namespace divfree {
 namespace {
 
+/// The factors of a tensor product that acts along one axis alone.
 std::vector<Stencil> only_along(const Shape& shape, int axis, const Stencil& factor) {
   std::vector<Stencil> factors;
   const int axes = shape[2] > 1 || axis == 2 ? 3 : 2;
@@ -37,7 +38,8 @@ void Trace::add(Slab& array, const Slab& values) const { lift_.apply(values, arr
 void Trace::clear(Slab& array) const { lift_.apply(read(array), array, Store::subtract); }
 
 void Trace::write(Slab& array, const Slab& values) const {
-  clear(array);  // In two steps, a value stored on the side comes out exact.
+  // Clearing first makes a value that is stored on the side itself come out exact.
+  clear(array);
   add(array, values);
 }
 

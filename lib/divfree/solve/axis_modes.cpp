@@ -1,5 +1,6 @@
 #include "divfree/solve/axis_modes.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <numbers>
@@ -9,12 +10,12 @@
 #include <lapacke.h>
 
 #include "divfree/base/error.hpp"
-#include "divfree/solve/cosine_modes.hpp"
 
 namespace divfree {
 namespace {
 
-/// |Σⱼ aⱼ exp(2πi jk/n)|² over the first row. Squaring last keeps small eigenvalues accurate.
+/// The eigenvalue of C Cᵀ for Fourier mode k, which is |Σⱼ cⱼ exp(2πi jk/n)|² over the first row of
+/// the circulant matrix C. Squaring last keeps small eigenvalues accurate.
 double squared_symbol(const Stencil& circulant, Index k) {
   const Index n = circulant.rows();
   std::complex<double> sum;
@@ -26,6 +27,7 @@ double squared_symbol(const Stencil& circulant, Index k) {
   return std::norm(sum);
 }
 
+/// The matrix by columns, as LAPACK takes it.
 std::vector<double> dense(const Stencil& matrix) {
   std::vector<double> values(matrix.rows() * matrix.columns());
   for (const auto& [i, j, value] : matrix.entries()) values[j * matrix.rows() + i] = value;
@@ -39,20 +41,18 @@ double quadratic_form(const Stencil& matrix, std::span<const double> vector) {
 
 }  // namespace
 
-AxisModes::AxisModes(const AxisOperator& axis) : stiffness_(axis.rows()), mass_(axis.rows()) {
-  if (axis.circulant) {
+AxisModes::AxisModes(const AxisOperator& axis, const AxisBasis& basis)
+    : stiffness_(axis.rows()), mass_(axis.rows()) {
+  if (basis.is_fourier) {
     use_fourier_modes(axis);
-  } else if (std::optional<CosineModes> cosines = cosine_modes(axis)) {
-    sinusoids_ = std::move(cosines->basis);
-    stiffness_ = std::move(cosines->stiffness);
-    mass_ = std::move(cosines->mass);
+  } else if (basis.mirror) {
+    CosineModes cosines = cosine_modes(axis, *basis.mirror);
+    sinusoids_ = std::move(cosines.basis);
+    stiffness_ = std::move(cosines.stiffness);
+    mass_ = std::move(cosines.mass);
   } else {
     use_eigenvectors(axis);
   }
-}
-
-bool AxisModes::has_sinusoids(const AxisOperator& axis) {
-  return axis.circulant || has_cosine_modes(axis);
 }
 
 void AxisModes::use_fourier_modes(const AxisOperator& axis) {
@@ -64,7 +64,7 @@ void AxisModes::use_fourier_modes(const AxisOperator& axis) {
                                             : squared_symbol(axis.difference, k));
     mass_[k] = factor * squared_symbol(axis.area, k);
   }
-  stiffness_[0] = 0;
+  stiffness_[0] = 0;  // Mode 0 is the constant, and mode n / 2 the checkerboard.
   if (!axis.checkerboard.empty()) stiffness_[n / 2] = 0;
   if (!axis.mass_checkerboard.empty()) mass_[n / 2] = 0;
 }
@@ -73,8 +73,9 @@ void AxisModes::use_eigenvectors(const AxisOperator& axis) {
   const Index n = axis.rows();
   const Stencil a = axis.stiffness();
   const Stencil m = axis.mass();
-  // A and M may both be singular, but A + sM is not. With s midway through the spectrum on a
-  // logarithmic scale, its smallest and largest eigenvalues are resolved equally well.
+  // A and M may both be singular, but A + sM is not, so this solves A v = μ (A + sM) v. With s
+  // midway through the spectrum on a logarithmic scale, the smallest and the largest eigenvalues
+  // are resolved equally well.
   const double length = std::reduce(axis.row_steps.begin(), axis.row_steps.end());
   const double s = 1 / (length * std::ranges::min(axis.row_steps));
   vectors_ = dense(a);

@@ -5,26 +5,36 @@
 
 #include "divfree/arrays/fourier.hpp"
 #include "divfree/operators/grid/axis_operator.hpp"
+#include "divfree/solve/cosine_modes.hpp"
 
 namespace divfree {
 
-/// A basis V in which an axis's stiffness A and mass M are both diagonal.
+/// The kind of basis that diagonalises an axis.
+struct AxisBasis {
+  explicit AxisBasis(const AxisOperator& axis)
+      : is_fourier(axis.circulant), mirror(is_fourier ? std::nullopt : find_mirror(axis)) {}
+
+  /// Whether the basis is a dense matrix of eigenvectors, and not a fast transform.
+  [[nodiscard]] bool is_dense() const { return !is_fourier && !mirror; }
+
+  bool is_fourier;
+  std::optional<MirrorAt> mirror;  ///< If there is one, the basis is cosines.
+};
+
+/// A basis V in which the stiffness A and the mass M of an axis are both diagonal.
 class AxisModes {
 public:
-  /// Dense bases cost n³ to find, so longer axes are refused.
+  /// A dense basis takes n³ operations to find, so TransformSolver refuses longer ones.
   static constexpr Index longest_dense_axis = 8192;
 
-  explicit AxisModes(const AxisOperator& axis);
+  AxisModes(const AxisOperator& axis, const AxisBasis& basis);
 
-  /// Whether V is a fast transform, and not a dense matrix.
-  [[nodiscard]] static bool has_sinusoids(const AxisOperator& axis);
-
-  /// The diagonals of VᵀAV and VᵀMV. Null modes are exactly 0.
+  /// The diagonals of VᵀAV and VᵀMV. The entries of null modes are exactly 0.
   [[nodiscard]] const std::vector<double>& stiffness() const { return stiffness_; }
   [[nodiscard]] const std::vector<double>& mass() const { return mass_; }
 
-  void analyse(const Lines& lines) const;     ///< Multiplies by Vᵀ.
-  void synthesise(const Lines& lines) const;  ///< Multiplies by V.
+  void analyse(const Lines& lines) const;     ///< Multiplies each line by Vᵀ.
+  void synthesise(const Lines& lines) const;  ///< Multiplies each line by V.
 
 private:
   void use_fourier_modes(const AxisOperator& axis);
@@ -34,7 +44,7 @@ private:
   std::vector<double> stiffness_;
   std::vector<double> mass_;
   std::optional<Sinusoids> sinusoids_;
-  std::vector<double> vectors_;  ///< Column-major.
+  std::vector<double> vectors_;  ///< A dense V, by columns.
   mutable std::vector<double> product_;
 };
 

@@ -1,12 +1,13 @@
 #include "divfree/solve/banded_lines.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
 namespace divfree {
 namespace {
 
-/// line −= along · (measureᵀ line)
+/// Sets line −= along · (measureᵀ line).
 void remove_share(const std::vector<double>& measure, const std::vector<double>& along,
                   const Lines& lines, Index line) {
   double share = 0;
@@ -30,13 +31,16 @@ std::vector<double> lower_band(const Stencil& matrix, Index width) {
 
 }  // namespace
 
-/// Lines are factorised side by side, which vectorises and hides the latency of the recurrence.
+/// Lines that are factorised side by side, one in each SIMD lane. That also hides the latency of
+/// the recurrence.
 struct BandedLines::Group {
-  Index used = 0;
+  Index used = 0;  ///< The number of lanes that hold a line.
   Lanes p{};
   Lanes q{};
-  Lanes rank{};                    ///< Later pivots vanish, and their unknowns are set to 0.
-  std::vector<Lanes> last_values;  ///< Of b, from the last place backwards.
+  /// The rank of each matrix. The pivots after that many vanish, and their unknowns are set to 0.
+  Lanes rank{};
+  /// The entries of b in the rows whose pivots may vanish, from the last row backwards.
+  std::vector<Lanes> last_values;
 };
 
 BandedLines::Basis BandedLines::orthonormal(const std::vector<std::vector<double>>& vectors,
@@ -84,7 +88,7 @@ void BandedLines::find_responses(Basis& basis, double p, double q) {
 }
 
 /// The equations of the vanishing pivots are not solved, so the rounding of all the others adds up
-/// in them. Solving for what is left there spreads it out again.
+/// in their residuals. Solving for those residuals spreads the error over the line again.
 void BandedLines::spread_residuals(const Group& group, Index lane, const Lines& lines,
                                    Index line) const {
   const double p = group.p[lane];
@@ -171,7 +175,7 @@ void BandedLines::solve(const Lines& lines, std::span<const double> p,
   for (Index first = 0; first < lines.count; first += Lanes::count) {
     const Index used = std::min(Lanes::count, lines.count - first);
     Group group{used};
-    group.p.fill(1);  // Keeps the spare lanes of a pack regular.
+    group.p.fill(1);  // This keeps the matrices of the unused lanes regular.
     group.q.fill(1);
     for (Index lane = 0; lane < used; ++lane) {
       group.p[lane] = p[lines.first + first + lane];

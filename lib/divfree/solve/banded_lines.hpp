@@ -8,32 +8,36 @@
 
 namespace divfree {
 
-/// Solves (p A + q M) x = b along one axis, with p and q of each line's own, by a banded LDLᵀ
-/// factorisation. Where the matrix is singular, the null modes are left out, as AxisModes does.
+/// Solves (p A + q M) x = b along one axis, whose stiffness is A and whose mass is M. Each line has
+/// its own p and q, and so its own banded LDLᵀ factorisation. Where the matrix is singular, the
+/// null modes are left out of b and x, as they are when solving in the axis's modes.
 class BandedLines {
 public:
   explicit BandedLines(const AxisOperator& axis);
 
-  /// p and q have an entry for each line of the whole array, and are exactly 0 for null modes.
+  /// Solves in place. p and q have an entry for each line of the whole array. The matrix counts as
+  /// singular only where one of them is exactly 0.
   void solve(const Lines& lines, std::span<const double> p, std::span<const double> q) const;
 
 private:
-  /// A null vector z of one matrix, and B z for the other one, with zᵀ B z = 1.
+  /// A null vector z of A or of M. With B for the other of the two matrices, zᵀ B z = 1.
   struct NullVector {
     std::vector<double> vector;
-    std::vector<double> image;
-    /// The solution for a 1 in the row of one vanishing pivot.
+    std::vector<double> image;  ///< B z
+    /// The solution for a right-hand side that is 1 in the row of one vanishing pivot.
     std::vector<double> response;
   };
   using Basis = std::vector<NullVector>;
   struct Group;
 
+  /// Makes the vectors orthonormal in the inner product of the other matrix.
   [[nodiscard]] static Basis orthonormal(const std::vector<std::vector<double>>& vectors,
                                          const Stencil& other);
   [[nodiscard]] const Basis& null_space(double p, double q) const;
   void find_responses(Basis& basis, double p, double q);
   void spread_residuals(const Group& group, Index lane, const Lines& lines, Index line) const;
-  /// Only the packs in use are stored, so that a few long lines stay in the cache.
+  /// The factors, as SIMD packs. Only the packs in use are stored, so that the factors of a few
+  /// long lines stay in the cache.
   template <int width>
   [[nodiscard]] Pack<width>* factor_packs() const {
     return &factors_[0].pack<width>(0);
@@ -43,9 +47,11 @@ private:
   template <int width>
   void substitute_back(const Group& group) const;
 
-  std::vector<Index> places_;  ///< Of the points, in an order that makes the band narrow.
+  /// The place of each point in an order that makes the band narrow.
+  std::vector<Index> places_;
   Index bandwidth_ = 0;
-  std::vector<double> stiffness_;  ///< Entry (i, i − k) is at i · (bandwidth + 1) + k.
+  /// The lower bands of A and M in that order. Entry (i, i − k) is at i · (bandwidth + 1) + k.
+  std::vector<double> stiffness_;
   std::vector<double> mass_;
   Basis stiffness_null_space_;
   Basis mass_null_space_;

@@ -1,29 +1,35 @@
 #include "divfree/solve/cosine_modes.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace divfree {
 namespace {
 
 constexpr Index no_mode = -1;
 
-/// n points, mirrored about the end points themselves or about the places half a step beyond.
+/// An axis of n points, continued periodically by mirroring. If it is `on_nodes`, the mirrors are
+/// the end points themselves, and otherwise they lie half a step beyond.
 struct Mirror {
   Index n;
   bool on_nodes;
 
   [[nodiscard]] Index period() const { return on_nodes ? 2 * n - 2 : 2 * n; }
+  /// The point of which index i is an image.
   [[nodiscard]] Index original(Index i) const {
     const Index wrapped = (i + period()) % period();
     return wrapped < n ? wrapped : period() - wrapped - (on_nodes ? 0 : 1);
   }
+  /// The share of a point that lies within the axis. One on a mirror is half outside.
   [[nodiscard]] double share(Index i) const { return on_nodes && i % (n - 1) == 0 ? 0.5 : 1; }
-  /// Σ share · cos² for mode k.
+  /// The sum over the points of share · cos², for mode k.
   [[nodiscard]] double squared_norm(Index k) const {
     return static_cast<double>(period()) / (2 * k % period() == 0 ? 2 : 4);
   }
 
-  /// Whether every row is its share of the middle one, applied to the mirrored values.
+  /// Whether every row of the matrix is, to rounding, the middle row's stencil applied to the
+  /// mirrored values, times the row's share.
   [[nodiscard]] bool explains(const Stencil& matrix) const {
     std::vector<Stencil::Entry> difference = matrix.entries();
     double size = 0;
@@ -40,8 +46,9 @@ struct Mirror {
     return std::ranges::all_of(Stencil(n, n, std::move(difference)).entries(), is_rounding);
   }
 
-  /// The diagonal of Vᵀ · matrix · V. Where a mode is known to be null, the others are taken as
-  /// differences from it, which keeps small ones accurate.
+  /// The diagonal of Vᵀ · matrix · V. If a mode is known to be null, the other entries are found as
+  /// differences from that mode's. A difference of cosines is a product of sines, which keeps the
+  /// small entries accurate.
   [[nodiscard]] std::vector<double> diagonal(const Stencil& matrix, Index null_mode) const {
     const auto half_sine = [&](Index turns) {
       return (turns < 0 ? 1 : -1) * LaneFft::root(std::abs(turns), 2 * period()).imag();
@@ -60,29 +67,26 @@ struct Mirror {
   }
 };
 
-std::optional<Mirror> find_mirror(const AxisOperator& axis) {
+}  // namespace
+
+std::optional<MirrorAt> find_mirror(const AxisOperator& axis) {
   if (!axis.has_constant_mode || axis.rows() < 3) return {};
   const Stencil mass = axis.mass();
-  for (const bool on_nodes : {true, false}) {
-    const Mirror mirror{axis.rows(), on_nodes};
-    if (mirror.explains(mass) && mirror.explains(axis.stiffness())) return mirror;
+  for (const MirrorAt place : {MirrorAt::end_points, MirrorAt::half_a_step_beyond}) {
+    const Mirror mirror{axis.rows(), place == MirrorAt::end_points};
+    if (mirror.explains(mass) && mirror.explains(axis.stiffness())) return place;
   }
   return {};
 }
 
-}  // namespace
-
-bool has_cosine_modes(const AxisOperator& axis) { return find_mirror(axis).has_value(); }
-
-std::optional<CosineModes> cosine_modes(const AxisOperator& axis) {
-  const std::optional<Mirror> mirror = find_mirror(axis);
-  if (!mirror) return {};
+CosineModes cosine_modes(const AxisOperator& axis, MirrorAt place) {
   const Index n = axis.rows();
-  // On nodes, the last mode is the checkerboard, and the sines make its eigenvalue exactly 0.
+  const Mirror mirror{n, place == MirrorAt::end_points};
+  // Mode 0 is the constant. On nodes the last mode is the checkerboard, for which the product of
+  // sines gives a stiffness of exactly 0.
   const Index null_mass = axis.mass_checkerboard.empty() ? no_mode : n - 1;
-  return CosineModes{
-      mirror->on_nodes ? Sinusoids::cosines_on_nodes(n) : Sinusoids::cosines_on_centres(n),
-      mirror->diagonal(axis.stiffness(), 0), mirror->diagonal(axis.mass(), null_mass)};
+  return {mirror.on_nodes ? Sinusoids::cosines_on_nodes(n) : Sinusoids::cosines_on_centres(n),
+          mirror.diagonal(axis.stiffness(), 0), mirror.diagonal(axis.mass(), null_mass)};
 }
 
 }  // namespace divfree

@@ -1,25 +1,31 @@
 #pragma once
 
+// Between two walls, a uniform axis is often half of a periodic one whose values are mirrored at
+// the walls. Cosines then diagonalise its stiffness and its mass.
+
 #include <optional>
 #include <vector>
 
 #include "divfree/arrays/fourier.hpp"
 #include "divfree/operators/grid/axis_operator.hpp"
 
-// Between two walls, a uniform axis is often half of a periodic one whose values are mirrored.
-// Cosines then diagonalise its stiffness and its mass.
-
 namespace divfree {
 
-/// As in AxisModes.
+/// Where the values of an axis are mirrored.
+enum class MirrorAt { end_points, half_a_step_beyond };
+
+/// The mirror under which the axis is half of a periodic one, if there is any. This is judged by
+/// the entries of the matrices, so it holds for every scheme.
+[[nodiscard]] std::optional<MirrorAt> find_mirror(const AxisOperator& axis);
+
+/// A basis V of cosines, and the diagonals of VᵀAV and VᵀMV for the stiffness A and the mass M.
 struct CosineModes {
   Sinusoids basis;
   std::vector<double> stiffness;
   std::vector<double> mass;
 };
 
-/// Judged by the matrices' entries, so it holds for any scheme.
-[[nodiscard]] bool has_cosine_modes(const AxisOperator& axis);
-[[nodiscard]] std::optional<CosineModes> cosine_modes(const AxisOperator& axis);
+/// `place` must be what `find_mirror` has found for this axis.
+[[nodiscard]] CosineModes cosine_modes(const AxisOperator& axis, MirrorAt place);
 
 }  // namespace divfree

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "divfree/arrays/sparse_matrix.hpp"
 
 namespace divfree {
 
-/// Minimises ‖A x − b‖ with a Cholesky factor of AᵀA, which suits 2-D problems. All is collective.
+/// Minimises ‖A x − b‖ with a sparse Cholesky factor of AᵀA, which suits 2-D problems.
+/// Every function is collective.
 class LeastSquares {
 public:
   /// The columns of A must be independent.

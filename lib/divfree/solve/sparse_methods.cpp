@@ -1,5 +1,8 @@
 #include "divfree/solve/sparse_methods.hpp"
 
+#include <array>
+#include <utility>
+
 namespace divfree {
 
 using petsc::check;
@@ -17,6 +20,8 @@ void set_preconditioner(PC pc, Method method) {
 }
 
 DefaultOptions::DefaultOptions(std::string_view prefix) {
+  // These give multigrid sparser coarse levels than hypre's defaults do, and a smoother that stays
+  // convergent on any number of ranks.
   constexpr std::array<std::pair<const char*, const char*>, 7> options{
       {{"pc_hypre_boomeramg_coarsen_type", "HMIS"},
        {"pc_hypre_boomeramg_interp_type", "ext+i"},
@@ -24,7 +29,7 @@ DefaultOptions::DefaultOptions(std::string_view prefix) {
        {"pc_hypre_boomeramg_relax_type_down", "l1scaled-SOR/Jacobi"},
        {"pc_hypre_boomeramg_relax_type_up", "l1scaled-SOR/Jacobi"},
        {"pc_hypre_boomeramg_agg_nl", "1"},
-       // MUMPS underestimates its workspace in parallel. Percent extra:
+       // MUMPS underestimates its workspace in parallel, so it is told to add 200%.
        {"mat_mumps_icntl_14", "200"}}};
   for (const auto& [option, value] : options) {
     const std::string name = fmt::format("-{}{}", prefix, option);

@@ -67,6 +67,7 @@ void Spreader::solve(const SpreadingStep& step, Slab& values) {
   auto found =
       std::ranges::find_if(solvers, [&](const auto& entry) { return entry.first == matrix; });
   if (found == solvers.end()) {
+    // A Cholesky factor stays sparse in 2-D, but not in 3-D.
     const bool is_planar = constraint_.field_shapes().size() == 2;
     const Method method = is_planar ? Method::factorisation : Method::multigrid;
     found = solvers.emplace(found, matrix, make_solver(values.comm(), *step.system, method));

@@ -1,37 +1,29 @@
 #include "divfree/solve/transform_solver.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "divfree/base/error.hpp"
 #include "divfree/base/vectorised.hpp"
 
 namespace divfree {
-
 namespace {
 
 /// The length of each axis that would need a costly dense basis, and 0 for the others.
-std::vector<Index> dense_sizes(std::span<const AxisOperator> axes) {
+std::vector<Index> dense_sizes(std::span<const AxisOperator> axes,
+                               const std::vector<AxisBasis>& bases) {
   std::vector<Index> sizes;
-  for (const AxisOperator& axis : axes) {
-    const bool is_cheap =
-        axis.rows() <= TransformSolver::short_axis || AxisModes::has_sinusoids(axis);
-    sizes.push_back(is_cheap ? 0 : axis.rows());
+  for (std::size_t a = 0; a < axes.size(); ++a) {
+    const bool is_costly = bases[a].is_dense() && axes[a].rows() > TransformSolver::short_axis;
+    sizes.push_back(is_costly ? axes[a].rows() : 0);
   }
   return sizes;
 }
 
-}  // namespace
-
-double TransformSolver::dense_basis_bytes(std::span<const AxisOperator> axes) {
-  std::vector<Index> sizes = dense_sizes(axes);
-  sizes.erase(std::ranges::max_element(sizes));  // That axis is solved along.
-  if (sizes.empty()) return 0;
-  // LAPACK needs two matrices, and as much again for its work, to diagonalise the longest other.
-  const auto n =
-      static_cast<double>(std::min(std::ranges::max(sizes), AxisModes::longest_dense_axis));
-  return 4 * sizeof(double) * n * n;
-}
-
-int TransformSolver::line_axis(std::span<const AxisOperator> axes) {
-  const std::vector<Index> sizes = dense_sizes(axes);
+/// The line axis needs no basis, so it is the one whose basis would cost the most. If none is
+/// costly, it is the first.
+int choose_line_axis(std::span<const AxisOperator> axes, const std::vector<AxisBasis>& bases) {
+  const std::vector<Index> sizes = dense_sizes(axes, bases);
   const int chosen = static_cast<int>(std::ranges::max_element(sizes) - sizes.begin());
   for (int a = 0; a < std::ssize(axes); ++a) {
     if (a != chosen && sizes[a] > AxisModes::longest_dense_axis) {
@@ -44,9 +36,22 @@ int TransformSolver::line_axis(std::span<const AxisOperator> axes) {
   return chosen;
 }
 
-TransformSolver::TransformSolver(std::span<const AxisOperator> axes)
-    : line_axis_(line_axis(axes)), modes_(axes.size()) {
-  // The lanes of a longer FFT leave the cache at each stage, and those of an elimination only once.
+}  // namespace
+
+double TransformSolver::dense_basis_bytes(std::span<const AxisOperator> axes) {
+  std::vector<Index> sizes = dense_sizes(axes, std::vector<AxisBasis>(axes.begin(), axes.end()));
+  sizes.erase(std::ranges::max_element(sizes));  // That is the line axis.
+  if (sizes.empty()) return 0;
+  // LAPACK needs two matrices, and as much again for its work, to diagonalise the longest other.
+  const auto n =
+      static_cast<double>(std::min(std::ranges::max(sizes), AxisModes::longest_dense_axis));
+  return 4 * sizeof(double) * n * n;
+}
+
+TransformSolver::TransformSolver(std::span<const AxisOperator> axes) : modes_(axes.size()) {
+  const std::vector<AxisBasis> bases(axes.begin(), axes.end());
+  line_axis_ = choose_line_axis(axes, bases);
+  // A longer FFT leaves the cache at each of its stages, whereas an elimination does so only once.
   constexpr Index longest_cached_fft = 16384;
   for (int a = 0; a < std::ssize(axes); ++a) {
     const bool suits_fft =
@@ -55,8 +60,10 @@ TransformSolver::TransformSolver(std::span<const AxisOperator> axes)
       banded_.emplace(axes[a]);
       continue;
     }
-    const AxisModes& modes = modes_[a].emplace(axes[a]);
+    const AxisModes& modes = modes_[a].emplace(axes[a], bases[a]);
     if (a == line_axis_) continue;
+    // In this axis's modes, p is a product of masses, and q is a sum of such products in each of
+    // which one mass is replaced by its stiffness.
     std::vector<double> p;
     std::vector<double> q;
     for (std::size_t line = 0; line < p_.size(); ++line) {
@@ -75,7 +82,7 @@ void TransformSolver::solve_lines(const Lines& lines) const {
     banded_->solve(lines, p_, q_);
     return;
   }
-  // A Fourier axis is solved along only if it is the first, where lines lie side by side.
+  // The line axis has Fourier modes only if it is the first, so the lines lie side by side.
   const AxisModes& modes = *modes_[line_axis_];
   const double* p = &p_[lines.first];
   const double* q = &q_[lines.first];
@@ -88,6 +95,7 @@ void TransformSolver::solve_lines(const Lines& lines) const {
 #pragma omp simd
       for (Index line = 0; line < lines.count; ++line) {
         const double eigenvalue = p[line] * stiffness + q[line] * mass;
+        // Null modes are set to 0 without a branch, so that the loop vectorises.
         const double is_null = eigenvalue == 0 ? 1 : 0;
         row[line] *= (1 - is_null) / (eigenvalue + is_null);
       }
@@ -104,6 +112,7 @@ void TransformSolver::solve(std::span<const double> b, Slab& values) const {
     };
   };
   const int last = static_cast<int>(modes_.size()) - 1;
+  // The axes within a plane are transformed together, one block of planes at a time.
   const auto within_planes = [&](bool is_analysis) {
     for (const Range block : cached_blocks(values)) {
       const std::span<double> part = values.values(block);

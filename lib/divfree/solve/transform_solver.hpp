@@ -9,10 +9,13 @@
 
 namespace divfree {
 
-/// Solves Σ_c (A along c ⊗ M along the others) λ = b directly, leaving out the null modes.
+/// The direct solver of a whole box. With each axis's stiffness A and mass M, it solves
+///     Σ_c (A along c ⊗ M along the other axes) λ = b,
+/// and leaves the null modes out.
 ///
-/// All axes but one go to their own modes. That leaves one system (p A + q M) for each line of the
-/// last, which is diagonal in Fourier modes or else banded.
+/// Every axis but one is transformed to its own modes; see AxisModes. The remaining one is called
+/// the line axis. Each line along it then has its own system (p A + q M) x = b, which is solved in
+/// Fourier modes or as a banded matrix.
 class TransformSolver {
 public:
   /// Solving along the distributed axis saves two transposes, which outweighs the cost of a dense
@@ -22,21 +25,20 @@ public:
   /// @throws Error if more than one axis is too long for a dense basis.
   explicit TransformSolver(std::span<const AxisOperator> axes);
 
-  /// The axis that is solved along. Throws as the constructor does, at no cost.
-  [[nodiscard]] static int line_axis(std::span<const AxisOperator> axes);
-
   /// The most memory that finding the bases takes on each rank, leaving out the short axes.
   [[nodiscard]] static double dense_basis_bytes(std::span<const AxisOperator> axes);
 
-  /// Sets `values` to λ. b is this rank's part, and may be their own memory. Collective.
+  /// Sets `values` to λ. `b` is this rank's part of the right-hand side, and may be the memory of
+  /// `values` itself. Collective.
   void solve(std::span<const double> b, Slab& values) const;
 
 private:
   void solve_lines(const Lines& lines) const;
 
-  int line_axis_;
+  int line_axis_ = 0;
   std::vector<std::optional<AxisModes>> modes_;
   std::optional<BandedLines> banded_;
+  /// The coefficients p and q of each line.
   std::vector<double> p_{1};
   std::vector<double> q_{0};
   mutable LineSweep sweep_;

@@ -6,13 +6,15 @@
 
 #include "divfree/arrays/fourier.hpp"
 
-// In the Hartley modes of each axis, the derivative along axis c takes mode −k_c to k_c. So
+// The transform is Hartley's, which is real. In its modes, the derivative along axis c takes the
+// wavenumber −k_c to k_c. So
 //     div u (k) = −Σ_c k_c û_c(k with k_c reversed),
 // and each mode of each component enters one such sum.
 
 namespace divfree {
 
 struct PeriodicProjector::State {
+  /// The Hartley transform is its own inverse, but for a factor of the number of points.
   void transform(Slab& values) {
     for (int a = 0; a < std::ssize(modes); ++a) {
       sweep.run(a, values, values, false,
@@ -23,7 +25,8 @@ struct PeriodicProjector::State {
   }
 
   /// Projects the modes of one line along the last axis, and scales them for the way back.
-  /// `lines` are those of each component that enter its sums, and `across` its other wavenumbers.
+  /// `lines` has the line of each component that enters the sums, and `across` has the wavenumbers
+  /// along the other axes.
   template <std::size_t dimension>
   void project(std::array<double*, dimension> lines, std::array<double, dimension - 1> across) {
     const std::vector<double>& along = wavenumbers.back();

@@ -1,9 +1,12 @@
 #include "divfree/operators/grid/blur.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace divfree {
 namespace {
 
-/// (1, 2, 1) / 4, eight times over.
+/// The filter (1, 2, 1) / 4, applied eight times. Each application adds 1/2 to the variance.
 Stencil gaussian(const Axis& axis, Index n) {
   const Index distinct = std::min(n, axis.size() - (axis.repeated_end ? 1 : 0));
   std::vector<Stencil::Entry> entries;

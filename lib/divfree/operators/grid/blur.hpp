@@ -1,12 +1,14 @@
 #pragma once
 
+#include <vector>
+
 #include "divfree/arrays/tensor_product.hpp"
 #include "divfree/geometry/grid.hpp"
 
 namespace divfree {
 
-/// A Gaussian filter with a width of two entries, for an array that lies along a grid's axes. It
-/// keeps constants, and is its own transpose unless the array repeats a periodic end.
+/// A Gaussian filter whose standard deviation is two entries, for an array that lies along a grid's
+/// axes. It keeps constants, and is its own transpose unless the array repeats a periodic end.
 class Blur {
 public:
   Blur(const Comm& comm, const Grid& grid, const Shape& shape);

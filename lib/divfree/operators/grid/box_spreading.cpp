@@ -1,14 +1,17 @@
 #include "divfree/operators/grid/box_spreading.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace divfree {
 namespace {
 
-/// ℓ, as a share of the axis. Along the normals alone, a mismatch that waves along the side is
-/// carried as far as an even one, and leaves streaks. So ℓ is short where no shear is at stake.
+/// ℓ, as a share of the length of the axis. Spreading along the normals alone carries a mismatch
+/// that waves along the side as far as an even one, which leaves streaks. So ℓ is short at a fixed
+/// side, where no shear is at stake.
 double reach_along_normals(Side kind) { return kind == Side::fixed ? 0.12 : spreading_length; }
 
+/// The step that spreads one component from one side.
 SpreadingStep side_step(const Domain& domain, std::span<const AxisOperator> axes, int component,
                         int axis, int end) {
   const Grid& grid = domain.grid();
@@ -22,8 +25,9 @@ SpreadingStep side_step(const Domain& domain, std::span<const AxisOperator> axes
       extend.push_back(
           decay_from_side(grid, component, a, end, axes[a].ends.at(1 - end).holds(is_normal)));
     } else {
-      // A corner that a wall takes from a plug inflow must not be spread as if both sides missed by
-      // that much.
+      // Where a wall meets a uniform inflow, it sets the corner value to zero. That is no mismatch
+      // of the inflow's, so the value at a held corner is replaced by one extrapolated along the
+      // side.
       const auto& [low, high] = axes[a].ends;
       read.push_back(continued_ends(grid.positions(component, a),
                                     {low.holds(a == component), high.holds(a == component)}));
@@ -69,8 +73,8 @@ std::vector<SpreadingStep> box_spreading(const Domain& domain, std::span<const A
                                          const CorrectionOptions& options) {
   const Grid& grid = domain.grid();
   std::vector<SpreadingStep> steps;
-  // If two sides disagree at a corner, only the later one is free of a jump, so no-slip walls
-  // come last.
+  // If two sides disagree at a corner, only the one that is spread later is left without a jump.
+  // So no-slip walls, whose shear matters most, come last.
   for (const Side kind : {Side::wall, Side::fixed, Side::noslip}) {
     for (const int a : grid.xyz_order()) {
       for (const int end : {0, 1}) {

@@ -1,6 +1,10 @@
 #include "divfree/operators/grid/cut_cells.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <limits>
+#include <tuple>
+#include <utility>
 
 #include "divfree/operators/grid/wall_level.hpp"
 
@@ -70,8 +74,8 @@ Shape CutCells::row_of(const Shape& anchor) const {
   return row;
 }
 
-/// Visits the places that differ from k by one along every axis but the skipped one, if they are
-/// within the limits: the corners of an anchor, or the anchors round a corner.
+/// Visits the places within the limits that differ from k by one along every axis but the skipped
+/// one. With no axis skipped, those are the corners of an anchor, or the anchors round a corner.
 template <class Visit>
 void CutCells::for_each_neighbour(const Shape& k, int skipped_axis, const Visit& visit) const {
   for (int choice = 0; choice < 1 << values_.dimension(); ++choice) {
@@ -83,7 +87,8 @@ void CutCells::for_each_neighbour(const Shape& k, int skipped_axis, const Visit&
   }
 }
 
-/// Whether one of the points that settle the sign of the level at the next anchors passes a test.
+/// Whether any point near an anchor passes a test. The near points are those that decide the sign
+/// of the level at this anchor and at the next ones.
 bool CutCells::is_near(const Shape& anchor, bool (*test)(CellState)) const {
   Shape low{};
   Shape high{};
@@ -104,7 +109,8 @@ std::optional<Shape> CutCells::owner(const Octant& octant) const {
   for_each_neighbour(octant.corner, -1, [&](const Shape& other) {
     const double level = surface_.level(other);
     if (level <= 0) return;
-    // Between equals, the direction decides, so that neither rounding nor the stored order does.
+    // The nearest anchor wins, and then the one deepest in the fluid. Between equals a slight
+    // preference by direction decides, so that neither rounding nor the stored order of axes does.
     Index steps = 0;
     double preference = 1;
     for (int a = 0; a < values_.dimension(); ++a) {
@@ -184,7 +190,7 @@ std::optional<Shape> CutCells::nearest_fluid_on_side(const Octant& octant, int c
   std::tuple<Index, double> best_rank;
   for_each_index(low, high, [&](const Shape& cell) {
     const Shape k{2 * cell[0] + 1, 2 * cell[1] + 1, 2 * cell[2] + 1};
-    Index steps = 0;  // From the middle of the octant, in quarters of a cell.
+    Index steps = 0;  // The distance from the middle of the octant, in quarters of a cell.
     for (int a = 0; a < 3; ++a)
       steps += a == c ? 0 : std::abs(2 * k.at(a) - octant.anchor.at(a) - octant.corner.at(a));
     if (!values_.window.is_fluid(cell) || !values_.has_cell(cell)) return;
@@ -194,7 +200,9 @@ std::optional<Shape> CutCells::nearest_fluid_on_side(const Octant& octant, int c
   return best;
 }
 
-/// An octant has two faces normal to axis c: one at its corner, and one at its anchor.
+/// Adds the flux through one face of an octant, unless the face is inside the control volume or
+/// part of a whole face. An octant has two faces normal to axis c: one at its corner, and one at
+/// its anchor.
 void CutCells::add_octant_face(const Shape& anchor, const Octant& octant, int c, bool at_corner,
                                Fits& fits, Balance& sum) const {
   const Octant across = at_corner
@@ -217,7 +225,7 @@ void CutCells::add_octant_face(const Shape& anchor, const Octant& octant, int c,
     levels.at(corner) = surface_.level(k);
   }
   const Opening opening = opening_of(levels);
-  if (opening.share < 1e-8) return;
+  if (opening.share < 1e-8) return;  // A wall through the face's corners leaves only rounding.
   double area = static_cast<double>(outward(end)) * opening.share;
   Point centre{};
   centre.at(c) = surface_.position(c, first.at(c));

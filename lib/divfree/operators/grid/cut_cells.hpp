@@ -1,34 +1,40 @@
 #pragma once
 
-// Internal: the flux balances of the control volumes that a wall cuts.
-
+#include <array>
 #include <map>
+#include <optional>
+#include <vector>
 
-#include "divfree/operators/mesh/local_fit.hpp"
+#include "divfree/operators/grid/local_fit.hpp"
 
 namespace divfree {
 
-/// A control volume is known by its anchor, a place on the half-grid of a WallSurface: its node or
-/// centre or, for `box`, its corner. It consists of one octant (a quadrant in 2-D) towards each of
-/// its corners. The octants of an anchor behind the wall each join the nearest fluid anchor at that
-/// corner, so there are no tiny volumes, and the two sides of a thin plate stay apart.
+/// The flux balances of the control volumes that a wall cuts.
 ///
-/// A face that the wall leaves whole has the scheme's own flux. All others carry their open area
-/// times a LocalFit of the velocity. Nothing is counted through the wall itself.
+/// Places are indices k on the half-grid of a WallSurface. A control volume is known by its anchor:
+/// the place of its node or centre or, for scheme box, of the cell corner that it surrounds. The
+/// volume consists of one octant (a quadrant in 2-D) between the anchor and each of its own
+/// corners. If an anchor is behind the wall, each of its octants joins the nearest fluid anchor
+/// that shares that corner. So there are no tiny volumes, and the two sides of a thin plate stay
+/// apart.
+///
+/// A face that the wall leaves whole has the scheme's own flux. Any other carries its open area
+/// times a LocalFit of the velocity. No flux is counted through the wall itself.
 class CutCells {
 public:
   /// The values must have a surface, and outlive this. `degree` is that of the fits.
   CutCells(const GridValues& values, int degree);
 
   struct Balance {
-    double volume = 0;  ///< Of the fluid. 0 if the anchor is behind a wall.
-    bool leaves_mask = false;
-    /// Unfinished rows: the outflow to other control volumes, and through each side of each axis.
+    double volume = 0;         ///< The volume of fluid, which is 0 if the anchor is behind a wall.
+    bool leaves_mask = false;  ///< Whether the balance would need values from outside the mask.
+    /// The outflow to other control volumes, and through each side of each axis. Each is a single
+    /// row that has not been ended.
     SparseRows inner;
     std::array<std::array<SparseRows, 2>, 3> sides;
     std::vector<Shape> neighbours;  ///< The rows that it exchanges fluid with.
   };
-  /// None if no wall is near enough to touch the row's control volume.
+  /// The balance of a row, or nothing if no wall is near enough to touch its control volume.
   [[nodiscard]] std::optional<Balance> balance(const Shape& row) const;
 
 private:
@@ -36,12 +42,16 @@ private:
   struct Octant {
     Shape anchor, corner;
   };
-  using Fits = std::map<Shape, LocalFit>;  ///< By the anchor of the other control volume.
+  /// The fit of the flux to each neighbouring control volume, filed by that volume's anchor.
+  using Fits = std::map<Shape, LocalFit>;
 
+  /// Whether a place lies in the part of the box that has balances.
   [[nodiscard]] bool is_inside(const Shape& k) const;
   [[nodiscard]] bool is_near(const Shape& anchor, bool (*test)(CellState)) const;
+  /// The anchor of the control volume that an octant belongs to, if any.
   [[nodiscard]] std::optional<Shape> owner(const Octant& octant) const;
   [[nodiscard]] double fluid_volume(const Octant& octant) const;
+  /// Whether one face of an anchor's control volume, and the anchor beyond it, are clear of walls.
   [[nodiscard]] bool is_whole(const Shape& anchor, int c, int end) const;
   [[nodiscard]] Shape row_of(const Shape& anchor) const;
   [[nodiscard]] Shape cell_at(const Shape& k) const;
@@ -52,16 +62,19 @@ private:
   void add_whole_face(const Shape& anchor, int c, int end, Balance& sum) const;
   void add_octant_face(const Shape& anchor, const Octant& octant, int c, bool at_corner, Fits& fits,
                        Balance& sum) const;
+  /// The fluid cell, among those that touch one side of axis c, that is nearest to the octant.
   [[nodiscard]] std::optional<Shape> nearest_fluid_on_side(const Octant& octant, int c,
                                                            int end) const;
 
   const GridValues& values_;
   const WallSurface& surface_;
   int degree_;
-  /// Along each axis: the first and the last k that a balance covers, the anchors of each row, and
-  /// the row of each point or corner.
+  // Each of these has an entry for each axis.
+  /// The first and the last k that a balance covers.
   std::array<std::array<Index, 2>, 3> limits_{};
+  /// The first and the last anchor of each row.
   std::array<std::vector<std::array<Index, 2>>, 3> anchors_;
+  /// The row of the anchor at k, filed under k / 2.
   std::array<std::vector<Index>, 3> rows_;
 };
 

@@ -11,6 +11,7 @@
 namespace divfree {
 namespace {
 
+/// The number c if the matrix is c times the identity.
 std::optional<double> as_multiple_of_identity(const Stencil& matrix) {
   const auto& entries = matrix.entries();
   if (matrix.rows() != matrix.columns() || std::ssize(entries) != matrix.rows()) return {};
@@ -100,6 +101,7 @@ bool GridDivergence::needs_whole_array(int c, const Product& product) const {
 
 void GridDivergence::apply_and_visit(const Field& u, Slab& balance, const Visit& visit) const {
   const int dimension = static_cast<int>(components_.size());
+  // The terms that need the whole array come first. All the others are then added block by block.
   bool has_terms = false;
   for (int c = 0; c < dimension; ++c) {
     const Product& product = components_[c].balance;

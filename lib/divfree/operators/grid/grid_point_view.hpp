@@ -9,8 +9,8 @@
 
 namespace divfree {
 
-/// Averages face values, and balances that sit on corners, to the cell centres.
-class GridPointView : public PointView {
+/// The PointView of a grid. It averages values on faces, and balances on corners, to the centres.
+class GridPointView final : public PointView {
 public:
   GridPointView(const Comm& comm, std::span<const AxisOperator> axes);
 

@@ -21,7 +21,8 @@ FieldMap::Add add_product(const Comm& comm, const Factors& factors) {
   };
 }
 
-/// last ∘ (sign · the Fourier derivative along an axis) ∘ first
+/// The map that applies `first`, then `sign` times the Fourier derivative along an axis, then
+/// `last`.
 FieldMap::Add add_spectral(const Comm& comm, const Factors& first, int axis, double sign,
                            const Factors& last) {
   return [before = TensorProduct(comm, first), after = TensorProduct(comm, last),
@@ -36,6 +37,8 @@ FieldMap::Add add_spectral(const Comm& comm, const Factors& first, int axis, dou
   };
 }
 
+/// One derivative of one component of a potential. `own_axis` is the axis that the component points
+/// along, or −1 for a scalar.
 FieldMap::Term derivative_term(const Comm& comm, const std::vector<PotentialAxis>& axes,
                                const CurlTerm& term, int own_axis) {
   Factors first;
@@ -55,7 +58,8 @@ FieldMap::Term derivative_term(const Comm& comm, const std::vector<PotentialAxis
   return {term.from, term.to, add_product(comm, first), add_product(comm, transposed(first))};
 }
 
-/// −∇φ from centres to faces. A face on a side takes the line through the next two.
+/// One component of −∇φ, from centres to faces. A face on a side gets a linear extrapolation from
+/// the next two faces.
 FieldMap::Term staggered_slope(const Domain& domain, const std::vector<PotentialAxis>& axes,
                                int axis) {
   Factors factors;
@@ -125,7 +129,8 @@ Potentials make_potentials(const Domain& domain, Scheme scheme, OnBoundary bound
                                : axes[a].weights);
       laplacian.push_back(is_own ? axes[a].along() : axes[a].across());
       if (is_free) {
-        // Nothing now holds the constant, nor the checkerboard that a mean of corners cannot see.
+        // With a free boundary, the constant becomes a null vector. For scheme box so does the
+        // checkerboard, which a mean of corners cannot see.
         laplacian.back().has_constant_mode = true;
         if (scheme == Scheme::box) laplacian.back().mass_checkerboard = alternating(shape.at(a));
       }
@@ -137,8 +142,8 @@ Potentials make_potentials(const Domain& domain, Scheme scheme, OnBoundary bound
     result.expand.from_shapes.push_back(
         result.inverse_diagonal.emplace_back(outer_product(comm, inverses)).shape());
   }
-  // The box scheme's averages make its mass matrix other than diagonal, which would spoil the
-  // gauge.
+  // The averages of scheme box give it a mass matrix that is not diagonal. Its vector Laplacian
+  // would then not lead to the potential of least norm.
   if (scheme == Scheme::box && components == 3) result.laplacians.clear();
   return result;
 }

@@ -14,7 +14,8 @@ constexpr double faint_weight = 1e-9;
 struct Link {
   enum class Flux { known, estimated, outside };
   Flux flux = Flux::known;
-  /// The mean velocity across it, as weights of values. None at a wall or in a solid.
+  /// The values, and their weights, that give the mean velocity across the link. There are none at
+  /// a wall or in a solid.
   std::vector<std::pair<Shape, double>> terms;
 };
 
@@ -32,7 +33,7 @@ public:
   /// The link that starts at a point and runs along axis a.
   [[nodiscard]] Link operator()(const Shape& point, int a) const {
     const int b = 1 - a;
-    // Between corners it has a cell on each side, and otherwise one at each end.
+    // A link between corners has a cell on each side. Any other has one at each end.
     const std::array cells = on_corners_
                                  ? std::array{with(point, b, window_.wrapped(b, point.at(b) - 1)),
                                               with(point, b, window_.wrapped(b, point.at(b)))}
@@ -63,7 +64,7 @@ private:
     const Index face = corner.at(b) - (axis.faces == Faces::high ? 1 : 0);
     if (axis.is_periodic() || (face >= 0 && face < stored))
       return {Link::Flux::known, {{with(corner, b, (face + stored) % stored), 1}}};
-    // An open side that is not stored takes the line through the next two faces.
+    // A face on an open side that is not stored gets a linear extrapolation from the next two.
     const Index inward = face < 0 ? 1 : -1;
     return {Link::Flux::estimated,
             {{with(corner, b, face + inward), 2}, {with(corner, b, face + 2 * inward), -1}}};

@@ -1,5 +1,9 @@
 #include "divfree/operators/grid/grid_values.hpp"
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 namespace divfree {
 
 GridValues::GridValues(const Domain& domain, std::span<const AxisOperator> operators,
@@ -45,6 +49,7 @@ Stencil GridValues::cells_beside_faces(int a) const {
 
 std::optional<GridValues::Role> GridValues::role_at_obstacle(int c, const Shape& index) const {
   if (!has_obstacles) return std::nullopt;
+  // A value on a face touches the cells on its two sides, and any other only its own.
   const Index high = index.at(c) + (on_faces ? first_face(c) : 0);
   const std::array states{window[with(index, c, on_faces ? high - 1 : high)],
                           window[with(index, c, high)]};
@@ -54,8 +59,8 @@ std::optional<GridValues::Role> GridValues::role_at_obstacle(int c, const Shape&
     return surface->level(with(middle, c, 2 * high)) > 0;
   };
   if (has(CellState::outside)) return Role::ignored;
-  // A face on a side has one cell, and the wall may pass between the two. No balance has a value
-  // that only a solid cell touches.
+  // A face on a side has only one cell, and the wall may pass between the face and that cell's
+  // centre. If only the face is in the fluid, no balance reads its value.
   const bool is_on_side =
       on_faces && !grid.axes[c].is_periodic() && high % grid.axes[c].size() == 0;
   if (surface && is_on_side && is_middle_in_fluid() != has(CellState::fluid))
@@ -129,6 +134,53 @@ bool GridValues::add_face(SparseRows& rows, int c, int end, const Shape& cell,
     add(rows, c, neighbour, weight / 2);
   }
   return true;
+}
+
+void GridValues::hold_side_values(int c, const Shape& index,
+                                  Discretisation::Functionals& fixed_normals) const {
+  for (const int end : {0, 1}) {
+    if (index.at(c) != end * (grid.axes[c].size() - 1) || !axes[c].ends.at(end).holds_normal)
+      continue;
+    add_side_value(fixed_normals.rows, c, end, index, 1);
+    fixed_normals.rows.end_row();
+    fixed_normals.places.emplace_back(place(c, index)).at(grid.axes[c].direction()) =
+        grid.side_position(c, end);
+  }
+}
+
+void GridValues::describe_value(int c, const Shape& index, Discretisation& out) const {
+  if (const std::optional<Role> blocked = role_at_obstacle(c, index)) {
+    out.weights.push_back(0);
+    out.roles.push_back(*blocked);
+    return;
+  }
+  double weight = 1;
+  bool is_on_seam = false;
+  bool is_copy = false;
+  for (int a = 0; a < dimension(); ++a) {
+    const std::vector<double>& along = a == c ? axes[a].normal_weights : axes[a].tangential_weights;
+    weight *= along[index.at(a)];
+    is_copy = is_copy || (repeats(c, a) && index.at(a) + 1 == std::ssize(along));
+    is_on_seam = is_on_seam || is_copy || (repeats(c, a) && index.at(a) == 0);
+  }
+  if (is_on_seam) {
+    out.seam_values.push_back(std::ssize(out.roles));
+    add(out.seam_means, c, index, 1);
+    out.seam_means.end_row();
+  }
+  out.weights.push_back(weight);
+  out.roles.push_back(role_at_sides(c, index));
+  if (out.roles.back() == Role::fixed) out.fixed_places.push_back(place(c, index));
+  if (grid.location == Location::centres && !is_copy) hold_side_values(c, index, out.fixed_normals);
+}
+
+void GridValues::describe(Discretisation& out) const {
+  out.weights.reserve(layout.own().size());
+  for (int c = 0; c < dimension(); ++c) {
+    const Range positions = layout.positions(c);
+    for (Index p = positions.begin; p < positions.end; ++p)
+      describe_value(c, unflat(p, layout.shapes()[c]), out);
+  }
 }
 
 }  // namespace divfree

@@ -1,5 +1,6 @@
 #include "divfree/operators/grid/leak_spreading.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "divfree/operators/grid/blur.hpp"
@@ -10,16 +11,17 @@
 namespace divfree {
 namespace {
 
-/// From the balances along another axis to the velocity that they imply at its points.
+/// Along an axis that runs beside the wall, takes the imbalances to the speed through the wall that
+/// they imply at the points.
 Stencil per_area(const AxisOperator& op, const Axis& axis) {
-  // At a corner, the imbalance is that of two walls.
+  // A corner's imbalance comes from two walls, so it is replaced by an extrapolation.
   const std::array corners{is_wall(axis.sides[0]), is_wall(axis.sides[1])};
   return op.rows_to_points * continued_ends(op.row_positions, corners) *
          Stencil::diagonal(op.inverse_row_widths());
 }
 
-/// For each component, the area of wall in each control volume, as seen along that axis: the
-/// balance that a uniform flow has there.
+/// The vector area A of the wall in each control volume. Component c of it is the balance of a
+/// uniform flow of unit speed along axis c.
 Field wall_areas(const Discretisation& parts) {
   const int dimension = parts.layout.components();
   Field areas =
@@ -30,6 +32,7 @@ Field wall_areas(const Discretisation& parts) {
       areas[parts.layout.locate(rows.columns[k]).first].values()[r] += rows.values[k];
     for (int c = 0; c < dimension; ++c) {
       double& area = areas[c].values()[r];
+      // Away from walls, the sum is only rounding.
       if (std::abs(area) < 1e-6 * parts.rows[r].sections.at(c)) area = 0;
     }
   }
@@ -55,7 +58,7 @@ std::vector<SpreadingStep> box_leak_spreading(const Domain& domain,
   for (int c = 0; c < grid.dimension(); ++c) {
     const Axis& axis = grid.axes[c];
     for (const int end : {0, 1}) {
-      // In cells that are long across the wall, the imbalance is mostly that of the flow along it.
+      // If the first cell is not thin, its imbalance comes mostly from the flow along the wall.
       const bool is_thin = axis.width(end * (axis.size() - 1)) < step_along_sides(grid, c);
       if (!is_wall(axis.sides.at(end)) || axis.is_uniform() || !is_thin) continue;
       std::vector<Stencil> read;
@@ -76,8 +79,8 @@ std::vector<SpreadingStep> box_leak_spreading(const Domain& domain,
 
 std::vector<SpreadingStep> cut_leak_spreading(const GridValues& values,
                                               const Discretisation& parts) {
-  // A velocity u leaves the imbalance A · u. The mean of that over |A| nearby is the speed through
-  // the wall, and blurring carries it a few cells inward.
+  // A velocity u at a wall of vector area A leaves the imbalance A · u. The blurred imbalance over
+  // the blurred |A| is the speed through the wall, carried a few cells into the fluid.
   const Comm& comm = parts.layout.comm();
   const Blur blur(comm, values.grid, parts.balance_shape);
   Field areas = wall_areas(parts);

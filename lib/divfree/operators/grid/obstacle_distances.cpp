@@ -1,6 +1,9 @@
 #include "divfree/operators/grid/obstacle_distances.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
+#include <limits>
 
 #include "divfree/arrays/line_sweep.hpp"
 #include "divfree/arrays/tensor_product.hpp"
@@ -8,11 +11,13 @@
 namespace divfree {
 namespace {
 
-/// Sets each fᵢ to the least (xᵢ − xⱼ)² + fⱼ, by the lower envelope of those parabolas. Done along
-/// every axis in turn, that turns 0 at some points and infinity elsewhere into squared distances.
+/// Sets each fᵢ to the least (xᵢ − xⱼ)² + fⱼ over j, by finding the lower envelope of those
+/// parabolas. Start with f = 0 at some points and infinity elsewhere, and do this along every axis
+/// in turn. The result is then the squared distance to the nearest of those points.
 void lower_envelope(const Axis& axis, const ConstLines& from, const Lines& to) {
   struct Parabola {
-    double centre, height, start;
+    double centre, height;
+    double start;  ///< The position from which it is the lowest.
   };
   const std::vector<double>& x = axis.points();
   const double period =
@@ -46,7 +51,7 @@ void lower_envelope(const Axis& axis, const ConstLines& from, const Lines& to) {
   }
 }
 
-/// The change of a slab over one step along an axis.
+/// The change of the values over one step along an axis, by a central difference where possible.
 Slab steps_along(const Grid& grid, int axis, const Slab& values) {
   std::vector<Stencil> factors;
   for (const Axis& along : grid.axes) factors.push_back(Stencil::identity(along.size()));
@@ -69,6 +74,7 @@ Slab steps_along(const Grid& grid, int axis, const Slab& values) {
 
 /// The longest side of the bounding box of the points where `squares` is 0.
 double extent_of_walls(const Grid& grid, const Slab& squares) {
+  // These are the highest edge along each axis, and then the lowest with its sign turned.
   std::array<double, 6> ends{};
   ends.fill(-std::numeric_limits<double>::infinity());
   for (Index p = 0; p < squares.size(); ++p) {
@@ -104,8 +110,8 @@ std::optional<ObstacleDistances> obstacle_distances(const Domain& domain,
     steps.push_back(steps_along(grid, a, level));
   }
 
-  // The nearest blocked point is up to a cell behind the wall. Within that, level / |∇ level| knows
-  // better, however the level is scaled or truncated.
+  // The nearest blocked point is up to a cell behind the wall. Within that range, level / |∇ level|
+  // is the better estimate of the distance, however the level has been scaled or truncated.
   double furthest = 0;
   for (Index p = 0; p < values.size(); ++p) {
     const Shape index = values.index_of(p);
@@ -129,10 +135,12 @@ std::optional<ObstacleDistances> obstacle_distances(const Domain& domain,
       furthest = std::max(furthest, to_point);
   }
   double gap = 2 * domain.comm().max(furthest);
-  // No gap is wider than the box, unless that is only a few planes of a larger flow.
+  // No gap is wider than the box. An axis of few points, however, is taken to be a slice of a
+  // larger flow, and counts as if it had this many.
+  constexpr double least_points = 32;
   for (const Axis& axis : grid.axes) {
     const double length = axis.edges().back() - axis.edges().front();
-    gap = std::min(gap, length * std::max(1.0, 32.0 / static_cast<double>(axis.size())));
+    gap = std::min(gap, length * std::max(1.0, least_points / static_cast<double>(axis.size())));
   }
   return ObstacleDistances{std::move(values), std::min(body, gap)};
 }

@@ -1,9 +1,8 @@
 #include "divfree/operators/grid/obstacle_spreading.hpp"
 
+#include <algorithm>
 #include <cmath>
 
-#include "divfree/arrays/tensor_product.hpp"
-#include "divfree/operators/grid/box_spreading.hpp"
 #include "divfree/operators/point_weights.hpp"
 
 namespace divfree {
@@ -11,7 +10,8 @@ namespace {
 
 using Role = Discretisation::Role;
 
-/// The unknowns are one component's values. Those that are not free keep a row of the identity.
+/// Writes the SpreadingStep of one component. The unknowns are e at that component's values. A
+/// value that is not free gets only a diagonal entry, so it takes no part.
 class ComponentSpreading {
 public:
   ComponentSpreading(const GridValues& values, const CorrectionOptions& options, int component)
@@ -25,6 +25,7 @@ public:
   SpreadingStep finish() {
     const Range own = values_.layout.positions(c_);
     for (Index p = own.begin; p < own.end; ++p) add_value(unflat(p, shape_));
+    // GridValues numbers the whole field, but a step reads only one component.
     for (Index& column : read_.columns) column = values_.layout.locate(column).second;
     const Comm& comm = values_.layout.comm();
     return {c_, shape_, SlabMap(SparseMatrix(comm, read_, own.size())),
@@ -33,6 +34,7 @@ public:
   }
 
 private:
+  /// The number of values along an axis, not counting a repeated end.
   [[nodiscard]] Index distinct(int a) const {
     return shape_.at(a) - (values_.repeats(c_, a) ? 1 : 0);
   }
@@ -60,7 +62,8 @@ private:
     for (SparseRows* rows : {&read_, &system_, &extend_}) rows->end_row();
   }
 
-  /// `stiffness` is ℓ² times the area between the value and its neighbour.
+  /// Adds the term between a value and its next neighbour along an axis, or the side there.
+  /// `stiffness` is ℓ² times the area between the two.
   void add_link(const Shape& index, int a, int end, double stiffness) {
     const Axis& axis = values_.grid.axes[a];
     const Index i = index.at(a);

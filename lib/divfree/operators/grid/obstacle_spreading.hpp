@@ -4,8 +4,9 @@
 
 namespace divfree {
 
-/// Spreading along the normals would leave a jump at the edge of each obstacle's shadow. So this
-/// solves (1 − Σₐ ℓₐ² ∂ₐ²) e = 0 by differences, with e = 0 on the obstacles. Collective.
+/// The steps that spread a mismatch from the sides of a box that has obstacles. Spreading along the
+/// normals alone would leave a jump at the edge of each obstacle's shadow. So these solve
+/// (1 − Σₐ ℓₐ² ∂ₐ²) e = 0 by finite differences, with e = 0 on the obstacles. Collective.
 [[nodiscard]] std::vector<SpreadingStep> obstacle_spreading(const GridValues& values,
                                                             const CorrectionOptions& options);
 

@@ -2,6 +2,7 @@
 
 #include "divfree/base/error.hpp"
 #include "divfree/operators/grid/schemes/collocated.hpp"
+#include "divfree/operators/potentials.hpp"
 
 namespace divfree {
 namespace {
@@ -13,15 +14,16 @@ Stencil inverse_diagonal(std::vector<double> values) {
   return Stencil::diagonal(values);
 }
 
-/// Row i takes entry i + shift, wrapped.
+/// The stencil whose row i picks entry i + shift, wrapped round.
 Stencil shifted(Index rows, Index columns, Index shift) {
   std::vector<Index> picked(rows);
   for (Index i = 0; i < rows; ++i) picked[i] = (i + shift) % columns;
   return Stencil::selection(picked, columns);
 }
 
-/// The vectors on which both functionals vanish. Each end's vector k balances entry k against all
-/// those before it, which makes them orthogonal.
+/// A basis of the vectors on which both functionals vanish. Away from the ends it is the unit
+/// vectors. At an end, vector k cancels the functional's term k against all the terms before it, by
+/// the change of least norm. That makes the vectors orthogonal under the weights.
 Stencil vanishing_basis(const std::array<Stencil, 2>& sides, const std::vector<double>& weights) {
   const Index n = std::ssize(weights);
   Entries entries;
@@ -55,7 +57,7 @@ PotentialAxis::PotentialAxis(const Axis& given, Location location, Scheme scheme
   if (!periodic) require_points(axis, location == Location::faces ? 2 : 4, "a potential");
   open = axis_operators({location, {axis}}, scheme)[0];
   const Index cells = axis.size();
-  const bool on_corners = scheme == Scheme::staggered || scheme == Scheme::box;
+  const bool on_corners = has_potential_on_corners(scheme);
   const bool repeats = open.normal_repeats;
   const Index points =
       on_corners && (!periodic || (location == Location::faces && repeats)) ? cells + 1 : cells;

@@ -1,12 +1,14 @@
 #include "divfree/operators/grid/state_window.hpp"
 
+#include <algorithm>
+
 #include "divfree/arrays/tensor_product.hpp"
-#include "divfree/operators/grid/wall_level.hpp"
+#include "divfree/geometry/grid_obstacles.hpp"
 
 namespace divfree {
 namespace {
 
-/// A rank's planes and those within reach, counted from the first of the latter.
+/// The planes of a rank's window. They are numbered from `reach` planes before the grid's first.
 Range window_of(const Comm& comm, Index planes, int rank) {
   const Range own = even_share(planes, comm.size(), rank);
   return {own.begin, own.end + 2 * StateWindow::reach};

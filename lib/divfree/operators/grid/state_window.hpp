@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "divfree/geometry/cell_state.hpp"
@@ -7,19 +8,20 @@
 
 namespace divfree {
 
-/// The states of a rank's cells, and of those within reach of its stencils. On a staircase, a node
-/// that a side holds whole, and that a wall cuts off from the rest, counts as solid.
+/// The states of this rank's cells, and of the cells on nearby planes that its stencils reach.
+/// Together these planes are called the window.
 class StateWindow {
 public:
-  /// In cells. Rows and faces are shared out a little differently from cells, and the fits of cut
-  /// cells reach further.
+  /// The number of planes on each side of a rank's own. It allows for the fits of cut cells, and
+  /// for rows and faces being shared among the ranks a little differently from cells.
   static constexpr Index reach = 12;
 
-  /// Without `states`, all is fluid. Collective.
+  /// If `states` is null, every cell is fluid. If the walls are a staircase, a node counts as solid
+  /// when a side holds its whole velocity and the nearest node inside is behind a wall. Collective.
   StateWindow(const Domain& domain, const Slab* states, bool is_staircase = true);
 
-  /// The index of the distinct cell that an index along an axis stands for. Past the end of an axis
-  /// that does not wrap, that is the last cell.
+  /// The cell that an index along an axis stands for. On a periodic axis the index wraps, and a
+  /// repeated end becomes the first cell. On any other it stops at the end.
   [[nodiscard]] Index wrapped(int axis, Index i) const { return wrapped_[axis][i + reach]; }
   [[nodiscard]] CellState operator[](const Shape& cell) const {
     return states_.empty() ? CellState::fluid : states_[position(cell)];
@@ -38,7 +40,8 @@ private:
 
   Shape shape_;
   std::array<std::vector<Index>, 3> wrapped_;
-  std::vector<Index> plane_starts_;  ///< For each plane of the grid; −1 outside the window.
+  /// Where each plane of the grid starts in `states_`, or −1 if it is outside the window.
+  std::vector<Index> plane_starts_;
   std::vector<CellState> states_;
 };
 

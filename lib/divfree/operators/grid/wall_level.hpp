@@ -10,8 +10,10 @@ namespace divfree {
 /// whose zero is the best estimate of where they run.
 struct WallLevel {
   Slab values;
-  bool is_guessed;  ///< From the blocked points alone, without a signed distance.
+  /// Whether it comes from the states of the points alone, without a signed distance.
+  bool is_guessed;
 };
+
 /// Collective.
 [[nodiscard]] WallLevel wall_level(const Domain& domain, const GridObstacles& obstacles,
                                    Scheme scheme);

@@ -1,11 +1,12 @@
 #include "divfree/operators/grid/wall_surface.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace divfree {
 namespace {
 
-/// The parts of cell i below and above its point.
+/// The widths of the parts of cell i below and above its point.
 std::array<double, 2> half_widths(const Axis& axis, Index i, bool centred) {
   if (axis.is_uniform()) return {axis.width(i) / 2, axis.width(i) / 2};
   std::array halves{axis.points()[i] - axis.edges()[i], axis.edges()[i + 1] - axis.points()[i]};
@@ -14,6 +15,7 @@ std::array<double, 2> half_widths(const Axis& axis, Index i, bool centred) {
   return halves;
 }
 
+/// A point (s, t) in the unit square.
 struct Vertex {
   double s, t, level;
 };
@@ -88,16 +90,18 @@ double WallSurface::interpolate(const Shape& k, int axis) const {
     return level(other);
   };
   const auto slope = [&](Index low) { return (at(low + 2) - at(low)) / (x(low + 2) - x(low)); };
+  // A value of the wrong sign becomes a tiny one of the right sign.
   const auto with_sign_of = [](double value, double model) {
     return value * model > 0 ? value : 1e-9 * model;
   };
-  if (!exists(-1) || !exists(1)) {
+  if (!exists(-1) || !exists(1)) {  // The place is on a side, so the level is extrapolated.
     const Index inner = exists(1) ? 1 : -1;
     const double value = at(inner) - slope(inner == 1 ? 1 : -3) * x(inner);
     return !is_guessed_ && is_beside_wall(k, axis) ? value : with_sign_of(value, at(inner));
   }
 
-  // The harmonic mean of the two curvatures is accurate on a smooth level, and safe beside a kink.
+  // The interpolant is a parabola. It takes the harmonic mean of the curvatures on the two sides,
+  // which is accurate on a smooth level, and small beside a kink.
   const auto curvature = [&](Index low) {
     return (slope(low + 2) - slope(low)) / (x(low + 4) - x(low));
   };
@@ -106,7 +110,7 @@ double WallSurface::interpolate(const Shape& k, int axis) const {
   const double mean = below * above > 0 ? 2 * below * above / (below + above) : 0;
   const double value = at(-1) - slope(-1) * x(-1) + mean * x(-1) * x(1);
   if ((at(-1) > 0) == (at(1) > 0)) return with_sign_of(value, at(1));
-  // An outline that is straight as far as the smoothing sees runs between whole cells.
+  // A guessed outline that is straight as far as the smoothing reaches runs along the cells' faces.
   if (is_guessed_ && varies_only_along(k, axis)) return 0;
   // A wall that runs through this very place closes it, whichever way rounding went.
   return std::abs(value) < 1e-9 * std::abs(at(1) - at(-1)) ? 0 : value;
@@ -141,6 +145,7 @@ bool WallSurface::is_beside_wall(const Shape& k, int axis) const {
 Opening opening_of(const std::array<double, 4>& levels) {
   if (std::ranges::min(levels) > 0) return {1, {0.5, 0.5}};
   if (std::ranges::max(levels) <= 0) return {};
+  // The face is split into four triangles that meet in its middle.
   const std::array<Vertex, 4> corners{
       {{0, 0, levels[0]}, {1, 0, levels[1]}, {1, 1, levels[3]}, {0, 1, levels[2]}}};
   const Vertex middle{0.5, 0.5, (levels[0] + levels[1] + levels[2] + levels[3]) / 4};

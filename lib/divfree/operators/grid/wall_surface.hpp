@@ -1,37 +1,42 @@
 #pragma once
 
-// Internal: the walls of a grid's obstacles, between its points.
-
+#include <array>
 #include <unordered_map>
+#include <vector>
 
 #include "divfree/operators/grid/state_window.hpp"
 #include "divfree/operators/grid/wall_level.hpp"
 
 namespace divfree {
 
-/// Interpolates a WallLevel to the half-grid, whose index k along an axis is 2i + 1 at point i and
-/// 2i at its low edge. Indices run on past the ends of a periodic axis.
+/// The walls of a grid's obstacles, where they run between the points.
 ///
-/// A place has the sign of the points round it where they agree, so a wall appears only between a
-/// fluid point and a blocked one. From there, a signed distance may carry it on to a side.
+/// It interpolates a WallLevel to the half-grid, which has twice the grid's resolution. Along each
+/// axis the half-grid's index k is 2i + 1 at point i, and 2i at the low edge of that point's cell.
+/// Indices run on past the ends of a periodic axis.
+///
+/// Where the points round a place agree in sign, the place has that sign too. So a wall appears
+/// only between a fluid point and a blocked one. From there, a signed distance may carry it on to a
+/// side.
 class WallSurface {
 public:
   /// The grid and the window must outlive it. With `centred`, each point is taken to lie in the
-  /// middle of its cell, as the scheme `box` takes it. Collective.
+  /// middle of its cell, as scheme box assumes. Collective.
   WallSurface(const Grid& grid, const StateWindow& window, const WallLevel& level, bool centred);
 
-  /// Positive in the fluid.
+  /// The level at a place on the half-grid. It is positive in the fluid.
   [[nodiscard]] double level(const Shape& k) const;
   /// The distance from k to k + 1.
   [[nodiscard]] double step(int axis, Index k) const { return steps_.at(axis)[k + margin]; }
-  /// From an arbitrary origin.
+  /// The position of k along an axis, from an arbitrary origin.
   [[nodiscard]] double position(int axis, Index k) const { return positions_.at(axis)[k + margin]; }
 
 private:
   static constexpr Index margin = 2 * StateWindow::reach;
 
+  /// The level at a place that lies between two points along the given axis.
   [[nodiscard]] double interpolate(const Shape& k, int axis) const;
-  /// Compares the point at k with its neighbours along the other axes.
+  /// Whether the point at k differs from any of its neighbours along the other axes.
   template <class Test>
   [[nodiscard]] bool differs_across(const Shape& k, int axis, const Test& differ) const;
   [[nodiscard]] bool varies_only_along(const Shape& k, int axis) const;
@@ -40,18 +45,20 @@ private:
   const Grid& grid_;
   const StateWindow& window_;
   bool is_guessed_;
-  std::vector<int> order_;     ///< x, y, z, so that the result does not depend on the stored order.
-  std::vector<double> sizes_;  ///< |level| at the window's points.
+  /// The axes are interpolated in the order x, y, z, so that their stored order does not matter.
+  std::vector<int> order_;
+  std::vector<double> sizes_;  ///< The magnitude of the level at the window's points.
   std::array<std::vector<double>, 3> steps_, positions_;
-  mutable std::unordered_map<Index, double> known_;
+  mutable std::unordered_map<Index, double> known_;  ///< The levels that have been interpolated.
 };
 
 /// The part of a face that is in the fluid.
 struct Opening {
-  double share = 0;
-  std::array<double, 2> centre{};  ///< In the unit square.
+  double share = 0;                ///< Its share of the face's area.
+  std::array<double, 2> centre{};  ///< Its centroid, if the face is the unit square.
 };
-/// From the level at the corners (0, 0), (1, 0), (0, 1) and (1, 1).
+
+/// The opening of a face, given the level at the corners (0, 0), (1, 0), (0, 1) and (1, 1).
 [[nodiscard]] Opening opening_of(const std::array<double, 4>& levels);
 
 }  // namespace divfree

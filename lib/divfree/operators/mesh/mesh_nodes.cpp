@@ -1,5 +1,9 @@
 #include "divfree/operators/mesh/mesh_nodes.hpp"
 
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <unordered_map>
 #include <utility>
 
 #include "divfree/arrays/sparse_matrix.hpp"
@@ -22,7 +26,7 @@ Lists by_node(const MeshDomain& domain, const Items& items) {
 
 /// Orders nodes by halving along the widest extent, so that neighbours lie near in memory too.
 void sort_spatially(std::span<Index> nodes, const std::vector<Point>& points) {
-  if (nodes.size() < 8) return;
+  if (nodes.size() < 8) return;  // The values of so few nodes share a cache line.
   int widest = 0;
   double extent = 0;
   for (int a = 0; a < 3; ++a) {
@@ -52,6 +56,7 @@ Lists::Lists(Index keys,
 
 void extend_basis(std::vector<Point>& basis, Point direction) {
   const double size = length(direction);
+  // A second pass removes what the rounding of the first has left.
   for (int pass = 0; pass < 2; ++pass) {
     for (const Point& other : basis) direction = direction - inner(direction, other) * other;
   }
@@ -117,11 +122,13 @@ std::vector<Point> MeshNodes::wall_normals(Index node) const {
     const BoundaryFace& face = domain_.boundary[k];
     if (domain_.sides[face.side].kind == Side::wall) areas.push_back(face.area);
   }
-  // Faces that turn by over 53° meet in an edge, which flow may cross in neither.
+  // Faces whose normals differ by over 53° meet in a sharp edge, and each keeps its own normal.
+  constexpr double least_smooth_cosine = 0.6;
   DisjointSets smooth(std::ssize(areas));
   for (Index i = 0; i < std::ssize(areas); ++i) {
     for (Index j = 0; j < i; ++j) {
-      if (inner(areas[i], areas[j]) > 0.6 * length(areas[i]) * length(areas[j])) smooth.join(i, j);
+      if (inner(areas[i], areas[j]) > least_smooth_cosine * length(areas[i]) * length(areas[j]))
+        smooth.join(i, j);
     }
   }
   std::vector<Point> sums(areas.size());
@@ -136,8 +143,8 @@ bool MeshNodes::is_wall_corner(Index node) const {
   return std::ssize(wall_normals(node)) == domain_.mesh.dimension;
 }
 
-/// A node whose whole velocity is held cannot balance itself. Its row is that of the nearest free
-/// neighbour, or else the nearest one that a neighbour has taken.
+/// A node whose whole velocity is held cannot balance its own dual cell, so it joins the row of the
+/// nearest free neighbour. If it has none, it takes the nearest row that a neighbour has joined.
 void MeshNodes::merge_held_nodes(std::vector<Index>& owners) const {
   const std::vector<Point>& points = domain_.mesh.points;
   std::vector<Index> waiting;
@@ -159,42 +166,62 @@ void MeshNodes::merge_held_nodes(std::vector<Index>& owners) const {
       }
       if (best >= 0) joined.emplace_back(node, best);
     }
-    if (joined.empty()) joined.emplace_back(waiting[0], waiting[0]);  // A part with no free node.
+    // In a part of the mesh with no free node, one held node gets a row of its own.
+    if (joined.empty()) joined.emplace_back(waiting[0], waiting[0]);
     for (const auto& [node, owner] : joined) owners[node] = owner;
     std::erase_if(waiting, [&](Index node) { return owners[node] >= 0; });
   }
 }
 
-/// If a held node gave all its volume to that row, some patterns would cost almost nothing: a
+/// If a held node gave all its volume to one row, some patterns would cost almost nothing: a
 /// checkerboard across a nearly regular mesh, and spikes in a boundary layer's thinnest cells.
-/// Errors in the input would then be hugely amplified.
-std::vector<Index> MeshNodes::rows_sharing(Index node) const {
-  const bool is_on_held_side = kinds_[node] != Side::open && !is_wall_corner(node);
-  std::vector<Index> rows;
-  for (const Index simplex : is_on_held_side ? simplices[node] : std::span<const Index>()) {
-    for (const Index other : domain_.corners(domain_.simplices[simplex])) {
-      if (kinds_[other] == Side::open && std::ranges::count(rows, rows_[other]) == 0)
-        rows.push_back(rows_[other]);
+/// Errors in the input would then be hugely amplified. So all its free neighbours share it.
+std::vector<Index> MeshNodes::rows_sharing(Index held_node) const {
+  std::vector<Index> sharing;
+  if (!is_wall_corner(held_node)) {
+    for (const Index simplex : simplices[held_node]) {
+      for (const Index other : domain_.corners(domain_.simplices[simplex])) {
+        if (kinds_[other] == Side::open && std::ranges::count(sharing, rows_[other]) == 0)
+          sharing.push_back(rows_[other]);
+      }
     }
   }
-  if (rows.empty() && rows_[node] >= 0) rows.push_back(rows_[node]);
-  return rows;
+  if (sharing.empty() && rows_[held_node] >= 0) sharing.push_back(rows_[held_node]);
+  return sharing;
 }
 
-double MeshNodes::part(Index node, Index row) const {
-  if (kinds_[node] == Side::open) return 1;
-  const auto volume = [&](Index of) {
-    double sum = 0;
-    for (const Index s : simplices[row_nodes_[of]])
-      sum += std::abs(signed_volume(domain_.mesh, domain_.simplices[s]));
-    return sum;
+/// A row's share of a held node is in proportion to the volume round the row's own node.
+std::vector<MeshNodes::Member> MeshNodes::members(Range wanted_rows) const {
+  std::unordered_map<Index, double> known_volumes;
+  const auto volume_of = [&](Index of_row) {
+    const auto [entry, is_new] = known_volumes.try_emplace(of_row, 0);
+    if (!is_new) return entry->second;
+    for (const Index s : simplices[row_nodes_[of_row]])
+      entry->second += std::abs(signed_volume(domain_.mesh, domain_.simplices[s]));
+    return entry->second;
   };
-  double total = 0;
-  for (const Index other : rows_sharing(node)) total += volume(other);
-  return volume(row) / total;
+  const auto is_wanted = [&](Index any_row) { return wanted_rows.contains(any_row); };
+
+  std::vector<Member> found;
+  for (Index node = 0; node < std::ssize(kinds_); ++node) {
+    if (kinds_[node] == Side::open) {
+      if (is_wanted(rows_[node])) found.push_back({rows_[node], node, 1});
+      continue;
+    }
+    const std::vector<Index> sharing = rows_sharing(node);
+    if (std::ranges::none_of(sharing, is_wanted)) continue;
+    double total = 0;
+    for (const Index other : sharing) total += volume_of(other);
+    for (const Index other : sharing) {
+      if (is_wanted(other)) found.push_back({other, node, volume_of(other) / total});
+    }
+  }
+  std::ranges::stable_sort(found, {}, &Member::row);
+  return found;
 }
 
 int MeshNodes::leaving_side(Index node) const {
+  // Where sides meet, a fixed one comes before an open one.
   std::pair<bool, int> chosen{false, -1};
   for (const Index face : domain_.on_nodes() ? std::span<const Index>() : faces[node]) {
     const int side = domain_.boundary[face].side;
@@ -216,6 +243,7 @@ void MeshNodes::number_rows(const Comm& comm, const std::vector<Index>& owners) 
       rows_[node] = owners[node] < 0 ? -1 : rows_[owners[node]];
   };
   number();
+  // With fewer rows than this for each rank, the spatial order is good enough.
   constexpr Index worth_partitioning = 100;
   if (comm.size() == 1 || rows() < worth_partitioning * comm.size()) return;
 

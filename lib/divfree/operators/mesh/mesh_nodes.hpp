@@ -1,15 +1,20 @@
 #pragma once
 
-// Internal: what the sides of a mesh ask of its nodes, and the control volumes that result.
+// What the sides of a mesh ask of its nodes, and the control volumes that result.
+
+#include <functional>
+#include <span>
+#include <vector>
 
 #include "divfree/geometry/mesh_domain.hpp"
 
 namespace divfree {
 
-/// For each of a number of keys, a list of items.
+/// A list of items for each of the keys 0, 1, 2 and so on, in compressed storage.
 class Lists {
 public:
-  /// `enumerate` calls its argument with every (key, item), and is run twice.
+  /// `enumerate` must call its argument with every (key, item). It is run twice: to count, and then
+  /// to fill.
   Lists(Index keys, const std::function<void(const std::function<void(Index, Index)>&)>& enumerate);
   [[nodiscard]] std::span<const Index> operator[](Index key) const {
     return {items_.data() + starts_[key], items_.data() + starts_[key + 1]};
@@ -20,36 +25,49 @@ private:
   std::vector<Index> items_;
 };
 
-/// The same on every rank.
+/// The control volumes of a mesh, which are called rows. Each is the median-dual cell of a node,
+/// together with shares of those of any neighbours whose whole velocity is held. Every rank has the
+/// whole of this, and the same.
 class MeshNodes {
 public:
-  /// Collective.
+  /// A node whose dual cell belongs to a row, wholly or in part.
+  struct Member {
+    Index row;
+    Index node;
+    double share;
+  };
+
+  /// The domain must outlive it. Collective.
   MeshNodes(const Comm& comm, const MeshDomain& domain);
 
-  Lists simplices;  ///< Round each node.
-  Lists faces;      ///< Of the boundary, at each node.
+  Lists simplices;  ///< The simplices round each node.
+  Lists faces;      ///< The boundary faces at each node.
 
-  /// noslip, fixed, or else open. With values on cells, nodes hold nothing.
+  /// noslip or fixed if the node's whole velocity is held in that way, and otherwise open. With
+  /// values on cells, every node is open.
   [[nodiscard]] Side kind(Index node) const { return kinds_[node]; }
-  /// Orthonormal directions in which nothing may flow: ∫ φ n ds over each smooth piece of wall.
+  /// Orthonormal directions in which nothing may flow at a node. They span ∫ φ n ds over each
+  /// smooth piece of slip wall there, where φ is the node's hat function.
   [[nodiscard]] std::vector<Point> wall_normals(Index node) const;
+  /// With values on cells, a node on an open or fixed side has no balance, and flow leaves the
+  /// domain through it. This is the index of that side, or −1 for any other node.
+  [[nodiscard]] int leaving_side(Index node) const;
 
   [[nodiscard]] Index rows() const { return std::ssize(row_nodes_); }
-  /// The control volume that a node belongs to, or −1 if no cell uses it. Rows are numbered such
-  /// that even shares of them are compact.
+  /// The row that a node belongs to, or −1 if no cell uses the node. Rows are numbered so that each
+  /// rank's even share of them is compact in space.
   [[nodiscard]] Index row(Index node) const { return rows_[node]; }
-  /// The control volumes among which a node's own is shared out.
-  [[nodiscard]] std::vector<Index> rows_sharing(Index node) const;
-  /// A row's share of a node, in proportion to the volume of the row's own node.
-  [[nodiscard]] double part(Index node, Index row) const;
-  /// With values on cells: the open or fixed side that takes the place of a node's balance, or −1.
-  [[nodiscard]] int leaving_side(Index node) const;
   /// The node that a row is centred on.
   [[nodiscard]] Index centre(Index row) const { return row_nodes_[row]; }
+  /// The members of some rows, in order of row and then of node.
+  [[nodiscard]] std::vector<Member> members(Range wanted_rows) const;
 
 private:
   /// Whether slip walls alone leave a node no direction to move in.
   [[nodiscard]] bool is_wall_corner(Index node) const;
+  /// The rows among which a held node's dual cell is shared out.
+  [[nodiscard]] std::vector<Index> rows_sharing(Index held_node) const;
+  /// In both, `owners` gives the node on which each node's row is centred, or −1.
   void merge_held_nodes(std::vector<Index>& owners) const;
   void number_rows(const Comm& comm, const std::vector<Index>& owners);
 
@@ -61,15 +79,16 @@ private:
 
 [[nodiscard]] Lists simplices_by_node(const MeshDomain& domain);
 
-/// For each node: the last of the `wanted` kinds of side that it lies on, or else open.
+/// For each node, the last of the `wanted` kinds of side that it lies on, or else open.
 [[nodiscard]] std::vector<Side> node_sides(const MeshDomain& domain,
                                            const std::vector<Side>& wanted = {Side::fixed,
                                                                               Side::noslip});
-/// The longest side of the bounding box of the nodes of the most restrictive kind among `kinds`,
-/// which is the size of the body that the flow goes round or through. 0 if all are open.
+/// The size of the body that the flow goes round or through, given a kind for each node. It is the
+/// longest side of the bounding box of the no-slip nodes, or else of those on slip walls, or else
+/// of those on fixed sides. It is 0 if all the nodes are open.
 [[nodiscard]] double body_size(const MeshDomain& domain, const std::vector<Side>& kinds);
 
-/// Adds a direction to an orthonormal set, unless it lies in their span.
+/// Adds a direction to an orthonormal set, unless it lies in the set's span.
 void extend_basis(std::vector<Point>& basis, Point direction);
 
 }  // namespace divfree

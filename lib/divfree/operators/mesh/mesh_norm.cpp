@@ -1,11 +1,12 @@
 #include "divfree/operators/mesh/mesh_norm.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "divfree/arrays/flat_layout.hpp"
 #include "divfree/geometry/point_tree.hpp"
 #include "divfree/operators/mesh/mesh_nodes.hpp"
-#include "divfree/operators/norm.hpp"
 #include "divfree/operators/point_weights.hpp"
 
 namespace divfree {
@@ -32,8 +33,9 @@ double distance_to_face(const MeshDomain& domain, const BoundaryFace& face, cons
   return std::isinf(to_edges) ? std::abs(inner(p - corner(0), normal)) / length(normal) : to_edges;
 }
 
-/// From each value to the nearest side of one kind; infinity if there is none.
-std::vector<double> side_distances(const MeshDomain& domain, Side kind, Range values) {
+/// The distance from each value to the nearest side of one kind, or infinity if there is none.
+std::vector<double> side_distances(const MeshDomain& domain, const SeamNodes& seam, Side kind,
+                                   Range values) {
   const std::vector<Side> kinds = node_sides(domain, {kind});
   std::vector<Index> wall_nodes;
   std::vector<Point> places;
@@ -49,15 +51,12 @@ std::vector<double> side_distances(const MeshDomain& domain, Side kind, Range va
     }
   });
   const PointTree tree(std::move(places));
-  std::map<Index, Index> originals;
-  for (const auto& [node, copy] : domain.mesh.twins) originals[copy] = node;
   std::vector<double> distances;
   for (Index value = values.begin; value < values.end; ++value) {
     const Point place =
-        !domain.on_nodes()
-            ? domain.position(value)
-            : domain.mesh.points[originals.contains(value) ? originals[value] : value];
-    // A thin cell is far nearer to the wall than to any of the wall's nodes.
+        domain.on_nodes() ? domain.mesh.points[seam.original(value)] : domain.position(value);
+    // A thin cell is far nearer to the wall than to any of the wall's nodes, so the faces round the
+    // two nearest nodes are measured too.
     double& distance = distances.emplace_back(INFINITY);
     for (const auto& [to_node, k] : tree.nearest(place, 2, INFINITY)) {
       distance = std::min(distance, to_node);
@@ -68,21 +67,23 @@ std::vector<double> side_distances(const MeshDomain& domain, Side kind, Range va
   return distances;
 }
 
-/// For each value, the size of the simplices round it, smoothed on a logarithmic scale.
+/// For each value, the mean of `size_of` over the simplices round it, smoothed over the neighbours
+/// on a logarithmic scale.
 template <class Size>
 std::vector<double> smoothed_sizes(const MeshDomain& domain, Range values, const Size& size_of) {
   const std::size_t nodes = domain.mesh.points.size();
   const auto mean_round_nodes = [&](const auto& of_simplex) {
     std::vector<double> sums(nodes);
-    std::vector<int> counts(nodes);
+    std::vector<int> simplex_counts(nodes);
     for (const Simplex& simplex : domain.simplices) {
       const double value = of_simplex(simplex);
       for (const Index node : domain.corners(simplex)) {
         sums[node] += value;
-        ++counts[node];
+        ++simplex_counts[node];
       }
     }
-    for (std::size_t node = 0; node < nodes; ++node) sums[node] /= std::max(counts[node], 1);
+    for (std::size_t node = 0; node < nodes; ++node)
+      sums[node] /= std::max(simplex_counts[node], 1);
     return sums;
   };
   const auto mean_of = [](const std::vector<double>& logs, std::span<const Index> some) {
@@ -119,13 +120,14 @@ double longest_edge(const MeshDomain& domain, const Simplex& simplex) {
 
 }  // namespace
 
-std::vector<double> point_norm_factors(const Comm& comm, const MeshDomain& domain) {
+std::vector<double> point_norm_factors(const Comm& comm, const MeshDomain& domain,
+                                       const SeamNodes& seam) {
   const Range values = FlatLayout(comm, {domain.shape}).own();
   const auto volume_of = [&](const Simplex& simplex) {
     return std::abs(signed_volume(domain.mesh, simplex));
   };
   const std::vector<double> volumes = smoothed_sizes(domain, values, volume_of);
-  // Multiplying by the mean V̄ leaves W the units of a volume.
+  // Multiplying by the mean volume leaves W with the units of a volume.
   double mean = 0;
   for (const Simplex& simplex : domain.simplices)
     mean += volume_of(simplex) / static_cast<double>(domain.simplices.size());
@@ -134,21 +136,23 @@ std::vector<double> point_norm_factors(const Comm& comm, const MeshDomain& domai
 
   const double body = body_size(domain, node_sides(domain));
   if (body == 0) return factors;
-  const std::vector<double> to_walls = side_distances(domain, Side::noslip, values);
-  const std::vector<double> to_fixed = side_distances(domain, Side::fixed, values);
+  const std::vector<double> to_walls = side_distances(domain, seam, Side::noslip, values);
+  const std::vector<double> to_fixed = side_distances(domain, seam, Side::fixed, values);
   const std::vector<double> own_volumes = domain.volumes(values);
   double furthest = 0;
   for (std::size_t i = 0; i < factors.size(); ++i)
     furthest = std::max(furthest, own_volumes[i] > 0 ? std::min(to_walls[i], to_fixed[i]) : 0);
+  // The widest gap is twice the greatest distance from a side.
   const double size = std::min(2 * comm.max(furthest), body);
   const std::vector<double> lengths = smoothed_sizes(
       domain, values, [&](const Simplex& simplex) { return longest_edge(domain, simplex); });
   for (std::size_t i = 0; i < factors.size() && size > 0; ++i) {
-    // Each cost stops rising within some distance of its side. Where cells are as long as the gap
-    // is wide, noise that a high cost kept beside a wall would come back magnified in the flow
-    // along it.
+    // Each cost levels off within some distance of its side. Where cells are as long as the gap is
+    // wide, noise that a high cost kept beside a wall would come back magnified in the flow along
+    // the wall. So that distance grows with the cells' length, up to a small share of the gap.
+    constexpr double largest_flat_share = 0.007;
     const double slenderness = lengths[i] / size;
-    const double flat_at_walls = size * std::min(slenderness * slenderness, 0.007);
+    const double flat_at_walls = size * std::min(slenderness * slenderness, largest_flat_share);
     // A fixed side has no shear to protect, and a cost that rose within the last four cells would
     // leave a checkerboard. Cells longer than the gap lie along the side, and do not count.
     const double flat_at_fixed =

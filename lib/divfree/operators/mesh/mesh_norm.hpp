@@ -1,12 +1,14 @@
 #pragma once
 
-// Internal: Norm::points on a mesh.
+#include <vector>
 
 #include "divfree/geometry/mesh_domain.hpp"
+#include "divfree/operators/mesh/seam_nodes.hpp"
 
 namespace divfree {
 
-/// W / V for each of this rank's nodes or cells. Collective.
-[[nodiscard]] std::vector<double> point_norm_factors(const Comm& comm, const MeshDomain& domain);
+/// The factor W / V of Norm::points, for each of this rank's nodes or cells. Collective.
+[[nodiscard]] std::vector<double> point_norm_factors(const Comm& comm, const MeshDomain& domain,
+                                                     const SeamNodes& seam);
 
 }  // namespace divfree

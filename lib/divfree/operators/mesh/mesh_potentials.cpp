@@ -21,7 +21,8 @@ FieldMap::Term term_of(const SparseMatrix& derivative, const CurlTerm& term) {
           }};
 }
 
-/// The mean over each cell of the gradient of the linear interpolant, for each direction.
+/// For each direction, the matrix that takes values on nodes to the mean over each cell of the
+/// derivative of their linear interpolant.
 std::vector<SparseMatrix> cell_gradients(const Comm& comm, const MeshDomain& domain,
                                          Index local_nodes) {
   const Range own = FlatLayout(comm, {domain.shape}).own();
@@ -63,7 +64,8 @@ Potentials make_potentials(const Comm& comm, const MeshDomain& domain, const Sha
   for (const int a : directions)
     result.negative_gradient.terms.push_back(term_of(gradients[a], {0, a, a, -1}));
 
-  // In 2-D there is no gauge to keep, so the diagonal of the operator itself may serve.
+  // In 3-D many potentials have the same curl, and only preconditioning by the volumes leads to the
+  // one of least norm. In 2-D the potential is unique, so the operator's own diagonal serves.
   Slab volumes(comm, node_shape);
   Slab inverse(comm, node_shape);
   for (const Simplex& simplex : domain.simplices) {

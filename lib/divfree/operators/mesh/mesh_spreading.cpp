@@ -1,6 +1,8 @@
 #include "divfree/operators/mesh/mesh_spreading.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "divfree/arrays/flat_layout.hpp"
 #include "divfree/operators/mesh/mesh_nodes.hpp"
@@ -12,20 +14,22 @@ namespace {
 
 using namespace vector3;
 
-/// The unknowns are the values of e at the nodes. Those on a side that holds values are
-/// known, so they move to the right-hand side and keep a row of the identity that gives them back.
+/// Writes the rows of one SpreadingStep. The unknowns are the values of e at the nodes. On a side
+/// that holds values e is known, so it moves to the right-hand side of its neighbours' equations,
+/// and its own equation is a row of the identity.
 class MeshSpreading {
 public:
-  /// `kinds` are the node_sides at which e is known.
-  MeshSpreading(const MeshDomain& domain, const CorrectionOptions& options, std::vector<Side> kinds)
+  /// `kinds` gives the kind of side at each node where e is known, and is open at the others.
+  MeshSpreading(const MeshDomain& domain, const SeamNodes& seam, const CorrectionOptions& options,
+                std::vector<Side> kinds)
       : domain_(domain),
+        seam_(seam),
         options_(options),
         kinds_(std::move(kinds)),
         length_(spreading_length * gap_width()),
-        simplices_(simplices_by_node(domain)) {
-    for (const auto& [node, copy] : domain.mesh.twins) originals_[copy] = node;
-  }
+        simplices_(simplices_by_node(domain)) {}
 
+  /// Adds the node's row of e / ℓ² − ∇²e = 0, with a lumped mass matrix.
   void add_equation(Index node) {
     double volume = 0;
     for (const Index s : kinds_[node] == Side::open ? simplices_[node] : std::span<const Index>()) {
@@ -45,7 +49,7 @@ public:
         }
       }
     }
-    // Where cells are larger than ℓ, their own size takes its place, so that e has no jump.
+    // Where cells are coarse, four times their size takes the place of ℓ, so that e has no jump.
     const double size = std::pow(volume, 1.0 / domain_.mesh.dimension);
     system.add(node, volume > 0 ? volume / std::pow(std::max(length_, 4 * size), 2) : 1);
     if (kinds_[node] != Side::open) add_mismatch(read, node, 1);
@@ -53,19 +57,20 @@ public:
     read.end_row();
   }
 
-  /// A node takes its own e, and a cell the mean of its corners'.
+  /// Adds a row of `extend`. A node takes its own e, and a cell the mean of e at its corners.
   void add_value(Index value) {
     const std::span<const Index> nodes =
         domain_.on_nodes() ? std::span<const Index>(&value, 1) : domain_.mesh.corners(value);
     for (const Index node : nodes)
-      extend.add(original(node), 1.0 / static_cast<double>(nodes.size()));
+      extend.add(seam_.original(node), 1.0 / static_cast<double>(nodes.size()));
     extend.end_row();
   }
 
   SparseRows read, system, extend;
 
 private:
-  /// Four times the volume over the sides' area, as for a pipe. In the open it is a few bodies.
+  /// The hydraulic diameter: four times the volume over the area of the sides. Round a body in open
+  /// space that would be huge, so it is limited to five times the body's size.
   [[nodiscard]] double gap_width() const {
     double volume = 0;
     for (const Simplex& simplex : domain_.simplices)
@@ -86,11 +91,8 @@ private:
                                      dimension / (dimension - 1));
   }
 
-  [[nodiscard]] Index original(Index node) const {
-    return originals_.contains(node) ? originals_.at(node) : node;
-  }
-
-  /// With values on cells, a fixed side's node has the mean mismatch of the cells round it.
+  /// Adds the mismatch at a node to a row. With values on cells, a node on a fixed side has the
+  /// mean mismatch of the cells round it, and other nodes have none.
   void add_mismatch(SparseRows& rows, Index node, double weight) const {
     if (!options_.spreads_from(kinds_[node])) return;
     if (domain_.on_nodes()) return rows.add(node, weight);
@@ -100,20 +102,21 @@ private:
   }
 
   const MeshDomain& domain_;
+  const SeamNodes& seam_;
   const CorrectionOptions& options_;
   std::vector<Side> kinds_;
-  double length_;
+  double length_;  ///< ℓ
   Lists simplices_;
-  std::map<Index, Index> originals_;  ///< Of the copies of nodes on a seam.
 };
 
 void add_steps(std::vector<SpreadingStep>& steps, const Comm& comm, const MeshDomain& domain,
-               const CorrectionOptions& options, const std::vector<Side>& kinds) {
+               const SeamNodes& seam, const CorrectionOptions& options,
+               const std::vector<Side>& kinds) {
   if (std::ranges::none_of(kinds, [&](Side kind) { return options.spreads_from(kind); })) return;
   const Shape node_shape{std::ssize(domain.mesh.points), 1, 1};
   const Range nodes = FlatLayout(comm, {node_shape}).own();
   const Range values = FlatLayout(comm, {domain.shape}).own();
-  MeshSpreading rows(domain, options, kinds);
+  MeshSpreading rows(domain, seam, options, kinds);
   for (Index node = nodes.begin; node < nodes.end; ++node) rows.add_equation(node);
   for (Index value = values.begin; value < values.end; ++value) rows.add_value(value);
 
@@ -127,17 +130,18 @@ void add_steps(std::vector<SpreadingStep>& steps, const Comm& comm, const MeshDo
 }  // namespace
 
 std::vector<SpreadingStep> mesh_spreading(const Comm& comm, const MeshDomain& domain,
-                                          const CorrectionOptions& options) {
+                                          const SeamNodes& seam, const CorrectionOptions& options) {
   std::vector<SpreadingStep> steps;
   if (domain.on_nodes()) {
-    // Slip walls have steps of their own, since they say nothing of the flow along them.
+    // Slip walls get steps of their own. They hold only the normal component, so the steps of the
+    // other sides must leave e free on them.
     std::vector<Side> slip = node_sides(domain, {Side::wall, Side::fixed, Side::noslip});
     std::ranges::replace_if(slip, prescribes_velocity, Side::open);
-    add_steps(steps, comm, domain, options, slip);
+    add_steps(steps, comm, domain, seam, options, slip);
   }
   const std::vector<Side> kinds = node_sides(domain);
   if (domain.on_nodes() || (options.spread.fixed && std::ranges::count(kinds, Side::fixed) > 0))
-    add_steps(steps, comm, domain, options, kinds);
+    add_steps(steps, comm, domain, seam, options, kinds);
   return steps;
 }
 

@@ -6,8 +6,9 @@
 namespace divfree {
 namespace {
 
-/// For each of these nodes, the corners whose mean it takes: itself, unless it lies on a cell's
-/// edge or is a copy on a seam. None if it is in no cell.
+/// For each of these nodes, the corners whose mean gives its value. That is the node itself, unless
+/// it lies between the corners of a cell or is a copy on a seam. A node that is in no cell has
+/// none.
 std::vector<std::vector<Index>> corners_of_nodes(const Mesh& mesh, Range nodes) {
   std::vector<std::vector<Index>> corners(nodes.size());
   for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
@@ -30,7 +31,7 @@ StreamEquations stream_equations(const Comm& comm, const MeshDomain& domain,
                                  const Shape& node_shape) {
   const Mesh& mesh = domain.mesh;
   StreamEquations out{node_shape, {comm, std::vector(2, domain.shape)}};
-  // The nodes of a wall share the unknown of its first.
+  // All the nodes of a wall share the unknown of the wall's first node.
   DisjointSets unknowns(count(node_shape));
   for (const BoundaryFace& face : domain.boundary) {
     if (is_wall(domain.sides[face.side].kind)) unknowns.join(face.nodes[0], face.nodes[1]);
@@ -57,7 +58,8 @@ StreamEquations stream_equations(const Comm& comm, const MeshDomain& domain,
   const Range own = FlatLayout(comm, {node_shape}).own();
   const std::vector<std::vector<Index>> corners = corners_of_nodes(mesh, own);
   for (Index node = own.begin; node < own.end; ++node) {
-    // Each piece of the mesh has a free constant, and the other nodes of a wall a spare unknown.
+    // Each connected piece of the mesh has a free constant, which is set to zero. So are the unused
+    // unknowns of a wall's other nodes.
     if (pieces.find(node) == node || unknowns.find(node) != node) out.set_to_zero(node);
     const std::vector<Index>& sources = corners[node - own.begin];
     for (const Index corner : sources)

@@ -1,5 +1,7 @@
 #include "divfree/operators/sparse/matrix_free_laplacian.hpp"
 
+#include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "divfree/base/vectorised.hpp"
@@ -23,7 +25,7 @@ void for_each_entry(const Discretisation& parts, const Visit& visit) {
   }
 }
 
-/// A row for each node, which sums that many of its components.
+/// A matrix with a row for each of the nodes, which sums that node's first few components.
 SparseMatrix selection(const FlatLayout& layout, const std::vector<Index>& nodes, int components) {
   SparseRows rows;
   for (const Index node : nodes) {
@@ -33,7 +35,8 @@ SparseMatrix selection(const FlatLayout& layout, const std::vector<Index>& nodes
   return {layout.comm(), rows, layout.own().size()};
 }
 
-/// Of the nodes that this rank's rows reach, drops those that another rank or a wall reaches too.
+/// Given the nodes that this rank's rows reach, drops those that another rank or a wall reaches
+/// too.
 std::vector<Index> without_rim(const Discretisation& parts, const std::vector<Index>& nodes) {
   const FlatLayout& layout = parts.layout;
   const SparseMatrix reach = selection(layout, nodes, 3);
@@ -46,6 +49,7 @@ std::vector<Index> without_rim(const Discretisation& parts, const std::vector<In
   const Vector uses = reach * users;
   std::vector<Index> inner_nodes;
   for (std::size_t k = 0; k < nodes.size(); ++k) {
+    // Each of the three components is then used once, by this rank.
     if (uses[k] == 3) inner_nodes.push_back(nodes[k]);
   }
   return inner_nodes;
@@ -55,13 +59,17 @@ std::vector<Index> without_rim(const Discretisation& parts, const std::vector<In
 
 MatrixFreeLaplacian::MatrixFreeLaplacian(const Discretisation& parts) {
   const FlatLayout& layout = parts.layout;
+  // D is stored by rows, and is turned here into columns. One pass counts each node's rows, and a
+  // second fills them in.
+  constexpr Index on_rim = -2;
   struct Node {
     Index last_row = -1;
     Index rows = 0;
-    Index last_entry = -2;  ///< Stays so on the rim.
+    Index last_entry = on_rim;
   };
   std::vector<Node> nodes(count(layout.shapes()[0]));
-  std::vector<Index> reached;  // In the order of the rows, which keeps neighbours near in memory.
+  // The nodes are listed in the order of the rows, which keeps neighbours near in memory.
+  std::vector<Index> reached;
   for_each_entry(parts, [&](Index row, Index /*entry*/, int /*component*/, Index node) {
     if (std::exchange(nodes[node].last_row, row) != row && nodes[node].rows++ == 0)
       reached.push_back(node);
@@ -77,7 +85,7 @@ MatrixFreeLaplacian::MatrixFreeLaplacian(const Discretisation& parts) {
   SparseRows rim;
   for_each_entry(parts, [&](Index row, Index k, int component, Index number) {
     Node& node = nodes[number];
-    if (node.last_entry == -2) {
+    if (node.last_entry == on_rim) {
       while (rim.size() < row) rim.end_row();
       rim.add(parts.divergence.columns[k], parts.divergence.values[k]);
       return;
@@ -97,20 +105,20 @@ void MatrixFreeLaplacian::set_weights(const WeightsAndFixedValues& weights_and_f
 }
 
 void MatrixFreeLaplacian::multiply(std::span<const double> x, std::span<double> y) const {
-  constexpr Index ahead = 160;
+  constexpr Index ahead = 160;  // This many entries fill about one page of memory.
   const Index total = starts_.back();
   rim_laplacian_->multiply(x, y);
   vectorised([=, starts = starts_.data(), rows = rows_.data(), entries = entries_.data(),
               inverse_weights = std::span(inverse_weights_)](auto /*width*/) {
     for (std::size_t node = 0; node < inverse_weights.size(); ++node) {
       if (inverse_weights[node] == 0) continue;
-      // Memory is the limit, and the processor does not fetch across pages by itself.
+      // The speed of memory limits this loop, and the processor does not prefetch across pages.
       for (Index k = starts[node] + ahead; k < std::min(starts[node + 1] + ahead, total); k += 2)
         __builtin_prefetch(&entries[k]);
-      Point force{};
+      Point gradient{};
       for (Index k = starts[node]; k < starts[node + 1]; ++k)
-        force = force + x[rows[k]] * entries[k];
-      const Point change = inverse_weights[node] * force;
+        gradient = gradient + x[rows[k]] * entries[k];
+      const Point change = inverse_weights[node] * gradient;
       for (Index k = starts[node]; k < starts[node + 1]; ++k)
         y[rows[k]] += inner(entries[k], change);
     }

@@ -1,5 +1,6 @@
 #include "divfree/operators/sparse/null_space.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -10,7 +11,8 @@ namespace divfree {
 NullSpace::NullSpace(Regions regions, Vector volumes)
     : regions_(std::move(regions)), volumes_(std::move(volumes)) {
   Vector closed(volumes_.size());
-  for (Index r = 0; r < std::ssize(closed); ++r) closed[r] = regions_.of(r) > 0 ? 1 : 0;
+  for (Index r = 0; r < std::ssize(closed); ++r)
+    closed[r] = regions_.of(r) != Regions::all_open ? 1 : 0;
   add(closed, closed, 0);
 }
 
@@ -20,6 +22,7 @@ NullSpace::Vector NullSpace::times_volumes(Vector vector) const {
 }
 
 NullSpace::Vector NullSpace::remove_known(Vector& vector, const Vector& original) const {
+  // A second pass removes what the rounding of the first has left.
   for (int pass = 0; pass < 2; ++pass) {
     const Vector known = share_per_volume(times_volumes(vector));
     for (std::size_t r = 0; r < vector.size(); ++r)
@@ -60,13 +63,16 @@ void NullSpace::set_response(const Map& response) {
     const Vector change = response(layer);
     for (const Vector& other : layers_) inverse_response_.push_back(regions_.dot(other, change));
   }
-  // A checkerboard may not reach the fixed values at all. A constant does, and sets the scale.
+  // A checkerboard may not reach the fixed values at all, so that its response is mere rounding. A
+  // constant does reach them, so each region's constant sets the scale for what counts as 0.
   Vector open(volumes_.size());
-  for (Index r = 0; r < std::ssize(open); ++r) open[r] = regions_.of(r) == 0 ? 1 : 0;
+  for (Index r = 0; r < std::ssize(open); ++r)
+    open[r] = regions_.of(r) == Regions::all_open ? 1 : 0;
   Vector reach = inverse_response_[0];
   reach[0] = regions_.dot(open, response(open))[0] /
              (regions_.dot(open, volumes_)[0] + std::numeric_limits<double>::min());
-  const double rounding = 1e-12 * std::ranges::max(reach);  // All that a row of zeros can show.
+  // In a region with no fixed values, even the constant's response is only rounding.
+  const double rounding = 1e-12 * std::ranges::max(reach);
   Eigen::MatrixXd matrix(n, n);
   for (Index region = 0; region < regions_.size(); ++region) {
     for (Index k = 0; k < n * n; ++k) matrix(k) = inverse_response_[k][region];

@@ -5,7 +5,8 @@
 namespace divfree {
 namespace {
 
-/// Row r sits on edge first + r and combines the cells on its two sides, where they exist.
+/// A stencil with a row for each of the edges. It gives the cell below the edge the weight `low`,
+/// and the cell above it `high`, where those cells exist. Edge j is the low edge of cell j.
 Stencil across_edges(Range edges, Index cells, bool periodic, double low, double high) {
   std::vector<Stencil::Entry> entries;
   for (Index j = edges.begin; j < edges.end; ++j) {
@@ -21,7 +22,8 @@ Stencil with_unit_row_sums(const Stencil& matrix) {
   return Stencil::diagonal(factors) * matrix;
 }
 
-/// The cells of a bounded axis, in the form that periodic_points gives.
+/// An operator with a row at each cell of a bounded axis. As in `periodic_points`, its `difference`
+/// is left for the scheme to multiply.
 AxisOperator bounded_cells(const Axis& axis) {
   const Index n = axis.size();
   AxisOperator op;
@@ -40,8 +42,9 @@ AxisOperator bounded_cells(const Axis& axis) {
 
 }  // namespace
 
-/// Balances sit on cell corners: a difference along one axis, and a mean by width along the
-/// others. Only a wall keeps the corners on it.
+/// The control volumes surround the corners of the cells. Each component is differenced along its
+/// own axis, and averaged by width along the others. Corners on a side have a balance only at a
+/// wall.
 AxisOperator box_operator(const Axis& axis, Location location) {
   if (location != Location::centres) {
     refuse(

@@ -3,8 +3,8 @@
 
 namespace divfree {
 
-/// The flux through a face is the mean of its two neighbours. Through a side it is the end node's
-/// value, or the line through the first two centres.
+/// The velocity on a face is the mean of the values on its two sides. On a side of the box it is
+/// the end node's value, or a linear extrapolation from the first two centres.
 AxisOperator central2_operator(const Axis& axis, Location location) {
   const CentralDifference nodes{.interior = {0.5},
                                 .end_rows = {{-0.5, 0.5}},

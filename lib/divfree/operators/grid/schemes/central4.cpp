@@ -12,8 +12,9 @@ std::vector<std::vector<double>> divided(std::vector<std::vector<double>> rows, 
   return rows;
 }
 
-// Each closure is the only one on four points with diagonal weights H that differentiates
-// quadratics exactly and sums by parts: Q + Qᵀ = −eeᵀ at the low side, where e is `side_value`.
+// The derivative is H⁻¹ Q, where Q is the difference and H the diagonal matrix of the weights. Each
+// set of end rows below is the only one on four points that differentiates quadratics exactly and
+// sums by parts. That means Q + Qᵀ = −eeᵀ at the low side, where e is `side_value`.
 
 CentralDifference on_nodes() {
   return {.interior = {2.0 / 3, -1.0 / 12},
@@ -44,6 +45,7 @@ AxisOperator central4_operator(const Axis& axis, Location location) {
     refuse("scheme central4 needs uniform axes, and axis {} is stretched. Use {}", axis.letter(),
            Option{"scheme", "central2"});
   }
+  // Each side has four rows of its own.
   if (!axis.is_periodic()) require_points(axis, 8, "scheme central4");
   return central_operator(axis, location, location == Location::nodes ? on_nodes() : on_centres());
 }

@@ -1,6 +1,9 @@
 #include "divfree/operators/grid/schemes/collocated.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
 
 #include <Eigen/SparseLU>
 
@@ -11,8 +14,10 @@ namespace {
 
 using Entries = std::vector<Stencil::Entry>;
 
+/// The index of the i-th point from one end of an axis.
 Index from_end(Index size, int end, Index i) { return end == 0 ? i : size - 1 - i; }
 
+/// The 1 × size stencil that has these coefficients, counted from one end.
 Stencil end_functional(Index size, int end, const std::vector<double>& values) {
   Entries entries;
   for (Index i = 0; i < std::ssize(values); ++i) {
@@ -21,7 +26,7 @@ Stencil end_functional(Index size, int end, const std::vector<double>& values) {
   return {1, size, std::move(entries)};
 }
 
-/// The interior stencil on the given rows; columns wrap.
+/// The entries of the interior stencil in the given rows. Columns wrap round the axis.
 Entries interior_entries(Index size, Range rows, const std::vector<double>& interior) {
   Entries entries;
   for (Index i = rows.begin; i < rows.end; ++i) {
@@ -33,8 +38,9 @@ Entries interior_entries(Index size, Range rows, const std::vector<double>& inte
   return entries;
 }
 
-/// The weights by which the cubic through the four points nearest to a side gives the value
-/// `depth` steps beyond it. The steps are such that the end point lies midway in its own cell.
+/// A ghost value lies `depth` steps beyond the end point, on the cubic through the four points
+/// nearest to the side. These are the weights of those points. The ghosts are placed so that the
+/// central difference at the end point spans twice the width of that point's cell.
 std::array<double, 4> ghost_weights(const Axis& axis, int end, Index depth) {
   std::array<double, 4> x{0, 1, 2, 3};  // In widths of the end cell.
   const double width = axis.width(from_end(axis.size(), end, 0));
@@ -49,8 +55,9 @@ std::array<double, 4> ghost_weights(const Axis& axis, int end, Index depth) {
   return weights;
 }
 
-/// The rule with its first rows replaced by the interior stencil on ghost values, under the weights
-/// of the trapezoid or the midpoint rule. The truncation error then has no jump at the side.
+/// The rule for a smooth end. Its first rows are the interior stencil applied to ghost values, so
+/// the truncation error has no jump at the side. Its weights are the trapezoid or the midpoint
+/// rule's.
 CentralDifference with_ghosts(const CentralDifference& rule, const Axis& axis, Location location,
                               int end) {
   const Index depth = std::ssize(rule.interior);
@@ -68,13 +75,14 @@ CentralDifference with_ghosts(const CentralDifference& rule, const Axis& axis, L
       add(i + k, weight);
       add(i - k, -weight);
     }
-    // Inner fluxes cancel in the sum of the rows, which leaves that through the side.
+    // The inner fluxes cancel in the sum of the rows, which leaves the flux through the side.
     for (int j = 0; j < 4; ++j) smooth.side_value[j] -= row[j];
     if (i < depth) smooth.end_rows.push_back(row);
   }
   return smooth;
 }
 
+/// The difference between two open sides, with one rule for each.
 Stencil open_difference(Index size, const std::array<CentralDifference, 2>& rules) {
   Entries entries =
       interior_entries(size, {std::ssize(rules[0].end_rows), size - std::ssize(rules[1].end_rows)},
@@ -99,8 +107,8 @@ void limit_rounding(AxisOperator& op, Index row) {
   op.row_steps[row] = std::min(op.row_steps[row], 8 * op.normal_weights[row] / sum);
 }
 
-/// The z with zᵀQ = 0. As Q1 = 0, any one of those equations follows from the rest, and makes
-/// room for a normalisation.
+/// The vector z with zᵀQ = 0. Since Q takes constants to 0, any one of those equations follows from
+/// the rest. The middle one is therefore replaced by the condition that z is 1 there.
 std::vector<double> left_null_vector(const Stencil& q) {
   const Index middle = q.rows() / 2;
   std::vector<Eigen::Triplet<double, Index>> triplets{{middle, middle, 1}};
@@ -115,7 +123,8 @@ std::vector<double> left_null_vector(const Stencil& q) {
   return {z.begin(), z.end()};
 }
 
-/// A node whose whole velocity is held cannot balance itself, so it joins its neighbour.
+/// A node whose whole velocity is held cannot balance its own cell, so it joins its neighbour's
+/// row.
 void merge_held_nodes(AxisOperator& op) {
   const Index size = op.rows();
   const Index first = op.ends[0].holds_tangential ? 1 : 0;
@@ -146,6 +155,7 @@ AxisOperator bounded_operator(const Axis& axis, Location location, const Central
   op.normal_weights = op.row_steps;
   op.normal_to_points = op.rows_to_points = Stencil::identity(n);
 
+  // The stiffness has a checkerboard for a null vector only if both sides allow one.
   const auto admits_checkerboard = [&](Side side) {
     return side == Side::open || side == (on_nodes ? Side::wall : Side::fixed);
   };
@@ -169,6 +179,7 @@ AxisOperator bounded_operator(const Axis& axis, Location location, const Central
       require_points(axis, on_nodes ? 3 : 4, fmt::format("a {} side", name(kind)));
     }
     if (!on_nodes && is_wall(kind)) {
+      // No value lies on the wall, so the flux through it is taken out of the balances instead.
       const Stencil inflow = end_functional(n, end, rule.side_shares).transposed() * side.value;
       op.difference = op.difference + inflow.scaled(end == 0 ? 1 : -1);
       side.value = Stencil(1, n, {});

@@ -1,7 +1,8 @@
 #pragma once
 
-// Internal: what the schemes for nodes and centres have in common.
+// What the schemes for values at nodes and at centres have in common.
 
+#include <string_view>
 #include <vector>
 
 #include "divfree/geometry/grid.hpp"
@@ -9,24 +10,29 @@
 
 namespace divfree {
 
-/// The distinct points of a periodic axis, with a row at each. `difference` is left as the map
-/// from stored to distinct values, for the scheme to multiply.
+/// An operator with a row at each distinct point of a periodic axis. Its `difference` only takes
+/// the stored values to the distinct ones, and is left for the scheme to multiply by its own.
 [[nodiscard]] AxisOperator periodic_points(const Axis& axis, Location location);
 
-/// An antisymmetric difference, and the one-sided rows that replace it at the low side of an
-/// axis. The high side mirrors them, and a smooth end has rows of its own.
+/// A central difference, and the one-sided rows that replace it at the low side of an axis. The
+/// high side mirrors them. At a smooth end (see Axis::has_smooth_end), other rows are derived
+/// instead.
 struct CentralDifference {
-  std::vector<double> interior;  ///< Multiplies u[i + k] − u[i − k], from k = 1.
+  /// Entry k − 1 multiplies u[i + k] − u[i − k].
+  std::vector<double> interior;
   std::vector<std::vector<double>> end_rows;
-  std::vector<double> end_weights;  ///< Multiply the widths of the first points.
-  std::vector<double> side_value;   ///< Extrapolates to the side.
-  std::vector<double> side_shares;  ///< How the first rows share the flux through the side.
+  /// The weights of the first points, as multiples of their widths.
+  std::vector<double> end_weights;
+  /// The coefficients that extrapolate the first values to the side.
+  std::vector<double> side_value;
+  /// The share of the flux through the side that each of the first rows carries.
+  std::vector<double> side_shares;
 };
 
 [[nodiscard]] AxisOperator central_operator(const Axis& axis, Location location,
                                             const CentralDifference& difference);
 
-/// @throws Error unless the axis has `needed` points.
+/// @throws Error unless the axis has at least `needed` points. `purpose` says what needs them.
 void require_points(const Axis& axis, Index needed, std::string_view purpose);
 
 }  // namespace divfree

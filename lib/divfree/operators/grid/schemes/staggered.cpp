@@ -10,8 +10,8 @@ bool stores_side(const Axis& axis, int end) {
   return axis.faces != (end == 0 ? Faces::high : Faces::low);
 }
 
-/// All n + 1 faces from the stored ones. A face that is not stored is the opposite one if the axis
-/// wraps, and otherwise 0.
+/// The stencil that takes the stored faces to all n + 1 faces. A face that is not stored equals the
+/// opposite one if the axis wraps, and is otherwise 0.
 Stencil all_faces(const Axis& axis) {
   const Index n = axis.size();
   const Index stored = axis.faces == Faces::both ? n + 1 : n;
@@ -29,7 +29,7 @@ Stencil all_faces(const Axis& axis) {
   return {n + 1, stored, std::move(entries)};
 }
 
-/// Row i combines the two faces of cell i.
+/// A stencil whose row i weights the low face of cell i by `low`, and its high face by `high`.
 Stencil across_cells(Index cells, double low, double high) {
   Entries entries;
   for (Index i = 0; i < cells; ++i) entries.insert(entries.end(), {{i, i, low}, {i, i + 1, high}});
@@ -38,7 +38,8 @@ Stencil across_cells(Index cells, double low, double high) {
 
 }  // namespace
 
-/// Plain face differences. A cell at an open side whose outer face is not stored has no balance.
+/// Each cell's balance is the plain difference of its faces. At an open side whose face is not
+/// stored, the last cell has no balance, and that face is extrapolated for display alone.
 AxisOperator staggered_operator(const Axis& axis, Location location) {
   if (location != Location::faces) {
     refuse(

@@ -1,14 +1,17 @@
-#include "divfree/operators/mesh/local_fit.hpp"
+#include "divfree/operators/grid/local_fit.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <Eigen/Cholesky>
 
 namespace divfree {
 namespace {
 
-/// In steps of the half-grid: how far samples are taken, and over what length their weights fall.
-/// A quadratic needs three layers of them on the fluid's side.
+/// The reach is how far from the middle samples are taken, and the width is that of their Gaussian
+/// weights. Both are in steps of the half-grid. The reach takes in two layers of samples on the
+/// fluid's side of a wall for a linear fit, and three for a quadratic one.
 double reach_of(int degree) { return degree == 2 ? 5.2 : 3.2; }
 double width_of(int degree) { return degree == 2 ? 2.2 : 1.6; }
 
@@ -57,7 +60,8 @@ void LocalFit::add_opening(int c, const Point& centre, double area) {
 
 std::vector<Shape> LocalFit::connected_cells() const {
   const double reach = reach_of(degree_) + (values_.on_faces ? 1 : 0);
-  constexpr Index radius = 5;  // In cells; more than the reach and one further step.
+  // The search stays within this many cells, which covers the reach and one further step.
+  constexpr Index radius = 5;
   constexpr Shape box{2 * radius + 1, 2 * radius + 1, 2 * radius + 1};
   std::array<bool, box[0] * box[1] * box[2]> seen{};
   std::vector<Shape> cells;
@@ -129,8 +133,8 @@ void LocalFit::add_flux(SparseRows& rows) const {
       normal.setZero();
       for (const auto& [index, terms, weight] : near)
         normal.noalias() += weight * View(terms.data()) * View(terms.data()).transpose();
-      // In a narrow gap the samples leave some terms open. A small cost makes those 0, and the
-      // highest first. A constant has none, so a uniform flow stays exact.
+      // In a narrow gap the samples leave some terms undetermined. A small penalty makes those 0,
+      // and it is larger for the quadratic terms. The constant has none, so uniform flow is exact.
       const double total = normal(0, 0);
       for (int t = 1; t < most_terms; ++t) normal(t, t) += total * (t < 4 ? 1e-6 : 1e-4);
       factors.compute(normal);

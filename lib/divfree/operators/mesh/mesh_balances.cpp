@@ -1,0 +1,193 @@
+#include "divfree/operators/mesh/mesh_balances.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "divfree/geometry/vector3.hpp"
+
+namespace divfree {
+namespace {
+
+using namespace vector3;
+using Member = MeshNodes::Member;
+
+class MeshBalances {
+public:
+  MeshBalances(const MeshValues& values, Discretisation& out)
+      : values_(values),
+        domain_(values.domain),
+        nodes_(values.nodes),
+        dimension_(values.dimension()),
+        out_(out),
+        slots_(count(domain_.shape), -1),
+        last_rows_(domain_.mesh.points.size(), -1) {}
+
+  void add_all() {
+    const Comm& comm = out_.layout.comm();
+    const Range rows = even_share(nodes_.rows(), comm.size(), comm.rank());
+    const std::vector<Member> members = nodes_.members(rows);
+    reserve(members, rows.size());
+    auto first = members.begin();
+    for (Index row = rows.begin; row < rows.end; ++row) {
+      const auto last =
+          std::find_if(first, members.end(), [&](const Member& next) { return next.row != row; });
+      add_row(row, {std::exchange(first, last), last});
+    }
+    out_.integrate = [matrix = SparseMatrix(comm, integrals_, values_.own.size())](
+                         const Slab& scalar, Slab& integrals) {
+      matrix.multiply(scalar.values(), integrals.values());
+    };
+  }
+
+private:
+  /// What one value contributes to the current row.
+  struct Term {
+    Index value;
+    Point flux;  ///< The row's entries of D for the components of the value.
+    double volume;
+  };
+
+  /// A vector that outgrows its memory is copied and briefly takes three times as much. Memory that
+  /// is reserved and never used still counts against a limit on the address space. So the sizes are
+  /// estimated closely, from the numbers of simplices and of boundary faces round each node.
+  void reserve(const std::vector<Member>& members, Index rows) {
+    double simplices = 0;
+    double faces = 0;
+    for (const Member& member : members) {
+      simplices += static_cast<double>(nodes_.simplices[member.node].size());
+      faces += static_cast<double>(nodes_.faces[member.node].size());
+    }
+    // Euler's formula gives the number of a node's neighbours.
+    const auto member_count = static_cast<double>(members.size());
+    const double neighbours =
+        dimension_ == 2 ? simplices + faces / 2 : (simplices + faces) / 2 + 2 * member_count;
+    double terms = neighbours + member_count;
+    if (!domain_.on_nodes()) {
+      // A cell may have been split into several simplices, but it gives each corner one term.
+      std::size_t corners = 0;
+      for (Index cell = 0; cell < domain_.mesh.cell_count(); ++cell)
+        corners += domain_.mesh.corners(cell).size();
+      terms = simplices * static_cast<double>(corners) /
+              static_cast<double>(domain_.simplices.size() * (dimension_ + 1));
+    }
+    // The margin covers seams, and ranks whose cells differ from the mean.
+    const auto with_margin = [](double size) { return static_cast<Index>(1.05 * size); };
+    out_.divergence.reserve(with_margin(dimension_ * terms));
+    integrals_.reserve(with_margin(domain_.on_nodes() ? member_count : terms));
+    out_.neighbours.reserve(with_margin(neighbours));
+    out_.rows.reserve(rows);
+  }
+
+  Term& term(Index value) {
+    if (slots_[value] < 0) {
+      slots_[value] = std::ssize(terms_);
+      terms_.push_back({value, {}, 0});
+    }
+    return terms_[slots_[value]];
+  }
+
+  /// Adds the terms of the simplices round a member, and notes the rows of their other corners.
+  void add_simplices(const Member& member, std::vector<Index>& neighbours) {
+    const auto& [row, node, share] = member;
+    for (const Index s : nodes_.simplices[node]) __builtin_prefetch(&domain_.simplices[s]);
+    for (const Index s : nodes_.simplices[node]) {
+      const Simplex& simplex = domain_.simplices[s];
+      const std::array<Point, 4> gradients = integrated_gradients(domain_.mesh, simplex);
+      const double corner_volume =
+          std::abs(signed_volume(domain_.mesh, simplex)) / (dimension_ + 1);
+      term(domain_.on_nodes() ? node : simplex.cell).volume += share * corner_volume;
+      for (int k = 0; k <= dimension_; ++k) {
+        const Index corner = simplex.nodes.at(k);
+        if (std::exchange(last_rows_[corner], row) != row &&
+            !values_.is_fixed(nodes_.leaving_side(corner)))
+          neighbours.push_back(nodes_.row(corner));
+        if (domain_.on_nodes()) {
+          Point& flux = term(corner).flux;
+          flux = flux + share / (dimension_ + 1) * gradients.at(k);
+        } else if (corner == node) {
+          Point& flux = term(simplex.cell).flux;
+          flux = flux - gradients.at(k);
+        }
+      }
+    }
+  }
+
+  void end_outflow(int side, Index row) {
+    out_.outflow_rows.end_row();
+    out_.outflows.push_back({side, row});
+  }
+
+  /// Records a member's share of the flux through its boundary faces. Returns whether flow can
+  /// leave the domain there.
+  bool add_faces(const Member& member) {
+    bool is_open = false;
+    for (const Index f : nodes_.faces[member.node]) {
+      const BoundaryFace& face = domain_.boundary[f];
+      is_open = is_open || (domain_.sides[face.side].kind == Side::open &&
+                            nodes_.kind(member.node) == Side::open);
+      values_.add_vector(out_.outflow_rows, member.node, member.share / dimension_ * face.area);
+      end_outflow(face.side, member.row);
+    }
+    return is_open;
+  }
+
+  void add_row(Index row, std::span<const Member> members) {
+    // Whatever flows into a dual cell that has no balance flows on through that cell's side.
+    const int leaving_side = nodes_.leaving_side(nodes_.centre(row));
+    const bool has_balance = leaving_side < 0;
+    const bool is_on_fixed_side = values_.is_fixed(leaving_side);
+    Discretisation::Row properties{.place = domain_.mesh.points[nodes_.centre(row)],
+                                   .open = !has_balance};
+    std::vector<Index> neighbours;
+    for (const Member& member : members) {
+      add_simplices(member, neighbours);
+      if (domain_.on_nodes() && add_faces(member)) properties.open = true;
+    }
+    std::ranges::sort(neighbours);
+    neighbours.erase(std::unique(neighbours.begin(), neighbours.end()), neighbours.end());
+    for (const Index other : neighbours) {
+      if (other != row && !is_on_fixed_side) out_.neighbours.emplace_back(row, other);
+    }
+
+    for (const auto& [value, flux, volume] : terms_) {
+      slots_[value] = -1;
+      if (!has_balance) {
+        values_.add_vector(out_.outflow_rows, value, -1.0 * flux);
+        continue;
+      }
+      values_.add_vector(out_.divergence, value, flux);
+      if (volume != 0) integrals_.add(value, volume);
+      properties.volume += volume;
+      // On a uniform grid the sum of these magnitudes is the volume over the step. With values on
+      // cells it is twice that.
+      for (int c = 0; c < dimension_; ++c)
+        properties.sections.at(c) += std::abs(flux.at(c)) / (domain_.on_nodes() ? 1 : 2);
+    }
+    terms_.clear();
+    // A row on a fixed side lies in no region, so its outflow is counted in a neighbour's.
+    if (!has_balance)
+      end_outflow(leaving_side, is_on_fixed_side && !neighbours.empty() ? neighbours[0] : row);
+    out_.divergence.end_row();
+    integrals_.end_row();
+    out_.rows.push_back(properties);
+  }
+
+  const MeshValues& values_;
+  const MeshDomain& domain_;
+  const MeshNodes& nodes_;
+  int dimension_;
+  Discretisation& out_;
+  SparseRows integrals_;
+  std::vector<Term> terms_;       ///< The terms of the current row.
+  std::vector<Index> slots_;      ///< For each value, its place in `terms_`, or −1.
+  std::vector<Index> last_rows_;  ///< For each node, the last row that it was a neighbour of.
+};
+
+}  // namespace
+
+void add_mesh_balances(const MeshValues& values, Discretisation& out) {
+  MeshBalances(values, out).add_all();
+}
+
+}  // namespace divfree

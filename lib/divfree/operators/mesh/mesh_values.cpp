@@ -1,0 +1,100 @@
+#include "divfree/operators/mesh/mesh_values.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "divfree/geometry/vector3.hpp"
+
+namespace divfree {
+
+using namespace vector3;
+using Role = Discretisation::Role;
+
+MeshValues::MeshValues(const Comm& comm, const MeshDomain& mesh_domain, const SeamNodes& seam)
+    : domain(mesh_domain),
+      nodes(comm, domain),
+      layout(comm, std::vector(domain.mesh.dimension, domain.shape)),
+      own(layout.positions(0)),
+      seam_(seam) {}
+
+void MeshValues::add_vector(SparseRows& rows, Index value, const Point& weights) const {
+  const Index other = twin(value);
+  for (int c = 0; c < dimension(); ++c) {
+    rows.add(layout.number(c, value), other == value ? weights.at(c) : weights.at(c) / 2);
+    if (other != value) rows.add(layout.number(c, other), weights.at(c) / 2);
+  }
+}
+
+void MeshValues::add_functionals(Discretisation::Functionals& functionals, Index value,
+                                 const std::vector<Point>& directions, const Point& place) const {
+  for (const Point& direction : directions) {
+    add_vector(functionals.rows, value, direction);
+    functionals.rows.end_row();
+    functionals.places.push_back(place);
+  }
+}
+
+/// In a cell that touches a fixed side, the component that carries flux through that side is held.
+void MeshValues::hold_cells(Discretisation::Functionals& fixed_normals) const {
+  const Mesh& mesh = domain.mesh;
+  std::map<Index, std::map<int, Point>> directions;  // They are filed by cell and then by side.
+  for (const Simplex& simplex : domain.simplices) {
+    for (int k = 0; k <= dimension() && own.contains(simplex.cell); ++k) {
+      const int side = nodes.leaving_side(simplex.nodes.at(k));
+      if (!is_fixed(side)) continue;
+      Point& sum = directions[simplex.cell][side];
+      sum = sum + integrated_gradients(mesh, simplex).at(k);
+    }
+  }
+  for (const auto& [cell, by_side] : directions) {
+    const Point centre = domain.centre(mesh.cell(cell));
+    const double section =
+        std::pow(length(mesh.points[mesh.cell(cell)[0]] - centre), dimension() - 1);
+    std::vector<Point> basis;
+    for (const auto& [side, direction] : by_side) {
+      // If all the cell's nodes are on the side, their gradients cancel and leave only rounding.
+      if (length(direction) > 1e-12 * section) extend_basis(basis, direction);
+    }
+    add_functionals(fixed_normals, cell, basis, centre);
+  }
+}
+
+void MeshValues::add_seam_means(Discretisation& out) const {
+  for (int c = 0; c < dimension(); ++c) {
+    Point unit{};
+    unit.at(c) = 1;
+    for (Index value = own.begin; value < own.end; ++value) {
+      if (twin(value) == value) continue;
+      add_vector(out.seam_means, value, unit);
+      out.seam_means.end_row();
+      out.seam_values.push_back(c * own.size() + value - own.begin);
+    }
+  }
+}
+
+void MeshValues::describe(Discretisation& out) const {
+  const std::vector<Point>& points = domain.mesh.points;
+  const std::vector<double> volumes = domain.volumes(own);
+  std::vector<Role> roles;
+  std::vector<Point> fixed_places;
+  for (Index value = own.begin; value < own.end; ++value) {
+    const Side held = domain.on_nodes() ? nodes.kind(std::min(value, twin(value))) : Side::open;
+    roles.push_back(volumes[value - own.begin] == 0 ? Role::ignored
+                    : held == Side::noslip          ? Role::zero
+                    : held == Side::fixed           ? Role::fixed
+                                                    : Role::free);
+    if (roles.back() == Role::fixed) fixed_places.push_back(points[value]);
+    if (domain.on_nodes() && held != Side::noslip)
+      add_functionals(out.wall_normals, value, nodes.wall_normals(value), points[value]);
+  }
+  for (int c = 0; c < dimension(); ++c) {
+    out.weights.insert(out.weights.end(), volumes.begin(), volumes.end());
+    out.roles.insert(out.roles.end(), roles.begin(), roles.end());
+    out.fixed_places.insert(out.fixed_places.end(), fixed_places.begin(), fixed_places.end());
+  }
+  if (!domain.on_nodes()) hold_cells(out.fixed_normals);
+  add_seam_means(out);
+}
+
+}  // namespace divfree

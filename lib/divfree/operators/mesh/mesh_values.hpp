@@ -1,0 +1,47 @@
+#pragma once
+
+#include "divfree/operators/discretisation.hpp"
+#include "divfree/operators/mesh/mesh_nodes.hpp"
+#include "divfree/operators/mesh/seam_nodes.hpp"
+
+namespace divfree {
+
+/// The values of a vector field on a mesh. Here a `value` is the number of a node or of a cell,
+/// whichever the field sits on, and has one entry in each component.
+class MeshValues {
+public:
+  /// The domain and the seam must outlive it. Collective.
+  MeshValues(const Comm& comm, const MeshDomain& mesh_domain, const SeamNodes& seam);
+
+  const MeshDomain& domain;
+  const MeshNodes nodes;
+  const FlatLayout layout;
+  /// The values that this rank holds.
+  const Range own;
+
+  [[nodiscard]] int dimension() const { return domain.mesh.dimension; }
+  /// The other copy of a value on a seam, or else the value itself.
+  [[nodiscard]] Index twin(Index value) const {
+    return domain.on_nodes() ? seam_.twin(value) : value;
+  }
+  /// Whether a side is fixed. Its index may be −1, as MeshNodes::leaving_side gives.
+  [[nodiscard]] bool is_fixed(int side) const {
+    return side >= 0 && domain.sides[side].kind == Side::fixed;
+  }
+
+  /// Adds the inner product of a value's vector with `weights` to a row. On a seam, the value is
+  /// the mean of its copies.
+  void add_vector(SparseRows& rows, Index value, const Point& weights) const;
+  /// Fills in the volumes, the roles, the held functionals and the seams of this rank's values.
+  void describe(Discretisation& out) const;
+
+private:
+  void add_functionals(Discretisation::Functionals& functionals, Index value,
+                       const std::vector<Point>& directions, const Point& place) const;
+  void hold_cells(Discretisation::Functionals& fixed_normals) const;
+  void add_seam_means(Discretisation& out) const;
+
+  const SeamNodes& seam_;
+};
+
+}  // namespace divfree
