@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "divfree/arrays/lagrange.hpp"
+
 namespace divfree {
 namespace {
 
@@ -84,17 +86,16 @@ IntervalRule::IntervalRule(std::span<const double> x, Index i, double most_gain)
   std::iota(used.begin(), used.end(), first);
   for (;;) {
     basis = {};
+    std::array<double, most_points> places{};
+    std::ranges::transform(used, places.begin(), [&](Index k) { return x[k] - x[i]; });
     double gain = 0;
     for (std::size_t g = 0; g < gauss_points; ++g) {
       double sum = 0;
-      for (const Index k : used) {
-        double lagrange = 1;
-        for (const Index other : used) {
-          if (other != k)
-            lagrange *= (width * gauss_legendre()[g].place - (x[other] - x[i])) / (x[k] - x[other]);
-        }
-        basis[g][k - first] = lagrange;
-        sum += std::abs(lagrange);
+      for (Index j = 0; j < std::ssize(used); ++j) {
+        const double weight = lagrange_weight(std::span(places).first(used.size()), j,
+                                              width * gauss_legendre()[g].place);
+        basis[g][used[j] - first] = weight;
+        sum += std::abs(weight);
       }
       gain = std::max(gain, sum);
     }

@@ -7,6 +7,7 @@
 
 #include <Eigen/SparseLU>
 
+#include "divfree/arrays/lagrange.hpp"
 #include "divfree/base/error.hpp"
 
 namespace divfree {
@@ -47,11 +48,8 @@ std::array<double, 4> ghost_weights(const Axis& axis, int end, Index depth) {
   for (Index i = 1; i < 4 && !axis.is_uniform(); ++i)
     x.at(i) = x.at(i - 1) + axis.gap(from_end(axis.size() - 1, end, i - 1)) / width;
   const double ghost = x[1] - 1 - static_cast<double>(depth);
-  std::array<double, 4> weights{1, 1, 1, 1};
-  for (int i = 0; i < 4; ++i) {
-    for (int j = 0; j < 4; ++j)
-      weights.at(i) *= i == j ? 1 : (ghost - x.at(j)) / (x.at(i) - x.at(j));
-  }
+  std::array<double, 4> weights{};
+  for (int i = 0; i < 4; ++i) weights.at(i) = lagrange_weight(x, i, ghost);
   return weights;
 }
 
