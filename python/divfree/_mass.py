@@ -149,5 +149,5 @@ def enforce_mass(
         warnings.warn(note, stacklevel=2)
     if not return_report:
         return repaired
-    tables = {key: fields.by_frame(values) for key, values in entries.pop("tables").items()}
-    return repaired, MassRepair(**tables, **entries)
+    entries |= {key: fields.by_frame(values) for key, values in entries.pop("tables").items()}
+    return repaired, MassRepair(**entries)

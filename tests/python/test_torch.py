@@ -92,6 +92,7 @@ def test_mass(name, method):
 
 
 @pytest.mark.parametrize("mass", [1.5, 2.6, 2.8, 3.2, 3.7, 4.2, 5.5, 6.5])
+@pytest.mark.filterwarnings("ignore:in 1 of 1 frames")
 def test_mass_by_default_as_the_interior_fills_and_empties(mass):
     rho = np.array([-0.2, -0.01, 0.05, 0.35, 0.72, 1.1, 1.3])
     settings = dict(axes="x", spacing=1, min=0, max=1)
