@@ -11,17 +11,18 @@ int main(int argc, char** argv) {
       "rod.h5 --field u --axes t,x --spacing 1/64 --boundary 0 --initial 'sin(pi*x)' -o fixed.h5",
       options.common, CommandLine::Kind::writer, {"--scheme"});
   line.section("Values");
-  line.text("--boundary", "EXPR", options.boundary,
+  line.text("--boundary", "EXPR", options.values.boundary,
             "The values on the fixed sides or, with none, on all that are not periodic");
-  line.text("--initial", "EXPR", options.initial, "The values at the first stored time");
-  line.text("--symmetry", "LIST", options.symmetry,
+  line.text("--initial", "EXPR", options.values.initial, "The values at the first stored time");
+  line.text("--symmetry", "LIST", options.values.symmetry,
             "Mirrors and exchanges about the middle of the box, as in x,y=odd or xy");
-  line.flag("--scalars", options.scalars, "The components are separate scalars, not a vector");
+  line.flag("--scalars", options.values.scalars,
+            "The components are separate scalars, not a vector");
   line.number(
-      "--blend", 0, [&](double value) { options.blend = value; },
+      "--blend", 0, [&](double value) { options.values.blend = value; },
       "The part of the box over which a side's correction fades (default 0.25)");
   line.number(
-      "--blend-time", 0, [&](double value) { options.blend_time = value; },
+      "--blend-time", 0, [&](double value) { options.values.blend_time = value; },
       "The part of the series over which the initial correction fades (default 0.25)");
   line.number(
       "--max-change", 0, [&](double value) { options.max_change = value; },

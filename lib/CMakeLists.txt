@@ -31,7 +31,7 @@ endif()
 add_divfree_library(divfree divfree io run programs)
 target_link_libraries(divfree
   PUBLIC divfree::core
-  PRIVATE hdf5::hdf5 hdf5::hdf5_hl PkgConfig::LZF PkgConfig::MUPARSER
+  PRIVATE hdf5::hdf5 hdf5::hdf5_hl PkgConfig::LZF
           Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml)
 if(NOT VTK_FOUND)
   target_sources(divfree PRIVATE ${vtk_stand_in})

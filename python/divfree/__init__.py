@@ -15,19 +15,21 @@ if TYPE_CHECKING:
     from divfree._core import __version__ as __version__
     from divfree._mass import MassRepair, enforce_mass
     from divfree._mass_check import MassCheck, MassFinding, check_mass
+    from divfree._pde import PdeCheck, check_pde
     from divfree._polar import Orbit, reparam_polar
     from divfree._potentials import Parts, curl, decompose
     from divfree._projection import Projector, project
-    from divfree._values import enforce_values
+    from divfree._values import ValuesReport, enforce_values
 else:
     _HOMES = {
         "_core": ["__version__"],
         "_mass": ["MassRepair", "enforce_mass"],
         "_mass_check": ["MassCheck", "MassFinding", "check_mass"],
+        "_pde": ["PdeCheck", "check_pde"],
         "_polar": ["Orbit", "reparam_polar"],
         "_potentials": ["Parts", "curl", "decompose"],
         "_projection": ["Projector", "project"],
-        "_values": ["enforce_values"],
+        "_values": ["ValuesReport", "enforce_values"],
     }
 
     def __getattr__(name: str) -> object:
@@ -49,9 +51,12 @@ __all__ = [
     "MassRepair",
     "Orbit",
     "Parts",
+    "PdeCheck",
     "Projector",
     "SolverError",
+    "ValuesReport",
     "check_mass",
+    "check_pde",
     "curl",
     "decompose",
     "enforce_mass",

@@ -74,7 +74,6 @@ class Geometry:
     def survey(
         self, u: _Field, is_vector: bool, precision: float, /
     ) -> list[tuple[bool, bool, list[float]]]: ...
-    def differentiate(self, orders: Sequence[int], u: _Array, result: _Array, /) -> None: ...
 
 def sides_to_spread(
     geometry: Geometry, norm: str, u: _Field, boundary: _Field, /
@@ -184,20 +183,111 @@ class RepairSettings:
         self, density: _Array, volumes: _Array, targets: _Array, outputs: _Field, /
     ) -> None: ...
 
-def enforce_values(
+# The row, column and value of each entry of a matrix, by the letter of its axis.
+_AxisMatrices = dict[str, list[tuple[int, int, float]]]
+
+class ValueSpec:
+    boundary: str
+    initial: str
+    symmetry: str
+    blend: float
+    blend_time: float
+    scalars: bool
+
+class ConditionSummary:
+    before: list[float]
+    after: list[float]
+    contradiction: list[float] | None
+
+class ValueSummary:
+    conditions: list[ConditionSummary | None]
+    """Initial, symmetry, boundary and periodic."""
+    is_exact: bool
+    changes: list[float]
+    change: float
+    largest_change: float
+    notes: list[str]
+
+class Values:
+    def __init__(
+        self,
+        geometry: Geometry,
+        spec: ValueSpec,
+        components: int,
+        has_time_axis: bool,
+        times_known: bool,
+        times: Sequence[float],
+        /,
+    ) -> None: ...
+    def write_marks(self, marks: _Field, /) -> None: ...
+    def apply(self, u: _Field, v: _Field, /) -> None: ...
+    def apply_and_measure(self, u: _Field, v: _Field, in_float32: bool, /) -> ValueSummary: ...
+    def factors(self) -> _AxisMatrices: ...
+
+class PdeSpec:
+    equation: str
+    initial: str
+    boundary: str
+    parameters: dict[str, float]
+    has_reference: bool
+    tolerance: float | None
+
+class TypedField:
+    def __init__(self, arrays: _Field, precisions: Sequence[float | None], /) -> None: ...
+
+class PdeOutcome:
+    verdict: str
+    worst_frame: int
+    values: list[float]
+    floors: list[float]
+    rms: float
+    largest: float
+
+class PdeAssessment:
+    verdict: str
+    equations: list[PdeOutcome]
+    residual: PdeOutcome
+    conditions: list[PdeOutcome | None]
+    """Initial, boundary and reference."""
+    amplitudes: list[float]
+    tolerance: float
+    coverage: float
+    is_trivial: bool
+
+class PdeCheck:
+    components: list[str]
+    equations: list[str]
+    notes: list[str]
+    frame_names: list[str]
+    assessment: PdeAssessment
+
+def parse_parameters(text: str, /) -> dict[str, float]: ...
+def check_pde(
     geometry: Geometry,
-    u: _Field,
-    v: _Field,
-    is_vector: bool,
-    entries: Sequence[int],
-    boundary: str,
-    initial: str,
-    variables: str,
+    spec: PdeSpec,
+    u: TypedField,
+    reference: TypedField,
+    component_names: Sequence[str],
     times: Sequence[float],
-    blend: float,
-    blend_time: float,
+    selection: str,
+    coordinate_precision: float,
+    time_precision: float,
     /,
-) -> None: ...
+) -> PdeCheck: ...
+
+class Unknown:
+    component: int
+    letters: str
+
+class Vocabulary:
+    labels: list[str]
+    def __init__(self, geometry: Geometry, components: int, /) -> None: ...
+    def unknown(self, name: str, /) -> Unknown | None: ...
+
+def derivative_matrices(
+    geometry: Geometry, unknown: Unknown, times: Sequence[float], /
+) -> _AxisMatrices: ...
+def equation_coordinates(geometry: Geometry, /) -> dict[str, list[float]]: ...
 
 class IntervalRule:
     first: int

@@ -1,125 +1,225 @@
-"""Exact boundary values, initial values and periodic ends."""
+"""Exact boundary values, initial values, periodic ends and symmetries."""
 
-from collections.abc import Sequence
-from typing import Unpack, cast
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from divfree import _core
-from divfree._arrays import Array, Field, Shape, arrays_of, packed, require_finite, stored_like
-from divfree._errors import InputError
+from divfree._arrays import (
+    Array,
+    Field,
+    Shape,
+    arrays_of,
+    packed,
+    require_finite,
+    result_type,
+    stored_like,
+)
 from divfree._geometry import Geometry, surveyed
-from divfree._grid import Grid
 from divfree._layout import Layout
-from divfree._options import GridOptions, times
+from divfree._options import Options, times
+
+# One expression in x, y, z and t for all components, or one for each: in a list, or with commas.
+Expressions: TypeAlias = str | float | Sequence[str | float]
 
 
-class Blend:
-    """Adds to a field what its first frame and its sides lack, fading in time and inward."""
+def listed(entries: Expressions | None) -> str:
+    """The comma-separated text that the library takes, which is empty for None."""
+    if entries is None or isinstance(entries, str):
+        return entries or ""
+    return ",".join(map(str, entries)) if isinstance(entries, Sequence) else str(entries)
+
+
+def may_be_staggered(layout: Layout) -> bool:
+    """Whether there is a component for each of several axes, so that their shapes may differ."""
+    return layout.count == len(layout.space) > 1
+
+
+def with_ends(arrays: Sequence[Array], axes: str, keywords: Options) -> Options:
+    """The keywords, with the end points that the values decide. Staggered shapes show their own."""
+    is_staggered = len({array.shape for array in arrays}) > 1
+    return keywords if is_staggered else surveyed(arrays, axes, keywords, False)
+
+
+@dataclass(frozen=True)
+class ConditionErrors:
+    """The largest absolute error of a condition, and the place where the result misses it."""
+
+    before: float
+    after: float
+    contradiction: tuple[float, ...] | None
+
+
+@dataclass(frozen=True)
+class ValuesReport:
+    """The figures of the program enforce_values. A condition that was not asked for is None.
+
+    `frames` has arrays by sample and time, under keys such as "change" and "boundary.before".
+    """
+
+    exact: bool
+    change: float
+    largest_change: float
+    initial: ConditionErrors | None
+    symmetry: ConditionErrors | None
+    boundary: ConditionErrors | None
+    periodic: ConditionErrors | None
+    frames: dict[str, Array] = field(repr=False)
+    notes: tuple[str, ...]
+
+
+def report_of(summary: _core.ValueSummary, shape: Shape) -> ValuesReport:
+    frames: dict[str, Array] = {"change": np.reshape(summary.changes, shape)}
+
+    def errors(name: str, condition: _core.ConditionSummary | None) -> ConditionErrors | None:
+        if condition is None:
+            return None
+        frames[f"{name}.before"] = np.reshape(condition.before, shape)
+        frames[f"{name}.after"] = np.reshape(condition.after, shape)
+        place = condition.contradiction
+        return ConditionErrors(
+            before=max(condition.before, default=0),
+            after=max(condition.after, default=0),
+            contradiction=None if place is None else tuple(place),
+        )
+
+    initial, symmetry, boundary, periodic = summary.conditions
+    return ValuesReport(
+        exact=summary.is_exact,
+        change=summary.change,
+        largest_change=summary.largest_change,
+        initial=errors("initial", initial),
+        symmetry=errors("symmetry", symmetry),
+        boundary=errors("boundary", boundary),
+        periodic=errors("periodic", periodic),
+        frames=frames,
+        notes=tuple(summary.notes),
+    )
+
+
+class Enforcer:
+    """The library's enforcer, set up for fields of one layout."""
 
     def __init__(
         self,
-        shapes: Sequence[Shape],
-        axes: str,
-        formulas: tuple[str | float | None, str | float | None],
-        instants: tuple[ArrayLike | None, ArrayLike | None],
-        reaches: tuple[float, float],
-        options: GridOptions,
+        layout: Layout,
+        keywords: Mapping[str, Any],
+        *,
+        boundary: Expressions | None,
+        initial: Expressions | None,
+        dt: ArrayLike | None,
+        time: ArrayLike | None,
+        blend: float | None,
+        blend_time: float | None,
+        symmetry: str | Sequence[str] | None = None,
+        scalars: bool = False,
     ) -> None:
-        layout = Layout.parse(axes, shapes)
-        self.is_vector = layout.count == len(layout.space)
-        self.geometry = Geometry(layout, self.is_vector, options, GridOptions)
-        self.grid = cast(Grid, self.geometry.place)
-        self.layout = self.geometry.layout
-        self.boundary, self.initial = ("" if text is None else str(text) for text in formulas)
-        count = layout.extents("t")[0]
-        known = times(count, *instants)
-        self.times = np.arange(count, dtype=float) if known is None else known
-        self.variables = layout.space + "t" * (known is not None)
-        self.reaches = reaches
-        self._require_meaning()
-
-    def _require_meaning(self) -> None:
-        axes = self.grid.axes
-        if not all(0 < reach <= 1 for reach in self.reaches):
-            raise InputError("`blend` and `blend_time` are parts of a whole. Give them in (0, 1]")
-        if self.grid.location == "faces":
-            raise InputError('values on faces are left to the program. Use location="centres"')
-        if self.boundary and all(axis.is_periodic for axis in axes):
-            raise InputError("`boundary` has no side to act on, since all are periodic. Check `bc`")
-        if self.initial and "t" not in self.layout.axes:
-            raise InputError("`initial` would replace the whole field. Name an axis t in `axes`")
-        if not (self.boundary or self.initial or any(axis.repeated_end for axis in axes)):
-            raise InputError(
-                'there is nothing to enforce. Pass `boundary`, `initial`, or endpoint="repeated" '
-                "with a periodic axis"
-            )
-
-    def apply(self, u: Sequence[Array]) -> list[Array]:
-        layout = self.layout.fitted([array.shape for array in u], free="n")
-        v = layout.empty()
-        _core.enforce_values(
-            self.geometry.core,
-            layout.views(u, self.is_vector),
-            layout.views(v, self.is_vector),
-            self.is_vector,
-            layout.order(self.is_vector),
-            self.boundary,
-            self.initial,
-            self.variables,
-            self.times.tolist(),
-            *self.reaches,
+        spec = _core.ValueSpec()
+        spec.boundary, spec.initial = listed(boundary), listed(initial)
+        spec.symmetry, spec.scalars = listed(symmetry), bool(scalars)
+        if blend is not None:
+            spec.blend = blend
+        if blend_time is not None:
+            spec.blend_time = blend_time
+        geometry = Geometry(layout, may_be_staggered(layout), keywords)
+        self.layout = geometry.layout
+        (count,) = layout.extents("t")
+        known = times(count, dt, time)
+        instants = np.arange(count, dtype=float) if known is None else known
+        self.core = _core.Values(
+            geometry.core,
+            spec,
+            layout.count,
+            "t" in layout.axes,
+            known is not None,
+            instants.tolist(),
         )
-        return v
 
-    def factors(self) -> dict[str, Array]:
-        """The linear part is a tensor product. These are its matrices, by axis.
-
-        Each is the blend with zero values along that axis alone, applied to the unit vectors.
-        """
-
-        def probe(axis: _core.Axis, units: Array, boundary: str, initial: str) -> Array:
-            line = _core.Geometry.grid(self.grid.location, [axis], None, None)
-            images = np.empty_like(units)
-            instants = self.times.tolist()
-            _core.enforce_values(
-                line, [units], [images], False, [0], boundary, initial, "", instants, *self.reaches
-            )
-            return images
-
-        matrices = {}
-        any_fixed = any("fixed" in axis.sides for axis in self.grid.axes)
-        for letter, axis in zip(self.layout.space, self.grid.axes, strict=True):
-            is_held = self.boundary and ("fixed" in axis.sides or not any_fixed)
-            units = np.eye(len(axis.points))[:, None, :, None, None]
-            matrix = probe(axis, units, "0" if is_held else "", "")[:, 0, :, 0, 0].T
-            matrices[letter] = np.flip(matrix) if letter in self.layout.descending else matrix
-        if self.initial:
-            units = np.eye(len(self.times))[:, :, None, None, None].repeat(2, axis=2)
-            matrices["t"] = probe(_core.Axis.uniform(0, 2, 1, 0), units, "", "0")[:, :, 0, 0, 0].T
-        return matrices
+    def require_finite(self, u: Sequence[Array]) -> None:
+        """Refuses NaN and infinity where values count."""
+        if all(np.isfinite(array).all() for array in u):
+            return
+        one_frame = self.layout.with_frames(1, 1)
+        marks = one_frame.empty()
+        self.core.write_marks(one_frame.views(marks))
+        require_finite([np.where(m == 0, array, 0) for m, array in zip(marks, u, strict=True)], "u")
 
 
+@overload
 def enforce_values(
     u: Field,
     *,
     axes: str,
-    boundary: str | float | None = None,
-    initial: str | float | None = None,
+    boundary: Expressions | None = None,
+    initial: Expressions | None = None,
+    symmetry: str | Sequence[str] | None = None,
+    scalars: bool = False,
     dt: float | None = None,
     time: ArrayLike | None = None,
-    blend: float = 0.25,
-    blend_time: float = 0.25,
-    **grid: Unpack[GridOptions],
-) -> Field:
-    """Makes boundary values, initial values and repeated periodic ends exact, by a smooth blend.
+    blend: float | None = None,
+    blend_time: float | None = None,
+    return_report: Literal[False] = False,
+    **geometry: Unpack[Options],
+) -> Field: ...
+@overload
+def enforce_values(
+    u: Field,
+    *,
+    axes: str,
+    boundary: Expressions | None = None,
+    initial: Expressions | None = None,
+    symmetry: str | Sequence[str] | None = None,
+    scalars: bool = False,
+    dt: float | None = None,
+    time: ArrayLike | None = None,
+    blend: float | None = None,
+    blend_time: float | None = None,
+    return_report: Literal[True],
+    **geometry: Unpack[Options],
+) -> tuple[Field, ValuesReport]: ...
+def enforce_values(
+    u: Field,
+    *,
+    axes: str,
+    boundary: Expressions | None = None,
+    initial: Expressions | None = None,
+    symmetry: str | Sequence[str] | None = None,
+    scalars: bool = False,
+    dt: float | None = None,
+    time: ArrayLike | None = None,
+    blend: float | None = None,
+    blend_time: float | None = None,
+    return_report: bool = False,
+    **geometry: Unpack[Options],
+) -> Any:
+    """Makes boundary and initial values, periodic ends and symmetries exact, by a smooth blend.
 
     `boundary` and `initial` are expressions in x, y, z and t: one, or one for each component.
+    `symmetry` lists mirrors and exchanges, as in "x,y=odd" or "xy". Values outside a mask or in a
+    solid pass through. With `return_report`, the result is the field and a `ValuesReport`.
     """
     arrays = arrays_of(u, "u")
-    require_finite(arrays, "u")
-    options = surveyed(arrays, axes, grid, False)
-    shapes = [array.shape for array in arrays]
-    blender = Blend(shapes, axes, (boundary, initial), (dt, time), (blend, blend_time), options)
-    return cast(Field, packed(stored_like(blender.apply(arrays), arrays)))
+    enforcer = Enforcer(
+        Layout.parse(axes, [array.shape for array in arrays]),
+        with_ends(arrays, axes, geometry),
+        boundary=boundary,
+        initial=initial,
+        dt=dt,
+        time=time,
+        blend=blend,
+        blend_time=blend_time,
+        symmetry=symmetry,
+        scalars=scalars,
+    )
+    enforcer.require_finite(arrays)
+    layout = enforcer.layout
+    v = layout.empty()
+    if not return_report:
+        enforcer.core.apply(layout.views(arrays), layout.views(v))
+        return packed(stored_like(v, arrays))
+    in_float32 = result_type(arrays) is np.float32
+    summary = enforcer.core.apply_and_measure(layout.views(arrays), layout.views(v), in_float32)
+    return packed(stored_like(v, arrays)), report_of(summary, layout.frames)

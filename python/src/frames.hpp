@@ -96,6 +96,13 @@ inline Field field_of(const Inputs& arrays, Frame frame, const std::vector<Shape
   return field;
 }
 
+/// Names a frame as the programs do, by as much as it takes. The name of a lone frame is empty.
+inline std::string frame_name(const Input& array, Frame frame) {
+  const std::string sample = array.shape(0) > 1 ? fmt::format("sample {}", frame.sample) : "";
+  if (array.shape(1) == 1) return sample;
+  return fmt::format("{}{}frame {}", sample, sample.empty() ? "" : ", ", frame.time);
+}
+
 /// Calls work(frame) for each frame. Among several, a fault names its own.
 template <class Work>
 void for_each_frame(const Input& array, const Work& work) {

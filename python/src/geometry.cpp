@@ -95,17 +95,6 @@ std::vector<std::tuple<bool, bool, std::array<double, 2>>> survey(const Geometry
   return found;
 }
 
-void differentiate(const Geometry& geometry, const Orders& orders, const Input& u,
-                   const Component<double>& result) {
-  const std::unique_ptr<Differences> differences = make_differences(*geometry.domain());
-  Slab values(Comm::self(), geometry.domain()->grid().shape());
-  for_each_frame(u, [&](Frame frame) {
-    read(u, frame, values);
-    differences->apply(orders, Differences::Rule::fine, values);
-    write(values, frame, result);
-  });
-}
-
 }  // namespace
 
 void bind_geometry(nb::module_& module) {
@@ -160,8 +149,7 @@ void bind_geometry(nb::module_& module) {
       .def("component_shapes",
            [](const Geometry& geometry) { return geometry.resolved().component_shapes(); })
       .def("volumes", write_volumes, Turn())
-      .def("survey", survey, Turn())
-      .def("differentiate", differentiate, Turn());
+      .def("survey", survey, Turn());
 }
 
 }  // namespace divfree::python

@@ -12,7 +12,8 @@ void bind_projection(nb::module_& module);
 void bind_potentials(nb::module_& module);
 void bind_mass_check(nb::module_& module);
 void bind_mass_repair(nb::module_& module);
-void bind_corrections(nb::module_& module);
+void bind_values(nb::module_& module);
+void bind_equations(nb::module_& module);
 void bind_orbits(nb::module_& module);
 
 }  // namespace divfree::python

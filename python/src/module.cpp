@@ -49,7 +49,8 @@ void bind(nb::module_& module) {
   bind_potentials(module);
   bind_mass_check(module);
   bind_mass_repair(module);
-  bind_corrections(module);
+  bind_values(module);
+  bind_equations(module);
   bind_orbits(module);
 }
 

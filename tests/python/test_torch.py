@@ -243,7 +243,7 @@ def test_the_loss_is_check_pdes_mean_square():
         ("heat", "names no component"),
         ("u_t - u_xx", "Pass `dt` or `time`"),
         ("u_y", "y is unknown"),
-        ("u_xxxxx", "at most 4"),
+        ("u_xxxxx", "more than 4"),
         ("u +", "does not parse"),
         ("u.real", "not known"),
         ("v_x + u", "v_x is no component"),

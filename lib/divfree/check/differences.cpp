@@ -1,6 +1,9 @@
 #include "divfree/check/differences.hpp"
 
+#include <algorithm>
+
 #include "divfree/arrays/lagrange.hpp"
+#include "divfree/base/error.hpp"
 
 namespace divfree {
 
@@ -12,6 +15,29 @@ std::vector<double> difference_weights(std::span<const double> places, int order
     weights.push_back(derivatives[order]);
   }
   return weights;
+}
+
+void require_common_points(const ResolvedGeometry& geometry) {
+  if (geometry.grid.location != Location::faces) return;
+  refuse(
+      "values on faces give the terms of an equation at different places. Interpolate them to the "
+      "centres");
+}
+
+std::unique_ptr<Differences> make_differences(const Geometry& geometry,
+                                              const std::vector<Orders>& wanted) {
+  require_common_points(geometry.resolved());
+  if (geometry.domain() != nullptr) return make_grid_differences(geometry);
+  return make_mesh_differences(geometry.comm(), *geometry.mesh(), wanted);
+}
+
+double differences_values_per_point(const ResolvedGeometry& geometry, double derivatives) {
+  if (!geometry.mesh) return 0;
+  // Each node of a point's two patches has a number, and a weight for each derivative in space.
+  // Up to order 2 there are 5 such derivatives in 2-D, and 9 in 3-D.
+  const bool is_plane = geometry.dimension == 2;
+  const double patch_nodes = is_plane ? 100 : 250;
+  return patch_nodes * (1 + std::min(derivatives, is_plane ? 5.0 : 9.0));
 }
 
 }  // namespace divfree

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "divfree/geometry/domain.hpp"
-#include "divfree/geometry/mesh_domain.hpp"
+#include "divfree/arrays/stencil.hpp"
+#include "divfree/geometry/geometry.hpp"
 
 namespace divfree {
 
@@ -13,7 +14,7 @@ namespace divfree {
 using Orders = std::array<int, 3>;
 inline int total(const Orders& orders) { return orders[0] + orders[1] + orders[2]; }
 
-/// The number of points along a line from which a derivative is taken.
+/// The number of points along a line from which a derivative of this order is taken.
 constexpr Index stencil_width(int order) { return order <= 2 ? 7 : 9; }
 /// An error is taken to be at most this many times the last term that a formula includes.
 constexpr double truncation_margin = 3;
@@ -21,23 +22,23 @@ constexpr double truncation_margin = 3;
 /// The weights that give a derivative at 0 of the polynomial through values at these places.
 [[nodiscard]] std::vector<double> difference_weights(std::span<const double> places, int order);
 
-/// A value on a side that has prescribed values.
+/// The field's value at one point of the boundary where values are prescribed.
 struct SideValue {
-  Index point;   ///< The nearest of this rank's nodes or cells.
-  Point offset;  ///< From there to the side.
-  double value;  ///< NaN if it cannot be had.
-  double error;  ///< A bound on that of extrapolation.
-  double gain;   ///< By how much it amplifies noise.
+  Index point = 0;   ///< The nearest of this rank's nodes or cells.
+  Point offset{};    ///< The way from there to the side.
+  double value = 0;  ///< NaN if it cannot be had.
+  double error = 0;  ///< A bound on the error of extrapolating to the side.
+  double gain = 1;   ///< The factor by which extrapolating amplifies noise.
 };
 
-/// Derivatives in space of values at nodes or centres. NaN marks a value that does not count, and
-/// a result that cannot be had without such values. Everything is collective.
+/// Takes derivatives in space of values at nodes or centres. NaN marks a value that does not count,
+/// and a result that cannot be had without such values. Everything is collective.
 class Differences {
 public:
   enum class Rule {
-    fine,
-    coarse,  ///< Of lower order; its distance from the fine rule estimates the truncation error.
-    gain,    ///< Multiplies each value by the 2-norm of the fine rule's weights there.
+    fine,    ///< The most accurate formula.
+    coarse,  ///< A formula of lower order, whose distance from the fine one estimates the error.
+    gain,    ///< Multiplies each value by the 2-norm of the fine formula's weights there.
   };
 
   Differences() = default;
@@ -47,21 +48,38 @@ public:
 
   /// Replaces values by their derivative.
   virtual void apply(const Orders& orders, Rule rule, Slab& values) = 0;
-  /// On the fixed sides or, if there are none, on all that are not periodic.
+  /// Returns the values on the sides that enforce/values/prescribed_sides.hpp describes.
   [[nodiscard]] virtual std::vector<SideValue> on_sides(const Slab& values) = 0;
 
-  /// Of the domain's bounding box.
+  /// The lengths of the domain's bounding box.
   Point lengths{};
-  /// The largest magnitude of a coordinate, in units of the length along it.
-  double reach = 0;
+  /// The largest magnitude of a coordinate, over the length along it. The rounding of coordinates
+  /// grows with it.
+  double remoteness = 0;
 };
 
-/// Polynomials along the grid's lines, which turn one-sided at sides and at values that do not
-/// count.
-[[nodiscard]] std::unique_ptr<Differences> make_differences(const Domain& domain);
-/// Polynomials fitted to the rings of nodes or cells round each, for the derivatives in `wanted`.
-[[nodiscard]] std::unique_ptr<Differences> make_differences(const Comm& comm,
-                                                            const MeshDomain& domain,
+/// @throws Error if the values sit on faces, where no two components share a point.
+void require_common_points(const ResolvedGeometry& geometry);
+
+/// Makes the differences that can take the derivatives in `wanted`. The geometry must outlive them.
+/// Collective.
+[[nodiscard]] std::unique_ptr<Differences> make_differences(const Geometry& geometry,
                                                             const std::vector<Orders>& wanted);
+
+/// About how many float64 values the differences keep for each point, for so many derivatives.
+[[nodiscard]] double differences_values_per_point(const ResolvedGeometry& geometry,
+                                                  double derivatives);
+
+/// On a grid, derivatives come from polynomials along its lines, which turn one-sided at sides and
+/// at values that do not count.
+[[nodiscard]] std::unique_ptr<Differences> make_grid_differences(const Geometry& geometry);
+/// On a mesh, they come from polynomials that are fitted to the rings of nodes or cells round each.
+[[nodiscard]] std::unique_ptr<Differences> make_mesh_differences(const Comm& comm,
+                                                                 const MeshDomain& domain,
+                                                                 const std::vector<Orders>& wanted);
+
+/// The fine formula along an axis all of whose values count, as a matrix. The axis must have more
+/// points than the order.
+[[nodiscard]] Stencil derivative_matrix(const Axis& axis, int order);
 
 }  // namespace divfree

@@ -1,9 +1,14 @@
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <optional>
+#include <tuple>
+#include <utility>
 
 #include "divfree/arrays/line_sweep.hpp"
 #include "divfree/check/differences.hpp"
+#include "divfree/enforce/values/prescribed_sides.hpp"
 
 namespace divfree {
 namespace {
@@ -14,7 +19,8 @@ double norm(const std::vector<double>& weights) {
   return std::sqrt(std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0));
 }
 
-/// One derivative along one axis, for every place that a point may have in its stencil.
+/// The weights of one derivative along one axis. A side or a mask may shift a stencil, so there are
+/// weights for every place that a point can have in its own.
 class LineRule {
 public:
   LineRule(const Axis& axis, int order, Rule rule)
@@ -47,7 +53,7 @@ public:
   }
 
   void apply(const ConstLines& from, const Lines& to) const {
-    // A copy of the line that goes on past its ends: round, or as values that do not count.
+    // The line is copied with a margin, which wraps round on a periodic axis and is otherwise NaN.
     std::vector<double> padded(distinct_ + 2 * width_);
     for (Index line = 0; line < from.count; ++line) {
       for (Index i = -width_; i < distinct_ + width_; ++i) {
@@ -61,9 +67,27 @@ public:
     }
   }
 
+  /// The rule for a line of `size` points that all count.
+  [[nodiscard]] Stencil matrix(Index size) const {
+    std::vector<Stencil::Entry> entries;
+    for (Index row = 0; row < size; ++row) {
+      const Index i = wrapped(row);
+      const Index first =
+          is_periodic_ ? i - width_ / 2 : std::clamp<Index>(i - width_ / 2, 0, distinct_ - width_);
+      for (Index k = 0; k < width_; ++k)
+        entries.push_back({row, wrapped(first + k), weights_[stencil(i, i - first) * width_ + k]});
+    }
+    return {size, size, std::move(entries)};
+  }
+
 private:
+  /// The number of the stencil that has `before` points before point i.
+  [[nodiscard]] Index stencil(Index i, Index before) const {
+    return (is_uniform_ ? 0 : i) * width_ + before;
+  }
   [[nodiscard]] Index wrapped(Index i) const { return (i % distinct_ + distinct_) % distinct_; }
 
+  /// The derivative at point i, whose value `u` points to in a padded line.
   [[nodiscard]] double at(Index i, const double* u) const {
     Index before = 0;
     Index after = 0;
@@ -71,7 +95,7 @@ private:
     while (before + after + 1 < width_ && !std::isnan(u[after + 1])) ++after;
     while (before + after + 1 < width_ && !std::isnan(u[-before - 1])) ++before;
     if (before + after + 1 < width_) return std::nan("");
-    const Index entry = (is_uniform_ ? 0 : i) * width_ + before;
+    const Index entry = stencil(i, before);
     if (is_gain_) return gains_[entry] * u[0];
     // Differences from the point's own value keep a large offset out of the rounding error.
     double sum = 0;
@@ -79,7 +103,7 @@ private:
     return sum;
   }
 
-  Index distinct_;
+  Index distinct_;  ///< The number of points, not counting a repeated end.
   Index width_;
   bool is_periodic_;
   bool is_uniform_;
@@ -90,13 +114,15 @@ private:
 
 class GridDifferences final : public Differences {
 public:
-  explicit GridDifferences(Grid grid) : grid_(std::move(grid)) {
+  explicit GridDifferences(const Geometry& geometry)
+      : resolved_(geometry.resolved()),
+        grid_(resolved_.grid),
+        mask_edge_(prescribed_mask_edge(geometry)) {
     for (int a = 0; a < grid_.dimension(); ++a) {
       const double low = grid_.side_position(a, 0);
       const double high = grid_.side_position(a, 1);
       lengths.at(grid_.axes[a].direction()) = high - low;
-      reach = std::max(reach, std::max(-low, high) / (high - low));
-      has_fixed_ = has_fixed_ || std::ranges::count(grid_.axes[a].sides, Side::fixed) > 0;
+      remoteness = std::max(remoteness, std::max(-low, high) / (high - low));
     }
   }
 
@@ -115,15 +141,17 @@ public:
     std::vector<SideValue> found;
     for (int a = 0; a < grid_.dimension(); ++a) {
       for (const int end : {0, 1}) {
-        const Side side = grid_.axes[a].sides.at(end);
-        if (has_fixed_ ? side == Side::fixed : side != Side::periodic)
-          add_side(values, a, end, found);
+        if (is_prescribed(resolved_, grid_.axes[a].sides.at(end))) add_side(values, a, end, found);
       }
+    }
+    for (Index p = 0; mask_edge_ && p < values.size(); ++p) {
+      if (mask_edge_->values()[p] > 0) found.push_back({.point = p, .value = values.values()[p]});
     }
     return found;
   }
 
 private:
+  /// Adds the values on one side of axis a. From centres they are extrapolated.
   void add_side(const Slab& values, int a, int end, std::vector<SideValue>& found) {
     const Axis& axis = grid_.axes[a];
     const auto inward = [&](Index k) { return end == 0 ? k : axis.size() - 1 - k; };
@@ -131,10 +159,11 @@ private:
     std::vector<double> places(on_nodes ? 1 : std::min(stencil_width(0), axis.size()));
     for (Index k = 0; k < std::ssize(places); ++k)
       places[k] = axis.points()[inward(k)] - grid_.side_position(a, end);
-    // The weights by the number of points, since a mask may cut a line short.
+    // There are weights for each number of points, since a mask may cut a line short.
     std::vector<std::vector<double>> weights;
     for (std::size_t used = 0; used <= places.size(); ++used)
       weights.push_back(difference_weights(std::span(places).first(used), 0));
+    // This uses up to `most` points of each line, less the `dropped` furthest of them.
     const auto extrapolate = [&](std::size_t dropped, std::size_t most) {
       Slab result(values.comm(), values.shape());
       sweep_.run(a, values, result, false, [&](const ConstLines& from, const Lines& to, bool) {
@@ -152,7 +181,8 @@ private:
     };
     const Slab fine = extrapolate(0, places.size());
     const Slab coarse = extrapolate(on_nodes ? 0 : 1, places.size());
-    // Solvers and enforce_values hold the linear extrapolation, which is as good a reading.
+    // Solvers and enforce_values prescribe the linear extrapolation. That is as good a reading of
+    // the value on the side, so the bound on the error allows for it.
     const Slab linear = extrapolate(0, 2);
     Point offset{};
     offset.at(axis.direction()) = -places[0];
@@ -161,20 +191,29 @@ private:
       const double value = fine.values()[p];
       const double error = truncation_margin * std::abs(value - coarse.values()[p]) +
                            2 * std::abs(value - linear.values()[p]);
-      found.push_back({p, offset, value, error, norm(weights.back())});
+      found.push_back({.point = p,
+                       .offset = offset,
+                       .value = value,
+                       .error = error,
+                       .gain = norm(weights.back())});
     }
   }
 
-  Grid grid_;
-  bool has_fixed_ = false;
+  const ResolvedGeometry& resolved_;
+  const Grid& grid_;
+  std::optional<Slab> mask_edge_;
   LineSweep sweep_;
-  std::map<std::tuple<int, int, Rule>, LineRule> rules_;
+  std::map<std::tuple<int, int, Rule>, LineRule> rules_;  ///< By axis, order and rule.
 };
 
 }  // namespace
 
-std::unique_ptr<Differences> make_differences(const Domain& domain) {
-  return std::make_unique<GridDifferences>(domain.grid());
+std::unique_ptr<Differences> make_grid_differences(const Geometry& geometry) {
+  return std::make_unique<GridDifferences>(geometry);
+}
+
+Stencil derivative_matrix(const Axis& axis, int order) {
+  return LineRule(axis, order, Rule::fine).matrix(axis.size());
 }
 
 }  // namespace divfree

@@ -1,19 +1,34 @@
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include <Eigen/QR>
 
 #include "divfree/arrays/flat_layout.hpp"
 #include "divfree/arrays/sparse_matrix.hpp"
 #include "divfree/check/differences.hpp"
+#include "divfree/enforce/values/prescribed_sides.hpp"
 #include "divfree/geometry/vector3.hpp"
 
 namespace divfree {
 namespace {
 
 using namespace vector3;
+/// For each node or cell, the list of its neighbours.
 using Graph = std::vector<std::vector<Index>>;
+
+/// A patch has at least this many points for each coefficient of its polynomial, so that the fit
+/// smooths. If this many times more do not determine it, the mesh is too thin there.
+constexpr std::size_t least_points_per_term = 2;
+constexpr std::size_t most_points_per_term = 12;
+
+/// The degrees of the fine and the coarse polynomial. They are two apart, since one degree more
+/// changes nothing on a symmetric patch. In 3-D they are lower, to keep the patches small.
+std::array<int, 2> degrees(int dimension) {
+  return dimension == 2 ? std::array{6, 4} : std::array{5, 3};
+}
 
 Graph neighbour_graph(const MeshDomain& domain) {
   Graph graph(count(domain.shape));
@@ -49,7 +64,8 @@ struct Cloud {
   Graph graph;
 };
 
-/// Π sⁿ / n! for each monomial, so that coefficients are derivatives.
+/// Returns Π sⁿ / n! for each monomial. In this basis, a polynomial's coefficients are its
+/// derivatives.
 Eigen::RowVectorXd taylor_terms(const Point& s, const std::vector<Orders>& powers) {
   Eigen::RowVectorXd terms = Eigen::RowVectorXd::Ones(std::ssize(powers));
   for (int d = 0; d < 3; ++d) {
@@ -60,8 +76,9 @@ Eigen::RowVectorXd taylor_terms(const Point& s, const std::vector<Orders>& power
   return terms;
 }
 
-/// The weights of uⱼ − u₀ in all that is wanted of a least-squares polynomial through u₀, one
-/// column for each. Nothing if these nodes do not determine it.
+/// Fits a polynomial through the value u₀ at the centre to the values uⱼ at the nodes, by least
+/// squares. Returns the weights of uⱼ − u₀, with a column for each thing that is wanted; or nothing
+/// if these nodes do not determine the polynomial.
 std::optional<Eigen::MatrixXd> fit(const Cloud& cloud, Index centre, std::span<const Index> nodes,
                                    const std::vector<Orders>& powers, const Wanted& wanted) {
   const auto offset = [&](Index node) { return cloud.points[node] - cloud.points[centre]; };
@@ -77,11 +94,13 @@ std::optional<Eigen::MatrixXd> fit(const Cloud& cloud, Index centre, std::span<c
   Eigen::VectorXd nearness(basis.rows());
   for (Index j = 0; j < basis.rows(); ++j) {
     const Point s = scaled(offset(nodes[j]));
+    // Near points weigh more. The constant keeps the very nearest from deciding the fit alone.
     nearness(j) = std::pow(0.1 + inner(s, s), -2);
     basis.row(j) = nearness(j) * taylor_terms(s, powers);
   }
   // With B P = Q R, the coefficients are P R⁻¹ Qᵀ times the weighted values.
   Eigen::ColPivHouseholderQR<Eigen::MatrixXd> qr(basis);
+  // A smaller pivot than this would amplify rounding until the derivatives meant nothing.
   qr.setThreshold(1e-9);
   if (!qr.isInjective()) return std::nullopt;
   const Index derivatives = std::ssize(wanted.derivatives);
@@ -106,11 +125,12 @@ std::optional<Eigen::MatrixXd> fit(const Cloud& cloud, Index centre, std::span<c
   return weights;
 }
 
+/// The nodes or cells round one of them, and the weights that `fit` gave them.
 struct Patch {
   std::vector<Index> nodes;  ///< Empty if no polynomial fits.
   Eigen::MatrixXd weights;
 
-  /// Column w, applied to the values at `nodes` and at the centre.
+  /// Applies column w to the values at `nodes`, and to the centre's own.
   [[nodiscard]] double apply(Index w, const std::vector<double>& values, double own) const {
     double sum = nodes.empty() ? std::nan("") : 0;
     for (Index j = 0; j < weights.rows(); ++j) sum += weights(j, w) * (values[nodes[j]] - own);
@@ -122,47 +142,30 @@ struct Patch {
 Patch make_patch(const Cloud& cloud, Index centre, const std::vector<Orders>& powers,
                  const Wanted& wanted) {
   std::vector<Index> nodes{centre};
-  for (std::size_t done = 0; done < nodes.size() && nodes.size() < 12 * powers.size();) {
+  for (std::size_t done = 0;
+       done < nodes.size() && nodes.size() < most_points_per_term * powers.size();) {
     for (const std::size_t end = nodes.size(); done < end; ++done) {
       for (const Index other : cloud.graph[nodes[done]]) {
         if (std::ranges::find(nodes, other) == nodes.end()) nodes.push_back(other);
       }
     }
-    if (nodes.size() < 2 * powers.size()) continue;
+    if (nodes.size() < least_points_per_term * powers.size()) continue;
     if (auto weights = fit(cloud, centre, std::span(nodes).subspan(1), powers, wanted))
       return {{nodes.begin() + 1, nodes.end()}, std::move(*weights)};
   }
   return {};
 }
 
-bool has_fixed_side(const MeshDomain& domain) {
-  return std::ranges::count(domain.sides, Side::fixed, &NamedSide::kind) > 0 ||
-         std::ranges::count(domain.node_kinds, Side::fixed) > 0;
-}
-
-/// From the centre of each of these cells to those of its prescribed faces.
+/// For each of these cells, the ways from its centre to the centres of its prescribed faces.
 std::map<Index, std::vector<Point>> prescribed_faces(const MeshDomain& domain, Range cells) {
-  const bool has_fixed = has_fixed_side(domain);
+  const std::vector<bool> is_side_prescribed = prescribed_sides(domain);
   std::map<Index, std::vector<Point>> offsets;
   for (const BoundaryFace& face : domain.boundary) {
-    if (!cells.contains(face.cell) || (has_fixed && domain.sides[face.side].kind != Side::fixed))
-      continue;
+    if (!cells.contains(face.cell) || !is_side_prescribed[face.side]) continue;
     offsets[face.cell - cells.begin].push_back(domain.centre(domain.corners(face)) -
                                                domain.position(face.cell));
   }
   return offsets;
-}
-
-std::vector<bool> prescribed_nodes(const MeshDomain& domain) {
-  const bool has_fixed = has_fixed_side(domain);
-  std::vector<bool> prescribed(domain.mesh.points.size());
-  for (std::size_t node = 0; node < domain.node_kinds.size(); ++node)
-    prescribed[node] = domain.node_kinds[node] == Side::fixed;
-  for (const BoundaryFace& face : domain.boundary) {
-    if (has_fixed && domain.sides[face.side].kind != Side::fixed) continue;
-    for (const Index node : domain.corners(face)) prescribed[node] = true;
-  }
-  return prescribed;
 }
 
 class MeshDifferences final : public Differences {
@@ -180,7 +183,8 @@ public:
           std::ranges::minmax(mesh.nodes, {}, [&](Index node) { return mesh.points[node].at(d); });
       const double extent = mesh.points[high].at(d) - mesh.points[low].at(d);
       lengths.at(directions_.at(d)) = extent;
-      reach = std::max(reach, std::max(-mesh.points[low].at(d), mesh.points[high].at(d)) / extent);
+      remoteness =
+          std::max(remoteness, std::max(-mesh.points[low].at(d), mesh.points[high].at(d)) / extent);
     }
     if (domain.on_nodes()) {
       const std::vector<bool> prescribed = prescribed_nodes(domain);
@@ -198,8 +202,7 @@ public:
     std::map<Index, Index> places;
     SparseRows selection;
     for (const int coarse : {0, 1}) {
-      // The degrees are two apart, since one more changes nothing on a symmetric patch.
-      const auto powers = monomials(mesh.dimension, (mesh.dimension == 2 ? 6 : 5) - 2 * coarse);
+      const auto powers = monomials(mesh.dimension, degrees(mesh.dimension).at(coarse));
       for (Index node = own.begin; node < own.end; ++node) {
         Wanted asked{along_coordinates, {}};
         if (faces_.contains(node - own.begin)) asked.offsets = faces_.at(node - own.begin);
@@ -232,7 +235,7 @@ public:
 
   std::vector<SideValue> on_sides(const Slab& values) override {
     std::vector<SideValue> found;
-    for (const Index p : on_sides_) found.push_back({p, {}, values.values()[p], 0, 1});
+    for (const Index p : on_sides_) found.push_back({.point = p, .value = values.values()[p]});
     if (!gather_) return found;
     const std::vector<double> gathered = *gather_ * values.values();
     for (const auto& [p, offsets] : faces_) {
@@ -244,9 +247,11 @@ public:
         Point offset{};
         for (int d = 0; d < 3; ++d) offset.at(directions_.at(d)) = offsets[k].at(d);
         found.push_back(
-            {p, offset, own + rise,
-             truncation_margin * std::abs(rise - patches_[1][p].apply(w, gathered, own)),
-             std::hypot(fine.weights.col(w).norm(), 1 - fine.weights.col(w).sum())});
+            {.point = p,
+             .offset = offset,
+             .value = own + rise,
+             .error = truncation_margin * std::abs(rise - patches_[1][p].apply(w, gathered, own)),
+             .gain = std::hypot(fine.weights.col(w).norm(), 1 - fine.weights.col(w).sum())});
       }
     }
     return found;
@@ -255,17 +260,18 @@ public:
 private:
   std::vector<Orders> wanted_;
   std::array<int, 3> directions_;
-  std::vector<Index> on_sides_;
-  std::map<Index, std::vector<Point>> faces_;
-  /// Fine and coarse. Their nodes are rows of `gather_`, which fetches them from their ranks.
+  std::vector<Index> on_sides_;  ///< With values on nodes, those of this rank that are prescribed.
+  std::map<Index, std::vector<Point>> faces_;  ///< With values on cells, their prescribed faces.
+  /// The fine patches and the coarse ones. Their nodes are numbered as the rows of `gather_`, which
+  /// fetches the values from their ranks.
   std::array<std::vector<Patch>, 2> patches_;
   std::optional<SparseMatrix> gather_;
 };
 
 }  // namespace
 
-std::unique_ptr<Differences> make_differences(const Comm& comm, const MeshDomain& domain,
-                                              const std::vector<Orders>& wanted) {
+std::unique_ptr<Differences> make_mesh_differences(const Comm& comm, const MeshDomain& domain,
+                                                   const std::vector<Orders>& wanted) {
   return std::make_unique<MeshDifferences>(comm, domain, wanted);
 }
 

@@ -1,42 +1,82 @@
 #include "divfree/programs/pde.hpp"
 
-#include <fmt/format.h>
+#include <algorithm>
+#include <map>
+#include <utility>
 
-#include "divfree/io/results/record.hpp"
-#include "divfree/programs/pde/summary.hpp"
-#include "divfree/programs/pde/worker.hpp"
-#include "divfree/programs/values/mask_edge.hpp"
+#include <fmt/ranges.h>
+
+#include "divfree/programs/pde/frame_checker.hpp"
+#include "divfree/programs/pde/inputs.hpp"
+#include "divfree/programs/pde/report.hpp"
 
 namespace divfree {
 namespace {
 
-MemoryNeeds needs(const pde::Problem& problem, const FieldSpec& spec) {
-  const double components = problem.components();
-  const double history = problem.time_order == 0 ? 1 : stencil_width(problem.time_order) + 1;
-  const auto unknowns = static_cast<double>(problem.unknowns.size());
-  // The nodes of a mesh's two patches, and their weights for at most every derivative.
-  const double patches = spec.geometry.dimension == 2 ? 100 * (1 + std::min(unknowns, 5.0))
-                                                      : 250 * (1 + std::min(unknowns, 9.0));
-  return {.values_per_frame = 2 * components + 2,
-          .working_values = 2 * history * (components + 1) + 2 * unknowns +
-                            2 * static_cast<double>(problem.equations.size()) + 8 +
-                            (spec.geometry.mesh ? patches : 0)};
+pde::Problem parse_problem(const PdeOptions& options, const InputField& input) {
+  const std::string parameters = fmt::format("{}", fmt::join(options.parameters, ","));
+  pde::Problem problem({.equation = options.equation,
+                        .initial = options.initial,
+                        .boundary = options.boundary,
+                        .parameters = pde::parse_parameters(parameters),
+                        .has_reference = !options.reference.empty(),
+                        .tolerance = options.tolerance},
+                       input.spec.geometry, pde::outline_of(input));
+  problem.require_start(input.selected.times.begin);
+  return problem;
 }
 
-void report_problem(Report& report, const pde::Problem& problem) {
-  std::vector<std::string> texts;
-  for (const pde::Statement& equation : problem.equations) texts.push_back(equation.text());
-  report.set("components", problem.words.labels);
-  for (std::size_t e = 0; e < texts.size(); ++e) {
-    report.say(texts.size() == 1 ? "Equation" : fmt::format("Equation {}", e + 1),
-               fmt::format("equations.{}", e + 1), texts[e]);
+void require_checkable(const pde::Problem& problem, const InputField& input) {
+  const FieldSpec& spec = input.spec;
+  const pde::FieldOutline outline = pde::outline_of(input);
+  if (!problem.fits(spec.geometry, outline)) {
+    refuse("'{}' in '{}' differs from the first field in its axes or components. Check it alone",
+           spec.scope.group, spec.scope.file.string());
   }
-  for (const auto& [name, value] : problem.words.parameters) {
-    report.set("parameters." + name, value);
-    report.line("Parameter", fmt::format("{0} = {{parameters.{0}:+}}{1}", name,
-                                         problem.uses(name) ? "" : ", which nothing uses"));
+  problem.require_checkable(spec.geometry, outline);
+}
+
+MemoryNeeds memory_needs(const pde::Problem& problem, const FieldSpec& spec) {
+  // A batch is read once more with its neighbours in time, and so are its mask and its solid. It
+  // may also have a reference.
+  return {.values_per_frame = 2.0 * problem.components() + 2,
+          .working_values = pde::FrameMeter::values_per_point(problem, spec.geometry)};
+}
+
+/// The reader and the meter are freed on return, before the report is made.
+std::vector<FrameRow<pde::FrameFigures>> measure_frames(
+    Job& job, const pde::Problem& problem, const std::vector<StoredField>& references) {
+  pde::FrameChecker checker(problem, references);
+  return job.run(checker);
+}
+
+Verdict judge_and_report(Job& job, const pde::Problem& problem,
+                         std::vector<FrameRow<pde::FrameFigures>> rows) {
+  // A sample is one sample of one group, and may run through several files.
+  struct Sample {
+    Index number;
+    double duration;
+  };
+  std::map<std::pair<std::string, Index>, Sample> samples;
+  std::vector<pde::MeasuredFrame> measured;
+  for (auto& row : rows) {
+    const InputField& input = job.inputs()[row.input_index];
+    const std::pair key(input.spec.scope.group, row.frame.sample);
+    if (!samples.contains(key)) {
+      const std::vector<double> times = pde::series_times(input, row.frame.sample);
+      samples.emplace(key, Sample{std::ssize(samples), times.back() - times.front()});
+    }
+    measured.push_back({samples.at(key).number, samples.at(key).duration, std::move(row.figures)});
   }
-  if (problem.is_steady_preset) report.note("there is one time, so the field is taken as steady");
+  double precision = 0;
+  for (const InputField& input : job.inputs())
+    precision = std::max(precision, pde::storage_of(input.spec, nullptr).precision());
+
+  const std::vector<FrameId> frames(rows.begin(), rows.end());
+  const pde::Assessment assessment = pde::assess(
+      problem, measured, precision, [&](std::size_t f) { return job.label(frames[f]); });
+  pde::report_assessment(job, problem, frames, measured, assessment);
+  return assessment.verdict;
 }
 
 }  // namespace
@@ -49,28 +89,22 @@ ExitCode check_pde_files(const Comm& world, const PdeOptions& options, std::ostr
   common.read.geometry.allows_fixed_mask_edge = true;
   Job job(world, common, {.name = "check_pde", .writes_result = false}, out);
   const std::vector<InputField>& inputs = job.inputs();
-  const pde::Problem problem(inputs[0], options, inputs[0].spec.geometry.mask_edge == Side::fixed);
-  if (!problem.initial.empty() && inputs[0].selected.times.begin > 0)
-    refuse("--initial applies to frame 0, which --frames leaves out. Drop one of the two");
+  const pde::Problem problem = parse_problem(options, inputs[0]);
 
   OutputPlan plan{.vtk_arrays = pde::vtk_arrays(problem)};
   std::vector<StoredField> references;
   job.describe([&](InputField& input) {
-    problem.require_meaning(input);
+    require_checkable(problem, input);
     if (options.reference.empty()) return;
     references.push_back(describe_companion(input.spec, options.reference, "--reference", true));
     add_files(plan.other_inputs, references.back());
   });
-  report_problem(job.report(), problem);
-  if (!job.start(plan, [&](std::size_t k) { return needs(problem, inputs[k].spec); }))
+  pde::report_problem(job.report(), problem);
+  if (!job.start(plan, [&](std::size_t k) { return memory_needs(problem, inputs[k].spec); }))
     return ExitCode::done;
 
-  std::vector<FrameRow<pde::Figures>> rows;
-  {
-    pde::Worker worker(problem, references);
-    rows = job.run(worker);
-  }
-  return job.finish(exit_code(pde::summarise(job, problem, rows, options)));
+  return job.finish(
+      exit_code(judge_and_report(job, problem, measure_frames(job, problem, references))));
 }
 
 }  // namespace divfree

@@ -1,9 +1,7 @@
 """The residual of a differential equation as a loss."""
 
-import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Unpack, cast
+from typing import Unpack
 
 import numpy as np
 import torch
@@ -14,26 +12,11 @@ from divfree import _core
 from divfree._arrays import Array
 from divfree._errors import InputError
 from divfree._geometry import Geometry
-from divfree._grid import Grid
 from divfree._layout import Layout
-from divfree._options import GridOptions, times
+from divfree._options import GridOptions, given, times
+from divfree.torch._axis_matrices import dense, in_stored_order
 from divfree.torch._bridge import along, double, placed, result_type
 from divfree.torch._equation import Equation
-
-
-def derivative_matrix(axis: _core.Axis, letter: str, order: int) -> Array:
-    """check_pde's rule along one axis, applied to the unit vectors."""
-    count = len(axis.points)
-    if order > 4 or count <= order:
-        raise InputError(
-            f"a derivative of order {order} cannot be had from the {count} points along {letter}. "
-            "Give more points than the order, which is at most 4"
-        )
-    units = np.eye(count)[:, None, :, None, None]
-    images = np.empty_like(units)
-    orders = [order * (direction == axis.direction) for direction in range(3)]
-    _core.Geometry.grid("nodes", [axis], None, None).differentiate(orders, units, images)
-    return images[:, 0, :, 0, 0].T
 
 
 class Residual(torch.nn.Module):
@@ -56,10 +39,7 @@ class Residual(torch.nn.Module):
         **grid: Unpack[GridOptions],
     ) -> None:
         super().__init__()
-        geometry = Geometry(Layout.parse(axes, [tuple(shape)]), False, grid, GridOptions)
-        place = cast(Grid, geometry.place)
-        if place.location == "faces":
-            raise InputError("a residual needs values at common points. Average faces to centres")
+        geometry = Geometry(Layout.parse(axes, [tuple(shape)]), False, given(grid, GridOptions))
         self._layout = layout = geometry.layout
         self._scalars = layout.holding([geometry.shape], apart=True)
         volumes = geometry.volumes()
@@ -69,47 +49,32 @@ class Residual(torch.nn.Module):
         ]
         self.param = dict(param or {})
 
-        lines = dict(zip(layout.space, place.axes, strict=True))
+        lines = _core.equation_coordinates(geometry.core)
         instants = times(layout.extents("t")[0], dt, time)
         if instants is not None and len(instants) > 1:
-            lines["t"] = _core.Axis.from_points(0, instants.tolist(), 0)
-        self._coordinates = {a: self._stored(a, np.array(line.points)) for a, line in lines.items()}
-        components = {f"u{c + 1}": c for c in range(layout.count)}
-        components |= dict(zip("uvwp", range(layout.count), strict=False))
-        if (layout.count, geometry.dimension) == (3, 2):
-            components["p"] = 2
+            lines["t"] = instants.tolist()
+        self._coordinates = {a: in_stored_order(np.array(x), a, layout) for a, x in lines.items()}
 
-        self._unknowns: dict[str, tuple[int, list[tuple[str, Array]]]] = {}
+        # Each component or derivative is a component with a matrix applied along some axes.
+        self._unknowns: dict[str, tuple[int, dict[str, Array]]] = {}
         self._parameters_used = set()
+        words = _core.Vocabulary(geometry.core, layout.count)
         for name in set().union(*(equation.names for equation in self._equations)):
-            parts = re.fullmatch(r"(\w+?)(?:_([xyzt]+))?", name)
-            stem, letters = parts.groups("") if parts else (name, "")
-            for letter in set(name if name in tuple("xyzt") else letters * (stem in components)):
-                if letter not in lines:
-                    remedy = (
-                        "Pass `dt` or `time`, with an axis t" if letter == "t" else "Check `axes`"
-                    )
-                    raise InputError(f"the equation uses {name}, and {letter} is unknown. {remedy}")
-            if stem in components:
-                self._unknowns[name] = (
-                    components[stem],
-                    [
-                        (a, self._stored(a, derivative_matrix(lines[a], a, order)))
-                        for a, order in Counter(letters).items()
-                    ],
-                )
+            unknown = words.unknown(name)
+            for letter in {*(unknown.letters if unknown else [name])} & {*"xyzt"} - lines.keys():
+                remedy = "Pass `dt` or `time`, with an axis t" if letter == "t" else "Check `axes`"
+                raise InputError(f"the equation uses {name}, and {letter} is unknown. {remedy}")
+            if unknown:
+                matrices = _core.derivative_matrices(geometry.core, unknown, lines.get("t", []))
+                self._unknowns[name] = unknown.component, dense(matrices, layout)
             elif name not in (*lines, "pi"):
                 self._parameters_used.add(name)
         for each in self._equations or [Equation("0")]:
             if not each.names & self._unknowns.keys():
                 raise InputError(
                     f"the equation {each.text!r} names no component. Write it out in "
-                    f"{', '.join(components)}, as in 'u_t - alpha*u_xx'"
+                    f"{', '.join(words.labels)}, as in 'u_t - alpha*u_xx'"
                 )
-
-    def _stored(self, letter: str, array: Array) -> Array:
-        """A vector or matrix along an axis, in the order of the user's points."""
-        return np.ascontiguousarray(np.flip(array) if letter in self._layout.descending else array)
 
     def residuals(self, u: Tensor, /, **param: Tensor | float) -> list[Tensor]:
         """Each equation's residual in float64, with the axes of `u` less c.
@@ -126,8 +91,8 @@ class Residual(torch.nn.Module):
                 else f"{name} is no component, derivative or coordinate. Give it as a parameter"
             )
         values = {"pi": double(np.pi, u)}
-        for name, given in parameters.items():
-            value = double(given, u)
+        for name, parameter in parameters.items():
+            value = double(parameter, u)
             if value.ndim > 0 and (value.shape != (samples,) or "n" not in layout.axes):
                 raise InputError(
                     f"{name} has the shape {tuple(value.shape)}. Give one number, or one for each "
@@ -141,7 +106,7 @@ class Residual(torch.nn.Module):
         components = field.unbind(axes.index("c")) if "c" in axes else [field]
         for name, (component, factors) in self._unknowns.items():
             values[name] = components[component]
-            for letter, matrix in factors:
+            for letter, matrix in factors.items():
                 values[name] = along(matrix, values[name], layout.axes.index(letter))
         return [equation(values) for equation in self._equations]
 

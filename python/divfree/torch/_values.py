@@ -8,15 +8,18 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from divfree._options import GridOptions
-from divfree._values import Blend
+from divfree._layout import Layout
+from divfree._options import GridOptions, given
+from divfree._values import Enforcer, Expressions
+from divfree.torch._axis_matrices import dense
 from divfree.torch._bridge import along, double, result_type
 
 
 class EnforceValues(torch.nn.Module):
     """Exact boundary values, initial values and periodic ends, as `divfree.enforce_values`.
 
-    Only the number of samples may differ from `shape`.
+    The values must be on the nodes or centres of a whole grid. Only the number of samples may
+    differ from `shape`.
     """
 
     def __init__(
@@ -24,22 +27,30 @@ class EnforceValues(torch.nn.Module):
         shape: Sequence[int],
         *,
         axes: str,
-        boundary: str | float | None = None,
-        initial: str | float | None = None,
+        boundary: Expressions | None = None,
+        initial: Expressions | None = None,
         dt: float | None = None,
         time: ArrayLike | None = None,
-        blend: float = 0.25,
-        blend_time: float = 0.25,
+        blend: float | None = None,
+        blend_time: float | None = None,
         **grid: Unpack[GridOptions],
     ) -> None:
         super().__init__()
-        blender = Blend(
-            [tuple(shape)], axes, (boundary, initial), (dt, time), (blend, blend_time), grid
+        enforcer = Enforcer(
+            Layout.parse(axes, [tuple(shape)]),
+            given(grid, GridOptions),
+            boundary=boundary,
+            initial=initial,
+            dt=dt,
+            time=time,
+            blend=blend,
+            blend_time=blend_time,
         )
-        self._layout = layout = blender.layout.with_frames(1, len(blender.times))
-        # The blend is affine: its image of zero, plus a matrix along each axis.
-        self._offset = blender.apply([np.zeros(layout.shapes[0])])[0]
-        self._matrices = {a: np.ascontiguousarray(m) for a, m in blender.factors().items()}
+        self._layout = layout = enforcer.layout.with_frames(1, *enforcer.layout.extents("t"))
+        # The blend is affine. It applies a matrix along each axis, and adds its image of zero.
+        self._matrices = dense(enforcer.core.factors(), layout)
+        zero, self._offset = np.zeros((2, *layout.shapes[0]))
+        enforcer.core.apply(layout.views([zero]), layout.views([self._offset]))
 
     def forward(self, u: Tensor) -> Tensor:
         self._layout.fitted([tuple(u.shape)], free="n")

@@ -1,10 +1,16 @@
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <utility>
+
 #include "divfree/enforce/values/shepard.hpp"
 #include "divfree/enforce/values/side_blend.hpp"
 
 namespace divfree {
 namespace {
 
-/// Adds the points' images across periodic axes. `owners` says which point each one is.
+/// Appends the points' copies one period away along each periodic axis. `owners` says which of the
+/// original points each one is.
 void add_images(const ValueLocations& locations, std::vector<Point>& points,
                 std::vector<Index>& owners) {
   for (const Axis& axis : locations.grid().axes) {
@@ -22,8 +28,10 @@ void add_images(const ValueLocations& locations, std::vector<Point>& points,
   }
 }
 
-/// From the values that give a side of the box its prescribed value.
+/// The distance from a place to the nearest values that give a fixed side of the box its prescribed
+/// value. With `all_sides`, every side counts that is not periodic, since a symmetry may hold it.
 double distance_to_sides(const Grid& grid, const Point& place, bool all_sides) {
+  // From centres, a side is extrapolated from two layers.
   const Index depth = grid.location == Location::nodes ? 0 : 1;
   double distance = INFINITY;
   for (const Axis& axis : grid.axes) {
@@ -39,8 +47,8 @@ double distance_to_sides(const Grid& grid, const Point& place, bool all_sides) {
 
 class EdgeBlend : public SideBlend {
 public:
-  EdgeBlend(const ValueLocations& locations, const std::vector<Symmetry>& group,
-            const BlendOptions& options);
+  EdgeBlend(const ResolvedGeometry& geometry, const Slab& edge, const ValueLocations& locations,
+            const std::vector<Symmetry>& group, const BlendOptions& options);
   void apply(Field& field, const Formula& boundary) const override;
   [[nodiscard]] SideDepartures measure(const Field& field, const Formula& boundary) const override;
 
@@ -48,18 +56,19 @@ private:
   [[nodiscard]] Point point(Index p) const {
     return locations_.point(0, locations_.own(0).begin + p);
   }
+  /// The prescribed values of a component at `held_`.
   [[nodiscard]] std::vector<double> targets(int c, const Formula& boundary) const;
 
   const ValueLocations& locations_;
   std::unique_ptr<SideBlend> box_;
-  std::vector<Index> held_;  ///< Among this rank's points.
-  Stencil weights_;          ///< From all ranks' held points to this rank's points.
+  std::vector<Index> held_;  ///< Those of this rank's points that are on the edge.
+  Stencil weights_;          ///< Maps the edge's points on all ranks to this rank's points.
 };
 
-EdgeBlend::EdgeBlend(const ValueLocations& locations, const std::vector<Symmetry>& group,
+EdgeBlend::EdgeBlend(const ResolvedGeometry& geometry, const Slab& edge,
+                     const ValueLocations& locations, const std::vector<Symmetry>& group,
                      const BlendOptions& options)
-    : locations_(locations), box_(grid_blend(locations, group, options)) {
-  const Slab& edge = *options.edge;
+    : locations_(locations), box_(grid_blend(geometry, locations, group, options)) {
   std::vector<double> coordinates;
   for (Index p = 0; p < edge.size(); ++p) {
     if (edge.values()[p] == 0) continue;
@@ -85,9 +94,10 @@ EdgeBlend::EdgeBlend(const ValueLocations& locations, const std::vector<Symmetry
     const std::size_t first = entries.size();
     add_shepard_weights(entries, p, point(p), tree, width);
     if (entries.size() == first) continue;
-    // This factor is 1 on the edge and 0 at the box's own sides, which are done by then.
+    // The box's own sides are blended first. This factor is 0 there, so that they stay exact, and 1
+    // on the edge.
     const double to_edge = tree.nearest(point(p), 1, width)[0].first;
-    const double to_box = options.has_boundary
+    const double to_box = geometry.has_side(Side::fixed)
                               ? distance_to_sides(locations.grid(), point(p), group.size() > 1)
                               : INFINITY;
     const double factor = to_edge == 0 ? 1 : 1 / (1 + std::pow(to_edge / to_box, 2));
@@ -127,16 +137,17 @@ SideDepartures EdgeBlend::measure(const Field& field, const Formula& boundary) c
       local.include(wanted[k] - field[c].values()[held_[k]], [&] { return point(held_[k]); });
     result.boundary.merge(locations_.comm(), local);
   }
-  result.held += static_cast<double>(locations_.components() * weights_.columns());
+  result.prescribed_values += static_cast<double>(locations_.components() * weights_.columns());
   return result;
 }
 
 }  // namespace
 
-std::unique_ptr<SideBlend> edge_blend(const ValueLocations& locations,
+std::unique_ptr<SideBlend> edge_blend(const ResolvedGeometry& geometry, const Slab& edge,
+                                      const ValueLocations& locations,
                                       const std::vector<Symmetry>& group,
                                       const BlendOptions& options) {
-  return std::make_unique<EdgeBlend>(locations, group, options);
+  return std::make_unique<EdgeBlend>(geometry, edge, locations, group, options);
 }
 
 }  // namespace divfree

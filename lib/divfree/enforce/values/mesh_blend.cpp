@@ -1,47 +1,38 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
 #include "divfree/base/error.hpp"
+#include "divfree/enforce/values/prescribed_sides.hpp"
 #include "divfree/enforce/values/shepard.hpp"
 #include "divfree/enforce/values/side_blend.hpp"
 
 namespace divfree {
 namespace {
 
-/// The nodes of the fixed sides or, with none, of the whole boundary.
-std::vector<bool> given_nodes(const MeshDomain& mesh) {
-  const bool any_fixed = std::ranges::count(mesh.sides, Side::fixed, &NamedSide::kind) > 0 ||
-                         std::ranges::count(mesh.node_kinds, Side::fixed) > 0;
-  std::vector<bool> given;
-  for (const Side kind : mesh.node_kinds) given.push_back(kind == Side::fixed);
-  for (const BoundaryFace& face : mesh.boundary) {
-    if (any_fixed && mesh.sides[face.side].kind != Side::fixed) continue;
-    for (const Index node : mesh.corners(face)) {
-      // A node whose own type is a wall keeps that kind.
-      if (!any_fixed || !is_wall(mesh.node_kinds[node])) given[node] = true;
-    }
-  }
-  return given;
-}
-
 class MeshBlend : public SideBlend {
 public:
-  MeshBlend(const ValueLocations& locations, const MeshDomain& mesh,
+  MeshBlend(const MeshDomain& mesh, const ValueLocations& locations,
             const std::vector<Symmetry>& group, const ImageMap& image, const BlendOptions& options);
   void apply(Field& field, const Formula& boundary) const override;
   [[nodiscard]] SideDepartures measure(const Field& field, const Formula& boundary) const override;
 
 private:
+  /// A node whose value is prescribed, or follows by symmetry from one that is.
   struct Held {
-    Index node;         ///< Among this rank's.
-    Symmetry to_given;  ///< Maps it onto a node whose value is given.
-    Point given;
+    Index node;         ///< Its place among this rank's nodes.
+    Symmetry to_given;  ///< Maps it onto a node whose value is prescribed.
+    Point given;        ///< Where that node is.
   };
+  /// The prescribed values of a component at `held_`.
   [[nodiscard]] std::vector<double> targets(int c, const Formula& boundary) const;
 
   const ValueLocations& locations_;
   std::vector<Held> held_;
-  Stencil weights_;  ///< From all ranks' held nodes to this rank's nodes.
+  Stencil weights_;  ///< Maps the held nodes of all ranks to this rank's nodes.
 };
 
-MeshBlend::MeshBlend(const ValueLocations& locations, const MeshDomain& mesh,
+MeshBlend::MeshBlend(const MeshDomain& mesh, const ValueLocations& locations,
                      const std::vector<Symmetry>& group, const ImageMap& image,
                      const BlendOptions& options)
     : locations_(locations) {
@@ -50,13 +41,13 @@ MeshBlend::MeshBlend(const ValueLocations& locations, const MeshDomain& mesh,
   if (options.has_boundary) {
     if (!mesh.on_nodes()) {
       refuse(
-          "{} needs values on the nodes of a mesh, and these are on its cells. Drop it, or "
-          "give node values",
+          "{} needs values on the nodes of a mesh, and these are on its cells. Drop it, or give "
+          "node values",
           Option{"boundary"});
     }
     std::vector<bool> is_used(mesh.mesh.points.size());
     for (const Index node : mesh.mesh.nodes) is_used[node] = true;
-    const std::vector<bool> given = given_nodes(mesh);
+    const std::vector<bool> given = prescribed_nodes(mesh);
     for (Index node = 0; node < std::ssize(given); ++node) {
       for (const Symmetry& symmetry : group) {
         const Index other = symmetry == Symmetry{} ? node : image(symmetry, 0, node);
@@ -113,20 +104,20 @@ SideDepartures MeshBlend::measure(const Field& field, const Formula& boundary) c
       const double value = field[c].values()[held_[k].node];
       local.include(wanted[k] - value,
                     [&] { return locations_.point(c, locations_.own(c).begin + held_[k].node); });
-      if (!std::isnan(value)) ++result.held;
+      if (!std::isnan(value)) ++result.prescribed_values;
     }
     result.boundary.merge(locations_.comm(), local);
   }
-  result.held = locations_.comm().sum(result.held);
+  result.prescribed_values = locations_.comm().sum(result.prescribed_values);
   return result;
 }
 
 }  // namespace
 
-std::unique_ptr<SideBlend> mesh_blend(const ValueLocations& locations, const MeshDomain& mesh,
+std::unique_ptr<SideBlend> mesh_blend(const MeshDomain& mesh, const ValueLocations& locations,
                                       const std::vector<Symmetry>& group, const ImageMap& image,
                                       const BlendOptions& options) {
-  return std::make_unique<MeshBlend>(locations, mesh, group, image, options);
+  return std::make_unique<MeshBlend>(mesh, locations, group, image, options);
 }
 
 }  // namespace divfree

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
+#include "divfree/arrays/stencil.hpp"
 #include "divfree/enforce/values/symmetriser.hpp"
 
 namespace divfree {
@@ -12,24 +14,21 @@ inline double fade(double s) {
 }
 
 struct BlendOptions {
-  /// Whether values are prescribed: on the fixed sides or, with none, on all that are not periodic.
+  /// Whether there are boundary values. Without them a blend only joins repeated periodic ends.
   bool has_boundary = false;
   /// How far the blend reaches, as a part of the box.
-  double width = 0.25;
-  /// 1 at further nodes or centres of a grid whose values are prescribed, such as those along the
-  /// edge of a mask. It is not kept.
-  const Slab* edge = nullptr;
+  double width = 0;
 };
 
 struct SideDepartures {
   Departure boundary, periodic;
-  /// How many prescribed values count.
-  double held = 0;
+  /// The number of values that are prescribed and count.
+  double prescribed_values = 0;
 };
 
-/// Adds to a field what its sides lack, fading inward. Where a symmetry maps a side onto a
-/// prescribed one, it takes the values that this implies. NaN marks values that do not count.
-/// All is collective.
+/// Adds to a field what its sides lack, fading inward. A side that a symmetry maps onto a
+/// prescribed one takes the values that this implies. NaN marks values that do not count. Every
+/// function is collective.
 class SideBlend {
 public:
   SideBlend() = default;
@@ -42,22 +41,40 @@ public:
                                                const Formula& boundary) const = 0;
 };
 
-/// Whether a component stores both ends of a periodic axis.
-[[nodiscard]] bool repeats_end(const Grid& grid, int component, int axis);
+/// Makes the blend that suits a geometry, from those below. Each keeps referring to `locations`.
+/// `image` may be empty if the group holds only the identity. Collective.
+[[nodiscard]] std::unique_ptr<SideBlend> make_side_blend(const Geometry& geometry,
+                                                         const ValueLocations& locations,
+                                                         const std::vector<Symmetry>& group,
+                                                         const ImageMap& image,
+                                                         const BlendOptions& options);
 
-/// Transfinite interpolation, which also joins repeated ends. All keep referring to `sites`.
-[[nodiscard]] std::unique_ptr<SideBlend> grid_blend(const ValueLocations& locations,
+/// Transfinite interpolation from the sides of a grid. It also joins repeated periodic ends.
+[[nodiscard]] std::unique_ptr<SideBlend> grid_blend(const ResolvedGeometry& geometry,
+                                                    const ValueLocations& locations,
                                                     const std::vector<Symmetry>& group,
                                                     const BlendOptions& options);
-/// The same, and then Shepard interpolation from the nearest points of `options.edge`.
-[[nodiscard]] std::unique_ptr<SideBlend> edge_blend(const ValueLocations& locations,
+/// The same, and then Shepard interpolation from the nearest points where `edge` is 1.
+[[nodiscard]] std::unique_ptr<SideBlend> edge_blend(const ResolvedGeometry& geometry,
+                                                    const Slab& edge,
+                                                    const ValueLocations& locations,
                                                     const std::vector<Symmetry>& group,
                                                     const BlendOptions& options);
-/// Shepard interpolation from the nearest prescribed nodes, faded by the distance to them.
-[[nodiscard]] std::unique_ptr<SideBlend> mesh_blend(const ValueLocations& locations,
-                                                    const MeshDomain& mesh,
+/// Shepard interpolation from a mesh's nearest prescribed nodes, faded by the distance to them.
+/// @throws Error if there are boundary values, and the field is on the cells.
+[[nodiscard]] std::unique_ptr<SideBlend> mesh_blend(const MeshDomain& mesh,
+                                                    const ValueLocations& locations,
                                                     const std::vector<Symmetry>& group,
                                                     const ImageMap& image,
                                                     const BlendOptions& options);
+
+/// Whether a component stores both ends of a periodic axis.
+[[nodiscard]] bool repeats_end(const Grid& grid, int component, int axis);
+
+/// A blend is affine in the field. Without symmetries, its linear part is a tensor product, which a
+/// framework can differentiate by itself. Returns the factor along each axis.
+/// @throws Error unless the values are on the nodes or centres of a grid without obstacles.
+[[nodiscard]] std::vector<Stencil> blend_factors(const Geometry& geometry,
+                                                 const BlendOptions& options);
 
 }  // namespace divfree

@@ -1,5 +1,10 @@
 #include "divfree/enforce/values/symmetriser.hpp"
 
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
 #include "divfree/base/error.hpp"
 #include "divfree/geometry/point_tree.hpp"
 
@@ -14,7 +19,8 @@ int axis_along(const Grid& grid, int direction) {
                           grid.axes.begin());
 }
 
-/// For each of a component's indices along axis a, that of its image along the image of the axis.
+/// A symmetry maps axis a onto some axis b. For each of a component's indices along a, this returns
+/// the index of its image along b.
 std::vector<Index> match_line(const ValueLocations& locations, const Symmetry& symmetry, int c,
                               int a) {
   const Grid& grid = locations.grid();
@@ -54,10 +60,9 @@ std::vector<Index> match_line(const ValueLocations& locations, const Symmetry& s
       axis.letter(), other.letter(), Option{"symmetry"});
 }
 
-}  // namespace
-
 ImageMap grid_images(const ValueLocations& locations) {
-  // Callers go through all positions for one symmetry and component at a time.
+  // Callers go through all positions for one symmetry and component at a time, so the map keeps the
+  // matches of the latest pair.
   return
       [&locations, latest = std::pair(Symmetry{}, -1), lines = std::array<std::vector<Index>, 3>{}](
           const Symmetry& symmetry, int c, Index position) mutable {
@@ -103,6 +108,13 @@ ImageMap mesh_images(const ValueLocations& locations, const MeshDomain& mesh) {
   };
 }
 
+}  // namespace
+
+ImageMap make_image_map(const Geometry& geometry, const ValueLocations& locations) {
+  return geometry.domain() != nullptr ? grid_images(locations)
+                                      : mesh_images(locations, *geometry.mesh());
+}
+
 Symmetriser::Symmetriser(const ValueLocations& locations, const std::vector<Symmetry>& group,
                          const ImageMap& image)
     : locations_(locations), images_(locations.components()) {
@@ -127,18 +139,19 @@ void Symmetriser::apply(Field& field) const {
   for (int c = 0; c < locations_.components(); ++c) {
     const std::span<const double> u = field[c].values();
     std::vector<double> sums(u.size());
-    std::vector<int> counts(u.size(), 1);
+    std::vector<int> members(u.size(), 1);
     for (const auto& [partner, positions, gather] : images_[c]) {
       const std::vector<double> values = gather(field[partner.component]);
       for (std::size_t p = 0; p < u.size(); ++p) {
         if (std::isnan(values[p])) continue;
         sums[p] += partner.factor * values[p] - u[p];
-        ++counts[p];
+        ++members[p];
       }
     }
-    for (std::size_t p = 0; p < u.size(); ++p) means[c].values()[p] += sums[p] / counts[p];
+    for (std::size_t p = 0; p < u.size(); ++p) means[c].values()[p] += sums[p] / members[p];
   }
-  // The means of an orbit differ by rounding, so all take that of its first member.
+  // Values that are images of each other have means that differ by rounding. They all take the mean
+  // of the first among them, so that the result is symmetric to the last bit.
   for (int c = 0; c < locations_.components(); ++c) {
     field[c].assign(means[c]);
     const std::span<double> v = field[c].values();

@@ -1,19 +1,23 @@
 #pragma once
 
+#include <functional>
+#include <vector>
+
 #include "divfree/arrays/gather.hpp"
 #include "divfree/enforce/values/value_locations.hpp"
 
 namespace divfree {
 
-/// The row-major position of the value that sits at the image of a component's value.
+/// Takes the row-major position of one of a component's values, and returns that of the value at
+/// its image. It throws an Error if there is no value there.
 using ImageMap = std::function<Index(const Symmetry& symmetry, int component, Index position)>;
 
-/// Both refer to their arguments. They, or their maps, throw an Error if a point has no image.
-[[nodiscard]] ImageMap grid_images(const ValueLocations& locations);
-[[nodiscard]] ImageMap mesh_images(const ValueLocations& locations, const MeshDomain& mesh);
+/// The map keeps referring to both arguments.
+[[nodiscard]] ImageMap make_image_map(const Geometry& geometry, const ValueLocations& locations);
 
 /// Replaces each value by the mean of its images under a group, which is the nearest symmetric
-/// field. Values that are NaN stay so, and are left out of the means. All is collective.
+/// field. Values that are NaN stay so, and are left out of the means. Every function is
+/// collective.
 class Symmetriser {
 public:
   Symmetriser(const ValueLocations& locations, const std::vector<Symmetry>& group,
@@ -24,13 +28,14 @@ public:
   [[nodiscard]] Departure measure(const Field& field) const;
 
 private:
+  /// The images of this rank's values of one component under one symmetry.
   struct Images {
     Symmetry::Partner partner;
     std::vector<Index> positions;
     Gather gather;
   };
   const ValueLocations& locations_;
-  std::vector<std::vector<Images>> images_;  ///< By component, for all but the identity.
+  std::vector<std::vector<Images>> images_;  ///< By component and symmetry, less the identity.
 };
 
 }  // namespace divfree

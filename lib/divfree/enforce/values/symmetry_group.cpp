@@ -1,5 +1,7 @@
 #include "divfree/enforce/values/symmetry_group.hpp"
 
+#include <utility>
+
 #include "divfree/base/error.hpp"
 
 namespace divfree {
@@ -35,13 +37,14 @@ Symmetry parse_symmetry(const std::string& letters, const std::string& parity,
   const bool is_exchange = letters.size() == 2 && letters[0] != letters[1];
   if ((letters.size() != 1 && !is_exchange) || letters.find_first_not_of(axes) != letters.npos) {
     refuse(
-        "{} names '{}', which is no mirror or exchange here. Give one or two of the axes "
-        "'{}', as in x, x=odd or xy",
+        "{} names '{}', which is no mirror or exchange here. Give one or two of the axes '{}', as "
+        "in x, x=odd or xy",
         Option{"symmetry"}, letters, axes);
   }
-  if (parity != "even" && parity != "odd")
+  if (parity != "even" && parity != "odd") {
     refuse("{} makes {} '{}', which is no parity. Use even or odd", Option{"symmetry"}, letters,
            parity);
+  }
   Symmetry symmetry{.sign = parity == "even" ? 1 : -1};
   if (is_exchange) {
     std::swap(symmetry.from.at(letters[0] - 'x'), symmetry.from.at(letters[1] - 'x'));
@@ -65,8 +68,8 @@ std::vector<Symmetry> generate_group(const std::vector<Symmetry>& generators) {
   }
   if (std::ranges::count(group, Symmetry{.sign = -1}) > 0) {
     refuse(
-        "the entries of {} contradict each other: only the zero field has them all. Name "
-        "each once, and give exchanged axes the same parity",
+        "the entries of {} contradict each other: only the zero field has them all. Name each "
+        "once, and give exchanged axes the same parity",
         Option{"symmetry"});
   }
   return group;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <string>
 #include <vector>
 
@@ -20,15 +22,16 @@ struct Symmetry {
   }
   [[nodiscard]] Point image(const Point& point, const Point& middle) const;
 
-  /// u[c](x) = factor · u[component](Tx)
+  /// The symmetry ties each component c to a partner: u[c](x) = factor · u[component](Tx).
   struct Partner {
     int component;
     double factor;
   };
-  /// `directions` are those of a vector's components, and empty for scalars.
+  /// `directions` lists where a vector's components point. It is empty for scalars.
   [[nodiscard]] Partner partner(int c, const std::vector<int>& directions) const;
 
-  /// The same, for points whose coordinates run along these of x, y and z.
+  /// The same symmetry for points whose coordinate a runs along `directions[a]`, as on a mesh that
+  /// is thin along x or y.
   [[nodiscard]] Symmetry in_axes(const std::array<int, 3>& directions) const;
 
   bool operator==(const Symmetry&) const = default;
@@ -39,7 +42,7 @@ struct Symmetry {
 [[nodiscard]] Symmetry parse_symmetry(const std::string& letters, const std::string& parity,
                                       const std::string& axes);
 
-/// All that follows from the given symmetries, the identity first.
+/// Returns every symmetry that follows from the given ones, with the identity first.
 /// @throws Error if only the zero field has them all.
 [[nodiscard]] std::vector<Symmetry> generate_group(const std::vector<Symmetry>& generators);
 

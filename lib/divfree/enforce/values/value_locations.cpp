@@ -1,11 +1,23 @@
 #include "divfree/enforce/values/value_locations.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "divfree/base/error.hpp"
 
 namespace divfree {
 
-ValueLocations::ValueLocations(const Domain& domain, int components, bool is_vector)
-    : comm_(domain.comm()), grid_(domain.grid()), lines_(components) {
+ValueLocations::ValueLocations(const Geometry& geometry, int components, bool is_vector)
+    : comm_(geometry.comm()), grid_(geometry.resolved().grid) {
+  if (geometry.domain() != nullptr) {
+    place_on_grid(components, is_vector);
+  } else {
+    place_on_mesh(*geometry.mesh(), components, is_vector);
+  }
+}
+
+void ValueLocations::place_on_grid(int components, bool is_vector) {
+  lines_.resize(components);
   for (int c = 0; c < components; ++c) {
     shapes_.push_back(is_vector ? grid_.component_shape(c) : grid_.shape());
     if (is_vector) directions_.push_back(grid_.axes[c].direction());
@@ -16,6 +28,8 @@ ValueLocations::ValueLocations(const Domain& domain, int components, bool is_vec
     const Axis& axis = grid_.axes[a];
     const double low = grid_.side_position(a, 0);
     double high = grid_.side_position(a, 1);
+    // The box must span exactly one period. Distinct nodes end a step short of that, and centres
+    // with a repeated end go a cell too far.
     if (axis.is_periodic() && !axis.repeated_end && grid_.location == Location::nodes)
       high += (axis.gap(0) + axis.gap(axis.size() - 2)) / 2;
     if (axis.repeated_end && grid_.location == Location::centres)
@@ -25,8 +39,9 @@ ValueLocations::ValueLocations(const Domain& domain, int components, bool is_vec
   }
 }
 
-ValueLocations::ValueLocations(Comm comm, const MeshDomain& mesh, int components, bool is_vector)
-    : comm_(std::move(comm)), shapes_(components, mesh.shape), first_mesh_point_(own(0).begin) {
+void ValueLocations::place_on_mesh(const MeshDomain& mesh, int components, bool is_vector) {
+  shapes_.assign(components, mesh.shape);
+  first_mesh_point_ = own(0).begin;
   for (int c = 0; is_vector && c < components; ++c) directions_.push_back(c);
   const Range range = own(0);
   for (Index p = range.begin; p < range.end; ++p) mesh_points_.push_back(mesh.position(p));
@@ -59,12 +74,11 @@ void Departure::merge(const Comm& comm, const Departure& local) {
     include(all[k], [&] { return Point{all[k + 1], all[k + 2], all[k + 3]}; });
 }
 
-double finite_value(const Formula& formula, int component, const Point& point,
-                    std::string_view option) {
+double finite_value(const Formula& formula, int component, const Point& point, const char* option) {
   const double value = formula(component, point);
   if (!std::isfinite(value)) {
     refuse("{} is not finite at ({:.6g}, {:.6g}, {:.6g}). Give an expression that is",
-           Option{std::string(option)}, point[0], point[1], point[2]);
+           Option{option}, point[0], point[1], point[2]);
   }
   return value;
 }

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cmath>
+#include <vector>
 
 #include "divfree/enforce/values/symmetry_group.hpp"
-#include "divfree/geometry/mesh_domain.hpp"
+#include "divfree/geometry/geometry.hpp"
 
 namespace divfree {
 
@@ -11,30 +12,32 @@ namespace divfree {
 class ValueLocations {
 public:
   /// `is_vector` says that the components point along the axes. On faces they must.
-  ValueLocations(const Domain& domain, int components, bool is_vector);
-  ValueLocations(Comm comm, const MeshDomain& mesh, int components, bool is_vector);
+  ValueLocations(const Geometry& geometry, int components, bool is_vector);
 
   [[nodiscard]] const Comm& comm() const { return comm_; }
-  /// Has no axes on a mesh.
+  /// On a mesh, the grid has no axes.
   [[nodiscard]] const Grid& grid() const { return grid_; }
   [[nodiscard]] int components() const { return static_cast<int>(shapes_.size()); }
   [[nodiscard]] const Shape& shape(int c) const { return shapes_[c]; }
-  /// Those of a vector's components; empty for scalars.
+  /// Where each of a vector's components points. It is empty for scalars.
   [[nodiscard]] const std::vector<int>& directions() const { return directions_; }
   /// The row-major positions of this rank's values of a component.
   [[nodiscard]] Range own(int c) const;
-  /// Where one of them is.
+  /// Where one of this rank's values is, given its row-major position.
   [[nodiscard]] Point point(int c, Index position) const;
-  /// The bounding box. Along a periodic axis it spans a whole period.
+  /// The middle and the lengths of the bounding box. Along a periodic axis it spans a whole period.
   [[nodiscard]] const Point& middle() const { return middle_; }
   [[nodiscard]] const Point& extent() const { return extent_; }
 
 private:
+  void place_on_grid(int components, bool is_vector);
+  void place_on_mesh(const MeshDomain& mesh, int components, bool is_vector);
+
   Comm comm_;
   Grid grid_;
   std::vector<Shape> shapes_;
   std::vector<int> directions_;
-  std::vector<std::vector<std::vector<double>>> lines_;  ///< By component and axis.
+  std::vector<std::vector<std::vector<double>>> lines_;  ///< Coordinates, by component and axis.
   std::vector<Point> mesh_points_;
   Index first_mesh_point_ = 0;
   Point middle_{}, extent_{};
@@ -45,7 +48,8 @@ struct Departure {
   double value = 0;
   Point place{};
 
-  /// NaN, which marks values that do not count, is passed over.
+  /// Keeps a difference if it is the largest so far, and only then asks `where` for its place. NaN,
+  /// which marks values that do not count, is passed over.
   template <class Place>
   void include(double difference, const Place& where) {
     if (std::abs(difference) > value) *this = {std::abs(difference), where()};
@@ -54,8 +58,8 @@ struct Departure {
   void merge(const Comm& comm, const Departure& local);
 };
 
-/// @throws Error, naming `option`, if the value is not finite. Not collective.
-double finite_value(const Formula& formula, int component, const Point& point,
-                    std::string_view option);
+/// Evaluates a formula. It is not collective.
+/// @throws Error, naming the option that gave the formula, if the value is not finite.
+double finite_value(const Formula& formula, int component, const Point& point, const char* option);
 
 }  // namespace divfree

@@ -1,0 +1,228 @@
+#include "divfree/check/pde/frame_meter.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "divfree/base/error.hpp"
+#include "divfree/check/reach.hpp"
+#include "divfree/geometry/vector3.hpp"
+
+namespace divfree::pde {
+namespace {
+
+/// Collective.
+Extent over_all_ranks(const Comm& comm, const Extent& own) {
+  std::array ends{-own.low, own.high};
+  comm.max_each(ends);
+  return {-ends[0], ends[1]};
+}
+
+/// Sums the differences between values and their targets.
+class MisfitSum {
+public:
+  /// `error` bounds the difference for exact data. A value that is NaN is passed over.
+  void add(double value, double target, double weight, double error) {
+    if (std::isnan(value)) return;
+    is_finite_ = is_finite_ && std::isfinite(target);
+    targets_.add({target, target});
+    largest_ = std::max(largest_, std::abs(value - target));
+    weight_ += weight;
+    squares_ += weight * (value - target) * (value - target);
+    error_squares_ += weight * error * error;
+  }
+
+  /// Also widens `targets` by the condition's. Collective.
+  Misfit finish(const Comm& comm, const Option& condition, Extent& targets) const {
+    if (comm.any(!is_finite_))
+      refuse("{} is not finite at some points. Give values that are finite there", condition);
+    std::array sums{weight_, squares_, error_squares_};
+    comm.sum_each(sums);
+    const auto [weight, squares, error_squares] = sums;
+    targets.add(over_all_ranks(comm, targets_));
+    if (weight == 0) return {};
+    return {.weight = weight,
+            .rms = std::sqrt(squares / weight),
+            .largest = comm.max(largest_),
+            .floor = std::sqrt(error_squares / weight)};
+  }
+
+private:
+  double weight_ = 0;
+  double squares_ = 0;
+  double error_squares_ = 0;
+  double largest_ = 0;
+  Extent targets_;
+  bool is_finite_ = true;
+};
+
+std::vector<Orders> derivatives_in_space(const Problem& problem) {
+  std::vector<Orders> wanted;
+  for (const Unknown& unknown : problem.unknowns) {
+    if (total(unknown.space) > 0 && std::ranges::count(wanted, unknown.space) == 0)
+      wanted.push_back(unknown.space);
+  }
+  return wanted;
+}
+
+}  // namespace
+
+FrameMeter::FrameMeter(const Problem& problem, const Geometry& geometry)
+    : problem_(problem),
+      geometry_(geometry),
+      differences_(make_differences(geometry, derivatives_in_space(problem))),
+      positions_(geometry.volumes().size()) {
+  for (Index p = 0; p < std::ssize(positions_); ++p)
+    positions_[p] = geometry.resolved().in_space(geometry.position(p));
+}
+
+double FrameMeter::values_per_point(const Problem& problem, const ResolvedGeometry& geometry) {
+  const double frames = problem.time_order == 0 ? 1 : stencil_width(problem.time_order) + 1;
+  const auto unknowns = static_cast<double>(problem.unknowns.size());
+  const auto equations = static_cast<double>(problem.equations.size());
+  // These are the positions, the volumes, and the temporaries of a derivative.
+  constexpr double overhead = 8;
+  // The frames round the current one are held as they were read, with a mask, and as histories.
+  // Each unknown has a value and an error, and each equation a residual and a floor.
+  return 2 * frames * (problem.components() + 1) + 2 * unknowns + 2 * equations + overhead +
+         differences_values_per_point(geometry, unknowns);
+}
+
+Slab FrameMeter::counted_values(const FrameValues& frame, int component) const {
+  const ResolvedGeometry& resolved = geometry_.resolved();
+  const bool has_own_obstacles = frame.mask != nullptr || frame.solid != nullptr;
+  const std::span<const double> stored = frame.components[component]->values();
+  Slab result(geometry_.comm(), resolved.scalar_shape());
+  for (Index p = 0; p < result.size(); ++p) {
+    const bool is_active = has_own_obstacles
+                               ? resolved.state_at(p, frame.mask, frame.solid) == CellState::fluid
+                               : geometry_.is_active(p);
+    result.values()[p] = is_active && std::isfinite(stored[p]) ? stored[p] : std::nan("");
+  }
+  return result;
+}
+
+History FrameMeter::gather_history(const Series& series, Index time, int component,
+                                   const Storage& storage, Extent& extent) const {
+  const Range used = history_range(time, std::ssize(series.times), problem_.time_order);
+  History history{.times = {series.times.begin() + used.begin, series.times.begin() + used.end},
+                  .now = time - used.begin};
+  Extent nearby;
+  for (Index t = used.begin; t < used.end; ++t) {
+    Extent own;
+    history.values.push_back(counted_values(series.frame(t), component));
+    for (const double value : history.values.back().values()) own.add({value, value});
+    nearby.add(own);
+    if (t == time) extent = over_all_ranks(geometry_.comm(), own);
+  }
+  nearby = over_all_ranks(geometry_.comm(), nearby);
+  // A rounded coordinate acts like a value that is off by the slope times that rounding.
+  history.noise = storage.field[component].bound(nearby) +
+                  storage.coordinate_precision * differences_->remoteness * nearby.width();
+  history.time_noise =
+      storage.time_precision * Extent{history.times.front(), history.times.back()}.magnitude() / 2;
+  return history;
+}
+
+void FrameMeter::compare(const History& history, int component, bool is_first_frame,
+                         const Slab* reference, double reference_noise,
+                         ComponentFigures& figures) const {
+  using vector3::operator+;
+  const Slab& now = history.values[history.now];
+  const double time = history.times[history.now];
+  const std::span<const double> volumes = geometry_.volumes().values();
+  std::array<MisfitSum, condition_names.size()> sums;
+  auto& [initial_sum, boundary_sum, reference_sum] = sums;
+  if (!problem_.initial.empty() && is_first_frame) {
+    for (Index p = 0; p < now.size(); ++p) {
+      initial_sum.add(now.values()[p], problem_.initial[component](positions_[p], time), volumes[p],
+                      history.noise);
+    }
+  }
+  if (!problem_.boundary.empty()) {
+    for (const SideValue& side : differences_->on_sides(now)) {
+      const double target =
+          problem_.boundary[component](positions_[side.point] + side.offset, time);
+      boundary_sum.add(side.value, target, 1, side.error + side.gain * history.noise);
+    }
+  }
+  for (Index p = 0; reference != nullptr && p < now.size(); ++p) {
+    const double target = reference->values()[p];
+    if (std::isnan(target)) continue;
+    reference_sum.add(now.values()[p], target, volumes[p], history.noise + reference_noise);
+  }
+  for (std::size_t k = 0; k < sums.size(); ++k) {
+    figures.misfits.at(k) =
+        sums.at(k).finish(geometry_.comm(), {condition_names.at(k)}, figures.targets);
+  }
+}
+
+void FrameMeter::measure_residuals(const std::vector<History>& histories,
+                                   FrameMeasures& measures) const {
+  FrameFigures& figures = measures.figures;
+  std::vector<Estimate> estimates;
+  for (const Unknown& unknown : problem_.unknowns) {
+    estimates.push_back(estimate(unknown, histories[unknown.component], *differences_));
+    const double magnitude = figures.components[unknown.component].values.magnitude();
+    double& unit = estimates.back().unit;
+    unit = (magnitude > 0 ? magnitude : 1) / std::pow(figures.step, unknown.time);
+    for (int d = 0; d < 3; ++d) unit /= std::pow(figures.lengths.at(d), unknown.space.at(d));
+  }
+  const double time = histories[0].times[histories[0].now];
+  for (const Statement& equation : problem_.equations) {
+    std::vector<const Estimate*> used;
+    for (const Unknown& unknown : equation.unknowns()) {
+      used.push_back(
+          &estimates[std::ranges::find(problem_.unknowns, unknown) - problem_.unknowns.begin()]);
+    }
+    Residual residual = measure_residual(
+        [&](Index p, std::span<const double> at) { return equation(positions_[p], time, at); },
+        equation.unknowns(), used, geometry_.volumes());
+    figures.residuals.push_back(std::move(residual.sizes));
+    measures.residuals.push_back(std::move(residual.values));
+    measures.floors.push_back(std::move(residual.floor));
+  }
+}
+
+Peak FrameMeter::blank_region(const Field& residuals) {
+  if (!blank_region_ && geometry_.states() != nullptr) {
+    // The sum is NaN wherever any equation has no residual.
+    Slab sum(geometry_.comm(), geometry_.resolved().scalar_shape());
+    for (const Slab& residual : residuals) sum.add(1, residual);
+    blank_region_ = find_blank_region(geometry_, sum);
+  }
+  return blank_region_.value_or(Peak{});
+}
+
+FrameMeasures FrameMeter::measure(const Series& series, Index time,
+                                  const std::vector<const Slab*>& reference,
+                                  const Storage& storage) {
+  FrameMeasures measures;
+  FrameFigures& figures = measures.figures;
+  figures.lengths = differences_->lengths;
+  const Index later = std::min(time + 1, std::ssize(series.times) - 1);
+  if (later > 0) figures.step = series.times[later] - series.times[later - 1];
+
+  std::vector<History> histories;
+  for (int c = 0; c < problem_.components(); ++c) {
+    ComponentFigures& component = figures.components.emplace_back();
+    const History& history =
+        histories.emplace_back(gather_history(series, time, c, storage, component.values));
+    const Slab& now = history.values[history.now];
+    for (Index p = 0; p < now.size(); ++p) {
+      if (std::isnan(now.values()[p]) && geometry_.is_active(p)) ++figures.bad_values;
+    }
+    const Slab* data = reference.empty() ? nullptr : reference[c];
+    const double data_noise = reference.empty() ? 0 : storage.reference[c].bound(component.values);
+    compare(history, c, time == 0, data, data_noise, component);
+  }
+  figures.bad_values = geometry_.comm().sum(figures.bad_values);
+  measure_residuals(histories, measures);
+  figures.blank_region = blank_region(measures.residuals);
+  for (History& history : histories)
+    measures.values.push_back(std::move(history.values[history.now]));
+  return measures;
+}
+
+}  // namespace divfree::pde

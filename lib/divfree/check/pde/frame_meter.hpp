@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "divfree/check/pde/problem.hpp"
+#include "divfree/check/pde/storage.hpp"
+
+namespace divfree::pde {
+
+/// One frame's arrays, which are borrowed.
+struct FrameValues {
+  std::vector<const Slab*> components;  ///< In the user's order.
+  /// The frame's own values of the mask and the solid. If both are null, the frame has the
+  /// obstacles of the geometry.
+  const Slab* mask = nullptr;
+  const Slab* solid = nullptr;
+};
+
+/// The frames of one sample.
+struct Series {
+  std::span<const double> times;
+  /// Gives the frame at an index into `times`. To measure a frame, only those in its
+  /// `history_range` are asked for.
+  std::function<FrameValues(Index time)> frame;
+};
+
+struct FrameMeasures {
+  FrameFigures figures;
+  /// The frame's components, with NaN where they do not count or are not finite.
+  Field values;
+  /// Each equation's residual and floor at every point. They are NaN where they cannot be had.
+  Field residuals, floors;
+};
+
+/// Measures frames on one geometry against a problem. Everything is collective.
+class FrameMeter {
+public:
+  /// Both arguments must outlive the meter. A new meter is needed when the obstacles change.
+  FrameMeter(const Problem& problem, const Geometry& geometry);
+
+  /// `reference` has the data for each component at that time, with NaN in its gaps. It is empty if
+  /// the problem has no reference.
+  /// @throws Error if a condition gives a value that is not finite.
+  [[nodiscard]] FrameMeasures measure(const Series& series, Index time,
+                                      const std::vector<const Slab*>& reference,
+                                      const Storage& storage);
+
+  /// About how many float64 values a meter keeps for each point while it works.
+  [[nodiscard]] static double values_per_point(const Problem& problem,
+                                               const ResolvedGeometry& geometry);
+
+private:
+  [[nodiscard]] Slab counted_values(const FrameValues& frame, int component) const;
+  /// Gathers a component round a frame, and sets `extent` to the range of its values in the frame.
+  [[nodiscard]] History gather_history(const Series& series, Index time, int component,
+                                       const Storage& storage, Extent& extent) const;
+  /// Sets a component's misfits and targets. `reference` may be null.
+  void compare(const History& history, int component, bool is_first_frame, const Slab* reference,
+               double reference_noise, ComponentFigures& figures) const;
+  void measure_residuals(const std::vector<History>& histories, FrameMeasures& measures) const;
+  [[nodiscard]] Peak blank_region(const Field& residuals);
+
+  const Problem& problem_;
+  const Geometry& geometry_;
+  std::unique_ptr<Differences> differences_;
+  std::vector<Point> positions_;      ///< The true x, y and z of this rank's nodes or cells.
+  std::optional<Peak> blank_region_;  ///< It depends on the geometry alone, so it is found once.
+};
+
+}  // namespace divfree::pde

@@ -1,0 +1,258 @@
+#include "divfree/check/pde/judgement.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <tuple>
+
+#include "divfree/check/pde/presets.hpp"
+
+namespace divfree::pde {
+namespace {
+
+/// A field is flat if it spans less than this share of the problem's amplitude.
+constexpr double flat_share = 0.05;
+/// A flat field is no solution at all, not even a trivial one, once its residual is this large a
+/// part of the terms.
+constexpr double largest_trivial_residual = 0.5;
+/// A frame cannot pass if less than this share of its volume has a residual.
+constexpr double least_coverage = 0.5;
+/// Unless the user gives a tolerance, a residual under this is harmless even beside a jump in time.
+constexpr double harmless_residual = 1e-3;
+
+/// 0 / 0 counts as 0, so that a field of zeros obeys a homogeneous equation.
+double ratio(double value, double scale) { return value == 0 ? 0 : value / scale; }
+
+struct Amplitudes {
+  std::vector<double> of_components;
+  bool is_flat = true;
+};
+
+/// The amplitude of a component is the range of its values and their targets, which no offset
+/// changes. A constant has no range, and is measured by its magnitude. The components of a velocity
+/// share one amplitude.
+Amplitudes find_amplitudes(const Problem& problem, const std::vector<FrameFigures>& frames,
+                           double precision) {
+  std::vector<double> value_ranges;
+  std::vector<double> ranges;
+  std::vector<double> magnitudes;
+  for (int c = 0; c < problem.components(); ++c) {
+    Extent values;
+    Extent all;
+    for (const FrameFigures& frame : frames) {
+      values.add(frame.components[c].values);
+      all.add(frame.components[c].targets);
+    }
+    all.add(values);
+    value_ranges.push_back(values.width());
+    ranges.push_back(all.width());
+    magnitudes.push_back(all.magnitude());
+  }
+  const std::vector<int> velocity = velocity_components(problem.words);
+  for (const int c : velocity) {
+    for (const int other : velocity) {
+      ranges[c] = std::max(ranges[c], ranges[other]);
+      magnitudes[c] = std::max(magnitudes[c], magnitudes[other]);
+    }
+  }
+  // A range of a few units in the last place is rounding. In float16 that would be nearly 1%, which
+  // may be real, so it is capped.
+  const double constant_share = std::min(8 * precision, 1e-3);
+  Amplitudes result;
+  for (int c = 0; c < problem.components(); ++c) {
+    const double amplitude =
+        ranges[c] <= constant_share * magnitudes[c] ? magnitudes[c] : ranges[c];
+    result.of_components.push_back(amplitude);
+    result.is_flat = result.is_flat && value_ranges[c] <= flat_share * amplitude;
+  }
+  return result;
+}
+
+/// Judges one equation in each frame of a sample.
+class EquationJudge {
+public:
+  EquationJudge(const Problem& problem, std::size_t equation, const SampleFigures& sample,
+                const std::vector<double>& amplitudes)
+      : unknowns_(problem.equations[equation].unknowns()),
+        equation_(equation),
+        sample_(sample),
+        amplitudes_(amplitudes) {
+    for (std::size_t f = 0; f < frame_count(); ++f) {
+      typical_terms_ = std::hypot(typical_terms_, sizes(f).terms);
+      waves_outrun_ = waves_outrun_ || (sizes(f).waves > sizes(f).transport && outruns(f));
+    }
+    typical_terms_ /= std::sqrt(static_cast<double>(frame_count()));
+    // The stencils of this many frames reach back to the first.
+    if (starts_stiffly()) stiff_frames_ = stencil_width(1) / 2 + 2;
+  }
+
+  /// Adds to `doubts` whatever keeps the frame from being judged.
+  Finding judge_frame(std::size_t f, std::optional<double> tolerance, double precision,
+                      TimeDoubts& doubts) const {
+    const double scale = std::max({sizes(f).terms, typical_terms_, natural_size(f)});
+    Measured measured{ratio(sizes(f).residual, scale),
+                      with_higher_terms(ratio(sizes(f).floor, scale))};
+    Verdict verdict = judge(measured, tolerance, precision);
+    const auto excuse = [&](bool& doubt) {
+      verdict = Verdict::cannot_judge;
+      measured.floor = std::max(1.0, measured.value);
+      doubt = true;
+    };
+    if (sample_.frames[f].bad_values > 0) measured.value = std::nan("");
+    if (!std::isfinite(measured.value)) {
+      verdict = Verdict::violation;
+    } else if (verdict == Verdict::violation && f < stiff_frames_) {
+      excuse(doubts.starts_stiffly);
+    } else if (verdict == Verdict::violation && (waves_outrun_ || outruns(f))) {
+      excuse(doubts.outruns_frames);
+    } else if (verdict != Verdict::violation &&
+               measured.value > tolerance.value_or(harmless_residual) && is_abrupt(f)) {
+      verdict = Verdict::cannot_judge;
+      doubts.jumps = true;
+    } else if (sizes(f).coverage < least_coverage) {
+      verdict = std::max(verdict, Verdict::cannot_judge);
+    }
+    return {.applies = true,
+            .measured = measured,
+            .verdict = verdict,
+            .rms = sizes(f).residual,
+            .largest = sizes(f).largest,
+            .weight = sizes(f).coverage};
+  }
+
+private:
+  [[nodiscard]] std::size_t frame_count() const { return sample_.frames.size(); }
+  [[nodiscard]] const ResidualSizes& sizes(std::size_t f) const {
+    return sample_.frames[f].residuals[equation_];
+  }
+
+  /// The size that the terms would have if the field varied by its amplitude over the domain and
+  /// the duration. It is the lesser of the sizes of the terms with and without d/dt, so that a
+  /// short record hides nothing.
+  [[nodiscard]] double natural_size(std::size_t f) const {
+    double in_time = 0;
+    double in_space = 0;
+    for (std::size_t s = 0; s < unknowns_.size(); ++s) {
+      const auto& [component, space, time] = unknowns_[s];
+      double size = sizes(f).slopes[s] * amplitudes_[component] / std::pow(sample_.duration, time);
+      for (int d = 0; d < 3; ++d) size /= std::pow(sample_.frames[f].lengths.at(d), space.at(d));
+      (time > 0 ? in_time : in_space) += size;
+    }
+    return in_time > 0 && in_space > 0 ? std::min(in_time, in_space) : in_time + in_space;
+  }
+
+  /// Whether transport or waves would change the field by half its amplitude within a step, which
+  /// is a quarter of a sine's period. The frames may then alias, and look smooth in time though
+  /// they are not. Noise swells derivatives of higher order, so waves count only beyond the floor.
+  [[nodiscard]] bool outruns(std::size_t f) const {
+    // This is how large the terms in time can be if the field changes by its amplitude in a step.
+    double capacity = 0;
+    for (std::size_t s = 0; s < unknowns_.size(); ++s) {
+      const Unknown& unknown = unknowns_[s];
+      if (unknown.time == 0 || total(unknown.space) > 0) continue;
+      capacity += sizes(f).slopes[s] * amplitudes_[unknown.component] /
+                  std::pow(sample_.frames[f].step, unknown.time);
+    }
+    return capacity > 0 &&
+           std::max(sizes(f).transport, sizes(f).waves - 2 * sizes(f).floor) > capacity / 2;
+  }
+
+  /// Whether the equation itself asks for a first change that is over within a step, as rough
+  /// initial values do. A field that changes faster than the equation asks has no such excuse.
+  [[nodiscard]] bool starts_stiffly() const {
+    // The change is over if the drive falls by this factor, which is a little more than e.
+    constexpr double least_decay = 3;
+    // A difference across such a change is rough, so it may exceed the drive by this factor.
+    constexpr double most_overshoot = 1.5;
+    if (frame_count() < 2) return false;
+    const ResidualSizes& first = sizes(0);
+    const double later =
+        std::max(sizes(1).drive, sizes(std::min<std::size_t>(2, frame_count() - 1)).drive);
+    return first.change > 0 && first.drive > least_decay * later &&
+           first.change < most_overshoot * first.drive;
+  }
+
+  /// Whether a frame's floor towers over those shortly before and after it. A jump in time raises
+  /// the floor as much as the residual, and must not pass on it.
+  [[nodiscard]] bool is_abrupt(std::size_t f) const {
+    // This many frames away, no stencil crosses the jump.
+    constexpr std::size_t reach = 9;
+    // The floor of a smooth solution varies far less than this within so few frames.
+    constexpr double least_rise = 30;
+    // Floors are taken in pairs, so that a wave's zero does not count as calm.
+    const auto calmest = [&](std::size_t first, std::size_t last) {
+      double lowest = sizes(f).floor;
+      for (std::size_t k = first; k < last; ++k)
+        lowest = std::min(lowest, std::max(sizes(k).floor, sizes(k + 1).floor));
+      return lowest;
+    };
+    const double before = calmest(f - std::min(f, reach), f);
+    const double after = f + reach < frame_count() ? calmest(f, f + reach) : 0;
+    return sizes(f).floor > least_rise * std::max(before, after);
+  }
+
+  const std::vector<Unknown>& unknowns_;
+  std::size_t equation_;
+  const SampleFigures& sample_;
+  const std::vector<double>& amplitudes_;
+  /// The terms' size over the whole sample, by which a frame that has decayed is measured.
+  double typical_terms_ = 0;
+  /// A standing wave shows its speed only away from its zeros in time, so one frame that outruns
+  /// casts doubt on all.
+  bool waves_outrun_ = false;
+  std::size_t stiff_frames_ = 0;
+};
+
+/// Returns the finding of the worst component.
+Finding judge_condition(const FrameFigures& frame, std::size_t condition,
+                        const std::vector<double>& amplitudes, std::optional<double> tolerance,
+                        double precision) {
+  Finding worst;
+  for (std::size_t c = 0; c < amplitudes.size(); ++c) {
+    const Misfit& misfit = frame.components[c].misfits.at(condition);
+    const Measured measured{ratio(misfit.rms, amplitudes[c]), ratio(misfit.floor, amplitudes[c])};
+    const Finding own{.applies = misfit.weight > 0,
+                      .measured = measured,
+                      .verdict = judge(measured, tolerance, precision),
+                      .rms = misfit.rms,
+                      .largest = misfit.largest,
+                      .weight = misfit.weight};
+    if (worst.is_better_than(own)) worst = own;
+  }
+  return worst;
+}
+
+}  // namespace
+
+bool Finding::is_better_than(const Finding& other) const {
+  const auto rank = [](const Finding& finding) {
+    return std::tuple(finding.applies, finding.verdict, std::isnan(finding.measured.value),
+                      finding.measured.value);
+  };
+  return rank(*this) < rank(other);
+}
+
+SampleJudgement judge_sample(const Problem& problem, const SampleFigures& sample,
+                             double precision) {
+  const Amplitudes amplitudes = find_amplitudes(problem, sample.frames, precision);
+  SampleJudgement result{.amplitudes = amplitudes.of_components, .is_trivial = amplitudes.is_flat};
+  for (std::size_t e = 0; e < problem.equations.size(); ++e) {
+    const EquationJudge equation(problem, e, sample, result.amplitudes);
+    std::vector<Finding>& findings = result.findings.emplace_back();
+    for (std::size_t f = 0; f < sample.frames.size(); ++f) {
+      const Finding& finding = findings.emplace_back(
+          equation.judge_frame(f, problem.tolerance, precision, result.doubts));
+      result.is_trivial = result.is_trivial && finding.weight > 0 &&
+                          finding.measured.value < largest_trivial_residual;
+    }
+  }
+  for (std::size_t k = 0; k < condition_names.size(); ++k) {
+    std::vector<Finding>& findings = result.findings.emplace_back();
+    for (const FrameFigures& frame : sample.frames)
+      findings.push_back(
+          judge_condition(frame, k, result.amplitudes, problem.tolerance, precision));
+  }
+  return result;
+}
+
+}  // namespace divfree::pde

@@ -1,0 +1,92 @@
+#include "divfree/programs/pde/frame_checker.hpp"
+
+#include <utility>
+
+#include "divfree/base/stopwatch.hpp"
+#include "divfree/programs/common/series.hpp"
+#include "divfree/programs/pde/inputs.hpp"
+
+namespace divfree::pde {
+namespace {
+
+/// The arrays refer to the measures.
+std::vector<ExportArray> export_arrays(const Problem& problem, const FrameMeasures& measures) {
+  const std::vector<std::string> names = vtk_arrays(problem);
+  std::vector<ExportArray> arrays;
+  const auto add = [&](const Slab& source) {
+    arrays.push_back({names[arrays.size()], false,
+                      [&source](int /*component*/, Slab& values) { values.assign(source); }});
+  };
+  for (const Slab& component : measures.values) add(component);
+  for (std::size_t e = 0; e < measures.residuals.size(); ++e) {
+    add(measures.residuals[e]);
+    add(measures.floors[e]);
+  }
+  return arrays;
+}
+
+}  // namespace
+
+std::vector<std::string> vtk_arrays(const Problem& problem) {
+  std::vector<std::string> names = problem.words.labels;
+  for (std::size_t e = 0; e < problem.equations.size(); ++e) {
+    const std::string suffix = problem.equations.size() == 1 ? "" : fmt::format("_{}", e + 1);
+    names.insert(names.end(), {"residual" + suffix, "floor" + suffix});
+  }
+  return names;
+}
+
+void FrameChecker::begin_input(const FrameContext& context) {
+  std::vector<StoredField> fields;
+  std::vector<StoredField> masks;
+  std::vector<StoredField> solids;
+  for (const FieldSpec* spec : series_of(context.input)) {
+    fields.push_back(spec->field);
+    if (spec->mask) masks.push_back(*spec->mask);
+    if (spec->solid) solids.push_back(*spec->solid);
+  }
+  field_.emplace(context.comm, fields, 0);
+  if (!masks.empty()) mask_.emplace(context.comm, masks, 0);
+  if (!solids.empty()) solid_.emplace(context.comm, solids, 0);
+  if (!references_.empty()) reference_.emplace(context.comm, references_[context.input_index]);
+  storage_ = storage_of(context.input.spec, reference_ ? &reference_->stored() : nullptr);
+  sample_ = 0;
+  times_ = series_times(context.input, sample_);
+}
+
+void FrameChecker::load(const Frames& batch) {
+  const auto needed = [&](Index time) {
+    return history_range(time, std::ssize(times_), problem_.time_order);
+  };
+  const Frames with_neighbours{batch.samples,
+                               {needed(batch.times.begin).begin, needed(batch.times.end - 1).end}};
+  for (auto* reader : {&field_, &mask_, &solid_}) {
+    if (*reader) (*reader)->load(with_neighbours);
+  }
+  if (reference_) reference_->load(batch);
+}
+
+void FrameChecker::prepare(const FrameContext& context) {
+  meter_.emplace(problem_, context.geometry);
+}
+
+FrameFigures FrameChecker::process(const FrameContext& context, Frame frame) {
+  const Stopwatch clock;
+  const FieldSpec& spec = context.input.spec;
+  if (std::exchange(sample_, frame.sample) != frame.sample)
+    times_ = series_times(context.input, sample_);
+  const auto values_at = [&](Index time) {
+    const Frame other{frame.sample, time};
+    return FrameValues{.components = in_given_order(spec, field_->holder(other)[other]),
+                       .mask = mask_ ? mask_->holder(other)[other].data() : nullptr,
+                       .solid = solid_ ? solid_->holder(other)[other].data() : nullptr};
+  };
+  std::vector<const Slab*> reference;
+  if (reference_) reference = in_given_order(spec, (*reference_)[frame]);
+  FrameMeasures measures = meter_->measure({times_, values_at}, frame.time, reference, storage_);
+  context.seconds.check += clock.seconds();
+  context.export_frame(frame, export_arrays(problem_, measures));
+  return std::move(measures.figures);
+}
+
+}  // namespace divfree::pde

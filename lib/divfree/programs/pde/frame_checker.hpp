@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "divfree/check/pde/frame_meter.hpp"
+#include "divfree/io/series_reader.hpp"
+#include "divfree/run/frame_processor.hpp"
+
+namespace divfree::pde {
+
+// These let the frame loop pack the figures.
+inline auto members_of(ResidualSizes& s) {
+  return std::tie(s.coverage, s.residual, s.largest, s.floor, s.terms, s.transport, s.waves,
+                  s.change, s.drive, s.slopes);
+}
+inline auto members_of(FrameFigures& f) {
+  return std::tie(f.bad_values, f.step, f.lengths, f.blank_region, f.components, f.residuals);
+}
+
+/// The names of the arrays for ParaView: the components, and then each equation's residual and
+/// floor.
+[[nodiscard]] std::vector<std::string> vtk_arrays(const Problem& problem);
+
+/// Reads each frame with its neighbours in time, and has a FrameMeter measure it.
+class FrameChecker final : public FrameProcessor<FrameFigures> {
+public:
+  /// There is a reference for each input, or none.
+  FrameChecker(const Problem& problem, const std::vector<StoredField>& references)
+      : problem_(problem), references_(references) {}
+
+  void begin_input(const FrameContext& context) override;
+  void load(const Frames& batch) override;
+  void prepare(const FrameContext& context) override;
+  FrameFigures process(const FrameContext& context, Frame frame) override;
+
+private:
+  const Problem& problem_;
+  const std::vector<StoredField>& references_;
+  std::optional<SeriesReader> field_, mask_, solid_;
+  std::optional<FrameReader> reference_;
+  Storage storage_;
+  std::optional<FrameMeter> meter_;
+  /// The latest sample, and its times.
+  Index sample_ = 0;
+  std::vector<double> times_;
+};
+
+}  // namespace divfree::pde

@@ -1,0 +1,74 @@
+#include "divfree/programs/pde/inputs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+#include "divfree/programs/common/series.hpp"
+
+namespace divfree::pde {
+namespace {
+
+/// Where a StoredField lists the component that the user gave in this place.
+std::size_t stored_place(const FieldSpec& spec, std::size_t component) {
+  return spec.is_vector ? spec.geometry.xyz_order()[component] : component;
+}
+
+std::vector<Rounding> roundings(const FieldSpec& spec, const StoredField& field) {
+  std::vector<Rounding> result;
+  for (std::size_t c = 0; c < field.components.size(); ++c) {
+    const std::size_t place = stored_place(spec, c);
+    const Scaling scaling = field.scaling(place);
+    const NumberType type = field.arrays[field.components[place].array].type;
+    result.push_back(type == NumberType::integer
+                         ? Rounding::of_integers(std::abs(scaling.scale))
+                         : Rounding{.precision = precision(type), .offset = scaling.offset});
+  }
+  return result;
+}
+
+/// Coordinates and times that are integers are exact.
+double precision_of(const SmallArray& array) {
+  return precision(array.type == NumberType::integer ? NumberType::float64 : array.type);
+}
+
+}  // namespace
+
+FieldOutline outline_of(const InputField& input) {
+  const StoredField& field = input.spec.field;
+  FieldOutline outline{.time_count = series_of(input).back()->frames().times.end,
+                       .times_known = input.spec.times_known};
+  for (std::size_t c = 0; c < field.components.size(); ++c) {
+    const std::size_t array = field.components[stored_place(input.spec, c)].array;
+    const std::string& path = field.arrays[array].path;
+    const bool is_alone = std::ranges::count(field.components, array, &StoredComponent::array) == 1;
+    outline.component_names.push_back(is_alone ? path.substr(path.rfind('/') + 1) : "");
+  }
+  return outline;
+}
+
+Storage storage_of(const FieldSpec& spec, const StoredField* reference) {
+  Storage storage{.field = roundings(spec, spec.field),
+                  .time_precision = precision_of(spec.time_array)};
+  if (reference != nullptr) storage.reference = roundings(spec, *reference);
+  for (const SmallArray& array : spec.coordinate_arrays)
+    storage.coordinate_precision = std::max(storage.coordinate_precision, precision_of(array));
+  return storage;
+}
+
+std::vector<double> series_times(const InputField& input, Index sample) {
+  std::vector<double> times;
+  for (const FieldSpec* spec : series_of(input)) {
+    const Range own = spec->frames().times;
+    for (Index t = own.begin; t < own.end; ++t) times.push_back(spec->time({sample, t}));
+  }
+  return times;
+}
+
+std::vector<const Slab*> in_given_order(const FieldSpec& spec, const Field& field) {
+  std::vector<const Slab*> slabs;
+  for (std::size_t c = 0; c < field.size(); ++c) slabs.push_back(&field[stored_place(spec, c)]);
+  return slabs;
+}
+
+}  // namespace divfree::pde
