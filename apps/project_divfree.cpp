@@ -19,11 +19,7 @@ int main(int argc, char** argv) {
       "What a change costs: alike at all points and more near walls (default), or by volume");
   line.choice(
       "--spread", {"auto", "on", "off"},
-      [&](const std::string& value) {
-        options.spread = value == "auto" ? Spread::automatic
-                         : value == "on" ? Spread::on
-                                         : Spread::off;
-      },
+      [&](const std::string& value) { options.spread = parse_spread(value); },
       "Whether a mismatch in held values is spread inward (default: as the data suggests)");
   line.text("--boundary-values", "NAME|EXPR", options.boundary_values,
             "The values on fixed sides: datasets like the field, or as in '4*y*(1-y),0'");

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from divfree._polar import Orbit, reparam_polar
     from divfree._potentials import Parts, curl, decompose
     from divfree._projection import Projector, project
+    from divfree._reports import CurlReport, DecompositionReport, ProjectionReport
     from divfree._values import ValuesReport, enforce_values
 else:
     _HOMES = {
@@ -29,6 +30,7 @@ else:
         "_polar": ["Orbit", "reparam_polar"],
         "_potentials": ["Parts", "curl", "decompose"],
         "_projection": ["Projector", "project"],
+        "_reports": ["CurlReport", "DecompositionReport", "ProjectionReport"],
         "_values": ["ValuesReport", "enforce_values"],
     }
 
@@ -45,6 +47,8 @@ else:
 
 
 __all__ = [
+    "CurlReport",
+    "DecompositionReport",
     "InputError",
     "MassCheck",
     "MassFinding",
@@ -52,6 +56,7 @@ __all__ = [
     "Orbit",
     "Parts",
     "PdeCheck",
+    "ProjectionReport",
     "Projector",
     "SolverError",
     "ValuesReport",

@@ -14,7 +14,6 @@ __version__: str
 SOLID: int
 OUTSIDE: int
 WALLED_OUTSIDE: int
-SURVEYED_FRAMES: int
 
 def parse_assignments(text: str, option: str, /) -> dict[str, str]: ...
 def parse_numbers(text: str, option: str, /) -> list[float]: ...
@@ -75,53 +74,70 @@ class Geometry:
         self, u: _Field, is_vector: bool, precision: float, /
     ) -> list[tuple[bool, bool, list[float]]]: ...
 
-def sides_to_spread(
-    geometry: Geometry, norm: str, u: _Field, boundary: _Field, /
-) -> list[bool]: ...
+class ReportData:
+    figures: list[tuple[list[str], Any]]
+    notes: list[str]
+
+class Correction:
+    def __init__(self, geometry: Geometry, norm: str, spread: str, /) -> None: ...
+    def depends_on_data(self) -> bool: ...
+    def survey(self, geometry: Geometry, u: _Field, boundary: _Field, /) -> None: ...
+    def spread_sides(self) -> tuple[bool, bool]: ...
+
+class Companions:
+    def __init__(
+        self,
+        boundary_values: _Field,
+        source: _Field,
+        balance: bool,
+        fixed_precision: float,
+        source_precision: float,
+    ) -> None: ...
 
 class Projector:
     def __init__(
         self,
         geometry: Geometry,
+        correction: Correction,
         tolerance: float,
         density: _Array | None,
         weight: _Array | None,
-        norm: str,
-        spread: Sequence[bool],
         takes_source: bool,
-        /,
     ) -> None: ...
     def unreached(self) -> int: ...
-    def project(
-        self,
-        u: _Field,
-        v: _Field,
-        boundary: _Field,
-        source: _Field,
-        balance: bool,
-        precision: float,
-        uncertainty: float,
-        /,
-    ) -> None: ...
+    def project(self, u: _Field, v: _Field, companions: Companions, /) -> None: ...
+    def project_and_report(
+        self, u: _Field, v: _Field, companions: Companions, reference: _Field, is_float32: bool, /
+    ) -> ReportData: ...
     def adjoint(self, gradient: _Field, result: _Field, values_given: bool, /) -> None: ...
     def divergence(self, u: _Field, result: _Array, /) -> None: ...
 
-class Potentials:
-    def __init__(self, geometry: Geometry, /) -> None: ...
-    def shapes(self) -> list[list[int]]: ...
-    def apply(self, given: _Field, result: _Field, gradient: bool, transposed: bool, /) -> None: ...
-    def from_vorticity(self, geometry: Geometry, vorticity: _Field, u: _Field, /) -> None: ...
-    def decompose(
-        self,
-        geometry: Geometry,
-        u: _Field,
-        irrotational: _Field,
-        solenoidal: _Field,
-        potential: _Field,
-        phi: _Array,
-        stream_function: _Field,
-        /,
-    ) -> float: ...
+class PotentialKind(enum.Enum):
+    curl = 0
+    gradient = 1
+    vorticity = 2
+
+def potential_kind(gradient: bool, vorticity: bool, /) -> PotentialKind: ...
+
+class PotentialSettings:
+    def __init__(self, given: Mapping[str, str], has_obstacles: bool, /) -> None: ...
+    def keywords(self, kind: PotentialKind | None) -> dict[str, str | None]: ...
+
+class Reconstruction:
+    def __init__(
+        self, potential: Geometry, kind: PotentialKind, settings: PotentialSettings, /
+    ) -> None: ...
+    def potential_components(self) -> int: ...
+    def field_shapes(self) -> list[list[int]]: ...
+    def may_cross_sides(self) -> bool: ...
+    def apply(self, potential: _Field, u: _Field, /) -> None: ...
+    def transposed(self, gradient: _Field, result: _Field, /) -> None: ...
+    def rebuild(self, potential: _Field, u: _Field, reports: bool, /) -> ReportData: ...
+
+def shapes_of_parts(geometry: Geometry, /) -> dict[str, list[list[int]]]: ...
+def decompose(
+    geometry: Geometry, u: _Field, results: Mapping[str, _Field], reports: bool, /
+) -> ReportData: ...
 
 class FlowKind(enum.Enum):
     none = 0

@@ -1,7 +1,7 @@
 """Fields from potentials, and back."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Unpack
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, Unpack, overload
 
 from divfree import _core
 from divfree._affine import Affine
@@ -17,146 +17,158 @@ from divfree._arrays import (
 )
 from divfree._errors import InputError
 from divfree._geometry import Geometry, surveyed
-from divfree._grid import WALLS, Grid
 from divfree._layout import Layout
-from divfree._mesh import Mesh
-from divfree._options import GridOrMeshOptions, Options, choice
+from divfree._options import Options
 from divfree._rebuilt import Rebuilt
+from divfree._reports import CurlReport, DecompositionReport, make_report
+
+OBSTACLES = ("mask", "solid", "solid_distance")
 
 
-def cells_between(nodes: _core.Axis, location: str, lone_face: _core.Faces) -> _core.Axis:
-    edges = nodes.points
-    first, last = edges[1] - edges[0], edges[-1] - edges[-2]
-    closes = nodes.is_periodic and not nodes.repeated_end
-    if closes:
-        edges.append(edges[-1] + (first + last) / 2)
-    if nodes.repeated_end and location == "centres":
-        raise InputError("scheme box takes a periodic potential without its repeated end. Drop it")
-    axis = _core.Axis.from_edges(nodes.direction, edges, first if nodes.is_uniform else 0)
-    axis.sides = nodes.sides
-    if closes and location == "faces":
-        axis.faces = lone_face
-    return axis
+def has_obstacles(keywords: Mapping[str, Any]) -> bool:
+    return any(keywords.get(name) is not None for name in OBSTACLES)
 
 
-def is_staggered(options: GridOrMeshOptions) -> bool:
-    return options.get("scheme") == "staggered" or options.get("location") == "faces"
+def settings_of(keywords: Mapping[str, Any]) -> _core.PotentialSettings:
+    """The keywords from which the core decides where a potential and its field sit."""
+    names = ("scheme", "location", "faces", "ends", "surface")
+    texts = {name: str(keywords[name]) for name in names if keywords.get(name) is not None}
+    return _core.PotentialSettings(texts, has_obstacles(keywords))
 
 
-def as_stored(options: GridOrMeshOptions, gradient: bool) -> GridOrMeshOptions:
-    """The keywords of the potential's own points. Corners of cells are read as nodes."""
-    if options.get("scheme") == "box" or (is_staggered(options) and not gradient):
-        return {**options, "location": "nodes", "faces": None, "scheme": None}
-    if is_staggered(options):
-        return {**options, "location": "centres", "faces": None, "scheme": None}
-    return options
+class Derivative:
+    """The map from a potential or a vorticity to its vector field.
 
+    If the potential's `values` are given, they are surveyed as reconstruct_curl surveys them.
+    """
 
-class Derivative(Rebuilt):
-    """The map from a potential or a vorticity to its vector field."""
-
-    def __init__(self, shape: FieldShape, axes: str, kind: str, options: GridOrMeshOptions) -> None:
-        layout = Layout.parse(axes, shapes_of(shape))
-        self.kind = kind
+    def __init__(
+        self,
+        layout: Layout,
+        kind: _core.PotentialKind,
+        keywords: Mapping[str, Any],
+        values: Sequence[Array] | None = None,
+    ) -> None:
+        settings = settings_of(keywords)
+        own: Any = {**keywords, **settings.keywords(kind)}
+        if values is not None:
+            own = surveyed(values, layout.axes, own, False)
         self.is_vector = layout.count > 1
-        own = as_stored(options, kind == "gradient")
-        source = Geometry(layout, self.is_vector, own, GridOrMeshOptions)
-        count = 3 if kind == "curl" and source.dimension == 3 else 1
-        if layout.count != count or (source.dimension == 1 and kind != "gradient"):
+        self.geometry = Geometry(layout, self.is_vector, own)
+        self.core = _core.Reconstruction(self.geometry.core, kind, settings)
+        if layout.count != self.core.potential_components():
             raise InputError(
                 f"the potential has {layout.count} component{'s' * self.is_vector} in "
-                f"{source.dimension}-D. A curl takes a scalar in 2-D and a vector in 3-D, and a "
-                "gradient a scalar. Check `axes`"
+                f"{self.geometry.dimension}-D. A curl takes a scalar in 2-D and a vector in 3-D, "
+                "and a gradient a scalar. Check `axes`"
             )
-        self._require_sides(source)
-        self.layout = source.layout
-        place = source.place
-        if isinstance(place, Grid):
-            self.target = self._open_grid(place, options)
-        elif place.location == "nodes":
-            self.target = place.build("centres", {})
-        else:
-            raise InputError("on a mesh a potential sits on the nodes. Give a value for each")
-        self.core = _core.Potentials(self.target)
 
-    def _require_sides(self, source: Geometry) -> None:
-        place = source.place
-        if isinstance(place, Mesh):
-            kinds = {place.sides.get("", "open"), *place.sides.values()}
-        else:
-            kinds = {side for axis in place.axes for side in axis.sides}
-        if self.kind != "vorticity" and kinds - {"open", "periodic"}:
+    def require_open_sides(self, other_remedy: str = "") -> None:
+        """Without a report, nothing would say that the field crosses a closed side."""
+        if self.core.may_cross_sides():
             raise InputError(
                 "a derivative holds no values on a side: flow crosses a wall unless the potential "
-                "is constant along it. Make it so, as enforce_values does, and leave the side open"
+                "is constant along it. Make it so, as enforce_values does, and leave the side "
+                f"open{other_remedy}"
             )
-        if self.kind == "vorticity" and (source.dimension != 2 or kinds - {"periodic", *WALLS}):
+
+    def field_layout(self, potential: Layout) -> Layout:
+        return potential.holding(self.core.field_shapes(), apart=len(potential.shapes) > 1)
+
+    def views(self, potential: Sequence[Array]) -> tuple[list[Array], list[Array], list[Array]]:
+        """New arrays for the field, then the core's views of the potential and of those arrays."""
+        layout = self.geometry.layout.fitted([array.shape for array in potential])
+        flow = self.field_layout(layout)
+        u = flow.empty()
+        return u, layout.views(potential, self.is_vector), flow.views(u, True)
+
+
+class CurlMap(Rebuilt):
+    """The curl as a linear map for a framework. It never looks at the values."""
+
+    def __init__(self, shape: FieldShape, axes: str, keywords: Mapping[str, Any]) -> None:
+        if has_obstacles(keywords):
             raise InputError(
-                "vorticity determines a flow only in 2-D, with every side periodic or a wall. Pass "
-                'bc="periodic" or bc="wall"'
+                "a layer's curl takes no obstacles, since it would be NaN inside them. Drop them, "
+                "and make the potential constant there"
             )
+        layout = Layout.parse(axes, shapes_of(shape))
+        self._derivative = Derivative(layout, _core.PotentialKind.curl, keywords)
+        self._derivative.require_open_sides()
 
-    def _open_grid(self, grid: Grid, options: GridOrMeshOptions) -> _core.Geometry:
-        lone_face = _core.Faces[choice(options.get("faces") or "low", "faces", ("low", "high"))]
-        axes, location = grid.axes, grid.location
-        if is_staggered(options) and self.kind == "gradient":
-            location = "faces"
-            for axis in axes:
-                axis.faces = lone_face if axis.is_periodic else axis.faces
-        elif is_staggered(options) or options.get("scheme") == "box":
-            location = "faces" if is_staggered(options) else "centres"
-            axes = [cells_between(axis, location, lone_face) for axis in axes]
-        opened = [axis.opened() for axis in axes]
-        return _core.Geometry.grid(location, opened, options.get("scheme"), None)
+    def _apply(self, potential: Sequence[Array]) -> list[Array]:
+        u, *views = self._derivative.views(potential)
+        self._derivative.core.apply(*views)
+        return stored_like(u, potential)
 
-    def _result_layout(self, layout: Layout) -> Layout:
-        return layout.holding(self.target.component_shapes(), apart=len(layout.shapes) > 1)
-
-    def apply(self, potential: Sequence[Array]) -> list[Array]:
-        layout = self.layout.fitted([array.shape for array in potential])
-        flow = self._result_layout(layout)
-        result = flow.empty()
-        views = layout.views(potential, self.is_vector), flow.views(result, True)
-        if self.kind == "vorticity":
-            self.core.from_vorticity(self.target, *views)
-        else:
-            self.core.apply(*views, self.kind == "gradient", False)
-        return stored_like(result, potential)
-
-    def transposed(self, gradient: Sequence[Array]) -> list[Array]:
-        flow = self._result_layout(self.layout).fitted([array.shape for array in gradient])
-        layout = self.layout.with_frames(*flow.extents("nt"))
+    def _transposed(self, gradient: Sequence[Array]) -> list[Array]:
+        derivative = self._derivative
+        flow = derivative.field_layout(derivative.geometry.layout)
+        flow = flow.fitted([array.shape for array in gradient])
+        layout = derivative.geometry.layout.with_frames(*flow.extents("nt"))
         result = layout.empty()
-        views = flow.views(gradient, True), layout.views(result, self.is_vector)
-        self.core.apply(*views, self.kind == "gradient", True)
+        views = flow.views(gradient, True), layout.views(result, derivative.is_vector)
+        derivative.core.transposed(*views)
         return stored_like(result, gradient)
 
     def as_affine(self) -> Affine:
-        return Affine(self.apply, self.apply, self.transposed)
+        return Affine(self._apply, self._apply, self._transposed)
 
 
+@overload
 def curl(
     potential: FieldLike,
     *,
     axes: str,
     gradient: bool = False,
     vorticity: bool = False,
-    **geometry: Unpack[GridOrMeshOptions],
+    return_report: Literal[True],
+    **geometry: Unpack[Options],
+) -> tuple[Any, CurlReport]: ...
+@overload
+def curl(
+    potential: FieldLike,
+    *,
+    axes: str,
+    gradient: bool = False,
+    vorticity: bool = False,
+    return_report: Literal[False] = False,
+    **geometry: Unpack[Options],
+) -> Any: ...
+def curl(
+    potential: FieldLike,
+    *,
+    axes: str,
+    gradient: bool = False,
+    vorticity: bool = False,
+    return_report: bool = False,
+    **geometry: Unpack[Options],
 ) -> Any:
     """(∂ψ/∂y, −∂ψ/∂x) in 2-D and ∇×A in 3-D, which the scheme's divergence annihilates.
 
     With `gradient` it is −∇φ, and with `vorticity` the 2-D flow that has it. The components lie
-    along the axis c, or last if there is none; they are a tuple if they differ in shape.
+    along the axis c, or last if there is none; they are a tuple if they differ in shape. They are
+    NaN outside a mask and inside a solid. With `return_report`, the result is (field, report).
     """
-    if gradient and vorticity:
-        raise InputError("`gradient` and `vorticity` each say what the field is. Drop one")
+    kind = _core.potential_kind(bool(gradient), bool(vorticity))
     arrays = arrays_of(potential, "potential")
-    require_finite(arrays, "potential")
-    geometry["endpoint"] = surveyed(arrays, axes, as_stored(geometry, gradient), False).get(
-        "endpoint"
-    )
-    kind = "gradient" if gradient else "vorticity" if vorticity else "curl"
-    return packed(Derivative([a.shape for a in arrays], axes, kind, geometry).apply(arrays))
+    layout = Layout.parse(axes, [array.shape for array in arrays])
+    derivative = Derivative(layout, kind, geometry, arrays)
+    if not return_report:
+        derivative.require_open_sides("; or pass return_report=True to learn whether it is")
+    require_finite_if_all_count(arrays, "potential", derivative.geometry)
+    u, given, result = derivative.views(arrays)
+    data = derivative.core.rebuild(given, result, bool(return_report))
+    field = packed(stored_like(u, arrays))
+    if not return_report:
+        return field
+    return field, make_report(CurlReport, data, layout.frames, derivative.geometry.core.advice())
+
+
+def require_finite_if_all_count(arrays: Sequence[Array], name: str, geometry: Geometry) -> None:
+    """Names the index of a bad value. Where only some values count, the core finds it instead."""
+    if geometry.volumes().all():
+        require_finite(arrays, name)
 
 
 class PartsTuple(NamedTuple):
@@ -178,57 +190,54 @@ class Parts(PartsTuple):
     streamfunction_misfit: float | None = None
 
 
-def decompose(u: FieldLike, *, axes: str, **geometry: Unpack[Options]) -> Parts:
-    """Splits a field as decompose_field does. On a mesh, its values must be on the cells."""
+def layouts_of_parts(geometry: Geometry) -> dict[str, Layout]:
+    """The layout of each member of Parts that a field of this geometry has."""
+    layout = geometry.layout
+    shapes = _core.shapes_of_parts(geometry.core)
+    is_tuple = len(layout.shapes) > 1
+    phi = layout.holding(shapes["phi"], apart=True)
+    # Where the parts sit on other points than the field, all their components have φ's shape.
+    is_moved = phi.extents(phi.space) != geometry.shape
+    part = layout.holding(shapes["phi"] * layout.count, is_tuple) if is_moved else layout
+    potential = layout.holding(shapes["potential"], apart=is_tuple or geometry.dimension == 2)
+    layouts = dict(zip(Parts._fields, (part, part, part, potential, phi), strict=True))
+    return layouts | {"streamfunction": potential} if geometry.dimension == 2 else layouts
+
+
+@overload
+def decompose(
+    u: FieldLike, *, axes: str, return_report: Literal[True], **geometry: Unpack[Options]
+) -> tuple[Parts, DecompositionReport]: ...
+@overload
+def decompose(
+    u: FieldLike, *, axes: str, return_report: Literal[False] = False, **geometry: Unpack[Options]
+) -> Parts: ...
+def decompose(
+    u: FieldLike, *, axes: str, return_report: bool = False, **geometry: Unpack[Options]
+) -> Parts | tuple[Parts, DecompositionReport]:
+    """Splits a field as decompose_field does. With `return_report`, the result is (parts, report).
+
+    On a mesh the parts are cell values, so values on its nodes are first averaged to the cells.
+    """
     arrays = arrays_of(u, "u")
-    if all(geometry.get(name) is None for name in ("mask", "solid", "solid_distance")):
-        require_finite(arrays, "u")
-    elif geometry.get("ends") == "smooth" or geometry.get("surface") == "cut":
-        raise InputError(
-            "beside a mask or a solid, only the staircase with one-sided ends has an exact curl. "
-            "Drop `ends` and `surface`"
-        )
-    else:
-        geometry["ends"] = geometry.get("ends") or "numpy"
-        geometry["surface"] = geometry.get("surface") or "staircase"
+    keywords: Any = {**geometry, **settings_of(geometry).keywords(None)}
     layout = Layout.parse(axes, [array.shape for array in arrays])
-    domain = Geometry(layout, True, surveyed(arrays, axes, geometry, True))
-    if domain.has_side("fixed") or domain.has_side("noslip"):
-        raise InputError("a decomposition holds no values. Make each side a wall or open")
-    if domain.dimension < 2:
-        raise InputError("a decomposition needs 2 or 3 axes of space. Check `axes`")
-    if isinstance(domain.place, Mesh) and domain.place.location == "nodes":
-        raise InputError("on a mesh the parts are cell values. Give u[cells].mean(axis=1)")
-    layout = domain.layout
-    core = _core.Potentials(domain.core)
-    is_vector = domain.dimension == 3
-    shapes = core.shapes()
-    if isinstance(domain.place, Mesh):
-        shapes = [[len(domain.place.points)] for _ in shapes]
-    corners = layout.holding(shapes, apart=not is_vector or len(arrays) > 1)
-    scalars = layout.holding([domain.shape], apart=True)
-    irrotational, solenoidal, potential, phi = (
-        layout.empty(),
-        layout.empty(),
-        corners.empty(),
-        scalars.empty(),
-    )
-    stream = [] if is_vector else corners.empty()
-    misfit = core.decompose(
+    domain = Geometry(layout, True, surveyed(arrays, axes, keywords, True))
+    require_finite_if_all_count(arrays, "u", domain)
+    layouts = layouts_of_parts(domain)
+    results = {name: own.empty() for name, own in layouts.items()}
+    data = _core.decompose(
         domain.core,
-        layout.views(arrays, True),
-        layout.views(irrotational, True),
-        layout.views(solenoidal, True),
-        corners.views(potential, is_vector),
-        scalars.views(phi)[0],
-        corners.views(stream) if stream else [],
+        domain.layout.views(arrays, True),
+        {name: own.views(results[name], own.count > 1) for name, own in layouts.items()},
+        bool(return_report),
     )
-    harmonic = [a - b - c for a, b, c in zip(arrays, irrotational, solenoidal, strict=True)]
-    parts = [
-        packed(stored_like(p, arrays)) for p in (solenoidal, irrotational, harmonic, potential)
-    ]
-    result = Parts(parts[0], parts[1], parts[2], parts[3], stored_like(phi, arrays)[0])
-    if stream:
-        result.streamfunction = stored_like(stream, arrays)[0]
-        result.streamfunction_misfit = misfit
-    return result
+    members = {name: packed(stored_like(result, arrays)) for name, result in results.items()}
+    parts = Parts(*(members[name] for name in Parts._fields))
+    if "streamfunction" in members:
+        figures = {tuple(path): value for path, value in data.figures}
+        parts.streamfunction = members["streamfunction"]
+        parts.streamfunction_misfit = figures["streamfunction", "misfit"]
+    if not return_report:
+        return parts
+    return parts, make_report(DecompositionReport, data, layout.frames, domain.core.advice())

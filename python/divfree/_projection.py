@@ -4,7 +4,7 @@ import logging
 import warnings
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Self, Unpack, cast
+from typing import Any, Literal, Self, Unpack, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,14 +21,33 @@ from divfree._arrays import (
     packed,
     precision,
     real,
+    result_type,
     shapes_of,
     stored_like,
 )
 from divfree._errors import InputError
 from divfree._geometry import Geometry, surveyed
 from divfree._layout import Layout
-from divfree._options import Options, choice
+from divfree._options import Options
 from divfree._rebuilt import Rebuilt
+from divfree._reports import ProjectionReport, make_report
+
+
+def spread_text(spread: str | bool) -> str:
+    if isinstance(spread, bool | np.bool_):
+        return "on" if spread else "off"
+    return str(spread)
+
+
+def optional_arrays(field: FieldLike | None, name: str) -> list[Array]:
+    return [] if field is None else arrays_of(field, name)
+
+
+def laid_out_like(u: Sequence[Array], other: Sequence[Array], name: str) -> list[Array]:
+    """The arrays of another field, if there is one, broadcast against those of `u`."""
+    if len(other) not in (0, len(u)):
+        raise InputError(f"`{name}` is not laid out like the field. Give it alike")
+    return [broadcast(b, a.shape, name) for b, a in zip(other, u, strict=False)]
 
 
 class Projector(Rebuilt):
@@ -61,26 +80,22 @@ class Projector(Rebuilt):
         for advice in self._geometry.core.advice():
             warnings.warn(advice, stacklevel=2)
         self._balance = bool(balance)
+        self._rounding = 0 if density is None else precision([real(density, "density")])
         self._settings = (
+            self._correction(norm, spread_text(spread)),
             solver_tol,
             self._medium(density, "density"),
             self._medium(weight, "weight"),
-            norm,
-            self._sides_to_spread(spread, norm),
         )
-        self._rounding = 0 if density is None else precision([real(density, "density")])
         self._core = _core.Projector(self._geometry.core, *self._settings, False)
 
-    def _sides_to_spread(self, spread: str | bool, norm: str) -> list[bool]:
-        """Whether a mismatch is spread from walls, and from fixed sides."""
+    def _correction(self, norm: str, spread: str) -> _core.Correction:
         if spread == "auto":
             raise InputError(
                 'spread="auto" looks at the values, and a projector is one linear map for all of '
                 'them. Pass "on" or "off", or call divfree.project'
             )
-        if isinstance(spread, bool | np.bool_):
-            return [bool(spread)] * 2
-        return [choice(spread, "spread", ("auto", "on", "off")) == "on"] * 2
+        return _core.Correction(self._geometry.core, norm, spread)
 
     def _medium(self, values: ArrayLike | None, name: str) -> Array | None:
         if values is None:
@@ -97,15 +112,67 @@ class Projector(Rebuilt):
     def _layout(self, arrays: Sequence[Array]) -> Layout:
         return self._geometry.layout.fitted([array.shape for array in arrays])
 
+    @overload
     def __call__(
         self,
         u: Field,
         boundary_values: FieldLike | None = None,
         source: ArrayLike | None = None,
-    ) -> Field:
-        """The nearest field to `u` whose divergence is 0, or `source`."""
-        held = [] if boundary_values is None else arrays_of(boundary_values, "boundary_values")
-        return cast(Field, packed(self._project(arrays_of(u, "u"), held, self._balance, source)))
+        *,
+        return_report: Literal[False] = False,
+    ) -> Field: ...
+    @overload
+    def __call__(
+        self,
+        u: Field,
+        boundary_values: FieldLike | None = None,
+        source: ArrayLike | None = None,
+        *,
+        reference: FieldLike | None = None,
+        return_report: Literal[True],
+    ) -> tuple[Field, ProjectionReport]: ...
+    def __call__(
+        self,
+        u: Field,
+        boundary_values: FieldLike | None = None,
+        source: ArrayLike | None = None,
+        *,
+        reference: FieldLike | None = None,
+        return_report: bool = False,
+    ) -> Any:
+        """The nearest field to `u` whose divergence is 0, or `source`.
+
+        With `return_report`, the result is (field, report). The report has the errors against
+        `reference`, if that is given.
+        """
+        held = optional_arrays(boundary_values, "boundary_values")
+        return self._call(arrays_of(u, "u"), held, source, reference, return_report)
+
+    def _call(
+        self,
+        u: Sequence[Array],
+        held: Sequence[Array],
+        source: ArrayLike | None,
+        reference: FieldLike | None,
+        return_report: bool,
+    ) -> Any:
+        if not return_report:
+            if reference is not None:
+                raise InputError("`reference` only adds to the report. Pass return_report=True")
+            return packed(self._project(u, held, self._balance, source))
+        layout = self._layout(u)
+        truth = laid_out_like(u, optional_arrays(reference, "reference"), "reference")
+        core = self._core if source is None else self._core_with_source
+        v = layout.empty()
+        data = core.project_and_report(
+            layout.views(u, True),
+            layout.views(v, True),
+            self._companions(u, held, self._balance, source),
+            layout.views(truth, True) if truth else [],
+            result_type(u) == np.float32,
+        )
+        report = make_report(ProjectionReport, data, layout.frames, self._geometry.core.advice())
+        return packed(stored_like(v, u)), report
 
     def _held_like(self, u: Sequence[Array], held: Sequence[Array]) -> list[Array]:
         if held and not self._geometry.has_side("fixed"):
@@ -113,9 +180,29 @@ class Projector(Rebuilt):
                 "`boundary_values` applies to fixed sides, and there is none. Name them, as in "
                 'bc="x-=fixed"'
             )
-        if len(held) not in (0, len(u)):
-            raise InputError("`boundary_values` is not laid out like the field. Give it alike")
-        return [broadcast(b, a.shape, "boundary_values") for b, a in zip(held, u, strict=False)]
+        return laid_out_like(u, held, "boundary_values")
+
+    def _companions(
+        self, u: Sequence[Array], held: Sequence[Array], balance: bool, source: ArrayLike | None
+    ) -> _core.Companions:
+        layout = self._layout(u)
+        held = self._held_like(u, held)
+        sources, source_precision = [], 0.0
+        if source is not None:
+            scalars = layout.holding([self._geometry.shape], apart=True)
+            values = broadcast(real(source, "source"), scalars.shapes[0], "source")
+            counts = self._geometry.layout.spatial_view(self._geometry.volumes()) > 0
+            sources = [np.where(counts, scalars.views([values])[0], 0)]
+            if not np.isfinite(sources[0]).all():
+                raise InputError("`source` is not finite where values count. Repair it")
+            source_precision = precision([values])
+        return _core.Companions(
+            boundary_values=layout.views(held, True) if held else [],
+            source=sources,
+            balance=balance,
+            fixed_precision=precision(held or u) + self._rounding,
+            source_precision=source_precision,
+        )
 
     def _project(
         self,
@@ -125,26 +212,10 @@ class Projector(Rebuilt):
         source: ArrayLike | None = None,
     ) -> list[Array]:
         layout = self._layout(u)
-        held = self._held_like(u, held)
-        core, sources, uncertainty = self._core, [], 0.0
-        if source is not None:
-            scalars = layout.holding([self._geometry.shape], apart=True)
-            values = broadcast(real(source, "source"), scalars.shapes[0], "source")
-            counts = self._geometry.layout.spatial_view(self._geometry.volumes()) > 0
-            sources = [np.where(counts, scalars.views([values])[0], 0)]
-            if not np.isfinite(sources[0]).all():
-                raise InputError("`source` is not finite where values count. Repair it")
-            core, uncertainty = self._core_with_source, max(precision([values]) / 2, 1e-14)
+        companions = self._companions(u, held, balance, source)
+        core = self._core if source is None else self._core_with_source
         v = layout.empty()
-        core.project(
-            layout.views(u, True),
-            layout.views(v, True),
-            layout.views(held, True) if held else [],
-            sources,
-            balance,
-            precision(held or u) + self._rounding,
-            uncertainty,
-        )
+        core.project(layout.views(u, True), layout.views(v, True), companions)
         return stored_like(v, u)
 
     def adjoint(self, gradient: Field, *, values_given: bool = False) -> Field:
@@ -185,27 +256,17 @@ class ProjectorFor(Projector):
         self._given = u, held
         super().__init__([array.shape for array in u], **keywords)
 
-    def _sides_to_spread(self, spread: str | bool, norm: str) -> list[bool]:
-        if spread != "auto":
-            return super()._sides_to_spread(spread, norm)
-        u, held = self._given
-        layout = self._layout(u)
-        samples, times = layout.extents("nt")
-        frames = samples * times
-        if frames == 0 or not any(map(self._geometry.has_side, ("wall", "noslip", "fixed"))):
-            return [True, True]
-        count = min(frames, _core.SURVEYED_FRAMES)
-        picks = frames * np.arange(1, count + 1) // count - 1
-
-        def picked(arrays: Sequence[Array]) -> list[Array]:
-            views = layout.views(arrays, True) if arrays else []
-            return [view[picks // times, picks % times][None] for view in views]
-
-        sides = _core.sides_to_spread(
-            self._geometry.core, norm, picked(u), picked(self._held_like(u, held))
-        )
-        logging.getLogger("divfree").info("spreading from walls: %s; from fixed sides: %s", *sides)
-        return sides
+    def _correction(self, norm: str, spread: str) -> _core.Correction:
+        correction = _core.Correction(self._geometry.core, norm, spread)
+        if correction.depends_on_data():
+            u, held = self._given
+            layout = self._layout(u)
+            boundary = layout.views(self._held_like(u, held), True) if held else []
+            correction.survey(self._geometry.core, layout.views(u, True), boundary)
+            logging.getLogger("divfree").info(
+                "spreading from walls: %s; from fixed sides: %s", *correction.spread_sides()
+            )
+        return correction
 
 
 def as_affine(projector: Projector, values_given: bool) -> Affine:
@@ -230,6 +291,7 @@ def as_affine(projector: Projector, values_given: bool) -> Affine:
     )
 
 
+@overload
 def project(
     u: Field,
     *,
@@ -242,18 +304,56 @@ def project(
     solver_tol: float = 1e-10,
     norm: str = "points",
     spread: str | bool = "auto",
+    return_report: Literal[False] = False,
     **geometry: Unpack[Options],
-) -> Field:
+) -> Field: ...
+@overload
+def project(
+    u: Field,
+    *,
+    axes: str,
+    boundary_values: FieldLike | None = None,
+    source: ArrayLike | None = None,
+    density: ArrayLike | None = None,
+    weight: ArrayLike | None = None,
+    balance: bool = False,
+    solver_tol: float = 1e-10,
+    norm: str = "points",
+    spread: str | bool = "auto",
+    reference: FieldLike | None = None,
+    return_report: Literal[True],
+    **geometry: Unpack[Options],
+) -> tuple[Field, ProjectionReport]: ...
+def project(
+    u: Field,
+    *,
+    axes: str,
+    boundary_values: FieldLike | None = None,
+    source: ArrayLike | None = None,
+    density: ArrayLike | None = None,
+    weight: ArrayLike | None = None,
+    balance: bool = False,
+    solver_tol: float = 1e-10,
+    norm: str = "points",
+    spread: str | bool = "auto",
+    reference: FieldLike | None = None,
+    return_report: bool = False,
+    **geometry: Unpack[Options],
+) -> Any:
     """The nearest divergence-free field to `u`, laid out as it is.
 
     `u` is an array with an axis c, or a tuple of components in x, y, z order. `axes` says what each
     axis is, as in "n,t,c,x,y". Keywords are the options of project_divfree: a grid needs `spacing`
     or `coords`, a mesh `points` and `cells`, and sides that `bc` does not name are open.
+
+    With `return_report`, the result is (field, report). The report has the figures and the notes of
+    project_divfree, and the errors against `reference` if that is given.
     """
     arrays = arrays_of(u, "u")
+    held = optional_arrays(boundary_values, "boundary_values")
     projector = ProjectorFor(
         arrays,
-        [] if boundary_values is None else arrays_of(boundary_values, "boundary_values"),
+        held,
         axes=axes,
         density=density,
         weight=weight,
@@ -263,4 +363,4 @@ def project(
         spread=spread,
         **surveyed(arrays, axes, geometry, True),
     )
-    return projector(u, boundary_values, source)
+    return projector._call(arrays, held, source, reference, return_report)

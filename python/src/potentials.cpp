@@ -1,103 +1,219 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <nanobind/stl/map.h>
+
 #include "array_transfer.hpp"
-#include "divfree/check/reach.hpp"
-#include "divfree/enforce/helmholtz/curl_fit.hpp"
-#include "divfree/enforce/helmholtz/stream_function.hpp"
-#include "divfree/enforce/projection/projector.hpp"
-#include "divfree/operators/make_constraint.hpp"
+#include "divfree/arrays/flat_layout.hpp"
+#include "divfree/check/reconstruction_meter.hpp"
+#include "divfree/check/split_meter.hpp"
+#include "divfree/geometry/related_geometry.hpp"
+#include "divfree/operators/choose_scheme.hpp"
 #include "geometry.hpp"
+#include "report_data.hpp"
 
 namespace divfree::python {
 namespace {
 
-/// The potentials of every frame of an array. The geometry is that of the vector field.
-class FramePotentials {
-public:
-  explicit FramePotentials(const Geometry& geometry)
-      : potentials_(new Potentials(
-            geometry.mesh() ? make_potentials(Comm::self(), *geometry.mesh(),
-                                              {std::ssize(geometry.mesh()->mesh.points), 1, 1})
-                            : make_potentials(*geometry.domain(), geometry.scheme()))),
-        arrays_(new ArrayTransfer(geometry)) {}
+using Text = std::optional<std::string>;
+/// Keywords of a geometry that take the place of the user's.
+using Keywords = std::map<std::string, Text>;
 
-  [[nodiscard]] std::vector<Shape> shapes() const { return potentials_->curl.from_shapes; }
-
-  void apply(const Inputs& from, const Outputs& to, bool gradient, bool transposed) const {
-    const FieldMap& map = gradient ? potentials_->negative_gradient : potentials_->curl;
-    for_each_frame(from.at(0), [&](Frame frame) {
-      const Field given =
-          arrays_->read(from, frame, transposed ? map.to_shapes : map.from_shapes, transposed);
-      arrays_->write(transposed ? map.transposed(given) : map(given), frame, to, {}, transposed);
-    });
-  }
-
-  void from_vorticity(const Geometry& open, const Inputs& vorticity, const Outputs& u) const {
-    const std::shared_ptr<Constraint> constraint = make_constraint(open, by_volumes);
-    const CurlFit fit(*potentials_, *constraint);
-    for_each_frame(vorticity.at(0), [&](Frame frame) {
-      write(potentials_->curl(fit.from_vorticity(arrays_->read(vorticity, frame, shapes()))), frame,
-            u);
-    });
-  }
-
-  /// `stream_function` is empty in 3-D. Returns its largest misfit.
-  double decompose(const Geometry& geometry, const Inputs& u, const Outputs& irrotational,
-                   const Outputs& solenoidal, const Outputs& potential,
-                   const Component<double>& phi, const Outputs& stream_function) const {
-    const std::shared_ptr<Constraint> constraint = make_constraint(geometry, by_volumes);
-    find_reach(geometry, *constraint).require_enough();
-    Projector projector(constraint,
-                        {.tolerance = geometry.mesh() || geometry.states() ? 1e-11 : 1e-12,
-                         .keep_multiplier = true});
-    const Field counted = counted_values(*constraint);
-    const Field blocked =
-        geometry.states() ? blocked_values(geometry.domain()->grid(), *constraint) : Field();
-    const CurlFit fit(*potentials_, *constraint, geometry.states() ? &blocked : nullptr);
-    std::unique_ptr<StreamFunction> stream;
-    if (!stream_function.empty()) {
-      stream = geometry.mesh() ? make_stream_function(Comm::self(), *geometry.mesh(), shapes()[0])
-                               : make_stream_function(*geometry.domain(), geometry.scheme(),
-                                                      geometry.states(), *constraint);
+/// The settings of a vector field that bear on its potentials.
+struct PotentialSettings {
+  PotentialSettings(const std::map<std::string, std::string>& given, bool has_obstacles) {
+    for (const auto& [keyword, text] : given) {
+      if (keyword == "scheme") asked.scheme = parse_scheme(text);
+      if (keyword == "location") asked.location = parse_location(text);
+      if (keyword == "faces") asked.faces = parse_faces(text);
+      if (keyword == "ends") asked.ends = parse_ends(text);
+      if (keyword == "surface") asked.surface = parse_surface(text);
     }
-    double misfit = 0;
-    Field rest = constraint->make_field();
-    Slab multiplier(Comm::self(),
-                    geometry.mesh() ? geometry.mesh()->shape : geometry.domain()->grid().shape());
-    for_each_frame(u.at(0), [&](Frame frame) {
-      Field given = arrays_->read(u, frame, constraint->field_shapes());
-      for (std::size_t c = 0; c < given.size(); ++c) {
-        std::ranges::transform(given[c].values(), counted[c].values(), given[c].values().begin(),
-                               [](double value, double counts) { return counts > 0 ? value : 0; });
-      }
-      projector.project(given, rest);
-      for (std::size_t c = 0; c < given.size(); ++c) given[c].add(-1, rest[c]);
-      arrays_->write(given, frame, irrotational);
-      const Field nearest = fit.nearest(rest);
-      arrays_->write(nearest, frame, potential);
-      arrays_->write(potentials_->curl(nearest), frame, solenoidal);
-      constraint->point_view()->multiplier(projector.multiplier(), multiplier);
-      write(multiplier, frame, phi);
-      if (!stream) return;
-      Field psi = copy_of(nearest);
-      misfit = std::max(misfit, stream->find(rest, nearest[0], psi[0]));
-      arrays_->write(psi, frame, stream_function);
+    if (has_obstacles) asked.mask = Threshold();
+  }
+
+  /// The keywords by which a potential of this kind is read, or without a kind the field to split.
+  [[nodiscard]] Keywords keywords(std::optional<PotentialKind> kind) const {
+    GeometrySpec spec = asked;
+    kind ? adapt_to_potential(spec, *kind) : use_exact_curl(spec);
+    const auto text = [](const auto& setting) { return setting ? Text(name(*setting)) : Text(); };
+    return {{"scheme", text(spec.scheme)},
+            {"location", text(spec.location)},
+            {"faces", text(spec.faces)},
+            {"ends", text(spec.ends)},
+            {"surface", text(spec.surface)}};
+  }
+
+  GeometrySpec asked;
+};
+
+/// Rebuilds the field of every frame of a potential.
+class FrameReconstruction {
+public:
+  FrameReconstruction(const Geometry& potential, PotentialKind kind,
+                      const PotentialSettings& settings)
+      : state_(new State(potential, kind,
+                         rebuilt_geometry(potential.resolved(), kind, settings.asked))) {}
+
+  [[nodiscard]] std::size_t potential_components() const {
+    return state_->reconstruction.potential_shapes().size();
+  }
+  [[nodiscard]] std::vector<Shape> field_shapes() const { return field().component_shapes(); }
+  /// Whether only a report could show that the field disobeys a side.
+  [[nodiscard]] bool may_cross_sides() const {
+    return state_->reconstruction.kind() != PotentialKind::vorticity && has_closed_side(field());
+  }
+
+  /// For a layer, which passes on values that are not finite.
+  void apply(const Inputs& potential, const Outputs& u) const {
+    for_each_frame(potential.at(0), [&](Frame frame) {
+      state_->field_arrays.write(state_->reconstruction(read_potential(potential, frame)), frame,
+                                 u);
     });
-    return misfit;
+  }
+
+  void transposed(const Inputs& gradient, const Outputs& result) const {
+    for_each_frame(gradient.at(0), [&](Frame frame) {
+      const Field given = state_->field_arrays.read(gradient, frame, field_shapes(), true);
+      state_->potential_arrays.write(state_->reconstruction.transposed(given), frame, result, {},
+                                     true);
+    });
+  }
+
+  /// Checks the values as reconstruct_curl does, and measures the fields if it `reports`.
+  ReportData rebuild(const Inputs& potential, const Outputs& u, bool reports) const {
+    Reconstruction& reconstruction = state_->reconstruction;
+    std::optional<ReconstructionMeter> meter;
+    if (reports) {
+      require_frames_to_report(potential.at(0));
+      meter.emplace(reconstruction);
+    }
+    std::vector<ReconstructionFigures> frames;
+    for_each_frame(potential.at(0), [&](Frame frame) {
+      Field given = read_potential(potential, frame);
+      for_each_value(given, [&](Index number, double value) {
+        if (!std::isfinite(value) && reconstruction.uses(number))
+          refuse("`potential` is not finite where values count. Repair it");
+      });
+      const Field kept = reports ? copy_of(given) : Field();
+      Field result = reconstruction(std::move(given));
+      if (frame.sample == 0 && frame.time == 0)
+        require_field_in_each_region(reconstruction, result);
+      state_->field_arrays.write(result, frame, u);
+      if (reports) frames.push_back(meter->measure(kept, std::move(result)));
+    });
+    if (!reports) return {};
+
+    const ReconstructionSummary summary = summarise(frames, reconstruction.kind());
+    ReportData report{.notes = summary.notes};
+    report.add(summary.figures);
+    report.set({"scheme"}, scheme_name(field().scheme));
+    for (const auto& [side, outflow] : summary.largest.outflows)
+      report.set({"flux", side}, outflow);
+    return report;
   }
 
 private:
-  Embedded<Potentials> potentials_;
-  Embedded<ArrayTransfer> arrays_;
+  struct State {
+    State(const Geometry& potential, PotentialKind kind, const ResolvedGeometry& field)
+        : reconstruction(potential, kind, field),
+          potential_arrays(potential),
+          field_arrays(reconstruction.field_geometry()) {}
+
+    Reconstruction reconstruction;
+    ArrayTransfer potential_arrays, field_arrays;
+  };
+
+  [[nodiscard]] const ResolvedGeometry& field() const {
+    return state_->reconstruction.field_geometry().resolved();
+  }
+  [[nodiscard]] Field read_potential(const Inputs& potential, Frame frame) const {
+    return state_->potential_arrays.read(potential, frame,
+                                         state_->reconstruction.potential_shapes());
+  }
+
+  Embedded<State> state_;
 };
+
+/// The shapes of the components of a part, of those of its potential, and of φ.
+std::map<std::string, std::vector<Shape>> shapes_of_parts(const Geometry& geometry) {
+  const ResolvedGeometry parts = parts_geometry(geometry.resolved());
+  const PotentialArrays potential = potential_arrays(parts);
+  return {{"part", parts.component_shapes()},
+          {"potential", std::vector(potential.components, potential.shape)},
+          {"phi", {parts.scalar_shape()}}};
+}
+
+/// Splits every frame. `results` has the arrays of each member of Python's Parts, by its name. The
+/// report has only the largest misfit of the stream function, unless it `reports`.
+ReportData decompose(const Geometry& geometry, const Inputs& u,
+                     const std::map<std::string, Outputs>& results, bool reports) {
+  if (reports) require_frames_to_report(u.at(0));
+  const ResolvedGeometry& resolved = geometry.resolved();
+  HelmholtzSplit split(geometry);
+  const SplitMeter meter(split);
+  meter.require_reach();
+  const ArrayTransfer field_arrays(geometry);
+  const ArrayTransfer part_arrays(split.parts_geometry());
+  std::vector<SplitFigures> frames;
+  double misfit = 0;
+  for_each_frame(u.at(0), [&](Frame frame) {
+    const HelmholtzParts parts = split(field_arrays.read(u, frame, resolved.component_shapes()));
+    for (const auto& [name, part] :
+         {std::pair("solenoidal", &parts.solenoidal),
+          std::pair("irrotational", &parts.irrotational), std::pair("harmonic", &parts.harmonic),
+          std::pair("potential", &parts.potential), std::pair("phi", &parts.phi),
+          std::pair("streamfunction", &parts.stream_function)}) {
+      if (!part->empty()) part_arrays.write(*part, frame, results.at(name));
+    }
+    // A component across a 2-D problem is in no balance, and so is left in the remainder.
+    if (std::ssize(u) > resolved.dimension) {
+      const int across = resolved.direction(resolved.dimension);
+      const Field given = field_arrays.read({u.at(across)}, frame, {resolved.scalar_shape()});
+      write(split.on_points_of_parts(given)[0], frame, results.at("harmonic").at(across));
+    }
+    misfit = std::max(misfit, parts.stream_function_misfit);
+    if (reports) frames.push_back(meter.measure(parts));
+  });
+  ReportData report;
+  if (resolved.dimension == 2) report.set({"streamfunction", "misfit"}, misfit);
+  if (!reports) return report;
+
+  const SplitSummary summary = summarise(frames);
+  report.add(summary.figures);
+  report.set({"scheme"}, scheme_name(resolved.scheme));
+  report.add_notes(advice_on_split(resolved));
+  report.add_notes(summary.notes);
+  return report;
+}
 
 }  // namespace
 
 void bind_potentials(nb::module_& module) {
-  nb::class_<FramePotentials>(module, "Potentials")
-      .def(nb::init<const Geometry&>(), Turn())
-      .def("shapes", &FramePotentials::shapes)
-      .def("apply", &FramePotentials::apply, Turn())
-      .def("from_vorticity", &FramePotentials::from_vorticity, Turn())
-      .def("decompose", &FramePotentials::decompose, Turn());
+  nb::enum_<PotentialKind>(module, "PotentialKind")
+      .value("curl", PotentialKind::curl)
+      .value("gradient", PotentialKind::gradient)
+      .value("vorticity", PotentialKind::vorticity);
+  module.def("potential_kind", potential_kind);
+  nb::class_<PotentialSettings>(module, "PotentialSettings")
+      .def(nb::init<const std::map<std::string, std::string>&, bool>())
+      .def("keywords", &PotentialSettings::keywords, nb::arg("kind").none());
+  nb::class_<FrameReconstruction>(module, "Reconstruction")
+      .def(nb::init<const Geometry&, PotentialKind, const PotentialSettings&>(),
+           nb::keep_alive<1, 2>(), Turn())
+      .def("potential_components", &FrameReconstruction::potential_components)
+      .def("field_shapes", &FrameReconstruction::field_shapes)
+      .def("may_cross_sides", &FrameReconstruction::may_cross_sides)
+      .def("apply", &FrameReconstruction::apply, Turn())
+      .def("transposed", &FrameReconstruction::transposed, Turn())
+      .def("rebuild", &FrameReconstruction::rebuild, Turn());
+  module.def("shapes_of_parts", shapes_of_parts, Turn());
+  module.def("decompose", decompose, Turn());
 }
 
 }  // namespace divfree::python

@@ -1,77 +1,148 @@
+#include <algorithm>
 #include <cmath>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "array_transfer.hpp"
-#include "divfree/check/mismatch_survey.hpp"
-#include "divfree/check/reach.hpp"
+#include "divfree/arrays/flat_layout.hpp"
+#include "divfree/check/projection_summary.hpp"
+#include "divfree/check/scheme_comparison.hpp"
+#include "divfree/check/spreading_choice.hpp"
 #include "divfree/enforce/projection/periodic_projector.hpp"
-#include "divfree/enforce/projection/projector.hpp"
-#include "divfree/operators/make_constraint.hpp"
+#include "divfree/operators/choose_scheme.hpp"
 #include "geometry.hpp"
+#include "report_data.hpp"
 
 namespace divfree::python {
 namespace {
 
-/// Whether a mismatch is spread from walls, and from fixed sides.
-using Sides = std::array<bool, 2>;
+/// The frame with this number, when those of an array are counted sample by sample.
+Frame nth_frame(const Input& array, Index number) {
+  const auto times = static_cast<Index>(array.shape(1));
+  return {number / times, number % times};
+}
+
+/// The norm and the spreading of a projection.
+struct Correction {
+  Correction(const Geometry& geometry, const std::string& norm, const std::string& spread)
+      : setting(parse_spread(spread)),
+        options{parse_norm(norm), sides_to_spread(setting)},
+        spreading_matters(divfree::spreading_matters(geometry.resolved(), options.norm)) {}
+
+  [[nodiscard]] bool depends_on_data() const {
+    return setting == Spread::automatic && spreading_matters;
+  }
+  void survey(const Geometry& geometry, const Inputs& u, const Inputs& boundary) {
+    const ArrayTransfer arrays(geometry);
+    const std::vector<Shape> shapes = geometry.resolved().component_shapes();
+    const auto add_frame = [&](Index number, MismatchSurvey& frames) {
+      const Frame frame = nth_frame(u[0], number);
+      const Field held = boundary.empty() ? Field() : arrays.read(boundary, frame, shapes);
+      frames.add(arrays.read(u, frame, shapes), {.field = held.empty() ? nullptr : &held});
+    };
+    const auto count = static_cast<Index>(u.at(0).shape(0) * u.at(0).shape(1));
+    SpreadingChoice choice = choose_spreading(geometry, options.norm, count, add_frame);
+    options.spread = choice.sides;
+    notes = std::move(choice.notes);
+  }
+
+  Spread setting;
+  CorrectionOptions options;
+  bool spreading_matters;
+  std::vector<std::string> notes;
+};
+
+/// The arrays that go with a field, and how to treat them. Each list is empty if there is none.
+struct Companions {
+  Inputs boundary_values;
+  Inputs source;
+  bool balance = false;
+  /// The relative rounding of the values on fixed sides, and that of the source.
+  double fixed_precision = 0;
+  double source_precision = 0;
+};
+
+bool round_to_float32(Field& field) {
+  for_each_value(field, [](Index /*number*/, double& value) {
+    // A value out of range stays as it is, for Python to refuse.
+    const auto rounded = static_cast<float>(value);
+    if (std::isfinite(rounded)) value = rounded;
+  });
+  return true;
+}
 
 /// Projects every frame of an array.
 class FrameProjector {
 public:
-  FrameProjector(const Geometry& geometry, double tolerance, const std::optional<Input>& density,
-                 const std::optional<Input>& weight, const std::string& norm, const Sides& spread,
+  /// The geometry must outlive this.
+  FrameProjector(const Geometry& geometry, const Correction& correction, double tolerance,
+                 const std::optional<Input>& density, const std::optional<Input>& weight,
                  bool takes_source)
-      : state_(new State{ArrayTransfer(geometry)}) {
-    const CorrectionOptions correction{parse_norm(norm), {spread[0], spread[1]}};
-    std::shared_ptr<Constraint> constraint;
-    if (density || weight || takes_source) {
-      constraint = make_constraint(geometry, correction, true);
-      const auto slab = [&](const std::optional<Input>& array) {
-        return array ? std::make_unique<Slab>(state_->arrays.read(*array)) : nullptr;
-      };
-      constraint->set_medium(slab(density).get(), slab(weight).get());
-    } else {
-      constraint = make_constraint(geometry, correction);
-      if (geometry.domain() && !geometry.states() &&
-          PeriodicProjector::suits(*geometry.domain(), geometry.scheme()))
-        state_->periodic.emplace(*geometry.domain());
-    }
-    reach_ = find_reach(geometry, *constraint);
-    reach_.require_enough();
-    state_->projector.emplace(constraint, ProjectorOptions{tolerance});
+      : geometry_(geometry),
+        correction_(correction),
+        has_medium_(density || weight || takes_source),
+        state_(new State{.arrays = ArrayTransfer(geometry),
+                         .projector = CheckedProjector(
+                             geometry, correction.options, has_medium_,
+                             {.tolerance = tolerance, .expect_source = takes_source})}) {
+    const auto slab = [&](const std::optional<Input>& array) {
+      return array ? std::make_unique<Slab>(state_->arrays.read(*array)) : nullptr;
+    };
+    state_->projector.prepare(slab(density).get(), slab(weight).get());
+    if (!has_medium_) state_->periodic = make_periodic_projector(geometry);
   }
 
-  [[nodiscard]] Index unreached() const { return static_cast<Index>(reach_.unreached); }
+  [[nodiscard]] Index unreached() const {
+    return static_cast<Index>(state_->projector.reach().unreached);
+  }
 
-  /// `precision` is that of the values on fixed sides, and `uncertainty` that of the source.
-  void project(const Inputs& u, const Outputs& v, const Inputs& boundary, const Inputs& source,
-               bool balance, double precision, double uncertainty) {
+  void project(const Inputs& u, const Outputs& v, const Companions& companions) {
     for_each_frame(u.at(0), [&](Frame frame) {
       if (project_periodic(u, v, frame)) return;
-      const Field given = field(u, frame);
-      const Field held = boundary.empty() ? Field() : field(boundary, frame);
-      std::optional<Source> wanted;
-      if (!source.empty()) {
-        const Slab values = state_->arrays.read(source[0], frame);
-        wanted = {constraint().divergence().integrate(values),
-                  uncertainty * largest_magnitude(values.values())};
-      }
       Field result = constraint().make_field();
-      state_->projector->project(given, result,
-                                 {held.empty() ? nullptr : &held, nullptr, balance, precision},
-                                 wanted ? &*wanted : nullptr);
+      state_->projector.project(read_frame(u, companions, frame).input(), result);
       state_->arrays.write(result, frame, v, u);
     });
+  }
+
+  /// Also measures each frame, as it will be once it `is_float32`.
+  ReportData project_and_report(const Inputs& u, const Outputs& v, const Companions& companions,
+                                const Inputs& reference, bool is_float32) {
+    require_frames_to_report(u.at(0));
+    if (!state_->meter) state_->meter.emplace(geometry_, state_->projector);
+    std::vector<ProjectionFigures> frames;
+    SchemeComparison schemes;
+    for_each_frame(u.at(0), [&](Frame frame) {
+      const FrameData data = read_frame(u, companions, frame);
+      const Field truth = reference.empty() ? Field() : read_field(reference, frame);
+      if (!truth.empty() && !is_finite(truth))
+        refuse("`reference` is not finite where values count. Repair it");
+      Field result = constraint().make_field();
+      frames.push_back(state_->meter->project(data.input(), truth.empty() ? nullptr : &truth,
+                                              result, is_float32 ? round_to_float32 : nullptr));
+      state_->arrays.write(result, frame, v, u);
+      if (frames.size() == 1 && !truth.empty() &&
+          can_compare_schemes(geometry_.resolved(), has_medium_)) {
+        schemes = compare_schemes(geometry_.comm(), geometry_.resolved(), correction_.options,
+                                  truth, data.input().fixed);
+      }
+    });
+    ReportData report = report_on(frames, u[0], !reference.empty());
+    report.add(schemes.figures);
+    report.add_notes(schemes.notes);
+    return report;
   }
 
   /// A frame that is not finite becomes NaN, which is how a framework learns of an overflow.
   void adjoint(const Inputs& gradient, const Outputs& result, bool values_given) {
     for_each_frame(gradient.at(0), [&](Frame frame) {
       if (project_periodic(gradient, result, frame)) return;
-      Field values = field(gradient, frame, true);
-      if (std::isinf(std::ranges::max(constraint().divergence().component_scales(values)))) {
-        for (Slab& component : values) component.fill(NAN);
+      Field values = read_field(gradient, frame, true);
+      if (is_finite(values)) {
+        state_->projector.projector().apply_adjoint(values, values_given);
       } else {
-        state_->projector->apply_adjoint(values, values_given);
+        for (Slab& component : values) component.fill(NAN);
       }
       state_->arrays.write(values, frame, result, gradient, true);
     });
@@ -80,7 +151,7 @@ public:
   void divergence(const Inputs& u, const PerFrame<double>& result) const {
     Slab balance = constraint().make_balance();
     for_each_frame(u.at(0), [&](Frame frame) {
-      const Field values = field(u, frame);
+      const Field values = read_field(u, frame);
       const std::vector<double> component_scales =
           constraint().divergence().component_scales(values);
       constraint().divergence().apply(values, balance);
@@ -94,15 +165,46 @@ public:
 private:
   struct State {
     ArrayTransfer arrays;
-    std::optional<Projector> projector;
+    CheckedProjector projector;
     std::optional<PeriodicProjector> periodic;
+    std::optional<ProjectionMeter> meter;  ///< It is made for the first report.
+  };
+  /// Owns what a ProjectionInput borrows.
+  struct FrameData {
+    [[nodiscard]] ProjectionInput input() const {
+      ProjectionInput input{field, fixed, divergence ? &*divergence : nullptr};
+      if (!boundary_values.empty()) input.fixed.field = &boundary_values;
+      return input;
+    }
+    Field field;
+    FixedValues fixed;
+    Field boundary_values;
+    std::optional<WantedDivergence> divergence;
   };
 
-  [[nodiscard]] const Constraint& constraint() const { return state_->projector->constraint(); }
-  [[nodiscard]] Field field(const Inputs& arrays, Frame frame, bool transposed = false) const {
+  [[nodiscard]] const Constraint& constraint() const { return state_->projector.constraint(); }
+  [[nodiscard]] bool is_finite(const Field& field) const {
+    return !std::isinf(std::ranges::max(constraint().divergence().component_scales(field)));
+  }
+  [[nodiscard]] Field read_field(const Inputs& arrays, Frame frame, bool transposed = false) const {
     return state_->arrays.read(arrays, frame, constraint().field_shapes(), transposed);
   }
 
+  [[nodiscard]] FrameData read_frame(const Inputs& u, const Companions& companions,
+                                     Frame frame) const {
+    FrameData data{
+        .field = read_field(u, frame),
+        .fixed = {.balance = companions.balance, .precision = companions.fixed_precision}};
+    if (!companions.boundary_values.empty())
+      data.boundary_values = read_field(companions.boundary_values, frame);
+    if (!companions.source.empty()) {
+      data.divergence = divergence_of_source(
+          geometry_, state_->arrays.read(companions.source[0], frame), companions.source_precision);
+    }
+    return data;
+  }
+
+  /// Returns false if the frame needs the general projector, which also names its faults.
   bool project_periodic(const Inputs& u, const Outputs& v, Frame frame) {
     std::optional<PeriodicProjector>& periodic = state_->periodic;
     if (!periodic) return false;
@@ -112,39 +214,70 @@ private:
     return true;
   }
 
-  Embedded<State> state_;
-  Reach reach_;
-};
+  [[nodiscard]] ReportData report_on(const std::vector<ProjectionFigures>& frames,
+                                     const Input& array, bool has_reference) const {
+    const ResolvedGeometry& resolved = geometry_.resolved();
+    const ProjectionSummary summary = summarise(
+        frames, {.has_reference = has_reference, .has_fixed_side = resolved.has_side(Side::fixed)});
+    ReportData report{.notes = correction_.notes};
+    report.add(summary.figures);
+    report.add_notes(summary.notes_on_errors);
+    report.add_notes(summary.notes);
+    report.set({"scheme"}, scheme_name(resolved.scheme));
+    if (correction_.spreading_matters)
+      report.set({"spread"}, std::string(correction_.options.spread.name()));
 
-Sides sides_to_spread(const Geometry& geometry, const std::string& norm, const Inputs& u,
-                      const Inputs& boundary) {
-  const CorrectionOptions options{parse_norm(norm)};
-  MismatchSurvey survey = geometry.mesh() ? MismatchSurvey(Comm::self(), *geometry.mesh(), options)
-                                          : MismatchSurvey(*geometry.domain(), options);
-  const ArrayTransfer arrays(geometry);
-  const std::vector<Shape> shapes = geometry.resolved().component_shapes();
-  for_each_frame(u.at(0), [&](Frame frame) {
-    const Field held = boundary.empty() ? Field() : arrays.read(boundary, frame, shapes);
-    survey.add(arrays.read(u, frame, shapes), {.field = held.empty() ? nullptr : &held},
-               geometry.states());
-  });
-  const SpreadSides sides = survey.sides_to_spread();
-  return {sides.walls, sides.fixed};
-}
+    for (const auto& [figure, number] : {std::pair("divergence", summary.worst_divergence),
+                                         std::pair("change", summary.worst_change),
+                                         std::pair("largest_change", summary.worst_value)}) {
+      const Frame frame = nth_frame(array, static_cast<Index>(number));
+      report.set({"worst", figure, "sample"}, frame.sample);
+      report.set({"worst", figure, "frame"}, frame.time);
+    }
+    report.set({"worst", "divergence", "place"},
+               resolved.coordinates(frames[summary.worst_divergence].divergence_before.place));
+    report.set({"worst", "largest_change", "place"},
+               resolved.coordinates(frames[summary.worst_value].change.largest.place));
+    for (const auto& [side, before, after] : frames[summary.worst_change].outflows) {
+      report.set({"flux", side, "before"}, before);
+      report.set({"flux", side, "after"}, after);
+      report.set({"frames", "flux_after", side}, summary.outflows_after.at(side));
+    }
+    return report;
+  }
+
+  const Geometry& geometry_;
+  Correction correction_;
+  bool has_medium_;
+  Embedded<State> state_;
+};
 
 }  // namespace
 
 void bind_projection(nb::module_& module) {
-  module.attr("SURVEYED_FRAMES") = MismatchSurvey::enough_frames;
-  module.def("sides_to_spread", sides_to_spread, Turn());
+  nb::class_<ReportData>(module, "ReportData")
+      .def_ro("figures", &ReportData::figures)
+      .def_ro("notes", &ReportData::notes);
+  nb::class_<Correction>(module, "Correction")
+      .def(nb::init<const Geometry&, const std::string&, const std::string&>())
+      .def("depends_on_data", &Correction::depends_on_data)
+      .def("survey", &Correction::survey, Turn())
+      .def("spread_sides", [](const Correction& correction) {
+        return std::pair(correction.options.spread.walls, correction.options.spread.fixed);
+      });
+  nb::class_<Companions>(module, "Companions")
+      .def(nb::init<Inputs, Inputs, bool, double, double>(), nb::arg("boundary_values"),
+           nb::arg("source"), nb::arg("balance"), nb::arg("fixed_precision"),
+           nb::arg("source_precision"));
   using Optional = const std::optional<Input>&;
   nb::class_<FrameProjector>(module, "Projector")
-      .def(nb::init<const Geometry&, double, Optional, Optional, const std::string&, const Sides&,
-                    bool>(),
-           nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg(),
-           nb::arg(), Turn())
+      .def(nb::init<const Geometry&, const Correction&, double, Optional, Optional, bool>(),
+           nb::arg("geometry"), nb::arg("correction"), nb::arg("tolerance"),
+           nb::arg("density").none(), nb::arg("weight").none(), nb::arg("takes_source"),
+           nb::keep_alive<1, 2>(), Turn())
       .def("unreached", &FrameProjector::unreached)
       .def("project", &FrameProjector::project, Turn())
+      .def("project_and_report", &FrameProjector::project_and_report, Turn())
       .def("adjoint", &FrameProjector::adjoint, Turn())
       .def("divergence", &FrameProjector::divergence, Turn());
 }

@@ -182,8 +182,6 @@ def test_bad_uses_of_a_scalar_are_refused(function, keywords, message):
 def test_other_faults_are_ordinary_exceptions():
     with pytest.raises(TypeError, match="spacings"):
         divfree.project(U, axes="c,x,y", spacings=1)
-    with pytest.raises(TypeError, match="mask"):
-        divfree.curl(U[0], axes="x,y", spacing=1, mask=HOLE)
     with pytest.raises(ValueError, match="set up for"):
         divfree.Projector(U.shape, **GRID)(U.mT)
     with pytest.raises(ValueError, match="r > 0"):

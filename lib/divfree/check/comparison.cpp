@@ -1,6 +1,9 @@
 #include "divfree/check/comparison.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
+#include <limits>
 
 namespace divfree {
 
@@ -16,17 +19,18 @@ FieldDifference FieldComparison::compare(const Field& field, const Field& base,
   scale = std::max(scale, std::numeric_limits<double>::min());
   const Comm& comm = field[0].comm();
   const Sums own = sum(field, base, 1 / scale);
-  std::array all{own.values.difference, own.values.base,      own.gradients.difference,
-                 own.gradients.base,    own.shear.difference, own.shear.base};
-  comm.sum_each(all);
-  const double mean_square = all[1] / values_;
+  std::array totals{own.values.difference, own.values.base,      own.gradients.difference,
+                    own.gradients.base,    own.shear.difference, own.shear.base};
+  comm.sum_each(totals);
+  const auto [value_changes, values, slope_changes, slopes, shear_changes, shears] = totals;
+  const double mean_square = values / values_;
   const auto of_slopes = [&](double difference, double of_base, double terms) {
     return Distance{scale / length_ * std::sqrt(difference),
                     scale / length_ * std::sqrt(std::max(of_base, terms * mean_square))};
   };
-  return {.values = {scale * std::sqrt(all[0]), scale * std::sqrt(all[1])},
-          .gradients = of_slopes(all[2], all[3], slopes_),
-          .shear = of_slopes(all[4], all[5], wall_slopes_),
+  return {.values = {scale * std::sqrt(value_changes), scale * std::sqrt(values)},
+          .gradients = of_slopes(slope_changes, slopes, slopes_),
+          .shear = of_slopes(shear_changes, shears, wall_slopes_),
           .largest = highest(comm, own.largest),
           .typical = scale * std::sqrt(mean_square)};
 }

@@ -6,7 +6,7 @@
 
 namespace divfree {
 
-/// The 2-norms of a difference, and of what it is relative to.
+/// The 2-norm of a difference, and that of the quantity which it is relative to.
 struct Distance {
   double distance = 0;
   double norm = 0;
@@ -16,9 +16,9 @@ struct Distance {
 /// How far a field is from a base field. Every value that counts weighs alike, whatever its volume.
 struct FieldDifference {
   Distance values;
-  /// Of the difference quotients between neighbouring values.
+  /// The distance between the fields' slopes from each value to its neighbours.
   Distance gradients;
-  /// Of the tangential velocity's slope at no-slip sides and at the walls of obstacles.
+  /// The same for the slope of the tangential velocity at no-slip sides and at obstacles' walls.
   Distance shear;
   /// The largest difference in one value.
   Peak largest;
@@ -37,7 +37,8 @@ public:
   FieldComparison& operator=(const FieldComparison&) = delete;
   virtual ~FieldComparison() = default;
 
-  /// `scale` is near the largest value, and keeps the squares in range. Collective.
+  /// `scale` must be near the largest value. It is the unit in which squares are summed, so that
+  /// they neither overflow nor vanish. Collective.
   [[nodiscard]] FieldDifference compare(const Field& field, const Field& base, double scale) const;
   /// Whether there is a wall at which to measure shear.
   [[nodiscard]] bool has_walls() const { return wall_slopes_ > 0; }
@@ -52,14 +53,15 @@ protected:
       base += value * value;
     }
   };
-  /// One rank's part, with values in units of the scale and lengths in units of `length_`.
+  /// This rank's part of the sums, with values in units of the scale and lengths in units of
+  /// `length_`.
   struct Sums {
     Squares values, gradients, shear;
     Peak largest;
   };
   /// `unit` is 1 over the scale. Collective.
   [[nodiscard]] virtual Sums sum(const Field& field, const Field& base, double unit) const = 0;
-  /// Takes the numbers of terms in this rank's three sums. Collective.
+  /// A derived constructor passes the number of terms in each of this rank's sums. Collective.
   void count_terms(const Comm& comm, Index values, Index slopes, Index wall_slopes);
 
   double length_ = 0;  ///< The domain's longest side.
@@ -74,7 +76,8 @@ private:
 [[nodiscard]] std::unique_ptr<FieldComparison> make_comparison(const Geometry& geometry,
                                                                const Constraint& constraint);
 
-// The two that it chooses from. An empty `counted` stands for all values.
+// `make_comparison` chooses between these two. `counted` is 1 for the values that count, and an
+// empty one stands for all values.
 [[nodiscard]] std::unique_ptr<FieldComparison> grid_comparison(const Domain& domain,
                                                                const Slab* states, Field counted);
 [[nodiscard]] std::unique_ptr<FieldComparison> mesh_comparison(const MeshDomain& domain,

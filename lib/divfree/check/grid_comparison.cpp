@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -20,10 +21,11 @@ struct Extended {
   }
 };
 
-/// The slope at a wall: between two nodes, or else from the wall's 0 to one value.
+/// The slope at a wall is taken between the wall's node and the next. Where no value lies on the
+/// wall, it is taken from 0 there to the first value.
 struct WallSlope {
   Index position;
-  Index stride;  ///< To the second node, or 0.
+  Index stride;  ///< The step to the second node, or 0 if there is only one value.
   double inverse_distance;
 };
 
@@ -34,7 +36,7 @@ struct Line {
   const double* counted;
 };
 
-/// Takes slopes between neighbours along each grid line, short of the seam of a periodic one.
+/// Takes slopes between neighbours along each grid line, but not across the seam of a periodic one.
 class GridComparison final : public FieldComparison {
 public:
   GridComparison(const Domain& domain, const Slab* states, Field counted)
@@ -62,13 +64,14 @@ public:
   }
 
 private:
+  /// How this rank's values of one component lie, and which of them have a slope at a wall.
   struct Component {
     Shape shape;
     Shape strides;
     Range planes;
-    /// For each axis, 1 over the distance to the next value; 0 after the last.
+    /// For each axis, `length_` over the distance to the next value. It is 0 for the last value.
     std::array<std::vector<double>, 3> inverse_steps;
-    std::optional<Gather> next_plane;  ///< None on one rank.
+    std::optional<Gather> next_plane;  ///< Fetches the next rank's first plane, if there are ranks.
     Extended counted;
     std::vector<WallSlope> walls;
 
@@ -136,7 +139,7 @@ private:
     }
   }
 
-  /// The wall is half a cell from a value of component c whose neighbour along a is blocked.
+  /// If a value of component c has a blocked neighbour along axis a, a wall is half a cell away.
   void add_obstacle_walls(Component& part, int c, int a, const StateWindow& window) const {
     const bool on_faces = grid_.location == Location::faces;
     for (Index p = 0; p < part.size(); ++p) {
@@ -155,7 +158,7 @@ private:
   }
 
   /// Adds a line's values, its slopes along itself, and those to the next line along each of the
-  /// `others` axes. Returns its largest difference.
+  /// `others` axes. Returns the square of its largest difference.
   template <bool masked, std::size_t others>
   static double add_line(Line line, std::span<const double> along, std::array<Line, others> next,
                          std::array<double, others> across, double unit, Sums& sums) {
@@ -196,7 +199,7 @@ private:
     return largest;
   }
 
-  /// Returns the position of the line with the largest difference.
+  /// Adds all lines of a component, and returns the position of that with the largest difference.
   template <bool masked, std::size_t others>
   static Index add_lines(const Component& part, const Extended& field, const Extended& base,
                          double unit, Sums& sums) {

@@ -3,10 +3,13 @@
 #include <cmath>
 
 #include "divfree/operators/grid/grid_divergence.hpp"
+#include "divfree/operators/grid/schemes/scheme_operators.hpp"
 
 namespace divfree {
 namespace {
 
+/// A scheme's operators with the points taken for centres and every side open, so that they use the
+/// stored values alone and assume nothing of a wall.
 std::vector<AxisOperator> open_operators(const Grid& grid, Scheme scheme) {
   Grid cells = grid;
   cells.location = Location::centres;
@@ -23,9 +26,9 @@ std::vector<AxisOperator> open_operators(const Grid& grid, Scheme scheme) {
   return operators;
 }
 
-class GridOpinion : public IndependentDivergence {
+class OtherSchemeDivergence final : public IndependentDivergence {
 public:
-  GridOpinion(const Domain& domain, Scheme scheme)
+  OtherSchemeDivergence(const Domain& domain, Scheme scheme)
       : scheme_(scheme),
         divergence_(domain, open_operators(domain.grid(), scheme)),
         balance_(divergence_.make_balance()) {}
@@ -52,10 +55,12 @@ private:
 
 }  // namespace
 
-std::unique_ptr<IndependentDivergence> independent_divergence(const Domain& domain,
-                                                              Scheme enforced) {
-  const bool averages = enforced == Scheme::box || enforced == Scheme::staggered;
-  return std::make_unique<GridOpinion>(domain, averages ? Scheme::central2 : Scheme::box);
+std::unique_ptr<IndependentDivergence> make_independent_divergence(const Geometry& geometry) {
+  if (geometry.domain() == nullptr) return cellwise_divergence(geometry.comm(), *geometry.mesh());
+  const bool is_compact =
+      geometry.scheme() == Scheme::box || geometry.scheme() == Scheme::staggered;
+  return std::make_unique<OtherSchemeDivergence>(*geometry.domain(),
+                                                 is_compact ? Scheme::central2 : Scheme::box);
 }
 
 }  // namespace divfree

@@ -1,14 +1,15 @@
 #pragma once
 
 #include <memory>
+#include <span>
+#include <string_view>
 
-#include "divfree/geometry/domain.hpp"
-#include "divfree/geometry/mesh_domain.hpp"
-#include "divfree/operators/grid/schemes/scheme_operators.hpp"
+#include "divfree/geometry/geometry.hpp"
 
 namespace divfree {
 
-/// Divergence by another scheme than the enforced one, to show what that one cannot see.
+/// Measures divergence by another scheme than the enforced one. It shows patterns that the enforced
+/// scheme cannot see, such as a zigzag from point to point under central differences.
 class IndependentDivergence {
 public:
   IndependentDivergence() = default;
@@ -17,18 +18,20 @@ public:
   virtual ~IndependentDivergence() = default;
 
   [[nodiscard]] virtual std::string_view scheme() const = 0;
-  /// The relative divergence, less any source, which is a scalar at the nodes or cells. Balances
-  /// that touch NaN are left out. Collective.
+  /// The largest relative divergence of a flux, less any source, which is a scalar at the nodes or
+  /// cells. Balances that touch NaN are left out. Collective.
   [[nodiscard]] virtual double measure(const Field& flux, const Slab* source,
                                        std::span<const double> component_scales) = 0;
 };
 
-/// `box` for most schemes; `central2` for `box`, and for face values, which are averaged to
-/// centres.
-[[nodiscard]] std::unique_ptr<IndependentDivergence> independent_divergence(const Domain& domain,
-                                                                            Scheme enforced);
-/// The flux out of each cell. Values on cells are first averaged to the nodes.
-[[nodiscard]] std::unique_ptr<IndependentDivergence> independent_divergence(
-    const Comm& comm, const MeshDomain& domain);
+/// On a grid the other scheme is `box`. If `box` or `staggered` is enforced, it is `central2`, with
+/// face values first averaged to the centres. Collective.
+[[nodiscard]] std::unique_ptr<IndependentDivergence> make_independent_divergence(
+    const Geometry& geometry);
+
+/// What that function makes for a mesh: the flux out of each cell, by the linear interpolant of the
+/// values on its nodes. Values on cells are first averaged to the nodes.
+[[nodiscard]] std::unique_ptr<IndependentDivergence> cellwise_divergence(const Comm& comm,
+                                                                         const MeshDomain& domain);
 
 }  // namespace divfree

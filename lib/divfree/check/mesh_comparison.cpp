@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "divfree/arrays/flat_layout.hpp"
@@ -47,14 +48,16 @@ private:
     std::vector<std::pair<Index, double>> terms;
   };
 
-  /// This rank's values come first, and then those that are fetched.
+  /// Where a value is found while summing. This rank's values come first, and then those that are
+  /// fetched from other ranks; a value of another rank is added to those.
   Index slot(Index value) {
     if (own_.contains(value)) return value - own_.begin;
     remote_.push_back(value);
     return own_.size() + std::ssize(remote_) - 1;
   }
 
-  /// On nodes, the slope is that of the simplex on the face. On cells, it is from the wall's 0.
+  /// With values on nodes, the slope is that of the simplex on the face. With values on cells, it
+  /// runs from 0 on the wall to the value at the cell's centre.
   void add_wall(const MeshDomain& domain, const BoundaryFace& face) {
     Wall wall{1 / length(face.area) * face.area, {}};
     if (!domain.on_nodes()) {

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "divfree/arrays/flat_layout.hpp"
 #include "divfree/arrays/sparse_matrix.hpp"
@@ -8,7 +10,7 @@
 namespace divfree {
 namespace {
 
-/// An even share of the cells, on nodes that are numbered afresh.
+/// This rank's even share of the cells, with their nodes numbered afresh from 0.
 struct MeshPart {
   MeshPart(const Comm& comm, const MeshDomain& domain) : numbers(domain.mesh.points.size(), -1) {
     const Range own = even_share(domain.mesh.cell_count(), comm.size(), comm.rank());
@@ -28,12 +30,13 @@ struct MeshPart {
     }
   }
 
-  Mesh mesh;  ///< Points alone.
+  Mesh mesh;  ///< It has points, but no cells.
   std::vector<Simplex> simplices;
   std::vector<Index> numbers;  ///< For each node of the whole, its new number or −1.
 };
 
-/// Takes the values, on nodes or cells, to the nodes of a part.
+/// The matrix that takes a field's values to the nodes of a part. A node gets its own value, or the
+/// mean over the simplices round it of their cells' values.
 SparseMatrix to_nodes(const Comm& comm, const MeshDomain& domain, std::vector<Index> numbers,
                       Index nodes) {
   const Lists values(nodes, [&](const auto& add) {
@@ -55,9 +58,9 @@ SparseMatrix to_nodes(const Comm& comm, const MeshDomain& domain, std::vector<In
   return {comm, rows, FlatLayout(comm, {domain.shape}).own().size()};
 }
 
-class MeshOpinion : public IndependentDivergence {
+class CellwiseDivergence final : public IndependentDivergence {
 public:
-  MeshOpinion(const Comm& comm, const MeshDomain& domain)
+  CellwiseDivergence(const Comm& comm, const MeshDomain& domain)
       : comm_(comm),
         part_(comm, domain),
         to_nodes_(to_nodes(comm, domain, std::move(part_.numbers), std::ssize(part_.mesh.points))) {
@@ -88,6 +91,7 @@ public:
             balance -= signed_volume(part_.mesh, *simplex) / (dimension + 1) * g[node];
         }
       }
+      // A balance of NaN loses this comparison, and so is left out.
       largest = std::max(largest, std::abs(balance) / scale);
     }
     return comm_.max(largest);
@@ -101,9 +105,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<IndependentDivergence> independent_divergence(const Comm& comm,
-                                                              const MeshDomain& domain) {
-  return std::make_unique<MeshOpinion>(comm, domain);
+std::unique_ptr<IndependentDivergence> cellwise_divergence(const Comm& comm,
+                                                           const MeshDomain& domain) {
+  return std::make_unique<CellwiseDivergence>(comm, domain);
 }
 
 }  // namespace divfree

@@ -1,5 +1,6 @@
 #include "divfree/check/mismatch_survey.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -36,6 +37,11 @@ struct MismatchSurvey::Lines {
 
 namespace {
 
+/// A frame is clear if one of its sums of squares is ten times the other. No frame counts for more
+/// than four clear ones, so that one which happens to be exact cannot outvote the rest by far.
+constexpr double clear_vote = 1;
+constexpr double strongest_vote = 4;
+
 /// The neighbour of a node that lies most nearly in a direction, if one is within 60° of it.
 std::optional<Index> next_along(const MeshDomain& domain, std::span<const Index> simplices,
                                 Index node, const Point& direction) {
@@ -51,7 +57,7 @@ std::optional<Index> next_along(const MeshDomain& domain, std::span<const Index>
   return best;
 }
 
-/// NaN where a grid's values do not count. Face i of an axis is taken for that of cell i.
+/// A grid's field with NaN where it is not in the fluid. Face i of an axis goes with cell i.
 Field fluid_values(const Field& u, const Slab& states) {
   Field fluid = copy_of(u);
   Slab marks(states.comm(), states.shape());
@@ -74,17 +80,24 @@ Field fluid_values(const Field& u, const Slab& states) {
 }  // namespace
 
 void MismatchSurvey::add_component(const Shape& shape, const Lines& lines) {
-  const Comm& comm = comm_;
+  const Comm& comm = geometry_.comm();
   const Index columns = FlatLayout(comm, {shape}).own().size();
   components_.push_back({lines.ends, {comm, lines.side_values, columns}, {}});
   for (const SparseRows& rows : lines.extrapolations)
     components_.back().extrapolations.emplace_back(comm, rows, columns);
 }
 
-MismatchSurvey::MismatchSurvey(const Domain& domain, const CorrectionOptions& options)
-    : comm_(domain.comm()) {
-  const Grid& grid = domain.grid();
-  const Comm& comm = domain.comm();
+MismatchSurvey::MismatchSurvey(const Geometry& geometry, const CorrectionOptions& options)
+    : geometry_(geometry) {
+  if (const Domain* domain = geometry.domain()) {
+    add_grid_lines(domain->grid(), options);
+  } else {
+    add_mesh_lines(*geometry.mesh(), options);
+  }
+}
+
+void MismatchSurvey::add_grid_lines(const Grid& grid, const CorrectionOptions& options) {
+  const Comm& comm = geometry_.comm();
   for (int c = 0; c < grid.dimension(); ++c) {
     const Shape shape = grid.component_shape(c);
     std::vector<std::vector<double>> positions;
@@ -95,11 +108,13 @@ MismatchSurvey::MismatchSurvey(const Domain& domain, const CorrectionOptions& op
       const auto depth = [&](Index k) {
         return std::abs(positions[a][at(k)] - grid.side_position(a, end));
       };
-      // Centres reach the side by the line through the first two, and walls hold none of them.
-      const Index own = depth(0) == 0 ? 1 : 2;
+      // The value on the side is the first one, if that lies there. Otherwise it comes from the
+      // line through the first two, and only the normal component at a fixed side is then held.
+      const Index first_inner = depth(0) == 0 ? 1 : 2;
       const Side kind = grid.axes[a].sides.at(end);
-      const bool is_held = own == 1 ? a == c || kind != Side::wall : a == c && kind == Side::fixed;
-      if (!is_held || shape.at(a) <= own + 1) return;
+      const bool is_held =
+          first_inner == 1 ? a == c || kind != Side::wall : a == c && kind == Side::fixed;
+      if (!is_held || shape.at(a) <= first_inner + 1) return;
       const Shape side_shape = with(shape, a, 1);
       const Range share = even_share(count(side_shape), comm.size(), comm.rank());
       for (Index line = share.begin; line < share.end; ++line) {
@@ -110,7 +125,7 @@ MismatchSurvey::MismatchSurvey(const Domain& domain, const CorrectionOptions& op
         lines.side_values.add(position(1), -beyond);
         std::vector<Index> inner;
         std::vector<double> depths;
-        for (Index k = own; k < std::min(own + orders, shape.at(a) - 1); ++k) {
+        for (Index k = first_inner; k < std::min(first_inner + orders, shape.at(a) - 1); ++k) {
           inner.push_back(position(k));
           depths.push_back(depth(k));
         }
@@ -130,9 +145,9 @@ MismatchSurvey::MismatchSurvey(const Domain& domain, const CorrectionOptions& op
   }
 }
 
-MismatchSurvey::MismatchSurvey(const Comm& comm, const MeshDomain& domain,
-                               const CorrectionOptions& options)
-    : comm_(comm) {
+/// A line starts at a node of a side, and follows the edges that run most nearly along its normal.
+void MismatchSurvey::add_mesh_lines(const MeshDomain& domain, const CorrectionOptions& options) {
+  const Comm& comm = geometry_.comm();
   if (!domain.on_nodes()) return;  // No cell lies on a side.
   const std::vector<Side> kinds = node_sides(domain, {Side::wall, Side::fixed, Side::noslip});
   const std::vector<Point>& points = domain.mesh.points;
@@ -164,7 +179,8 @@ MismatchSurvey::MismatchSurvey(const Comm& comm, const MeshDomain& domain,
   components_.resize(domain.mesh.dimension, Component(components_[0]));
 }
 
-void MismatchSurvey::add(const Field& u, const FixedValues& fixed, const Slab* states) {
+void MismatchSurvey::add(const Field& u, const FixedValues& fixed) {
+  const Slab* states = geometry_.states();
   const Field masked = states != nullptr ? fluid_values(u, *states) : Field();
   const Field& values = states != nullptr ? masked : u;
   Misses at_walls;
@@ -203,12 +219,13 @@ void MismatchSurvey::add(const Field& u, const FixedValues& fixed, const Slab* s
 }
 
 void MismatchSurvey::add_vote(Misses misses, std::vector<double>& votes) const {
-  comm_.sum_each(misses.input);
-  comm_.sum_each(misses.held);
+  geometry_.comm().sum_each(misses.input);
+  geometry_.comm().sum_each(misses.held);
   const double input = std::ranges::min(misses.input);
   const double held = std::ranges::min(misses.held);
   // Frames count by how clear they are, up to a limit, and not by the size of their errors.
-  if (input != held) votes.push_back(std::clamp(std::log10(held / input), -4.0, 4.0));
+  if (input != held)
+    votes.push_back(std::clamp(std::log10(held / input), -strongest_vote, strongest_vote));
 }
 
 SpreadSides MismatchSurvey::sides_to_spread() const {
@@ -218,7 +235,8 @@ SpreadSides MismatchSurvey::sides_to_spread() const {
 
 bool MismatchSurvey::frames_disagree() const {
   const auto are_split = [](const std::vector<double>& votes) {
-    return !votes.empty() && std::ranges::min(votes) < -1 && std::ranges::max(votes) > 1;
+    return !votes.empty() && std::ranges::min(votes) < -clear_vote &&
+           std::ranges::max(votes) > clear_vote;
   };
   return are_split(wall_votes_) || are_split(fixed_side_votes_);
 }

@@ -1,6 +1,9 @@
 #pragma once
 
-#include "divfree/geometry/mesh_domain.hpp"
+#include <array>
+#include <vector>
+
+#include "divfree/geometry/geometry.hpp"
 #include "divfree/operators/constraint.hpp"
 #include "divfree/operators/correction_options.hpp"
 
@@ -15,29 +18,31 @@ namespace divfree {
 /// Every function is collective.
 class MismatchSurvey {
 public:
-  /// Looks at the sides that these options would spread from.
-  MismatchSurvey(const Domain& domain, const CorrectionOptions& options);
-  MismatchSurvey(const Comm& comm, const MeshDomain& domain, const CorrectionOptions& options);
+  /// Looks at the sides that these options would spread from. The geometry must still have its
+  /// mesh, and must outlive the survey.
+  MismatchSurvey(const Geometry& geometry, const CorrectionOptions& options);
 
-  /// `states` are those of a grid's mask and solid in this frame, if it has any.
-  void add(const Field& u, const FixedValues& fixed, const Slab* states = nullptr);
+  /// Adds a frame's vote. The geometry must have the obstacles of that frame.
+  void add(const Field& u, const FixedValues& fixed);
   /// Walls and fixed sides are judged apart. With no evidence either way, a mismatch is spread.
   [[nodiscard]] SpreadSides sides_to_spread() const;
   /// Whether some frames clearly ask for spreading, and others clearly do not.
   [[nodiscard]] bool frames_disagree() const;
 
-  /// Spread evenly over a run, and ending with its last.
-  static constexpr Index enough_frames = 4;
-  /// The extrapolations run through 1, 2, 3 and 4 points. The best of them decides.
+private:
+  /// The extrapolations run through 1, 2, 3 and 4 points. Noise favours the first and curvature the
+  /// last, so whichever comes nearest decides.
   static constexpr int orders = 4;
 
-private:
   struct Lines;
+  /// Where a line meets its side.
   struct LineEnd {
     Side kind;
     Point place;
-    Point normal{};  ///< Of a mesh's slip wall, which holds only the part along it.
+    /// Set on a mesh's slip wall, which holds only the part of the velocity along this normal.
+    Point normal{};
   };
+  /// The lines of one component. Each matrix takes its values to a number for each line.
   struct Component {
     std::vector<LineEnd> ends;
     SparseMatrix side_values;
@@ -47,12 +52,15 @@ private:
   struct Misses {
     std::array<double, orders> input{}, held{};
   };
+  void add_grid_lines(const Grid& grid, const CorrectionOptions& options);
+  void add_mesh_lines(const MeshDomain& domain, const CorrectionOptions& options);
   void add_component(const Shape& shape, const Lines& lines);
   void add_vote(Misses misses, std::vector<double>& votes) const;
 
-  Comm comm_;
+  const Geometry& geometry_;
   std::vector<Component> components_;
-  std::vector<double> wall_votes_, fixed_side_votes_;  ///< Of the frames; positive for spreading.
+  /// Each frame's vote is log₁₀ of the ratio of its two misses, and is positive for spreading.
+  std::vector<double> wall_votes_, fixed_side_votes_;
 };
 
 }  // namespace divfree

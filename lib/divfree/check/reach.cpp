@@ -1,6 +1,8 @@
 #include "divfree/check/reach.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <random>
 
 #include "divfree/arrays/flat_layout.hpp"
@@ -37,7 +39,7 @@ Reach box_reach(std::span<const AxisOperator> axes) {
   return reach;
 }
 
-/// 1 where D has an entry, which is where Dᵀ λ is not 0 for a random λ.
+/// Marks with 1 the values that have an entry in D. Those are where Dᵀ λ is not 0 for a random λ.
 Field reached_values(const Constraint& constraint) {
   Slab multiplier = constraint.make_balance();
   std::mt19937_64 generator(multiplier.comm().rank());
@@ -49,7 +51,7 @@ Field reached_values(const Constraint& constraint) {
   return reached;
 }
 
-/// Positive at the nodes or cells that have a flagged value.
+/// A scalar that is positive at the nodes or cells which have a flagged value.
 Slab points_with(const Field& flags, const PointView& view, const Shape& shape) {
   Slab points(flags[0].comm(), shape);
   Slab share(flags[0].comm(), shape);
@@ -79,22 +81,9 @@ Pairs grid_neighbours(const Geometry& geometry, const Slab& flags) {
   return pairs;
 }
 
-Point place_of(const Geometry& geometry, const Slab& points, Index p) {
-  Point place{};
-  if (geometry.mesh() != nullptr) {
-    const Point own = geometry.mesh()->position(points.planes().begin * points.plane_size() + p);
-    for (int a = 0; a < 3; ++a) place.at(geometry.mesh()->mesh.directions.at(a)) = own.at(a);
-    return place;
-  }
-  const Grid& grid = geometry.domain()->grid();
-  for (int a = 0; a < grid.dimension(); ++a)
-    place.at(grid.axes[a].direction()) = grid.axes[a].points()[points.index_of(p).at(a)];
-  return place;
-}
-
 struct LostRegions {
   double count = 0;
-  Peak largest;  ///< Its points, and one of them. 0 if all are specks.
+  Peak largest;  ///< Its number of points, and the place of one. The number is 0 if all are specks.
 };
 
 /// The connected regions of points that are `present` and in which none is `reached`.
@@ -117,18 +106,16 @@ LostRegions find_lost_regions(const Geometry& geometry, const Slab& present, con
                                                    : grid_neighbours(geometry, missed),
                         kinds);
   std::vector<double> sizes = regions.dot(missed.values(), missed.values());
-  sizes[0] = 0;
+  sizes[0] = 0;  // Number 0 stands for all the open regions.
   const auto count = static_cast<double>(regions.size() - 1);
-  const double block =
-      std::pow(3, geometry.mesh() != nullptr ? geometry.mesh()->mesh.dimension
-                                             : geometry.domain()->grid().dimension());
+  const double block = std::pow(3, geometry.resolved().dimension);
   const double all_points = comm.sum(points);
   if (std::ranges::max(sizes) < block && std::reduce(sizes.begin(), sizes.end()) < all_points / 10)
     return {count, {}};
   Peak largest;
   for (Index p = 0; p < missed.size(); ++p) {
     if (sizes[regions.of(p)] > largest.value)
-      largest = {sizes[regions.of(p)], place_of(geometry, missed, p)};
+      largest = {sizes[regions.of(p)], geometry.resolved().in_space(geometry.position(p))};
   }
   return {count, highest(comm, largest)};
 }
@@ -168,8 +155,7 @@ Reach find_reach(const Geometry& geometry, const Constraint& constraint) {
   counted[0].comm().sum_each(totals);
   Reach reach{.counted = totals[0], .unreached = totals[0] - totals[1]};
   if (reach.unreached == 0) return reach;
-  const Shape shape =
-      geometry.mesh() != nullptr ? geometry.mesh()->shape : geometry.domain()->grid().shape();
+  const Shape shape = geometry.resolved().scalar_shape();
   const std::shared_ptr<const PointView> view = constraint.point_view();
   const LostRegions lost = find_lost_regions(geometry, points_with(counted, *view, shape),
                                              points_with(reached, *view, shape));
@@ -178,12 +164,24 @@ Reach find_reach(const Geometry& geometry, const Constraint& constraint) {
   return reach;
 }
 
+Reach worse_reach(const Reach& first, const Reach& second) {
+  Reach worse = second.unreached > first.unreached ? second : first;
+  worse.regions = std::max(first.regions, second.regions);
+  return worse;
+}
+
+void add_reach(NamedFigures& figures, const Reach& reach) {
+  figures.emplace_back("unreached.count", static_cast<Index>(reach.unreached));
+  figures.emplace_back("unreached.share",
+                       reach.unreached == 0 ? 0 : reach.unreached / reach.counted);
+  figures.emplace_back("unreached.regions", static_cast<Index>(reach.regions));
+}
+
 Peak find_blank_region(const Geometry& geometry, const Slab& values) {
-  const Slab& states = *geometry.states();
-  Slab fluid(states.comm(), states.shape());
-  Slab known(states.comm(), states.shape());
-  for (Index p = 0; p < states.size(); ++p) {
-    fluid.values()[p] = states.values()[p] == static_cast<double>(CellState::fluid) ? 1 : 0;
+  Slab fluid(values.comm(), values.shape());
+  Slab known(values.comm(), values.shape());
+  for (Index p = 0; p < values.size(); ++p) {
+    fluid.values()[p] = geometry.is_active(p) ? 1 : 0;
     known.values()[p] = std::isnan(values.values()[p]) ? 0 : 1;
   }
   return find_lost_regions(geometry, fluid, known).largest;

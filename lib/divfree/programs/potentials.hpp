@@ -1,6 +1,7 @@
 #pragma once
 
 #include <iosfwd>
+#include <string>
 
 #include "divfree/base/error.hpp"
 #include "divfree/programs/common/options.hpp"
@@ -11,15 +12,17 @@ struct ReconstructOptions {
   CommonOptions common;
   bool gradient = false;
   bool vorticity = false;
-  std::string name = "velocity";
+  std::string name = "velocity";  ///< Where the field is written.
 };
 
 struct DecomposeOptions {
   CommonOptions common;
-  std::string name;  ///< A group for the parts.
+  std::string name;  ///< The group that the parts are written to.
 };
 
-// All that reconstruct_curl and decompose_field do. Rank 0 prints to `out`. Collective.
+// These do all the work of reconstruct_curl and decompose_field. Rank 0 prints to `out`. Both are
+// collective.
+
 [[nodiscard]] ExitCode reconstruct_files(const Comm& world, ReconstructOptions options,
                                          std::ostream& out);
 [[nodiscard]] ExitCode decompose_files(const Comm& world, const DecomposeOptions& options,

@@ -1,108 +1,151 @@
 #include "divfree/programs/project.hpp"
 
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
 #include <fmt/format.h>
 
-#include "divfree/programs/project/spreading.hpp"
-#include "divfree/programs/project/worker.hpp"
+#include "divfree/check/scheme_comparison.hpp"
+#include "divfree/geometry/related_geometry.hpp"
+#include "divfree/io/obstacle_reader.hpp"
+#include "divfree/programs/figures_report.hpp"
+#include "divfree/programs/project/processor.hpp"
+#include "divfree/programs/project/report.hpp"
 #include "divfree/solve/memory_use.hpp"
 
 namespace divfree {
 namespace {
 
-using project::Task;
+using project::CompanionReaders;
+using project::ProjectInputs;
 
-OutputPlan plan_outputs(const ProjectOptions& options, const std::vector<InputField>& inputs,
-                        const std::vector<Task>& tasks) {
-  OutputPlan plan{.record = {{"scheme", scheme_name(tasks[0].scheme)},
-                             {"norm", std::string(name(tasks[0].correction.norm))},
-                             {"spread", std::string(tasks[0].correction.spread.name())},
-                             {"solver-tol", fmt::format("{}", options.tolerance)}},
+Frames batch_of(Frame frame) {
+  return {{frame.sample, frame.sample + 1}, {frame.time, frame.time + 1}};
+}
+
+/// All frames of the input may be surveyed, so that a selection does not change the choice.
+SpreadingChoice survey_held_sides(const Comm& world, const InputField& input,
+                                  const ProjectInputs& inputs, const ProjectOptions& options) {
+  const FieldSpec& spec = input.spec;
+  Geometry geometry(world, for_first_look(spec.geometry));
+  FrameReader field(world, spec.field);
+  ObstacleReader obstacles(world, spec);
+  CompanionReaders companions(world, input, inputs, options.balance);
+  const Frames frames = spec.frames();
+  const auto add_frame = [&](Index number, MismatchSurvey& survey) {
+    const Frame frame = frames[number];
+    field.load(batch_of(frame));
+    obstacles.load(batch_of(frame));
+    companions.load(batch_of(frame));
+    obstacles.update(geometry, frame);
+    survey.add(field[frame], companions.fixed_values(frame));
+  };
+  return choose_spreading(geometry, inputs.correction.norm, frames.size(), add_frame);
+}
+
+/// Unless --spread says, the first input decides for all. A job that is only planned reads no
+/// values, and so leaves the choice open.
+void settle_spreading(const Comm& world, Job& job, std::vector<ProjectInputs>& all_inputs,
+                      const ProjectOptions& options) {
+  const InputField& first = job.inputs()[0];
+  const bool matters = spreading_matters(first.spec.geometry, all_inputs[0].correction.norm);
+  const bool asks_data = options.spread == Spread::automatic;
+  if (asks_data && (!matters || options.common.planned_ranks > 0)) return;
+  const SpreadingChoice choice = asks_data ? survey_held_sides(world, first, all_inputs[0], options)
+                                           : SpreadingChoice{sides_to_spread(options.spread)};
+  add_notes(job.report(), choice.notes);
+  for (ProjectInputs& inputs : all_inputs) inputs.correction.spread = choice.sides;
+  if (!matters) return;
+  const Fact fact{"Spread", std::string(choice.sides.name()), asks_data ? "the data" : "--spread"};
+  job.describe([&](InputField& input) { input.spec.facts.push_back(fact); });
+}
+
+OutputPlan plan_outputs(const ProjectOptions& options, const std::vector<InputField>& fields,
+                        const std::vector<ProjectInputs>& all_inputs) {
+  const CorrectionOptions& correction = all_inputs[0].correction;
+  OutputPlan plan{.record = {{"scheme", scheme_name(fields[0].spec.geometry.scheme)},
+                             {"norm", std::string(name(correction.norm))},
+                             {"spread", std::string(correction.spread.name())},
+                             {"solver-tol", fmt::format("{}", options.tolerance)},
+                             {"boundary-values", options.boundary_values},
+                             {"density", options.density},
+                             {"source", options.source},
+                             {"weight", options.weight}},
                   .vtk_arrays = project::vtk_arrays(options)};
-  plan.record.insert({{"boundary-values", options.boundary_values},
-                      {"density", options.density},
-                      {"source", options.source},
-                      {"weight", options.weight}});
-  for (std::size_t index = 0; index < inputs.size(); ++index) {
-    const FieldSpec& spec = inputs[index].spec;
-    auto& fields = plan.fields.emplace_back();
-    fields.push_back(
-        ResultField::replacing(spec.field, inputs[index].selected, options.common.float64));
+  for (std::size_t k = 0; k < fields.size(); ++k) {
+    const FieldSpec& spec = fields[k].spec;
+    std::vector<ResultField>& results = plan.fields.emplace_back();
+    results.push_back(
+        ResultField::replacing(spec.field, fields[k].selected, options.common.float64));
     if (options.save_multiplier) {
-      fields.push_back(ResultField::beside(fields[0].stored,
-                                           "/divfree" + spec.scope.new_path("multiplier"),
-                                           spec.stored_scalar_shape()));
+      results.push_back(ResultField::beside(results[0].stored,
+                                            "/divfree" + spec.scope.new_path("multiplier"),
+                                            spec.stored_scalar_shape()));
     }
-    std::ranges::copy(tasks[index].files(), std::back_inserter(plan.other_inputs));
+    std::ranges::copy(all_inputs[k].files(), std::back_inserter(plan.other_inputs));
   }
   return plan;
 }
 
-MemoryNeeds needs(const ProjectOptions& options, const FieldSpec& spec, const Task& task) {
-  const double fields = 1 + (task.reference ? 1 : 0) + (task.boundary_field ? 1 : 0);
-  return {.values_per_frame = spec.geometry.dimension * fields + (options.save_multiplier ? 2 : 0),
-          .working_values = projection_values_per_point(spec.geometry, !task.is_plain_box(spec)),
+MemoryNeeds memory_needs(const ProjectOptions& options, const ResolvedGeometry& geometry,
+                         const ProjectInputs& inputs) {
+  const double vectors = 1 + (inputs.reference ? 1 : 0) + (inputs.boundary_field ? 1 : 0);
+  // λ is kept at the control volumes, and again at the nodes or cells.
+  const double scalars = options.save_multiplier ? 2 : 0;
+  return {.values_per_frame = geometry.dimension * vectors + scalars,
+          .working_values = projection_values_per_point(geometry, inputs.has_medium()),
           .builds_axis_operators = true};
 }
 
-/// Projects the reference's first frame with every scheme that suits the grid.
-void compare_schemes(Report& report, const Comm& world, const InputField& input, const Task& task,
-                     const ProjectOptions& options) {
+/// Says how well the first selected frame of the reference obeys each scheme.
+void report_schemes(Report& report, const Comm& world, const InputField& input,
+                    const ProjectInputs& inputs, const ProjectOptions& options) {
+  if (!inputs.reference || !can_compare_schemes(input.spec.geometry, inputs.has_medium())) return;
   const Frame frame = input.selected[0];
-  project::Inputs beside(world, input, task, options);
-  beside.load({{frame.sample, frame.sample + 1}, {frame.time, frame.time + 1}});
-  const Domain domain(world, input.spec.geometry.grid);
-  Field scratch = domain.make_field();
-  const std::unique_ptr<FieldComparison> comparison = grid_comparison(domain, nullptr, {});
-  const bool has_fourier_axis = std::ranges::any_of(domain.grid().axes, has_fourier_modes);
-  const Scheme duplicate = task.scheme == Scheme::spectral ? Scheme::central2 : Scheme::spectral;
-  std::map<Scheme, double> moved;
-  for (const Scheme scheme : all_schemes) {
-    if (scheme == duplicate && !has_fourier_axis) continue;
-    try {
-      Projector projector(domain, scheme, {.petsc = PetscOptions::ignored}, task.correction);
-      moved[scheme] = project::move_reference(projector, *comparison, (*beside.reference)[frame],
-                                              scratch, beside.fixed_values(frame))
-                          .values.relative();
-      report.set(fmt::format("error.reference_moved_by.{}", name(scheme)), moved[scheme]);
-    } catch (const Error&) {
-      continue;  // A scheme that cannot serve here is no candidate.
-    }
-  }
-  if (!moved.contains(*task.scheme)) return;
-  const auto [best, least] =
-      *std::ranges::min_element(moved, {}, [](const auto& entry) { return entry.second; });
-  if (least >= 0.8 * moved[*task.scheme] || moved[*task.scheme] < 1e-9) return;
-  report.note(
-      fmt::format("--scheme {} suits the reference better: it moves the first frame by {:.3g}%, "
-                  "against {:.3g}%",
-                  name(best), 100 * least, 100 * moved[*task.scheme]));
+  CompanionReaders companions(world, input, inputs, options.balance);
+  companions.load(batch_of(frame));
+  const SchemeComparison comparison =
+      compare_schemes(world, input.spec.geometry, inputs.correction, *companions.reference(frame),
+                      companions.fixed_values(frame));
+  set_figures(report, comparison.figures);
+  add_notes(report, comparison.notes);
+}
+
+/// The projector's memory is free again once this returns.
+DoneAndSkipped<ProjectionFigures> project_frames(Job& job, const ProjectOptions& options,
+                                                 const std::vector<ProjectInputs>& all_inputs) {
+  const bool exports_multiplier = job.vtk() != nullptr && job.vtk()->wants("lambda");
+  project::ProjectFrames processor(options, all_inputs,
+                                   options.save_multiplier || exports_multiplier);
+  return split_skipped(job.run(processor));
 }
 
 }  // namespace
 
 ExitCode project_files(const Comm& world, const ProjectOptions& options, std::ostream& out) {
   Job job(world, options.common, {.name = "project_divfree", .expects_solenoidal = true}, out);
-  const std::vector<InputField>& inputs = job.inputs();
-  Report& report = job.report();
-  std::vector<Task> tasks;
-  job.describe([&](InputField& input) { tasks.push_back(project::describe_task(input, options)); });
-  project::choose_spreading(world, job, tasks, options);
-  report.set("scheme", scheme_name(tasks[0].scheme));
-  if (!job.start(plan_outputs(options, inputs, tasks),
-                 [&](std::size_t k) { return needs(options, inputs[k].spec, tasks[k]); }))
-    return ExitCode::done;
+  const std::vector<InputField>& fields = job.inputs();
+  std::vector<ProjectInputs> all_inputs;
+  job.describe(
+      [&](InputField& input) { all_inputs.push_back(project::describe_inputs(input, options)); });
+  settle_spreading(world, job, all_inputs, options);
+  const ResolvedGeometry& geometry = fields[0].spec.geometry;
+  job.report().set("scheme", scheme_name(geometry.scheme));
+  const auto needs = [&](std::size_t k) {
+    return memory_needs(options, fields[k].spec.geometry, all_inputs[k]);
+  };
+  if (!job.start(plan_outputs(options, fields, all_inputs), needs)) return ExitCode::done;
 
+  DoneAndSkipped<ProjectionFigures> rows = project_frames(job, options, all_inputs);
   double largest_change = 0;
-  {
-    project::Worker worker(
-        options, tasks,
-        options.save_multiplier || (job.vtk() != nullptr && job.vtk()->wants("lambda")));
-    auto rows = split_skipped(job.run(worker));
-    world.on_root([&] { largest_change = project::report_figures(job, std::move(rows), options); });
-  }
-  if (tasks[0].reference && tasks[0].is_plain_box(inputs[0].spec))
-    compare_schemes(report, world, inputs[0], tasks[0], options);
-
+  world.on_root([&] {
+    largest_change =
+        project::report_projections(job, std::move(rows),
+                                    {.has_reference = !options.reference.empty(),
+                                     .has_fixed_side = geometry.has_side(Side::fixed)});
+  });
+  report_schemes(job.report(), world, fields[0], all_inputs[0], options);
   return job.finish_within(options.max_change, largest_change);
 }
 

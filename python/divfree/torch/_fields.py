@@ -9,7 +9,7 @@ from torch import Tensor
 from divfree._arrays import FieldShape
 from divfree._errors import InputError
 from divfree._options import GridOrMeshOptions, Options
-from divfree._potentials import Derivative
+from divfree._potentials import CurlMap
 from divfree._projection import Projector, as_affine
 from divfree.torch._bridge import apply
 
@@ -67,8 +67,8 @@ class Curl(torch.nn.Module):
         self, shape: FieldShape, *, axes: str, **geometry: Unpack[GridOrMeshOptions]
     ) -> None:
         super().__init__()
-        self._derivative = Derivative(shape, axes, "curl", geometry)
+        self._curl = CurlMap(shape, axes, geometry)
 
     def forward(self, potential: Field) -> Any:
-        u = apply(self._derivative.as_affine(), parts(potential))
+        u = apply(self._curl.as_affine(), parts(potential))
         return u if len(u) > 1 else u[0]

@@ -1,8 +1,11 @@
 #include "divfree/enforce/helmholtz/curl_fit.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "divfree/arrays/flat_layout.hpp"
+#include "divfree/arrays/tensor_product.hpp"
 #include "divfree/base/error.hpp"
 #include "divfree/operators/trace.hpp"
 
@@ -32,7 +35,9 @@ Field scaled(Field field, double factor) {
 
 }  // namespace
 
-Field blocked_values(const Grid& grid, const Constraint& constraint) {
+Field blocked_values(const Geometry& geometry, const Constraint& constraint) {
+  if (geometry.states() == nullptr) return {};
+  const Grid& grid = geometry.resolved().grid;
   Field blocked = constraint.make_field();
   for_each_value(blocked, [&](Index number, double& value) {
     value = constraint.norm().is_active(number) ? 0 : NAN;
@@ -49,12 +54,14 @@ Field blocked_values(const Grid& grid, const Constraint& constraint) {
   return wider;
 }
 
-CurlFit::CurlFit(const Potentials& potentials, const Constraint& constraint, const Field* blocked)
+CurlFit::CurlFit(const Potentials& potentials, const Constraint& constraint, const Field& blocked)
     : potentials_(potentials), constraint_(constraint) {
-  if (blocked != nullptr) {
-    active_ = potentials.expand.transposed(potentials.curl.transposed(*blocked));
+  if (!blocked.empty()) {
+    // NaN spreads back to every entry of x whose curl touches a blocked value.
+    active_ = potentials.expand.transposed(potentials.curl.transposed(blocked));
     for_each_value(active_,
                    [](Index /*number*/, double& value) { value = std::isnan(value) ? 0 : 1; });
+    // In 3-D, only the diagonal leads to the potential of least norm beside obstacles.
     if (active_.size() == 3) return;
   }
   for (const std::vector<AxisOperator>& factors : potentials.laplacians)
@@ -72,11 +79,15 @@ Field CurlFit::precondition(const Field& residual) const {
 
 Field CurlFit::solve(Field residual, double energy) const {
   constexpr int most_steps = 20000;
+  // Both are shares of the energy, and so the squares of the relative errors 1e-13 and 1e-7. The
+  // second is accepted only when the steps have run out.
+  constexpr double goal = 1e-26;
+  constexpr double acceptable = 1e-14;
   Field solution = FlatLayout(residual[0].comm(), potentials_.expand.from_shapes).make_field();
   Field direction = precondition(residual);
   double size = inner(residual, direction);
   double stiffest = 0;  // The largest eigenvalue seen, which turns `size` into an energy.
-  double found = 0;
+  double found = 0;     // The energy of the solution so far.
   for (int step = 0; size > 0; ++step) {
     Field flow = potentials_.curl(potentials_.expand(direction));
     constraint_.norm().multiply_by_weights(flow);
@@ -84,7 +95,8 @@ Field CurlFit::solve(Field residual, double energy) const {
     const double curvature = inner(direction, image);
     stiffest = std::max(stiffest, curvature / size);
     const double remaining = size / stiffest / std::max(energy, found);
-    if (remaining <= 1e-26 || !(curvature > 0) || (step == most_steps && remaining <= 1e-14)) break;
+    if (remaining <= goal || !(curvature > 0) || (step == most_steps && remaining <= acceptable))
+      break;
     if (step == most_steps)
       fail("the potential did not converge in {} iterations. Use a coarser or a more regular mesh",
            step);

@@ -1,9 +1,12 @@
 #include "divfree/enforce/helmholtz/stream_function.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
 #include "divfree/enforce/helmholtz/curl_fit.hpp"
+#include "divfree/enforce/helmholtz/potential_geometry.hpp"
 #include "divfree/operators/stream_equations.hpp"
 #include "divfree/operators/trace.hpp"
 #include "divfree/solve/least_squares.hpp"
@@ -11,7 +14,7 @@
 namespace divfree {
 namespace {
 
-/// On a whole box, inverts the scheme's own curl.
+/// On a whole box, ψ is found by inverting the scheme's own curl.
 class BoxStreamFunction final : public StreamFunction {
 public:
   BoxStreamFunction(const Domain& domain, Scheme scheme, const Constraint& constraint)
@@ -57,7 +60,7 @@ private:
   Field volumes_;
 };
 
-/// Elsewhere, fits differences of ψ to fluxes. Round obstacles a central curl could not be
+/// Elsewhere, differences of ψ are fitted to fluxes. Round obstacles a central curl could not be
 /// inverted: it would leave each colour of a checkerboard its own constant.
 class SparseStreamFunction final : public StreamFunction {
 public:
@@ -90,13 +93,16 @@ private:
   SparseMatrix fluxes_;
   SparseMatrix to_points_;
   LeastSquares solver_;
-  std::vector<Index> blanks_;
+  std::vector<Index> blanks_;  ///< This rank's points at which ψ has no value.
 };
 
 }  // namespace
 
-bool has_direct_stream_function(const Grid& grid) {
-  // The corner between two sides whose faces are not stored is in no curl.
+bool has_direct_stream_function(const ResolvedGeometry& geometry) {
+  if (!geometry.is_whole_box()) return false;
+  const Grid& grid = geometry.grid;
+  // If each axis lacks the faces of one side, the corner between those two sides is in no curl.
+  // ψ is then free there, which the transforms cannot express.
   return grid.location != Location::faces || std::ranges::any_of(grid.axes, [](const Axis& axis) {
            return axis.is_periodic() || axis.faces == Faces::both;
          });
@@ -115,17 +121,18 @@ double StreamFunction::find(const Field& flow, const Slab& level, Slab& psi) con
   return misfit;
 }
 
-std::unique_ptr<StreamFunction> make_stream_function(const Domain& domain, Scheme scheme,
-                                                     const Slab* states,
+std::unique_ptr<StreamFunction> make_stream_function(const Geometry& geometry,
                                                      const Constraint& constraint) {
-  if (states == nullptr && has_direct_stream_function(domain.grid()))
-    return std::make_unique<BoxStreamFunction>(domain, scheme, constraint);
-  return std::make_unique<SparseStreamFunction>(stream_equations(domain, scheme, states));
-}
-
-std::unique_ptr<StreamFunction> make_stream_function(const Comm& comm, const MeshDomain& domain,
-                                                     const Shape& node_shape) {
-  return std::make_unique<SparseStreamFunction>(stream_equations(comm, domain, node_shape));
+  const Domain* domain = geometry.domain();
+  if (domain == nullptr) {
+    return std::make_unique<SparseStreamFunction>(
+        stream_equations(geometry.comm(), *geometry.mesh(),
+                         potential_arrays(geometry.resolved()).shape_in_memory()));
+  }
+  if (has_direct_stream_function(geometry.resolved()))
+    return std::make_unique<BoxStreamFunction>(*domain, geometry.scheme(), constraint);
+  return std::make_unique<SparseStreamFunction>(
+      stream_equations(*domain, geometry.scheme(), geometry.states()));
 }
 
 }  // namespace divfree

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "divfree/geometry/geometry.hpp"
 #include "divfree/operators/constraint.hpp"
-#include "divfree/operators/potentials.hpp"
 
 namespace divfree {
 
@@ -16,26 +16,22 @@ public:
   StreamFunction& operator=(const StreamFunction&) = delete;
   virtual ~StreamFunction() = default;
 
-  /// Sets ψ, with NaN where it has no value and otherwise the mean that `level` has there. Returns
-  /// the norm of the flow that ψ does not describe, over that of all of it.
+  /// Sets ψ. It is NaN where it has no value, and its constant is chosen so that it has the same
+  /// mean as `level` over the other points. Returns the misfit: the norm of the flow that ψ does
+  /// not describe, over that of the whole flow.
   double find(const Field& flow, const Slab& level, Slab& psi) const;
 
 protected:
-  /// The same, with any constant.
+  /// Sets ψ with any constant, and returns the misfit.
   virtual double fit(const Field& flow, Slab& psi) const = 0;
 };
 
-/// Whether a box without obstacles needs only transforms, and no sparse factor.
-[[nodiscard]] bool has_direct_stream_function(const Grid& grid);
+/// Whether the stream function needs only transforms, and no sparse factor.
+[[nodiscard]] bool has_direct_stream_function(const ResolvedGeometry& geometry);
 
-/// The constraint supplies the weights, and must outlive the result. ψ sits where Potentials' does.
-[[nodiscard]] std::unique_ptr<StreamFunction> make_stream_function(const Domain& domain,
-                                                                   Scheme scheme,
-                                                                   const Slab* states,
+/// ψ sits where the potential of `make_potentials` does, and a mesh must have the flow on its
+/// cells. The constraint supplies the weights, and must outlive the result. Collective.
+[[nodiscard]] std::unique_ptr<StreamFunction> make_stream_function(const Geometry& geometry,
                                                                    const Constraint& constraint);
-/// The flow is on the cells, and ψ on the nodes.
-[[nodiscard]] std::unique_ptr<StreamFunction> make_stream_function(const Comm& comm,
-                                                                   const MeshDomain& domain,
-                                                                   const Shape& node_shape);
 
 }  // namespace divfree

@@ -95,4 +95,11 @@ bool PeriodicProjector::project() {
   return std::isfinite(std::ranges::max(largest_magnitudes(u)));
 }
 
+std::optional<PeriodicProjector> make_periodic_projector(const Geometry& geometry) {
+  if (!geometry.resolved().is_whole_box() ||
+      !PeriodicProjector::suits(*geometry.domain(), geometry.scheme()))
+    return std::nullopt;
+  return PeriodicProjector(*geometry.domain());
+}
+
 }  // namespace divfree

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
-#include "divfree/geometry/domain.hpp"
-#include "divfree/geometry/scheme.hpp"
+#include "divfree/geometry/geometry.hpp"
 
 namespace divfree {
 
@@ -27,5 +27,8 @@ private:
   struct State;
   std::shared_ptr<State> state_;
 };
+
+/// The periodic projector of a geometry, if that is a whole box which it suits.
+[[nodiscard]] std::optional<PeriodicProjector> make_periodic_projector(const Geometry& geometry);
 
 }  // namespace divfree

@@ -1,6 +1,8 @@
 #include "divfree/programs/potentials/results.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <fmt/ranges.h>
 
@@ -9,7 +11,7 @@
 namespace divfree::potentials {
 
 ResultField new_field(InputField& input, const std::string& name, const std::vector<Shape>& shapes,
-                      bool is_on_mesh_nodes) {
+                      std::shared_ptr<const NodeColumns> columns) {
   FieldSpec& spec = input.spec;
   const std::string path = spec.scope.new_path(name);
   if (path.ends_with('/') || path == "/divfree" || path.starts_with("/divfree/"))
@@ -24,7 +26,7 @@ ResultField new_field(InputField& input, const std::string& name, const std::vec
         "--scheme spectral or central2");
   }
   StoredField like = ResultField::replacing(spec.field, input.selected, true).stored;
-  like.columns = is_on_mesh_nodes ? spec.geometry.mesh->columns : nullptr;
+  like.columns = std::move(columns);
   const int count = static_cast<int>(shapes.size());
   ResultField result = ResultField::beside(like, path, shapes[0], count);
   if (count == 1) return result;
@@ -42,8 +44,8 @@ ResultField new_field(InputField& input, const std::string& name, const std::vec
   return result;
 }
 
-void record_vectors(OutputPlan& plan, const FieldSpec& spec, const Grid& grid,
-                    const ReadOptions& read, std::span<const ResultField> vectors) {
+void record_vectors(OutputPlan& plan, const FieldSpec& spec, const ResolvedGeometry& geometry,
+                    std::span<const ResultField> vectors) {
   std::vector<std::string> names;
   for (const ResultField& vector : vectors) {
     std::vector<std::string> paths;
@@ -54,9 +56,10 @@ void record_vectors(OutputPlan& plan, const FieldSpec& spec, const Grid& grid,
     names.push_back(fmt::format("{}", fmt::join(paths, ",")));
   }
   Record settings{{"axes", fmt::format("{}", fmt::join(vectors[0].stored.arrays[0].axes, ","))}};
-  if (spec.geometry.mesh) {
-    settings["location"] = name(Location::centres);
-  } else if (grid.location != spec.geometry.grid.location) {
+  const Grid& grid = geometry.grid;
+  const ReadOptions& read = spec.read;
+  // On other points than the input's, the settings that placed the input no longer hold.
+  if (grid.location != spec.geometry.grid.location) {
     settings["location"] = name(grid.location);
     settings["endpoint"] = "";
     settings["faces"] = read.geometry.faces ? name(*read.geometry.faces) : "";
@@ -68,24 +71,12 @@ void record_vectors(OutputPlan& plan, const FieldSpec& spec, const Grid& grid,
   record_written(plan.record, names, settings);
 }
 
-void use_plain_edges(FieldSpec& spec) {
-  if (!spec.mask && !spec.solid) return;
-  if ((spec.read.geometry.ends.is_given() && spec.read.geometry.ends.is(Ends::smooth)) ||
-      (spec.read.geometry.surface.is_given() && spec.read.geometry.surface.is(Surface::cut))) {
-    refuse(
-        "beside a mask or a solid, only the staircase with one-sided ends has an exact curl. Drop "
-        "--ends and --surface");
-  }
-  for (Axis& axis : spec.geometry.grid.axes) axis.ends.fill(Ends::numpy);
-  spec.geometry.walls.surface = Surface::staircase;
+void export_on(const FrameContext& context, const Geometry& geometry, Index stride) {
+  if (context.exporter) context.exporter = make_export(geometry, stride, false);
 }
 
-MeshDomain cell_domain(const FrameContext& context) {
-  const MeshDomain& given = *context.geometry.mesh();
-  MeshDomain cells(given.mesh, Location::centres, context.input.spec.geometry.mesh->cell_shape,
-                   given.kinds);
-  if (context.exporter) context.exporter = make_export(context.comm, cells, false);
-  return cells;
+ExportArray vector_array(const std::string& name, const PointView& view, const Field& field) {
+  return {name, true, [&](int c, Slab& values) { view.component(field, c, values); }};
 }
 
 void require_finite(const FrameContext& context, Frame frame,

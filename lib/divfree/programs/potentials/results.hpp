@@ -1,29 +1,40 @@
 #pragma once
 
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "divfree/operators/point_view.hpp"
 #include "divfree/programs/common/job.hpp"
+
+// What reconstruct_curl and decompose_field share: their results are new datasets, which may lie on
+// other points than the input.
 
 namespace divfree::potentials {
 
-/// A new float64 field in an input's group, with the shapes of its components in the order of the
-/// axes. It is one dataset with components last or, if their shapes differ, NAME/x, NAME/y, ...
-/// Adds a note to the facts if it takes the place of one of the input's.
+/// A new float64 field in an input's group. `shapes` are those of its components, in the order of
+/// the axes. It is one dataset with the components last or, if their shapes differ, NAME/x, NAME/y
+/// and so on. With `columns`, memory has one value for each column of nodes. If the field takes the
+/// place of one of the input's, that is added to the input's advice.
 [[nodiscard]] ResultField new_field(InputField& input, const std::string& name,
                                     const std::vector<Shape>& shapes,
-                                    bool is_on_mesh_nodes = false);
+                                    std::shared_ptr<const NodeColumns> columns = nullptr);
 
-/// Tells the checkers how to read these vectors, which are alike and lie on `grid`.
-void record_vectors(OutputPlan& plan, const FieldSpec& spec, const Grid& grid,
-                    const ReadOptions& read, std::span<const ResultField> vectors);
+/// Records how later programs are to read these vectors, which all lie on `geometry`.
+void record_vectors(OutputPlan& plan, const FieldSpec& spec, const ResolvedGeometry& geometry,
+                    std::span<const ResultField> vectors);
 
-/// The stage's mesh with values on its cells. An export follows it there. Collective.
-[[nodiscard]] MeshDomain cell_domain(const FrameContext& context);
+/// Moves any export to the geometry of the results, which must still have its mesh. Collective.
+void export_on(const FrameContext& context, const Geometry& geometry, Index stride);
+/// An array of the export, which borrows the view and the field.
+[[nodiscard]] ExportArray vector_array(const std::string& name, const PointView& view,
+                                       const Field& field);
 
-/// @throws Error if the frame has a value that counts and is not finite. Collective.
+/// `counts` takes the number of one of this rank's values. Collective.
+/// @throws Error if the frame has a value that counts and is not finite.
 void require_finite(const FrameContext& context, Frame frame,
                     const std::function<bool(Index)>& counts);
-
-/// With a mask or a solid, chooses the staircase and one-sided ends, which have an exact curl.
-/// @throws Error if the user asked for others.
-void use_plain_edges(FieldSpec& spec);
 
 }  // namespace divfree::potentials

@@ -1,118 +1,121 @@
 #include "divfree/programs/project/inputs.hpp"
 
-#include <cmath>
+#include <algorithm>
+#include <string>
+#include <utility>
 
+#include <fmt/format.h>
+
+#include "divfree/programs/common/inputs.hpp"
 #include "divfree/programs/common/series.hpp"
 
 namespace divfree::project {
+namespace {
 
-Inputs::Inputs(const Comm& comm, const InputField& input, const Task& task,
-               const ProjectOptions& options)
-    : comm_(comm),
-      spec_(input.spec),
-      task_(task),
-      series_(series_of(input)),
-      balance_(options.balance) {
-  if (task.reference) reference.emplace(comm, *task.reference);
-  if (task.boundary_field) boundary_.emplace(comm, *task.boundary_field);
-  if (!task.density.empty()) density_.emplace(comm, task.density, task.density_changes ? 2 : 0);
-  for (const auto& [reader, region] :
-       {std::pair(&mask_, &FieldSpec::mask), {&solid_, &FieldSpec::solid}}) {
-    if (!task.density_changes || !(spec_.*region)) continue;
-    std::vector<StoredField> parts;
-    for (const FieldSpec* spec : series_) parts.push_back(*(spec->*region));
-    reader->emplace(comm, parts, 2);
-  }
-  if (task.source) source_.emplace(comm, *task.source);
-  if (task.weight) weight_.emplace(comm, *task.weight);
+/// A vector like the field. It has the field's scale and offset, unless --unscaled names its
+/// option.
+StoredField companion(FieldSpec& spec, const ProjectOptions& options, const std::string& topic,
+                      const std::string& option, const std::string& names) {
+  const bool scaled = std::ranges::count(options.unscaled, option.substr(2)) == 0;
+  StoredField field = describe_companion(spec, names, option, scaled);
+  const ReadOptions& read = spec.read;
+  const char* units = scaled ? ", scaled as the field is" : ", already physical";
+  spec.facts.push_back({topic, names + (!read.scale && !read.offset ? "" : units), option});
+  return field;
 }
 
-void Inputs::load(const Frames& batch) {
-  for (std::optional<SeriesReader>* reader : {&density_, &mask_, &solid_}) {
-    if (*reader) (*reader)->load(batch);
-  }
-  for (std::optional<FrameReader>* reader : {&reference, &boundary_, &source_, &weight_}) {
-    if (*reader) (*reader)->load(batch);
-  }
-}
-
-FixedValues Inputs::fixed_values(Frame frame) const {
-  FixedValues fixed{.balance = balance_, .precision = spec_.field.precision()};
-  if (boundary_) {
-    fixed.field = &(*boundary_)[frame];
-    fixed.precision = boundary_->stored().precision();
-  }
-  if (density_) fixed.precision += task_.density[0].precision();
-  if (task_.boundary_formula) {
-    fixed.formula = [this, order = spec_.geometry.xyz_order(), time = spec_.time(frame)](
-                        int component, const Point& point) {
-      const auto entries = task_.boundary_formula->evaluate(spec_.geometry.in_space(point), time);
-      return entries[entries.size() == 3 ? spec_.geometry.direction(component)
-                                         : std::ranges::find(order, component) - order.begin()];
-    };
-  }
-  return fixed;
-}
-
-const Slab* Inputs::density(Frame frame) const {
-  return density_ ? density_->holder(frame)[frame].data() : nullptr;
-}
-
-std::function<bool(Index)> Inputs::fluid_in(Frame frame) const {
-  const Slab* mask = mask_ ? mask_->holder(frame)[frame].data() : nullptr;
-  const Slab* solid = solid_ ? solid_->holder(frame)[frame].data() : nullptr;
-  return [this, mask, solid](Index p) {
-    return spec_.geometry.state_at(p, mask, solid) == CellState::fluid;
+Expression boundary_formula(FieldSpec& spec, const std::string& text) {
+  const auto parse = [&] {
+    try {
+      return Expression(text, "--boundary-values", Expression::Variables::xyzt);
+    } catch (const Error& error) {
+      refuse("{}; or name a dataset. {}", error.what(), describe_contents(spec.scope.file));
+    }
   };
-}
-
-void Inputs::add_density_rate(Frame frame, Divergence& sum) const {
-  const auto density_in = [&](Index time) {
-    const Frame at{frame.sample, time};
-    return DensityFrame{density(at), mask_ ? mask_->holder(at)[at].data() : nullptr,
-                        solid_ ? solid_->holder(at)[at].data() : nullptr};
-  };
-  sum.uncertainty += subtract_density_rate(spec_.geometry, time_derivative(series_, frame),
-                                           density_in, task_.density[0].precision(), sum.values);
-}
-
-std::optional<Inputs::Divergence> Inputs::divergence(
-    Frame frame, const std::function<bool(Index)>& counts) const {
-  if (!task_.has_source()) return std::nullopt;
-  Divergence sum{Slab(comm_, spec_.geometry.scalar_shape())};
-  if (source_) {
-    sum.values.assign((*source_)[frame][0]);
-    double largest = 0;
-    for (Index p = 0; p < sum.values.size(); ++p)
-      largest = counts(p) ? std::max(largest, std::abs(sum.values.values()[p])) : largest;
-    sum.uncertainty = std::max(source_->stored().precision() / 2, 1e-14) * comm_.max(largest);
+  Expression formula = parse();
+  const Index entries = std::ssize(formula.evaluate());
+  if (entries != spec.geometry.dimension && !(entries == 3 && spec.geometry.is_one_cell_thick())) {
+    refuse(
+        "--boundary-values '{}' has {} entries. Give one for each of the {} components, in x, y, z "
+        "order",
+        text, entries, spec.geometry.dimension);
   }
-  if (task_.density_changes) add_density_rate(frame, sum);
-  return sum;
-}
-
-std::optional<std::string> Inputs::find_bad_scalar(Frame frame,
-                                                   const std::function<bool(Index)>& counts) const {
-  const auto not_finite = [&](Index p, double value) { return !std::isfinite(value) && counts(p); };
-  const auto not_positive = [&](Index p, double value) {
-    return !(value > 0 && std::isfinite(value)) && counts(p);
-  };
-  for (const FrameReader* reader :
-       {density_ ? &density_->holder(frame) : nullptr, weight_ ? &*weight_ : nullptr}) {
-    const auto found =
-        reader != nullptr ? reader->find_bad_value(frame, not_positive) : std::nullopt;
-    if (found) return *found + ", where it must be positive";
-  }
-  if (task_.density_changes) {
-    for (const TimeWeight& term : time_derivative(series_, frame)) {
-      const Frame at{frame.sample, term.frame};
-      const auto is_bad = [&, is_fluid = fluid_in(at)](Index p, double value) {
-        return not_finite(p, value) && is_fluid(p);
-      };
-      if (auto found = density_->holder(at).find_bad_value(at, is_bad)) return found;
+  for (const char letter : {'x', 'y', 'z'}) {
+    const auto points_that_way = [&](int c) { return spec.geometry.direction(c) == letter - 'x'; };
+    if (formula.uses(letter) && std::ranges::none_of(spec.geometry.xyz_order(), points_that_way)) {
+      refuse("--boundary-values '{}' uses {}, which this domain does not have. Check --axes", text,
+             letter);
     }
   }
-  return source_ ? source_->find_bad_value(frame, not_finite) : std::nullopt;
+  if (formula.uses('t') && !spec.times_known) {
+    refuse("--boundary-values '{}' uses t, and the times are unknown. Pass --dt or --time", text);
+  }
+  spec.facts.push_back({"Boundary", text, "--boundary-values"});
+  return formula;
+}
+
+void describe_density(ProjectInputs& inputs, InputField& input, const std::string& name) {
+  for (const FieldSpec* spec : series_of(input)) {
+    StoredField part = describe_scalar(*spec, name, "--density");
+    const bool repeats =
+        !inputs.density.empty() && part.arrays[0].file == inputs.density[0].arrays[0].file;
+    // A steady density in a file of its own is named by every file of the series, and is kept once.
+    if (!repeats || part.times() > 1) inputs.density.push_back(std::move(part));
+  }
+  inputs.density_changes = inputs.density.size() > 1 || inputs.density[0].times() > 1;
+  if (inputs.density_changes && !input.spec.times_known) {
+    refuse(
+        "the density changes with time, and its rate of change needs the times. Pass --dt or "
+        "--time");
+  }
+  input.spec.facts.push_back({"Density",
+                              name + (inputs.density_changes ? ", changing with time" : ", steady"),
+                              "--density"});
+}
+
+std::optional<StoredField> scalar(FieldSpec& spec, const std::string& topic,
+                                  const std::string& option, const std::string& name) {
+  if (name.empty()) return std::nullopt;
+  spec.facts.push_back({topic, name, option});
+  return describe_scalar(spec, name, option);
+}
+
+}  // namespace
+
+std::vector<std::filesystem::path> ProjectInputs::files() const {
+  std::vector<std::filesystem::path> all;
+  for (const auto& field : {reference, boundary_field, source, weight}) {
+    if (field) add_files(all, *field);
+  }
+  for (const StoredField& part : density) add_files(all, part);
+  return all;
+}
+
+ProjectInputs describe_inputs(InputField& input, const ProjectOptions& options) {
+  FieldSpec& spec = input.spec;
+  ProjectInputs inputs;
+  choose_scheme(spec);
+  inputs.correction.norm = options.norm.value_or(Norm::points);
+  spec.facts.push_back(
+      {"Norm", std::string(name(inputs.correction.norm)), options.norm ? "--norm" : "the default"});
+  if (!options.density.empty()) describe_density(inputs, input, options.density);
+  inputs.source = scalar(spec, "Source", "--source", options.source);
+  inputs.weight = scalar(spec, "Weight", "--weight", options.weight);
+  if (!options.reference.empty())
+    inputs.reference = companion(spec, options, "Reference", "--reference", options.reference);
+  if (options.boundary_values.empty()) return inputs;
+  if (!spec.geometry.has_side(Side::fixed)) {
+    refuse(
+        "--boundary-values applies to fixed sides, and there is none. Name them, as in --bc "
+        "x-=fixed");
+  }
+  if (names_arrays(spec.scope, options.boundary_values)) {
+    inputs.boundary_field =
+        companion(spec, options, "Boundary", "--boundary-values", options.boundary_values);
+  } else {
+    inputs.boundary_formula = boundary_formula(spec, options.boundary_values);
+  }
+  return inputs;
 }
 
 }  // namespace divfree::project

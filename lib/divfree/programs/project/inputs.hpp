@@ -1,54 +1,38 @@
 #pragma once
 
-#include "divfree/io/series_reader.hpp"
-#include "divfree/operators/sparse_constraint.hpp"
-#include "divfree/programs/project/task.hpp"
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "divfree/base/expression.hpp"
+#include "divfree/io/input_field.hpp"
+#include "divfree/operators/correction_options.hpp"
+#include "divfree/programs/project.hpp"
 
 namespace divfree::project {
 
-/// The readers of a task, and what they give for each frame. All that reads values is collective.
-class Inputs {
-public:
-  Inputs(const Comm& comm, const InputField& input, const Task& task,
-         const ProjectOptions& options);
+/// All that one field is projected with: the norm, the spreading, and the datasets beside it.
+struct ProjectInputs {
+  CorrectionOptions correction;
+  std::optional<StoredField> reference;
+  /// The values on fixed sides come from one of these two, or else from the field itself.
+  std::optional<StoredField> boundary_field;
+  std::optional<Expression> boundary_formula;
+  /// The density in each file of the series, or only once if it is the same for all.
+  std::vector<StoredField> density;
+  bool density_changes = false;
+  std::optional<StoredField> source;
+  std::optional<StoredField> weight;
 
-  void load(const Frames& batch);
-
-  [[nodiscard]] FixedValues fixed_values(Frame frame) const;
-  /// Null where the task has none.
-  [[nodiscard]] const Slab* density(Frame frame) const;
-  [[nodiscard]] const Slab* weight(Frame frame) const {
-    return weight_ ? (*weight_)[frame].data() : nullptr;
-  }
-
-  /// The divergence that is asked for, s − ∂ρ/∂t, at the nodes or cells.
-  struct Divergence {
-    Slab values;
-    double uncertainty = 0;
-  };
-  /// `counts` says which nodes or cells matter.
-  [[nodiscard]] std::optional<Divergence> divergence(
-      Frame frame, const std::function<bool(Index)>& counts) const;
-  /// Names a density, weight or source that cannot be used, if there is one.
-  [[nodiscard]] std::optional<std::string> find_bad_scalar(
-      Frame frame, const std::function<bool(Index)>& counts) const;
-
-  std::optional<FrameReader> reference;
-
-private:
-  /// Whether a node or cell is fluid in a neighbouring frame.
-  [[nodiscard]] std::function<bool(Index)> fluid_in(Frame frame) const;
-  void add_density_rate(Frame frame, Divergence& sum) const;
-
-  Comm comm_;
-  const FieldSpec& spec_;
-  const Task& task_;
-  std::vector<const FieldSpec*> series_;
-  bool balance_;
-  std::optional<FrameReader> boundary_;
-  std::optional<SeriesReader> density_, mask_, solid_;
-  std::optional<FrameReader> source_;
-  std::optional<FrameReader> weight_;
+  /// Whether the divergence that is asked for is other than 0.
+  [[nodiscard]] bool has_source() const { return source || density_changes; }
+  [[nodiscard]] bool has_medium() const { return !density.empty() || source || weight; }
+  /// Every file that these are read from.
+  [[nodiscard]] std::vector<std::filesystem::path> files() const;
 };
+
+/// Chooses the field's scheme, finds the datasets that the options name, and adds both to its
+/// facts. It reads no values and does not communicate.
+[[nodiscard]] ProjectInputs describe_inputs(InputField& input, const ProjectOptions& options);
 
 }  // namespace divfree::project

@@ -1,0 +1,13 @@
+#include "divfree/enforce/helmholtz/make_potentials.hpp"
+
+#include "divfree/enforce/helmholtz/potential_geometry.hpp"
+
+namespace divfree {
+
+Potentials make_potentials(const Geometry& field) {
+  if (const Domain* domain = field.domain()) return make_potentials(*domain, field.scheme());
+  return make_potentials(field.comm(), *field.mesh(),
+                         potential_arrays(field.resolved()).shape_in_memory());
+}
+
+}  // namespace divfree

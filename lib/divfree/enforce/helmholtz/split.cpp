@@ -1,0 +1,137 @@
+#include "divfree/enforce/helmholtz/split.hpp"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "divfree/arrays/flat_layout.hpp"
+#include "divfree/base/error.hpp"
+#include "divfree/enforce/helmholtz/make_potentials.hpp"
+#include "divfree/enforce/helmholtz/potential_geometry.hpp"
+#include "divfree/geometry/related_geometry.hpp"
+#include "divfree/operators/make_constraint.hpp"
+
+namespace divfree {
+namespace {
+
+/// The parts are orthogonal only as far as the projection has converged, so it goes as far as its
+/// solver can be relied on to: a direct one on a whole box, and an iterative one elsewhere.
+constexpr double direct_tolerance = 1e-12;
+constexpr double iterative_tolerance = 1e-11;
+
+bool averages_to_cells(const ResolvedGeometry& field) {
+  return field.mesh && field.grid.location == Location::nodes;
+}
+
+SparseMatrix corner_means(const Geometry& nodes, const Geometry& cells) {
+  const Mesh& mesh = cells.mesh()->mesh;
+  const Range own = FlatLayout(cells.comm(), {cells.resolved().scalar_shape()}).own();
+  SparseRows rows;
+  for (Index cell = own.begin; cell < own.end; ++cell) {
+    const std::span<const Index> corners = mesh.corners(cell);
+    for (const Index node : corners) rows.add(node, 1.0 / static_cast<double>(corners.size()));
+    rows.end_row();
+  }
+  return {cells.comm(), rows, nodes.volumes().size()};
+}
+
+void require_exact_curl(const ResolvedGeometry& geometry) {
+  const auto is_smooth = [](const Axis& axis) {
+    return axis.has_smooth_end(0) || axis.has_smooth_end(1);
+  };
+  if (geometry.has_obstacles() && (geometry.walls.surface != Surface::staircase ||
+                                   std::ranges::any_of(geometry.grid.axes, is_smooth))) {
+    refuse("beside a mask or a solid, a decomposition needs {} and {}", Option{"ends", "numpy"},
+           Option{"surface", "staircase"});
+  }
+}
+
+}  // namespace
+
+HelmholtzSplit::HelmholtzSplit(const Geometry& geometry) : geometry_(geometry) {
+  const ResolvedGeometry parts = divfree::parts_geometry(geometry.resolved());
+  require_exact_curl(parts);
+  if (averages_to_cells(geometry.resolved())) {
+    cells_ = make_related_geometry(geometry, parts);
+    corner_means_ = corner_means(geometry, *cells_);
+  }
+  potentials_ = make_potentials(parts_geometry());
+  constraint_ = make_constraint(parts_geometry(), by_volumes);
+  if (parts.dimension == 2) stream_function_ = make_stream_function(parts_geometry(), *constraint_);
+}
+
+void HelmholtzSplit::release_mesh() {
+  if (cells_) cells_->release_mesh();
+}
+
+void HelmholtzSplit::set_up_solvers() {
+  const bool is_direct = geometry_.resolved().is_whole_box();
+  projector_.emplace(
+      constraint_, ProjectorOptions{.tolerance = is_direct ? direct_tolerance : iterative_tolerance,
+                                    .keep_multiplier = true});
+  curl_fit_.emplace(potentials_, *constraint_, blocked_values(parts_geometry(), *constraint_));
+}
+
+bool HelmholtzSplit::uses(Index value) const {
+  if (!cells_) return constraint_->norm().is_active(value);
+  return geometry_.is_active(value % geometry_.volumes().size());
+}
+
+Field HelmholtzSplit::on_points_of_parts(const Field& field) const {
+  if (!cells_) return copy_of(field);
+  Field means;
+  for (const Slab& component : field) {
+    Slab& mean = means.emplace_back(cells_->comm(), cells_->resolved().scalar_shape());
+    corner_means_->multiply(component.values(), mean.values());
+  }
+  return means;
+}
+
+HelmholtzParts HelmholtzSplit::operator()(const Field& u) {
+  if (!curl_fit_) set_up_solvers();
+  HelmholtzParts parts{.harmonic = on_points_of_parts(u)};
+  parts.whole = copy_of(parts.harmonic);
+  for_each_value(parts.whole, [&](Index number, double& value) {
+    value = constraint_->norm().is_active(number) ? value : 0;
+  });
+
+  Field divergence_free = constraint_->make_field();
+  parts.scale =
+      std::ranges::max(projector_->project(parts.whole, divergence_free).component_scales);
+  parts.phi.emplace_back(geometry_.comm(), parts_geometry().resolved().scalar_shape());
+  constraint_->point_view()->multiplier(projector_->multiplier(), parts.phi[0]);
+  parts.potential = curl_fit_->nearest(divergence_free);
+  parts.solenoidal = potentials_.curl(parts.potential);
+  if (stream_function_) {
+    const Slab& level = parts.potential[0];
+    parts.stream_function_misfit = stream_function_->find(
+        divergence_free, level, parts.stream_function.emplace_back(level.comm(), level.shape()));
+  }
+
+  // The divergence-free field is not needed again, so the irrotational part takes its memory.
+  parts.irrotational = std::move(divergence_free);
+  for (std::size_t c = 0; c < parts.whole.size(); ++c) {
+    const std::span<double> irrotational = parts.irrotational[c].values();
+    std::ranges::transform(parts.whole[c].values(), irrotational, irrotational.begin(),
+                           std::minus());
+    parts.harmonic[c].add(-1, parts.irrotational[c]);
+    parts.harmonic[c].add(-1, parts.solenoidal[c]);
+  }
+  return parts;
+}
+
+std::vector<std::string> advice_on_split(const ResolvedGeometry& field) {
+  if (!averages_to_cells(field)) return {};
+  return {"on a mesh the parts are cell values, so the field was first averaged to the cells"};
+}
+
+double split_values_per_point(const ResolvedGeometry& field) {
+  constexpr double for_transforms = 40;  // The parts, and the vectors of conjugate gradients.
+  constexpr double for_matrices = 200;   // The same, with sparse matrices and their solver.
+  constexpr double for_sparse_factor = 150;
+  const bool factorises = field.dimension == 2 && !has_direct_stream_function(field);
+  return (field.is_whole_box() ? for_transforms : for_matrices) +
+         (factorises ? for_sparse_factor : 0);
+}
+
+}  // namespace divfree

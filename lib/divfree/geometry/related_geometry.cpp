@@ -1,0 +1,83 @@
+#include "divfree/geometry/related_geometry.hpp"
+
+#include <memory>
+#include <utility>
+
+namespace divfree {
+namespace {
+
+using SharedMesh = std::shared_ptr<const MeshDomain>;
+
+SharedMesh relocated(const MeshDomain& domain, Location location, const Shape& shape) {
+  if (domain.location == location) return std::make_shared<const MeshDomain>(domain);
+  return std::make_shared<const MeshDomain>(domain.mesh, location, shape, domain.kinds);
+}
+
+void open_sides(std::vector<NamedSide>& sides) {
+  for (NamedSide& side : sides) side.kind = Side::open;
+}
+
+SharedMesh opened(const MeshDomain& domain) {
+  auto copy = std::make_shared<MeshDomain>(domain);
+  open_sides(copy->sides);
+  return copy;
+}
+
+/// Has the next Geometry take a mesh that is ready. Any later one reads the mesh again.
+void offer(MeshHandle& handle, SharedMesh ready) {
+  handle.take = [ready = std::make_shared<SharedMesh>(std::move(ready)), look = handle.look] {
+    return *ready ? std::exchange(*ready, nullptr) : look();
+  };
+}
+
+}  // namespace
+
+ResolvedGeometry for_first_look(ResolvedGeometry geometry) {
+  if (geometry.mesh) geometry.mesh->take = geometry.mesh->look;
+  return geometry;
+}
+
+ResolvedGeometry with_mesh_values_on_cells(ResolvedGeometry geometry) {
+  if (!geometry.mesh || geometry.grid.location == Location::centres) return geometry;
+  MeshHandle& mesh = *geometry.mesh;
+  geometry.grid.location = Location::centres;
+  mesh.shape = mesh.cell_shape;
+  mesh.identity = ~mesh.identity;
+  mesh.take = mesh.look = [look = mesh.look, shape = mesh.shape] {
+    return relocated(*look(), Location::centres, shape);
+  };
+  return geometry;
+}
+
+ResolvedGeometry without_obstacles(ResolvedGeometry geometry) {
+  geometry.mask = geometry.solid = std::nullopt;
+  return geometry;
+}
+
+Geometry make_related_geometry(const Geometry& source, ResolvedGeometry related) {
+  if (related.mesh) {
+    source.comm().fail_together([&] {
+      offer(*related.mesh, relocated(*source.mesh(), related.grid.location, related.mesh->shape));
+    });
+  }
+  return {source.comm(), std::move(related)};
+}
+
+bool has_closed_side(const ResolvedGeometry& geometry) {
+  return geometry.has_side(Side::wall) || geometry.has_side(Side::noslip) ||
+         geometry.has_side(Side::fixed);
+}
+
+Geometry with_open_sides(const Geometry& geometry) {
+  ResolvedGeometry open = without_obstacles(geometry.resolved());
+  for (Axis& axis : open.grid.axes) axis = axis.opened();
+  if (open.mesh) {
+    open_sides(open.mesh->sides);
+    ++open.mesh->identity;
+    open.mesh->look = [look = open.mesh->look] { return opened(*look()); };
+    offer(*open.mesh, opened(*geometry.mesh()));
+  }
+  return {geometry.comm(), std::move(open)};
+}
+
+}  // namespace divfree
