@@ -1,7 +1,8 @@
 """Makes the outputs of physics networks obey conservation laws.
 
 The functions here take and return NumPy arrays. `divfree.torch` and `divfree.jax` have the
-differentiable forms. Names load on first use, so `python -m divfree convert` needs no extension.
+differentiable forms. Each name is loaded on first use, so that `python -m divfree convert` works
+without the compiled extension.
 """
 
 from importlib import import_module

@@ -1,4 +1,4 @@
-"""What a framework needs in order to differentiate a map of the library."""
+"""What a framework needs in order to differentiate a map of the core."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias

@@ -1,98 +1,117 @@
-"""Where a field's values sit."""
+"""Where a field's values sit. The core decides that from the keywords and the field's shapes."""
 
-import warnings
+import logging
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar, cast
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from divfree import _core
-from divfree._arrays import Array, Shape, precision, real
-from divfree._errors import InputError
-from divfree._grid import WALLS, Grid
+from divfree._arrays import Array, Shape, double, precision, real
+from divfree._errors import InputError, warn
 from divfree._layout import Layout
-from divfree._mesh import Mesh
-from divfree._options import GridOptions, Options, assignments, given
-
-SomeOptions = TypeVar("SomeOptions", bound=GridOptions)
+from divfree._options import FunctionOptions, geometry_spec, given
 
 
 class Geometry:
-    """A grid with its obstacles, or a mesh. `known` lists the keywords that the caller takes."""
+    """A field's grid or mesh, with its obstacles.
+
+    `kind` says what the field is taken for. If its `values` are given, they are surveyed as the
+    programs survey them.
+
+    `core` is the core's geometry, and `layout` arranges the field's arrays for it. `shape` is that
+    of the spatial axes of a scalar. `notes` holds all the advice that the programs would give,
+    and `advice` the part of it that comes from the geometry alone.
+    """
 
     def __init__(
-        self, layout: Layout, is_vector: bool, keywords: Mapping[str, Any], known: type = Options
+        self,
+        layout: Layout,
+        kind: _core.FieldKind,
+        keywords: Mapping[str, Any],
+        *,
+        values: Sequence[Array] | None = None,
+        allows_fixed_mask_edge: bool = False,
     ) -> None:
-        self.options = options = given(keywords, known)
-        self.layout = layout
-        self.place: Grid | Mesh
-        if layout.space == "p":
-            if "points" not in known.__annotations__:
-                raise InputError("this works on grids, and axis p is a mesh's. Name x, y or z")
-            if len(set(layout.shapes)) > 1:
-                raise InputError(f"the shapes {layout.shapes} disagree. Give the components one")
-            self.shape: Shape = layout.extents("p")
-            self.place = Mesh(self.shape[0], options)
-            self.dimension = self.place.dimension
-            most_components = self.place.cell_dimension
-        else:
-            for name in options.keys() & {"points", "cells", "tags"}:
-                raise InputError(f"`{name}` is for a list of values. Mark its axis as p in `axes`")
-            self.dimension = most_components = len(layout.space)
-        if is_vector and not self.dimension <= layout.count <= most_components:
-            raise InputError(
-                f"the field has {layout.count} component{'s' * (layout.count != 1)} in "
-                f"{self.dimension}-D. Give one for each axis of space, along the axis c or as a "
-                "tuple; check `axes`, or select channels"
-            )
-        if layout.space != "p":
-            self.place = Grid(layout, is_vector, options)
-            self.layout, self.shape = self.place.layout, self.place.shape
-        self.counts = np.ones(self.shape, bool)
-        if isinstance(self.place, Mesh):
-            self.core = self.place.build(self.place.location, self.place.sides)
-        else:
-            self.core = self._build_grid(self.place)
-
-    def _build_grid(self, grid: Grid) -> _core.Geometry:
-        distance = self._solid_distance()
-        mask, solid = (
-            self.scalar(self.options[name], name) if name in self.options else None
-            for name in ("mask", "solid")
+        options = given(keywords, FunctionOptions)
+        self._spec = geometry_spec(options)
+        self._spec.allows_fixed_mask_edge = allows_fixed_mask_edge
+        shapes = layout.component_shapes()
+        self._resolution = found = _core.resolve(
+            self._spec,
+            kind,
+            layout.space,
+            [(*shape, 1, 1)[:3] for shape in shapes],
+            [layout.label(place) for place in range(layout.count)],
         )
-        views = [
-            None if values is None else self.layout.spatial_view(values)
-            for values in (mask, solid if distance is None else distance)
+        self.dimension = len(found.xyz_order)
+        self.layout = replace(self.arranged(layout), third=found.third_component)
+        # On faces, a component may have one more value along its own axis than there are cells.
+        own = [shape for place, shape in enumerate(shapes) if place != found.third_component]
+        self.shape: Shape = tuple(map(min, zip(*own, strict=True)))
+        self.advice = tuple(found.advice)
+        self.notes = self.advice
+
+        solid = "solid_distance" if "solid_distance" in options else "solid"
+        self._obstacles = [
+            self.layout.spatial_view(self.scalar(options[name], name)) if name in options else None
+            for name in ("mask", solid)
         ]
-        self.core = _core.Geometry.grid(
-            grid.location,
-            grid.location_known,
-            grid.axes,
-            self.options.get("scheme"),
-            views[0],
-            views[1],
-            distance is not None,
-            self.options.get("surface", "cut"),
-            grid.solid_kind,
-            grid.mask_kind,
-        )
-        if any(view is not None for view in views):
-            self.counts = self.volumes() > 0
-        if not self.counts.any():
+        self.core = _core.Geometry.of(found, *self._obstacles)
+        if options.keys() & {"mask", solid} and not self.volumes().any():
             raise InputError("`mask` and `solid` leave no value that counts. Check their sense")
-        return self.core
+        if found.third_component is not None and not found.third_may_vary:
+            self._require_zero_third(values)
+        if values is not None:
+            self.survey(values, self.layout, kind)
 
-    def _solid_distance(self) -> Array | None:
-        if "solid_distance" not in self.options:
-            return None
-        if "solid" in self.options:
-            raise InputError("`solid` and `solid_distance` each give the solid. Drop one")
-        if np.asarray(self.options["solid_distance"]).dtype == bool:
-            raise InputError("`solid_distance` holds only True and False. Pass it as `solid`")
-        return self.scalar(self.options["solid_distance"], "solid_distance")
+    def arranged(self, layout: Layout) -> Layout:
+        """The layout of another field on the same points, ready to give the core its views."""
+        found = self._resolution
+        is_reversed = dict(zip(found.space, found.reversed, strict=False))
+        xyz_order, lattice = found.xyz_order, found.unflattened or ()
+        return replace(
+            layout,
+            lattice=tuple(zip(found.space, lattice, strict=False)),
+            descending="".join(letter for letter in is_reversed if is_reversed[letter]),
+            places=tuple(map(xyz_order.index, range(len(xyz_order)))),
+        )
+
+    def _require_zero_third(self, values: Sequence[Array] | None) -> None:
+        if values is None:
+            raise InputError(
+                "the field has 3 components in 2-D. Select the two that point along its axes, or "
+                "check `axes`"
+            )
+        if 0 not in self.layout.frames:
+            last_frame = self.layout.stored_views(values, True)[-1][-1:, -1:]
+            _core.require_zero_third(double(last_frame), self.layout.label(self.layout.third or 0))
+
+    def survey(self, values: Sequence[Array], layout: Layout, kind: _core.FieldKind) -> None:
+        """Lets a few frames decide whether periodic axes repeat their ends.
+
+        It warns if the values contradict the sides, or fit another reading much better.
+        """
+        is_vector = self._resolution.is_vector and kind != _core.FieldKind.scalar
+        components = layout.stored_views(values, is_vector)[: self.dimension if is_vector else None]
+        samples, times = layout.extents("nt")
+        survey = _core.Survey.of(self._resolution, kind, precision(values), samples * times)
+        while (number := survey.next_frame()) is not None:
+            n, t = divmod(number, times)
+            survey.add(self.core, [double(view[n : n + 1, t : t + 1]) for view in components])
+        findings = survey.conclude(self._resolution, self._spec, layout.axes)
+        if findings.has_repeated_end:
+            self.core = _core.Geometry.of(self._resolution, *self._obstacles)
+        self.notes += tuple(findings.notes)
+        for note in findings.notes:
+            if note in findings.warnings:
+                warn(note)
+            else:
+                logging.getLogger("divfree").info(note)
 
     def scalar(self, values: Any, name: str) -> Array:
-        """One value for each node or cell."""
+        """Checks that the keyword `name` has one value for each node or cell, and returns them."""
         array = real(values, name)
         if array.shape != self.shape:
             raise InputError(
@@ -102,59 +121,11 @@ class Geometry:
         return array
 
     def volumes(self) -> Array:
-        """What each node or cell stands for; 0 where values do not count."""
+        """The volume that each node or cell stands for. It is 0 where values do not count."""
         volumes = np.empty(self.shape)
         self.core.volumes(self.layout.spatial_view(volumes))
         return volumes
 
     def has_side(self, kind: str) -> bool:
-        return kind in assignments(self.options.get("bc", ""), "bc").values()
-
-
-def surveyed(
-    arrays: Sequence[Array], axes: str, keywords: SomeOptions, is_vector: bool
-) -> SomeOptions:
-    """The keywords, with the end points that a few frames decide, as they do for the programs.
-
-    Warns of sides that the values contradict.
-    """
-    layout = Layout.parse(axes, [array.shape for array in arrays])
-    if layout.space == "p" or 0 in layout.frames:
-        return keywords
-    geometry = Geometry(layout, is_vector, keywords)
-    grid = cast(Grid, geometry.place)
-    if not grid.undecided and not is_vector:
-        return keywords
-    samples, times = layout.extents("nt")
-    picks = np.unique(np.linspace(0, samples * times - 1, 8).astype(int))
-    counts = geometry.layout.spatial_view(geometry.counts)
-    frames = []
-    for view in geometry.layout.views(arrays, is_vector):
-        some = view[picks // times, picks % times][None]
-        is_fluid = counts > 0 if counts.shape[2:] == some.shape[2:] else True
-        frames.append(np.where(np.isfinite(some) & is_fluid, some, 0))
-    findings = geometry.core.survey(frames, is_vector, precision(arrays))
-
-    ends = assignments(geometry.options.get("endpoint", ""), "endpoint")
-    for letter, axis, (agree, jump, leaks) in zip(layout.space, grid.axes, findings, strict=True):
-        if letter in grid.undecided and agree and len(axis.points) > 2:
-            if not grid.location_known:
-                raise InputError(
-                    f"the two ends of periodic axis {letter} hold nearly the same values: either "
-                    "the last point repeats the first, or the field is symmetric. Pass "
-                    'endpoint="repeated" or endpoint="distinct"'
-                )
-            ends[letter] = "repeated" if grid.location == "nodes" else "distinct"
-        if is_vector and axis.is_periodic and jump:
-            warnings.warn(
-                f"the field jumps between the two ends of axis {letter}. Check that it is periodic",
-                stacklevel=3,
-            )
-        for end, side, leak in zip("-+", axis.sides, leaks, strict=True):
-            if is_vector and side in WALLS and leak > 0.1:
-                warnings.warn(
-                    f"the input flows through side {letter}{end} at {leak:.0%} of its typical "
-                    "speed. Check that it is a wall",
-                    stacklevel=3,
-                )
-    return cast(SomeOptions, {**keywords, "endpoint": ends or None})
+        """Whether any part of the outer boundary is of this kind, such as "fixed"."""
+        return self.core.has_side(kind)

@@ -1,4 +1,4 @@
-"""What each axis of a field's arrays is."""
+"""What each axis of a field's arrays means, and how the core wants them arranged."""
 
 import re
 from collections.abc import Sequence
@@ -12,15 +12,23 @@ from divfree._errors import InputError
 
 @dataclass(frozen=True)
 class Layout:
-    """The axes and shapes of one array, or of one for each component.
+    """The axes and shapes of a field: of its one array, or of an array for each component.
 
-    The library takes each component with the axes sample, time and three of space, with rising
-    coordinates. It takes those of a vector in the order of the spatial axes, not that of x, y, z.
+    The core takes each component as a view with five axes: sample, time, and three of space along
+    which the coordinates rise. A Geometry fills in the members after `shapes`, which say how to
+    make those views.
     """
 
     axes: str
     shapes: tuple[Shape, ...]
+    # If the points along p form a rectilinear grid, the letter and the length of each of its axes.
+    lattice: tuple[tuple[str, int], ...] = ()
+    # The letters of the axes whose coordinates descend.
     descending: str = ""
+    # For each of the core's components of a vector, its place in x, y, z order.
+    places: tuple[int, ...] = ()
+    # Of three components in 2-D, the place of the one that points along no axis.
+    third: int | None = None
 
     @staticmethod
     def parse(axes: str, shapes: Sequence[Shape]) -> "Layout":
@@ -29,7 +37,7 @@ class Layout:
         if not re.fullmatch("[ntcxyz]+|[ntcp]+", letters) or len(set(letters)) < len(letters):
             raise InputError(
                 f"axes={axes!r} is not a list of distinct axes. Use n (sample), t (time), "
-                "c (component), and x, y, z or else p (the nodes or cells of a mesh)"
+                "c (component), and x, y, z or else p (a list of points or cells)"
             )
         if not layout.space:
             raise InputError(f"axes={axes!r} has no axis of space. Name x, y, z or p")
@@ -47,7 +55,8 @@ class Layout:
 
     @property
     def space(self) -> str:
-        return re.sub("[ntc]", "", self.axes)
+        """The letters of the spatial axes, in the order of the arrays."""
+        return "".join(letter for letter in self.axes if letter not in "ntc")
 
     @property
     def count(self) -> int:
@@ -56,39 +65,62 @@ class Layout:
 
     @property
     def frames(self) -> Shape:
-        """The numbers of samples and times, of those axes that there are."""
+        """The numbers of samples and of times, as far as the field has those axes."""
         return self.extents("".join(a for a in "nt" if a in self.axes))
 
     def extents(self, letters: str, shape: Shape | None = None) -> Shape:
+        """The lengths of some axes in `shape` or the first array. A missing axis counts as 1."""
         sizes = dict(zip(self.axes, shape or self.shapes[0], strict=True))
         return tuple(sizes.get(letter, 1) for letter in letters)
 
-    def order(self, is_vector: bool) -> list[int]:
-        """For each of the library's components, its place among the user's."""
-        if is_vector and self.space != "p":
-            return [sorted(self.space).index(letter) for letter in self.space]
-        return list(range(self.count))
+    def label(self, place: int) -> str:
+        """What messages call the array that holds one of the user's components."""
+        if len(self.shapes) == 1:
+            return f"the field {self.shapes[0]}"
+        return f"component {place} {self.shapes[place]}"
 
-    def component_shapes(self, is_vector: bool) -> list[Shape]:
-        return [
-            self.extents(self.space, self.shapes[place % len(self.shapes)])
-            for place in self.order(is_vector)
-        ]
+    def order(self, is_vector: bool) -> list[int]:
+        """For each of the core's components, its place among the user's. Any third comes last."""
+        if not is_vector:
+            return list(range(self.count))
+        if self.third is None:
+            return list(self.places)
+        return [*(place + (place >= self.third) for place in self.places), self.third]
+
+    def component_shapes(self) -> list[Shape]:
+        """The shape in space of each of the user's components."""
+        return [self.extents(self.space, shape) for shape in self.shapes] * self.extents("c")[0]
 
     def holding(self, shapes: Sequence[Sequence[int]], apart: bool = False) -> "Layout":
-        """The same frames, with the library's components of these shapes: a scalar or a vector.
+        """The layout of another field with the same frames, given its components' shapes in space.
 
-        They lie along c, which comes last if it is new. They are a tuple if they differ in shape.
+        One shape makes a scalar, and several make a vector in the core's order. The components lie
+        along the axis c, which comes last if it is new. They are a tuple instead if they differ in
+        shape, or if `apart` asks for that.
         """
-        if len(shapes) > 1 and self.space != "p":
-            shapes = [shapes[self.space.index(letter)] for letter in sorted(self.space)]
+        vector = self if len(shapes) > len(self.places) else replace(self, third=None)
+        if len(shapes) > 1:
+            shapes = [shapes[vector.order(True).index(place)] for place in range(len(shapes))]
+        if self.lattice:
+            shapes = [self._flattened(shape) for shape in shapes]
         axes = self.axes.replace("c", "")
         sizes = dict(zip("ntc", (*self.extents("nt"), len(shapes)), strict=True))
         if not apart and all(shape == shapes[0] for shape in shapes):
             axes = self.axes if "c" in self.axes or len(shapes) == 1 else axes + "c"
             shapes = shapes[:1]
         tables = [sizes | dict(zip(self.space, shape, strict=False)) for shape in shapes]
-        return replace(self, axes=axes, shapes=tuple(tuple(t[a] for a in axes) for t in tables))
+        whole = tuple(tuple(table[letter] for letter in axes) for table in tables)
+        return replace(vector, axes=axes, shapes=whole)
+
+    def _flattened(self, shape: Sequence[int]) -> Shape:
+        """The length of p, for values that must have the lattice's shape or be flat already."""
+        lengths = tuple(length for _, length in self.lattice)
+        if tuple(shape)[: len(lengths)] not in (lengths, self.extents("p")):
+            raise InputError(
+                "this scheme moves values to other points, which a flattened grid does not have. "
+                'Use scheme="spectral" or scheme="central2"'
+            )
+        return self.extents("p")
 
     def with_frames(self, samples: int, times: int) -> "Layout":
         sizes = {"n": samples, "t": times}
@@ -100,6 +132,8 @@ class Layout:
 
     def fitted(self, shapes: Sequence[Shape], free: str = "nt") -> "Layout":
         """The layout of arrays that differ from these only in the lengths of the `free` axes."""
+        if tuple(shapes) == self.shapes:
+            return self
         kept = "".join(letter for letter in self.axes if letter not in free)
         other = Layout.parse(self.axes, shapes)
         if [self.extents(kept, s) for s in shapes] != [self.extents(kept, s) for s in self.shapes]:
@@ -108,23 +142,32 @@ class Layout:
                 f"{', '.join(map(str, self.shapes))} with the axes {','.join(self.axes)}. Only "
                 f"{' and '.join(free)} may differ: set up another"
             )
-        return replace(other, descending=self.descending)
+        return replace(self, shapes=other.shapes)
 
     def empty(self) -> list[Array]:
+        """New float64 arrays of this layout."""
         return [np.empty(shape) for shape in self.shapes]
 
     def views(self, arrays: Sequence[Array], is_vector: bool = False) -> list[Array]:
-        """The library's components. They share the memory of arrays that are float64."""
+        """The core's components. They share the memory of arrays that are float64."""
+        return self.stored_views([double(array) for array in arrays], is_vector)
+
+    def stored_views(self, arrays: Sequence[Array], is_vector: bool) -> list[Array]:
+        """The same views in the arrays' own type, so that nothing is copied."""
+        space = [letter for letter, _ in self.lattice] or list(self.space)
+        transposition = [self.axes.index(a) for a in "cnt" + self.space if a in self.axes]
+        index = [slice(None) if letter in self.axes else None for letter in "cnt"]
+        rising = [slice(None, None, -1 if letter in self.descending else 1) for letter in space]
+        padding = [None] * (3 - len(space))
         components: list[Array] = []
         for array in arrays:
-            view = np.flip(double(array), tuple(map(self.axes.index, self.descending)))
-            view = view.transpose(
-                [self.axes.index(a) for a in "cnt" + self.space if a in self.axes]
-            )
-            missing = [k for k, letter in enumerate("cnt") if letter not in self.axes]
-            components.extend(np.expand_dims(view, [*missing, *range(3 + len(self.space), 6)]))
+            view = array.transpose(transposition)
+            if self.lattice:
+                # Splitting one axis into several never needs a copy, whatever the strides.
+                view = view.reshape(*view.shape[:-1], *(length for _, length in self.lattice))
+            components.extend(view[*index, *rising, *padding])
         return [components[place] for place in self.order(is_vector)]
 
     def spatial_view(self, array: Array) -> Array:
-        """That of a scalar with the spatial axes alone."""
-        return Layout(self.space, (array.shape,), self.descending).views([array])[0]
+        """The core's view of a scalar that has the spatial axes alone."""
+        return replace(self, axes=self.space, shapes=(array.shape,)).views([array])[0]

@@ -1,6 +1,5 @@
 """Giving a density the right total."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Literal, Unpack, cast, overload
 
@@ -9,11 +8,11 @@ from numpy.typing import ArrayLike
 
 from divfree import _core
 from divfree._arrays import Array, FieldLike, Shape, real, result_type, stored_like
-from divfree._errors import InputError
+from divfree._errors import InputError, warn
 from divfree._geometry import Geometry
 from divfree._layout import Layout
 from divfree._mass_fields import MassFields, asked_target, given_totals, require_one_component
-from divfree._options import Options, choice
+from divfree._options import FunctionOptions, Options, choice
 from divfree._rebuilt import Rebuilt
 
 
@@ -37,7 +36,7 @@ class MassRepair:
     notes: tuple[str, ...]
 
 
-class RepairOptions(Options, total=False):
+class RepairOptions(FunctionOptions, total=False):
     mass: ArrayLike | None
     velocity: FieldLike | None
     momentum: FieldLike | None
@@ -60,7 +59,7 @@ class Density(Rebuilt):
     """The volumes of a density's geometry, which are all that a differentiable layer needs."""
 
     def __init__(self, shape: Shape, axes: str, keywords: Options) -> None:
-        geometry = Geometry(Layout.parse(axes, [shape]), False, keywords)
+        geometry = Geometry(Layout.parse(axes, [shape]), _core.FieldKind.scalar, keywords)
         require_one_component(geometry.layout)
         self.layout = geometry.layout
         self.volumes = geometry.volumes()
@@ -111,7 +110,7 @@ def enforce_mass(
     max: float | None = None,
     method: str = "interior",
     return_report: bool = False,
-    **geometry: Unpack[Options],
+    **geometry: Unpack[FunctionOptions],
 ) -> Array | tuple[Array, MassRepair]:
     """The density with the right total, within the bounds.
 
@@ -146,7 +145,8 @@ def enforce_mass(
     )
     repaired = stored_like(result, [rho])[0]
     for note in entries["notes"]:
-        warnings.warn(note, stacklevel=2)
+        warn(note)
+    entries["notes"] = (*fields.geometry.notes, *entries["notes"])
     if not return_report:
         return repaired
     entries |= {key: fields.by_frame(values) for key, values in entries.pop("tables").items()}

@@ -10,7 +10,7 @@ from divfree import _core
 from divfree._arrays import Array, FieldLike, precision, real
 from divfree._errors import InputError
 from divfree._mass_fields import MassFields, asked_target, given_totals, in_every_frame
-from divfree._options import Options
+from divfree._options import FunctionOptions
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def check_mass(
     mass: ArrayLike | None = None,
     reference: ArrayLike | None = None,
     tol: float | None = None,
-    **geometry: Unpack[Options],
+    **geometry: Unpack[FunctionOptions],
 ) -> MassCheck:
     """Compares each frame's total with its sample's first, with `mass`, or with a `reference`'s.
 
@@ -118,4 +118,5 @@ def check_mass(
     }
     if "negative" in entries:
         entries["negative"] = NegativeValues(**entries["negative"])
+    entries["notes"] = (*fields.geometry.notes, *entries["notes"])
     return MassCheck(**entries)

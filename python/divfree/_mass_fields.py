@@ -1,7 +1,6 @@
 """Arranges a density, its flow and their totals as the core takes them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,9 +8,9 @@ from numpy.typing import ArrayLike
 from divfree import _core
 from divfree._arrays import Array, FieldLike, Shape, arrays_of, real
 from divfree._errors import InputError
-from divfree._geometry import Geometry, surveyed
+from divfree._geometry import Geometry
 from divfree._layout import Layout
-from divfree._options import Options, times
+from divfree._options import FunctionOptions, times
 
 
 def asked_target(mass: ArrayLike | None) -> _core.MassTarget | None:
@@ -90,7 +89,7 @@ class MassFields:
         axes: str,
         dt: ArrayLike | None,
         time: ArrayLike | None,
-        keywords: Options,
+        keywords: FunctionOptions,
     ) -> None:
         self.density = None if density is None else real(density, "density")
         self.flow = [] if flow is None else arrays_of(flow, flow_kind.name)
@@ -100,20 +99,24 @@ class MassFields:
             layout = Layout.parse(scalar_axes(axes, shape) if self.flow else axes, [shape])
             require_one_component(layout)
             self.flow = [in_every_frame(u, flow_axes, layout, flow_kind.name) for u in self.flow]
-            keywords = surveyed([self.density], layout.axes, keywords, False)
         elif flow is not None:
             layout = Layout.parse(flow_axes, [u.shape for u in self.flow])
-            keywords = surveyed(self.flow, flow_axes, keywords, True)
         else:
             raise InputError("there is nothing to check. Give `density`, `velocity` or `momentum`")
 
-        if flow is None:
-            self.geometry = Geometry(layout, False, keywords)
-        else:
-            # Only the shapes of a flow tell which faces of a staggered grid are stored.
-            flow_layout = Layout.parse(flow_axes, [u.shape for u in self.flow])
-            self.geometry = Geometry(flow_layout, True, keywords)
-        self.layout = replace(layout, descending=self.geometry.layout.descending)
+        # Only the shapes of a flow tell which faces of a staggered grid are stored.
+        shapes = [u.shape for u in self.flow]
+        self.geometry = Geometry(
+            Layout.parse(flow_axes, shapes) if self.flow else layout,
+            _core.FieldKind.vector if self.flow else _core.FieldKind.scalar,
+            keywords,
+            values=self.flow if self.density is None else None,
+            allows_fixed_mask_edge=True,
+        )
+        self.layout = self.geometry.arranged(layout)
+        if self.density is not None:
+            self.require_scalar_shape(self.density, "density")
+            self.geometry.survey([self.density], self.layout, _core.FieldKind.scalar)
         self.density_view = (
             None if self.density is None else self.scalar_view(self.density, "density")
         )
@@ -126,14 +129,17 @@ class MassFields:
             None if instants is None else instants.tolist(),
         )
 
-    def scalar_view(self, array: Array, name: str) -> Array:
-        """The core's view of the density, or of an array like it."""
+    def require_scalar_shape(self, array: Array, name: str) -> None:
         found = self.layout.extents(self.layout.space, array.shape)
         if found != self.geometry.shape:
             raise InputError(
                 f"`{name}` has the shape {found} in space. Give it one value for each node or "
                 f"cell, {self.geometry.shape}"
             )
+
+    def scalar_view(self, array: Array, name: str) -> Array:
+        """The core's view of the density, or of an array like it."""
+        self.require_scalar_shape(array, name)
         return self.layout.views([array])[0]
 
     def by_frame(self, values: Sequence[float]) -> Array:

@@ -1,4 +1,4 @@
-"""The keywords that describe a geometry, and the small grammars of their values."""
+"""The keywords that describe a geometry, and how they fill the core's GeometrySpec."""
 
 from collections.abc import Collection, Mapping
 from typing import Any, TypeAlias, TypedDict
@@ -14,7 +14,7 @@ Assignments: TypeAlias = str | Mapping[str, str] | Mapping[int, str]
 
 
 class GridOptions(TypedDict, total=False):
-    """As the programs' options of the same names. Lists are in x, y, z order."""
+    """These mean what the programs' options of the same names do. Lists are in x, y, z order."""
 
     spacing: ArrayLike | None
     origin: ArrayLike | None
@@ -34,14 +34,22 @@ class GridOrMeshOptions(GridOptions, total=False):
 
 
 class Options(GridOrMeshOptions, total=False):
+    """The keywords of any geometry, with its obstacles."""
+
     mask: ArrayLike | None
     solid: ArrayLike | None
     solid_distance: ArrayLike | None
     surface: str | None
 
 
+class FunctionOptions(Options, total=False):
+    """Functions also take `shape`. For a projector or a layer, that name is the field's shape."""
+
+    shape: ArrayLike | None
+
+
 def given(options: Mapping[str, Any], known: type) -> dict[str, Any]:
-    """The keywords that are not None."""
+    """Returns the keywords that are not None, once it has seen that `known` lists them all."""
     for name in options:
         if name not in known.__annotations__:
             raise TypeError(
@@ -51,21 +59,84 @@ def given(options: Mapping[str, Any], known: type) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def numbers(value: ArrayLike, name: str, count: int) -> list[float]:
-    """`count` finite numbers, from as many or from one. Text may hold arithmetic."""
-    parsed = _core.parse_numbers(value, f"`{name}`") if isinstance(value, str) else value
-    array = np.atleast_1d(real(parsed, name))
+def grid_keywords(options: Mapping[str, Any], axes: str) -> dict[str, Any]:
+    """Checks the keywords of a layer that works along each axis of space in turn."""
+    if "p" in axes:
+        raise InputError("this works along the axes of a grid, and p is a list. Name x, y or z")
+    return given(options, GridOptions)
+
+
+def geometry_spec(options: Mapping[str, Any]) -> _core.GeometrySpec:
+    """Hands the keywords to the core, which judges them. An obstacle's values follow later."""
+    spec = _core.GeometrySpec()
+    if "solid" in options and "solid_distance" in options:
+        raise InputError("`solid` and `solid_distance` each give the solid. Drop one")
+    for name, value in options.items():
+        match name:
+            case "spacing" | "origin" | "shape":
+                getattr(spec, f"set_{name}")(numbers(value, name))
+            case "bc" | "endpoint" if isinstance(value, Mapping):
+                getattr(spec, f"set_{name}")({str(key): str(kind) for key, kind in value.items()})
+            case "coords":
+                spec.set_coords(coordinate_arrays(value))
+            case "tags" if isinstance(value, Mapping):
+                for tag, members in value.items():
+                    add_tag(spec, str(tag), members)
+            case "points" | "cells" | "tags":
+                getattr(spec, f"set_{name}")(number_array(value, name, name))
+            case "mask":
+                spec.add_mask()
+            case "solid_distance" if np.asarray(value).dtype == bool:
+                raise InputError("`solid_distance` holds only True and False. Pass it as `solid`")
+            case "solid" | "solid_distance":
+                spec.add_solid(name == "solid_distance")
+            case _:
+                getattr(spec, f"set_{name}")(str(value))
+    return spec
+
+
+def number_array(values: ArrayLike, keyword: str, name: str) -> _core.NumberArray:
+    """The values with the type that they were stored in, which tells the core their rounding."""
+    array = np.asanyarray(values)
+    if array.size == 0:
+        raise InputError(f"`{keyword}` is empty. Give it values, or drop it")
+    bits = min(8 * array.itemsize, 64)
+    stored = f"float{bits}" if array.dtype.kind == "f" else "integer"
+    doubles = np.require(np.atleast_1d(real(array, keyword)), np.float64, ["C", "A"])
+    return _core.NumberArray.of(doubles, _core.NumberType[stored], name)
+
+
+def coordinate_arrays(coords: Any) -> list[_core.NumberArray]:
+    if isinstance(coords, str) or not np.iterable(coords):
+        raise InputError(f"coords={coords!r} has no arrays. Give one for each axis")
+    arrays = list(coords)
+    # The coordinates of a single axis need no tuple around them.
+    if not arrays or np.ndim(arrays[0]) == 0:
+        arrays = [coords]
+    return [number_array(array, "coords", f"coords[{k}]") for k, array in enumerate(arrays)]
+
+
+def add_tag(spec: _core.GeometrySpec, name: str, members: ArrayLike) -> None:
+    """A tag has a list of nodes, or a row of nodes for each of its faces."""
+    array = np.atleast_1d(real(members, "tags"))
+    if array.ndim > 2 or not ((array == np.floor(array)) & (np.abs(array) < 2.0**53)).all():
+        raise InputError(
+            f"the tag {name!r} is no list of whole numbers. Give its nodes, or a row of nodes for "
+            "each of its faces"
+        )
+    indices = array.astype(np.int64).tolist()
+    spec.add_tag(name, indices if array.ndim == 2 else [], indices if array.ndim == 1 else [])
+
+
+def numbers(value: ArrayLike, name: str) -> list[float]:
+    """Finite numbers, from one, from a list, or from text that may hold arithmetic."""
+    if isinstance(value, str):
+        return _core.parse_numbers(value, name)
+    array = np.atleast_1d(real(value, name))
     require_finite([array], name)
-    if array.shape not in ((1,), (count,)):
-        raise InputError(f"`{name}` has {array.size} entries. Give one, or one for each axis")
-    return [float(number) for number in np.broadcast_to(array, count)]
-
-
-def assignments(value: Assignments, name: str) -> dict[str, str]:
-    """An entry with no key is filed under ""."""
-    if isinstance(value, Mapping):
-        return {str(key): str(entry) for key, entry in value.items()}
-    return _core.parse_assignments(str(value), f"`{name}`")
+    if array.ndim > 1 or array.size == 0:
+        raise InputError(f"`{name}` has the shape {array.shape}. Give a number, or a list of them")
+    return [float(number) for number in array]
 
 
 def choice(value: str, name: str, known: Collection[str]) -> str:
@@ -75,13 +146,16 @@ def choice(value: str, name: str, known: Collection[str]) -> str:
 
 
 def times(count: int, dt: ArrayLike | None, time: ArrayLike | None) -> Array | None:
-    """The rising times of `count` frames, if they are given."""
+    """The rising times of `count` frames, if `dt` or `time` gives them."""
     if dt is not None and time is not None:
         raise InputError("`dt` and `time` each give the times. Drop one")
     if time is not None:
         values: Array = real(time, "time").astype(np.float64)
     elif dt is not None:
-        values = numbers(dt, "dt", 1)[0] * np.arange(count)
+        steps = numbers(dt, "dt")
+        if len(steps) != 1:
+            raise InputError(f"`dt` has {len(steps)} entries. Give one, or give `time`")
+        values = steps[0] * np.arange(count)
     else:
         return None
     if values.shape != (count,):

@@ -12,8 +12,8 @@ from divfree._arrays import Array, FieldLike, arrays_of, broadcast, precision, r
 from divfree._errors import InputError
 from divfree._geometry import Geometry
 from divfree._layout import Layout
-from divfree._options import Options, times
-from divfree._values import Expressions, listed, may_be_staggered, with_ends
+from divfree._options import FunctionOptions, times
+from divfree._values import Expressions, listed
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class PdeCheck:
     notes: tuple[str, ...]
 
 
-def report_of(check: _core.PdeCheck, layout: Layout) -> PdeCheck:
+def report_of(check: _core.PdeCheck, layout: Layout, notes: Sequence[str]) -> PdeCheck:
     names, found = check.frame_names, check.assessment
     # Only some of the times may have been checked.
     shape = layout.extents("n") * ("n" in layout.axes) + (-1,) * ("t" in layout.axes)
@@ -91,7 +91,7 @@ def report_of(check: _core.PdeCheck, layout: Layout) -> PdeCheck:
         components=tuple(check.components),
         equations=tuple(check.equations),
         frames=frames,
-        notes=tuple(check.notes),
+        notes=(*notes, *check.notes),
     )
 
 
@@ -130,7 +130,7 @@ def check_pde(
     time: ArrayLike | None = None,
     frames: str | None = None,
     tol: float | None = None,
-    **geometry: Unpack[Options],
+    **geometry: Unpack[FunctionOptions],
 ) -> PdeCheck:
     """Measures how well a field obeys equations, initial and boundary values, and data.
 
@@ -160,7 +160,9 @@ def check_pde(
     spec.has_reference = reference is not None
     spec.tolerance = tol
 
-    place = Geometry(layout, may_be_staggered(layout), with_ends(arrays, axes, geometry))
+    place = Geometry(
+        layout, _core.FieldKind.any, geometry, values=arrays, allows_fixed_mask_edge=True
+    )
     instants = times(layout.extents("t")[0], dt, time)
     lines = geometry.get("coords")
     check = _core.check_pde(
@@ -176,4 +178,4 @@ def check_pde(
         precision_of(geometry.get("points"), *(() if lines is None else lines)),
         precision_of(time),
     )
-    return report_of(check, layout)
+    return report_of(check, layout, place.notes)

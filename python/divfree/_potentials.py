@@ -16,9 +16,9 @@ from divfree._arrays import (
     stored_like,
 )
 from divfree._errors import InputError
-from divfree._geometry import Geometry, surveyed
+from divfree._geometry import Geometry
 from divfree._layout import Layout
-from divfree._options import Options
+from divfree._options import FunctionOptions
 from divfree._rebuilt import Rebuilt
 from divfree._reports import CurlReport, DecompositionReport, make_report
 
@@ -50,11 +50,10 @@ class Derivative:
         values: Sequence[Array] | None = None,
     ) -> None:
         settings = settings_of(keywords)
-        own: Any = {**keywords, **settings.keywords(kind)}
-        if values is not None:
-            own = surveyed(values, layout.axes, own, False)
+        own = {**keywords, **settings.keywords(kind)}
         self.is_vector = layout.count > 1
-        self.geometry = Geometry(layout, self.is_vector, own)
+        field_kind = _core.FieldKind.potential if self.is_vector else _core.FieldKind.scalar
+        self.geometry = Geometry(layout, field_kind, own, values=values)
         self.core = _core.Reconstruction(self.geometry.core, kind, settings)
         if layout.count != self.core.potential_components():
             raise InputError(
@@ -123,7 +122,7 @@ def curl(
     gradient: bool = False,
     vorticity: bool = False,
     return_report: Literal[True],
-    **geometry: Unpack[Options],
+    **geometry: Unpack[FunctionOptions],
 ) -> tuple[Any, CurlReport]: ...
 @overload
 def curl(
@@ -133,7 +132,7 @@ def curl(
     gradient: bool = False,
     vorticity: bool = False,
     return_report: Literal[False] = False,
-    **geometry: Unpack[Options],
+    **geometry: Unpack[FunctionOptions],
 ) -> Any: ...
 def curl(
     potential: FieldLike,
@@ -142,7 +141,7 @@ def curl(
     gradient: bool = False,
     vorticity: bool = False,
     return_report: bool = False,
-    **geometry: Unpack[Options],
+    **geometry: Unpack[FunctionOptions],
 ) -> Any:
     """(∂ψ/∂y, −∂ψ/∂x) in 2-D and ∇×A in 3-D, which the scheme's divergence annihilates.
 
@@ -162,7 +161,7 @@ def curl(
     field = packed(stored_like(u, arrays))
     if not return_report:
         return field
-    return field, make_report(CurlReport, data, layout.frames, derivative.geometry.core.advice())
+    return field, make_report(CurlReport, data, layout.frames, derivative.geometry.notes)
 
 
 def require_finite_if_all_count(arrays: Sequence[Array], name: str, geometry: Geometry) -> None:
@@ -206,23 +205,27 @@ def layouts_of_parts(geometry: Geometry) -> dict[str, Layout]:
 
 @overload
 def decompose(
-    u: FieldLike, *, axes: str, return_report: Literal[True], **geometry: Unpack[Options]
+    u: FieldLike, *, axes: str, return_report: Literal[True], **geometry: Unpack[FunctionOptions]
 ) -> tuple[Parts, DecompositionReport]: ...
 @overload
 def decompose(
-    u: FieldLike, *, axes: str, return_report: Literal[False] = False, **geometry: Unpack[Options]
+    u: FieldLike,
+    *,
+    axes: str,
+    return_report: Literal[False] = False,
+    **geometry: Unpack[FunctionOptions],
 ) -> Parts: ...
 def decompose(
-    u: FieldLike, *, axes: str, return_report: bool = False, **geometry: Unpack[Options]
+    u: FieldLike, *, axes: str, return_report: bool = False, **geometry: Unpack[FunctionOptions]
 ) -> Parts | tuple[Parts, DecompositionReport]:
     """Splits a field as decompose_field does. With `return_report`, the result is (parts, report).
 
     On a mesh the parts are cell values, so values on its nodes are first averaged to the cells.
     """
     arrays = arrays_of(u, "u")
-    keywords: Any = {**geometry, **settings_of(geometry).keywords(None)}
+    keywords = {**geometry, **settings_of(geometry).keywords(None)}
     layout = Layout.parse(axes, [array.shape for array in arrays])
-    domain = Geometry(layout, True, surveyed(arrays, axes, keywords, True))
+    domain = Geometry(layout, _core.FieldKind.vector, keywords, values=arrays)
     require_finite_if_all_count(arrays, "u", domain)
     layouts = layouts_of_parts(domain)
     results = {name: own.empty() for name, own in layouts.items()}
@@ -240,4 +243,4 @@ def decompose(
         parts.streamfunction_misfit = figures["streamfunction", "misfit"]
     if not return_report:
         return parts
-    return parts, make_report(DecompositionReport, data, layout.frames, domain.core.advice())
+    return parts, make_report(DecompositionReport, data, layout.frames, domain.notes)

@@ -1,7 +1,6 @@
 """The nearest divergence-free field."""
 
 import logging
-import warnings
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Literal, Self, Unpack, cast, overload
@@ -25,10 +24,10 @@ from divfree._arrays import (
     shapes_of,
     stored_like,
 )
-from divfree._errors import InputError
-from divfree._geometry import Geometry, surveyed
+from divfree._errors import InputError, warn
+from divfree._geometry import Geometry
 from divfree._layout import Layout
-from divfree._options import Options
+from divfree._options import FunctionOptions, Options
 from divfree._rebuilt import Rebuilt
 from divfree._reports import ProjectionReport, make_report
 
@@ -74,11 +73,11 @@ class Projector(Rebuilt):
     ) -> None:
         if not 1e-15 <= solver_tol < np.inf:
             raise InputError(f"solver_tol={solver_tol} cannot be met. Give 1e-15 or more")
-        self._geometry = Geometry(Layout.parse(axes, shapes_of(shape)), True, geometry)
+        self._geometry = self._resolve(Layout.parse(axes, shapes_of(shape)), geometry)
         if self._geometry.dimension < 2:
             raise InputError("a projection needs 2 or 3 axes of space. Check `axes`")
-        for advice in self._geometry.core.advice():
-            warnings.warn(advice, stacklevel=2)
+        for advice in self._geometry.advice:
+            warn(advice)
         self._balance = bool(balance)
         self._rounding = 0 if density is None else precision([real(density, "density")])
         self._settings = (
@@ -88,6 +87,9 @@ class Projector(Rebuilt):
             self._medium(weight, "weight"),
         )
         self._core = _core.Projector(self._geometry.core, *self._settings, False)
+
+    def _resolve(self, layout: Layout, keywords: Options) -> Geometry:
+        return Geometry(layout, _core.FieldKind.vector, keywords)
 
     def _correction(self, norm: str, spread: str) -> _core.Correction:
         if spread == "auto":
@@ -171,7 +173,7 @@ class Projector(Rebuilt):
             layout.views(truth, True) if truth else [],
             result_type(u) == np.float32,
         )
-        report = make_report(ProjectionReport, data, layout.frames, self._geometry.core.advice())
+        report = make_report(ProjectionReport, data, layout.frames, self._geometry.notes)
         return packed(stored_like(v, u)), report
 
     def _held_like(self, u: Sequence[Array], held: Sequence[Array]) -> list[Array]:
@@ -246,15 +248,21 @@ class Projector(Rebuilt):
 
 
 class ProjectorFor(Projector):
-    """A projector for one field, whose values may decide whether a mismatch is spread."""
+    """A projector for one field, whose values decide its periodic ends and what is spread."""
 
     def __new__(cls, *args: Any, **keywords: Any) -> Self:
         """It is never pickled, so it keeps no copy of its arguments."""
         return object.__new__(cls)
 
-    def __init__(self, u: Sequence[Array], held: Sequence[Array], **keywords: Any) -> None:
-        self._given = u, held
-        super().__init__([array.shape for array in u], **keywords)
+    def __init__(
+        self, u: Sequence[Array], held: Sequence[Array], geometry: FunctionOptions, **settings: Any
+    ) -> None:
+        self._given, self._keywords = (u, held), geometry
+        super().__init__([array.shape for array in u], **settings)
+
+    def _resolve(self, layout: Layout, keywords: Options) -> Geometry:
+        # The keywords come apart from the settings, since `shape` means something else there.
+        return Geometry(layout, _core.FieldKind.vector, self._keywords, values=self._given[0])
 
     def _correction(self, norm: str, spread: str) -> _core.Correction:
         correction = _core.Correction(self._geometry.core, norm, spread)
@@ -305,7 +313,7 @@ def project(
     norm: str = "points",
     spread: str | bool = "auto",
     return_report: Literal[False] = False,
-    **geometry: Unpack[Options],
+    **geometry: Unpack[FunctionOptions],
 ) -> Field: ...
 @overload
 def project(
@@ -322,7 +330,7 @@ def project(
     spread: str | bool = "auto",
     reference: FieldLike | None = None,
     return_report: Literal[True],
-    **geometry: Unpack[Options],
+    **geometry: Unpack[FunctionOptions],
 ) -> tuple[Field, ProjectionReport]: ...
 def project(
     u: Field,
@@ -338,13 +346,13 @@ def project(
     spread: str | bool = "auto",
     reference: FieldLike | None = None,
     return_report: bool = False,
-    **geometry: Unpack[Options],
+    **geometry: Unpack[FunctionOptions],
 ) -> Any:
     """The nearest divergence-free field to `u`, laid out as it is.
 
     `u` is an array with an axis c, or a tuple of components in x, y, z order. `axes` says what each
     axis is, as in "n,t,c,x,y". Keywords are the options of project_divfree: a grid needs `spacing`
-    or `coords`, a mesh `points` and `cells`, and sides that `bc` does not name are open.
+    or `coords`, a cloud `points`, a mesh also `cells`, and sides that `bc` does not name are open.
 
     With `return_report`, the result is (field, report). The report has the figures and the notes of
     project_divfree, and the errors against `reference` if that is given.
@@ -354,6 +362,7 @@ def project(
     projector = ProjectorFor(
         arrays,
         held,
+        geometry,
         axes=axes,
         density=density,
         weight=weight,
@@ -361,6 +370,5 @@ def project(
         solver_tol=solver_tol,
         norm=norm,
         spread=spread,
-        **surveyed(arrays, axes, geometry, True),
     )
     return projector._call(arrays, held, source, reference, return_report)

@@ -1,4 +1,4 @@
-"""Copying and pickling of objects that hold a set-up of the library."""
+"""Copying and pickling of objects that hold a set-up of the core."""
 
 from collections.abc import Mapping
 from functools import partial

@@ -18,30 +18,19 @@ from divfree._arrays import (
     result_type,
     stored_like,
 )
-from divfree._geometry import Geometry, surveyed
+from divfree._geometry import Geometry
 from divfree._layout import Layout
-from divfree._options import Options, times
+from divfree._options import FunctionOptions, times
 
 # One expression in x, y, z and t for all components, or one for each: in a list, or with commas.
 Expressions: TypeAlias = str | float | Sequence[str | float]
 
 
 def listed(entries: Expressions | None) -> str:
-    """The comma-separated text that the library takes, which is empty for None."""
+    """The comma-separated text that the core takes, which is empty for None."""
     if entries is None or isinstance(entries, str):
         return entries or ""
     return ",".join(map(str, entries)) if isinstance(entries, Sequence) else str(entries)
-
-
-def may_be_staggered(layout: Layout) -> bool:
-    """Whether there is a component for each of several axes, so that their shapes may differ."""
-    return layout.count == len(layout.space) > 1
-
-
-def with_ends(arrays: Sequence[Array], axes: str, keywords: Options) -> Options:
-    """The keywords, with the end points that the values decide. Staggered shapes show their own."""
-    is_staggered = len({array.shape for array in arrays}) > 1
-    return keywords if is_staggered else surveyed(arrays, axes, keywords, False)
 
 
 @dataclass(frozen=True)
@@ -71,7 +60,7 @@ class ValuesReport:
     notes: tuple[str, ...]
 
 
-def report_of(summary: _core.ValueSummary, shape: Shape) -> ValuesReport:
+def report_of(summary: _core.ValueSummary, shape: Shape, notes: Sequence[str]) -> ValuesReport:
     frames: dict[str, Array] = {"change": np.reshape(summary.changes, shape)}
 
     def errors(name: str, condition: _core.ConditionSummary | None) -> ConditionErrors | None:
@@ -96,12 +85,12 @@ def report_of(summary: _core.ValueSummary, shape: Shape) -> ValuesReport:
         boundary=errors("boundary", boundary),
         periodic=errors("periodic", periodic),
         frames=frames,
-        notes=tuple(summary.notes),
+        notes=(*notes, *summary.notes),
     )
 
 
 class Enforcer:
-    """The library's enforcer, set up for fields of one layout."""
+    """The core's enforcer, set up for fields of one layout."""
 
     def __init__(
         self,
@@ -116,6 +105,7 @@ class Enforcer:
         blend_time: float | None,
         symmetry: str | Sequence[str] | None = None,
         scalars: bool = False,
+        values: Sequence[Array] | None = None,
     ) -> None:
         spec = _core.ValueSpec()
         spec.boundary, spec.initial = listed(boundary), listed(initial)
@@ -124,8 +114,10 @@ class Enforcer:
             spec.blend = blend
         if blend_time is not None:
             spec.blend_time = blend_time
-        geometry = Geometry(layout, may_be_staggered(layout), keywords)
-        self.layout = geometry.layout
+        geometry = Geometry(
+            layout, _core.FieldKind.any, keywords, values=values, allows_fixed_mask_edge=True
+        )
+        self.layout, self.notes = geometry.layout, geometry.notes
         (count,) = layout.extents("t")
         known = times(count, dt, time)
         instants = np.arange(count, dtype=float) if known is None else known
@@ -162,7 +154,7 @@ def enforce_values(
     blend: float | None = None,
     blend_time: float | None = None,
     return_report: Literal[False] = False,
-    **geometry: Unpack[Options],
+    **geometry: Unpack[FunctionOptions],
 ) -> Field: ...
 @overload
 def enforce_values(
@@ -178,7 +170,7 @@ def enforce_values(
     blend: float | None = None,
     blend_time: float | None = None,
     return_report: Literal[True],
-    **geometry: Unpack[Options],
+    **geometry: Unpack[FunctionOptions],
 ) -> tuple[Field, ValuesReport]: ...
 def enforce_values(
     u: Field,
@@ -193,7 +185,7 @@ def enforce_values(
     blend: float | None = None,
     blend_time: float | None = None,
     return_report: bool = False,
-    **geometry: Unpack[Options],
+    **geometry: Unpack[FunctionOptions],
 ) -> Any:
     """Makes boundary and initial values, periodic ends and symmetries exact, by a smooth blend.
 
@@ -204,7 +196,7 @@ def enforce_values(
     arrays = arrays_of(u, "u")
     enforcer = Enforcer(
         Layout.parse(axes, [array.shape for array in arrays]),
-        with_ends(arrays, axes, geometry),
+        geometry,
         boundary=boundary,
         initial=initial,
         dt=dt,
@@ -213,6 +205,7 @@ def enforce_values(
         blend_time=blend_time,
         symmetry=symmetry,
         scalars=scalars,
+        values=arrays,
     )
     enforcer.require_finite(arrays)
     layout = enforcer.layout
@@ -222,4 +215,4 @@ def enforce_values(
         return packed(stored_like(v, arrays))
     in_float32 = result_type(arrays) is np.float32
     summary = enforcer.core.apply_and_measure(layout.views(arrays), layout.views(v), in_float32)
-    return packed(stored_like(v, arrays)), report_of(summary, layout.frames)
+    return packed(stored_like(v, arrays)), report_of(summary, layout.frames, enforcer.notes)

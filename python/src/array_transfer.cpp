@@ -3,21 +3,15 @@
 namespace divfree::python {
 
 ArrayTransfer::ArrayTransfer(const Geometry& geometry)
-    : scalar_shape_(geometry.mesh() ? geometry.mesh()->shape : geometry.domain()->grid().shape()) {
-  if (!geometry.mesh() || !geometry.mesh()->mesh.extrusion) return;
-  const Mesh& mesh = geometry.mesh()->mesh;
-  directions_ = mesh.directions;
-  node_shape_ = {std::ssize(mesh.extrusion->given.points), 1, 1};
-  columns_.emplace(Comm::self(), *mesh.extrusion->columns, node_shape_);
-}
+    : scalar_shape_(geometry.resolved().scalar_shape()), columns_(make_column_transfer(geometry)) {}
 
 Field ArrayTransfer::read(const Inputs& arrays, Frame frame, const std::vector<Shape>& shapes,
                           bool transposed) const {
   Field field;
   for (const Shape& shape : shapes) {
-    const Input& array = arrays.at(array_of(field.size(), arrays.size()));
+    const Input& array = arrays.at(field.size());
     Slab& values = field.emplace_back(Comm::self(), shape);
-    if (!holds_columns(array.shape(2), values)) {
+    if (!has_columns(spatial_shape(array), values)) {
       python::read(array, frame, values);
     } else if (transposed) {
       columns_->sum(slab_of(array, frame), values);
@@ -33,22 +27,21 @@ Slab ArrayTransfer::read(const Input& array, Frame frame) const {
 }
 
 void ArrayTransfer::write(const Field& field, Frame frame, const Outputs& arrays,
-                          const Inputs& thirds, bool transposed) const {
+                          const Inputs& originals, bool transposed) const {
   for (std::size_t c = 0; c < field.size(); ++c) {
-    const Component<double>& array = arrays.at(array_of(c, arrays.size()));
-    if (!holds_columns(array.shape(2), field[c])) {
+    const Component<double>& array = arrays.at(c);
+    if (!has_columns(spatial_shape(array), field[c])) {
       python::write(field[c], frame, array);
       continue;
     }
-    Slab nodes(Comm::self(), node_shape_);
+    Slab nodes(Comm::self(), spatial_shape(array));
     transposed ? columns_->divide(field[c], nodes) : columns_->repeat(field[c], nodes);
     python::write(nodes, frame, array);
   }
   if (arrays.size() == field.size()) return;
-  const Component<double>& third = arrays.at(directions_[2]);
-  Slab values(Comm::self(), {static_cast<Index>(third.shape(2)), 1, 1});
-  if (!thirds.empty()) python::read(thirds.at(directions_[2]), frame, values);
-  python::write(values, frame, third);
+  Slab third(Comm::self(), spatial_shape(arrays.back()));
+  if (originals.size() == arrays.size()) python::read(originals.back(), frame, third);
+  python::write(third, frame, arrays.back());
 }
 
 }  // namespace divfree::python

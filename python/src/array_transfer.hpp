@@ -1,12 +1,16 @@
 #pragma once
 
+#include <optional>
+#include <vector>
+
 #include "divfree/geometry/extrusion.hpp"
 #include "geometry.hpp"
 
 namespace divfree::python {
 
-/// Moves frames between a geometry's arrays and the library's fields. The two differ on a mesh that
-/// is one cell thick: arrays have every node of a column, and vectors may have a third component.
+/// Moves frames between the user's arrays and the core's fields, which differ in two ways. Where
+/// the geometry is one cell thick, the arrays have a value for every node, and the core has one for
+/// each column of nodes. And a 2-D vector may have a third component, which comes last.
 class ArrayTransfer {
 public:
   explicit ArrayTransfer(const Geometry& geometry);
@@ -14,25 +18,20 @@ public:
   /// A column takes the mean of its nodes. `transposed` gives the transpose of `write` instead.
   [[nodiscard]] Field read(const Inputs& arrays, Frame frame, const std::vector<Shape>& shapes,
                            bool transposed = false) const;
-  /// A scalar at the nodes or cells.
+  /// Reads a scalar at the nodes or cells.
   [[nodiscard]] Slab read(const Input& array, Frame frame = {}) const;
   /// A node takes its column's value. `transposed` gives the transpose of `read` instead. Any third
-  /// component is copied from `thirds`, or without those is 0.
-  void write(const Field& field, Frame frame, const Outputs& arrays, const Inputs& thirds = {},
+  /// component is copied from that of `originals`, or is 0 if they have none.
+  void write(const Field& field, Frame frame, const Outputs& arrays, const Inputs& originals = {},
              bool transposed = false) const;
 
 private:
-  /// Which of so many arrays holds a component of the library's field.
-  [[nodiscard]] int array_of(std::size_t component, std::size_t arrays) const {
-    return arrays == 3 ? directions_.at(component) : static_cast<int>(component);
-  }
-  [[nodiscard]] bool holds_columns(std::size_t array_length, const Slab& values) const {
-    return columns_ && static_cast<Index>(array_length) != values.size();
+  /// Whether an array of this shape has a value for each node where a slab has one for each column.
+  [[nodiscard]] bool has_columns(const Shape& array_shape, const Slab& values) const {
+    return columns_ && array_shape != values.shape();
   }
 
-  std::array<int, 3> directions_{0, 1, 2};
   Shape scalar_shape_;
-  Shape node_shape_{};
   std::optional<ColumnTransfer> columns_;
 };
 

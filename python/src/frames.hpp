@@ -1,6 +1,6 @@
 #pragma once
 
-// Moving the frames of NumPy arrays to and from the library's fields.
+// Moves the frames of NumPy arrays to and from the core's fields.
 
 #include <vector>
 
@@ -19,16 +19,16 @@ namespace divfree::python {
 
 namespace nb = nanobind;
 
-/// The order matters: a thread that waited for its turn with the GIL would block the one that has
-/// it.
+/// Releases the GIL, and then waits for this thread's turn in the core. In the other order, a
+/// waiting thread would hold the GIL, and block the thread whose turn it is.
 struct TurnWithoutGil {
   nb::gil_scoped_release release;
   EmbeddedCall call;
 };
-/// For every function that reaches the numerics. Other Python threads run meanwhile.
+/// Every function that reaches the numerics takes a turn. Other Python threads run meanwhile.
 using Turn = nb::call_guard<TurnWithoutGil>;
 
-/// One component, by sample, time and three axes of space, with any strides.
+/// One component of a field, with the axes sample, time and three of space, and any strides.
 template <class Value>
 using Component = nb::ndarray<Value, nb::ndim<5>, nb::device::cpu>;
 using Input = Component<const double>;
@@ -43,13 +43,18 @@ struct Frame {
   Index time = 0;
 };
 
+template <class Value>
+Shape spatial_shape(const Component<Value>& array) {
+  const auto extent = [&](int a) { return static_cast<Index>(array.shape(a)); };
+  return {extent(2), extent(3), extent(4)};
+}
+
 /// Calls copy(array's line, its stride, slab's line) for each line along the last axis in use.
 template <class Value, class AnySlab, class Copy>
 void for_each_line(const Component<Value>& array, Frame frame, AnySlab& slab, const Copy& copy) {
   const Shape& shape = slab.shape();
   const auto extent = [&](int a) { return static_cast<Index>(array.shape(a)); };
-  if (frame.sample >= extent(0) || frame.time >= extent(1) ||
-      shape != Shape{extent(2), extent(3), extent(4)})
+  if (frame.sample >= extent(0) || frame.time >= extent(1) || shape != spatial_shape(array))
     refuse("an array does not have the shape of the geometry. Check {}", Option{"axes"});
   Value* first = array.data() + frame.sample * array.stride(0) + frame.time * array.stride(1);
   const int last = shape[2] > 1 ? 2 : shape[1] > 1 ? 1 : 0;
@@ -83,8 +88,7 @@ inline void write(const Field& field, Frame frame, const Outputs& arrays) {
 }
 
 inline Slab slab_of(const Input& array, Frame frame = {}) {
-  const auto extent = [&](int a) { return static_cast<Index>(array.shape(a)); };
-  Slab slab(Comm::self(), {extent(2), extent(3), extent(4)});
+  Slab slab(Comm::self(), spatial_shape(array));
   read(array, frame, slab);
   return slab;
 }
@@ -103,7 +107,7 @@ inline std::string frame_name(const Input& array, Frame frame) {
   return fmt::format("{}{}frame {}", sample, sample.empty() ? "" : ", ", frame.time);
 }
 
-/// Calls work(frame) for each frame. Among several, a fault names its own.
+/// Calls work(frame) for each frame. If there are several, an error names the one at fault.
 template <class Work>
 void for_each_frame(const Input& array, const Work& work) {
   for (Frame frame; frame.sample < static_cast<Index>(array.shape(0)); ++frame.sample) {

@@ -1,33 +1,113 @@
+// Python's keywords fill a GeometrySpec here, and the core resolves it.
+
 #include "geometry.hpp"
 
+#include <map>
+#include <memory>
+#include <variant>
+
 #include <nanobind/stl/map.h>
-#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
 
 #include "array_transfer.hpp"
-#include "divfree/check/differences.hpp"
-#include "divfree/check/side_survey.hpp"
-#include "divfree/geometry/cell_state.hpp"
-#include "divfree/operators/trace.hpp"
+#include "divfree/base/option_text.hpp"
+#include "divfree/geometry/resolve.hpp"
+#include "divfree/operators/choose_scheme.hpp"
 
 namespace divfree::python {
 namespace {
 
-template <class Value>
-using Table = nb::ndarray<const Value, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+using Doubles = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
+/// Text such as "x=periodic", or a dict.
+using Assignments = std::variant<std::string, std::map<std::string, std::string>>;
 
-Geometry make_grid(const std::string& location, bool location_known, const std::vector<Axis>& axes,
-                   const std::optional<std::string>& scheme, const std::optional<Input>& mask,
-                   const std::optional<Input>& solid, bool is_distance, const std::string& surface,
-                   const std::string& solid_kind, const std::string& mask_kind) {
-  ResolvedGeometry resolved(Grid{parse_location(location), axes});
-  resolved.location_known = location_known;
-  resolved.scheme = scheme ? parse_scheme(*scheme) : default_scheme(resolved.grid, mask || solid);
-  if (mask || solid) require_scheme_for_obstacles(*resolved.scheme);
-  if (mask) resolved.mask.emplace();
-  if (solid) resolved.solid = is_distance ? Threshold{Threshold::Relation::less, 0} : Threshold();
-  resolved.mask_edge = parse_side(mask_kind);
-  resolved.walls = {parse_surface(surface), parse_side(solid_kind), resolved.mask_edge};
-  Geometry geometry(Comm::self(), resolved);
+NumberArray make_numbers(const Doubles& values, NumberType type, const std::string& name) {
+  NumberArray array{
+      .values = {values.data(), values.data() + values.size()}, .type = type, .name = name};
+  for (std::size_t a = 0; a < values.ndim(); ++a)
+    array.shape.push_back(static_cast<Index>(values.shape(a)));
+  return array;
+}
+
+template <class Value>
+std::map<std::string, Value> parse_entries(
+    const Assignments& given, std::map<std::string, Value> (*parse_text)(std::string_view),
+    Value (*parse_value)(std::string_view)) {
+  if (const auto* text = std::get_if<std::string>(&given)) return parse_text(*text);
+  std::map<std::string, Value> entries;
+  for (const auto& [key, value] : std::get<1>(given)) entries[key] = parse_value(value);
+  return entries;
+}
+
+/// A method that sets a member of the spec as it is, and one that parses its name first.
+template <class Value>
+auto setter(Setting<Value> GeometrySpec::*member) {
+  return [member](GeometrySpec& spec, Value value) { spec.*member = std::move(value); };
+}
+template <class Value>
+auto setter(Setting<Value> GeometrySpec::*member, Value (*parse)(std::string_view)) {
+  return
+      [member, parse](GeometrySpec& spec, const std::string& text) { spec.*member = parse(text); };
+}
+
+void bind_spec(nb::module_& module) {
+  nb::enum_<NumberType>(module, "NumberType")
+      .value("integer", NumberType::integer)
+      .value("float16", NumberType::float16)
+      .value("float32", NumberType::float32)
+      .value("float64", NumberType::float64);
+  nb::class_<NumberArray>(module, "NumberArray").def_static("of", make_numbers);
+
+  using Spec = GeometrySpec;
+  nb::class_<Spec>(module, "GeometrySpec")
+      .def(nb::init<>())
+      .def("set_spacing", setter(&Spec::spacing))
+      .def("set_origin", setter(&Spec::origin))
+      .def("set_coords", setter(&Spec::coords))
+      .def("set_points", setter(&Spec::points))
+      .def("set_cells", setter(&Spec::cells))
+      .def("set_shape", setter(&Spec::shape))
+      .def("set_tags", setter(&Spec::tags))
+      .def("add_tag",
+           [](Spec& spec, const std::string& name, std::vector<std::vector<Index>> faces,
+              std::vector<Index> nodes) {
+             spec.named_tags.push_back({{name}, std::move(faces), std::move(nodes)});
+           })
+      .def("set_location", setter(&Spec::location, parse_location))
+      .def("set_faces", setter(&Spec::faces, parse_faces))
+      .def("set_scheme", setter(&Spec::scheme, parse_scheme))
+      .def("set_ends", setter(&Spec::ends, parse_ends))
+      .def("set_surface", setter(&Spec::surface, parse_surface))
+      .def("set_bc",
+           [](Spec& spec, const Assignments& kinds) {
+             spec.bc = parse_entries(kinds, parse_side_kinds, parse_side);
+           })
+      .def("set_endpoint",
+           [](Spec& spec, const Assignments& ends) {
+             spec.endpoint = parse_entries(ends, parse_endpoints, parse_endpoint);
+           })
+      .def("add_mask", [](Spec& spec) { spec.mask = Threshold(); })
+      .def("add_solid",
+           [](Spec& spec, bool is_distance) {
+             spec.solid = is_distance ? Threshold{Threshold::Relation::less, 0} : Threshold();
+           })
+      .def_rw("allows_fixed_mask_edge", &Spec::allows_fixed_mask_edge);
+}
+
+/// `shapes` and `labels` have an entry for each component, in the user's order.
+Resolution resolve_field(const GeometrySpec& spec, FieldKind kind, const std::string& space,
+                         const std::vector<Shape>& shapes, const std::vector<std::string>& labels) {
+  FieldShape field{.kind = kind, .space = space};
+  for (std::size_t c = 0; c < shapes.size(); ++c)
+    field.components.push_back({shapes[c], labels.at(c)});
+  Resolution resolution = resolve(spec, field);
+  if (kind == FieldKind::vector) static_cast<void>(choose_scheme(resolution.geometry, spec));
+  return resolution;
+}
+
+Geometry make_geometry(const Resolution& resolution, const std::optional<Input>& mask,
+                       const std::optional<Input>& solid) {
+  Geometry geometry(Comm::self(), resolution.geometry);
   const auto slab = [](const std::optional<Input>& array) {
     return array ? std::make_unique<Slab>(slab_of(*array)) : nullptr;
   };
@@ -35,121 +115,42 @@ Geometry make_grid(const std::string& location, bool location_known, const std::
   return geometry;
 }
 
-/// Rows of `cells` may be padded with −1.
-Mesh mesh_of(int dimension, const Table<double>& points, const Table<Index>& cells) {
-  Mesh mesh{.dimension = dimension, .points = std::vector<Point>(points.shape(0))};
-  for (std::size_t p = 0; p < points.shape(0); ++p) {
-    for (std::size_t a = 0; a < points.shape(1); ++a) mesh.points[p].at(a) = points(p, a);
-  }
-  for (std::size_t cell = 0; cell < cells.shape(0); ++cell) {
-    std::span row(&cells(cell, 0), cells.shape(1));
-    while (!row.empty() && row.back() == -1) row = row.first(row.size() - 1);
-    const std::optional<CellType> type = cell_type(dimension, std::ssize(row));
-    if (!type) {
-      refuse("cell {} has {} nodes, which no cell in {}-D has. Give {} a row for each cell", cell,
-             row.size(), dimension, Option{"cells"});
-    }
-    mesh.add_cell(*type, row);
-  }
-  return mesh;
-}
-
-/// A tag has faces or nodes.
-Geometry make_mesh(int dimension, const Table<double>& points, const Table<Index>& cells,
-                   const std::map<std::string, std::vector<std::vector<Index>>>& faces,
-                   const std::map<std::string, std::vector<Index>>& nodes, bool on_nodes,
-                   const std::map<std::string, std::string>& sides) {
-  Mesh mesh = mesh_of(dimension, points, cells);
-  for (const auto& [tag, members] : faces) mesh.tags.push_back({{tag}, members, {}});
-  for (const auto& [tag, members] : nodes) mesh.tags.push_back({{tag}, {}, members});
-  std::map<std::string, Side> kinds;
-  for (const auto& [key, kind] : sides) kinds[key] = parse_side(kind);
-  mesh = flatten_if_one_cell_thick(std::move(mesh));
-  const Shape shape{on_nodes ? std::ssize(mesh.points) : mesh.cell_count(), 1, 1};
-  const Location location = on_nodes ? Location::nodes : Location::centres;
-  return {Comm::self(), ResolvedGeometry(std::make_shared<const MeshDomain>(
-                            std::move(mesh), location, shape, kinds))};
-}
-
 void write_volumes(const Geometry& geometry, const Component<double>& result) {
   Field volumes;
   volumes.emplace_back(Comm::self(), geometry.resolved().scalar_shape()).assign(geometry.volumes());
-  // The nodes of a column share its volume.
+  // The nodes of a column share its volume, which is what the transpose does.
   ArrayTransfer(geometry).write(volumes, {}, {result}, {}, true);
-}
-
-/// For each axis: whether its ends repeat, whether they jump, and the leak through each side.
-std::vector<std::tuple<bool, bool, std::array<double, 2>>> survey(const Geometry& geometry,
-                                                                  const Inputs& u, bool is_vector,
-                                                                  double precision) {
-  const Grid& grid = geometry.domain()->grid();
-  SideSurvey sides(grid.dimension(), precision);
-  const auto shapes = is_vector ? grid.component_shapes() : std::vector(u.size(), grid.shape());
-  for_each_frame(u.at(0),
-                 [&](Frame frame) { sides.add(grid, field_of(u, frame, shapes), is_vector); });
-  std::vector<std::tuple<bool, bool, std::array<double, 2>>> found;
-  for (int a = 0; a < grid.dimension(); ++a) {
-    found.emplace_back(sides.ends_repeat(a), sides.jumps_between_ends(a),
-                       std::array{sides.leak(a, 0), sides.leak(a, 1)});
-  }
-  return found;
 }
 
 }  // namespace
 
 void bind_geometry(nb::module_& module) {
-  nb::enum_<Faces>(module, "Faces")
-      .value("both", Faces::both)
-      .value("low", Faces::low)
-      .value("high", Faces::high);
-  module.def("location",
-             [](const std::string& text) { return std::string(name(parse_location(text))); });
-  module.def("side", [](const std::string& text) { return std::string(name(parse_side(text))); });
-  module.def(
-      "is_one_cell_thick",
-      [](const Table<double>& points, const Table<Index>& cells) {
-        return flatten_if_one_cell_thick(mesh_of(3, points, cells)).extrusion != nullptr;
-      },
-      Turn());
-  module.def("difference_weights", [](const std::vector<double>& places, int order) {
-    return difference_weights(places, order);
-  });
+  bind_spec(module);
+  nb::enum_<FieldKind>(module, "FieldKind")
+      .value("vector", FieldKind::vector)
+      .value("scalar", FieldKind::scalar)
+      .value("potential", FieldKind::potential)
+      .value("any", FieldKind::any);
 
-  nb::class_<Axis>(module, "Axis")
-      .def_static("uniform", Axis::uniform)
-      .def_static("from_points", Axis::from_points)
-      .def_static("from_edges", Axis::from_edges)
-      .def_prop_ro("direction", &Axis::direction)
-      .def_prop_ro("points", &Axis::points)
-      .def_prop_ro("is_uniform", &Axis::is_uniform)
-      .def_prop_ro("is_periodic", &Axis::is_periodic)
-      .def_prop_rw(
-          "sides",
-          [](const Axis& axis) {
-            return std::array{std::string(name(axis.sides[0])), std::string(name(axis.sides[1]))};
-          },
-          [](Axis& axis, const std::array<std::string, 2>& kinds) {
-            axis.sides = {parse_side(kinds[0]), parse_side(kinds[1])};
-          })
-      .def("set_ends",
-           [](Axis& axis, const std::string& ends) { axis.ends.fill(parse_ends(ends)); })
-      .def("opened", &Axis::opened)
-      .def_rw("repeated_end", &Axis::repeated_end)
-      .def_rw("faces", &Axis::faces);
+  nb::class_<Resolution>(module, "Resolution")
+      .def_ro("space", &Resolution::space)
+      .def_ro("unflattened", &Resolution::unflattened)
+      .def_ro("reversed", &Resolution::reversed)
+      .def_ro("is_vector", &Resolution::is_vector)
+      .def_ro("third_component", &Resolution::third_component)
+      .def_ro("advice", &Resolution::advice)
+      .def_prop_ro("xyz_order", [](const Resolution& found) { return found.geometry.xyz_order(); })
+      .def_prop_ro("third_may_vary",
+                   [](const Resolution& found) { return found.geometry.is_one_cell_thick(); });
+  module.def("resolve", resolve_field, Turn());
 
   nb::class_<Geometry>(module, "Geometry")
-      .def_static("grid", make_grid, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
-                  nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-                  Turn())
-      .def_static("mesh", make_mesh, Turn())
-      .def("advice",
-           [](const Geometry& geometry) {
-             return geometry.mesh() ? geometry.mesh()->advice : std::vector<std::string>();
+      .def_static("of", make_geometry, nb::arg(), nb::arg().none(), nb::arg().none(), Turn())
+      .def("has_side",
+           [](const Geometry& geometry, const std::string& kind) {
+             return geometry.resolved().has_side(parse_side(kind));
            })
-      .def("component_shapes",
-           [](const Geometry& geometry) { return geometry.resolved().component_shapes(); })
-      .def("volumes", write_volumes, Turn())
-      .def("survey", survey, Turn());
+      .def("volumes", write_volumes, Turn());
 }
 
 }  // namespace divfree::python

@@ -1,7 +1,8 @@
 // The extension divfree._core. The package's Python code is its only caller.
 
-#include <nanobind/stl/map.h>
-#include <nanobind/stl/string_view.h>
+#include <algorithm>
+#include <exception>
+#include <string>
 
 #include "divfree/base/option_text.hpp"
 #include "divfree/base/session.hpp"
@@ -20,13 +21,16 @@ void translate(const std::exception_ptr& fault, void* /*payload*/) {
   }
 }
 
-/// An option as a keyword: `solver_tol`, balance=True or scheme="box".
+/// Spells an option as a keyword, as in `solver_tol`, balance=True or scheme="box".
 std::string spell_as_keyword(const Option& option) {
   if (option.name == Option::petsc) {
     return option.value.empty()
                ? "the environment variable PETSC_OPTIONS"
                : fmt::format("PETSC_OPTIONS={:?} in the environment", option.value);
   }
+  // Python reads no files, so it takes a mesh as arrays, and a signed distance as a keyword.
+  if (option.name == "mesh") return "a mesh";
+  if (option.name == "solid" && option.value.ends_with("<0")) return "`solid_distance`";
   std::string keyword = option.name;
   std::ranges::replace(keyword, '-', '_');
   if (option.value.empty()) return fmt::format("`{}`", keyword);
@@ -34,17 +38,17 @@ std::string spell_as_keyword(const Option& option) {
 }
 
 void bind(nb::module_& module) {
-  spell_options_with(spell_as_keyword, {"dry-run", "frames", "shape"});
+  spell_options_with(spell_as_keyword, {"dry-run", "frames"});
   restore_allocator();
   nb::register_exception_translator(translate);
   // Objects that a framework's cache still holds at exit are no fault.
   nb::set_leak_warnings(false);
   module.attr("__version__") = version();
-  module.def("parse_assignments", parse_assignments);
-  module.def("parse_numbers", [](const std::string& text, std::string_view option) {
-    return parse_numbers(text, option);
+  module.def("parse_numbers", [](const std::string& text, const std::string& keyword) {
+    return parse_numbers(text, Option{keyword}.spelt());
   });
   bind_geometry(module);
+  bind_survey(module);
   bind_projection(module);
   bind_potentials(module);
   bind_mass_check(module);

@@ -1,6 +1,7 @@
 // Orbits of constant angular momentum, and what a layer needs to differentiate the nearest one.
 
 #include "divfree/base/names.hpp"
+#include "divfree/check/differences.hpp"
 #include "divfree/enforce/orbits/polar.hpp"
 #include "geometry.hpp"
 
@@ -43,6 +44,9 @@ std::vector<Index> gap_ends(const Orbit& orbit, bool is_for_slopes) {
 }  // namespace
 
 void bind_orbits(nb::module_& module) {
+  module.def("difference_weights", [](const std::vector<double>& places, int order) {
+    return difference_weights(places, order);
+  });
   nb::class_<IntervalRule>(module, "IntervalRule")
       .def_ro("first", &IntervalRule::first)
       .def_ro("size", &IntervalRule::size)

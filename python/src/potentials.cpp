@@ -173,9 +173,8 @@ ReportData decompose(const Geometry& geometry, const Inputs& u,
     }
     // A component across a 2-D problem is in no balance, and so is left in the remainder.
     if (std::ssize(u) > resolved.dimension) {
-      const int across = resolved.direction(resolved.dimension);
-      const Field given = field_arrays.read({u.at(across)}, frame, {resolved.scalar_shape()});
-      write(split.on_points_of_parts(given)[0], frame, results.at("harmonic").at(across));
+      const Field given = field_arrays.read({u.back()}, frame, {resolved.scalar_shape()});
+      write(split.on_points_of_parts(given)[0], frame, results.at("harmonic").back());
     }
     misfit = std::max(misfit, parts.stream_function_misfit);
     if (reports) frames.push_back(meter.measure(parts));

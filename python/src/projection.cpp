@@ -210,7 +210,7 @@ private:
     if (!periodic) return false;
     read(u, frame, periodic->field());
     if (!periodic->project()) return false;
-    write(periodic->field(), frame, v);
+    state_->arrays.write(periodic->field(), frame, v, u);
     return true;
   }
 

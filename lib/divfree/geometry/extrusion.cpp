@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "divfree/base/disjoint_sets.hpp"
+#include "divfree/geometry/geometry.hpp"
 
 namespace divfree {
 namespace {
@@ -180,6 +181,12 @@ Mesh flatten_if_one_cell_thick(Mesh mesh) {
     return std::move(*flat);
   }
   return mesh;
+}
+
+std::optional<ColumnTransfer> make_column_transfer(const Geometry& geometry) {
+  const ResolvedGeometry& resolved = geometry.resolved();
+  if (!resolved.is_one_cell_thick()) return std::nullopt;
+  return ColumnTransfer(geometry.comm(), *resolved.mesh->columns, resolved.mesh->node_shape);
 }
 
 }  // namespace divfree

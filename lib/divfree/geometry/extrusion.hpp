@@ -1,12 +1,15 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <set>
 
 #include "divfree/geometry/mesh.hpp"
 #include "divfree/geometry/node_columns.hpp"
 
 namespace divfree {
+
+class Geometry;
 
 /// The mesh, one cell thick, that a 2-D mesh was made from. Their cells are in the same order.
 struct Extrusion {
@@ -20,5 +23,9 @@ struct Extrusion {
 /// One layer of hexahedra or prisms, swept along x, y or z, is how OpenFOAM stores a 2-D case.
 /// Returns the 2-D mesh of such a layer, and any other mesh as it is.
 [[nodiscard]] Mesh flatten_if_one_cell_thick(Mesh mesh);
+
+/// Moves values between the user's nodes and their columns, if the geometry is one cell thick.
+/// Collective.
+[[nodiscard]] std::optional<ColumnTransfer> make_column_transfer(const Geometry& geometry);
 
 }  // namespace divfree

@@ -1,4 +1,4 @@
-"""The library's matrices along the axes of a grid, in the order of the user's points."""
+"""The core's matrices along the axes of a grid, in the order of the user's points."""
 
 from collections.abc import Mapping, Sequence
 

@@ -21,7 +21,7 @@ def parts(field: Field) -> list[Tensor]:
 
 
 class Project(torch.nn.Module):
-    """The nearest divergence-free field. The arguments are those of `divfree.Projector`."""
+    """Gives the nearest divergence-free field. The arguments are those of `divfree.Projector`."""
 
     def __init__(
         self,
@@ -61,7 +61,7 @@ class Project(torch.nn.Module):
 
 
 class Curl(torch.nn.Module):
-    """The flow of a stream function or a vector potential of this shape, as `divfree.curl`."""
+    """Gives the flow of a stream function or a vector potential, as `divfree.curl` does."""
 
     def __init__(
         self, shape: FieldShape, *, axes: str, **geometry: Unpack[GridOrMeshOptions]

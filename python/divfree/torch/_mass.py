@@ -1,4 +1,4 @@
-"""The mass fix as a layer."""
+"""A layer that gives a density the right total."""
 
 from collections.abc import Sequence
 from typing import Unpack
@@ -15,7 +15,7 @@ from divfree.torch._bridge import constant, double, placed, result_type
 
 
 class EnforceMass(torch.nn.Module):
-    """The density with a given total, within bounds, as `divfree.enforce_mass`."""
+    """Gives a density a total, within bounds, as `divfree.enforce_mass` does."""
 
     def __init__(
         self,
@@ -36,7 +36,7 @@ class EnforceMass(torch.nn.Module):
         return placed(double(self._density.volumes, like), layout.space, layout)
 
     def total(self, density: Tensor) -> Tensor:
-        """∫ ρ in float64, by sample and time."""
+        """Returns the total ∫ ρ of each sample and time, in float64."""
         layout = self._density.layout.fitted([tuple(density.shape)])
         volumes = self._volumes(layout, density)
         masses = volumes * torch.where(volumes > 0, density, 0)
@@ -44,7 +44,7 @@ class EnforceMass(torch.nn.Module):
         return masses.permute(order).flatten(len(layout.frames)).sum(-1)
 
     def forward(self, density: Tensor, mass: Tensor | float | str = "first") -> Tensor:
-        """Gradients reach both arguments, and with "first" the first frame through its total."""
+        """Gradients reach both arguments. With "first", they reach the first frame's total too."""
         layout = self._density.layout.fitted([tuple(density.shape)])
         if isinstance(mass, str):
             choice(mass, "mass", ["first"])
@@ -59,8 +59,9 @@ class EnforceMass(torch.nn.Module):
             lambda given: self._density.repair(given[0], given[1], settings), [density, target]
         )
 
-        # Near this input each value is bilinear in its own density and in the method's parameter,
-        # which the total fixes. The changes here are all 0, and only carry the derivatives.
+        # The core gives the result but no graph for PyTorch. Near this input, each value is
+        # bilinear in its own density and in the method's parameter, which the total fixes. The
+        # lines below build that form from changes that are all 0, and so only carry derivatives.
         counts = self._volumes(layout, density) > 0
         rho = double(density, density)
         change = torch.where(counts, rho - rho.detach(), 0)

@@ -1,4 +1,4 @@
-"""The polar form as a layer."""
+"""A layer that gives an orbit a constant angular momentum, by writing it in polar form."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -21,7 +21,7 @@ from divfree.torch._orbit_fit import Fit, Gaps, Quadrature, by_sample, nearest_o
 def slope_stencils(time: Array, gaps: Gaps = ()) -> tuple[Array, Array]:
     """For each time, the indices of the seven around it and their weights in the derivative.
 
-    None reaches across a gap.
+    No stencil reaches across a gap in time.
     """
     points = np.zeros((len(time), min(7, len(time))), int)
     weights = np.zeros(points.shape)
@@ -35,10 +35,10 @@ def slope_stencils(time: Array, gaps: Gaps = ()) -> tuple[Array, Array]:
 
 
 class Polar(torch.nn.Module):
-    """A motion with m r × v = L₀ at these times, as `divfree.reparam_polar`.
+    """Gives a motion with m r × v = L₀ at the given times, as `divfree.reparam_polar` does.
 
     Radii stay as they are, and positions give the nearest such orbit. φ = φ₀ + ∫ L₀ / (m r²) dt,
-    with log r of degree 5 on each interval; ṙ is of degree 6.
+    where log r is a polynomial of degree 5 on each interval. ṙ comes from one of degree 6.
     """
 
     def __init__(self, time: ArrayLike, *, particle_mass: float = 1.0) -> None:
@@ -56,7 +56,7 @@ class Polar(torch.nn.Module):
         self._for_radii, self._for_fit = Quadrature.at(t, False), Quadrature.at(t, True)
 
     def _refuse_gaps(self, arrays: Sequence[Array]) -> list[Array]:
-        """The library raises if the radii do not tell the turn across one."""
+        """The core raises an error if the radii do not tell the angle turned across a gap."""
         radius, rate = arrays
         list(find_orbits(self._time, radius[..., None], rate))
         return [np.zeros_like(rate)]

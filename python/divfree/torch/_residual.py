@@ -13,7 +13,7 @@ from divfree._arrays import Array
 from divfree._errors import InputError
 from divfree._geometry import Geometry
 from divfree._layout import Layout
-from divfree._options import GridOptions, given, times
+from divfree._options import GridOptions, grid_keywords, times
 from divfree.torch._axis_matrices import dense, in_stored_order
 from divfree.torch._bridge import along, double, placed, result_type
 from divfree.torch._equation import Equation
@@ -39,7 +39,9 @@ class Residual(torch.nn.Module):
         **grid: Unpack[GridOptions],
     ) -> None:
         super().__init__()
-        geometry = Geometry(Layout.parse(axes, [tuple(shape)]), False, given(grid, GridOptions))
+        geometry = Geometry(
+            Layout.parse(axes, [tuple(shape)]), _core.FieldKind.any, grid_keywords(grid, axes)
+        )
         self._layout = layout = geometry.layout
         self._scalars = layout.holding([geometry.shape], apart=True)
         volumes = geometry.volumes()

@@ -1,4 +1,4 @@
-"""Prescribed values as a layer."""
+"""A layer that prescribes values."""
 
 from collections.abc import Sequence
 from typing import Unpack
@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from divfree._layout import Layout
-from divfree._options import GridOptions, given
+from divfree._options import GridOptions, grid_keywords
 from divfree._values import Enforcer, Expressions
 from divfree.torch._axis_matrices import dense
 from divfree.torch._bridge import along, double, result_type
 
 
 class EnforceValues(torch.nn.Module):
-    """Exact boundary values, initial values and periodic ends, as `divfree.enforce_values`.
+    """Makes boundary values, initial values and ends exact, as `divfree.enforce_values` does.
 
     The values must be on the nodes or centres of a whole grid. Only the number of samples may
     differ from `shape`.
@@ -38,7 +38,7 @@ class EnforceValues(torch.nn.Module):
         super().__init__()
         enforcer = Enforcer(
             Layout.parse(axes, [tuple(shape)]),
-            given(grid, GridOptions),
+            grid_keywords(grid, axes),
             boundary=boundary,
             initial=initial,
             dt=dt,
