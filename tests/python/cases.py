@@ -173,8 +173,8 @@ VALUES = {
 }
 
 
-def run_program(program, code=0, **keywords):
-    """Arrays become datasets with the keyword's name. Returns the report."""
+def save_as_options(**keywords):
+    """Saves each array in in.h5 under its keyword's name, and returns the options."""
     datasets, words = {}, []
     if "solid_distance" in keywords:
         datasets["sdf"], keywords["solid"] = keywords.pop("solid_distance"), "sdf<0"
@@ -188,4 +188,9 @@ def run_program(program, code=0, **keywords):
             value = ",".join(map(str, value))
         words.append("--" + name.replace("_", "-") + ("" if value is True else f" '{value}'"))
     save(**datasets)
-    return project(" ".join(words), program=program, code=code)
+    return " ".join(words)
+
+
+def run_program(program, code=0, **keywords):
+    """Returns the report."""
+    return project(save_as_options(**keywords), program=program, code=code)
