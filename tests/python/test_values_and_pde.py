@@ -20,6 +20,7 @@ ENFORCED = {
     "odd_scalars": ((6, 5, 2), dict(axes="y,x,c", spacing=1, symmetry="x=odd", scalars=True)),
     "contradiction": ((2, 3, 9), dict(axes="n,t,x", spacing=1 / 8, initial=0, boundary="x")),
     "mask": ((3, 7, 6), dict(axes="t,x,y", spacing=1, mask=~HOLE, boundary="x", initial="x")),
+    "mask_edge": ((7, 6), dict(axes="x,y", spacing=1, mask=~HOLE, bc="mask=fixed", boundary="y")),
     "solid": ((2, 7, 6), dict(axes="c,x,y", spacing=1, solid=HOLE, symmetry="y", boundary="x,0")),
     "faces": (((5, 7), (6, 6)), dict(axes="y,x", boundary="y,x", **STRETCHED)),
     "undecided_ends": ((8, 6), dict(axes="x,y", spacing=1, bc="x=periodic", boundary=0)),
@@ -124,7 +125,7 @@ def checks():
     yield "vector", 0, u[..., :2], dict(equation="continuity", **box)
     x, y = mesh(*2 * [np.arange(24) / 23])
     inside = np.hypot(x - 0.5, y - 0.5) > 0.1
-    masked = dict(axes="x,y", spacing=1 / 23, mask=inside, boundary="x")
+    masked = dict(axes="x,y", spacing=1 / 23, mask=inside, bc="mask=fixed", boundary="x")
     yield (
         "mask",
         1,
