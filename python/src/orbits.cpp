@@ -2,13 +2,14 @@
 
 #include "divfree/base/names.hpp"
 #include "divfree/check/differences.hpp"
-#include "divfree/enforce/orbits/polar.hpp"
+#include "divfree/check/orbit_figures.hpp"
+#include "divfree/enforce/orbits/orbit.hpp"
 #include "geometry.hpp"
 
 namespace divfree::python {
 namespace {
 
-/// Points of one coordinate are radii.
+/// If `dimension` is 1, the points are radii.
 Orbit find_orbit(const std::vector<double>& times, const std::vector<Point>& points, int dimension,
                  const std::string& keep, double mass, std::optional<double> angular_momentum,
                  std::optional<double> phi0, double precision) {
@@ -21,8 +22,8 @@ Orbit find_orbit(const std::vector<double>& times, const std::vector<Point>& poi
   return orbit_from_radii(times, radii, settings);
 }
 
-/// Those of the nearest orbit with gaps that end at these points, or else those that kept radii
-/// take.
+/// The quadrature rule of each step. If `is_for_fit`, they are the rules of the nearest orbit, with
+/// gaps that end at the given points. Otherwise they are those of an orbit that keeps its radii.
 std::vector<IntervalRule> interval_rules(const std::vector<double>& times, bool is_for_fit,
                                          const std::vector<Index>& ends) {
   Gaps gaps;
@@ -33,9 +34,10 @@ std::vector<IntervalRule> interval_rules(const std::vector<double>& times, bool 
   return rules;
 }
 
+/// The first point after each step that the integral, or else the radial velocity, does not cross.
 std::vector<Index> gap_ends(const Orbit& orbit, bool is_for_slopes) {
   std::vector<Index> ends;
-  for (const Gap& gap : orbit.gaps) {
+  for (const Gap& gap : orbit.fit ? orbit.fit->gaps() : orbit.gaps) {
     if (gap.splits_slopes || !is_for_slopes) ends.push_back(gap.end);
   }
   return ends;
@@ -79,6 +81,26 @@ void bind_orbits(nb::module_& module) {
       .def_prop_ro("unknowns", [](const Orbit& orbit) { return orbit.fit.value().unknowns(); })
       .def(
           "jacobian", [](const Orbit& orbit) { return orbit.fit.value().jacobian(); }, Turn());
+  nb::class_<OrbitFigures>(module, "OrbitFigures")
+      .def_ro("normal", &OrbitFigures::normal)
+      .def_ro("drift_before", &OrbitFigures::drift_before)
+      .def_ro("drift_after", &OrbitFigures::drift_after)
+      .def_ro("energy_drift_before", &OrbitFigures::energy_drift_before)
+      .def_ro("energy_drift_after", &OrbitFigures::energy_drift_after)
+      .def_ro("change", &OrbitFigures::change)
+      .def_ro("out_of_plane", &OrbitFigures::out_of_plane)
+      .def_ro("extrapolated", &OrbitFigures::extrapolated)
+      .def_ro("largest_turn", &OrbitFigures::largest_turn)
+      .def_ro("gaps", &OrbitFigures::gaps)
+      .def_ro("unresolved_steps", &OrbitFigures::unresolved_steps);
+  module.def(
+      "measure_orbit",
+      [](const std::vector<double>& times, const std::vector<Point>& original, const Orbit& orbit,
+         double mass,
+         std::optional<double> mu) { return measure_orbit(times, original, orbit, mass, mu); },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), Turn());
+  module.def("orbit_notes",
+             [](const std::vector<OrbitFigures>& orbits) { return orbit_notes(worst_of(orbits)); });
   module.def("orbit", find_orbit, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg().none(), nb::arg().none(), nb::arg(), Turn());
 }

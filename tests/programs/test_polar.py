@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import h5py
 import numpy as np
 import pytest
+from kepler import TILT, evenly, kepler, without
 from scipy.integrate import fixed_quad
 from scipy.interpolate import BarycentricInterpolator
 from scipy.optimize import least_squares
@@ -16,16 +17,6 @@ from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 
 reparam = partial(project, program="reparam_polar")
 TIMES = np.linspace(0, 2 * np.pi, 401)
-TILT = np.linalg.qr(noise(3, 3))[0][:2]
-
-
-def kepler(times, e=0.6):
-    """Positions and velocities for a = μ = 1, so that L / m = √(1 − e²)."""
-    anomaly = np.pi * (2 * np.floor(times / (2 * np.pi)) + 1)
-    for _ in range(50):
-        anomaly -= (anomaly - e * np.sin(anomaly) - times) / (1 - e * np.cos(anomaly))
-    b, cos, sin = np.sqrt(1 - e**2), np.cos(anomaly), np.sin(anomaly)
-    return np.stack([cos - e, b * sin], -1), np.stack([-sin, b * cos], -1) / (1 - e * cos)[:, None]
 
 
 def size(vectors):
@@ -127,10 +118,6 @@ def rms(vectors):
     return np.sqrt(np.mean(size(vectors) ** 2))
 
 
-def evenly(periods, steps):
-    return np.linspace(0, 2 * np.pi * periods, periods * steps + 1)
-
-
 RANDOM_TIMES = np.sort(np.random.default_rng(1).uniform(0, 20 * np.pi, 4000))
 
 
@@ -157,13 +144,6 @@ def test_noise_falls_by_the_share_that_the_constraint_can_see(times, e, scatter,
         report = reparam(f"--position x --time t {option}")
         assert rms(load("position") / 7e6 - r) < 1.15 * scatter
         assert report["angular_momentum"]["min"] == pytest.approx(momentum, rel=0.03)
-
-
-def without(times, *gaps):
-    """Each gap is a start and a length, in periods."""
-    for start, length in 2 * np.pi * np.array(gaps):
-        times = times[(times < start) | (times > start + length)]
-    return times
 
 
 GAPPED = {
@@ -260,6 +240,23 @@ def test_a_point_alone_between_gaps_is_refused(lone, e):
     assert "cut off the point at t = 15" in message and "Leave it out" in message
 
 
+@pytest.mark.parametrize(
+    ("e", "steps", "given"),
+    [(0.6, 12, False), (0.9, 20, False), (0.9, 30, True), (0.9, 100, False)],
+)
+def test_a_closest_approach_that_is_not_resolved_does_no_harm(e, steps, given):
+    """With the angle integrated over every step, some end 30 times further from the truth."""
+    times = 1.013 * evenly(6, steps) + np.arange(8)[:, None]
+    r = np.array([kepler(own, e)[0] for own in times])
+    x = r + np.repeat([1e-3, 1e-2], 4)[:, None, None] * noise(*r.shape)
+    save(x=x, t=times)
+    option = f"--angular-momentum {np.sqrt(1 - e**2)}" if given else ""
+    report = reparam(f"--position x --time t {option}")
+    assert max(rms(after) / rms(before) for after, before in zip(load("position") - r, x - r)) < 1
+    assert report["unresolved_steps"] > 0 and report["gaps"] == 0
+    assert "do not resolve the closest approach" in report["text"]
+
+
 def test_a_stray_point_across_the_centre_adds_no_turn_and_a_fit_is_final():
     r = kepler(evenly(3, 400))[0]
     given = r + 1e-3 * noise(*r.shape)
@@ -353,6 +350,15 @@ def test_scaling_selection_and_a_momentum_for_each_sample():
     assert load("position").dtype == np.float64
     assert_close(load("position"), r[1:, 10:300], 1e-6)
     assert np.array_equal(load("t"), TIMES[10:300])
+
+
+@pytest.mark.parametrize("name", ["x", "position"])
+def test_a_second_run_scales_only_what_is_still_stored_scaled(name):
+    save(t=TIMES, **{name: kepler(TIMES)[0] / 2})
+    reparam(f"--position {name} --time t --scale 2")
+    for again in {name, "position"}:
+        report = reparam(f"--position {again} --time t", source="out.h5", output="again.h5")
+        assert report["angular_momentum"]["max"] == pytest.approx(0.8)
 
 
 def test_groups_run_through_a_series_of_files():

@@ -41,8 +41,8 @@ def assert_same(tensors, arrays, tolerance=1e-12):
         assert_close(tensor.detach().numpy(), array, tolerance)
 
 
-def assert_derivatives(function, inputs):
-    assert gradcheck(function, inputs, atol=1e-7, rtol=1e-5)
+def assert_derivatives(function, inputs, step=1e-6):
+    assert gradcheck(function, inputs, eps=step, atol=1e-7, rtol=1e-5)
     assert gradcheck(function, inputs, check_forward_ad=True, fast_mode=True)
     assert gradgradcheck(function, inputs, fast_mode=True)
 
@@ -141,7 +141,8 @@ def test_the_nearest_orbit(count, dimension, given):
 
     orbit = divfree.reparam_polar(position=position, time=time, particle_mass=3, **known)
     assert_same(fit(*leaves(position, *known.values())), orbit[:2], 1e-9)
-    assert_derivatives(fit, leaves(position, *known.values()))
+    # The two close times amplify rounding a hundredfold in the velocity.
+    assert_derivatives(fit, leaves(position, *known.values()), step=1e-5)
 
 
 @pytest.mark.parametrize(("dimension", "given"), [(2, ()), (3, ("angular_momentum", "phi0"))])

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "divfree/base/error.hpp"
-#include "divfree/enforce/orbits/polar_curve.hpp"
+#include "divfree/enforce/orbits/local_polynomial.hpp"
 #include "divfree/geometry/vector3.hpp"
 
 namespace divfree {
@@ -81,7 +81,8 @@ OrbitFigures measure_orbit(std::span<const double> times, std::span<const Point>
                        .drift_after = momentum_drift(orbit.motion, mass, target),
                        .extrapolated = orbit.extrapolated,
                        .largest_turn = orbit.largest_turn,
-                       .gaps = std::ssize(orbit.gaps)};
+                       .gaps = std::ssize(orbit.gaps),
+                       .unresolved_steps = orbit.unresolved_steps};
   if (mu) figures.energy_drift_after = energy_drift(orbit.motion, *mu);
   if (original.empty()) return figures;
   const Motion before = differentiate(times, original, orbit.gaps);
@@ -101,6 +102,7 @@ OrbitFigures worst_of(std::span<const OrbitFigures> orbits) {
           &F::change, &F::out_of_plane, &F::extrapolated, &F::largest_turn})
       worst.*figure = std::max(worst.*figure, orbit.*figure);
     worst.gaps = std::max(worst.gaps, orbit.gaps);
+    worst.unresolved_steps = std::max(worst.unresolved_steps, orbit.unresolved_steps);
   }
   return worst;
 }
@@ -122,6 +124,15 @@ std::vector<std::string> orbit_notes(const OrbitFigures& worst) {
         "the times have gaps that do not resolve the motion, up to {} in a sample. The angle is "
         "not integrated across them: each stretch takes its phase from its own positions",
         worst.gaps));
+  }
+  if (worst.unresolved_steps > 0) {
+    notes.push_back(
+        fmt::format("the times do not resolve the closest approach, in up to {} steps of a sample. "
+                    "The angle is "
+                    "not integrated over those, so the positions there keep more of their error, "
+                    "and the radial "
+                    "velocity is rough. Sample more finely there",
+                    worst.unresolved_steps));
   }
   if (worst.largest_turn > largest_resolved_turn) {
     notes.push_back(fmt::format(

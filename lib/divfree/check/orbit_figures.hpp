@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "divfree/enforce/orbits/polar.hpp"
+#include "divfree/enforce/orbits/orbit.hpp"
 
 namespace divfree {
 
@@ -27,10 +27,11 @@ struct OrbitFigures {
   double change = 0;
   /// The sine of the largest angle between a position of the input and the orbit's plane.
   double out_of_plane = 0;
-  /// These three are as in the Orbit.
+  /// These four are as in the Orbit.
   double extrapolated = 0;
   double largest_turn = 0;
   Index gaps = 0;
+  Index unresolved_steps = 0;
 };
 
 /// Measures an orbit from its positions and velocities alone. `original` has the positions that it

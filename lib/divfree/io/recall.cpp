@@ -48,6 +48,11 @@ void refuse_if_named_otherwise(const RecordedField& field, Scope scope,
   }
 }
 
+/// A trajectory has no space, so the record says nothing of its geometry.
+bool is_trajectory(const RecordedField& field) {
+  return !field.read.has_geometry() && !field.read.geometry.location && !field.read.geometry.bc;
+}
+
 /// The recorded field's datasets and axes, by the record and the layout.
 FieldSpec open_field(const RecordedField& field, const Scope& scope) {
   ReadOptions read = field.read;
@@ -64,7 +69,7 @@ ChannelScalings find_scalings(const std::vector<const RecordedField*>& fields, c
   std::set<std::string> rewritten;
   for (const RecordedField* field : fields) {
     if (field->is_new) rewritten.merge(datasets_of(scope, field->read.field));
-    if ((!field->read.scale && !field->read.offset) ||
+    if ((!field->read.scale && !field->read.offset) || is_trajectory(*field) ||
         overlap(datasets_of(scope, field->read.field), rewritten))
       continue;
     FieldSpec spec = open_field(*field, scope);
@@ -167,8 +172,7 @@ bool has_same_axes(const std::vector<Index>& shape, const StoredArray& model) {
 /// What a recorded field says of other datasets; nothing unless they are on its grid or mesh.
 std::optional<ReadOptions> lend_settings(const RecordedField& field, const Scope& scope,
                                          const std::vector<NamedArray>& other) {
-  if (!field.read.has_geometry() && !field.read.geometry.location && !field.read.geometry.bc)
-    return std::nullopt;  // A trajectory has no space to lend.
+  if (is_trajectory(field)) return std::nullopt;
   const StoredField model = open_field(field, scope).field;
   std::vector<Index> extents;
   for (const char axis : model.space) {
@@ -263,8 +267,15 @@ ChannelScalings Recall::fill_in(const Scope& scope, ReadOptions& options) const 
   }
   ChannelScalings scalings = find_scalings(fields, scope, meshes_);
   ReadOptions said = find_settings(fields, scope, options).value_or(ReadOptions());
-  said.scale.reset();
-  said.offset.reset();
+  // A field in space gets its scale channel by channel, and a trajectory gets back its own.
+  const bool keeps_scale = !options.scale && !options.offset &&
+                           std::ranges::any_of(fields, [&](const RecordedField* field) {
+                             return is_trajectory(*field) && field->read.field == options.field;
+                           });
+  if (!keeps_scale) {
+    said.scale.reset();
+    said.offset.reset();
+  }
   recall_scale(said, scope, options, scalings);
   if (!options.axes && said.axes) options.inferred.guess = said.inferred.guess;
   divfree::fill_in(options, said, std::string(record_source));

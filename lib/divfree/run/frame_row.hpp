@@ -39,6 +39,7 @@ template <class Figures>
 [[nodiscard]] DoneAndSkipped<Figures> split_skipped(
     std::vector<FrameRow<std::optional<Figures>>> rows) {
   DoneAndSkipped<Figures> split;
+  split.done.reserve(rows.size());
   for (auto& row : rows) {
     if (row.figures) {
       split.done.push_back({row, std::move(*row.figures)});

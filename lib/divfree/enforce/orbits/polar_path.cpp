@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "divfree/enforce/orbits/polar_curve.hpp"
+#include "divfree/enforce/orbits/local_polynomial.hpp"
 
 namespace divfree {
 
@@ -17,6 +17,8 @@ bool PolarPath::extend_to(double sweep) {
   const double end = angles_.back();
   const double log_end = log_radii_.back();
   // Least squares for r_end / r = 1 + a sin δ + b (1 − cos δ), where δ = φ − φ_end.
+  // Below, s = sin δ, c = 1 − cos δ and u = r_end / r − 1, and these are the sums of their
+  // products.
   double ss = 0, sc = 0, cc = 0, su = 0, cu = 0;
   Index used = 0;
   for (Index i = size - 2; i >= 0 && (used < 2 || end - angles_[i] < std::numbers::pi / 4); --i) {
@@ -41,7 +43,7 @@ bool PolarPath::extend_to(double sweep) {
   for (Index k = 1, spare = 4; spare > 0 && k < 10 * size + 100; ++k) {
     const double delta = static_cast<double>(k) * step;
     const double u = a * std::sin(delta) + b * (1 - std::cos(delta));
-    if (u <= -1) break;  // A hyperbola's asymptote.
+    if (u <= -1) break;  // A hyperbola has reached its asymptote.
     const double log_radius = log_end - std::log1p(u);
     reached += step * std::exp(2 * std::min(log_radius, log_radii_.back()));
     angles_.push_back(end + delta);

@@ -7,7 +7,7 @@ namespace divfree {
 /// A curve r(φ), on which a point is found by the area swept up to it.
 class PolarPath {
 public:
-  /// The angles rise strictly.
+  /// The angles must rise strictly.
   PolarPath(std::vector<double> angles, std::vector<double> log_radii);
 
   /// ∫ r² dφ over the whole curve: twice its area.
@@ -22,7 +22,7 @@ public:
     double radius;
     double slope;  ///< dr/dφ
   };
-  /// Where ∫ r² dφ has this value.
+  /// Finds the place up to which ∫ r² dφ has this value.
   [[nodiscard]] Place at(double sweep) const;
 
 private:

@@ -7,8 +7,8 @@
 
 namespace divfree {
 
-/// Copies a file's bytes into an existing one, but for some ranges of them, which are left zero.
-/// The copy has no permission that either file lacks, save that its owner may write.
+/// Copies a file's bytes into an existing file, except for some ranges, which are left zero. The
+/// copy keeps only the permissions that both files have, but its owner may always write.
 void copy_all_but(std::vector<Range> gaps, const std::filesystem::path& input,
                   const std::filesystem::path& copy);
 

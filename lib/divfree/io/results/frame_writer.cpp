@@ -104,7 +104,8 @@ void FrameWriter::flush() {
   });
 }
 
-/// Large frames that are stored as memory holds them go straight from their slabs.
+/// Writes large frames straight from their slabs, if the file holds them in the same order as the
+/// memory. Returns false if it does not.
 bool FrameWriter::write_in_place(std::size_t array) {
   const StoredField& stored = field_.stored;
   const std::vector<std::size_t> components = h5::components_in(stored, array);
@@ -126,6 +127,7 @@ void FrameWriter::write_array(std::size_t array) {
   const StoredField& stored = field_.stored;
   const std::vector<std::size_t> components = h5::components_in(stored, array);
   const Range channels{0, stored.arrays[array].extent('c')};
+  // The input's values are kept in other channels of the dataset, and where the result is NaN.
   bool carries_over = std::ssize(components) < channels.size();
   for (Index k = 0; k < batch_.size(); ++k) {
     for (const std::size_t c : components)

@@ -30,7 +30,7 @@ struct ResultField {
 /// that replaces the input's keeps what that had.
 class FrameWriter {
 public:
-  /// Computes into memory and writes nowhere, until `attach`.
+  /// Until `attach` is called, the writer only holds results in memory, and writes nothing.
   FrameWriter(Comm comm, ResultField field);
   FrameWriter(FrameWriter&&) noexcept;
   FrameWriter& operator=(FrameWriter&&) noexcept;
@@ -40,14 +40,14 @@ public:
   void attach(std::size_t array, std::int64_t file, const std::filesystem::path& name);
   [[nodiscard]] const ResultField& field() const { return field_; }
 
-  /// Collective.
+  /// Makes room for the frames of a batch. Collective.
   void begin(const Frames& batch);
   [[nodiscard]] Field& operator[](Frame frame) {
     return (columns_ ? column_frames_ : frames_)[batch_.position(frame)];
   }
   /// Makes the whole frame NaN.
   void skip(Frame frame);
-  /// Collective.
+  /// Writes the batch. Collective.
   void flush();
 
 private:
@@ -59,7 +59,8 @@ private:
   ResultField field_;
   Frames batch_;
   std::vector<Field> frames_;
-  /// Where the field has columns of nodes: the results, which each node of a column gets.
+  /// On a mesh that is one cell thick, there is one result for each column of nodes. These hold the
+  /// results, and copy them to every node of their columns.
   std::optional<ColumnTransfer> columns_;
   std::vector<Field> column_frames_;
   std::vector<double> buffer_;

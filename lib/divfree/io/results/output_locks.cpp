@@ -49,7 +49,7 @@ void OutputLocks::acquire(const fs::path& output) {
       newest_ = lock;
       break;
     }
-    // A killed run left it. To keep it would lock all of that run's other outputs too.
+    // A killed run left this file. It is replaced, since that run's other locks are links to it.
     if (unlink(lock.c_str()) != 0) refuse_unwritable(output, std::strerror(errno));
   }
   held_[output] = files_.back();

@@ -29,9 +29,9 @@ public:
   /// Returns the name of the file that will be renamed to `path`.
   /// @throws Error if the path is an input or another output.
   std::filesystem::path add_file(const std::filesystem::path& path, bool replace);
-  /// The same for a folder, whose files join or replace those at `path`.
+  /// The same for a folder. Its files will join those at `path`, or replace them.
   std::filesystem::path add_folder(const std::filesystem::path& path, bool replace);
-  /// A file that is removed in any case.
+  /// Adds a working file, which never gets its name and is removed when the run ends.
   std::filesystem::path add_scratch(const std::filesystem::path& path);
   /// Creates a folder for outputs, if it is missing.
   void make_folder(const std::filesystem::path& path);
@@ -44,7 +44,7 @@ public:
   /// collective.
   [[nodiscard]] static bool is_pending_from(const std::string& run,
                                             const std::filesystem::path& path);
-  /// Whether `run` made every output, be it pending or named. Not collective.
+  /// Whether `run` made every output, whether or not that has its name yet. Not collective.
   [[nodiscard]] bool are_all_from(const std::string& run) const;
   /// While this is set, what an interrupted run left is taken over, and stays if this one fails.
   void take_over(bool keeps) { takes_over_ = keeps; }
@@ -79,7 +79,7 @@ private:
   static void rename(const Entry& entry);
 
   Comm comm_;
-  /// By device and inode, which all names of a file share.
+  /// The key is the device and the inode, which all names of a file share.
   std::map<std::pair<dev_t, ino_t>, std::filesystem::path> inputs_;
   std::set<std::filesystem::path> used_names_;
   std::vector<Entry> entries_;

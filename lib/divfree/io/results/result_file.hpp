@@ -8,12 +8,13 @@
 
 namespace divfree {
 
-/// A box of one of the input's datasets; all of it if `count` is empty.
+/// A box of one of the input's datasets. If `count` is empty, it is the whole dataset.
 struct Excerpt {
   std::string path;
   std::vector<Index> start, count;
 };
 
+/// What goes into one result file.
 struct ResultPlan {
   std::filesystem::path input;
   std::filesystem::path output;
@@ -21,7 +22,8 @@ struct ResultPlan {
   std::vector<ResultField> fields;
   /// The attributes of /divfree.
   std::map<std::string, std::string> record;
-  /// A plain new file with the fields and `extras` alone, instead of a copy of the input.
+  /// Whether the result is a new file with only the fields and `extras`, and not a copy of the
+  /// input.
   bool plain = false;
   std::vector<Excerpt> extras;
   /// For each new dataset by its path, the input's field that lends it dimension scales.
@@ -45,7 +47,7 @@ public:
   void open(bool is_laid_out);
   /// Puts all that has been written on disk.
   void flush();
-  /// Has a writer put one of its arrays here. It must die before `close`.
+  /// Has a writer put one of its arrays here. It must be destroyed before `close`.
   void attach(FrameWriter& writer, std::size_t array) const;
   /// Leaves the file whole, for PendingOutputs to rename.
   void close();

@@ -49,7 +49,8 @@ std::string parse_axes(const std::string& text) {
   return axes;
 }
 
-/// The one order of axes that suits the shape and the number of times, if there is just one.
+/// Returns the order of axes that suits the dataset's shape and the number of times.
+/// @throws Error unless exactly one order does.
 std::string infer_axes(const NamedArray& named, bool is_vector, std::optional<Index> times) {
   StoredArray array = named.array;
   const bool selects = !named.channels.empty();
@@ -75,9 +76,8 @@ std::string infer_axes(const NamedArray& named, bool is_vector, std::optional<In
                              : "n,t");
 }
 
-FieldSpec describe_trajectories(const Scope& scope, const PolarOptions& options, Index first_time) {
-  const ReadOptions& read = options.common.read;
-  const bool has_positions = options.radius.empty();
+FieldSpec describe_trajectories(const Scope& scope, const ReadOptions& read, bool has_positions,
+                                Index first_time) {
   const std::string& option = read.field_option;
   std::vector<NamedArray> named = find_arrays(scope, read.field, option);
   std::optional<Index> times;
@@ -96,9 +96,18 @@ FieldSpec describe_trajectories(const Scope& scope, const PolarOptions& options,
 
   const int dimension = has_positions && spec.field.components.size() > 2 ? 3 : 2;
   spec.geometry.dimension = dimension;
+  spec.geometry.location_known = false;  // There are no nodes or cells to record.
   spec.is_vector = has_positions;
   require_components(spec.field, has_positions ? dimension : 1, option);
   settle_components(spec, std::nullopt);
+  // The result holds physical values, so its record must not scale a dataset that it replaces.
+  const auto is_replaced = [&](const StoredArray& array) {
+    return array.path == scope.new_path("position") || array.path == scope.new_path("velocity");
+  };
+  if (std::ranges::any_of(spec.field.arrays, is_replaced)) {
+    spec.read.scale.reset();
+    spec.read.offset.reset();
+  }
   return spec;
 }
 
@@ -151,10 +160,9 @@ void name_trajectory(PolarOptions& options) {
 
 void describe_inputs(const PolarOptions& options, const MemoryLimit& memory,
                      Trajectories& trajectories) {
-  const auto describe = [&](const Scope& scope, const ReadOptions& /*read*/,
-                            const FieldSpec* earlier) {
-    FieldSpec spec =
-        describe_trajectories(scope, options, earlier != nullptr ? earlier->frames().times.end : 0);
+  const auto describe = [&](const Scope& scope, const ReadOptions& read, const FieldSpec* earlier) {
+    FieldSpec spec = describe_trajectories(scope, read, options.radius.empty(),
+                                           earlier != nullptr ? earlier->frames().times.end : 0);
     trajectories.bytes = std::max(
         trajectories.bytes, bytes_needed(spec.field, spec.frames().times.end, trajectories.keep));
     memory.require(trajectories.bytes);

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "divfree/enforce/orbits/polar.hpp"
+#include "divfree/enforce/orbits/orbit.hpp"
 #include "divfree/programs/common/sample_values.hpp"
 #include "divfree/programs/polar.hpp"
 #include "divfree/run/frame_loop.hpp"

@@ -87,6 +87,7 @@ void report_orbits(Report& report, const std::vector<FrameRow<OrbitFigures>>& ro
   }
   set_figure("extrapolated", &F::extrapolated);
   set_figure("gaps", &F::gaps);
+  set_figure("unresolved_steps", &F::unresolved_steps);
   set_figure("largest_turn", &F::largest_turn);
   for (const std::string& note : orbit_notes(worst)) report.note(note);
 }

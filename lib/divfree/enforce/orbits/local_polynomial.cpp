@@ -1,4 +1,4 @@
-#include "divfree/enforce/orbits/polar_curve.hpp"
+#include "divfree/enforce/orbits/local_polynomial.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -16,7 +16,8 @@ struct GaussPoint {
   double place, weight;
 };
 
-/// On [0, 1]. Four Gauss-Legendre points are of order 8, so the error is that of the interpolation.
+/// The Gauss-Legendre rule on [0, 1]. With four points it is of order 8, so the error of an
+/// integral is that of the interpolation.
 const std::array<GaussPoint, IntervalRule::gauss_points>& gauss_legendre() {
   static const double spread = 2 * std::sqrt(1.2) / 7;
   static const double inner = std::sqrt(3.0 / 7 - spread) / 2;
@@ -100,7 +101,7 @@ IntervalRule::IntervalRule(std::span<const double> x, Index i, double most_gain)
       gain = std::max(gain, sum);
     }
     if (gain <= most_gain || used.size() == 2) return;
-    // The point with the largest share goes, but never an end of the interval.
+    // The point with the largest weight is left out, unless it is an end of the interval.
     used.erase(std::ranges::max_element(used, {}, [&](Index k) {
       return k == i || k == i + 1 ? -1
                                   : std::abs(basis[0][k - first]) + std::abs(basis[1][k - first]);
@@ -117,7 +118,7 @@ std::vector<double> slopes(std::span<const double> x, std::span<const double> y)
 std::vector<double> running_integral(std::span<const double> x, std::span<const double> log_r,
                                      double power) {
   std::vector<double> sums(x.size());
-  double lost = 0;  // Kahan's compensation.
+  double lost = 0;  // Kahan's summation carries the rounding of each sum into the next.
   for (Index i = 0; i + 1 < std::ssize(x); ++i) {
     const double term =
         LocalPolynomial::on_interval(x, log_r, i).integral_of_exp(power, x[i + 1] - x[i]) - lost;

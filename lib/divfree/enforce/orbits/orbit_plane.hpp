@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "divfree/enforce/orbits/polar_gaps.hpp"
+#include "divfree/enforce/orbits/gaps.hpp"
 #include "divfree/geometry/grid.hpp"
 
 namespace divfree {
@@ -14,19 +14,23 @@ struct OrbitPlane {
   Point second{0, 1, 0};
   Point normal{0, 0, 1};
 
-  /// The plane in which the positions sweep the most area, turned so that they advance in it.
-  /// `first` is the projection of the x axis, or of the y axis if x is close to the normal.
+  /// The plane in which the positions sweep the most area, with the normal about which they turn
+  /// anticlockwise. `first` is the projection of the x axis, or of the y axis if x is close to the
+  /// normal.
   [[nodiscard]] static OrbitPlane fit(std::span<const Point> positions, const Gaps& gaps);
-  /// The plane from which the positions have the least sum of squared distances, turned likewise.
+  /// The plane from which the positions have the least sum of squared distances. Its normal and
+  /// `first` are chosen in the same way.
   [[nodiscard]] static OrbitPlane nearest(std::span<const Point> positions, const Gaps& gaps);
   /// The axis whose projection is `first`, in a plane with this normal.
   [[nodiscard]] static Point reference_axis(const Point& normal);
   /// One of the planes that hold a radial path.
   [[nodiscard]] static OrbitPlane holding(const Point& position);
 
+  /// The unit vectors e_r and e_φ at an angle.
   [[nodiscard]] Point outward(double angle) const;
   [[nodiscard]] Point forward(double angle) const;
-  /// Continuous, on the assumption that each step turns by less than π.
+  /// The positions' angles with whole turns counted, on the assumption that each step turns by less
+  /// than π.
   [[nodiscard]] std::vector<double> angles(std::span<const Point> positions) const;
 };
 

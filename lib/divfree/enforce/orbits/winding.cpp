@@ -1,15 +1,15 @@
-#include "divfree/enforce/orbits/polar_winding.hpp"
+#include "divfree/enforce/orbits/winding.hpp"
 
 #include <complex>
 #include <numbers>
 
-#include "divfree/enforce/orbits/polar_curve.hpp"
+#include "divfree/enforce/orbits/local_polynomial.hpp"
 
 namespace divfree {
 namespace {
 
 constexpr double whole_turn = 2 * std::numbers::pi;
-/// How many times the typical scatter a distance must be, not to be taken for noise.
+/// A distance is more than noise if it is this many times the typical scatter.
 constexpr double significant = 5;
 
 using Points = std::vector<std::complex<double>>;
@@ -44,7 +44,7 @@ std::vector<double> recount_turns(std::span<const double> times, std::span<const
   };
 
   std::size_t trusted = 0;   // The last point whose angle is beyond doubt.
-  double expected_turn = 0;  // Since then.
+  double expected_turn = 0;  // How far the orbit should have turned since that point.
   for (std::size_t i = 1; i < times.size(); ++i) {
     if (is_stray(points, i, noise)) continue;
     expected_turn += rate * (times[i] - times[i - 1]) / (radii[i] * radii[i]);

@@ -11,12 +11,13 @@ namespace divfree {
 /// The polynomial through up to seven consecutive points of a table, in Newton's form.
 class LocalPolynomial {
 public:
-  /// Of degree 5, centred on the interval from x[i] to x[i + 1] as far as the ends allow.
+  /// The polynomial of degree 5 that is centred on the interval from x[i] to x[i + 1] as far as the
+  /// ends allow.
   static LocalPolynomial on_interval(std::span<const double> x, std::span<const double> y, Index i);
-  /// Of degree 6, centred on x[i] likewise.
+  /// The polynomial of degree 6 that is centred on x[i], as far as the ends allow.
   static LocalPolynomial at_point(std::span<const double> x, std::span<const double> y, Index i);
 
-  /// Both take the distance from x[i], so that a late epoch costs no digits.
+  /// Here and below, s is the distance from x[i], so that large values of x cost no digits.
   [[nodiscard]] double value(double s) const;
   [[nodiscard]] double slope(double s) const;
   /// ∫ exp(power · p) from 0 to s.
@@ -38,18 +39,19 @@ struct IntervalRule {
   static constexpr Index most_points = 6;
   static constexpr std::size_t gauss_points = 4;
 
-  /// From x[i] to x[i + 1]. Points that lie close together amplify noise in y. Some are left out,
-  /// with a basis of 0, until Σ |basis[g][k]| is within `most_gain`.
+  /// The rule from x[i] to x[i + 1]. Points that lie close together amplify noise in y. So some are
+  /// left out, and get a basis of 0, until Σ |basis[g][k]| is at most `most_gain`.
   IntervalRule(std::span<const double> x, Index i, double most_gain);
-  /// Has no points, and gives 0.
+  /// The empty rule, which gives 0.
   IntervalRule() = default;
 
+  /// The rule uses `size` points of the table, from `first` on.
   Index size = 0, first = 0;
   std::array<double, gauss_points> weights{};
   std::array<std::array<double, most_points>, gauss_points> basis{};
 };
 
-/// dy/dx at each point. Here and below, x rises.
+/// dy/dx at each point of a table in which x rises.
 [[nodiscard]] std::vector<double> slopes(std::span<const double> x, std::span<const double> y);
 
 /// ∫ r^power dx from the first point to each. Interpolating log r keeps the integrand positive,
@@ -57,8 +59,8 @@ struct IntervalRule {
 [[nodiscard]] std::vector<double> running_integral(std::span<const double> x,
                                                    std::span<const double> log_r, double power);
 
-/// The median slope of y against x, which does not fall. Chords over a twentieth of the points
-/// average noise out, and a stray point spoils only the few that span it.
+/// The median slope of y against x, where x must not fall. The slopes are those of chords over a
+/// twentieth of the points, which average noise out. A stray point spoils only a few of them.
 [[nodiscard]] double typical_slope(std::span<const double> x, std::span<const double> y);
 
 [[nodiscard]] double median(std::vector<double> values);

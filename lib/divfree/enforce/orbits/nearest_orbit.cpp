@@ -1,9 +1,9 @@
-#include "divfree/enforce/orbits/polar_nearest.hpp"
+#include "divfree/enforce/orbits/nearest_orbit.hpp"
 
 #include <numbers>
 
 #include "divfree/base/error.hpp"
-#include "divfree/enforce/orbits/polar_winding.hpp"
+#include "divfree/enforce/orbits/winding.hpp"
 #include "divfree/geometry/vector3.hpp"
 
 namespace divfree {
@@ -12,7 +12,8 @@ namespace {
 using namespace vector3;
 using Values = std::span<const double>;
 
-/// The distance from the plane adds the same to the distance from every orbit in it.
+/// The radii of the positions' projections. A position's distance from the plane adds the same to
+/// its squared distance from every orbit in the plane, so the fit can ignore it.
 std::vector<double> radii_in(const OrbitPlane& plane, Values times,
                              std::span<const Point> positions) {
   std::vector<double> radii;
@@ -36,7 +37,8 @@ double typical_sweep_rate(Values times, Values radii, Values angles, const Gaps&
   return typical_slope(close_gaps(times, gaps), close_gaps(sweeps, gaps));
 }
 
-/// A stray point may move far, but where several in a row do, the fit has lost the path.
+/// Finds where the fit has lost the path. One stray point may have to move by half its radius or
+/// more, but not several in a row.
 std::optional<Index> first_lost_point(const OrbitFit& fit, Values radii) {
   constexpr Index most_in_a_row = 3;
   const double far = median({radii.begin(), radii.end()}) / 2;

@@ -1,11 +1,15 @@
-#include "divfree/enforce/orbits/polar.hpp"
+#include "divfree/enforce/orbits/orbit.hpp"
 
+#include <algorithm>
+#include <cmath>
+#include <iterator>
 #include <utility>
 
 #include "divfree/base/error.hpp"
-#include "divfree/enforce/orbits/polar_curve.hpp"
-#include "divfree/enforce/orbits/polar_nearest.hpp"
+#include "divfree/enforce/orbits/local_polynomial.hpp"
+#include "divfree/enforce/orbits/nearest_orbit.hpp"
 #include "divfree/enforce/orbits/polar_path.hpp"
+#include "divfree/enforce/orbits/unresolved_steps.hpp"
 #include "divfree/geometry/vector3.hpp"
 
 namespace divfree {
@@ -39,7 +43,8 @@ std::vector<double> logarithms(Values values) {
   return result;
 }
 
-/// v = ṙ e_r + L₀ / (m r) e_φ, so that m r × v = L₀ whatever the errors of ṙ and φ.
+/// Appends a point with the velocity ṙ e_r + L₀ / (m r) e_φ, so that m r × v = L₀ whatever the
+/// errors of ṙ and φ.
 void add_point(Orbit& orbit, double mass, double angle, double radius, double radial_speed) {
   const Point outward = orbit.plane.outward(angle);
   const Point velocity = radial_speed * outward +
@@ -54,7 +59,7 @@ void add_point(Orbit& orbit, double mass, double angle, double radius, double ra
   orbit.motion.velocities.push_back(velocity);
 }
 
-/// ∫ dt / r² from the start of each point's own stretch.
+/// Returns ∫ dt / r² up to each point, from the start of its own stretch between gaps.
 std::vector<double> integrate_stretches(Values times, Values radii, const Gaps& gaps) {
   std::vector<double> integral;
   for (const Range stretch : stretches(gaps, std::ssize(times))) {
@@ -65,7 +70,8 @@ std::vector<double> integrate_stretches(Values times, Values radii, const Gaps& 
   return integral;
 }
 
-/// After each gap the angle starts anew from `angles`, turned as far as the first one is.
+/// After each gap the angle starts anew from the given one in `angles`. That is turned by as much
+/// as φ₀ turns the first.
 void keep_radius(Orbit& orbit, Values times, Values radii, Values angles, Values integral,
                  double mass) {
   const double rate = orbit.angular_momentum / mass;
@@ -100,6 +106,7 @@ void require_whole_path(Values times, Values radii, Values angles, const Gaps& g
 
 void keep_path(Orbit& orbit, Values times, Values radii, std::vector<double> angles,
                const PolarSettings& settings) {
+  // Beyond this part of the duration, the result would be more the conic than the given path.
   constexpr double most_extrapolated = 0.1;
   const double sense = angles.back() < angles.front() ? -1 : 1;
   for (double& angle : angles) angle *= sense;
@@ -143,8 +150,9 @@ void keep_nearest(Orbit& orbit, Values times, std::span<const Point> positions, 
   const auto is_opposite = [&](const Point& position) { return inner(position, positions[0]) < 0; };
   if (is_radial && std::ranges::any_of(positions, is_opposite))
     refuse("the path runs through the centre, where the angle has no meaning. Give one side of it");
-  const OrbitFit& fit =
-      orbit.fit.emplace(fit_nearest_orbit(times, positions, orbit.plane, orbit.gaps, settings));
+  const OrbitFit& fit = orbit.fit.emplace(free_unresolved_steps(
+      fit_nearest_orbit(times, positions, orbit.plane, orbit.gaps, settings)));
+  orbit.unresolved_steps = std::ssize(fit.gaps()) - std::ssize(orbit.gaps);
   orbit.angular_momentum = settings.angular_momentum.value_or(
       is_radial && !settings.phi0 ? 0 : settings.mass * fit.rate());
   orbit.phi0 = settings.phi0.value_or(fit.angle(0));

@@ -3,13 +3,15 @@
 #include <optional>
 #include <string_view>
 
-#include "divfree/enforce/orbits/polar_fit.hpp"
-#include "divfree/enforce/orbits/polar_plane.hpp"
+#include "divfree/enforce/orbits/orbit_fit.hpp"
+#include "divfree/enforce/orbits/orbit_plane.hpp"
 
-// Trajectories about a centre of force at the origin, with m r × v = L₀ at every time.
+// Turns a trajectory about a centre of force at the origin into an orbit, which has m r × v = L₀ at
+// every time.
 
 namespace divfree {
 
+/// What stays of the given trajectory.
 enum class Keep {
   radius,   ///< r(t) stays, and φ = φ₀ + ∫ L₀ / (m r²) dt.
   path,     ///< r(φ) stays, and is travelled so that t = t₀ + ∫ m r² / L₀ dφ.
@@ -20,10 +22,10 @@ inline constexpr std::array<std::string_view, 3> keep_names{"radius", "path", "n
 struct PolarSettings {
   Keep keep = Keep::nearest;
   double mass = 1;
-  /// Along the plane's normal. Positions can do without it.
+  /// L₀, along the normal of the orbit's plane. If it is not given, it is estimated from positions.
   std::optional<double> angular_momentum;
-  /// By default it is fitted for the nearest orbit. Else that of the first position, or 0 for
-  /// radii.
+  /// The first angle. If it is not given, the nearest orbit fits it. Other orbits then start at the
+  /// angle of the first position, or at 0 if they are made from radii.
   std::optional<double> phi0;
   /// The relative rounding of the positions, within which a path counts as radial.
   double precision = 0x1p-52;
@@ -40,23 +42,27 @@ struct Orbit {
   double phi0 = 0;
   /// The fraction of the duration that lies beyond the end of a path that was kept.
   double extrapolated = 0;
-  /// The steps across which the angle is not integrated, but taken from the positions.
+  /// The gaps in time across which the angle is not integrated, but taken from the positions.
   Gaps gaps;
-  /// The largest angle between successive times, gaps aside.
+  /// How many further steps are treated so, because they do not resolve a close approach.
+  Index unresolved_steps = 0;
+  /// The largest angle that the orbit turns in one step that is not a gap in time.
   double largest_turn = 0;
-  /// What gave the nearest orbit to some positions, and gives its derivatives.
+  /// If this is the nearest orbit to some positions, the fit that found it and can differentiate
+  /// it.
   std::optional<OrbitFit> fit;
 };
 
-/// An orbit in the x-y plane. Here and below, the result is at the same times.
+/// Returns an orbit in the x-y plane, at the given times.
 /// @throws Error unless there are two or more rising times and as many positive radii, or if
 /// they do not tell the turn across a gap in time.
 [[nodiscard]] Orbit orbit_from_radii(std::span<const double> times, std::span<const double> radii,
                                      const PolarSettings& settings);
 
-/// In 2-D the third components are 0. In 3-D the orbit lies in the plane that fits the positions.
-/// @throws Error also if no orbit with L₀ lies near the positions, or if a path to be kept is
-/// radial, turns back, has a gap, or is far too short for L₀.
+/// Returns an orbit at the given times. In 2-D the third components are 0. In 3-D the orbit lies in
+/// the plane that fits the positions.
+/// @throws Error as above, and also if no orbit with L₀ lies near the positions, or if a path to be
+/// kept is radial, turns back, has a gap, or is far too short for L₀.
 [[nodiscard]] Orbit orbit_from_positions(std::span<const double> times,
                                          std::span<const Point> positions, int dimension,
                                          const PolarSettings& settings);

@@ -1,11 +1,11 @@
-#include "divfree/enforce/orbits/polar_gaps.hpp"
+#include "divfree/enforce/orbits/gaps.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
 #include "divfree/base/error.hpp"
-#include "divfree/enforce/orbits/polar_curve.hpp"
+#include "divfree/enforce/orbits/local_polynomial.hpp"
 #include "divfree/geometry/vector3.hpp"
 
 namespace divfree {
@@ -14,7 +14,8 @@ namespace {
 using namespace vector3;
 using Values = std::span<const double>;
 
-/// Steps above 2.5 times the lower quartile are long.
+/// A step is long if it is over 2.5 times the lower quartile of all steps. One missing point does
+/// not make a step long, but two in a row do.
 double longest_short_step(Values times) {
   std::vector<double> steps;
   for (std::size_t i = 1; i < times.size(); ++i) steps.push_back(times[i] - times[i - 1]);
@@ -23,8 +24,8 @@ double longest_short_step(Values times) {
   return 2.5 * *quartile;
 }
 
-/// The step that ends at a point, over the mean of `most` just before it, or after it if that is
-/// less.
+/// How many times longer the step that ends at a point is than its neighbours. They are the `most`
+/// steps just before it or those just after it, whichever have the shorter mean.
 double jump(Values times, Index end, Index most) {
   const Index before = std::min(most, end - 1);
   const Index after = std::min(most, std::ssize(times) - 1 - end);
@@ -39,7 +40,8 @@ double angle_between(const Point& a, const Point& b) {
   return std::atan2(length(cross(a, b)), inner(a, b));
 }
 
-/// L / m. Long steps may hide turns, so the short ones decide as far as they stand out of noise.
+/// Estimates L / m as a vector. Long steps may hide whole turns, so the estimate from the short
+/// steps is used if it exceeds that from all steps by more than three times its noise.
 Point own_rate(Values times, Values radii, std::span<const Point> directions) {
   struct Run {
     Point sweep{};
@@ -66,9 +68,9 @@ Point own_rate(Values times, Values radii, std::span<const Point> directions) {
   return length(rate) - 3 * noise / short_steps.duration > length(overall) ? rate : overall;
 }
 
-/// `directions` may be empty.
-Gaps unresolved_steps(Values times, Values radii, std::span<const Point> directions,
-                      const Point& rate) {
+/// Picks those long steps that are gaps. `directions` has the unit vectors of the positions, and is
+/// empty if only radii are known.
+Gaps select_gaps(Values times, Values radii, std::span<const Point> directions, const Point& rate) {
   const double limit = longest_short_step(times);
   const auto expected_turn = [&](Index i) {
     return length(rate) * (times[i] - times[i - 1]) / (radii[i - 1] * radii[i]);
@@ -93,9 +95,10 @@ Gaps unresolved_steps(Values times, Values radii, std::span<const Point> directi
     const double step = times[i] - times[i - 1];
     if (step <= limit) continue;
     double turn = expected_turn(i);
-    // A step may skip a close approach, of which its ends show nothing. The mean speed tells,
-    // except where the steps adapt to the motion, so that only the fast part of each turn has short
-    // ones.
+    // A step may skip a close approach, of which its ends show nothing. The mean angular speed of
+    // the short steps then gives a better guess. It misleads if the steps adapt to the motion,
+    // since only the fast part of each turn then has short ones. So below it is used only if short
+    // steps cover a whole turn, or if this step is abruptly longer than its neighbours.
     const double mean_turn = step * short_turns / short_time;
     if (!directions.empty()) {
       const double angle = angle_between(directions[i - 1], directions[i]);
@@ -108,12 +111,14 @@ Gaps unresolved_steps(Values times, Values radii, std::span<const Point> directi
     if (covers_a_turn || std::max(ratio, jump(times, i, 1)) > 4) turn = std::max(turn, mean_turn);
     // A close approach alone hides no whole turn.
     if (mean_turn < 1) turn = std::min(turn, Gap::widest_narrow);
+    // A step that is abruptly longer spoils the polynomials across it at a smaller turn.
     if (turn > (ratio > 4 ? 0.5 : 1) || ratio > 20) gaps.push_back({i, turn});
   }
   return gaps;
 }
 
-/// A point alone has no ṙ, so for that it joins its neighbour across the narrower gap.
+/// A point that is alone between two gaps has no ṙ of its own. It takes one from its neighbour
+/// across the narrower gap.
 Gaps join_lone_points(Values times, Gaps gaps) {
   gaps.insert(gaps.begin(), {0, INFINITY});
   gaps.push_back({std::ssize(times), INFINITY});
@@ -151,11 +156,11 @@ Gaps find_gaps(Values times, std::span<const Point> positions) {
     directions.push_back((1 / radii.back()) * position);
   }
   return join_lone_points(
-      times, unresolved_steps(times, radii, directions, own_rate(times, radii, directions)));
+      times, select_gaps(times, radii, directions, own_rate(times, radii, directions)));
 }
 
 Gaps find_gaps(Values times, Values radii, double rate) {
-  return unresolved_steps(times, radii, {}, {0, 0, rate});
+  return select_gaps(times, radii, {}, {0, 0, rate});
 }
 
 std::vector<Range> stretches(const Gaps& gaps, Index points) {

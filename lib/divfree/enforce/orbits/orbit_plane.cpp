@@ -1,4 +1,4 @@
-#include "divfree/enforce/orbits/polar_plane.hpp"
+#include "divfree/enforce/orbits/orbit_plane.hpp"
 
 #include <complex>
 #include <numbers>
@@ -63,6 +63,7 @@ OrbitPlane OrbitPlane::nearest(std::span<const Point> positions, const Gaps& gap
 }
 
 Point OrbitPlane::reference_axis(const Point& normal) {
+  // The x axis has no useful projection if it is within 26° of the normal.
   return std::abs(normal[0]) < 0.9 ? Point{1, 0, 0} : Point{0, 1, 0};
 }
 

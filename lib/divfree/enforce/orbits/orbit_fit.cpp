@@ -1,4 +1,4 @@
-#include "divfree/enforce/orbits/polar_fit.hpp"
+#include "divfree/enforce/orbits/orbit_fit.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 namespace divfree {
 namespace {
 
-// The places among the unknowns.
+// These give the places of a point's three unknowns in the vector of all.
 constexpr Index per_point = 3;
 constexpr Index multiplier(Index i) { return per_point * i; }
 constexpr Index log_radius(Index i) { return per_point * i + 1; }
@@ -16,7 +16,7 @@ constexpr Index angle_change(Index i) { return per_point * i + 2; }
 
 using Terms = std::array<double, IntervalRule::gauss_points>;
 
-/// The terms of ∫ dt / r² over one interval.
+/// The terms of the quadrature of ∫ dt / r² over one interval, one for each Gauss point.
 Terms integral_terms(const IntervalRule& rule, std::span<const double> unknowns) {
   Terms terms{};
   for (std::size_t g = 0; g < terms.size(); ++g) {
@@ -95,6 +95,13 @@ OrbitFit::OrbitFit(Problem problem)
       std::remainder(*problem_.first_angle - problem_.angles[0], 2 * std::numbers::pi);
 }
 
+OrbitFit::Problem OrbitFit::problem() const {
+  Problem solved = problem_;
+  for (double& radius : solved.radii) radius *= unit_;
+  solved.rate = rate();
+  return solved;
+}
+
 double OrbitFit::radius(Index i) const { return unit_ * std::exp(unknowns_[log_radius(i)]); }
 
 double OrbitFit::angle(Index i) const { return problem_.angles[i] + unknowns_[angle_change(i)]; }
@@ -129,7 +136,8 @@ std::pair<OrbitFit::Jacobian, std::vector<double>> OrbitFit::linearise(bool is_e
     if (is_exact) add_pair(x, phi, across);
   }
 
-  // A given first angle is met from the start. Without one, its multiplier stays 0.
+  // A given first angle is a constraint that the first guess already meets. If there is none, its
+  // multiplier stays 0.
   if (problem_.first_angle) {
     add_pair(multiplier(0), angle_change(0), 1);
     gradient[angle_change(0)] += unknowns_[multiplier(0)];
@@ -156,7 +164,7 @@ std::pair<OrbitFit::Jacobian, std::vector<double>> OrbitFit::linearise(bool is_e
     gradient.back() -= lambda * sum(terms);
     for (Index k = 0; k < rule.size; ++k) {
       const Index x = log_radius(rule.first + k);
-      Terms falls{};  // Minus the terms' derivatives by this log r.
+      Terms falls{};  // These are minus the terms' derivatives with respect to this log r.
       for (std::size_t g = 0; g < terms.size(); ++g) falls[g] = 2 * terms[g] * rule.basis[g][k];
       add_slope(x, rate * sum(falls));
       if (!is_exact) continue;
@@ -203,7 +211,7 @@ bool OrbitFit::advance(std::span<const double> step, int halvings) {
   for (Index i = 0; i < std::ssize(problem_.times); ++i)
     penalty = std::max(penalty, 2 * std::abs(unknowns_[multiplier(i)] + step[multiplier(i)]));
   const double before = merit(unknowns_, penalty);
-  // The linearisation holds for so short a step, while rounding may hide its gain.
+  // A short step is always taken. The linearisation holds for it, and rounding may hide its gain.
   const bool is_short = length_of(step) < 1e-3;
   std::vector<double> trial(unknowns_.size());
   for (int halving = 0; halving <= halvings; ++halving) {
