@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from divfree._mass import MassRepair, enforce_mass
     from divfree._mass_check import MassCheck, MassFinding, check_mass
     from divfree._pde import PdeCheck, check_pde
-    from divfree._polar import Orbit, reparam_polar
+    from divfree._polar import Orbit, OrbitReport, reparam_polar
     from divfree._potentials import Parts, curl, decompose
     from divfree._projection import Projector, project
     from divfree._reports import CurlReport, DecompositionReport, ProjectionReport
@@ -28,7 +28,7 @@ else:
         "_mass": ["MassRepair", "enforce_mass"],
         "_mass_check": ["MassCheck", "MassFinding", "check_mass"],
         "_pde": ["PdeCheck", "check_pde"],
-        "_polar": ["Orbit", "reparam_polar"],
+        "_polar": ["Orbit", "OrbitReport", "reparam_polar"],
         "_potentials": ["Parts", "curl", "decompose"],
         "_projection": ["Projector", "project"],
         "_reports": ["CurlReport", "DecompositionReport", "ProjectionReport"],
@@ -55,6 +55,7 @@ __all__ = [
     "MassFinding",
     "MassRepair",
     "Orbit",
+    "OrbitReport",
     "Parts",
     "PdeCheck",
     "ProjectionReport",

@@ -345,13 +345,35 @@ class Orbit:
     axes: list[list[float]]
     """The plane's two, its normal, and the axis whose projection is the first."""
     gap_ends: list[int]
-    """The first point after each gap in time."""
+    """The first point after each gap in time, and after each other step that is left free."""
     slope_gap_ends: list[int]
     """Those that ṙ does not reach across either."""
     unit: float
     unknowns: list[float]
     def jacobian(self) -> OrbitJacobian: ...
 
+class OrbitFigures:
+    normal: list[float]
+    drift_before: float
+    drift_after: float
+    energy_drift_before: float
+    energy_drift_after: float
+    change: float
+    out_of_plane: float
+    extrapolated: float
+    largest_turn: float
+    gaps: int
+    unresolved_steps: int
+
+def measure_orbit(
+    times: Sequence[float],
+    original: Sequence[Sequence[float]],
+    orbit: Orbit,
+    mass: float,
+    mu: float | None,
+    /,
+) -> OrbitFigures: ...
+def orbit_notes(orbits: Sequence[OrbitFigures], /) -> list[str]: ...
 def orbit(
     times: Sequence[float],
     points: Sequence[Sequence[float]],
