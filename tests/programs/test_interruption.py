@@ -10,6 +10,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from kepler import evenly, kepler
 from support import BUILD, assert_close, launcher, load, noise, project, refusal, run, save
 
 OPTIONS = "--field u --axes t,c,x,y --spacing 1 --mask mask --report report.json"
@@ -22,14 +23,23 @@ def write(path, seed, **storage):
         file["mask"] = noise(50, 96, 96, seed=seed) > -2.5
 
 
-def start(arguments, ranks):
-    command = [*launcher(ranks), BUILD / "bin/project_divfree", *arguments.split()]
+def start(arguments, ranks, program):
+    command = [*launcher(ranks), BUILD / "bin" / program, *arguments.split()]
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
-def interrupt(arguments, journal, word, ranks=1, how=signal.SIGKILL, victims=1):
+def interrupt(
+    arguments,
+    journal,
+    word,
+    ranks=1,
+    how=signal.SIGKILL,
+    victims=1,
+    program="project_divfree",
+    stall=0.2,
+):
     """Kills the last ranks once the journal has `word`. Stalls make checkpoints fall due early."""
-    process = start(arguments, ranks)
+    process = start(arguments, ranks, program)
 
     def send(sign, count):
         children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
@@ -41,7 +51,7 @@ def interrupt(arguments, journal, word, ranks=1, how=signal.SIGKILL, victims=1):
         time.sleep(0.05)
         if Path(journal).exists():
             send(signal.SIGSTOP, 1)
-            time.sleep(0.2)
+            time.sleep(stall)
             send(signal.SIGCONT, 1)
     send(how, victims)
     assert process.wait() != 0
@@ -106,6 +116,41 @@ def test_a_compressed_series_resumes_past_its_whole_files_unless_an_input_change
         assert (
             project("", source=f"out/s{k}.h5", program="check_mass")["divergence"]["value"] < 1e-9
         )
+
+
+@pytest.mark.parametrize(("ranks", "then"), [(1, 2), pytest.param(2, 1, marks=pytest.mark.slow)])
+def test_killed_orbits_resume_to_the_same_result(ranks, then):
+    """Each group is a batch of its own, and each trajectory runs through both files."""
+    times, groups = evenly(20, 100), 40
+    x = kepler(times)[0] + 0.01 * noise(groups, 2, len(times), 2)
+    for name, part in {"a.h5": slice(300), "b.h5": slice(300, None)}.items():
+        save(name, t=times[part], **{f"g{k}/x": x[k, :, part] for k in range(groups)})
+    command = "a.h5 b.h5 --each g* --position x --time /t --axes n,t,c --report report.json"
+
+    def finish(folder, options="", ranks=1):
+        arguments = f"{command} -o {folder}/ --vtk {folder}/v.pvd {options}"
+        assert run(arguments, ranks, "reparam_polar").returncode == 0
+        results = [
+            load(f"g{k}/{name}", f"{folder}/{file}.h5").tolist()
+            for k in range(groups)
+            for name in ("position", "velocity")
+            for file in "ab"
+        ]
+        lines = {path.name: path.read_bytes() for path in Path(folder).rglob("*.vtp")}
+        assert len(lines) == 2 * groups
+        return json.loads(Path("report.json").read_text()), results, lines
+
+    expected, *files = finish("whole")
+    arguments = f"{command} -o out/ --vtk out/v.pvd"
+    interrupt(
+        arguments, "out/a.h5.journal.partial", " v ", ranks, program="reparam_polar", stall=1.1
+    )
+    assert not list(Path("out").glob("*.h5"))
+    report, *resumed_files = finish("out", "--resume", then)
+    assert 0 < report["resumed"] < 2 * groups
+    assert report["samples"] == expected["samples"]
+    assert resumed_files == files
+    assert not list(Path().rglob("*.partial*"))
 
 
 def test_the_estimate_counts_the_operators_of_a_very_long_axis():

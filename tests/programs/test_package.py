@@ -58,3 +58,14 @@ def test_no_option_is_spelt_in_the_core(folder):
         if "--" in text.replace("--with-64-bit-indices", "")  # That is for PETSc's configure.
     ]
     assert not spelt
+
+
+def test_the_frame_loop_knows_no_program():
+    programs = [path.stem for path in (ROOT / "apps").glob("*.cpp") if "main(" in path.read_text()]
+    assert "project_divfree" in programs
+    sources = list((ROOT / "lib/divfree/run").rglob("*pp"))
+    for path in sources:
+        text = path.read_text()
+        assert "divfree/programs/" not in text, path
+        assert not [name for name in programs if name in text], path
+    assert 0 < sum(len(path.read_text().splitlines()) for path in sources) < 3000
