@@ -245,6 +245,14 @@ def test_a_table_of_totals_with_time_first(times):
     assert_close(load("rho").sum(axis=2), totals)
 
 
+def test_a_list_gives_each_sample_its_total():
+    save(rho=2 + noise(3, 2, 5))
+    options = "--density rho --axes t,n,x --spacing 1 --mass"
+    enforce(f"{options} 4,9")
+    assert_close(load("rho").sum(axis=2), [[4, 9]] * 3)
+    assert "3 entries" in refusal(f"in.h5 {options} 1,2,3", program="check_mass")
+
+
 def test_a_source_does_not_pass_on_a_fine_grid_or_in_float16():
     x, y = mesh(*2 * [np.linspace(0, 1, 128)])
     save(u=[x, y], half=np.array([10 + x, 10 + 0 * y], "f2"))
