@@ -7,6 +7,7 @@ import divfree
 import numpy as np
 import pytest
 from cases import CELLS, HOLE, LAYER, MESH, POTENTIALS, PROJECTIONS, STRETCHED, field, run_program
+from mesh_support import extruded
 from support import assert_close, load, mesh, noise
 
 pytestmark = pytest.mark.filterwarnings("ignore:the input flows", "ignore:the field jumps")
@@ -42,6 +43,7 @@ def test_a_projection_reports_what_the_program_does(name):
     theirs = run_program("project_divfree", field=u, reference=reference, **keywords)
     v, report = divfree.project(u, reference=reference, return_report=True, **keywords)
     assert_same_figures(report, theirs)
+    assert len(report.notes) == len(theirs["notes"])
     assert report.spread == theirs["input"].get("spread", {}).get("value")
     assert any("the change is large" in note for note in report.notes)
     for with_report, without in zip(v, divfree.project(u, **keywords), strict=True):
@@ -86,6 +88,12 @@ def test_notes_use_keywords_and_a_side_may_have_a_dot_in_its_name():
     assert report.flux["in.let"].after == pytest.approx(-0.8)
 
 
+def test_a_report_has_the_notes_on_how_the_field_was_read():
+    keywords = dict(axes="c,x,y", spacing=1, location="nodes", bc="x=wall", return_report=True)
+    notes = divfree.project(np.ones((2, 9, 8)), **keywords)[1].notes
+    assert any("flows through side x-" in note for note in notes)
+
+
 @pytest.mark.parametrize(
     ("u", "keywords", "message"),
     [
@@ -104,6 +112,8 @@ CURLS = {
     **{name: POTENTIALS[name] for name in ("staggered", "mesh", "face_gradient", "vorticity")},
     "mask": ((7, 6), dict(axes="x,y", spacing=0.1, mask=~HOLE)),
     "distance": ((7, 6), dict(axes="y,x", spacing=0.1, solid_distance=0.5 - HOLE, gradient=True)),
+    "cloud": ((30,), dict(axes="p", points=MESH["points"])),
+    "body_fitted": ((12, 12), dict(axes="x,y", coords=(X + 0.1 * Y**2, Y), location="nodes")),
     "walls": ((6, 5), dict(axes="x,y", bc="y=wall", location="nodes", **STRETCHED)),
     "mean": ((6, 5), dict(axes="x,y", spacing=1, bc="periodic", vorticity=True)),
 }
@@ -144,17 +154,22 @@ def test_a_curl_beside_a_solid_uses_only_the_fluid():
         ((7, 6, 2), dict(axes="x,y,c", spacing=1, solid_distance=0.5 - HOLE)),
         ((30, 2), dict(axes="p,c", bc="y=wall", **MESH)),
         ((60, 2), dict(axes="p,c", **LAYER)),
+        ((30, 2), dict(axes="p,c", points=MESH["points"])),
+        ((144, 2), dict(axes="p,c", points=np.c_[X.ravel(), Y.ravel()])),
+        ((12, 12, 2), dict(axes="x,y,c", coords=(X + 0.1 * Y**2, Y), location="nodes")),
     ],
 )
 def test_a_decomposition_reports_what_the_program_does(shape, keywords):
     theirs = run_program("decompose_field", field=noise(*shape), **keywords)
     parts, report = divfree.decompose(noise(*shape), return_report=True, **keywords)
     assert_same_figures(report, theirs)
+    assert len(report.notes) == len(theirs["notes"])
     for name in ("solenoidal", "irrotational", "harmonic", "phi"):
         assert_close(getattr(parts, name), load(name), 1e-9)
     assert_close(parts.potential, load("A" if shape[-1] == 3 else "psi"), 1e-9)
 
 
+@pytest.mark.filterwarnings("ignore:the input's divergence")
 def test_energies_have_their_closed_forms():
     u = 2 * VORTEX + GRADIENT + 1
     parts, report = divfree.decompose(u, axes="c,x,y", return_report=True, **PERIODIC)
@@ -163,9 +178,12 @@ def test_energies_have_their_closed_forms():
     assert parts.streamfunction_misfit == report.streamfunction.misfit < 1e-13
 
 
-def test_values_on_nodes_are_averaged_to_cells_with_any_third_component():
+@pytest.mark.parametrize("thin_axis", [0, 1, 2])
+def test_values_on_nodes_are_averaged_to_cells_with_any_third_component(thin_axis):
+    points, cells, _ = extruded(MESH["points"], MESH["cells"], thin_axis, 0.1)
     u = noise(60, 3)
-    parts, report = divfree.decompose(u, axes="p,c", return_report=True, **LAYER)
+    parts, report = divfree.decompose(u, axes="p,c", points=points, cells=cells, return_report=True)
     assert parts.phi.shape == (CELLS,)
-    assert_close(sum(parts[:3]), u[LAYER["cells"]].mean(axis=1))
+    assert_close(sum(parts[:3]), u[cells].mean(axis=1))
+    assert_close(parts.harmonic[:, thin_axis], u[cells, thin_axis].mean(axis=1))
     assert any("averaged to the cells" in note for note in report.notes)
