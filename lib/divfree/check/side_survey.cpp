@@ -25,8 +25,22 @@ double mean_product(const Slab& a, const Slab& b, double factor) {
 /// weight_i · u[i] + weight_j · u[j], where i and j are planes along an axis.
 Slab combined(const Slab& u, int axis, Index i, double weight_i, Index j, double weight_j) {
   const Index n = u.shape().at(axis);
-  const Stencil functional(1, n, {{0, i, weight_i}, {0, j, weight_j}});
-  return Trace(u.comm(), u.shape(), axis, functional, std::vector<double>(n, 1)).read(u);
+  if (axis == 0 && u.comm().size() > 1) {
+    const Stencil functional(1, n, {{0, i, weight_i}, {0, j, weight_j}});
+    return Trace(u.comm(), u.shape(), axis, functional, std::vector<double>(n, 1)).read(u);
+  }
+  // No other rank is involved. On small frames, setting up a Trace would cost more than the rest.
+  Shape shape = u.shape();
+  shape.at(axis) = 1;
+  Slab result(u.comm(), shape);
+  const Index stride = axis == 0 ? shape[1] * shape[2] : axis == 1 ? shape[2] : 1;
+  const std::span<double> sums = result.values();
+  for (Index start = 0; start < result.size(); start += stride) {
+    const double* block = &u.values()[start * n];
+    for (Index k = 0; k < stride; ++k)
+      sums[start + k] = weight_i * block[i * stride + k] + weight_j * block[j * stride + k];
+  }
+  return result;
 }
 
 /// The component along an axis, extrapolated linearly to one of that axis's sides.
