@@ -207,7 +207,7 @@ class RepairSettings:
     def repair(
         self,
         density: _Array,
-        volumes: _Array,
+        geometry: Geometry,
         targets: _Array,
         result: _Array,
         wants_report: bool,

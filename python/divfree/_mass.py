@@ -138,7 +138,7 @@ def enforce_mass(
     result = layout.empty()
     entries = settings.repair(
         cast(Array, fields.density_view),
-        layout.spatial_view(fields.geometry.volumes()),
+        fields.geometry.core,
         targets,
         layout.views(result)[0],
         return_report,

@@ -25,6 +25,11 @@ public:
   void write(const Field& field, Frame frame, const Outputs& arrays, const Inputs& originals = {},
              bool transposed = false) const;
 
+  // The same for one array, and a slab that the caller keeps.
+  void read_into(const Input& array, Frame frame, Slab& values, bool transposed = false) const;
+  void write_from(const Slab& values, Frame frame, const Component<double>& array,
+                  bool transposed = false) const;
+
 private:
   /// Whether an array of this shape has a value for each node where a slab has one for each column.
   [[nodiscard]] bool has_columns(const Shape& array_shape, const Slab& values) const {

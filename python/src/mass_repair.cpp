@@ -1,4 +1,4 @@
-// The repair of a total. It works on volumes alone, so that a layer need keep no geometry.
+// The repair of a total. The form for a layer works on volumes alone, and so keeps no geometry.
 
 #include <functional>
 #include <optional>
@@ -7,6 +7,7 @@
 
 #include <nanobind/stl/string_view.h>
 
+#include "array_transfer.hpp"
 #include "divfree/base/names.hpp"
 #include "divfree/enforce/mass/repair_figures.hpp"
 #include "geometry.hpp"
@@ -55,14 +56,15 @@ RepairSettings repair_settings(std::optional<double> low, std::optional<double> 
 
 /// Returns the entries of the report, whose figures are measured only if it is wanted, or if it may
 /// have a note.
-nb::dict repair_mass(const RepairSettings& settings, const Input& density, const Input& volumes,
+nb::dict repair_mass(const RepairSettings& settings, const Input& density, const Geometry& geometry,
                      const PerFrame<const double>& targets, const Component<double>& result,
                      bool wants_report) {
   MassGoal goal = settings.goal;
   std::vector<RepairFigures> figures;
   {
     const TurnWithoutGil turn;
-    const Slab weights = slab_of(volumes);
+    const ArrayTransfer arrays(geometry);
+    const Slab& weights = geometry.volumes();
     Slab given(Comm::self(), weights.shape());
     Slab repaired(Comm::self(), weights.shape());
     const auto round = [&] {
@@ -70,10 +72,10 @@ nb::dict repair_mass(const RepairSettings& settings, const Input& density, const
       for (double& value : repaired.values()) value = static_cast<float>(value);
     };
     for_each_frame(density, [&](Frame frame) {
-      read(density, frame, given);
+      arrays.read_into(density, frame, given);
       goal.total = targets(frame.sample, frame.time);
       const double mass_before = enforce_mass(given, weights, goal, repaired);
-      write(repaired, frame, result);
+      arrays.write_from(repaired, frame, result);
       if (wants_report || goal.spares_bounds())
         figures.push_back(measure_repair(given, weights, goal, mass_before, repaired, round));
     });

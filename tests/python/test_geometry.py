@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from divfree import _core
 from flows import flow
+from mesh_support import extruded, node_weights, square
 from support import assert_close, mesh, noise
 
 LINES = 2 * [np.arange(24) / 8]
@@ -53,6 +54,16 @@ def test_points_that_form_a_lattice_are_that_grid():
     listed = u.reshape(wanted.shape)
     assert_close(divfree.project(listed, **lattice), wanted)
     assert_close(divfree.Projector(listed.shape, **lattice)(np.asfortranarray(listed)), wanted)
+
+
+def test_a_repair_gives_nodes_behind_each_other_one_value():
+    flat_points, triangles, _ = square(4)
+    points, cells, columns = extruded(flat_points, triangles, 2, 0.25)
+    rho = 5 + noise(len(points))
+    fixed = divfree.enforce_mass(rho, axes="p", points=points, cells=cells, mass=1)
+    means = np.bincount(columns, rho) / 2
+    shift = 4 - node_weights(flat_points, triangles) @ means
+    assert_close(fixed, (means + shift)[columns])
 
 
 @pytest.mark.parametrize("bc", ["open", "periodic"])
