@@ -26,7 +26,7 @@ int main(int argc, char** argv) {
   line.flag("--balance", options.balance,
             "Remove a net flux into a closed region from the fixed values");
   line.text("--density", "NAME", options.density,
-            "Enforce continuity, with the least change in kinetic energy norm");
+            "Enforce continuity, and weigh the change by the density");
   line.text("--source", "NAME", options.source, "The divergence to reach, instead of 0");
   line.text("--weight", "NAME", options.weight, "Values with a larger weight move less");
   line.text("--reference", "NAME,...", options.reference, "Report the error against this field");
