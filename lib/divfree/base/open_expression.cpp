@@ -16,7 +16,7 @@ struct OpenExpression::State {
 
 OpenExpression::OpenExpression(const std::string& text, std::string_view option)
     : state_(std::make_shared<State>()) {
-  // muParser would assign to a variable.
+  // muParser would take a lone = for an assignment to a variable.
   if (find_equals(text) != std::string::npos)
     refuse("{} '{}' has an = too many. Drop it, or compare with ==", option, text);
   std::string source = text;

@@ -14,7 +14,8 @@ public:
   OpenExpression(const std::string& text, std::string_view option);
 
   [[nodiscard]] const std::vector<std::string>& names() const;
-  /// A place for the value of each name. Copies share them.
+  /// Where to put the value of each variable before evaluating. Copies of the expression share
+  /// these.
   [[nodiscard]] std::span<double> values() const;
   [[nodiscard]] double evaluate() const;
 

@@ -19,8 +19,9 @@ inline bool is_closed(Side side) { return is_wall(side) || side == Side::fixed; 
 
 /// The difference that a central scheme takes at an open side.
 enum class Ends {
-  smooth,  ///< The central one, on values that a cubic continues past the side.
-  numpy,   ///< A one-sided one, as in numpy.gradient. It leaves a ripple in second derivatives.
+  smooth,  ///< The central difference, on values that a cubic continues past the side.
+  /// A one-sided difference, as in numpy.gradient. It leaves a ripple in second derivatives.
+  numpy,
 };
 [[nodiscard]] std::string_view name(Ends ends);
 [[nodiscard]] Ends parse_ends(std::string_view text);
@@ -31,17 +32,18 @@ enum class Faces { both, low, high };
 /// One axis of a rectilinear grid, with its two sides.
 class Axis {
 public:
-  /// `count` nodes or cell centres, the first at `origin`. Direction 0 is x, 1 is y and 2 is z.
+  /// An axis of `count` nodes or cell centres, the first at `origin`. Direction 0 is x, 1 is y and
+  /// 2 is z.
   static Axis uniform(int direction, Index count, double step, double origin = 0);
-  /// Increasing nodes or cell centres; cells meet midway between them. The axis counts as uniform
-  /// if no point is further than `tolerance` from equal steps.
+  /// An axis from rising nodes or cell centres, whose cells meet midway between them. It is taken
+  /// as uniform if no point is further than `tolerance` from equal steps.
   static Axis from_points(int direction, std::vector<double> points, double tolerance = 0);
-  /// Increasing cell edges; the centres lie midway between them.
+  /// An axis from rising cell edges, whose centres lie midway between them.
   static Axis from_edges(int direction, std::vector<double> edges, double tolerance = 0);
 
   [[nodiscard]] int direction() const { return direction_; }
   [[nodiscard]] char letter() const { return static_cast<char>('x' + direction_); }
-  /// "x-" for end 0 and "x+" for end 1.
+  /// The name of a side, such as "x-" for end 0 and "x+" for end 1.
   [[nodiscard]] std::string side_name(int end) const { return {letter(), end == 0 ? '-' : '+'}; }
 
   [[nodiscard]] Index size() const { return std::ssize(points_); }
@@ -53,19 +55,20 @@ public:
   /// The width of cell i.
   [[nodiscard]] double width(Index i) const { return step_.value_or(edges_[i + 1] - edges_[i]); }
   [[nodiscard]] bool is_periodic() const { return sides[0] == Side::periodic; }
-  /// Whether a central scheme continues the values past a side. The two cubics may share no point,
-  /// so an axis of under 8 points keeps one-sided differences.
+  /// Whether a central scheme continues the values past a side by a cubic. The cubics of the two
+  /// sides must not share a point, so an axis of under 8 points keeps one-sided differences.
   [[nodiscard]] bool has_smooth_end(int end) const {
     return sides.at(end) == Side::open && ends.at(end) == Ends::smooth && size() >= 8;
   }
-  /// The same axis with its closed sides open. They keep their one-sided differences.
+  /// A copy whose walls and fixed sides are open instead. Those sides keep their one-sided
+  /// differences.
   [[nodiscard]] Axis opened() const;
 
   bool operator==(const Axis&) const = default;
 
   std::array<Side, 2> sides{Side::open, Side::open};
   std::array<Ends, 2> ends{Ends::smooth, Ends::smooth};
-  /// On a periodic axis of nodes or centres: the last point is the first one again.
+  /// Whether the last point is the first one again, on a periodic axis of nodes or centres.
   bool repeated_end = false;
   Faces faces = Faces::both;
 

@@ -8,7 +8,8 @@ using Nodes = std::vector<std::vector<int>>;
 std::vector<CellShape> make_shapes() {
   using enum CellType;
   std::vector<CellShape> shapes;
-  // Each type of a family has the nodes of the one before it, and some more.
+  // Within a family such as the hexahedra, each type has the nodes of the type before it, and some
+  // more.
   const auto family = [&](int dimension, CellType linear, int corners,
                           const std::vector<std::pair<CellType, Nodes>>& richer) {
     Nodes nodes;

@@ -9,7 +9,7 @@
 
 namespace divfree {
 
-/// The numbers, and the order of each cell's nodes, are VTK's.
+/// The kinds of cell. Their numbers, and the order of each cell's nodes, are those of VTK.
 enum class CellType : std::uint8_t {
   triangle = 5,
   quadrilateral = 9,
@@ -26,13 +26,14 @@ enum class CellType : std::uint8_t {
   quadrilateral9 = 28,
   hexahedron27 = 29,
   prism18 = 32,
-  pyramid14 = 200,  ///< Gmsh's, which VTK lacks: pyramid13, then the centre of the base.
+  pyramid14 = 200,  ///< Gmsh has this, and VTK does not. It adds the base's centre to pyramid13.
 };
 
 struct CellShape {
   CellType type;
   int dimension;
-  /// The type that its corners, which come first, form alone.
+  /// The first-order type that the cell's corners form by themselves. The corners are its first
+  /// nodes.
   CellType linear;
   /// For each node, the corners whose mean it is on an undistorted cell.
   std::vector<std::vector<int>> nodes;

@@ -8,7 +8,7 @@
 
 namespace divfree {
 
-/// A value for each component at each point.
+/// A field as a function, which gives the value of a component at a point.
 using Formula = std::function<double(int component, const Point& point)>;
 
 /// A grid shared among a set of ranks.

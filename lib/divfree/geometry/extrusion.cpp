@@ -11,7 +11,8 @@ namespace {
 /// How far a node may be from its ideal place, as a share of the cell's size in that direction.
 constexpr double slack = 1e-3;
 
-/// The corners on one face of a cell, in order round it, each with the corner opposite.
+/// One way to sweep a face through a cell: the face's corners in order, each paired with the corner
+/// opposite.
 using Sweep = std::vector<std::array<int, 2>>;
 
 const std::vector<Sweep>& sweeps_of(CellType linear) {
@@ -73,8 +74,8 @@ struct Layer {
   }
 };
 
-/// The cells' cross-sections, on the given nodes, unless some cell does not run straight through
-/// the layer. Joins the nodes that lie behind each other.
+/// Returns the 2-D cross-sections of the cells, still on the given nodes, or nothing if some cell
+/// does not run straight through the layer. Also joins the nodes that lie behind each other.
 std::optional<Mesh> cross_sections(const Layer& layer, DisjointSets& behind) {
   const Mesh& mesh = layer.mesh;
   Mesh flat{.dimension = 2};
@@ -103,7 +104,7 @@ std::optional<Mesh> cross_sections(const Layer& layer, DisjointSets& behind) {
 }
 
 NodeColumns number_columns(const Mesh& mesh, DisjointSets& behind) {
-  // No cell uses the copies on a seam, so they follow the nodes that they copy.
+  // No cell uses the copied nodes on an O-grid's seam, so they go with the nodes that they copy.
   for (const auto& [node, copy] : mesh.twins) behind.join(copy, mesh.twins.at(behind.find(node)));
   NodeColumns columns;
   for (Index node = 0; node < std::ssize(mesh.points); ++node) {
@@ -115,7 +116,8 @@ NodeColumns number_columns(const Mesh& mesh, DisjointSets& behind) {
   return columns;
 }
 
-/// Gives the flat mesh the tags of the rim, and returns the names of those on the front and back.
+/// Gives the 2-D mesh the tags of the layer's rim, and returns the names of the tags on its front
+/// and back.
 std::set<std::string> flatten_tags(const Layer& layer, const NodeColumns& columns, Mesh& flat) {
   const auto columns_of = [&](std::span<const Index> nodes) {
     std::set<Index> distinct;
@@ -137,7 +139,8 @@ std::set<std::string> flatten_tags(const Layer& layer, const NodeColumns& column
       flat.tags.push_back(std::move(rim));
     }
   }
-  // A body-fitted grid names its sides by index, so its rim may have taken the axis's letter.
+  // A body-fitted grid names its sides after its index axes, so a side on the rim may have the
+  // letter of the thin axis.
   for (const MeshTag& tag : flat.tags) {
     for (const std::string& name : tag.names) {
       caps.erase(name);

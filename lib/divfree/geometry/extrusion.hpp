@@ -11,7 +11,8 @@ namespace divfree {
 
 class Geometry;
 
-/// The mesh, one cell thick, that a 2-D mesh was made from. Their cells are in the same order.
+/// The mesh, one cell thick, that a 2-D mesh was made from. Both meshes have their cells in the
+/// same order.
 struct Extrusion {
   Mesh given;
   std::shared_ptr<const NodeColumns> columns;

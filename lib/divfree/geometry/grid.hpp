@@ -13,7 +13,7 @@ enum class Location { nodes, centres, faces };
 [[nodiscard]] std::string_view name(Location location);
 [[nodiscard]] Location parse_location(std::string_view text);
 
-/// x, y and z. A direction that the domain lacks is 0.
+/// The coordinates x, y and z. The coordinate along a direction that the domain lacks is 0.
 using Point = std::array<double, 3>;
 
 /// A rectilinear grid. Its axes are in memory order, the last fastest, whichever of x, y and z
@@ -23,7 +23,7 @@ struct Grid {
   std::vector<Axis> axes;
 
   [[nodiscard]] int dimension() const { return static_cast<int>(axes.size()); }
-  /// The shape of a scalar: the nodes, or else the cells.
+  /// The shape of a scalar field, which has a value on each node or else in each cell.
   [[nodiscard]] Shape shape() const;
   [[nodiscard]] Shape component_shape(int component) const;
   [[nodiscard]] std::vector<Shape> component_shapes() const;

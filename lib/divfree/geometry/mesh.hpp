@@ -16,31 +16,32 @@ struct Extrusion;
 struct MeshTag {
   /// Reports show the first name. The user may give the side its kind by any of them.
   std::vector<std::string> names;
-  /// All the nodes of each face, in any order.
+  /// Each face is a list of all its nodes, in any order.
   std::vector<std::vector<Index>> faces;
   std::vector<Index> nodes;
 };
 
 /// A whole mesh, with its nodes and cells in the user's order. Nodes need not be used by any cell.
 struct Mesh {
-  /// That of every cell. A 2-D mesh lies in a plane of constant z.
+  /// The dimension of every cell. A 2-D mesh lies in a plane of constant z.
   int dimension = 0;
   std::vector<Point> points;
   std::vector<CellType> types;
-  std::vector<Index> starts{0};  ///< Of each cell in `nodes`, and the end of the last.
+  std::vector<Index> starts{0};  ///< Where each cell starts in `nodes`, and where the last ends.
   std::vector<Index> nodes;
   std::vector<MeshTag> tags;
-  /// Where a body-fitted grid closes on itself: each node on one side of the seam, and its copy on
-  /// the other, which no cell uses.
+  /// Where a body-fitted grid closes on itself, this maps each node on one side of the seam to its
+  /// copy on the other side. No cell uses the copies.
   std::map<Index, Index> twins;
-  /// The cells are simplices that we made from bare points. Their order of nodes then gives their
-  /// orientation, some may be flat, and the boundary may only come near the bounding box.
+  /// Whether the cells are simplices that were made from bare points. If so, the order of a cell's
+  /// nodes gives its orientation, some cells may be flat, and the boundary may stop short of the
+  /// bounding box.
   bool triangulated = false;
   /// Set if this 2-D mesh stands for one that is one cell thick.
   std::shared_ptr<const Extrusion> extrusion;
   double thickness = 1;
-  /// Which of x, y and z each coordinate of a point is, and each component of a vector. Only an
-  /// extrusion along x or y changes this.
+  /// Which of x, y and z is meant by each coordinate of a point, and by each component of a vector.
+  /// Only a mesh that is one cell thick along x or y changes the order.
   std::array<int, 3> directions{0, 1, 2};
 
   [[nodiscard]] Index cell_count() const { return std::ssize(types); }

@@ -64,9 +64,9 @@ void require_volumes(const Mesh& mesh, const std::vector<Simplex>& simplices) {
 
 /// The face of a simplex opposite one of its nodes.
 struct Face {
-  std::array<Index, 3> nodes;  ///< Sorted.
-  Index slot;                  ///< 4 · simplex + opposite node
-  bool odd;                    ///< Neighbours of one handedness differ in this.
+  std::array<Index, 3> nodes;  ///< In rising order, so that neighbours list a face alike.
+  Index slot;                  ///< This is 4 · simplex + the place of the opposite node.
+  bool odd;                    ///< The parity of that sort. Like-handed neighbours differ in it.
 };
 
 Face make_face(const std::vector<Simplex>& simplices, Index slot, int dimension) {
@@ -83,7 +83,7 @@ Face make_face(const std::vector<Simplex>& simplices, Index slot, int dimension)
   return face;
 }
 
-/// Calls visit with the one or two simplices' views of each face.
+/// For each face, calls `visit` with that face as seen from each of its one or two simplices.
 template <class Visit>
 void for_each_face(const Mesh& mesh, const std::vector<Simplex>& simplices, const Visit& visit) {
   // All faces of a simplex but one hold its lowest node, and that one holds the next lowest.
@@ -136,8 +136,9 @@ void for_each_face(const Mesh& mesh, const std::vector<Simplex>& simplices, cons
 /// fluxes of all cells still cancel. `adjacent`, unless null, gets the cells on each inner face.
 std::vector<Face> orient(const Mesh& mesh, std::vector<Simplex>& simplices,
                          std::vector<std::pair<Index, Index>>* adjacent) {
-  DisjointSets alike(2 *
-                     mesh.cell_count());  // Item 2k is cell k as it is, and 2k + 1 turned round.
+  DisjointSets alike(
+      2 *
+      mesh.cell_count());  // Item 2k is cell k as it is, and item 2k + 1 is that cell turned round.
   std::vector<Face> boundary;
   for_each_face(mesh, simplices, [&](std::span<const Face> views) {
     const auto cell = [&](int k) { return simplices[views[k].slot / 4].cell; };
@@ -184,8 +185,9 @@ std::vector<Face> orient(const Mesh& mesh, std::vector<Simplex>& simplices,
   return boundary;
 }
 
-/// Scattered points stop short of the box, and a slip wall along their ragged outline would turn a
-/// straight flow. A wall that covers little of its side of the box is the crest of a curved one.
+/// Moves scattered points on a slip wall out to the bounding box. They stop short of it, and a wall
+/// along their ragged outline would deflect a straight flow. A wall that covers little of its side
+/// of the box is taken for the crest of a curved wall, and stays.
 void straighten_slip_walls(MeshDomain& domain) {
   std::vector<double> covered(domain.sides.size());
   for (const BoundaryFace& face : domain.boundary) {
@@ -216,7 +218,8 @@ MeshDomain::MeshDomain(Mesh source, Location value_location, const Shape& value_
       shape(value_shape),
       kinds(std::move(side_kinds)) {
   box = require_sound_nodes(mesh);
-  // A cell's one value cannot balance the nodes on its edges as well.
+  // With values on cells, only corners get a balance: one value cannot also balance the nodes on
+  // the cell's edges.
   simplices = split_cells(mesh, !on_nodes());
   if (!mesh.triangulated) require_volumes(mesh, simplices);
   const std::vector<Face> faces = orient(mesh, simplices, on_nodes() ? nullptr : &adjacent_cells);

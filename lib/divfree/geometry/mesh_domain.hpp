@@ -9,9 +9,9 @@
 namespace divfree {
 
 struct BoundaryFace {
-  std::array<Index, 3> nodes{};  ///< The first `dimension` count.
+  std::array<Index, 3> nodes{};  ///< Only the first `dimension` of these are used.
   Index cell = 0;
-  Point area{};  ///< Points outward.
+  Point area{};  ///< The area times the outward normal.
   int side = 0;
 };
 
@@ -23,10 +23,10 @@ struct NamedSide {
 /// A mesh made ready for work: checked, split into simplices and oriented, with its sides found.
 /// Every rank makes the whole of it, and keeps only its part once the constraint is built.
 struct MeshDomain {
-  /// Values sit on nodes, or at centres, meaning cells, in an array of `value_shape`.
-  /// `side_kinds` maps tags, sides of the bounding box, "holes", "other" or "" (all) to a kind of
-  /// side.
-  /// @throws Error if the mesh is broken, or a key of those names no part of its boundary.
+  /// The field's values are in an array of `value_shape`, and sit on the nodes or, for `centres`,
+  /// on the cells. The keys of `side_kinds` are tags, sides of the bounding box, "holes", "other",
+  /// or "" for all sides.
+  /// @throws Error if the mesh is broken, or if one of those keys names no part of its boundary.
   MeshDomain(Mesh source, Location value_location, const Shape& value_shape,
              std::map<std::string, Side> side_kinds);
 
@@ -37,7 +37,7 @@ struct MeshDomain {
   [[nodiscard]] std::span<const Index> corners(const BoundaryFace& face) const {
     return std::span(face.nodes).first(mesh.dimension);
   }
-  /// As the user gave it.
+  /// A node's place as the user gave it, even if it has been moved to a side of the box.
   [[nodiscard]] Point given_point(Index node) const {
     return moved.contains(node) ? moved.at(node) : mesh.points[node];
   }
@@ -48,24 +48,25 @@ struct MeshDomain {
   }
   /// The volume that each of these values stands for.
   [[nodiscard]] std::vector<double> volumes(Range values) const;
-  /// The pairs of values whose lower one is among these: the ends of the simplices' edges, or the
-  /// cells that share a face.
+  /// The pairs of neighbouring values whose lower number is in `values`. Nodes are neighbours along
+  /// the edges of the simplices, and cells across their faces.
   [[nodiscard]] std::vector<std::pair<Index, Index>> neighbours(Range values) const;
 
   Mesh mesh;
   Location location;
   Shape shape;
   std::map<std::string, Side> kinds;
-  /// Neighbours have the same handedness, and that of the whole is right-handed.
+  /// Neighbouring simplices have the same handedness, and the mesh as a whole is right-handed.
   std::vector<Simplex> simplices;
   std::vector<BoundaryFace> boundary;
-  /// With values on cells: the pairs of cells that share a face, the lower first, in rising order.
+  /// If the values are on cells, these are the pairs of cells that share a face. Each pair has its
+  /// lower cell first, and the list is sorted.
   std::vector<std::pair<Index, Index>> adjacent_cells;
-  std::array<Point, 2> box{};  ///< Its low and high corners.
+  std::array<Point, 2> box{};  ///< The low and high corners of the bounding box.
   /// The true places of scattered points that stand in for a side of the box, and were moved to it.
   std::map<Index, Point> moved;
   std::vector<NamedSide> sides;
-  /// What a tag of nodes asks of each node itself.
+  /// For each node, the kind of side that a tag of nodes gives it.
   std::vector<Side> node_kinds;
   /// What the user should know about the sides.
   std::vector<std::string> advice;

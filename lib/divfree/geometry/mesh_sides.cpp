@@ -85,7 +85,8 @@ public:
     }
   }
 
-  /// A tag of faces must hold the whole face, and a tag of nodes any one of its nodes.
+  /// A face has a tag of faces if the tag holds the whole face, and a tag of nodes if the tag holds
+  /// any one of its nodes.
   [[nodiscard]] std::set<const MeshTag*> of(const BoundaryFace& face) const {
     std::set<const MeshTag*> tags;
     const std::span<const Index> corners = domain_.corners(face);
@@ -113,7 +114,7 @@ class Choices {
 public:
   explicit Choices(const Kinds& kinds) : kinds_(kinds) {}
 
-  /// "x" stands for "x-" and "x+".
+  /// The name of an axis, such as "x", stands for both its sides.
   std::optional<Side> given(const std::vector<std::string>& names) {
     std::vector<std::string> keys = names;
     for (const std::string& name : names) {
@@ -144,8 +145,8 @@ private:
   std::set<std::string> known_;
 };
 
-/// Where types of nodes meet, the face between them takes the less restrictive: the node that
-/// they share keeps its own kind anyway.
+/// A face between nodes of different types takes the less restrictive kind of side. The more
+/// restricted node keeps its own kind anyway.
 int strictness(Side kind) { return kind == Side::fixed ? 1 : static_cast<int>(kind); }
 
 NamedSide choose_side(const std::set<const MeshTag*>& tags, const std::string& outline_name,
@@ -239,8 +240,8 @@ void assign_sides(MeshDomain& domain, const Kinds& given) {
   for (const BoundaryFace& face : domain.boundary) {
     const std::set<const MeshTag*> tags = index.of(face);
     std::string name = outline.name(face, true);
-    // A curved wall also comes near the box. It is told from a ragged side by what the user names,
-    // and by that side having points of its own on the box.
+    // A curved wall also comes near the bounding box. Two things tell it from a ragged side of the
+    // box: which sides the user names, and whether that side has points of its own on the box.
     if (sharp.contains(name) || (kinds.contains("other") && !choices.given({name})))
       name = outline.name(face, false);
     if (taken.contains(name)) name = tags.empty() ? "untagged" : "";

@@ -13,7 +13,7 @@ struct NodeColumns {
   std::vector<Index> of_node;
   std::vector<Index> first_nodes;
 
-  /// Of an array with a value for each column.
+  /// The shape of an array with a value for each column.
   [[nodiscard]] Shape shape() const { return {std::ssize(first_nodes), 1, 1}; }
 };
 
@@ -24,13 +24,13 @@ public:
 
   void average(const Slab& nodes, Slab& columns) const;
   void repeat(const Slab& columns, Slab& nodes) const;
-  /// The transposes of those two.
+  /// These are the transposes of `average` and `repeat`.
   void divide(const Slab& columns, Slab& nodes) const;
   void sum(const Slab& nodes, Slab& columns) const;
 
 private:
-  SparseMatrix selection_;     ///< For each node, picks its column.
-  std::vector<double> sizes_;  ///< Of this rank's columns.
+  SparseMatrix selection_;     ///< The row of each node has a 1 for its column.
+  std::vector<double> sizes_;  ///< How many nodes each of this rank's columns has.
 };
 
 }  // namespace divfree

@@ -7,12 +7,12 @@
 
 namespace divfree {
 
-/// A k-d tree.
+/// A k-d tree, which finds the points near a place.
 class PointTree {
 public:
   explicit PointTree(std::vector<Point> points);
 
-  /// A distance, and a place in the list of points.
+  /// A point that was found: its distance, and its place in the list of points.
   using Neighbour = std::pair<double, Index>;
   /// Up to `most` points that are closer than `reach`, the nearest first.
   [[nodiscard]] std::vector<Neighbour> nearest(const Point& place, std::size_t most,
@@ -24,7 +24,8 @@ private:
               std::vector<Neighbour>& found) const;
 
   std::vector<Point> points_;
-  std::vector<Index> order_;  ///< The middle entry of a range splits it.
+  /// The points, so ordered that each range is split by its middle one.
+  std::vector<Index> order_;
   std::vector<int> directions_;
 };
 

@@ -32,7 +32,8 @@ std::vector<Point> reference_nodes(const CellShape& shape) {
   return points;
 }
 
-/// A second-order cell falls into a part at each corner, and what those leave.
+/// A second-order cell is divided into one part at each corner, and the parts that remain between
+/// those.
 std::vector<Nodes> part_nodes(const CellShape& shape) {
   const int corners = static_cast<int>(shape_of(shape.linear).nodes.size());
   Nodes all(shape.nodes.size());

@@ -10,7 +10,7 @@ namespace divfree {
 
 /// A triangle or a tetrahedron, which is part of one of the mesh's cells.
 struct Simplex {
-  std::array<Index, 4> nodes{};  ///< The first dimension + 1 count.
+  std::array<Index, 4> nodes{};  ///< Only the first dimension + 1 of these are used.
   Index cell = 0;
 };
 

@@ -8,10 +8,11 @@ namespace divfree {
 
 /// Where the wall of a solid or a mask runs among the points of a grid.
 enum class Surface {
-  /// Along the zero of a signed distance, or else along a smoothed outline of the blocked points.
-  /// `staggered` and `box` data is made on staircases, so it is cut only by a signed distance.
+  /// The wall follows the zero of a signed distance, or else a smoothed outline of the blocked
+  /// points. Data for `staggered` and `box` is computed on whole cells, so only a signed distance
+  /// cuts their cells.
   cut,
-  staircase,  ///< Midway between each fluid point and its blocked neighbours.
+  staircase,  ///< The wall is midway between each fluid point and its blocked neighbours.
 };
 [[nodiscard]] std::string_view name(Surface surface);
 [[nodiscard]] Surface parse_surface(std::string_view text);

@@ -9,8 +9,8 @@
 namespace divfree {
 namespace {
 
-/// A companion has the field's axes, less any of n, t and c that it does without. If the field has
-/// no axis c, a companion's comes last.
+/// Finds the axes of a companion. They are the field's, less any of n, t and c that the companion
+/// lacks. If the field has no axis c, that of a companion comes last.
 std::string companion_axes(const StoredArray& array, const FieldSpec& spec, bool has_channels,
                            std::string_view option) {
   const StoredArray& model = spec.field.arrays[0];
@@ -36,7 +36,7 @@ std::string companion_axes(const StoredArray& array, const FieldSpec& spec, bool
       return trial.axes;
     fitting.push_back(trial.axes);
   }
-  // Axes of extent 1 read the same under any name.
+  // Two readings are the same if they differ only in what they call axes of extent 1.
   const auto reads_same = [&](const std::string& axes) {
     for (std::size_t a = 0; a < axes.size(); ++a) {
       if (axes[a] != fitting[0][a] && array.shape[a] != 1) return false;
@@ -132,7 +132,8 @@ StoredField describe_companion(const FieldSpec& spec, const std::string& names,
   const StoredField& field = spec.field;
   const int components = static_cast<int>(field.components.size());
   std::vector<NamedArray> named = find_with_axes(spec, names, components, option);
-  // A dataset with the field's channels is taken to hold the components in the same ones.
+  // A dataset with as many channels as the field's is taken to hold its components in the same
+  // channels.
   if (named.size() == 1 && named[0].channels.empty() && field.arrays.size() == 1 &&
       named[0].array.extent('c') > 1 && named[0].array.extent('c') == field.arrays[0].extent('c')) {
     std::vector<Index> channels;

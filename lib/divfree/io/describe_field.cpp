@@ -236,7 +236,7 @@ FieldSpec describe_field(const Scope& scope, const ReadOptions& options, Index f
   const std::string axes = options.axes.value_or(may_be_list ? obvious_axes(named[0].array) : "");
   require_valid_axes(axes, named[0].array, options.allows_line);
   for (NamedArray& entry : named) {
-    // One list of axes may serve a scalar and a vector.
+    // The same --axes may serve a scalar and a vector, so a scalar need not have the axis c.
     const bool lacks_channels = options.kind != FieldKind::vector &&
                                 entry.array.shape.size() + 1 == axes.size() &&
                                 axes.find('c') != std::string::npos;

@@ -17,7 +17,8 @@ void read_times(FieldSpec& spec, const std::string& name) {
     return std::ssize(array.values) == times || array.shape == std::vector{samples, times};
   };
   if (!fits() && reduce_to_line(array))
-    spec.time_array.path.clear();  // No excerpt of it is a line.
+    // The dataset is a meshgrid, so a result cannot copy a range of it.
+    spec.time_array.path.clear();
   if (!fits()) {
     refuse(
         "--time: '{}' has shape ({}), which disagrees with the field. Give ({}) or ({}, {}) times",

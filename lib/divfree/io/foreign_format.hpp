@@ -4,7 +4,7 @@
 
 namespace divfree {
 
-/// For a file that is not HDF5: names its format, and the command that converts it.
+/// Refuses a file that is not HDF5 by the name of its format, with the command that converts it.
 [[noreturn]] void refuse_foreign_format(const std::filesystem::path& path);
 
 }  // namespace divfree

@@ -44,7 +44,8 @@ void FrameReader::load(const Frames& batch) {
   }
 }
 
-/// Large frames that are stored as memory holds them go straight to their slabs.
+/// Reads large frames straight into their slabs, if the file has them in the order of memory.
+/// Returns whether it could.
 bool FrameReader::read_in_place(std::size_t array) {
   const StoredArray& stored = field_.arrays[array];
   if (!h5::moves_in_place(field_, array, frames_[0][0])) return false;
@@ -76,7 +77,7 @@ void FrameReader::read_array(std::size_t array) {
   if (read_in_place(array)) return;
   const StoredArray& stored = field_.arrays[array];
   const std::vector<std::size_t> components = h5::components_in(field_, array);
-  // Channels that interleave with the points are read whole: picking some is far slower.
+  // Channels that interleave with the points are all read, since picking only some is far slower.
   Range channels{0, stored.extent('c')};
   if (stored.axes.find('c') < stored.axes.find(field_.first_axis())) {
     const auto channel = [&](std::size_t c) { return field_.components[c].channel; };

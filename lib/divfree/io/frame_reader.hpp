@@ -25,13 +25,14 @@ public:
   /// A frame of the loaded batch.
   [[nodiscard]] const Field& operator[](Frame frame) const;
 
-  /// The same, as stored, if the field is one plain array of float32. That spares widening it.
+  /// A frame's values as they are stored, if the field is one plain array of float32. A caller that
+  /// can use these is spared their conversion to float64.
   [[nodiscard]] std::optional<std::span<const float>> singles(Frame frame) const;
 
-  /// Judges a value, given its place among this rank's values of all components.
+  /// Says whether a value is bad, given its place among this rank's values of all components.
   using Test = std::function<bool(Index number, double value)>;
-  /// Names the dataset and the stored index of a frame's first bad value, if it has one. By default
-  /// those are bad that are not finite. Collective.
+  /// Names the dataset and the stored index of a frame's first bad value, if it has one. Without a
+  /// test, a value is bad if it is not finite. Collective.
   [[nodiscard]] std::optional<std::string> find_bad_value(Frame frame,
                                                           const Test& is_bad = {}) const;
 
@@ -46,11 +47,11 @@ private:
   Comm comm_;
   StoredField field_;
   Frames loaded_;
-  /// Frames that were read as `singles_` are widened when first asked for.
+  /// Frames that were read into `singles_` are converted to float64 when they are first asked for.
   mutable std::vector<Field> frames_;
   mutable std::vector<bool> is_narrow_;
   std::vector<std::vector<float>> singles_;
-  /// Where the field has columns of nodes: each frame's means over them.
+  /// On a mesh that is one cell thick, these are each frame's means over the columns of nodes.
   std::optional<ColumnTransfer> columns_;
   std::vector<Field> column_frames_;
   std::vector<double> buffer_;

@@ -53,7 +53,7 @@ void drop_flat_axes(const Node& field, ReadOptions& read) {
   }
 }
 
-/// A component that was declared and never written is not quietly left out.
+/// Refuses a component that was declared and never written, rather than leave it out in silence.
 void require_written(const Source& source) {
   std::vector<Node> written = source.field;
   const auto unwritten =
@@ -134,7 +134,7 @@ ReadOptions infer_reading(const Scope& scope, ReadOptions options) {
   options.inferred.layout = layout.name;
   if (asked.axes) options.inferred.guess = asked.inferred.guess;
   fill_in(options, said, layout.name);
-  if (!said.field.empty()) options.field = said.field;  // The same, with its channels selected.
+  if (!said.field.empty()) options.field = said.field;  // The layout has selected its channels.
   drop_flat_axes(source.field[0], options);
   reconcile_units(source, options);
   advise_on_density(source, options);
@@ -152,7 +152,7 @@ std::string starting_options(const Scope& scope, const ReadOptions& options) {
   try {
     start = infer_field(scope, start);
   } catch (const Error&) {
-    start.field.clear();  // The error that led here says why.
+    start.field.clear();  // The caller is already reporting the same fault.
   }
   if (start.field.empty() || start.field.find("%T") != std::string::npos)
     start.field = largest_dataset(scope.file);

@@ -18,7 +18,8 @@ namespace divfree {
 [[nodiscard]] ReadOptions infer_reading(const Scope& scope, ReadOptions options);
 
 /// The axes of a dataset that goes with `model`, if both have dimension scales; otherwise empty.
-/// @throws Error if those put them at different points, or with `shares_times` at different times.
+/// @throws Error if the scales put the two at different points or, with `shares_times`, at
+/// different times.
 [[nodiscard]] std::string labelled_axes(const StoredArray& array, const StoredArray& model,
                                         bool shares_times);
 

@@ -10,7 +10,7 @@ namespace {
 namespace fs = std::filesystem;
 using layouts::Node;
 
-/// A name without its numbers, and those.
+/// Splits a file's name into its text and its numbers.
 std::pair<std::string, std::vector<double>> split_numbers(const std::string& name) {
   std::pair<std::string, std::vector<double>> parts;
   for (std::size_t at = 0; at < name.size();) {
@@ -42,7 +42,7 @@ void sort_numbered(std::vector<fs::path>& files) {
     std::ranges::stable_sort(files, {}, numbers);
 }
 
-/// The names of the largest datasets at the root, less any numbers.
+/// The names of the largest datasets at a file's root, without any numbers in them.
 std::set<std::string> main_fields(const fs::path& file) {
   std::set<std::string> names;
   Index largest = 0;

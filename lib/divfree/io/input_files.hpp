@@ -4,8 +4,8 @@
 
 namespace divfree {
 
-/// The inputs as a time series. Files that hold different fields stand beside each other in one
-/// scope, and numbered names that a shell has sorted as text are put in numeric order.
+/// Arranges the input files as a time series. Files that hold different fields for the same times
+/// share one scope. Numbered names that a shell has sorted as text are put in numeric order.
 /// `field` is what the user named, if anything.
 [[nodiscard]] std::vector<Scope> arrange_inputs(const std::vector<std::filesystem::path>& files,
                                                 const std::string& field);

@@ -40,7 +40,7 @@ std::string with_step(std::string name, const std::string& step) {
   return name;
 }
 
-/// A step's number, where _ may stand for the decimal point.
+/// Parses a step's number, in which _ may stand for the decimal point.
 std::optional<double> step_number(std::string text) {
   std::ranges::replace(text, '_', '.');
   char* end = nullptr;
@@ -213,7 +213,7 @@ bool has_object(const fs::path& file, const std::string& path) { return exists(f
 
 bool names_arrays(const Scope& scope, const std::string& names) {
   const std::string first = split_names(scope, names).front();
-  // A colon also belongs to the expression a ? b : c.
+  // A colon may be part of the expression a ? b : c, rather than follow a file's name.
   if (first.find('?') != std::string::npos) return exists(scope.file, absolute(scope.group, first));
   const Target target = parse(scope, first);
   return target.file != scope.file ||

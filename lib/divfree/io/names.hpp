@@ -8,11 +8,11 @@
 #include "divfree/io/stored_field.hpp"
 
 // A NAME is [FILE:]dataset, with an optional [c=...] that selects channels, or object@attribute.
-// That of a small array may end in a factor, as in x*0.001.
+// The NAME of a small array may end in a factor, as in x*0.001.
 
 namespace divfree {
 
-/// Where NAMEs start from.
+/// The file, group and step that NAMEs are relative to.
 struct Scope {
   std::filesystem::path file;
   std::string group = "/";
@@ -21,9 +21,9 @@ struct Scope {
   /// Further inputs for the same times, where a NAME is looked for if `file` lacks it.
   std::vector<std::filesystem::path> beside;
 
-  /// The path for a new dataset, which each step has one of.
+  /// The path for a new dataset of this name. In a series, each step gets a dataset of its own.
   [[nodiscard]] std::string new_path(std::string name) const;
-  /// A path in this step as the NAME that serves all steps.
+  /// Turns a path in this step into the NAME, with %T, that serves all steps.
   [[nodiscard]] std::string for_every_step(std::string path) const;
 };
 
@@ -39,8 +39,8 @@ struct Place {
 /// Where each of a comma-separated list of NAMEs leads, whether or not anything is there.
 [[nodiscard]] std::vector<Place> locate(const Scope& scope, const std::string& names);
 
-/// What %T in the first of the NAMEs can stand for, in numeric order. One empty step if it has
-/// none.
+/// The steps that %T can stand for in the first of the NAMEs, in numeric order. A NAME without %T
+/// has one empty step.
 [[nodiscard]] std::vector<std::string> find_steps(const Scope& scope, const std::string& names);
 
 /// The datasets of a comma-separated list of NAMEs.
@@ -59,11 +59,11 @@ struct SmallArray : NumberArray {
   [[nodiscard]] SmallArray without_values() const { return {{{}, shape, type, name}, file, path}; }
 };
 
-/// @throws Error if it has more than `most` values.
+/// @throws Error if the array has more than `most` values.
 [[nodiscard]] SmallArray read_small_array(const Scope& scope, const std::string& name,
                                           std::string_view option, Index most);
 
-/// "/a/b (2, 3)" for each dataset.
+/// Lists every dataset with its shape, as in "/a/b (2, 3)".
 [[nodiscard]] std::vector<std::string> list_contents(const std::filesystem::path& file);
 /// The path of the dataset with the most values.
 [[nodiscard]] std::string largest_dataset(const std::filesystem::path& file);

@@ -8,7 +8,7 @@ SeriesReader::SeriesReader(Comm comm, std::vector<StoredField> parts, Index neig
 void SeriesReader::load(const Frames& batch) {
   const Range wanted{batch.times.begin - neighbours_, batch.times.end + neighbours_};
   for (std::size_t k = 0; k < parts_.size(); ++k) {
-    // A part without a time axis serves all times up to the next part.
+    // A file's field without a time axis serves all times up to those of the next file.
     const StoredField& part = parts_[k];
     const Index last = k + 1 < parts_.size() ? parts_[k + 1].first.time
                        : part.times() > 1    ? part.first.time + part.times()

@@ -21,7 +21,7 @@ private:
   Comm comm_;
   std::vector<StoredField> parts_;
   Index neighbours_;
-  std::map<Index, FrameReader> readers_;  ///< By their first time.
+  std::map<Index, FrameReader> readers_;  ///< The key is the reader's first time.
 };
 
 }  // namespace divfree

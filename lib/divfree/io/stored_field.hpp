@@ -14,7 +14,7 @@ namespace divfree {
 
 struct NodeColumns;
 
-/// value = stored · scale + offset
+/// The map from a stored number to its value: value = stored · scale + offset.
 struct Scaling {
   double scale = 1;
   double offset = 0;
@@ -35,18 +35,19 @@ struct StoredArray {
   /// A letter for each axis: n (sample), t (time), c (channel), x, y, z, p (point).
   std::string axes;
   NumberType type = NumberType::float64;
-  Scaling packing;              ///< Its scale_factor and add_offset.
+  Scaling packing;              ///< The dataset's scale_factor and add_offset.
   std::vector<double> missing;  ///< Stored values that mean "no data".
-  double unsigned_range = 0;    ///< Is added to negative integers marked _Unsigned.
-  std::vector<Index> chunk;     ///< Empty unless it is chunked.
+  /// This is added to negative integers if they are marked _Unsigned.
+  double unsigned_range = 0;
+  std::vector<Index> chunk;  ///< Empty unless it is chunked.
   bool filtered = false;
   /// The other files that hold its data: through external links, or as virtual or external parts.
   std::vector<std::filesystem::path> parts;
 
-  /// 1 if it has no such axis.
+  /// Both are 1 for an axis that the dataset does not have.
   [[nodiscard]] Index extent(char axis) const;
   [[nodiscard]] Index chunk_extent(char axis) const;
-  /// "/u (4, 2, 64, 64)"
+  /// The path and the shape, as in "/u (4, 2, 64, 64)".
   [[nodiscard]] std::string label() const;
 };
 
@@ -61,7 +62,7 @@ struct Frame {
   Index time = 0;
 };
 
-/// A rectangle of frames.
+/// A range of times in each of a range of samples.
 struct Frames {
   Range samples;
   Range times;
@@ -88,7 +89,8 @@ struct StoredField {
   Frame first;
   /// The shape of the axes in `space`, where the datasets hold them flattened as p.
   std::optional<Shape> unflattened;
-  /// For values on the nodes of a mesh that is one cell thick. Memory holds one for each column.
+  /// This is set for values on the nodes of a mesh that is one cell thick. Memory then holds one
+  /// value for each column of nodes.
   std::shared_ptr<const NodeColumns> columns;
 
   [[nodiscard]] Index samples() const { return arrays.front().extent('n'); }
@@ -97,14 +99,16 @@ struct StoredField {
   [[nodiscard]] char first_axis() const { return unflattened ? 'p' : space[0]; }
   [[nodiscard]] Shape shape(std::size_t component) const;
   [[nodiscard]] Shape shape_in_memory(std::size_t component) const;
-  /// The number of points of the first component, which may exceed any integer type.
+  /// The number of points of the first component. It is a double, since a file may declare more
+  /// than any integer type holds.
   [[nodiscard]] double points() const;
   [[nodiscard]] double precision() const;
-  /// From a component's stored to its physical values.
+  /// The map from a component's stored numbers to its physical values.
   [[nodiscard]] Scaling scaling(std::size_t component) const;
-  /// Zeros. Collective.
+  /// A field of zeros, with the shapes that memory holds. Collective.
   [[nodiscard]] Field make_field(const Comm& comm) const;
-  /// The same with every stored value, which differs only where there are `columns`.
+  /// A field of zeros with the stored shapes, which differ only where there are `columns`.
+  /// Collective.
   [[nodiscard]] Field make_stored_field(const Comm& comm) const;
 };
 

@@ -8,7 +8,7 @@ namespace divfree {
 
 [[nodiscard]] std::string lower_case(std::string text);
 
-/// Quoted, if a shell would take it for anything but one plain word.
+/// Quotes a text, unless a shell would take it for one plain word as it is.
 [[nodiscard]] std::string shell_word(const std::string& word);
 
 /// An option as a shell would take it, such as "--scheme box".

@@ -7,7 +7,8 @@
 namespace divfree::layouts {
 namespace {
 
-/// Names the axes still marked ?, or fails if they are too many, or unclear where that matters.
+/// Names the axes that are still marked ?. Fails if there are too many, or if their meaning is
+/// unclear and matters.
 bool name_the_rest(std::string& axes, const std::vector<Index>& shape, const ShapeClues& clues) {
   for (std::size_t a = axes.size();
        a-- > 0 && clues.times > 1 && axes.find('t') == std::string::npos;) {
@@ -26,7 +27,7 @@ bool name_the_rest(std::string& axes, const std::vector<Index>& shape, const Sha
   return true;
 }
 
-/// The readings that have space in the axes from `first` on, in the order `order`.
+/// Lists the readings whose spatial axes start at `first` and are in the given order.
 void add_readings(const ShapeClues& clues, const std::vector<Index>& shape, std::size_t first,
                   const std::vector<std::size_t>& order, Index spare,
                   std::vector<std::string>& readings) {

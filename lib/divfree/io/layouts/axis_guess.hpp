@@ -14,9 +14,10 @@ inline constexpr Index most_channels = 8;
 
 struct ShapeClues {
   std::vector<Index> shape;
-  /// Some of x, y and z, or p.
+  /// The spatial axes to look for: some of x, y and z, or else p.
   std::string letters;
-  /// The extent of each, or 0 if that is unknown. One more is allowed too, for cell edges.
+  /// The extent of each of those axes, or 0 if it is unknown. The coordinates may be cell edges, of
+  /// which there is one more.
   std::vector<Index> extents;
   /// Whether `letters` are known to be in stored order.
   bool is_ordered = false;
@@ -25,7 +26,8 @@ struct ShapeClues {
   Index dimension = 0;
   /// How many times the file lists; 0 if it lists none.
   Index times = 0;
-  /// What a single further axis is; 0 if that matters and is unknown.
+  /// What a single axis beside space and channels stands for: n or t, or 0 if that is unknown and
+  /// matters.
   char further = 0;
   /// Whether mistaking samples for times, or space for either, would change the outcome.
   bool frames_matter = false;
@@ -39,8 +41,9 @@ struct AxisGuess {
   bool is_one_of_several = false;
 };
 
-/// Spatial axes are neighbours, and the components lie directly before or after them. Of several
-/// readings, the one with space latest and in x, y, z order is taken.
+/// Guesses the axes, assuming that the spatial ones are neighbours and that the components lie
+/// directly before or after them. Of several readings, it takes the one that has space last and in
+/// x, y, z order.
 [[nodiscard]] std::optional<AxisGuess> guess_axes(const ShapeClues& clues);
 
 }  // namespace divfree::layouts

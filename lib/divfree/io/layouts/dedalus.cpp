@@ -7,7 +7,8 @@ namespace divfree::layouts {
 namespace {
 
 std::string find_field(const Source& source) {
-  // A task without its parts is empty, and is chosen all the same so that this can be said.
+  // A virtual dataset whose parts are missing is empty. It is chosen all the same, so that
+  // `describe` can tell the user.
   const std::vector<Node> tasks = (source.root / "tasks").children();
   const auto is_empty = [](const Node& task) { return task.size() == 0; };
   if (!tasks.empty() && std::ranges::all_of(tasks, is_empty)) return source.name_of(tasks[0]);

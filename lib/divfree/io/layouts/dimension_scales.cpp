@@ -13,8 +13,8 @@ namespace {
 
 struct Dimension {
   char letter = 0;
-  Node scale;        ///< The one that names it.
-  Node coordinates;  ///< False if it has no values.
+  Node scale;        ///< The dimension scale that names the dimension.
+  Node coordinates;  ///< False if the dimension has no coordinates.
 };
 
 Dimension read_dimension(const Source& source, const Node& dataset, unsigned axis) {
@@ -102,7 +102,7 @@ void find_faces(const Source& source, const std::string& letters, std::vector<No
   if (!kinds.empty()) said.geometry.faces = kinds.contains("low") ? Faces::low : Faces::high;
 }
 
-/// Channels may be labelled, as v, u, p.
+/// Selects the components by their labels, where the channels have labels such as v, u, p.
 void select_labelled(const Source& source, const Node& scale, const std::string& letters,
                      ReadOptions& said) {
   const std::vector<std::string> labels = scale.strings();
@@ -125,7 +125,7 @@ void select_labelled(const Source& source, const Node& scale, const std::string&
   said.field = fmt::format("{}[c={}]", source.asked.field, listed(channels));
 }
 
-/// Whether a coordinate is absent, or only counts.
+/// Whether a coordinate is absent, or merely numbers the points.
 bool is_index(const Node& coordinate) {
   const std::vector<double> line = coordinate.line();
   const auto is_uneven = [](double a, double b) { return b != a + 1; };
@@ -133,7 +133,8 @@ bool is_index(const Node& coordinate) {
                           std::ranges::adjacent_find(line, is_uneven) == line.end());
 }
 
-/// CF lists the true positions of a grid that has only indices in the attribute `coordinates`.
+/// If a grid's dimensions have only indices, CF lists the variables with its true positions in the
+/// attribute `coordinates`.
 void use_auxiliary(const Source& source, const std::string& letters,
                    std::vector<Node>& coordinates) {
   std::vector<Node> found(letters.size());
@@ -162,7 +163,7 @@ void describe(const Source& source, ReadOptions& said) {
     letters += letter;
     coordinates.push_back(dimensions[a].coordinates);
   }
-  // Of a forecast's two times, the first is that of its start.
+  // A forecast has two axes of time. The first is the time of its start, and so counts samples.
   if (std::ranges::count(axes, 't') == 2) axes[axes.find('t')] = '?';
   if (letters.empty() ||
       (letters.size() == 1 && axes.find('?') != std::string::npos && !source.asked.allows_line)) {

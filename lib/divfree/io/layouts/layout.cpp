@@ -38,7 +38,7 @@ Node Source::find(const std::string& name) const {
 }
 
 std::string Source::name_of(const Node& node) const {
-  // The same path may mean other values in a file beside this one.
+  // The same path may hold other values in another input file, so the NAME must say which file.
   if (std::ranges::count(scope.beside, node.file()) > 0 && root / node.path())
     return node.file().string() + ':' + node.path();
   const std::string prefix = scope.group == "/" ? "/" : scope.group + "/";
@@ -72,7 +72,7 @@ Registration::Registration(Layout layout) {
 }
 
 const Layout& layout_of(const Source& source) {
-  // The last one recognises anything.
+  // Some layout is always found, since that of the highest rank recognises any file.
   return *std::ranges::find_if(all_layouts(),
                                [&](const Layout& layout) { return layout.recognises(source); });
 }

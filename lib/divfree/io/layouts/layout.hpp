@@ -12,15 +12,15 @@
 
 namespace divfree::layouts {
 
-/// One group of one input, and what the user has said of it.
+/// What a layout looks at: one group of one input file, and what is already known of it.
 struct Source {
   Source(const Scope& scope, const ReadOptions& asked);
 
-  /// What a NAME names; false if nothing.
+  /// The dataset that a NAME stands for, or a false Node if there is none.
   [[nodiscard]] Node find(const std::string& name) const;
   [[nodiscard]] std::string name_of(const Node& node) const;
   [[nodiscard]] std::vector<std::string> each_name_of(const std::vector<Node>& nodes) const;
-  /// The same as one list of NAMEs.
+  /// The NAMEs of some datasets, joined by commas.
   [[nodiscard]] std::string names_of(const std::vector<Node>& nodes) const {
     return fmt::format("{}", fmt::join(each_name_of(nodes), ","));
   }
@@ -32,22 +32,24 @@ struct Source {
   const Scope& scope;
   const ReadOptions& asked;
   Node root, group;
-  /// The datasets of `asked.field`, and those of the vector in the job.
+  /// The datasets of `asked.field`, and those of the vector, which is the field or the flow beside
+  /// it.
   std::vector<Node> field, vector;
 };
 
-/// A convention for laying fields out in HDF5. It reads metadata only, and answers with
-/// settings, over which the user's own take precedence. What it knows to be unusable, it refuses.
+/// A convention for laying fields out in HDF5. A layout reads only metadata, and answers with
+/// settings, over which the user's own take precedence. It refuses whatever it knows to be
+/// unusable.
 struct Layout {
   std::string name;
   /// Of the layouts that recognise a source, the one of lowest rank reads it.
   int rank = 0;
   std::function<bool(const Source&)> recognises;
-  /// The NAMEs of `asked.quantity`; empty if they are not clear.
+  /// Returns the NAMEs of `asked.quantity`, or nothing if they are not clear.
   std::function<std::string(const Source&)> find_field;
-  /// Says what it knows of `source.field`.
+  /// Puts what the layout knows of `source.field` into `said`.
   std::function<void(const Source&, ReadOptions& said)> describe;
-  /// A pattern for --each, if the samples are groups.
+  /// Returns a pattern for --each, if the samples are groups.
   std::function<std::string(const Source&)> find_groups;
 };
 
@@ -64,7 +66,7 @@ template <class Range>
 
 /// The letters with or without c, whichever fits the dataset; empty if neither does.
 [[nodiscard]] std::string axes_for(const Node& dataset, std::string letters);
-/// From the order of `letters` to x, y, z order.
+/// Reorders values from the order of `letters` to x, y, z order.
 template <class Value>
 [[nodiscard]] std::vector<Value> in_xyz_order(const std::string& letters,
                                               const std::vector<Value>& values) {
@@ -75,7 +77,7 @@ template <class Value>
   }
   return sorted;
 }
-/// For a vector whose channels follow the axes `letters`: selects them in x, y, z order.
+/// If a vector's channels follow its axes, `letters`, this selects them in x, y, z order.
 void order_channels(const Source& source, const std::string& letters, ReadOptions& said);
 
 [[noreturn]] void refuse_curved(const std::string& what);

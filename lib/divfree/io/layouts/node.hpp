@@ -18,13 +18,13 @@ public:
   bool operator==(const Node& other) const { return path_ == other.path_; }
   [[nodiscard]] bool is_group() const { return id_ && H5Iget_type(*id_) == H5I_GROUP; }
   [[nodiscard]] bool is_dataset() const { return id_ && H5Iget_type(*id_) == H5I_DATASET; }
-  /// Whether it is a dataset of numbers that stand for numbers.
+  /// Whether it is a dataset of numbers, and not of text or one of MATLAB's empty arrays.
   [[nodiscard]] bool has_numbers() const;
   [[nodiscard]] std::filesystem::path file() const { return id_ ? h5::file_of(*id_) : ""; }
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::string name() const { return path_.substr(path_.rfind('/') + 1); }
 
-  /// By a relative or an absolute path.
+  /// Finds another group or dataset, by a relative or an absolute path.
   [[nodiscard]] Node operator/(const std::string& path) const;
   [[nodiscard]] Node parent() const { return *this / ("/" + path_.substr(0, path_.rfind('/'))); }
   [[nodiscard]] std::vector<std::string> names() const;
@@ -32,7 +32,7 @@ public:
 
   [[nodiscard]] std::vector<std::string> attribute_names() const;
   [[nodiscard]] bool has(const std::string& attribute) const;
-  /// Empty if the attribute is absent or of another kind.
+  /// These are empty if the attribute is absent, or of another type.
   [[nodiscard]] std::string text(const std::string& attribute) const;
   [[nodiscard]] std::vector<std::string> texts(const std::string& attribute) const;
   /// Booleans count as numbers.
@@ -51,12 +51,12 @@ public:
 private:
   Node(h5::Id id, std::string path, std::filesystem::path input);
   /// Whether it has the attribute.
-  /// @throws Error if so, and its file is not one that the input may lead to.
+  /// @throws Error if it has, but lies in a file that the input is not allowed to link to.
   [[nodiscard]] bool has_readable(const std::string& attribute) const;
 
   std::shared_ptr<const h5::Id> id_;
   std::string path_;
-  std::filesystem::path input_;  ///< The file through which it was reached.
+  std::filesystem::path input_;  ///< The input file through which this was reached.
 };
 
 }  // namespace divfree::layouts

@@ -21,7 +21,8 @@ std::vector<Node> splits(const Source& source) {
 std::string find_field(const Source& source) {
   const Node group = splits(source)[0];
   const Quantity quantity = source.asked.quantity;
-  if (quantity == Quantity::density) return source.name_of(group / "u");  // The smoke.
+  // PDEArena calls its smoke u.
+  if (quantity == Quantity::density) return source.name_of(group / "u");
   return quantity == Quantity::flow ? source.names_of({group / "vx", group / "vy"}) : "";
 }
 
@@ -39,7 +40,7 @@ void describe(const Source& source, ReadOptions& said) {
   said.geometry.location = source.has_vector() ? Location::faces : Location::centres;
   if (source.has_vector()) said.geometry.faces = Faces::low;
   said.geometry.bc = SideKinds{{"", Side::wall}};
-  // The stored times disagree with the step that the solver took.
+  // The stored times disagree with the step that the solver took, so the step is used instead.
   const std::vector<double> step = (group / "dt").line();
   if (!step.empty() && step[0] > 0 && std::ranges::count(step, step[0]) == std::ssize(step))
     said.dt = step[0];

@@ -35,7 +35,8 @@ std::vector<Node> surroundings(const Source& source) {
   return nodes;
 }
 
-/// The coordinate with the shortest name, and then the fewest axes.
+/// Finds the coordinate along a direction. Of several, it takes the one with the shortest name, and
+/// then the fewest axes.
 Line find_line(const std::vector<Node>& nodes, char letter) {
   Node best;
   const auto key = [](const Node& node) { return std::pair(node.name().size(), node.rank()); };
@@ -71,7 +72,7 @@ std::vector<double> find_spacing(const Source& source, const std::vector<Node>& 
   return steps.size() == 1 || steps.size() == letters.size() ? steps : std::vector<double>();
 }
 
-/// A list of positions, and perhaps of cells.
+/// Looks for a list of positions, and for a table of cells beside it.
 void find_points(const Source& source, const std::vector<Node>& nodes, ReadOptions& said) {
   const Node points = find_named(nodes, {"points", "coords", "coordinates", "pos", "meshpos",
                                          "nodes", "vertices", "xy", "xyz"});

@@ -6,7 +6,7 @@
 
 namespace divfree::layouts {
 
-/// At the root, in one group, or in a series of them.
+/// Finds the field by its usual names: at the root, in one group, or in a series of groups.
 [[nodiscard]] std::string find_plain_field(const Source& source);
 
 /// Finds coordinates and times by their names, and guesses the axes unless `axes` or the user gives
@@ -14,7 +14,8 @@ namespace divfree::layouts {
 void describe_plain(const Source& source, ReadOptions& said, const std::string& axes = {},
                     bool is_reversed = false);
 
-/// A mask counts only if the data bears it out; what other such datasets mean, the user must say.
+/// Takes a dataset called mask for the mask, which the survey then tests against the field. For a
+/// dataset called solid, obstacle or sdf, it asks the user what that marks.
 void find_mask(const Source& source, ReadOptions& said);
 
 /// The NAME of the time of a field that has only one; empty if there is none.

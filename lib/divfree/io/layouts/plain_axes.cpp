@@ -24,7 +24,8 @@ ShapeClues first_clues(const Source& source, const Line& time) {
   return clues;
 }
 
-/// Adds what the coordinates say of space. Returns false if they are none of this field's.
+/// Adds what the coordinates say of the spatial axes. Returns false if they do not belong to this
+/// field.
 bool add_coordinates(std::vector<Line> lines, ShapeClues& clues) {
   if (lines.empty()) return false;
   clues.dimension = std::ssize(lines);
@@ -50,7 +51,8 @@ bool add_coordinates(std::vector<Line> lines, ShapeClues& clues) {
   return clues.extents.size() == lines.size();
 }
 
-/// The reading of a field that has no coordinates: as many spatial axes as components.
+/// Guesses the axes of a field that has no coordinates, taking as many spatial axes as it has
+/// components.
 std::optional<AxisGuess> guess_without_coordinates(const Source& source, ShapeClues clues) {
   const ReadOptions& asked = source.asked;
   if (asked.mesh || asked.points || asked.coords) return std::nullopt;
@@ -80,7 +82,7 @@ bool may_hide_channels(const std::string& axes, const ShapeClues& clues) {
   return false;
 }
 
-/// A total over equal axes is the same in whichever order they are.
+/// Whether the order of x and y cannot matter, as for a total over axes that are all alike.
 bool is_order_moot(const Source& source, const std::vector<Line>& lines, const ShapeClues& clues) {
   const ReadOptions& asked = source.asked;
   const auto is_like_first = [&](const Line& line) {

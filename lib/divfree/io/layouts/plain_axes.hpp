@@ -9,7 +9,7 @@ namespace divfree::layouts {
 /// A coordinate: a list of values, or an array of them as meshgrid makes.
 struct Line {
   Node node;
-  Index extent = 0;                    ///< 0 if it varies along several axes.
+  Index extent = 0;                    ///< This is 0 if it varies along several axes.
   std::optional<std::size_t> place{};  ///< In a meshgrid, the axis that it varies along.
 };
 
@@ -20,7 +20,7 @@ struct Line {
 void settle_axes(const Source& source, const std::vector<Line>& lines, const Line& time,
                  bool is_reversed, ReadOptions& said);
 
-/// The same for a list of so many points.
+/// Does the same for a field on a list of so many points.
 void settle_point_axes(const Source& source, Index points, const Line& time, ReadOptions& said);
 
 }  // namespace divfree::layouts

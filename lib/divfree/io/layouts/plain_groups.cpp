@@ -8,7 +8,7 @@
 namespace divfree::layouts {
 namespace {
 
-/// Names that differ only in a number at their end.
+/// A family of groups or datasets, whose names differ only in a number at their end.
 struct Family {
   std::string stem;
   Node first;

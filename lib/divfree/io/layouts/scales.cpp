@@ -43,7 +43,7 @@ std::vector<Node> first_scales(const StoredArray& array) {
   return scales.size() == array.shape.size() ? scales : std::vector<Node>();
 }
 
-/// Space may differ by the half step of a staggered grid.
+/// Coordinates in space may differ by half a step, as those of a staggered grid do.
 void require_same_points(const Node& own, const Node& other, double steps) {
   if (layouts::is_placeholder(own) || layouts::is_placeholder(other) ||
       own.text("units") != other.text("units"))

@@ -8,7 +8,8 @@ namespace divfree::layouts {
 
 /// netCDF stores a dimension that has no variable as a scale of zeros.
 [[nodiscard]] bool is_placeholder(const Node& scale);
-/// x, y, z, t, n or c, by its name and its CF attributes; 0 if they do not say.
+/// Says which of x, y, z, t, n and c a scale is, by its name and its CF attributes. Returns 0 if
+/// those do not tell.
 [[nodiscard]] char letter_of(const Node& scale);
 
 }  // namespace divfree::layouts

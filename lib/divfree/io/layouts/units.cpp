@@ -13,7 +13,7 @@ namespace {
 
 using Table = std::map<std::string, double, std::less<>>;
 
-/// In SI; 0 if it is not in the table.
+/// The size of a unit in SI units, or 0 if it is not in the table.
 double look_up(const Table& table, std::string name) {
   if (name.size() > 3) name = lower_case(name);
   if (name.size() > 3 && name.ends_with('s')) name.pop_back();
@@ -46,7 +46,7 @@ struct Speed {
   explicit operator bool() const { return length * time > 0; }
 };
 
-/// m/s, m s-1, m s**-1, m.s^-1 or meters per second.
+/// Parses a unit of speed, written as m/s, m s-1, m s**-1, m.s^-1 or meters per second.
 Speed speed(std::string text) {
   if (is_one_of(text, {"knot", "knots", "kt"})) return {1852, 3600};
   if (const std::size_t per = text.find(" per "); per != std::string::npos)
@@ -114,7 +114,7 @@ void require_straight(const Source& source, const Node& coordinate) {
       units.starts_with("degree") && !is_one_of(units, {"degreec", "degreesc", "degreecelsius"});
   if (!in_degrees && !is_angle(coordinate.name()) && !is_angle(coordinate.text("standard_name")))
     return;
-  constexpr double flat_enough = 5;  // Degrees.
+  constexpr double flat_enough = 5;  // In degrees. A patch this small is nearly a plane.
   const std::vector<double> line = coordinate.line();
   if (source.asked.geometry.spacing && in_degrees && !line.empty() &&
       std::abs(line.back() - line.front()) < flat_enough)

@@ -28,7 +28,7 @@ const Names& scalar_names(Quantity quantity) {
   return names.at(quantity);
 }
 
-/// Datasets by their plain names, with the mark of a prediction taken off those that have one.
+/// Indexes datasets by their plain names, without any affix that marks a prediction, such as pred_.
 struct Catalogue {
   explicit Catalogue(const std::vector<Node>& nodes) {
     for (const Node& node : nodes) {
@@ -62,7 +62,8 @@ Candidates singles(const Table& table, const Names& names) {
   return found;
 }
 
-/// Separate components, such as vx and vy, go before a dataset that has them all.
+/// Finds a vector. Separate components, such as vx and vy, are preferred to one dataset that has
+/// them all.
 Candidates vectors(const Table& table, const Names& stems) {
   std::vector<Names> triples;
   for (const std::string& stem : stems) {
@@ -131,7 +132,7 @@ Candidates lone(const std::vector<Node>& nodes, const Catalogue& catalogue) {
   for (const Quantity other : {Quantity::flow, Quantity::density, Quantity::stream_function,
                                Quantity::potential, Quantity::vorticity}) {
     const Candidates known = named(catalogue.plain, other);
-    // Anything at all may be called u.
+    // People call any kind of field u, so that name says nothing against it.
     if (!known.empty() && !(known[0].size() == 1 && known[0][0].name() == "u")) return {};
   }
   return found;
