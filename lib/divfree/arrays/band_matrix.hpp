@@ -11,7 +11,7 @@ namespace divfree {
 /// not be definite.
 class BandMatrix {
 public:
-  /// Zeros.
+  /// Makes a matrix of zeros.
   BandMatrix(Index size, Index reach);
 
   double& operator()(Index row, Index column) {
@@ -24,7 +24,8 @@ public:
   void solve(std::span<double> values) const;
 
 private:
-  /// LAPACK's layout, in which pivoting fills another `reach` diagonals.
+  /// The stored length of a column in LAPACK's layout: 2 · reach + 1 diagonals, and another `reach`
+  /// that pivoting fills.
   [[nodiscard]] Index height() const { return 3 * reach_ + 1; }
 
   Index size_, reach_;

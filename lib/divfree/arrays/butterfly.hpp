@@ -6,7 +6,7 @@
 
 #include "divfree/arrays/lanes.hpp"
 
-// The smallest Fourier transforms, on packs of complex numbers.
+// The butterflies are the smallest Fourier transforms. They work on packs of complex numbers.
 
 namespace divfree {
 
@@ -27,7 +27,8 @@ struct ComplexPack {
   [[nodiscard]] ComplexPack over_i() const { return {imaginary, -real}; }
 };
 
-/// A row holds real parts and then imaginary ones, or the reverse if they are `exchanged`.
+/// Loads complex numbers from a row, which holds the real parts and then the imaginary parts. If
+/// `exchanged` is true, the two halves swap roles.
 template <int width, bool exchanged = false>
 ComplexPack<width> load(const Lanes& row, Index lane) {
   return {row.pack<width>(lane + (exchanged ? Lanes::count / 2 : 0)),
@@ -40,7 +41,8 @@ void store(const ComplexPack<width>& z, Lanes& row, Index lane) {
   row.pack<width>(lane + (exchanged ? 0 : Lanes::count / 2)) = z.imaginary;
 }
 
-/// In place. `roots` are exp(−2πi k/radix). The radix is 2, 4, 8 or odd.
+/// Replaces z by its discrete Fourier transform. `roots` are exp(−2πi k/radix), and the radix is 2,
+/// 4, 8 or odd.
 template <int width, std::size_t radix>
 void butterfly(std::array<ComplexPack<width>, radix>& z, const std::complex<double>* roots) {
   using Complex = ComplexPack<width>;

@@ -11,14 +11,15 @@
 
 namespace divfree {
 
-/// Extents of a row-major array. Missing axes come last, with extent 1.
+/// The extents of a row-major array. An array with fewer than three axes has trailing extents of 1.
 using Shape = std::array<Index, 3>;
 inline Index count(const Shape& shape) { return shape[0] * shape[1] * shape[2]; }
 
-/// One rank's part of a float64 array whose first axis is shared evenly. It may be empty.
+/// One rank's part of a float64 array whose first axis is shared evenly among the ranks. A plane is
+/// all values with one index along that axis. A rank's part may be empty.
 class Slab {
 public:
-  /// Zeros. Collective.
+  /// Makes an array of zeros. Collective.
   Slab(const Comm& comm, const Shape& shape);
 
   [[nodiscard]] const Comm& comm() const { return comm_; }
@@ -32,22 +33,22 @@ public:
   [[nodiscard]] std::span<const double> values() const {
     return {data_.get(), data_.get() + size()};
   }
-  /// Those of some planes, as far as this rank holds them.
+  /// Returns the values of those of the given planes that this rank holds.
   [[nodiscard]] std::span<double> values(Range planes) { return part(values(), planes); }
   [[nodiscard]] std::span<const double> values(Range planes) const {
     return part(values(), planes);
   }
-  /// Indices are those of the whole array.
+  /// The indices of `plane` and `operator()` count in the whole array, not in this rank's part.
   [[nodiscard]] double* plane(Index i) { return data_.get() + offset(i); }
   [[nodiscard]] const double* plane(Index i) const { return data_.get() + offset(i); }
   double& operator()(Index i, Index j, Index k = 0) { return plane(i)[j * shape_[2] + k]; }
   double operator()(Index i, Index j, Index k = 0) const { return plane(i)[j * shape_[2] + k]; }
-  /// The index in the whole array of values()[position].
+  /// Returns the index that values()[position] has in the whole array.
   [[nodiscard]] Shape index_of(Index position) const;
 
   void fill(double value);
   void assign(const Slab& other);
-  /// this += factor · other
+  /// Adds factor · other to this array.
   void add(double factor, const Slab& other);
 
 private:
@@ -69,18 +70,20 @@ private:
   std::unique_ptr<double, Free> data_;
 };
 
-/// A rank's values of one frame: a slab for each component.
+/// One rank's values of one frame of a field, with a slab for each component.
 using Field = std::vector<Slab>;
 
 void assign(Field& target, const Field& source);
 /// Collective.
 [[nodiscard]] Field copy_of(const Field& source);
-/// Keeps a copy of the values, if any, and says whether they differ from the last. Collective.
+/// Copies `values` into `kept` if they differ from it on any rank, and returns whether they did. If
+/// `values` is null, it returns false. Collective.
 bool keep_if_changed(std::optional<Slab>& kept, const Slab* values);
 
-/// The largest magnitude of each component; infinity where a value is not finite. Collective.
+/// Returns the largest magnitude of each component, or infinity for a component that has a value
+/// that is not finite. Collective.
 [[nodiscard]] std::vector<double> largest_magnitudes(const Field& field);
-/// The largest magnitude among local values; infinity if one is not finite.
+/// Returns the largest magnitude of the values, or infinity if one is not finite.
 [[nodiscard]] double largest_magnitude(std::span<const double> values);
 
 }  // namespace divfree

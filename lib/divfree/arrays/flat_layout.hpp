@@ -17,13 +17,14 @@ public:
   [[nodiscard]] int components() const { return static_cast<int>(shapes_.size()); }
   /// The numbers of this rank's values.
   [[nodiscard]] Range own() const { return {start(comm_.rank(), 0), start(comm_.rank() + 1, 0)}; }
-  /// This rank's row-major positions in a component's whole array.
+  /// Returns the row-major positions, in a component's whole array, of the values that this rank
+  /// holds.
   [[nodiscard]] Range positions(int component) const;
   [[nodiscard]] Index number(int component, Index position) const;
-  /// The component and the position that have this number.
+  /// Returns the component and the position of the value with this number.
   [[nodiscard]] std::pair<int, Index> locate(Index number) const;
 
-  /// Zeros. Collective.
+  /// Makes a field of zeros with these shapes. Collective.
   [[nodiscard]] Field make_field() const;
 
 private:
@@ -34,7 +35,8 @@ private:
   Comm comm_;
   std::vector<Shape> shapes_;
   std::vector<Index> starts_;
-  std::vector<Index> shifts_;  ///< From a position to its number, by rank and component.
+  /// For each rank and component, a value's number minus its position.
+  std::vector<Index> shifts_;
 };
 
 /// Calls visit(local number, value) for each of this rank's values.

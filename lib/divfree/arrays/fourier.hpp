@@ -4,20 +4,21 @@
 
 #include "divfree/arrays/lane_fft.hpp"
 
-// Both maps here are real and linear, so two lines go through one complex transform, as its real
-// and imaginary parts.
+// Both transforms in this file are real and linear. Two lines therefore go through one complex
+// transform, as its real and imaginary parts.
 
 namespace divfree {
 
-/// scale · d/dj on periodic lines of one length. The Nyquist mode has derivative 0.
+/// Applies scale · d/dj, where j is the index of a point, to periodic lines of one length. The
+/// Nyquist mode has derivative 0.
 class FourierDerivative {
 public:
   explicit FourierDerivative(Index length);
 
-  /// Sets `to`, which may be `from`, or adds to it.
+  /// Stores the derivative of `from` in `to`, or adds it to `to`. The two may be the same lines.
   void apply(const ConstLines& from, const Lines& to, double scale, bool add) const;
 
-  /// What mode k is multiplied by, over the imaginary unit.
+  /// Returns κ, where the derivative multiplies mode k by iκ.
   [[nodiscard]] static double wavenumber(Index k, Index length);
 
 private:
@@ -25,24 +26,27 @@ private:
   std::vector<Index> in_order_;
   std::vector<LaneFft::Factor> unit_gains_;
   mutable double scale_ = 0;
-  mutable std::vector<LaneFft::Factor> gains_;  ///< For that scale.
+  mutable std::vector<LaneFft::Factor> gains_;  ///< These are unit_gains_ times scale_.
 };
 
-/// A square matrix V whose columns are sinusoids: V(j, k) = 2 Re(fₖ exp(−2πi k pⱼ / period)).
+/// A square matrix V whose columns are sinusoids: V(j, k) = 2 Re(fₖ exp(−2πi k pⱼ / period)). Here
+/// fₖ is the phase of mode k, and pⱼ the position of point j within the period.
 class Sinusoids {
 public:
-  /// (cos + sin)(2π jk/n), which diagonalise symmetric circulants.
+  /// V(j, k) = (cos + sin)(2π jk/n), which diagonalises every symmetric circulant matrix.
   [[nodiscard]] static Sinusoids hartley(Index n);
-  /// cos(π jk/(n − 1)), which are even about the end points.
+  /// V(j, k) = cos(π jk/(n − 1)). The columns are even about the end points.
   [[nodiscard]] static Sinusoids cosines_on_nodes(Index n);
-  /// cos(π (j + ½) k/n), which are even about the places half a step beyond the end points.
+  /// V(j, k) = cos(π (j + ½) k/n). The columns are even about the places half a step beyond the end
+  /// points.
   [[nodiscard]] static Sinusoids cosines_on_centres(Index n);
 
   void analyse(const Lines& lines) const;     ///< Multiplies by Vᵀ.
   void synthesise(const Lines& lines) const;  ///< Multiplies by V.
 
 private:
-  /// There is a phase f for each mode of the period, and it is 0 beyond the last column.
+  /// `points` are the pⱼ. `phases` has an fₖ for each mode of the period, and fₖ = 0 beyond the
+  /// last column of V.
   Sinusoids(std::vector<Index> points, std::vector<LaneFft::Factor> phases);
   void mix_opposite_modes(Lanes* rows, bool transposed) const;
 

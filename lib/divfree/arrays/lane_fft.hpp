@@ -15,28 +15,31 @@ namespace divfree {
 /// be put in order. FFTW vectorises within a line instead; docs/performance.md compares the two.
 class LaneFft {
 public:
-  /// A row is one point of every line: this many real parts, then the imaginary ones.
+  /// The number of complex lines. A row holds one point of every line: first the real parts, then
+  /// the imaginary parts.
   static constexpr Index lanes = Lanes::count / 2;
   using Factor = std::complex<double>;
 
   explicit LaneFft(Index length);
 
-  /// The row that holds each mode, between `forward` and `backward`.
+  /// For each mode, the row that holds it after `forward` and before `backward`.
   [[nodiscard]] const std::vector<Index>& places() const { return places_; }
 
-  /// Zₖ = Σⱼ zⱼ exp(−2πi jk/n), in place.
+  /// Computes Zₖ = Σⱼ zⱼ exp(−2πi jk/n) in place.
   void forward(Lanes* rows) const { transform(rows, 0, {.forward = true}); }
-  /// The inverse, times n.
+  /// Computes n times the inverse transform, in place.
   void backward(Lanes* rows) const { transform(rows, 0, {.backward = true}); }
-  /// Goes forward, multiplies each row by its own gain, and goes backward.
+  /// Transforms forward, multiplies each row by its own gain, and transforms backward.
   void convolve(Lanes* rows, const Factor* gains) const { transform(rows, 0, {true, gains, true}); }
 
-  /// The length at which to convolve a cycle: its own, or with zeros after it if that is awkward.
+  /// Returns the transform length for a cyclic convolution of `cycle` points. That is `cycle`
+  /// itself, or a length padded with zeros if `cycle` has a large prime factor.
   [[nodiscard]] static Index convolution_length(Index cycle);
-  /// What makes `convolve`, at that length, the cyclic convolution with this impulse response.
+  /// Returns the gains with which `convolve` is the cyclic convolution with `response`. This
+  /// transform must have the convolution_length of the response.
   [[nodiscard]] std::vector<Factor> gains_for(std::span<const Factor> response) const;
 
-  /// exp(−2πi k/n)
+  /// Returns exp(−2πi k/n).
   [[nodiscard]] static Factor root(Index k, Index n);
 
 private:
@@ -45,8 +48,8 @@ private:
   struct Stage {
     Index radix;
     Index stride;
-    std::vector<Factor> roots;     ///< Of order `radix`.
-    std::vector<Factor> twiddles;  ///< `radix` for each of `stride` butterflies.
+    std::vector<Factor> roots;     ///< These are the roots of unity of order `radix`.
+    std::vector<Factor> twiddles;  ///< Each of the `stride` butterflies has `radix` factors.
     std::shared_ptr<LargePrime> prime;
   };
 

@@ -11,7 +11,7 @@ namespace divfree {
 struct alignas(64) Lanes : std::array<double, 16> {
   static constexpr Index count = 16;
 
-  /// `lane` is a multiple of the width.
+  /// Returns the `width` values from `lane` on. `lane` must be a multiple of the width.
   template <int width>
   [[nodiscard]] Pack<width>& pack(Index lane) {
     return *reinterpret_cast<Pack<width>*>(data() + lane);
@@ -29,7 +29,7 @@ void clear(Lanes* rows, std::span<const Index> places);
 /// get zeros.
 void to_lanes(const ConstLines& from, Index first, Lanes* rows, const Index* places);
 
-/// The way back, which replaces the lines or adds to them.
+/// Copies rows[places[j]] back to point j of the lines from `first` on, or adds it to that point.
 void from_lanes(const Lanes* rows, const Index* places, const Lines& to, Index first, bool add);
 
 }  // namespace divfree

@@ -28,8 +28,9 @@ struct LinesOf {
 using Lines = LinesOf<double>;
 using ConstLines = LinesOf<const double>;
 
-/// Cuts the whole first axis into blocks, of which this rank's stay in the cache while one step
-/// after another works on them. The first and the last block are open-ended.
+/// Cuts the first axis into blocks of planes, so that this rank's part of a block stays in the
+/// cache while several steps work on it. The first and last blocks extend to cover all other
+/// planes.
 [[nodiscard]] std::vector<Range> cached_blocks(const Slab& slab);
 
 /// Hands out every line of a distributed array along an axis, in batches that fit the cache.
@@ -38,12 +39,14 @@ using ConstLines = LinesOf<const double>;
 /// no second copy of the array exists and a batch is still in cache when it is sent back.
 class LineSweep {
 public:
-  /// Sets `to` from `from`, which may be the same memory; or adds to it, where `add` is true.
+  /// Computes new lines from `from`, and stores them in `to`, or adds them to it if `add` is true.
+  /// `from` and `to` may be the same memory.
   using Work = std::function<void(const ConstLines& from, const Lines& to, bool add)>;
 
-  /// Collective. The two slabs have one shape, and may be the same.
+  /// Applies `work` to every line along `axis`. The two slabs have the same shape, and may be the
+  /// same object. Collective.
   void run(int axis, const Slab& input, Slab& output, bool add, const Work& work);
-  /// Within some planes, along an axis other than the first.
+  /// Applies `work` only to the lines within `planes`. The axis must not be the first.
   static void run(Range planes, int axis, const Slab& input, Slab& output, bool add,
                   const Work& work);
 

@@ -7,7 +7,7 @@
 #include "divfree/base/comm.hpp"
 #include "divfree/base/index.hpp"
 
-struct _p_Mat;  // PETSc's, whose header is slow to compile.
+struct _p_Mat;  // PETSc's matrix is declared here because its header is slow to compile.
 
 namespace divfree {
 
@@ -26,13 +26,14 @@ struct SparseRows {
     columns.push_back(column);
     values.push_back(value);
   }
-  /// Sorts what was added since the last row, sums repeats and drops zeros.
+  /// Ends the current row: sorts its entries, sums those in the same column, and drops zeros.
   void end_row();
-  /// Forgets what was added since the last row.
+  /// Discards the entries of the current row.
   void clear_row();
 };
 
-/// A matrix whose rows are shared among ranks. Copies share their entries. All is collective.
+/// A matrix whose rows are shared among ranks. Copies share their entries. Every operation is
+/// collective.
 class SparseMatrix {
 public:
   /// `local_columns` is the length of this rank's part of the vectors that it multiplies.
@@ -43,7 +44,7 @@ public:
   [[nodiscard]] std::vector<double> operator*(std::span<const double> x) const;
   [[nodiscard]] std::vector<double> transposed_times(std::span<const double> y) const;
 
-  /// A diag(d) Bᵀ, where this is A.
+  /// Returns A diag(d) Bᵀ, where A is this matrix.
   [[nodiscard]] SparseMatrix weighted_product(std::span<const double> d,
                                               const SparseMatrix& b) const;
   [[nodiscard]] SparseMatrix operator-(const SparseMatrix& other) const;
@@ -58,9 +59,9 @@ private:
   std::shared_ptr<_p_Mat> matrix_;
 };
 
-/// The rank that should hold each vertex of a graph, whose rows the ranks pass in even shares.
-/// PT-Scotch keeps the cut small; without it, the shares stay. Collective; every rank gets the
-/// whole answer.
+/// Returns the rank that should hold each vertex of a graph. The ranks pass the graph's rows in
+/// even shares. PT-Scotch chooses a partition that cuts few edges; if PETSc lacks it, the even
+/// shares are returned. Collective; every rank gets the whole answer.
 [[nodiscard]] std::vector<double> partition_graph(const Comm& comm, const SparseRows& neighbours);
 
 }  // namespace divfree

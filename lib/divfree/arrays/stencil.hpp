@@ -17,16 +17,16 @@ public:
   };
 
   Stencil() = default;
-  /// Entries at the same place are summed, and zeros dropped.
+  /// Entries at the same place are summed, and zeros are dropped.
   Stencil(Index rows, Index columns, std::vector<Entry> entries);
   static Stencil diagonal(std::span<const double> values);
   static Stencil identity(Index size);
-  /// Picks the given entries of a vector of length `size`.
+  /// Returns the matrix that picks the given entries of a vector of length `size`.
   static Stencil selection(std::span<const Index> picked, Index size);
 
   [[nodiscard]] Index rows() const { return rows_; }
   [[nodiscard]] Index columns() const { return columns_; }
-  /// Sorted by row, then by column.
+  /// The entries are sorted by row, then by column.
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   [[nodiscard]] std::span<const Entry> row(Index i) const {
     return {entries_.data() + row_starts_[i], entries_.data() + row_starts_[i + 1]};

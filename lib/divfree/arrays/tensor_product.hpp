@@ -15,10 +15,11 @@ enum class Store { replace, add, subtract };
 /// Planes that other ranks hold are fetched from them, however thin the slabs are.
 class TensorProduct {
 public:
-  /// The planes of the result that a rank computes. They may overlap.
+  /// Gives the planes of the result that a rank computes. The shares of two ranks may overlap.
   using Shares = std::function<Range(int rank)>;
 
-  /// One factor for each axis. By default the result is shared as a Slab is.
+  /// `factors` has one stencil for each axis. By default the ranks share the result as they share a
+  /// Slab.
   TensorProduct(Comm comm, std::vector<Stencil> factors, const Shares& shares = {});
 
   [[nodiscard]] const Shape& result_shape() const { return result_shape_; }
@@ -28,8 +29,8 @@ public:
   void apply(const Slab& input, Slab& result, Store store = Store::replace) const {
     apply(input, result.values(), store);
   }
-  /// The same in two steps: the collective one, and then any number of ranges of the result's
-  /// planes.
+  /// These two functions split `apply` into steps. `fetch_planes` is collective. After it, any
+  /// number of ranges of the result's planes can be computed without communication.
   void fetch_planes(const Slab& input) const;
   void apply(Range planes, const Slab& input, std::span<double> result, Store store) const;
 
@@ -58,7 +59,7 @@ private:
   Index source_line_size_ = 1;
   Index result_line_size_ = 1;
   std::vector<Transfer> sends_;
-  std::vector<Transfer> receives_;  ///< Sorted by plane.
+  std::vector<Transfer> receives_;  ///< These are sorted by plane.
   mutable std::vector<double> fetched_;
 };
 

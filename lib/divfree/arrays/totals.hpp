@@ -4,11 +4,11 @@
 
 namespace divfree {
 
-/// Sums over the values whose volume is not 0.
+/// The integrals of a field ρ. Values whose volume is 0 do not count.
 struct Totals {
-  double sum = 0;        ///< ∫ ρ, compensated. NaN if a value is not finite.
+  double sum = 0;        ///< ∫ ρ by compensated summation, or NaN if a value is not finite.
   double magnitude = 0;  ///< ∫ |ρ|
-  double lowest = 0;     ///< The most negative of volume · ρ, or 0.
+  double lowest = 0;     ///< The most negative product volume · ρ, or 0 if there is none.
 };
 
 /// Integrates any number of frames against one set of volumes, which must outlive it.
@@ -17,12 +17,13 @@ public:
   explicit Integrator(const Slab& volumes);
   /// Collective.
   [[nodiscard]] Totals operator()(const Slab& values) const;
-  /// The same for this rank's values as float32.
+  /// Integrates float32 values, of which each rank passes its own part. Collective.
   [[nodiscard]] Totals operator()(std::span<const float> values) const;
 
 private:
   const Slab& volumes_;
-  /// For each block of volumes, the first that equals it. A grid has few, so they stay in cache.
+  /// For each block of volumes, the address of the first block with the same contents. A grid has
+  /// few distinct blocks, so they stay in the cache.
   std::vector<const double*> blocks_;
 };
 

@@ -10,7 +10,8 @@
 
 namespace divfree {
 
-/// A set of ranks. Cheap to copy. Every function but raw, rank, size and is_root is collective.
+/// A set of MPI ranks, which is cheap to copy. Every function is collective except raw, rank, size
+/// and is_root.
 class Comm {
 public:
   /// Borrows a communicator, which must outlive every copy.
@@ -23,26 +24,29 @@ public:
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] bool is_root() const { return rank_ == 0; }
 
-  /// The ranks that pass the same colour.
+  /// Returns the set of the ranks that pass the same colour as this one.
   [[nodiscard]] Comm split(int colour) const;
-  /// The ranks that share this one's memory.
+  /// Returns the set of the ranks that share memory with this one.
   [[nodiscard]] Comm node() const;
 
+  /// Replaces each value by its sum over the ranks.
   void sum_each(std::span<double> values) const;
+  /// Replaces each value by its maximum over the ranks.
   void max_each(std::span<double> values) const;
   [[nodiscard]] double sum(double value) const;
   [[nodiscard]] double max(double value) const;
   [[nodiscard]] bool any(bool value) const { return max(value ? 1 : 0) > 0; }
   void broadcast(std::string& text, int from = 0) const;
-  /// Every rank's values in rank order, on every rank.
+  /// Returns, on every rank, the values of all ranks in rank order.
   [[nodiscard]] std::vector<double> concatenate(std::span<const double> values) const;
-  /// The same on rank 0 alone; the others get nothing.
+  /// Returns, on rank 0, the values of all ranks in rank order. The other ranks get an empty
+  /// vector.
   [[nodiscard]] std::vector<double> collect(std::span<const double> values) const;
 
-  /// Runs work. If it throws on any rank, every rank throws the lowest such rank's fault as an
-  /// Error. Work must not communicate over this set of ranks.
+  /// Runs `work`. If it throws on any rank, every rank throws an Error with the fault of the lowest
+  /// such rank. `work` must not communicate over this set of ranks.
   void fail_together(const std::function<void()>& work) const;
-  /// As fail_together, with the work done by rank 0 alone.
+  /// Runs `work` on rank 0 alone. If it throws, every rank throws its fault as an Error.
   void on_root(const std::function<void()>& work) const;
 
 private:

@@ -7,7 +7,7 @@
 
 namespace divfree {
 
-/// Union-find. Each set goes by its smallest member.
+/// A union-find structure. Each set is represented by its smallest member.
 class DisjointSets {
 public:
   explicit DisjointSets(Index size) : parent_(size) {

@@ -3,13 +3,13 @@
 #include <memory>
 #include <mutex>
 
-// The library inside a host, such as Python, that has threads, signal handlers and children of its
-// own. Each process works alone, on Comm::self().
+// These tools run the library inside a host program, such as Python, that has its own threads,
+// signal handlers and child processes. Each process works alone, on Comm::self().
 
 namespace divfree {
 
-/// Takes the place of a Session for the length of one call. Threads take turns, since PETSc
-/// serves only one. The first call starts MPI, unless the host has.
+/// Takes the place of a Session for the length of one call from the host. Threads take turns, since
+/// PETSc is not thread-safe. The first call starts MPI, unless the host has done so.
 class EmbeddedCall {
 public:
   /// @throws Error if the host has finalised MPI.
@@ -26,10 +26,11 @@ private:
   int blas_threads_;
 };
 
-/// SuperLU_DIST, which PETSc links, tells malloc as it loads never to give memory back. A host
-/// calls this after loading the library, to undo that.
+/// Lets malloc return freed memory to the system again. SuperLU_DIST, which PETSc links, forbids
+/// that when it is loaded, so a host calls this after loading the library.
 void restore_allocator();
 
+/// Deletes an object within an EmbeddedCall, or leaks it if MPI has already been finalised.
 struct EmbeddedDelete {
   template <class Object>
   void operator()(Object* object) const {
@@ -39,7 +40,7 @@ struct EmbeddedDelete {
   }
 };
 
-/// Owns an object that the host may let go on any thread, and at any time.
+/// Owns an object that the host may release on any thread, and at any time.
 template <class Object>
 using Embedded = std::unique_ptr<Object, EmbeddedDelete>;
 

@@ -7,7 +7,7 @@
 
 namespace divfree {
 
-/// Comma-separated arithmetic, with the usual functions, `pi`, and `^` or `**` for powers.
+/// A comma-separated list of formulas, with the usual functions, `pi`, and `^` or `**` for powers.
 class Expression {
 public:
   enum class Variables { none, xyzt };
@@ -15,7 +15,7 @@ public:
   /// @throws Error, naming `option`, if the text does not parse.
   Expression(const std::string& text, std::string_view option, Variables variables);
 
-  /// One value for each entry, valid until the next call.
+  /// Returns the value of each formula. The span is valid until the next call.
   [[nodiscard]] std::span<const double> evaluate(const std::array<double, 3>& point = {},
                                                  double time = 0) const;
   [[nodiscard]] bool uses(char variable) const;

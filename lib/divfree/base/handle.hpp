@@ -5,7 +5,8 @@
 
 namespace divfree {
 
-/// Owns one object of a C library. Parallel objects must die in the same order on every rank.
+/// Owns one object of a C library. Parallel objects must be destroyed in the same order on every
+/// rank.
 template <class Raw, auto release, Raw none = Raw{}>
 class Handle {
 public:
@@ -24,7 +25,7 @@ public:
   operator Raw() const { return raw_; }
   [[nodiscard]] bool valid() const { return raw_ != none; }
 
-  /// The place for a C function to put a new object.
+  /// Releases the current object, and returns the address at which a C function can put a new one.
   Raw* receive() {
     reset();
     return &raw_;

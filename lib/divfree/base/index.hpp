@@ -24,12 +24,13 @@ struct Range {
 
 inline Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 
-/// One of `parts` consecutive shares of `count` items, whose sizes differ by at most one.
+/// Cuts `count` items into `parts` consecutive shares, whose sizes differ by at most one, and
+/// returns the share with the number `part`.
 inline Range even_share(Index count, Index parts, Index part) {
   return {ceil_div(count * part, parts), ceil_div(count * (part + 1), parts)};
 }
 
-/// The part whose even share holds `item`.
+/// Returns the number of the even_share that holds `item`.
 inline int even_owner(Index count, Index parts, Index item) {
   return static_cast<int>(item * parts / count);
 }

@@ -4,17 +4,18 @@
 
 namespace divfree {
 
-/// Memory that several processes share: the node's, or that of a control group, by which Slurm and
-/// containers hold a job to what it asked for.
+/// Memory that several processes share: either all of the node's, or the allowance of a control
+/// group. Slurm and containers use control groups to limit a job to the memory that it asked for.
 struct MemoryPool {
   double bytes;
-  std::filesystem::path group;  ///< Empty for the node.
+  std::filesystem::path group;  ///< The control group, or empty if the pool is the whole node.
 };
 
-/// The smallest that this process draws on. `root` holds proc and sys.
+/// Returns the smallest pool that this process draws on. `root` is the folder that holds `proc` and
+/// `sys`.
 [[nodiscard]] MemoryPool smallest_memory_pool(const std::filesystem::path& root = "/");
 
-/// What `ulimit -v` allows this process.
+/// Returns the limit that `ulimit -v` sets on this process's address space.
 [[nodiscard]] double address_space_bytes();
 
 }  // namespace divfree

@@ -10,7 +10,8 @@
 
 namespace divfree {
 
-/// The enumerator whose entry in `names` is `text`. `what` names the setting in a refusal.
+/// Returns the enumerator whose entry in `names` is `text`. If there is none, the error names the
+/// setting as `what`.
 template <class Enum>
 Enum parse_name(std::string_view text, std::span<const std::string_view> names,
                 std::string_view what) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Internal: only sources that call PETSc include this.
+// This header is internal: only sources that call PETSc include it.
 
 #include <petscksp.h>
 
@@ -13,7 +13,8 @@ using Vector = Handle<Vec, VecDestroy>;
 using Matrix = Handle<Mat, MatDestroy>;
 using Solver = Handle<KSP, KSPDestroy>;
 
-/// While one lives, PETSc keeps its message for `check` and prints no stack trace.
+/// While an object of this class exists, PETSc prints no stack trace and keeps its message for
+/// `check`.
 class QuietErrors {
 public:
   QuietErrors();
@@ -22,7 +23,7 @@ public:
   ~QuietErrors();
 };
 
-/// Throws PETSc's own message as an Error.
+/// Throws PETSc's own message as an Error, unless `status` means success.
 void check(PetscErrorCode status, ExitCode code = ExitCode::failure);
 
 }  // namespace divfree::petsc

@@ -10,12 +10,12 @@ namespace divfree {
 
 /// Whether a launcher such as mpirun started this process.
 [[nodiscard]] bool is_launched();
-/// Sets the variables without which a lone Open MPI process starts a daemon and probes every
-/// network, for 0.3 s.
+/// Sets Open MPI's environment variables for a process that was started without a launcher. Open
+/// MPI would otherwise spend 0.3 s on starting a daemon and probing every network.
 void shorten_lone_start();
 
-/// Keeps MPI and PETSc running. Make one before any other object, and let it die last.
-/// A program that has started MPI or PETSc itself keeps charge of them.
+/// Keeps MPI and PETSc running. Create a Session before any other object, and destroy it last. If
+/// the program has started MPI or PETSc itself, it must also finalise them.
 class Session {
 public:
   explicit Session(const std::vector<std::string>& petsc_options = {});
@@ -23,7 +23,7 @@ public:
   Session& operator=(const Session&) = delete;
   ~Session();
 
-  /// The PETSc options that nothing has read so far, which are usually misspelt.
+  /// Returns the PETSc options that nothing has read so far. These are usually misspelt.
   [[nodiscard]] static std::vector<std::string> unused_petsc_options();
 
 private:

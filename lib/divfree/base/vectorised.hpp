@@ -17,7 +17,8 @@ struct PackOf {
   using Type [[gnu::vector_size(width * sizeof(double))]] = double;
 };
 
-// Each calls a copy of the work, whose captures no store can then be feared to change.
+// Each of these functions calls a copy of `work`. The compiler then knows that no store through a
+// pointer changes the captured values.
 template <class Work>
 [[gnu::flatten, gnu::noinline]] void run_narrow(const Work& work) {
   Work{work}(std::integral_constant<int, 2>());
@@ -37,12 +38,12 @@ template <class Work>
 
 }  // namespace detail
 
-/// Doubles with elementwise arithmetic.
+/// A vector register of `width` doubles, with elementwise arithmetic.
 template <int width>
 using Pack = typename detail::PackOf<width>::Type;
 
-/// Calls work(the register width, as a constant). All that it calls is inlined and compiled for
-/// those registers, so it should hold loops and little else.
+/// Calls `work` with the register width as a compile-time constant. Everything that `work` calls is
+/// inlined and compiled for that width, so it should hold loops and little else.
 template <class Work>
 void vectorised(const Work& work) {
 #ifdef __x86_64__

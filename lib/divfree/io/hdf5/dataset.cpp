@@ -79,8 +79,8 @@ bool is_ieee_half(hid_t type) {
          exponent_bits == 5;
 }
 
-Task reading(const StoredArray& array) {
-  return Task::reading(fmt::format("{} in '{}'", array.path, array.file.string()));
+StatusCheck reading(const StoredArray& array) {
+  return StatusCheck::reading(fmt::format("{} in '{}'", array.path, array.file.string()));
 }
 
 bool is_missing(const StoredArray& array, double value) {
@@ -97,8 +97,8 @@ NumberType number_type(hid_t type) {
 }
 
 StoredArray inspect(hid_t dataset, const fs::path& file, const std::string& path) {
-  const Task task = Task::reading(path);
-  const Id type = task.own(H5Dget_type(dataset));
+  const StatusCheck check = StatusCheck::reading(path);
+  const Id type = check.own(H5Dget_type(dataset));
   if (!is_numeric(type) && H5Tget_class(type) != H5T_ENUM) {
     refuse("{} holds {}, not real numbers. Name a dataset of real numbers", path,
            H5Tget_class(type) == H5T_COMPOUND ? "complex or other compound values"
@@ -109,7 +109,7 @@ StoredArray inspect(hid_t dataset, const fs::path& file, const std::string& path
            path);
   StoredArray array{.file = file,
                     .path = path,
-                    .shape = extents(task.own(H5Dget_space(dataset))),
+                    .shape = extents(check.own(H5Dget_space(dataset))),
                     .type = number_type(type)};
   read_storage(dataset, array);
   read_packing(dataset, type, array);
@@ -117,7 +117,7 @@ StoredArray inspect(hid_t dataset, const fs::path& file, const std::string& path
 }
 
 Id open(const StoredArray& array) {
-  return Task::reading(array.path)
+  return StatusCheck::reading(array.path)
       .own(H5Dopen2(open_input(array.file), array.path.c_str(), H5P_DEFAULT));
 }
 
@@ -126,14 +126,14 @@ Index Box::size() const {
 }
 
 void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span<double> values) {
-  const Task task = reading(array);
+  const StatusCheck check = reading(array);
   const Selection selection(dataset, box);
   const Id type(H5Dget_type(dataset));
   if (is_ieee_half(type)) {  // HDF5's own conversion of float16 goes bit by bit, which is slow.
     const Id native(H5Tcopy(type));
     H5Tset_order(native, H5Tget_order(H5T_NATIVE_FLOAT));
     std::vector<Eigen::half> halves(values.size());
-    task(H5Dread(dataset, native, selection.memory, selection.file, H5P_DEFAULT, halves.data()));
+    check(H5Dread(dataset, native, selection.memory, selection.file, H5P_DEFAULT, halves.data()));
     std::ranges::transform(halves, values.begin(), [](Eigen::half h) { return float{h}; });
     return;
   }
@@ -144,8 +144,8 @@ void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span
     widen(floats.get(), values);
     return;
   }
-  task(H5Dread(dataset, H5T_NATIVE_DOUBLE, selection.memory, selection.file, H5P_DEFAULT,
-               values.data()));
+  check(H5Dread(dataset, H5T_NATIVE_DOUBLE, selection.memory, selection.file, H5P_DEFAULT,
+                values.data()));
   if (array.unsigned_range == 0) return;
   for (double& value : values) value += value < 0 ? array.unsigned_range : 0;
 }
@@ -163,7 +163,7 @@ void widen(const float* floats, std::span<double> values) {
 void write_box(hid_t dataset, const StoredArray& array, const Box& box,
                std::span<const double> values) {
   const Selection selection(dataset, box);
-  Task::writing(fmt::format("{} in '{}'", array.path, array.file.string()))(H5Dwrite(
+  StatusCheck::writing(fmt::format("{} in '{}'", array.path, array.file.string()))(H5Dwrite(
       dataset, H5T_NATIVE_DOUBLE, selection.memory, selection.file, H5P_DEFAULT, values.data()));
 }
 

@@ -10,7 +10,7 @@ namespace divfree::h5 {
 
 Id copy_excerpt(hid_t dataset, const std::string& path, const Box& box, hid_t file) {
   if (object_kind(file, path)) return Id(H5Dopen2(file, path.c_str(), H5P_DEFAULT));
-  const Task task = Task::writing(path);
+  const StatusCheck check = StatusCheck::writing(path);
   const Id type(H5Tcopy(dataset));
   const Id selection(H5Dget_space(dataset));
   const std::vector<Index> shape = box.count.empty() ? extents(selection) : box.count;
@@ -21,13 +21,13 @@ Id copy_excerpt(hid_t dataset, const std::string& path, const Box& box, hid_t fi
                         count.data(), nullptr);
   }
   const Id space(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
-  Id copy = task.own(
+  Id copy = check.own(
       H5Dcreate2(file, path.c_str(), type, space, with_parent_groups(), H5P_DEFAULT, H5P_DEFAULT));
   std::vector<std::byte> bytes(H5Sget_simple_extent_npoints(space) * H5Tget_size(type));
-  task(H5Dread(dataset, type, space, selection, H5P_DEFAULT, bytes.data()));
+  check(H5Dread(dataset, type, space, selection, H5P_DEFAULT, bytes.data()));
   const herr_t status = H5Dwrite(copy, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes.data());
   H5Dvlen_reclaim(type, space, H5P_DEFAULT, bytes.data());
-  task(status);
+  check(status);
   copy_attributes(dataset, copy);
   return copy;
 }
@@ -44,8 +44,8 @@ void copy_scales(hid_t source, const Box& box, hid_t target, hid_t file) {
       static_cast<void>(readable_parts(scale, file_of(source), path));
       const Id copy = copy_excerpt(scale, path, part, file);
       // HDF5 leaves identifiers open if a scale's CLASS is not exactly as it writes it.
-      Task::writing(path)(H5DSset_scale(copy, nullptr));
-      Task::writing(path)(H5DSattach_scale(target, copy, axis));
+      StatusCheck::writing(path)(H5DSset_scale(copy, nullptr));
+      StatusCheck::writing(path)(H5DSattach_scale(target, copy, axis));
     }
   }
 }

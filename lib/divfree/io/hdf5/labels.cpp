@@ -14,7 +14,7 @@ Id placeholder(hid_t file, char axis, Index extent) {
   Id scale = create_dataset(file, {.path = path, .shape = {extent}, .type = NumberType::float32});
   const std::string name =
       fmt::format("This is a netCDF dimension but not a netCDF variable.{:10}", extent);
-  Task::writing(path)(H5DSset_scale(scale, name.c_str()));
+  StatusCheck::writing(path)(H5DSset_scale(scale, name.c_str()));
   return scale;
 }
 
@@ -39,7 +39,8 @@ void label_like(hid_t file, const StoredArray& target, const StoredArray& model)
     std::vector<Id> scales =
         is_shared ? attachable_scales_of(original, model.axes.find(axis)) : std::vector<Id>();
     if (scales.empty()) scales.push_back(placeholder(file, axis, target.shape[a]));
-    for (const Id& scale : scales) Task::writing(target.path)(H5DSattach_scale(dataset, scale, a));
+    for (const Id& scale : scales)
+      StatusCheck::writing(target.path)(H5DSattach_scale(dataset, scale, a));
   }
 }
 

@@ -53,11 +53,11 @@ std::vector<std::string> read_texts(hid_t type, hid_t space,
 }
 
 void write_scalar(hid_t object, const std::string& name, hid_t type, const void* value) {
-  const Task task = Task::writing("attribute " + name);
-  if (H5Aexists(object, name.c_str()) > 0) task(H5Adelete(object, name.c_str()));
-  const Id attribute = task.own(
+  const StatusCheck check = StatusCheck::writing("attribute " + name);
+  if (H5Aexists(object, name.c_str()) > 0) check(H5Adelete(object, name.c_str()));
+  const Id attribute = check.own(
       H5Acreate2(object, name.c_str(), type, Id(H5Screate(H5S_SCALAR)), H5P_DEFAULT, H5P_DEFAULT));
-  task(H5Awrite(attribute, type, value));
+  check(H5Awrite(attribute, type, value));
 }
 
 }  // namespace
@@ -85,11 +85,11 @@ void refuse_newer_format(const std::string& cause, const std::string& what) {
       what, H5_VERS_MAJOR, H5_VERS_MINOR, cause);
 }
 
-Task Task::reading(const std::string& what) { return {what, false}; }
+StatusCheck StatusCheck::reading(const std::string& what) { return {what, false}; }
 
-Task Task::writing(const std::string& what) { return {what, true}; }
+StatusCheck StatusCheck::writing(const std::string& what) { return {what, true}; }
 
-void Task::raise() const {
+void StatusCheck::raise() const {
   const std::string cause = last_error();
   if (writing_) fail_to_write(what_, cause);
   refuse("cannot read {}: {}. The file may be damaged; copy or save it again", what_, cause);
@@ -140,7 +140,7 @@ std::vector<std::string> children(hid_t group) {
     static_cast<std::vector<std::string>*>(list)->emplace_back(name);
     return 0;
   };
-  Task::reading(path_of(group))(
+  StatusCheck::reading(path_of(group))(
       H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names));
   return names;
 }
@@ -208,7 +208,7 @@ std::vector<double> numeric_attribute(hid_t object, const std::string& name) {
   if (!is_numeric(type) && H5Tget_class(type) != H5T_ENUM) return {};
   std::vector<double> values(H5Sget_simple_extent_npoints(Id(H5Aget_space(attribute))));
   if (!values.empty()) {
-    Task::reading("attribute " + name)(H5Aread(attribute, H5T_NATIVE_DOUBLE, values.data()));
+    StatusCheck::reading("attribute " + name)(H5Aread(attribute, H5T_NATIVE_DOUBLE, values.data()));
   }
   return values;
 }
@@ -218,7 +218,7 @@ std::vector<std::string> text_attributes(hid_t object, const std::string& name) 
   if (!attribute.valid()) return {};
   const Id type(H5Aget_type(attribute));
   return read_texts(type, Id(H5Aget_space(attribute)), [&](void* buffer) {
-    Task::reading("attribute " + name)(H5Aread(attribute, type, buffer));
+    StatusCheck::reading("attribute " + name)(H5Aread(attribute, type, buffer));
   });
 }
 
@@ -230,7 +230,8 @@ std::optional<std::string> text_attribute(hid_t object, const std::string& name)
 std::vector<std::string> text_dataset(hid_t dataset) {
   const Id type(H5Dget_type(dataset));
   return read_texts(type, Id(H5Dget_space(dataset)), [&](void* buffer) {
-    Task::reading(path_of(dataset))(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer));
+    StatusCheck::reading(path_of(dataset))(
+        H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer));
   });
 }
 

@@ -25,10 +25,10 @@ void refuse_newer_format(const std::string& cause, const std::string& what);
 
 /// Checks the statuses of HDF5 calls that read or write one thing. A negative status throws an
 /// Error that names that thing.
-class Task {
+class StatusCheck {
 public:
-  static Task reading(const std::string& what);
-  static Task writing(const std::string& what);
+  static StatusCheck reading(const std::string& what);
+  static StatusCheck writing(const std::string& what);
 
   template <class Status>
   Status operator()(Status status) const {
@@ -38,7 +38,7 @@ public:
   [[nodiscard]] Id own(hid_t id) const { return Id((*this)(id)); }
 
 private:
-  Task(std::string what, bool writing) : what_(std::move(what)), writing_(writing) {}
+  StatusCheck(std::string what, bool writing) : what_(std::move(what)), writing_(writing) {}
   [[noreturn]] void raise() const;
 
   std::string what_;

@@ -9,7 +9,7 @@ using References = std::map<hobj_ref_t, hobj_ref_t>;
 
 hobj_ref_t reference_to(hid_t object) {
   hobj_ref_t reference = 0;
-  Task::writing("a reference")(H5Rcreate(&reference, object, ".", H5R_OBJECT, -1));
+  StatusCheck::writing("a reference")(H5Rcreate(&reference, object, ".", H5R_OBJECT, -1));
   return reference;
 }
 
@@ -19,15 +19,15 @@ void retarget(const Id& type, const Id& space, const References& moved, const Re
   if (H5Tequal(type, H5T_STD_REF_OBJ) <= 0) return;
   std::vector<hobj_ref_t> references(H5Sget_simple_extent_npoints(space));
   if (references.empty()) return;
-  const Task task = Task::writing("a reference");
-  task(read(references.data()));
+  const StatusCheck check = StatusCheck::writing("a reference");
+  check(read(references.data()));
   bool changed = false;
   for (hobj_ref_t& reference : references) {
     if (!moved.contains(reference)) continue;
     reference = moved.at(reference);
     changed = true;
   }
-  if (changed) task(write(references.data()));
+  if (changed) check(write(references.data()));
 }
 
 void retarget_references(hid_t object, const References& moved) {
@@ -68,9 +68,9 @@ void relink(hid_t file, const std::vector<Succession>& successions) {
     const auto found = successors.find(reference_to(object));
     retarget_references(found == successors.end() ? object : found->second, moved);
     if (found == successors.end()) continue;
-    const Task task = Task::writing(path);
-    task(H5Ldelete(file, path.c_str(), H5P_DEFAULT));
-    task(H5Olink(found->second, file, path.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+    const StatusCheck check = StatusCheck::writing(path);
+    check(H5Ldelete(file, path.c_str(), H5P_DEFAULT));
+    check(H5Olink(found->second, file, path.c_str(), H5P_DEFAULT, H5P_DEFAULT));
   }
 }
 

@@ -18,19 +18,19 @@ hid_t native(NumberType type) {
 /// Copies one attribute. If `new_type` is given, the copy has that type.
 void copy_attribute(hid_t from, hid_t to, const std::string& name, bool with_references,
                     hid_t new_type = H5I_INVALID_HID) {
-  const Task task = Task::writing("attribute " + name);
-  const Id attribute = task.own(H5Aopen(from, name.c_str(), H5P_DEFAULT));
+  const StatusCheck check = StatusCheck::writing("attribute " + name);
+  const Id attribute = check.own(H5Aopen(from, name.c_str(), H5P_DEFAULT));
   const Id type(H5Tcopy(new_type < 0 ? static_cast<hid_t>(Id(H5Aget_type(attribute))) : new_type));
   if (!with_references && H5Tdetect_class(type, H5T_REFERENCE) > 0) return;
   const Id space(H5Aget_space(attribute));
-  const Id copy = task.own(
+  const Id copy = check.own(
       H5Acreate2(to, name.c_str(), type, space, Id(H5Aget_create_plist(attribute)), H5P_DEFAULT));
   std::vector<std::byte> bytes(H5Sget_simple_extent_npoints(space) * H5Tget_size(type));
   if (bytes.empty()) return;
-  task(H5Aread(attribute, type, bytes.data()));
+  check(H5Aread(attribute, type, bytes.data()));
   const herr_t status = H5Awrite(copy, type, bytes.data());
   H5Dvlen_reclaim(type, space, H5P_DEFAULT, bytes.data());
-  task(status);
+  check(status);
 }
 
 void copy_adapted_attributes(hid_t from, const StoredArray& source, hid_t to,
@@ -49,7 +49,7 @@ void copy_adapted_attributes(hid_t from, const StoredArray& source, hid_t to,
       // A packed fill value, such as 0, may well occur among the unpacked values.
       const Id attribute(H5Aopen(to, name.c_str(), H5P_DEFAULT));
       const std::vector<double> fills(numeric_attribute(from, name).size(), netcdf_fill);
-      Task::writing(name)(H5Awrite(attribute, H5T_NATIVE_DOUBLE, fills.data()));
+      StatusCheck::writing(name)(H5Awrite(attribute, H5T_NATIVE_DOUBLE, fills.data()));
     } else {
       copy_attribute(from, to, name, same_file);
     }
@@ -94,23 +94,23 @@ void copy_lossless_filters(hid_t from, hid_t to, unsigned chunk_bytes) {
 /// Replaces each externally linked group above a dataset by a local group whose members are links
 /// to the originals. Writing below the linked group would change the other file.
 void localise_groups(hid_t file, const StoredArray& source) {
-  const Task task = Task::writing(source.path);
+  const StatusCheck check = StatusCheck::writing(source.path);
   const Id input = open_input(source.file);
   fs::path group = "/";
   for (const fs::path& level : fs::path(source.path).parent_path().relative_path()) {
     group /= level;
     if (open_local(file, group).valid()) continue;
-    const Id original = task.own(H5Gopen2(input, group.c_str(), H5P_DEFAULT));
+    const Id original = check.own(H5Gopen2(input, group.c_str(), H5P_DEFAULT));
     require_within_link_root(file_of(original), source.file, group);
-    task(H5Ldelete(file, group.c_str(), H5P_DEFAULT));
-    const Id local = task.own(H5Gcreate2(file, group.c_str(), H5P_DEFAULT,
-                                         ordered_properties(H5P_GROUP_CREATE), H5P_DEFAULT));
+    check(H5Ldelete(file, group.c_str(), H5P_DEFAULT));
+    const Id local = check.own(H5Gcreate2(file, group.c_str(), H5P_DEFAULT,
+                                          ordered_properties(H5P_GROUP_CREATE), H5P_DEFAULT));
     copy_attributes(original, local);
     for (const std::string& child : children(original)) {
       // The link goes through the input, so it reaches the member wherever the input's own links
       // lead.
-      task(H5Lcreate_external(fs::absolute(source.file).c_str(), (group / child).c_str(), local,
-                              child.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+      check(H5Lcreate_external(fs::absolute(source.file).c_str(), (group / child).c_str(), local,
+                               child.c_str(), H5P_DEFAULT, H5P_DEFAULT));
     }
   }
 }
@@ -152,7 +152,8 @@ std::vector<Id> scales_of(hid_t dataset, unsigned axis) {
 
 std::vector<Id> attachable_scales_of(hid_t dataset, unsigned axis) {
   std::vector<Id> scales = scales_of(dataset, axis);
-  for (const Id& scale : scales) Task::writing("a dimension scale")(H5DSset_scale(scale, nullptr));
+  for (const Id& scale : scales)
+    StatusCheck::writing("a dimension scale")(H5DSset_scale(scale, nullptr));
   return scales;
 }
 
@@ -191,7 +192,7 @@ namespace {
 /// Creates a dataset that has no name yet. If `like` is valid, the new dataset takes its fill
 /// value, and its lossless filters if `array` has chunks.
 Id create_unlinked(hid_t file, const StoredArray& array, hid_t like) {
-  const Task task = Task::writing(array.path);
+  const StatusCheck check = StatusCheck::writing(array.path);
   const std::vector<hsize_t> shape = as_hsize(array.shape);
   const int rank = static_cast<int>(shape.size());
   Id space(H5Screate_simple(rank, shape.data(), nullptr));
@@ -219,11 +220,12 @@ Id create_unlinked(hid_t file, const StoredArray& array, hid_t like) {
     H5Pset_alloc_time(properties, H5D_ALLOC_TIME_EARLY);
     if (like < 0 || array.chunk.empty()) H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER);
   }
-  return task.own(H5Dcreate_anon(file, native(array.type), space, properties, H5P_DEFAULT));
+  return check.own(H5Dcreate_anon(file, native(array.type), space, properties, H5P_DEFAULT));
 }
 
 void link(hid_t dataset, hid_t file, const std::string& path) {
-  Task::writing(path)(H5Olink(dataset, file, path.c_str(), with_parent_groups(), H5P_DEFAULT));
+  StatusCheck::writing(path)(
+      H5Olink(dataset, file, path.c_str(), with_parent_groups(), H5P_DEFAULT));
 }
 
 }  // namespace
@@ -236,7 +238,7 @@ Id create_dataset(hid_t file, const StoredArray& array) {
 
 void replace_dataset(hid_t file, const StoredArray& source, const StoredArray& target,
                      std::vector<Succession>& successions) {
-  const Task task = Task::writing(target.path);
+  const StatusCheck check = StatusCheck::writing(target.path);
   localise_groups(file, source);
   const Id original = open(source);
   Id old = open_local(file, source.path);
@@ -245,14 +247,14 @@ void replace_dataset(hid_t file, const StoredArray& source, const StoredArray& t
   // Addresses are the same in the copy, so references read from the input hold there too.
   copy_adapted_attributes(original, source, dataset, target, same_file);
   if (!same_file) {
-    task(H5Ldelete(file, source.path.c_str(), H5P_DEFAULT));
+    check(H5Ldelete(file, source.path.c_str(), H5P_DEFAULT));
     link(dataset, file, target.path);
     return;
   }
   for (unsigned axis = 0; axis < source.shape.size(); ++axis) {
     for (const Id& scale : attachable_scales_of(old, axis)) {
       H5DSdetach_scale(old, scale, axis);
-      task(H5DSattach_scale(dataset, scale, axis));
+      check(H5DSattach_scale(dataset, scale, axis));
     }
   }
   successions.push_back({std::move(old), std::move(dataset)});
@@ -270,14 +272,14 @@ void clear_path(hid_t file, const fs::path& input, const std::string& path) {
       for (unsigned axis = 0; axis < extents(Id(H5Dget_space(old))).size(); ++axis) {
         for (const Id& scale : attachable_scales_of(old, axis)) H5DSdetach_scale(old, scale, axis);
       }
-      Task::writing(path)(H5Ldelete(file, prefix.c_str(), H5P_DEFAULT));
+      StatusCheck::writing(path)(H5Ldelete(file, prefix.c_str(), H5P_DEFAULT));
     }
   }
 }
 
 void drop_valid_range(hid_t dataset) {
   for (const char* name : {"valid_range", "valid_min", "valid_max"}) {
-    if (H5Aexists(dataset, name) > 0) Task::writing(name)(H5Adelete(dataset, name));
+    if (H5Aexists(dataset, name) > 0) StatusCheck::writing(name)(H5Adelete(dataset, name));
   }
 }
 

@@ -11,7 +11,8 @@
 
 namespace divfree {
 
-/// The figures of a run. Text can only show figures that are set, so the JSON has all it prints.
+/// The figures of a run. A line of text can only show figures that have been set, so the JSON holds
+/// every figure that is printed.
 class Report {
 public:
   using Value =
@@ -20,23 +21,23 @@ public:
 
   explicit Report(const std::string& program);
 
-  /// Dots in a key nest objects.
+  /// Sets a figure. Dots in the key nest objects in the JSON, as in "divergence.after".
   void set(const std::string& key, const Value& value);
-  /// Makes any text usable as one level of a key.
+  /// Escapes any text, such as a dataset's name, so that it can be one level of a key.
   [[nodiscard]] static std::string level(std::string_view text);
 
   /// Adds a line of text. In the pattern, {key} shows a figure as usual, {key:%} as a percentage,
   /// and {key:+} with more digits.
   void line(const std::string& label, const std::string& pattern);
-  /// Sets a text and adds the line that shows it.
+  /// Sets `key` to `text`, and adds a line that shows the text.
   void say(const std::string& label, const std::string& key, const std::string& text);
-  /// Something that the user should consider.
+  /// Adds a note, which tells the user of something to consider.
   void note(const std::string& text);
 
-  /// The lines added since the last call.
+  /// Returns the lines that were added since the last call.
   [[nodiscard]] std::string take_text();
   [[nodiscard]] std::string json() const;
-  /// The columns under "frames".
+  /// Returns the arrays under the key "frames" as the columns of a table.
   [[nodiscard]] std::string csv() const;
 
   Plot plot;

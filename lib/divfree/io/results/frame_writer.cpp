@@ -76,7 +76,7 @@ void FrameWriter::attach(std::size_t array, std::int64_t file, const std::filesy
     StoredArray& target = field_.stored.arrays[array];
     target.file = name;
     files_->targets[array] =
-        h5::Task::writing(target.path).own(H5Dopen2(file, target.path.c_str(), H5P_DEFAULT));
+        h5::StatusCheck::writing(target.path).own(H5Dopen2(file, target.path.c_str(), H5P_DEFAULT));
     if (field_.source) files_->sources[array] = h5::open(field_.source->arrays[array]);
   });
 }

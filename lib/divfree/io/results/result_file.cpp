@@ -14,9 +14,11 @@ namespace {
 
 namespace fs = std::filesystem;
 using h5::Id;
-using h5::Task;
+using h5::StatusCheck;
 
-Task writing(const fs::path& path) { return Task::writing("'" + path.string() + "'"); }
+StatusCheck writing(const fs::path& path) {
+  return StatusCheck::writing("'" + path.string() + "'");
+}
 
 void close_file(Id& file, const fs::path& path) { writing(path)(H5Fclose(file.take())); }
 
@@ -30,10 +32,10 @@ Id open_for_writing(const fs::path& path, hid_t access = H5P_DEFAULT) {
 }
 
 void write_record(hid_t file, const ResultPlan& plan) {
-  const Task task = Task::writing("/divfree");
-  if (H5Lexists(file, "/divfree", H5P_DEFAULT) > 0) task(H5Ldelete(file, "/divfree", H5P_DEFAULT));
-  const Id group = task.own(H5Gcreate2(file, "/divfree", H5P_DEFAULT,
-                                       h5::ordered_properties(H5P_GROUP_CREATE), H5P_DEFAULT));
+  const StatusCheck check = StatusCheck::writing("/divfree");
+  if (H5Lexists(file, "/divfree", H5P_DEFAULT) > 0) check(H5Ldelete(file, "/divfree", H5P_DEFAULT));
+  const Id group = check.own(H5Gcreate2(file, "/divfree", H5P_DEFAULT,
+                                        h5::ordered_properties(H5P_GROUP_CREATE), H5P_DEFAULT));
   h5::write_attribute(group, "format_version", record_format);
   h5::write_attribute(group, "version", std::string(version()));
   for (const auto& [name, value] : plan.record) h5::write_attribute(group, name, value);
