@@ -51,9 +51,10 @@ public:
 
   void apply(const Inputs& u, const Outputs& v) const {
     for_each_setting(u, [&](Frame frame, const FrameSetting& setting) {
-      Field field = read(u, frame);
+      const Field given = read(u, frame);
+      Field field = copy_of(given);
       enforcer_.apply(field, setting);
-      if (!geometry_.resolved().is_whole_box()) restore_uncounted(read(u, frame), field);
+      restore_uncounted(given, field);
       write(std::move(field), frame, v);
     });
   }

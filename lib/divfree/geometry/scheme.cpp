@@ -19,8 +19,12 @@ Scheme default_scheme(const Grid& grid, bool has_obstacles) {
   return has_obstacles ? Scheme::central2 : Scheme::spectral;
 }
 
+bool works_with_obstacles(Scheme scheme) {
+  return scheme != Scheme::spectral && scheme != Scheme::central4;
+}
+
 void require_scheme_for_obstacles(Scheme scheme) {
-  if (scheme != Scheme::spectral && scheme != Scheme::central4) return;
+  if (works_with_obstacles(scheme)) return;
   refuse(
       "scheme {} cannot follow the edge of a mask or a solid. Use {}, box on centres, or staggered "
       "on faces",

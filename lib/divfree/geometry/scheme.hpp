@@ -15,7 +15,9 @@ inline constexpr std::array all_schemes{Scheme::spectral, Scheme::central2, Sche
 
 [[nodiscard]] Scheme default_scheme(const Grid& grid, bool has_obstacles = false);
 
-/// @throws Error unless the scheme works with a mask or a solid.
+/// Whether the scheme can follow the edge of a mask or a solid.
+[[nodiscard]] bool works_with_obstacles(Scheme scheme);
+/// @throws Error unless it can.
 void require_scheme_for_obstacles(Scheme scheme);
 
 }  // namespace divfree

@@ -95,9 +95,7 @@ void give_way(ReadOptions& said, const ReadOptions& read) {
     geometry.faces.reset();
     geometry.scheme.reset();
   }
-  const bool needs_whole_box =
-      geometry.scheme.is(Scheme::spectral) || geometry.scheme.is(Scheme::central4);
-  if (needs_whole_box && (read.mask || read.solid)) geometry.scheme.reset();
+  if ((read.mask || read.solid) && !works_with_obstacles(*geometry.scheme)) geometry.scheme.reset();
   if (read.dt || read.time) {
     said.dt.reset();
     said.time.reset();
