@@ -38,7 +38,7 @@ std::string spell_as_keyword(const Option& option) {
 }
 
 void bind(nb::module_& module) {
-  spell_options_with(spell_as_keyword, {"dry-run", "frames"});
+  spell_options_with(spell_as_keyword, {"dry-run", "each", "field", "frames"});
   restore_allocator();
   nb::register_exception_translator(translate);
   // Objects that a framework's cache still holds at exit are no fault.

@@ -35,8 +35,9 @@ void keep_last_axes(NumberArray& array, std::size_t axes, const Option& option) 
     if (!std::equal(array.values.begin() + size, array.values.end(), array.values.begin())) {
       refuse(
           "{}: {} ({}) changes along its first axis. A geometry that moves is not handled; if each "
-          "sample has its own, take them one by one, or store them as groups for the programs' {}",
-          option, array.name, fmt::join(array.shape, ", "), Option{"each"});
+          "sample has its own, take them one by one{}",
+          option, array.name, fmt::join(array.shape, ", "),
+          Option{"each"}.if_offered(", or store them as groups and use {}"));
     }
     array.values.resize(size);
   }

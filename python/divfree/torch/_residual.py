@@ -64,7 +64,11 @@ class Residual(torch.nn.Module):
         for name in set().union(*(equation.names for equation in self._equations)):
             unknown = words.unknown(name)
             for letter in {*(unknown.letters if unknown else [name])} & {*"xyzt"} - lines.keys():
-                remedy = "Pass `dt` or `time`, with an axis t" if letter == "t" else "Check `axes`"
+                remedy = (
+                    "Pass `dt` or `time`, with an axis t"
+                    if letter == "t"
+                    else "Check `axes`, and that the grid is rectilinear"
+                )
                 raise InputError(f"the equation uses {name}, and {letter} is unknown. {remedy}")
             if unknown:
                 matrices = _core.derivative_matrices(geometry.core, unknown, lines.get("t", []))

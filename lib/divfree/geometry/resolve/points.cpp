@@ -27,10 +27,9 @@ PointSet from_one_array(const FieldShape& field, NumberArray array) {
   const std::vector<Index>& shape = array.shape;
   if (shape.size() != field.space.size() + 1 ||
       !(is_dimension(shape.back()) || is_dimension(shape[0]))) {
-    refuse(
-        "{}: '{}' has shape ({}). Give 2 or 3 coordinates for each point; from a dataset, select "
-        "them as in '{}[c=0:2]'",
-        Option{"points"}, array.name, fmt::join(shape, ", "), array.name);
+    refuse("{}: '{}' has shape ({}). Give 2 or 3 coordinates for each point{}", Option{"points"},
+           array.name, fmt::join(shape, ", "),
+           Option{"field"}.if_offered(", and select its channels as in {}: 'NAME[c=0:2]'"));
   }
   PointSet set;
   const bool interleaved = is_dimension(shape.back());
