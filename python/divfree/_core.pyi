@@ -235,7 +235,7 @@ class ConditionSummary:
 
 class ValueSummary:
     conditions: list[ConditionSummary | None]
-    """Initial, symmetry, boundary and periodic."""
+    """The summaries of the initial, symmetry, boundary and periodic conditions, in order."""
     is_exact: bool
     changes: list[float]
     change: float
@@ -282,7 +282,7 @@ class PdeAssessment:
     equations: list[PdeOutcome]
     residual: PdeOutcome
     conditions: list[PdeOutcome | None]
-    """Initial, boundary and reference."""
+    """The outcomes for the initial values, the boundary values and the reference, in order."""
     amplitudes: list[float]
     tolerance: float
     coverage: float
@@ -343,11 +343,11 @@ class Orbit:
     angular_momentum: float
     phi0: float
     axes: list[list[float]]
-    """The plane's two, its normal, and the axis whose projection is the first."""
+    """The plane's two axes, its normal, and the x or y axis whose projection is the first."""
     gap_ends: list[int]
     """The first point after each gap in time, and after each other step that is left free."""
     slope_gap_ends: list[int]
-    """Those that ṙ does not reach across either."""
+    """The entries of `gap_ends` whose step ṙ does not reach across either."""
     unit: float
     unknowns: list[float]
     def jacobian(self) -> OrbitJacobian: ...

@@ -251,7 +251,7 @@ class ProjectorFor(Projector):
     """A projector for one field, whose values decide its periodic ends and what is spread."""
 
     def __new__(cls, *args: Any, **keywords: Any) -> Self:
-        """It is never pickled, so it keeps no copy of its arguments."""
+        """This projector is never pickled, so it keeps no copy of its arguments."""
         return object.__new__(cls)
 
     def __init__(
@@ -261,7 +261,7 @@ class ProjectorFor(Projector):
         super().__init__([array.shape for array in u], **settings)
 
     def _resolve(self, layout: Layout, keywords: Options) -> Geometry:
-        # The keywords come apart from the settings, since `shape` means something else there.
+        # The geometry's keywords are kept apart, since Projector's `shape` means something else.
         return Geometry(layout, _core.FieldKind.vector, self._keywords, values=self._given[0])
 
     def _correction(self, norm: str, spread: str) -> _core.Correction:

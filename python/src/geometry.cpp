@@ -39,7 +39,8 @@ std::map<std::string, Value> parse_entries(
   return entries;
 }
 
-/// A method that sets a member of the spec as it is, and one that parses its name first.
+/// These two make the Python method that sets a member of the spec. The second one's method parses
+/// the value from text.
 template <class Value>
 auto setter(Setting<Value> GeometrySpec::*member) {
   return [member](GeometrySpec& spec, Value value) { spec.*member = std::move(value); };

@@ -41,7 +41,7 @@ nb::dict repair_entries(const std::vector<RepairFigures>& frames, MassMethod met
 
 /// What is to be done to every frame of a density.
 struct RepairSettings {
-  MassGoal goal;  ///< Without its total.
+  MassGoal goal;  ///< Its total is not set here, since each frame has its own.
   bool is_float32;
 };
 

@@ -69,7 +69,7 @@ public:
     return state_->reconstruction.kind() != PotentialKind::vorticity && has_closed_side(field());
   }
 
-  /// For a layer, which passes on values that are not finite.
+  /// Rebuilds the fields for a layer, which passes on values that are not finite.
   void apply(const Inputs& potential, const Outputs& u) const {
     for_each_frame(potential.at(0), [&](Frame frame) {
       state_->field_arrays.write(state_->reconstruction(read_potential(potential, frame)), frame,

@@ -106,7 +106,8 @@ public:
     });
   }
 
-  /// Also measures each frame, as it will be once it `is_float32`.
+  /// Projects each frame and measures it. If `is_float32`, the result is measured after rounding to
+  /// that type.
   ReportData project_and_report(const Inputs& u, const Outputs& v, const Companions& companions,
                                 const Inputs& reference, bool is_float32) {
     require_frames_to_report(u.at(0));

@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// On a machine with these memberships, and these files below /sys/fs/cgroup.
+/// The smallest pool on a machine with these memberships, and these files below /sys/fs/cgroup.
 MemoryPool pool_with(const std::string& memberships, const std::map<fs::path, std::string>& files) {
   const fs::path root = fs::temp_directory_path() / ("divfree_root_" + std::to_string(getpid()));
   const auto write = [&](const fs::path& path, const std::string& text) {

@@ -63,7 +63,8 @@ Field vector_field(const Geometry& geometry, const Formula& formula) {
                                       : sample(geometry.comm(), *geometry.mesh(), formula);
 }
 
-/// It is 1 on the unit square, but the cells of a mesh give no balance to a strip along open sides.
+/// The volume that has balances. It is 1 on the unit square, except that values on a mesh's cells
+/// give no balance to a strip along open sides.
 double balanced_volume(const Geometry& geometry) {
   const FluxMeter meter(geometry);
   const Slab ones = scalar(geometry, [](const Point& /*x*/) { return 1; });

@@ -33,7 +33,7 @@ struct Profile {
     return (8 * (value(s + h, k) - value(s - h, k)) - value(s + 2 * h, k) + value(s - 2 * h, k)) /
            (12 * h);
   }
-  /// Of the product of profiles in x and y.
+  /// A derivative of the product of the profiles in x and y.
   [[nodiscard]] double derivative(int direction, const Point& p) const {
     return direction == 0 ? slope(p[0], 0.7) * value(p[1], -0.4)
                           : value(p[0], 0.7) * slope(p[1], -0.4);

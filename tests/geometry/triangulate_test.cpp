@@ -17,7 +17,7 @@ namespace {
 using Points = std::vector<Point>;
 using std::numbers::pi;
 
-/// In the unit square or cube.
+/// Random points in the unit square or cube.
 Points scattered(int dimension, int count, int seed = 1) {
   std::mt19937_64 random(seed);
   Points points(count);
@@ -68,7 +68,7 @@ Points with_hole(int dimension, Points points, double radius, int on_wall) {
 struct Survey {
   double volume = 0;
   double surface = 0;
-  Index boundaries = 0;  ///< Connected ones.
+  Index boundaries = 0;  ///< The number of connected pieces of the boundary.
 };
 
 /// Also checks that the simplices conform, and that nearly all points have volume around them.

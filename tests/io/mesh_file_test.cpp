@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 using enum CellType;
 
-/// meshes/make.py says what each holds.
+/// The path of a sample mesh. meshes/make.py says what each holds.
 fs::path fixture(const std::string& name) {
   return fs::path(DIVFREE_SOURCE_DIR) / "tests/io/meshes" / name;
 }

@@ -11,7 +11,7 @@ def grid_lines(shape):
 
 
 def flow(lines, error=0.01, shift=0.0):
-    """(t, c, space), with each component `shift` steps along its own axis."""
+    """A flow with axes (t, c, space), each component `shift` steps along its own axis."""
     frames = []
     for time in range(3):
         components = []

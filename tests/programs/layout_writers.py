@@ -137,7 +137,7 @@ def dedalus(path, u, lines, labels=None):
 
 
 def openpmd(path, u, lines, yee=False, geometry="cartesian"):
-    """In Fortran order, in millimetres, and with a unit for each component."""
+    """Saves in Fortran order, in millimetres, and with a unit for each component."""
     axes, units = letters(u), np.array([2.0, 0.5, 4.0])[: len(lines)]
     with h5py.File(path, "w") as file:
         file.attrs.update(openPMD=np.bytes_("1.1.0"), meshesPath=np.bytes_("fields/"))
@@ -168,7 +168,7 @@ def openpmd(path, u, lines, yee=False, geometry="cartesian"):
 
 
 def netcdf(path, u, lines, components=None):
-    """With y descending and in kilometres, and the second component in cm/s."""
+    """Saves with y descending and in kilometres, and the second component in cm/s."""
     axes, names, factors = letters(u), "UVW", [1, 100, 1]
     components = components or range(len(lines))
     with netCDF4.Dataset(path, "w") as file:
@@ -206,7 +206,7 @@ def xarray_labelled(path, u, lines):
 
 
 def matlab(path, u, lines):
-    """As variables (y, x[, z], t), with coordinates from meshgrid."""
+    """Saves variables (y, x[, z], t), with coordinates from meshgrid."""
     names = "uvw"[: len(lines)]
     variables = dict(
         zip("XYZ", np.meshgrid(*lines)), t=TIMES[None], note=np.array([[72, 105]], "u2")

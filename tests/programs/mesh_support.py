@@ -46,7 +46,7 @@ def cell_balance(points, cells, u):
 
 
 def flux_along(axis, points, faces, u):
-    """Through lines or triangles that are normal to an axis."""
+    """The flux of u through lines or triangles that are normal to an axis."""
     edges = np.delete(points, axis, 1)[faces[:, 1:]] - np.delete(points, axis, 1)[faces[:, :1]]
     areas = np.abs(np.linalg.det(edges)) / math.factorial(faces.shape[1] - 1)
     return areas @ u[faces, axis].mean(axis=1)

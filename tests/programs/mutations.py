@@ -134,7 +134,7 @@ def plain_attributes(item):
 
 
 def mutate_object(random, file, path):
-    """Returns what was done."""
+    """Spoils one object of an HDF5 file, and returns what was done."""
     item = file[path]
     names = plain_attributes(item)
     choice = random.randrange(-2 * len(names), 12)
@@ -172,7 +172,7 @@ def mutate_object(random, file, path):
 
 
 def mutate_hdf5(random, name):
-    """Returns what was done."""
+    """Spoils up to three objects of an HDF5 file, and returns what was done."""
     done = []
     for _ in range(random.choice([1, 1, 2, 3])):
         with h5py.File(name, "r+") as file:

@@ -115,7 +115,7 @@ def fourier_divergence(field, steps):
 
 
 def fourier_projection(field, steps):
-    """Of components first, then space."""
+    """The spectral projection of a field whose axes are its components and then space."""
     space = tuple(range(1, field.ndim))
     k = wavenumbers(field.shape[1:], steps)
     modes = np.fft.fftn(field.astype(float), axes=space)

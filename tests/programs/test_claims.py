@@ -30,7 +30,7 @@ def inputs(in_own_folder):
 
 @contextmanager
 def stopped(arguments, call="fallocate", program="project_divfree", faults=()):
-    """A run that stands still after its first such call. Its `finish` lets it go on."""
+    """A run that stands still after its first system call `call`. Its `finish` lets it go on."""
     process = subprocess.Popen(
         [
             *("strace", "-e", f"inject={call}:signal=STOP:when=1", *faults),

@@ -15,7 +15,7 @@ PLACES = [
 
 
 def largest_error(n, dimension, location, scheme, solid="--solid 'sdf<0'", ranks=1):
-    """Of the potential flow past a body of radius 0.5 in a box of 4, over the free stream."""
+    """The error in potential flow past a body of radius 0.5 in a box of 4, over the free stream."""
     letters, names = "xyz"[:dimension], "uvw"[:dimension]
     lines = [np.linspace(-2, 2, n + 1) + 0.0371 * (a + 1) for a in range(dimension)]
     exact = {}

@@ -58,7 +58,7 @@ def interrupt(
 
 
 def remove_locks():
-    """Even a run that is refused clears those of a killed one away."""
+    """Removes a killed run's locks, which even a run that is refused would clear away."""
     for lock in Path().rglob("*.partial.lock"):
         lock.unlink()
 

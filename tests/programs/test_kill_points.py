@@ -32,7 +32,7 @@ def write_inputs(folder, seed):
 
 
 def content(path):
-    """Without what differs between runs: times, and the record of the command."""
+    """A file's content, less what differs between runs: times, and the record of the command."""
     if path.suffix == ".h5":
         return [load(f"g{g}/u", path).tobytes() for g in (0, 1)]
     if path.suffix == ".json":
@@ -110,7 +110,7 @@ def test_naming_the_outputs_resumes_without_overwrite(batch):
 
 @pytest.fixture
 def interrupted():
-    """With one frame in the journal, and the export of the second cut short."""
+    """A killed run with one frame in its journal, and the export of the second cut short."""
     write_inputs(Path("start"), 0)
     log = trace(shutil.copytree("start", "probe"), COMMAND).stderr
     kill = next(

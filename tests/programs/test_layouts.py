@@ -32,7 +32,7 @@ U = flow(LINES)
 
 @functools.cache
 def nearest(dimension):
-    """By a dense solve with central differences and trapezoid weights."""
+    """The projection by a dense solve, with central differences and trapezoid weights."""
     lines = grid_lines(SHAPES[dimension])
     weights = np.prod(mesh(*[np.r_[0.5, np.ones(len(x) - 2), 0.5] for x in lines]), axis=0)
 
@@ -74,7 +74,7 @@ EVERYWHERE = [
 def test_one_field_in_every_layout(writer, dimension):
     lines = grid_lines(SHAPES[dimension])
     read = writer("in.h5", flow(lines), lines)
-    # This one says that its values are at centres.
+    # The layout of PDEBench's compressible flows says that its values are at centres.
     options = "--location nodes" if writer is writers.pdebench_compressible else ""
     report = project(options, ranks=1 if dimension == 2 else 2)
     assert_close(read("out.h5"), nearest(dimension), 1e-10)

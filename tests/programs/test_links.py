@@ -31,7 +31,7 @@ def virtual(file, name, part, values):
 
 
 def numbered_virtual(file, name, part, values):
-    """With a dataset for each frame, of which the file names only the pattern."""
+    """Makes a virtual dataset with a part for each frame, which the file names by a pattern."""
     save(part, **{f"100%_{k}": frame[None] for k, frame in enumerate(values)})
     rest, ones = values.shape[1:], (1,) * (values.ndim - 1)
     space = h5py.h5s.create_simple(values.shape, (h5py.h5s.UNLIMITED, *rest))

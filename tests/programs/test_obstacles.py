@@ -12,7 +12,7 @@ FACES = f"--field u,v --axes x,y {STAIRCASE}"
 
 
 def closed_balance(u, fluid):
-    """Of central2 on centres, with no flux through the box's sides or into what is not fluid."""
+    """The balance of central2 on centres, with no flux through the sides or out of the fluid."""
     total = 0
     for axis, values in enumerate(np.where(fluid, u, 0)):
         open_face = np.delete(fluid, 0, axis) & np.delete(fluid, -1, axis)

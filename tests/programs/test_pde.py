@@ -25,7 +25,7 @@ def check(options, code=0, ranks=1, source="in.h5"):
 
 
 def check_on_all_ranks(options, code=1):
-    """Of a residual well above rounding, so that its digits can be compared."""
+    """Compares 1, 2 and 3 ranks. The residual must be well above rounding, for digits to match."""
     first = check(options, code)
     for ranks in (2, 3):
         other = check(options, code, ranks)

@@ -67,7 +67,7 @@ def test_batches_are_the_same_on_any_ranks(keep):
 
 
 def nearest_by_scipy(times, points, rate=None, phi0=None):
-    """Over log r, φ₀ and L / m, with the angles integrated from the start. Points are complex."""
+    """Fits log r, φ₀ and L / m, with the angles integrated from the start. Points are complex."""
     firsts = np.clip(np.arange(len(times) - 1) - 2, 0, len(times) - 6)
     bases = [BarycentricInterpolator(times[k : k + 6], np.eye(6)) for k in firsts]
 

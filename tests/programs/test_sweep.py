@@ -36,7 +36,7 @@ def is_chosen(name, share):
 
 
 def write(geometry, field, truth):
-    """Returns the options."""
+    """Saves a case, and returns the options that read it."""
     names = "uvw"[: len(field)]
     datasets = dict(geometry.datasets)
     for name, values, own, true in zip(names, geometry.components, field, truth):

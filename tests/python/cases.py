@@ -192,5 +192,5 @@ def save_as_options(**keywords):
 
 
 def run_program(program, code=0, **keywords):
-    """Returns the report."""
+    """Runs a program with the keywords as its options, and returns the report."""
     return project(save_as_options(**keywords), program=program, code=code)

@@ -17,7 +17,7 @@ from support import ROOT, assert_close, fourier_projection, load, noise, project
 
 
 def command(*words):
-    """From the sources, where there is no extension to load."""
+    """Runs the converter from the sources, where there is no extension to load."""
     return subprocess.run(
         [sys.executable, "-m", "divfree", "convert", *words],
         env={**os.environ, "PYTHONPATH": str(ROOT / "python")},

@@ -63,7 +63,8 @@ private:
   std::optional<Projector> projector_;
 };
 
-/// What can be done in this geometry about a value that is not finite, as the start of a list.
+/// The start of the advice on a value that is not finite, such as "Repair it,". The caller appends
+/// a last remedy of its own.
 [[nodiscard]] std::string remedies_for_bad_value(const ResolvedGeometry& geometry);
 
 }  // namespace divfree

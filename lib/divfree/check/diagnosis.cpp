@@ -148,7 +148,7 @@ std::vector<Diagnosis::Candidate> Diagnosis::other_orders() const {
   return candidates;
 }
 
-/// Axis a takes the letter of the axis `reading.components[a]`, and with it that one's step.
+/// Axis a takes the letter and the step of the axis `reading.components[a]`.
 std::optional<Diagnosis::Candidate> Diagnosis::with_axes_renamed(Reading reading) const {
   if (placement_ == Placement::points) return std::nullopt;
   OtherAxes renamed;

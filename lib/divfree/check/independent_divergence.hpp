@@ -29,8 +29,8 @@ public:
 [[nodiscard]] std::unique_ptr<IndependentDivergence> make_independent_divergence(
     const Geometry& geometry);
 
-/// What that function makes for a mesh: the flux out of each cell, by the linear interpolant of the
-/// values on its nodes. Values on cells are first averaged to the nodes.
+/// The independent divergence of a mesh: the flux out of each cell, by the linear interpolant of
+/// the values on its nodes. Values on cells are first averaged to the nodes.
 [[nodiscard]] std::unique_ptr<IndependentDivergence> cellwise_divergence(const Comm& comm,
                                                                          const MeshDomain& domain);
 

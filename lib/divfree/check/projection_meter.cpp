@@ -5,7 +5,7 @@
 namespace divfree {
 namespace {
 
-/// Has a field that was zero change by 100%, rather than by an infinite share.
+/// Makes the change of a field that was zero count as 100%, rather than as an infinite share.
 void relate_to_change_if_zero(FieldDifference& change) {
   for (Distance* part : {&change.values, &change.gradients, &change.shear}) {
     if (part->norm == 0) part->norm = part->distance;

@@ -119,7 +119,7 @@ Endpoints Survey::decide_ends(ResolvedGeometry& geometry) const {
           "repeats the first, or the field is symmetric. Pass {} or {}",
           axis.letter(), Option{"endpoint", "repeated"}, Option{"endpoint", "distinct"});
     }
-    // The first and last cell centres are distinct places, so there it is a symmetry.
+    // On centres the two ends are distinct places, so their agreement is only a symmetry.
     axis.repeated_end = ends_agree && geometry.grid.location == Location::nodes;
     decisions[{axis.letter()}] = axis.repeated_end ? Endpoint::repeated : Endpoint::distinct;
   }

@@ -14,8 +14,8 @@ namespace divfree {
 
 /// What a field stands for, which decides what its values can tell.
 enum class FieldRole {
-  scalars,           ///< They only tell whether periodic axes repeat their ends.
-  vector_potential,  ///< So does this, since it says nothing about walls.
+  scalars,           ///< Scalars only tell whether periodic axes repeat their ends.
+  vector_potential,  ///< It tells no more than scalars, since it says nothing about walls.
   vector,            ///< It also tells whether the sides suit it.
   flow,              ///< It should have little divergence, so it also tells whether it is misread.
 };
@@ -50,7 +50,8 @@ public:
   /// The number of the frame to add next, or nothing once the survey has seen enough. The frames
   /// are spread over the whole input, coarsely at first.
   [[nodiscard]] std::optional<Index> next_frame() const;
-  /// Adds that frame. Values that the geometry's obstacles hide are left out. Collective.
+  /// Adds the frame that `next_frame` asked for. Values that the geometry's obstacles hide are left
+  /// out. Collective.
   void add(const Geometry& geometry, const Field& u);
 
   /// Settles the undecided ends of a geometry that shares this survey. Returns the decisions.

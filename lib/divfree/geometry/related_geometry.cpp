@@ -23,7 +23,8 @@ SharedMesh opened(const MeshDomain& domain) {
   return copy;
 }
 
-/// Has the next Geometry take a mesh that is ready. Any later one reads the mesh again.
+/// Lets the next Geometry that is made from `handle` take the mesh `ready`. Any later one reads the
+/// mesh again.
 void offer(MeshHandle& handle, SharedMesh ready) {
   handle.take = [ready = std::make_shared<SharedMesh>(std::move(ready)), look = handle.look] {
     return *ready ? std::exchange(*ready, nullptr) : look();

@@ -61,7 +61,7 @@ void settle_components(Resolution& result, const FieldShape& field) {
 }
 
 std::string credit_for_points(const GeometrySpec& spec) {
-  // Only one of these is known.
+  // Only one of these settings is known, and the others give empty text.
   return spec.mesh.credit("mesh") + spec.points.credit("points") + spec.coords.credit("coords") +
          spec.spacing.credit("spacing");
 }

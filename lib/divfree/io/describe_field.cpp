@@ -103,7 +103,8 @@ void set_aside_third(FieldSpec& spec, int place) {
     spec.spare_component = std::move(third);
     return;
   }
-  // Nothing varies across such a mesh, so this component adds no divergence, whatever it holds.
+  // Nothing varies across a mesh that is one cell thick, so this component adds no divergence,
+  // whatever it holds.
   spec.facts.push_back(
       {"Third", fmt::format("the {} component is left as it is", "xyz"[spec.geometry.direction(2)]),
        "the mesh"});

@@ -79,7 +79,8 @@ std::string as_text(const Value& value) {
   }
 }
 
-/// Takes back whatever in `said` belongs with a setting that `read` has decided otherwise.
+/// Drops each setting of `said` that goes with something which `read` has already decided, such as
+/// a file's origin when the user has given the spacing.
 void give_way(ReadOptions& said, const ReadOptions& read) {
   GeometrySpec& geometry = said.geometry;
   if (read.has_geometry()) {

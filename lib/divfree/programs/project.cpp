@@ -24,7 +24,8 @@ Frames batch_of(Frame frame) {
   return {{frame.sample, frame.sample + 1}, {frame.time, frame.time + 1}};
 }
 
-/// All frames of the input may be surveyed, so that a selection does not change the choice.
+/// Lets the data decide from which sides a mismatch is spread. Any frame of the input may be
+/// surveyed, so that a selection does not change the choice.
 SpreadingChoice survey_held_sides(const Comm& world, const InputField& input,
                                   const ProjectInputs& inputs, const ProjectOptions& options) {
   const FieldSpec& spec = input.spec;
@@ -44,8 +45,8 @@ SpreadingChoice survey_held_sides(const Comm& world, const InputField& input,
   return choose_spreading(geometry, inputs.correction.norm, frames.size(), add_frame);
 }
 
-/// Unless --spread says, the first input decides for all. A job that is only planned reads no
-/// values, and so leaves the choice open.
+/// Decides from which sides a mismatch is spread. Unless --spread says, the first input's data
+/// decides for all. A job that is only planned reads no values, and so leaves the choice open.
 void settle_spreading(const Comm& world, Job& job, std::vector<ProjectInputs>& all_inputs,
                       const ProjectOptions& options) {
   const InputField& first = job.inputs()[0];

@@ -36,7 +36,8 @@ double axis_operator_bytes(const ResolvedGeometry& geometry) {
   double bytes = 0;
   for (const Axis& axis : grid.axes)
     bytes += bytes_per_axis_point * static_cast<double>(axis.size());
-  // A lone long axis is solved along. It needs no basis, and its operator is costly to build.
+  // If only one axis is long, it is TransformSolver's line axis and needs no basis. Its operator is
+  // costly, so it is not built just for this estimate.
   const auto is_long = [](const Axis& axis) { return axis.size() > TransformSolver::short_axis; };
   if (std::ranges::count_if(grid.axes, is_long) < 2) return bytes;
   const Scheme scheme = geometry.scheme.value_or(default_scheme(grid, geometry.has_obstacles()));

@@ -22,11 +22,11 @@ int trial_iterations(Method method, const LaplacianStructure& structure, Index u
       if (any_spectral(structure.box_axes)) return 0;
       return structure.box_axes[0].balances_corners ? 3000 : 80;
     case Method::diagonal:
-      // It is slow on long meshes. But on a 3-D mesh an iteration of multigrid costs as much as 17
-      // of these, and multigrid may need 200.
+      // The diagonal preconditioner is slow on long meshes. But on a 3-D mesh an iteration of
+      // multigrid costs as much as 17 of its iterations, and multigrid may need 200.
       return 2500;
     case Method::multigrid:
-      // It is slow on very thin cells.
+      // Multigrid is slow on very thin cells.
       return most_robust_method(unknowns) == Method::factorisation ? 500 : 0;
     default:
       return 0;

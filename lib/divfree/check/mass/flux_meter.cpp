@@ -189,7 +189,7 @@ void FluxMeter::find_open_sides() {
     exit = is_exit ? std::abs(exit) : 0;
     if (is_exit) marks[c].values()[p] = NAN;
   });
-  // NaN spreads to the balances that those values enter, and from there to their other values.
+  // NaN spreads to the balances that the marked values enter, and from there to their other values.
   one_sided_.divergence().subtract_gradient(one_sided_balance(marks), rim_volumes_,
                                             GradientOn::all_values);
   for_each_value(rim_volumes_,

@@ -99,7 +99,7 @@ private:
       const Measured drift{std::abs(now.totals.sum - target_of(sample, sample[k]).sum) / scale,
                            rounding / scale};
       result_.drift.frames[s][k] = drift;
-      // That a lone frame agrees with itself is no reason to pass it.
+      // A lone frame always agrees with its own total, which is no reason to pass it.
       if (!is_from_first || sample.size() > 1 || std::isnan(drift.value))
         add(result_.drift, {s, k}, drift, judge(drift, criteria_.tolerance, precision_));
     }
@@ -253,7 +253,7 @@ private:
 
   std::span<const MeasuredSample> samples_;
   const MassCriteria& criteria_;
-  double precision_;  ///< That of the density, or of a flow alone.
+  double precision_;  ///< The stored precision of the density, or else of the flow.
   bool obstacles_move_ = false;
   MassJudgement result_;
 };

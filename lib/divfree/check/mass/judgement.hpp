@@ -10,7 +10,8 @@
 
 namespace divfree {
 
-/// All that is known of one frame. What the check lacks, a density or a flow, stays as it is here.
+/// All that is known of one frame. If the check has no density or no flow, that member keeps its
+/// default values.
 struct MeasuredFrame {
   double time = 0;
   DensityFigures density;

@@ -21,7 +21,7 @@ struct MeasuredFrame {
 
 /// How all the frames fare against one equation or condition.
 struct Outcome {
-  /// That of the worst frame, or "cannot judge" if no frame has points to compare.
+  /// The verdict on the worst frame, or "cannot judge" if no frame has points to compare.
   Verdict verdict = Verdict::cannot_judge;
   /// The worst frame's place in the list of frames.
   std::size_t worst_frame = 0;

@@ -81,7 +81,7 @@ double FrameMeter::values_per_point(const Problem& problem, const ResolvedGeomet
   const double frames = problem.time_order == 0 ? 1 : stencil_width(problem.time_order) + 1;
   const auto unknowns = static_cast<double>(problem.unknowns.size());
   const auto equations = static_cast<double>(problem.equations.size());
-  // These are the positions, the volumes, and the temporaries of a derivative.
+  // The overhead is the positions, the volumes, and the temporaries of a derivative.
   constexpr double overhead = 8;
   // The frames round the current one are held as they were read, with a mask, and as histories.
   // Each unknown has a value and an error, and each equation a residual and a floor.

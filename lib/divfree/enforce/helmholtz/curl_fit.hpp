@@ -41,7 +41,8 @@ private:
   const Potentials& potentials_;
   const Constraint& constraint_;
   Field active_;  ///< 1 for each entry of x that may be other than 0. Empty if all may.
-  /// Invert the Laplacian of the whole box, for each component. If none, its diagonal serves.
+  /// The preconditioner, which inverts the whole box's Laplacian for each component. If there are
+  /// no solvers, the potentials' `inverse_diagonal` serves instead.
   std::vector<TransformSolver> solvers_;
 };
 

@@ -14,7 +14,8 @@ bool is_staggered(const GeometrySpec& asked) {
   return asked.scheme.is(Scheme::staggered) || asked.location.is(Location::faces);
 }
 
-/// A staggered gradient is the exception, whose φ sits at the centres of the cells.
+/// Whether a potential sits on the corners of the field's cells. The φ of a staggered gradient does
+/// not: it sits at their centres.
 bool sits_on_corners(PotentialKind kind, const GeometrySpec& asked) {
   return asked.scheme.is(Scheme::box) || (is_staggered(asked) && kind != PotentialKind::gradient);
 }

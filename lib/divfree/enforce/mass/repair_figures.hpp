@@ -12,7 +12,7 @@ namespace divfree {
 /// What `enforce_mass` did to one frame.
 struct RepairFigures {
   double mass_before = 0;
-  double mass_after = 0;  ///< Of the rounded result. NaN if the rounding has overflowed.
+  double mass_after = 0;  ///< The rounded result's total, or NaN if the rounding overflowed.
   double target = 0;
   double scale = 0;  ///< What drift is relative to: the target, or ∫ |ρ| if that is more.
 

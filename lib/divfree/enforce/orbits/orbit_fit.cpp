@@ -8,7 +8,7 @@
 namespace divfree {
 namespace {
 
-// These give the places of a point's three unknowns in the vector of all.
+// These give the places of a point's three unknowns in the vector of all unknowns.
 constexpr Index per_point = 3;
 constexpr Index multiplier(Index i) { return per_point * i; }
 constexpr Index log_radius(Index i) { return per_point * i + 1; }

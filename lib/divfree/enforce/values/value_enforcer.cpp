@@ -45,7 +45,7 @@ double ValueEnforcer::values_per_point(const ResolvedGeometry& geometry,
   // Each component has its marks, its first frame and its means, and each image of it has a
   // position, a slot and a value.
   const double per_component = 3 + 3 * static_cast<double>(conditions.group().size() - 1);
-  // These are the volumes, the obstacles and the symmetriser's temporaries.
+  // The overhead is the volumes, the obstacles and the symmetriser's temporaries.
   constexpr double overhead = 6;
   // Shepard interpolation has 17 weights for a point, each with its row and its column.
   const double weights = geometry.mesh || geometry.mask_edge == Side::fixed ? 51 : 0;

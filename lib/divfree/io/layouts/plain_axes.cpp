@@ -10,7 +10,7 @@ namespace {
 ShapeClues first_clues(const Source& source, const Line& time) {
   const ReadOptions& asked = source.asked;
   ShapeClues clues{.shape = source.field[0].shape(), .times = time.extent};
-  for (const Node& part : source.field) {  // On faces, a component has one more than the cells.
+  for (const Node& part : source.field) {  // On faces, a component may be one value longer.
     for (int a = 0; a < part.rank() && part.rank() == std::ssize(clues.shape); ++a)
       clues.shape[a] = std::min(clues.shape[a], part.shape()[a]);
   }

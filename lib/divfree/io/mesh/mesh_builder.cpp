@@ -108,7 +108,7 @@ void MeshBuilder::add_cell(int type, std::span<const Index> nodes) {
   const int dimension = dimension_of(plain, std::ssize(nodes));
   const Index first = std::ssize(nodes_);
   nodes_.insert(nodes_.end(), nodes.begin(), nodes.end());
-  // Their corners go row by row, not round each face.
+  // The corners of pixels and voxels go row by row, not round each face.
   if (type == VTK_PIXEL || type == VTK_VOXEL) {
     for (Index k = first; k < std::ssize(nodes_); k += 4) std::swap(nodes_[k + 2], nodes_[k + 3]);
   }

@@ -94,7 +94,7 @@ void PendingOutputs::make_folder(const fs::path& path) {
       folder /= level;
       std::error_code error;
       if (fs::is_directory(folder, error)) continue;
-      // Another run may be making it too, which is no error.
+      // Another run may be making the same folder, which is no error.
       if (fs::create_directory(folder, error)) new_folders_.push_back(folder);
       if (error) refuse_unwritable(path, error.message());
     }

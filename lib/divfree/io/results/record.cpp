@@ -87,7 +87,8 @@ Record reading_entries(const FieldSpec& spec, bool is_excerpt) {
   Record decided = decided_settings(spec);
   for (const auto& [name, text, source] : list_settings(read)) {
     if (source == record_source && name != "location" && name != "endpoint") {
-      // A program may have worked with less, as a decomposition does with walls for no-slip sides.
+      // The recorded setting stays, since a program may have worked with a weaker one. A
+      // decomposition, for example, takes no-slip sides for slip walls.
       decided.erase(name);
     } else if (!source.empty() && source != record_source && !is_excerpt) {
       // A copy of the input still has its layout, which will say this again. A guess and a mask

@@ -70,7 +70,8 @@ private:
   /// Other work on some planes of a component, which is cheap while they are in the cache.
   using Visit = std::function<void(int component, Range planes)>;
 
-  /// Each visits every plane of the field once. The second does so before changing the plane.
+  /// Both functions call `visit` once on every plane of the field. The second does so before it
+  /// changes the plane.
   void apply_and_visit(const Field& u, Slab& balance, const Visit& visit) const;
   void visit_and_subtract_gradient(const Slab& multiplier, Field& v, GradientOn values,
                                    const Visit& visit) const;

@@ -67,7 +67,7 @@ private:
   [[nodiscard]] bool is_wall_corner(Index node) const;
   /// The rows among which a held node's dual cell is shared out.
   [[nodiscard]] std::vector<Index> rows_sharing(Index held_node) const;
-  /// In both, `owners` gives the node on which each node's row is centred, or −1.
+  /// In these two functions, `owners` gives the node on which each node's row is centred, or −1.
   void merge_held_nodes(std::vector<Index>& owners) const;
   void number_rows(const Comm& comm, const std::vector<Index>& owners);
 

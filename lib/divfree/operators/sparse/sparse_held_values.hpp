@@ -44,7 +44,8 @@ private:
   void locate_outflows();
   /// D v − g
   [[nodiscard]] Vector excess(const Field& v, const Source* source) const;
-  /// Each makes the change that the class describes, and returns its largest magnitude.
+  /// These two change the fixed values and the source, as the comment on the class describes. Each
+  /// returns the largest magnitude of its change.
   double adjust_fixed_values(Field& v, const Vector& excess, const FixedValues& fixed,
                              const Vector& region_excesses) const;
   double adjust_source(const Field& v, Source& source, const Vector& given) const;

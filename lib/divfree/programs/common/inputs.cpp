@@ -12,7 +12,8 @@
 namespace divfree {
 namespace {
 
-/// Comes before anything is allocated for the grid, since a tiny file can declare any size.
+/// Refuses a field that is too large to work on. Call it before anything is allocated for the grid,
+/// since a tiny file can declare any size.
 void require_feasible(const StoredField& field, const MemoryLimit& memory, int ranks) {
   PoissonSolver::require_index_range(field.points());
   memory.require(field.points() / ranks * sizeof(double) *

@@ -16,9 +16,10 @@ namespace divfree {
 
 /// What the shared steps of a run need to know about a program.
 struct ProgramTraits {
-  /// It goes into the report, the result's record and suggested commands. Nothing depends on it.
+  /// The name goes into the report, the result's record and suggested commands. The shared steps
+  /// never branch on it.
   std::string name;
-  /// A checker writes none, so a command that is suggested for it has no -o.
+  /// A checker writes no result, so a command that is suggested for it has no -o.
   bool writes_result = true;
   /// Whether the input should be nearly free of divergence. If so, a guessed reading of the file
   /// is refused when another reading gives a far smaller divergence.

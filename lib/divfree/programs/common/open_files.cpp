@@ -8,7 +8,7 @@ namespace divfree {
 
 void allow_open_files(const Comm& world, Index count) {
   world.fail_together([&] {
-    // Those of MPI, the locks and the export.
+    // This many further files are allowed for MPI, the locks and the export.
     constexpr Index others = 64;
     const auto needed = static_cast<rlim_t>(count + others);
     rlimit limit{};

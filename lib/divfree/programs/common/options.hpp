@@ -25,8 +25,8 @@ struct CommonOptions {
 
   int ranks_per_frame = 0;  ///< 0 lets the program choose.
   bool dry_run = false;
-  int planned_ranks = 0;  ///< Those that a dry run estimates for, if not its own.
-  std::string command;    ///< Is recorded in the result.
+  int planned_ranks = 0;  ///< The ranks that a dry run estimates for, or 0 for its own.
+  std::string command;    ///< The command line, which is recorded in the result.
 };
 
 }  // namespace divfree

@@ -38,7 +38,7 @@ void choose_field(const Comm& world, MassOptions& options, bool allows_flow_alon
 /// Finds the flow and the totals, and adds them to the input's facts. Does not communicate.
 [[nodiscard]] MassInputs describe_inputs(InputField& input, const MassOptions& options);
 
-/// The files that they are read from, which no output may replace.
+/// The files that the inputs are read from, which no output may replace.
 [[nodiscard]] std::vector<std::filesystem::path> files_of(const std::vector<MassInputs>& inputs);
 
 /// What either program keeps in memory to read its fields and measure their outflow.

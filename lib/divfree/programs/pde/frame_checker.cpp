@@ -9,7 +9,7 @@
 namespace divfree::pde {
 namespace {
 
-/// The arrays refer to the measures.
+/// The arrays for ParaView. They borrow `measures`, which must outlive them.
 std::vector<ExportArray> export_arrays(const Problem& problem, const FrameMeasures& measures) {
   const std::vector<std::string> names = vtk_arrays(problem);
   std::vector<ExportArray> arrays;

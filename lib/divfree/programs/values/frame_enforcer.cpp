@@ -21,7 +21,7 @@ double exported_value(ArrayKind kind, double before, double after) {
   return kind == ArrayKind::original || std::isnan(after) ? before : after;
 }
 
-/// The arrays refer to all the arguments.
+/// The arrays for ParaView. They borrow all the arguments, which must outlive them.
 std::vector<ExportArray> export_arrays(const ResolvedGeometry& geometry,
                                        const ValueConditions& conditions, const Field& input,
                                        const Field& result) {
