@@ -252,9 +252,8 @@ void bind_mass_check(nb::module_& module) {
           "__init__",
           [](MassArrays* self, const Geometry& geometry, const std::optional<Input>& density,
              const Inputs& flow, FlowKind kind, const std::optional<std::vector<double>>& times) {
-            MassArrays arrays{&geometry, density, flow, kind};
-            arrays.times = times_or_numbers(arrays, times);
-            new (self) MassArrays(std::move(arrays));
+            const MassArrays untimed{&geometry, density, flow, kind};
+            new (self) MassArrays{&geometry, density, flow, kind, times_or_numbers(untimed, times)};
           },
           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(),
           nb::keep_alive<1, 2>())

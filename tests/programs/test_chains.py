@@ -1,5 +1,7 @@
 """One program after another: each reads the record of the last, and loses nothing of it."""
 
+from pathlib import Path
+
 import h5py
 import numpy as np
 import pytest
@@ -162,3 +164,95 @@ def test_a_magnetic_field_does_not_borrow_the_walls_of_a_flow():
     assert first["input"]["sides"]["value"] == "x=open,y=wall"
     second = project("--field t1_fields/magnetic_field", source="a.h5")
     assert second["input"]["sides"]["value"] == "x=open,y=open"
+
+
+def test_components_in_two_files_keep_their_own_scales(monkeypatch):
+    save("u.h5", data=FLOW[0] / 2)
+    save("v.h5", data=FLOW[1] / 3)
+    options = f"--field u.h5:data,v.h5:data --axes x,y {BOX} --scale 2,3"
+    project(options, source="u.h5", output="two/")
+    monkeypatch.chdir("two")
+    assert step("check_mass", "", "u.h5")["divergence"]["value"] < 1e-12
+
+
+def test_a_solid_among_the_channels_keeps_its_offset():
+    distance = np.hypot(X - 3, Y - 3) - 1
+    save(pred=np.array([*FLOW, distance + 2]), rho=np.ones((N, N)))
+    options = f"--field pred[c=0:2] --axes c,x,y {BOX} --offset 0,0,-2 --solid pred[c=2]<0"
+    project(f"{options} --endpoint distinct", output="a.h5")
+    report = step("check_mass", "--density rho --mass 1", "a.h5", code=1)
+    assert_close(report["mass_first"], (distance >= 0).sum() * STEP**2, 1e-10)
+
+
+def test_a_constant_density_does_not_decide_the_ends_of_a_flow():
+    closed = np.pad(fourier_projection(FLOW, [STEP] * 2), [(0, 0), (0, 1), (0, 1)], "wrap")
+    save(u=closed, rho=np.ones((N + 1, N + 1)))
+    options = f"--density rho --mass 3 --axes c,x,y {BOX} --location nodes"
+    step("enforce_mass", options, "in.h5", "a.h5")
+    assert project("--field u --axes c,x,y", source="a.h5")["change"] < 1e-12
+
+
+def test_extents_are_compared_axis_by_axis():
+    save(low=noise(8, 2, 16, 8), high=noise(8, 2, 32, 16))
+    project("--field low --axes t,c,x,y --spacing 1/16", output="a.h5")
+    assert "spacing of the grid is unknown" in refusal("a.h5 --field high --axes t,c,x,y -o b.h5")
+
+
+def test_a_decomposition_does_not_weaken_the_settings_of_its_input():
+    save(u=FLOW, solid=(np.hypot(X - 3, Y - 3) < 1) * 1.0)
+    grid = "--field u --axes c,x,y --spacing 0.1 --location nodes"
+    project(f"{grid} --bc x=periodic,y=noslip", output="a.h5")
+    step("decompose_field", "--bc x=periodic", "a.h5", "b.h5")
+    assert project("", source="b.h5")["input"]["sides"]["value"] == "x=periodic,y=noslip"
+
+    step("decompose_field", f"{grid} --solid solid", "in.h5", "c.h5")
+    project("", source="c.h5")
+    project(f"{grid} --solid solid", output="direct.h5")
+    assert_close(load(), load("u", "direct.h5"), 1e-9)
+
+
+def test_the_default_field_stays_the_one_that_was_read():
+    save(vel=FLOW, rho=TRACER)
+    step("decompose_field", f"--field vel --axes c,x,y {BOX}", "in.h5", "a.h5")
+    step("enforce_mass", "--density rho --mass 50", "a.h5", "b.h5")
+    project("", source="b.h5")
+    assert_close(load("vel"), fourier_projection(FLOW, [STEP] * 2), 1e-10)
+
+
+def test_a_vector_that_replaces_its_potential_stays_readable():
+    save(psi=np.sin(X) * np.sin(Y), rho=TRACER)
+    options = f"--field psi --axes x,y {BOX} --scale 5 --name psi"
+    step("reconstruct_curl", options, "in.h5", "a.h5")
+    step("enforce_mass", "--density rho --mass 50", "a.h5", "b.h5")
+    assert step("check_mass", "--velocity psi", "b.h5")["divergence"]["value"] < 1e-12
+
+
+@pytest.mark.parametrize("scale", ["2", "2,3"])
+def test_a_scaled_field_with_a_third_component_is_read_back(scale):
+    save(u=FLOW[0], v=FLOW[1], w=0 * X)
+    project(f"--field u,v,w --axes x,y {BOX} --scale {scale}", output="a.h5")
+    for options in ("", "--velocity u,v"):
+        assert step("check_mass", options, "a.h5")["divergence"]["value"] < 1e-12
+
+
+def test_a_scale_is_recalled_although_the_recorded_coordinates_have_moved():
+    save(u=FLOW)
+    save("grid.h5", x=X[:, 0])
+    project("--field u --axes c,x,y --coords grid.h5:x,grid.h5:x --scale 2,3", output="a.h5")
+    Path("grid.h5").rename("moved.h5")
+    report = step("check_mass", "--coords moved.h5:x,moved.h5:x", "a.h5")
+    assert report["divergence"]["value"] < 1e-10
+
+
+def test_sides_that_the_user_opened_stay_open_for_another_field():
+    with h5py.File("in.h5", "w") as file:
+        file["dimensions/x"], file["dimensions/y"] = X[:, 0], Y[0]
+        file["dimensions/time"] = [0.0]
+        file["dimensions"].attrs["spatial_dims"] = ["x", "y"]
+        file["t0_fields/density"] = TRACER[None, None]
+        file["t1_fields/velocity"] = np.moveaxis(FLOW, 0, -1)[None, None]
+        sides = file.create_group("boundary_conditions/x_periodic")
+        sides.attrs.update(bc_type="PERIODIC", associated_dims=["x"])
+    step("enforce_mass", "--bc open --mass 50", "in.h5", "a.h5")
+    report = project("--field t1_fields/velocity", source="a.h5")
+    assert report["input"]["sides"]["value"] == "x=open,y=open"

@@ -105,16 +105,23 @@ std::vector<NamedArray> find_with_axes(const FieldSpec& spec, const std::string&
 void scale_shared_channels(const FieldSpec& spec, StoredField& other, std::string_view option) {
   for (StoredComponent& component : other.components) {
     const StoredArray& own = other.arrays[component.array];
-    if (const auto recorded = spec.recorded_scalings.find(own.path);
-        recorded != spec.recorded_scalings.end() && own.file == spec.scope.file &&
-        component.channel < std::ssize(recorded->second) &&
-        !std::isnan(recorded->second[component.channel].apply(1)))
-      component.scaling = recorded->second[component.channel];
+    const std::vector<Scaling> recorded = spec.read.recorded_scalings.of({own.file, own.path});
+    const bool is_recorded = component.channel < std::ssize(recorded) &&
+                             !std::isnan(recorded[component.channel].apply(1));
     Index channel = component.channel;
     for (const StoredArray& array : spec.field.arrays) {
       if (array.file == own.file && array.path == own.path && !spec.channel_scalings.empty())
         component.scaling = spec.channel_scalings[channel];
       channel += array.extent('c');
+    }
+    // A scale that the user gives now goes before the record's, for the channels that it covers.
+    const bool is_given = (spec.read.scale.is_given() || spec.read.offset.is_given()) &&
+                          std::ranges::count(spec.field.arrays, own.path, &StoredArray::path) > 0;
+    const bool is_left_out = std::isnan(component.scaling.apply(1));
+    if (is_recorded && (!is_given || is_left_out)) {
+      component.scaling = recorded[component.channel];
+    } else if (is_left_out && !is_given) {
+      component.scaling = {};
     }
     if (std::isnan(component.scaling.apply(1))) {
       refuse(

@@ -70,22 +70,19 @@ std::vector<double> per_channel(const StoredField& field, const std::vector<Inde
   return values;
 }
 
+/// Where the channels of each dataset start among those of all, and where the last ends.
+std::vector<Index> channel_starts(const StoredField& field) {
+  std::vector<Index> starts{0};
+  for (const StoredArray& array : field.arrays) starts.push_back(starts.back() + array.extent('c'));
+  return starts;
+}
+
 void apply_scaling(FieldSpec& spec) {
   const ReadOptions& options = spec.read;
   StoredField& field = spec.field;
   if (!options.scale && !options.offset) return;
-  std::vector<Index> starts{0};
-  for (const StoredArray& array : field.arrays) starts.push_back(starts.back() + array.extent('c'));
-  const auto scales = per_channel(field, starts, options.scale.value_or({1}), "--scale");
-  const auto offsets = per_channel(field, starts, options.offset.value_or({0}), "--offset");
-  if (std::ranges::count(scales, 0) > 0) {
-    refuse(
-        "--scale '{}' has a 0, which cannot be undone. Give the factors from stored to physical "
-        "values",
-        fmt::join(*options.scale, ","));
-  }
-  for (std::size_t k = 0; k < scales.size(); ++k)
-    spec.channel_scalings.push_back({scales[k], offsets[k]});
+  spec.channel_scalings = scale_channels(field, options);
+  const std::vector<Index> starts = channel_starts(field);
   std::vector<std::string> parts;
   for (StoredComponent& component : field.components) {
     component.scaling = spec.channel_scalings[starts[component.array] + component.channel];
@@ -203,6 +200,21 @@ StoredField take_component(StoredField& field, std::size_t place) {
   for (StoredComponent& component : field.components)
     component.array -= component.array > taken.array ? 1 : 0;
   return alone;
+}
+
+std::vector<Scaling> scale_channels(const StoredField& field, const ReadOptions& read) {
+  const std::vector<Index> starts = channel_starts(field);
+  const auto scales = per_channel(field, starts, read.scale.value_or({1}), "--scale");
+  const auto offsets = per_channel(field, starts, read.offset.value_or({0}), "--offset");
+  if (std::ranges::count(scales, 0) > 0) {
+    refuse(
+        "--scale '{}' has a 0, which cannot be undone. Give the factors from stored to physical "
+        "values",
+        fmt::join(*read.scale, ","));
+  }
+  std::vector<Scaling> scalings;
+  for (std::size_t k = 0; k < scales.size(); ++k) scalings.push_back({scales[k], offsets[k]});
+  return scalings;
 }
 
 void settle_components(FieldSpec& spec, std::optional<int> third_component) {

@@ -55,7 +55,7 @@ GeometrySpec load_geometry(const Scope& scope, const ReadOptions& read, MeshFile
     constexpr Index most_values = Index{1} << 30;
     SmallArray array = read_small_array(scope, name, option, most_values);
     sources.push_back(array.without_values());
-    return std::move(array);
+    return array;
   };
   GeometrySpec spec = read.geometry;
   std::vector<NumberArray> coords;

@@ -18,10 +18,6 @@ struct MeshFiles {
   std::map<std::string, std::vector<std::filesystem::path>> parts;
 };
 
-/// From stored to physical values, by a dataset's path and then its channel. The entries of a
-/// channel that has no known scaling are NaN.
-using ChannelScalings = std::map<std::string, std::vector<Scaling>>;
-
 /// All that is known of a stored field, short of its values.
 struct FieldSpec {
   Scope scope;
@@ -40,8 +36,6 @@ struct FieldSpec {
   std::optional<StoredField> spare_component;
   /// For each channel of the field's datasets in turn, if a scale or offset is known.
   std::vector<Scaling> channel_scalings;
-  /// What a result's record says of any dataset, which the field's companions are scaled by.
-  ChannelScalings recorded_scalings;
 
   /// One for each time, or for each sample and time. Without a step or a dataset, the indices.
   std::vector<double> times;
@@ -74,6 +68,11 @@ struct FieldSpec {
                                        Index first_time = 0);
 void describe_geometry(FieldSpec& spec, const std::shared_ptr<MeshFiles>& meshes);
 void describe_times(FieldSpec& spec);
+
+/// From the field's scale and offset to a scaling for each channel of its datasets in turn. That is
+/// NaN for the channels that they leave out.
+[[nodiscard]] std::vector<Scaling> scale_channels(const StoredField& field,
+                                                  const ReadOptions& read);
 
 // A companion is another dataset on the field's points. It may lack the sample or time axis.
 

@@ -132,6 +132,7 @@ ReadOptions infer_reading(const Scope& scope, ReadOptions options) {
   if (asked.geometry.spacing) options.geometry.descending = descending_axes(source, said);
   options.inferred = said.inferred;
   options.inferred.layout = layout.name;
+  options.inferred.guessed_ends = asked.inferred.guessed_ends;
   if (asked.axes) options.inferred.guess = asked.inferred.guess;
   fill_in(options, said, layout.name);
   if (!said.field.empty()) options.field = said.field;  // The layout has selected its channels.

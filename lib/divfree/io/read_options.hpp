@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "divfree/geometry/resolve.hpp"
+#include "divfree/io/recorded_scalings.hpp"
 
 namespace divfree {
 
@@ -15,7 +16,7 @@ enum class Quantity { flow, density, stream_function, potential, vorticity, any 
 /// The source of the settings that come from a result's record.
 inline constexpr std::string_view record_source = "/divfree";
 
-/// What a file's layout knows that no option can say.
+/// What a file's layout or record knows that no option can say.
 struct Inferred {
   /// How much of the meaning of the axes is a guess.
   enum class Guess {
@@ -26,6 +27,8 @@ struct Inferred {
 
   std::string layout;
   Guess guess = Guess::none;
+  /// The periodic axes whose ends are taken as distinct only because a scalar did not repeat them.
+  std::string guessed_ends;
   std::optional<Index> written_times;  ///< Set if the writer stopped before the last frame.
   double time_unit = 0;                ///< In seconds, if known.
   double epoch = 0;                    ///< The date that the times count from, in seconds.
@@ -56,6 +59,8 @@ struct ReadOptions {
   Setting<std::string> axes;
   /// From stored to physical values, for each stored channel, each component, or all.
   Setting<std::vector<double>> scale, offset;
+  /// What a result's record says of any dataset. The field's companions are scaled by it.
+  RecordedScalings recorded_scalings;
   Setting<double> dt;
   Setting<std::string> time;
 

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
+#include <set>
+#include <utility>
 
 #include "divfree/base/error.hpp"
 #include "divfree/io/infer.hpp"
@@ -63,54 +66,56 @@ FieldSpec open_field(const RecordedField& field, const Scope& scope) {
 }
 
 /// The latest scale that the record has for each channel.
-ChannelScalings find_scalings(const std::vector<const RecordedField*>& fields, const Scope& scope,
-                              const std::shared_ptr<MeshFiles>& meshes) {
-  ChannelScalings scalings;
+RecordedScalings find_scalings(const std::vector<const RecordedField*>& fields,
+                               const Scope& scope) {
+  RecordedScalings scalings(scope.file);
   std::set<std::string> rewritten;
   for (const RecordedField* field : fields) {
-    if (field->is_new) rewritten.merge(datasets_of(scope, field->read.field));
-    if ((!field->read.scale && !field->read.offset) || is_trajectory(*field) ||
-        overlap(datasets_of(scope, field->read.field), rewritten))
+    const ReadOptions& read = field->read;
+    if (field->is_new) rewritten.merge(datasets_of(scope, read.field));
+    if ((!read.scale && !read.offset) || is_trajectory(*field) ||
+        overlap(datasets_of(scope, read.field), rewritten))
       continue;
     FieldSpec spec = open_field(*field, scope);
-    describe_geometry(spec, meshes);
-    auto recorded = spec.channel_scalings.begin();
+    // Two entries for three components leave one out, and only the geometry knows which.
+    if (spec.field.components.size() == 3 && std::max(read.scale->size(), read.offset->size()) == 2)
+      describe_geometry(spec, std::make_shared<MeshFiles>());
+    const std::vector<Scaling> all = scale_channels(spec.field, read);
+    std::span channels(all);
     for (const StoredArray& array : spec.field.arrays) {
-      std::vector<Scaling>& channels = scalings[array.path];
-      channels.resize(array.extent('c'), {NAN, NAN});
-      for (Scaling& channel : channels) {
-        if (std::isnan(channel.apply(1))) channel = *recorded;
-        ++recorded;
-      }
+      scalings.add({array.file, array.path}, channels.first(array.extent('c')));
+      channels = channels.subspan(array.extent('c'));
     }
   }
   return scalings;
 }
 
-/// Gives the field a scale and an offset for each stored channel, if the record has any.
-void recall_scale(ReadOptions& said, const Scope& scope, ReadOptions& options,
-                  const ChannelScalings& scalings) {
-  std::vector<std::string> paths;
-  for (const Place& place : locate(scope, options.field)) {
-    if (std::ranges::count(paths, place.path) == 0) paths.push_back(place.path);
-  }
-  const auto is_scaled = [&](const std::string& path) { return scalings.contains(path); };
-  if (options.scale || options.offset || std::ranges::none_of(paths, is_scaled)) return;
+/// Gives a field that the record does not know by its NAMEs the recorded scale of its channels.
+void recall_scale(ReadOptions& said, const Scope& scope, const ReadOptions& options) {
+  std::vector<Place> seen;
+  std::string scaled;
+  std::string unscaled;
   std::vector<double> scales;
   std::vector<double> offsets;
-  for (const std::string& path : paths) {
-    if (!is_scaled(path)) {
-      refuse(
-          "the file records a scale or offset for {}, but not for {}. Pass --scale and --offset "
-          "for "
-          "the field '{}'",
-          *std::ranges::find_if(paths, is_scaled), path, options.field);
-    }
-    for (const Scaling& channel : scalings.at(path)) {
+  for (const Place& place : locate(scope, options.field)) {
+    const auto is_same = [&](const Place& other) {
+      return other.file == place.file && other.path == place.path;
+    };
+    if (std::ranges::any_of(seen, is_same)) continue;
+    seen.push_back(place);
+    const std::vector<Scaling> channels = options.recorded_scalings.of(place);
+    (channels.empty() ? unscaled : scaled) = place.path;
+    for (const Scaling& channel : channels) {
       const Scaling known = std::isnan(channel.apply(1)) ? Scaling() : channel;
       scales.push_back(known.scale);
       offsets.push_back(known.offset);
     }
+  }
+  if (!scaled.empty() && !unscaled.empty() && !options.scale && !options.offset) {
+    refuse(
+        "the file records a scale or offset for {}, but not for {}. Pass --scale and --offset for "
+        "the field '{}'",
+        scaled, unscaled, options.field);
   }
   said.scale = scales;
   said.offset = offsets;
@@ -139,22 +144,14 @@ void keep_users_settings(ReadOptions& said, const Scope& scope) {
   std::erase_if(sides, [&](const auto& side) {
     const auto& [key, kind] = side;
     if (key == "mask" || key == "solid" || kind == Side::periodic) return false;
-    return kind == Side::open || std::ranges::any_of(stated, [&](const auto& entry) {
-             return entry.second == kind && (entry.first.empty() || entry.first[0] == key[0]);
-           });
+    const auto is_alike = [&](const auto& entry) { return entry.second == side.second; };
+    const auto on_axis = [&](const auto& entry) {
+      return entry.first.empty() || entry.first[0] == side.first[0];
+    };
+    auto layouts = stated | std::views::filter(on_axis);
+    return std::ranges::any_of(layouts, is_alike) || (kind == Side::open && layouts.empty());
   });
   geometry.bc = sides;
-}
-
-/// Whether a shape has all of these extents, each perhaps off by as much as `slack`.
-bool has_extents(std::vector<Index> shape, const std::vector<Index>& extents, Index slack) {
-  for (const Index extent : extents) {
-    const auto found =
-        std::ranges::find_if(shape, [&](Index own) { return std::abs(own - extent) <= slack; });
-    if (found == shape.end()) return false;
-    shape.erase(found);
-  }
-  return true;
 }
 
 /// Whether the same letters would name the axes of both, with or without c.
@@ -169,31 +166,54 @@ bool has_same_axes(const std::vector<Index>& shape, const StoredArray& model) {
   return true;
 }
 
+/// How far a dataset's extents in space are from the numbers of nodes or cells of a recorded field.
+enum class Fit { same_points, staggered, none };
+
+Fit compare_extents(StoredArray array, std::string axes, const StoredField& model) {
+  if (array.shape.size() + 1 == axes.size()) std::erase(axes, 'c');
+  if (array.shape.size() != axes.size()) return Fit::none;
+  array.axes = axes;
+  Index most = 0;
+  for (const char axis : std::string_view("xyzp")) {
+    const auto along = [&](const StoredArray& other) { return other.extent(axis); };
+    most = std::max(
+        most, std::abs(array.extent(axis) - along(std::ranges::min(model.arrays, {}, along))));
+  }
+  return most == 0 ? Fit::same_points : most == 1 ? Fit::staggered : Fit::none;
+}
+
+/// The axes that the user or the layout gives the field that is wanted, if any.
+std::string own_axes(const Scope& scope, const ReadOptions& options) {
+  try {
+    return options.axes ? *options.axes : *infer_reading(scope, options).axes;
+  } catch (const Error&) {
+    return {};  // The recorded settings may yet make it readable.
+  }
+}
+
 /// What a recorded field says of other datasets; nothing unless they are on its grid or mesh.
 std::optional<ReadOptions> lend_settings(const RecordedField& field, const Scope& scope,
-                                         const std::vector<NamedArray>& other) {
+                                         const ReadOptions& options) {
   if (is_trajectory(field)) return std::nullopt;
+  const std::vector<NamedArray> others = find_arrays(scope, options.field, options.field_option);
   const StoredField model = open_field(field, scope).field;
-  std::vector<Index> extents;
-  for (const char axis : model.space) {
-    const auto along = [&](const StoredArray& array) { return array.extent(axis); };
-    extents.push_back(along(std::ranges::min(model.arrays, {}, along)));
-  }
-  const std::vector<Index>& shape = other[0].array.shape;
-  // A mesh has other numbers of nodes and cells, and checks those itself.
-  const bool has_cells = field.read.mesh || field.read.cells;
-  if (!has_extents(shape, extents, 1) && !has_cells) return std::nullopt;
-
   ReadOptions said = field.read;
-  keep_users_settings(said, scope);
-  if (!has_same_axes(shape, model.arrays[0])) {
+  if (!has_same_axes(others[0].array.shape, model.arrays[0])) {
     said.axes.reset();
     said.time.reset();
   }
-  const auto is_on_same_points = [&](const NamedArray& named) {
-    return has_extents(named.array.shape, extents, 0);
-  };
-  if (!std::ranges::all_of(other, is_on_same_points)) {
+  std::string axes = said.axes && !options.axes ? *said.axes : own_axes(scope, options);
+  if (axes.empty() && model.space == "p") axes = "pc";
+  Fit fit = Fit::same_points;
+  for (const NamedArray& other : others)
+    fit = std::max(fit, compare_extents(other.array, axes, model));
+  // A mesh has other numbers of nodes and cells, and checks those itself.
+  const bool has_cells =
+      (field.read.mesh || field.read.cells) && axes.find('p') != std::string::npos;
+  if (fit == Fit::none && !has_cells) return std::nullopt;
+
+  keep_users_settings(said, scope);
+  if (fit != Fit::same_points) {
     said.geometry.location.reset();
     said.geometry.faces.reset();
     said.geometry.scheme.reset();
@@ -202,26 +222,28 @@ std::optional<ReadOptions> lend_settings(const RecordedField& field, const Scope
   return said;
 }
 
-std::optional<ReadOptions> find_settings(std::vector<const RecordedField*> fields,
-                                         const Scope& scope, const ReadOptions& options) {
+/// The settings for a field that the record does not know by its NAMEs: those of other channels of
+/// its datasets, or else those of a field on the same points, by preference the flow beside it.
+ReadOptions borrow_settings(std::vector<const RecordedField*> fields, const Scope& scope,
+                            const ReadOptions& options) {
   const auto shares = [&](const std::string& names) {
     return [&scope, datasets = datasets_of(scope, names)](const RecordedField* field) {
       return overlap(datasets_of(scope, field->read.field), datasets);
     };
   };
-  const auto is_same = [&](const RecordedField* field) {
-    return field->read.field == options.field;
-  };
-  auto found = std::ranges::find_if(fields, is_same);
-  if (found == fields.end()) found = std::ranges::find_if(fields, shares(options.field));
-  if (found != fields.end()) return (*found)->read;
-
-  const std::vector<NamedArray> named = find_arrays(scope, options.field, options.field_option);
+  std::optional<ReadOptions> found;
+  if (const auto own = std::ranges::find_if(fields, shares(options.field)); own != fields.end())
+    found = (*own)->read;
   std::ranges::stable_partition(fields, shares(options.flow));
   for (const RecordedField* field : fields) {
-    if (std::optional<ReadOptions> said = lend_settings(*field, scope, named)) return said;
+    if (!found) found = lend_settings(*field, scope, options);
   }
-  return std::nullopt;
+  ReadOptions said = found.value_or(ReadOptions());
+  Endpoints endpoints = *said.geometry.endpoint;
+  for (const char axis : std::exchange(said.inferred.guessed_ends, "")) endpoints.erase({axis});
+  said.geometry.endpoint = endpoints;
+  recall_scale(said, scope, options);
+  return said;
 }
 
 }  // namespace
@@ -255,8 +277,8 @@ void Recall::name_field(ReadOptions& options) const {
   }
 }
 
-ChannelScalings Recall::fill_in(const Scope& scope, ReadOptions& options) const {
-  if (fields_.empty() || options.field.empty()) return {};
+void Recall::fill_in(const Scope& scope, ReadOptions& options) const {
+  if (fields_.empty() || options.field.empty()) return;
   std::vector<const RecordedField*> fields;
   for (const RecordedField& field : fields_) {
     if (is_in_scope(field, scope)) {
@@ -265,21 +287,14 @@ ChannelScalings Recall::fill_in(const Scope& scope, ReadOptions& options) const 
       refuse_if_named_otherwise(field, scope, datasets_of(scope, options.field));
     }
   }
-  ChannelScalings scalings = find_scalings(fields, scope, meshes_);
-  ReadOptions said = find_settings(fields, scope, options).value_or(ReadOptions());
-  // A field in space gets its scale channel by channel, and a trajectory gets back its own.
-  const bool keeps_scale = !options.scale && !options.offset &&
-                           std::ranges::any_of(fields, [&](const RecordedField* field) {
-                             return is_trajectory(*field) && field->read.field == options.field;
-                           });
-  if (!keeps_scale) {
-    said.scale.reset();
-    said.offset.reset();
-  }
-  recall_scale(said, scope, options, scalings);
+  options.recorded_scalings = find_scalings(fields, scope);
+  const auto same = std::ranges::find_if(
+      fields, [&](const RecordedField* field) { return field->read.field == options.field; });
+  const ReadOptions said =
+      same != fields.end() ? (*same)->read : borrow_settings(fields, scope, options);
+  if (!options.geometry.endpoint) options.inferred.guessed_ends = said.inferred.guessed_ends;
   if (!options.axes && said.axes) options.inferred.guess = said.inferred.guess;
   divfree::fill_in(options, said, std::string(record_source));
-  return scalings;
 }
 
 }  // namespace divfree

@@ -20,16 +20,14 @@ public:
   /// If no field is named, names the latest recorded one of the quantity that is wanted.
   void name_field(ReadOptions& options) const;
 
-  /// Fills in the recorded settings that apply to the named field, and returns the recorded scale
-  /// of every dataset. A field that the record does not know gets the geometry of one that it does,
-  /// if their shapes agree.
+  /// Fills in the recorded settings that apply to the named field, and the recorded scale of every
+  /// dataset. A field that the record does not know gets the geometry of one that it does, if their
+  /// shapes agree.
   /// @throws Error if the record knows the field, but in a way that cannot be used here.
-  [[nodiscard]] ChannelScalings fill_in(const Scope& scope, ReadOptions& options) const;
+  void fill_in(const Scope& scope, ReadOptions& options) const;
 
 private:
   std::vector<RecordedField> fields_;
-  /// For the fields that must be opened to learn which channels their scales are for.
-  std::shared_ptr<MeshFiles> meshes_ = std::make_shared<MeshFiles>();
 };
 
 }  // namespace divfree

@@ -1,5 +1,6 @@
 // netCDF-4, and any file whose axes have dimension scales or labels.
 
+#include <set>
 #include <sstream>
 
 #include "divfree/io/layouts/plain.hpp"
@@ -207,7 +208,7 @@ void describe(const Source& source, ReadOptions& said) {
 }
 
 const Registration dimension_scales({.name = "dimension scales",
-                                     .rank = 1,
+                                     .order = 1,
                                      .recognises =
                                          [](const Source& source) {
                                            return !source.field.empty() &&

@@ -67,12 +67,12 @@ std::vector<Node> Source::arrays_in(const Node& group) const {
 
 Registration::Registration(Layout layout) {
   std::vector<Layout>& layouts = all_layouts();
-  layouts.insert(std::ranges::upper_bound(layouts, layout.rank, {}, &Layout::rank),
+  layouts.insert(std::ranges::upper_bound(layouts, layout.order, {}, &Layout::order),
                  std::move(layout));
 }
 
 const Layout& layout_of(const Source& source) {
-  // Some layout is always found, since that of the highest rank recognises any file.
+  // Some layout is always found, since that of the highest order recognises any file.
   return *std::ranges::find_if(all_layouts(),
                                [&](const Layout& layout) { return layout.recognises(source); });
 }

@@ -42,8 +42,8 @@ struct Source {
 /// unusable.
 struct Layout {
   std::string name;
-  /// Of the layouts that recognise a source, the one of lowest rank reads it.
-  int rank = 0;
+  /// Of the layouts that recognise a source, the one of lowest order reads it.
+  int order = 0;
   std::function<bool(const Source&)> recognises;
   /// Returns the NAMEs of `asked.quantity`, or nothing if they are not clear.
   std::function<std::string(const Source&)> find_field;

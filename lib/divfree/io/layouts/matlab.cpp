@@ -25,7 +25,7 @@ void describe(const Source& source, ReadOptions& said) {
 }
 
 const Registration matlab({.name = "MATLAB",
-                           .rank = 2,
+                           .order = 2,
                            .recognises =
                                [](const Source& source) {
                                  const std::vector<std::string> names =

@@ -48,7 +48,7 @@ std::string find_groups(const Source& source) {
 }
 
 const Registration plain({.name = "usual names",
-                          .rank = 3,
+                          .order = 3,
                           .recognises = [](const Source& /*source*/) { return true; },
                           .find_field = find_plain_field,
                           .describe = [](const Source& source,

@@ -36,7 +36,7 @@ Record entries_under(const Record& record, const std::string& prefix) {
 }
 
 RecordedField parse_field(Record entries) {
-  RecordedField field{.each = entries["each"]};
+  RecordedField field{.each = entries["each"], .is_new = !entries["new"].empty()};
   ReadOptions& read = field.read;
   if (entries["scheme"] == "median-dual") entries.erase("scheme");  // A mesh has no choice.
   for (const auto& [name, text] : entries) {
@@ -44,6 +44,7 @@ RecordedField parse_field(Record entries) {
   }
   read.field = entries["field"];
   if (!entries["guessed"].empty()) read.inferred.guess = Inferred::Guess::order;
+  read.inferred.guessed_ends = entries["guessed-ends"];
   read.quantity = entries["quantity"].empty()
                       ? Quantity::any
                       : parse_name<Quantity>(entries["quantity"], quantity_names, "quantity");
@@ -55,7 +56,9 @@ Record entries_of(const RecordedField& field) {
   Record entries{{"field", read.field},
                  {"each", field.each},
                  {"quantity", std::string(quantity_names.at(static_cast<int>(read.quantity)))},
-                 {"guessed", read.inferred.guess == Inferred::Guess::none ? "" : "axes"}};
+                 {"guessed", read.inferred.guess == Inferred::Guess::none ? "" : "axes"},
+                 {"guessed-ends", read.inferred.guessed_ends},
+                 {"new", field.is_new ? "yes" : ""}};
   for (const SettingText& setting : list_settings(read)) entries[setting.name] = setting.text;
   return entries;
 }
@@ -74,27 +77,36 @@ Record decided_settings(const FieldSpec& spec) {
   return settings;
 }
 
-/// How the run read its field.
-Record reading_entries(const FieldSpec& spec, bool is_excerpt) {
+/// How the run read its field. `makes_vectors` says that it left the field itself as it was.
+Record reading_entries(const FieldSpec& spec, bool is_excerpt, bool makes_vectors) {
   ReadOptions read = spec.read;
   // A vector's values have borne out a guess at the order of its axes, but a scalar's cannot.
   const bool is_guessed = read.inferred.guess != Inferred::Guess::none;
   if (read.kind == FieldKind::vector) read.inferred.guess = Inferred::Guess::none;
+  // Likewise a scalar, which may be constant, is no proof that an axis does not repeat its end.
+  for (const int a : spec.geometry.undecided_ends) {
+    const Axis& axis = spec.geometry.grid.axes[a];
+    if (!spec.is_vector && !axis.repeated_end) read.inferred.guessed_ends += axis.letter();
+  }
   // An excerpt holds only the selected times.
   if (is_excerpt && !read.time.is_given()) read.time = read.time->substr(0, read.time->find("[c="));
   Record entries = entries_of({read});
 
   Record decided = decided_settings(spec);
+  if (makes_vectors) {
+    // Such a program may work with weaker settings than the field has: a decomposition takes
+    // no-slip sides for slip walls, and a solid for a staircase. They apply to the new vectors
+    // alone.
+    if (read.geometry.bc) decided["bc"] = entries["bc"];
+    decided.erase("ends");
+    decided.erase("surface");
+  }
   for (const auto& [name, text, source] : list_settings(read)) {
-    if (source == record_source && name != "location" && name != "endpoint") {
-      // The recorded setting stays, since a program may have worked with a weaker one. A
-      // decomposition, for example, takes no-slip sides for slip walls.
-      decided.erase(name);
-    } else if (!source.empty() && source != record_source && !is_excerpt) {
-      // A copy of the input still has its layout, which will say this again. A guess and a mask
-      // may not come out the same from other values, or for another program.
-      if (name != "mask" && !(name == "axes" && is_guessed)) entries.erase(name);
-    }
+    // A copy of the input still has its layout, which will say the same again. But a guess and a
+    // mask may not come out the same from other values, or for another program.
+    const bool is_from_layout = !source.empty() && source != record_source;
+    if (is_from_layout && !is_excerpt && name != "mask" && !(name == "axes" && is_guessed))
+      entries.erase(name);
   }
   for (const auto& [name, text] : decided) entries[name] = text;
   if (spec.geometry.grid.location != Location::faces) entries.erase("faces");
@@ -123,12 +135,12 @@ std::vector<RecordedField> recorded_fields(const Record& record) {
   std::vector<RecordedField> fields;
   // New vectors are physical, and are otherwise read like the input, except where the record says.
   Record written = entries_under(record, "written.");
-  written.insert({{"scale", ""}, {"offset", ""}, {"quantity", "flow"}, {"guessed", ""}});
+  written.insert(
+      {{"scale", ""}, {"offset", ""}, {"quantity", "flow"}, {"guessed", ""}, {"new", "yes"}});
   written.merge(Record(record));
   for (const auto& [number, names] : entries_under(record, "vector.")) {
     written["field"] = names;
     fields.push_back(parse_field(written));
-    fields.back().is_new = true;
   }
   fields.push_back(parse_field(record));
   for (int k = 1; record.contains(fmt::format("earlier.{}.field", k)); ++k)
@@ -144,7 +156,7 @@ void record_written(Record& record, const std::vector<std::string>& names, const
 
 Record extend_record(Record run, const FieldSpec& spec, bool is_excerpt,
                      const std::set<std::string>& new_datasets) {
-  Record reading = reading_entries(spec, is_excerpt);
+  Record reading = reading_entries(spec, is_excerpt, run.contains("vector.1"));
   if (run.contains("vector.1")) {
     for (const auto& [name, text] : decided_settings(spec)) {
       if (text != reading[name]) run.emplace("written." + name, text);
@@ -153,15 +165,21 @@ Record extend_record(Record run, const FieldSpec& spec, bool is_excerpt,
   const std::vector<RecordedField> earlier = spec.read.ignores_record
                                                  ? std::vector<RecordedField>()
                                                  : recorded_fields(read_record(spec.scope.file));
-  const auto is_replaced = [&](const Place& place) { return new_datasets.contains(place.path); };
+  std::set<std::string> replaced = new_datasets;
+  const auto is_replaced = [&](const Place& place) { return replaced.contains(place.path); };
   int kept = 0;
   for (const RecordedField& field : earlier) {
     Record entries = entries_of(field);
+    const std::vector<Place> places = locate(spec.scope, field.read.field);
+    const bool is_gone = std::ranges::any_of(places, is_replaced);
+    for (const Place& place : field.is_new ? places : std::vector<Place>())
+      replaced.insert(place.path);
     if (field.read.field == spec.read.field && field.each.empty() == run["each"].empty()) {
-      if (spec.read.quantity == Quantity::any) reading["quantity"] = entries["quantity"];
+      if (spec.read.quantity == Quantity::any && !is_gone)
+        reading["quantity"] = entries["quantity"];
       continue;
     }
-    if (std::ranges::any_of(locate(spec.scope, field.read.field), is_replaced)) continue;
+    if (is_gone) continue;
     ++kept;
     for (const auto& [name, text] : entries) run[fmt::format("earlier.{}.{}", kept, name)] = text;
   }

@@ -118,9 +118,8 @@ std::vector<InputField> walk_inputs(const CommonOptions& options, const InputRea
         scope.step = step;
         const FieldSpec* earlier = own.empty() ? nullptr : &inputs[own.back()].spec;
         ReadOptions recalled = read;
-        ChannelScalings scalings = recall.fill_in(scope, recalled);
+        recall.fill_in(scope, recalled);
         FieldSpec spec = reader.describe(scope, recalled, earlier);
-        spec.recorded_scalings = std::move(scalings);
         if (earlier != nullptr) require_same_grid(*earlier, spec);
         own.push_back(inputs.size());
         inputs.push_back({std::move(spec), {}, file_index, {}});
