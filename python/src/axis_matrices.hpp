@@ -7,9 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include <nanobind/stl/map.h>
-#include <nanobind/stl/tuple.h>
-
+#include "conversions.hpp"
 #include "divfree/arrays/stencil.hpp"
 
 namespace divfree::python {

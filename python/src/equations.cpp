@@ -7,9 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include <nanobind/stl/map.h>
-#include <nanobind/stl/pair.h>
-
 #include "array_transfer.hpp"
 #include "axis_matrices.hpp"
 #include "divfree/base/option_text.hpp"

@@ -4,13 +4,9 @@
 
 #include <vector>
 
-#include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
-#include <nanobind/stl/array.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
 
+#include "conversions.hpp"
 #include "divfree/arrays/field.hpp"
 #include "divfree/base/embedded.hpp"
 #include "divfree/base/error.hpp"

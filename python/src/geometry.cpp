@@ -6,9 +6,6 @@
 #include <memory>
 #include <variant>
 
-#include <nanobind/stl/map.h>
-#include <nanobind/stl/variant.h>
-
 #include "array_transfer.hpp"
 #include "divfree/base/option_text.hpp"
 #include "divfree/geometry/resolve.hpp"

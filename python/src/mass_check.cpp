@@ -9,9 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/string_view.h>
-
 #include "array_transfer.hpp"
 #include "divfree/check/mass/judgement.hpp"
 #include "divfree/check/mass/targets.hpp"
@@ -32,10 +29,7 @@ struct MassArrays {
 };
 
 /// The times of the frames, or their numbers if those are not needed.
-std::vector<double> times_or_numbers(const MassArrays& arrays,
-                                     const std::optional<std::vector<double>>& times) {
-  const auto count = static_cast<Index>(arrays.first().shape(1));
-  if (arrays.density && !arrays.flow.empty()) require_times_for_budget(times.has_value(), count);
+std::vector<double> times_or_numbers(Index count, const std::optional<std::vector<double>>& times) {
   std::vector<double> numbers(count);
   std::iota(numbers.begin(), numbers.end(), 0.0);
   return times.value_or(numbers);
@@ -252,8 +246,9 @@ void bind_mass_check(nb::module_& module) {
           "__init__",
           [](MassArrays* self, const Geometry& geometry, const std::optional<Input>& density,
              const Inputs& flow, FlowKind kind, const std::optional<std::vector<double>>& times) {
-            const MassArrays untimed{&geometry, density, flow, kind};
-            new (self) MassArrays{&geometry, density, flow, kind, times_or_numbers(untimed, times)};
+            const auto frames = static_cast<Index>((density ? *density : flow.at(0)).shape(1));
+            if (density && !flow.empty()) require_times_for_budget(times.has_value(), frames);
+            new (self) MassArrays{&geometry, density, flow, kind, times_or_numbers(frames, times)};
           },
           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(),
           nb::keep_alive<1, 2>())

@@ -5,8 +5,6 @@
 #include <string>
 #include <vector>
 
-#include <nanobind/stl/string_view.h>
-
 #include "array_transfer.hpp"
 #include "divfree/base/names.hpp"
 #include "divfree/enforce/mass/repair_figures.hpp"

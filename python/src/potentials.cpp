@@ -6,8 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include <nanobind/stl/map.h>
-
 #include "array_transfer.hpp"
 #include "divfree/arrays/flat_layout.hpp"
 #include "divfree/check/reconstruction_meter.hpp"

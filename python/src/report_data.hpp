@@ -4,9 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/variant.h>
-
 #include "divfree/check/named_figures.hpp"
 #include "frames.hpp"
 

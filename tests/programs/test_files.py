@@ -110,7 +110,7 @@ def test_the_result_is_a_drop_in_replacement(storage, dtype, ranks):
         assert after.attrs["title"] == "run"
         record = after["divfree"].attrs
         assert (record["format_version"], record["scheme"], record["bc"]) == (
-            2,
+            3,
             "spectral",
             "x=periodic,y=periodic",
         )

@@ -1,5 +1,6 @@
 // A frame's figures must come back bit for bit from other ranks and from the journal.
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -80,6 +81,18 @@ bool is_intact(const Nested& figures, Index sample) {
 }  // namespace
 
 BOOST_AUTO_TEST_SUITE(figures)
+
+BOOST_AUTO_TEST_CASE(long_arrays_before_padding_come_back_whole) {
+  struct Long {
+    std::array<std::array<double, 4>, 4> first, second;
+    bool flag;
+  };
+  Long given{{}, {}, true};
+  for (auto& row : given.first) row.fill(0.1);
+  for (auto& row : given.second) row.fill(0.3);
+  const Long back = unpack_figures<Long>(pack_figures(given));
+  BOOST_TEST((back.first == given.first && back.second == given.second && back.flag));
+}
 
 BOOST_AUTO_TEST_CASE(rows_survive_the_other_ranks_and_the_journal) {
   const Comm world = Comm::world();

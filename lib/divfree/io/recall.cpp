@@ -56,13 +56,14 @@ bool is_trajectory(const RecordedField& field) {
   return !field.read.has_geometry() && !field.read.geometry.location && !field.read.geometry.bc;
 }
 
-/// The recorded field's datasets and axes, by the record and the layout.
-FieldSpec open_field(const RecordedField& field, const Scope& scope) {
+/// The recorded field's datasets and axes. Its coordinates are looked for only if they are needed,
+/// since the options may have replaced them.
+FieldSpec open_field(const RecordedField& field, const Scope& scope, bool needs_geometry = false) {
   ReadOptions read = field.read;
   read.kind = read.quantity == Quantity::flow ? FieldKind::vector : FieldKind::any;
   read.allows_line = true;
   read.geometry.allows_fixed_mask_edge = true;
-  return describe_field(scope, infer_reading(scope, read));
+  return describe_field(scope, read.axes && !needs_geometry ? read : infer_reading(scope, read));
 }
 
 /// The latest scale that the record has for each channel.
@@ -78,8 +79,11 @@ RecordedScalings find_scalings(const std::vector<const RecordedField*>& fields,
       continue;
     FieldSpec spec = open_field(*field, scope);
     // Two entries for three components leave one out, and only the geometry knows which.
-    if (spec.field.components.size() == 3 && std::max(read.scale->size(), read.offset->size()) == 2)
+    if (spec.field.components.size() == 3 &&
+        std::max(read.scale->size(), read.offset->size()) == 2) {
+      spec = open_field(*field, scope, true);
       describe_geometry(spec, std::make_shared<MeshFiles>());
+    }
     const std::vector<Scaling> all = scale_channels(spec.field, read);
     std::span channels(all);
     for (const StoredArray& array : spec.field.arrays) {

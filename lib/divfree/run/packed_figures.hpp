@@ -100,10 +100,7 @@ void transfer(Archive& archive, T& value) {
     if (archive.transfer_count(value ? 1 : 0) == 0) return;
     packing::transfer(archive, value ? *value : value.emplace());
   } else if constexpr (Plain<T>) {
-#if __has_builtin(__builtin_clear_padding)
-    // The padding is never read back, but it would put stray memory into the journal.
-    __builtin_clear_padding(&value);
-#endif
+    // Padding travels too. GCC 12's __builtin_clear_padding would also clear some members.
     archive.transfer(&value, sizeof value);
   } else {
     static_assert(
