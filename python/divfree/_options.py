@@ -86,13 +86,24 @@ def geometry_spec(options: Mapping[str, Any]) -> _core.GeometrySpec:
                 getattr(spec, f"set_{name}")(number_array(value, name, name))
             case "mask":
                 spec.add_mask()
-            case "solid_distance" if np.asarray(value).dtype == bool:
-                raise InputError("`solid_distance` holds only True and False. Pass it as `solid`")
+            case "solid_distance" if np.isin(value, (0, 1)).all():
+                raise InputError("`solid_distance` holds only 0 and 1. Pass it as `solid`")
+            case "solid" if looks_like_a_distance(real(value, name)):
+                raise InputError(
+                    "`solid` marks the points where it exceeds 0.5, and this one looks like a "
+                    "signed distance. Pass it as `solid_distance`, or else pass `solid > 0.5`"
+                )
             case "solid" | "solid_distance":
                 spec.add_solid(name == "solid_distance")
             case _:
                 getattr(spec, f"set_{name}")(str(value))
     return spec
+
+
+def looks_like_a_distance(solid: Array) -> bool:
+    """A predicted mask may dip below 0, but most of its values are near 0 or 1."""
+    is_between = np.minimum(np.abs(solid), np.abs(solid - 1)) > 0.02
+    return bool((solid < 0).any() and np.median(solid) > 0.02 and is_between.mean() > 0.9)
 
 
 def number_array(values: ArrayLike, keyword: str, name: str) -> _core.NumberArray:

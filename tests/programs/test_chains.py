@@ -5,6 +5,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+import xarray
 from support import (
     assert_close,
     fourier_divergence,
@@ -256,3 +257,93 @@ def test_sides_that_the_user_opened_stay_open_for_another_field():
     step("enforce_mass", "--bc open --mass 50", "in.h5", "a.h5")
     report = project("--field t1_fields/velocity", source="a.h5")
     assert report["input"]["sides"]["value"] == "x=open,y=open"
+
+
+def test_new_fields_keep_the_units_that_they_were_made_in():
+    speed = {"units": "m s-1"}
+    xarray.Dataset(
+        {
+            "u": (("x", "y"), VORTEX[0], speed),
+            "v": (("x", "y"), VORTEX[1], speed),
+            "rho": (("x", "y"), TRACER, {"units": "kg m-3"}),
+        },
+        {name: (name, X[:, 0], {"units": "km"}) for name in "xy"},
+    ).to_netcdf("in.h5", engine="h5netcdf")
+    step("decompose_field", "--field u,v --coords x,y --bc periodic", "in.h5", "a.h5")
+    step("reconstruct_curl", "", "a.h5", "b.h5")
+    assert_close(np.moveaxis(load("velocity", "b.h5"), -1, 0), VORTEX, 1e-9)
+    step("reconstruct_curl", "--field streamfunction --name again", "b.h5", "c.h5")
+    assert_close(load("again", "c.h5"), load("velocity", "b.h5"), 1e-6)
+    # The density is still totalled in kilometres, as it is in the input.
+    step("check_mass", f"--density rho --mass {TRACER.sum() * STEP**2}", "b.h5")
+    step("check_pde", "--field u,v,rho --equation u_x+v_y --tol 0.01", "a.h5")
+
+
+def test_an_order_that_a_total_could_not_test_serves_nothing_else():
+    turned = np.stack(3 * [VORTEX.swapaxes(1, 2)], axis=1)
+    save(u=turned[0], v=turned[1], rho=np.ones((3, N, N)), x=X[:, 0], y=Y[0], t=np.arange(3.0))
+    step("enforce_mass", "--density rho", "in.h5", "a.h5")
+    values = "a.h5 --field rho --boundary x -o b.h5"
+    assert "--axes" in refusal(values, program="enforce_values")
+
+    # Once the flow's axes are known, they serve the density beside it, and so do its sides.
+    project("--field u,v --axes t,y,x --bc periodic", source="a.h5", output="b.h5")
+    report = step("check_mass", "--density rho --velocity u,v", "b.h5")
+    assert report["input"]["sides"]["value"] == "x=periodic,y=periodic"
+    assert report["continuity"]["value"] < 1e-10
+
+
+@pytest.mark.parametrize("files", [1, 10])
+def test_an_excerpt_keeps_the_time_at_which_it_starts(files):
+    t, x = mesh(np.arange(10) / 10, np.linspace(0, 1, 17))
+    for k, part in enumerate(np.split(np.sin(3 * (x - t)), files)):
+        save(f"in{k}.h5", u=part)
+    inputs = " ".join(f"in{k}.h5" for k in range(files))
+    wave = "--boundary sin(3*(x-t))"
+    options = f"--field u --axes t,x --spacing 1/16 --location nodes --dt 0.1 {wave}"
+    step("enforce_values", f"{options} --frames 5:10", inputs, "a/")
+    results = " ".join(map(str, sorted(Path("a").iterdir())))
+    assert step("enforce_values", f"{wave} --frames 1:4", results, "b/")["change"] < 1e-12
+    results = " ".join(map(str, sorted(Path("b").iterdir())))
+    assert step("enforce_values", wave, results, "c/")["change"] < 1e-12
+
+
+def test_other_files_are_found_from_another_folder(monkeypatch):
+    save(u=FLOW)
+    save("grid.h5", x=X[:, 0] ** 2)
+    Path("elsewhere").mkdir()
+    save("elsewhere/grid.h5", x=X[:, 0])
+    project("--field u --axes c,x,y --coords grid.h5:x,grid.h5:x", output="a.h5")
+    monkeypatch.chdir("elsewhere")
+    assert project("", source="../a.h5")["change"] < 1e-9
+    assert project("", source="out.h5", output="again.h5")["change"] < 1e-9
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--spacing 0.1 --location nodes --solid solid",
+        "--spacing 0.1 --location centres --mask fluid --bc y=wall,mask=wall",
+        "--spacing 0.1 --location faces --faces high --bc periodic",
+        "--spacing 0.1 --scheme box --bc wall",
+        "--points points --cells cells",
+    ],
+)
+def test_the_potential_of_a_decomposition_gives_its_curl_again(options):
+    solid = np.hypot(X - 3, Y - 3) < 1
+    corner = np.arange(N * N).reshape(N, N)[:-1, :-1].ravel()
+    is_mesh = "--points" in options
+    save(
+        u=np.stack(2 * [FLOW.reshape(2, -1) if is_mesh else FLOW]),
+        solid=solid * 1.0,
+        fluid=1.0 - solid,
+        points=np.stack([X.ravel(), Y.ravel()], 1),
+        cells=corner[:, None] + [0, N, N + 1, 1],
+    )
+    axes = "t,c,p" if is_mesh else "t,c,x,y"
+    step("decompose_field", f"--field u --axes {axes} {options}", "in.h5", "a.h5")
+    step("reconstruct_curl", "", "a.h5", "b.h5")
+    expected = load("solenoidal", "b.h5")
+    known = np.isfinite(expected)
+    assert known.mean() > 0.8 and np.abs(expected[known]).max() > 0.3
+    assert_close(load("velocity", "b.h5")[known], expected[known], 1e-9)

@@ -132,3 +132,15 @@ def test_each_function_triangulates_once(monkeypatch):
         calls.clear()
         call()
         assert len(calls) == 1
+
+
+def test_the_two_keywords_for_a_solid_are_not_mistaken_for_each_other():
+    x, y = np.meshgrid(*2 * [np.linspace(0, 1, 24)], indexing="ij")
+    distance = np.hypot(x - 0.5, y - 0.5) - 0.2
+    u, grid = np.array([y, x]), dict(axes="c,x,y", spacing=1 / 23)
+    with pytest.raises(divfree.InputError, match="solid_distance"):
+        divfree.project(u, solid=distance, **grid)
+    with pytest.raises(divfree.InputError, match="only 0 and 1"):
+        divfree.project(u, solid_distance=(distance < 0) * 1.0, **grid)
+    predicted = (distance < 0) + 0.1 * np.random.default_rng(0).standard_normal(x.shape)
+    assert not divfree.project(u, solid=predicted, **grid)[:, distance < 0].any()

@@ -105,7 +105,7 @@ std::vector<NamedArray> find_with_axes(const FieldSpec& spec, const std::string&
 void scale_shared_channels(const FieldSpec& spec, StoredField& other, std::string_view option) {
   for (StoredComponent& component : other.components) {
     const StoredArray& own = other.arrays[component.array];
-    const std::vector<Scaling> recorded = spec.read.recorded_scalings.of({own.file, own.path});
+    const std::vector<Scaling> recorded = spec.read.recalled.scalings.of({own.file, own.path});
     const bool is_recorded = component.channel < std::ssize(recorded) &&
                              !std::isnan(recorded[component.channel].apply(1));
     Index channel = component.channel;

@@ -50,8 +50,10 @@ void describe_times(FieldSpec& spec) {
     return;
   }
   spec.times.resize(spec.field.times());
+  const Index first =
+      read.dt ? read.recalled.first_frame.value_or(spec.field.first.time) : spec.field.first.time;
   for (Index k = 0; k < spec.field.times(); ++k)
-    spec.times[k] = static_cast<double>(spec.field.first.time + k) * read.dt.value_or(1);
+    spec.times[k] = static_cast<double>(first + k) * read.dt.value_or(1);
 }
 
 }  // namespace divfree

@@ -92,7 +92,8 @@ void advise_on_density(const Source& source, ReadOptions& options) {
   if (quantity == Quantity::density) {
     options.inferred.advice.push_back(
         fmt::format("if mass crosses the sides, add the flow, as in --velocity {}", name));
-  } else if (plain.ends_with("density") || plain.ends_with("rho") || plain.ends_with("height")) {
+  } else if (options.lacks_density &&
+             (plain.ends_with("density") || plain.ends_with("rho") || plain.ends_with("height"))) {
     options.inferred.advice.push_back(
         fmt::format("the file also holds {}. A compressible flow is not divergence-free: --density "
                     "{} asks for continuity instead",
@@ -132,7 +133,6 @@ ReadOptions infer_reading(const Scope& scope, ReadOptions options) {
   if (asked.geometry.spacing) options.geometry.descending = descending_axes(source, said);
   options.inferred = said.inferred;
   options.inferred.layout = layout.name;
-  options.inferred.guessed_ends = asked.inferred.guessed_ends;
   if (asked.axes) options.inferred.guess = asked.inferred.guess;
   fill_in(options, said, layout.name);
   if (!said.field.empty()) options.field = said.field;  // The layout has selected its channels.

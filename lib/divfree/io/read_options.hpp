@@ -16,23 +16,39 @@ enum class Quantity { flow, density, stream_function, potential, vorticity, any 
 /// The source of the settings that come from a result's record.
 inline constexpr std::string_view record_source = "/divfree";
 
-/// What a file's layout or record knows that no option can say.
+/// What a file's layout knows that no option can say.
 struct Inferred {
   /// How much of the meaning of the axes is a guess.
   enum class Guess {
     none,     ///< The file or the user says what the axes are.
     reading,  ///< Only the shapes do.
     order,    ///< The shapes leave the order of x, y and z open, so the data must settle it.
+    moot,     ///< They leave that order open, but it cannot change a total.
   };
 
   std::string layout;
   Guess guess = Guess::none;
-  /// The periodic axes whose ends are taken as distinct only because a scalar did not repeat them.
-  std::string guessed_ends;
   std::optional<Index> written_times;  ///< Set if the writer stopped before the last frame.
   double time_unit = 0;                ///< In seconds, if known.
   double epoch = 0;                    ///< The date that the times count from, in seconds.
+  /// The NAMEs of the coordinates and the times before factors for their units were added.
+  std::vector<std::string> unconverted_coords;
+  std::string unconverted_time;
   std::vector<std::string> advice;
+};
+
+/// What a result's record knows that no option can say.
+struct Recalled {
+  /// Those of any dataset. The field's companions are scaled by them.
+  RecordedScalings scalings;
+  /// The periodic axes whose ends are taken as distinct only because a scalar did not repeat them.
+  std::string guessed_ends;
+  /// In an excerpt, the number that the first frame had in the whole series.
+  std::optional<Index> first_frame;
+  /// Whether the factors in the NAMEs of the coordinates, and of the times, are those of a run that
+  /// converted units. They hold for the datasets that it made, and for no others.
+  bool has_converted_coords = false;
+  bool has_converted_time = false;
 };
 
 /// How to read a field from a file. The user's options fill it in first, then a result's record,
@@ -50,6 +66,8 @@ struct ReadOptions {
   /// and the file have had their say.
   std::function<void(GeometrySpec&)> adapt_geometry;
   bool ignores_record = false;
+  /// Whether the program could use a density beside a flow, and has not been given one.
+  bool lacks_density = true;
 
   // What is known of the field.
 
@@ -59,8 +77,6 @@ struct ReadOptions {
   Setting<std::string> axes;
   /// From stored to physical values, for each stored channel, each component, or all.
   Setting<std::vector<double>> scale, offset;
-  /// What a result's record says of any dataset. The field's companions are scaled by it.
-  RecordedScalings recorded_scalings;
   Setting<double> dt;
   Setting<std::string> time;
 
@@ -72,6 +88,7 @@ struct ReadOptions {
   Setting<std::string> mask, solid;
 
   Inferred inferred;
+  Recalled recalled;
 
   [[nodiscard]] bool is_field_from_layout() const {
     return !field_source.empty() && field_source != record_source;

@@ -107,7 +107,7 @@ void recall_scale(ReadOptions& said, const Scope& scope, const ReadOptions& opti
     };
     if (std::ranges::any_of(seen, is_same)) continue;
     seen.push_back(place);
-    const std::vector<Scaling> channels = options.recorded_scalings.of(place);
+    const std::vector<Scaling> channels = options.recalled.scalings.of(place);
     (channels.empty() ? unscaled : scaled) = place.path;
     for (const Scaling& channel : channels) {
       const Scaling known = std::isnan(channel.apply(1)) ? Scaling() : channel;
@@ -195,6 +195,26 @@ std::string own_axes(const Scope& scope, const ReadOptions& options) {
   }
 }
 
+/// Whether a recorded field's axes can be trusted for this run. A total may have left the order of
+/// x, y and z unchecked. That order serves another total, and a vector, whose values test it.
+bool has_usable_axes(const ReadOptions& said, const ReadOptions& options) {
+  const GeometrySpec& given = options.geometry;
+  const bool is_total = options.quantity == Quantity::density && options.flow.empty() &&
+                        given.spacing->size() < 2 && given.bc->size() == given.bc->count("");
+  return said.inferred.guess != Inferred::Guess::moot || is_total ||
+         options.kind == FieldKind::vector;
+}
+
+/// Leaves another dataset to find the factors for its own units.
+void drop_unit_factors(ReadOptions& said) {
+  const auto bare = [](const std::string& name) { return name.substr(0, name.rfind('*')); };
+  if (std::exchange(said.recalled.has_converted_time, false)) said.time = bare(*said.time);
+  if (!std::exchange(said.recalled.has_converted_coords, false)) return;
+  std::vector<std::string> names = *said.coords;
+  std::ranges::transform(names, names.begin(), bare);
+  said.coords = names;
+}
+
 /// What a recorded field says of other datasets; nothing unless they are on its grid or mesh.
 std::optional<ReadOptions> lend_settings(const RecordedField& field, const Scope& scope,
                                          const ReadOptions& options) {
@@ -202,6 +222,7 @@ std::optional<ReadOptions> lend_settings(const RecordedField& field, const Scope
   const std::vector<NamedArray> others = find_arrays(scope, options.field, options.field_option);
   const StoredField model = open_field(field, scope).field;
   ReadOptions said = field.read;
+  if (!has_usable_axes(said, options)) said.axes.reset();
   if (!has_same_axes(others[0].array.shape, model.arrays[0])) {
     said.axes.reset();
     said.time.reset();
@@ -217,6 +238,7 @@ std::optional<ReadOptions> lend_settings(const RecordedField& field, const Scope
   if (fit == Fit::none && !has_cells) return std::nullopt;
 
   keep_users_settings(said, scope);
+  drop_unit_factors(said);
   if (fit != Fit::same_points) {
     said.geometry.location.reset();
     said.geometry.faces.reset();
@@ -226,25 +248,33 @@ std::optional<ReadOptions> lend_settings(const RecordedField& field, const Scope
   return said;
 }
 
-/// The settings for a field that the record does not know by its NAMEs: those of other channels of
-/// its datasets, or else those of a field on the same points, by preference the flow beside it.
-ReadOptions borrow_settings(std::vector<const RecordedField*> fields, const Scope& scope,
+/// Chooses the recorded field whose settings apply, in this order: the flow beside the field, if
+/// that was read later; the field itself; other channels of its datasets; and any field on the same
+/// points.
+ReadOptions choose_settings(const std::vector<const RecordedField*>& fields, const Scope& scope,
                             const ReadOptions& options) {
-  const auto shares = [&](const std::string& names) {
-    return [&scope, datasets = datasets_of(scope, names)](const RecordedField* field) {
+  const auto first_with = [&](const std::string& names) {
+    const std::set<std::string> datasets = datasets_of(scope, names);
+    const auto same =
+        std::ranges::find(fields, names, [](const auto* field) { return field->read.field; });
+    return same != fields.end() ? same : std::ranges::find_if(fields, [&](const auto* field) {
       return overlap(datasets_of(scope, field->read.field), datasets);
-    };
+    });
   };
+  const auto own = first_with(options.field);
+  const auto flow = first_with(options.flow);
   std::optional<ReadOptions> found;
-  if (const auto own = std::ranges::find_if(fields, shares(options.field)); own != fields.end())
+  if (flow < own) found = lend_settings(**flow, scope, options);
+  if (!found && own != fields.end()) {
+    if ((*own)->read.field == options.field) return (*own)->read;
     found = (*own)->read;
-  std::ranges::stable_partition(fields, shares(options.flow));
+  }
   for (const RecordedField* field : fields) {
     if (!found) found = lend_settings(*field, scope, options);
   }
   ReadOptions said = found.value_or(ReadOptions());
   Endpoints endpoints = *said.geometry.endpoint;
-  for (const char axis : std::exchange(said.inferred.guessed_ends, "")) endpoints.erase({axis});
+  for (const char axis : std::exchange(said.recalled.guessed_ends, "")) endpoints.erase({axis});
   said.geometry.endpoint = endpoints;
   recall_scale(said, scope, options);
   return said;
@@ -291,13 +321,20 @@ void Recall::fill_in(const Scope& scope, ReadOptions& options) const {
       refuse_if_named_otherwise(field, scope, datasets_of(scope, options.field));
     }
   }
-  options.recorded_scalings = find_scalings(fields, scope);
-  const auto same = std::ranges::find_if(
-      fields, [&](const RecordedField* field) { return field->read.field == options.field; });
-  const ReadOptions said =
-      same != fields.end() ? (*same)->read : borrow_settings(fields, scope, options);
-  if (!options.geometry.endpoint) options.inferred.guessed_ends = said.inferred.guessed_ends;
-  if (!options.axes && said.axes) options.inferred.guess = said.inferred.guess;
+  options.recalled.scalings = find_scalings(fields, scope);
+  ReadOptions said = choose_settings(fields, scope, options);
+  if (!has_usable_axes(said, options)) said.axes.reset();
+  if (!options.axes && said.axes) {
+    const bool must_test =
+        said.inferred.guess == Inferred::Guess::moot && options.kind == FieldKind::vector;
+    options.inferred.guess = must_test ? Inferred::Guess::order : said.inferred.guess;
+  }
+  if (!options.geometry.endpoint) options.recalled.guessed_ends = said.recalled.guessed_ends;
+  options.recalled.first_frame = said.recalled.first_frame;
+  options.recalled.has_converted_coords =
+      said.recalled.has_converted_coords && !options.has_geometry();
+  options.recalled.has_converted_time =
+      said.recalled.has_converted_time && !options.time && !options.dt;
   divfree::fill_in(options, said, std::string(record_source));
 }
 

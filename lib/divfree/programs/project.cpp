@@ -125,7 +125,9 @@ DoneAndSkipped<ProjectionFigures> project_frames(Job& job, const ProjectOptions&
 }  // namespace
 
 ExitCode project_files(const Comm& world, const ProjectOptions& options, std::ostream& out) {
-  Job job(world, options.common, {.name = "project_divfree", .expects_solenoidal = true}, out);
+  CommonOptions common = options.common;
+  common.read.lacks_density = options.density.empty();
+  Job job(world, common, {.name = "project_divfree", .expects_solenoidal = true}, out);
   const std::vector<InputField>& fields = job.inputs();
   std::vector<ProjectInputs> all_inputs;
   job.describe(

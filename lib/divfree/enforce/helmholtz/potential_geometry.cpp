@@ -135,7 +135,8 @@ ResolvedGeometry parts_geometry(const ResolvedGeometry& field) {
 PotentialArrays potential_arrays(const ResolvedGeometry& field) {
   const int components = field.dimension == 3 ? 3 : 1;
   if (field.mesh) return {components, field.mesh->node_shape, field.mesh->columns};
-  return {components, potential_shape(field.grid, field.scheme.value()), nullptr};
+  return {components, potential_shape(field.grid, field.scheme.value()), nullptr,
+          has_potential_on_corners(*field.scheme)};
 }
 
 }  // namespace divfree

@@ -50,6 +50,8 @@ struct PotentialArrays {
   Shape shape{};
   /// Set on a mesh that is one cell thick, where memory has one value for each column of nodes.
   std::shared_ptr<const NodeColumns> columns;
+  /// Whether they are on the corners of the field's cells, rather than on the field's own points.
+  bool is_on_corners = true;
 
   [[nodiscard]] Shape shape_in_memory() const { return columns ? columns->shape() : shape; }
 };

@@ -81,7 +81,7 @@ public:
     for (Index step = 0; step + 1 < std::ssize(problem_.times); ++step) {
       if (!is_free(step)) misfits.push_back(test(step).distance);
     }
-    return std::max(misfits.empty() ? 0 : deviations_per_median * median(std::move(misfits)),
+    return std::max(misfits.empty() ? 0 : deviations_per_median * median(misfits),
                     negligible * std::ranges::max(problem_.radii));
   }
 

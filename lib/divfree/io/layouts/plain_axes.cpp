@@ -140,7 +140,9 @@ void settle_axes(const Source& source, const std::vector<Line>& lines, const Lin
   if (is_open && (asked.kind != FieldKind::vector || clues.letters == "p")) return;
   if (is_reversed) std::ranges::reverse(guess->axes);
   said.axes = guess->axes;
-  said.inferred.guess = is_open ? Inferred::Guess::order : Inferred::Guess::reading;
+  said.inferred.guess = is_open                    ? Inferred::Guess::order
+                        : guess->is_one_of_several ? Inferred::Guess::moot
+                                                   : Inferred::Guess::reading;
 }
 
 void settle_point_axes(const Source& source, Index points, const Line& time, ReadOptions& said) {

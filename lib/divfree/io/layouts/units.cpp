@@ -145,12 +145,14 @@ void reconcile_units(const Source& source, ReadOptions& read) {
       name = times(name, (metres(units) > 0 && length > 0 ? metres(units) / length : 1) *
                              orientation(source, coordinate));
     }
+    if (names != *read.coords) read.inferred.unconverted_coords = *read.coords;
     read.coords = names;
   }
   const std::string clock = source.find(*read.time).text("units");
   if (seconds(clock) > 0 && read.time->find('*') == std::string::npos) {
     read.inferred.time_unit = target ? target.time : seconds(clock);
     read.inferred.epoch = epoch(clock);
+    read.inferred.unconverted_time = *read.time;
     read.time = times(*read.time, seconds(clock) / read.inferred.time_unit);
   }
   if (read.scale) return;
@@ -159,7 +161,10 @@ void reconcile_units(const Source& source, ReadOptions& read) {
     const std::string units = component.text("units");
     const std::string first = source.vector[0].text("units");
     const Speed own = speed(units);
-    if (!(own && target) && !units.empty() && !first.empty() && units != first) {
+    // Beside a velocity, a field of any kind may have other quantities, such as a density.
+    const bool is_other_quantity = read.kind == FieldKind::any && target && !own;
+    if (!(own && target) && !is_other_quantity && !units.empty() && !first.empty() &&
+        units != first) {
       refuse("{} is in '{}' and {} in '{}', which cannot be compared. Give factors with --scale",
              source.vector[0].path(), first, component.path(), units);
     }

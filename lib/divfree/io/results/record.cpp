@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
+
 #include "divfree/base/names.hpp"
+#include "divfree/base/option_text.hpp"
 #include "divfree/io/hdf5/library.hpp"
 
 namespace divfree {
@@ -10,6 +13,8 @@ namespace {
 
 constexpr std::array<std::string_view, 6> quantity_names{
     "flow", "density", "stream_function", "potential", "vorticity", "any"};
+
+constexpr std::array<std::string_view, 4> guess_names{"", "axes", "order", "unchecked order"};
 
 /// Brings a record of an earlier format up to date.
 void migrate(Record& record, double format) {
@@ -23,6 +28,36 @@ void migrate(Record& record, double format) {
         {"project_divfree", "flow"}, {"decompose_field", "flow"}, {"enforce_mass", "density"}};
     const auto found = quantities.find(record["program"]);
     record["quantity"] = found == quantities.end() ? "any" : found->second;
+  }
+}
+
+/// A run names other files from its working folder, which the record has relative to the result.
+/// A name stays as it is if nothing is found there, as when the result alone has been moved.
+void find_other_files(Record& record, const std::filesystem::path& result) {
+  namespace fs = std::filesystem;
+  if (!record.contains("folder")) return;
+  const fs::path folder =
+      fs::weakly_canonical(fs::absolute(result)).parent_path() / record["folder"];
+  const auto from_here = [&](const std::string& file) {
+    std::error_code ignored;
+    const bool is_there =
+        fs::path(file).is_relative() && fs::is_regular_file(folder / file, ignored);
+    if (!is_there || fs::equivalent(folder / file, file, ignored)) return file;
+    return fs::proximate(folder / file).string();
+  };
+  const std::set<std::string> lists_of_names{"coords",   "points",   "cells", "tags",
+                                             "time",     "mask",     "solid", "density",
+                                             "velocity", "momentum", "mass"};
+  for (auto& [key, text] : record) {
+    const std::string setting = key.substr(key.rfind('.') + 1);
+    if (setting == "mesh") text = from_here(text);
+    if (!lists_of_names.contains(setting) || text.find(':') == std::string::npos) continue;
+    std::vector<std::string> names = split_list(text);
+    for (std::string& name : names) {
+      if (const std::size_t colon = name.find(':'); colon != std::string::npos)
+        name = from_here(name.substr(0, colon)) + name.substr(colon);
+    }
+    text = fmt::format("{}", fmt::join(names, ","));
   }
 }
 
@@ -43,8 +78,15 @@ RecordedField parse_field(Record entries) {
     if (!text.empty()) parse_setting(read, name, text);
   }
   read.field = entries["field"];
-  if (!entries["guessed"].empty()) read.inferred.guess = Inferred::Guess::order;
-  read.inferred.guessed_ends = entries["guessed-ends"];
+  if (!entries["guessed"].empty())
+    read.inferred.guess = parse_name<Inferred::Guess>(entries["guessed"], guess_names, "guess");
+  if (!entries["first-frame"].empty())
+    read.recalled.first_frame =
+        parse_slice(entries["first-frame"], Index{1} << 53, "first-frame").range.begin;
+
+  read.recalled.guessed_ends = entries["guessed-ends"];
+  read.recalled.has_converted_coords = !entries["converted-coords"].empty();
+  read.recalled.has_converted_time = !entries["converted-time"].empty();
   read.quantity = entries["quantity"].empty()
                       ? Quantity::any
                       : parse_name<Quantity>(entries["quantity"], quantity_names, "quantity");
@@ -53,12 +95,16 @@ RecordedField parse_field(Record entries) {
 
 Record entries_of(const RecordedField& field) {
   const ReadOptions& read = field.read;
-  Record entries{{"field", read.field},
-                 {"each", field.each},
-                 {"quantity", std::string(quantity_names.at(static_cast<int>(read.quantity)))},
-                 {"guessed", read.inferred.guess == Inferred::Guess::none ? "" : "axes"},
-                 {"guessed-ends", read.inferred.guessed_ends},
-                 {"new", field.is_new ? "yes" : ""}};
+  Record entries{
+      {"field", read.field},
+      {"each", field.each},
+      {"quantity", std::string(quantity_names.at(static_cast<int>(read.quantity)))},
+      {"guessed", std::string(guess_names.at(static_cast<int>(read.inferred.guess)))},
+      {"first-frame", read.recalled.first_frame ? std::to_string(*read.recalled.first_frame) : ""},
+      {"guessed-ends", read.recalled.guessed_ends},
+      {"converted-coords", read.recalled.has_converted_coords ? "yes" : ""},
+      {"converted-time", read.recalled.has_converted_time ? "yes" : ""},
+      {"new", field.is_new ? "yes" : ""}};
   for (const SettingText& setting : list_settings(read)) entries[setting.name] = setting.text;
   return entries;
 }
@@ -78,15 +124,26 @@ Record decided_settings(const FieldSpec& spec) {
 }
 
 /// How the run read its field. `makes_vectors` says that it left the field itself as it was.
-Record reading_entries(const FieldSpec& spec, bool is_excerpt, bool makes_vectors) {
+Record reading_entries(const InputField& input, bool is_excerpt, bool makes_vectors) {
+  const FieldSpec& spec = input.spec;
   ReadOptions read = spec.read;
+  if (is_excerpt) {
+    const Index first = spec.field.first.time;
+    read.recalled.first_frame =
+        read.recalled.first_frame.value_or(first) + input.selected.times.begin - first;
+  } else {
+    // A copy still has the units, from which each of its fields gets its own factors.
+    if (!read.inferred.unconverted_coords.empty()) read.coords = read.inferred.unconverted_coords;
+    if (read.time && !read.inferred.unconverted_time.empty())
+      read.time = read.inferred.unconverted_time;
+  }
   // A vector's values have borne out a guess at the order of its axes, but a scalar's cannot.
   const bool is_guessed = read.inferred.guess != Inferred::Guess::none;
   if (read.kind == FieldKind::vector) read.inferred.guess = Inferred::Guess::none;
   // Likewise a scalar, which may be constant, is no proof that an axis does not repeat its end.
   for (const int a : spec.geometry.undecided_ends) {
     const Axis& axis = spec.geometry.grid.axes[a];
-    if (!spec.is_vector && !axis.repeated_end) read.inferred.guessed_ends += axis.letter();
+    if (!spec.is_vector && !axis.repeated_end) read.recalled.guessed_ends += axis.letter();
   }
   // An excerpt holds only the selected times.
   if (is_excerpt && !read.time.is_given()) read.time = read.time->substr(0, read.time->find("[c="));
@@ -128,6 +185,7 @@ Record read_record(const std::filesystem::path& file) {
     if (const auto text = h5::text_attribute(group, name)) record[name] = *text;
   }
   migrate(record, format[0]);
+  find_other_files(record, file);
   return record;
 }
 
@@ -142,6 +200,11 @@ std::vector<RecordedField> recorded_fields(const Record& record) {
     written["field"] = names;
     fields.push_back(parse_field(written));
   }
+  for (int k = 1; record.contains(fmt::format("potential.{}.field", k)); ++k) {
+    Record potential = entries_under(record, fmt::format("potential.{}.", k));
+    potential.merge(Record(written));
+    fields.push_back(parse_field(potential));
+  }
   fields.push_back(parse_field(record));
   for (int k = 1; record.contains(fmt::format("earlier.{}.field", k)); ++k)
     fields.push_back(parse_field(entries_under(record, fmt::format("earlier.{}.", k))));
@@ -154,18 +217,42 @@ void record_written(Record& record, const std::vector<std::string>& names, const
   for (const auto& [key, value] : settings) record["written." + key] = value;
 }
 
-Record extend_record(Record run, const FieldSpec& spec, bool is_excerpt,
-                     const std::set<std::string>& new_datasets) {
-  Record reading = reading_entries(spec, is_excerpt, run.contains("vector.1"));
-  if (run.contains("vector.1")) {
-    for (const auto& [name, text] : decided_settings(spec)) {
+void record_potential(Record& record, const std::string& names, Quantity quantity,
+                      Record settings) {
+  int k = 1;
+  while (record.contains(fmt::format("potential.{}.field", k))) ++k;
+  settings["field"] = names;
+  settings["quantity"] = quantity_names.at(static_cast<int>(quantity));
+  for (const auto& [key, value] : settings) record[fmt::format("potential.{}.{}", k, key)] = value;
+}
+
+Record extend_record(Record run, const InputField& input, const ResultContents& result) {
+  namespace fs = std::filesystem;
+  const FieldSpec& spec = input.spec;
+  const bool makes_vectors = run.contains("vector.1");
+  Record reading = reading_entries(input, result.is_excerpt, makes_vectors);
+  run["folder"] = fs::proximate(fs::current_path(), fs::absolute(result.file).parent_path());
+  if (makes_vectors) {
+    Record used = decided_settings(spec);
+    // New datasets have no units, so they keep the factors that they were made with.
+    const ReadOptions& read = spec.read;
+    if (!read.inferred.unconverted_coords.empty()) {
+      used["coords"] = fmt::format("{}", fmt::join(*read.coords, ","));
+      used["converted-coords"] = "yes";
+    }
+    if (read.time && !read.inferred.unconverted_time.empty() &&
+        !read.time.is(read.inferred.unconverted_time)) {
+      used["time"] = *read.time;
+      used["converted-time"] = "yes";
+    }
+    for (const auto& [name, text] : used) {
       if (text != reading[name]) run.emplace("written." + name, text);
     }
   }
   const std::vector<RecordedField> earlier = spec.read.ignores_record
                                                  ? std::vector<RecordedField>()
                                                  : recorded_fields(read_record(spec.scope.file));
-  std::set<std::string> replaced = new_datasets;
+  std::set<std::string> replaced = result.new_datasets;
   const auto is_replaced = [&](const Place& place) { return replaced.contains(place.path); };
   int kept = 0;
   for (const RecordedField& field : earlier) {
@@ -184,9 +271,10 @@ Record extend_record(Record run, const FieldSpec& spec, bool is_excerpt,
     for (const auto& [name, text] : entries) run[fmt::format("earlier.{}.{}", kept, name)] = text;
   }
   run.merge(reading);
-  // An empty setting of a new vector says that the input's does not apply to it.
+  // An empty setting of a new dataset says that the input's does not apply to it.
   std::erase_if(run, [](const auto& entry) {
-    return entry.second.empty() && !entry.first.starts_with("written.");
+    return entry.second.empty() && !entry.first.starts_with("written.") &&
+           !entry.first.starts_with("potential.");
   });
   return run;
 }

@@ -90,7 +90,7 @@ void require_written(InputField& input) {
   const ReadOptions& read = input.spec.read;
   const Index end =
       input.spec.field.first.time + read.inferred.written_times.value_or(input.spec.field.times());
-  if (input.selected.times.end <= end) return;
+  if (input.selected.size() == 0 || input.selected.times.end <= end) return;
   const std::string fact = fmt::format("the frames from {} on were never written", end);
   if (read.quantity != Quantity::flow) refuse("{}. Pass --frames 0:{}", fact, end);
   input.spec.advice.push_back(fact);
@@ -106,7 +106,9 @@ std::vector<InputField> walk_inputs(const CommonOptions& options, const InputRea
   for (std::size_t file_index = 0; file_index < files.size(); ++file_index) {
     Scope scope = files[file_index];
     // A file without a record is read like the one before it.
-    if (Recall own(scope.file, options.read); !own.is_empty()) recall = std::move(own);
+    Recall of_file(scope.file, options.read);
+    const bool has_record = !of_file.is_empty();
+    if (has_record) recall = std::move(of_file);
     for (const std::string& group : options.each.empty()
                                         ? std::vector<std::string>{"/"}
                                         : matching_groups(scope.file, options.each)) {
@@ -117,9 +119,10 @@ std::vector<InputField> walk_inputs(const CommonOptions& options, const InputRea
       for (const std::string& step : find_steps(scope, read.field)) {
         scope.step = step;
         const FieldSpec* earlier = own.empty() ? nullptr : &inputs[own.back()].spec;
-        ReadOptions recalled = read;
-        recall.fill_in(scope, recalled);
-        FieldSpec spec = reader.describe(scope, recalled, earlier);
+        ReadOptions settings = read;
+        recall.fill_in(scope, settings);
+        if (!has_record || !step.empty()) settings.recalled.first_frame.reset();
+        FieldSpec spec = reader.describe(scope, settings, earlier);
         if (earlier != nullptr) require_same_grid(*earlier, spec);
         own.push_back(inputs.size());
         inputs.push_back({std::move(spec), {}, file_index, {}});

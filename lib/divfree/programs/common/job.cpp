@@ -97,7 +97,6 @@ bool Job::start(OutputPlan plan, const NeedsOfInput& needs) {
 bool Job::start(OutputPlan plan, double array_bytes, const std::function<void()>& report_settings) {
   plan_ = std::move(plan);
   plan_.record["program"] = program_.name;
-  std::erase_if(plan_.record, [](const auto& entry) { return entry.second.empty(); });
   plan_.fields.resize(inputs_.size());
   if (options_.planned_ranks == 0) MemoryLimit(world_).require(array_bytes);
   report_reading(report_, inputs_, options_);

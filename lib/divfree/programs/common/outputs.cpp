@@ -38,18 +38,19 @@ bool is_excerpt(const CommonOptions& options) {
   return !options.frames.empty() || !options.samples.empty();
 }
 
-Record make_record(const CommonOptions& options, const InputField& input, const OutputPlan& plan) {
+Record make_record(const CommonOptions& options, const InputField& input, const OutputPlan& plan,
+                   const fs::path& output) {
   Record run = plan.record;
   run.insert({{"command", options.command},
               {"each", options.each},
               {"frames", options.frames},
               {"samples", options.samples}});
-  std::set<std::string> new_datasets;
+  ResultContents contents{output, is_excerpt(options)};
   for (const ResultField& field : plan.fields.at(0)) {
     if (field.source) continue;
-    for (const StoredArray& array : field.stored.arrays) new_datasets.insert(array.path);
+    for (const StoredArray& array : field.stored.arrays) contents.new_datasets.insert(array.path);
   }
-  return extend_record(run, input.spec, is_excerpt(options), new_datasets);
+  return extend_record(run, input, contents);
 }
 
 }  // namespace
@@ -85,10 +86,11 @@ void Outputs::reserve_results(const OutputPlan& plan) {
   std::error_code ignored;
   const bool to_folder = output.ends_with('/') || world_.any(fs::is_directory(output, ignored));
   const auto start_plan = [&](const InputField& input, const fs::path& file) {
+    const fs::path path = to_folder ? output / file.filename() : fs::path(output);
     return ResultPlan{.input = file,
-                      .output = to_folder ? output / file.filename() : fs::path(output),
+                      .output = path,
                       .overwrite = options_.overwrite,
-                      .record = make_record(options_, input, plan),
+                      .record = make_record(options_, input, plan, path),
                       .plain = is_excerpt(options_)};
   };
   ResultPlans plans;
@@ -126,7 +128,7 @@ void Outputs::reserve_reports() {
 }
 
 RunIdentity Outputs::identify(const OutputPlan& plan) const {
-  Record record = make_record(options_, inputs_[0], plan);
+  Record record = make_record(options_, inputs_[0], plan, options_.output);
   // The command may differ in the two flags that a resumed run adds.
   std::string settings = std::exchange(record["command"], "") + ' ';
   for (const std::string_view flag : {" --resume ", " --overwrite "}) {

@@ -118,11 +118,11 @@ std::string describe_target(MassTarget target, const std::string& given) {
 }  // namespace
 
 ExitCode enforce_mass_files(const Comm& world, EnforceMassOptions options, std::ostream& out) {
+  mass::choose_field(world, options, false);
   const MassTarget target = choose_repair_target(
       mass::asked_target(options), !options.density.empty(), mass::flow_kind(options));
   const bool has_flow = target == MassTarget::budget;
   if (options.mass.empty()) options.mass = has_flow ? "budget" : "first";
-  mass::choose_field(world, options, false);
 
   Job job(world, options.common, {.name = "enforce_mass"}, out);
   std::vector<mass::MassInputs> inputs;

@@ -113,6 +113,7 @@ void report_splits(Job& job, std::vector<FrameRow<SplitFigures>> rows) {
 
 ExitCode decompose_files(const Comm& world, const DecomposeOptions& options, std::ostream& out) {
   CommonOptions common = options.common;
+  common.read.lacks_density = false;
   common.read.adapt_geometry = [named = *common.read.geometry.bc](GeometrySpec& spec) {
     release_recorded_sides(spec, named);
     use_exact_curl(spec);
@@ -127,6 +128,8 @@ ExitCode decompose_files(const Comm& world, const DecomposeOptions& options, std
     if (plan.fields.size() == 1) {
       potentials::record_vectors(plan, spec, parts,
                                  std::span(plan.fields[0]).first(part_names.size()));
+      potentials::record_potentials(plan, spec, parts,
+                                    std::span(plan.fields[0]).subspan(part_names.size()));
     }
     for (const std::string& advice : advice_on_split(spec.geometry)) spec.advice.push_back(advice);
   });

@@ -6,9 +6,28 @@
 
 #include <fmt/ranges.h>
 
+#include "divfree/enforce/helmholtz/potential_geometry.hpp"
 #include "divfree/io/results/record.hpp"
 
 namespace divfree::potentials {
+
+namespace {
+
+/// The NAMEs of a new field's datasets, which serve every group and step.
+std::string names_of(const FieldSpec& spec, const ResultField& field) {
+  std::vector<std::string> paths;
+  for (const StoredArray& array : field.stored.arrays) {
+    paths.push_back(spec.scope.for_every_step(
+        std::filesystem::path(array.path).lexically_relative(spec.scope.group)));
+  }
+  return fmt::format("{}", fmt::join(paths, ","));
+}
+
+std::string axes_of(const ResultField& field) {
+  return fmt::format("{}", fmt::join(field.stored.arrays[0].axes, ","));
+}
+
+}  // namespace
 
 ResultField new_field(InputField& input, const std::string& name, const std::vector<Shape>& shapes,
                       std::shared_ptr<const NodeColumns> columns) {
@@ -47,15 +66,8 @@ ResultField new_field(InputField& input, const std::string& name, const std::vec
 void record_vectors(OutputPlan& plan, const FieldSpec& spec, const ResolvedGeometry& geometry,
                     std::span<const ResultField> vectors) {
   std::vector<std::string> names;
-  for (const ResultField& vector : vectors) {
-    std::vector<std::string> paths;
-    for (const StoredArray& array : vector.stored.arrays) {
-      paths.push_back(spec.scope.for_every_step(
-          std::filesystem::path(array.path).lexically_relative(spec.scope.group)));
-    }
-    names.push_back(fmt::format("{}", fmt::join(paths, ",")));
-  }
-  Record settings{{"axes", fmt::format("{}", fmt::join(vectors[0].stored.arrays[0].axes, ","))}};
+  for (const ResultField& vector : vectors) names.push_back(names_of(spec, vector));
+  Record settings{{"axes", axes_of(vectors[0])}};
   const Grid& grid = geometry.grid;
   const ReadOptions& read = spec.read;
   // On other points than the input's, the settings that placed the input no longer hold.
@@ -71,6 +83,32 @@ void record_vectors(OutputPlan& plan, const FieldSpec& spec, const ResolvedGeome
   record_written(plan.record, names, settings);
 }
 
+void record_potentials(OutputPlan& plan, const FieldSpec& spec, const ResolvedGeometry& parts,
+                       std::span<const ResultField> potentials) {
+  const auto add = [&](const ResultField& potential, Quantity quantity, Record settings) {
+    settings["axes"] = axes_of(potential);
+    record_potential(plan.record, names_of(spec, potential), quantity, std::move(settings));
+  };
+  Record on_corners;
+  if (potential_arrays(parts).is_on_corners) {
+    on_corners = {{"location", std::string(name(Location::nodes))},
+                  {"endpoint", ""},
+                  {"faces", parts.lone_face == Faces::high ? "high" : ""}};
+  }
+  // ψ or A has values inside obstacles too, and gives its curl only if it is read without them.
+  Record unobstructed = on_corners;
+  if (parts.has_obstacles()) {
+    SideKinds sides = side_kinds(parts);
+    sides.erase("mask");
+    sides.erase("solid");
+    unobstructed.insert({{"mask", ""}, {"solid", ""}, {"bc", text_of(sides)}});
+  }
+  add(potentials[0], Quantity::stream_function, unobstructed);
+  add(potentials[1], Quantity::potential, {});
+  if (potentials.size() > 2)
+    add(potentials[2], Quantity::stream_function, on_corners.empty() ? Record() : unobstructed);
+}
+
 void export_on(const FrameContext& context, const Geometry& geometry, Index stride) {
   if (context.exporter) context.exporter = make_export(geometry, stride, false);
 }
@@ -80,9 +118,9 @@ ExportArray vector_array(const std::string& name, const PointView& view, const F
 }
 
 void require_finite(const FrameContext& context, Frame frame,
-                    const std::function<bool(Index)>& counts) {
+                    const std::function<bool(Index)>& is_used) {
   const auto is_bad = [&](Index number, double value) {
-    return !std::isfinite(value) && counts(number);
+    return !std::isfinite(value) && is_used(number);
   };
   if (const auto found = context.field.find_bad_value(frame, is_bad))
     refuse("{}. Repair it, or select other frames", *found);

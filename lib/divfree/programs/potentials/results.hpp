@@ -26,6 +26,10 @@ namespace divfree::potentials {
 void record_vectors(OutputPlan& plan, const FieldSpec& spec, const ResolvedGeometry& geometry,
                     std::span<const ResultField> vectors);
 
+/// Records how to read a split's ψ or A, its φ and any stream function, which come in that order.
+void record_potentials(OutputPlan& plan, const FieldSpec& spec, const ResolvedGeometry& parts,
+                       std::span<const ResultField> potentials);
+
 /// Moves any export to the geometry of the results, which must still have its mesh. Collective.
 void export_on(const FrameContext& context, const Geometry& geometry, Index stride);
 /// An array of the export, which borrows the view and the field.
@@ -35,6 +39,6 @@ void export_on(const FrameContext& context, const Geometry& geometry, Index stri
 /// `counts` takes the number of one of this rank's values. Collective.
 /// @throws Error if the frame has a value that counts and is not finite.
 void require_finite(const FrameContext& context, Frame frame,
-                    const std::function<bool(Index)>& counts);
+                    const std::function<bool(Index)>& is_used);
 
 }  // namespace divfree::potentials
