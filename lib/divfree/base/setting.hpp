@@ -27,7 +27,9 @@ public:
   /// While nothing is known, this is an empty or zero value.
   const Value& operator*() const { return value_; }
   const Value* operator->() const { return &value_; }
-  [[nodiscard]] Value value_or(Value fallback) const { return is_known_ ? value_ : fallback; }
+  [[nodiscard]] Value value_or(const Value& fallback) const {
+    return is_known_ ? value_ : fallback;
+  }
 
   /// For a report: the source, or the user's `option`, or `otherwise` if nothing is known.
   [[nodiscard]] std::string credit(const std::string& option, std::string otherwise = {}) const {

@@ -80,10 +80,10 @@ RecordedField parse_field(Record entries) {
   read.field = entries["field"];
   if (!entries["guessed"].empty())
     read.inferred.guess = parse_name<Inferred::Guess>(entries["guessed"], guess_names, "guess");
-  if (!entries["first-frame"].empty())
-    read.recalled.first_frame =
-        parse_slice(entries["first-frame"], Index{1} << 53, "first-frame").range.begin;
-
+  if (const std::string& first = entries["first-frame"]; !first.empty()) {
+    constexpr Index most_frames = Index{1} << 53;
+    read.recalled.first_frame = parse_slice(first, most_frames, "first-frame").range.begin;
+  }
   read.recalled.guessed_ends = entries["guessed-ends"];
   read.recalled.has_converted_coords = !entries["converted-coords"].empty();
   read.recalled.has_converted_time = !entries["converted-time"].empty();
