@@ -144,6 +144,15 @@ def test_a_field_of_every_group_is_not_taken_alone_without_its_scale():
     assert "with --each" in refusal(f"a.h5 --field a/u --axes c,x,y {BOX} -o b.h5")
 
 
+def test_the_recorded_groups_go_before_a_namesake_at_the_root():
+    save(**{"a/u": FLOW, "b/u": FLOW, "u": noise(2, N, N)})
+    project(f"--each [ab] --field u --axes c,x,y {BOX}", output="a.h5")
+    for options in ("", "--velocity u"):
+        assert step("check_mass", options, "a.h5")["divergence"]["value"] < 1e-12
+    root = project(f"--field /u --axes c,x,y {BOX}", source="a.h5")
+    assert root["input"]["frames"] == 1 and root["change"] > 0.1
+
+
 def test_a_damaged_record_is_named():
     save(u=FLOW)
     project(f"--field u --axes c,x,y {BOX}", output="a.h5")

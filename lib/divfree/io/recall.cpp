@@ -294,8 +294,14 @@ Recall::Recall(const std::filesystem::path& file, const ReadOptions& options) {
 }
 
 std::string Recall::groups(const Scope& scope, const ReadOptions& options) const {
-  if (fields_.empty() || (!options.field.empty() && names_arrays(scope, options.field))) return {};
-  return fields_[0].each;
+  if (fields_.empty() || fields_[0].each.empty()) return {};
+  const std::string& each = fields_[0].each;
+  if (options.field.empty() || !names_arrays(scope, options.field)) return each;
+  Scope group = scope;
+  group.group = matching_groups(scope.file, each)[0];
+  const bool is_in_groups = names_arrays(group, options.field) &&
+                            datasets_of(group, options.field) != datasets_of(scope, options.field);
+  return is_in_groups ? each : "";
 }
 
 void Recall::name_field(ReadOptions& options) const {
