@@ -1,107 +1,17 @@
 // netCDF-4, and any file whose axes have dimension scales or labels.
 
-#include <set>
 #include <sstream>
 
+#include "divfree/io/layouts/dimensions.hpp"
 #include "divfree/io/layouts/plain.hpp"
 #include "divfree/io/layouts/scales.hpp"
+#include "divfree/io/layouts/staggering.hpp"
 #include "divfree/io/layouts/units.hpp"
 #include "divfree/io/layouts/usual_names.hpp"
 #include "divfree/io/text.hpp"
 
 namespace divfree::layouts {
 namespace {
-
-struct Dimension {
-  char letter = 0;
-  Node scale;        ///< The dimension scale that names the dimension.
-  Node coordinates;  ///< False if the dimension has no coordinates.
-};
-
-Dimension read_dimension(const Source& source, const Node& dataset, unsigned axis) {
-  const std::vector<std::string> labels = dataset.texts("DIMENSION_LABELS");
-  Dimension dimension{axis < labels.size() ? axis_letter(labels[axis]) : '\0'};
-  std::vector<Node> candidates = dataset.scales(axis);
-  if (dataset.shape()[axis] > 1) {
-    for (const Node& scale : candidates) require_straight(source, scale);
-  }
-  if (!candidates.empty()) dimension.scale = candidates[0];
-  for (const Node& scale : candidates) {
-    if (dimension.letter == 0) dimension.letter = letter_of(scale);
-  }
-  // The values may be in a variable along the dimension, rather than in its scale.
-  const bool has_own_values = candidates.size() == 1 && !is_placeholder(candidates[0]) &&
-                              letter_of(candidates[0]) != 0 && !is_counter(candidates[0].name());
-  for (const Node& other : has_own_values || !dimension.scale
-                               ? std::vector<Node>()
-                               : source.arrays_in(dimension.scale.parent())) {
-    if (other.rank() == 1 && other.scales(0) == std::vector{dimension.scale})
-      candidates.push_back(other);
-  }
-  for (const Node& candidate : candidates) {
-    if (is_placeholder(candidate) || !candidate.has_numbers() ||
-        (is_counter(candidate.name()) && !candidate.has("units")))
-      continue;
-    const char letter = letter_of(candidate);
-    if (dimension.letter == 0 && letter != 'c' && letter != 'n') dimension.letter = letter;
-    const bool is_better =
-        !dimension.coordinates || (candidate.has("units") && !dimension.coordinates.has("units"));
-    if (is_better && (letter == dimension.letter || candidates.size() == 1))
-      dimension.coordinates = candidate;
-  }
-  return dimension;
-}
-
-std::vector<Dimension> read_dimensions(const Source& source, const Node& dataset) {
-  std::vector<Dimension> dimensions;
-  for (int a = 0; a < dataset.rank(); ++a) dimensions.push_back(read_dimension(source, dataset, a));
-  return dimensions;
-}
-
-Dimension along(const Source& source, const Node& dataset, char letter) {
-  const std::vector<Dimension> dimensions = read_dimensions(source, dataset);
-  const auto found = std::ranges::find(dimensions, letter, &Dimension::letter);
-  return found == dimensions.end() ? Dimension() : *found;
-}
-
-/// A component that has a dimension of its own along its axis sits on faces.
-void find_faces(const Source& source, const std::string& letters, std::vector<Node>& coordinates,
-                ReadOptions& said) {
-  const std::vector<Node>& parts = source.vector;
-  if (parts.size() < std::max<std::size_t>(letters.size(), 2)) return;
-  std::set<std::string> kinds;
-  for (std::size_t c = 0; c < letters.size(); ++c) {
-    const std::size_t own = parts.size() == 3 ? letters[c] - 'x' : c;
-    const std::size_t next = (c + 1) % letters.size();
-    const Dimension faces = along(source, parts[own], letters[c]);
-    const Dimension cells =
-        along(source, parts[parts.size() == 3 ? letters[next] - 'x' : next], letters[c]);
-    const std::vector<double> edges = faces.coordinates.line();
-    const std::vector<double> centres = cells.coordinates.line();
-    if (edges.empty() || centres.empty() ? faces.scale == cells.scale : edges == centres) {
-      kinds.insert("none");
-    } else if (faces.scale.size() == cells.scale.size() + 1) {
-      kinds.insert("both");
-      coordinates[c] = faces.coordinates ? faces.coordinates : cells.coordinates;
-    } else {
-      kinds.insert(edges.empty() || edges.size() != centres.size()       ? "unknown"
-                   : std::ranges::min(edges) < std::ranges::min(centres) ? "low"
-                                                                         : "high");
-      coordinates[c] = cells.coordinates;
-    }
-  }
-  if (kinds == std::set<std::string>{"none"} || source.asked.geometry.location) return;
-  kinds.erase("both");
-  if (kinds.size() > 1 || kinds.contains("none") || kinds.contains("unknown")) {
-    refuse(
-        "the components {} lie on different points, and not plainly on the n or n + 1 faces of n "
-        "cells. "
-        "If they do, pass --location faces and --faces low or high",
-        source.names_of(parts));
-  }
-  said.geometry.location = Location::faces;
-  if (!kinds.empty()) said.geometry.faces = kinds.contains("low") ? Faces::low : Faces::high;
-}
 
 /// Selects the components by their labels, where the channels have labels such as v, u, p.
 void select_labelled(const Source& source, const Node& scale, const std::string& letters,

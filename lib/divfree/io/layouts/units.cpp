@@ -5,6 +5,7 @@
 #include <map>
 
 #include "divfree/base/option_text.hpp"
+#include "divfree/io/layouts/staggering.hpp"
 #include "divfree/io/layouts/usual_names.hpp"
 #include "divfree/io/text.hpp"
 
@@ -78,16 +79,6 @@ double epoch(const std::string& units) {
   if (*clock != '\0' && strptime(clock + 1, "%H:%M:%S", &date) == nullptr)
     strptime(clock + 1, "%H:%M", &date);
   return static_cast<double>(timegm(&date));
-}
-
-/// Depth grows downwards, while a vertical velocity points up unless it says otherwise.
-double orientation(const Source& source, const Node& coordinate) {
-  const auto points_down = [](const Node& node) {
-    return lower_case(node.text("positive")) == "down" ||
-           node.text("standard_name").find("downward") != std::string::npos;
-  };
-  return points_down(coordinate) && source.has_vector() && !points_down(source.vector.back()) ? -1
-                                                                                              : 1;
 }
 
 }  // namespace
