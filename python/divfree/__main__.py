@@ -13,8 +13,8 @@ def main() -> int:
     command = parser.add_subparsers(dest="command", required=True).add_parser(
         "convert",
         help="copy a file's arrays to HDF5",
-        description="Copies the arrays of a .npz, .npy, MATLAB v5, classic netCDF or text file to "
-        "an HDF5 file that the programs read.",
+        description="Copies the arrays of a NumPy, PyTorch, MATLAB v5, classic netCDF or text "
+        "file, or of a Zarr store, to an HDF5 file that the programs read.",
     )
     command.add_argument("input", type=Path, metavar="INPUT")
     command.add_argument("-o", "--output", type=Path, help="default: the input's name, with .h5")

@@ -1,8 +1,10 @@
 """Copies the arrays of other file formats to HDF5, which is what the programs read.
 
-NumPy and SciPy do the reading, so this works without the compiled extension.
+Each format's own library does the reading, so this works without the compiled extension. A library
+that is an optional extra is imported only when its format is met.
 """
 
+import re
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -15,34 +17,53 @@ from divfree.convert._netcdf import copy_netcdf
 from divfree.convert._numpy import copy_npy, copy_npz
 from divfree.convert._target import Target
 from divfree.convert._text import copy_text
+from divfree.convert._torch import copy_torch, is_torch
+from divfree.convert._zarr import copy_zarr, is_zarr
 
 __all__ = ["convert"]
 
-# The bytes that a file of each format starts with. Any other file is tried as text.
-FORMATS = {
-    b"PK": copy_npz,
-    b"\x93NUMPY": copy_npy,
-    b"MATLAB 5.0": copy_matlab,
-    b"CDF\x01": copy_netcdf,
-    b"CDF\x02": copy_netcdf,
-}
+
+def first_bytes(source: Path) -> bytes:
+    if source.is_dir():
+        return b""
+    try:
+        with source.open("rb") as file:
+            return file.read(16)
+    except OSError as error:
+        raise InputError(f"cannot open '{source}': {error.strerror}. Check the path") from None
+
+
+def starts_with(*magic: bytes) -> Callable[[Path], bool]:
+    return lambda source: first_bytes(source).startswith(magic)
+
+
+# How each format is recognised, and the function that copies it. The first that fits is taken.
+FORMATS: list[tuple[Callable[[Path], bool], Callable[[Path, Target], None]]] = [
+    (is_zarr, copy_zarr),
+    (is_torch, copy_torch),
+    (starts_with(b"PK"), copy_npz),
+    (starts_with(b"\x93NUMPY"), copy_npy),
+    (starts_with(b"MATLAB 5.0"), copy_matlab),
+    (starts_with(b"CDF\x01", b"CDF\x02"), copy_netcdf),
+    (lambda source: not source.is_dir(), copy_text),
+]
 
 
 def reader_of(source: Path) -> Callable[[Path, Target], None]:
-    """Chooses the function that copies a file, by its content and not by its name."""
-    try:
-        with source.open("rb") as file:
-            start = file.read(16)
-    except OSError as error:
-        raise InputError(f"cannot open '{source}': {error.strerror}. Check the path") from None
-    if h5py.is_hdf5(source):
-        raise InputError(f"'{source}' is HDF5 already. Give it to the programs as it is")
-    if start.startswith(b"CDF\x05"):
+    """Chooses the function that copies a file or a folder."""
+    if re.match(r"\w{2,}:/", str(source)) and not source.exists():
+        raise InputError(f"'{source}' is an address, and only local files are read. Download it")
+    if first_bytes(source).startswith(b"CDF\x05"):
         raise InputError(
             f"'{source}' is netCDF's 64-bit data format, which SciPy does not read. Convert it "
             "with nccopy -k nc4"
         )
-    return next((copy for magic, copy in FORMATS.items() if start.startswith(magic)), copy_text)
+    if h5py.is_hdf5(source):
+        raise InputError(f"'{source}' is HDF5 already. Give it to the programs as it is")
+    for recognises, copy in FORMATS:
+        if recognises(source):
+            return copy
+    raise InputError(f"'{source}' is a folder in no known format. Name a file in it")
 
 
 def convert(source: Path, output: Path | None = None, overwrite: bool = False) -> list[str]:
@@ -51,7 +72,7 @@ def convert(source: Path, output: Path | None = None, overwrite: bool = False) -
     The output appears whole or not at all. By default it has the input's name, with .h5.
     """
     copy = reader_of(source)
-    output = output or source.with_suffix(".h5")
+    output = output or (source if source.name else source.resolve()).with_suffix(".h5")
     if output.is_dir() or not output.parent.is_dir():
         raise InputError(f"'{output}' is no file in a folder that exists. Name one with -o")
     if output.exists() and output.samefile(source):
@@ -76,4 +97,5 @@ def convert(source: Path, output: Path | None = None, overwrite: bool = False) -
         f"Wrote {output}",
         *(f"  {line}" for line in target.written),
         *(f"Skipped {line}" for line in target.skipped),
+        *(f"Note: {line}" for line in target.notes),
     ]
