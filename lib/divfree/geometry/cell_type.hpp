@@ -12,6 +12,7 @@ namespace divfree {
 /// The kinds of cell. Their numbers, and the order of each cell's nodes, are those of VTK.
 enum class CellType : std::uint8_t {
   triangle = 5,
+  polygon = 7,
   quadrilateral = 9,
   tetrahedron = 10,
   hexahedron = 12,
@@ -26,8 +27,14 @@ enum class CellType : std::uint8_t {
   quadrilateral9 = 28,
   hexahedron27 = 29,
   prism18 = 32,
+  polyhedron = 42,
   pyramid14 = 200,  ///< Gmsh has this, and VTK does not. It adds the base's centre to pyramid13.
 };
+
+/// Polygons and polyhedra have any number of nodes, all of them corners, and so no CellShape.
+[[nodiscard]] constexpr bool is_polytope(CellType type) {
+  return type == CellType::polygon || type == CellType::polyhedron;
+}
 
 struct CellShape {
   CellType type;

@@ -21,6 +21,9 @@ struct MeshTag {
   std::vector<Index> nodes;
 };
 
+/// The faces of a cell. Each lists its nodes in order round it.
+using CellFaces = std::vector<std::vector<Index>>;
+
 /// A whole mesh, with its nodes and cells in the user's order. Nodes need not be used by any cell.
 struct Mesh {
   /// The dimension of every cell. A 2-D mesh lies in a plane of constant z.
@@ -43,6 +46,10 @@ struct Mesh {
   /// Which of x, y and z is meant by each coordinate of a point, and by each component of a vector.
   /// Only a mesh that is one cell thick along x or y changes the order.
   std::array<int, 3> directions{0, 1, 2};
+  /// The faces of the polyhedra. Each is its number of nodes, and then their places in the cell.
+  std::vector<int> face_lists;
+  /// Where each cell starts in `face_lists`, and where it ends, up to the last polyhedron.
+  std::vector<Index> face_starts;
 
   [[nodiscard]] Index cell_count() const { return std::ssize(types); }
   [[nodiscard]] std::span<const Index> cell(Index k) const {
@@ -50,13 +57,20 @@ struct Mesh {
   }
   /// Those of a cell's nodes that are its corners.
   [[nodiscard]] std::span<const Index> corners(Index k) const {
+    if (is_polytope(types[k])) return cell(k);
     return cell(k).first(shape_of(shape_of(types[k]).linear).nodes.size());
   }
+  /// The faces of a cell whose type is `polyhedron`, as they were given.
+  [[nodiscard]] CellFaces polyhedron_faces(Index k) const;
+
+  /// Adds a cell of any type but `polyhedron`. A polygon's nodes go round it.
   void add_cell(CellType type, std::span<const Index> cell_nodes) {
     types.push_back(type);
     nodes.insert(nodes.end(), cell_nodes.begin(), cell_nodes.end());
     starts.push_back(std::ssize(nodes));
   }
+  /// Adds a polyhedron, whose faces may each run either way round.
+  void add_polyhedron(const CellFaces& faces);
 };
 
 }  // namespace divfree

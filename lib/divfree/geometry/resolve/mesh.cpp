@@ -179,6 +179,8 @@ std::shared_ptr<const MeshDomain> build(const GeometrySpec& spec, const FieldSha
     location = choose_location(spec, values, std::ssize(set->points), std::nullopt);
     mesh = triangulate(set->dimension, std::move(set->points));
   }
+  if (std::ranges::any_of(mesh.types, is_polytope))
+    refuse("the mesh has polygons or polyhedra, which are not supported. Use other cells");
   if (spec.tags) add_node_types(mesh, whole_numbers(*spec.tags, {"tags"}, 1));
   for (const MeshTag& tag : spec.named_tags) add_named_tag(mesh, tag);
   if (!is_cloud)

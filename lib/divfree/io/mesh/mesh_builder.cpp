@@ -49,8 +49,6 @@ int plain_type(int type, Index nodes) {
 std::string describe_type(int type) {
   const std::map<int, std::string_view> names{
       {VTK_TRIANGLE_STRIP, "triangle strip"},
-      {VTK_POLYGON, "polygon"},
-      {VTK_POLYHEDRON, "polyhedron"},
       {VTK_CUBIC_LINE, "third-order line"},
       {VTK_LAGRANGE_CURVE, "Lagrange curve"},
       {VTK_LAGRANGE_TRIANGLE, "Lagrange triangle"},
@@ -72,6 +70,11 @@ int dimension_of(int type, Index nodes) {
     require(type == VTK_POLY_LINE ? nodes >= 2 : nodes == (type == VTK_LINE ? 2 : 3));
     return 1;
   }
+  if (type == VTK_POLYGON) {
+    require(nodes >= 3);
+    return 2;
+  }
+  if (type == VTK_POLYHEDRON) refuse("a polyhedron has no faces. Save the mesh again");
   for (const CellShape& shape : cell_shapes()) {
     if (static_cast<int>(shape.type) != type) continue;
     require(std::ssize(shape.nodes) == nodes);
@@ -114,6 +117,19 @@ void MeshBuilder::add_cell(int type, std::span<const Index> nodes) {
   }
   cells_.push_back({dimension, static_cast<CellType>(plain), {first, std::ssize(nodes_)}});
   dimension_ = std::max(dimension_, dimension);
+}
+
+void MeshBuilder::add_polyhedron(CellFaces faces) {
+  const auto is_flat = [](const std::vector<Index>& face) { return face.size() < 3; };
+  if (faces.size() < 4 || std::ranges::any_of(faces, is_flat)) {
+    refuse(
+        "cell {} is a polyhedron with under 4 faces, or with a face of under 3 nodes. Save the "
+        "mesh again",
+        cell_count());
+  }
+  polyhedra_.push_back(std::move(faces));
+  cells_.push_back({3, CellType::polyhedron, {}});
+  dimension_ = 3;
 }
 
 void MeshBuilder::tag_cell(Index cell, double number) {
@@ -196,8 +212,13 @@ MeshFile MeshBuilder::finish() && {
   }
   Mesh& mesh = result_.mesh;
   mesh.dimension = dimension_;
+  auto faces = polyhedra_.begin();
   for (const Cell& cell : cells_) {
-    if (cell.dimension == dimension_) mesh.add_cell(cell.type, nodes_of(cell));
+    if (cell.type == CellType::polyhedron) {
+      mesh.add_polyhedron(*faces++);
+    } else if (cell.dimension == dimension_) {
+      mesh.add_cell(cell.type, nodes_of(cell));
+    }
   }
   mesh.tags = make_tags();
   return std::move(result_);
@@ -219,7 +240,8 @@ std::vector<Index> whole_numbers(std::span<const double> values, std::string_vie
 void refuse_cells(std::string_view kind) {
   refuse(
       "there are cells of type {}, which are not supported. Use triangles, quadrilaterals, "
-      "tetrahedra, hexahedra, prisms or pyramids of first or second order",
+      "tetrahedra, hexahedra, prisms or pyramids of first or second order, or polygons or "
+      "polyhedra",
       kind);
 }
 

@@ -20,9 +20,13 @@ public:
   void add_file(const std::filesystem::path& file);
   /// Adds points, each given by `width` consecutive coordinates. The width is 2 or 3.
   void add_points(std::span<const double> coordinates, Index width);
-  /// Adds a cell. The number of its type and the order of its nodes are VTK's.
+  /// Adds a cell other than a polyhedron. The number of its type and the order of its nodes are
+  /// VTK's.
   /// @throws Error, naming the type, if it is not supported.
   void add_cell(int type, std::span<const Index> nodes);
+  /// Adds a polyhedron, whose faces may each run either way round.
+  /// @throws Error if there are too few faces, or too few nodes on one.
+  void add_polyhedron(CellFaces faces);
 
   /// Gives a cell a tag, which is used only if the cell has one dimension fewer than the mesh. NaN
   /// means no tag.
@@ -55,6 +59,7 @@ private:
   int dimension_ = 0;
   std::vector<Cell> cells_;
   std::vector<Index> nodes_;
+  std::vector<CellFaces> polyhedra_;  ///< In the order of `cells_`.
   std::vector<std::pair<Index, double>> cell_tags_;
   std::vector<double> node_tags_;
   std::map<std::pair<int, Index>, std::string> names_;
