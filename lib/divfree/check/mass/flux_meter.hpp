@@ -34,6 +34,8 @@ public:
   [[nodiscard]] const SparseConstraint& constraint() const {
     return with_smooth_ends_ ? *with_smooth_ends_ : one_sided_;
   }
+  /// The divergence whose fluxes through the sides make up `outflow`.
+  [[nodiscard]] const Divergence& one_sided_divergence() const { return one_sided_.divergence(); }
   /// Whether any side lets mass through.
   [[nodiscard]] bool is_open() const { return is_open_; }
 

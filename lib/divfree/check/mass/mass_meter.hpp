@@ -106,6 +106,8 @@ public:
 
   /// Brings a flow or a residual to the nodes or cells, for display. The meter must have a flow.
   [[nodiscard]] const PointView& point_view() const { return *flux_->constraint().point_view(); }
+  /// Lets other meters of the same flow share its operators. Null if the meter has no flow.
+  [[nodiscard]] const FluxMeter* flux_meter() const { return flux_ ? &*flux_ : nullptr; }
 
 private:
   template <class Values>
