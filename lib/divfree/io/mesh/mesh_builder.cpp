@@ -221,6 +221,7 @@ MeshFile MeshBuilder::finish() && {
     }
   }
   mesh.tags = make_tags();
+  for (MeshTag& tag : named_sides_.tags(mesh.points)) mesh.tags.push_back(std::move(tag));
   return std::move(result_);
 }
 

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "divfree/io/mesh/mesh_file.hpp"
+#include "divfree/io/mesh/named_sides.hpp"
 
 namespace divfree {
 
@@ -39,6 +40,8 @@ public:
   void tag_from_arrays(const std::string& tag_array, const FindArray& find);
   /// Records that the reader has found and used `tag_array` itself.
   void confirm_tag_array() { result_.has_tag_array = true; }
+  /// The sides that the file names in arrays of their own.
+  NamedSides& named_sides() { return named_sides_; }
 
   /// Returns the number of cells added so far, of any dimension.
   [[nodiscard]] Index cell_count() const { return std::ssize(cells_); }
@@ -63,6 +66,7 @@ private:
   std::vector<std::pair<Index, double>> cell_tags_;
   std::vector<double> node_tags_;
   std::map<std::pair<int, Index>, std::string> names_;
+  NamedSides named_sides_;
 };
 
 /// @throws Error, naming `what`, if the value is not a whole number.

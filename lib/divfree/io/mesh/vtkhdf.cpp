@@ -90,6 +90,14 @@ void read_vtkhdf(const std::filesystem::path& path, const std::string& tag_array
     return has(dataset) ? std::optional(read(dataset, sum(on_nodes ? points : cells)))
                         : std::nullopt;
   });
+  const h5::Id point_data(H5Gopen2(root, "PointData", H5P_DEFAULT));
+  for (const std::string& name :
+       point_data.valid() ? h5::children(point_data) : std::vector<std::string>()) {
+    if (!is_side_array(name)) continue;
+    const std::string faces = "FieldData/" + name;
+    builder.named_sides().add(name, read("PointData/" + name, sum(points)),
+                              has(faces) ? std::optional(read(faces)) : std::nullopt, 0);
+  }
 }
 
 }  // namespace divfree
