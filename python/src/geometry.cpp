@@ -72,7 +72,8 @@ void bind_spec(nb::module_& module) {
              spec.named_tags.push_back({{name}, std::move(faces), std::move(nodes)});
            })
       .def("set_location", setter(&Spec::location, parse_location))
-      .def("set_faces", setter(&Spec::faces, parse_faces))
+      .def("set_faces", setter(&Spec::faces, parse_stored_faces))
+      .def("set_face_coords", setter(&Spec::face_coords))
       .def("set_scheme", setter(&Spec::scheme, parse_scheme))
       .def("set_ends", setter(&Spec::ends, parse_ends))
       .def("set_surface", setter(&Spec::surface, parse_surface))
@@ -140,6 +141,9 @@ void bind_geometry(nb::module_& module) {
       .def_prop_ro("xyz_order", [](const Resolution& found) { return found.geometry.xyz_order(); })
       .def_prop_ro("third_may_vary",
                    [](const Resolution& found) { return found.geometry.is_one_cell_thick(); });
+  module.def("staggering_of",
+             [](const std::vector<double>& centres, const std::vector<double>& faces,
+                double shift) { return std::string(name(staggering_of(centres, faces, shift))); });
   module.def("resolve", resolve_field, Turn());
 
   nb::class_<Geometry>(module, "Geometry")

@@ -28,7 +28,7 @@ struct PotentialSettings {
     for (const auto& [keyword, text] : given) {
       if (keyword == "scheme") asked.scheme = parse_scheme(text);
       if (keyword == "location") asked.location = parse_location(text);
-      if (keyword == "faces") asked.faces = parse_faces(text);
+      if (keyword == "faces") asked.faces = parse_stored_faces(text);
       if (keyword == "ends") asked.ends = parse_ends(text);
       if (keyword == "surface") asked.surface = parse_surface(text);
     }
@@ -42,7 +42,7 @@ struct PotentialSettings {
     const auto text = [](const auto& setting) { return setting ? Text(name(*setting)) : Text(); };
     return {{"scheme", text(spec.scheme)},
             {"location", text(spec.location)},
-            {"faces", text(spec.faces)},
+            {"faces", spec.faces ? Text(text_of(*spec.faces)) : Text()},
             {"ends", text(spec.ends)},
             {"surface", text(spec.surface)}};
   }

@@ -172,7 +172,7 @@ BOOST_AUTO_TEST_CASE(values_on_faces_are_found) {
     return eddies(d, p);
   });
   const auto found = std::get<OtherLocation>(misreading_of(grid, u).value().readings.at(0));
-  BOOST_TEST((found.location == Location::faces && found.faces == Faces::high));
+  BOOST_TEST((found.location == Location::faces && text_of(found.faces) == "high"));
   BOOST_TEST(!misreading_of(grid, u, Placement::points));
 }
 

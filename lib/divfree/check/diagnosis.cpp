@@ -39,8 +39,7 @@ std::string remedy(const OtherComponents& other, const Remedies& remedies) {
 std::string remedy(const OtherLocation& other, const Remedies& remedies) {
   std::string options = Option{"location", std::string(name(other.location))}.spelt();
   if (other.location != Location::faces) return options;
-  return options + remedies.option_separator +
-         Option{"faces", std::string(name(other.faces))}.spelt();
+  return options + remedies.option_separator + Option{"faces", text_of(other.faces)}.spelt();
 }
 
 std::string remedy(const OtherFactors& other, const Remedies& remedies) {
@@ -73,8 +72,6 @@ Diagnosis::Diagnosis(const ResolvedGeometry& geometry, const TermSurvey& terms, 
     : grid_(geometry.grid), terms_(terms), placement_(placement) {
   if (grid_.location != Location::faces) {
     stencils_ = {Difference::central2, Difference::central4};
-  } else if (geometry.lone_face == Faces::high && components_have_one_shape()) {
-    stencils_ = {Difference::backward};
   } else {
     stencils_ = {Difference::forward};
   }
@@ -165,8 +162,18 @@ std::optional<Diagnosis::Candidate> Diagnosis::with_axes_renamed(Reading reading
 
 std::vector<Diagnosis::Candidate> Diagnosis::other_locations() const {
   if (!components_have_one_shape() || placement_ == Placement::points) return {};
-  return {{terms_.divergence({Difference::forward}), OtherLocation{Location::faces, Faces::low}},
-          {terms_.divergence({Difference::backward}), OtherLocation{Location::faces, Faces::high}},
+  const auto on_faces = [&](bool is_opposite) {
+    StoredFaces faces;
+    for (const Axis& axis : grid_.axes)
+      faces[{axis.letter()}] =
+          (axis.faces == Faces::high) == is_opposite ? Faces::low : Faces::high;
+    const Faces first = faces.begin()->second;
+    if (std::ranges::all_of(faces, [&](const auto& entry) { return entry.second == first; }))
+      faces = first;
+    return OtherLocation{Location::faces, faces};
+  };
+  return {{terms_.divergence({Difference::forward}), on_faces(false)},
+          {terms_.divergence({Difference::backward}), on_faces(true)},
           // Central differences see only half as much of any noise, which must not favour them.
           {2 * terms_.divergence({Difference::central2}), OtherLocation{Location::centres}}};
 }

@@ -30,7 +30,7 @@ struct OtherComponents {
 /// The values sit elsewhere. `faces` matters only if they are on faces.
 struct OtherLocation {
   Location location = Location::centres;
-  Faces faces = Faces::low;
+  StoredFaces faces;
 };
 
 /// The terms of the divergence need factors, which are in x, y, z order like the steps.

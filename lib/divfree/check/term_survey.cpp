@@ -120,11 +120,12 @@ FrameSums sum_products(const Grid& grid, const Field& u, std::span<const Shape> 
       double total = 0;
       for (int i = 0; i < derivatives; ++i, window += window_size) {
         const int a = i % dimension;
-        const ByStencil change = differences(window + reach, margin(grid.axes[a]) == reach);
+        ByStencil change = differences(window + reach, margin(grid.axes[a]) == reach);
+        if (grid.axes[a].faces == Faces::high) std::swap(change[2], change[3]);
         for (std::size_t s = 0; s < change.size(); ++s)
           gradient[i][s] = change[s] * factors[a][point[a]][s];
-        // Between them, these two stencils read every value of the window.
-        total += gradient[i][1] + gradient[i][2];
+        // Between them, these stencils read every value of the window.
+        total += gradient[i][1] + gradient[i][2] + gradient[i][3];
       }
       if (!std::isfinite(total)) continue;
       ++sums.points;

@@ -12,7 +12,8 @@ namespace divfree {
 class TermSurvey {
 public:
   /// The difference that gives a derivative. `forward` suits values on the low faces of cells, and
-  /// `backward` those on the high faces.
+  /// `backward` those on the high faces. Along an axis that stores high faces the two change
+  /// places, so that `forward` always suits a staggered grid as it is stated.
   enum class Stencil { central2, central4, forward, backward };
   /// A way to read the values, under which the divergence is Σₐ factors[a] ∂ₐ u[components[a]].
   /// The default is the reading that the grid states.

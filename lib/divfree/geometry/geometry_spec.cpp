@@ -1,5 +1,7 @@
 #include "divfree/geometry/geometry_spec.hpp"
 
+#include <charconv>
+
 #include "divfree/base/names.hpp"
 #include "divfree/base/option_text.hpp"
 
@@ -20,11 +22,26 @@ std::map<std::string, Value> parse_entries(std::string_view text, const Option& 
   return entries;
 }
 
+Index parse_layers(std::string_view text) {
+  int layers = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, layers);
+  if (error != std::errc() || stop != end || layers < 0)
+    refuse("{} has '{}' for a number of layers. Give a whole number from 0", Option{"crop"}, text);
+  return layers;
+}
+
 template <class Value>
 std::string join_entries(const std::map<std::string, Value>& entries) {
   std::vector<std::string> parts;
-  for (const auto& [key, value] : entries)
-    parts.push_back(fmt::format("{}{}{}", key, key.empty() ? "" : "=", name(value)));
+  for (const auto& [key, value] : entries) {
+    parts.push_back(key.empty() ? "" : key + '=');
+    if constexpr (std::is_enum_v<Value>) {
+      parts.back() += name(value);
+    } else {
+      parts.back() += std::to_string(value);
+    }
+  }
   return fmt::format("{}", fmt::join(parts, ","));
 }
 
@@ -53,6 +70,31 @@ std::string_view name(Faces faces) { return face_names.at(faces == Faces::high ?
 Faces parse_faces(std::string_view text) {
   const int place = parse_name<int>(text, face_names, fmt::format("value of {}", Option{"faces"}));
   return place == 0 ? Faces::low : Faces::high;
+}
+
+StoredFaces parse_stored_faces(std::string_view text) {
+  const std::map<std::string, Faces> entries = parse_entries(text, {"faces"}, parse_faces);
+  return {entries.begin(), entries.end()};
+}
+
+std::string text_of(const StoredFaces& faces) { return join_entries(faces); }
+
+Crop parse_crop(std::string_view text) { return parse_entries(text, {"crop"}, parse_layers); }
+
+std::string text_of(const Crop& crop) { return join_entries(crop); }
+
+Crop crop_of(const Halo& halo, const Grid& grid) {
+  Crop crop;
+  for (int a = 0; a < grid.dimension(); ++a) {
+    const HaloAxis& layers = halo.axes.at(a);
+    const Axis& axis = grid.axes[a];
+    if (layers.before != layers.after) {
+      crop.insert({{axis.side_name(0), layers.before}, {axis.side_name(1), layers.after}});
+    } else if (layers.before > 0) {
+      crop[{axis.letter()}] = layers.before;
+    }
+  }
+  return crop;
 }
 
 SideKinds merge_sides(SideKinds preferred, const SideKinds& said) {

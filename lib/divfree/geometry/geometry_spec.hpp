@@ -5,8 +5,10 @@
 
 #include "divfree/arrays/number_array.hpp"
 #include "divfree/base/setting.hpp"
+#include "divfree/geometry/halo.hpp"
 #include "divfree/geometry/mesh.hpp"
 #include "divfree/geometry/scheme.hpp"
+#include "divfree/geometry/staggering.hpp"
 #include "divfree/geometry/threshold.hpp"
 #include "divfree/geometry/wall_kinds.hpp"
 
@@ -21,6 +23,10 @@ enum class Endpoint { distinct, repeated };
 /// A key is an axis, or empty for all.
 using Endpoints = std::map<std::string, Endpoint>;
 
+/// How many of the outermost layers of nodes or cells are a halo. A key is a side, an axis, or
+/// empty for every side that no other key names.
+using Crop = std::map<std::string, Index>;
+
 /// A mesh that has cells of its own, such as one in a file. It is read only when it is needed.
 struct MeshSource {
   std::string name;  ///< Sources of one name give one mesh.
@@ -33,7 +39,7 @@ struct MeshSource {
 struct GeometrySpec {
   // One of spacing, coords, points and mesh says where the points are.
 
-  /// One step for each axis, or one for all, and likewise the place of the first point.
+  /// One step for each axis, or one for all, and likewise the place of the first stored point.
   Setting<std::vector<double>> spacing, origin;
   /// For each direction, the coordinates of the points or cell edges along that axis, or else of
   /// every point.
@@ -52,7 +58,10 @@ struct GeometrySpec {
   std::vector<MeshTag> named_tags;
 
   Setting<Location> location;
-  Setting<Faces> faces;
+  Setting<StoredFaces> faces;
+  /// For each direction, where its own component sits, if `coords` has the centres of the cells.
+  Setting<std::vector<NumberArray>> face_coords;
+  Setting<Crop> crop;
   Setting<SideKinds> bc;
   Setting<Endpoints> endpoint;
   Setting<Scheme> scheme;
@@ -80,6 +89,13 @@ struct GeometrySpec {
 /// Only "low" and "high" are ever said, since the shapes show when both faces are stored.
 [[nodiscard]] std::string_view name(Faces faces);
 [[nodiscard]] Faces parse_faces(std::string_view text);
+[[nodiscard]] StoredFaces parse_stored_faces(std::string_view text);
+[[nodiscard]] std::string text_of(const StoredFaces& faces);
+[[nodiscard]] Crop parse_crop(std::string_view text);
+[[nodiscard]] std::string text_of(const Crop& crop);
+
+/// The crop that takes this halo off a grid.
+[[nodiscard]] Crop crop_of(const Halo& halo, const Grid& grid);
 
 /// The kinds of all sides, where `said` fills in whatever `preferred` leaves open.
 [[nodiscard]] SideKinds merge_sides(SideKinds preferred, const SideKinds& said);

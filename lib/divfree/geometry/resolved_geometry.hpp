@@ -5,9 +5,11 @@
 #include <optional>
 
 #include "divfree/geometry/cell_state.hpp"
+#include "divfree/geometry/halo.hpp"
 #include "divfree/geometry/mesh_domain.hpp"
 #include "divfree/geometry/node_columns.hpp"
 #include "divfree/geometry/scheme.hpp"
+#include "divfree/geometry/staggering.hpp"
 #include "divfree/geometry/threshold.hpp"
 #include "divfree/geometry/wall_kinds.hpp"
 
@@ -54,7 +56,11 @@ struct ResolvedGeometry {
   /// The periodic axes of which nobody has said whether the last point repeats the first.
   std::vector<int> undecided_ends;
   /// Which face a cell stores, along the axes where it stores only one.
-  Faces lone_face = Faces::low;
+  StoredFaces lone_faces;
+  /// The points that are stored round the grid. Nothing but reading and writing sees them.
+  Halo halo;
+  /// The letters of the axes that are known to have no halo, whatever their values suggest.
+  std::string axes_without_halo;
   /// How to find the points that count, and the solid points, if there is a mask or a solid.
   std::optional<Threshold> mask, solid;
   /// The edge of the mask is open, a wall, or fixed. To a flux, a fixed edge is open.

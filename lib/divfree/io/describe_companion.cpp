@@ -167,7 +167,7 @@ StoredField describe_vector(FieldSpec& spec, const std::string& names, std::stri
     if (spec.geometry.grid.location == Location::faces) {
       spec.geometry.grid.axes[c].faces = vector.shape(c).at(c) > spec.geometry.grid.axes[c].size()
                                              ? Faces::both
-                                             : spec.geometry.lone_face;
+                                             : spec.geometry.lone_faces.along(spec.field.space[c]);
     }
     require_shape(
         vector, c,

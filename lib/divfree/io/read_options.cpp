@@ -58,7 +58,7 @@ struct OptionText {
   void store(Setting<std::vector<double>>& setting) const { setting = parse_numbers(text, option); }
   void store(Setting<std::vector<std::string>>& setting) const { setting = split_list(text); }
   void store(Setting<Location>& setting) const { setting = parse_location(text); }
-  void store(Setting<Faces>& setting) const { setting = parse_faces(text); }
+  void store(Setting<StoredFaces>& setting) const { setting = parse_stored_faces(text); }
   void store(Setting<SideKinds>& setting) const { setting = parse_side_kinds(text); }
   void store(Setting<Endpoints>& setting) const { setting = parse_endpoints(text); }
   void store(Setting<Scheme>& setting) const { setting = parse_scheme(text); }
@@ -107,6 +107,17 @@ void give_way(ReadOptions& said, const ReadOptions& read) {
   }
 }
 
+/// Adds what `said` has for the axes that a setting does not mention.
+template <class Entries>
+void complete_axes(Setting<Entries>& setting, const Entries& said) {
+  if (!setting || setting->contains("")) return;
+  Entries entries = *setting;
+  for (const auto& [key, value] : said) {
+    if (!setting->contains(key.substr(0, 1))) entries.emplace(key, value);
+  }
+  setting = entries;
+}
+
 /// Leaves the end points of only those axes that are periodic under these sides.
 Endpoints of_periodic_axes(Endpoints endpoints, const SideKinds& sides) {
   const auto is_periodic = [&](const std::string& axis) {
@@ -125,6 +136,7 @@ void fill_in(ReadOptions& read, ReadOptions said, const std::string& source) {
   give_way(said, read);
   const SideKinds sides = merge_sides(*read.geometry.bc, *said.geometry.bc);
   if (read.geometry.bc) read.geometry.bc = sides;
+  complete_axes(read.geometry.faces, *said.geometry.faces);
   said.geometry.endpoint = read.geometry.location.is(Location::faces)
                                ? Endpoints()
                                : of_periodic_axes(*said.geometry.endpoint, sides);

@@ -84,6 +84,7 @@ void adapt_to_potential(GeometrySpec& spec, PotentialKind kind) {
   }
   spec.location = Location::nodes;
   spec.faces.reset();
+  spec.face_coords.reset();
   spec.scheme.reset();
 }
 
@@ -107,8 +108,8 @@ ResolvedGeometry rebuilt_geometry(const ResolvedGeometry& potential, PotentialKi
 
   ResolvedGeometry field = potential;
   if (on_corners) field.grid.location = is_staggered(asked) ? Location::faces : Location::centres;
-  const Faces lone_face = asked.faces.value_or(Faces::low);
   for (Axis& axis : field.grid.axes) {
+    const Faces lone_face = asked.faces->along(axis.letter());
     if (on_corners) {
       axis = cells_between(axis, field.grid.location, lone_face);
     } else if (is_staggered(asked) && axis.is_periodic()) {

@@ -11,9 +11,9 @@
 namespace divfree::resolving {
 namespace {
 
-/// How far the rounding of rising coordinates may have moved them from equal steps. It is always a
-/// small part of a step, so that a grid that is really stretched is not taken for uniform.
-double rounding_tolerance(const NumberArray& array) {
+/// How far arithmetic may have moved rising coordinates from equal steps. It is always a small part
+/// of a step, so that a grid that is really stretched is not taken for uniform.
+double arithmetic_tolerance(const NumberArray& array) {
   if (array.type == NumberType::integer) return 0;
   const std::vector<double>& x = array.values;
   const auto count = static_cast<double>(x.size());
@@ -29,18 +29,8 @@ double rounding_tolerance(const NumberArray& array) {
   };
   const NumberType type =
       std::ranges::all_of(x, fits_float) ? std::min(array.type, NumberType::float32) : array.type;
-  double tolerance = std::max(std::min(rounding(array.type), step / 20),
-                              std::min(count * rounding(type) / 4, step / 1000));
-  // Values that were printed as text are all multiples of their last decimal place.
-  for (const double digit : {1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8}) {
-    const double unit = digit * std::abs(array.factor);
-    const auto is_rounded = [&](double v) {
-      return std::abs(std::remainder(v, unit)) <= rounding(type);
-    };
-    if (unit < step / 50 && unit > 4 * rounding(type) && std::ranges::all_of(x, is_rounded))
-      tolerance = std::max(tolerance, unit + rounding(type));
-  }
-  return tolerance;
+  return std::max(std::min(rounding(array.type), step / 20),
+                  std::min(count * rounding(type) / 4, step / 1000));
 }
 
 }  // namespace
@@ -67,7 +57,10 @@ Axis axis_from_coordinates(char letter, Index points, bool may_be_edges, NumberA
   }
   if (is_descending) std::ranges::reverse(x);
   const auto make = std::ssize(x) == points ? Axis::from_points : Axis::from_edges;
-  return make(letter - 'x', x, rounding_tolerance(coordinates));
+  Axis axis = make(letter - 'x', x, arithmetic_tolerance(coordinates));
+  if (axis.is_uniform()) return axis;
+  const std::optional<std::vector<double>> line = unrounded_line(coordinates);
+  return line ? make(letter - 'x', *line, HUGE_VAL) : axis;
 }
 
 }  // namespace divfree::resolving

@@ -11,11 +11,6 @@
 namespace divfree::resolving {
 namespace {
 
-/// The place of stored axis `a` in a list that is in x, y, z order.
-std::size_t xyz_place(const std::string& space, std::size_t a) {
-  return std::ranges::count_if(space, [&](char letter) { return letter < space[a]; });
-}
-
 /// The field's components in the order of memory, and what their shapes say of the grid.
 class Components {
 public:
@@ -32,6 +27,10 @@ public:
   /// Whether an axis's own component has one more value along it than there are cells.
   [[nodiscard]] bool has_both_faces(std::size_t a) const {
     return is_vector_ && all_[a].shape.at(a) == points(a) + 1;
+  }
+  /// Whether it has one value fewer, on the faces between the cells.
+  [[nodiscard]] bool has_inner_faces(std::size_t a) const {
+    return is_vector_ && all_[a].shape.at(a) == points(a) - 1;
   }
 
 private:
@@ -70,6 +69,9 @@ void decide_location(Resolution& result, const GeometrySpec& spec, const Compone
   if (spec.location) {
     location = *spec.location;
     source = spec.location.credit("location");
+  } else if (spec.face_coords.is_given()) {
+    location = Location::faces;
+    source = spec.face_coords.credit("face-coords");
   } else if (result.unflattened && !spec.scheme.is(Scheme::box)) {
     source = "the points";
   } else if (all_staggered) {
@@ -118,22 +120,26 @@ double entry_for(const std::vector<double>& list, const Option& option, const st
   return entry;
 }
 
-Axis uniform_axis(const GeometrySpec& spec, const std::string& space, std::size_t a, Index points,
-                  Location location) {
+Axis uniform_axis(const GeometrySpec& spec, const std::string& space, std::size_t a,
+                  const HaloAxis& halo, Location location) {
   const double step = entry_for(*spec.spacing, {"spacing"}, space, a);
   if (step <= 0) {
     refuse("{} '{}' must be positive. For an axis that descends, use {}", Option{"spacing"},
            fmt::join(*spec.spacing, ","), Option{"coords"});
   }
-  // The origin is the first point, but on faces the first corner. By default the box starts at 0.
+  // The origin is the first stored point, but on faces the first corner. By default the box starts
+  // at 0, and any halo lies outside it.
   const bool starts_half_in =
       spec.origin ? location == Location::faces : location != Location::nodes;
-  const double origin = spec.origin ? entry_for(*spec.origin, {"origin"}, space, a) : 0;
-  return Axis::uniform(space[a] - 'x', points, step, origin + (starts_half_in ? step / 2 : 0));
+  const double skipped = step * static_cast<double>(halo.before);
+  const double origin = spec.origin ? entry_for(*spec.origin, {"origin"}, space, a) + skipped : 0;
+  return Axis::uniform(space[a] - 'x', halo.points, step, origin + (starts_half_in ? step / 2 : 0));
 }
 
-void build_axes(Resolution& result, const GeometrySpec& spec, const Components& components,
-                const std::vector<GridLine>& lines) {
+/// Returns the coordinates that the axes were made from, if there were any.
+std::vector<NumberArray> build_axes(Resolution& result, const GeometrySpec& spec,
+                                    const Components& components,
+                                    const std::vector<GridLine>& lines) {
   const std::string& space = result.space;
   Grid& grid = result.geometry.grid;
   if (lines.empty() && !spec.spacing && !spec.coords) {
@@ -147,17 +153,22 @@ void build_axes(Resolution& result, const GeometrySpec& spec, const Components& 
     refuse("{} has {} entries. Name one for each of the {} axes, in x, y, z order",
            Option{"coords"}, spec.coords->size(), space.size());
   }
+  std::vector<NumberArray> used;
   for (std::size_t a = 0; a < space.size(); ++a) {
+    const HaloAxis& halo = result.geometry.halo.axes.at(a) =
+        choose_halo(spec, space[a], components.points(a), components.has_inner_faces(a));
     if (spec.spacing) {
       result.reversed.at(a) = spec.descending.find(space[a]) != std::string::npos;
-      grid.axes.push_back(uniform_axis(spec, space, a, components.points(a), grid.location));
+      grid.axes.push_back(uniform_axis(spec, space, a, halo, grid.location));
       continue;
     }
-    grid.axes.push_back(axis_from_coordinates(
-        space[a], components.points(a), grid.location != Location::nodes,
-        lines.empty() ? (*spec.coords)[xyz_place(space, a)] : lines[a].coordinates,
-        result.reversed.at(a)));
+    used.push_back(lines.empty() ? (*spec.coords)[xyz_place(space, a)] : lines[a].coordinates);
+    crop_coordinates(used.back(), halo);
+    grid.axes.push_back(axis_from_coordinates(space[a], halo.points,
+                                              grid.location != Location::nodes, used.back(),
+                                              result.reversed.at(a)));
   }
+  return used;
 }
 
 void state_axes(Resolution& result, const GeometrySpec& spec) {
@@ -176,26 +187,14 @@ void state_axes(Resolution& result, const GeometrySpec& spec) {
       {"Grid", fmt::format("{}", fmt::join(parts, "; ")), credit_for_points(spec)});
 }
 
-void choose_faces(Resolution& result, const GeometrySpec& spec, const Components& components) {
-  Grid& grid = result.geometry.grid;
-  if (grid.location != Location::faces) {
-    if (!spec.faces) return;
-    refuse("{} is for values on faces. Add {}, or drop it", Option{"faces"},
-           Option{"location", "faces"});
-  }
-  const Faces lone_face = result.geometry.lone_face = spec.faces.value_or(Faces::low);
-  if (!result.is_vector) return;
+/// The letters of the axes along which each cell stores one face.
+std::string lone_axes(const Resolution& result, const Components& components) {
   std::string letters;
-  for (const int a : grid.xyz_order()) {
-    if (components.has_both_faces(a)) continue;
-    grid.axes[a].faces = lone_face;
-    letters += grid.axes[a].letter();
+  for (const int a : result.geometry.grid.xyz_order()) {
+    if (result.is_vector && !components.has_both_faces(a) && !components.has_inner_faces(a))
+      letters += result.space[a];
   }
-  if (letters.empty()) return;
-  result.facts.push_back({"Faces",
-                          fmt::format("each cell stores its {} face along {}", name(lone_face),
-                                      fmt::join(letters, ", ")),
-                          spec.faces.credit("faces", "assumed")});
+  return letters;
 }
 
 }  // namespace
@@ -214,9 +213,11 @@ Resolution resolve_grid(const GeometrySpec& spec, FieldShape field,
   const Components components(result, field);
   decide_location(result, spec, components);
   require_agreeing_shapes(result, components);
-  build_axes(result, spec, components, lines);
+  const std::vector<NumberArray> coordinates = build_axes(result, spec, components, lines);
+  place_faces(result, spec, coordinates);
   state_axes(result, spec);
-  choose_faces(result, spec, components);
+  state_halo(result, spec);
+  choose_faces(result, spec, lone_axes(result, components));
   if (spec.mask) geometry.mask = *spec.mask;
   if (spec.solid) geometry.solid = *spec.solid;
   geometry.walls.surface = spec.surface.value_or(Surface::cut);

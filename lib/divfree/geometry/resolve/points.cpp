@@ -5,6 +5,7 @@
 
 #include <fmt/ranges.h>
 
+#include "divfree/arrays/rounding.hpp"
 #include "divfree/base/error.hpp"
 #include "divfree/geometry/resolve/steps.hpp"
 
@@ -16,7 +17,7 @@ void add_column(PointSet& set, const NumberArray& array, Index first, Index stri
   set.points.resize(size);
   for (Index k = 0; k < size; ++k)
     set.points[k].at(set.dimension) = array.values[first + k * stride];
-  ++set.dimension;
+  set.factors.at(set.dimension++) = array.factor;
   set.type =
       std::min(set.type, array.type == NumberType::integer ? NumberType::float64 : array.type);
 }
@@ -90,12 +91,24 @@ std::vector<Index> index_shape(const std::vector<double>& extents, const PointSe
   return {extents.begin(), extents.end()};
 }
 
-/// How far two coordinates that stand for the same may differ.
-Point roundings(const PointSet& set) {
+/// How far arithmetic may have moved two coordinates that stand for the same.
+Point arithmetic_roundings(const PointSet& set) {
   Point rounding{};
   for (const Point& point : set.points) {
     for (int d = 0; d < 3; ++d)
       rounding.at(d) = std::max(rounding.at(d), 4 * precision(set.type) * std::abs(point.at(d)));
+  }
+  return rounding;
+}
+
+/// The same for printing, which may round two such coordinates opposite ways.
+Point printed_roundings(const PointSet& set) {
+  Point rounding{};
+  for (int d = 0; d < set.dimension; ++d) {
+    NumberArray column{.type = set.type, .factor = set.factors.at(d)};
+    column.values.reserve(set.points.size());
+    for (const Point& point : set.points) column.values.push_back(point.at(d));
+    rounding.at(d) = 2 * largest_magnitude(rounding_errors(column));
   }
   return rounding;
 }
@@ -119,26 +132,8 @@ std::vector<Index> guess_shape(const PointSet& set, const Point& rounding) {
   return shape;
 }
 
-}  // namespace
-
-std::optional<PointSet> find_points(const GeometrySpec& spec, const FieldShape& field) {
-  if (!spec.points && (!spec.coords || are_lines(field, *spec.coords))) return std::nullopt;
-  PointSet set =
-      spec.points ? from_one_array(field, *spec.points) : from_coordinates(field, *spec.coords);
-  const auto is_level = [&](const Point& point) { return point[2] == set.points[0][2]; };
-  if (std::ranges::all_of(set.points, is_level)) set.dimension = 2;
-  if (field.space == "p") {
-    set.shape = spec.shape ? index_shape(*spec.shape, set) : std::vector<Index>();
-  } else if (std::ssize(set.shape) != set.dimension) {
-    refuse(
-        "the points are in {}-D, but the field has {} spatial axes. Check {} and the coordinates",
-        set.dimension, field.space.size(), Option{"axes"});
-  }
-  return set;
-}
-
-std::vector<GridLine> find_grid_lines(const PointSet& set) {
-  const Point rounding = roundings(set);
+/// Coordinates that differ by no more than `rounding` count as the same.
+std::vector<GridLine> lines_within(const PointSet& set, const Point& rounding) {
   const std::vector<Index> shape = set.shape.empty() ? guess_shape(set, rounding) : set.shape;
   Index stride = 1;
   for (const Index extent : shape) stride *= extent;
@@ -165,8 +160,47 @@ std::vector<GridLine> find_grid_lines(const PointSet& set) {
     if (!std::ranges::is_sorted(line, std::less_equal()) &&
         !std::ranges::is_sorted(line, std::greater_equal()))
       return {};
-    lines.push_back({direction, {line, {extent}, set.type, {"xyz"[direction]}}});
+    lines.push_back(
+        {direction, {line, {extent}, set.type, {"xyz"[direction]}, set.factors.at(direction)}});
   }
+  return lines;
+}
+
+}  // namespace
+
+std::optional<PointSet> find_points(const GeometrySpec& spec, const FieldShape& field) {
+  if (!spec.points && (!spec.coords || are_lines(field, *spec.coords))) return std::nullopt;
+  PointSet set =
+      spec.points ? from_one_array(field, *spec.points) : from_coordinates(field, *spec.coords);
+  const auto is_level = [&](const Point& point) { return point[2] == set.points[0][2]; };
+  if (std::ranges::all_of(set.points, is_level)) set.dimension = 2;
+  if (field.space == "p") {
+    set.shape = spec.shape ? index_shape(*spec.shape, set) : std::vector<Index>();
+  } else if (std::ssize(set.shape) != set.dimension) {
+    refuse(
+        "the points are in {}-D, but the field has {} spatial axes. Check {} and the coordinates",
+        set.dimension, field.space.size(), Option{"axes"});
+  }
+  return set;
+}
+
+std::vector<GridLine> find_grid_lines(const PointSet& set) {
+  // Far from the origin, the rounding of float32 may be as large as a step. So exact comes first.
+  for (const Point& rounding : {Point{}, arithmetic_roundings(set)}) {
+    if (std::vector<GridLine> lines = lines_within(set, rounding); !lines.empty()) return lines;
+  }
+  const Point rounding = printed_roundings(set);
+  std::vector<GridLine> lines = lines_within(set, rounding);
+  // Short exact numbers look printed too, so the last digit may explain only a small part of a
+  // step.
+  const auto is_coarse = [&](const GridLine& line) {
+    const auto are_near = [&](double a, double b) {
+      return std::abs(a - b) < 50 * rounding.at(line.direction);
+    };
+    const std::vector<double>& x = line.coordinates.values;
+    return std::ranges::adjacent_find(x, are_near) != x.end();
+  };
+  if (std::ranges::any_of(lines, is_coarse)) lines.clear();
   return lines;
 }
 

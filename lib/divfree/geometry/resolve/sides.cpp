@@ -10,25 +10,8 @@
 namespace divfree {
 namespace {
 
-/// The value of the first of the keys that is present.
-template <class Value>
-std::optional<Value> look_up(const std::map<std::string, Value>& entries,
-                             std::initializer_list<std::string> keys) {
-  for (const std::string& key : keys) {
-    if (const auto found = entries.find(key); found != entries.end()) return found->second;
-  }
-  return std::nullopt;
-}
-
-template <class Value>
-void require_known_keys(const std::map<std::string, Value>& entries, const Option& option,
-                        const std::vector<std::string>& known) {
-  for (const auto& [key, value] : entries) {
-    if (key.empty() || std::ranges::count(known, key) > 0) continue;
-    refuse("{} names '{}', which this grid does not have. Use: {}", option, key,
-           fmt::join(known, ", "));
-  }
-}
+using resolving::look_up;
+using resolving::require_known_keys;
 
 /// The grid's sides in x, y, z order, and then the edges of its obstacles.
 std::vector<NamedSide> list_sides(const ResolvedGeometry& geometry) {

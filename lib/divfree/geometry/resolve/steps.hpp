@@ -2,9 +2,34 @@
 
 // Internal: the steps of `resolve`.
 
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "divfree/base/error.hpp"
 #include "divfree/geometry/resolve.hpp"
 
 namespace divfree::resolving {
+
+/// The value of the first of the keys that is present.
+template <class Value>
+std::optional<Value> look_up(const std::map<std::string, Value>& entries,
+                             std::initializer_list<std::string> keys) {
+  for (const std::string& key : keys) {
+    if (const auto found = entries.find(key); found != entries.end()) return found->second;
+  }
+  return std::nullopt;
+}
+
+template <class Value>
+void require_known_keys(const std::map<std::string, Value>& entries, const Option& option,
+                        const std::vector<std::string>& known) {
+  for (const auto& [key, value] : entries) {
+    if (key.empty() || std::ranges::count(known, key) > 0) continue;
+    refuse("{} names '{}', which this grid does not have. Use: {}", option, key,
+           fmt::join(known, ", "));
+  }
+}
 
 /// Coordinates that were given point by point.
 struct PointSet {
@@ -13,6 +38,8 @@ struct PointSet {
   NumberType type = NumberType::float64;
   /// The extents of their index axes, slowest first; empty if the points are only a list.
   std::vector<Index> shape;
+  /// What each coordinate has been multiplied by since it was stored.
+  Point factors{1, 1, 1};
 };
 
 /// The spec's `points`, or its `coords` if those have a value for each point; otherwise nothing.
@@ -36,6 +63,29 @@ void settle_components(Resolution& result, const FieldShape& field);
 /// if they are so but for their rounding.
 [[nodiscard]] Axis axis_from_coordinates(char letter, Index points, bool may_be_edges,
                                          NumberArray coordinates, bool& is_descending);
+
+/// The equally spaced values that some rising coordinates are the rounding of, if there are any.
+[[nodiscard]] std::optional<std::vector<double>> unrounded_line(const NumberArray& coordinates);
+
+/// The halo of an axis with so many stored nodes or cells.
+[[nodiscard]] HaloAxis choose_halo(const GeometrySpec& spec, char letter, Index points,
+                                   bool has_inner_faces);
+/// Checks the crop against the finished grid, and reports it.
+void state_halo(Resolution& result, const GeometrySpec& spec);
+/// Takes the halo off the coordinates along an axis, if they include it.
+void crop_coordinates(NumberArray& coordinates, const HaloAxis& halo);
+
+/// Puts the edges of a staggered grid's cells at the faces' own coordinates, and notes which faces
+/// those are. `centres` has the coordinates that each axis was made from, if there were any.
+void place_faces(Resolution& result, const GeometrySpec& spec,
+                 const std::vector<NumberArray>& centres);
+/// Says which face is stored along the `lone_axes`, where each cell stores one.
+void choose_faces(Resolution& result, const GeometrySpec& spec, const std::string& lone_axes);
+
+/// The place of stored axis `a` in a list that is in x, y, z order.
+[[nodiscard]] inline std::size_t xyz_place(const std::string& space, std::size_t a) {
+  return std::ranges::count_if(space, [&](char letter) { return letter < space[a]; });
+}
 
 /// `lines`, if there are any, take the place of the spec's spacing and coords.
 [[nodiscard]] Resolution resolve_grid(const GeometrySpec& spec, FieldShape field,

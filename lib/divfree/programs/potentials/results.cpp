@@ -74,7 +74,7 @@ void record_vectors(OutputPlan& plan, const FieldSpec& spec, const ResolvedGeome
   if (grid.location != spec.geometry.grid.location) {
     settings["location"] = name(grid.location);
     settings["endpoint"] = "";
-    settings["faces"] = read.geometry.faces ? name(*read.geometry.faces) : "";
+    settings["faces"] = text_of(*read.geometry.faces);
     std::vector<double> first;
     for (const int a : grid.xyz_order()) first.push_back(grid.axes[a].points()[0]);
     if (grid.location == Location::centres && read.geometry.origin)
@@ -93,7 +93,7 @@ void record_potentials(OutputPlan& plan, const FieldSpec& spec, const ResolvedGe
   if (potential_arrays(parts).is_on_corners) {
     on_corners = {{"location", std::string(name(Location::nodes))},
                   {"endpoint", ""},
-                  {"faces", parts.lone_face == Faces::high ? "high" : ""}};
+                  {"faces", text_of(parts.lone_faces)}};
   }
   // ψ or A has values inside obstacles too, and gives its curl only if it is read without them.
   Record unobstructed = on_corners;
