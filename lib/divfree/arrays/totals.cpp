@@ -91,8 +91,10 @@ __attribute__((target_clones("avx2", "default")))
 #endif
 std::optional<PartialSums>
 sum_any(Values values, const Slab& volumes, std::span<const double* const> blocks) {
-  return values.index() == 0 ? sum_lanes(std::get<0>(values), volumes.values().data(), blocks)
-                             : sum_lanes(std::get<1>(values), volumes.values().data(), blocks);
+  // With std::get, Clang leaves the destructor of its exception undefined in a cloned function.
+  const double* weights = volumes.values().data();
+  return values.index() == 0 ? sum_lanes(*std::get_if<0>(&values), weights, blocks)
+                             : sum_lanes(*std::get_if<1>(&values), weights, blocks);
 }
 
 Totals combine(const Comm& comm, const PartialSums& parts) {
