@@ -1,125 +1,153 @@
-"""Reads columns of numbers that are separated by spaces, tabs, commas or semicolons.
-
-The functions here pass lines around as pairs of the line's number and its text. A delimiter of None
-stands for any white space.
-"""
+"""Reads a table of text: finds its rows, and above them the names and units of its columns."""
 
 import csv
 import re
-from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from divfree._arrays import Array
 from divfree._errors import InputError
+from divfree.convert._columns import apply_flags, are_units, named_table
+from divfree.convert._rows import COMMENT, NUMBER, REMEDY, Lines, fields, find_rows, read_columns
+from divfree.convert._table import Table, write_table
 from divfree.convert._target import Target
+from divfree.convert._tecplot import copy_tecplot, is_tecplot
 
-# A spreadsheet's #N/A or #DIV/0! starts a damaged row, not a comment.
-COMMENT = re.compile(r"\s*(%|#(?!N/A|[A-Z/0]+[!?]))")
-NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.I | re.A)
-REMEDY = (
-    "Give every row a number for each column, with a decimal point and nan for a missing value, "
-    "and start other lines with #"
-)
 # DeepXDE writes this header. Each name stands for any number of columns, or for none, so these are
 # not the names of columns even if there happen to be three.
 BLOCKS = ["x", "y_true", "y_pred"]
+# The names by which the programs know Athena's columns, with {} for x, y or z.
+ATHENA = {"d": "density", "M#": "momentum_{}", "V#": "velocity_{}", "B#c": "magnetic_field_{}"}
 
 
-def fields(line: str, delimiter: str | None) -> list[str]:
-    text = line.strip().replace("\t", " ") if delimiter is None else line
-    cells = next(csv.reader([text], delimiter=delimiter or " ", skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
+class Header(NamedTuple):
+    numbers: list[int]  # Of the lines that it was read from.
+    names: list[str]
+    units: list[str]
 
 
-def first_row(lines: list[tuple[int, str]]) -> tuple[int, str | None]:
-    """Finds the first line that holds only numbers. Returns its index and its delimiter."""
-    for place, (_, line) in enumerate(lines):
-        for delimiter in [*(mark for mark in "\t,;" if mark in line), None]:
-            if all(map(NUMBER.fullmatch, fields(line, delimiter))):
-                return place, delimiter
-    example = f"; line {lines[-1][0]} is {lines[-1][1][:60]!r}" if lines else ""
-    raise InputError(f"no line is a row of numbers{example}. {REMEDY}")
+def headings(line: str, delimiter: str | None, count: int) -> list[str]:
+    """Splits a line above the rows, which need not have their delimiter."""
+    text = re.sub(r"^\s*(#+|%+) *", "", line)
+    ways = [fields(text, mark) for mark in (delimiter, ",", "\t") if mark and mark in text]
+    if ways and (len(ways[0]) == count or delimiter):
+        return next((names for names in ways if len(names) == count), ways[0])
+    words = fields(text, None)
+    # In "x [mm] y [mm]", a space does not end the heading.
+    joined = re.findall(r"\[.*?\]|\(.*?\)|\S+(?:\s+(?:\[.*?\]|\(.*?\)))?", text)
+    return joined if len(words) != count and len(joined) == count else words
 
 
-def read_rows(lines: list[tuple[int, str]], delimiter: str | None) -> Array:
-    current = lines[0]
-
-    def rows() -> Iterator[str]:
-        nonlocal current
-        for current in lines:
-            if not COMMENT.match(current[1]):
-                yield current[1]
-
-    try:
-        return np.loadtxt(rows(), delimiter=delimiter, comments=None, quotechar='"', ndmin=2)
-    except ValueError:
-        raise InputError(
-            f"line {current[0]} is {current[1][:60]!r}, which is no row of numbers like line "
-            f"{lines[0][0]}. {REMEDY}"
-        ) from None
-
-
-def find_header(
-    lines: list[tuple[int, str]], delimiter: str | None, count: int
-) -> tuple[int, list[str]] | None:
-    """Finds the line above the rows that names each column, and returns its number and the names.
+def find_header(lines: Lines, delimiter: str | None, count: int) -> Header | None:
+    """Finds the line above the rows that names each column, and any line of units below it.
 
     A plain line is preferred to a comment. If several lines qualify, none is taken.
     """
-    found: dict[bool, list[tuple[int, list[str]]]] = {False: [], True: []}
+    found: dict[bool, list[Header]] = {False: [], True: []}
+    latest = None
     for number, line in lines:
         is_comment = bool(COMMENT.match(line))
-        text = line.lstrip("#% ")
-        names = fields(text, "," if delimiter is None and "," in text else delimiter)
+        names = headings(line, delimiter, count)
         numeric = [bool(NUMBER.fullmatch(name)) for name in names]
         is_last = number == lines[-1][0]
-        if not is_comment and (
-            re.match(r'"?[-+.]*\d', text)
+        if latest and not latest.units and len(names) == count and are_units(names):
+            latest.numbers.append(number)
+            latest.units.extend(names)
+        elif not is_comment and (
+            re.match(r'\s*"?[-+.]*\d', line)
             or (len(names) == count and any(numeric))
-            or (len(names) != count and is_last and not found[False])
+            or (len(names) != count and is_last and not found[False] and delimiter == ",")
         ):
             raise InputError(
                 f"line {number} is {line[:60]!r}, which is neither {count} numbers like the rows "
                 f"below it nor {count} names. {REMEDY}"
             )
-        if len(names) == count and all(names[1:]) and not any(numeric) and names[:3] != BLOCKS:
-            found[is_comment].append((number, names))
+        elif len(names) == count and all(names[1:]) and not any(numeric) and names[:3] != BLOCKS:
+            latest = Header([number], names, [])
+            found[is_comment].append(latest)
     headers = found[False] or found[True]
-    return headers[0] if len(headers) == 1 else None
+    # Units, or the names x and y, show which of several lines is meant.
+    if len(headers) > 1:
+        headers = [h for h in headers if h.units or {"x", "y"} <= set(map(str.lower, h.names))]
+    return headers[0] if len(headers) == 1 and len(set(headers[0].names)) == count else None
 
 
-def copy_text(source: Path, target: Target) -> None:
-    try:
-        text = source.read_text(encoding="utf-8-sig")
-        lines = [(k, line) for k, line in enumerate(text.split("\n"), 1) if line.strip(" \t,;")]
-        if all(line.endswith((",", ";")) or COMMENT.match(line) for _, line in lines):
-            lines = [(k, re.sub("[,;]$", "", line)) for k, line in lines]
-        start, delimiter = first_row(lines)
-    except (UnicodeDecodeError, csv.Error):
-        raise InputError(
-            "the bytes are not those of .npz, .npy, MATLAB v5, classic netCDF or UTF-8 text. Save "
-            "the arrays as one of these"
-        ) from None
-    table = read_rows(lines[start:], delimiter)
-    count = table.shape[1]
-    header = find_header(lines[:start], delimiter, count)
+def davis_table(preamble: str, columns: list[Array], target: Target) -> Table | None:
+    """DaVis's header has units but no names, and a vector that it has rejected is exactly 0."""
+    if not re.match(r"#DaVis .*vector", preamble) or len(columns) not in (4, 6):
+        return None
+    size = len(columns) // 2
+    units = re.findall(r'"[^"]*" +"([^"]*)"', preamble)
+    units = units[:1] * size + units[-1:] * size
+    table = named_table([*"xyz"[:size], *"uvw"[:size]], columns, units)
+    apply_flags(table, target, np.any(columns[size:], axis=0))
+    return table
+
+
+def athena_table(preamble: str, columns: list[Array], target: Target) -> Table | None:
+    """Athena's header numbers the columns, as in [3]=x1. It does not name the geometry."""
+    names = re.findall(r"\[\d+\]=(\S+)", preamble)
+    if len(names) != len(columns) or names[0] != "i-zone":
+        return None
+    table = named_table(names, columns, [])
+    table.is_grid = True
+    for digit, letter in zip("123", "xyz", strict=True):
+        table.attributes[f"x{digit}"]["axis"] = letter.upper()
+        for name, usual in ATHENA.items():
+            table.attributes[name.replace("#", digit)]["standard_name"] = usual.format(letter)
+    if time := re.search(rf"Time= *({NUMBER.pattern})", preamble):
+        table.columns["time"] = np.full(len(columns[0]), float(time[1].rstrip(",")))
+    target.notes.append("x1, x2 and x3 are taken for x, y and z, as in a Cartesian run")
+    return table
+
+
+def copy_unnamed(columns: list[Array], target: Target) -> None:
+    """Writes the numbers as one table, and each column of text by itself."""
+    target.write("columns", np.stack([c for c in columns if c.dtype.kind == "f"], axis=1))
+    for k, column in enumerate(columns):
+        if column.dtype.kind != "f":
+            target.write(f"column{k}", column)
+
+
+def copy_lines(lines: Lines, target: Target) -> None:
+    if all(line.endswith((",", ";", "\t")) or COMMENT.match(line) for _, line in lines[1:]):
+        lines = [(k, re.sub("[,;\t]$", "", line)) for k, line in lines]
+    start, form = find_rows(lines)
+    columns = read_columns(lines[start:], form)
+    count = len(columns)
     if start == 0 and count > 1 and lines[0][1] == ",".join(map(str, range(count))):
         raise InputError(
             f"line {lines[0][0]} may be a row, or the numbers that pandas gives columns. Start it "
             "with #, or put a line of names above it"
         )
-    # In HDF5, a slash in a name would make a group.
-    names = [
-        name.replace("/", "_") or f"column{k}" for k, name in enumerate(header[1] if header else [])
-    ]
-    if header and len(set(names)) == count:
-        for name, column in zip(names, table.T, strict=True):
-            target.write(name, column)
+    header = find_header(lines[:start], form.delimiter, count)
+    preamble = "\n".join(line for _, line in lines[:start])
+    table = davis_table(preamble, columns, target) or athena_table(preamble, columns, target)
+    if table:
+        write_table(table, target)
+        return
+    if header:
+        table = named_table(header.names, columns, header.units)
+        apply_flags(table, target)
+        write_table(table, target)
     else:
-        header = None
-        target.write("columns", table)
+        copy_unnamed(columns, target)
     for number, line in lines[:start]:
-        if not header or number != header[0]:
+        if not header or number not in header.numbers:
             target.skip(f"line {number}", f"{line[:60]!r} is not taken for the columns' names")
+
+
+def copy_text(source: Path, target: Target) -> None:
+    try:
+        text = source.read_text(encoding="utf-8-sig")
+        if "\0" in text:
+            raise UnicodeError
+        lines = [(k, line) for k, line in enumerate(text.split("\n"), 1) if line.strip(" \t,;")]
+        (copy_tecplot if is_tecplot(lines) else copy_lines)(lines, target)
+    except (UnicodeError, csv.Error):
+        raise InputError(
+            "the bytes are not those of UTF-8 text, or of another known format. Save text as "
+            "UTF-8, and arrays as .npz"
+        ) from None

@@ -20,8 +20,12 @@ def is_torch(source: Path) -> bool:
     if source.is_dir():
         return False
     with source.open("rb") as file:
-        is_old = file.read(len(OLD_MAGIC)) == OLD_MAGIC
-    return is_old or any(name.endswith("/data.pkl") for name in zip_names(source))
+        if file.read(len(OLD_MAGIC)) == OLD_MAGIC:
+            raise InputError(
+                f"'{source}' has the format of PyTorch before 1.6, which cannot be loaded safely. "
+                "If you trust the file, load it and save it again with torch.save"
+            )
+    return any(name.endswith("/data.pkl") for name in zip_names(source))
 
 
 def copy_value(name: str, value: Any, target: Target) -> None:

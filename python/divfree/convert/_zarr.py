@@ -70,6 +70,11 @@ def copy_array(name: str, array: Any, attributes: Mapping[str, Any], target: Tar
             values = np.asarray(array[block])
         dataset[block] = values.astype(dataset.dtype, copy=False)
     copy_attributes(attributes, dataset)
+    if (absent := array.nchunks - array.nchunks_initialized) > 0 and array.ndim > 1:
+        target.notes.append(
+            f"{name} lacks {absent} of its {array.nchunks} chunks, which read as "
+            f"{array.fill_value}. If the store was cut short, copy it again"
+        )
     return dataset
 
 
