@@ -17,11 +17,11 @@ function(add_divfree_library target export_name)
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endfunction()
 
-add_divfree_library(divfree_core core base arrays geometry operators solve enforce check)
+add_divfree_library(divfree_core core base metadata arrays geometry operators solve enforce check)
 target_link_libraries(divfree_core
   PUBLIC MPI::MPI_CXX fmt::fmt
   PRIVATE PkgConfig::OPENBLAS ${LAPACKE_LIBRARY} PkgConfig::PETSC PkgConfig::MUPARSER
-          PkgConfig::QHULL Eigen3::Eigen)
+          PkgConfig::QHULL udunits2::udunits2 Eigen3::Eigen)
 set_source_files_properties(divfree/base/session.cpp PROPERTIES
   COMPILE_DEFINITIONS DIVFREE_VERSION="${PROJECT_VERSION}")
 if(NOT DIVFREE_BUILD_PROGRAMS)

@@ -50,7 +50,7 @@ bool FrameReader::read_in_place(std::size_t array) {
   const StoredArray& stored = field_.arrays[array];
   if (!h5::moves_in_place(field_, array, frames_[0][0])) return false;
   const bool is_plain_single = field_.components.size() == 1 && !columns_ &&
-                               stored.type == NumberType::float32 && stored.missing.empty() &&
+                               stored.type == NumberType::float32 && stored.missing.is_empty() &&
                                field_.scaling(0) == Scaling{};
   singles_.resize(is_plain_single ? frames_.size() : 0);
   is_narrow_.assign(singles_.size(), true);
@@ -148,7 +148,10 @@ std::string FrameReader::describe_value(Frame frame, std::size_t component, Inde
     index.push_back(array.extent(axis) == 1 ? 0 : i);
   }
   const double value = values.values()[position];
-  const char* nan = array.missing.empty() ? "NaN" : "NaN or its fill value";
+  const char* nan = array.missing.has_range()
+                        ? "NaN, its fill value or a value outside its valid range"
+                    : array.missing.is_empty() ? "NaN"
+                                               : "NaN or its fill value";
   return fmt::format("{} in '{}' holds {} at index [{}]{}", array.path, array.file.string(),
                      std::isnan(value) ? nan : fmt::format("{:.6g}", value), fmt::join(index, ", "),
                      columns_ ? ", or at a node behind that" : "");

@@ -60,12 +60,12 @@ void require_written(const Source& source) {
       std::stable_partition(written.begin(), written.end(), [](const Node& part) {
         const std::vector<double> values = part.line();
         return part.has("_FillValue") ||
-               std::ranges::count(values, h5::netcdf_fill) < std::ssize(values);
+               std::ranges::count(values, netcdf_fill) < std::ssize(values);
       });
   if (unwritten == written.end()) return;
   const std::string path = unwritten->path();
   written.erase(unwritten, written.end());
-  refuse("{} was never written: it reads as netCDF's fill value, {:.3g}. {}", path, h5::netcdf_fill,
+  refuse("{} was never written: it reads as netCDF's fill value, {:.3g}. {}", path, netcdf_fill,
          written.size() < 2
              ? "Name a field that was"
              : fmt::format("Name the components that were, with {} {}", source.asked.field_option,

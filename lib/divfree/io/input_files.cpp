@@ -36,8 +36,8 @@ void sort_numbered(std::vector<fs::path>& files) {
   // Shells sort by bytes, or in most locales with no regard to punctuation.
   const bool is_from_shell =
       std::ranges::is_sorted(files, {}, [](const fs::path& file) { return file.string(); }) ||
-      std::ranges::is_sorted(
-          files, {}, [](const fs::path& file) { return layouts::plain_name(file.string()); });
+      std::ranges::is_sorted(files, {},
+                             [](const fs::path& file) { return plain_name(file.string()); });
   if (is_from_shell && std::ranges::all_of(files, is_alike))
     std::ranges::stable_sort(files, {}, numbers);
 }
@@ -47,7 +47,7 @@ std::set<std::string> main_fields(const fs::path& file) {
   std::set<std::string> names;
   Index largest = 0;
   for (const Node& node : Node::open(file).children()) {
-    if (layouts::axis_letter(node.name()) != 0 || !node.is_dataset()) continue;
+    if (axis_letter(node.name()) != 0 || !node.is_dataset()) continue;
     if (node.size() > largest) names.clear();
     largest = std::max(largest, node.size());
     if (node.size() == largest) names.insert(split_numbers(node.name()).first);

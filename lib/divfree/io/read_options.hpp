@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "divfree/base/error.hpp"
 #include "divfree/geometry/resolve.hpp"
 #include "divfree/io/recorded_scalings.hpp"
+#include "divfree/metadata/clock.hpp"
+#include "divfree/metadata/usual_names.hpp"
 
 namespace divfree {
-
-/// What a program looks for when no field is named.
-enum class Quantity { flow, density, stream_function, potential, vorticity, any };
 
 /// The source of the settings that come from a result's record.
 inline constexpr std::string_view record_source = "/divfree";
@@ -29,12 +29,20 @@ struct Inferred {
   std::string layout;
   Guess guess = Guess::none;
   std::optional<Index> written_times;  ///< Set if the writer stopped before the last frame.
-  double time_unit = 0;                ///< In seconds, if known.
-  double epoch = 0;                    ///< The date that the times count from, in seconds.
+  /// What the coordinates and the times count once they are converted, as far as that is stated.
+  Unit length;
+  Clock clock;
+  std::string field_units;
+  /// Why the units do not let a density's rate of change be compared with the flow, if they do not.
+  std::string rate_fault;
   /// The NAMEs of the coordinates and the times before factors for their units were added.
   std::vector<std::string> unconverted_coords;
   std::string unconverted_time;
   std::vector<std::string> advice;
+
+  void require_comparable_rates() const {
+    if (!rate_fault.empty()) refuse("{}", rate_fault);
+  }
 };
 
 /// What a result's record knows that no option can say.
@@ -62,6 +70,7 @@ struct ReadOptions {
   bool allows_line = false;              ///< Whether the grid may be 1-D.
   bool frames_selected = false;          ///< Whether --frames implies an axis of time.
   std::string flow;                      ///< The NAMEs of the vector beside a scalar field, if any.
+  bool flow_is_momentum = false;
   /// If set, this may change the geometry's settings just before they are resolved, once the user
   /// and the file have had their say.
   std::function<void(GeometrySpec&)> adapt_geometry;

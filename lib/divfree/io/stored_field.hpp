@@ -9,6 +9,7 @@
 
 #include "divfree/arrays/field.hpp"
 #include "divfree/base/number_type.hpp"
+#include "divfree/metadata/missing_values.hpp"
 
 namespace divfree {
 
@@ -35,8 +36,8 @@ struct StoredArray {
   /// A letter for each axis: n (sample), t (time), c (channel), x, y, z, p (point).
   std::string axes;
   NumberType type = NumberType::float64;
-  Scaling packing;              ///< The dataset's scale_factor and add_offset.
-  std::vector<double> missing;  ///< Stored values that mean "no data".
+  Scaling packing;  ///< The dataset's scale_factor and add_offset.
+  MissingValues missing;
   /// This is added to negative integers if they are marked _Unsigned.
   double unsigned_range = 0;
   std::vector<Index> chunk;  ///< Empty unless it is chunked.

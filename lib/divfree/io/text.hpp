@@ -2,11 +2,10 @@
 
 #include <string>
 
+#include "divfree/base/letter_case.hpp"
 #include "divfree/base/option.hpp"
 
 namespace divfree {
-
-[[nodiscard]] std::string lower_case(std::string text);
 
 /// Quotes a text, unless a shell would take it for one plain word as it is.
 [[nodiscard]] std::string shell_word(const std::string& word);

@@ -20,20 +20,18 @@ void read_packing(hid_t dataset, hid_t type, StoredArray& array) {
     refuse("{} has scale_factor {} and add_offset {}, which cannot unpack it. Correct them",
            array.path, array.packing.scale, array.packing.offset);
   }
-  const bool is_integer = array.type == NumberType::integer;
-  if (is_integer && text_attribute(dataset, "_Unsigned") == "true") {
-    array.unsigned_range = std::ldexp(1, 8 * static_cast<int>(H5Tget_size(type)));
-  }
-  for (const char* name : {"_FillValue", "missing_value"}) {
-    for (double value : numeric_attribute(dataset, name)) {
-      if (array.type == NumberType::float32) value = static_cast<float>(value);
-      if (!std::isnan(value))
-        array.missing.push_back(value < 0 ? value + array.unsigned_range : value);
-    }
-  }
+  const Variable variable{
+      .text = [&](const std::string& name) { return text_attribute(dataset, name).value_or(""); },
+      .numbers = [&](const std::string& name) { return numeric_attribute(dataset, name); }};
+  StoredType stored{
+      .kind = array.type,
+      .bits = 8 * static_cast<int>(H5Tget_size(type)),
+      .is_signed = H5Tget_class(type) != H5T_INTEGER || H5Tget_sign(type) != H5T_SGN_NONE};
   double fill = 0;
   H5Pget_fill_value(Id(H5Dget_create_plist(dataset)), H5T_NATIVE_DOUBLE, &fill);
-  if (fill == netcdf_fill) array.missing.push_back(fill);
+  stored.is_netcdf = fill == default_fill(stored) || H5Aexists(dataset, "_Netcdf4Coordinates") > 0;
+  array.unsigned_range = unsigned_range(variable, stored);
+  array.missing = MissingValues(variable, stored);
 }
 
 void require_filters(hid_t properties, const StoredArray& array) {
@@ -81,10 +79,6 @@ bool is_ieee_half(hid_t type) {
 
 StatusCheck reading(const StoredArray& array) {
   return StatusCheck::reading(fmt::format("{} in '{}'", array.path, array.file.string()));
-}
-
-bool is_missing(const StoredArray& array, double value) {
-  return std::ranges::find(array.missing, value) != array.missing.end();
 }
 
 }  // namespace
@@ -168,12 +162,23 @@ void write_box(hid_t dataset, const StoredArray& array, const Box& box,
 }
 
 void mark_missing(const StoredArray& array, std::span<double> values) {
-  for (const double missing : array.missing) std::ranges::replace(values, missing, std::nan(""));
+  if (array.missing.is_empty()) return;
+  std::ranges::replace_if(
+      values, [&](double value) { return array.missing.contains(value); }, std::nan(""));
 }
 
 void unpack(const StoredArray& array, std::span<double> values) {
-  for (double& value : values) {
-    value = is_missing(array, value) ? netcdf_fill : array.packing.apply(value);
+  for (double& value : values)
+    value = array.missing.contains(value) ? netcdf_fill : array.packing.apply(value);
+}
+
+void adapt_to_result(const StoredArray& array, std::span<double> values) {
+  const MissingValues& missing = array.missing;
+  if (array.type == NumberType::integer) {
+    unpack(array, values);
+  } else if (missing.has_range()) {
+    std::ranges::replace_if(
+        values, [&](double v) { return missing.contains(v); }, missing.fill);
   }
 }
 

@@ -9,9 +9,6 @@
 
 namespace divfree::h5 {
 
-/// The value that netCDF stores where nothing was written. No attribute declares it.
-inline constexpr double netcdf_fill = 9.9692099683868690e+36;
-
 [[nodiscard]] NumberType number_type(hid_t type);
 
 /// Returns everything about a dataset except the meaning of its axes.
@@ -40,5 +37,7 @@ void write_box(hid_t dataset, const StoredArray& array, const Box& box,
 void mark_missing(const StoredArray& array, std::span<double> values);
 /// Applies scale_factor and add_offset. Values that mean "no data" become netcdf_fill instead.
 void unpack(const StoredArray& array, std::span<double> values);
+/// Makes stored values mean the same in a result, which has no integers and no valid range.
+void adapt_to_result(const StoredArray& array, std::span<double> values);
 
 }  // namespace divfree::h5

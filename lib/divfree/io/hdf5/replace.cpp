@@ -33,6 +33,17 @@ void copy_attribute(hid_t from, hid_t to, const std::string& name, bool with_ref
   check(status);
 }
 
+/// xarray takes a value for missing only if an attribute says so.
+void declare_fill(hid_t dataset) {
+  if (H5Aexists(dataset, "_FillValue") > 0 || H5Aexists(dataset, "missing_value") > 0) return;
+  const StatusCheck check = StatusCheck::writing("attribute _FillValue");
+  const hsize_t count = 1;
+  const Id attribute =
+      check.own(H5Acreate2(dataset, "_FillValue", Id(H5Dget_type(dataset)),
+                           Id(H5Screate_simple(1, &count, nullptr)), H5P_DEFAULT, H5P_DEFAULT));
+  check(H5Awrite(attribute, H5T_NATIVE_DOUBLE, &netcdf_fill));
+}
+
 void copy_adapted_attributes(hid_t from, const StoredArray& source, hid_t to,
                              const StoredArray& target, bool same_file) {
   constexpr std::array packed_only{"scale_factor", "add_offset", "_Unsigned"};
@@ -54,6 +65,7 @@ void copy_adapted_attributes(hid_t from, const StoredArray& source, hid_t to,
       copy_attribute(from, to, name, same_file);
     }
   }
+  if (source.type == NumberType::integer && !source.missing.is_empty()) declare_fill(to);
 }
 
 bool is_lossless(hid_t properties) {
@@ -279,7 +291,9 @@ void clear_path(hid_t file, const fs::path& input, const std::string& path) {
 
 void drop_valid_range(hid_t dataset) {
   for (const char* name : {"valid_range", "valid_min", "valid_max"}) {
-    if (H5Aexists(dataset, name) > 0) StatusCheck::writing(name)(H5Adelete(dataset, name));
+    if (H5Aexists(dataset, name) <= 0) continue;
+    StatusCheck::writing(name)(H5Adelete(dataset, name));
+    declare_fill(dataset);
   }
 }
 

@@ -25,7 +25,7 @@ void replace_dataset(hid_t file, const StoredArray& source, const StoredArray& t
 void clear_path(hid_t file, const std::filesystem::path& input, const std::string& path);
 
 /// Removes the attributes that declare a valid range. Readers hide values outside that range, and a
-/// corrected field may exceed it.
+/// corrected field may exceed it. A fill value is declared instead.
 void drop_valid_range(hid_t dataset);
 
 /// Returns the dimension scales that are attached to one axis of a dataset.

@@ -20,11 +20,8 @@ void select_labelled(const Source& source, const Node& scale, const std::string&
   if (source.field != source.vector || source.asked.field.ends_with(']') || labels.empty()) return;
   std::vector<std::size_t> channels;
   for (const char letter : letters) {
-    const std::string name{letter};
-    const auto found = std::ranges::find_if(labels, [&](const std::string& label) {
-      return is_one_of(label, {name, std::string{"uvw"[letter - 'x']}, "u" + name, "v" + name,
-                               "b" + name, "velocity" + name});
-    });
+    const auto found = std::ranges::find_if(
+        labels, [&](const std::string& label) { return is_component_label(label, letter); });
     if (found == labels.end()) {
       refuse(
           "the channels of {} are {}, none of which plainly points along {}. Select them, as in "
@@ -36,64 +33,61 @@ void select_labelled(const Source& source, const Node& scale, const std::string&
   said.field = fmt::format("{}[c={}]", source.asked.field, listed(channels));
 }
 
-/// Whether a coordinate is absent, or merely numbers the points.
-bool is_index(const Node& coordinate) {
-  const std::vector<double> line = coordinate.line();
-  const auto is_uneven = [](double a, double b) { return b != a + 1; };
-  return line.empty() || (!coordinate.has("units") && (line[0] == 0 || line[0] == 1) &&
-                          std::ranges::adjacent_find(line, is_uneven) == line.end());
-}
-
 /// If a grid's dimensions have only indices, CF lists the variables with its true positions in the
 /// attribute `coordinates`.
 void use_auxiliary(const Source& source, const std::string& letters,
                    std::vector<Node>& coordinates) {
-  std::vector<Node> found(letters.size());
+  std::string indexed;
+  for (std::size_t k = 0; k < letters.size(); ++k) {
+    if (is_index(coordinates[k].variable(), coordinates[k].line())) indexed += letters[k];
+  }
   std::istringstream names(source.field[0].text("coordinates"));
   for (std::string name; names >> name;) {
     const Node variable = source.field[0].parent() / name;
     if (variable.size() <= 1) continue;
-    require_straight(source, variable);
-    if (const std::size_t at = letters.find(letter_of(variable)); at < found.size())
-      found[at] = variable;
+    const char letter = letter_of(variable);
+    const bool is_needed = indexed.find(letter) != std::string::npos;
+    if (is_needed || indexed == letters) require_straight(source, variable);
+    if (is_needed) coordinates[letters.find(letter)] = variable;
   }
-  if (std::ranges::count(found, Node()) == 0) coordinates = found;
+}
+
+/// Refuses the levels of a model as an axis of space, unless the user names their heights.
+void require_heights(const Source& source, const std::vector<Dimension>& dimensions,
+                     const std::string& axes) {
+  if (source.asked.coords || source.asked.points || source.asked.mesh) return;
+  for (std::size_t a = 0; a < dimensions.size() && a < axes.size(); ++a) {
+    const Dimension& dimension = dimensions[a];
+    if (axes[a] < 'x' || dimension.scale.size() <= 1) continue;
+    require_height(dimension.scale.variable());
+    require_height(dimension.coordinates.variable());
+  }
 }
 
 void describe(const Source& source, ReadOptions& said) {
   const Node& field = source.field[0];
-  const std::vector<Index> shape = field.shape();
-  std::vector<Dimension> dimensions = read_dimensions(source, field);
-  std::string axes;
+  const std::vector<Dimension> dimensions = read_dimensions(source, field);
+  std::string named;
+  for (const Dimension& dimension : dimensions) named += dimension.letter;
+  const std::string axes = complete_axes(named, field.shape(),
+                                         source.field.size() == 1 && source.field == source.vector);
+  require_heights(source, dimensions, source.asked.axes.value_or(axes));
   std::string letters;
   std::vector<Node> coordinates;
-  for (std::size_t a = 0; a < shape.size(); ++a) {
-    const char letter = dimensions[a].letter;
-    axes += shape[a] == 1 && letter != 't' && letter != 'c' ? '1' : letter == 0 ? '?' : letter;
-    if (axes.back() < 'x') continue;
-    letters += letter;
+  bool has_unnamed = false;
+  for (std::size_t a = 0; a < axes.size(); ++a) {
+    has_unnamed = has_unnamed || (axes[a] != '1' && axes[a] != named[a]);
+    // The user may take the levels of a model one by one.
+    const bool is_taken_apart = source.asked.axes->size() == axes.size() &&
+                                std::string_view("nt").find((*source.asked.axes)[a]) < 2;
+    if (axes[a] < 'x' || is_taken_apart) continue;
+    letters += axes[a];
     coordinates.push_back(dimensions[a].coordinates);
   }
-  // A forecast has two axes of time. The first is the time of its start, and so counts samples.
-  if (std::ranges::count(axes, 't') == 2) axes[axes.find('t')] = '?';
-  if (letters.empty() ||
-      (letters.size() == 1 && axes.find('?') != std::string::npos && !source.asked.allows_line)) {
+  if (letters.empty() || (letters.size() == 1 && has_unnamed && !source.asked.allows_line)) {
     describe_plain(source, said);
     return;
   }
-  if (axes.find('c') == std::string::npos && source.field.size() == 1 &&
-      source.field == source.vector) {
-    const auto could_be_components = [&](std::size_t a) {
-      return axes[a] == '?' && (shape[a] == 3 || shape[a] == std::ssize(letters));
-    };
-    std::vector<std::size_t> places;
-    for (std::size_t a = 0; a < axes.size(); ++a) {
-      if (could_be_components(a)) places.push_back(a);
-    }
-    if (places.size() == 1) axes[places[0]] = 'c';
-  }
-  if (std::ranges::count(axes, '?') == 1 && axes.find('n') == std::string::npos)
-    std::ranges::replace(axes, '?', 'n');
   if (axes.find('?') == std::string::npos) said.axes = axes;
 
   coordinates = in_xyz_order(letters, coordinates);
@@ -102,7 +96,7 @@ void describe(const Source& source, ReadOptions& said) {
   find_faces(source, letters, coordinates, said);
   if (const std::size_t c = axes.find('c'); c != std::string::npos)
     select_labelled(source, dimensions[c].scale, letters, said);
-  if (std::ranges::all_of(coordinates, is_index)) use_auxiliary(source, letters, coordinates);
+  use_auxiliary(source, letters, coordinates);
   if (std::ranges::count(coordinates, Node()) == 0) {
     said.coords = source.each_name_of(coordinates);
   } else {

@@ -92,11 +92,4 @@ void order_channels(const Source& source, const std::string& letters, ReadOption
   said.field = fmt::format("{}[c={}]", source.asked.field, listed(in_xyz_order(letters, channels)));
 }
 
-void refuse_curved(const std::string& what) {
-  refuse(
-      "{}. Curved coordinates are not handled, and taking them for Cartesian ones would give a "
-      "wrong field. Interpolate the data to a Cartesian grid or a mesh, with Cartesian components",
-      what);
-}
-
 }  // namespace divfree::layouts

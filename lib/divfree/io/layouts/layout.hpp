@@ -9,6 +9,7 @@
 #include "divfree/io/layouts/node.hpp"
 #include "divfree/io/names.hpp"
 #include "divfree/io/read_options.hpp"
+#include "divfree/metadata/coordinates.hpp"
 
 namespace divfree::layouts {
 
@@ -79,7 +80,5 @@ template <class Value>
 }
 /// If a vector's channels follow its axes, `letters`, this selects them in x, y, z order.
 void order_channels(const Source& source, const std::string& letters, ReadOptions& said);
-
-[[noreturn]] void refuse_curved(const std::string& what);
 
 }  // namespace divfree::layouts

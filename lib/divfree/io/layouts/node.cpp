@@ -120,4 +120,16 @@ std::vector<Node> Node::scales(unsigned axis) const {
   return nodes;
 }
 
+Variable Node::variable() const {
+  return {name(), path_, shape(),
+          [node = *this](const std::string& attribute) { return node.text(attribute); },
+          [node = *this](const std::string& attribute) { return node.numbers(attribute); }};
+}
+
+std::vector<Variable> variables_of(const std::vector<Node>& nodes) {
+  std::vector<Variable> variables;
+  for (const Node& node : nodes) variables.push_back(node.variable());
+  return variables;
+}
+
 }  // namespace divfree::layouts

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "divfree/io/hdf5/library.hpp"
+#include "divfree/metadata/variable.hpp"
 
 namespace divfree::layouts {
 
@@ -47,6 +48,8 @@ public:
   /// The entries of a dataset of text.
   [[nodiscard]] std::vector<std::string> strings() const;
   [[nodiscard]] std::vector<Node> scales(unsigned axis) const;
+  /// Its name and attributes, for the core to interpret.
+  [[nodiscard]] Variable variable() const;
 
 private:
   Node(h5::Id id, std::string path, std::filesystem::path input);
@@ -58,5 +61,7 @@ private:
   std::string path_;
   std::filesystem::path input_;  ///< The input file through which this was reached.
 };
+
+[[nodiscard]] std::vector<Variable> variables_of(const std::vector<Node>& nodes);
 
 }  // namespace divfree::layouts

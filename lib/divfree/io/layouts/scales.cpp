@@ -3,7 +3,8 @@
 #include <cmath>
 
 #include "divfree/io/infer.hpp"
-#include "divfree/io/layouts/usual_names.hpp"
+#include "divfree/metadata/clock.hpp"
+#include "divfree/metadata/coordinates.hpp"
 
 namespace divfree {
 namespace layouts {
@@ -12,21 +13,7 @@ bool is_placeholder(const Node& scale) {
   return scale.text("NAME").starts_with("This is a netCDF dimension");
 }
 
-char letter_of(const Node& scale) {
-  const auto without = [](std::string text, std::string_view prefix) {
-    return text.starts_with(prefix) ? text.erase(0, prefix.size()) : text;
-  };
-  const std::string name = without(scale.name(), "_nc4_non_coord_");
-  for (const std::string& text :
-       {scale.text("axis"), name, without(scale.text("standard_name"), "projection_"),
-        scale.text("NAME")}) {
-    if (const char letter = axis_letter(text); letter != 0) return letter;
-  }
-  if (is_one_of(name, {"lon", "longitude"})) return 'x';
-  if (is_one_of(name, {"lat", "latitude"})) return 'y';
-  if (scale.has("positive") || is_one_of(name, {"height"})) return 'z';
-  return scale.text("units").find(" since ") == std::string::npos ? '\0' : 't';
-}
+char letter_of(const Node& scale) { return letter_of(scale.variable()); }
 
 }  // namespace layouts
 
@@ -45,10 +32,14 @@ std::vector<Node> first_scales(const StoredArray& array) {
 
 /// Coordinates in space may differ by half a step, as those of a staggered grid do.
 void require_same_points(const Node& own, const Node& other, double steps) {
-  if (layouts::is_placeholder(own) || layouts::is_placeholder(other) ||
-      own.text("units") != other.text("units"))
-    return;
-  const std::vector<double> a = own.line();
+  if (layouts::is_placeholder(own) || layouts::is_placeholder(other)) return;
+  std::vector<double> a = own.line();
+  // A length is a clock without a date.
+  if (const Clock from(own.variable()), to(other.variable()); from.description != to.description) {
+    const auto change = from.change_to(to);
+    if (!change) return;
+    for (double& value : a) value = change->factor * value + change->shift;
+  }
   const std::vector<double> b = other.line();
   for (std::size_t k = 0; k < a.size() && a.size() == b.size(); ++k) {
     const double step = a.size() == 1 ? 0

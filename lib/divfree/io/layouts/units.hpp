@@ -6,8 +6,7 @@
 
 namespace divfree::layouts {
 
-/// @throws Error if a coordinate is an angle, a radius, a wavenumber or a pressure. Degrees pass if
-/// the user gives --spacing, and the patch of the sphere is small enough to be flat.
+/// @throws Error if a coordinate is no length, as far as the options leave that a fault.
 void require_straight(const Source& source, const Node& coordinate);
 
 /// Adds the factors that bring the coordinates, times and components to the units of the

@@ -1,154 +1,6 @@
 #include "divfree/io/layouts/usual_names.hpp"
 
-#include <array>
-#include <map>
-
-#include "divfree/io/text.hpp"
-
 namespace divfree::layouts {
-namespace {
-
-using Names = std::vector<std::string>;
-using Candidates = std::vector<std::vector<Node>>;
-
-const Names predictions{"pred",      "preds",  "prediction", "predictions",
-                        "predicted", "output", "outputs",    "yhat"};
-const Names velocities{"velocity", "velocities", "vel", "u", "v", "uv", "uvw", "flow"};
-const Names momenta{"momentum", "mom"};
-const Names magnetic_fields{"b", "magneticfield", "magnetic", "bfield"};
-const Names densities{"density", "rho", "dens", "height", "h"};
-
-const Names& scalar_names(Quantity quantity) {
-  static const std::map<Quantity, Names> names{
-      {Quantity::density, densities},
-      {Quantity::stream_function, {"psi", "streamfunction", "vectorpotential"}},
-      {Quantity::potential, {"phi", "potential"}},
-      {Quantity::vorticity, {"vorticity", "omega", "vort"}},
-      {Quantity::any, {"u", "solution", "sol", "usol"}}};
-  return names.at(quantity);
-}
-
-/// Indexes datasets by their plain names, without any affix that marks a prediction, such as pred_.
-struct Catalogue {
-  explicit Catalogue(const std::vector<Node>& nodes) {
-    for (const Node& node : nodes) {
-      const std::string name = plain_name(node.name());
-      plain.emplace(name, node);
-      if (const std::string standard = plain_name(node.text("standard_name"));
-          !standard.empty() && standard != name)
-        plain.emplace(standard, node);
-      for (const std::string& mark : predictions) {
-        if (name.starts_with(mark))
-          predicted.emplace(name.substr(mark.size()), node);
-        else if (name.ends_with(mark))
-          predicted.emplace(name.substr(0, name.size() - mark.size()), node);
-      }
-    }
-  }
-  std::multimap<std::string, Node> plain, predicted;
-};
-
-using Table = std::multimap<std::string, Node>;
-
-void add(Candidates& found, const std::vector<Node>& nodes) {
-  if (std::ranges::count(found, nodes) == 0) found.push_back(nodes);
-}
-
-Candidates singles(const Table& table, const Names& names) {
-  Candidates found;
-  for (const auto& [name, node] : table) {
-    if (std::ranges::count(names, name) > 0 && node.size() > 1) add(found, {node});
-  }
-  return found;
-}
-
-/// Finds a vector. Separate components, such as vx and vy, are preferred to one dataset that has
-/// them all.
-Candidates vectors(const Table& table, const Names& stems) {
-  std::vector<Names> triples;
-  for (const std::string& stem : stems) {
-    triples.push_back({stem + "x", stem + "y", stem + "z"});
-    triples.push_back({"x" + stem, "y" + stem, "z" + stem});
-  }
-  if (&stems == &velocities) {
-    for (const char* end : {"", "wnd", "wind", "vel", "velocity", "a", "o"})
-      triples.push_back({std::string("u") + end, std::string("v") + end, std::string("w") + end});
-    triples.push_back({"eastwardwind", "northwardwind", "upwardairvelocity"});
-  }
-  Candidates found;
-  for (const Names& triple : triples) {
-    std::vector<Node> parts;
-    for (const std::string& name : triple) {
-      // Where two differ only in case, as u and U do, the one in lower case is the component.
-      for (auto [at, end] = table.equal_range(name); at != end; ++at) {
-        const Node& node = at->second;
-        if (node.size() > 1 && (table.count(name) == 1 || node.name() == lower_case(node.name())))
-          parts.push_back(node);
-      }
-    }
-    const auto is_alike = [&](const Node& part) { return part.rank() == parts[0].rank(); };
-    if (parts.size() > 1 && std::ranges::all_of(parts, is_alike)) add(found, parts);
-  }
-  return found.empty() ? singles(table, stems) : found;
-}
-
-Candidates flows(const Table& table) {
-  Candidates found = vectors(table, velocities);
-  if (found.empty()) found = vectors(table, momenta);
-  Candidates magnetic = vectors(table, magnetic_fields);
-  // A b in lower case, or with fewer values than the velocity, is a buoyancy.
-  const auto values = [](const std::vector<Node>& parts) {
-    return std::ssize(parts) * parts[0].size();
-  };
-  std::erase_if(magnetic, [&](const auto& parts) {
-    return parts.size() == 1 &&
-           (parts[0].name() == "b" || (!found.empty() && values(parts) < values(found[0])));
-  });
-  // In a compressible plasma, only the magnetic field is solenoidal.
-  if (!magnetic.empty() && !singles(table, densities).empty()) return magnetic;
-  found.insert(found.end(), magnetic.begin(), magnetic.end());
-  return found;
-}
-
-Candidates named(const Table& table, Quantity quantity) {
-  if (quantity == Quantity::flow) return flows(table);
-  const Candidates found = quantity == Quantity::any ? flows(table) : Candidates();
-  return found.empty() ? singles(table, scalar_names(quantity)) : found;
-}
-
-bool is_geometry(const Node& node) {
-  return axis_letter(node.name()) != 0 || is_angle(node.name()) || node.has("CLASS") ||
-         is_one_of(node.name(),
-                   {"mask", "solid", "points", "coords", "coordinates", "cells", "pos", "grid"}) ||
-         node.name().ends_with("bnds") || node.name().ends_with("bounds");
-}
-
-/// The only field, unless its name says that it is something else.
-Candidates lone(const std::vector<Node>& nodes, const Catalogue& catalogue) {
-  Candidates found;
-  for (const Node& node : nodes) {
-    if (!is_geometry(node) && node.size() > 8) found.push_back({node});
-  }
-  for (const Quantity other : {Quantity::flow, Quantity::density, Quantity::stream_function,
-                               Quantity::potential, Quantity::vorticity}) {
-    const Candidates known = named(catalogue.plain, other);
-    // People call any kind of field u, so that name says nothing against it.
-    if (!known.empty() && !(known[0].size() == 1 && known[0][0].name() == "u")) return {};
-  }
-  return found;
-}
-
-}  // namespace
-
-std::string plain_name(const std::string& name) {
-  std::string plain = lower_case(name);
-  std::erase_if(plain, [](unsigned char c) { return c < 128 && std::isalnum(c) == 0; });
-  return plain;
-}
-
-bool is_one_of(const std::string& name, std::initializer_list<std::string_view> names) {
-  return std::ranges::count(names, plain_name(name)) > 0;
-}
 
 Node find_named(const std::vector<Node>& nodes, std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) {
@@ -159,57 +11,6 @@ Node find_named(const std::vector<Node>& nodes, std::initializer_list<std::strin
   return {};
 }
 
-char axis_letter(const std::string& name) {
-  if (is_one_of(name, {"t", "ts", "tt", "nt", "time", "times", "simtime", "relativetime",
-                       "tcoordinate", "step", "frame"}))
-    return 't';
-  if (is_one_of(name, {"n", "sample", "samples", "batch", "member", "ensemble", "realization",
-                       "trajectory"}))
-    return 'n';
-  if (is_one_of(name, {"c", "comp", "component", "components", "channel", "channels", "values",
-                       "direction"}))
-    return 'c';
-  if (is_one_of(name, {"westeast", "westeaststag", "easting"})) return 'x';
-  if (is_one_of(name, {"southnorth", "southnorthstag", "northing"})) return 'y';
-  if (is_one_of(name, {"bottomtop", "bottomtopstag", "depth", "altitude"})) return 'z';
-  const std::string plain = plain_name(name);
-  const std::size_t at = plain.find_first_of("xyz");
-  if (at == std::string::npos) return 0;
-  const std::string after = plain.substr(at + 1);
-  const bool fits =
-      is_one_of(plain.substr(0, at),
-                {"", "n", "grid", "dim", "resolution", "coord", "coords", "mesh"}) &&
-      (after == plain.substr(at, 1) ||
-       is_one_of(after, {"",      "s",      "c",          "g",           "f",       "h",     "t",
-                         "u",     "v",      "w",          "p1",          "face",    "faces", "edge",
-                         "edges", "center", "centers",    "centre",      "centres", "stag",  "coor",
-                         "coord", "coords", "coordinate", "coordinates", "grid",    "dim",   "axis",
-                         "mesh"}));
-  return fits ? plain[at] : '\0';
-}
-
-bool is_angle(const std::string& name) {
-  return is_one_of(name, {"lat", "lats", "latitude", "lon", "lons", "longitude", "rlat", "rlon",
-                          "theta", "azimuth", "colatitude", "navlat", "navlon", "xlat", "xlong"});
-}
-
-bool is_foreign_axis(const std::string& name) {
-  return is_angle(name) || is_one_of(name, {"r", "radius", "kx", "ky", "kz", "wavenumber"});
-}
-
-bool is_counter(const std::string& name) { return is_one_of(name, {"step", "frame"}); }
-
-bool is_scalar_name(const std::string& name) {
-  const std::string plain = plain_name(name);
-  const auto is_part = [&](const std::string& stem) {
-    return plain == stem || (stem.size() > 2 && (plain.starts_with(stem) || plain.ends_with(stem)));
-  };
-  return std::ranges::any_of(
-      std::array{Quantity::density, Quantity::stream_function, Quantity::potential,
-                 Quantity::vorticity},
-      [&](Quantity quantity) { return std::ranges::any_of(scalar_names(quantity), is_part); });
-}
-
 std::string component_letters(const std::vector<Node>& components) {
   const std::string last = plain_name(components.back().name());
   return components.size() == 2 &&
@@ -218,28 +19,11 @@ std::string component_letters(const std::vector<Node>& components) {
              : "xyz";
 }
 
-bool is_magnetic(const Node& field) {
-  std::string name = plain_name(field.name());
-  if (!name.empty() && axis_letter({name.back()}) >= 'x') name.pop_back();
-  return std::ranges::count(magnetic_fields, name) > 0;
-}
-
 std::vector<Node> find_quantity(const std::vector<Node>& nodes, Quantity quantity) {
-  const Catalogue catalogue(nodes);
-  Candidates found = named(catalogue.predicted, quantity);
-  if (found.empty()) found = singles(catalogue.predicted, {"", "y"});
-  // A prediction of no stated kind is no density if it seems to have components.
-  if (quantity == Quantity::density && found.size() == 1 && !is_scalar_name(found[0][0].name())) {
-    const std::vector<Index> shape = found[0][0].shape();
-    const Candidates truth = named(catalogue.plain, quantity);
-    if (truth.empty() ? std::ranges::count(shape, 2) + std::ranges::count(shape, 3) > 0
-                      : truth[0][0].shape() != shape)
-      return {};
-  }
-  if (found.empty()) found = named(catalogue.plain, quantity);
-  if (found.empty()) found = lone(nodes, catalogue);
-  if (found.empty() && quantity == Quantity::any) found = named(catalogue.plain, Quantity::density);
-  return found.size() == 1 ? found[0] : std::vector<Node>();
+  std::vector<Node> found;
+  for (const std::size_t place : find_quantity(variables_of(nodes), quantity))
+    found.push_back(nodes[place]);
+  return found;
 }
 
 }  // namespace divfree::layouts

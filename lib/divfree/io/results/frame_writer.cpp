@@ -142,7 +142,7 @@ void FrameWriter::write_array(std::size_t array) {
       const StoredArray& source = field_.source->arrays[array];
       const h5::Piece original(*field_.source, array, batch_, piece.planes(), channels);
       h5::read_box(files_->sources[array], source, original.box(), buffer_);
-      if (source.type == NumberType::integer) h5::unpack(source, buffer_);
+      h5::adapt_to_result(source, buffer_);
     }
     for (const std::size_t c : components) piece.to_file(frames_, c, buffer_, carries_over);
     h5::write_box(files_->targets[array], stored.arrays[array], piece.box(), buffer_);

@@ -20,7 +20,18 @@ bool follows(const FieldSpec& earlier, const FieldSpec& next) {
   return next.times.front() > earlier.time({0, earlier.frames().times.end - 1});
 }
 
+void require_same_units(const FieldSpec& earlier, const FieldSpec& next) {
+  const std::string& before = earlier.read.inferred.field_units;
+  const std::string& after = next.read.inferred.field_units;
+  if (before.empty() || after.empty() || before == after ||
+      Unit(after).factor_to(Unit(before)) == 1)
+    return;
+  refuse("the field is in '{}' in {} and in '{}' in {}. Save a time series in one unit", before,
+         place_of(earlier.scope), after, place_of(next.scope));
+}
+
 void require_same_grid(const FieldSpec& earlier, const FieldSpec& next) {
+  require_same_units(earlier, next);
   if (earlier.geometry.grid == next.geometry.grid &&
       earlier.geometry.dimension == next.geometry.dimension &&
       earlier.geometry.scalar_shape() == next.geometry.scalar_shape() &&
@@ -35,13 +46,19 @@ void require_same_grid(const FieldSpec& earlier, const FieldSpec& next) {
 }
 
 /// Each file of a series may count its times in other units, and from another date.
-void use_clock(FieldSpec& spec, const Inferred& clock) {
-  const Inferred& own = spec.read.inferred;
-  if (own.time_unit * clock.time_unit == 0 ||
-      (own.time_unit == clock.time_unit && own.epoch == clock.epoch))
+void use_clock(FieldSpec& spec, const FieldSpec& first) {
+  const Clock& own = spec.read.inferred.clock;
+  const Clock& common = first.read.inferred.clock;
+  if (!own.unit.is_stated() || !common.unit.is_stated() || own.description == common.description)
     return;
-  for (double& time : spec.times)
-    time = (time * own.time_unit + (own.epoch - clock.epoch)) / clock.time_unit;
+  const auto change = own.change_to(common);
+  if (!change) {
+    refuse(
+        "the times of {} are in {} and those of {} in {}, which cannot be compared. Correct "
+        "those attributes, or pass --dt",
+        place_of(first.scope), common.description, place_of(spec.scope), own.description);
+  }
+  for (double& time : spec.times) time = change->factor * time + change->shift;
 }
 
 void state_times(FieldSpec& spec, double first, double last) {
@@ -60,12 +77,12 @@ void settle_times(const std::vector<FieldSpec*>& series) {
   for (FieldSpec* spec : series) {
     try {
       describe_times(*spec);
-      use_clock(*spec, first.inferred);
       if (spec->times_known != series[0]->times_known) fault = "only some of the files have them";
     } catch (const Error& error) {
       if (is_given) throw;
       fault = error.what();
     }
+    use_clock(*spec, *series[0]);
   }
   for (std::size_t k = 1; k < series.size() && fault.empty(); ++k) {
     if (follows(*series[k - 1], *series[k])) continue;

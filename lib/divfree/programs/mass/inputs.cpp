@@ -34,6 +34,7 @@ void choose_field(const Comm& world, MassOptions& options, bool allows_flow_alon
   read.kind = FieldKind::scalar;
   read.quantity = Quantity::density;
   read.flow = options.flow();
+  read.flow_is_momentum = !options.momentum.empty();
   read.field = options.density;
   read.field_option = "--density";
 }
@@ -52,6 +53,7 @@ MassInputs describe_inputs(InputField& input, const MassOptions& options) {
                           options.flow(), options.flow_option()});
     const std::vector<const FieldSpec*> series = series_of(input);
     for (const FieldSpec* part : series) {
+      part->read.inferred.require_comparable_rates();
       FieldSpec copy = *part;
       inputs.flow.push_back(describe_vector(copy, options.flow(), options.flow_option()));
       inputs.density.push_back(part->field);

@@ -63,6 +63,7 @@ void describe_density(ProjectInputs& inputs, InputField& input, const std::strin
     if (!repeats || part.times() > 1) inputs.density.push_back(std::move(part));
   }
   inputs.density_changes = inputs.density.size() > 1 || inputs.density[0].times() > 1;
+  if (inputs.density_changes) input.spec.read.inferred.require_comparable_rates();
   if (inputs.density_changes && !input.spec.times_known) {
     refuse(
         "the density changes with time, and its rate of change needs the times. Pass --dt or "

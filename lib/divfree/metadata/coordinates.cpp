@@ -1,0 +1,125 @@
+#include "divfree/metadata/coordinates.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "divfree/base/error.hpp"
+#include "divfree/base/letter_case.hpp"
+#include "divfree/metadata/units.hpp"
+#include "divfree/metadata/usual_names.hpp"
+
+namespace divfree {
+namespace {
+
+/// Whether the heights follow from the coordinate only by a formula, with other fields in it.
+bool is_parametric(const Variable& coordinate) {
+  const std::string name = coordinate.text("standard_name");
+  return !coordinate.text("formula_terms").empty() || name == "model_level_number" ||
+         ((name.starts_with("atmosphere_") || name.starts_with("ocean_")) &&
+          name.find("_coordinate") != std::string::npos) ||
+         is_one_of(coordinate.text("units"), {"level", "layer", "sigmalevel"});
+}
+
+}  // namespace
+
+char letter_of(const Variable& coordinate) {
+  const auto without = [](std::string text, std::string_view prefix) {
+    return text.starts_with(prefix) ? text.erase(0, prefix.size()) : text;
+  };
+  const std::string name = without(coordinate.name, "_nc4_non_coord_");
+  for (const std::string& text :
+       {coordinate.text("axis"), name, without(coordinate.text("standard_name"), "projection_"),
+        coordinate.text("NAME")}) {
+    if (const char letter = axis_letter(text); letter != 0) return letter;
+  }
+  if (is_one_of(name, {"lon", "longitude"})) return 'x';
+  if (is_one_of(name, {"lat", "latitude"})) return 'y';
+  if (!coordinate.text("positive").empty() || is_one_of(name, {"height"}) ||
+      is_parametric(coordinate))
+    return 'z';
+  return coordinate.text("units").find(" since ") == std::string::npos ? '\0' : 't';
+}
+
+bool is_index(const Variable& coordinate, const std::vector<double>& values) {
+  const auto is_uneven = [](double a, double b) { return b != a + 1; };
+  return values.empty() ||
+         (coordinate.text("units").empty() && (values[0] == 0 || values[0] == 1) &&
+          std::ranges::adjacent_find(values, is_uneven) == values.end());
+}
+
+std::string complete_axes(const std::string& letters, const std::vector<Index>& shape,
+                          bool holds_vector) {
+  std::string axes;
+  for (std::size_t a = 0; a < shape.size(); ++a) {
+    const char letter = letters.at(a);
+    axes += shape[a] == 1 && letter != 't' && letter != 'c' ? '1' : letter == 0 ? '?' : letter;
+  }
+  // A forecast has two axes of time. The first is the time of its start, and so counts samples.
+  if (std::ranges::count(axes, 't') == 2) axes[axes.find('t')] = '?';
+  const Index dimension = std::ranges::count_if(axes, [](char letter) { return letter >= 'x'; });
+  std::vector<std::size_t> could_be_components;
+  for (std::size_t a = 0; a < axes.size(); ++a) {
+    if (axes[a] == '?' && (shape[a] == 3 || shape[a] == dimension))
+      could_be_components.push_back(a);
+  }
+  if (holds_vector && axes.find('c') == std::string::npos && could_be_components.size() == 1)
+    axes[could_be_components[0]] = 'c';
+  if (std::ranges::count(axes, '?') == 1 && axes.find('n') == std::string::npos)
+    std::ranges::replace(axes, '?', 'n');
+  return axes;
+}
+
+void require_straight(const Variable& coordinate, const CoordinateRequest& request) {
+  const std::string units = coordinate.text("units");
+  if (!request.has_geometry && !request.has_axes && !units.empty() && Unit(units).is_like("Pa")) {
+    refuse(
+        "the coordinate {} is a pressure, not a length. Interpolate to heights, or call that axis "
+        "n in {} to take each level by itself",
+        coordinate.label, Option{"axes"});
+  }
+  if (const std::string whole = coordinate.text("compress"); !whole.empty()) {
+    refuse(
+        "{} lists points that were gathered from the dimensions '{}'. Scatter the values back to "
+        "that grid, with a mask for the other points",
+        coordinate.label, whole);
+  }
+  if (is_foreign_axis(coordinate.name) && !is_angle(coordinate.name)) {
+    if (plain_name(coordinate.name)[0] == 'r')
+      refuse_curved(fmt::format("the coordinate {} is a radius", coordinate.label));
+    refuse(
+        "the coordinate {} is a wavenumber, so the field holds spectral coefficients. Transform it "
+        "to a grid",
+        coordinate.label);
+  }
+  const bool in_degrees =
+      is_one_of(units, {"deg"}) || (lower_case(units).starts_with("degree") &&
+                                    !is_one_of(units, {"degreec", "degreesc", "degreecelsius"}));
+  if (!in_degrees && !is_angle(coordinate.name) && !is_angle(coordinate.text("standard_name")))
+    return;
+  constexpr double flat_enough = 5;  // In degrees. A patch this small is nearly a plane.
+  if (in_degrees && request.values_beside_spacing) {
+    const std::vector<double> line = request.values_beside_spacing();
+    if (!line.empty() && std::abs(line.back() - line.front()) < flat_enough) return;
+  }
+  refuse_curved(fmt::format(
+      "the coordinate {} is an angle, as on a latitude-longitude, spherical or polar grid",
+      coordinate.label));
+}
+
+void require_height(const Variable& coordinate) {
+  if (!is_parametric(coordinate)) return;
+  const std::string kind = coordinate.text("standard_name");
+  refuse(
+      "{} is a parametric vertical coordinate{}, not a height. Interpolate to heights, give the "
+      "true heights in {}, or call that axis n in {} to take each level by itself",
+      coordinate.label, kind.empty() ? "" : " (" + kind + ")", Option{"coords"}, Option{"axes"});
+}
+
+void refuse_curved(const std::string& what) {
+  refuse(
+      "{}. Curved coordinates are not handled, and taking them for Cartesian ones would give a "
+      "wrong field. Interpolate the data to a Cartesian grid or a mesh, with Cartesian components",
+      what);
+}
+
+}  // namespace divfree

@@ -1,0 +1,124 @@
+#include "divfree/metadata/units.hpp"
+
+#include <array>
+#include <cmath>
+#include <sstream>
+
+#include <udunits2.h>
+
+#include "divfree/base/error.hpp"
+#include "divfree/base/handle.hpp"
+#include "divfree/base/letter_case.hpp"
+#include "divfree/metadata/usual_names.hpp"
+
+namespace divfree {
+namespace {
+
+using OwnedUnit = Handle<ut_unit*, ut_free>;
+
+ut_system* read_database() {
+  ut_set_error_message_handler(ut_ignore);
+  ut_system* system = ut_read_xml(nullptr);
+  if (system == nullptr) {
+    fail(
+        "UDUNITS-2 cannot read its database of units. Install it, or set UDUNITS2_XML_PATH to its "
+        "udunits2.xml");
+  }
+  const auto add = [](const OwnedUnit& unit, std::initializer_list<const char*> names) {
+    for (const char* name : names) ut_map_name_to_unit(name, UT_ASCII, unit);
+  };
+  // A camera's units convert to no others.
+  add(OwnedUnit(ut_new_base_unit(system)), {"px", "pix", "pixel", "pixels"});
+  add(OwnedUnit(ut_new_base_unit(system)), {"frame", "frames"});
+  add(OwnedUnit(ut_parse(system, "hour", UT_ASCII)), {"hrs"});
+  add(OwnedUnit(ut_parse(system, "minute", UT_ASCII)), {"mins"});
+  return system;
+}
+
+ut_unit* parse(const std::string& text) {
+  static ut_system* const system = read_database();
+  constexpr std::size_t longest = 200;  // The parser recurses.
+  return text.size() > longest ? nullptr : ut_parse(system, text.c_str(), UT_UTF8);
+}
+
+/// Respells what files often hold, and UDUNITS would not read or would misread.
+std::string respelt(std::string text) {
+  std::erase_if(text, [](char c) { return c == '{' || c == '}' || c == '$'; });
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c < ' '; }, ' ');
+  text.erase(0, text.find_first_not_of(" ["));
+  text.erase(text.find_last_not_of(" ]") + 1);
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> powers{
+      {{"⁻¹", "-1"}, {"⁻²", "-2"}, {"⁻³", "-3"}, {"−", "-"}}};
+  for (const auto& [from, to] : powers) {
+    for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos;)
+      text.replace(at, from.size(), to);
+  }
+  if (text == "-" || is_one_of(text, {"none", "dimensionless", "nondimensional", "unitless"}))
+    return "1";
+  if (is_one_of(text, {"knot", "knots", "kt", "kts"})) return "nautical_mile/hour";
+  if (text == "mb") return "mbar";
+  if (text == "M") return "m";
+  // Nobody who writes ms-1 means "per millisecond".
+  if (is_one_of(text, {"ms1", "cms1", "mms1", "kms1"}) && text.ends_with("-1"))
+    return lower_case(text).insert(text.find_last_of("sS"), " ");
+  return text;
+}
+
+}  // namespace
+
+Unit::Unit(ut_unit* owned, std::string text) {
+  if (owned == nullptr) return;
+  known_.reset(owned, ut_free);
+  text_ = std::move(text);
+}
+
+Unit::Unit(const std::string& text) : text_(respelt(text)) {
+  if (text_.empty()) return;
+  ut_unit* unit = parse(text_);
+  // Some writers have only capitals, as in M/S. But a lone D is a diameter, not a day.
+  if (unit == nullptr && text_.size() > 1) unit = parse(text_ = lower_case(text_));
+  if (unit != nullptr) known_.reset(unit, ut_free);
+}
+
+std::optional<double> Unit::factor_to(const Unit& other) const {
+  if (is_stated() && text_ == other.text_) return 1;
+  if (!known_ || !other.known_) return std::nullopt;
+  const Handle<cv_converter*, cv_free> converter(
+      ut_get_converter(known_.get(), other.known_.get()));
+  if (!converter.valid()) return std::nullopt;
+  // UDUNITS also converts by offsets, logarithms and reciprocals, which no factor can do.
+  const double factor = cv_convert_double(converter, 1);
+  if (cv_convert_double(converter, 0) != 0 || !std::isnormal(factor)) return std::nullopt;
+  // Products such as km/h · h leave a rounding error, which would make 1000 inexact.
+  return std::stod(fmt::format("{:.15g}", factor));
+}
+
+std::vector<Unit> Unit::parts() const {
+  std::string names = text_;
+  const auto separates = [](unsigned char c) {
+    return c < 128 && std::isalpha(c) == 0 && c != '_';
+  };
+  std::ranges::replace_if(names, separates, ' ');
+  std::vector<Unit> units;
+  std::istringstream words(names);
+  for (std::string word; words >> word;) {
+    if (word.ends_with("²") || word.ends_with("³")) word.resize(word.size() - 2);
+    units.emplace_back(word);
+  }
+  return units;
+}
+
+Unit Unit::operator*(const Unit& other) const {
+  if (!known_ || !other.known_) return {};
+  return {ut_multiply(known_.get(), other.known_.get()),
+          fmt::format("({}) ({})", text_, other.text_)};
+}
+
+Unit Unit::operator/(const Unit& other) const {
+  if (!known_ || !other.known_) return {};
+  return {ut_divide(known_.get(), other.known_.get()),
+          fmt::format("({})/({})", text_, other.text_)};
+}
+
+}  // namespace divfree
