@@ -51,7 +51,8 @@ template <class Value>
 [[gnu::always_inline]] inline bool accumulate_positive(const Value* values,
                                                        std::span<const double* const> blocks,
                                                        PartialSums& __restrict out) {
-  for (const double* volumes : blocks) {
+  for (std::size_t index = 0; index < blocks.size(); ++index) {
+    const double* volumes = blocks[index];
     std::uint64_t signs = 0;
 #pragma omp simd reduction(| : signs)
     for (std::size_t lane = 0; lane < lanes; ++lane) {
@@ -75,26 +76,32 @@ template <class Value>
 using Values = std::variant<std::span<const double>, std::span<const float>>;
 
 template <class Value>
-[[gnu::always_inline]] inline std::optional<PartialSums> sum_lanes(
-    std::span<const Value> values, const double* volumes, std::span<const double* const> blocks) {
-  PartialSums parts;
-  if (!accumulate_positive(values.data(), blocks, parts)) return std::nullopt;
+[[gnu::always_inline]] inline bool sum_lanes(std::span<const Value> values, const double* volumes,
+                                             std::span<const double* const> blocks,
+                                             PartialSums& parts) {
+  if (!accumulate_positive(values.data(), blocks, parts)) return false;
   const std::size_t taken = blocks.size() * block;
   accumulate(values.data() + taken, volumes + taken, values.size() - taken, parts);
-  return parts;
+  return true;
+}
+
+// Clang leaves the constructors and destructors that only a cloned function uses undefined, so this
+// one makes no object, not even an iterator, and throws nothing.
+#ifdef __x86_64__
+__attribute__((target_clones("avx2", "default")))
+#endif
+bool sum_into(Values values, const double* volumes, std::span<const double* const> blocks, PartialSums& parts) {
+  return values.index() == 0 ? sum_lanes(*std::get_if<0>(&values), volumes, blocks, parts)
+                             : sum_lanes(*std::get_if<1>(&values), volumes, blocks, parts);
 }
 
 /// Sums this rank's values. Those that `blocks` covers take the faster sum, and nothing is returned
 /// if one of their terms is negative or not finite.
-#ifdef __x86_64__
-__attribute__((target_clones("avx2", "default")))
-#endif
-std::optional<PartialSums>
-sum_any(Values values, const Slab& volumes, std::span<const double* const> blocks) {
-  // With std::get, Clang leaves the destructor of its exception undefined in a cloned function.
-  const double* weights = volumes.values().data();
-  return values.index() == 0 ? sum_lanes(*std::get_if<0>(&values), weights, blocks)
-                             : sum_lanes(*std::get_if<1>(&values), weights, blocks);
+std::optional<PartialSums> sum_any(Values values, const Slab& volumes,
+                                   std::span<const double* const> blocks) {
+  PartialSums parts;
+  if (!sum_into(values, volumes.values().data(), blocks, parts)) return std::nullopt;
+  return parts;
 }
 
 Totals combine(const Comm& comm, const PartialSums& parts) {
