@@ -71,6 +71,7 @@ public:
 
   void load(const Batch& batch) override {
     Stopwatch clock;
+    batch_ = batch.frames;
     field_->load(batch.frames);
     obstacles_->load(batch.frames);
     processor_.load(batch.frames);
@@ -112,7 +113,7 @@ private:
     loop_.seconds.setup += clock.seconds();
   }
 
-  void export_frame(Frame frame, std::vector<ExportArray> arrays) const {
+  void export_frame(Frame frame, std::vector<ExportArray> arrays) {
     const VtkSeries* vtk = loop_.vtk;
     if (vtk == nullptr || !vtk->wants(frame)) return;
     const Stopwatch clock;
@@ -121,8 +122,26 @@ private:
                           values.values()[p] = shared_.geometry->is_active(p) ? 1 : 0;
                       }});
     std::erase_if(arrays, [&](const ExportArray& array) { return !vtk->wants(array.name); });
-    shared_.exporter->write(vtk->stem({input_index_, frame}), arrays);
+    shared_.exporter->write(vtk->stem({input_index_, frame}), arrays, read_other_arrays(frame));
     loop_.seconds.write += clock.seconds();
+  }
+
+  /// They are opened and read only if a frame is exported.
+  std::vector<KeptArray> read_other_arrays(Frame frame) {
+    const Comm& group = loop_.groups.group();
+    if (!others_) {
+      group.fail_together([&] { others_ = loop_.vtk->arrays().other_arrays(input_.spec); });
+      for (const OtherArray& array : *others_) other_readers_.emplace_back(group, array.field);
+    }
+    std::vector<KeptArray> kept;
+    for (std::size_t k = 0; k < others_->size(); ++k) {
+      const auto& [name, field, on_cells] = (*others_)[k];
+      other_readers_[k].load(batch_);
+      const NumberType type = field.arrays[0].type;
+      const bool is_single = type == NumberType::float16 || type == NumberType::float32;
+      kept.push_back({name, on_cells, is_single, other_readers_[k][frame]});
+    }
+    return kept;
   }
 
   const LoopSetup& loop_;
@@ -132,6 +151,9 @@ private:
   const InputField& input_;
   std::optional<FrameReader> field_;
   std::optional<ObstacleReader> obstacles_;
+  Frames batch_;
+  std::optional<std::vector<OtherArray>> others_;
+  std::vector<FrameReader> other_readers_;
   std::vector<FrameWriter> writers_;
   std::optional<FrameContext> context_;
 };

@@ -9,6 +9,8 @@
 #include <fmt/format.h>
 #include <pugixml.hpp>
 
+#include "divfree/io/xml_text.hpp"
+
 namespace divfree {
 namespace {
 
@@ -59,7 +61,7 @@ pugi::xml_node add_text(pugi::xml_node svg, double x, double y, const char* anch
   node.append_attribute("x") = static_cast<int>(x);
   node.append_attribute("y") = static_cast<int>(y);
   node.append_attribute("text-anchor") = anchor;
-  node.text() = text.c_str();
+  node.text() = xml_text(text).c_str();
   return node;
 }
 

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cctype>
+#include <set>
 #include <utility>
 
-#include <fmt/ranges.h>
-
 #include "divfree/base/error.hpp"
+#include "divfree/io/results/earlier_export.hpp"
 #include "divfree/io/vtk/collection.hpp"
+#include "divfree/io/xml_text.hpp"
 
 namespace divfree {
 
@@ -15,26 +16,27 @@ namespace fs = std::filesystem;
 
 VtkSeries::VtkSeries(Comm world, const VtkRequest& request, const std::vector<InputField>& inputs,
                      PendingOutputs& outputs)
-    : world_(std::move(world)), inputs_(inputs), stride_(request.stride) {
-  const std::vector<std::string>& available = request.available_arrays;
-  fs::path base = request.path;
-  if (base.extension() != ".pvd") {
+    : world_(std::move(world)),
+      inputs_(inputs),
+      arrays_(request.arrays),
+      stride_(request.stride),
+      overwrites_(request.overwrite),
+      base_(request.path) {
+  if (base_.extension() != ".pvd") {
     refuse("--vtk '{}' does not end in .pvd, by which ParaView knows it. Rename it", request.path);
   }
-  base.replace_extension();
-  for (const std::string& name :
-       request.wanted_arrays.empty() ? available : split_list(request.wanted_arrays)) {
-    if (std::ranges::count(available, name) == 0) {
-      refuse("--vtk-fields names '{}', which this run does not have. Choose among: {}", name,
-             fmt::join(available, ", "));
-    }
-    arrays_.insert(name);
+  if (const std::string name = base_.filename(); xml_text(name) != name) {
+    refuse(
+        "--vtk '{}' has a control character or is not UTF-8, so XML cannot name its frames. Rename "
+        "it",
+        xml_text(request.path));
   }
+  base_.replace_extension();
   Index times = 0;
   for (const InputField& input : inputs) times = std::max(times, input.spec.frames().times.end);
   times_ = parse_slice(request.wanted_frames, times, "--vtk-frames");
 
-  folder_ = base.string() + "_vtk";
+  folder_ = base_.string() + "_vtk";
   partial_folder_ = outputs.add_folder(folder_, request.overwrite);
   for (std::size_t index = 0; index < inputs.size(); ++index) {
     const Frames& selected = inputs[index].selected;
@@ -45,7 +47,7 @@ VtkSeries::VtkSeries(Comm world, const VtkRequest& request, const std::vector<In
          ++sample) {
       const std::string name = suffix(index, sample);
       if (partials_.contains(name)) continue;
-      const fs::path collection = base.string() + name + ".pvd";
+      const fs::path collection = base_.string() + name + ".pvd";
       partials_[name] = outputs.add_file(collection, request.overwrite);
       if (first_.empty()) first_ = collection;
     }
@@ -53,6 +55,18 @@ VtkSeries::VtkSeries(Comm world, const VtkRequest& request, const std::vector<In
   if (partials_.empty()) {
     refuse("--vtk-frames '{}' has no frame in common with --frames. Both count the input's frames",
            request.wanted_frames);
+  }
+  if (overwrites_) world_.on_root([&] { require_no_input_replaced(request.files_read); });
+}
+
+void VtkSeries::require_no_input_replaced(const std::vector<fs::path>& files_read) const {
+  std::error_code ignored;
+  std::set<fs::path> inputs;
+  for (const fs::path& file : files_read) inputs.insert(fs::canonical(file, ignored));
+  for (const fs::path& file : find_earlier_export(base_, folder_)) {
+    if (!inputs.contains(fs::canonical(file))) continue;
+    refuse("the export would replace the input '{}', which is never changed. Choose another name",
+           file.string());
   }
 }
 
@@ -108,6 +122,19 @@ void VtkSeries::finish() const {
       }
     }
     for (const auto& [name, partial] : partials_) write_collection(partial, steps[name]);
+  });
+}
+
+void VtkSeries::remove_earlier_export() const {
+  if (!overwrites_) return;
+  world_.on_root([&] {
+    std::set<fs::path> replaced;
+    for (const auto& [name, partial] : partials_) replaced.insert(base_.string() + name + ".pvd");
+    for (const auto& entry : fs::directory_iterator(partial_folder_))
+      replaced.insert(folder_ / entry.path().filename());
+    for (const fs::path& file : find_earlier_export(base_, folder_)) {
+      if (!replaced.contains(file)) fs::remove(file);
+    }
   });
 }
 

@@ -18,6 +18,16 @@ struct ExportArray {
   std::function<void(int component, Slab& values)> fill;
 };
 
+/// An array of the input that is shown as it is, with any number of components.
+struct KeptArray {
+  std::string name;
+  /// Only on a mesh may these values be on the nodes and the others on the cells, or the reverse.
+  bool on_cells;
+  bool single_precision;
+  /// There is one value for each of the user's nodes or cells.
+  const Field& values;
+};
+
 /// Writes frames for VTK. Each rank writes its own piece, and every function is collective.
 class Export {
 public:
@@ -27,7 +37,8 @@ public:
   virtual ~Export() = default;
 
   /// Writes `stem` with the format's extension: one file, or on several ranks an index and pieces.
-  virtual void write(const std::filesystem::path& stem, std::span<const ExportArray> arrays) = 0;
+  virtual void write(const std::filesystem::path& stem, std::span<const ExportArray> arrays,
+                     std::span<const KeptArray> kept) = 0;
 };
 
 /// The export for any geometry, which must still have its mesh.
@@ -38,7 +49,7 @@ public:
 /// cell data if the stride is 1, and point data otherwise.
 [[nodiscard]] std::unique_ptr<Export> make_export(const Domain& domain, Index stride,
                                                   bool single_precision);
-/// Makes an export of a mesh to .vtu files, with the user's own cells.
+/// Makes an export of a mesh to .vtu files, with the user's own cells and the names of its sides.
 [[nodiscard]] std::unique_ptr<Export> make_export(const Comm& comm, const MeshDomain& domain,
                                                   bool single_precision);
 

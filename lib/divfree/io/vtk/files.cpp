@@ -1,9 +1,11 @@
 #include "divfree/io/vtk/files.hpp"
 
 #include <fstream>
+#include <map>
 #include <sstream>
 
 #include <vtkDataArray.h>
+#include <vtkDataSet.h>
 #include <vtkDataSetAttributes.h>
 #include <vtkSmartPointer.h>
 #include <vtkXMLWriter.h>
@@ -11,6 +13,7 @@
 #include "divfree/base/error.hpp"
 #include "divfree/io/results/pending_outputs.hpp"
 #include "divfree/io/results/write_failure.hpp"
+#include "divfree/io/xml_text.hpp"
 
 namespace divfree {
 namespace {
@@ -24,17 +27,21 @@ bool has_closing_tag(const std::filesystem::path& path) {
 
 }  // namespace
 
+vtkDataSetAttributes& attributes_of(vtkDataSet& piece, bool on_cells) {
+  return *piece.GetAttributes(on_cells ? vtkDataObject::CELL : vtkDataObject::POINT);
+}
+
 vtkDataArray* add_array(vtkDataSetAttributes& data, const std::string& name, int width,
                         Index tuples, bool single_precision) {
   vtkObject::GlobalWarningDisplayOff();
   const auto array = vtk::TakeSmartPointer(
       vtkDataArray::CreateDataArray(single_precision ? VTK_FLOAT : VTK_DOUBLE));
-  array->SetName(name.c_str());
+  array->SetName(vtk_array_name(name).c_str());
   array->SetNumberOfComponents(width);
   array->SetNumberOfTuples(tuples);
   array->Fill(0);
   data.AddArray(array);
-  if (width == 3 && data.GetVectors() == nullptr) data.SetActiveVectors(name.c_str());
+  if (width == 3 && data.GetVectors() == nullptr) data.SetActiveVectors(array->GetName());
   return array;
 }
 
@@ -63,21 +70,26 @@ pugi::xml_node start_document(pugi::xml_document& document, const char* type) {
   return root.append_child(type);
 }
 
-void declare_array(pugi::xml_node parent, const std::string& name, int width,
-                   bool single_precision) {
+void declare_array(pugi::xml_node parent, const char* name, int width, const char* type) {
   pugi::xml_node array = parent.append_child("PDataArray");
-  array.append_attribute("type") = single_precision ? "Float32" : "Float64";
-  array.append_attribute("Name") = name.c_str();
+  array.append_attribute("type") = type;
+  array.append_attribute("Name") = name;
   array.append_attribute("NumberOfComponents") = width;
 }
 
-void declare_arrays(pugi::xml_node grid, bool on_cells, std::span<const ExportArray> arrays,
-                    bool single_precision) {
-  pugi::xml_node data = grid.append_child(on_cells ? "PCellData" : "PPointData");
-  for (const ExportArray& array : arrays) {
-    declare_array(data, array.name, array.is_vector ? 3 : 1, single_precision);
-    if (array.is_vector && data.attribute("Vectors").empty())
-      data.append_attribute("Vectors") = array.name.c_str();
+void declare_arrays(pugi::xml_node grid, vtkDataSet& piece) {
+  static const std::map<int, const char*> types{
+      {VTK_UNSIGNED_CHAR, "UInt8"}, {VTK_FLOAT, "Float32"}, {VTK_DOUBLE, "Float64"}};
+  for (const bool on_cells : {false, true}) {
+    vtkDataSetAttributes& data = attributes_of(piece, on_cells);
+    pugi::xml_node list = grid.append_child(on_cells ? "PCellData" : "PPointData");
+    if (data.GetVectors() != nullptr)
+      list.append_attribute("Vectors") = data.GetVectors()->GetName();
+    for (int k = 0; k < data.GetNumberOfArrays(); ++k) {
+      vtkDataArray& array = *data.GetArray(k);
+      declare_array(list, array.GetName(), array.GetNumberOfComponents(),
+                    types.at(array.GetDataType()));
+    }
   }
 }
 

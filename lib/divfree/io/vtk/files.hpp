@@ -11,11 +11,13 @@
 
 class vtkDataArray;
 class vtkDataObject;
+class vtkDataSet;
 class vtkDataSetAttributes;
 class vtkXMLWriter;
 
 namespace divfree {
 
+[[nodiscard]] vtkDataSetAttributes& attributes_of(vtkDataSet& piece, bool on_cells);
 /// Adds an array of zeros. The first vector becomes the active one.
 vtkDataArray* add_array(vtkDataSetAttributes& data, const std::string& name, int width,
                         Index tuples, bool single_precision);
@@ -28,11 +30,10 @@ void write_piece(vtkXMLWriter& writer, vtkDataObject& piece, const std::filesyst
 /// Adds the VTKFile element with a child named `type`, and returns that child.
 pugi::xml_node start_document(pugi::xml_document& document, const char* type);
 /// Adds a PDataArray to a parallel index.
-void declare_array(pugi::xml_node parent, const std::string& name, int width,
-                   bool single_precision);
-/// Adds the PCellData or PPointData of a parallel index.
-void declare_arrays(pugi::xml_node grid, bool on_cells, std::span<const ExportArray> arrays,
-                    bool single_precision);
+void declare_array(pugi::xml_node parent, const char* name, int width,
+                   const char* type = "Float64");
+/// Adds the PPointData and PCellData of a parallel index, with the arrays that a piece has.
+void declare_arrays(pugi::xml_node grid, vtkDataSet& piece);
 void save_document(const pugi::xml_document& document, const std::filesystem::path& path);
 
 }  // namespace divfree

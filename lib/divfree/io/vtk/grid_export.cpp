@@ -1,8 +1,6 @@
 #include <fmt/ranges.h>
-#include <vtkCellData.h>
 #include <vtkDoubleArray.h>
 #include <vtkNew.h>
-#include <vtkPointData.h>
 #include <vtkRectilinearGrid.h>
 #include <vtkXMLRectilinearGridWriter.h>
 
@@ -41,13 +39,19 @@ void scatter(const std::vector<double>& values, const Shape& counts, const Shape
 class GridExport : public Export {
 public:
   GridExport(const Domain& domain, Index stride, bool single_precision);
-  void write(const std::filesystem::path& stem, std::span<const ExportArray> arrays) override;
+  void write(const std::filesystem::path& stem, std::span<const ExportArray> arrays,
+             std::span<const KeptArray> kept) override;
 
 private:
   using Extent = std::array<int, 6>;
   [[nodiscard]] Range planes(int rank) const;
   [[nodiscard]] Extent extent(Range planes) const;
-  void write_index(const std::filesystem::path& stem, std::span<const ExportArray> arrays) const;
+  /// The numbers of values in this rank's piece.
+  [[nodiscard]] Shape own_counts() const;
+  vtkDataArray& add_to(vtkDataSet& piece, const std::string& name, int width,
+                       bool single_precision) const;
+  void set_component(vtkDataArray& target, int component, const Slab& source);
+  void write_index(const std::filesystem::path& stem, vtkDataSet& own_piece) const;
 
   Domain domain_;
   bool on_cells_;
@@ -84,40 +88,60 @@ GridExport::Extent GridExport::extent(Range planes) const {
   return result;
 }
 
-void GridExport::write(const std::filesystem::path& stem, std::span<const ExportArray> arrays) {
+Shape GridExport::own_counts() const {
+  Shape counts = pieces_.result_shape();
+  counts[0] = planes(domain_.comm().rank()).size();
+  return counts;
+}
+
+vtkDataArray& GridExport::add_to(vtkDataSet& piece, const std::string& name, int width,
+                                 bool single_precision) const {
+  vtkDataArray* array = nullptr;
+  domain_.comm().fail_together([&] {
+    array = add_array(attributes_of(piece, on_cells_), name, width, count(own_counts()),
+                      single_precision);
+  });
+  return *array;
+}
+
+void GridExport::set_component(vtkDataArray& target, int component, const Slab& source) {
+  const Shape counts = own_counts();
+  std::vector<double> values(count(counts));
+  pieces_.apply(source, values);
+  Shape strides{};
+  Index stride = target.GetNumberOfComponents();
+  for (const int a : domain_.grid().xyz_order())
+    strides.at(a) = std::exchange(stride, stride * counts.at(a));
+  void* first = target.GetVoidPointer(component);
+  if (target.GetDataType() == VTK_FLOAT) {
+    scatter(values, counts, strides, static_cast<float*>(first));
+  } else {
+    scatter(values, counts, strides, static_cast<double*>(first));
+  }
+}
+
+void GridExport::write(const std::filesystem::path& stem, std::span<const ExportArray> arrays,
+                       std::span<const KeptArray> kept) {
   const Comm& comm = domain_.comm();
   const Grid& grid = domain_.grid();
   const Range own = planes(comm.rank());
-  Shape counts = pieces_.result_shape();
-  counts[0] = own.size();
 
   const vtkNew<vtkRectilinearGrid> piece;
-  vtkDataSetAttributes* data = piece->GetPointData();
-  if (on_cells_) data = piece->GetCellData();
-  std::vector<double> values(count(counts));
   for (const ExportArray& array : arrays) {
-    const int width = array.is_vector ? 3 : 1;
-    vtkDataArray* target = nullptr;
-    comm.fail_together(
-        [&] { target = add_array(*data, array.name, width, count(counts), single_precision_); });
-    Shape strides{};
-    Index stride = width;
-    for (const int a : grid.xyz_order())
-      strides.at(a) = std::exchange(stride, stride * counts.at(a));
+    vtkDataArray& target = add_to(*piece, array.name, array.is_vector ? 3 : 1, single_precision_);
     for (int c = 0; c < (array.is_vector ? grid.dimension() : 1); ++c) {
       array.fill(c, values_);
-      pieces_.apply(values_, values);
-      void* first = target->GetVoidPointer(array.is_vector ? grid.axes[c].direction() : 0);
-      if (single_precision_) {
-        scatter(values, counts, strides, static_cast<float*>(first));
-      } else {
-        scatter(values, counts, strides, static_cast<double*>(first));
-      }
+      set_component(target, array.is_vector ? grid.axes[c].direction() : 0, values_);
     }
+  }
+  for (const KeptArray& array : kept) {
+    const int width = static_cast<int>(array.values.size());
+    vtkDataArray& target = add_to(*piece, array.name, width, array.single_precision);
+    for (int c = 0; c < width; ++c) set_component(target, c, array.values[c]);
   }
 
   comm.fail_together([&] {
-    if (comm.size() > 1 && comm.is_root()) write_index(stem, arrays);
+    if (comm.size() > 1 && comm.is_root()) write_index(stem, *piece);
     if (own.empty()) return;
     Extent box = extent(own);
     piece->SetExtent(box.data());
@@ -142,15 +166,14 @@ void GridExport::write(const std::filesystem::path& stem, std::span<const Export
   });
 }
 
-void GridExport::write_index(const std::filesystem::path& stem,
-                             std::span<const ExportArray> arrays) const {
+void GridExport::write_index(const std::filesystem::path& stem, vtkDataSet& own_piece) const {
   const auto text = [&](Range range) { return fmt::format("{}", fmt::join(extent(range), " ")); };
   pugi::xml_document document;
   pugi::xml_node grid = start_document(document, "PRectilinearGrid");
   grid.append_attribute("WholeExtent") = text({0, thinning_[0].rows()}).c_str();
-  declare_arrays(grid, on_cells_, arrays, single_precision_);
+  declare_arrays(grid, own_piece);
   const pugi::xml_node coordinates = grid.append_child("PCoordinates");
-  for (const char* name : {"x", "y", "z"}) declare_array(coordinates, name, 1, false);
+  for (const char* name : {"x", "y", "z"}) declare_array(coordinates, name, 1);
   for (int rank = 0; rank < domain_.comm().size(); ++rank) {
     if (planes(rank).empty()) continue;
     pugi::xml_node piece = grid.append_child("Piece");

@@ -89,12 +89,37 @@ void Job::describe(const std::function<void(InputField&)>& work) {
 
 bool Job::start(OutputPlan plan, const NeedsOfInput& needs) {
   const Grouping groups = group_ranks(planned_ranks(), inputs_, options_.ranks_per_frame);
-  const double bytes =
-      bytes_per_rank(inputs_, groups, needs, options_.vtk.empty() ? 0 : plan.vtk_arrays.size());
-  return start(std::move(plan), bytes, [] {});
+  const ExportChoice exported = choose_export(plan);
+  const auto with_export = [&](std::size_t input) {
+    MemoryNeeds own = needs(input);
+    own.values_per_frame += static_cast<double>(exported.other_values());
+    return own;
+  };
+  const double bytes = bytes_per_rank(inputs_, groups, with_export, exported.size());
+  return start(std::move(plan), exported, bytes, [] {});
 }
 
 bool Job::start(OutputPlan plan, double array_bytes, const std::function<void()>& report_settings) {
+  plan.exports_on_input_points = false;
+  const ExportChoice exported = choose_export(plan);
+  return start(std::move(plan), exported, array_bytes, report_settings);
+}
+
+ExportChoice Job::choose_export(const OutputPlan& plan) {
+  ExportChoice choice;
+  if (options_.vtk.empty()) return choice;
+  const FieldSpec& input = inputs_[0].spec;
+  std::vector<std::string> made = plan.vtk_arrays;
+  if (input.geometry.has_obstacles()) made.emplace_back("fluid");
+  world_.fail_together([&] {
+    choice = {made, plan.exports_on_input_points ? &input : nullptr, options_.vtk_fields};
+  });
+  if (!choice.advice().empty()) advice_.push_back(choice.advice());
+  return choice;
+}
+
+bool Job::start(OutputPlan plan, const ExportChoice& exported, double array_bytes,
+                const std::function<void()>& report_settings) {
   plan_ = std::move(plan);
   plan_.record["program"] = program_.name;
   plan_.fields.resize(inputs_.size());
@@ -107,7 +132,7 @@ bool Job::start(OutputPlan plan, double array_bytes, const std::function<void()>
   report_memory(report_, array_bytes, options_.dry_run);
 
   if (options_.dry_run) options_.output = options_.vtk = options_.csv = options_.plot = "";
-  outputs_.emplace(world_, options_, inputs_, plan_);
+  outputs_.emplace(world_, options_, inputs_, plan_, exported);
   groups_.before_abort = [this] { outputs_->discard(); };
   if (options_.dry_run) {
     for (const std::string& text : advice_) report_.note(text);

@@ -57,8 +57,8 @@ public:
   /// Checks the memory, reserves the outputs and prints how the input was read. Returns false if
   /// that was all: in a dry run, or in resuming a run that lacked only its outputs' names.
   [[nodiscard]] bool start(OutputPlan plan, const NeedsOfInput& needs);
-  /// The same for a program that estimates its own memory. `report_settings` adds its lines after
-  /// those on how the input was read.
+  /// The same for a program whose inputs are not fields, and that estimates its own memory.
+  /// `report_settings` adds its lines after those on how the input was read.
   [[nodiscard]] bool start(OutputPlan plan, double array_bytes,
                            const std::function<void()>& report_settings);
 
@@ -97,6 +97,9 @@ public:
 private:
   /// The ranks that the job is for. A dry run may plan for more than it has.
   [[nodiscard]] int planned_ranks() const;
+  [[nodiscard]] ExportChoice choose_export(const OutputPlan& plan);
+  [[nodiscard]] bool start(OutputPlan plan, const ExportChoice& exported, double array_bytes,
+                           const std::function<void()>& report_settings);
   void print();
 
   Comm world_;

@@ -56,7 +56,8 @@ Record make_record(const CommonOptions& options, const InputField& input, const 
 }  // namespace
 
 Outputs::Outputs(const Comm& world, const CommonOptions& options,
-                 const std::vector<InputField>& inputs, const OutputPlan& plan)
+                 const std::vector<InputField>& inputs, const OutputPlan& plan,
+                 const ExportChoice& exported)
     : world_(world),
       options_(options),
       inputs_(inputs),
@@ -69,7 +70,7 @@ Outputs::Outputs(const Comm& world, const CommonOptions& options,
     reserve_results(plan);
     journal = pending_.add_scratch(results_->names()[0] + ".journal");
   }
-  if (!options.vtk.empty()) reserve_export(plan);
+  if (!options.vtk.empty()) reserve_export(plan, exported);
   reserve_reports();
   pending_.claim();
   RunIdentity run;
@@ -102,14 +103,13 @@ void Outputs::reserve_results(const OutputPlan& plan) {
   results_.emplace(world_, inputs_, std::move(plans), pending_);
 }
 
-void Outputs::reserve_export(const OutputPlan& plan) {
-  VtkRequest request{.path = options_.vtk,
-                     .available_arrays = plan.vtk_arrays,
-                     .wanted_arrays = options_.vtk_fields,
-                     .wanted_frames = options_.vtk_frames,
-                     .stride = options_.vtk_stride,
-                     .overwrite = options_.overwrite};
-  if (inputs_[0].spec.geometry.has_obstacles()) request.available_arrays.emplace_back("fluid");
+void Outputs::reserve_export(const OutputPlan& plan, const ExportChoice& arrays) {
+  const VtkRequest request{.path = options_.vtk,
+                           .arrays = arrays,
+                           .wanted_frames = options_.vtk_frames,
+                           .stride = options_.vtk_stride,
+                           .overwrite = options_.overwrite,
+                           .files_read = files_read(options_, inputs_, plan.other_inputs, false)};
   vtk_.emplace(world_, request, inputs_, pending_);
 }
 
@@ -197,6 +197,8 @@ void Outputs::commit(Report& report) {
     if (!partial_csv_.empty()) write_text(partial_csv_, report.csv());
     if (!partial_plot_.empty()) write_text(partial_plot_, to_svg(report.plot));
   });
+  // A run that resumes after the next step could not tell the earlier frames from its own.
+  if (vtk_) vtk_->remove_earlier_export();
   if (checkpoints_) checkpoints_->mark_finished();
   pending_.take_over(false);
   pending_.commit();

@@ -20,6 +20,8 @@ struct OutputPlan {
   std::map<std::string, std::string> record;
   /// The names of the arrays that it can export for ParaView.
   std::vector<std::string> vtk_arrays;
+  /// Whether they lie on the input's points, so that its other arrays can be shown with them.
+  bool exports_on_input_points = true;
   /// The files that it reads besides those of the inputs. They must not be overwritten.
   std::vector<std::filesystem::path> other_inputs;
 };
@@ -32,7 +34,7 @@ public:
   /// Claims all names, so that a bad one is found before any work is done or any file is touched.
   /// With --resume, takes over what an interrupted run left.
   Outputs(const Comm& world, const CommonOptions& options, const std::vector<InputField>& inputs,
-          const OutputPlan& plan);
+          const OutputPlan& plan, const ExportChoice& exported);
 
   /// These two are null without -o.
   [[nodiscard]] ResultSet* results() { return results_ ? &*results_ : nullptr; }
@@ -51,7 +53,7 @@ public:
 
 private:
   void reserve_results(const OutputPlan& plan);
-  void reserve_export(const OutputPlan& plan);
+  void reserve_export(const OutputPlan& plan, const ExportChoice& arrays);
   void reserve_reports();
   [[nodiscard]] RunIdentity identify(const OutputPlan& plan) const;
   /// Returns what an interrupted run finished, if its files are still as it left them.

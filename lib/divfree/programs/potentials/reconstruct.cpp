@@ -104,6 +104,8 @@ ExitCode reconstruct_files(const Comm& world, ReconstructOptions options, std::o
         fields.emplace_back(rebuilt_geometry(spec.geometry, kind, spec.read.geometry));
     for (const Fact& fact : choose_scheme(field, spec.read.geometry)) spec.facts.push_back(fact);
     plan.fields.push_back({potentials::new_field(input, options.name, field.component_shapes())});
+    plan.exports_on_input_points &= field.grid.location == spec.geometry.grid.location &&
+                                    field.scalar_shape() == spec.geometry.scalar_shape();
     if (plan.fields.size() == 1) potentials::record_vectors(plan, spec, field, plan.fields[0]);
     spec.facts.push_back({"Writes",
                           fmt::format("{}, on {}", options.name, name(field.grid.location)),
