@@ -34,15 +34,19 @@ class Table:
         }
 
 
-def as_lattice(table: Table, axes: list[str]) -> tuple[list[str], Array] | None:
+def as_lattice(table: Table, axes: list[str], time: str) -> tuple[list[str], Array] | None:
     """If each combination of these columns' values has one row, returns the rows' numbers so laid.
 
     The axes are ordered and directed as in the file, so that flattening gives back its order.
+    Only the times always rise.
     """
     columns = table.columns
     axes = sorted(axes, key=lambda name: np.count_nonzero(np.diff(columns[name])))
-    places = [np.unique(columns[name], return_inverse=True)[1] for name in axes]
-    places = [place.max() - place if place[0] == place.max() else place for place in places]
+    places = []
+    for name in axes:
+        place = np.unique(columns[name], return_inverse=True)[1]
+        descends = place[0] == place.max() and name != time
+        places.append(place.max() - place if descends else place)
     shape = [int(place.max()) + 1 for place in places]
     if len(axes) < 2 or math.prod(shape) != len(places[0]):
         return None
@@ -69,7 +73,7 @@ def write_table(table: Table, target: Target, prefix: str = "") -> None:
     time = coordinates.get("t", "")
     space = [name for name in axes if name != time]
     labels: dict[str, list[str]] = {}
-    lattice = as_lattice(table, axes) if table.is_grid or time in axes else None
+    lattice = as_lattice(table, axes, time) if table.is_grid or time in axes else None
     if lattice:
         axes, rows = lattice
         arrays = {name: column[rows] for name, column in arrays.items()}

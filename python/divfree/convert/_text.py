@@ -94,11 +94,13 @@ def athena_table(preamble: str, columns: list[Array], target: Target) -> Table |
     table = named_table(names, columns, [])
     table.is_grid = True
     for digit, letter in zip("123", "xyz", strict=True):
+        if f"x{digit}" not in names:
+            continue  # Nothing varies along a missing axis, so its component adds no divergence.
         table.attributes[f"x{digit}"]["axis"] = letter.upper()
         for name, usual in ATHENA.items():
             table.attributes[name.replace("#", digit)]["standard_name"] = usual.format(letter)
-    if time := re.search(rf"Time= *({NUMBER.pattern})", preamble):
-        table.columns["time"] = np.full(len(columns[0]), float(time[1].rstrip(",")))
+    if time := re.search(r"Time= *(-?\d+\.?\d*(e[-+]\d+)?)", preamble):
+        table.columns["time"] = np.full(len(columns[0]), float(time[1]))
     target.notes.append("x1, x2 and x3 are taken for x, y and z, as in a Cartesian run")
     return table
 
