@@ -41,7 +41,14 @@ void write_record(hid_t file, const ResultPlan& plan) {
   for (const auto& [name, value] : plan.record) h5::write_attribute(group, name, value);
   hsize_t header = 0;
   H5Pget_userblock(Id(H5Fget_create_plist(file)), &header);
-  if (header > 0) h5::write_matlab_class(group, "struct");
+  if (header == 0) return;
+  // To MATLAB the record is a struct, which hdf5storage cannot read unless it has a member.
+  h5::write_matlab_class(group, "struct");
+  const StoredArray member{
+      .path = "/divfree/format_version", .shape = {1, 1}, .type = NumberType::float64};
+  const Id dataset = h5::create_dataset(file, member);
+  h5::write_box(dataset, member, {{0, 0}, member.shape}, std::vector<double>{record_format});
+  h5::write_matlab_class(dataset, "double");
 }
 
 /// A plain file gets each field's dimension scales, and the other coordinates that were named.
