@@ -21,6 +21,7 @@ struct Target {
   std::string path;
   std::string channels;
   std::string attribute;
+  std::string addend;  ///< The NAME of an attribute that is added to this one, if any.
   double factor = 1;
 };
 
@@ -63,6 +64,11 @@ Target parse(const Scope& scope, std::string name) {
       target.factor = factor;
       name.resize(star);
     }
+  }
+  if (const std::size_t plus = name.find("+/", name.find('@'));
+      plus != std::string::npos && !is_literal()) {
+    target.addend = name.substr(plus + 1);
+    name.resize(plus);
   }
   const std::size_t bracket = name.rfind("[c=");
   if (bracket != std::string::npos && name.ends_with(']') && !is_literal()) {
@@ -223,7 +229,13 @@ bool names_arrays(const Scope& scope, const std::string& names) {
 SmallArray read_small_array(const Scope& scope, const std::string& name, std::string_view option,
                             Index most) {
   const Target target = parse(scope, name);
-  if (!target.attribute.empty()) return read_attribute(target, option);
+  if (!target.attribute.empty()) {
+    SmallArray array = read_attribute(target, option);
+    if (target.addend.empty()) return array;
+    const double addend = read_small_array({target.file}, target.addend, option, 1).values[0];
+    for (double& value : array.values) value += addend * target.factor;
+    return array;
+  }
   const h5::Id dataset = open_dataset(target, option);
   const StoredArray stored = h5::inspect(dataset, target.file, target.path);
   const Index size = H5Sget_simple_extent_npoints(h5::Id(H5Dget_space(dataset)));

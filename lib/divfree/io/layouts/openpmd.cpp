@@ -16,6 +16,34 @@ List by_axis(const Node& record, List list) {
   return list;
 }
 
+/// Puts a list that is in x, y, z order, with `width` entries for each axis, in the order of
+/// `letters`. Two codes write one list each so, although the standard asks for that of the labels.
+template <class Entry>
+std::vector<Entry> from_xyz_order(const std::string& letters, const std::vector<Entry>& list,
+                                  std::size_t width) {
+  if (list.size() != width * letters.size()) return list;
+  std::vector<Entry> ordered;
+  for (const char letter : letters) {
+    const auto place = static_cast<std::size_t>(
+        std::ranges::count_if(letters, [&](char other) { return other < letter; }));
+    for (std::size_t k = 0; k < width; ++k) ordered.push_back(list[width * place + k]);
+  }
+  return ordered;
+}
+
+bool is_written_by(const Source& source, std::string_view software) {
+  return lower_case(source.root.text("software")).starts_with(software);
+}
+
+/// With this encoding an HDF5 file holds one iteration, which is /data itself.
+bool is_variable_based(const Source& source) {
+  return source.root.text("iterationEncoding") == "variableBased";
+}
+
+Node record_of(const Node& component) {
+  return component.has("axisLabels") ? component : component.parent();
+}
+
 std::string letters_of(const Node& record) {
   const std::string geometry = record.text("geometry");
   if (!geometry.empty() && geometry != "cartesian")
@@ -27,10 +55,11 @@ std::string letters_of(const Node& record) {
 }
 
 std::string find_field(const Source& source) {
-  const bool is_series = source.group == source.root;
+  const bool is_series = source.group == source.root && !is_variable_based(source);
   const std::vector<std::string> steps = (source.root / "data").names();
   if (steps.empty()) return {};
-  const Node iteration = is_series ? source.root / "data" / steps[0] : source.group;
+  Node iteration = is_series ? source.root / "data" / steps[0] : source.group;
+  if (is_variable_based(source)) iteration = source.root / "data";
   const std::vector<Node> records = (iteration / source.root.text("meshesPath")).children();
   const auto name_of = [&](const Node& node) {
     return is_series ? "data/%T" + node.path().substr(iteration.path().size())
@@ -50,7 +79,6 @@ std::string find_field(const Source& source) {
   std::vector<std::string> names;
   for (const char letter : letters) {
     const Node component = record / std::string{letter};
-
     if (!component) return {};
     names.push_back(name_of(component));
   }
@@ -62,7 +90,9 @@ std::string find_field(const Source& source) {
 std::vector<double> place_values(const Source& source, const Node& record,
                                  const std::string& letters, ReadOptions& said) {
   const auto position = [&](const Node& component) {
-    std::vector<double> fractions = by_axis(record, component.numbers("position"));
+    std::vector<double> fractions = component.numbers("position");
+    fractions = is_written_by(source, "picongpu") ? from_xyz_order(letters, fractions, 1)
+                                                  : by_axis(record, fractions);
     fractions.resize(letters.size());
     return fractions;
   };
@@ -78,15 +108,19 @@ std::vector<double> place_values(const Source& source, const Node& record,
     for (std::size_t a = 0; a < letters.size() && source.field == source.vector; ++a)
       centre[a] = a == own_axis(component) ? centre[a] : position(component)[a];
   }
-  for (const double shift : {-0.5, 0.5}) {
-    const auto is_on_face = [&](const Node& component) {
-      std::vector<double> face = centre;
-      if (own_axis(component) < face.size()) face[own_axis(component)] += shift;
-      return face == position(component);
-    };
-    if (!source.has_vector() || !std::ranges::all_of(source.vector, is_on_face)) continue;
+  StoredFaces faces;
+  const auto is_on_face = [&](const Node& component) {
+    std::vector<double> place = position(component);
+    if (const std::size_t own = own_axis(component); own < place.size()) {
+      if (std::abs(place[own] - centre[own]) != 0.5) return false;
+      faces[component.name()] = place[own] < centre[own] ? Faces::low : Faces::high;
+      place[own] = centre[own];
+    }
+    return place == centre;
+  };
+  if (source.has_vector() && std::ranges::all_of(source.vector, is_on_face)) {
     said.geometry.location = Location::faces;
-    said.geometry.faces = shift < 0 ? Faces::low : Faces::high;
+    said.geometry.faces = faces;
     for (double& fraction : centre) fraction -= 0.5;  // The origin is then a corner.
     return centre;
   }
@@ -97,9 +131,46 @@ std::vector<double> place_values(const Source& source, const Node& record,
       record.path());
 }
 
+/// The NAME of a record's time, which is that of its iteration plus an offset of its own.
+std::string time_of(const Source& source, const Node& record) {
+  const std::string& path = record.path();
+  const std::string own = is_variable_based(source)
+                              ? "/data"
+                              : path.substr(0, path.find('/', std::string_view("/data/").size()));
+  const Node iteration = source.root / own;
+  if (!iteration.has("time")) return {};
+  const std::string name = source.scope.step.empty() ? own : "/data/%T";
+  const std::string offset = record.has("timeOffset")
+                                 ? fmt::format("+{}{}@timeOffset", name, path.substr(own.size()))
+                                 : "";
+  return fmt::format("{}@time{}*{}", name, offset, iteration.number("timeUnitSI", 1));
+}
+
+/// A budget compares a density and a flow frame by frame, as though they were of one time.
+void require_same_time(const Source& source, const Node& record) {
+  if (!source.has_vector() || source.asked.time || source.asked.dt) return;
+  const Node flow = record_of(source.vector[0]);
+  if (flow.number("timeOffset", 0) == record.number("timeOffset", 0)) return;
+  refuse(
+      "{} and {} differ in their timeOffset, so they are not of the same times. Interpolate one "
+      "to the times of the other, or give --dt or --time to ignore that",
+      record.path(), flow.path());
+}
+
+SideKinds periodic_sides(const Source& source, const Node& record, const std::string& letters) {
+  std::vector<std::string> sides = record.parent().texts("fieldBoundary");
+  sides =
+      is_written_by(source, "warpx") ? from_xyz_order(letters, sides, 2) : by_axis(record, sides);
+  SideKinds periodic;
+  for (std::size_t a = 0; a < letters.size() && sides.size() == 2 * letters.size(); ++a) {
+    if (sides[2 * a] == "periodic") periodic[{letters[a]}] = Side::periodic;
+  }
+  return periodic;
+}
+
 void describe(const Source& source, ReadOptions& said) {
   const Node& field = source.field[0];
-  const Node record = field.has("axisLabels") ? field : field.parent();
+  const Node record = record_of(field);
   const std::string letters = letters_of(record);
   std::vector<double> steps = by_axis(record, record.numbers("gridSpacing"));
   std::vector<double> origin = by_axis(record, record.numbers("gridGlobalOffset"));
@@ -118,20 +189,9 @@ void describe(const Source& source, ReadOptions& said) {
   std::vector<double> scales;
   for (const Node& component : source.field) scales.push_back(component.number("unitSI", 1));
   if (std::ranges::count(scales, 1) < std::ssize(scales)) said.scale = scales;
-
-  const std::string& path = record.path();
-  const Node iteration =
-      source.root / path.substr(0, path.find('/', std::string_view("/data/").size()));
-  if (iteration.has("time")) {
-    said.time = fmt::format("{}@time*{}", source.scope.step.empty() ? iteration.path() : "/data/%T",
-                            iteration.number("timeUnitSI", 1));
-  }
-  const std::vector<std::string> sides = by_axis(record, record.parent().texts("fieldBoundary"));
-  SideKinds periodic;
-  for (std::size_t a = 0; a < letters.size() && sides.size() == 2 * letters.size(); ++a) {
-    if (sides[2 * a] == "periodic") periodic[{letters[a]}] = Side::periodic;
-  }
-  said.geometry.bc = periodic;
+  require_same_time(source, record);
+  said.time = time_of(source, record);
+  said.geometry.bc = periodic_sides(source, record, letters);
 }
 
 const Registration openpmd({.name = "openPMD",
