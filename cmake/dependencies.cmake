@@ -21,6 +21,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
 pkg_check_modules(LZF REQUIRED IMPORTED_TARGET liblzf)
+pkg_check_modules(COMPRESSORS REQUIRED IMPORTED_TARGET zlib liblz4 liblzma)  # Those of .vtu files.
 
 set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 1.10 REQUIRED COMPONENTS C HL)
@@ -31,5 +32,5 @@ endif()
 # Only the XML writers: VTK's HDF module would load a second, serial HDF5.
 find_package(VTK 9 QUIET COMPONENTS CommonCore CommonDataModel IOXML)
 if(NOT VTK_FOUND)
-  message(WARNING "VTK 9 was not found, so --vtk and VTU meshes will be refused. VTK_DIR finds it.")
+  message(WARNING "VTK 9 was not found, so --vtk will be refused. VTK_DIR finds it.")
 endif()

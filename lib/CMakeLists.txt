@@ -1,5 +1,5 @@
 # What needs VTK is compiled apart, so that a build can do without it.
-file(GLOB vtk_sources CONFIGURE_DEPENDS divfree/io/vtk/*.cpp divfree/io/mesh/vtu.cpp)
+file(GLOB vtk_sources CONFIGURE_DEPENDS divfree/io/vtk/*.cpp)
 list(FILTER vtk_sources EXCLUDE REGEX "/export\\.cpp$")  # It only chooses between the others.
 set(vtk_stand_in ${CMAKE_CURRENT_SOURCE_DIR}/divfree/io/vtk/absent.cpp)
 
@@ -31,7 +31,7 @@ endif()
 add_divfree_library(divfree divfree io run programs)
 target_link_libraries(divfree
   PUBLIC divfree::core
-  PRIVATE hdf5::hdf5 hdf5::hdf5_hl PkgConfig::LZF
+  PRIVATE hdf5::hdf5 hdf5::hdf5_hl PkgConfig::LZF PkgConfig::COMPRESSORS
           Eigen3::Eigen nlohmann_json::nlohmann_json pugixml::pugixml)
 if(NOT VTK_FOUND)
   target_sources(divfree PRIVATE ${vtk_stand_in})

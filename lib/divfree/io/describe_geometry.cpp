@@ -3,6 +3,7 @@
 #include "divfree/base/error.hpp"
 #include "divfree/base/option_text.hpp"
 #include "divfree/io/describe.hpp"
+#include "divfree/io/documents/document.hpp"
 #include "divfree/io/mesh/mesh_file.hpp"
 
 namespace divfree {
@@ -48,6 +49,18 @@ MeshSource mesh_source(const std::string& path, const std::string& tags, MeshFil
   return {path, read};
 }
 
+/// Whether --tags names a dataset of the input. The arrays of an input that is its own mesh are
+/// left to the reader of that mesh, which alone sees the boundary cells.
+bool has_own_tags(const Scope& scope, const ReadOptions& read) {
+  if (!read.mesh) return true;
+  if (!names_arrays(scope, *read.tags)) return false;
+  const auto [file, path] = locate(scope, *read.tags).front();
+  const bool is_own_mesh =
+      read.mesh.is(scope.file) || (!read.mesh.is_given() && read.mesh.source != record_source);
+  return !is_own_mesh || file != scope.file || read.tags->find('/') != std::string::npos ||
+         !(documents::is_document(file) || path.starts_with("/VTKHDF/"));
+}
+
 /// The geometry's settings with their arrays. `sources` gets the datasets that were read.
 GeometrySpec load_geometry(const Scope& scope, const ReadOptions& read, MeshFiles& meshes,
                            std::vector<SmallArray>& sources) {
@@ -65,8 +78,7 @@ GeometrySpec load_geometry(const Scope& scope, const ReadOptions& read, MeshFile
   if (read.points) spec.points = load(*read.points, "--points");
   spec.points.source = read.points.source;
   if (read.cells) spec.cells = load(*read.cells, "--cells");
-  if (read.tags && (!read.mesh || names_arrays(scope, *read.tags)))
-    spec.tags = load(*read.tags, "--tags");
+  if (read.tags && has_own_tags(scope, read)) spec.tags = load(*read.tags, "--tags");
   if (read.mesh) spec.mesh = mesh_source(*read.mesh, spec.tags ? "" : *read.tags, meshes);
   spec.mesh.source = read.mesh.source;
   // One trajectory of a set may lack a type of node that others have.

@@ -176,7 +176,7 @@ std::string starting_options(const Scope& scope, const ReadOptions& options) {
     axes = most.substr(most.size() - std::min(rank, most.size()));
   }
   text += " --axes " + shell_word(listed(axes));
-  if (options.has_geometry()) return text;
+  if (options.has_geometry() || said.mesh) return text;
   return text + (said.coords ? " --coords " + shell_word(listed(*said.coords)) : " --spacing DX");
 }
 

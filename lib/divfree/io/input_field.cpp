@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "divfree/io/documents/view.hpp"
+
 namespace divfree {
 
 std::string frame_label(const std::vector<InputField>& inputs, const FrameId& id) {
@@ -21,6 +23,9 @@ void add_files(std::vector<std::filesystem::path>& files, const StoredField& fie
   for (const StoredArray& array : field.arrays) {
     files.push_back(array.file);
     files.insert(files.end(), array.parts.begin(), array.parts.end());
+    if (!documents::is_document(array.file)) continue;
+    const std::vector<std::filesystem::path>& named = documents::contents_of(array.file).files;
+    files.insert(files.end(), named.begin(), named.end());
   }
 }
 

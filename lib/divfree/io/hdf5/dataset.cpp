@@ -5,6 +5,7 @@
 
 #include <Eigen/Core>
 
+#include "divfree/io/documents/view.hpp"
 #include "divfree/io/hdf5/parts.hpp"
 
 namespace divfree::h5 {
@@ -120,6 +121,7 @@ Index Box::size() const {
 }
 
 void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span<double> values) {
+  if (documents::read_from_view(array, box, values)) return;
   const StatusCheck check = reading(array);
   const Selection selection(dataset, box);
   const Id type(H5Dget_type(dataset));
@@ -145,6 +147,7 @@ void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span
 }
 
 void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span<float> values) {
+  if (documents::read_from_view(array, box, values)) return;
   const Selection selection(dataset, box);
   reading(array)(H5Dread(dataset, H5T_NATIVE_FLOAT, selection.memory, selection.file, H5P_DEFAULT,
                          values.data()));

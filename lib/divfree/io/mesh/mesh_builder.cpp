@@ -173,6 +173,14 @@ void MeshBuilder::tag_from_arrays(const std::string& tag_array, const FindArray&
   }
 }
 
+std::vector<Index> MeshBuilder::highest_cells() const {
+  std::vector<Index> numbers;
+  for (Index k = 0; k < cell_count(); ++k) {
+    if (cells_[k].dimension == dimension_) numbers.push_back(k);
+  }
+  return numbers;
+}
+
 std::span<const Index> MeshBuilder::nodes_of(const Cell& cell) const {
   return std::span(nodes_).subspan(cell.nodes.begin, cell.nodes.size());
 }

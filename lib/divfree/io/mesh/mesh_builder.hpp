@@ -46,6 +46,8 @@ public:
   /// Returns the number of cells added so far, of any dimension.
   [[nodiscard]] Index cell_count() const { return std::ssize(cells_); }
   [[nodiscard]] int dimension() const { return dimension_; }
+  /// Returns the numbers of the cells of that dimension, which are those of the finished mesh.
+  [[nodiscard]] std::vector<Index> highest_cells() const;
 
   [[nodiscard]] MeshFile finish() &&;
 

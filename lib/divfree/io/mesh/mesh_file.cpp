@@ -16,7 +16,7 @@ MeshFile read_by_extension(const std::filesystem::path& path, const std::string&
   const std::string extension = lower_case(path.extension());
   if (extension == ".msh" || extension == ".msh2" || extension == ".msh4") {
     read_gmsh(path, builder);
-  } else if (extension == ".vtu") {
+  } else if (extension == ".vtu" || extension == ".pvtu" || extension == ".pvd") {
     read_vtu(path, tag_array, builder);
   } else if (extension == ".vtkhdf" || extension == ".hdf" || extension == ".hdf5" ||
              extension == ".h5") {
@@ -25,7 +25,8 @@ MeshFile read_by_extension(const std::filesystem::path& path, const std::string&
     read_xdmf(path, tag_array, builder);
   } else {
     refuse(
-        "the extension is not that of a known format. Save the mesh as Gmsh (.msh), VTU (.vtu), "
+        "the extension is not that of a known format. Save the mesh as Gmsh (.msh), VTU (.vtu, "
+        ".pvtu, .pvd), "
         "VTKHDF (.vtkhdf) or XDMF (.xdmf)");
   }
   return std::move(builder).finish();

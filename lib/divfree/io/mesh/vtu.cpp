@@ -1,49 +1,67 @@
-#include <vtkCellArray.h>
-#include <vtkCellData.h>
-#include <vtkDataArrayRange.h>
-#include <vtkNew.h>
-#include <vtkPointData.h>
-#include <vtkUnsignedCharArray.h>
-#include <vtkUnstructuredGrid.h>
-#include <vtkXMLUnstructuredGridReader.h>
+#include <map>
 
 #include "divfree/base/error.hpp"
+#include "divfree/io/documents/vtk_step.hpp"
 #include "divfree/io/mesh/mesh_formats.hpp"
 
 namespace divfree {
 namespace {
 
-std::vector<double> values_of(vtkDataArray* array) {
-  const auto values = vtk::DataArrayValueRange(array);
-  return {values.cbegin(), values.cend()};
+using namespace documents;
+
+/// The two arrays of a named side, with the node numbers of the joined mesh.
+struct SideArrays {
+  std::vector<double> marks;
+  std::optional<std::vector<double>> faces;
+};
+
+/// Each face is its number of nodes, and then the nodes.
+void append_faces(const std::string& name, const std::vector<double>& faces,
+                  const std::vector<JoinedRow>& nodes, std::vector<double>& joined) {
+  Index left = 0;
+  for (const Index entry : whole_numbers(faces, "the faces of " + name)) {
+    const bool is_size = left == 0;
+    if (entry < 0 || (!is_size && entry >= std::ssize(nodes)))
+      refuse("the faces in '{}' have node {}, which is not there. Remove the array", name, entry);
+    joined.push_back(static_cast<double>(is_size ? entry : nodes[entry].place));
+    left = is_size ? entry : left - 1;
+  }
+}
+
+void add_named_sides(const VtkStep& step, const JoinedRows& nodes, MeshBuilder& builder) {
+  std::map<std::string, SideArrays> sides;
+  step.for_each_piece([&](const VtkFile& file, pugi::xml_node piece, std::size_t number) {
+    const std::vector<JoinedRow>& rows = nodes.of_piece.at(number);
+    for (const pugi::xml_node array : piece.child("PointData").children()) {
+      const std::string name = array.attribute("Name").value();
+      if (rows.empty() || !is_side_array(name)) continue;
+      SideArrays& side = sides[name];
+      side.marks.resize(nodes.places);
+      const std::vector<double> marks = file.values(array, std::ssize(rows));
+      for (std::size_t k = 0; k < rows.size(); ++k) {
+        if (marks[k] != 0) side.marks[rows[k].place] = 1;
+      }
+      if (const auto faces = file.field_values(name))
+        append_faces(name, *faces, rows, side.faces ? *side.faces : side.faces.emplace());
+    }
+  });
+  for (const auto& [name, side] : sides) builder.named_sides().add(name, side.marks, side.faces, 0);
 }
 
 }  // namespace
 
 void read_vtu(const std::filesystem::path& path, const std::string& tag_array,
               MeshBuilder& builder) {
-  vtkObject::GlobalWarningDisplayOff();
-  const vtkNew<vtkXMLUnstructuredGridReader> reader;
-  reader->SetFileName(path.c_str());
-  reader->Update();
-  vtkUnstructuredGrid* grid = reader->GetOutput();
-  // With its warnings turned off, VTK shows a fault only by an empty result.
-  if (grid == nullptr || grid->GetPoints() == nullptr || grid->GetNumberOfCells() == 0) {
-    refuse(
-        "VTK finds no unstructured grid with cells. The file may be damaged; copy or save it "
-        "again");
+  const VtkStep step = list_steps(path).front();
+  for (const VtkStep::Part& part : step.parts) {
+    builder.add_file(part.file);
+    for (const std::filesystem::path& piece : part.pieces) builder.add_file(piece);
   }
-  vtkDataArray* points = grid->GetPoints()->GetData();
-  builder.add_points(values_of(points), points->GetNumberOfComponents());
-  vtkCellArray* cells = grid->GetCells();
-  add_vtk_cells(values_of(grid->GetCellTypesArray()), values_of(cells->GetOffsetsArray()),
-                values_of(cells->GetConnectivityArray()), 0, builder);
-
+  const Joining joining = join_pieces(step.read_pieces(), builder);
   builder.tag_from_arrays(tag_array, [&](Centre centre, const std::string& name) {
-    vtkDataArray* array = centre == Centre::node ? grid->GetPointData()->GetArray(name.c_str())
-                                                 : grid->GetCellData()->GetArray(name.c_str());
-    return array == nullptr ? std::nullopt : std::optional(values_of(array));
+    return step.gather(name, centre, joining.rows(centre));
   });
+  add_named_sides(step, joining.nodes, builder);
 }
 
 }  // namespace divfree

@@ -1,10 +1,10 @@
 #include "divfree/io/mesh/xdmf_document.hpp"
 
-#include <iterator>
 #include <numeric>
-#include <sstream>
 
 #include "divfree/base/error.hpp"
+#include "divfree/io/documents/document.hpp"
+#include "divfree/io/documents/xml.hpp"
 #include "divfree/io/hdf5/link_root.hpp"
 #include "divfree/io/mesh/mesh_formats.hpp"
 
@@ -28,13 +28,6 @@ pugi::xml_node follow_reference(pugi::xml_node element) {
   return target;
 }
 
-std::vector<double> parse(const char* text) {
-  std::istringstream stream(text);
-  std::vector<double> values(std::istream_iterator<double>(stream), {});
-  if (!stream.eof()) refuse("a DataItem holds text that is not a number. Correct it");
-  return values;
-}
-
 std::vector<double> read_item(pugi::xml_node item, const std::filesystem::path& path,
                               MeshBuilder& builder) {
   const std::string format = item.attribute("Format").as_string("XML");
@@ -42,17 +35,12 @@ std::vector<double> read_item(pugi::xml_node item, const std::filesystem::path& 
   if (lower_case(kind) != "uniform") {
     refuse("a DataItem has the ItemType {}. Save the mesh with whole arrays", kind);
   }
-  if (lower_case(format) == "xml") return parse(item.child_value());
-  if (lower_case(format) != "hdf") {
+  if (lower_case(format) == "xml")
+    return documents::parse_text_numbers(item.child_value(), "a DataItem");
+  const std::optional<XdmfDataset> dataset = xdmf_dataset(item, path);
+  if (!dataset)
     refuse("a DataItem has the Format {}. Save the mesh with its data as HDF or XML", format);
-  }
-  const std::string name = item.child_value();
-  const std::size_t colon = std::min(name.find(":/"), name.rfind(':'));
-  if (colon == std::string::npos)
-    refuse("the DataItem '{}' is not FILE:/dataset. Correct it", name);
-  const std::filesystem::path file = path.parent_path() / name.substr(0, colon);
-  if (std::filesystem::exists(file)) h5::require_within_link_root(file, path, "a DataItem");
-  return read_mesh_dataset(file, name.substr(colon + 1), builder);
+  return read_mesh_dataset(dataset->file, dataset->path, builder);
 }
 
 }  // namespace
@@ -76,13 +64,31 @@ std::string xdmf_type(pugi::xml_node element, const char* attribute) {
   return lower_case(element.attribute(attribute).as_string(element.attribute("Type").value()));
 }
 
+pugi::xml_node xdmf_item(pugi::xml_node item) {
+  if (item.empty()) refuse("a DataItem is missing. Save the mesh again");
+  return follow_reference(item);
+}
+
+std::optional<XdmfDataset> xdmf_dataset(pugi::xml_node item, const std::filesystem::path& path) {
+  if (lower_case(item.attribute("Format").value()) != "hdf" || !item.child("DataItem").empty())
+    return std::nullopt;
+  const std::string name = item.child_value();
+  const std::size_t colon = std::min(name.find(":/"), name.rfind(':'));
+  const std::filesystem::path file = path.parent_path() / name.substr(0, colon);
+  if (colon == std::string::npos || documents::is_document(file))
+    refuse("the DataItem '{}' is not FILE:/dataset, with a file in HDF5. Correct it", name);
+  std::error_code ignored;
+  if (std::filesystem::exists(file, ignored))
+    h5::require_within_link_root(file, path, "a DataItem");
+  return XdmfDataset{file, name.substr(colon + 1)};
+}
+
 std::vector<double> xdmf_values(pugi::xml_node item, const std::filesystem::path& path,
                                 MeshBuilder& builder) {
-  if (item.empty()) refuse("a DataItem is missing. Save the mesh again");
-  item = follow_reference(item);
+  item = xdmf_item(item);
   std::vector<double> values = read_item(item, path, builder);
   const char* dimensions = item.attribute("Dimensions").value();
-  const std::vector<double> shape = parse(dimensions);
+  const std::vector<double> shape = documents::parse_text_numbers(dimensions, "Dimensions");
   const double declared = std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies());
   if (!shape.empty() && declared != static_cast<double>(values.size())) {
     refuse("a DataItem with Dimensions '{}' has {} values. Save the mesh again", dimensions,

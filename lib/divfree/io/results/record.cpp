@@ -6,6 +6,7 @@
 
 #include "divfree/base/names.hpp"
 #include "divfree/base/option_text.hpp"
+#include "divfree/io/documents/document.hpp"
 #include "divfree/io/hdf5/library.hpp"
 
 namespace divfree {
@@ -131,7 +132,10 @@ Record reading_entries(const InputField& input, bool is_excerpt, bool makes_vect
     const Index first = spec.field.first.time;
     read.recalled.first_frame =
         read.recalled.first_frame.value_or(first) + input.selected.times.begin - first;
-  } else {
+  }
+  // Some steps of a VTK or XDMF file are still such a file, with its layout.
+  if (documents::is_document(spec.scope.file)) is_excerpt = false;
+  if (!is_excerpt) {
     // A copy still has the units, from which each of its fields gets its own factors.
     if (!read.inferred.unconverted_coords.empty()) read.coords = read.inferred.unconverted_coords;
     if (read.time && !read.inferred.unconverted_time.empty())

@@ -28,6 +28,10 @@ struct ResultPlan {
   std::vector<Excerpt> extras;
   /// For each new dataset by its path, the input's field that lends it dimension scales.
   std::map<std::string, StoredArray> models;
+  /// The selected times, counted within the input.
+  Range steps;
+  /// Which of x, y and z a 2-D field lacks.
+  int third_direction = 2;
 };
 
 /// One result: a copy of the input in which some fields are replaced or added.

@@ -63,8 +63,13 @@ ResultPlans plan_results(const std::vector<InputField>& inputs,
     const InputField& input = inputs[index];
     const auto plan_for = [&](const fs::path& file) -> ResultPlan& {
       const auto [entry, is_new] = plans.try_emplace({input.file_index, file});
-      if (is_new) entry->second = start_plan(input, file);
-      return entry->second;
+      ResultPlan& plan = entry->second;
+      if (!is_new) return plan;
+      plan = start_plan(input, file);
+      const Index first = input.spec.field.first.time;
+      plan.steps = {input.selected.times.begin - first, input.selected.times.end - first};
+      if (input.spec.geometry.mesh) plan.third_direction = input.spec.geometry.direction(2);
+      return plan;
     };
     for (const ResultField& field : fields[index]) {
       for (std::size_t k = 0; k < field.stored.arrays.size(); ++k) {

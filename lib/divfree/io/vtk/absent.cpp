@@ -1,7 +1,6 @@
 // In a build without VTK, this file replaces every function that needs it with one that refuses.
 
 #include "divfree/base/error.hpp"
-#include "divfree/io/mesh/mesh_formats.hpp"
 #include "divfree/io/vtk/collection.hpp"
 #include "divfree/io/vtk/export.hpp"
 #include "divfree/io/vtk/polyline.hpp"
@@ -33,13 +32,6 @@ void write_polyline(const std::filesystem::path& /*stem*/, std::span<const Point
 void write_collection(const std::filesystem::path& /*path*/,
                       const std::vector<TimeStep>& /*steps*/) {
   refuse_export();
-}
-
-void read_vtu(const std::filesystem::path& /*path*/, const std::string& /*tag_array*/,
-              MeshBuilder& /*builder*/) {
-  refuse(
-      "VTU is read by VTK, and divfree was built without it. Save the mesh as Gmsh, VTKHDF or "
-      "XDMF");
 }
 
 }  // namespace divfree

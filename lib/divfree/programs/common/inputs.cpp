@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
+#include "divfree/io/documents/view.hpp"
 #include "divfree/io/infer.hpp"
 #include "divfree/io/input_files.hpp"
 #include "divfree/io/recall.hpp"
@@ -47,6 +48,17 @@ void inherit(ReadOptions& read, const ReadOptions& earlier) {
   if (!read.has_geometry()) geometry.spacing = earlier.geometry.spacing;
   if (geometry.spacing.is(*earlier.geometry.spacing))
     take(geometry.origin, earlier.geometry.origin);
+}
+
+/// A series of VTK or XDMF files has its mesh in each. It is set up only once.
+void share_mesh(ReadOptions& read, const ReadOptions& earlier) {
+  using namespace documents;
+  if (read.mesh.source != read.inferred.layout || !is_document(*read.mesh) ||
+      !is_document(*earlier.mesh))
+    return;
+  if (contents_of(*read.mesh).mesh != contents_of(*earlier.mesh).mesh)
+    refuse_moving_mesh(fmt::format("from '{}' to '{}'", *earlier.mesh, *read.mesh));
+  read.mesh = earlier.mesh;
 }
 
 /// Settles --each: as the user gave it, or as the record or else the layout has it. Returns the
@@ -113,7 +125,10 @@ std::vector<InputField> find_inputs(const Comm& world, CommonOptions& options) {
   const auto describe = [&](const Scope& scope, ReadOptions read, const FieldSpec* earlier) {
     try {
       read = infer_reading(scope, read);
-      if (earlier != nullptr) inherit(read, earlier->read);
+      if (earlier != nullptr) {
+        inherit(read, earlier->read);
+        share_mesh(read, earlier->read);
+      }
       FieldSpec spec =
           describe_field(scope, read, earlier != nullptr ? earlier->frames().times.end : 0);
       if (options.planned_ranks == 0) require_feasible(spec.field, memory, world.size());

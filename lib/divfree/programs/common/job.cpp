@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "divfree/io/infer.hpp"
+#include "divfree/io/results/output_names.hpp"
 #include "divfree/io/text.hpp"
 #include "divfree/programs/common/run_report.hpp"
 #include "divfree/programs/common/survey.hpp"
@@ -27,7 +28,8 @@ void suggest_command(const CommonOptions& options, const ProgramTraits& program,
              "A command to start from; check the field and the axes, and put the steps for any "
              "DX:\n  {} {} {}{}\n",
              program.name, shell_word(file.string()), starting_options({file}, options.read),
-             program.writes_result ? " -o fixed.h5" : "")
+             program.writes_result ? " -o fixed" + result_name(file, false).extension().string()
+                                   : "")
       << std::flush;
 }
 

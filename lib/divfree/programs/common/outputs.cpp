@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "divfree/base/error.hpp"
+#include "divfree/io/results/output_names.hpp"
 #include "divfree/io/results/record.hpp"
 
 namespace divfree {
@@ -87,7 +88,8 @@ void Outputs::reserve_results(const OutputPlan& plan) {
   std::error_code ignored;
   const bool to_folder = output.ends_with('/') || world_.any(fs::is_directory(output, ignored));
   const auto start_plan = [&](const InputField& input, const fs::path& file) {
-    const fs::path path = to_folder ? output / file.filename() : fs::path(output);
+    const fs::path path =
+        to_folder ? output / result_name(file, is_excerpt(options_)) : fs::path(output);
     return ResultPlan{.input = file,
                       .output = path,
                       .overwrite = options_.overwrite,
@@ -114,6 +116,8 @@ void Outputs::reserve_export(const OutputPlan& plan, const ExportChoice& arrays)
 }
 
 void Outputs::reserve_reports() {
+  require_text_extension("--csv", options_.csv, ".csv");
+  require_text_extension("--report", options_.report, ".json");
   if (!options_.csv.empty()) partial_csv_ = pending_.add_file(options_.csv, options_.overwrite);
   if (!options_.plot.empty()) {
     if (!options_.plot.ends_with(".svg"))

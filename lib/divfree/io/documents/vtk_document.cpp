@@ -1,0 +1,116 @@
+#include "divfree/io/documents/vtk_document.hpp"
+
+#include <algorithm>
+
+#include "divfree/io/mesh/named_sides.hpp"
+
+namespace divfree::documents {
+namespace {
+
+namespace fs = std::filesystem;
+
+void note_arrays(const VtkFile& file, pugi::xml_node piece, Centre centre, Contents& contents) {
+  const Index rows = count_in(piece, centre == Centre::node ? "NumberOfPoints" : "NumberOfCells");
+  if (rows == 0) return;
+  const pugi::xml_node data = piece.child(group_of(centre));
+  for (const pugi::xml_node array : data.children()) {
+    const std::string name = array.attribute("Name").value();
+    const std::optional<NumberType> type = number_type_of(array);
+    if (!type || name.empty() || is_ghost_array(name) || is_side_array(name)) continue;
+    const Index components = components_of(array);
+    // Memory is set aside by the shape, so one that seems too large for the file is checked now.
+    if (rows * components > static_cast<Index>(file.size()))
+      static_cast<void>(file.values(array, rows * components));
+    contents.add({name, centre, components, *type, contents.steps > 1});
+  }
+  if (contents.active_vector.empty()) contents.active_vector = data.attribute("Vectors").value();
+}
+
+void note_time(const VtkFile& file, Contents& contents) {
+  for (const char* name : {"TimeValue", "TIME"}) {
+    const auto time = contents.times.empty() ? file.field_values(name) : std::nullopt;
+    if (time && time->size() == 1) contents.times = *time;
+  }
+}
+
+/// The record of the first piece speaks for all.
+void note_record(const VtkFile& file, const VtkStep& step, Contents& contents) {
+  const std::optional<std::vector<double>> bytes = file.field_values(record_array);
+  if (!bytes) return;
+  std::string text;
+  for (const Index byte : whole_numbers(*bytes, "the bytes of the record"))
+    text += static_cast<char>(byte);
+  contents.record = record_from_json(text);
+  if (!contents.record.contains("folder")) return;
+  const auto folder_of = [](const fs::path& path) { return fs::canonical(path).parent_path(); };
+  contents.record["folder"] = (folder_of(step.parts[0].pieces[0]) / contents.record["folder"])
+                                  .lexically_normal()
+                                  .lexically_proximate(folder_of(step.document));
+}
+
+}  // namespace
+
+Mesh VtkDocument::join(const std::vector<VtuPiece>& pieces) {
+  MeshBuilder builder;
+  Joining joining = join_pieces(pieces, builder);
+  const std::vector<Index> kept = builder.highest_cells();
+  std::vector<Index> places(builder.cell_count(), -1);
+  for (Index k = 0; k < std::ssize(kept); ++k) places[kept[k]] = k;
+  for (std::vector<JoinedRow>& rows : joining.cells.of_piece) {
+    for (JoinedRow& row : rows) {
+      if (row.place >= 0) row.place = places[row.place];
+      row.is_source = row.is_source && row.place >= 0;
+    }
+  }
+  joining.cells.places = std::ssize(kept);
+  joining_ = std::move(joining);
+  return std::move(builder).finish().mesh;
+}
+
+const Joining& VtkDocument::joining() {
+  if (!joining_) join(steps_[0].read_pieces());
+  return *joining_;
+}
+
+Contents VtkDocument::survey() {
+  Contents contents{.steps = std::ssize(steps_)};
+  std::vector<VtuPiece> first;
+  for (const VtkStep& step : steps_) {
+    const bool is_first = &step == steps_.data();
+    if (step.time) contents.times.push_back(*step.time);
+    for (const VtkStep::Part& part : step.parts) {
+      contents.files.push_back(part.file);
+      if (!has_extension(part.file, ".pvtu")) continue;
+      contents.files.insert(contents.files.end(), part.pieces.begin(), part.pieces.end());
+      if (contents.times.empty()) note_time(VtkFile(part.file, "PUnstructuredGrid"), contents);
+    }
+    std::vector<VtuPiece> pieces;
+    step.for_each_piece([&](const VtkFile& file, pugi::xml_node piece, std::size_t number) {
+      pieces.push_back(read_piece(file, piece));
+      for (const Centre centre : {Centre::node, Centre::cell})
+        note_arrays(file, piece, centre, contents);
+      note_time(file, contents);
+      if (is_first && number == 0) note_record(file, step, contents);
+    });
+    if (is_first) {
+      contents.mesh = MeshOutline::of(join(pieces));
+      first = std::move(pieces);
+    } else if (pieces != first) {
+      refuse_moving_mesh(fmt::format("in '{}'", step.parts[0].file.string()));
+    }
+  }
+  return contents;
+}
+
+std::vector<double> VtkDocument::read(const Array& array, Index step) {
+  auto values = steps_[step].gather(array.name, array.centre, joining().rows(array.centre));
+  if (!values) {
+    refuse(
+        "the array '{}' is missing from '{}', or from one of its pieces. Save it everywhere, or "
+        "select other steps with --frames",
+        array.name, steps_[step].parts[0].file.string());
+  }
+  return std::move(*values);
+}
+
+}  // namespace divfree::documents
