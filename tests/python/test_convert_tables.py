@@ -49,6 +49,16 @@ def test_units_are_kept(header, delimiter):
     assert units() == {"x": "mm", "y": "cm", "u": "m/s", "v": "mm s-1"}
 
 
+def test_comsols_unit_of_length():
+    converted("% Length unit:  mm\n% x  y  u (m/s)  v (m/s)\n" + rows(*ROWS, *flow(*ROWS)))
+    assert units() == {"x": "mm", "y": "mm", "u": "m/s", "v": "m/s"}
+
+
+def test_flags_may_be_words():
+    converted("x,u,isValid\n0,1,True\n1,2,False\n")
+    np.testing.assert_equal(load("u", "in.h5"), [1, np.nan])
+
+
 def test_units_are_converted():
     x, y = ROWS
     u, v = flow(x, y)
@@ -145,6 +155,12 @@ def test_tecplot_zones_of_their_own():
     assert_close(load("zone_2/V").ravel(), flow(x + 20, y)[1], 1e-9)
 
 
+def test_a_temperature_is_not_the_time():
+    x, y = np.tile(np.random.default_rng(0).random((2, 40)), 2)
+    converted("x y time u v T\n" + rows(x, y, np.repeat([3, 5], 40), *flow(x, y), 300 + x))
+    assert project("")["frames"]["time"] == [3, 5]
+
+
 def test_tecplot_cells():
     x, y = ROWS[0] + 0.1 * noise(42), ROWS[1]
     corner = np.arange(1, 43).reshape(6, 7)[:-1, :-1].ravel()
@@ -154,6 +170,8 @@ def test_tecplot_cells():
     )
     assert project("")["input"]["mesh"]["value"] == "2-D, 42 nodes, 30 cells"
     assert_close(load("U"), flow(x, y)[0], 1e-9)
+    with pytest.raises(InputError, match="differ in their units"):
+        converted(Path("in.dat").read_text().replace("X, Y", '"X mm", "Y m"'))
 
 
 @pytest.mark.parametrize(
@@ -166,6 +184,7 @@ def test_tecplot_cells():
         ("ZONE I=2\n1 2 3 4\n1 3*0\n", "line 7"),
         ("ZONE I=two\n1 2 3 4\n", "I=TWO"),
         ("ZONE\n1 2 3 4\nNA 2 3 4\n1 2 3 4\n", "line 7"),
+        ("ZONE\n1,5\t2,5\t3,5\t4,5\n", "how it is packed"),
         ("ZONE I=2\n", "no numbers"),
     ],
 )

@@ -82,8 +82,8 @@ def apply_flags(table: Table, target: Target, valid: Array | None = None) -> Non
     """
     columns = table.columns
     for name, column in columns.items():
-        if name.lower() in ("chc", "isvalid") and column.dtype.kind == "f":
-            valid = column > 0
+        if name.lower() in ("chc", "isvalid"):
+            valid = column > 0 if column.dtype.kind == "f" else np.char.lower(column) == "true"
     if list(columns)[: len(OPENPIV)] == OPENPIV:
         columns["image_mask"] = columns.pop("mask")
         valid = (columns["flags"] == 0) & (columns["image_mask"] == 0)

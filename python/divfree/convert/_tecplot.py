@@ -98,12 +98,14 @@ def read_zone(header: str, rows: Lines, count: int) -> Zone:
             f"{where} has {len(numbers)} numbers, where its sizes and its {count} variables need "
             f"{expected}. If the file is cut short, copy it again. Numbers need a decimal point"
         )
-    packing = settings.get("F", settings.get("DATAPACKING"))
-    if packing is None:  # Tecplot's versions differ in their default, so the lines must tell.
-        is_by_point = all(len(read_numbers([row])) == count for row in rows[: size // count])
-        packing = "POINT" if is_by_point else "BLOCK"
+    packing = settings.get("F", settings.get("DATAPACKING", ""))
+    if not packing and any(len(read_numbers([row])) != count for row in rows[: size // count]):
+        raise InputError(
+            f"{where} does not say how it is packed, and its lines are not points of {count} "
+            "numbers. Add DATAPACKING=POINT or BLOCK to it. Numbers need a decimal point"
+        )
     values = numbers[:size]
-    columns = values.reshape(-1, count).T if "POINT" in packing else values.reshape(count, -1)
+    columns = values.reshape(count, -1) if "BLOCK" in packing else values.reshape(-1, count).T
     cells = numbers[size:].astype(np.int64).reshape(-1, corners or 1) - 1
     return Zone(list(columns), tuple(shape), cells, setting("SOLUTIONTIME"))
 
@@ -130,6 +132,8 @@ def write_zone(zone: Zone, table: Table, target: Target, prefix: str) -> None:
         space = [name for letter, name in table.coordinates().items() if letter != "t"]
         if len(space) < 2:
             raise InputError("no variables are called X and Y. Give the coordinates those names")
+        if len({table.attributes[name].get("units") for name in space}) > 1:
+            raise InputError(f"{', '.join(space)} differ in their units. Export them in one")
         points = np.stack([table.columns.pop(name)[: zone.shape[0]] for name in space], axis=1)
         target.write(prefix + "points", points).attrs.update(table.attributes[space[0]])
         target.write(prefix + "cells", zone.cells)

@@ -132,6 +132,9 @@ def copy_lines(lines: Lines, target: Target) -> None:
         return
     if header:
         table = named_table(header.names, columns, header.units)
+        if length := re.search(r"^% Length unit: +(\S+)", preamble, re.M):  # COMSOL writes this.
+            for name in table.columns.keys() & set("xyzXYZ"):
+                table.attributes[name].setdefault("units", length[1])
         apply_flags(table, target)
         write_table(table, target)
     else:

@@ -1,5 +1,7 @@
 #include "divfree/io/layouts/plain.hpp"
 
+#include <tuple>
+
 #include "divfree/base/option_text.hpp"
 #include "divfree/io/layouts/plain_axes.hpp"
 #include "divfree/io/layouts/units.hpp"
@@ -36,10 +38,12 @@ std::vector<Node> surroundings(const Source& source) {
 }
 
 /// Finds the coordinate along a direction. Of several, it takes the one with the shortest name, and
-/// then the fewest axes.
+/// then the fewest axes. T comes last, since beside another time it is a temperature.
 Line find_line(const std::vector<Node>& nodes, char letter) {
   Node best;
-  const auto key = [](const Node& node) { return std::pair(node.name().size(), node.rank()); };
+  const auto key = [](const Node& node) {
+    return std::tuple(node.name() == "T", node.name().size(), node.rank());
+  };
   for (const Node& node : nodes) {
     if (axis_letter(node.name()) == letter && !is_counter(node.name()) && node.size() > 1 &&
         (!best || key(node) < key(best)))
