@@ -12,6 +12,7 @@
 #include "divfree/geometry/grid_obstacles.hpp"
 #include "divfree/geometry/mesh_domain.hpp"
 #include "divfree/operators/correction_options.hpp"
+#include "divfree/operators/outlet.hpp"
 #include "divfree/operators/point_view.hpp"
 #include "divfree/operators/spreading.hpp"
 
@@ -52,8 +53,9 @@ struct Discretisation {
 
   /// One piece of the flux through a side.
   struct Outflow {
-    int side;   ///< An index into `sides`.
-    Index row;  ///< The global number of a row in the connected region that the flux leaves.
+    int side;         ///< An index into `sides`.
+    Index row;        ///< The global number of a row in the connected region that the flux leaves.
+    int outlet = -1;  ///< An index into `outlets`, or −1 if the piece is in none.
   };
 
   /// Which null vectors of the Laplacian are known from the structure of the problem. Those are the
@@ -89,6 +91,7 @@ struct Discretisation {
   std::vector<std::pair<Index, Index>> neighbours;
 
   std::vector<NamedSide> sides;
+  std::vector<Outlet> outlets;
   /// Each of `outflows` has one of these rows, which gives its flux.
   SparseRows outflow_rows;
   std::vector<Outflow> outflows;

@@ -7,6 +7,7 @@
 #include "divfree/arrays/field.hpp"
 #include "divfree/arrays/flat_layout.hpp"
 #include "divfree/geometry/peak.hpp"
+#include "divfree/operators/outlet.hpp"
 
 namespace divfree {
 
@@ -63,6 +64,8 @@ public:
                                                  std::span<const double> scales) const = 0;
   /// The flux of ρ u through each side. These sum to the total of the balance.
   [[nodiscard]] virtual std::vector<SideFlux> side_fluxes(const Field& u) const = 0;
+  /// The same for each outlet. Only a grid with a mask or a solid has any.
+  [[nodiscard]] virtual std::vector<Outlet> outlet_fluxes(const Field& /*u*/) const { return {}; }
 
 protected:
   Divergence(FlatLayout layout, const Shape& balance_shape);

@@ -104,13 +104,15 @@ private:
     out_.outflows.push_back({side_numbers_[c] + end, flat(row, out_.balance_shape)});
   }
 
-  /// Records the flux out of a row through the side that it lies on.
+  /// Records the flux out of a row through the side that it lies on. The outer ring of a mask
+  /// has no balance, but flow leaves through it all the same, unless the side is a wall.
   void add_outflow(const Shape& row, int c, int end, bool has_balance) {
+    const bool counts = has_balance || !is_wall(grid_.axes[c].sides.at(end));
     // The two ends of a periodic axis must cancel, whichever of their corners have a balance.
     const bool is_seam = values_.balances_corners && grid_.axes[c].is_periodic();
     for_each_member(row, c, [&](const Shape& across, double area) {
       const Shape cell = with(across, c, end_cell(c, row.at(c), end));
-      if (!is_seam && !(has_balance && window_.is_fluid(cell))) return;
+      if (!is_seam && !(counts && window_.is_fluid(cell))) return;
       if (values_.has_obstacles && !values_.balances_corners) {
         values_.add_face(out_.outflow_rows, c, end, cell, end == 0 ? -area : area);
       } else {
@@ -166,7 +168,7 @@ private:
     if (has_balance) append(out_.divergence, balance.inner);
     for (int a = 0; a < dimension(); ++a) {
       for (const int end : {0, 1}) {
-        if (grid_.axes[a].is_periodic() && is_on_side(row, a, end))
+        if ((grid_.axes[a].is_periodic() || balance.leaves_mask) && is_on_side(row, a, end))
           add_outflow(row, a, end, has_balance);
         const SparseRows& outflow = balance.sides.at(a).at(end);
         if (outflow.columns.empty() || !has_balance) continue;

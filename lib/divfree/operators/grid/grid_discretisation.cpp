@@ -6,6 +6,7 @@
 #include "divfree/operators/grid/box_spreading.hpp"
 #include "divfree/operators/grid/grid_balances.hpp"
 #include "divfree/operators/grid/grid_divergence.hpp"
+#include "divfree/operators/grid/grid_outlets.hpp"
 #include "divfree/operators/grid/grid_point_view.hpp"
 #include "divfree/operators/grid/leak_spreading.hpp"
 #include "divfree/operators/grid/obstacle_distances.hpp"
@@ -121,6 +122,7 @@ Discretisation discretise(const Domain& domain, Scheme scheme, const GridObstacl
   // A quadratic fit pays only where a signed distance places the wall accurately.
   const int fit_degree = obstacles.distance != nullptr ? 2 : 1;
   result.integrate = integration(values, add_grid_balances(values, fit_degree, result));
+  if (obstacles.states != nullptr) add_grid_outlets(values, *obstacles.states, result);
   result.interpolate = interpolation(values);
   result.view = std::make_shared<GridPointView>(domain.comm(), box->axes());
   if (has_open_edge) {

@@ -21,6 +21,7 @@ SparseDivergence::SparseDivergence(Discretisation& from, const SparseNorm& norm,
       rows_(std::move(from.rows)),
       integrate_(std::move(from.integrate)),
       sides_(std::move(from.sides)),
+      outlets_(std::move(from.outlets)),
       remaining_side_(from.remaining_side),
       outflows_(std::move(from.outflows)),
       outflow_matrix_(comm(), std::exchange(from.outflow_rows, {}), norm.size()) {
@@ -130,6 +131,19 @@ std::vector<SideFlux> SparseDivergence::side_fluxes(const Field& u) const {
   for (const SideFlux& side : fluxes) rest -= side.outflow;
   fluxes[*remaining_side_].outflow = rest;
   return fluxes;
+}
+
+std::vector<Outlet> SparseDivergence::outlet_fluxes(const Field& u) const {
+  if (outlets_.empty()) return {};
+  const Vector pieces = outflow_matrix_ * norm_.mass_flux(u);
+  Vector sums(outlets_.size());
+  for (std::size_t k = 0; k < pieces.size(); ++k) {
+    if (outflows_[k].outlet >= 0) sums[outflows_[k].outlet] += pieces[k];
+  }
+  comm().sum_each(sums);
+  std::vector<Outlet> outlets = outlets_;
+  for (std::size_t k = 0; k < sums.size(); ++k) outlets[k].outflow = sums[k];
+  return outlets;
 }
 
 }  // namespace divfree

@@ -30,6 +30,7 @@ public:
   [[nodiscard]] Peak relative_divergence(const Slab& balance,
                                          std::span<const double> scales) const override;
   [[nodiscard]] std::vector<SideFlux> side_fluxes(const Field& u) const override;
+  [[nodiscard]] std::vector<Outlet> outlet_fluxes(const Field& u) const override;
 
   /// D m
   [[nodiscard]] Vector multiply(const Vector& m) const;
@@ -62,6 +63,7 @@ private:
   std::vector<Discretisation::Row> rows_;
   decltype(Discretisation::integrate) integrate_;
   std::vector<NamedSide> sides_;
+  std::vector<Outlet> outlets_;
   std::optional<int> remaining_side_;
   std::vector<Discretisation::Outflow> outflows_;
   SparseMatrix outflow_matrix_;
