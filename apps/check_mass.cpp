@@ -15,7 +15,10 @@ int main(int argc, char** argv) {
             "Adds the budget and continuity; alone, the divergence");
   line.text("--momentum", "NAME,...", options.momentum, "The same, given density times velocity");
   line.text("--mass", "M0|NAME", options.mass, "The right total, instead of the first frame's");
-  line.text("--reference", "NAME", options.reference, "A density whose totals are the right ones");
+  line.text("--reference", "NAME,...", options.reference,
+            "The true density, whose totals are the right ones; or the truth of a flow alone");
+  line.text("--reference-flow", "NAME,...", options.reference_flow,
+            "The true velocity or momentum, beside a density");
   line.number(
       "--tol", 0, [&](double value) { options.tolerance = value; },
       "The largest relative error that passes (default: by the stored type)");

@@ -178,6 +178,9 @@ def choose_check_target(
 def choose_repair_target(
     asked: MassTarget | None, has_density: bool, flow: FlowKind, /
 ) -> MassTarget: ...
+def require_matching_references(
+    has_density: bool, flow: FlowKind, has_reference: bool, has_reference_flow: bool, /
+) -> None: ...
 
 class MassArrays:
     def __init__(
@@ -193,6 +196,7 @@ class MassArrays:
         self,
         target: MassTarget,
         reference: _Array | None,
+        reference_flow: _Field,
         totals: _Array | None,
         precisions: Sequence[float],
         tolerance: float | None,

@@ -1,7 +1,7 @@
 """Whether a density, a flow or both conserve mass."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Unpack
 
 from numpy.typing import ArrayLike
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from divfree import _core
 from divfree._arrays import Array, FieldLike, precision, real
 from divfree._errors import InputError
+from divfree._figures import FrameFigures, Outlet, figure_entries
 from divfree._mass_fields import MassFields, asked_target, given_totals, in_every_frame
 from divfree._options import FunctionOptions
 
@@ -38,8 +39,8 @@ class NegativeValues:
     frame: int
 
 
-@dataclass(frozen=True)
-class MassCheck:
+@dataclass(frozen=True, kw_only=True)
+class MassCheck(FrameFigures):
     """The report of `check_mass`. Arrays are by sample and time, and NaN if not measured."""
 
     verdict: str
@@ -49,7 +50,6 @@ class MassCheck:
     """Those of "drift", "budget", "continuity" and "residual" that could be measured."""
     notes: tuple[str, ...]
 
-    mass: Array
     drift: Array
     """The relative distance of the total from what it should be."""
     budget: Array
@@ -68,6 +68,14 @@ class MassCheck:
     """The first sample and frame in which the density is not finite."""
     negative: NegativeValues | None = None
 
+    reference: FrameFigures | None = None
+    """The figures of the truth, if that was given."""
+    error: Mapping[str, Array] = field(default_factory=dict)
+    """The relative distances of the "density" and the "flow" from their references."""
+    outlets: Mapping[str, Outlet] = field(default_factory=dict)
+    wavenumbers: Array | None = None
+    """That of each shell of `spectrum`."""
+
 
 def check_mass(
     density: ArrayLike | None = None,
@@ -78,7 +86,8 @@ def check_mass(
     dt: ArrayLike | None = None,
     time: ArrayLike | None = None,
     mass: ArrayLike | None = None,
-    reference: ArrayLike | None = None,
+    reference: FieldLike | None = None,
+    reference_flow: FieldLike | None = None,
     tol: float | None = None,
     **geometry: Unpack[FunctionOptions],
 ) -> MassCheck:
@@ -87,6 +96,9 @@ def check_mass(
     A `velocity` or a `momentum` adds the budget and the continuity equation, and needs `dt` or
     `time`. `axes` are then the flow's, and the density lacks c. Of a flow alone, the divergence is
     checked. NaN is a violation.
+
+    `reference` is the true density, or the truth of a flow alone. The truth of a flow beside a
+    density is `reference_flow`.
     """
     if tol is not None and not tol >= 0:
         raise InputError(f"tol={tol} passes nothing. Give 0 or more")
@@ -94,23 +106,34 @@ def check_mass(
     target = _core.choose_check_target(
         asked_target(mass), density is not None, reference is not None
     )
+    _core.require_matching_references(
+        density is not None, flow_kind, reference is not None, reference_flow is not None
+    )
     flow = momentum if velocity is None else velocity
     fields = MassFields(density, flow, flow_kind, axes, dt, time, geometry)
     layout = fields.layout
     densities = [] if fields.density is None else [fields.density]
-    references = []
-    if reference is not None:
+    references, true_flow = [], []
+    if reference_flow is not None:
+        true_flow = fields.flow_views(reference_flow, "reference_flow")
+    if reference is not None and density is None:
+        true_flow = fields.flow_views(reference, "reference")
+    elif reference is not None:
         references = [
             in_every_frame(real(reference, "reference"), layout.axes, layout, "reference")
         ]
     entries = fields.core.check(
         target,
         fields.scalar_view(references[0], "reference") if references else None,
+        true_flow,
         None if mass is None or isinstance(mass, str) else given_totals(layout, mass),
         [precision(arrays) for arrays in (densities, fields.flow, references)],
         tol,
     )
 
+    entries |= figure_entries(
+        entries.pop("columns"), entries.pop("spectra"), entries["outlets"], layout.frames
+    )
     entries |= {key: fields.by_frame(values) for key, values in entries.pop("tables").items()}
     entries["findings"] = {
         key: MassFinding(**finding | {"floors": fields.by_frame(finding["floors"])})

@@ -55,7 +55,7 @@ def require_one_component(layout: Layout) -> None:
         raise InputError(f"a density has one component, not {layout.count}. Select it")
 
 
-def in_every_frame(array: Array, axes: str, density: Layout, name: str) -> Array:
+def in_every_frame(array: Array, axes: str, field: Layout, name: str) -> Array:
     """Repeats, without a copy, an array that has one sample or time, or neither axis."""
     letters = [letter for letter in axes if letter.isalpha()]
     frame_axes = [place for place, letter in enumerate(letters) if letter in "nt"]
@@ -64,14 +64,14 @@ def in_every_frame(array: Array, axes: str, density: Layout, name: str) -> Array
         shaped = np.expand_dims(array, frame_axes)
     try:
         shape = [
-            density.extents(letter)[0] if letter in "nt" else extent
+            field.extents(letter)[0] if letter in "nt" else extent
             for letter, extent in zip(letters, shaped.shape, strict=True)
         ]
         return np.broadcast_to(shaped, shape)
     except ValueError:
         raise InputError(
             f"`{name}` has the shape {array.shape}. Give it the axes {','.join(letters)}, with the "
-            "density's samples and times, or with one that serves them all"
+            "field's samples and times, or with one that serves them all"
         ) from None
 
 
@@ -93,7 +93,7 @@ class MassFields:
     ) -> None:
         self.density = None if density is None else real(density, "density")
         self.flow = [] if flow is None else arrays_of(flow, flow_kind.name)
-        flow_axes = axes.replace("c", "") if isinstance(flow, tuple) else axes
+        self.flow_axes = flow_axes = axes.replace("c", "") if isinstance(flow, tuple) else axes
         if self.density is not None:
             shape = self.density.shape
             layout = Layout.parse(scalar_axes(axes, shape) if self.flow else axes, [shape])
@@ -141,6 +141,16 @@ class MassFields:
         """The core's view of the density, or of an array like it."""
         self.require_scalar_shape(array, name)
         return self.layout.views([array])[0]
+
+    def flow_views(self, flow: FieldLike, name: str) -> list[Array]:
+        """The core's views of another flow, which is laid out like the first."""
+        arrays = [
+            in_every_frame(u, self.flow_axes, self.layout, name) for u in arrays_of(flow, name)
+        ]
+        found, wanted = ([u.shape for u in field] for field in (arrays, self.flow))
+        if found != wanted:
+            raise InputError(f"`{name}` has the shapes {found}. Give it the flow's, {wanted}")
+        return self.geometry.layout.views(arrays, True)
 
     def by_frame(self, values: Sequence[float]) -> Array:
         """The core's list of one number for each frame, as an array by sample and time."""

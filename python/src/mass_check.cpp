@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "array_transfer.hpp"
+#include "divfree/check/figures/figure_table.hpp"
 #include "divfree/check/mass/judgement.hpp"
 #include "divfree/check/mass/targets.hpp"
 
@@ -64,8 +65,6 @@ public:
     return {.density = density ? &*density : nullptr, .flow = flow.empty() ? nullptr : &flow};
   }
 
-  [[nodiscard]] const ArrayTransfer& transfer() const { return transfer_; }
-
 private:
   const MassArrays& arrays_;
   ArrayTransfer transfer_;
@@ -74,33 +73,44 @@ private:
   std::map<Index, std::pair<std::optional<Slab>, Field>> frames_;
 };
 
-std::vector<MeasuredSample> measure_frames(const MassArrays& arrays,
-                                           const std::optional<Input>& reference,
-                                           const std::optional<PerFrame<const double>>& totals,
-                                           const MassPrecisions& precisions) {
+/// `truths` has the references, in place of the density and the flow.
+std::vector<CheckedFrame> measure_frames(const MassArrays& arrays, const MassArrays& truths,
+                                         const std::optional<PerFrame<const double>>& totals,
+                                         const MassPrecisions& precisions) {
   const MassMeter meter(*arrays.geometry, arrays.flow_kind);
+  FigureMeter figure_meter(*arrays.geometry, meter, arrays.flow_kind);
   FrameWindow window(arrays);
-  std::vector<MeasuredSample> samples;
+  FrameWindow true_window(truths);
+  std::vector<CheckedFrame> frames;
   for_each_frame(arrays.first(), [&](Frame frame) {
-    if (frame.time == 0) samples.emplace_back();
-    MeasuredFrame& measured = samples.back().emplace_back();
+    auto& [measured, figures] = frames.emplace_back();
     measured.time = arrays.times.at(frame.time);
     if (totals) measured.given_total = (*totals)(frame.sample, frame.time);
     window.move_to(frame);
+    true_window.move_to(frame);
     const auto [density, flow] = window(frame.time);
+    const FlowFrame truth = true_window(frame.time);
+    figures = figure_meter.measure({density, flow}, truth);
     if (density == nullptr) {
       measured.flow = meter.measure_divergence(*flow, precisions).figures;
       return;
     }
-    std::optional<Slab> other;
-    if (reference) other = window.transfer().read(*reference, frame);
-    measured.density = meter.measure_density(*density, other ? &*other : nullptr, precisions);
+    measured.density = meter.measure_density(*density, truth.density, precisions);
     if (flow == nullptr) return;
     const std::vector<TimeWeight> neighbours = time_derivative(
         frame.time, std::ssize(arrays.times), [&](Index time) { return arrays.times[time]; });
     measured.flow =
         meter.measure_continuity(frame.time, neighbours, std::ref(window), precisions).figures;
   });
+  return frames;
+}
+
+std::vector<MeasuredSample> by_sample(const std::vector<CheckedFrame>& frames, std::size_t times) {
+  std::vector<MeasuredSample> samples;
+  for (std::size_t k = 0; k < frames.size(); ++k) {
+    if (k % times == 0) samples.emplace_back();
+    samples.back().push_back(frames[k].measured);
+  }
   return samples;
 }
 
@@ -180,9 +190,26 @@ nb::dict check_entries(const ResolvedGeometry& geometry, const std::vector<Measu
   return entries;
 }
 
+/// The figures that get no verdict, each under the levels of its key.
+void add_figures(const MassArrays& arrays, const std::vector<CheckedFrame>& frames,
+                 nb::dict& entries) {
+  const ResolvedGeometry& geometry = arrays.geometry->resolved();
+  std::vector<const CheckedFrame*> rows;
+  rows.reserve(frames.size());
+  for (const CheckedFrame& frame : frames) rows.push_back(&frame);
+  const FigureTable table =
+      tabulate(rows, geometry.letters(), arrays.flow_kind, arrays.density.has_value());
+  entries["columns"] = table.columns;
+  entries["spectra"] = table.spectra;
+  nb::dict outlets;
+  for (const Outlet& outlet : table.outlets)
+    outlets[outlet.name.c_str()] = std::pair(geometry.coordinates(outlet.centre), outlet.area);
+  entries["outlets"] = outlets;
+}
+
 /// `precisions` are those of the density, the flow and the reference.
 nb::dict check_mass(const MassArrays& arrays, MassTarget target,
-                    const std::optional<Input>& reference,
+                    const std::optional<Input>& reference, const Inputs& reference_flow,
                     const std::optional<PerFrame<const double>>& totals,
                     const std::array<double, 3>& precisions, std::optional<double> tolerance) {
   const MassCriteria criteria{
@@ -191,14 +218,19 @@ nb::dict check_mass(const MassArrays& arrays, MassTarget target,
       .target = target,
       .precisions = {.density = precisions[0], .flow = precisions[1], .reference = precisions[2]},
       .tolerance = tolerance};
+  const MassArrays truths{arrays.geometry, reference, reference_flow, arrays.flow_kind, {}};
+  std::vector<CheckedFrame> frames;
   std::vector<MeasuredSample> samples;
   MassJudgement judgement;
   {
     const TurnWithoutGil turn;
-    samples = measure_frames(arrays, reference, totals, criteria.precisions);
+    frames = measure_frames(arrays, truths, totals, criteria.precisions);
+    samples = by_sample(frames, arrays.times.size());
     judgement = judge_mass(samples, criteria);
   }
-  return check_entries(arrays.geometry->resolved(), samples, criteria, judgement);
+  nb::dict entries = check_entries(arrays.geometry->resolved(), samples, criteria, judgement);
+  add_figures(arrays, frames, entries);
+  return entries;
 }
 
 /// Writes a target for each frame that the arrays have. Without a flow, only the first is read.
@@ -234,6 +266,7 @@ void bind_requests(nb::module_& module) {
   module.def("choose_flow", choose_flow);
   module.def("named_target", named_target);
   module.def("choose_check_target", choose_check_target, nb::arg().none(), nb::arg(), nb::arg());
+  module.def("require_matching_references", require_matching_references);
   module.def("choose_repair_target", choose_repair_target, nb::arg().none(), nb::arg(), nb::arg());
 }
 
@@ -252,7 +285,7 @@ void bind_mass_check(nb::module_& module) {
           },
           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(),
           nb::keep_alive<1, 2>())
-      .def("check", check_mass, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(),
+      .def("check", check_mass, nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg(),
            nb::arg().none())
       .def("write_targets", write_targets, Turn());
 }

@@ -25,7 +25,7 @@ struct MassOptions {
 };
 
 struct CheckMassOptions : MassOptions {
-  std::string reference;
+  std::string reference, reference_flow;
   std::optional<double> tolerance;
 };
 

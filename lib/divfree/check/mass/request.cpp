@@ -18,17 +18,32 @@ std::optional<MassTarget> named_target(std::string_view text) {
 
 MassTarget choose_check_target(std::optional<MassTarget> asked, bool has_density,
                                bool has_reference) {
+  if (!has_density && asked)
+    refuse("{} is about a density. Pass {}", Option{"mass"}, Option{"density"});
   if (asked == MassTarget::budget || (asked && has_reference)) {
     refuse(
         "the mass has one thing to be compared with. Give {} a total, or {}; a velocity adds the "
         "budget by itself",
         Option{"mass"}, Option{"reference"});
   }
-  if (!has_density && (asked || has_reference)) {
-    refuse("{} and {} are about a density. Pass {}", Option{"mass"}, Option{"reference"},
-           Option{"density"});
+  return has_density && has_reference ? MassTarget::reference : asked.value_or(MassTarget::first);
+}
+
+void require_matching_references(bool has_density, FlowKind flow, bool has_reference,
+                                 bool has_reference_flow) {
+  if (!has_reference_flow) return;
+  if (flow == FlowKind::none) {
+    refuse("{} is the truth of a flow. Pass {} or {}", Option{"reference-flow"}, Option{"velocity"},
+           Option{"momentum"});
   }
-  return has_reference ? MassTarget::reference : asked.value_or(MassTarget::first);
+  if (has_density && !has_reference) {
+    refuse("the momentum and energy of {} need the true density. Pass {} too",
+           Option{"reference-flow"}, Option{"reference"});
+  }
+  if (!has_density && has_reference) {
+    refuse("without a density, {} and {} both give the true flow. Drop one", Option{"reference"},
+           Option{"reference-flow"});
+  }
 }
 
 MassTarget choose_repair_target(std::optional<MassTarget> asked, bool has_density, FlowKind flow) {

@@ -31,6 +31,10 @@ enum class MassTarget {
 /// anything.
 [[nodiscard]] MassTarget choose_check_target(std::optional<MassTarget> asked, bool has_density,
                                              bool has_reference);
+/// The option `reference` is the truth of the density, or of a flow alone. The truth of a flow
+/// beside a density is `reference-flow`, which needs the true density too.
+void require_matching_references(bool has_density, FlowKind flow, bool has_reference,
+                                 bool has_reference_flow);
 /// What a repair aims at. Unless the user has `asked`, that is the budget if there is a flow.
 [[nodiscard]] MassTarget choose_repair_target(std::optional<MassTarget> asked, bool has_density,
                                               FlowKind flow);

@@ -1,6 +1,8 @@
 #include "divfree/io/report/report.hpp"
 
+#include <algorithm>
 #include <fstream>
+#include <optional>
 
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
@@ -41,9 +43,28 @@ std::string csv_cell(const Json& value) {
   return quoted + '"';
 }
 
-void list_columns(const Json& node, const std::string& name,
-                  std::vector<std::pair<std::string, const Json*>>& columns) {
-  if (node.is_array()) columns.emplace_back(name, &node);
+/// One column of a table. If each row has a list, the column is one place in those lists.
+struct Column {
+  std::string name;
+  const Json* rows;
+  std::optional<std::size_t> place;
+
+  [[nodiscard]] std::string cell(std::size_t row) const {
+    const Json& value = rows->at(row);
+    if (!place) return csv_cell(value);
+    return csv_cell(*place < value.size() ? value[*place] : Json());
+  }
+};
+
+void list_columns(const Json& node, const std::string& name, std::vector<Column>& columns) {
+  if (node.is_array() && !node.empty() && node[0].is_array()) {
+    std::size_t longest = 0;
+    for (const Json& list : node) longest = std::max(longest, list.size());
+    for (std::size_t place = 0; place < longest; ++place)
+      columns.push_back({fmt::format("{}.{}", name, place), &node, place});
+  } else if (node.is_array()) {
+    columns.push_back({name, &node, std::nullopt});
+  }
   if (!node.is_object()) return;
   for (const auto& [key, child] : node.items())
     list_columns(child, name.empty() ? key : name + "." + key, columns);
@@ -116,12 +137,12 @@ std::string Report::json() const {
 }
 
 std::string Report::csv() const {
-  std::vector<std::pair<std::string, const Json*>> columns;
+  std::vector<Column> columns;
   list_columns(state_->figures.at("frames"), "", columns);
   std::string text;
-  for (Index row = -1; row < std::ssize(*columns[0].second); ++row) {
-    for (const auto& [name, values] : columns)
-      text += (row < 0 ? csv_cell(name) : csv_cell(values->at(row))) + ',';
+  for (Index row = -1; row < std::ssize(*columns[0].rows); ++row) {
+    for (const Column& column : columns)
+      text += (row < 0 ? csv_cell(column.name) : column.cell(row)) + ',';
     text.back() = '\n';
   }
   return text;

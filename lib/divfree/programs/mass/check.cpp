@@ -5,6 +5,7 @@
 #include "divfree/io/results/record.hpp"
 #include "divfree/programs/mass/check_frames.hpp"
 #include "divfree/programs/mass/check_report.hpp"
+#include "divfree/programs/mass/references.hpp"
 
 namespace divfree {
 namespace {
@@ -38,14 +39,15 @@ ExitCode check_mass_files(const Comm& world, CheckMassOptions options, std::ostr
                         .tolerance = options.tolerance};
   criteria.target = choose_check_target(mass::asked_target(options), criteria.has_density,
                                         !options.reference.empty());
+  require_matching_references(criteria.has_density, mass::flow_kind(options),
+                              !options.reference.empty(), !options.reference_flow.empty());
   options.common.read.geometry.allows_fixed_mask_edge = true;
 
   Job job(world, options.common, {.name = "check_mass", .writes_result = false}, out);
   std::vector<mass::MassInputs> inputs;
   job.describe([&](InputField& input) {
     mass::MassInputs& beside = inputs.emplace_back(mass::describe_inputs(input, options));
-    if (!options.reference.empty())
-      beside.reference = describe_companion(input.spec, options.reference, "--reference", true);
+    mass::describe_references(input.spec, options, beside);
   });
   OutputPlan plan{.vtk_arrays = {criteria.has_density ? "density" : "velocity"},
                   .other_inputs = mass::files_of(inputs)};
@@ -53,7 +55,9 @@ ExitCode check_mass_files(const Comm& world, CheckMassOptions options, std::ostr
   if (criteria.has_flow) {
     plan.vtk_arrays.emplace_back("residual");
     needs.working_values += 10;  // The residual and its floor take about three more vector fields.
+    needs.working_values += 20;  // The figures keep each value's volume and place, and transforms.
   }
+  if (inputs[0].reference_flow) needs.values_per_frame += 3;
   if (!job.start(plan, [&](std::size_t /*index*/) { return needs; })) return ExitCode::done;
 
   criteria.precisions = mass::precisions_of(job.inputs()[0], inputs[0]);

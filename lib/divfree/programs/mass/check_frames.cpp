@@ -18,6 +18,7 @@ void FrameChecker::begin_input(const FrameContext& context) {
   inputs_ = &all_inputs_[context.input_index];
   precisions_ = precisions_of(context.input, *inputs_);
   if (inputs_->reference) reference_.emplace(context.comm, *inputs_->reference);
+  if (inputs_->reference_flow) reference_flow_.emplace(context.comm, *inputs_->reference_flow);
   if (inputs_->flow.empty()) return;
   series_ = series_of(context.input);
   density_.emplace(context.comm, inputs_->density, time_derivative_reach);
@@ -26,13 +27,16 @@ void FrameChecker::begin_input(const FrameContext& context) {
 
 void FrameChecker::load(const Frames& batch) {
   if (reference_) reference_->load(batch);
+  if (reference_flow_) reference_flow_->load(batch);
   if (!flow_) return;
   density_->load(batch);
   flow_->load(batch);
 }
 
 void FrameChecker::prepare(const FrameContext& context) {
-  meter_.emplace(context.geometry, inputs_->flow_kind);
+  figure_meter_.reset();
+  const MassMeter& meter = meter_.emplace(context.geometry, inputs_->flow_kind);
+  figure_meter_.emplace(context.geometry, meter, inputs_->flow_kind);
 }
 
 DensityFigures FrameChecker::measure_density(const FrameReader& field, Frame frame) const {
@@ -52,7 +56,19 @@ FlowMeasurement FrameChecker::measure_continuity(Frame frame) const {
                                     precisions_);
 }
 
-MeasuredFrame FrameChecker::process(const FrameContext& context, Frame frame) {
+FrameFigures FrameChecker::measure_figures(const FrameContext& context, Frame frame) {
+  const FlowFrame truth{.density = reference_ ? (*reference_)[frame].data() : nullptr,
+                        .flow = reference_flow_ ? &(*reference_flow_)[frame] : nullptr};
+  if (context.input.spec.is_vector)
+    return figure_meter_->measure({.flow = &context.field[frame]}, truth);
+  // A density alone has nothing to add, and asking for its values would widen them to float64.
+  if (!flow_ && !reference_) return {};
+  return figure_meter_->measure({.density = context.field[frame].data(),
+                                 .flow = flow_ ? &flow_->holder(frame)[frame] : nullptr},
+                                truth);
+}
+
+CheckedFrame FrameChecker::process(const FrameContext& context, Frame frame) {
   const Stopwatch clock;
   MeasuredFrame measured{.time = context.input.spec.time(frame)};
   if (inputs_->given_totals) measured.given_total = inputs_->given_totals->at(frame);
@@ -75,9 +91,10 @@ MeasuredFrame FrameChecker::process(const FrameContext& context, Frame frame) {
                         meter_->point_view().divergence(flow->residual, values);
                       }});
   }
+  CheckedFrame checked{measured, measure_figures(context, frame)};
   context.seconds.check += clock.seconds();
   context.export_frame(frame, arrays);
-  return measured;
+  return checked;
 }
 
 }  // namespace divfree::mass

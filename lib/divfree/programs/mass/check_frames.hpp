@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "divfree/check/mass/judgement.hpp"
+#include "divfree/check/figures/frame_figures.hpp"
 #include "divfree/io/series_reader.hpp"
 #include "divfree/programs/mass/inputs.hpp"
 
@@ -12,8 +12,8 @@ namespace divfree::mass {
 /// The precisions with which an input's field, and those beside it, are stored.
 [[nodiscard]] MassPrecisions precisions_of(const InputField& input, const MassInputs& beside);
 
-/// Reads each frame for a MassMeter, and exports the field and its residual.
-class FrameChecker : public FrameProcessor<MeasuredFrame> {
+/// Reads each frame for a MassMeter and a FigureMeter, and exports the field and its residual.
+class FrameChecker : public FrameProcessor<CheckedFrame> {
 public:
   /// There is one entry for each of the job's inputs.
   explicit FrameChecker(const std::vector<MassInputs>& inputs) : all_inputs_(inputs) {}
@@ -21,11 +21,12 @@ public:
   void begin_input(const FrameContext& context) override;
   void load(const Frames& batch) override;
   void prepare(const FrameContext& context) override;
-  MeasuredFrame process(const FrameContext& context, Frame frame) override;
+  CheckedFrame process(const FrameContext& context, Frame frame) override;
 
 private:
   [[nodiscard]] DensityFigures measure_density(const FrameReader& field, Frame frame) const;
   [[nodiscard]] FlowMeasurement measure_continuity(Frame frame) const;
+  [[nodiscard]] FrameFigures measure_figures(const FrameContext& context, Frame frame);
 
   const std::vector<MassInputs>& all_inputs_;
   const MassInputs* inputs_ = nullptr;
@@ -33,8 +34,9 @@ private:
   std::vector<const FieldSpec*> series_;
   /// These two also hold the frames before and after a batch, which continuity needs.
   std::optional<SeriesReader> density_, flow_;
-  std::optional<FrameReader> reference_;
+  std::optional<FrameReader> reference_, reference_flow_;
   std::optional<MassMeter> meter_;
+  std::optional<FigureMeter> figure_meter_;
 };
 
 }  // namespace divfree::mass

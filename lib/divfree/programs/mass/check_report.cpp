@@ -2,12 +2,13 @@
 
 #include <string>
 
+#include "divfree/programs/mass/check_figures.hpp"
 #include "divfree/programs/reach_report.hpp"
 
 namespace divfree::mass {
 namespace {
 
-using Row = FrameRow<MeasuredFrame>;
+using Row = FrameRow<CheckedFrame>;
 using RowsBySample = std::vector<std::vector<const Row*>>;
 
 std::string drift_meaning(MassTarget target) {
@@ -33,7 +34,7 @@ public:
       const auto [group, number] = sample_of(job_, *sample[0]);
       curve.label = fmt::format("{}sample {}", group == "/" ? "" : group + ", ", number);
       for (const Row* row : sample) {
-        const MeasuredFrame& frame = row->figures;
+        const MeasuredFrame& frame = row->figures.measured;
         curve.x.push_back(frame.time);
         curve.y.push_back(has_density ? frame.density.totals.sum : frame.flow.outflow);
       }
@@ -44,7 +45,7 @@ public:
     std::vector<std::vector<double>> masses;
     for (const auto& sample : samples_) {
       std::vector<double>& totals = masses.emplace_back();
-      for (const Row* row : sample) totals.push_back(row->figures.density.totals.sum);
+      for (const Row* row : sample) totals.push_back(row->figures.measured.density.totals.sum);
     }
     report_.set("mass", masses);
     report_.set("mass_first", masses[0].front());
@@ -76,18 +77,31 @@ public:
   void report_flow(bool has_density) {
     report_.set("net_flux", judgement_.net_flux);
     report_.line("Outflow", "{net_flux} net, where it is largest");
-    set_column("net_flux", [&](FramePosition at) { return row_at(at).figures.flow.outflow; });
+    set_column("net_flux",
+               [&](FramePosition at) { return row_at(at).figures.measured.flow.outflow; });
     if (!has_density) {
       report_.set("divergence.value", judgement_.divergence.value);
       set_place("divergence", judgement_.divergence.place);
+      set_column("divergence", [&](FramePosition at) {
+        return row_at(at).figures.measured.flow.divergence.value;
+      });
       report_.line("Divergence", "{divergence.value} relative, at ({divergence.place})");
     }
     report_finding("Residual", has_density ? "continuity" : "residual", "of the size of its terms",
                    judgement_.residual);
     if (judgement_.excess_travel) report_.set("continuity.travel", *judgement_.excess_travel);
     std::vector<Reach> reaches;
-    for (const Row& row : rows_) reaches.push_back(row.figures.flow.reach);
+    for (const Row& row : rows_) reaches.push_back(row.figures.measured.flow.reach);
     report_reach(report_, reaches);
+  }
+
+  void report_unjudged_figures(FlowKind flow, bool has_density) {
+    std::vector<const CheckedFrame*> frames;
+    frames.reserve(rows_.size());
+    for (const Row& row : rows_) frames.push_back(&row.figures);
+    const std::string letters = job_.inputs()[0].spec.geometry.letters();
+    report_figures(job_, tabulate(frames, letters, flow, has_density),
+                   samples_[0].back() - rows_.data(), samples_.size() > 1);
   }
 
   void report_verdict() {
@@ -112,6 +126,8 @@ private:
     report_.line(topic, fmt::format("{{{0}.value}} {1}{2}; floor {{{0}.floor}}: {{{0}.verdict}}",
                                     key, meaning, label.empty() ? "" : " in {" + key + ".label}"));
     set_column(key, [&](FramePosition at) { return finding.frames[at.sample][at.frame].value; });
+    set_column("floor." + key,
+               [&](FramePosition at) { return finding.frames[at.sample][at.frame].floor; });
   }
 
   /// A column is in the order of the rows, in which the samples of a series of files alternate.
@@ -146,7 +162,7 @@ MassJudgement judge_rows(const RowsBySample& samples, const MassCriteria& criter
   for (const auto& sample : samples) {
     MeasuredSample& frames = measured.emplace_back();
     frames.reserve(sample.size());
-    for (const Row* row : sample) frames.push_back(row->figures);
+    for (const Row* row : sample) frames.push_back(row->figures.measured);
   }
   return judge_mass(measured, criteria);
 }
@@ -159,6 +175,7 @@ Verdict report_check(Job& job, const CheckMassOptions& options, const MassCriter
   const MassJudgement judgement = judge_rows(samples, criteria);
   job.report_frames(rows);
   job.report().set("tolerance", judgement.tolerance);
+  job.report().set("times_known", job.inputs()[0].spec.times_known);
   CheckReport report(job, rows, samples, judgement);
   report.plot(options, criteria.has_density);
   if (criteria.has_density) {
@@ -166,6 +183,7 @@ Verdict report_check(Job& job, const CheckMassOptions& options, const MassCriter
     report.report_bad_values();
   }
   if (criteria.has_flow) report.report_flow(criteria.has_density);
+  report.report_unjudged_figures(flow_kind(options), criteria.has_density);
   report.report_verdict();
   return judgement.verdict;
 }

@@ -73,6 +73,7 @@ std::vector<std::filesystem::path> files_of(const std::vector<MassInputs>& input
   for (const MassInputs& input : inputs) {
     for (const StoredField& part : input.flow) add_files(files, part);
     if (input.reference) add_files(files, *input.reference);
+    if (input.reference_flow) add_files(files, *input.reference_flow);
   }
   return files;
 }

@@ -22,7 +22,7 @@ struct MassInputs {
   /// The flow beside a density, and that density, in each file of the series. Both are empty unless
   /// there are a density and a flow.
   std::vector<StoredField> flow, density;
-  std::optional<StoredField> reference;
+  std::optional<StoredField> reference, reference_flow;  ///< The true density and the true flow.
   std::optional<SampleValues> given_totals;
 };
 
