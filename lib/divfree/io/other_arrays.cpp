@@ -30,6 +30,10 @@ bool is_vtk_group(const Node& group) {
   return group.name() == "PointData" || group.name() == "CellData";
 }
 
+bool has_step(const std::string& name, const Scope& scope) {
+  return !scope.step.empty() && name.find(scope.step) != std::string::npos;
+}
+
 /// Takes the number of this step out of the name of a dataset in a series such as p_0, p_1, ...
 /// Returns nothing for the name of another step.
 std::string without_step(std::string name, const std::string& step) {
@@ -46,21 +50,31 @@ struct Candidate {
   std::string name;
 };
 
-/// The groups that may hold other quantities of the same sample, starting with the field's own.
-std::vector<Node> groups_near(const Node& field, const Scope& scope) {
+/// A group that may hold other quantities of the same sample, and the start of their names.
+struct NearGroup {
+  Node group;
+  std::string prefix;
+};
+
+/// The field's own group comes first.
+std::vector<NearGroup> groups_near(const Node& field, const Scope& scope) {
   const Node home = field.parent();
-  if (home.path() == scope.group || home.path() == "/") return {home};
-  std::vector<Node> groups{home};
-  const Node above = home.parent();
-  if (!is_vtk_group(home)) groups.push_back(above);
+  std::vector<NearGroup> groups{{home, ""}};
+  const bool is_top = home.path() == scope.group || home.path() == "/";
+  const Node above = is_top ? home : home.parent();
+  const bool is_vtkhdf = above.path() == "/VTKHDF";  // Its other members are the mesh.
+  if (!is_top && !is_vtkhdf) groups.push_back({above, ""});
   const std::vector<std::string> names = above.names();
   for (std::size_t k = 0; k < std::min(names.size(), most_members); ++k) {
     const Node group = above / names[k];
+    if (!group.is_group() || group == home || group.path() == "/divfree") continue;
     const bool is_other_sample =
         without_digits(names[k]) == without_digits(home.name()) && group / field.name();
-    if (group.is_group() && !is_other_sample && group.path() != "/divfree" &&
-        is_vtk_group(group) == is_vtk_group(home))
-      groups.push_back(group);
+    if (is_vtk_group(group)) {
+      groups.push_back({group, ""});
+    } else if (!is_top && !is_vtkhdf && !is_other_sample) {
+      groups.push_back({group, names[k] + '_'});
+    }
   }
   return groups;
 }
@@ -74,17 +88,15 @@ std::vector<Candidate> list_candidates(const FieldSpec& spec) {
 
   const Node field = Node::open(spec.field.arrays[0].file, spec.field.arrays[0].path);
   const std::string& step = spec.scope.step;
-  const bool names_have_steps = !step.empty() && field.name().find(step) != std::string::npos;
-  const std::vector<Node> groups = groups_near(field, spec.scope);
+  const bool names_have_steps = has_step(field.name(), spec.scope);
   std::vector<Candidate> found;
-  for (const Node& group : groups) {
-    const bool is_cousin = group != groups[0] && !is_vtk_group(group) && group != groups[1];
+  for (const auto& [group, prefix] : groups_near(field, spec.scope)) {
     for (const std::string& member : group.names()) {
       const std::string name = names_have_steps ? without_step(member, step) : member;
       if (name.empty() || is_side_array(name) || found.size() == most_members) continue;
       const Node dataset = group / member;
       if (dataset.has_numbers() && !used.contains(dataset.path()))
-        found.push_back({dataset, is_cousin ? group.name() + '_' + name : name});
+        found.push_back({dataset, prefix + name});
     }
   }
   return found;
@@ -139,9 +151,8 @@ void add_other_channels(const FieldSpec& model, bool on_cells, std::vector<Other
         return field.arrays[component.array].path == array.path && component.channel == channel;
       });
     };
-    std::string name = std::filesystem::path(model.scope.for_every_step(array.path)).filename();
-    if (!model.scope.step.empty() && name.find("%T") != std::string::npos)
-      name = without_step(std::filesystem::path(array.path).filename(), model.scope.step);
+    std::string name = std::filesystem::path(array.path).filename();
+    if (has_step(name, model.scope)) name = without_step(name, model.scope.step);
     for (Index c = 0; c < std::min<Index>(array.extent('c'), most_members); ++c) {
       if (has_channel(model.field, c) ||
           (model.spare_component && has_channel(*model.spare_component, c)))
@@ -165,7 +176,9 @@ std::vector<OtherArray> find_other_arrays(const FieldSpec& spec, std::vector<std
   add_other_channels(model, on_cells, found);
   for (const auto& [dataset, name] : list_candidates(spec)) {
     // A mesh may have as many cells as nodes, so VTK's word on an array goes first.
-    const bool is_opposite = dataset.parent().name() == (on_cells ? "PointData" : "CellData");
+    const std::string group =
+        dataset.has("group") ? dataset.text("group") : dataset.parent().name();
+    const bool is_opposite = group == (on_cells ? "PointData" : "CellData");
     if (auto beside = is_opposite ? std::nullopt : array_that_fits(model, dataset.path())) {
       found.push_back({name, std::move(*beside), on_cells});
     } else if (auto other = opposite ? array_that_fits(*opposite, dataset.path()) : std::nullopt) {
