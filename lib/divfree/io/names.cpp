@@ -10,6 +10,7 @@
 #include "divfree/io/hdf5/link_root.hpp"
 #include "divfree/io/hdf5/parts.hpp"
 #include "divfree/io/hdf5/whole_read.hpp"
+#include "divfree/io/layouts/vtkhdf_steps.hpp"
 
 namespace divfree {
 namespace {
@@ -211,6 +212,7 @@ std::vector<NamedArray> find_arrays(const Scope& scope, const std::string& names
              name);
     found.push_back(
         {h5::inspect(open_dataset(target, option), target.file, target.path), target.channels});
+    layouts::split_steps(found.back().array);
   }
   return found;
 }

@@ -60,13 +60,31 @@ void read_storage(hid_t dataset, StoredArray& array) {
 }
 
 struct Selection {
-  Selection(hid_t dataset, const Box& box) : file(H5Dget_space(dataset)) {
+  Selection(hid_t dataset, const StoredArray& array, const Box& box) : file(H5Dget_space(dataset)) {
     const std::vector<hsize_t> count = as_hsize(box.count);
     memory = Id(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
     if (count.empty()) return;
+    if (count.size() > extents(file).size()) {
+      select_steps(array.shape[1], box);
+      return;
+    }
     H5Sselect_hyperslab(file, H5S_SELECT_SET, as_hsize(box.start).data(), nullptr, count.data(),
                         nullptr);
   }
+
+  /// The box's first two axes are steps and rows, where the dataset has its steps end to end.
+  void select_steps(Index rows_per_step, const Box& box) const {
+    std::vector<Index> start(box.start.begin() + 1, box.start.end());
+    const std::vector<Index> block(box.count.begin() + 1, box.count.end());
+    std::vector<Index> strides = block;
+    std::vector<Index> blocks(block.size(), 1);
+    start[0] += box.start[0] * rows_per_step;
+    strides[0] = rows_per_step;
+    blocks[0] = box.count[0];
+    H5Sselect_hyperslab(file, H5S_SELECT_SET, as_hsize(start).data(), as_hsize(strides).data(),
+                        as_hsize(blocks).data(), as_hsize(block).data());
+  }
+
   Id file;
   Id memory;
 };
@@ -123,7 +141,7 @@ Index Box::size() const {
 void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span<double> values) {
   if (documents::read_from_view(array, box, values)) return;
   const StatusCheck check = reading(array);
-  const Selection selection(dataset, box);
+  const Selection selection(dataset, array, box);
   const Id type(H5Dget_type(dataset));
   if (is_ieee_half(type)) {  // HDF5's own conversion of float16 goes bit by bit, which is slow.
     const Id native(H5Tcopy(type));
@@ -148,7 +166,7 @@ void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span
 
 void read_box(hid_t dataset, const StoredArray& array, const Box& box, std::span<float> values) {
   if (documents::read_from_view(array, box, values)) return;
-  const Selection selection(dataset, box);
+  const Selection selection(dataset, array, box);
   reading(array)(H5Dread(dataset, H5T_NATIVE_FLOAT, selection.memory, selection.file, H5P_DEFAULT,
                          values.data()));
 }
@@ -159,7 +177,7 @@ void widen(const float* floats, std::span<double> values) {
 
 void write_box(hid_t dataset, const StoredArray& array, const Box& box,
                std::span<const double> values) {
-  const Selection selection(dataset, box);
+  const Selection selection(dataset, array, box);
   StatusCheck::writing(fmt::format("{} in '{}'", array.path, array.file.string()))(H5Dwrite(
       dataset, H5T_NATIVE_DOUBLE, selection.memory, selection.file, H5P_DEFAULT, values.data()));
 }

@@ -235,6 +235,15 @@ Id create_unlinked(hid_t file, const StoredArray& array, hid_t like) {
   return check.own(H5Dcreate_anon(file, native(array.type), space, properties, H5P_DEFAULT));
 }
 
+/// Joins an array's steps end to end again, if that is how the dataset holds them.
+StoredArray with_axes_of(hid_t dataset, StoredArray array) {
+  const std::vector<Index> shape = extents(Id(H5Dget_space(dataset)));
+  if (shape.size() == array.shape.size()) return array;
+  array.shape = shape;
+  if (!array.chunk.empty()) array.chunk.erase(array.chunk.begin());
+  return array;
+}
+
 void link(hid_t dataset, hid_t file, const std::string& path) {
   StatusCheck::writing(path)(
       H5Olink(dataset, file, path.c_str(), with_parent_groups(), H5P_DEFAULT));
@@ -255,7 +264,7 @@ void replace_dataset(hid_t file, const StoredArray& source, const StoredArray& t
   const Id original = open(source);
   Id old = open_local(file, source.path);
   const bool same_file = old.valid();
-  Id dataset = create_unlinked(file, target, original);
+  Id dataset = create_unlinked(file, with_axes_of(original, target), original);
   // Addresses are the same in the copy, so references read from the input hold there too.
   copy_adapted_attributes(original, source, dataset, target, same_file);
   if (!same_file) {
