@@ -13,6 +13,7 @@ import h5py
 
 from divfree._errors import InputError
 from divfree.convert._matlab import copy_matlab
+from divfree.convert._mesh import MESH_EXTENSIONS, copy_mesh, is_mesh
 from divfree.convert._netcdf import copy_netcdf
 from divfree.convert._numpy import copy_npy, copy_npz
 from divfree.convert._target import Target
@@ -40,6 +41,7 @@ def starts_with(*magic: bytes) -> Callable[[Path], bool]:
 # How each format is recognised, and the function that copies it. The first that fits is taken.
 FORMATS: list[tuple[Callable[[Path], bool], Callable[[Path, Target], None]]] = [
     (is_zarr, copy_zarr),
+    (is_mesh, copy_mesh),
     (is_torch, copy_torch),
     (starts_with(b"PK"), copy_npz),
     (starts_with(b"\x93NUMPY"), copy_npy),
@@ -66,6 +68,18 @@ def reader_of(source: Path) -> Callable[[Path, Target], None]:
     raise InputError(f"'{source}' is a folder in no known format. Name a file in it")
 
 
+def require_true_extension(output: Path, is_vtkhdf: bool) -> None:
+    """ParaView and the programs tell VTK's formats by their extensions."""
+    extension = output.suffix.lower()
+    if extension in {*MESH_EXTENSIONS, ".xdmf", ".xmf", ".foam"} or (
+        extension == ".vtkhdf" and not is_vtkhdf
+    ):
+        raise InputError(
+            f"the output is {'VTKHDF' if is_vtkhdf else 'HDF5'}, and '{output}' has another "
+            f"format's extension. End it in .h5{' or .vtkhdf' if is_vtkhdf else ''}"
+        )
+
+
 def convert(source: Path, output: Path | None = None, overwrite: bool = False) -> list[str]:
     """Copies a file's arrays to HDF5, and returns lines that say what was written and skipped.
 
@@ -73,6 +87,7 @@ def convert(source: Path, output: Path | None = None, overwrite: bool = False) -
     """
     copy = reader_of(source)
     output = output or (source if source.name else source.resolve()).with_suffix(".h5")
+    require_true_extension(output, is_vtkhdf=copy is copy_mesh)
     if output.is_dir() or not output.parent.is_dir():
         raise InputError(f"'{output}' is no file in a folder that exists. Name one with -o")
     if output.exists() and output.samefile(source):
