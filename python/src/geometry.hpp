@@ -9,6 +9,7 @@ namespace divfree::python {
 
 // Each adds the classes and functions of one source file to the extension.
 void bind_geometry(nb::module_& module);
+void bind_metadata(nb::module_& module);
 void bind_survey(nb::module_& module);
 void bind_projection(nb::module_& module);
 void bind_potentials(nb::module_& module);

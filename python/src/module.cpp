@@ -48,6 +48,7 @@ void bind(nb::module_& module) {
     return parse_numbers(text, Option{keyword}.spelt());
   });
   bind_geometry(module);
+  bind_metadata(module);
   bind_survey(module);
   bind_projection(module);
   bind_potentials(module);

@@ -57,6 +57,25 @@ Axis Axis::opened() const {
   return axis;
 }
 
+Axis Axis::with_points(std::vector<double> points) const {
+  Axis axis = *this;
+  axis.points_ = std::move(points);
+  axis.step_.reset();
+  return axis;
+}
+
+std::vector<double> Axis::point_widths(bool on_nodes) const {
+  std::vector<double> widths;
+  for (Index i = 0; i < size(); ++i) widths.push_back(width(i));
+  if (is_periodic() && repeated_end) {
+    widths.front() = widths.back() = (gap(0) + gap(size() - 2)) / 4;
+  } else if (on_nodes && !is_periodic()) {
+    widths.front() /= 2;
+    widths.back() /= 2;
+  }
+  return widths;
+}
+
 Axis Axis::uniform(int direction, Index count, double step, double origin) {
   std::vector<double> points(count);
   for (Index i = 0; i < count; ++i) points[i] = origin + static_cast<double>(i) * step;

@@ -54,6 +54,9 @@ public:
   [[nodiscard]] double gap(Index i) const { return step_.value_or(points_[i + 1] - points_[i]); }
   /// The width of cell i.
   [[nodiscard]] double width(Index i) const { return step_.value_or(edges_[i + 1] - edges_[i]); }
+  /// The length that each point stands for. End nodes have half a step, and so do the two copies of
+  /// a point that a periodic axis repeats.
+  [[nodiscard]] std::vector<double> point_widths(bool on_nodes) const;
   [[nodiscard]] bool is_periodic() const { return sides[0] == Side::periodic; }
   /// Whether a central scheme continues the values past a side by a cubic. The cubics of the two
   /// sides must not share a point, so an axis of under 8 points keeps one-sided differences.
@@ -63,6 +66,8 @@ public:
   /// A copy whose walls and fixed sides are open instead. Those sides keep their one-sided
   /// differences.
   [[nodiscard]] Axis opened() const;
+  /// A copy with the same cells, whose points are elsewhere in them. It is not uniform.
+  [[nodiscard]] Axis with_points(std::vector<double> points) const;
 
   bool operator==(const Axis&) const = default;
 

@@ -8,20 +8,6 @@
 namespace divfree {
 namespace {
 
-/// The length that each point of an axis stands for. End nodes have half a step, and so do the two
-/// copies of a point that a periodic axis repeats.
-std::vector<double> point_widths(const Axis& axis, bool on_nodes) {
-  std::vector<double> widths;
-  for (Index i = 0; i < axis.size(); ++i) widths.push_back(axis.width(i));
-  if (axis.is_periodic() && axis.repeated_end) {
-    widths.front() = widths.back() = (axis.gap(0) + axis.gap(axis.size() - 2)) / 4;
-  } else if (on_nodes && !axis.is_periodic()) {
-    widths.front() /= 2;
-    widths.back() /= 2;
-  }
-  return widths;
-}
-
 /// Collective.
 bool has_both_signs(const Slab& values) {
   const auto has = [&](double sign) {
@@ -78,11 +64,14 @@ const Slab& Geometry::volumes() const {
   if (volumes_) return *volumes_;
   const Grid& grid = resolved_.grid;
   std::vector<std::vector<double>> widths;
-  for (const Axis& axis : grid.axes) {
-    widths.push_back(
-        point_widths(axis, grid.location == Location::nodes && resolved_.location_known));
+  for (int a = 0; a < grid.dimension(); ++a) {
+    widths.push_back(resolved_.point_widths(a));
+    if (grid.sizes.spans(a)) std::ranges::fill(widths.back(), 1);
   }
+  for (double& width : widths[0]) width *= grid.thickness;
   volumes_ = outer_product(comm_, widths);
+  for (Index p = 0; grid.sizes.values && p < volumes_->size(); ++p)
+    volumes_->values()[p] *= grid.sizes.at(volumes_->index_of(p));
   for (Index p = 0; states_ && p < volumes_->size(); ++p)
     volumes_->values()[p] *= is_active(p) ? 1 : 0;
   return *volumes_;

@@ -9,6 +9,7 @@
 #include "divfree/geometry/mesh.hpp"
 #include "divfree/geometry/scheme.hpp"
 #include "divfree/geometry/staggering.hpp"
+#include "divfree/geometry/stated_cells.hpp"
 #include "divfree/geometry/threshold.hpp"
 #include "divfree/geometry/wall_kinds.hpp"
 
@@ -71,6 +72,8 @@ struct GeometrySpec {
   Setting<Threshold> mask, solid;
   Setting<Surface> surface;
 
+  /// No option gives these.
+  StatedCells stated_cells;
   /// The axes that are stored descending, which `spacing` cannot say.
   std::string descending;
   /// Whether `bc` may make the mask's edge fixed, which only prescribed values give a meaning.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -16,11 +17,33 @@ enum class Location { nodes, centres, faces };
 /// The coordinates x, y and z. The coordinate along a direction that the domain lacks is 0.
 using Point = std::array<double, 3>;
 
+/// Areas or volumes of cells, which take the place of their widths along the axes that they span.
+struct CellSizes {
+  /// It is 1 along the other axes.
+  Shape shape{1, 1, 1};
+  /// In row-major order; null if there are none.
+  std::shared_ptr<const std::vector<double>> values;
+
+  [[nodiscard]] bool spans(int axis) const { return shape.at(axis) > 1; }
+  [[nodiscard]] double at(const Shape& cell) const {
+    Index place = 0;
+    for (int a = 0; a < 3; ++a) place = place * shape.at(a) + (spans(a) ? cell.at(a) : 0);
+    return (*values)[place];
+  }
+  bool operator==(const CellSizes& other) const {
+    return shape == other.shape && (values == other.values || *values == *other.values);
+  }
+};
+
 /// A rectilinear grid. Its axes are in memory order, the last fastest, whichever of x, y and z
 /// they are; component a of a vector field points along axis a.
 struct Grid {
   Location location = Location::nodes;
   std::vector<Axis> axes;
+  /// A factor on all volumes and fluxes, such as the depth of a slice.
+  double thickness = 1;
+  /// Only totals use these, so a grid for any other work has none.
+  CellSizes sizes;
 
   [[nodiscard]] int dimension() const { return static_cast<int>(axes.size()); }
   /// The shape of a scalar field, which has a value on each node or else in each cell.

@@ -78,15 +78,18 @@ Resolution resolve(const GeometrySpec& spec, const FieldShape& field, MeshCache*
   if (set && std::ssize(set->points) == count(field.components[0].shape) && !spec.cells &&
       !has_tags)
     lines = find_grid_lines(*set);
-  if (spec.mesh || (set && lines.empty())) {
-    MeshCache own;
-    return resolve_mesh(spec, field, std::move(set), cache != nullptr ? *cache : own);
-  }
+  MeshCache own;
+  MeshCache& shared = cache != nullptr ? *cache : own;
+  const bool is_mesh = spec.mesh || (set && lines.empty());
+  if (is_mesh || field.space == "p") require_no_stated_cells(spec);
+  if (is_mesh) return resolve_mesh(spec, field, std::move(set), shared);
   if (has_tags) {
     refuse("{} names the sides of a mesh, and this is a grid. Name its sides x-, x+, ... in {}",
            Option{"tags"}, Option{"bc"});
   }
-  return resolve_grid(spec, field, lines);
+  Resolution result = resolve_grid(spec, field, lines);
+  use_measure(result, spec, shared.sizes);
+  return result;
 }
 
 }  // namespace divfree

@@ -57,6 +57,8 @@ struct Resolution {
 struct MeshCache {
   std::size_t identity = 0;
   std::shared_ptr<const MeshDomain> domain;
+  /// Likewise the latest sizes of a grid's cells, so that a series of files keeps one copy.
+  CellSizes sizes;
 };
 
 /// Decides from the facts and the shapes what grid or mesh a field lives on. Nothing that would

@@ -81,6 +81,12 @@ struct ResolvedGeometry {
   [[nodiscard]] Shape scalar_shape() const { return mesh ? mesh->shape : grid.shape(); }
   [[nodiscard]] std::vector<Shape> component_shapes() const;
 
+  /// The length that each point along a grid's axis stands for. If the location is unknown, end
+  /// points count whole.
+  [[nodiscard]] std::vector<double> point_widths(int axis) const {
+    return grid.axes[axis].point_widths(grid.location == Location::nodes && location_known);
+  }
+
   /// Which of x, y and z a component points along.
   [[nodiscard]] int direction(int component) const {
     return mesh ? mesh->directions.at(component) : grid.axes[component].direction();
@@ -94,8 +100,8 @@ struct ResolvedGeometry {
   [[nodiscard]] Point in_space(const Point& point) const;
 
   [[nodiscard]] bool is_one_cell_thick() const { return mesh && mesh->columns; }
-  /// On such a mesh, the factor for the totals and fluxes of the 2-D problem; otherwise 1.
-  [[nodiscard]] double thickness() const { return mesh ? mesh->thickness : 1; }
+  /// The factor for totals and fluxes. On such a mesh, it takes the 2-D problem back to 3-D.
+  [[nodiscard]] double thickness() const { return mesh ? mesh->thickness : grid.thickness; }
 
   /// Whether a Geometry that was made for the other would serve for this one.
   [[nodiscard]] bool is_same_as(const ResolvedGeometry& other) const;

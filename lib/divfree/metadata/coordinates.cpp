@@ -20,6 +20,11 @@ bool is_parametric(const Variable& coordinate) {
          is_one_of(coordinate.text("units"), {"level", "layer", "sigmalevel"});
 }
 
+bool points_down(const Variable& variable) {
+  return lower_case(variable.text("positive")) == "down" ||
+         variable.text("standard_name").find("downward") != std::string::npos;
+}
+
 }  // namespace
 
 char letter_of(const Variable& coordinate) {
@@ -67,6 +72,15 @@ std::string complete_axes(const std::string& letters, const std::vector<Index>& 
   if (std::ranges::count(axes, '?') == 1 && axes.find('n') == std::string::npos)
     std::ranges::replace(axes, '?', 'n');
   return axes;
+}
+
+double orientation(const Variable& coordinate, const std::vector<double>& values,
+                   const Variable& vertical) {
+  if (!points_down(coordinate)) return 1;
+  // xmitgcm calls MITgcm's heights depths, and marks them as positive down, but keeps their sign.
+  const bool is_height = coordinate.text("standard_name").starts_with("depth") && !values.empty() &&
+                         std::ranges::max(values) <= 0;
+  return is_height == points_down(vertical) ? -1 : 1;
 }
 
 void require_straight(const Variable& coordinate, const CoordinateRequest& request) {

@@ -18,6 +18,11 @@ namespace divfree {
 [[nodiscard]] std::string complete_axes(const std::string& letters, const std::vector<Index>& shape,
                                         bool holds_vector);
 
+/// Depth grows downwards, while a vertical component points up unless it says otherwise. Returns −1
+/// if a coordinate with these values runs against that component, and otherwise 1.
+[[nodiscard]] double orientation(const Variable& coordinate, const std::vector<double>& values,
+                                 const Variable& vertical);
+
 /// What the user has said that bears on which coordinates can be used.
 struct CoordinateRequest {
   bool has_axes = false;

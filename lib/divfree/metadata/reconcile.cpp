@@ -108,6 +108,19 @@ double factor_between(const Variable& from, const Variable& to, const std::strin
   return *factor;
 }
 
+double factor_for(const Variable& from, const Unit& wanted) {
+  const Unit own = unit_of(from);
+  if (!own.is_stated() || !wanted.is_stated()) return 1;
+  const std::optional<double> factor = own.factor_to(wanted);
+  if (!factor) {
+    refuse(
+        "{} is in '{}', which cannot be compared with the '{}' that the field and its "
+        "coordinates ask for. Correct the attribute units",
+        from.label, from.text("units"), wanted.text());
+  }
+  return *factor;
+}
+
 UnitFactors reconcile(const StatedUnits& stated) {
   UnitFactors result;
   const Variable* flow = first_stated(stated.vector);

@@ -44,5 +44,7 @@ struct UnitFactors {
 /// @throws Error, which ends in `remedy`, if there is none.
 [[nodiscard]] double factor_between(const Variable& from, const Variable& to,
                                     const std::string& remedy);
+/// The same for a unit that follows from those of the field and its coordinates.
+[[nodiscard]] double factor_for(const Variable& from, const Unit& wanted);
 
 }  // namespace divfree

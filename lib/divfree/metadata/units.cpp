@@ -24,12 +24,16 @@ ut_system* read_database() {
         "UDUNITS-2 cannot read its database of units. Install it, or set UDUNITS2_XML_PATH to its "
         "udunits2.xml");
   }
-  const auto add = [](const OwnedUnit& unit, std::initializer_list<const char*> names) {
+  const auto add = [](const OwnedUnit& unit, const std::vector<const char*>& names) {
     for (const char* name : names) ut_map_name_to_unit(name, UT_ASCII, unit);
   };
   // A camera's units convert to no others.
-  add(OwnedUnit(ut_new_base_unit(system)), {"px", "pix", "pixel", "pixels"});
-  add(OwnedUnit(ut_new_base_unit(system)), {"frame", "frames"});
+  for (const auto& names :
+       {std::vector{"pixel", "pixels", "px", "pix"}, std::vector{"frame", "frames"}}) {
+    const OwnedUnit unit(ut_new_base_unit(system));
+    ut_map_unit_to_symbol(unit, names[0], UT_ASCII);
+    add(unit, names);
+  }
   add(OwnedUnit(ut_parse(system, "hour", UT_ASCII)), {"hrs"});
   add(OwnedUnit(ut_parse(system, "minute", UT_ASCII)), {"mins"});
   return system;
@@ -60,17 +64,20 @@ std::string respelt(std::string text) {
   if (text == "mb") return "mbar";
   if (text == "M") return "m";
   // Nobody who writes ms-1 means "per millisecond".
-  if (is_one_of(text, {"ms1", "cms1", "mms1", "kms1"}) && text.ends_with("-1"))
-    return lower_case(text).insert(text.find_last_of("sS"), " ");
+  if (is_one_of(text, {"ms1", "cms1", "mms1", "kms1"}) && text.ends_with("-1")) {
+    if (const std::size_t at = text.find("ms"); at != std::string::npos) text.insert(at + 1, " ");
+  }
   return text;
 }
 
 }  // namespace
 
-Unit::Unit(ut_unit* owned, std::string text) {
+Unit::Unit(ut_unit* owned) {
   if (owned == nullptr) return;
   known_.reset(owned, ut_free);
-  text_ = std::move(text);
+  std::array<char, 256> text{};
+  ut_format(owned, text.data(), text.size() - 1, UT_ASCII);
+  text_ = text.data();
 }
 
 Unit::Unit(const std::string& text) : text_(respelt(text)) {
@@ -111,14 +118,12 @@ std::vector<Unit> Unit::parts() const {
 
 Unit Unit::operator*(const Unit& other) const {
   if (!known_ || !other.known_) return {};
-  return {ut_multiply(known_.get(), other.known_.get()),
-          fmt::format("({}) ({})", text_, other.text_)};
+  return Unit(ut_multiply(known_.get(), other.known_.get()));
 }
 
 Unit Unit::operator/(const Unit& other) const {
   if (!known_ || !other.known_) return {};
-  return {ut_divide(known_.get(), other.known_.get()),
-          fmt::format("({})/({})", text_, other.text_)};
+  return Unit(ut_divide(known_.get(), other.known_.get()));
 }
 
 }  // namespace divfree

@@ -17,6 +17,7 @@ public:
   explicit Unit(const std::string& text);
 
   [[nodiscard]] bool is_stated() const { return !text_.empty(); }
+  [[nodiscard]] const std::string& text() const { return text_; }
   /// The factor that takes values in this unit to the other, if there is one.
   [[nodiscard]] std::optional<double> factor_to(const Unit& other) const;
   /// Whether it measures what the other does, as km/h does what "m/s" does.
@@ -31,7 +32,7 @@ public:
   [[nodiscard]] Unit operator/(const Unit& other) const;
 
 private:
-  Unit(ut_unit* owned, std::string text);
+  explicit Unit(ut_unit* owned);
 
   std::string text_;
   std::shared_ptr<ut_unit> known_;

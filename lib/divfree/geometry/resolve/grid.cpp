@@ -80,6 +80,9 @@ void decide_location(Resolution& result, const GeometrySpec& spec, const Compone
   } else if (spec.scheme.is(Scheme::staggered) || spec.scheme.is(Scheme::box)) {
     location = spec.scheme.is(Scheme::box) ? Location::centres : Location::faces;
     source = spec.scheme.credit("scheme");
+  } else if (const std::optional<Location> stated = location_by_bounds(spec)) {
+    location = *stated;
+    source = "the bounds";
   } else {
     result.geometry.location_known = false;
     source = "assumed";
@@ -215,6 +218,7 @@ Resolution resolve_grid(const GeometrySpec& spec, FieldShape field,
   require_agreeing_shapes(result, components);
   const std::vector<NumberArray> coordinates = build_axes(result, spec, components, lines);
   place_faces(result, spec, coordinates);
+  use_bounds(result, spec, coordinates);
   state_axes(result, spec);
   state_halo(result, spec);
   choose_faces(result, spec, lone_axes(result, components));

@@ -82,6 +82,17 @@ void place_faces(Resolution& result, const GeometrySpec& spec,
 /// Says which face is stored along the `lone_axes`, where each cell stores one.
 void choose_faces(Resolution& result, const GeometrySpec& spec, const std::string& lone_axes);
 
+/// Where the values sit, if the coordinates have bounds: on nodes if every axis ends in half cells.
+[[nodiscard]] std::optional<Location> location_by_bounds(const GeometrySpec& spec);
+/// Gives the axes the cells that are stated. `coordinates` are those that they were made from.
+void use_bounds(Resolution& result, const GeometrySpec& spec,
+                const std::vector<NumberArray>& coordinates);
+/// Gives a finished grid the stated sizes of its cells, as `latest` if they are the same.
+/// @throws Error if they contradict its widths, and the work needs more than totals.
+void use_measure(Resolution& result, const GeometrySpec& spec, CellSizes& latest);
+/// For points that are no grid.
+void require_no_stated_cells(const GeometrySpec& spec);
+
 /// The place of stored axis `a` in a list that is in x, y, z order.
 [[nodiscard]] inline std::size_t xyz_place(const std::string& space, std::size_t a) {
   return std::ranges::count_if(space, [&](char letter) { return letter < space[a]; });

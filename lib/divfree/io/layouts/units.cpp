@@ -25,7 +25,10 @@ StatedUnits stated_units(const Source& source, const ReadOptions& read) {
   if (read.points && !has_factor(*read.points))
     stated.coordinates = {source.find(*read.points).variable()};
   if (read.time && !has_factor(*read.time)) stated.time = source.find(*read.time).variable();
-  if (!read.scale) stated.vector = variables_of(source.vector);
+  // The derivatives of a potential are a flow in the potential's own unit of length.
+  const bool is_potential =
+      read.quantity == Quantity::stream_function || read.quantity == Quantity::potential;
+  if (!read.scale) stated.vector = variables_of(is_potential ? source.field : source.vector);
   if (read.flow_is_momentum) stated.density = source.field[0].variable();
   return stated;
 }

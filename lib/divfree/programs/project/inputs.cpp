@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "divfree/io/companion_units.hpp"
 #include "divfree/programs/common/inputs.hpp"
 #include "divfree/programs/common/series.hpp"
 
@@ -101,6 +102,8 @@ ProjectInputs describe_inputs(InputField& input, const ProjectOptions& options) 
       {"Norm", std::string(name(inputs.correction.norm)), options.norm ? "--norm" : "the default"});
   if (!options.density.empty()) describe_density(inputs, input, options.density);
   inputs.source = scalar(spec, "Source", "--source", options.source);
+  if (inputs.source)
+    convert_source(spec, *inputs.source, inputs.density.empty() ? nullptr : inputs.density.data());
   inputs.weight = scalar(spec, "Weight", "--weight", options.weight);
   if (!options.reference.empty())
     inputs.reference = companion(spec, options, "Reference", "--reference", options.reference);
