@@ -16,6 +16,8 @@ std::string_view convertible_format(std::string_view head) {
   if (head.starts_with("\x93NUMPY")) return "a NumPy .npy array";
   if (head.starts_with("MATLAB 5.0")) return "a MATLAB v5 file";
   if (head.starts_with("CDF\x01") || head.starts_with("CDF\x02")) return "a classic netCDF file";
+  if (head.starts_with("# vtk") || head.find("<VTKFile") != std::string_view::npos)
+    return "a VTK file other than .vtu, .pvtu and .pvd";
   const auto is_text = [](unsigned char c) { return c >= ' ' || std::isspace(c) != 0; };
   const bool is_utf16 = head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff");
   return is_utf16 || (!head.empty() && std::ranges::all_of(head, is_text)) ? "text" : "";
@@ -34,12 +36,14 @@ void refuse_foreign_format(const std::filesystem::path& path) {
         "converted.nc",
         name, word);
   }
-  if (head.starts_with('<') || head.starts_with("# vtk") || head.starts_with("$MeshFormat")) {
+  if (head.starts_with("$MeshFormat")) {
     refuse(
-        "'{}' is not an HDF5 file but XML, VTK or Gmsh. Give the HDF5 file that holds the values, "
-        "and a mesh with --mesh",
+        "'{}' is not an HDF5 file but Gmsh's. Give the file that holds the values, and this one "
+        "with --mesh",
         name);
   }
+  if (head.find("<Xdmf") != std::string::npos)
+    refuse("'{}' is XDMF, and is not named so. Give it the extension .xdmf", name);
   if (const std::string_view format = convertible_format(head); !format.empty()) {
     refuse(
         "'{}' is not an HDF5 file but {}. Run `python -m divfree convert {}`, and give the file "

@@ -7,6 +7,7 @@
 #include <fnmatch.h>
 
 #include "divfree/base/option_text.hpp"
+#include "divfree/io/documents/view.hpp"
 #include "divfree/io/hdf5/link_root.hpp"
 #include "divfree/io/hdf5/parts.hpp"
 #include "divfree/io/hdf5/whole_read.hpp"
@@ -52,6 +53,31 @@ std::optional<double> step_number(std::string text) {
   return is_number ? std::optional(number) : std::nullopt;
 }
 
+/// An array of a VTK or XDMF file goes by its own name, with or without PointData/ or CellData/
+/// before it. Returns the path of its dataset, or `path` if that is not such a name.
+std::string array_path(const fs::path& file, const fs::path& path) {
+  const h5::Id root = h5::open_input(file);
+  const auto has = [&](const std::string& name) { return h5::object_kind(root, name).has_value(); };
+  if (has(path)) return path;
+  if (documents::is_document(file)) {
+    if (const auto found = documents::path_in_view(file, path)) return *found;
+  }
+  const std::string name = path.relative_path();
+  const std::string top = has("/VTKHDF") ? "/VTKHDF" : "";
+  const std::string on_points = top + "/PointData" + path.string();
+  const std::string on_cells = top + "/CellData" + path.string();
+  if (has(on_points) && has(on_cells)) {
+    refuse(
+        "'{0}' has an array '{1}' on its points and one on its cells. Name PointData/{1} or "
+        "CellData/{1}",
+        file.string(), name);
+  }
+  for (const std::string& found : {on_points, on_cells, top + path.string()}) {
+    if (has(found)) return found;
+  }
+  return path;
+}
+
 /// A dataset whose own name has a colon, a bracket or an @ in it is taken as written.
 Target parse(const Scope& scope, std::string name) {
   Target target{.file = scope.file};
@@ -95,6 +121,7 @@ Target parse(const Scope& scope, std::string name) {
     if (target.file == scope.file && !exists(scope.file, target.path) && exists(other, target.path))
       target.file = other;
   }
+  target.path = array_path(target.file, target.path);
   return target;
 }
 
@@ -210,6 +237,7 @@ std::vector<NamedArray> find_arrays(const Scope& scope, const std::string& names
     if (target.factor != 1)
       refuse("{}: '{}' has a factor, which only coordinates and times take. Use --scale", option,
              name);
+    documents::require_same_numbering(scope.file, target.file);
     found.push_back(
         {h5::inspect(open_dataset(target, option), target.file, target.path), target.channels});
     layouts::split_steps(found.back().array);

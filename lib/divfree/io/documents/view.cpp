@@ -201,6 +201,16 @@ const Array* array_at(const fs::path& file, const std::string& path) {
   return found == arrays.end() ? nullptr : &found->second;
 }
 
+std::optional<std::string> path_in_view(const fs::path& file, const std::string& path) {
+  std::vector<std::string> found;
+  for (const auto& [own, array] : survey(file).by_path) {
+    if (path == '/' + array.name ||
+        path == fmt::format("/{}/{}", group_of(array.centre), array.name))
+      found.push_back(own);
+  }
+  return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
+}
+
 std::shared_ptr<Document> document_of(const fs::path& file) { return open(file).document; }
 
 void require_same_numbering(const fs::path& a, const fs::path& b) {

@@ -8,6 +8,7 @@
 // An array is /NAME, or /PointData/NAME and /CellData/NAME if both have that name.
 
 #include <filesystem>
+#include <optional>
 #include <span>
 
 #include "divfree/io/documents/document.hpp"
@@ -32,6 +33,9 @@ template <class Value>
 [[nodiscard]] const Contents& contents_of(const std::filesystem::path& file);
 /// Returns the array that a dataset of the view stands for, or null.
 [[nodiscard]] const Array* array_at(const std::filesystem::path& file, const std::string& path);
+/// Returns the dataset of the one array that a path such as /NAME or /CellData/NAME can mean.
+[[nodiscard]] std::optional<std::string> path_in_view(const std::filesystem::path& file,
+                                                      const std::string& path);
 /// The document itself. Only the last few that were asked for stay open.
 [[nodiscard]] std::shared_ptr<Document> document_of(const std::filesystem::path& file);
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "divfree/base/error.hpp"
 #include "divfree/io/documents/xml.hpp"
@@ -177,7 +178,7 @@ void VtkFile::save(const std::filesystem::path& path) {
                 std::endian::native == std::endian::big ? "BigEndian" : "LittleEndian");
   set_attribute(root, "header_type", "UInt64");
   if (!encoding_.compressor.empty()) set_attribute(root, "compressor", "vtkZLibDataCompressor");
-  save_xml(xml_, path);
+  save_xml(std::move(xml_), path);
 }
 
 pugi::xml_node find_array(pugi::xml_node parent, const std::string& name) {

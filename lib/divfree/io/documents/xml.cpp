@@ -2,6 +2,7 @@
 
 #include <cctype>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 
 #include "divfree/io/results/file_copy.hpp"
@@ -11,6 +12,21 @@
 namespace divfree::documents {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+/// Escapes text, or the value of an attribute. pugixml would leave a > in the latter, which VTK
+/// takes for the end of the tag.
+template <class Holder>
+void escape(Holder holder, const char* special) {
+  if (std::strpbrk(holder.value(), special) == nullptr) return;
+  std::string text;
+  for (const char c : std::string_view(holder.value()))
+    text += std::strchr(special, c) == nullptr ? std::string{c} : fmt::format("&#{};", int{c});
+  holder.set_value(text.c_str());
+}
+
+}  // namespace
 
 std::string read_bytes(const fs::path& file) {
   std::ifstream stream(file, std::ios::binary);
@@ -31,9 +47,13 @@ pugi::xml_document parse_xml(std::string_view text) {
   return xml;
 }
 
-void save_xml(const pugi::xml_document& xml, const fs::path& file) {
+void save_xml(pugi::xml_document xml, const fs::path& file) {
+  for (const pugi::xpath_node& found : xml.select_nodes("//text() | //@*")) {
+    if (found.node().type() == pugi::node_pcdata) escape(found.node(), "&<>");
+    escape(found.attribute(), "&<>\"\t\n\r");
+  }
   std::ofstream stream(file, std::ios::binary);
-  xml.save(stream, "  ");
+  xml.save(stream, "  ", pugi::format_default | pugi::format_no_escapes);
   stream.close();
   if (!stream) fail_to_write(file);
   sync_to_disk(file);

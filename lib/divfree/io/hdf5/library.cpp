@@ -7,6 +7,7 @@
 
 #include <fmt/ranges.h>
 
+#include "divfree/io/documents/view.hpp"
 #include "divfree/io/foreign_format.hpp"
 #include "divfree/io/results/write_failure.hpp"
 
@@ -109,6 +110,7 @@ Id open_input(const std::filesystem::path& path) {
   if (!std::ifstream(path)) {
     refuse("cannot open '{}': {}. Check its permissions", name, std::strerror(errno));
   }
+  if (documents::is_document(path)) return documents::open_view(path);
   Id file(H5Fopen(name.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
   if (file.valid()) return file;
   const std::string cause = last_error();
@@ -184,7 +186,9 @@ std::vector<std::string> list_datasets(hid_t file) {
   return lines;
 }
 
-std::filesystem::path file_of(hid_t object) { return query_name(H5Fget_name, object); }
+std::filesystem::path file_of(hid_t object) {
+  return documents::file_behind(query_name(H5Fget_name, object));
+}
 std::string path_of(hid_t object) { return query_name(H5Iget_name, object); }
 
 std::vector<Index> extents(hid_t space) {

@@ -13,6 +13,11 @@ std::string find_field(const Source& source) {
   for (const char* group : {"PointData", "CellData"})
     std::ranges::copy(source.arrays_in(source.root / group), std::back_inserter(arrays));
   std::erase_if(arrays, [](const Node& array) { return !array.has("group"); });
+  // A vector U and a scalar V, which OpenFOAM has for the volumes, are no two components.
+  if (find_named(arrays, {"u"}).text("axes").ends_with('c'))
+    std::erase_if(arrays, [](const Node& array) {
+      return is_one_of(array.name(), {"v", "w"}) && !array.text("axes").ends_with('c');
+    });
   const std::vector<Node> found = find_quantity(arrays, quantity);
   if (!found.empty()) return source.names_of(found);
   const Node active = source.root / documents::contents_of(source.scope.file).active_vector;

@@ -6,7 +6,9 @@
 #include "divfree/io/hdf5/excerpt.hpp"
 #include "divfree/io/hdf5/labels.hpp"
 #include "divfree/io/hdf5/replace.hpp"
+#include "divfree/io/results/document_result.hpp"
 #include "divfree/io/results/file_copy.hpp"
+#include "divfree/io/results/output_names.hpp"
 #include "divfree/io/results/record.hpp"
 
 namespace divfree {
@@ -174,6 +176,14 @@ void copy_values(hid_t from, hid_t to, const StoredArray& array) {
   }
 }
 
+/// Checks the result's name, and prepares for an input that is not HDF5.
+std::unique_ptr<const DocumentResult> begin_result(const Comm& world, const ResultPlan& plan,
+                                                   PendingOutputs& outputs) {
+  world.on_root([&] { require_result_extension(plan.input, plan.output, plan.plain); });
+  return documents::is_document(plan.input) ? std::make_unique<DocumentResult>(world, plan, outputs)
+                                            : nullptr;
+}
+
 }  // namespace
 
 struct ResultFile::Open {
@@ -183,6 +193,7 @@ struct ResultFile::Open {
 ResultFile::ResultFile(Comm world, ResultPlan plan, PendingOutputs& outputs)
     : world_(std::move(world)),
       plan_(std::move(plan)),
+      document_(begin_result(world_, plan_, outputs)),
       partial_(outputs.add_file(plan_.output, plan_.overwrite)) {
   world_.on_root([&] { require_free_record(plan_.input); });
   bool compressed = false;
@@ -193,12 +204,21 @@ ResultFile::ResultFile(Comm world, ResultPlan plan, PendingOutputs& outputs)
       refuse("{} would be written twice. With --each, name it without a leading /", target.path);
     }
   });
-  if (compressed && !plan_.plain) scratch_ = outputs.add_scratch(plan_.output.string() + ".raw");
+  // A copy of a document keeps all that belongs to the selected steps.
+  if (document_) plan_.plain = false;
+  if (document_ || (compressed && !plan_.plain))
+    scratch_ = outputs.add_scratch(plan_.output.string() + ".raw");
 }
 
 ResultFile::ResultFile(ResultFile&&) noexcept = default;
 ResultFile& ResultFile::operator=(ResultFile&&) noexcept = default;
 ResultFile::~ResultFile() = default;
+
+std::vector<fs::path> ResultFile::files() const {
+  std::vector<fs::path> names = document_ ? document_->parts() : std::vector<fs::path>();
+  names.push_back(plan_.output);
+  return names;
+}
 
 const fs::path& ResultFile::written_path() const { return scratch_.empty() ? partial_ : scratch_; }
 
@@ -249,8 +269,11 @@ void ResultFile::compress() const {
 
 void ResultFile::close() {
   world_.fail_together([&] { close_file(open_->file, plan_.output); });
-  if (scratch_.empty()) return;
-  world_.on_root([&] { compress(); });
+  if (document_) {
+    document_->write(plan_, scratch_, partial_);
+  } else if (!scratch_.empty()) {
+    world_.on_root([&] { compress(); });
+  }
 }
 
 void ResultFile::drop_scratch() const {

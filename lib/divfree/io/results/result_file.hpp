@@ -34,11 +34,13 @@ struct ResultPlan {
   int third_direction = 2;
 };
 
+class DocumentResult;
+
 /// One result: a copy of the input in which some fields are replaced or added.
 ///
 /// Rank 0 lays the file out, after which every rank writes its own parts and no metadata changes.
-/// Compressed fields cannot be written that way, so they pass through a scratch file.
-/// Every function is collective.
+/// Compressed fields and those of a VTK or XDMF file cannot be written that way, so they pass
+/// through a scratch file. Every function is collective.
 class ResultFile {
 public:
   /// Reserves the name.
@@ -46,6 +48,9 @@ public:
   ResultFile(ResultFile&&) noexcept;
   ResultFile& operator=(ResultFile&&) noexcept;
   ~ResultFile();
+
+  /// The names of all its files. Not collective.
+  [[nodiscard]] std::vector<std::filesystem::path> files() const;
 
   /// Opens the file, having laid it out unless an interrupted run did.
   void open(bool is_laid_out);
@@ -66,8 +71,11 @@ private:
 
   Comm world_;
   ResultPlan plan_;
+  /// Set if the input is a VTK or XDMF file. Its parts get their names before the file that lists
+  /// them, since they are reserved first.
+  std::unique_ptr<const DocumentResult> document_;
   std::filesystem::path partial_;
-  std::filesystem::path scratch_;  ///< Empty unless a field is compressed.
+  std::filesystem::path scratch_;  ///< Empty if the fields go straight into the result.
   std::unique_ptr<Open> open_;
 };
 

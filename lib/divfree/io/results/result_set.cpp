@@ -1,6 +1,7 @@
 #include "divfree/io/results/result_set.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace divfree {
@@ -12,6 +13,15 @@ ResultSet::ResultSet(const Comm& world, const std::vector<InputField>& inputs, R
     names_.push_back(plan.output.string());
     files_[place.first].try_emplace(place.second, world, std::move(plan), outputs);
   }
+}
+
+std::vector<std::filesystem::path> ResultSet::files() const {
+  std::vector<std::filesystem::path> all;
+  for (const auto& [file_index, results] : files_) {
+    for (const auto& [source, result] : results)
+      std::ranges::copy(result.files(), std::back_inserter(all));
+  }
+  return all;
 }
 
 double ResultSet::begin_input(std::size_t input_index, bool is_laid_out) {

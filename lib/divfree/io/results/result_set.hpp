@@ -20,6 +20,8 @@ public:
             PendingOutputs& outputs);
 
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  /// The same, with the parts of any result that has several files.
+  [[nodiscard]] std::vector<std::filesystem::path> files() const;
 
   /// Inputs must begin and end in their order. `is_laid_out` says that an interrupted run has
   /// already written to this input's files. Returns the size of the largest file that was copied

@@ -165,7 +165,7 @@ bool Outputs::is_intact(const Checkpoint& resumed, const std::string& fingerprin
   const auto is_pending = [&](const fs::path& path) {
     return PendingOutputs::is_pending_from(fingerprint, path);
   };
-  return std::ranges::all_of(results_->names(), is_pending) &&
+  return std::ranges::all_of(results_->files(), is_pending) &&
          (!vtk_ || is_pending(vtk_->folder()));
 }
 
