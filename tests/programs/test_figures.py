@@ -2,8 +2,10 @@
 
 import csv
 import json
+import re
 import shlex
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -329,3 +331,45 @@ def test_references_that_do_not_fit_are_refused(batch, options, cause):
     save("other.h5", u=noise(2, 6, 5))
     code, text = batch.run(["check_mass", *f"in.h5 --axes c,x,y --spacing 1 {options}".split()])
     assert code == 2 and cause in text, text
+
+
+def plotted(options, batch):
+    """Each plot's title, and its curves as arrays of the values that their pixels stand for."""
+    code, text = batch.run(["check_mass", *f"in.h5 {options} --plot p.svg --report r.json".split()])
+    assert code in (0, 1), text
+    root = ElementTree.parse("p.svg").getroot()
+    plots = {}
+    for plot in (root, *root.findall("{*}g")):
+        texts = plot.findall("{*}text")
+        ticks = [
+            (float(t.get("y")) - 4, float(t.text)) for t in texts if t.get("text-anchor") == "end"
+        ]
+        pixels, values = np.array(ticks[::-1]).T
+        title = next(t.text for t in texts if t.get("y") == "26")
+        paths = [path.get("d") for path in plot.findall("{*}path") if "L" in path.get("d")]
+        heights = [np.array(re.findall(r"L\S+ ([\d.]+)", path), float) for path in paths]
+        is_log = not title.startswith("Mass")
+        curves = [np.interp(y, pixels, np.log(values) if is_log else values) for y in heights]
+        plots[title] = np.exp(curves) if is_log else curves
+    return plots
+
+
+def test_the_plot_of_a_periodic_flow_has_its_residual_floor_and_tolerance(batch):
+    x, y = mesh(*2 * [np.arange(16) * np.pi / 8])
+    faults = np.outer([1e-3, 1], [1e-3, 1e-2, 1e-1])[..., None, None, None]
+    save(u=[np.sin(y), np.sin(x)] + faults * [np.sin(x), 0 * x])
+    plots = plotted(f"--velocity u --axes n,t,c,x,y {PERIODIC} --tol 1e-6", batch)
+    frames = json.loads(Path("r.json").read_text())["frames"]
+    residual, floor, tolerance = plots.pop("residual: violation, worst in sample 1")
+    assert residual == approx(frames["residual"][3:], rel=0.1) and residual[2] > 10 * residual[0]
+    assert floor == approx(frames["floor"]["residual"][3:], rel=0.1)
+    assert tolerance == approx(1e-6, rel=0.1) and not plots
+
+
+def test_the_plot_leaves_out_a_drift_that_is_not_judged(batch):
+    t, x = mesh(np.linspace(0, 1, 41), np.linspace(0, 1, 33))
+    save(rho=np.exp(x - t), u=np.ones(33))
+    options = "--density rho --velocity u --axes t,x --spacing 1/32 --location nodes --dt 0.025"
+    plots = plotted(options, batch)
+    assert list(plots) == ["budget: pass", "continuity: pass", "Mass of rho"]
+    assert plots["Mass of rho"][0] == approx((np.e - 1) * np.exp(-t[:, 0]), abs=0.01)

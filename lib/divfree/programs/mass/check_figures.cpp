@@ -19,7 +19,7 @@ std::string key_of(const FigureTable::Path& path) {
 /// The label of each kind of figure that is printed, by the first level of its key.
 const std::map<std::string, std::string> labels{
     {"momentum", "Momentum"}, {"kinetic_energy", "Energy"}, {"enstrophy", "Enstrophy"},
-    {"flux", "Through"},      {"outlet_flux", "Outlet"},    {"error", "Error"}};
+    {"flux", "Flux"},         {"outlet_flux", "Outlet"},    {"error", "Error"}};
 
 /// The outlet of a side that has only one would repeat the side's line.
 bool is_lone_outlet(const FigureTable& table, const std::string& name) {

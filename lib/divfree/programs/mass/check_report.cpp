@@ -3,13 +3,13 @@
 #include <string>
 
 #include "divfree/programs/mass/check_figures.hpp"
+#include "divfree/programs/mass/check_plot.hpp"
 #include "divfree/programs/reach_report.hpp"
 
 namespace divfree::mass {
 namespace {
 
-using Row = FrameRow<CheckedFrame>;
-using RowsBySample = std::vector<std::vector<const Row*>>;
+using Row = CheckedRow;
 
 std::string drift_meaning(MassTarget target) {
   if (target == MassTarget::first) return "from the first frame";
@@ -23,22 +23,12 @@ public:
               const MassJudgement& judgement)
       : job_(job), report_(job.report()), rows_(rows), samples_(samples), judgement_(judgement) {}
 
-  /// Plots the mass over time, or the net outflow of a flow alone.
-  void plot(const CheckMassOptions& options, bool has_density) {
-    report_.plot = {has_density ? "Mass of " + options.density : "Net outflow of " + options.flow(),
-                    job_.inputs()[0].spec.times_known ? "time" : "frame",
-                    has_density ? "mass" : "outflow",
-                    {}};
-    for (const auto& sample : samples_) {
-      Curve& curve = report_.plot.curves.emplace_back();
-      const auto [group, number] = sample_of(job_, *sample[0]);
-      curve.label = fmt::format("{}sample {}", group == "/" ? "" : group + ", ", number);
-      for (const Row* row : sample) {
-        const MeasuredFrame& frame = row->figures.measured;
-        curve.x.push_back(frame.time);
-        curve.y.push_back(has_density ? frame.density.totals.sum : frame.flow.outflow);
-      }
-    }
+  /// Plots the checks that have been reported and count towards the verdict, and then any mass.
+  void plot(const std::string& density) {
+    if (!density.empty()) plots_.push_back(plot_mass(job_, samples_, density));
+    if (plots_.empty()) return;
+    report_.plot = plots_[0];
+    report_.plot.below.assign(plots_.begin() + 1, plots_.end());
   }
 
   void report_totals(MassTarget target) {
@@ -128,6 +118,8 @@ private:
     set_column(key, [&](FramePosition at) { return finding.frames[at.sample][at.frame].value; });
     set_column("floor." + key,
                [&](FramePosition at) { return finding.frames[at.sample][at.frame].floor; });
+    if (finding.decides)
+      plots_.push_back(plot_finding(job_, samples_, key, finding, judgement_.tolerance));
   }
 
   /// A column is in the order of the rows, in which the samples of a series of files alternate.
@@ -155,6 +147,7 @@ private:
   const std::vector<Row>& rows_;
   const RowsBySample& samples_;
   const MassJudgement& judgement_;
+  std::vector<Plot> plots_;
 };
 
 MassJudgement judge_rows(const RowsBySample& samples, const MassCriteria& criteria) {
@@ -177,13 +170,13 @@ Verdict report_check(Job& job, const CheckMassOptions& options, const MassCriter
   job.report().set("tolerance", judgement.tolerance);
   job.report().set("times_known", job.inputs()[0].spec.times_known);
   CheckReport report(job, rows, samples, judgement);
-  report.plot(options, criteria.has_density);
   if (criteria.has_density) {
     report.report_totals(criteria.target);
     report.report_bad_values();
   }
   if (criteria.has_flow) report.report_flow(criteria.has_density);
   report.report_unjudged_figures(flow_kind(options), criteria.has_density);
+  report.plot(options.density);
   report.report_verdict();
   return judgement.verdict;
 }
