@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Unpack
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from divfree import _core
@@ -119,9 +120,8 @@ def check_mass(
     if reference is not None and density is None:
         true_flow = fields.flow_views(reference, "reference")
     elif reference is not None:
-        references = [
-            in_every_frame(real(reference, "reference"), layout.axes, layout, "reference")
-        ]
+        truth = real(np.asanyarray(reference), "reference")
+        references = [in_every_frame(truth, layout.axes, layout, "reference")]
     entries = fields.core.check(
         target,
         fields.scalar_view(references[0], "reference") if references else None,

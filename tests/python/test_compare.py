@@ -128,13 +128,15 @@ def test_a_band_is_the_median_and_the_range_of_the_finite_samples():
     np.testing.assert_allclose([whole.low, whole.median, whole.high], np.outer(LOSSES, whole.x))
     assert not whole.is_broken.any() and list(broken.x[broken.is_broken]) == [0.75, 1]
     assert (broken.median[-1], broken.high[-1]) == pytest.approx((0.15, 0.2))
-    assert float(table("broken")[0]["Density error"]) == pytest.approx(0.2)
+    (row,) = table("broken")
+    assert row["Drift"] == "nan" and float(row["Density error"]) == pytest.approx(0.2)
 
 
 def test_a_sample_counts_only_between_its_own_first_and_last_time():
     band = chart(("drift",), "apart").bands[0]
     at = dict(zip(band.x.round(6), zip(band.low, band.high)))
     assert at[0.5] == pytest.approx((0.05, 0.08)) and at[6] == pytest.approx((0.6, 0.6))
+    assert np.isnan(band.median[(band.x > 1.2) & (band.x < 5)]).tolist() == [True]
     assert not band.is_broken.any() and "in the last frame" in compare(files("apart"))
 
 

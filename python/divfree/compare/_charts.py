@@ -22,7 +22,7 @@ class Kind:
     is_log: bool = False
 
 
-LAWS, STATE, TOTALS, SIDES = "Conservation laws", "Accuracy", "Totals", "Flow through the sides"
+LAWS, ACCURACY, TOTALS, SIDES = "Conservation laws", "Accuracy", "Totals", "Flow through the sides"
 KINDS = {
     "drift": Kind(LAWS, "Drift of mass", "Relative distance of the total from its target", True),
     "budget": Kind(LAWS, "Budget", "Change of mass that the sides do not explain", True),
@@ -31,10 +31,10 @@ KINDS = {
     "divergence": Kind(
         LAWS, "Relative divergence", "Largest |∇·u|, relative to speed / step", True
     ),
-    "error": Kind(STATE, "Error of the {}", "Relative distance from the reference"),
-    "spectrum": Kind(STATE, "Energy spectrum", "Kinetic energy in each shell, {}", True),
-    "divergence_rms": Kind(STATE, "Rms divergence", "Root mean square of ∇·u", True),
-    "divergence_max": Kind(STATE, "Largest divergence", "Largest |∇·u|", True),
+    "divergence_rms": Kind(LAWS, "Rms divergence", "Root mean square of ∇·u", True),
+    "divergence_max": Kind(LAWS, "Largest divergence", "Largest |∇·u|", True),
+    "error": Kind(ACCURACY, "Error of the {}", "Relative distance from the reference"),
+    "spectrum": Kind(ACCURACY, "Energy spectrum", "Kinetic energy in each shell, {}", True),
     "mass": Kind(TOTALS, "Mass", "∫ ρ"),
     "kinetic_energy": Kind(TOTALS, "Kinetic energy", "½ ∫ ρ |u|²"),
     "enstrophy": Kind(TOTALS, "Enstrophy", "½ ∫ |∇ × u|²"),
@@ -69,6 +69,8 @@ class Chart:
     bands: dict[int, Band]
     """By the place of the model in `Comparison.everyone`."""
     floors: dict[int, Band]
+    tolerance: float | None
+    """That of a check, if all models were held to the same."""
 
     def is_zero(self) -> bool:
         return all(
@@ -76,18 +78,28 @@ class Chart:
         )
 
 
+def reached(curves: Sequence[Curve], places: Array) -> Array:
+    """For each curve, which of the places lie between its first and its last time."""
+    return np.array([(curve.times[0] <= places) & (places <= curve.times[-1]) for curve in curves])
+
+
 def common_places(curves: Sequence[Curve]) -> Array:
     """The times of all curves, or equal steps if the curves share too few."""
     places = np.unique(np.concatenate([curve.times for curve in curves]))
     longest = max(len(curve.times) for curve in curves)
-    if longest == 1 or len(places) <= max(2 * longest, MOST_POINTS):
+    if longest == 1:
         return places
-    return np.linspace(places[0], places[-1], 2 * longest)
+    if len(places) > max(2 * longest, MOST_POINTS):
+        return np.linspace(places[0], places[-1], max(2 * longest, MOST_POINTS))
+    # A place that no curve reaches breaks the line, which would otherwise bridge that gap.
+    middles = (places[1:] + places[:-1]) / 2
+    return np.union1d(places, middles[~reached(curves, middles).any(axis=0)])
 
 
 def median_of_finite(table: Array) -> Array:
     """The median of each column. Unlike numpy.nanmedian, it is silent about an empty one."""
-    return np.asarray(np.ma.median(np.ma.masked_invalid(table), axis=0).filled(np.nan))
+    is_empty = np.isnan(table).all(axis=0)
+    return np.where(is_empty, np.nan, np.nanmedian(np.where(is_empty, 0, table), axis=0))
 
 
 def band_of(curves: Sequence[Curve]) -> Band:
@@ -96,8 +108,7 @@ def band_of(curves: Sequence[Curve]) -> Band:
     table = np.array(
         [np.interp(x, c.times, c.values.clip(-LARGEST, LARGEST), np.nan, np.nan) for c in curves]
     )
-    is_due = np.array([(c.times[0] <= x) & (x <= c.times[-1]) for c in curves])
-    is_broken = (is_due & np.isnan(table)).any(axis=0)
+    is_broken = (reached(curves, x) & np.isnan(table)).any(axis=0)
     band = Band(x, np.fmin.reduce(table), median_of_finite(table), np.fmax.reduce(table), is_broken)
     return band if len(x) <= MOST_POINTS else thinned(band)
 
@@ -134,6 +145,8 @@ def chart_of(comparison: Comparison, key: Key) -> Chart:
             bands[place] = band_of(curves)
         if floor := model.curves.get(("floor", *key)):
             floors[place] = band_of(floor)
+    findings = [model.findings.get(key[0]) for model in comparison.models]
+    tolerances = {found.tolerance for found in findings if found and found.is_judged()}
     return Chart(
         key,
         kind.section,
@@ -143,6 +156,7 @@ def chart_of(comparison: Comparison, key: Key) -> Chart:
         kind.is_log,
         bands,
         floors,
+        tolerances.pop() if len(tolerances) == 1 else None,
     )
 
 

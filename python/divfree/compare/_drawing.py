@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from divfree._arrays import Array
 from divfree.compare._charts import Band, Chart
@@ -26,6 +26,7 @@ STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
+    "axes.axisbelow": True,
     "axes.formatter.limits": (-3, 4),
     "axes.formatter.offset_threshold": 3,
     "grid.color": "#e8ebee",
@@ -57,6 +58,7 @@ def choose_scale(axes: Axes, chart: Chart) -> float:
     values = np.concatenate(
         [part for band in chart.bands.values() for part in (band.low, band.high)]
         + [floor.median for floor in chart.floors.values()]
+        + [np.array([chart.tolerance], float)]
     )
     positive = values[values > 0]
     if positive.size == 0:
@@ -84,7 +86,7 @@ def draw_band(axes: Axes, band: Band, pen: Pen, least: float, shift: float, tag:
     x = band.x + shift
     low, median, high = (np.maximum(y, least) for y in (band.low, band.median, band.high))
     if (high > low).any():
-        axes.fill_between(x, low, high, color=pen.colour, alpha=0.13, linewidth=0, gid=tag)
+        axes.fill_between(x, low, high, color=pen.colour, alpha=0.11, linewidth=0, gid=tag)
     axes.plot(x, median, color=pen.colour, dashes=pen.dashes or (None, None), lw=1.6, gid=tag)
     if (alone := isolated(median)).any():
         axes.vlines(x[alone], low[alone], high[alone], pen.colour, lw=1.2, gid=tag)
@@ -110,6 +112,11 @@ def draw(axes: Axes, chart: Chart, pens: list[Pen]) -> None:
             line = axes.plot(floor.x + shift, np.maximum(floor.median, least), gid=tag)[0]
             line.set(color=pens[place].colour, linestyle=":", linewidth=1)
             line.set(marker="_" if len(floor.x) == 1 else "", markersize=14)
+    if chart.tolerance is not None:
+        level = max(chart.tolerance, least)
+        axes.axhline(level, color=GREYS[1], linewidth=0.7)
+        label = axes.text(1, level, "tolerance", transform=axes.get_yaxis_transform())
+        label.set(color=GREYS[1], size=8, ha="right", va="bottom")
     if has_one_time:
         axes.set(xticks=[], xlim=(-0.7, len(chart.bands) - 0.3))
         return
@@ -117,8 +124,14 @@ def draw(axes: Axes, chart: Chart, pens: list[Pen]) -> None:
     axes.margins(x=0.01)
     if chart.key == SPECTRUM:
         axes.set_xscale("log")
+        first, last = axes.get_xlim()
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if last < 200 * first else (1,)))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_locator(NullLocator())
     else:
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=chart.x_label == "frame"))
+        axes.xaxis.set_major_locator(
+            MaxNLocator(6, steps=[1, 2, 5, 10], integer=chart.x_label == "frame")
+        )
 
 
 def as_svg(chart: Chart, comparison: Comparison) -> str:

@@ -27,14 +27,19 @@ class Curve:
 
 @dataclass(frozen=True)
 class Finding:
-    """A check in its worst frame. The verdict is none of VERDICTS if the check was not judged."""
+    """A check in its worst frame."""
 
     value: float
     floor: float
+    tolerance: float
     verdict: str
+    """One of VERDICTS, or why the check was not judged."""
+
+    def is_judged(self) -> bool:
+        return self.verdict in VERDICTS
 
     def gravity(self) -> tuple[int, float]:
-        rank = VERDICTS.index(self.verdict) if self.verdict in VERDICTS else -1
+        rank = VERDICTS.index(self.verdict) if self.is_judged() else -1
         return rank, np.inf if np.isnan(self.value) else self.value
 
 
@@ -147,7 +152,9 @@ def add_report(report: Mapping[str, Any], model: Model) -> Model:
         if "verdict" not in (entry := report.get(check, {})):
             continue
         value, floor = numbers([entry["value"], entry.get("floor")]).tolist()
-        found = Finding(value, floor, printable(entry["verdict"]))
+        if entry["verdict"] == "violation" and None in report["frames"].get(check, []):
+            value = np.nan  # That is worse than the largest finite value.
+        found = Finding(value, floor, float(report["tolerance"]), printable(entry["verdict"]))
         model.findings[check] = max(found, model.findings.get(check, found), key=Finding.gravity)
     model.notes += [note for note in map(printable, report["notes"]) if note not in model.notes]
     return reference
@@ -208,14 +215,12 @@ def load(paths: Sequence[Path], names: Sequence[str] | None) -> Comparison:
     by_name: dict[str, Model] = {}
     truths: dict[str, list[Model]] = {}
     knows_times: set[bool] = set()
-    tolerances: dict[str, set[float]] = {}
     for path, name in zip(paths, map(printable, names or default_names(paths)), strict=True):
         report = read_report(path)
         model = by_name.setdefault(name, Model(name))
         try:
             if (reference := add_report(report, model)).curves:
                 truths.setdefault(name, []).append(reference)
-            tolerances.setdefault(name, set()).add(float(report["tolerance"]))
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise InputError(
                 f"'{path}' is a damaged report ({type(error).__name__}: {error}). Run check_mass "
@@ -233,8 +238,9 @@ def load(paths: Sequence[Path], names: Sequence[str] | None) -> Comparison:
     latest_start, end = max(span[0] for span in spans), min(span[1] for span in spans)
     cautions = {
         "The models were checked against different references.": len(references) > 1,
-        "The models were judged with different tolerances.": (
-            len(set(map(frozenset, tolerances.values()))) > 1
+        "The models were judged with different tolerances.": any(
+            len({m.findings[check].tolerance for m in models if check in m.findings}) > 1
+            for check in CHECKS
         ),
         "Some reports have times, and others only number their frames.": len(knows_times) > 1,
     }

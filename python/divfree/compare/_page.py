@@ -10,6 +10,7 @@ from divfree.compare._drawing import Pen, as_svg, pens_of
 from divfree.compare._models import VERDICTS, Comparison, Finding
 from divfree.compare._table import Table, finding_text, short
 
+MOST_CHARTS_TOGETHER = 6  # Sections for so few would each be nearly empty.
 # A sign tells a reader who cannot see the colour.
 SIGNS = {"pass": "✓", "cannot judge": "?", "violation": "✗"}
 HEAD = """<!DOCTYPE html>
@@ -37,8 +38,10 @@ def swatch(pen: Pen) -> str:
 
 
 def finding_cell(finding: Finding | None) -> str:
-    if finding is None or finding.verdict not in VERDICTS:
-        return f"<td>{finding_text(finding)}</td>"
+    if finding is None:
+        return "<td></td>"
+    if not finding.is_judged():
+        return f'<td title="{escape(finding.verdict)}">{finding_text(finding)}</td>'
     verdict = finding.verdict
     return (
         f'<td class="{verdict.replace(" ", "-")}" title="{verdict}; floor {short(finding.floor)}">'
@@ -89,8 +92,8 @@ def legend_style(count: int) -> str:
     )
 
 
-def section_lines(charts: Sequence[Chart], comparison: Comparison) -> Iterator[str]:
-    yield f'<h2>{charts[0].section}</h2><div class="charts">'
+def section_lines(heading: str, charts: Sequence[Chart], comparison: Comparison) -> Iterator[str]:
+    yield f'<h2>{heading}</h2><div class="charts">'
     for chart in charts:
         if not chart.is_zero():
             yield (
@@ -122,8 +125,11 @@ def as_page(comparison: Comparison, table: Table, charts: Sequence[Chart], title
         *table_lines(table, comparison),
         *legend_lines(comparison),
     ]
-    for _, section in groupby(charts, lambda chart: chart.section):
-        lines += section_lines(list(section), comparison)
+    has_sections = len(charts) > MOST_CHARTS_TOGETHER
+    for heading, some in groupby(
+        charts, lambda chart: chart.section if has_sections else "Figures"
+    ):
+        lines += section_lines(heading, list(some), comparison)
     notes = [
         f"<li><b>{escape(model.name)}</b>: {escape(note)}</li>"
         for model in comparison.models

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from divfree.compare._models import CHECKS, VERDICTS, Comparison, Finding, Key, Model
+from divfree.compare._models import CHECKS, Comparison, Finding, Key, Model
 
 # The figures that the table has at the end of the rollout.
 FINAL_FIGURES: dict[Key, str] = {
@@ -44,8 +44,8 @@ class Table:
         findings = [finding for row in self.rows for finding in row.findings if finding]
         sentences = {
             "Each check shows its relative error in the worst frame of any sample.": self.checks,
-            "A value in brackets is not judged, since mass may flow in or out.": any(
-                finding.verdict not in VERDICTS for finding in findings
+            "A value in brackets does not count towards the verdict.": any(
+                not finding.is_judged() for finding in findings
             ),
             f"The other figures are medians over the samples {self.at_the_end}.": self.finals,
         }
@@ -95,7 +95,7 @@ def short(value: float | None) -> str:
 def finding_text(finding: Finding | None, number: Callable[[float], str] = short) -> str:
     if finding is None:
         return ""
-    return number(finding.value) if finding.verdict in VERDICTS else f"({number(finding.value)})"
+    return number(finding.value) if finding.is_judged() else f"({number(finding.value)})"
 
 
 def cells(
