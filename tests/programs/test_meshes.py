@@ -226,7 +226,7 @@ def changed(array, index, value):
         ({"points": np.c_[POINTS, U[:, 0]]}, "", "surface"),
         ({"points": [POINTS, POINTS + 1]}, "", "moves"),
         ({}, "--bc inlet=fixed", "Use: x, x+, x-, y, y+, y-"),
-        ({}, "--bc periodic", "periodic sides are for rectilinear grids"),
+        ({}, "--bc x-=periodic", "side 'x-' is periodic, but no translation"),
         ({}, "--scheme central4", "--scheme"),
         ({}, "--location centres", "for each node"),
         ({}, "--spacing 1", "only one of"),
@@ -235,12 +235,6 @@ def changed(array, index, value):
 def test_refusals(changes, options, cause):
     save(**{"points": POINTS, "cells": TRIANGLES, "u": U, **changes})
     assert cause in refusal(f"in.h5 {ARRAYS} {options} -o out.h5", 1 if options else 2)
-
-
-def test_a_cut_through_the_mesh_is_pointed_out():
-    cells = np.where((TRIANGLES < 32).any(axis=1, keepdims=True), TRIANGLES, TRIANGLES + 64)
-    save(points=np.r_[POINTS, POINTS], cells=cells, u=np.r_[U, U])
-    assert "cut open" in project(ARRAYS)["text"]
 
 
 def test_a_trajectory_may_lack_a_type_of_node():

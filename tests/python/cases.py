@@ -32,6 +32,11 @@ def triangles():
 MESH = triangles()
 CELLS = len(MESH["cells"])
 LAYER = dict(zip(("points", "cells"), extruded(MESH["points"], MESH["cells"], 0, 0.1)))
+# A square beside two smaller cells, whose common node hangs on its edge.
+HANGING = {
+    "points": np.array([[0, 0], [2, 0], [2, 2], [0, 2], [2, 1], [3, 0], [3, 1], [3, 2.0]]),
+    "cells": np.array([[0, 1, 2, 3], [1, 5, 6, 4], [4, 6, 7, 2]]),
+}
 STRETCHED = {"coords": (stretched(6), stretched(5))}
 HOLE = block((7, 6), slice(3, 5), slice(2, 4))
 BALL = np.hypot(*np.ogrid[-4.2:4:9j, -3.4:3.6:8j]) - 1.7
@@ -120,6 +125,8 @@ PROJECTIONS = {
     ),
     "mesh_nodes": ((2, 30, 2), dict(axes="t,p,c", bc="x-=fixed,y-=noslip,y+=wall", **MESH)),
     "mesh_cells": ((2, CELLS), dict(axes="c,p", bc="x-=fixed,y=wall", **MESH)),
+    "mesh_periodic": ((30, 2), dict(axes="p,c", bc="x=periodic,y=wall", **MESH)),
+    "polygons": ((3, 2), dict(axes="p,c", bc="wall,x+=open", **HANGING)),
     "one_cell_thick": ((60, 3), dict(axes="p,c", bc="x=wall,y-=fixed,z=wall", **LAYER)),
     "mesh_types": (
         (30, 2),

@@ -23,7 +23,7 @@ public:
     }
     for (const auto& [low, high] : domain.neighbours(own_)) {
       const Point far = own_.contains(high) ? places_[high - own_.begin] : domain.position(high);
-      const double distance = length(far - places_[low - own_.begin]);
+      const double distance = length(domain.mesh.wrap(far - places_[low - own_.begin]));
       if (distance > 0) slopes_.push_back({slot(low), slot(high), length_ / distance});
     }
     for (const BoundaryFace& face : domain.boundary) {
@@ -61,7 +61,8 @@ private:
   void add_wall(const MeshDomain& domain, const BoundaryFace& face) {
     Wall wall{1 / length(face.area) * face.area, {}};
     if (!domain.on_nodes()) {
-      const Point offset = domain.centre(domain.corners(face)) - domain.position(face.cell);
+      const Point offset =
+          domain.mesh.wrap(domain.centre(domain.corners(face)) - domain.position(face.cell));
       if (const double distance = std::abs(inner(offset, wall.normal)); distance > 0)
         wall.terms.emplace_back(slot(face.cell), length_ / distance);
     } else {

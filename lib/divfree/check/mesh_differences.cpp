@@ -59,7 +59,7 @@ struct Wanted {
 };
 
 struct Cloud {
-  int dimension;
+  const Mesh& mesh;
   std::vector<Point> points;
   Graph graph;
 };
@@ -81,10 +81,12 @@ Eigen::RowVectorXd taylor_terms(const Point& s, const std::vector<Orders>& power
 /// if these nodes do not determine the polynomial.
 std::optional<Eigen::MatrixXd> fit(const Cloud& cloud, Index centre, std::span<const Index> nodes,
                                    const std::vector<Orders>& powers, const Wanted& wanted) {
-  const auto offset = [&](Index node) { return cloud.points[node] - cloud.points[centre]; };
-  Point radii{0, 0, cloud.dimension == 3 ? 0.0 : 1.0};
+  const auto offset = [&](Index node) {
+    return cloud.mesh.wrap(cloud.points[node] - cloud.points[centre]);
+  };
+  Point radii{0, 0, cloud.mesh.dimension == 3 ? 0.0 : 1.0};
   for (const Index node : nodes) {
-    for (int d = 0; d < cloud.dimension; ++d)
+    for (int d = 0; d < cloud.mesh.dimension; ++d)
       radii.at(d) = std::max(radii.at(d), std::abs(offset(node).at(d)));
   }
   const auto scaled = [&](const Point& a) {
@@ -162,8 +164,8 @@ std::map<Index, std::vector<Point>> prescribed_faces(const MeshDomain& domain, R
   std::map<Index, std::vector<Point>> offsets;
   for (const BoundaryFace& face : domain.boundary) {
     if (!cells.contains(face.cell) || !is_side_prescribed[face.side]) continue;
-    offsets[face.cell - cells.begin].push_back(domain.centre(domain.corners(face)) -
-                                               domain.position(face.cell));
+    offsets[face.cell - cells.begin].push_back(
+        domain.mesh.wrap(domain.centre(domain.corners(face)) - domain.position(face.cell)));
   }
   return offsets;
 }
@@ -196,7 +198,7 @@ public:
       faces_ = prescribed_faces(domain, own);
     }
 
-    Cloud cloud{mesh.dimension, {}, neighbour_graph(domain)};
+    Cloud cloud{mesh, {}, neighbour_graph(domain)};
     for (Index value = 0; value < std::ssize(cloud.graph); ++value)
       cloud.points.push_back(domain.position(value));
     std::map<Index, Index> places;

@@ -19,6 +19,7 @@ struct MeshPart {
     };
     simplices.assign(first_of(own.begin), first_of(own.end));
     mesh.dimension = domain.mesh.dimension;
+    mesh.periods = domain.mesh.periods;
     for (Simplex& simplex : simplices) {
       for (Index& node : std::span(simplex.nodes).first(mesh.dimension + 1)) {
         if (numbers[node] < 0) {

@@ -49,7 +49,7 @@ std::optional<Index> next_along(const MeshDomain& domain, std::span<const Index>
   double best_cosine = 0.5;
   for (const Index s : simplices) {
     for (const Index other : domain.corners(domain.simplices[s])) {
-      const Point step = domain.mesh.points[other] - domain.mesh.points[node];
+      const Point step = domain.mesh.offset(node, other);
       const double cosine = inner(step, direction) / length(step);
       if (cosine > best_cosine) std::tie(best, best_cosine) = std::pair(other, cosine);
     }
@@ -168,7 +168,7 @@ void MismatchSurvey::add_mesh_lines(const MeshDomain& domain, const CorrectionOp
       const std::optional<Index> next = next_along(domain, simplices[last], last, normal);
       if (!next || kinds[*next] != Side::open) break;
       chain.push_back(*next);
-      depths.push_back(inner(points[*next] - points[node], normal));
+      depths.push_back(inner(domain.mesh.offset(node, *next), normal));
     }
     if (chain.size() < 2) continue;
     lines.side_values.add(node, 1);

@@ -65,6 +65,11 @@ struct Layer {
     const auto offset = [&](int d) { return mesh.points[a].at(d % 3) - mesh.points[b].at(d % 3); };
     return std::hypot(offset(axis + 1), offset(axis + 2));
   }
+  [[nodiscard]] double width(std::span<const Index> nodes) const {
+    double widest = 0;
+    for (const Index node : nodes) widest = std::max(widest, distance_in_plane(node, nodes[0]));
+    return widest;
+  }
   /// Whether the sweep takes a face of the cell from one plane to the other.
   [[nodiscard]] bool is_crossed(std::span<const Index> nodes, const Sweep& sweep) const {
     const int start = is_on(0, nodes[sweep[0][0]]) ? 0 : 1;
@@ -74,6 +79,26 @@ struct Layer {
   }
 };
 
+/// Adds a polyhedron's front face to the 2-D mesh, and joins its nodes to those behind them.
+/// Returns false if the cell is no prism through the layer.
+bool add_section_of_polyhedron(const Layer& layer, Index cell, DisjointSets& behind, Mesh& flat) {
+  CellFaces caps = layer.mesh.polyhedron_faces(cell);
+  std::erase_if(caps, [&](const auto& face) { return !layer.are_on_one_plane(face); });
+  if (caps.size() != 2 || caps[0].size() != caps[1].size() ||
+      2 * caps[0].size() != layer.mesh.cell(cell).size())
+    return false;
+  const double width = layer.width(caps[0]);
+  for (const Index node : caps[0]) {
+    const auto distance = [&](Index other) { return layer.distance_in_plane(node, other); };
+    const Index nearest = std::ranges::min(caps[1], {}, distance);
+    if (!(distance(nearest) <= slack * width)) return false;
+    behind.join(node, nearest);
+  }
+  flat.add_cell(caps[0].size() > 4 ? CellType::polygon : *cell_type(2, std::ssize(caps[0])),
+                caps[0]);
+  return true;
+}
+
 /// Returns the 2-D cross-sections of the cells, still on the given nodes, or nothing if some cell
 /// does not run straight through the layer. Also joins the nodes that lie behind each other.
 std::optional<Mesh> cross_sections(const Layer& layer, DisjointSets& behind) {
@@ -82,6 +107,10 @@ std::optional<Mesh> cross_sections(const Layer& layer, DisjointSets& behind) {
   std::map<std::pair<CellType, const Sweep*>, std::vector<int>> tables;
   for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
     const CellType type = mesh.types[cell];
+    if (is_polytope(type)) {
+      if (!add_section_of_polyhedron(layer, cell, behind, flat)) return std::nullopt;
+      continue;
+    }
     const std::span<const Index> nodes = mesh.cell(cell);
     const std::vector<Sweep>& sweeps = sweeps_of(shape_of(type).linear);
     const auto sweep = std::ranges::find_if(
@@ -89,8 +118,7 @@ std::optional<Mesh> cross_sections(const Layer& layer, DisjointSets& behind) {
     if (sweep == sweeps.end()) return std::nullopt;
     std::vector<int>& table = tables[{type, &*sweep}];
     if (table.empty()) table = section_nodes(type, *sweep);
-    double width = 0;
-    for (const Index node : nodes) width = std::max(width, layer.distance_in_plane(node, nodes[0]));
+    const double width = layer.width(nodes);
     std::vector<Index> section(std::ranges::max(table) + 1, -1);
     for (std::size_t k = 0; k < nodes.size(); ++k) {
       Index& first = section[table[k]];
@@ -105,7 +133,9 @@ std::optional<Mesh> cross_sections(const Layer& layer, DisjointSets& behind) {
 
 NodeColumns number_columns(const Mesh& mesh, DisjointSets& behind) {
   // No cell uses the copied nodes on an O-grid's seam, so they go with the nodes that they copy.
-  for (const auto& [node, copy] : mesh.twins) behind.join(copy, mesh.twins.at(behind.find(node)));
+  std::map<Index, Index> first_copies;
+  for (const auto& [copy, node] : mesh.copies)
+    behind.join(copy, first_copies.try_emplace(behind.find(node), copy).first->second);
   NodeColumns columns;
   for (Index node = 0; node < std::ssize(mesh.points); ++node) {
     const Index first = behind.find(node);
@@ -155,7 +185,7 @@ std::set<std::string> flatten_tags(const Layer& layer, const NodeColumns& column
 Mesh flatten_if_one_cell_thick(Mesh mesh) {
   const auto is_sound = [&](Index node) { return node >= 0 && node < std::ssize(mesh.points); };
   if (mesh.dimension != 3 || mesh.cell_count() == 0 ||
-      sweeps_of(shape_of(mesh.types[0]).linear).empty() ||
+      (!is_polytope(mesh.types[0]) && sweeps_of(shape_of(mesh.types[0]).linear).empty()) ||
       !std::ranges::all_of(mesh.nodes, is_sound))
     return mesh;
   for (const int axis : {2, 1, 0}) {
@@ -176,8 +206,8 @@ Mesh flatten_if_one_cell_thick(Mesh mesh) {
       flat->points.push_back({point.at(flat->directions[0]), point.at(flat->directions[1]), 0});
     }
     for (Index& node : flat->nodes) node = columns->of_node[node];
-    for (const auto& [node, copy] : mesh.twins)
-      flat->twins[columns->of_node[node]] = columns->of_node[copy];
+    for (const auto& [copy, node] : mesh.copies)
+      flat->copies[columns->of_node[copy]] = columns->of_node[node];
     std::set<std::string> caps = flatten_tags(layer, *columns, *flat);
     flat->extrusion =
         std::make_shared<const Extrusion>(Extrusion{std::move(mesh), columns, std::move(caps)});

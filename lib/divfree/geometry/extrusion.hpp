@@ -21,8 +21,8 @@ struct Extrusion {
   std::set<std::string> cap_names;
 };
 
-/// One layer of hexahedra or prisms, swept along x, y or z, is how OpenFOAM stores a 2-D case.
-/// Returns the 2-D mesh of such a layer, and any other mesh as it is.
+/// One layer of prisms with any number of sides, swept along x, y or z, is how OpenFOAM stores a
+/// 2-D case. Returns the 2-D mesh of such a layer, and any other mesh as it is.
 [[nodiscard]] Mesh flatten_if_one_cell_thick(Mesh mesh);
 
 /// Moves values between the user's nodes and their columns, if the geometry is one cell thick.

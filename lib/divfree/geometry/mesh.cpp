@@ -28,4 +28,23 @@ void Mesh::add_polyhedron(const CellFaces& faces) {
   add_cell(CellType::polyhedron, corners);
 }
 
+void Mesh::clear_cells() {
+  types.clear();
+  starts = {0};
+  nodes.clear();
+  face_lists.clear();
+  face_starts.clear();
+}
+
+void Mesh::use_originals() {
+  const auto replace = [&](std::vector<Index>& list) {
+    for (Index& node : list) node = original(node);
+  };
+  replace(nodes);
+  for (MeshTag& tag : tags) {
+    std::ranges::for_each(tag.faces, replace);
+    replace(tag.nodes);
+  }
+}
+
 }  // namespace divfree

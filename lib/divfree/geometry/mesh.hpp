@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <map>
 #include <memory>
 #include <span>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "divfree/geometry/cell_type.hpp"
+#include "divfree/geometry/vector3.hpp"
 
 namespace divfree {
 
@@ -21,6 +23,17 @@ struct MeshTag {
   std::vector<Index> nodes;
 };
 
+/// Coordinates may have been printed to 6 digits, and so be wrong by up to this share of their
+/// size.
+inline constexpr double coordinate_rounding = 1e-5;
+
+/// A translation that takes one periodic side onto another.
+struct Period {
+  Point shift{};
+  /// Its inner product with this shift is 1, and with the mesh's other shifts 0.
+  Point dual{};
+};
+
 /// The faces of a cell. Each lists its nodes in order round it.
 using CellFaces = std::vector<std::vector<Index>>;
 
@@ -33,9 +46,9 @@ struct Mesh {
   std::vector<Index> starts{0};  ///< Where each cell starts in `nodes`, and where the last ends.
   std::vector<Index> nodes;
   std::vector<MeshTag> tags;
-  /// Where a body-fitted grid closes on itself, this maps each node on one side of the seam to its
-  /// copy on the other side. No cell uses the copies.
-  std::map<Index, Index> twins;
+  /// Where a cut has been joined, as on the seam of an O-grid, this maps each copy of a node to the
+  /// node that the cells use in its place.
+  std::map<Index, Index> copies;
   /// Whether the cells are simplices that were made from bare points. If so, the order of a cell's
   /// nodes gives its orientation, some cells may be flat, and the boundary may stop short of the
   /// bounding box.
@@ -50,6 +63,35 @@ struct Mesh {
   std::vector<int> face_lists;
   /// Where each cell starts in `face_lists`, and where it ends, up to the last polyhedron.
   std::vector<Index> face_starts;
+
+  // A MeshDomain sets the next three.
+  std::vector<Period> periods;
+  /// On periodic sides, this maps each image of a node to the node that the simplices use in its
+  /// place. The cells keep the images.
+  std::map<Index, Index> images;
+  /// How many points at the end of `points` are not nodes but the centres of the cells.
+  Index centres = 0;
+
+  [[nodiscard]] Index node_count() const { return std::ssize(points) - centres; }
+  /// The node of which this one is a copy or an image, or else the node itself.
+  [[nodiscard]] Index original(Index node) const {
+    for (const auto* pairs : {&copies, &images}) {
+      if (const auto found = pairs->find(node); found != pairs->end()) node = found->second;
+    }
+    return node;
+  }
+  /// The shortest step that differs from this one by whole periods.
+  [[nodiscard]] Point wrap(Point step) const {
+    using namespace vector3;
+    for (const Period& period : periods)
+      step = step - std::round(inner(step, period.dual)) * period.shift;
+    return step;
+  }
+  /// The step from one point to the nearest image of another.
+  [[nodiscard]] Point offset(Index from, Index to) const {
+    using namespace vector3;
+    return wrap(points[to] - points[from]);
+  }
 
   [[nodiscard]] Index cell_count() const { return std::ssize(types); }
   [[nodiscard]] std::span<const Index> cell(Index k) const {
@@ -71,6 +113,9 @@ struct Mesh {
   }
   /// Adds a polyhedron, whose faces may each run either way round.
   void add_polyhedron(const CellFaces& faces);
+  void clear_cells();
+  /// Makes the cells and the tags use, in place of each of the `copies`, the node that it copies.
+  void use_originals();
 };
 
 }  // namespace divfree

@@ -4,6 +4,10 @@
 
 #include "divfree/base/disjoint_sets.hpp"
 #include "divfree/base/error.hpp"
+#include "divfree/geometry/inner_boundary.hpp"
+#include "divfree/geometry/periodic_sides.hpp"
+#include "divfree/geometry/polytopes.hpp"
+#include "divfree/geometry/seam_nodes.hpp"
 #include "divfree/geometry/vector3.hpp"
 
 namespace divfree {
@@ -140,8 +144,20 @@ std::vector<Face> orient(const Mesh& mesh, std::vector<Simplex>& simplices,
       2 *
       mesh.cell_count());  // Item 2k is cell k as it is, and item 2k + 1 is that cell turned round.
   std::vector<Face> boundary;
+  std::vector<Face> lone;
   for_each_face(mesh, simplices, [&](std::span<const Face> views) {
     const auto cell = [&](int k) { return simplices[views[k].slot / 4].cell; };
+    if (mesh.centres > 0 && views.size() > 2) {
+      // Two faces of a polyhedron that have two edges in common may both be cut across those. The
+      // simplices on that triangle cancel.
+      lone.clear();
+      for (int k = 0; k < std::ssize(views); ++k) {
+        const auto is_alike = [&](const Face& f) { return simplices[f.slot / 4].cell == cell(k); };
+        if (std::ranges::count_if(views, is_alike) % 2 == 1) lone.push_back(views[k]);
+      }
+      if (lone.empty()) return;
+      views = lone;
+    }
     if (views.size() > 2) {
       refuse(
           "cells {}, {} and {} of the mesh share one face, so they overlap. Remove repeated cells",
@@ -158,13 +174,16 @@ std::vector<Face> orient(const Mesh& mesh, std::vector<Simplex>& simplices,
     alike.join(2 * cell(0) + 1, 2 * cell(1) + 1 - turn);
   });
   std::vector<double> volumes(2 * mesh.cell_count());
-  double unsigned_volume = 0;
+  // The simplices round the centre of a concave cell overlap, so there the whole cell counts.
+  std::vector<double> parts(std::max<Index>(mesh.centres, 1));
   for (const Simplex& simplex : simplices) {
     const double volume = signed_volume(mesh, simplex);
     volumes[alike.find(2 * simplex.cell)] += volume;
     volumes[alike.find(2 * simplex.cell + 1)] -= volume;
-    unsigned_volume += std::abs(volume);
+    parts[mesh.centres > 0 ? simplex.cell : 0] += mesh.centres > 0 ? volume : std::abs(volume);
   }
+  double unsigned_volume = 0;
+  for (const double part : parts) unsigned_volume += std::abs(part);
   double net_volume = 0;
   for (const double volume : volumes) net_volume += std::max(volume, 0.0);
   if (net_volume < 0.9 * unsigned_volume) {
@@ -183,6 +202,11 @@ std::vector<Face> orient(const Mesh& mesh, std::vector<Simplex>& simplices,
     if (is_turned(simplex)) std::swap(simplex.nodes[0], simplex.nodes[1]);
   }
   return boundary;
+}
+
+/// The area times the outward normal of the face that is opposite one of a simplex's nodes.
+Point outward_area(const Mesh& mesh, const Simplex& simplex, Index opposite) {
+  return -static_cast<double>(mesh.dimension) * integrated_gradients(mesh, simplex).at(opposite);
 }
 
 /// Moves scattered points on a slip wall out to the bounding box. They stop short of it, and a wall
@@ -207,6 +231,47 @@ void straighten_slip_walls(MeshDomain& domain) {
           domain.box.at(name[1] == '-' ? 0 : 1).at(name[0] - 'x');
     }
   }
+  // Each of these cells is one simplex.
+  for (BoundaryFace& face : domain.boundary) {
+    const Simplex& simplex =
+        *std::ranges::lower_bound(domain.simplices, face.cell, {}, &Simplex::cell);
+    const auto is_opposite = [&](Index node) { return std::ranges::count(face.nodes, node) == 0; };
+    const auto opposite = std::ranges::find_if(simplex.nodes, is_opposite) - simplex.nodes.begin();
+    face.area = outward_area(domain.mesh, simplex, opposite);
+  }
+}
+
+/// Undoes what a MeshDomain has added to its mesh, so that the mesh can be split again.
+void reset(Mesh& mesh) {
+  mesh.points.resize(mesh.node_count());
+  mesh.centres = 0;
+  mesh.periods.clear();
+  mesh.images.clear();
+}
+
+/// Finds the simplices, the adjacent cells and the boundary, but not its sides.
+void split(MeshDomain& domain) {
+  Mesh& mesh = domain.mesh;
+  reset(mesh);
+  if (domain.on_nodes() && std::ranges::count(mesh.types, CellType::polyhedron) > 0) {
+    refuse(
+        "the mesh has polyhedra, which need values on cells, and these are on its nodes. Give the "
+        "cell values, or split the cells into tetrahedra");
+  }
+  // With values on cells, only corners get a balance: one value cannot also balance the nodes on
+  // the cell's edges.
+  domain.simplices = !domain.on_nodes() && std::ranges::any_of(mesh.types, is_polytope)
+                         ? split_round_centres(mesh)
+                         : split_cells(mesh, !domain.on_nodes());
+  if (!mesh.triangulated) require_volumes(mesh, domain.simplices);
+  domain.adjacent_cells.clear();
+  domain.boundary.clear();
+  for (const Face& face :
+       orient(mesh, domain.simplices, domain.on_nodes() ? nullptr : &domain.adjacent_cells)) {
+    const Simplex& simplex = domain.simplices[face.slot / 4];
+    domain.boundary.push_back(
+        {face.nodes, simplex.cell, outward_area(mesh, simplex, face.slot % 4)});
+  }
 }
 
 }  // namespace
@@ -218,36 +283,44 @@ MeshDomain::MeshDomain(Mesh source, Location value_location, const Shape& value_
       shape(value_shape),
       kinds(std::move(side_kinds)) {
   box = require_sound_nodes(mesh);
-  // With values on cells, only corners get a balance: one value cannot also balance the nodes on
-  // the cell's edges.
-  simplices = split_cells(mesh, !on_nodes());
-  if (!mesh.triangulated) require_volumes(mesh, simplices);
-  const std::vector<Face> faces = orient(mesh, simplices, on_nodes() ? nullptr : &adjacent_cells);
+  std::set<std::string> side_names;
+  const auto refresh = [&] {
+    split(*this);
+    side_names = assign_sides(*this);
+  };
+  refresh();
+  const std::vector<std::string> notes =
+      mesh.triangulated ? std::vector<std::string>() : close_inner_boundary(*this, refresh);
+  require_known_sides(*this, side_names);
+  std::optional<Periodicity> periodicity;
+  if (std::ranges::count(sides, Side::periodic, &NamedSide::kind) > 0) {
+    periodicity = match_periodic_sides(*this);
+    refresh();
+  }
+  if (mesh.triangulated) straighten_slip_walls(*this);
+  if (periodicity) join_periodic_sides(*this, std::move(*periodicity));
+  advice.insert(advice.end(), notes.begin(), notes.end());
+
+  for (const auto& [a, b] : periodic_faces) {
+    if (!on_nodes()) adjacent_cells.emplace_back(std::minmax(a.cell, b.cell));
+  }
   std::ranges::sort(adjacent_cells);
   adjacent_cells.erase(std::ranges::unique(adjacent_cells).begin(), adjacent_cells.end());
-  const auto area = [&](const Face& face) {
-    return -static_cast<double>(mesh.dimension) *
-           integrated_gradients(mesh, simplices[face.slot / 4]).at(face.slot % 4);
-  };
-  for (const Face& face : faces)
-    boundary.push_back({face.nodes, simplices[face.slot / 4].cell, area(face)});
-  assign_sides(*this, kinds);
-  if (!mesh.triangulated) return;
-  straighten_slip_walls(*this);
-  for (std::size_t k = 0; k < faces.size(); ++k) boundary[k].area = area(faces[k]);
 }
 
 std::vector<double> MeshDomain::volumes(Range values) const {
+  const SeamNodes seam(mesh);
   std::vector<double> sums(values.size());
   for (const Simplex& simplex : simplices) {
-    const double share = std::abs(signed_volume(mesh, simplex)) / (mesh.dimension + 1);
-    for (const Index node : corners(simplex)) {
-      const Index value = on_nodes() ? node : simplex.cell;
-      const auto twin = on_nodes() ? mesh.twins.find(node) : mesh.twins.end();
-      for (const Index half : {value, twin == mesh.twins.end() ? value : twin->second}) {
-        if (values.contains(half)) sums[half - values.begin] += share / 2;
-      }
+    const double corner_volume = volume(simplex) / (mesh.dimension + 1);
+    const auto add = [&](Index value, double share) {
+      if (values.contains(value)) sums[value - values.begin] += share * corner_volume;
+    };
+    if (!on_nodes()) {
+      add(simplex.cell, mesh.dimension + 1);
+      continue;
     }
+    for (const Index node : corners(simplex)) seam.for_each_copy(node, add);
   }
   return sums;
 }
@@ -277,8 +350,8 @@ std::vector<std::pair<Index, Index>> MeshDomain::neighbours(Range values) const 
 
 Point MeshDomain::centre(std::span<const Index> nodes) const {
   Point sum{};
-  for (const Index node : nodes) sum = sum + mesh.points[node];
-  return 1.0 / static_cast<double>(nodes.size()) * sum;
+  for (const Index node : nodes) sum = sum + mesh.offset(nodes[0], node);
+  return mesh.points[nodes[0]] + 1.0 / static_cast<double>(nodes.size()) * sum;
 }
 
 }  // namespace divfree

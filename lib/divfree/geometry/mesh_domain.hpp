@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,22 +16,31 @@ struct BoundaryFace {
   int side = 0;
 };
 
+/// The name by which the user gives a kind to faces that lie on each other inside the mesh.
+inline constexpr const char* cuts_name = "cuts";
+
 struct NamedSide {
   std::string name;
   Side kind = Side::open;
 };
 
 /// A mesh made ready for work: checked, split into simplices and oriented, with its sides found.
+/// Cuts, hanging nodes and periodic sides are joined.
 /// Every rank makes the whole of it, and keeps only its part once the constraint is built.
 struct MeshDomain {
   /// The field's values are in an array of `value_shape`, and sit on the nodes or, for `centres`,
   /// on the cells. The keys of `side_kinds` are tags, sides of the bounding box, "holes", "other",
-  /// or "" for all sides.
+  /// "cuts", or "" for all sides.
   /// @throws Error if the mesh is broken, or if one of those keys names no part of its boundary.
   MeshDomain(Mesh source, Location value_location, const Shape& value_shape,
              std::map<std::string, Side> side_kinds);
 
   [[nodiscard]] bool on_nodes() const { return location == Location::nodes; }
+  /// Whether each simplex has its cell's centre for a corner. That is so for values on the cells of
+  /// a mesh with polygons or polyhedra.
+  [[nodiscard]] bool has_centres() const { return mesh.centres > 0; }
+  /// The point that is the centre of a cell, if there are centres.
+  [[nodiscard]] Index centre_of(Index cell) const { return mesh.node_count() + cell; }
   [[nodiscard]] std::span<const Index> corners(const Simplex& simplex) const {
     return std::span(simplex.nodes).first(mesh.dimension + 1);
   }
@@ -41,10 +51,16 @@ struct MeshDomain {
   [[nodiscard]] Point given_point(Index node) const {
     return moved.contains(node) ? moved.at(node) : mesh.points[node];
   }
+  /// The mean of some nodes that are near each other, or near images of each other.
   [[nodiscard]] Point centre(std::span<const Index> nodes) const;
   /// Where the value with this row-major position sits.
   [[nodiscard]] Point position(Index value) const {
-    return on_nodes() ? given_point(value) : centre(mesh.cell(value));
+    if (on_nodes()) return given_point(value);
+    return has_centres() ? mesh.points[centre_of(value)] : centre(mesh.cell(value));
+  }
+  /// What a simplex adds to the volume of its cell. In a concave cell, that may be negative.
+  [[nodiscard]] double volume(const Simplex& simplex) const {
+    return has_centres() ? signed_volume(mesh, simplex) : std::abs(signed_volume(mesh, simplex));
   }
   /// The volume that each of these values stands for.
   [[nodiscard]] std::vector<double> volumes(Range values) const;
@@ -59,11 +75,14 @@ struct MeshDomain {
   /// Neighbouring simplices have the same handedness, and the mesh as a whole is right-handed.
   std::vector<Simplex> simplices;
   std::vector<BoundaryFace> boundary;
+  /// The faces of periodic sides, in pairs. They are no part of `boundary`.
+  std::vector<std::array<BoundaryFace, 2>> periodic_faces;
   /// If the values are on cells, these are the pairs of cells that share a face. Each pair has its
   /// lower cell first, and the list is sorted.
   std::vector<std::pair<Index, Index>> adjacent_cells;
   std::array<Point, 2> box{};  ///< The low and high corners of the bounding box.
-  /// The true places of scattered points that stand in for a side of the box, and were moved to it.
+  /// The true places of nodes that were moved: scattered points to a side of the box that they
+  /// stand in for, and the nodes of periodic sides to where they match exactly.
   std::map<Index, Point> moved;
   std::vector<NamedSide> sides;
   /// For each node, the kind of side that a tag of nodes gives it.
@@ -72,7 +91,10 @@ struct MeshDomain {
   std::vector<std::string> advice;
 };
 
-/// Sets the domain's sides, node kinds and advice, and the side of each face.
-void assign_sides(MeshDomain& domain, const std::map<std::string, Side>& kinds);
+/// Sets the domain's sides, node kinds and advice, and the side of each face. Returns the names
+/// that may be keys of its `kinds`.
+[[nodiscard]] std::set<std::string> assign_sides(MeshDomain& domain);
+/// @throws Error if a key of the domain's `kinds` is none of these names.
+void require_known_sides(const MeshDomain& domain, const std::set<std::string>& names);
 
 }  // namespace divfree

@@ -46,7 +46,8 @@ public:
       const int a = side / 2;
       double distance = 0;
       for (const Index node : domain_.corners(face)) {
-        distance = std::max(distance, std::abs(mesh.points[node].at(a) - box_.at(side % 2).at(a)));
+        distance =
+            std::max(distance, std::abs(domain_.given_point(node).at(a) - box_.at(side % 2).at(a)));
       }
       const double rounding = 1e-6 * (box_[1].at(a) - box_[0].at(a));
       const bool faces_it = (side % 2 == 0 ? -1 : 1) * face.area.at(a) > 0;
@@ -127,18 +128,7 @@ public:
     return std::nullopt;
   }
   [[nodiscard]] Side fallback() const { return kinds_.contains("") ? kinds_.at("") : Side::open; }
-
-  void require_known() const {
-    for (const auto& [key, kind] : kinds_) {
-      if (kind == Side::periodic)
-        refuse(
-            "periodic sides are for rectilinear grids, and this is a mesh. Leave those sides open");
-      if (!key.empty() && !known_.contains(key)) {
-        refuse("{} names '{}', which is no part of this mesh's boundary. Use: {}", Option{"bc"},
-               key, fmt::join(known_, ", "));
-      }
-    }
-  }
+  [[nodiscard]] const std::set<std::string>& known() const { return known_; }
 
 private:
   const Kinds& kinds_;
@@ -175,6 +165,15 @@ NamedSide choose_side(const std::set<const MeshTag*>& tags, const std::string& o
   return unnamed.value_or(NamedSide{outline_name, choices.fallback()});
 }
 
+/// The front and the back of a mesh that is one cell thick are not sides.
+Kinds kinds_of_real_sides(const MeshDomain& domain) {
+  Kinds kinds = domain.kinds;
+  std::erase_if(kinds, [&](const auto& entry) {
+    return domain.mesh.extrusion && domain.mesh.extrusion->cap_names.contains(entry.first);
+  });
+  return kinds;
+}
+
 void advise(MeshDomain& domain, const std::set<std::string>& open_holes, const Kinds& kinds) {
   for (const std::string& name : open_holes) {
     if (kinds.contains(name)) continue;
@@ -182,20 +181,6 @@ void advise(MeshDomain& domain, const std::set<std::string>& open_holes, const K
         fmt::format("the edge of a hole in the mesh is left open, so flow may pass through it. If "
                     "it is an obstacle, add {}=wall to {}",
                     name, Option{"bc"}));
-  }
-  const double grain = 1e-6 * length(domain.box[1] - domain.box[0]);
-  std::set<std::vector<Point>> seen;
-  for (const BoundaryFace& face : domain.boundary) {
-    std::vector<Point> corners;
-    for (const Index node : domain.corners(face)) {
-      for (double& x : corners.emplace_back(domain.mesh.points[node])) x = std::round(x / grain);
-    }
-    std::ranges::sort(corners);
-    if (domain.sides[face.side].kind != Side::open || seen.insert(corners).second) continue;
-    domain.advice.emplace_back(
-        "some boundary faces lie on each other, so the mesh is cut open there and flux across the "
-        "cut need not match. Merge the repeated nodes, unless it is a thin wall");
-    break;
   }
   const auto other = std::ranges::find(domain.sides, "other", &NamedSide::name);
   if (other != domain.sides.end() && other->kind == Side::open && !kinds.contains("other")) {
@@ -208,12 +193,19 @@ void advise(MeshDomain& domain, const std::set<std::string>& open_holes, const K
 
 }  // namespace
 
-void assign_sides(MeshDomain& domain, const Kinds& given) {
+void require_known_sides(const MeshDomain& domain, const std::set<std::string>& names) {
+  for (const auto& [key, kind] : kinds_of_real_sides(domain)) {
+    if (key.empty() || key == cuts_name || names.contains(key)) continue;
+    refuse("{} names '{}', which is no part of this mesh's boundary. Use: {}", Option{"bc"}, key,
+           fmt::join(names, ", "));
+  }
+}
+
+std::set<std::string> assign_sides(MeshDomain& domain) {
   const Mesh& mesh = domain.mesh;
-  Kinds kinds = given;
-  std::erase_if(kinds, [&](const auto& entry) {
-    return mesh.extrusion && mesh.extrusion->cap_names.contains(entry.first);
-  });
+  const Kinds kinds = kinds_of_real_sides(domain);
+  domain.sides.clear();
+  domain.advice.clear();
   Outline outline(domain);
   const TagIndex index(domain);
   Choices choices(kinds);
@@ -261,8 +253,8 @@ void assign_sides(MeshDomain& domain, const Kinds& given) {
     const Side kind = choices.given(tag.names).value_or(Side::open);
     for (const Index node : tag.nodes) domain.node_kinds[node] = kind;
   }
-  choices.require_known();
   advise(domain, open_holes, kinds);
+  return choices.known();
 }
 
 }  // namespace divfree

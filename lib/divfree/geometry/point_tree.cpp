@@ -54,4 +54,22 @@ std::vector<PointTree::Neighbour> PointTree::nearest(const Point& place, std::si
   return found;
 }
 
+void PointTree::collect(Range range, const std::array<Point, 2>& box,
+                        std::vector<Index>& found) const {
+  if (range.empty()) return;
+  const Index middle = range.begin + range.size() / 2;
+  const Point& point = points_[order_[middle]];
+  const auto is_inside = [&](int d) { return box[0][d] <= point[d] && point[d] <= box[1][d]; };
+  if (is_inside(0) && is_inside(1) && is_inside(2)) found.push_back(order_[middle]);
+  const int d = directions_[middle];
+  if (box[0][d] <= point[d]) collect({range.begin, middle}, box, found);
+  if (point[d] <= box[1][d]) collect({middle + 1, range.end}, box, found);
+}
+
+std::vector<Index> PointTree::within(const std::array<Point, 2>& box) const {
+  std::vector<Index> found;
+  collect({0, std::ssize(order_)}, box, found);
+  return found;
+}
+
 }  // namespace divfree

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -17,11 +18,14 @@ public:
   /// Up to `most` points that are closer than `reach`, the nearest first.
   [[nodiscard]] std::vector<Neighbour> nearest(const Point& place, std::size_t most,
                                                double reach) const;
+  /// The places in the list of the points inside a box, which is given by its low and high corners.
+  [[nodiscard]] std::vector<Index> within(const std::array<Point, 2>& box) const;
 
 private:
   void split(Range range);
   void search(Range range, const Point& place, std::size_t most, double& reach,
               std::vector<Neighbour>& found) const;
+  void collect(Range range, const std::array<Point, 2>& box, std::vector<Index>& found) const;
 
   std::vector<Point> points_;
   /// The points, so ordered that each range is split by its middle one.

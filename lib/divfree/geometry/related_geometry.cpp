@@ -14,7 +14,9 @@ SharedMesh relocated(const MeshDomain& domain, Location location, const Shape& s
 }
 
 void open_sides(std::vector<NamedSide>& sides) {
-  for (NamedSide& side : sides) side.kind = Side::open;
+  for (NamedSide& side : sides) {
+    if (side.kind != Side::periodic) side.kind = Side::open;
+  }
 }
 
 SharedMesh opened(const MeshDomain& domain) {

@@ -20,7 +20,7 @@ ResolvedGeometry::ResolvedGeometry(const std::shared_ptr<const MeshDomain>& doma
           .look = fetch,
           .take = fetch,
           .shape = domain->shape,
-          .node_shape = {std::ssize(given.points), 1, 1},
+          .node_shape = {given.node_count(), 1, 1},
           .cell_shape = {given.cell_count(), 1, 1},
           .sides = domain->sides,
           .columns = extrusion ? extrusion->columns : nullptr,
@@ -28,7 +28,8 @@ ResolvedGeometry::ResolvedGeometry(const std::shared_ptr<const MeshDomain>& doma
           .directions = domain->mesh.directions};
   // A tag of nodes may hold values without owning a face, and so without being a side.
   for (const auto& [key, kind] : domain->kinds) {
-    if (!has_side(kind)) mesh->sides.push_back({key, kind});
+    if (key != cuts_name && kind != Side::periodic && !has_side(kind))
+      mesh->sides.push_back({key, kind});
   }
 }
 

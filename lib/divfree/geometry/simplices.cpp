@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "divfree/geometry/polytopes.hpp"
 #include "divfree/geometry/vector3.hpp"
 
 namespace divfree {
@@ -128,10 +129,18 @@ void split_part(const Mesh& mesh, Index cell, const Part& part, std::vector<Simp
 
 }  // namespace
 
+const std::vector<Nodes>& faces_of_shape(CellType linear) { return parts_of(linear)[0]; }
+
 std::vector<Simplex> split_cells(const Mesh& mesh, bool corners_only) {
   std::vector<Simplex> simplices;
   simplices.reserve(mesh.cell_count());
   for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
+    if (mesh.types[cell] == CellType::polygon) {
+      const std::span<const Index> ring = mesh.cell(cell);
+      for (const auto& [a, b, c] : triangulate_ring(mesh, {ring.begin(), ring.end()}))
+        simplices.push_back({{a, b, c, -1}, cell});
+      continue;
+    }
     const CellType type = corners_only ? shape_of(mesh.types[cell]).linear : mesh.types[cell];
     for (const Part& part : parts_of(type)) split_part(mesh, cell, part, simplices);
   }

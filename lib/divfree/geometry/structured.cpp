@@ -41,23 +41,17 @@ std::string nearest_letters(const std::vector<Heading>& headings) {
 
 /// Joins the two ends of an index axis if they lie on each other, as an O-grid's do.
 void close_seam(Mesh& mesh, Index extent, Index stride) {
-  std::map<Index, Index> twins;
+  std::map<Index, Index> copies;
   for (Index node = 0; node < std::ssize(mesh.points); ++node) {
     if (node / stride % extent != 0) continue;
     const Index copy = node + (extent - 1) * stride;
     if (!(length(mesh.points[copy] - mesh.points[node]) <
           1e-3 * length(mesh.points[node + stride] - mesh.points[node])))
       return;
-    twins[node] = copy;
+    copies[copy] = node;
   }
-  mesh.twins = twins;
-  const auto join = [&](Index& node) {
-    node -= node / stride % extent == extent - 1 ? (extent - 1) * stride : 0;
-  };
-  std::ranges::for_each(mesh.nodes, join);
-  for (MeshTag& tag : mesh.tags) {
-    for (std::vector<Index>& face : tag.faces) std::ranges::for_each(face, join);
-  }
+  mesh.copies = copies;
+  mesh.use_originals();
 }
 
 }  // namespace
@@ -99,7 +93,7 @@ Mesh structured_mesh(std::vector<Point> points, const std::vector<Index>& shape,
       if (!face.empty()) mesh.tags[side].faces.push_back(face);
     }
   }
-  for (int a = 0; a < mesh.dimension && mesh.twins.empty(); ++a)
+  for (int a = 0; a < mesh.dimension && mesh.copies.empty(); ++a)
     close_seam(mesh, shape[a], strides[a]);
   return mesh;
 }

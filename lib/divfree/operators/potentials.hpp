@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "divfree/geometry/domain.hpp"
@@ -44,6 +45,9 @@ struct Potentials {
   FieldMap expand;
   /// The volume that each value of a potential stands for.
   Field volumes;
+  /// A polygon or a polyhedron has more nodes than its mean curl can determine. On such a mesh,
+  /// this measures how far a potential is from linear in each cell, and a fit keeps that small too.
+  std::optional<FieldMap> roughness;
 
   // Fitting a potential to a field means solving with (curl ∘ expand)ᵀ W (curl ∘ expand). Each of
   // the following is a preconditioner for that, with which CG finds the potential of least norm.

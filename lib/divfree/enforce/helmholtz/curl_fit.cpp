@@ -89,9 +89,13 @@ Field CurlFit::solve(Field residual, double energy) const {
   double stiffest = 0;  // The largest eigenvalue seen, which turns `size` into an energy.
   double found = 0;     // The energy of the solution so far.
   for (int step = 0; size > 0; ++step) {
-    Field flow = potentials_.curl(potentials_.expand(direction));
+    const Field potential = potentials_.expand(direction);
+    Field flow = potentials_.curl(potential);
     constraint_.norm().multiply_by_weights(flow);
-    const Field image = potentials_.expand.transposed(potentials_.curl.transposed(flow));
+    Field forces = potentials_.curl.transposed(flow);
+    if (const std::optional<FieldMap>& roughness = potentials_.roughness)
+      add(forces, 1, roughness->transposed((*roughness)(potential)));
+    const Field image = potentials_.expand.transposed(forces);
     const double curvature = inner(direction, image);
     stiffest = std::max(stiffest, curvature / size);
     const double remaining = size / stiffest / std::max(energy, found);

@@ -1,14 +1,30 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <optional>
 #include <utility>
 
+#include "divfree/arrays/sparse_matrix.hpp"
 #include "divfree/base/error.hpp"
 #include "divfree/enforce/values/prescribed_sides.hpp"
 #include "divfree/enforce/values/shepard.hpp"
 #include "divfree/enforce/values/side_blend.hpp"
+#include "divfree/geometry/seam_nodes.hpp"
 
 namespace divfree {
 namespace {
+
+/// The matrix that takes node values to what each lacks of the mean of its copies.
+SparseMatrix seam_gaps(const Comm& comm, const Mesh& mesh, Range own) {
+  const SeamNodes seam(mesh);
+  SparseRows rows;
+  for (Index node = own.begin; node < own.end; ++node) {
+    seam.for_each_copy(node, [&](Index copy, double share) { rows.add(copy, share); });
+    rows.add(node, -1);
+    rows.end_row();
+  }
+  return {comm, rows, own.size()};
+}
 
 class MeshBlend : public SideBlend {
 public:
@@ -30,6 +46,7 @@ private:
   const ValueLocations& locations_;
   std::vector<Held> held_;
   Stencil weights_;  ///< Maps the held nodes of all ranks to this rank's nodes.
+  std::optional<SparseMatrix> periodic_gaps_;  ///< Set if the nodes of periodic sides are to agree.
 };
 
 MeshBlend::MeshBlend(const MeshDomain& mesh, const ValueLocations& locations,
@@ -37,6 +54,8 @@ MeshBlend::MeshBlend(const MeshDomain& mesh, const ValueLocations& locations,
                      const BlendOptions& options)
     : locations_(locations) {
   const Range own = locations.own(0);
+  if (mesh.on_nodes() && !mesh.mesh.images.empty())
+    periodic_gaps_ = seam_gaps(locations.comm(), mesh.mesh, own);
   std::vector<Point> points;
   if (options.has_boundary) {
     if (!mesh.on_nodes()) {
@@ -51,7 +70,7 @@ MeshBlend::MeshBlend(const MeshDomain& mesh, const ValueLocations& locations,
     for (Index node = 0; node < std::ssize(given); ++node) {
       for (const Symmetry& symmetry : group) {
         const Index other = symmetry == Symmetry{} ? node : image(symmetry, 0, node);
-        if (!is_used[node] || !given[other]) continue;
+        if (!is_used[node] || !given[mesh.mesh.original(other)]) continue;
         points.push_back(mesh.position(node));
         if (own.contains(node)) held_.push_back({node - own.begin, symmetry, mesh.position(other)});
         break;
@@ -92,6 +111,7 @@ void MeshBlend::apply(Field& field, const Formula& boundary) const {
     for (std::size_t k = 0; k < held_.size(); ++k) {
       if (!std::isnan(u[held_[k].node])) u[held_[k].node] = wanted[k];
     }
+    if (periodic_gaps_) std::ranges::transform(u, *periodic_gaps_ * u, u.begin(), std::plus());
   }
 }
 
@@ -107,6 +127,12 @@ SideDepartures MeshBlend::measure(const Field& field, const Formula& boundary) c
       if (!std::isnan(value)) ++result.prescribed_values;
     }
     result.boundary.merge(locations_.comm(), local);
+    if (!periodic_gaps_) continue;
+    const std::vector<double> gaps = *periodic_gaps_ * field[c].values();
+    Departure apart;
+    for (Index p = 0; p < std::ssize(gaps); ++p)
+      apart.include(2 * gaps[p], [&] { return locations_.point(c, locations_.own(c).begin + p); });
+    result.periodic.merge(locations_.comm(), apart);
   }
   result.prescribed_values = locations_.comm().sum(result.prescribed_values);
   return result;

@@ -100,7 +100,7 @@ void ValueConditions::require_meaning(const ValueSpec& spec, const ValueFieldOut
         Option{"scalars", "true"});
   }
   if (std::ranges::count(asked(), true) > 0) return;
-  if (geometry_.has_side(Side::periodic)) {
+  if (!geometry_.mesh && geometry_.has_side(Side::periodic)) {
     refuse(
         "the ends of the periodic axes are taken as distinct points, so there is nothing to "
         "enforce. If the last repeats the first, pass {}",
@@ -111,7 +111,8 @@ void ValueConditions::require_meaning(const ValueSpec& spec, const ValueFieldOut
 }
 
 ByValueCondition<bool> ValueConditions::asked() const {
-  bool joins_ends = false;
+  bool joins_ends = geometry_.mesh && geometry_.has_side(Side::periodic) &&
+                    geometry_.grid.location == Location::nodes;
   for (int a = 0; a < geometry_.grid.dimension(); ++a)
     joins_ends = joins_ends || repeats_end(geometry_.grid, a, a);
   return {has_initial(), group_.size() > 1, has_boundary(), joins_ends};

@@ -24,6 +24,33 @@ NumberArray whole_numbers(NumberArray array, const Option& option, std::size_t a
   return array;
 }
 
+/// Whether a 2-D cell with the nodes of a second-order one is really a polygon, since the nodes
+/// after its corners do not lie about midway along its edges.
+bool is_really_polygon(const Mesh& mesh, Index cell) {
+  using namespace vector3;
+  const std::span<const Index> nodes = mesh.cell(cell);
+  const std::size_t corners = mesh.corners(cell).size();
+  const auto is_sound = [&](Index node) { return node >= 0 && node < mesh.node_count(); };
+  if (mesh.types[cell] == CellType::polygon) return true;
+  if (nodes.size() == corners || !std::ranges::all_of(nodes, is_sound)) return false;
+  for (std::size_t k = 0; k < corners; ++k) {
+    const Point edge = mesh.offset(nodes[k], nodes[(k + 1) % corners]);
+    if (length(mesh.offset(nodes[k], nodes[corners + k]) - 0.5 * edge) > 0.45 * length(edge))
+      return true;
+  }
+  return false;
+}
+
+/// A row of 6, 8 or 9 nodes may be a polygon or a second-order cell. No table mixes the two.
+void settle_polygons(Mesh& mesh) {
+  bool has_polygons = false;
+  for (Index cell = 0; cell < mesh.cell_count() && !has_polygons; ++cell)
+    has_polygons = is_really_polygon(mesh, cell);
+  for (Index cell = 0; cell < mesh.cell_count() && has_polygons; ++cell) {
+    if (mesh.cell(cell).size() > 4) mesh.types[cell] = CellType::polygon;
+  }
+}
+
 /// Each row holds a cell's nodes in VTK's order, and may be padded with −1.
 Mesh mesh_from_table(PointSet set, const NumberArray& table) {
   Mesh mesh{.dimension = set.dimension, .points = std::move(set.points)};
@@ -45,7 +72,8 @@ Mesh mesh_from_table(PointSet set, const NumberArray& table) {
       nodes[k] = static_cast<Index>(node) - base;
     }
     while (std::ssize(nodes) > mesh.dimension + 1 && nodes.back() == -1) nodes.pop_back();
-    const std::optional<CellType> type = cell_type(mesh.dimension, std::ssize(nodes));
+    std::optional<CellType> type = cell_type(mesh.dimension, std::ssize(nodes));
+    if (!type && mesh.dimension == 2 && nodes.size() > 4) type = CellType::polygon;
     if (!type) {
       refuse(
           "{}: cell {} has {} nodes, which no cell in {}-D has. Give a row of node indices for "
@@ -55,6 +83,7 @@ Mesh mesh_from_table(PointSet set, const NumberArray& table) {
     }
     mesh.add_cell(*type, nodes);
   }
+  if (mesh.dimension == 2) settle_polygons(mesh);
   return mesh;
 }
 
@@ -179,8 +208,6 @@ std::shared_ptr<const MeshDomain> build(const GeometrySpec& spec, const FieldSha
     location = choose_location(spec, values, std::ssize(set->points), std::nullopt);
     mesh = triangulate(set->dimension, std::move(set->points));
   }
-  if (std::ranges::any_of(mesh.types, is_polytope))
-    refuse("the mesh has polygons or polyhedra, which are not supported. Use other cells");
   if (spec.tags) add_node_types(mesh, whole_numbers(*spec.tags, {"tags"}, 1));
   for (const MeshTag& tag : spec.named_tags) add_named_tag(mesh, tag);
   if (!is_cloud)
@@ -208,7 +235,7 @@ void state_mesh(Resolution& result, const GeometrySpec& spec, const MeshDomain& 
   const bool is_fitted = result.space != "p" || spec.shape;
   result.facts.push_back({"Mesh",
                           fmt::format("{}-D, {} nodes, {} cells{}", mesh.dimension,
-                                      mesh.points.size(), mesh.cell_count(),
+                                      mesh.node_count(), mesh.cell_count(),
                                       has_own_cells ? ""
                                       : is_fitted   ? " of a body-fitted grid"
                                                     : " made by joining the points"),
@@ -235,7 +262,7 @@ void state_mesh(Resolution& result, const GeometrySpec& spec, const MeshDomain& 
 void advise_on_unused_nodes(Resolution& result, const GeometrySpec& spec, const Mesh& mesh) {
   std::vector<bool> used(mesh.points.size());
   for (const Index node : mesh.nodes) used[node] = true;
-  for (const auto& [node, copy] : mesh.twins) used[copy] = true;
+  for (const auto& [copy, node] : mesh.copies) used[copy] = true;
   const Index unused = std::ranges::count(used, false);
   if (unused == 0) return;
   if (!spec.mesh && !spec.cells && 5 * unused > std::ssize(used)) {

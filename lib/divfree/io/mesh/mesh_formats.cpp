@@ -23,19 +23,4 @@ std::vector<double> read_mesh_dataset(const std::filesystem::path& file, const s
   return values;
 }
 
-void add_vtk_cells(std::span<const double> types, std::span<const double> offsets,
-                   std::span<const double> connectivity, Index first_point, MeshBuilder& builder) {
-  const std::vector<Index> starts = whole_numbers(offsets, "the offsets");
-  std::vector<Index> nodes = whole_numbers(connectivity, "the nodes of the cells");
-  if (starts.size() != types.size() + 1 || starts.front() != 0 ||
-      starts.back() != std::ssize(nodes) || !std::ranges::is_sorted(starts)) {
-    refuse("the offsets of the cells do not fit their connectivity. Save the mesh again");
-  }
-  for (Index& node : nodes) node += first_point;
-  for (std::size_t k = 0; k < types.size(); ++k) {
-    builder.add_cell(static_cast<int>(whole_number(types[k], "the types of the cells")),
-                     std::span(nodes).subspan(starts[k], starts[k + 1] - starts[k]));
-  }
-}
-
 }  // namespace divfree

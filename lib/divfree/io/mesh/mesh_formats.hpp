@@ -21,9 +21,4 @@ void read_xdmf(const std::filesystem::path& path, const std::string& tag_array,
                                                     const std::string& path, MeshBuilder& builder,
                                                     std::optional<Index> rows = {});
 
-/// Adds cells from VTK's three arrays. `first_point` is added to each node's number. There is an
-/// offset for the start of each cell, and one for the end of the last.
-void add_vtk_cells(std::span<const double> types, std::span<const double> offsets,
-                   std::span<const double> connectivity, Index first_point, MeshBuilder& builder);
-
 }  // namespace divfree

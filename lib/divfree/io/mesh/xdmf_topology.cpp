@@ -31,6 +31,7 @@ constexpr auto xdmf_cells = std::to_array<XdmfCell>({
     {7, "pyramid", "", VTK_PYRAMID, 3, 5},
     {8, "wedge", "", VTK_WEDGE, 3, 6},
     {9, "hexahedron", "", VTK_HEXAHEDRON, 3, 8},
+    {16, "polyhedron", "", VTK_POLYHEDRON, 3, 0},
     {34, "edge_3", "", VTK_QUADRATIC_EDGE, 1, 3},
     {35, "quadrilateral_9", "quad_9", VTK_BIQUADRATIC_QUAD, 2, 9},
     {36, "triangle_6", "tri_6", VTK_QUADRATIC_TRIANGLE, 2, 6},
@@ -54,7 +55,7 @@ const XdmfCell& cell_with_code(Index code) {
   for (const XdmfCell& cell : xdmf_cells) {
     if (code == cell.code) return cell;
   }
-  refuse_cells(code == 16 ? "polyhedron" : std::to_string(code));
+  refuse_cells(std::to_string(code));
 }
 
 }  // namespace
@@ -83,13 +84,26 @@ void add_xdmf_cells(pugi::xml_node topology, const std::filesystem::path& path,
   };
   const Index base = topology.attribute("BaseOffset").as_int();
   const Index declared_size = topology.attribute("NodesPerElement").as_int();
+  const auto take_nodes = [&](Index count) {
+    const std::span<Index> nodes = take(count);
+    for (Index& node : nodes) node -= base;
+    return nodes;
+  };
   while (!rest.empty()) {
     const XdmfCell& cell = only != nullptr ? *only : cell_with_code(take(1)[0]);
+    if (cell.vtk_type == VTK_POLYHEDRON) {
+      // Its number of faces is followed, for each face, by its number of nodes and the nodes.
+      CellFaces faces;
+      for (Index left = take(1)[0]; left > 0; --left) {
+        const std::span<Index> nodes = take_nodes(take(1)[0]);
+        faces.emplace_back(nodes.begin(), nodes.end());
+      }
+      builder.add_polyhedron(std::move(faces));
+      continue;
+    }
     Index size = declared_size > 0 && only != nullptr ? declared_size : cell.nodes;
     if (only == nullptr && cell.has_any_size()) size = take(1)[0];
-    const std::span<Index> nodes = take(size);
-    for (Index& node : nodes) node -= base;
-    builder.add_cell(cell.vtk_type, nodes);
+    builder.add_cell(cell.vtk_type, take_nodes(size));
   }
 }
 

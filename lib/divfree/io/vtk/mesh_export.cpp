@@ -145,7 +145,7 @@ private:
     const vtkNew<vtkPoints> points;
     points->SetDataTypeToDouble();
     Numbering numbers(mesh.points.size(), -1);
-    for (Index node = 0; node < std::ssize(mesh.points); ++node) {
+    for (Index node = 0; node < mesh.node_count(); ++node) {
       if (!needed[node]) continue;
       const Point point = extrusion != nullptr ? mesh.points[node] : domain.given_point(node);
       numbers[node] = points->InsertNextPoint(point.data());

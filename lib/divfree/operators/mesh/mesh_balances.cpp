@@ -34,6 +34,7 @@ public:
           std::find_if(first, members.end(), [&](const Member& next) { return next.row != row; });
       add_row(row, {std::exchange(first, last), last});
     }
+    add_periodic_outflows();
     out_.integrate = [matrix = SparseMatrix(comm, integrals_, values_.own.size())](
                          const Slab& scalar, Slab& integrals) {
       matrix.multiply(scalar.values(), integrals.values());
@@ -46,6 +47,8 @@ private:
     Index value;
     Point flux;  ///< The row's entries of D for the components of the value.
     double volume;
+    /// With centres, the flux that a slope of the value along x, y or z would add.
+    std::array<Point, 3> slope_fluxes{};
   };
 
   /// A vector that outgrows its memory is copied and briefly takes three times as much. Memory that
@@ -63,7 +66,10 @@ private:
     const double neighbours =
         dimension_ == 2 ? simplices + faces / 2 : (simplices + faces) / 2 + 2 * member_count;
     double terms = neighbours + member_count;
-    if (!domain_.on_nodes()) {
+    if (domain_.has_centres()) {
+      // Two rings of cells round a polygon, or round a polyhedron of 14 faces.
+      terms = static_cast<double>(rows) * (dimension_ == 2 ? 20 : 75);
+    } else if (!domain_.on_nodes()) {
       // A cell may have been split into several simplices, but it gives each corner one term.
       std::size_t corners = 0;
       for (Index cell = 0; cell < domain_.mesh.cell_count(); ++cell)
@@ -75,7 +81,7 @@ private:
     const auto with_margin = [](double size) { return static_cast<Index>(1.05 * size); };
     out_.divergence.reserve(with_margin(dimension_ * terms));
     integrals_.reserve(with_margin(domain_.on_nodes() ? member_count : terms));
-    out_.neighbours.reserve(with_margin(neighbours));
+    if (!domain_.has_centres()) out_.neighbours.reserve(with_margin(neighbours));
     out_.rows.reserve(rows);
   }
 
@@ -94,21 +100,61 @@ private:
     for (const Index s : nodes_.simplices[node]) {
       const Simplex& simplex = domain_.simplices[s];
       const std::array<Point, 4> gradients = integrated_gradients(domain_.mesh, simplex);
-      const double corner_volume =
-          std::abs(signed_volume(domain_.mesh, simplex)) / (dimension_ + 1);
+      const double corner_volume = domain_.volume(simplex) / (dimension_ + 1);
       term(domain_.on_nodes() ? node : simplex.cell).volume += share * corner_volume;
       for (int k = 0; k <= dimension_; ++k) {
         const Index corner = simplex.nodes.at(k);
         if (std::exchange(last_rows_[corner], row) != row &&
-            !values_.is_fixed(nodes_.leaving_side(corner)))
+            !values_.is_fixed(nodes_.leaving_side(nodes_.centre(nodes_.row(corner)))))
           neighbours.push_back(nodes_.row(corner));
         if (domain_.on_nodes()) {
           Point& flux = term(corner).flux;
           flux = flux + share / (dimension_ + 1) * gradients.at(k);
         } else if (corner == node) {
-          Point& flux = term(simplex.cell).flux;
-          flux = flux - gradients.at(k);
+          add_cell_flux(simplex, -share * gradients.at(k));
         }
+      }
+    }
+  }
+
+  /// `flux` times the field at the simplex's centroid is a part of the current row.
+  void add_cell_flux(const Simplex& simplex, const Point& flux) {
+    Term& own = term(simplex.cell);
+    own.flux = own.flux + flux;
+    if (!domain_.has_centres()) return;
+    Point step{};
+    for (const Index corner : domain_.corners(simplex))
+      step = step + domain_.mesh.offset(domain_.centre_of(simplex.cell), corner);
+    for (int a = 0; a < dimension_; ++a)
+      own.slope_fluxes.at(a) = own.slope_fluxes.at(a) + step.at(a) / (dimension_ + 1) * flux;
+  }
+
+  /// Writes each cell's slope out in terms of its neighbours' values.
+  void add_slopes(const CellFits& fits) {
+    for (std::size_t t = 0, cells = terms_.size(); t < cells; ++t) {
+      const auto [along_x, along_y, along_z] = terms_[t].slope_fluxes;
+      for (const auto& [neighbour, weight] : fits.slopes(terms_[t].value)) {
+        const Point flux = weight[0] * along_x + weight[1] * along_y + weight[2] * along_z;
+        Point& other = term(neighbour).flux;
+        other = other + flux;
+        terms_[t].flux = terms_[t].flux - flux;
+      }
+    }
+  }
+
+  /// The flux through a periodic face is that of the mean of its nodes, or of its two cells.
+  void add_periodic_outflows() {
+    const Comm& comm = out_.layout.comm();
+    const Range own = even_share(std::ssize(domain_.periodic_faces), comm.size(), comm.rank());
+    for (const auto& pair : std::span(domain_.periodic_faces).subspan(own.begin, own.size())) {
+      const std::array cells{pair[0].cell, pair[1].cell};
+      const std::span<const Index> values =
+          domain_.on_nodes() ? domain_.corners(pair[0]) : std::span<const Index>(cells);
+      for (const BoundaryFace& face : pair) {
+        for (const Index value : values)
+          values_.add_vector(out_.outflow_rows, value,
+                             1 / static_cast<double>(values.size()) * face.area);
+        end_outflow(face.side, nodes_.row(face.nodes[0]));
       }
     }
   }
@@ -144,13 +190,14 @@ private:
       add_simplices(member, neighbours);
       if (domain_.on_nodes() && add_faces(member)) properties.open = true;
     }
+    if (const std::optional<CellFits>& fits = nodes_.fits()) add_slopes(*fits);
     std::ranges::sort(neighbours);
     neighbours.erase(std::unique(neighbours.begin(), neighbours.end()), neighbours.end());
     for (const Index other : neighbours) {
       if (other != row && !is_on_fixed_side) out_.neighbours.emplace_back(row, other);
     }
 
-    for (const auto& [value, flux, volume] : terms_) {
+    for (const auto& [value, flux, volume, slope_fluxes] : terms_) {
       slots_[value] = -1;
       if (!has_balance) {
         values_.add_vector(out_.outflow_rows, value, -1.0 * flux);

@@ -9,15 +9,18 @@
 namespace divfree {
 namespace {
 
-/// The matrix that gives a node the value of its own row, and a cell the mean of its corners' rows.
+/// The matrix that gives a node or a centre the value of its own row, and any other cell the mean
+/// of its corners' rows.
 SparseRows rows_to_values(const MeshValues& values) {
   const MeshDomain& domain = values.domain;
   SparseRows rows;
   for (Index value = values.own.begin; value < values.own.end; ++value) {
-    const std::span<const Index> nodes =
-        domain.on_nodes() ? std::span<const Index>(&value, 1) : domain.mesh.corners(value);
+    const Index own = domain.on_nodes() ? value : domain.centre_of(value);
+    const std::span<const Index> nodes = domain.on_nodes() || domain.has_centres()
+                                             ? std::span<const Index>(&own, 1)
+                                             : domain.mesh.corners(value);
     for (const Index node : nodes) {
-      const Index row = values.nodes.row(std::min(node, values.twin(node)));
+      const Index row = values.nodes.row(domain.mesh.original(node));
       if (row >= 0) rows.add(row, 1.0 / static_cast<double>(nodes.size()));
     }
     rows.end_row();
@@ -50,13 +53,15 @@ private:
 };
 
 /// The Discretisation with the volumes for weights, and without spreading.
-Discretisation assemble(const Comm& comm, const MeshDomain& domain, const SeamNodes& seam) {
+Discretisation assemble(const Comm& comm, const MeshDomain& domain) {
+  const SeamNodes seam(domain.mesh);
   const MeshValues values(comm, domain, seam);
-  Discretisation out{.layout = values.layout,
-                     .balance_shape = {values.nodes.rows(), 1, 1},
-                     .is_mesh = true,
-                     .sides = domain.sides,
-                     .suits_matrix_free = values.dimension() == 3 && domain.on_nodes()};
+  Discretisation out{
+      .layout = values.layout,
+      .balance_shape = {values.nodes.rows(), 1, 1},
+      .is_mesh = true,
+      .sides = domain.sides,
+      .suits_matrix_free = values.dimension() == 3 && (domain.on_nodes() || domain.has_centres())};
   values.describe(out);
   add_mesh_balances(values, out);
   // Every component sits where a scalar does.
@@ -71,14 +76,13 @@ Discretisation assemble(const Comm& comm, const MeshDomain& domain, const SeamNo
 
 Discretisation discretise(const Comm& comm, const MeshDomain& domain,
                           const CorrectionOptions& options) {
-  const SeamNodes seam(domain.mesh);
-  Discretisation result = assemble(comm, domain, seam);
+  Discretisation result = assemble(comm, domain);
   if (options.norm == Norm::points) {
-    const std::vector<double> factors = point_norm_factors(comm, domain, seam);
+    const std::vector<double> factors = point_norm_factors(comm, domain);
     for (std::size_t i = 0; i < result.weights.size(); ++i)
       result.weights[i] *= factors[i % factors.size()];
   }
-  result.spreading.held = mesh_spreading(comm, domain, seam, options);
+  result.spreading.held = mesh_spreading(comm, domain, options);
   return result;
 }
 

@@ -113,7 +113,25 @@ MeshNodes::MeshNodes(const Comm& comm, const MeshDomain& domain)
     if (kinds_[node] == Side::open) owners[node] = node;
   }
   merge_held_nodes(owners);
+  if (domain.has_centres()) {
+    fits_ = CellFits(domain, *this);
+    give_to_largest_shares(owners);
+  }
   number_rows(comm, owners);
+}
+
+/// Each point that has a share in anything gets a row. Any other counts as part of the row that has
+/// the largest share in it.
+void MeshNodes::give_to_largest_shares(std::vector<Index>& owners) const {
+  const Index points = std::ssize(owners);
+  for (Index point = 0; point < points; ++point) {
+    const std::vector<CellFits::Share>& shares = fits_->shares(point);
+    if (!shares.empty())
+      owners[point] = std::ranges::max(shares, {}, &CellFits::Share::share).point;
+  }
+  for (Index point = 0; point < points; ++point) {
+    for (const auto& [owner, share] : fits_->shares(point)) owners[owner] = owner;
+  }
 }
 
 std::vector<Point> MeshNodes::wall_normals(Index node) const {
@@ -155,7 +173,7 @@ void MeshNodes::merge_held_nodes(std::vector<Index>& owners) const {
     std::vector<std::pair<Index, Index>> joined;
     for (const Index node : waiting) {
       const auto nearness = [&](Index other) {
-        return std::pair(length(points[other] - points[node]), points[other]);
+        return std::pair(length(domain_.mesh.offset(node, other)), points[other]);
       };
       Index best = -1;
       for (const Index simplex : simplices[node]) {
@@ -204,6 +222,12 @@ std::vector<MeshNodes::Member> MeshNodes::members(Range wanted_rows) const {
 
   std::vector<Member> found;
   for (Index node = 0; node < std::ssize(kinds_); ++node) {
+    if (fits_) {
+      for (const auto& [owner, share] : fits_->shares(node)) {
+        if (is_wanted(rows_[owner])) found.push_back({rows_[owner], node, share});
+      }
+      continue;
+    }
     if (kinds_[node] == Side::open) {
       if (is_wanted(rows_[node])) found.push_back({rows_[node], node, 1});
       continue;
@@ -246,6 +270,7 @@ void MeshNodes::number_rows(const Comm& comm, const std::vector<Index>& owners) 
   // With fewer rows than this for each rank, the spatial order is good enough.
   constexpr Index worth_partitioning = 100;
   if (comm.size() == 1 || rows() < worth_partitioning * comm.size()) return;
+  if (fits_) return;  // No edge joins two centres, so there is no graph to partition.
 
   SparseRows graph;
   std::vector<Index> last_rows(owners.size(), -1);

@@ -3,10 +3,12 @@
 // What the sides of a mesh ask of its nodes, and the control volumes that result.
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "divfree/geometry/mesh_domain.hpp"
+#include "divfree/operators/mesh/cell_fits.hpp"
 
 namespace divfree {
 
@@ -26,8 +28,9 @@ private:
 };
 
 /// The control volumes of a mesh, which are called rows. Each is the median-dual cell of a node,
-/// together with shares of those of any neighbours whose whole velocity is held. Every rank has the
-/// whole of this, and the same.
+/// together with shares of those of any neighbours whose whole velocity is held. If the domain has
+/// centres, those have the rows, and share the nodes. Every rank has the whole of this, and the
+/// same.
 class MeshNodes {
 public:
   /// A node whose dual cell belongs to a row, wholly or in part.
@@ -53,6 +56,9 @@ public:
   /// domain through it. This is the index of that side, or −1 for any other node.
   [[nodiscard]] int leaving_side(Index node) const;
 
+  /// Set if the domain has centres.
+  [[nodiscard]] const std::optional<CellFits>& fits() const { return fits_; }
+
   [[nodiscard]] Index rows() const { return std::ssize(row_nodes_); }
   /// The row that a node belongs to, or −1 if no cell uses the node. Rows are numbered so that each
   /// rank's even share of them is compact in space.
@@ -67,12 +73,14 @@ private:
   [[nodiscard]] bool is_wall_corner(Index node) const;
   /// The rows among which a held node's dual cell is shared out.
   [[nodiscard]] std::vector<Index> rows_sharing(Index held_node) const;
-  /// In these two functions, `owners` gives the node on which each node's row is centred, or −1.
+  /// In these functions, `owners` gives the node on which each node's row is centred, or −1.
+  void give_to_largest_shares(std::vector<Index>& owners) const;
   void merge_held_nodes(std::vector<Index>& owners) const;
   void number_rows(const Comm& comm, const std::vector<Index>& owners);
 
   const MeshDomain& domain_;
   std::vector<Side> kinds_;
+  std::optional<CellFits> fits_;
   std::vector<Index> rows_;
   std::vector<Index> row_nodes_;
 };

@@ -19,10 +19,10 @@ double distance_to_segment(const Point& p, const Point& a, const Point& b) {
   return length(p - a - along * (b - a));
 }
 
-double distance_to_face(const MeshDomain& domain, const BoundaryFace& face, const Point& p) {
-  const auto corner = [&](int k) -> const Point& {
-    return domain.mesh.points[face.nodes.at(k % 3)];
-  };
+/// `p` is counted from one of the face's nodes.
+double distance_to_face(const MeshDomain& domain, const BoundaryFace& face, Index node,
+                        const Point& p) {
+  const auto corner = [&](int k) { return domain.mesh.offset(node, face.nodes.at(k % 3)); };
   if (domain.mesh.dimension == 2) return distance_to_segment(p, corner(0), corner(1));
   const Point normal = cross(corner(1) - corner(0), corner(2) - corner(0));
   double to_edges = INFINITY;
@@ -34,8 +34,7 @@ double distance_to_face(const MeshDomain& domain, const BoundaryFace& face, cons
 }
 
 /// The distance from each value to the nearest side of one kind, or infinity if there is none.
-std::vector<double> side_distances(const MeshDomain& domain, const SeamNodes& seam, Side kind,
-                                   Range values) {
+std::vector<double> side_distances(const MeshDomain& domain, Side kind, Range values) {
   const std::vector<Side> kinds = node_sides(domain, {kind});
   std::vector<Index> wall_nodes;
   std::vector<Point> places;
@@ -44,24 +43,33 @@ std::vector<double> side_distances(const MeshDomain& domain, const SeamNodes& se
     wall_nodes.push_back(node);
     places.push_back(domain.mesh.points[node]);
   }
+  // The nearest wall may lie across a periodic side.
+  for (const Period& period : domain.mesh.periods) {
+    for (std::size_t k = 0, known = places.size(); k < 2 * known; ++k) {
+      wall_nodes.push_back(Index{wall_nodes[k / 2]});
+      places.push_back(places[k / 2] + (k % 2 == 0 ? 1.0 : -1.0) * period.shift);
+    }
+  }
   const Lists faces(std::ssize(kinds), [&](const auto& add) {
     for (Index f = 0; f < std::ssize(domain.boundary); ++f) {
       if (domain.sides[domain.boundary[f].side].kind != kind) continue;
       for (const Index node : domain.corners(domain.boundary[f])) add(node, f);
     }
   });
-  const PointTree tree(std::move(places));
+  const PointTree tree(places);
   std::vector<double> distances;
   for (Index value = values.begin; value < values.end; ++value) {
-    const Point place =
-        domain.on_nodes() ? domain.mesh.points[seam.original(value)] : domain.position(value);
+    const Point place = domain.on_nodes() ? domain.mesh.points[domain.mesh.original(value)]
+                                          : domain.position(value);
     // A thin cell is far nearer to the wall than to any of the wall's nodes, so the faces round the
     // two nearest nodes are measured too.
     double& distance = distances.emplace_back(INFINITY);
     for (const auto& [to_node, k] : tree.nearest(place, 2, INFINITY)) {
       distance = std::min(distance, to_node);
-      for (const Index f : faces[wall_nodes[k]])
-        distance = std::min(distance, distance_to_face(domain, domain.boundary[f], place));
+      for (const Index f : faces[wall_nodes[k]]) {
+        distance = std::min(distance, distance_to_face(domain, domain.boundary[f], wall_nodes[k],
+                                                       place - places[k]));
+      }
     }
   }
   return distances;
@@ -94,10 +102,13 @@ std::vector<double> smoothed_sizes(const MeshDomain& domain, Range values, const
   std::vector<double> logs = mean_round_nodes(size_of);
   const double largest = std::ranges::max(logs);
   for (double& value : logs) value = std::log(value > 0 ? value : largest);
-  for (int pass = 0; pass < smoothing_passes; ++pass)
+  // Simplices round centres reach only half as far.
+  const int passes = domain.has_centres() ? 4 * smoothing_passes : smoothing_passes;
+  for (int pass = 0; pass < passes; ++pass)
     logs = mean_round_nodes(
         [&](const Simplex& simplex) { return mean_of(logs, domain.corners(simplex)); });
-  for (const auto& [node, copy] : domain.mesh.twins) logs[copy] = logs[node];
+  for (Index node = 0; node < domain.mesh.node_count(); ++node)
+    logs[node] = logs[domain.mesh.original(node)];
 
   std::vector<double> sizes;
   for (Index value = values.begin; value < values.end; ++value) {
@@ -111,7 +122,7 @@ double longest_edge(const MeshDomain& domain, const Simplex& simplex) {
   double longest = 0;
   for (const Index a : domain.corners(simplex)) {
     for (const Index b : domain.corners(simplex)) {
-      const Point edge = domain.mesh.points[a] - domain.mesh.points[b];
+      const Point edge = domain.mesh.offset(a, b);
       longest = std::max(longest, inner(edge, edge));
     }
   }
@@ -120,11 +131,13 @@ double longest_edge(const MeshDomain& domain, const Simplex& simplex) {
 
 }  // namespace
 
-std::vector<double> point_norm_factors(const Comm& comm, const MeshDomain& domain,
-                                       const SeamNodes& seam) {
+std::vector<double> point_norm_factors(const Comm& comm, const MeshDomain& domain) {
   const Range values = FlatLayout(comm, {domain.shape}).own();
+  // Polygons and polyhedra have any number of simplices, so there the whole cell counts.
+  const std::vector<double> cell_volumes =
+      domain.has_centres() ? domain.volumes({0, domain.mesh.centres}) : std::vector<double>();
   const auto volume_of = [&](const Simplex& simplex) {
-    return std::abs(signed_volume(domain.mesh, simplex));
+    return domain.has_centres() ? std::abs(cell_volumes[simplex.cell]) : domain.volume(simplex);
   };
   const std::vector<double> volumes = smoothed_sizes(domain, values, volume_of);
   // Multiplying by the mean volume leaves W with the units of a volume.
@@ -136,8 +149,8 @@ std::vector<double> point_norm_factors(const Comm& comm, const MeshDomain& domai
 
   const double body = body_size(domain, node_sides(domain));
   if (body == 0) return factors;
-  const std::vector<double> to_walls = side_distances(domain, seam, Side::noslip, values);
-  const std::vector<double> to_fixed = side_distances(domain, seam, Side::fixed, values);
+  const std::vector<double> to_walls = side_distances(domain, Side::noslip, values);
+  const std::vector<double> to_fixed = side_distances(domain, Side::fixed, values);
   const std::vector<double> own_volumes = domain.volumes(values);
   double furthest = 0;
   for (std::size_t i = 0; i < factors.size(); ++i)

@@ -3,12 +3,10 @@
 #include <vector>
 
 #include "divfree/geometry/mesh_domain.hpp"
-#include "divfree/operators/mesh/seam_nodes.hpp"
 
 namespace divfree {
 
 /// The factor W / V of Norm::points, for each of this rank's nodes or cells. Collective.
-[[nodiscard]] std::vector<double> point_norm_factors(const Comm& comm, const MeshDomain& domain,
-                                                     const SeamNodes& seam);
+[[nodiscard]] std::vector<double> point_norm_factors(const Comm& comm, const MeshDomain& domain);
 
 }  // namespace divfree

@@ -1,57 +1,235 @@
+#include <algorithm>
 #include <cmath>
+#include <map>
+#include <numeric>
 
 #include "divfree/arrays/flat_layout.hpp"
 #include "divfree/arrays/sparse_matrix.hpp"
+#include "divfree/geometry/seam_nodes.hpp"
 #include "divfree/operators/potentials.hpp"
 
 namespace divfree {
 namespace {
 
-void add(Slab& to, double factor, const std::vector<double>& values) {
+using namespace vector3;
+using Vector = std::vector<double>;
+
+void add(Slab& to, double factor, std::span<const double> values) {
   for (Index p = 0; p < to.size(); ++p) to.values()[p] += factor * values[p];
 }
 
-FieldMap::Term term_of(const SparseMatrix& derivative, const CurlTerm& term) {
-  return {term.from, term.to,
-          [derivative, sign = term.sign](const Slab& from, Slab& to) {
-            add(to, sign, derivative * from.values());
-          },
-          [derivative, sign = term.sign](const Slab& from, Slab& to) {
-            add(to, sign, derivative.transposed_times(from.values()));
-          }};
+/// A sparse matrix, plus the products of a few dense columns and rows.
+struct LinearMap {
+  SparseMatrix sparse;
+  std::vector<Vector> columns;
+  std::vector<Vector> rows;
+
+  [[nodiscard]] FieldMap::Term term(int from, int to, double sign = 1) const {
+    const auto add_products = [sign](const std::vector<Vector>& left,
+                                     const std::vector<Vector>& right, const Slab& x, Slab& y) {
+      for (std::size_t k = 0; k < left.size(); ++k) {
+        const double own =
+            std::inner_product(right[k].begin(), right[k].end(), x.values().begin(), 0.0);
+        add(y, sign * x.comm().sum(own), left[k]);
+      }
+    };
+    return {from, to,
+            [=, map = *this](const Slab& x, Slab& y) {
+              add(y, sign, map.sparse * x.values());
+              add_products(map.columns, map.rows, x, y);
+            },
+            [=, map = *this](const Slab& x, Slab& y) {
+              add(y, sign, map.sparse.transposed_times(x.values()));
+              add_products(map.rows, map.columns, x, y);
+            }};
+  }
+};
+
+/// The weight of each of a cell's nodes in the mean gradient of their linear interpolant. That
+/// depends only on the cell's faces, so a centre has none.
+std::map<Index, Point> mean_gradient(const MeshDomain& domain, Index cell) {
+  std::map<Index, Point> weights;
+  double volume = 0;
+  for (const Simplex& simplex :
+       std::ranges::equal_range(domain.simplices, cell, {}, &Simplex::cell)) {
+    volume += domain.volume(simplex);
+    const std::array<Point, 4> gradients = integrated_gradients(domain.mesh, simplex);
+    for (int k = 0; k <= domain.mesh.dimension; ++k) {
+      const Index node = simplex.nodes.at(k);
+      if (node < domain.mesh.node_count()) weights[node] = weights[node] + gradients.at(k);
+    }
+  }
+  if (!(volume > 0)) return {};
+  for (auto& [node, weight] : weights) weight = 1 / volume * weight;
+  return weights;
 }
 
-/// For each direction, the matrix that takes values on nodes to the mean over each cell of the
-/// derivative of their linear interpolant.
-std::vector<SparseMatrix> cell_gradients(const Comm& comm, const MeshDomain& domain,
-                                         Index local_nodes) {
-  const Range own = FlatLayout(comm, {domain.shape}).own();
-  const std::vector<double> volumes = domain.volumes(own);
-  auto simplex = std::ranges::lower_bound(domain.simplices, own.begin, {}, &Simplex::cell);
-  std::vector<SparseRows> rows(domain.mesh.dimension);
-  for (Index cell = own.begin; cell < own.end; ++cell) {
-    for (; simplex != domain.simplices.end() && simplex->cell == cell; ++simplex) {
-      const std::array<Point, 4> gradients = integrated_gradients(domain.mesh, *simplex);
-      const double volume = volumes[cell - own.begin];
-      for (int k = 0; k <= domain.mesh.dimension && volume > 0; ++k) {
-        for (std::size_t a = 0; a < rows.size(); ++a)
-          rows[a].add(simplex->nodes.at(k), gradients.at(k).at(a) / volume);
+/// The potential of a flow with a mean rises by the same amount from each node to its image. For
+/// one period, this is the row that gives the mean of those rises.
+Vector mean_rise(const Mesh& mesh, const Period& period, Range nodes) {
+  const auto turns = [&](const Point& step, const Period& along) {
+    return std::round(inner(step, along.dual));
+  };
+  std::map<Index, std::vector<Index>> groups;
+  for (const auto& [image, node] : mesh.images)
+    groups.try_emplace(node, 1, node).first->second.push_back(image);
+  Vector row(nodes.size());
+  double count = 0;
+  for (const auto& [original, group] : groups) {
+    for (const Index from : group) {
+      for (const Index to : group) {
+        const Point step = mesh.points[to] - mesh.points[from];
+        const auto is_right = [&](const Period& along) {
+          return turns(step, along) == (&along == &period ? 1 : 0);
+        };
+        if (!std::ranges::all_of(mesh.periods, is_right)) continue;
+        ++count;
+        if (nodes.contains(to)) ++row[to - nodes.begin];
+        if (nodes.contains(from)) --row[from - nodes.begin];
       }
+    }
+  }
+  for (double& entry : row) entry /= count;
+  return row;
+}
+
+/// For each direction, the map from values on nodes to their mean derivative in each cell. On a
+/// seam it takes the mean of a node's copies, after allowing for the rise over each period.
+std::vector<LinearMap> cell_gradients(const Comm& comm, const MeshDomain& domain,
+                                      const SeamNodes& seam, Range nodes) {
+  const Mesh& mesh = domain.mesh;
+  const Range own = FlatLayout(comm, {domain.shape}).own();
+  std::vector<SparseRows> rows(mesh.dimension);
+  for (Index cell = own.begin; cell < own.end; ++cell) {
+    for (const auto& entry : mean_gradient(domain, cell)) {
+      seam.for_each_copy(entry.first, [&](Index copy, double share) {
+        for (std::size_t a = 0; a < rows.size(); ++a) rows[a].add(copy, share * entry.second.at(a));
+      });
     }
     for (SparseRows& direction : rows) direction.end_row();
   }
-  std::vector<SparseMatrix> matrices;
-  for (const SparseRows& direction : rows) matrices.emplace_back(comm, direction, local_nodes);
-  return matrices;
+  std::vector<LinearMap> maps;
+  for (const SparseRows& direction : rows)
+    maps.push_back({{comm, direction, nodes.size()}, {}, {}});
+  for (const Period& period : mesh.periods) {
+    // A ramp that rises by 1 has the gradient `dual`. The column adds what the matrix misses of it.
+    Vector ramp;
+    for (Index node = nodes.begin; node < nodes.end; ++node)
+      ramp.push_back(inner(
+          mesh.points[mesh.copies.contains(node) ? mesh.copies.at(node) : node] - domain.box[0],
+          period.dual));
+    const Vector rise = mean_rise(mesh, period, nodes);
+    for (std::size_t a = 0; a < maps.size(); ++a) {
+      for (double& entry : maps[a].columns.emplace_back(maps[a].sparse * ramp))
+        entry = period.dual.at(a) - entry;
+      maps[a].rows.push_back(rise);
+    }
+  }
+  return maps;
+}
+
+/// For each corner of each cell, a row that gives the value there less that of the linear function
+/// with the cell's mean value and gradient. Its square weighs about as much as the energy that the
+/// mean gradient misses.
+SparseRows roughness_rows(const MeshDomain& domain, Range cells) {
+  const Mesh& mesh = domain.mesh;
+  const Vector volumes = domain.volumes(cells);
+  SparseRows rows;
+  for (Index cell = cells.begin; cell < cells.end; ++cell) {
+    const std::map<Index, Point> weights = mean_gradient(domain, cell);
+    const auto corners = static_cast<double>(weights.size());
+    const auto place = [&](Index node) { return mesh.offset(domain.centre_of(cell), node); };
+    Point mean{};
+    double radius = 0;
+    for (const auto& [node, weight] : weights) {
+      mean = mean + 1 / corners * place(node);
+      radius = std::max(radius, length(place(node)));
+    }
+    const double scale = std::sqrt(volumes[cell - cells.begin] / corners) / radius;
+    for (const auto& [corner, own_weight] : weights) {
+      rows.add(corner, scale);
+      for (const auto& [node, weight] : weights)
+        rows.add(node, -scale * (1 / corners + inner(weight, place(corner) - mean)));
+      rows.end_row();
+    }
+  }
+  return rows;
+}
+
+FieldMap make_roughness(const Comm& comm, const MeshDomain& domain,
+                        const std::vector<Shape>& shapes, Index local_nodes) {
+  SparseRows rows = roughness_rows(domain, FlatLayout(comm, {domain.shape}).own());
+  // The rows fill an array with one plane for each rank.
+  const auto most = static_cast<Index>(comm.max(static_cast<double>(rows.size())));
+  while (rows.size() < most) rows.end_row();
+  const LinearMap map{{comm, rows, local_nodes}, {}, {}};
+  FieldMap roughness{shapes, std::vector(shapes.size(), Shape{comm.size(), most, 1}), {}};
+  for (int c = 0; c < std::ssize(shapes); ++c) roughness.terms.push_back(map.term(c, c));
+  return roughness;
+}
+
+/// The inverse of a preconditioner for the unknowns, which are the original nodes off the boundary.
+/// In 3-D many potentials have the same curl, and only preconditioning by the volumes leads to the
+/// one of least norm. In 2-D the potential is unique, so the operator's own diagonal serves.
+Vector inverse_diagonal(const MeshDomain& domain, Range own) {
+  Vector diagonal(own.size());
+  for (const Simplex& simplex : domain.simplices) {
+    const double volume = std::abs(signed_volume(domain.mesh, simplex));
+    const std::array<Point, 4> slopes = integrated_gradients(domain.mesh, simplex);
+    for (int k = 0; k <= domain.mesh.dimension && volume > 0; ++k) {
+      if (!own.contains(simplex.nodes.at(k))) continue;
+      diagonal[simplex.nodes.at(k) - own.begin] +=
+          domain.mesh.dimension == 3 ? volume : inner(slopes.at(k), slopes.at(k)) / volume;
+    }
+  }
+  for (double& value : diagonal) value = value > 0 ? 1 / value : 0;
+  for (const BoundaryFace& face : domain.boundary) {
+    for (const Index node : domain.corners(face)) {
+      if (own.contains(node)) diagonal[node - own.begin] = 0;
+    }
+  }
+  return diagonal;
+}
+
+/// The volume round each node, which the copies on a seam share.
+Vector node_volumes(const MeshDomain& domain, const SeamNodes& seam, Range own) {
+  Vector volumes(own.size());
+  // A centre is no node, so the other corners take its part.
+  const int corners = domain.mesh.dimension + (domain.has_centres() ? 0 : 1);
+  for (const Simplex& simplex : domain.simplices) {
+    const double volume = domain.volume(simplex) / corners;
+    for (const Index node : domain.corners(simplex)) {
+      seam.for_each_copy(node, [&](Index copy, double share) {
+        if (own.contains(copy)) volumes[copy - own.begin] += share * volume;
+      });
+    }
+  }
+  return volumes;
+}
+
+/// Gives each copy of a node the value of its original. On a mesh without a boundary, nothing fixes
+/// the potential's constant, so its mean is taken out.
+LinearMap expansion(const Comm& comm, const MeshDomain& domain, Range own, const Vector& volumes) {
+  SparseRows rows;
+  for (Index node = own.begin; node < own.end; ++node) {
+    rows.add(domain.mesh.original(node), 1);
+    rows.end_row();
+  }
+  LinearMap map{{comm, rows, own.size()}, {}, {}};
+  if (!domain.boundary.empty()) return map;
+  const double total = comm.sum(std::reduce(volumes.begin(), volumes.end()));
+  map.rows.push_back(map.sparse.transposed_times(volumes));
+  map.columns.emplace_back(own.size(), -1 / total);
+  return map;
 }
 
 }  // namespace
 
 Potentials make_potentials(const Comm& comm, const MeshDomain& domain, const Shape& node_shape) {
   const int dimension = domain.mesh.dimension;
-  const FlatLayout nodes(comm, {node_shape});
-  const Range own = nodes.own();
-  const std::vector<SparseMatrix> gradients = cell_gradients(comm, domain, own.size());
+  const SeamNodes seam(domain.mesh);
+  const Range own = FlatLayout(comm, {node_shape}).own();
+  const std::vector<LinearMap> gradients = cell_gradients(comm, domain, seam, own);
   const std::vector shapes(dimension == 3 ? 3 : 1, node_shape);
   const std::vector cell_shapes(dimension, domain.shape);
   Potentials result{.curl = {shapes, cell_shapes, {}},
@@ -59,38 +237,20 @@ Potentials make_potentials(const Comm& comm, const MeshDomain& domain, const Sha
                     .expand = {shapes, shapes, {}}};
   std::vector<int> directions{0, 1, 2};
   directions.resize(dimension);
-  for (const CurlTerm& term : curl_terms(directions))
-    result.curl.terms.push_back(term_of(gradients[term.axis], term));
+  for (const auto& [from, to, axis, sign] : curl_terms(directions))
+    result.curl.terms.push_back(gradients[axis].term(from, to, sign));
   for (const int a : directions)
-    result.negative_gradient.terms.push_back(term_of(gradients[a], {0, a, a, -1}));
+    result.negative_gradient.terms.push_back(gradients[a].term(0, a, -1));
+  if (domain.has_centres()) result.roughness = make_roughness(comm, domain, shapes, own.size());
 
-  // In 3-D many potentials have the same curl, and only preconditioning by the volumes leads to the
-  // one of least norm. In 2-D the potential is unique, so the operator's own diagonal serves.
-  Slab volumes(comm, node_shape);
-  Slab inverse(comm, node_shape);
-  for (const Simplex& simplex : domain.simplices) {
-    const double volume = std::abs(signed_volume(domain.mesh, simplex));
-    const std::array<Point, 4> slopes = integrated_gradients(domain.mesh, simplex);
-    for (int k = 0; k <= dimension && volume > 0; ++k) {
-      const Index p = simplex.nodes.at(k) - own.begin;
-      if (p < 0 || p >= own.size()) continue;
-      volumes.values()[p] += volume / (dimension + 1);
-      inverse.values()[p] +=
-          dimension == 3 ? volume
-                         : std::pow(std::hypot(slopes.at(k)[0], slopes.at(k)[1]), 2) / volume;
-    }
-  }
-  for (double& value : inverse.values()) value = value > 0 ? 1 / value : 0;
-  for (const BoundaryFace& face : domain.boundary) {
-    for (const Index node : domain.corners(face)) {
-      if (own.contains(node)) inverse.values()[node - own.begin] = 0;
-    }
-  }
-  const FieldMap::Add copy = [](const Slab& from, Slab& to) { to.add(1, from); };
+  const Vector volumes = node_volumes(domain, seam, own);
+  const Vector inverse = inverse_diagonal(domain, own);
+  const LinearMap expand = expansion(comm, domain, own, volumes);
   for (int c = 0; c < std::ssize(shapes); ++c) {
-    result.expand.terms.push_back({c, c, copy, copy});
-    result.volumes.emplace_back(comm, node_shape).assign(volumes);
-    result.inverse_diagonal.emplace_back(comm, node_shape).assign(inverse);
+    result.expand.terms.push_back(expand.term(c, c));
+    std::ranges::copy(volumes, result.volumes.emplace_back(comm, node_shape).values().begin());
+    std::ranges::copy(inverse,
+                      result.inverse_diagonal.emplace_back(comm, node_shape).values().begin());
   }
   return result;
 }

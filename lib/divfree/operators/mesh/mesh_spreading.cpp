@@ -20,10 +20,8 @@ using namespace vector3;
 class MeshSpreading {
 public:
   /// `kinds` gives the kind of side at each node where e is known, and is open at the others.
-  MeshSpreading(const MeshDomain& domain, const SeamNodes& seam, const CorrectionOptions& options,
-                std::vector<Side> kinds)
+  MeshSpreading(const MeshDomain& domain, const CorrectionOptions& options, std::vector<Side> kinds)
       : domain_(domain),
-        seam_(seam),
         options_(options),
         kinds_(std::move(kinds)),
         length_(spreading_length * gap_width()),
@@ -62,7 +60,7 @@ public:
     const std::span<const Index> nodes =
         domain_.on_nodes() ? std::span<const Index>(&value, 1) : domain_.mesh.corners(value);
     for (const Index node : nodes)
-      extend.add(seam_.original(node), 1.0 / static_cast<double>(nodes.size()));
+      extend.add(domain_.mesh.original(node), 1.0 / static_cast<double>(nodes.size()));
     extend.end_row();
   }
 
@@ -102,7 +100,6 @@ private:
   }
 
   const MeshDomain& domain_;
-  const SeamNodes& seam_;
   const CorrectionOptions& options_;
   std::vector<Side> kinds_;
   double length_;  ///< ℓ
@@ -110,13 +107,12 @@ private:
 };
 
 void add_steps(std::vector<SpreadingStep>& steps, const Comm& comm, const MeshDomain& domain,
-               const SeamNodes& seam, const CorrectionOptions& options,
-               const std::vector<Side>& kinds) {
+               const CorrectionOptions& options, const std::vector<Side>& kinds) {
   if (std::ranges::none_of(kinds, [&](Side kind) { return options.spreads_from(kind); })) return;
   const Shape node_shape{std::ssize(domain.mesh.points), 1, 1};
   const Range nodes = FlatLayout(comm, {node_shape}).own();
   const Range values = FlatLayout(comm, {domain.shape}).own();
-  MeshSpreading rows(domain, seam, options, kinds);
+  MeshSpreading rows(domain, options, kinds);
   for (Index node = nodes.begin; node < nodes.end; ++node) rows.add_equation(node);
   for (Index value = values.begin; value < values.end; ++value) rows.add_value(value);
 
@@ -130,18 +126,18 @@ void add_steps(std::vector<SpreadingStep>& steps, const Comm& comm, const MeshDo
 }  // namespace
 
 std::vector<SpreadingStep> mesh_spreading(const Comm& comm, const MeshDomain& domain,
-                                          const SeamNodes& seam, const CorrectionOptions& options) {
+                                          const CorrectionOptions& options) {
   std::vector<SpreadingStep> steps;
   if (domain.on_nodes()) {
     // Slip walls get steps of their own. They hold only the normal component, so the steps of the
     // other sides must leave e free on them.
     std::vector<Side> slip = node_sides(domain, {Side::wall, Side::fixed, Side::noslip});
     std::ranges::replace_if(slip, prescribes_velocity, Side::open);
-    add_steps(steps, comm, domain, seam, options, slip);
+    add_steps(steps, comm, domain, options, slip);
   }
   const std::vector<Side> kinds = node_sides(domain);
   if (domain.on_nodes() || (options.spread.fixed && std::ranges::count(kinds, Side::fixed) > 0))
-    add_steps(steps, comm, domain, seam, options, kinds);
+    add_steps(steps, comm, domain, options, kinds);
   return steps;
 }
 

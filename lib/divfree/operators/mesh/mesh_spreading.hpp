@@ -4,7 +4,6 @@
 
 #include "divfree/geometry/mesh_domain.hpp"
 #include "divfree/operators/correction_options.hpp"
-#include "divfree/operators/mesh/seam_nodes.hpp"
 #include "divfree/operators/spreading.hpp"
 
 namespace divfree {
@@ -12,7 +11,6 @@ namespace divfree {
 /// The steps that spread a mismatch from the sides of a mesh. They solve the equation of
 /// spreading.hpp with linear finite elements. Collective.
 [[nodiscard]] std::vector<SpreadingStep> mesh_spreading(const Comm& comm, const MeshDomain& domain,
-                                                        const SeamNodes& seam,
                                                         const CorrectionOptions& options);
 
 }  // namespace divfree

@@ -15,20 +15,21 @@ std::vector<std::vector<Index>> corners_of_nodes(const Mesh& mesh, Range nodes) 
     const std::span<const Index> members = mesh.cell(cell);
     for (std::size_t k = 0; k < members.size(); ++k) {
       if (!nodes.contains(members[k]) || !corners[members[k] - nodes.begin].empty()) continue;
+      if (is_polytope(mesh.types[cell])) {
+        corners[members[k] - nodes.begin] = {members[k]};
+        continue;
+      }
       for (const int corner : shape_of(mesh.types[cell]).nodes[k])
         corners[members[k] - nodes.begin].push_back(members[corner]);
     }
   }
-  for (const auto& [node, copy] : mesh.twins) {
+  for (const auto& [copy, node] : mesh.copies) {
     if (nodes.contains(copy)) corners[copy - nodes.begin] = {node};
   }
   return corners;
 }
 
-}  // namespace
-
-StreamEquations stream_equations(const Comm& comm, const MeshDomain& domain,
-                                 const Shape& node_shape) {
+StreamEquations on_triangles(const Comm& comm, const MeshDomain& domain, const Shape& node_shape) {
   const Mesh& mesh = domain.mesh;
   StreamEquations out{node_shape, {comm, std::vector(2, domain.shape)}};
   // All the nodes of a wall share the unknown of the wall's first node.
@@ -67,6 +68,20 @@ StreamEquations stream_equations(const Comm& comm, const MeshDomain& domain,
     out.to_points.end_row();
   }
   return out;
+}
+
+}  // namespace
+
+StreamEquations stream_equations(const Comm& comm, const MeshDomain& domain,
+                                 const Shape& node_shape) {
+  if (!domain.has_centres() && domain.periodic_faces.empty())
+    return on_triangles(comm, domain, node_shape);
+  // ψ has no value at a centre, so the cells are split as for values on nodes. It jumps by the flux
+  // between two periodic sides, so those are left open.
+  std::map<std::string, Side> kinds = domain.kinds;
+  for (auto& [name, kind] : kinds) kind = kind == Side::periodic ? Side::open : kind;
+  const Location location = domain.has_centres() ? Location::nodes : domain.location;
+  return on_triangles(comm, {domain.mesh, location, domain.shape, kinds}, node_shape);
 }
 
 }  // namespace divfree

@@ -19,11 +19,11 @@ MeshValues::MeshValues(const Comm& comm, const MeshDomain& mesh_domain, const Se
       seam_(seam) {}
 
 void MeshValues::add_vector(SparseRows& rows, Index value, const Point& weights) const {
-  const Index other = twin(value);
-  for (int c = 0; c < dimension(); ++c) {
-    rows.add(layout.number(c, value), other == value ? weights.at(c) : weights.at(c) / 2);
-    if (other != value) rows.add(layout.number(c, other), weights.at(c) / 2);
-  }
+  const auto add = [&](Index copy, double share) {
+    for (int c = 0; c < dimension(); ++c) rows.add(layout.number(c, copy), share * weights.at(c));
+  };
+  if (!domain.on_nodes()) return add(value, 1);
+  seam_.for_each_copy(value, add);
 }
 
 void MeshValues::add_functionals(Discretisation::Functionals& functionals, Index value,
@@ -48,7 +48,7 @@ void MeshValues::hold_cells(Discretisation::Functionals& fixed_normals) const {
     }
   }
   for (const auto& [cell, by_side] : directions) {
-    const Point centre = domain.centre(mesh.cell(cell));
+    const Point centre = domain.position(cell);
     const double section =
         std::pow(length(mesh.points[mesh.cell(cell)[0]] - centre), dimension() - 1);
     std::vector<Point> basis;
@@ -65,7 +65,7 @@ void MeshValues::add_seam_means(Discretisation& out) const {
     Point unit{};
     unit.at(c) = 1;
     for (Index value = own.begin; value < own.end; ++value) {
-      if (twin(value) == value) continue;
+      if (!domain.on_nodes() || !seam_.contains(value)) continue;
       add_vector(out.seam_means, value, unit);
       out.seam_means.end_row();
       out.seam_values.push_back(c * own.size() + value - own.begin);
@@ -79,7 +79,7 @@ void MeshValues::describe(Discretisation& out) const {
   std::vector<Role> roles;
   std::vector<Point> fixed_places;
   for (Index value = own.begin; value < own.end; ++value) {
-    const Side held = domain.on_nodes() ? nodes.kind(std::min(value, twin(value))) : Side::open;
+    const Side held = domain.on_nodes() ? nodes.kind(domain.mesh.original(value)) : Side::open;
     roles.push_back(volumes[value - own.begin] == 0 ? Role::ignored
                     : held == Side::noslip          ? Role::zero
                     : held == Side::fixed           ? Role::fixed

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "divfree/geometry/seam_nodes.hpp"
 #include "divfree/operators/discretisation.hpp"
 #include "divfree/operators/mesh/mesh_nodes.hpp"
-#include "divfree/operators/mesh/seam_nodes.hpp"
 
 namespace divfree {
 
@@ -20,10 +20,6 @@ public:
   const Range own;
 
   [[nodiscard]] int dimension() const { return domain.mesh.dimension; }
-  /// The other copy of a value on a seam, or else the value itself.
-  [[nodiscard]] Index twin(Index value) const {
-    return domain.on_nodes() ? seam_.twin(value) : value;
-  }
   /// Whether a side is fixed. Its index may be −1, as MeshNodes::leaving_side gives.
   [[nodiscard]] bool is_fixed(int side) const {
     return side >= 0 && domain.sides[side].kind == Side::fixed;

@@ -35,17 +35,18 @@ SparseMatrix selection(const FlatLayout& layout, const std::vector<Index>& nodes
   return {layout.comm(), rows, layout.own().size()};
 }
 
-/// Given the nodes that this rank's rows reach, drops those that another rank or a wall reaches
-/// too.
+/// Given the nodes that this rank's rows reach, drops those that another rank or a held normal
+/// reaches too.
 std::vector<Index> without_rim(const Discretisation& parts, const std::vector<Index>& nodes) {
   const FlatLayout& layout = parts.layout;
   const SparseMatrix reach = selection(layout, nodes, 3);
-  SparseRows walls = parts.wall_normals.rows;
-  std::ranges::fill(walls.values, 1);
-  Vector users = SparseMatrix(layout.comm(), walls, layout.own().size())
-                     .transposed_times(Vector(walls.size(), 1));
-  std::ranges::transform(users, reach.transposed_times(Vector(nodes.size(), 1)), users.begin(),
-                         std::plus());
+  Vector users = reach.transposed_times(Vector(nodes.size(), 1));
+  for (SparseRows held : {parts.wall_normals.rows, parts.fixed_normals.rows}) {
+    std::ranges::fill(held.values, 1);
+    const SparseMatrix normals(layout.comm(), held, layout.own().size());
+    std::ranges::transform(users, normals.transposed_times(Vector(held.size(), 1)), users.begin(),
+                           std::plus());
+  }
   const Vector uses = reach * users;
   std::vector<Index> inner_nodes;
   for (std::size_t k = 0; k < nodes.size(); ++k) {
