@@ -13,7 +13,7 @@ import pytest
 import xarray
 from divfree import InputError
 from divfree.convert import _zarr, convert
-from support import assert_close, fourier_projection, load, noise, project
+from support import assert_close, fourier_projection, load, noise, project, refusal
 
 
 @pytest.mark.parametrize(("name", "extra"), [("in.pt", "torch"), ("in.zarr", "zarr")])
@@ -117,6 +117,7 @@ def test_torch(monkeypatch):
     torch.save(saved, "in.pth")
     with pytest.raises(RuntimeError, match="CUDA"):
         torch.load("in.pth")
+    assert "python -m divfree convert in.pth" in refusal("in.pth -o out.h5")
     assert "Skipped nothing" in convert(Path("in.pth"))[-1]
     for name, values in {
         "u": u.detach().numpy(),

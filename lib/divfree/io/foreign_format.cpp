@@ -13,6 +13,8 @@ namespace {
 std::string_view convertible_format(std::string_view head) {
   if (head.starts_with("PK") && head.find(".npy") != std::string_view::npos)
     return "a NumPy .npz archive";
+  if (head.starts_with("PK") && head.find("/data.pkl") != std::string_view::npos)
+    return "a PyTorch file";
   if (head.starts_with("\x93NUMPY")) return "a NumPy .npy array";
   if (head.starts_with("MATLAB 5.0")) return "a MATLAB v5 file";
   if (head.starts_with("CDF\x01") || head.starts_with("CDF\x02")) return "a classic netCDF file";

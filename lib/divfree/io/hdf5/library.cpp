@@ -105,7 +105,10 @@ Id open_input(const std::filesystem::path& path) {
     refuse("there is no file '{}'. Check the path", name);
   }
   if (std::filesystem::exists(status) && !std::filesystem::is_regular_file(status)) {
-    refuse("'{}' is not a regular file. Name an HDF5 file", name);
+    refuse(
+        "'{}' is not a regular file. Name an HDF5 file, which `python -m divfree convert` makes of "
+        "a Zarr store or an OpenFOAM case",
+        name);
   }
   if (!std::ifstream(path)) {
     refuse("cannot open '{}': {}. Check its permissions", name, std::strerror(errno));
