@@ -194,6 +194,10 @@ def test_the_sides_of_a_mesh_keep_their_names_and_faces(ranks):
                 places = vtk_to_numpy(piece.GetPoints().GetData())[faces, :2]
                 found |= {tuple(face.ravel()) for face in places}
         assert found == {tuple(face.ravel()) for face in points[edges]}
+    again = project("--field velocity --bc 'inlet=wall,a<b=wall'", 1, "a.pvd", "b.pvd")
+    assert "a<b=wall,inlet=wall,x+=open,y+=open" in again["text"]
+    frame = next(Path("a_vtk").glob("frame_000000.*"))
+    assert "would replace the input" in refusal(f"{frame} --field velocity --vtk a.pvd --overwrite")
 
 
 def files():

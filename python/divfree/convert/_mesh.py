@@ -31,8 +31,8 @@ def heeding_vtk(pyvista: Any) -> Iterator[None]:
         pyvista.VtkErrorCatcher(send_to_logging=False) as catcher,
     ):
         yield
-    for event in catcher.events:
-        complaint = " ".join(event.alert.split())
+    if catcher.events:
+        complaint = " ".join(catcher.events[0].alert.split())
         raise InputError(
             f"VTK complains: {complaint.rstrip('.')}. If a file is cut short or damaged, copy or "
             "save it again"
@@ -66,6 +66,16 @@ def read_step(pyvista: Any, files: list[Path], reader: Any) -> Any:
         return reader.read()
 
 
+def reads_time_zero(pyvista: Any, case: OpenFoamCase) -> bool:
+    """People write the initial conditions, often with directives that only OpenFOAM knows."""
+    try:
+        with heeding_vtk(pyvista):
+            case.open(pyvista).read()
+    except InputError:
+        return False
+    return True
+
+
 def copy_mesh(source: Path, target: Target) -> None:
     with needing("mesh", "a mesh"):
         import pyvista
@@ -77,6 +87,8 @@ def copy_mesh(source: Path, target: Target) -> None:
         times = sorted(set(getattr(reader, "time_values", [])))
     if case:
         case.require_reconstructed(times, target)
+        if len(times) > 1 and times[0] == 0 and not reads_time_zero(pyvista, case):
+            target.skip(f"time {times.pop(0):g}", "VTK cannot read it, as when it has #includeEtc")
     writer = VtkHdfWriter(target, times)
     for step in range(max(len(times), 1)):
         if times:
