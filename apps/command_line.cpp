@@ -68,10 +68,13 @@ void CommandLine::add_reading_options() {
        "Take no settings from the record of an input that is a result");
   section("Geometry");
   setting("--spacing", "dx,dy,dz", "Uniform steps; one serves all axes");
-  setting("--origin", "x,y,z", "The first point, with --spacing");
+  setting("--origin", "x,y,z", "The first stored point, with --spacing");
   setting("--coords", "NAME,...", "The coordinates, in x, y, z order");
   setting("--location", "WHERE", "nodes, centres or faces");
-  setting("--faces", "WHICH", "The face of each cell that n values hold: low (default) or high");
+  setting("--faces", "WHICH,...",
+          "The face of each cell that n values hold: low (default) or high; or x=low,z=high");
+  setting("--face-coords", "NAME,...", "Where those faces are, if --coords has the centres");
+  setting("--crop", "N,...", "Layers of halo cells at each end, which do not count; or x=3,y=3");
   setting("--bc", "KIND,...",
           "open (default), periodic, wall, noslip or fixed; or x=periodic,y-=wall");
   setting("--endpoint", "HOW", "Whether periodic axes store both ends: repeated or distinct");

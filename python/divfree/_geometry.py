@@ -18,7 +18,7 @@ class Geometry:
     """A field's grid or mesh, with its obstacles.
 
     `kind` says what the field is taken for. If its `values` are given, they are surveyed as the
-    programs survey them.
+    programs survey them. A flow that `is_companion` to a density lets that decide the ends.
 
     `core` is the core's geometry, and `layout` arranges the field's arrays for it. `shape` is that
     of the spatial axes of a scalar. `notes` holds all the advice that the programs would give,
@@ -32,6 +32,7 @@ class Geometry:
         keywords: Mapping[str, Any],
         *,
         values: Sequence[Array] | None = None,
+        is_companion: bool = False,
         allows_fixed_mask_edge: bool = False,
     ) -> None:
         options = given(keywords, FunctionOptions)
@@ -50,6 +51,8 @@ class Geometry:
         # On faces, a component may have one more value along its own axis than there are cells.
         own = [shape for place, shape in enumerate(shapes) if place != found.third_component]
         self.shape: Shape = tuple(map(min, zip(*own, strict=True)))
+        if found.halo is not None and not found.unflattened:
+            self.shape = tuple(found.halo.around(found.scalar_shape)[: self.dimension])
         self.advice = tuple(found.advice)
         self.notes = self.advice
 
@@ -63,7 +66,9 @@ class Geometry:
             raise InputError("`mask` and `solid` leave no value that counts. Check their sense")
         if found.third_component is not None and not found.third_may_vary:
             self._require_zero_third(values)
-        if values is not None:
+        if values is not None and is_companion:
+            self._require_no_halo(values)
+        elif values is not None:
             self.survey(values, self.layout, kind)
 
     def arranged(self, layout: Layout) -> Layout:
@@ -76,6 +81,7 @@ class Geometry:
             lattice=tuple(zip(found.space, lattice, strict=False)),
             descending="".join(letter for letter in is_reversed if is_reversed[letter]),
             places=tuple(map(xyz_order.index, range(len(xyz_order)))),
+            halo=found.halo,
         )
 
     def _require_zero_third(self, values: Sequence[Array] | None) -> None:
@@ -85,8 +91,17 @@ class Geometry:
                 "check `axes`"
             )
         if 0 not in self.layout.frames:
-            last_frame = self.layout.stored_views(values, True)[-1][-1:, -1:]
-            _core.require_zero_third(double(last_frame), self.layout.label(self.layout.third or 0))
+            *others, third = self._last_frame(values)
+            label = self.layout.label(self.layout.third or 0)
+            _core.require_zero_third(third, others, precision(values), label)
+
+    def _require_no_halo(self, values: Sequence[Array]) -> None:
+        if 0 not in self.layout.frames and self.has_side("periodic"):
+            components = self._last_frame(values)[: self.dimension]
+            _core.require_no_halo(self._resolution, components, precision(values))
+
+    def _last_frame(self, vector: Sequence[Array]) -> list[Array]:
+        return [double(view[-1:, -1:]) for view in self.layout.stored_views(vector, True)]
 
     def survey(self, values: Sequence[Array], layout: Layout, kind: _core.FieldKind) -> None:
         """Lets a few frames decide whether periodic axes repeat their ends.
@@ -103,6 +118,7 @@ class Geometry:
         findings = survey.conclude(self._resolution, self._spec, layout.axes)
         if findings.has_repeated_end:
             self.core = _core.Geometry.of(self._resolution, *self._obstacles)
+            self.layout = replace(self.layout, halo=self._resolution.halo)
         self.notes += tuple(findings.notes)
         for note in findings.notes:
             if note in findings.warnings:
@@ -122,7 +138,7 @@ class Geometry:
 
     def volumes(self) -> Array:
         """The volume that each node or cell stands for. It is 0 where values do not count."""
-        volumes = np.empty(self.shape)
+        volumes = np.zeros(self.shape)
         self.core.volumes(self.layout.spatial_view(volumes))
         return volumes
 

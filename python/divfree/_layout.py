@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from divfree import _core
 from divfree._arrays import Array, Shape, double
 from divfree._errors import InputError
 
@@ -29,6 +30,8 @@ class Layout:
     places: tuple[int, ...] = ()
     # Of three components in 2-D, the place of the one that points along no axis.
     third: int | None = None
+    # The stored points that the views leave out.
+    halo: _core.Halo | None = None
 
     @staticmethod
     def parse(axes: str, shapes: Sequence[Shape]) -> "Layout":
@@ -112,6 +115,13 @@ class Layout:
         whole = tuple(tuple(table[letter] for letter in axes) for table in tables)
         return replace(vector, axes=axes, shapes=whole)
 
+    def holding_inside(self, shapes: Sequence[Sequence[int]], apart: bool = False) -> "Layout":
+        """The same from the core's shapes, which lack the halo."""
+        if self.halo is None:
+            return self.holding(shapes, apart)
+        halo = self.halo.round_field(shapes)
+        return replace(self, halo=halo).holding([halo.around(shape) for shape in shapes], apart)
+
     def _flattened(self, shape: Sequence[int]) -> Shape:
         """The length of p, for values that must have the lattice's shape or be flat already."""
         lengths = tuple(length for _, length in self.lattice)
@@ -154,6 +164,16 @@ class Layout:
 
     def stored_views(self, arrays: Sequence[Array], is_vector: bool) -> list[Array]:
         """The same views in the arrays' own type, so that nothing is copied."""
+        return [self.inside(view) for view in self.whole_views(arrays, is_vector)]
+
+    def inside(self, view: Array) -> Array:
+        """The part of a whole view that is no halo."""
+        if self.halo is None:
+            return view
+        return view[:, :, *(slice(*self.halo.kept(a, n)) for a, n in enumerate(view.shape[2:]))]
+
+    def whole_views(self, arrays: Sequence[Array], is_vector: bool) -> list[Array]:
+        """The stored views with their halo."""
         space = [letter for letter, _ in self.lattice] or list(self.space)
         transposition = [self.axes.index(a) for a in "cnt" + self.space if a in self.axes]
         index = [slice(None) if letter in self.axes else None for letter in "cnt"]

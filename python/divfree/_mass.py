@@ -10,6 +10,7 @@ from divfree import _core
 from divfree._arrays import Array, FieldLike, Shape, real, result_type, stored_like
 from divfree._errors import InputError, warn
 from divfree._geometry import Geometry
+from divfree._halo import fill_halo
 from divfree._layout import Layout
 from divfree._mass_fields import MassFields, asked_target, given_totals, require_one_component
 from divfree._options import FunctionOptions, Options, choice
@@ -61,6 +62,8 @@ class Density(Rebuilt):
     def __init__(self, shape: Shape, axes: str, keywords: Options) -> None:
         geometry = Geometry(Layout.parse(axes, [shape]), _core.FieldKind.scalar, keywords)
         require_one_component(geometry.layout)
+        if geometry.layout.halo is not None:
+            raise InputError("this layer takes no `crop`. Slice the halo off its input")
         self.layout = geometry.layout
         self.volumes = geometry.volumes()
 
@@ -143,6 +146,7 @@ def enforce_mass(
         layout.views(result)[0],
         return_report,
     )
+    fill_halo(fields.geometry.arranged(layout), result, [rho])
     repaired = stored_like(result, [rho])[0]
     for note in entries["notes"]:
         warn(note)

@@ -110,7 +110,8 @@ class MassFields:
             Layout.parse(flow_axes, shapes) if self.flow else layout,
             _core.FieldKind.vector if self.flow else _core.FieldKind.scalar,
             keywords,
-            values=self.flow if self.density is None else None,
+            values=self.flow or None,
+            is_companion=self.density is not None,
             allows_fixed_mask_edge=True,
         )
         self.layout = self.geometry.arranged(layout)

@@ -20,7 +20,8 @@ class GridOptions(TypedDict, total=False):
     origin: ArrayLike | None
     coords: Collection[ArrayLike] | None
     location: str | None
-    faces: str | None
+    faces: Assignments | None
+    face_coords: Collection[ArrayLike] | None
     bc: Assignments | None
     endpoint: Assignments | None
     scheme: str | None
@@ -40,6 +41,7 @@ class Options(GridOrMeshOptions, total=False):
     solid: ArrayLike | None
     solid_distance: ArrayLike | None
     surface: str | None
+    crop: int | str | Mapping[str, int] | None
 
 
 class FunctionOptions(Options, total=False):
@@ -77,8 +79,10 @@ def geometry_spec(options: Mapping[str, Any]) -> _core.GeometrySpec:
                 getattr(spec, f"set_{name}")(numbers(value, name))
             case "bc" | "endpoint" if isinstance(value, Mapping):
                 getattr(spec, f"set_{name}")({str(key): str(kind) for key, kind in value.items()})
-            case "coords":
-                spec.set_coords(coordinate_arrays(value))
+            case "faces" | "crop":
+                getattr(spec, f"set_{name}")(assignment_text(value))
+            case "coords" | "face_coords":
+                getattr(spec, f"set_{name}")(coordinate_arrays(value, name))
             case "tags" if isinstance(value, Mapping):
                 for tag, members in value.items():
                     add_tag(spec, str(tag), members)
@@ -100,6 +104,13 @@ def geometry_spec(options: Mapping[str, Any]) -> _core.GeometrySpec:
     return spec
 
 
+def assignment_text(value: Any) -> str:
+    """A dict as text such as "x=low,y=high". Anything else is its own text."""
+    if isinstance(value, Mapping):
+        return ",".join(f"{key}={entry}" for key, entry in value.items())
+    return str(value)
+
+
 def looks_like_a_distance(solid: Array) -> bool:
     """A predicted mask may dip below 0, but most of its values are near 0 or 1."""
     is_between = np.minimum(np.abs(solid), np.abs(solid - 1)) > 0.02
@@ -117,14 +128,14 @@ def number_array(values: ArrayLike, keyword: str, name: str) -> _core.NumberArra
     return _core.NumberArray.of(doubles, _core.NumberType[stored], name)
 
 
-def coordinate_arrays(coords: Any) -> list[_core.NumberArray]:
+def coordinate_arrays(coords: Any, name: str) -> list[_core.NumberArray]:
     if isinstance(coords, str) or not np.iterable(coords):
-        raise InputError(f"coords={coords!r} has no arrays. Give one for each axis")
+        raise InputError(f"{name}={coords!r} has no arrays. Give one for each axis")
     arrays = list(coords)
     # The coordinates of a single axis need no tuple around them.
     if not arrays or np.ndim(arrays[0]) == 0:
         arrays = [coords]
-    return [number_array(array, "coords", f"coords[{k}]") for k, array in enumerate(arrays)]
+    return [number_array(array, name, f"{name}[{k}]") for k, array in enumerate(arrays)]
 
 
 def add_tag(spec: _core.GeometrySpec, name: str, members: ArrayLike) -> None:

@@ -17,8 +17,9 @@ from divfree._arrays import (
 )
 from divfree._errors import InputError
 from divfree._geometry import Geometry
+from divfree._halo import fill_halo
 from divfree._layout import Layout
-from divfree._options import FunctionOptions
+from divfree._options import FunctionOptions, assignment_text
 from divfree._rebuilt import Rebuilt
 from divfree._reports import CurlReport, DecompositionReport, make_report
 
@@ -32,7 +33,9 @@ def has_obstacles(keywords: Mapping[str, Any]) -> bool:
 def settings_of(keywords: Mapping[str, Any]) -> _core.PotentialSettings:
     """The keywords from which the core decides where a potential and its field sit."""
     names = ("scheme", "location", "faces", "ends", "surface")
-    texts = {name: str(keywords[name]) for name in names if keywords.get(name) is not None}
+    texts = {
+        name: assignment_text(keywords[name]) for name in names if keywords.get(name) is not None
+    }
     return _core.PotentialSettings(texts, has_obstacles(keywords))
 
 
@@ -72,7 +75,7 @@ class Derivative:
             )
 
     def field_layout(self, potential: Layout) -> Layout:
-        return potential.holding(self.core.field_shapes(), apart=len(potential.shapes) > 1)
+        return potential.holding_inside(self.core.field_shapes(), apart=len(potential.shapes) > 1)
 
     def views(self, potential: Sequence[Array]) -> tuple[list[Array], list[Array], list[Array]]:
         """New arrays for the field, then the core's views of the potential and of those arrays."""
@@ -94,6 +97,8 @@ class CurlMap(Rebuilt):
         layout = Layout.parse(axes, shapes_of(shape))
         self._derivative = Derivative(layout, _core.PotentialKind.curl, keywords)
         self._derivative.require_open_sides()
+        if self._derivative.geometry.layout.halo is not None:
+            raise InputError("this layer takes no `crop`. Slice the halo off its input")
 
     def _apply(self, potential: Sequence[Array]) -> list[Array]:
         u, *views = self._derivative.views(potential)
@@ -158,6 +163,7 @@ def curl(
     require_finite_if_all_count(arrays, "potential", derivative.geometry)
     u, given, result = derivative.views(arrays)
     data = derivative.core.rebuild(given, result, bool(return_report))
+    fill_halo(derivative.field_layout(derivative.geometry.layout), u, is_vector=True)
     field = packed(stored_like(u, arrays))
     if not return_report:
         return field
@@ -194,11 +200,13 @@ def layouts_of_parts(geometry: Geometry) -> dict[str, Layout]:
     layout = geometry.layout
     shapes = _core.shapes_of_parts(geometry.core)
     is_tuple = len(layout.shapes) > 1
-    phi = layout.holding(shapes["phi"], apart=True)
+    phi = layout.holding_inside(shapes["phi"], apart=True)
     # Where the parts sit on other points than the field, all their components have φ's shape.
     is_moved = phi.extents(phi.space) != geometry.shape
-    part = layout.holding(shapes["phi"] * layout.count, is_tuple) if is_moved else layout
-    potential = layout.holding(shapes["potential"], apart=is_tuple or geometry.dimension == 2)
+    part = layout.holding_inside(shapes["phi"] * layout.count, is_tuple) if is_moved else layout
+    potential = layout.holding_inside(
+        shapes["potential"], apart=is_tuple or geometry.dimension == 2
+    )
     layouts = dict(zip(Parts._fields, (part, part, part, potential, phi), strict=True))
     return layouts | {"streamfunction": potential} if geometry.dimension == 2 else layouts
 
@@ -235,6 +243,8 @@ def decompose(
         {name: own.views(results[name], own.count > 1) for name, own in layouts.items()},
         bool(return_report),
     )
+    for name, own in layouts.items():
+        fill_halo(own, results[name], is_vector=own.count > 1)
     members = {name: packed(stored_like(result, arrays)) for name, result in results.items()}
     parts = Parts(*(members[name] for name in Parts._fields))
     if "streamfunction" in members:

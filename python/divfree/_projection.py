@@ -26,6 +26,7 @@ from divfree._arrays import (
 )
 from divfree._errors import InputError, warn
 from divfree._geometry import Geometry
+from divfree._halo import fill_halo, fold_halo
 from divfree._layout import Layout
 from divfree._options import FunctionOptions, Options
 from divfree._rebuilt import Rebuilt
@@ -173,6 +174,7 @@ class Projector(Rebuilt):
             layout.views(truth, True) if truth else [],
             result_type(u) == np.float32,
         )
+        fill_halo(layout, v, u, True)
         report = make_report(ProjectionReport, data, layout.frames, self._geometry.notes)
         return packed(stored_like(v, u)), report
 
@@ -218,6 +220,7 @@ class Projector(Rebuilt):
         core = self._core if source is None else self._core_with_source
         v = layout.empty()
         core.project(layout.views(u, True), layout.views(v, True), companions)
+        fill_halo(layout, v, u, True)
         return stored_like(v, u)
 
     def adjoint(self, gradient: Field, *, values_given: bool = False) -> Field:
@@ -229,8 +232,12 @@ class Projector(Rebuilt):
 
     def _adjoint(self, gradient: Sequence[Array], values_given: bool) -> list[Array]:
         layout = self._layout(gradient)
-        result = layout.empty()
-        self._core.adjoint(layout.views(gradient, True), layout.views(result, True), values_given)
+        if layout.halo is None:
+            given, result = list(gradient), layout.empty()
+        else:
+            given = fold_halo(layout, gradient)
+            result = [array.copy() for array in given]
+        self._core.adjoint(layout.views(given, True), layout.views(result, True), values_given)
         return stored_like(result, gradient)
 
     @property

@@ -19,6 +19,7 @@ from divfree._arrays import (
     stored_like,
 )
 from divfree._geometry import Geometry
+from divfree._halo import fill_halo
 from divfree._layout import Layout
 from divfree._options import FunctionOptions, times
 
@@ -135,7 +136,7 @@ class Enforcer:
         if all(np.isfinite(array).all() for array in u):
             return
         one_frame = self.layout.with_frames(1, 1)
-        marks = one_frame.empty()
+        marks = [np.zeros(shape) for shape in one_frame.shapes]
         self.core.write_marks(one_frame.views(marks))
         require_finite([np.where(m == 0, array, 0) for m, array in zip(marks, u, strict=True)], "u")
 
@@ -212,7 +213,9 @@ def enforce_values(
     v = layout.empty()
     if not return_report:
         enforcer.core.apply(layout.views(arrays), layout.views(v))
+        fill_halo(layout, v, arrays)
         return packed(stored_like(v, arrays))
     in_float32 = result_type(arrays) is np.float32
     summary = enforcer.core.apply_and_measure(layout.views(arrays), layout.views(v), in_float32)
+    fill_halo(layout, v, arrays)
     return packed(stored_like(v, arrays)), report_of(summary, layout.frames, enforcer.notes)

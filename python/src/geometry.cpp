@@ -73,6 +73,7 @@ void bind_spec(nb::module_& module) {
            })
       .def("set_location", setter(&Spec::location, parse_location))
       .def("set_faces", setter(&Spec::faces, parse_stored_faces))
+      .def("set_crop", setter(&Spec::crop, parse_crop))
       .def("set_face_coords", setter(&Spec::face_coords))
       .def("set_scheme", setter(&Spec::scheme, parse_scheme))
       .def("set_ends", setter(&Spec::ends, parse_ends))
@@ -131,6 +132,19 @@ void bind_geometry(nb::module_& module) {
       .value("potential", FieldKind::potential)
       .value("any", FieldKind::any);
 
+  nb::class_<Halo>(module, "Halo")
+      .def("kept",
+           [](const Halo& halo, int axis, Index extent) {
+             const Range kept = halo.axes.at(axis).kept(extent);
+             return std::array{kept.begin, kept.end};
+           })
+      .def("sources", [](const Halo& halo, int axis,
+                         Index extent) { return halo.axes.at(axis).sources(extent); })
+      .def("around", &Halo::around)
+      .def("round_field", [](const Halo& halo, const std::vector<Shape>& shapes) {
+        return halo.round_field(shapes);
+      });
+
   nb::class_<Resolution>(module, "Resolution")
       .def_ro("space", &Resolution::space)
       .def_ro("unflattened", &Resolution::unflattened)
@@ -138,6 +152,13 @@ void bind_geometry(nb::module_& module) {
       .def_ro("is_vector", &Resolution::is_vector)
       .def_ro("third_component", &Resolution::third_component)
       .def_ro("advice", &Resolution::advice)
+      .def_prop_ro("halo",
+                   [](const Resolution& found) {
+                     const Halo halo = found.geometry.halo.wrapped_like(found.geometry.grid);
+                     return halo ? std::optional(halo) : std::nullopt;
+                   })
+      .def_prop_ro("scalar_shape",
+                   [](const Resolution& found) { return found.geometry.scalar_shape(); })
       .def_prop_ro("xyz_order", [](const Resolution& found) { return found.geometry.xyz_order(); })
       .def_prop_ro("third_may_vary",
                    [](const Resolution& found) { return found.geometry.is_one_cell_thick(); });

@@ -13,10 +13,14 @@ struct Findings {
   bool has_repeated_end = false;
 };
 
-void add_frame(Survey& survey, const Geometry& geometry, const Inputs& components) {
+Field field_of(const Inputs& components) {
   Field u;
   for (const Input& component : components) u.push_back(slab_of(component));
-  survey.add(geometry, u);
+  return u;
+}
+
+void add_frame(Survey& survey, const Geometry& geometry, const Inputs& components) {
+  survey.add(geometry, field_of(components));
 }
 
 /// Also settles the ends of the resolution's geometry. `axes` has the letters of the user's axes.
@@ -37,9 +41,17 @@ Findings conclude(const Survey& survey, Resolution& resolution, const GeometrySp
   return findings;
 }
 
-void require_zero_third(const Input& component, const std::string& label) {
-  if (inspect_third_component(slab_of(component)) == ThirdComponent::nonzero)
+void require_zero_third(const Input& third, const Inputs& others, double precision,
+                        const std::string& label) {
+  if (inspect_third_component(slab_of(third), field_of(others), precision) ==
+      ThirdComponent::nonzero)
     refuse_third_component(label, "");
+}
+
+void require_no_halo(const Resolution& resolution, const Inputs& components, double precision) {
+  HaloSurvey survey(precision);
+  survey.add(resolution.geometry.grid, field_of(components));
+  survey.require_no_halo(resolution.geometry);
 }
 
 }  // namespace
@@ -59,6 +71,7 @@ void bind_survey(nb::module_& module) {
       .def("add", add_frame, Turn())
       .def("conclude", conclude);
   module.def("require_zero_third", require_zero_third, Turn());
+  module.def("require_no_halo", require_no_halo, Turn());
 }
 
 }  // namespace divfree::python

@@ -213,10 +213,10 @@ BOOST_AUTO_TEST_CASE(what_a_mask_hides_is_left_out) {
 BOOST_AUTO_TEST_CASE(one_value_on_any_rank_decides_the_third_component) {
   Slab values(Comm::world(), {5, 2, 1});
   values.fill(NAN);
-  BOOST_TEST((inspect_third_component(values) == ThirdComponent::unwritten));
+  BOOST_TEST((inspect_third_component(values, {}, 0) == ThirdComponent::unwritten));
   for (const double value : {0.0, 1e-300}) {
     if (values.planes().contains(4)) values(4, 1) = value;
-    BOOST_TEST((inspect_third_component(values) ==
+    BOOST_TEST((inspect_third_component(values, {}, 0) ==
                 (value == 0 ? ThirdComponent::zero : ThirdComponent::nonzero)));
   }
 }

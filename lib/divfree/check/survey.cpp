@@ -73,10 +73,11 @@ Survey::Survey(const ResolvedGeometry& geometry, FieldRole role, double precisio
       undecided_ends_(geometry.undecided_ends),
       frame_order_(spread_over(has_questions(geometry, role) ? frame_count : 0)),
       sides_(geometry.dimension, precision),
+      halo_(precision),
       terms_(geometry.dimension, expected_frames(geometry, frame_count)) {}
 
 bool Survey::has_questions(const ResolvedGeometry& geometry, FieldRole role) {
-  return !geometry.mesh && (judges_sides(role) || !geometry.undecided_ends.empty());
+  return !geometry.mesh && (judges_sides(role) || geometry.has_side(Side::periodic));
 }
 
 bool Survey::can_share(const ResolvedGeometry& a, const ResolvedGeometry& b) {
@@ -100,14 +101,18 @@ void Survey::add(const Geometry& geometry, const Field& u) {
   points_seen_ += static_cast<double>(count(u[0].shape()));
   if (geometry.states() == nullptr) {
     sides_.add(grid, u, is_vector);
+    halo_.add(grid, u);
     if (role_ == FieldRole::flow) terms_.add(grid, u);
     return;
   }
-  sides_.add(grid, fluid_part(geometry, u, 0), is_vector);
+  const Field fluid = fluid_part(geometry, u, 0);
+  sides_.add(grid, fluid, is_vector);
+  halo_.add(grid, fluid);
   if (role_ == FieldRole::flow) terms_.add(grid, fluid_part(geometry, u, std::nan("")));
 }
 
 Endpoints Survey::decide_ends(ResolvedGeometry& geometry) const {
+  halo_.require_no_halo(geometry);
   Endpoints decisions;
   for (const int a : geometry.undecided_ends) {
     Axis& axis = geometry.grid.axes[a];
@@ -128,6 +133,7 @@ Endpoints Survey::decide_ends(ResolvedGeometry& geometry) const {
 
 std::vector<SideAdvice> Survey::advise_on_sides(const ResolvedGeometry& geometry) const {
   std::vector<SideAdvice> advice;
+  if (const auto warning = halo_.warn_of_empty_halo(geometry)) advice.push_back({*warning, true});
   if (!judges_sides(role_)) return advice;
   const Grid& grid = geometry.grid;
   // Obstacles make a field vanish on sides that are neither walls nor periodic.
@@ -192,13 +198,20 @@ bool vanishes_outside(const Geometry& geometry, const Field& u) {
   return squares_outside * count_inside <= 0.01 * squares_inside * count_outside;
 }
 
-ThirdComponent inspect_third_component(const Slab& values) {
+ThirdComponent inspect_third_component(const Slab& values, const Field& others, double precision) {
+  double speed = 0;
+  for (const Slab& component : others) {
+    for (const double value : component.values())
+      speed = std::isfinite(value) ? std::max(speed, std::abs(value)) : speed;
+  }
+  // A solver in float64 leaves thousands of roundings, and a coarse type must not hide a real flow.
+  const double noise = std::clamp(8 * precision, 1e-12, 1e-6) * values.comm().max(speed);
   const auto has = [&](const auto& test) {
     return values.comm().any(std::ranges::any_of(values.values(), test));
   };
-  if (has([](double value) { return std::abs(value) > 0; })) return ThirdComponent::nonzero;
-  return has([](double value) { return value == 0; }) ? ThirdComponent::zero
-                                                      : ThirdComponent::unwritten;
+  if (has([&](double value) { return std::abs(value) > noise; })) return ThirdComponent::nonzero;
+  return has([](double value) { return std::isfinite(value); }) ? ThirdComponent::zero
+                                                                : ThirdComponent::unwritten;
 }
 
 void refuse_third_component(const std::string& place, const std::string& example) {

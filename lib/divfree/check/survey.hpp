@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "divfree/check/diagnosis.hpp"
+#include "divfree/check/halo_survey.hpp"
 #include "divfree/check/side_survey.hpp"
 #include "divfree/check/term_survey.hpp"
 #include "divfree/geometry/geometry.hpp"
@@ -55,7 +56,8 @@ public:
   void add(const Geometry& geometry, const Field& u);
 
   /// Settles the undecided ends of a geometry that shares this survey. Returns the decisions.
-  /// @throws Error if the ends agree but the location, which says what that means, is unknown.
+  /// @throws Error if the ends overlap as a halo does, or if they agree but the location, which
+  /// says what that means, is unknown.
   Endpoints decide_ends(ResolvedGeometry& geometry) const;
   /// What the values say about the sides. Call it once the ends are decided.
   [[nodiscard]] std::vector<SideAdvice> advise_on_sides(const ResolvedGeometry& geometry) const;
@@ -71,6 +73,7 @@ private:
   Index frames_seen_ = 0;
   double points_seen_ = 0;
   SideSurvey sides_;
+  HaloSurvey halo_;
   TermSurvey terms_;
 };
 
@@ -80,12 +83,13 @@ private:
 
 /// What a 2-D vector field with three components holds in the one that points along no axis.
 enum class ThirdComponent {
-  zero,
+  zero,       ///< It is no larger than the rounding errors of the other two.
   unwritten,  ///< No value is finite.
   nonzero,    ///< The field is refused, since it may be a 3-D one whose axes were misnamed.
 };
-/// Collective.
-[[nodiscard]] ThirdComponent inspect_third_component(const Slab& values);
+/// `others` are the other two, and `precision` their relative rounding error. Collective.
+[[nodiscard]] ThirdComponent inspect_third_component(const Slab& values, const Field& others,
+                                                     double precision);
 /// Refuses a third component that is not zero. `place` names its array, and `example` is empty or
 /// shows how to select the other two.
 [[noreturn]] void refuse_third_component(const std::string& place, const std::string& example);

@@ -18,6 +18,8 @@ void require_components(const StoredField& field, int wanted, std::string_view o
 
 /// Takes a component out of a field, and returns it as a field of its own.
 StoredField take_component(StoredField& field, std::size_t place);
+/// Takes out the component of a 2-D vector that no axis runs along, and has the survey look at it.
+void set_aside_third(FieldSpec& spec, StoredField& vector, int place);
 
 /// Sets any third component aside, scales the others, and says what they are. They stay in x, y, z
 /// order.

@@ -54,17 +54,27 @@ std::string companion_axes(const StoredArray& array, const FieldSpec& spec, bool
   return fitting[0];
 }
 
-StoredField place_like(const FieldSpec& spec, const std::vector<NamedArray>& named, int components,
+StoredField place_like(const FieldSpec& spec, const std::vector<NamedArray>& named,
                        std::string_view option) {
   StoredField companion = gather_components(named, spec.field.space, option);
-  if (spec.geometry.is_one_cell_thick() && components == 2 && companion.components.size() == 3)
-    take_component(companion, spec.geometry.direction(2));
-  require_components(companion, components, option);
   companion.columns = spec.field.columns;
   companion.unflattened = spec.field.unflattened;
   companion.reversed = spec.field.reversed;
   companion.first = spec.field.first;
+  companion.halo = spec.field.halo;
   return companion;
+}
+
+/// A 2-D vector may have a third component.
+StoredField place_vector(FieldSpec& spec, const std::vector<NamedArray>& named,
+                         std::string_view option) {
+  StoredField vector = place_like(spec, named, option);
+  const ResolvedGeometry& geometry = spec.geometry;
+  if (geometry.dimension == 2 && vector.components.size() == 3)
+    set_aside_third(spec, vector, 3 - geometry.direction(0) - geometry.direction(1));
+  require_components(vector, geometry.dimension, option);
+  if (!geometry.mesh) align_components(vector);
+  return vector;
 }
 
 void require_shape(const StoredField& companion, std::size_t c, const Shape& shape,
@@ -72,7 +82,10 @@ void require_shape(const StoredField& companion, std::size_t c, const Shape& sha
   const StoredArray& array = companion.arrays[companion.components[c].array];
   const StoredArray& model =
       field.arrays[field.components[std::min(c, field.components.size() - 1)].array];
-  if (companion.shape(c) == shape && array.extent('p') == model.extent('p')) return;
+  const Halo& halo = companion.halo;
+  if (halo.inside(companion.shape(c)) == halo.inside(shape) &&
+      array.extent('p') == model.extent('p'))
+    return;
   refuse(
       "{}: the shape of {} disagrees with that of {}. Give values on the same points, or for a "
       "scalar beside faces, on the cells",
@@ -134,8 +147,8 @@ void scale_shared_channels(const FieldSpec& spec, StoredField& other, std::strin
 
 }  // namespace
 
-StoredField describe_companion(const FieldSpec& spec, const std::string& names,
-                               std::string_view option, bool scaled) {
+StoredField describe_companion(FieldSpec& spec, const std::string& names, std::string_view option,
+                               bool scaled) {
   const StoredField& field = spec.field;
   const int components = static_cast<int>(field.components.size());
   std::vector<NamedArray> named = find_with_axes(spec, names, components, option);
@@ -149,8 +162,9 @@ StoredField describe_companion(const FieldSpec& spec, const std::string& names,
           field.components[spec.is_vector ? spec.geometry.xyz_order()[c] : c].channel);
     named[0].channels = fmt::format("{}", fmt::join(channels, ","));
   }
-  StoredField companion = place_like(spec, named, components, option);
-  if (spec.is_vector && !spec.geometry.mesh) align_components(companion);
+  StoredField companion =
+      spec.is_vector ? place_vector(spec, named, option) : place_like(spec, named, option);
+  require_components(companion, components, option);
   for (std::size_t c = 0; c < field.components.size(); ++c) {
     require_shape(companion, c, field.shape(c), field, option);
     if (scaled) companion.components[c].scaling = field.components[c].scaling;
@@ -160,27 +174,35 @@ StoredField describe_companion(const FieldSpec& spec, const std::string& names,
 
 StoredField describe_vector(FieldSpec& spec, const std::string& names, std::string_view option) {
   StoredField vector =
-      place_like(spec, find_with_axes(spec, names, spec.geometry.dimension, option),
-                 spec.geometry.dimension, option);
-  if (!spec.geometry.mesh) align_components(vector);
+      place_vector(spec, find_with_axes(spec, names, spec.geometry.dimension, option), option);
+  Grid& grid = spec.geometry.grid;
   for (int c = 0; c < spec.geometry.dimension; ++c) {
-    if (spec.geometry.grid.location == Location::faces) {
-      spec.geometry.grid.axes[c].faces = vector.shape(c).at(c) > spec.geometry.grid.axes[c].size()
-                                             ? Faces::both
-                                             : spec.geometry.lone_faces.along(spec.field.space[c]);
+    if (grid.location == Location::faces) {
+      Axis& axis = grid.axes[c];
+      const Index faces = vector.shape_in_memory(c).at(c);
+      if (faces + 1 == axis.size()) {
+        refuse(
+            "{}: along {} only the faces between the cells are stored. If the outermost cells are "
+            "a halo, pass --crop {}=1. Otherwise store the outer faces too",
+            option, axis.letter(), axis.letter());
+      }
+      axis.faces =
+          faces > axis.size() ? Faces::both : spec.geometry.lone_faces.along(axis.letter());
     }
-    require_shape(
-        vector, c,
-        spec.geometry.mesh ? spec.stored_scalar_shape() : spec.geometry.grid.component_shape(c),
-        spec.field, option);
+    require_shape(vector, c,
+                  spec.geometry.mesh ? spec.stored_scalar_shape()
+                                     : vector.halo.around(grid.component_shape(c)),
+                  spec.field, option);
   }
+  spec.unsurveyed_flow = vector;
   scale_shared_channels(spec, vector, option);
   return vector;
 }
 
 StoredField describe_scalar(const FieldSpec& spec, const std::string& name,
                             std::string_view option) {
-  StoredField scalar = place_like(spec, find_with_axes(spec, name, 1, option), 1, option);
+  StoredField scalar = place_like(spec, find_with_axes(spec, name, 1, option), option);
+  require_components(scalar, 1, option);
   require_shape(scalar, 0, spec.stored_scalar_shape(), spec.field, option);
   scale_shared_channels(spec, scalar, option);
   return scalar;

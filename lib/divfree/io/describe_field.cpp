@@ -93,20 +93,6 @@ void apply_scaling(FieldSpec& spec) {
                         options.scale.credit("scale", options.offset.credit("offset"))});
 }
 
-/// Takes out the component of a 2-D field that no axis runs along.
-void set_aside_third(FieldSpec& spec, int place) {
-  StoredField third = take_component(spec.field, place);
-  if (!spec.geometry.is_one_cell_thick()) {
-    spec.spare_component = std::move(third);
-    return;
-  }
-  // Nothing varies across a mesh that is one cell thick, so this component adds no divergence,
-  // whatever it holds.
-  spec.facts.push_back(
-      {"Third", fmt::format("the {} component is left as it is", "xyz"[spec.geometry.direction(2)]),
-       "the mesh"});
-}
-
 void state_field(FieldSpec& spec) {
   const ReadOptions& options = spec.read;
   const StoredField& field = spec.field;
@@ -202,6 +188,14 @@ StoredField take_component(StoredField& field, std::size_t place) {
   return alone;
 }
 
+void set_aside_third(FieldSpec& spec, StoredField& vector, int place) {
+  StoredField third = take_component(vector, place);
+  // Nothing varies across a mesh that is one cell thick, so there this component adds no
+  // divergence, whatever it holds.
+  if (!spec.geometry.is_one_cell_thick())
+    spec.unsurveyed_thirds.push_back({std::move(third), vector});
+}
+
 std::vector<Scaling> scale_channels(const StoredField& field, const ReadOptions& read) {
   const std::vector<Index> starts = channel_starts(field);
   const auto scales = per_channel(field, starts, read.scale.value_or({1}), "--scale");
@@ -218,7 +212,14 @@ std::vector<Scaling> scale_channels(const StoredField& field, const ReadOptions&
 }
 
 void settle_components(FieldSpec& spec, std::optional<int> third_component) {
-  if (third_component) set_aside_third(spec, *third_component);
+  if (third_component) set_aside_third(spec, spec.field, *third_component);
+  if (third_component && spec.geometry.is_one_cell_thick()) {
+    spec.facts.push_back({"Third",
+                          fmt::format("the {} component is left as it is", "xyz"[*third_component]),
+                          "the mesh"});
+  } else if (third_component) {
+    spec.spare_component = spec.unsurveyed_thirds.back().values;
+  }
   state_field(spec);
   apply_scaling(spec);
 }

@@ -73,6 +73,16 @@ GeometrySpec load_geometry(const Scope& scope, const ReadOptions& read, MeshFile
   GeometrySpec spec = read.geometry;
   std::vector<NumberArray> coords;
   for (const std::string& name : *read.coords) coords.push_back(load(name, "--coords"));
+  std::vector<NumberArray> face_coords;
+  for (const std::string& name : *read.face_coords) {
+    NumberArray& faces = face_coords.emplace_back(load(name, "--face-coords"));
+    // The faces are in the units of the centres, and so share their factor.
+    if (face_coords.size() > coords.size() || faces.factor != 1) continue;
+    faces.factor = coords[face_coords.size() - 1].factor;
+    for (double& value : faces.values) value *= faces.factor;
+  }
+  spec.face_coords = std::move(face_coords);
+  spec.face_coords.source = read.face_coords.source;
   spec.coords = std::move(coords);
   spec.coords.source = read.coords.source;
   if (read.points) spec.points = load(*read.points, "--points");
@@ -128,6 +138,7 @@ void describe_geometry(FieldSpec& spec, const std::shared_ptr<MeshFiles>& meshes
   field.space = found.space;
   field.unflattened = found.unflattened;
   field.reversed = found.reversed;
+  field.halo = spec.geometry.halo.wrapped_like(spec.geometry.grid);
   std::optional<MeshHandle>& mesh = spec.geometry.mesh;
   if (mesh) {
     read_on_demand(*mesh, spec, shape, meshes);

@@ -18,6 +18,13 @@ struct MeshFiles {
   std::map<std::string, std::vector<std::filesystem::path>> parts;
 };
 
+/// A third component of a 2-D vector, which is left out provided that it is zero.
+struct SpareComponent {
+  StoredField values;
+  /// The other two, in x, y, z order and not yet scaled.
+  StoredField others;
+};
+
 /// All that is known of a stored field, short of its values.
 struct FieldSpec {
   Scope scope;
@@ -32,8 +39,12 @@ struct FieldSpec {
   std::string axes;
   /// The values that the geometry's mask and solid test.
   std::optional<StoredField> mask, solid;
-  /// A third channel of a 2-D field, which is taken for a component only if it is all zero.
+  /// A third channel of a 2-D field, which is taken for a component only if it is zero.
   std::optional<StoredField> spare_component;
+  /// What the survey has yet to look at: the third components of the field and its companions, and
+  /// the vector beside a scalar field.
+  std::vector<SpareComponent> unsurveyed_thirds;
+  std::optional<StoredField> unsurveyed_flow;
   /// For each channel of the field's datasets in turn, if a scale or offset is known.
   std::vector<Scaling> channel_scalings;
 
@@ -52,7 +63,7 @@ struct FieldSpec {
   [[nodiscard]] double time(Frame frame) const;
   /// The shape of a dataset with a scalar at the nodes or cells.
   [[nodiscard]] Shape stored_scalar_shape() const {
-    return geometry.mesh ? field.shape(0) : geometry.grid.shape();
+    return geometry.mesh ? field.shape(0) : field.halo.around(geometry.grid.shape());
   }
   /// Notes a dataset that a selection of frames must keep, and that no output may overwrite.
   void note_coordinates(const SmallArray& array) {
@@ -78,7 +89,7 @@ void describe_times(FieldSpec& spec);
 
 /// A companion with the field's components, such as a reference. `scaled` gives it the field's own
 /// scale and offset.
-[[nodiscard]] StoredField describe_companion(const FieldSpec& spec, const std::string& names,
+[[nodiscard]] StoredField describe_companion(FieldSpec& spec, const std::string& names,
                                              std::string_view option, bool scaled);
 /// A vector beside a scalar field. On faces, its shapes settle which faces are stored.
 [[nodiscard]] StoredField describe_vector(FieldSpec& spec, const std::string& names,

@@ -4,6 +4,7 @@
 
 #include <fmt/ranges.h>
 
+#include "divfree/io/halo_transfer.hpp"
 #include "divfree/io/hdf5/piece.hpp"
 
 namespace divfree {
@@ -18,6 +19,7 @@ FrameReader::FrameReader(Comm comm, StoredField field)
     for (const StoredArray& array : field_.arrays) files_->datasets.push_back(h5::open(array));
   });
   if (field_.columns) columns_.emplace(comm_, *field_.columns, field_.shape(0));
+  halo_removals_ = halo_removals(comm_, field_);
 }
 
 FrameReader::FrameReader(FrameReader&&) noexcept = default;
@@ -37,10 +39,15 @@ void FrameReader::load(const Frames& batch) {
   comm_.fail_together([&] {
     for (std::size_t array = 0; array < field_.arrays.size(); ++array) read_array(array);
   });
-  for (Index k = 0; columns_ && k < wanted.size(); ++k) {
-    if (k == std::ssize(column_frames_)) column_frames_.push_back(field_.make_field(comm_));
-    for (std::size_t c = 0; c < frames_[k].size(); ++c)
-      columns_->average(frames_[k][c], column_frames_[k][c]);
+  for (Index k = 0; is_reduced() && k < wanted.size(); ++k) {
+    if (k == std::ssize(reduced_frames_)) reduced_frames_.push_back(field_.make_field(comm_));
+    for (std::size_t c = 0; c < frames_[k].size(); ++c) {
+      if (columns_) {
+        columns_->average(frames_[k][c], reduced_frames_[k][c]);
+      } else {
+        halo_removals_[c].apply(frames_[k][c], reduced_frames_[k][c]);
+      }
+    }
   }
 }
 
@@ -49,7 +56,7 @@ void FrameReader::load(const Frames& batch) {
 bool FrameReader::read_in_place(std::size_t array) {
   const StoredArray& stored = field_.arrays[array];
   if (!h5::moves_in_place(field_, array, frames_[0][0])) return false;
-  const bool is_plain_single = field_.components.size() == 1 && !columns_ &&
+  const bool is_plain_single = field_.components.size() == 1 && !is_reduced() &&
                                stored.type == NumberType::float32 && stored.missing.is_empty() &&
                                field_.scaling(0) == Scaling{};
   singles_.resize(is_plain_single ? frames_.size() : 0);
@@ -99,7 +106,7 @@ const Field& FrameReader::operator[](Frame frame) const {
     h5::widen(singles_[k].data(), frames_[k][0].values());
     is_narrow_[k] = false;
   }
-  return columns_ ? column_frames_[k] : frames_[k];
+  return is_reduced() ? reduced_frames_[k] : frames_[k];
 }
 
 std::optional<std::span<const float>> FrameReader::singles(Frame frame) const {
@@ -136,8 +143,10 @@ std::string FrameReader::describe_value(Frame frame, std::size_t component, Inde
     const Index node = field_.columns->first_nodes[place[0]];
     place = {node / (shape[1] * shape[2]), node / shape[2] % shape[1], node % shape[2]};
   }
-  for (int a = 0; a < 3; ++a)
-    place.at(a) = field_.reversed.at(a) ? shape.at(a) - 1 - place.at(a) : place.at(a);
+  for (int a = 0; a < 3; ++a) {
+    place.at(a) += field_.halo.axes.at(a).kept(shape.at(a)).begin;
+    if (field_.reversed.at(a)) place.at(a) = shape.at(a) - 1 - place.at(a);
+  }
   std::vector<Index> index;
   for (const char axis : array.axes) {
     Index i = field_.components[component].channel;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "divfree/arrays/tensor_product.hpp"
 #include "divfree/geometry/node_columns.hpp"
 #include "divfree/io/stored_field.hpp"
 
@@ -38,6 +39,7 @@ public:
 
 private:
   struct Files;
+  [[nodiscard]] bool is_reduced() const { return columns_ || field_.halo; }
   [[nodiscard]] bool read_in_place(std::size_t array);
   void read_array(std::size_t array);
   [[nodiscard]] Frame stored_frame(Frame frame) const;
@@ -51,9 +53,11 @@ private:
   mutable std::vector<Field> frames_;
   mutable std::vector<bool> is_narrow_;
   std::vector<std::vector<float>> singles_;
-  /// On a mesh that is one cell thick, these are each frame's means over the columns of nodes.
+  /// Memory holds less than the file if it takes the means over columns of nodes, on a mesh that is
+  /// one cell thick, or if it leaves out a halo. The frames are then in `reduced_frames_`.
   std::optional<ColumnTransfer> columns_;
-  std::vector<Field> column_frames_;
+  std::vector<TensorProduct> halo_removals_;
+  std::vector<Field> reduced_frames_;
   std::vector<double> buffer_;
   std::unique_ptr<Files> files_;
 };

@@ -2,6 +2,7 @@
 
 #include "divfree/base/option_text.hpp"
 #include "divfree/io/hdf5/dataset.hpp"
+#include "divfree/io/layouts/staggering.hpp"
 #include "divfree/io/layouts/units.hpp"
 #include "divfree/io/layouts/usual_names.hpp"
 #include "divfree/io/mesh/side_kinds.hpp"
@@ -17,15 +18,16 @@ std::string only_space(std::string axes) {
   return axes;
 }
 
-/// The axes whose stored coordinates descend. A user's --spacing gives only the sizes of the steps.
+/// The axes that are stored against their components, as a depth is. A user's --spacing gives only
+/// the sizes of the steps.
 std::string descending_axes(const Source& source, const ReadOptions& said) {
   std::string letters = only_space(*said.axes);
   std::ranges::sort(letters);
   std::string descending;
   for (std::size_t k = 0; k < letters.size() && said.coords->size() == letters.size(); ++k) {
     const Node coordinate = source.find((*said.coords)[k]);
-    const std::vector<double> line =
-        coordinate.rank() == 1 ? coordinate.line() : std::vector<double>();
+    std::vector<double> line = coordinate.rank() == 1 ? coordinate.line() : std::vector<double>();
+    if (orientation(source, coordinate) < 0) std::ranges::reverse(line);
     if (line.size() > 1 && std::ranges::adjacent_find(line, std::less_equal()) == line.end())
       descending += letters[k];
   }
@@ -47,6 +49,7 @@ void drop_flat_axes(const Node& field, ReadOptions& read) {
       list = entries;
     };
     drop_entry(read.coords);
+    drop_entry(read.face_coords);
     drop_entry(read.geometry.spacing);
     drop_entry(read.geometry.origin);
     axes[a] = '1';

@@ -27,6 +27,8 @@ void for_each_setting(const Visit& visit, Reads&... reads) {
   visit("tags", reads.tags...);
   visit("location", reads.geometry.location...);
   visit("faces", reads.geometry.faces...);
+  visit("face-coords", reads.face_coords...);
+  visit("crop", reads.geometry.crop...);
   visit("bc", reads.geometry.bc...);
   visit("endpoint", reads.geometry.endpoint...);
   visit("mask", reads.mask...);
@@ -59,6 +61,7 @@ struct OptionText {
   void store(Setting<std::vector<std::string>>& setting) const { setting = split_list(text); }
   void store(Setting<Location>& setting) const { setting = parse_location(text); }
   void store(Setting<StoredFaces>& setting) const { setting = parse_stored_faces(text); }
+  void store(Setting<Crop>& setting) const { setting = parse_crop(text); }
   void store(Setting<SideKinds>& setting) const { setting = parse_side_kinds(text); }
   void store(Setting<Endpoints>& setting) const { setting = parse_endpoints(text); }
   void store(Setting<Scheme>& setting) const { setting = parse_scheme(text); }
@@ -92,8 +95,10 @@ void give_way(ReadOptions& said, const ReadOptions& read) {
     said.points.reset();
     said.cells.reset();
   }
+  if (read.geometry.spacing) said.face_coords.reset();
   if (read.geometry.location && !geometry.location.is(*read.geometry.location)) {
     geometry.faces.reset();
+    said.face_coords.reset();
     geometry.scheme.reset();
   }
   if ((read.mask || read.solid) && !works_with_obstacles(*geometry.scheme)) geometry.scheme.reset();
@@ -137,6 +142,7 @@ void fill_in(ReadOptions& read, ReadOptions said, const std::string& source) {
   const SideKinds sides = merge_sides(*read.geometry.bc, *said.geometry.bc);
   if (read.geometry.bc) read.geometry.bc = sides;
   complete_axes(read.geometry.faces, *said.geometry.faces);
+  complete_axes(read.geometry.crop, *said.geometry.crop);
   said.geometry.endpoint = read.geometry.location.is(Location::faces)
                                ? Endpoints()
                                : of_periodic_axes(*said.geometry.endpoint, sides);

@@ -91,7 +91,7 @@ struct ReadOptions {
 
   /// The geometry's settings, but for its arrays, which are named below and read later.
   GeometrySpec geometry;
-  Setting<std::vector<std::string>> coords;
+  Setting<std::vector<std::string>> coords, face_coords;
   Setting<std::string> mesh, points, cells, tags;
   /// A NAME, perhaps with a test such as "<0".
   Setting<std::string> mask, solid;

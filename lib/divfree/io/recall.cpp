@@ -141,6 +141,7 @@ void keep_users_settings(ReadOptions& said, const Scope& scope) {
   if (geometry.location.is(*bare.geometry.location) && bare.geometry.location) {
     geometry.location.reset();
     geometry.faces.reset();
+    said.face_coords.reset();
     geometry.scheme.reset();
   }
   SideKinds sides = *geometry.bc;
@@ -242,6 +243,7 @@ std::optional<ReadOptions> lend_settings(const RecordedField& field, const Scope
   if (fit != Fit::same_points) {
     said.geometry.location.reset();
     said.geometry.faces.reset();
+    said.face_coords.reset();
     said.geometry.scheme.reset();
     said.geometry.endpoint.reset();
   }

@@ -30,7 +30,7 @@ Shape StoredField::shape(std::size_t component) const {
 }
 
 Shape StoredField::shape_in_memory(std::size_t component) const {
-  return columns ? columns->shape() : shape(component);
+  return columns ? columns->shape() : halo.inside(shape(component));
 }
 
 double StoredField::points() const {

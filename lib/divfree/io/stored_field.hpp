@@ -9,6 +9,7 @@
 
 #include "divfree/arrays/field.hpp"
 #include "divfree/base/number_type.hpp"
+#include "divfree/geometry/halo.hpp"
 #include "divfree/metadata/missing_values.hpp"
 
 namespace divfree {
@@ -93,6 +94,8 @@ struct StoredField {
   /// This is set for values on the nodes of a mesh that is one cell thick. Memory then holds one
   /// value for each column of nodes.
   std::shared_ptr<const NodeColumns> columns;
+  /// The stored points that memory leaves out.
+  Halo halo;
 
   [[nodiscard]] Index samples() const { return arrays.front().extent('n'); }
   [[nodiscard]] Index times() const { return arrays.front().extent('t'); }
@@ -108,7 +111,7 @@ struct StoredField {
   [[nodiscard]] Scaling scaling(std::size_t component) const;
   /// A field of zeros, with the shapes that memory holds. Collective.
   [[nodiscard]] Field make_field(const Comm& comm) const;
-  /// A field of zeros with the stored shapes, which differ only where there are `columns`.
+  /// A field of zeros with the stored shapes, which differ only with `columns` or a `halo`.
   /// Collective.
   [[nodiscard]] Field make_stored_field(const Comm& comm) const;
 };

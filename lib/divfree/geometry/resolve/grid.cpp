@@ -63,7 +63,8 @@ void unflatten(Resolution& result, FieldShape& field, const std::vector<GridLine
 void decide_location(Resolution& result, const GeometrySpec& spec, const Components& components) {
   bool all_staggered = true;
   for (std::size_t a = 0; a < result.space.size(); ++a)
-    all_staggered = all_staggered && components.has_both_faces(a);
+    all_staggered =
+        all_staggered && (components.has_both_faces(a) || components.has_inner_faces(a));
   Location& location = result.geometry.grid.location;
   std::string source;
   if (spec.location) {
@@ -96,10 +97,10 @@ void require_agreeing_shapes(const Resolution& result, const Components& compone
     for (std::size_t c = 0; c < components.all().size(); ++c) {
       const auto& [shape, label] = components.all()[c];
       const Index extra = shape.at(a) - components.points(a);
-      if (extra == 0 || (extra == 1 && on_faces && c == a)) continue;
+      if (extra == 0 || (std::abs(extra) == 1 && on_faces && c == a)) continue;
       refuse(
           "the shapes of {} and {} disagree along {}. Components need one shape, except that with "
-          "{} each may have one more value along its own axis",
+          "{} each may have one more or one fewer value along its own axis",
           components.across(a).label, label, result.space[a], Option{"location", "faces"});
     }
     if (components.points(a) < 2) {

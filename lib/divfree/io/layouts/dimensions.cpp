@@ -1,6 +1,7 @@
 #include "divfree/io/layouts/dimensions.hpp"
 
 #include "divfree/io/layouts/scales.hpp"
+#include "divfree/io/layouts/sgrid.hpp"
 #include "divfree/io/layouts/units.hpp"
 #include "divfree/io/layouts/usual_names.hpp"
 
@@ -15,6 +16,7 @@ Dimension read_dimension(const Source& source, const Node& dataset, unsigned axi
     for (const Node& scale : candidates) require_straight(source, scale);
   }
   if (!candidates.empty()) dimension.scale = candidates[0];
+  if (dimension.letter == 0) dimension.letter = sgrid_letter(source, dimension.scale);
   for (const Node& scale : candidates) {
     if (dimension.letter == 0) dimension.letter = letter_of(scale);
   }

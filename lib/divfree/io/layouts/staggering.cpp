@@ -1,57 +1,161 @@
 #include "divfree/io/layouts/staggering.hpp"
 
-#include <set>
+#include <algorithm>
+#include <numeric>
 
+#include "divfree/geometry/staggering.hpp"
 #include "divfree/io/layouts/dimensions.hpp"
-#include "divfree/io/text.hpp"
+#include "divfree/io/layouts/scales.hpp"
+#include "divfree/io/layouts/sgrid.hpp"
 
 namespace divfree::layouts {
+namespace {
+
+/// One axis of a vector: the dimension of the component along it, and that of the others.
+struct StaggeredAxis {
+  char letter = 0;
+  Dimension faces, cells;
+  Staggering staggering = Staggering::unclear;
+  /// Whether the coordinates themselves show the staggering.
+  bool is_measured = false;
+};
+
+/// The dimensions of xgcm may only number the points, beside a variable with their positions.
+void prefer_positions(const Source& source, Dimension& dimension) {
+  if (!dimension.scale || dimension.coordinates.has("units")) return;
+  for (const Node& other : source.arrays_in(dimension.scale.parent())) {
+    if (other.rank() == 1 && other.has("units") && letter_of(other) == dimension.letter &&
+        other.scales(0) == std::vector{dimension.scale})
+      dimension.coordinates = other;
+  }
+}
+
+std::vector<double> line_or_indices(const Dimension& dimension) {
+  if (dimension.coordinates) return dimension.coordinates.line();
+  std::vector<double> indices(dimension.scale.size());
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+/// Negative if the file says that each face is stored before its cell, and positive if after.
+double stated_shift(const Source& source, const StaggeredAxis& axis) {
+  for (const Node& node : {axis.faces.scale, axis.faces.coordinates}) {
+    if (node.has("c_grid_axis_shift")) return node.number("c_grid_axis_shift", 0);
+  }
+  // SGRID's padding names the end that has a cell beyond the last face.
+  const std::string padding = sgrid_padding(source, axis.cells.scale);
+  return padding == "low" ? 1 : padding == "high" ? -1 : 0;
+}
+
+bool descends(const std::vector<double>& line) { return line.size() > 1 && line[0] > line.back(); }
+
+/// Whether the component points towards the first stored point, by the coordinates that will be
+/// used: the user's with any factor, or else the file's.
+bool runs_backwards(const Source& source, const Node& coordinate, std::size_t place) {
+  const std::vector<std::string>& names = *source.asked.coords;
+  const Node named = place < names.size() ? source.find(names[place]) : Node();
+  if (named.rank() != 1)
+    return descends(coordinate.line()) != (orientation(source, coordinate) < 0);
+  const bool is_negated = listed(names).find('*') == std::string::npos
+                              ? orientation(source, named) < 0
+                              : names[place].find("*-") != std::string::npos;
+  return descends(named.line()) != is_negated;
+}
+
+/// `place` is that of the axis among the grid's, in x, y, z order.
+void compare_dimensions(const Source& source, StaggeredAxis& axis, std::size_t place) {
+  using enum Staggering;
+  Staggering& found = axis.staggering;
+  const bool has_coordinates = axis.faces.coordinates && axis.cells.coordinates;
+  if (axis.faces.scale == axis.cells.scale && axis.faces.coordinates == axis.cells.coordinates) {
+    found = none;
+    return;
+  }
+  prefer_positions(source, axis.faces);
+  prefer_positions(source, axis.cells);
+  const std::vector<double> centres = line_or_indices(axis.cells);
+  const std::vector<double> faces =
+      has_coordinates || centres.size() != static_cast<std::size_t>(axis.faces.scale.size())
+          ? line_or_indices(axis.faces)
+          : centres;
+  found = staggering_of(centres, faces, stated_shift(source, axis));
+  axis.is_measured = has_coordinates && found == staggering_of(centres, faces);
+  if (found == none && !has_coordinates) found = unclear;
+  const bool is_turned = descends(centres) != runs_backwards(source, axis.cells.coordinates, place);
+  if (is_turned && (found == low || found == high)) found = found == low ? high : low;
+}
+
+std::vector<StaggeredAxis> compare_components(const Source& source, const std::string& letters) {
+  const std::vector<Node>& parts = source.vector;
+  const auto component = [&](std::size_t place) {
+    return parts[parts.size() == 3 ? letters[place] - 'x' : place];
+  };
+  std::vector<StaggeredAxis> axes;
+  for (std::size_t a = 0; a < letters.size(); ++a) {
+    const auto dimension_of = [&](std::size_t c) {
+      return along(source, component(c % letters.size()), letters[a]);
+    };
+    StaggeredAxis axis{letters[a], dimension_of(a), dimension_of(a + 1)};
+    compare_dimensions(source, axis, a);
+    if (letters.size() == 3) {
+      // Both of the other components must lie on the same cells.
+      const Dimension third = dimension_of(a + 2);
+      const Dimension second = dimension_of(a + 1);
+      if (third.scale != second.scale &&
+          staggering_of(line_or_indices(second), line_or_indices(third)) != Staggering::none)
+        axis.staggering = Staggering::unclear;
+    }
+    axes.push_back(std::move(axis));
+  }
+  return axes;
+}
+
+void require_faces(const Source& source, const StaggeredAxis& axis) {
+  if (axis.staggering != Staggering::none && axis.staggering != Staggering::unclear) return;
+  refuse(
+      "the components {0} lie on different points, and along {1} not plainly on the faces and "
+      "centres of the same cells. If they do, pass --location faces, and --faces {1}=low or "
+      "{1}=high. If not, interpolate them to the same points",
+      source.names_of(source.vector), axis.letter);
+}
+
+}  // namespace
 
 void find_faces(const Source& source, const std::string& letters, std::vector<Node>& coordinates,
                 ReadOptions& said) {
-  const std::vector<Node>& parts = source.vector;
-  if (parts.size() < std::max<std::size_t>(letters.size(), 2)) return;
-  std::set<std::string> kinds;
-  for (std::size_t c = 0; c < letters.size(); ++c) {
-    const std::size_t own = parts.size() == 3 ? letters[c] - 'x' : c;
-    const std::size_t next = (c + 1) % letters.size();
-    const Dimension faces = along(source, parts[own], letters[c]);
-    const Dimension cells =
-        along(source, parts[parts.size() == 3 ? letters[next] - 'x' : next], letters[c]);
-    const std::vector<double> edges = faces.coordinates.line();
-    const std::vector<double> centres = cells.coordinates.line();
-    if (edges.empty() || centres.empty() ? faces.scale == cells.scale : edges == centres) {
-      kinds.insert("none");
-    } else if (faces.scale.size() == cells.scale.size() + 1) {
-      kinds.insert("both");
-      coordinates[c] = faces.coordinates ? faces.coordinates : cells.coordinates;
-    } else {
-      kinds.insert(edges.empty() || edges.size() != centres.size()       ? "unknown"
-                   : std::ranges::min(edges) < std::ranges::min(centres) ? "low"
-                                                                         : "high");
-      coordinates[c] = cells.coordinates;
+  using enum Staggering;
+  if (source.vector.size() < std::max<std::size_t>(letters.size(), 2)) return;
+  const std::vector<StaggeredAxis> axes = compare_components(source, letters);
+  if (std::ranges::count(axes, none, &StaggeredAxis::staggering) == std::ssize(axes)) return;
+  StoredFaces stored;
+  std::vector<Node> face_coordinates;
+  for (const StaggeredAxis& axis : axes) {
+    if (!source.asked.geometry.location) require_faces(source, axis);
+    const bool is_lone = axis.staggering == low || axis.staggering == high;
+    if (is_lone) stored[{axis.letter}] = axis.staggering == low ? Faces::low : Faces::high;
+    const bool has_edges = axis.staggering == both || axis.staggering == inner;
+    Node& coordinate = coordinates[letters.find(axis.letter)];
+    coordinate =
+        has_edges && axis.faces.coordinates ? axis.faces.coordinates : axis.cells.coordinates;
+    if (is_lone && !axis.is_measured && coordinate && !coordinate.has("units") &&
+        !source.asked.has_geometry()) {
+      refuse(
+          "{} only numbers the cells, so the spacing of the grid is unknown. Pass --spacing or "
+          "--coords",
+          coordinate.path());
     }
-  }
-  if (kinds == std::set<std::string>{"none"} || source.asked.geometry.location) return;
-  kinds.erase("both");
-  if (kinds.size() > 1 || kinds.contains("none") || kinds.contains("unknown")) {
-    refuse(
-        "the components {} lie on different points, and not plainly on the n or n + 1 faces of n "
-        "cells. "
-        "If they do, pass --location faces and --faces low or high",
-        source.names_of(parts));
+    face_coordinates.push_back(is_lone && axis.is_measured ? axis.faces.coordinates : coordinate);
   }
   said.geometry.location = Location::faces;
-  if (!kinds.empty()) said.geometry.faces = kinds.contains("low") ? Faces::low : Faces::high;
+  said.geometry.faces = stored;
+  if (face_coordinates != coordinates && std::ranges::count(face_coordinates, Node()) == 0)
+    said.face_coords = source.each_name_of(face_coordinates);
 }
 
 double orientation(const Source& source, const Node& coordinate) {
-  const auto points_down = [](const Node& node) {
-    return lower_case(node.text("positive")) == "down" ||
-           node.text("standard_name").find("downward") != std::string::npos;
-  };
-  return points_down(coordinate) && source.has_vector() && !points_down(source.vector.back()) ? -1
-                                                                                              : 1;
+  if (!source.has_vector() || !coordinate) return 1;
+  return divfree::orientation(coordinate.variable(), coordinate.line(),
+                              source.vector.back().variable());
 }
 
 }  // namespace divfree::layouts

@@ -6,7 +6,8 @@
 
 namespace divfree::layouts {
 
-/// A component that has a dimension of its own along its axis sits on faces.
+/// A component that has a dimension of its own along its axis sits on faces. This says on which,
+/// and makes `coordinates` those of the cells. They and `letters` are in x, y, z order.
 void find_faces(const Source& source, const std::string& letters, std::vector<Node>& coordinates,
                 ReadOptions& said);
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "divfree/io/halo_transfer.hpp"
 #include "divfree/io/hdf5/piece.hpp"
 
 namespace divfree {
@@ -35,8 +36,8 @@ ResultField ResultField::beside(const StoredField& like, const std::string& path
   for (std::size_t a = 0; a < like.space.size() && !like.unflattened; ++a)
     add_axis(like.space[a], shape.at(a));
   if (components > 1) add_axis('c', components);
-  StoredField stored{{array},          {},          like.space, like.reversed, like.first,
-                     like.unflattened, like.columns};
+  StoredField stored{{array},          {},           like.space, like.reversed, like.first,
+                     like.unflattened, like.columns, like.halo};
   for (int c = 0; c < components; ++c) stored.components.push_back({.channel = c});
   return {stored, std::nullopt};
 }
@@ -65,6 +66,7 @@ FrameWriter::FrameWriter(Comm comm, ResultField field)
     : comm_(std::move(comm)), field_(std::move(field)) {
   const StoredField& stored = field_.stored;
   if (stored.columns) columns_.emplace(comm_, *stored.columns, stored.shape(0));
+  halo_additions_ = halo_additions(comm_, stored);
 }
 FrameWriter::FrameWriter(FrameWriter&&) noexcept = default;
 FrameWriter& FrameWriter::operator=(FrameWriter&&) noexcept = default;
@@ -85,7 +87,7 @@ void FrameWriter::begin(const Frames& batch) {
   batch_ = batch;
   while (std::ssize(frames_) < batch.size()) {
     frames_.push_back(field_.stored.make_stored_field(comm_));
-    if (columns_) column_frames_.push_back(field_.stored.make_field(comm_));
+    if (is_reduced()) reduced_frames_.push_back(field_.stored.make_field(comm_));
   }
 }
 
@@ -95,9 +97,14 @@ void FrameWriter::skip(Frame frame) {
 
 void FrameWriter::flush() {
   if (!files_) return;
-  for (Index k = 0; columns_ && k < batch_.size(); ++k) {
-    for (std::size_t c = 0; c < frames_[k].size(); ++c)
-      columns_->repeat(column_frames_[k][c], frames_[k][c]);
+  for (Index k = 0; is_reduced() && k < batch_.size(); ++k) {
+    for (std::size_t c = 0; c < frames_[k].size(); ++c) {
+      if (columns_) {
+        columns_->repeat(reduced_frames_[k][c], frames_[k][c]);
+      } else {
+        halo_additions_[c].apply(reduced_frames_[k][c], frames_[k][c]);
+      }
+    }
   }
   comm_.fail_together([&] {
     for (std::size_t array = 0; array < field_.stored.arrays.size(); ++array) write_array(array);

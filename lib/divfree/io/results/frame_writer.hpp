@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "divfree/arrays/tensor_product.hpp"
 #include "divfree/geometry/node_columns.hpp"
 #include "divfree/io/stored_field.hpp"
 
@@ -43,7 +44,7 @@ public:
   /// Makes room for the frames of a batch. Collective.
   void begin(const Frames& batch);
   [[nodiscard]] Field& operator[](Frame frame) {
-    return (columns_ ? column_frames_ : frames_)[batch_.position(frame)];
+    return (is_reduced() ? reduced_frames_ : frames_)[batch_.position(frame)];
   }
   /// Makes the whole frame NaN.
   void skip(Frame frame);
@@ -52,6 +53,7 @@ public:
 
 private:
   struct Files;
+  [[nodiscard]] bool is_reduced() const { return columns_ || field_.stored.halo; }
   bool write_in_place(std::size_t array);
   void write_array(std::size_t array);
 
@@ -59,10 +61,11 @@ private:
   ResultField field_;
   Frames batch_;
   std::vector<Field> frames_;
-  /// On a mesh that is one cell thick, there is one result for each column of nodes. These hold the
-  /// results, and copy them to every node of their columns.
+  /// Memory holds less than the file if it has one result for each column of nodes, on a mesh that
+  /// is one cell thick, or if it leaves out a halo. The results are then in `reduced_frames_`.
   std::optional<ColumnTransfer> columns_;
-  std::vector<Field> column_frames_;
+  std::vector<TensorProduct> halo_additions_;
+  std::vector<Field> reduced_frames_;
   std::vector<double> buffer_;
   std::unique_ptr<Files> files_;
 };

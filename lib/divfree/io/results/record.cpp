@@ -46,9 +46,9 @@ void find_other_files(Record& record, const std::filesystem::path& result) {
     if (!is_there || fs::equivalent(folder / file, file, ignored)) return file;
     return fs::proximate(folder / file).string();
   };
-  const std::set<std::string> lists_of_names{"coords",   "points",   "cells", "tags",
-                                             "time",     "mask",     "solid", "density",
-                                             "velocity", "momentum", "mass"};
+  const std::set<std::string> lists_of_names{"coords",      "points",   "cells",    "tags",
+                                             "time",        "mask",     "solid",    "density",
+                                             "face-coords", "velocity", "momentum", "mass"};
   for (auto& [key, text] : record) {
     const std::string setting = key.substr(key.rfind('.') + 1);
     if (setting == "mesh") text = from_here(text);
@@ -124,6 +124,20 @@ Record decided_settings(const FieldSpec& spec) {
   return settings;
 }
 
+/// A layout finds a halo and the faces' coordinates from the dimensions of the field, which a new
+/// dataset does not share. These are the settings that then put it on the same grid.
+Record placing_settings(const FieldSpec& spec) {
+  const ResolvedGeometry& geometry = spec.geometry;
+  Record settings;
+  if (!geometry.halo && !spec.read.face_coords) return settings;
+  const std::set<std::string> names{"spacing", "origin", "coords", "face-coords", "faces", "solid"};
+  for (const SettingText& setting : list_settings(spec.read)) {
+    if (names.contains(setting.name)) settings[setting.name] = setting.text;
+  }
+  if (geometry.halo) settings["crop"] = text_of(crop_of(geometry.halo, geometry.grid));
+  return settings;
+}
+
 /// How the run read its field. `makes_vectors` says that it left the field itself as it was.
 Record reading_entries(const InputField& input, bool is_excerpt, bool makes_vectors) {
   const FieldSpec& spec = input.spec;
@@ -170,7 +184,10 @@ Record reading_entries(const InputField& input, bool is_excerpt, bool makes_vect
       entries.erase(name);
   }
   for (const auto& [name, text] : decided) entries[name] = text;
-  if (spec.geometry.grid.location != Location::faces) entries.erase("faces");
+  if (spec.geometry.grid.location != Location::faces) {
+    entries.erase("faces");
+    entries.erase("face-coords");
+  }
   return entries;
 }
 
@@ -249,6 +266,7 @@ Record extend_record(Record run, const InputField& input, const ResultContents& 
       used["time"] = *read.time;
       used["converted-time"] = "yes";
     }
+    used.merge(placing_settings(spec));
     for (const auto& [name, text] : used) {
       if (text != reading[name]) run.emplace("written." + name, text);
     }

@@ -42,6 +42,7 @@ void inherit(ReadOptions& read, const ReadOptions& earlier) {
   take(read.axes, earlier.axes);
   take(geometry.location, earlier.geometry.location);
   take(geometry.faces, earlier.geometry.faces);
+  take(geometry.crop, earlier.geometry.crop);
   take(geometry.bc, earlier.geometry.bc);
   take(geometry.endpoint, earlier.geometry.endpoint);
   take(geometry.scheme, earlier.geometry.scheme);

@@ -80,6 +80,7 @@ int Job::planned_ranks() const {
 
 void Job::describe(const std::function<void(InputField&)>& work) {
   world_.fail_together([&] { std::ranges::for_each(inputs_, work); });
+  if (options_.planned_ranks == 0) survey_companions(world_, inputs_[0]);
   constexpr std::size_t most_notes = 8;  // Each of a thousand inputs may have a note of its own.
   for (const InputField& input : inputs_) {
     for (const std::string& text : input.spec.advice) {

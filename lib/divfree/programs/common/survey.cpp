@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include <fmt/ranges.h>
 
@@ -59,31 +60,29 @@ Survey take_survey(const Comm& world, const InputField& input, FieldRole role) {
 }
 
 /// The NAME that selects a field's own two channels, quoted for a shell.
-std::string own_channels(const FieldSpec& spec, const StoredArray& array) {
-  std::vector<Index> channels;
-  for (const int c : spec.geometry.xyz_order())
-    channels.push_back(spec.field.components[c].channel);
+std::string own_channels(const StoredField& vector, const StoredArray& array) {
+  const std::vector channels{vector.components[0].channel, vector.components[1].channel};
   if (channels == std::vector<Index>{0, 1}) return fmt::format("'{}[c=0:2]'", array.path);
   return fmt::format("'{}[c={}]'", array.path, fmt::join(channels, ","));
 }
 
-/// Looks at the last selected frame, since a run may start at rest.
-void inspect_spare_component(const Comm& world, InputField& input) {
-  const Frame frame = input.selected[input.selected.size() - 1];
-  const StoredField& spare = *input.spec.spare_component;
-  const StoredArray& array = spare.arrays[0];
+Fact inspect_spare_component(const Comm& world, const SpareComponent& spare, Frame frame) {
+  const StoredArray& array = spare.values.arrays[0];
   const bool is_channel = array.extent('c') > 1;
-  FrameReader reader(world, spare);
+  FrameReader reader(world, spare.values);
+  FrameReader others(world, spare.others);
   reader.load(alone(frame));
-  const ThirdComponent third = inspect_third_component(reader[frame][0]);
+  others.load(alone(frame));
+  const ThirdComponent third =
+      inspect_third_component(reader[frame][0], others[frame], spare.others.precision());
   if (third == ThirdComponent::nonzero)
-    refuse_third_component(array.label(), is_channel ? own_channels(input.spec, array) : "");
-  const std::string channel = is_channel ? fmt::format("[c={}]", spare.components[0].channel) : "";
+    refuse_third_component(array.label(), is_channel ? own_channels(spare.others, array) : "");
+  const std::string channel =
+      is_channel ? fmt::format("[c={}]", spare.values.components[0].channel) : "";
   const char* content =
       third == ThirdComponent::zero ? "is zero" : "was never written: it holds only fill values";
-  input.spec.facts.push_back(
-      {"Third", fmt::format("{}{} {}, and is left as it is", array.path, channel, content),
-       "the data"});
+  return {"Third", fmt::format("{}{} {}, and is left as it is", array.path, channel, content),
+          "the data"};
 }
 
 void state_ends(std::vector<Fact>& facts, const Endpoints& decided) {
@@ -107,9 +106,24 @@ struct SharedSurvey {
 
 }  // namespace
 
+void survey_companions(const Comm& world, InputField& input) {
+  FieldSpec& spec = input.spec;
+  // The last frame tells most, since a run may start at rest.
+  const Frame last = input.selected[input.selected.size() - 1];
+  for (const SpareComponent& spare : std::exchange(spec.unsurveyed_thirds, {}))
+    spec.facts.push_back(inspect_spare_component(world, spare, last));
+  const std::optional<StoredField> flow = std::exchange(spec.unsurveyed_flow, std::nullopt);
+  if (!flow || !spec.geometry.has_side(Side::periodic) || spec.geometry.mesh) return;
+  FrameReader reader(world, *flow);
+  reader.load(alone(last));
+  HaloSurvey survey(flow->precision());
+  survey.add(spec.geometry.grid, reader[last]);
+  survey.require_no_halo(spec.geometry);
+}
+
 std::vector<std::string> survey_input(const Comm& world, std::vector<InputField>& inputs,
                                       bool expects_solenoidal) {
-  if (inputs[0].spec.spare_component) inspect_spare_component(world, inputs[0]);
+  survey_companions(world, inputs[0]);
   std::vector<std::string> advice;
   std::vector<SharedSurvey> surveys;
   for (InputField& input : inputs) {
@@ -128,6 +142,7 @@ std::vector<std::string> survey_input(const Comm& world, std::vector<InputField>
         advice.push_back(std::move(*note));
     }
     state_ends(spec.facts, survey.decide_ends(spec.geometry));
+    spec.field.halo = spec.field.halo.wrapped_like(spec.geometry.grid);
     if (&input != inputs.data()) continue;
     for (const SideAdvice& side : survey.advise_on_sides(spec.geometry))
       advice.push_back(side.text);

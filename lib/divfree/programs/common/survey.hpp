@@ -15,4 +15,9 @@ namespace divfree {
                                                     std::vector<InputField>& inputs,
                                                     bool expects_solenoidal);
 
+/// Does the same for the vectors that have been described beside a field since it was last called.
+/// Collective.
+/// @throws Error if one has a third component that is not zero, or a halo that was not cropped.
+void survey_companions(const Comm& world, InputField& input);
+
 }  // namespace divfree

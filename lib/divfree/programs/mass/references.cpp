@@ -2,8 +2,7 @@
 
 namespace divfree::mass {
 
-void describe_references(const FieldSpec& spec, const CheckMassOptions& options,
-                         MassInputs& beside) {
+void describe_references(FieldSpec& spec, const CheckMassOptions& options, MassInputs& beside) {
   if (!options.reference.empty()) {
     (spec.is_vector ? beside.reference_flow : beside.reference) =
         describe_companion(spec, options.reference, "--reference", true);
@@ -16,6 +15,7 @@ void describe_references(const FieldSpec& spec, const CheckMassOptions& options,
   }
   FieldSpec copy = spec;
   StoredField truth = describe_vector(copy, options.reference_flow, option);
+  spec.unsurveyed_thirds = std::move(copy.unsurveyed_thirds);
   if (copy.geometry.grid != spec.geometry.grid) {
     refuse("{} stores other faces than {} does. Give values on the same faces", option,
            options.flow_option());

@@ -6,7 +6,6 @@ namespace divfree::mass {
 
 /// Finds the true density and the true flow that the options name. Each is scaled as its prediction
 /// is. Does not communicate.
-void describe_references(const FieldSpec& spec, const CheckMassOptions& options,
-                         MassInputs& beside);
+void describe_references(FieldSpec& spec, const CheckMassOptions& options, MassInputs& beside);
 
 }  // namespace divfree::mass

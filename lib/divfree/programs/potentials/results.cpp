@@ -29,7 +29,7 @@ std::string axes_of(const ResultField& field) {
 
 }  // namespace
 
-ResultField new_field(InputField& input, const std::string& name, const std::vector<Shape>& shapes,
+ResultField new_field(InputField& input, const std::string& name, std::vector<Shape> shapes,
                       std::shared_ptr<const NodeColumns> columns) {
   FieldSpec& spec = input.spec;
   const std::string path = spec.scope.new_path(name);
@@ -38,6 +38,8 @@ ResultField new_field(InputField& input, const std::string& name, const std::vec
   if (has_object(spec.scope.file, path))
     spec.advice.push_back(
         fmt::format("the result's {} takes the place of the input's. --name keeps both", name));
+  const Halo halo = spec.field.halo.round_field(shapes);
+  for (Shape& shape : shapes) shape = halo.around(shape);
   if (spec.field.unflattened &&
       std::ranges::count(shapes, *spec.field.unflattened) < std::ssize(shapes)) {
     refuse(
@@ -46,6 +48,7 @@ ResultField new_field(InputField& input, const std::string& name, const std::vec
   }
   StoredField like = ResultField::replacing(spec.field, input.selected, true).stored;
   like.columns = std::move(columns);
+  like.halo = halo;
   const int count = static_cast<int>(shapes.size());
   ResultField result = ResultField::beside(like, path, shapes[0], count);
   if (count == 1) return result;
@@ -76,7 +79,11 @@ void record_vectors(OutputPlan& plan, const FieldSpec& spec, const ResolvedGeome
     settings["endpoint"] = "";
     settings["faces"] = text_of(*read.geometry.faces);
     std::vector<double> first;
-    for (const int a : grid.xyz_order()) first.push_back(grid.axes[a].points()[0]);
+    for (const int a : grid.xyz_order()) {
+      const Axis& axis = grid.axes[a];
+      const auto layers = static_cast<double>(spec.field.halo.axes.at(a).before);
+      first.push_back(axis.points()[0] - layers * axis.gap(0));
+    }
     if (grid.location == Location::centres && read.geometry.origin)
       settings["origin"] = fmt::format("{}", fmt::join(first, ","));
   }

@@ -19,7 +19,7 @@ namespace divfree::potentials {
 /// and so on. With `columns`, memory has one value for each column of nodes. If the field takes the
 /// place of one of the input's, that is added to the input's advice.
 [[nodiscard]] ResultField new_field(InputField& input, const std::string& name,
-                                    const std::vector<Shape>& shapes,
+                                    std::vector<Shape> shapes,
                                     std::shared_ptr<const NodeColumns> columns = nullptr);
 
 /// Records how later programs are to read these vectors, which all lie on `geometry`.
