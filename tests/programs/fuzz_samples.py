@@ -4,7 +4,9 @@ import shlex
 
 import h5py
 import layout_writers as writers
+import meshio
 import numpy as np
+import vtk_writers as vtk
 from flows import STEPS, flow, grid_lines
 from mesh_support import square
 from support import mesh, noise, save
@@ -126,4 +128,26 @@ MESHES = [
     ("facets.xdmf", "facets.h5", (7, 2)),
     ("strip.xdmf", "strip.h5", (7, 2)),
     ("strip.vtkhdf", "strip.vtkhdf", (7, 2)),
+    ("strip.vtu", "strip.vtu", (7, 2)),
+    ("strip_appended.vtu", "strip_appended.vtu", (7, 2)),
 ]
+
+# An input that save_documents writes, and the file that is spoilt.
+DOCUMENTS = [
+    *(("in.pvd", name) for name in ("in.pvd", "in.pvtu", "in_0.vtu", "in_1.vtu")),
+    *((name, name) for name in ("text.vtu", "raw.vtu", "in.xdmf")),
+]
+
+
+def save_documents(folder):
+    points, cells, _ = square(2)
+    arrays = {"U": vtk.padded(noise(9, 2)), "p": noise(9)}
+    data = vtk.grid(points, cells, arrays, {"part": np.arange(8)}, TimeValue=np.ones(1))
+    vtk.write(folder / "text.vtu", data, "SetDataModeToAscii")
+    vtk.write(folder / "raw.vtu", data, "EncodeAppendedDataOff", "SetCompressorTypeToLZ4")
+    vtk.write_pieces(folder / "in.pvtu", [vtk.extract(data, range(k, 8, 2)) for k in (0, 1)])
+    vtk.write_series(folder / "in.pvd", [(0, "in.pvtu"), (0.5, "in.pvtu")])
+    with meshio.xdmf.TimeSeriesWriter(folder / "in.xdmf", "XML") as writer:
+        writer.write_points_cells(points, [("triangle", cells)])
+        for time in (0, 0.5):
+            writer.write_data(time, arrays)

@@ -91,6 +91,20 @@ def meshes():
         yield sound, command, spoil
 
 
+def documents():
+    Path("sound").mkdir()
+    samples.save_documents(Path("sound"))
+    for name, spoilt in samples.DOCUMENTS:
+        command = ["project_divfree", name, "-o", "out" + Path(name).suffix]
+
+        def spoil(random, folder, command=command, spoilt=spoilt):
+            path = folder / spoilt
+            path.write_bytes(mutate_bytes(random, path.read_bytes()))
+            return command, ""
+
+        yield Path("sound"), command, spoil
+
+
 def run_cases(batch, kind, sources, check=lambda folder: None):
     for sound, command, _ in sources:
         code, text = batch.run(command, shutil.copytree(sound, "trial"))
@@ -112,7 +126,7 @@ def run_cases(batch, kind, sources, check=lambda folder: None):
     assert len(CASES) < 60 or min(codes[0], codes[2]) > len(CASES) / 25, codes
 
 
-@pytest.mark.parametrize("kind", [options, layouts, meshes])
+@pytest.mark.parametrize("kind", [options, layouts, meshes, documents])
 def test_spoilt(batch, kind):
     run_cases(batch, kind.__name__, list(kind()))
 

@@ -95,9 +95,8 @@ def test_meshio_with_values_on_cells_and_tagged_boundary_cells(go, form):
     u = [np.full((5, 3), 7.0), padded(CELL_U)]
     tags = [np.full(5, 4), np.zeros(len(TRIANGLES), int)]
     blocks = [("line", FLOOR), ("triangle", TRIANGLES)]
-    meshio.Mesh(padded(POINTS), blocks, cell_data={"U": u, "part": tags, "V": tags}).write(
-        "a.vtu", **form
-    )
+    arrays = {"U": u, "part": tags, "V": tags}
+    meshio.Mesh(padded(POINTS), blocks, cell_data=arrays).write("a.vtu", **form)
     go("a.vtu -o b.vtu")
     lines, triangles = meshio.read("b.vtu").cell_data["U"]
     assert (lines == 7).all()
@@ -260,7 +259,10 @@ def test_a_series_and_some_of_its_steps(go):
     assert_steps("c.pvd", {2: 1, 10: 2})
     assert re.search(r"Times +2 to 10", go("c.pvd -o d.pvd", "decompose_field"))
     go("d/d_1.vtu --field solenoidal")
-    go("b.pvd --reference b/b_0.vtu:U --dry-run")
+    Path("b/notes.txt").touch()
+    go("c.pvd --frames :1 --reference b/b_2.vtu:U -o b.pvd --overwrite")
+    assert sorted(os.listdir("b")) == ["b_0.vtu", "b_2.vtu", "notes.txt"]
+    assert_steps("b.pvd", {2: 1})
 
 
 def test_numbered_files_are_a_series(go):
@@ -350,18 +352,19 @@ def test_a_file_that_is_cut_anywhere_is_refused(go):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("ranks", "then"), [(1, 3), (3, 1)])
-def test_a_killed_series_resumes_to_the_same_result(ranks, then):
+@pytest.mark.parametrize(("ranks", "then", "steps"), [(1, 3, 80), (3, 1, 220)])
+def test_a_killed_series_resumes_to_the_same_result(ranks, then, steps):
+    """Each rank takes 71 such steps between two chances for a checkpoint."""
     points, cells, _ = square(40)
-    pressure, steps = noise(len(points)), 150
+    pressure = noise(len(points))
     data = vtk.grid(points, cells, {"p": pressure})
     for k in range(steps):
         vtk.attach(data.GetPointData(), U=padded(noise(len(points), 2, seed=k)))
-        vtk.write(f"run/s{k}.vtu", data, "SetCompressorTypeToLZ4")
+        vtk.write(f"run/s{k}.vtu", data, "SetCompressorTypeToNone", "EncodeAppendedDataOff")
     vtk.write_series("a.pvd", [(k / 8, f"run/s{k}.vtu") for k in range(steps)])
     inputs = snapshot()
     command = "a.pvd --field U --bc wall -o b.pvd --report report.json --resume"
-    interrupt(command, "b.pvd.journal.partial", " v ", ranks, victims=ranks, stall=0.6)
+    interrupt(command, "b.pvd.journal.partial", " v ", ranks, victims=ranks, stall=0.5)
     assert not Path("b.pvd").exists() and not list(Path("b").glob("*.vtu"))
     assert run(command, then).returncode == 0
     assert 0 < json.loads(Path("report.json").read_text())["resumed"] < steps

@@ -6,6 +6,7 @@
 
 #include "divfree/base/session.hpp"
 #include "divfree/io/documents/view.hpp"
+#include "divfree/io/documents/vtk_step.hpp"
 #include "divfree/io/results/record.hpp"
 
 namespace divfree {
@@ -67,6 +68,24 @@ std::vector<double> with_third_component(const std::vector<double>& pairs, int t
   return triples;
 }
 
+/// The files in `folder` that an earlier result of this name lists. It may have had more steps or
+/// pieces than the new one.
+std::vector<fs::path> earlier_parts(const fs::path& output, const fs::path& folder) {
+  std::vector<fs::path> files;
+  try {
+    for (const VtkStep& step : list_steps(output)) {
+      for (const VtkStep::Part& part : step.parts) {
+        files.push_back(part.file);
+        files.insert(files.end(), part.pieces.begin(), part.pieces.end());
+      }
+    }
+  } catch (const Error&) {
+    return {};  // It is damaged, so nothing is known to belong to it.
+  }
+  std::erase_if(files, [&](const fs::path& file) { return file.parent_path() != folder; });
+  return files;
+}
+
 Record record_for(const ResultPlan& plan) {
   Record record = plan.record;
   // The document says what its axes are, and one step of a series has fewer than the series.
@@ -88,9 +107,14 @@ DocumentResult::DocumentResult(Comm world, const ResultPlan& plan, PendingOutput
     const std::shared_ptr<Document> document = document_of(plan.input);
     parts = in_file(plan.input, [&] { return document->parts_of(plan.output, kept_steps(plan)); });
   });
-  if (!parts.empty() && parts[0].parent_path() != plan.output.parent_path())
-    outputs.make_folder(parts[0].parent_path());
   for (const fs::path& part : parts) partials_[part] = outputs.add_file(part, plan.overwrite);
+  if (parts.empty() || parts[0].parent_path() == plan.output.parent_path()) return;
+  const fs::path folder = parts[0].parent_path();
+  outputs.make_folder(folder);
+  world_.on_root([&] {
+    if (!plan.overwrite || !is_document(plan.output)) return;
+    for (const fs::path& file : earlier_parts(plan.output, folder)) outputs.add_obsolete(file);
+  });
 }
 
 std::vector<fs::path> DocumentResult::parts() const {

@@ -183,12 +183,21 @@ void PendingOutputs::rename(const Entry& entry) {
   }
 }
 
+void PendingOutputs::remove_obsolete() const {
+  for (const fs::path& path : obsolete_) {
+    const auto identity = identity_of(path);
+    if (identity && !inputs_.contains(*identity) && !used_names_.contains(fs::canonical(path)))
+      fs::remove(path);
+  }
+}
+
 void PendingOutputs::commit() {
   comm_.on_root([&] {
     for (const Entry& entry : entries_) require_claim(entry);
     for (const Entry& entry : entries_) {
       if (!resumes_commit_ || has_partial(entry.path)) rename(entry);
     }
+    remove_obsolete();
     // The journal, which was added first, outlives the files that it speaks of. Their marks
     // outlive the journal, which is of no use without them.
     for (const Entry& entry : std::views::reverse(entries_)) fs::remove_all(partial_of(entry.path));

@@ -33,6 +33,9 @@ public:
   std::filesystem::path add_folder(const std::filesystem::path& path, bool replace);
   /// Adds a working file, which never gets its name and is removed when the run ends.
   std::filesystem::path add_scratch(const std::filesystem::path& path);
+  /// Has `commit` remove a file of an earlier result, unless it is an input or an output. Not
+  /// collective; only rank 0's files count.
+  void add_obsolete(const std::filesystem::path& path) { obsolete_.push_back(path); }
   /// Creates a folder for outputs, if it is missing.
   void make_folder(const std::filesystem::path& path);
 
@@ -75,6 +78,7 @@ private:
   void require_unused(const std::filesystem::path& path);
   void require_claim(const Entry& entry) const;
   void create(const Entry& entry, const std::string& run) const;
+  void remove_obsolete() const;
   static void require_free_name(const Entry& entry);
   static void rename(const Entry& entry);
 
@@ -85,7 +89,7 @@ private:
   std::vector<Entry> entries_;
   /// How many of the first entries have partial files that are this run's to remove.
   std::size_t created_ = 0;
-  std::vector<std::filesystem::path> new_folders_;
+  std::vector<std::filesystem::path> new_folders_, obsolete_;
   bool takes_over_ = false;
   bool resumes_commit_ = false;
   OutputLocks locks_;

@@ -116,8 +116,6 @@ void Outputs::reserve_export(const OutputPlan& plan, const ExportChoice& arrays)
 }
 
 void Outputs::reserve_reports() {
-  require_text_extension("--csv", options_.csv, ".csv");
-  require_text_extension("--report", options_.report, ".json");
   if (!options_.csv.empty()) partial_csv_ = pending_.add_file(options_.csv, options_.overwrite);
   if (!options_.plot.empty()) {
     if (!options_.plot.ends_with(".svg"))
@@ -129,6 +127,8 @@ void Outputs::reserve_reports() {
     partial_report_ = pending_.add_file(
         options_.report, options_.overwrite || Report::is_replaceable(options_.report));
   }
+  require_text_extension("--csv", options_.csv, ".csv");
+  require_text_extension("--report", options_.report, ".json");
 }
 
 RunIdentity Outputs::identify(const OutputPlan& plan) const {
