@@ -33,6 +33,7 @@ ATTRIBUTES = """
 units axis positive standard_name coordinates scale_factor add_offset _FillValue _Unsigned
 missing_value valid_range NAME CLASS DIMENSION_LIST DIMENSION_LABELS REFERENCE_LIST MATLAB_class
 MATLAB_empty spacing dx dt t time grid_space value axisLabels fieldBoundary openPMD latestIndex
+bounds cell_measures cell_methods grid_mapping calendar valid_min formula_terms compress
 """.split()  # noqa: SIM905
 NAMES = """
 x y z t u v w dx dt mask solid points cells grid density divfree zcoor_uv _start

@@ -13,8 +13,7 @@ Variable variable_of(const StoredField& field, std::size_t component) {
 
 /// A scale of the user's own leaves the units of the physical values unknown.
 bool has_stated_units(const ReadOptions& read) {
-  return !read.inferred.field_units.empty() && !read.offset &&
-         (!read.scale || read.scale.source == read.inferred.layout);
+  return !read.offset && (!read.scale || read.scale.source == read.inferred.layout);
 }
 
 }  // namespace
@@ -22,7 +21,7 @@ bool has_stated_units(const ReadOptions& read) {
 void convert_like_field(const FieldSpec& spec, StoredField& companion) {
   for (std::size_t c = 0; c < companion.components.size() && has_stated_units(spec.read); ++c) {
     const Variable own = variable_of(companion, c);
-    if (own.text("units").empty()) continue;
+    if (own.text("units").empty() || variable_of(spec.field, c).text("units").empty()) continue;
     const double factor = factor_between(own, variable_of(spec.field, c), "");
     companion.components[c].scaling = spec.field.components[c].scaling.after({factor});
   }

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
+#include "divfree/io/companion_units.hpp"
 #include "divfree/io/describe.hpp"
 #include "divfree/io/infer.hpp"
 
@@ -169,6 +170,7 @@ StoredField describe_companion(FieldSpec& spec, const std::string& names, std::s
     require_shape(companion, c, field.shape(c), field, option);
     if (scaled) companion.components[c].scaling = field.components[c].scaling;
   }
+  convert_like_field(spec, companion);
   return companion;
 }
 

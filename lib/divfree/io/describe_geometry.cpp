@@ -3,6 +3,7 @@
 #include "divfree/base/error.hpp"
 #include "divfree/base/option_text.hpp"
 #include "divfree/io/describe.hpp"
+#include "divfree/io/describe_cells.hpp"
 #include "divfree/io/documents/document.hpp"
 #include "divfree/io/mesh/mesh_file.hpp"
 
@@ -130,7 +131,8 @@ void read_on_demand(MeshHandle& handle, const FieldSpec& spec, const FieldShape&
 
 void describe_geometry(FieldSpec& spec, const std::shared_ptr<MeshFiles>& meshes) {
   const FieldShape shape = shape_of(spec);
-  Resolution found = resolve(load_geometry(spec.scope, spec.read, *meshes, spec.coordinate_arrays),
+  Resolution found = resolve(with_stated_cells(spec, load_geometry(spec.scope, spec.read, *meshes,
+                                                                   spec.coordinate_arrays)),
                              shape, &meshes->cache);
   spec.geometry = std::move(found.geometry);
   spec.is_vector = found.is_vector;

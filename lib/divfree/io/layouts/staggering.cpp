@@ -153,9 +153,13 @@ void find_faces(const Source& source, const std::string& letters, std::vector<No
 }
 
 double orientation(const Source& source, const Node& coordinate) {
-  if (!source.has_vector() || !coordinate) return 1;
-  return divfree::orientation(coordinate.variable(), coordinate.line(),
-                              source.vector.back().variable());
+  // The vector that is made from a potential points up.
+  const Quantity quantity = source.asked.quantity;
+  const bool is_potential = quantity == Quantity::stream_function ||
+                            quantity == Quantity::potential || quantity == Quantity::vorticity;
+  if (!coordinate || (!source.has_vector() && !is_potential)) return 1;
+  const Node& vertical = is_potential ? source.field.back() : source.vector.back();
+  return divfree::orientation(coordinate.variable(), coordinate.line(), vertical.variable());
 }
 
 }  // namespace divfree::layouts

@@ -71,7 +71,12 @@ void write_coordinates(hid_t file, const ResultPlan& plan) {
     }
   }
   for (const auto& [path, start, count] : plan.extras) {
-    h5::copy_excerpt(h5::open({.file = plan.input, .path = path}), path, {start, count}, file);
+    if (h5::object_kind(file, path)) continue;
+    const Id source = h5::open({.file = plan.input, .path = path});
+    const std::vector<Index> shape = h5::extents(Id(H5Dget_space(source)));
+    const h5::Box box =
+        count.empty() ? h5::Box{std::vector<Index>(shape.size()), shape} : h5::Box{start, count};
+    h5::copy_scales(source, box, h5::copy_excerpt(source, path, box, file), file);
   }
 }
 
