@@ -1,7 +1,7 @@
 """Giving a density the right total."""
 
 from dataclasses import dataclass
-from typing import Literal, Unpack, cast, overload
+from typing import Any, Literal, Unpack, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from divfree._arrays import Array, FieldLike, Shape, real, result_type, stored_l
 from divfree._errors import InputError, warn
 from divfree._geometry import Geometry
 from divfree._halo import fill_halo
+from divfree._labelled import Labelled, takes_xarray
 from divfree._layout import Layout
 from divfree._mass_fields import MassFields, asked_target, given_totals, require_one_component
 from divfree._options import FunctionOptions, Options, choice
@@ -100,6 +101,9 @@ def enforce_mass(
 def enforce_mass(
     density: ArrayLike, *, axes: str, return_report: Literal[True], **options: Unpack[RepairOptions]
 ) -> tuple[Array, MassRepair]: ...
+@overload
+def enforce_mass(density: Labelled, **keywords: Any) -> Any: ...
+@takes_xarray("density")
 def enforce_mass(
     density: ArrayLike,
     *,

@@ -11,6 +11,7 @@ from divfree import _core
 from divfree._arrays import Array, FieldLike, precision, real
 from divfree._errors import InputError
 from divfree._figures import FrameFigures, Outlet, figure_entries
+from divfree._labelled import takes_xarray
 from divfree._mass_fields import MassFields, asked_target, given_totals, in_every_frame
 from divfree._options import FunctionOptions
 
@@ -78,6 +79,7 @@ class MassCheck(FrameFigures):
     """That of each shell of `spectrum`."""
 
 
+@takes_xarray("density", "velocity", "momentum")
 def check_mass(
     density: ArrayLike | None = None,
     *,

@@ -1,6 +1,6 @@
 """The keywords that describe a geometry, and how they fill the core's GeometrySpec."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
@@ -48,6 +48,8 @@ class FunctionOptions(Options, total=False):
     """Functions also take `shape`. For a projector or a layer, that name is the field's shape."""
 
     shape: ArrayLike | None
+    # Not for users: it adds to the spec what the attributes of labelled arrays say.
+    _stated: Callable[[_core.GeometrySpec], None]
 
 
 def given(options: Mapping[str, Any], known: type) -> dict[str, Any]:
@@ -56,7 +58,7 @@ def given(options: Mapping[str, Any], known: type) -> dict[str, Any]:
         if name not in known.__annotations__:
             raise TypeError(
                 f"unexpected keyword {name!r}. The geometry here takes: "
-                + ", ".join(known.__annotations__)
+                + ", ".join(key for key in known.__annotations__ if not key.startswith("_"))
             )
     return {name: value for name, value in options.items() if value is not None}
 
@@ -99,6 +101,8 @@ def geometry_spec(options: Mapping[str, Any]) -> _core.GeometrySpec:
                 )
             case "solid" | "solid_distance":
                 spec.add_solid(name == "solid_distance")
+            case "_stated":
+                value(spec)
             case _:
                 getattr(spec, f"set_{name}")(str(value))
     return spec

@@ -11,6 +11,7 @@ from divfree import _core
 from divfree._arrays import Array, FieldLike, arrays_of, broadcast, precision, real
 from divfree._errors import InputError
 from divfree._geometry import Geometry
+from divfree._labelled import takes_xarray
 from divfree._layout import Layout
 from divfree._options import FunctionOptions, times
 from divfree._values import Expressions, listed
@@ -116,6 +117,7 @@ def precision_of(*values: Any) -> float:
     return precision([np.zeros(0), *floats])
 
 
+@takes_xarray("u")
 def check_pde(
     u: FieldLike,
     *,

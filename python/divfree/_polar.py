@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from divfree import _core
 from divfree._arrays import Array, broadcast, precision, real, require_finite
 from divfree._errors import InputError
+from divfree._labelled import takes_xarray
 from divfree._options import choice, times
 
 
@@ -139,6 +140,7 @@ def reparam_polar(
 def reparam_polar(
     *, return_report: Literal[True], **options: Unpack[PolarOptions]
 ) -> tuple[Orbit, OrbitReport]: ...
+@takes_xarray("position", "radius")
 def reparam_polar(
     *,
     radius: ArrayLike | None = None,

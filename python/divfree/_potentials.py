@@ -18,6 +18,7 @@ from divfree._arrays import (
 from divfree._errors import InputError
 from divfree._geometry import Geometry
 from divfree._halo import fill_halo
+from divfree._labelled import Labelled, takes_xarray
 from divfree._layout import Layout
 from divfree._options import FunctionOptions, assignment_text
 from divfree._rebuilt import Rebuilt
@@ -139,6 +140,9 @@ def curl(
     return_report: Literal[False] = False,
     **geometry: Unpack[FunctionOptions],
 ) -> Any: ...
+@overload
+def curl(potential: Labelled, **keywords: Any) -> Any: ...
+@takes_xarray("potential")
 def curl(
     potential: FieldLike,
     *,
@@ -181,7 +185,7 @@ class PartsTuple(NamedTuple):
     irrotational: Any
     harmonic: Any
     potential: Any
-    phi: Array
+    phi: Any
 
 
 class Parts(PartsTuple):
@@ -191,7 +195,7 @@ class Parts(PartsTuple):
     `streamfunction_misfit` the largest share of that flow, in any frame, which it misses.
     """
 
-    streamfunction: Array | None = None
+    streamfunction: Any = None
     streamfunction_misfit: float | None = None
 
 
@@ -223,6 +227,9 @@ def decompose(
     return_report: Literal[False] = False,
     **geometry: Unpack[FunctionOptions],
 ) -> Parts: ...
+@overload
+def decompose(u: Labelled, **keywords: Any) -> Any: ...
+@takes_xarray("u")
 def decompose(
     u: FieldLike, *, axes: str, return_report: bool = False, **geometry: Unpack[FunctionOptions]
 ) -> Parts | tuple[Parts, DecompositionReport]:

@@ -27,6 +27,7 @@ from divfree._arrays import (
 from divfree._errors import InputError, warn
 from divfree._geometry import Geometry
 from divfree._halo import fill_halo, fold_halo
+from divfree._labelled import Labelled, takes_xarray
 from divfree._layout import Layout
 from divfree._options import FunctionOptions, Options
 from divfree._rebuilt import Rebuilt
@@ -339,6 +340,9 @@ def project(
     return_report: Literal[True],
     **geometry: Unpack[FunctionOptions],
 ) -> tuple[Field, ProjectionReport]: ...
+@overload
+def project(u: Labelled, **keywords: Any) -> Any: ...
+@takes_xarray("u")
 def project(
     u: Field,
     *,

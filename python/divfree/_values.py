@@ -20,6 +20,7 @@ from divfree._arrays import (
 )
 from divfree._geometry import Geometry
 from divfree._halo import fill_halo
+from divfree._labelled import Labelled, takes_xarray
 from divfree._layout import Layout
 from divfree._options import FunctionOptions, times
 
@@ -173,6 +174,9 @@ def enforce_values(
     return_report: Literal[True],
     **geometry: Unpack[FunctionOptions],
 ) -> tuple[Field, ValuesReport]: ...
+@overload
+def enforce_values(u: Labelled, **keywords: Any) -> Any: ...
+@takes_xarray("u")
 def enforce_values(
     u: Field,
     *,

@@ -1,0 +1,277 @@
+"""Takes the labels off the arguments of one call, and puts them on its results."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from divfree import _core
+from divfree._arrays import Array, packed
+from divfree._errors import InputError
+from divfree._labelled import is_labelled
+from divfree._options import number_array
+from divfree._xarray.axes import Axes, letter_of
+from divfree._xarray.fields import Field, usual_names, variables_in
+from divfree._xarray.grid import Grid
+from divfree._xarray.variables import as_numbers, described, unit_of, values_of
+
+OBSTACLES = ("mask", "solid", "solid_distance")
+
+
+class Call:
+    """`keywords` start as the user's, and end as those of the plain function.
+
+    `main` is the keyword of the field, which holds the `quantity`. `flow` is that of the vector
+    beside a density. `fields` and `factors` have both, with what converts each component's units.
+    """
+
+    def __init__(
+        self, keywords: dict[str, Any], main: str, quantity: _core.Quantity, flow: str = ""
+    ) -> None:
+        self.keywords, self._main, self._quantity = keywords, main, quantity
+        self._given = keywords[main]
+        datasets = [v for v in (self._given, keywords.get(flow)) if isinstance(v, xr.Dataset)]
+        self._dataset = datasets[0] if datasets else None
+        arrays = self._find(main, quantity, keywords.pop("field", None))
+        is_flow = quantity == _core.Quantity.flow
+        self.axes = Axes(arrays[0], is_flow and len(arrays) == 1, keywords)
+        self.fields = {main: Field(arrays, self.axes, is_flow)}
+        if flow:
+            self.fields[flow] = Field(self._find(flow, _core.Quantity.flow), self.axes, True)
+        self._parts = self.fields[main].parts
+        self._vector = self.fields[flow or main].parts
+        is_vector = is_flow or bool(flow) or len(self._parts) == len(self.axes.space) > 1
+        # The field that a potential gives points up, and has the potential's unit of length.
+        is_lone_scalar = quantity in (_core.Quantity.density, _core.Quantity.any) and (
+            len(self._vector) == 1 and not flow
+        )
+        vertical = None if is_lone_scalar else self._vector[-1]
+        self.grid = Grid(self.axes, self._vector, is_vector, vertical, dict(keywords))
+        if flow:
+            self.grid.require_on_points(self._parts[0])
+
+        self._time = self._find_time()
+        self.units = _core.reconcile(
+            [described(coordinate) for coordinate in self.grid.coordinates],
+            None if self._time is None else described(self._time),
+            [] if is_lone_scalar else [described(part) for part in self._vector],
+            described(self._parts[0]) if flow == "momentum" else None,
+            quantity == _core.Quantity.any,
+        )
+        self.factors = {name: [1.0] * len(field.parts) for name, field in self.fields.items()}
+        if not is_lone_scalar:
+            self.factors[flow or main] = self.units.vector
+        self._use = _core.CellUse.differences
+        if quantity == _core.Quantity.density:
+            self._use = _core.CellUse.budgets if flow else _core.CellUse.totals
+        self._require_handled()
+
+        for name, field in self.fields.items():
+            values = field.arrays(self.factors[name])
+            keywords[name] = tuple(values) if name == flow else packed(values)
+        for name in OBSTACLES:
+            self.convert_scalar(name)
+        keywords |= self.grid.plain_keywords() | {"axes": self.axes.order, "_stated": self._fill}
+
+    def _find(
+        self, keyword: str, quantity: _core.Quantity, names: str | Sequence[str] | None = None
+    ) -> list[xr.DataArray]:
+        """The arrays that a keyword stands for. Text names variables of the Dataset."""
+        value = self.keywords[keyword]
+        if isinstance(value, xr.Dataset):
+            if names is None and keyword == self._main:
+                self._require_no_unnamed_obstacle(value)
+            names = names or usual_names(value, quantity)
+            if not names:
+                raise InputError(
+                    f"nothing says which of {[*value.data_vars]} is `{keyword}`. Pass their names"
+                    + ', as in field="u,v"' * (keyword == self._main)
+                )
+            return variables_in(value, names)
+        if names is not None:
+            raise InputError("`field` names variables of a Dataset, and this is none. Drop it")
+        if isinstance(value, str) and self._dataset is not None:
+            return variables_in(self._dataset, value)
+        if not is_labelled(value):
+            raise InputError(
+                f"`{keyword}` has no named dimensions to match with the other field's. Give both "
+                "as xarray objects, or neither"
+            )
+        return list(value) if isinstance(value, tuple) else [value]
+
+    def _is_labelled(self, keyword: str) -> bool:
+        value = self.keywords.get(keyword)
+        return is_labelled(value) or (isinstance(value, str) and self._dataset is not None)
+
+    def _require_no_unnamed_obstacle(self, dataset: xr.Dataset) -> None:
+        for name in dataset.data_vars.keys() & {"mask", "solid", "obstacle", "sdf"}:
+            if not self.keywords.keys() & {*OBSTACLES}:
+                raise InputError(
+                    f"the Dataset has {name!r}, and does not say what it marks. Pass solid="
+                    f"{name!r} for an obstacle, mask={name!r} for where values count, or `field` "
+                    "to ignore it"
+                )
+
+    def _find_time(self) -> xr.DataArray | None:
+        if self._is_labelled("time"):
+            return as_numbers(self._find("time", _core.Quantity.any)[0])
+        if self.keywords.keys() & {"dt", "time"}:
+            return None
+        if "t" in self.axes.order:
+            return self.axes.dimensions(self._parts[0])["t"].coordinate
+        lone = [c for c in self._parts[0].coords.values() if c.ndim == 0 and letter_of(c) == "t"]
+        return as_numbers(lone[0]) if lone else None
+
+    def _beside(self, name: Hashable) -> xr.DataArray | None:
+        """A variable that an attribute of the field names."""
+        if self._dataset is not None and name in self._dataset.variables:
+            return self._dataset[name]
+        return self._parts[0].coords.get(name)
+
+    def _require_handled(self) -> None:
+        for part in (*self._parts, *self._vector):
+            _core.require_intensive(described(part))
+        field = described(self._parts[0])
+        name = _core.named_mapping(field)
+        if not name or self.grid.is_placed_by_user:
+            return
+        mapping = self._beside(name)
+        spans = [
+            float(np.ptp(line.values)) * (unit_of(line).factor_to(_core.Unit("m")) or 0)
+            for line in self.grid.coordinates
+        ]
+        _core.require_flat_map(
+            field,
+            "" if mapping is None else str(mapping.attrs.get("grid_mapping_name", "")),
+            max(spans, default=0),
+            [described(part) for part in self._vector],
+            self._use == _core.CellUse.totals,
+        )
+
+    def _fill(self, spec: _core.GeometrySpec) -> None:
+        """Tells the core what no keyword can."""
+        self.grid.fill(spec, self.units.coordinates, self._dataset)
+        field = described(self._parts[0])
+        if (named := _core.named_measure(field)) is None:
+            return
+        name, is_volume = named
+        if (measure := self._beside(name)) is None:
+            if self.grid.is_placed_by_user:
+                return
+            _core.refuse_absent_measure(field, name)
+        found = self.axes.dimensions(measure)
+        if any(d.size > 1 and letter not in self.axes.space for letter, d in found.items()):
+            _core.refuse_changing_measure(described(measure))
+        letters = {dimension.name: letter for letter, dimension in found.items()}
+        axes = "".join(letters.get(dimension, "1") for dimension in measure.dims)
+        factor = _core.measure_factor(described(measure), is_volume, self.units.length)
+        sizes = _core.scaled(number_array(values_of(measure), name, name), factor)
+        _core.state_measure(spec, sizes, axes, is_volume, self._use)
+
+    def convert_time(self) -> None:
+        if self._time is not None:
+            self.keywords["time"] = np.atleast_1d(self._time.values) * self.units.time
+
+    def convert_scalar(
+        self, keyword: str, letters: str = "", unit: _core.Unit | None = None
+    ) -> None:
+        """A value for each node or cell, with these axes or those of space, in `unit` if it can."""
+        if not self._is_labelled(keyword):
+            return
+        array = self._find(keyword, _core.Quantity.any)[0]
+        self.grid.require_on_points(array)
+        letters = letters or self.axes.space
+        values = self.axes.arranged(array, letters)
+        lacking = {*self.axes.space} - self.axes.dimensions(array).keys()
+        shape = [
+            self.grid.cells[letter].size if letter in lacking else size
+            for letter, size in zip(letters, values.shape, strict=True)
+        ]
+        unit = self.units.length if keyword == "solid_distance" else unit
+        if unit is not None:
+            values = values * _core.factor_for(described(array), unit)
+        self.keywords[keyword] = np.broadcast_to(values, shape)
+
+    def convert_like(self, keyword: str, model: str) -> None:
+        """Another field with the components of `model`, such as a reference, in the same units."""
+        if not self._is_labelled(keyword):
+            return
+        parts = self.fields[model].parts
+        quantity = self._quantity if model == self._main else _core.Quantity.flow
+        is_vector = quantity == _core.Quantity.flow
+        other = Field(self._find(keyword, quantity), self.axes, is_vector)
+        if len(other.parts) != len(parts):
+            raise InputError(f"`{keyword}` has {len(other.parts)} components. Give {len(parts)}")
+        factors = []
+        for place, (part, like) in enumerate(zip(other.parts, parts, strict=True)):
+            own_axis = self.grid.own_axis(place, len(parts)) if len(parts) > 1 else ""
+            self.grid.require_on_points(part, own_axis)
+            factor = _core.factor_between(described(part), described(like))
+            factors.append(factor * self.factors[model][place])
+        self.keywords[keyword] = packed(other.arrays(factors))
+
+    def convert_totals(self, keyword: str) -> None:
+        """A table of totals has its samples first, and then its times."""
+        table = self.keywords.get(keyword)
+        if isinstance(table, xr.DataArray):
+            frames = "".join(letter for letter in "nt" if letter in self.axes.order)
+            sizes = self.axes.dimensions(self._parts[0])
+            values = self.axes.arranged(table, frames)
+            self.keywords[keyword] = np.broadcast_to(values, [sizes[a].size for a in frames])
+
+    @property
+    def unit(self) -> _core.Unit:
+        """That of the field's values, as the plain function gets them."""
+        return unit_of(self._parts[0])
+
+    def unit_of(self, keyword: str) -> _core.Unit:
+        """That of a keyword that is not yet converted. Plain numbers state none."""
+        if not self._is_labelled(keyword):
+            return _core.Unit("")
+        return unit_of(self._find(keyword, _core.Quantity.any)[0])
+
+    def like_field(self, result: Any, keeps_others: bool = True) -> Any:
+        """A result in the form of the field. `keeps_others` keeps other channels and variables."""
+        results = result if isinstance(result, tuple) else (result,)
+        arrays = self.fields[self._main].holding(results, self.factors[self._main], keeps_others)
+        if isinstance(self._given, xr.Dataset) and keeps_others:
+            return self._given.assign({array.name: array.variable for array in arrays})
+        return tuple(arrays) if isinstance(self._given, tuple) or len(arrays) > 1 else arrays[0]
+
+    def new_array(self, values: Array, name: str, unit: _core.Unit, moves: bool) -> xr.DataArray:
+        """A new scalar. If the scheme `moves` values off the nodes or cells, its dimensions of
+        space are new ones, without coordinates."""
+        dimensions = self.axes.dimensions(self._parts[0]) | {
+            letter: self.grid.cells[letter] for letter in self.axes.space
+        }
+        names: list[Hashable] = []
+        for letter, size in zip(self.axes.order, values.shape, strict=True):
+            own = dimensions[letter]
+            is_kept = letter in "nt" or (not moves and size == own.size)
+            names.append(own.name if is_kept else f"{own.name}_of_{name}")
+        coords = {
+            key: coordinate.variable
+            for part in self._parts
+            for key, coordinate in part.coords.items()
+            if {*coordinate.dims} <= {*names}
+        }
+        attrs = {"units": unit.text} if unit.text else {}
+        return xr.DataArray(values, coords, names, name, attrs)
+
+    def new_vector(
+        self, result: Any, name: str, unit: _core.Unit, moves: bool
+    ) -> xr.DataArray | tuple[xr.DataArray, ...]:
+        """It has the dimension `component`, unless its components lie on different points."""
+        is_apart = isinstance(result, tuple)
+        components = result if is_apart else np.moveaxis(result, -1, 0)
+        is_whole = len(components) == 3 or self.axes.space == "p"
+        letters = [*"xyz"[: len(components)]] if is_whole else sorted(self.axes.space)
+        parts = tuple(
+            self.new_array(values, f"{name}_{letter}" if is_apart else name, unit, moves)
+            for values, letter in zip(components, letters, strict=True)
+        )
+        if any(part.dims != parts[0].dims for part in parts):
+            return parts
+        labels = xr.DataArray(letters, dims="component")
+        return xr.concat(parts, labels).rename(name).transpose(..., "component")
