@@ -140,6 +140,11 @@ def test_bad_crops(batch, crop, cause):
     assert code == 2 and cause in text
 
 
+def test_a_mesh_has_no_halo(batch):
+    save(points=noise(30, 2), u=noise(30, 2, seed=1))
+    assert "--crop is for rectilinear grids" in run(batch, "project_divfree in.h5 --crop 1")[1]
+
+
 def test_a_bad_value_is_named_by_its_stored_index(batch):
     u = noise(2, 9, 9)
     u[1, 3, 5] = np.inf

@@ -9,7 +9,7 @@ def test_from_file_to_result_in_two_commands():
     source = REAL / "roms_inner_faces.nc"
     message = refusal(f"{source} -o out.nc")
     assert "s_rho follow the terrain" in message and "curvilinear" in message
-    report = project(message.split("pass ")[-1], 3, source, "out.nc")
+    report = project(message.split("Pass ")[1].split(" to ")[0], 3, source, "out.nc")
     assert report["frames"]["time"][-1] > 0
     with netCDF4.Dataset(source) as before, netCDF4.Dataset("out.nc") as after:
         dx, dy = (np.mean(1 / before[name][:]) for name in ("pm", "pn"))

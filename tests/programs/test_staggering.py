@@ -69,6 +69,13 @@ def test_the_option_overrules_the_file_along_one_axis(batch):
     assert change(batch, data, f"{SIDES} --faces z=low") > 0.1
 
 
+def test_components_in_files_of_their_own_with_the_same_names_for_dimensions():
+    data = ocean(("high", "high", "high"), "depth")
+    for name in "uvw":
+        data[name].rename({dim: dim[0] for dim in data[name].dims}).to_netcdf(f"{name}.nc")
+    assert project(SIDES, source="u.nc v.nc w.nc", output="out/")["change"] < 1e-10
+
+
 def numbered(data):
     return data.assign_coords({dim: np.arange(size) for dim, size in data.sizes.items()})
 
@@ -105,6 +112,7 @@ def test_faces_that_nothing_places_are_refused(batch):
     assert "--faces y=low" in refusal(f"in.nc {SIDES} -o no.nc")
 
 
+@pytest.mark.slow
 def test_a_chain_keeps_the_faces_of_each_axis():
     data = ocean(("low", "high", "high"), "depth")
     data["u"] += noise(*data.u.shape)
@@ -144,7 +152,7 @@ def write_roms(x_edges, y_edges, *, land=False, depth=None):
     return u, v
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("ranks", [1, pytest.param(3, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("land", [False, True])
 def test_roms_takes_its_widths_and_its_coast_from_the_file(land, ranks):
     x_edges = stretched_edges(11, 9e3) if land else np.arange(12) * 700.0
@@ -163,12 +171,12 @@ def test_roms_walls_are_its_outermost_faces():
     assert not fixed_u[1:-1, [0, -1]].any() and not fixed_v[[0, -1], 1:-1].any()
     assert (fixed_u[[0, -1]] == u[[0, -1]]).all() and (fixed_v[:, [0, -1]] == v[:, [0, -1]]).all()
     project("", source="in.nc", output="parts.nc", program="decompose_field")
-    assert project("--field solenoidal", source="parts.nc")["change"] < 1e-9
+    assert project("--field solenoidal/x,solenoidal/y", source="parts.nc")["change"] < 1e-9
 
 
 def test_roms_over_a_slope_asks_for_the_depth():
     write_roms(np.arange(12.0), np.arange(10.0), depth=50 + 5 * noise(9, 11))
-    assert refusal("in.nc -o out.nc").endswith("--density h")
+    assert "Pass --density h to" in refusal("in.nc -o out.nc")
     assert "Density" in project("--density h", source="in.nc", output="out.nc")["text"]
 
 

@@ -82,6 +82,10 @@ Resolution resolve(const GeometrySpec& spec, const FieldShape& field, MeshCache*
   MeshCache& shared = cache != nullptr ? *cache : own;
   const bool is_mesh = spec.mesh || (set && lines.empty());
   if (is_mesh || field.space == "p") require_no_stated_cells(spec);
+  if (is_mesh && (spec.crop || spec.face_coords.is_given())) {
+    refuse("{} is for rectilinear grids, and these points form a mesh. Drop it",
+           Option{spec.crop ? "crop" : "face-coords"});
+  }
   if (is_mesh) return resolve_mesh(spec, field, std::move(set), shared);
   if (has_tags) {
     refuse("{} names the sides of a mesh, and this is a grid. Name its sides x-, x+, ... in {}",

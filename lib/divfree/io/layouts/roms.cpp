@@ -210,8 +210,8 @@ void describe(const Source& source, ReadOptions& said) {
   find_geometry(source, said, objections);
   inspect_depth(source, said, objections);
   if (!objections.facts.empty()) {
-    refuse("in this ROMS file, {}. To {}, pass {}", fmt::join(objections.facts, "; and "),
-           fmt::join(objections.meanings, ", and to "), fmt::join(objections.options, " "));
+    refuse("in this ROMS file, {}. Pass {} to {}", fmt::join(objections.facts, "; and "),
+           fmt::join(objections.options, " "), fmt::join(objections.meanings, ", and to "));
   }
   const NumberArray water = read_plane(source, "mask_rho");
   if (std::ranges::count(water.values, 0) > 0 && !source.asked.mask)

@@ -30,6 +30,11 @@ void prefer_positions(const Source& source, Dimension& dimension) {
   }
 }
 
+/// Dimensions of one name may differ, if the components are in files of their own.
+bool is_same(const Dimension& a, const Dimension& b) {
+  return a.scale == b.scale && a.coordinates.line() == b.coordinates.line();
+}
+
 std::vector<double> line_or_indices(const Dimension& dimension) {
   if (dimension.coordinates) return dimension.coordinates.line();
   std::vector<double> indices(dimension.scale.size());
@@ -67,7 +72,7 @@ void compare_dimensions(const Source& source, StaggeredAxis& axis, std::size_t p
   using enum Staggering;
   Staggering& found = axis.staggering;
   const bool has_coordinates = axis.faces.coordinates && axis.cells.coordinates;
-  if (axis.faces.scale == axis.cells.scale && axis.faces.coordinates == axis.cells.coordinates) {
+  if (is_same(axis.faces, axis.cells)) {
     found = none;
     return;
   }
@@ -101,7 +106,7 @@ std::vector<StaggeredAxis> compare_components(const Source& source, const std::s
       // Both of the other components must lie on the same cells.
       const Dimension third = dimension_of(a + 2);
       const Dimension second = dimension_of(a + 1);
-      if (third.scale != second.scale &&
+      if (!is_same(second, third) &&
           staggering_of(line_or_indices(second), line_or_indices(third)) != Staggering::none)
         axis.staggering = Staggering::unclear;
     }
@@ -148,8 +153,10 @@ void find_faces(const Source& source, const std::string& letters, std::vector<No
   }
   said.geometry.location = Location::faces;
   said.geometry.faces = stored;
-  if (face_coordinates != coordinates && std::ranges::count(face_coordinates, Node()) == 0)
-    said.face_coords = source.each_name_of(face_coordinates);
+  const std::vector<std::string> names = source.each_name_of(face_coordinates);
+  if (names != source.each_name_of(coordinates) &&
+      std::ranges::count(face_coordinates, Node()) == 0)
+    said.face_coords = names;
 }
 
 double orientation(const Source& source, const Node& coordinate) {
