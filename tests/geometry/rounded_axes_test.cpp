@@ -63,7 +63,7 @@ BOOST_AUTO_TEST_CASE(a_stretching_that_the_digits_show_stays) {
 }
 
 BOOST_AUTO_TEST_CASE(short_exact_numbers_are_not_taken_for_rounded_ones) {
-  for (const std::vector<double>& x : {std::vector{0, 0.3, 0.7, 1},
+  for (const std::vector<double>& x : {std::vector<double>{0, 0.3, 0.7, 1},
                                        {0, 1, 2, 3, 5, 6, 7, 8, 9},
                                        {5, 15, 25, 35, 45, 55, 65, 75, 85, 95, 106}})
     BOOST_TEST(!axis_of(printed(x, "{}")).is_uniform());

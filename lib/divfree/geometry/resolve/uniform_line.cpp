@@ -84,7 +84,12 @@ bool is_believable(std::span<const double> x, double error) {
 std::optional<std::vector<double>> unrounded_line(const NumberArray& coordinates) {
   const std::vector<double>& x = coordinates.values;
   if (coordinates.type == NumberType::integer) return std::nullopt;
-  const std::vector<double> errors = allowed_errors(coordinates);
+  std::vector<double> errors = allowed_errors(coordinates);
+  if (x.size() > 2 && !is_believable(x, std::ranges::max(errors))) {
+    // After 0.996, an end at 1.000 might have three digits, but it surely has three decimals.
+    const double inner = std::ranges::max(std::span(errors).subspan(1, x.size() - 2));
+    for (double& error : errors) error = std::min(error, inner);
+  }
   if (!is_believable(x, std::ranges::max(errors))) return std::nullopt;
   // The two ends are often exact, so the line through them is the first choice.
   const std::vector<double> rest = deviations(x);
