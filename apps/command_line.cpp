@@ -33,7 +33,9 @@ CommandLine::CommandLine(const std::string& program, const std::string& summary,
       "A NAME is [FILE:]dataset, 'dataset[c=0:2]' or object@attribute.\n"
       "PETSc's own options follow a lone --.\n\nExample:\n  {} {}",
       program, example));
-  app.add_option("INPUT", state_->inputs, "An HDF5 file, or several that form a time series")
+  app.add_option(
+         "INPUT", state_->inputs,
+         "An HDF5, VTK (.vtu, .pvtu, .pvd) or XDMF file, or several that form a time series")
       ->required()
       ->type_name("FILE");
   add_reading_options();

@@ -34,6 +34,7 @@ def inputs(in_own_folder):
     Path("text.h5").write_text("x,y,u,v\n" * 200)
     Path("cut.h5").write_bytes(Path("in.h5").read_bytes()[:9000])
     Path("empty.h5").touch()
+    Path("notes.txt").write_text("not a report")
 
 
 def command(changes, source="in.h5"):
@@ -104,7 +105,8 @@ def test_on_any_rank_count(source, changes, cause, ranks):
         ({"--vtk": "a.pvd", "--vtk-fields": "speed"}, "velocity, velocity_original"),
         ({"--vtk": "none/a.pvd"}, "cannot write"),
         ({"--report": "out.h5"}, "two outputs"),
-        ({"--report": "text.h5"}, "--overwrite"),
+        ({"--report": "notes.txt"}, "--overwrite"),
+        ({"--report": "text.h5"}, "names another format"),
         ({"-o": "text.h5"}, "--overwrite"),
         ({"-o": "./in.h5 --overwrite"}, "never changed"),
     ],

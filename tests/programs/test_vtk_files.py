@@ -19,7 +19,10 @@ from support import assert_close, least_change, load, noise, project, run, save,
 from test_interruption import interrupt
 from vtk_support import read_series
 from vtk_writers import on_cells, on_points, padded
-from vtkmodules.vtkCommonDataModel import vtkUnstructuredGrid
+from vtkmodules.vtkCommonDataModel import VTK_HEXAHEDRON, vtkUnstructuredGrid
+from vtkmodules.vtkFiltersCore import vtkConvertToPolyhedra
+from vtkmodules.vtkFiltersSources import vtkCellTypeSource
+from vtkmodules.vtkIOHDF import vtkHDFWriter
 
 POINTS, TRIANGLES, _ = square(5)
 U, P = noise(len(POINTS), 2), noise(len(POINTS), seed=1)
@@ -154,14 +157,15 @@ def test_a_name_on_both_points_and_cells_must_be_qualified(go):
     assert_close(on_points("b.vtu")["U"], padded(U), 0)
 
 
-def test_vtkhdf_arrays_have_short_names(go):
-    from vtkmodules.vtkIOHDF import vtkHDFWriter
-
+def write_vtkhdf(path, data):
     writer = vtkHDFWriter()
-    writer.SetFileName("a.vtkhdf")
-    writer.SetInputData(flow())
+    writer.SetFileName(path)
+    writer.SetInputData(data)
     writer.Write()
-    del writer
+
+
+def test_vtkhdf_arrays_have_short_names(go):
+    write_vtkhdf("a.vtkhdf", flow())
     go("a.vtkhdf --field U -o b.vtkhdf")
     assert_close(load("VTKHDF/PointData/U", "b.vtkhdf"), nearest(U), 1e-7)
     assert "plain HDF5" in go("a.vtkhdf --field PointData/U --frames 0 -o c.vtkhdf", code=2)
@@ -205,7 +209,19 @@ def test_pieces_are_one_mesh(go, overlap):
     go("a.pvtu --field U --reference b.pvtu:U")
 
 
-def test_global_numbers_keep_a_thin_wall_between_pieces_open(go):
+def test_pieces_in_which_some_cells_have_nodes_of_their_own(go):
+    pieces = pieces_of(flow(), None)[:3]
+    nodes = TRIANGLES[vtk.arrays(pieces[1].GetCellData())["cell"]].ravel()
+    loose = vtk.grid(POINTS[nodes], np.arange(len(nodes)).reshape(-1, 3))
+    vtk.attach(loose.GetPointData(), U=padded(U)[nodes], p=P[nodes], node=nodes.astype("i4"))
+    loose.GetCellData().DeepCopy(pieces[1].GetCellData())
+    vtk.write_pieces("a.pvtu", [pieces[0], loose, pieces[2]])
+    go("a.pvtu -o b.pvtu")
+    result = on_points("b.pvtu")
+    assert_close(result["U"], nearest(U)[result["node"]], 1e-7)
+
+
+def test_global_numbers_keep_nodes_in_one_place_apart(go):
     pieces = pieces_of(flow(), None)[:3]
     for k, piece in enumerate(pieces):
         data = piece.GetPointData()
@@ -230,6 +246,32 @@ def test_named_sides_are_read_from_pieces_and_kept(go):
     on_floor = np.isin(result["node"], FLOOR)
     assert not result["U"][on_floor].any() and result["U"][~on_floor, 0].all()
     assert "sea bed=noslip" in go("b.pvtu --dry-run")
+
+
+def test_polyhedra_in_the_new_and_the_old_arrays(go):
+    cells, polyhedra = vtkCellTypeSource(), vtkConvertToPolyhedra()
+    cells.SetCellType(VTK_HEXAHEDRON)
+    cells.SetBlocksDimensions(3, 3, 3)
+    cells.Update()
+    u = noise(27, 3)
+    vtk.attach(cells.GetOutput().GetCellData(), U=u)
+    polyhedra.SetInputData(cells.GetOutput())
+    polyhedra.Update()
+    vtk.write("new.vtu", polyhedra.GetOutput())
+    assert b"polyhedron_to_faces" in Path("new.vtu").read_bytes()
+    listed = [
+        [[cell.GetFace(f).GetPointId(n) for n in range(4)] for f in range(6)]
+        for cell in map(polyhedra.GetOutput().GetCell, range(27))
+    ]
+    points = vtk.vtk_to_numpy(cells.GetOutput().GetPoints().GetData())
+    meshio.Mesh(points, [("polyhedron8", listed)], cell_data={"U": [u]}).write("old.vtu")
+    write_vtkhdf("a.vtkhdf", polyhedra.GetOutput())
+    go("a.vtkhdf --bc wall -o b.vtkhdf")
+    expected = load("VTKHDF/CellData/U", "b.vtkhdf")
+    assert np.abs(expected - u).max() > 0.1
+    for name in ("new", "old"):
+        go(f"{name}.vtu --bc wall -o {name}_out.vtu")
+        assert_close(on_cells(f"{name}_out.vtu")["U"], expected, 1e-7)
 
 
 def write_steps(times=(0.5, 2, 10), moved=None):

@@ -1,13 +1,9 @@
 #include "divfree/io/documents/joined_pieces.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <map>
 
-#include <fmt/ranges.h>
-
-#include "divfree/base/error.hpp"
 #include "divfree/geometry/point_tree.hpp"
 #include "divfree/geometry/vector3.hpp"
 
@@ -53,15 +49,10 @@ public:
     for (Index point = 0; point < std::ssize(points_); ++point) {
       const std::vector<Index> copies = copies_of(point, tree);
       const auto in_one_piece = [&](Index a, Index b) { return piece_of(a) == piece_of(b); };
-      // Within a piece, two nodes in one place are the two faces of a slit or a thin wall.
-      const bool is_shared = !in_one_piece(copies.front(), copies.back());
-      if (is_shared && std::ranges::adjacent_find(copies, in_one_piece) != copies.end()) {
-        refuse(
-            "one piece has two nodes at ({:.6g}), where it meets another piece, so it is not clear "
-            "which belong together. Save the mesh in one piece, or with GlobalIds for its points",
-            fmt::join(points_[point], ", "));
-      }
-      first.push_back(is_shared && copies.front() < point ? first[copies.front()] : point);
+      // Two nodes of one piece in one place may be the faces of a thin wall. Only the kinds of the
+      // sides can tell, so all copies of such a node are left for the mesh to close as a cut.
+      const bool is_clear = std::ranges::adjacent_find(copies, in_one_piece) == copies.end();
+      first.push_back(is_clear && copies.front() < point ? first[copies.front()] : point);
     }
     return first;
   }

@@ -30,7 +30,6 @@ struct Joining {
 /// Adds the pieces to an empty builder as one mesh, in the order in which nodes and cells first
 /// appear. Nodes of different pieces that lie in one place become one, unless their global numbers
 /// differ. Ghost cells, and cells that an earlier piece has too, are left out.
-/// @throws Error if it is not clear which nodes belong together.
 [[nodiscard]] Joining join_pieces(const std::vector<VtuPiece>& pieces, MeshBuilder& builder);
 
 }  // namespace divfree::documents
