@@ -24,7 +24,7 @@ def report_of(batch, options, program="project_divfree", code=0):
 
 @dataclass
 class Cells:
-    """A cell is a ring of nodes in 2-D, and a list of rings or a hexahedron's nodes in 3-D."""
+    """A cell is a ring of nodes in 2-D, and a list of rings or a prism's nodes in 3-D."""
 
     points: np.ndarray
     cells: list
@@ -52,7 +52,12 @@ def write_vtkhdf(path, points, cells):
     grid.GetPoints().SetData(numpy_to_vtk(np.ascontiguousarray(points), deep=True))
     for cell in cells:
         if np.ndim(cell[0]) == 0:
-            grid.InsertNextCell(vtk.VTK_HEXAHEDRON, 8, list(cell))
+            kinds = {
+                8: vtk.VTK_HEXAHEDRON,
+                10: vtk.VTK_PENTAGONAL_PRISM,
+                12: vtk.VTK_HEXAGONAL_PRISM,
+            }
+            grid.InsertNextCell(kinds[len(cell)], len(cell), list(cell))
         else:
             numbers = vtk.vtkIdList()
             for number in [len(cell), *[k for face in cell for k in (len(face), *face)]]:

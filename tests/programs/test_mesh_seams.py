@@ -138,6 +138,8 @@ def test_the_checkers_and_enforce_values_see_across_the_period(batch):
     )
     on = "--points points --cells cells --bc x=periodic"
     report_of(batch, f"--velocity flow {on}", "check_mass")
+    report_of(batch, f"--field drift {on}")
+    project("", source="out.h5", program="check_mass")
     report_of(batch, f"--velocity drift {on}", "check_mass", 1)
     report_of(batch, f"--field u {on} --equation u_xx+4*pi^2*u --boundary 0", "check_pde")
     report_of(batch, f"--field ramp {on} --boundary y", "enforce_values")

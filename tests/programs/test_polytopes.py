@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+import meshio
 import numpy as np
 import pytest
 from mesh_support import square
 from polytope_support import Cells, gradient, report_of, stream, tree, voronoi, vortex
 from support import assert_close, load, noise, project, save
+from vtk_support import read_series, values_and_positions
 
 slow = pytest.mark.slow
 
@@ -124,6 +126,8 @@ def test_one_layer_of_polygonal_prisms_is_2d(batch):
         + [[a, b, b + count, a + count] for a, b in zip(ring, np.roll(ring, 1).tolist())]
         for ring in flat.cells
     ]
+    # VTK has types of its own for some prisms.
+    prisms = [c[0] + c[1] if k % 2 and len(c[0]) in (4, 5, 6) else c for k, c in enumerate(prisms)]
     report_of(batch, f"{Cells(points, prisms, None, None).save(u=u)} --bc wall")
     assert_close(load(), expected, 1e-8)
 
@@ -162,6 +166,30 @@ def test_hanging_nodes_on_a_curve_are_joined(batch):
     report = report_of(batch, f"{mesh.save(u=u)} --bc wall,y=open")
     assert sorted(report["flux"]) == ["x+", "x-", "y+", "y-", "z+", "z-"]
     assert_close(load(), u, 1e-8)
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_hanging_nodes_among_very_thin_cells(batch, dimension):
+    mesh = tree(12 // dimension, dimension)
+    mesh.points[:, 1] *= 1e-3
+    u = np.tile(np.eye(dimension)[0], (len(mesh.cells), 1))
+    assert "other" not in report_of(batch, f"{mesh.save(u=u)} --bc wall,x=open")["flux"]
+    assert_close(load(), u, 1e-8)
+
+
+def test_tags_and_the_export_follow_the_hanging_nodes(batch):
+    mesh = tree(4, 3)
+    cells = np.array(mesh.cells)
+    inlet = cells[mesh.points[cells[:, 0], 1] == 0][:, [0, 1, 5, 4]]
+    tags = {"gmsh:physical": [np.zeros(len(cells), int), np.full(len(inlet), 7)]}
+    blocks = [("hexahedron", cells), ("quad", inlet)]
+    meshio.write("mesh.vtu", meshio.Mesh(mesh.points, blocks, cell_data=tags))
+    save(u=np.tile([0.0, 1, 0], (len(cells), 1)))
+    flux = report_of(batch, "--field u --mesh mesh.vtu --bc 7=fixed --vtk a.pvd")["flux"]
+    assert "y-" not in flux and flux["7"]["after"] == pytest.approx(-1)
+    (grid,) = read_series("a.pvd").values()
+    assert grid.GetNumberOfPoints() == len(mesh.points)
+    assert_close(values_and_positions(grid, "velocity")[0], load(), 0)
 
 
 @slow

@@ -88,6 +88,22 @@ bool lies_on(const Mesh& mesh, const OuterFace& small, const OuterFace& large) {
          is_over(mesh, large, small.centre);
 }
 
+/// Among thin cells, faces that are several layers away are near too. They lie behind others.
+std::vector<OuterFace> without_hidden(const Mesh& mesh, const OuterFace& face,
+                                      std::vector<OuterFace> covers) {
+  std::ranges::stable_sort(covers, {}, [&](const OuterFace& cover) {
+    return std::abs(inner(cover.centre - face.centre, face.normal));
+  });
+  std::vector<OuterFace> seen;
+  for (OuterFace& cover : covers) {
+    const auto hides = [&](const OuterFace& nearer) {
+      return is_over(mesh, nearer, cover.centre) || is_over(mesh, cover, nearer.centre);
+    };
+    if (std::ranges::none_of(seen, hides)) seen.push_back(std::move(cover));
+  }
+  return seen;
+}
+
 }  // namespace
 
 std::vector<Contact> find_contacts(const MeshDomain& domain) {
@@ -109,7 +125,7 @@ std::vector<Contact> find_contacts(const MeshDomain& domain) {
     for (const Index k : tree.within(box)) {
       if (lies_on(mesh, faces[k], face)) covers.push_back(faces[k]);
     }
-    if (!covers.empty()) contacts.push_back({face, std::move(covers)});
+    if (!covers.empty()) contacts.push_back({face, without_hidden(mesh, face, std::move(covers))});
   }
   return contacts;
 }

@@ -32,7 +32,7 @@ bool is_really_polygon(const Mesh& mesh, Index cell) {
   const std::size_t corners = mesh.corners(cell).size();
   const auto is_sound = [&](Index node) { return node >= 0 && node < mesh.node_count(); };
   if (mesh.types[cell] == CellType::polygon) return true;
-  if (nodes.size() == corners || !std::ranges::all_of(nodes, is_sound)) return false;
+  if (!std::ranges::all_of(nodes, is_sound)) return false;
   for (std::size_t k = 0; k < corners; ++k) {
     const Point edge = mesh.offset(nodes[k], nodes[(k + 1) % corners]);
     if (length(mesh.offset(nodes[k], nodes[corners + k]) - 0.5 * edge) > 0.45 * length(edge))
@@ -41,11 +41,14 @@ bool is_really_polygon(const Mesh& mesh, Index cell) {
   return false;
 }
 
-/// A row of 6, 8 or 9 nodes may be a polygon or a second-order cell. No table mixes the two.
+/// A row of 6, 8 or 9 nodes may be a polygon or a second-order cell, and no table mixes the two. A
+/// vote decides, since a few second-order cells may be strongly curved.
 void settle_polygons(Mesh& mesh) {
-  bool has_polygons = false;
-  for (Index cell = 0; cell < mesh.cell_count() && !has_polygons; ++cell)
-    has_polygons = is_really_polygon(mesh, cell);
+  Index lead = 0;
+  for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
+    if (mesh.cell(cell).size() > 4) lead += is_really_polygon(mesh, cell) ? 1 : -1;
+  }
+  const bool has_polygons = lead > 0 || std::ranges::count(mesh.types, CellType::polygon) > 0;
   for (Index cell = 0; cell < mesh.cell_count() && has_polygons; ++cell) {
     if (mesh.cell(cell).size() > 4) mesh.types[cell] = CellType::polygon;
   }

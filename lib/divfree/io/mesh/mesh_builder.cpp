@@ -83,6 +83,18 @@ int dimension_of(int type, Index nodes) {
   refuse_cells(fmt::format("{} with {} nodes", describe_type(type), nodes));
 }
 
+/// The first half of a prism's nodes go round its base, and the second half round its top.
+CellFaces prism_faces(std::span<const Index> nodes) {
+  const std::span<const Index> base = nodes.first(nodes.size() / 2);
+  const std::span<const Index> top = nodes.last(nodes.size() / 2);
+  CellFaces faces{std::vector(base.begin(), base.end()), std::vector(top.begin(), top.end())};
+  for (std::size_t k = 0; k < base.size(); ++k) {
+    const std::size_t next = (k + 1) % base.size();
+    faces.push_back({base[k], base[next], top[next], top[k]});
+  }
+  return faces;
+}
+
 void require_length(const std::vector<double>& values, const std::string& name, Index count,
                     std::string_view items) {
   if (std::ssize(values) == count) return;
@@ -107,6 +119,9 @@ void MeshBuilder::add_points(std::span<const double> coordinates, Index width) {
 }
 
 void MeshBuilder::add_cell(int type, std::span<const Index> nodes) {
+  if ((type == VTK_PENTAGONAL_PRISM && nodes.size() == 10) ||
+      (type == VTK_HEXAGONAL_PRISM && nodes.size() == 12))
+    return add_polyhedron(prism_faces(nodes));
   const int plain = plain_type(type, std::ssize(nodes));
   const int dimension = dimension_of(plain, std::ssize(nodes));
   const Index first = std::ssize(nodes_);
