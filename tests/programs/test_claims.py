@@ -82,7 +82,7 @@ def test_every_output_is_claimed_with_or_without_hard_links(faults):
         assert_refused(f"a.h5 {FLOW} -o new.h5 --report out/v_vtk", "out/v_vtk")
         assert_refused(f"a.h5 {FLOW} --dry-run --report r.json", "r.json")
         assert_refused(f"a.h5 {DENSITY} -o link/b.h5", "link/b.h5", program="enforce_mass")
-        assert_refused(f"a.h5 {DENSITY} --csv r.json", "r.json", 2, program="check_mass")
+        assert_refused(f"a.h5 {DENSITY} --csv out/v_vtk", "out/v_vtk", 2, program="check_mass")
         assert_refused(
             f"a.h5 {ORBIT} -o o.h5 --vtk out/v.pvd", "out/v.pvd", 2, program="reparam_polar"
         )

@@ -1,6 +1,7 @@
 """Values on meshes, against finite elements written out in NumPy."""
 
 import itertools
+import os
 
 import meshio
 import numpy as np
@@ -117,7 +118,8 @@ def test_mixed_cells_from_a_file_equal_those_from_arrays(name):
     project(f"--field u --mesh {name} --bc y=wall", 2)
     assert_close(load(), load(path="arrays.h5"), 1e-8)
     assert_close(load()[POINTS[:, 1] % 1 == 0, 1], np.zeros(16))
-    assert "never changed" in refusal(f"in.h5 --field u --mesh {name} -o {name} --overwrite")
+    os.link(name, "alias.h5")
+    assert "never changed" in refusal(f"in.h5 --field u --mesh {name} -o alias.h5 --overwrite")
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
