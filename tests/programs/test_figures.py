@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import xarray as xr
 from mesh_support import extruded, geometry, node_weights, square
 from support import mesh, noise, project, run, save, wavenumbers
 
@@ -185,6 +186,25 @@ def test_the_enstrophy_of_a_vortex_on_a_mesh_is_near_its_integral(check, on_cell
     save(u=np.c_[np.sin(x) * np.cos(y), -np.cos(x) * np.sin(y)], points=points, cells=cells)
     frames = check("--velocity u --axes p,c --points points --cells cells")["frames"]
     assert frames["enstrophy"] == approx(np.pi**2 / 2, rel=0.01)
+
+
+@pytest.mark.parametrize("on_cells", [False, True])
+def test_gradients_reach_across_the_periodic_sides_of_a_mesh(check, on_cells):
+    points, cells, _ = square(24)
+    lattice = square(24, jitter=0)[0]
+    points = np.where((lattice % 1 == 0).any(1, keepdims=True), lattice, points)
+    x, y = 2 * np.pi * (points[cells].mean(1) if on_cells else points).T
+    save(u=np.c_[np.sin(y), np.sin(x)], points=points, cells=cells)
+    frames = check("--velocity u --axes p,c --points points --cells cells --bc periodic")["frames"]
+    assert frames["enstrophy"] == approx(2 * np.pi**2, rel=0.03)
+
+
+def test_the_seam_of_a_ring_has_its_vorticity(check):
+    radius, angle = mesh(np.linspace(1, 2, 4), np.arange(13) % 12 * np.pi / 6)
+    x, y = radius * np.cos(angle), radius * np.sin(angle)
+    save(u=[-y, x], x=x, y=y)
+    frames = check("--velocity u --axes c,x,y --coords x,y --location nodes")["frames"]
+    assert frames["enstrophy"] == approx(2 * 9)  # The two dodecagons have the areas 12 and 3.
 
 
 def test_a_mesh_that_is_one_cell_thick_along_y_turns_about_y(check):
@@ -373,3 +393,24 @@ def test_the_plot_leaves_out_a_drift_that_is_not_judged(batch):
     plots = plotted(options, batch)
     assert list(plots) == ["budget: pass", "continuity: pass", "Mass of rho"]
     assert plots["Mass of rho"][0] == approx((np.e - 1) * np.exp(-t[:, 0]), abs=0.01)
+
+
+def test_stated_units_and_a_slices_thickness_count(batch):
+    line, mask = np.arange(8.0), np.tile(np.arange(8) != 3, (8, 1))
+    ones, plane = np.ones((8, 8)), ("x", "y")
+    units = {"rho": "kg m-3", "u": "m s-1", "v": "m s-1", "true_u": "cm s-1", "true_v": "cm s-1"}
+    values = {"rho": 2, "u": 3, "v": 0, "true_u": 200, "true_v": 0}
+    measured = {"cell_measures": "volume: size"}
+    xr.Dataset(
+        {name: (plane, values[name] * ones, {"units": units[name]} | measured) for name in units}
+        | {"size": (plane, 5 * ones, {"units": "m3"}), "mask": (plane, 1.0 * mask)},
+        {name: (name, line, {"units": "m"}) for name in plane},
+    ).to_netcdf("in.nc")
+    fields = "--density rho --velocity u,v --reference rho --reference-flow true_u,true_v"
+    words = f"check_mass in.nc {fields} --mask mask --location centres --report r.json"
+    code, text = batch.run(words.split())
+    assert code in (0, 4), text
+    frames = json.loads(Path("r.json").read_text())["frames"]
+    assert frames["momentum"]["x"] == approx([2 * 3 * 5 * 56])
+    assert frames["outlet_flux"]["x+:2"] == approx([2 * 3 * 5 * 4])
+    assert frames["error"]["flow"] == approx([0.5])

@@ -26,10 +26,11 @@ std::vector<Index> patch_round(Index centre, const Lists& neighbours, int dimens
 
 /// Adds a row for the gradient g at `centre` to the matrix of each direction. With n the unit
 /// vector to a neighbour and s the slope to it, g minimises Σ (n · g − s)².
-void add_gradient(const std::vector<Point>& places, Index centre, const std::vector<Index>& patch,
-                  std::vector<SparseRows>& gradient) {
-  const auto way_to = [&](Index other) -> Eigen::Vector3d {
-    return Eigen::Vector3d(places[other].data()) - Eigen::Vector3d(places[centre].data());
+void add_gradient(const Mesh& mesh, const std::vector<Point>& places, Index centre,
+                  const std::vector<Index>& patch, std::vector<SparseRows>& gradient) {
+  const auto way_to = [&](Index other) {
+    using namespace vector3;
+    return Eigen::Vector3d(mesh.wrap(places[other] - places[centre]).data());
   };
   // The small diagonal makes g zero in a direction in which there is no neighbour.
   Eigen::Matrix3d moments = 1e-14 * Eigen::Matrix3d::Identity();
@@ -67,8 +68,12 @@ public:
     const int dimension = domain.mesh.dimension;
     const Range own = FlatLayout(geometry.comm(), {domain.shape}).own();
     std::vector<SparseRows> gradient(dimension);
-    for (Index value = own.begin; value < own.end; ++value)
-      add_gradient(places, value, patch_round(value, neighbours, dimension), gradient);
+    for (Index value = own.begin; value < own.end; ++value) {
+      // The copy of a node on a seam has a share of its volume, but no neighbours of its own.
+      const Index centre = domain.on_nodes() ? domain.mesh.original(value) : value;
+      add_gradient(domain.mesh, places, centre, patch_round(centre, neighbours, dimension),
+                   gradient);
+    }
     for (const SparseRows& rows : gradient)
       derivatives_.emplace_back(geometry.comm(), rows, own.size());
   }

@@ -14,6 +14,9 @@ Field value_volumes(const Geometry& geometry, const Constraint& constraint) {
   Field volumes = counted_values(constraint);
   if (geometry.resolved().grid.location == Location::faces) {
     constraint.norm().multiply_by_weights(volumes);
+    for_each_value(volumes, [&](Index /*number*/, double& volume) {
+      volume *= geometry.resolved().thickness();
+    });
   } else {
     for (Slab& component : volumes) component.assign(geometry.volumes());
   }
@@ -124,6 +127,10 @@ void MotionMeter::add_outflows(const Field& mass_flux, FlowMotion& motion) const
   for (const SideFlux& side : divergence.side_fluxes(mass_flux))
     motion.sides.emplace_back(side.side, geometry_.thickness() * side.outflow);
   motion.outlets = divergence.outlet_fluxes(mass_flux);
+  for (Outlet& outlet : motion.outlets) {
+    outlet.area *= geometry_.thickness();
+    outlet.outflow *= geometry_.thickness();
+  }
 }
 
 FlowMotion MotionMeter::measure(const FlowFrame& frame) {

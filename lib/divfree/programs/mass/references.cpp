@@ -1,5 +1,10 @@
 #include "divfree/programs/mass/references.hpp"
 
+#include <string>
+#include <utility>
+
+#include "divfree/io/companion_units.hpp"
+
 namespace divfree::mass {
 
 void describe_references(FieldSpec& spec, const CheckMassOptions& options, MassInputs& beside) {
@@ -22,6 +27,8 @@ void describe_references(FieldSpec& spec, const CheckMassOptions& options, MassI
   }
   for (std::size_t c = 0; c < truth.components.size(); ++c)
     truth.components[c].scaling = beside.flow[0].components[c].scaling;
+  copy.field = beside.flow[0];
+  convert_like_field(copy, truth);
   beside.reference_flow = std::move(truth);
 }
 
