@@ -7,6 +7,7 @@ import divfree
 import divfree.torch
 import numpy as np
 import torch
+from parts.comparison import compare_rollouts
 from parts.experiment import Array, Run, main, write_datasets
 from parts.flow_solver import FRAME_TIME, SIZE, SPACING, random_start, trajectories
 from parts.neural_operator import NeuralOperator
@@ -131,6 +132,13 @@ def example(run: Run) -> None:
         }
         for name, rollout in rollouts.items():
             record(run, f"{training}, {name}", rollout, truth)
+
+    compared = {
+        "Raw": raw,
+        "Penalised": rollouts[f"mass penalty {PENALTIES[0]}"],
+        "Corrected": rollouts["corrected at every step"],
+    }
+    compare_rollouts(run.folder, compared, truth)
 
     kept = slice(0, None, 40)
     write_datasets(

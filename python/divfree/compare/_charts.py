@@ -22,7 +22,12 @@ class Kind:
     is_log: bool = False
 
 
-LAWS, ACCURACY, TOTALS, SIDES = "Conservation laws", "Accuracy", "Totals", "Flow through the sides"
+LAWS, ACCURACY, TOTALS, OUTFLOWS = (
+    "Conservation laws",
+    "Accuracy",
+    "Totals",
+    "Divergence and outflow",
+)
 KINDS = {
     "drift": Kind(LAWS, "Drift of mass", "Relative distance of the total from its target", True),
     "budget": Kind(LAWS, "Budget", "Change of mass that the sides do not explain", True),
@@ -31,8 +36,6 @@ KINDS = {
     "divergence": Kind(
         LAWS, "Relative divergence", "Largest |∇·u|, relative to speed / step", True
     ),
-    "divergence_rms": Kind(LAWS, "Rms divergence", "Root mean square of ∇·u", True),
-    "divergence_max": Kind(LAWS, "Largest divergence", "Largest |∇·u|", True),
     "error": Kind(ACCURACY, "Error of the {}", "Relative distance from the reference"),
     "spectrum": Kind(ACCURACY, "Energy spectrum", "Kinetic energy in each shell, {}", True),
     "mass": Kind(TOTALS, "Mass", "∫ ρ"),
@@ -40,9 +43,11 @@ KINDS = {
     "enstrophy": Kind(TOTALS, "Enstrophy", "½ ∫ |∇ × u|²"),
     "momentum": Kind(TOTALS, "Momentum along {}", "∫ ρu"),
     "angular_momentum": Kind(TOTALS, "Angular momentum about {}", "∫ r × ρu, about the origin"),
-    "net_flux": Kind(SIDES, "Net outflow", "Through all sides together"),
-    "flux": Kind(SIDES, "Side {}", "Outflow, negative where the flow enters"),
-    "outlet_flux": Kind(SIDES, "Outlet {}", "Outflow, negative where the flow enters"),
+    "divergence_rms": Kind(OUTFLOWS, "Rms divergence", "Root mean square of ∇·u", True),
+    "divergence_max": Kind(OUTFLOWS, "Largest divergence", "Largest |∇·u|", True),
+    "net_flux": Kind(OUTFLOWS, "Net outflow", "Through all sides together"),
+    "flux": Kind(OUTFLOWS, "Side {}", "Outflow, negative where the flow enters"),
+    "outlet_flux": Kind(OUTFLOWS, "Outlet {}", "Outflow, negative where the flow enters"),
 }
 
 

@@ -43,14 +43,23 @@ STYLE = {
 class Pen:
     colour: str
     dashes: tuple[int, ...]
+    width: float
+    opacity: float
+    """That of the band."""
 
 
 def pens_of(comparison: Comparison) -> list[Pen]:
-    """One for each of `Comparison.everyone`."""
+    """One for each of `Comparison.everyone`.
+
+    Later lines are thinner, so that those beneath them still show where they coincide.
+    """
+    opacity = 0.36 / max(2, len(comparison.everyone()))
     return [
-        Pen(COLOURS[k % len(COLOURS)], DASHES[k // len(COLOURS) % len(DASHES)])
-        for k in range(len(comparison.models))
-    ] + [Pen(GREYS[k % len(GREYS)], (3, 2)) for k in range(len(comparison.references))]
+        Pen(COLOURS[k % len(COLOURS)], DASHES[k // len(COLOURS) % len(DASHES)], width, opacity)
+        for k, width in enumerate(np.linspace(2.4, 1.3, len(comparison.models)).tolist())
+    ] + [
+        Pen(GREYS[k % len(GREYS)], (4, 3), 1.2, opacity) for k in range(len(comparison.references))
+    ]
 
 
 def choose_scale(axes: Axes, chart: Chart) -> float:
@@ -86,8 +95,8 @@ def draw_band(axes: Axes, band: Band, pen: Pen, least: float, shift: float, tag:
     x = band.x + shift
     low, median, high = (np.maximum(y, least) for y in (band.low, band.median, band.high))
     if (high > low).any():
-        axes.fill_between(x, low, high, color=pen.colour, alpha=0.11, linewidth=0, gid=tag)
-    axes.plot(x, median, color=pen.colour, dashes=pen.dashes or (None, None), lw=1.6, gid=tag)
+        axes.fill_between(x, low, high, color=pen.colour, alpha=pen.opacity, linewidth=0, gid=tag)
+    axes.plot(x, median, color=pen.colour, dashes=pen.dashes or (None, None), lw=pen.width, gid=tag)
     if (alone := isolated(median)).any():
         axes.vlines(x[alone], low[alone], high[alone], pen.colour, lw=1.2, gid=tag)
         axes.plot(x[alone], median[alone], "o", color=pen.colour, ms=5, clip_on=False, gid=tag)

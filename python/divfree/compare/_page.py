@@ -30,7 +30,7 @@ band then cover the other samples. Made by divfree from reports of <code>check_m
 
 
 def swatch(pen: Pen) -> str:
-    dashes = " ".join(str(2 * length) for length in pen.dashes) or "none"
+    dashes = " ".join(str(1.5 * length) for length in pen.dashes) or "none"
     return (
         f'<svg class="swatch" viewBox="0 0 24 8" aria-hidden="true"><path d="M0 4H24" '
         f'stroke="{pen.colour}" stroke-width="3" stroke-dasharray="{dashes}"/></svg>'
