@@ -181,12 +181,11 @@ def test_the_times_of_openpmd(encoding, path, steps):
 
 
 @pytest.mark.frameworks
-def test_a_budget_refuses_records_of_different_times():
+def test_a_budget_minds_the_times_and_units_of_its_flow():
     save_openpmd("in.h5", linear("xy"), lambda *_: 0.0, "xy", steps=[5, 9], density_offset=0.0)
-    flow = "--velocity data/%T/meshes/B/x,data/%T/meshes/B/y"
-    assert "timeOffset" in refusal(
-        f"in.h5 --density data/%T/meshes/rho {flow}", program="check_mass"
-    )
+    options = "in.h5 --density data/%T/meshes/rho --velocity data/%T/meshes/B/x,data/%T/meshes/B/y"
+    assert "timeOffset" in refusal(options, program="check_mass")
+    assert project("--dt 1", source=options, program="check_mass")["verdict"] == "pass"
 
 
 @pytest.mark.frameworks

@@ -6,6 +6,7 @@
 #include "divfree/io/companion_units.hpp"
 #include "divfree/io/describe.hpp"
 #include "divfree/io/infer.hpp"
+#include "divfree/io/layouts/node.hpp"
 
 namespace divfree {
 namespace {
@@ -115,10 +116,11 @@ std::vector<NamedArray> find_with_axes(const FieldSpec& spec, const std::string&
 }
 
 /// A companion is scaled as the field's own channels are if it is one of them, or else by the
-/// record.
+/// record, or else by openPMD's unitSI.
 void scale_shared_channels(const FieldSpec& spec, StoredField& other, std::string_view option) {
   for (StoredComponent& component : other.components) {
     const StoredArray& own = other.arrays[component.array];
+    component.scaling = {layouts::Node::open(own.file, own.path).number("unitSI", 1)};
     const std::vector<Scaling> recorded = spec.read.recalled.scalings.of({own.file, own.path});
     const bool is_recorded = component.channel < std::ssize(recorded) &&
                              !std::isnan(recorded[component.channel].apply(1));
