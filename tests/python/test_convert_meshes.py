@@ -205,7 +205,12 @@ def cell_velocities(path="out.h5"):
     return [values_and_positions(data, "U")[0] for data in read_vtkhdf(path).values()]
 
 
-@pytest.mark.parametrize("cells", [QUADS], ids=["hexahedra"])
+def merged_in_pairs(quads):
+    """Hexagons, each of two quadrilaterals that are neighbours along y."""
+    return [[a[0], a[1], a[2], b[2], b[3], a[3]] for a, b in zip(quads[::2], quads[1::2])]
+
+
+@pytest.mark.parametrize("cells", [QUADS, merged_in_pairs(QUADS)], ids=["hexahedra", "polyhedra"])
 def test_the_walls_of_a_case_are_closed_and_its_patches_open(pv, cells):
     flows = {0: np.tile([2.0, 0, 0], (len(cells), 1)), 0.5: np.tile([2, 0.5, 0], (len(cells), 1))}
     write_case("case", LAYER, cells, patch_of, TYPES, flows)
@@ -229,6 +234,13 @@ def test_only_the_initial_conditions_may_be_unreadable():
     assert_close(cell_velocities("in.h5"), [flows[1], flows[2]], 0)
     Path("case/2/U").write_text(text)
     assert "2/U: Unsupported directive" in refusal("case")
+
+
+def test_cyclic_patches_are_periodic():
+    types = TYPES | {"left": "cyclic", "right": "cyclic"}
+    write_case("case", LAYER, QUADS, patch_of, types, {0: noise(len(QUADS), 3) * [1, 1, 0]})
+    converted("case")
+    assert "left=periodic,low=wall,right=periodic" in project("")["text"]
 
 
 def test_an_axisymmetric_flow_passes_through_a_wedge_unless_it_has_swirl():
@@ -263,3 +275,15 @@ def test_what_cannot_be_honoured_in_a_case_is_refused_by_name():
     layer = np.r_[np.c_[flat, 0 * flat[:, 0]], np.c_[flat, 0 * flat[:, 0] + 0.1]]
     write_case("baffle", layer, quads, patch_of, TYPES, u, lambda at: (at[:, 0] == 0.5).all())
     assert "as on a baffle" in refusal("baffle")
+
+
+def test_polygons_are_exported_as_they_came(pv):
+    polygons = pv.PolyData.from_irregular_faces(POINTS, merged_in_pairs(QUADS))
+    polygons.cell_data["U"] = np.tile([1.0, 2, 0], (8, 1))
+    polygons.save("a.vtp")
+    converted("a.vtp")
+    project("--vtk out.pvd")
+    export = pv.wrap(read_series("out.pvd")[0])
+    assert list(export.celltypes) == [pv.CellType.POLYGON] * 8
+    assert_close(export.cells, polygons.faces, 0)
+    assert_close(export["velocity"], polygons["U"], 1e-9)
