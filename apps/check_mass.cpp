@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
   line.text("--velocity", "NAME,...", options.velocity,
             "Adds the budget and continuity; alone, the divergence");
   line.text("--momentum", "NAME,...", options.momentum, "The same, given density times velocity");
+  line.text("--source", "NAME", options.source, "The mass that is added in unit volume and time");
   line.text("--mass", "M0|NAME", options.mass, "The right total, instead of the first frame's");
   line.text("--reference", "NAME,...", options.reference,
             "The true density, whose totals are the right ones; or the truth of a flow alone");

@@ -207,6 +207,7 @@ class MassArrays:
         times: Sequence[float] | None,
         /,
     ) -> None: ...
+    def add_source(self, source: _Array, /) -> None: ...
     def check(
         self,
         target: MassTarget,

@@ -88,6 +88,7 @@ def check_mass(
     momentum: FieldLike | None = None,
     dt: ArrayLike | None = None,
     time: ArrayLike | None = None,
+    source: ArrayLike | None = None,
     mass: ArrayLike | None = None,
     reference: FieldLike | None = None,
     reference_flow: FieldLike | None = None,
@@ -98,7 +99,7 @@ def check_mass(
 
     A `velocity` or a `momentum` adds the budget and the continuity equation, and needs `dt` or
     `time`. `axes` are then the flow's, and the density lacks c. Of a flow alone, the divergence is
-    checked. NaN is a violation.
+    checked. A `source` adds mass in unit volume and time. NaN is a violation.
 
     `reference` is the true density, or the truth of a flow alone. The truth of a flow beside a
     density is `reference_flow`.
@@ -124,6 +125,8 @@ def check_mass(
     elif reference is not None:
         truth = real(np.asanyarray(reference), "reference")
         references = [in_every_frame(truth, layout.axes, layout, "reference")]
+    if source is not None:
+        fields.add_source(source)
     entries = fields.core.check(
         target,
         fields.scalar_view(references[0], "reference") if references else None,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from divfree import _core
-from divfree._arrays import Array, FieldLike, Shape, arrays_of, real
+from divfree._arrays import Array, FieldLike, Shape, arrays_of, broadcast, real
 from divfree._errors import InputError
 from divfree._geometry import Geometry
 from divfree._layout import Layout
@@ -142,6 +142,14 @@ class MassFields:
         """The core's view of the density, or of an array like it."""
         self.require_scalar_shape(array, name)
         return self.layout.views([array])[0]
+
+    def add_source(self, source: ArrayLike) -> None:
+        """It broadcasts against a scalar at the nodes or cells of every frame."""
+        scalars = self.layout
+        if self.density is None:
+            scalars = scalars.holding_inside([self.geometry.shape], apart=True)
+        values = broadcast(real(source, "source"), scalars.shapes[0], "source")
+        self.core.add_source(scalars.views([values])[0])
 
     def flow_views(self, flow: FieldLike, name: str) -> list[Array]:
         """The core's views of another flow, which is laid out like the first."""

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "divfree/check/figures/figure_table.hpp"
 #include "divfree/check/mass/judgement.hpp"
 #include "divfree/check/mass/targets.hpp"
+#include "divfree/check/place_rounding.hpp"
 
 namespace divfree::python {
 namespace {
@@ -24,6 +26,7 @@ struct MassArrays {
   Inputs flow;
   FlowKind flow_kind;
   std::vector<double> times;
+  std::optional<Input> source;
 
   /// Any one of the arrays.
   [[nodiscard]] const Input& first() const { return density ? *density : flow.at(0); }
@@ -57,12 +60,15 @@ public:
   /// A frame of the current sample. What the arrays lack is null.
   FlowFrame operator()(Index time) {
     const auto [entry, is_new] = frames_.try_emplace(time);
-    auto& [density, flow] = entry->second;
+    auto& [density, flow, source] = entry->second;
     if (is_new) {
       if (arrays_.density) density = transfer_.read(*arrays_.density, {sample_, time});
       flow = transfer_.read(arrays_.flow, {sample_, time}, shapes_);
+      if (arrays_.source) source = transfer_.read(*arrays_.source, {sample_, time});
     }
-    return {.density = density ? &*density : nullptr, .flow = flow.empty() ? nullptr : &flow};
+    return {.density = density ? &*density : nullptr,
+            .flow = flow.empty() ? nullptr : &flow,
+            .source = source ? &*source : nullptr};
   }
 
 private:
@@ -70,7 +76,7 @@ private:
   ArrayTransfer transfer_;
   std::vector<Shape> shapes_;
   Index sample_ = 0;
-  std::map<Index, std::pair<std::optional<Slab>, Field>> frames_;
+  std::map<Index, std::tuple<std::optional<Slab>, Field, std::optional<Slab>>> frames_;
 };
 
 /// `truths` has the references, in place of the density and the flow.
@@ -88,11 +94,11 @@ std::vector<CheckedFrame> measure_frames(const MassArrays& arrays, const MassArr
     if (totals) measured.given_total = (*totals)(frame.sample, frame.time);
     window.move_to(frame);
     true_window.move_to(frame);
-    const auto [density, flow] = window(frame.time);
+    const auto [density, flow, source] = window(frame.time);
     const FlowFrame truth = true_window(frame.time);
     figures = figure_meter.measure({density, flow}, truth);
     if (density == nullptr) {
-      measured.flow = meter.measure_divergence(*flow, precisions).figures;
+      measured.flow = meter.measure_divergence(*flow, precisions, source).figures;
       return;
     }
     measured.density = meter.measure_density(*density, truth.density, precisions);
@@ -212,12 +218,14 @@ nb::dict check_mass(const MassArrays& arrays, MassTarget target,
                     const std::optional<Input>& reference, const Inputs& reference_flow,
                     const std::optional<PerFrame<const double>>& totals,
                     const std::array<double, 3>& precisions, std::optional<double> tolerance) {
-  const MassCriteria criteria{
-      .has_density = arrays.density.has_value(),
-      .has_flow = !arrays.flow.empty(),
-      .target = target,
-      .precisions = {.density = precisions[0], .flow = precisions[1], .reference = precisions[2]},
-      .tolerance = tolerance};
+  const MassCriteria criteria{.has_density = arrays.density.has_value(),
+                              .has_flow = !arrays.flow.empty(),
+                              .target = target,
+                              .precisions = {.density = precisions[0],
+                                             .flow = precisions[1],
+                                             .reference = precisions[2],
+                                             .time_rounding = time_rounding(arrays.times)},
+                              .tolerance = tolerance};
   const MassArrays truths{arrays.geometry, reference, reference_flow, arrays.flow_kind, {}};
   std::vector<CheckedFrame> frames;
   std::vector<MeasuredSample> samples;
@@ -241,8 +249,8 @@ void write_targets(const MassArrays& arrays, const PerFrame<double>& targets) {
   for_each_frame(arrays.first(), [&](Frame frame) {
     if (frame.time == 0 || !arrays.flow.empty()) {
       window.move_to(frame);
-      const auto [density, flow] = window(frame.time);
-      entries.push_back(meter.measure_budget(*density, flow));
+      const FlowFrame values = window(frame.time);
+      entries.push_back(meter.measure_budget(*values.density, values.flow));
     } else {
       entries.emplace_back();
     }
@@ -285,6 +293,11 @@ void bind_mass_check(nb::module_& module) {
           },
           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(),
           nb::keep_alive<1, 2>())
+      .def("add_source",
+           [](MassArrays& self, const Input& source) {
+             require_flow_for_source(self.flow_kind);
+             self.source = source;
+           })
       .def("check", check_mass, nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg(),
            nb::arg().none())
       .def("write_targets", write_targets, Turn());

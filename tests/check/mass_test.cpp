@@ -12,6 +12,7 @@
 #include "divfree/check/mass/judgement.hpp"
 #include "divfree/check/mass/targets.hpp"
 #include "divfree/check/mass/time_integral.hpp"
+#include "divfree/check/place_rounding.hpp"
 #include "divfree/check/time_derivative.hpp"
 #include "support/fields.hpp"
 #include "support/grids.hpp"
@@ -152,12 +153,15 @@ BOOST_AUTO_TEST_CASE(a_value_is_placed_between_the_tolerance_and_its_floor) {
   BOOST_TEST(verdict(2e-10, 0) == "violation");
   BOOST_TEST(verdict(0.5, 0, 0.5) == "pass");
   BOOST_TEST(verdict(NAN, INFINITY, 1) == "violation");
-  // Under its floor, a value passes only if both are small and the user has asked for no less.
-  BOOST_TEST(verdict(0.019, 0.02) == "pass");
-  BOOST_TEST(verdict(0.019, 0.02, 0.01) == "cannot judge");
-  BOOST_TEST(verdict(0.039, 0.08) == "pass");
-  BOOST_TEST(verdict(0.041, 0.08) == "cannot judge");
-  BOOST_TEST(verdict(0.001, 0.11) == "cannot judge");
+  // Under its floor, a value passes only if it is small and the user has asked for no less.
+  BOOST_TEST(verdict(0.009, 0.01) == "pass");
+  BOOST_TEST(verdict(0.009, 0.01, 0.005) == "cannot judge");
+  BOOST_TEST(verdict(0.019, 0.02) == "cannot judge");
+  BOOST_TEST(verdict(0.024, 0.08) == "pass");
+  BOOST_TEST(verdict(0.026, 0.08) == "cannot judge");
+  BOOST_TEST(verdict(0.024, 0.16) == "cannot judge");
+  BOOST_TEST(verdict(0.001, 0.16) == "pass");
+  BOOST_TEST(name(judge({1e-4, 1e-3}, {}, 1e-16, 1000)) == "cannot judge");
   BOOST_TEST(verdict(0.081, 0.08) == "violation");
 }
 
@@ -217,6 +221,21 @@ BOOST_AUTO_TEST_CASE(the_density_rate_uses_only_frames_in_which_a_point_is_fluid
   BOOST_TEST(largest_difference(flatten(divergence), {10 - 2, 10 - 4, 10 - 1, 10}) < 1e-14);
   // The weights are −2/3, 1/2 and 1/6, and the densities are 0, 1 and 9.
   BOOST_TEST(uncertainty == 1e-6, tt::tolerance(1e-12));
+}
+
+BOOST_AUTO_TEST_CASE(rounded_times_are_told_from_round_ones) {
+  const auto rounding = [](const std::function<double(double k)>& time) {
+    std::vector<double> times(30);
+    for (std::size_t k = 0; k < times.size(); ++k) times[k] = time(static_cast<double>(k));
+    return time_rounding(times);
+  };
+  BOOST_TEST(rounding([](double k) { return std::round(k / 60 * 1e3) / 1e3; }) == 5e-4,
+             tt::tolerance(1e-6));
+  BOOST_TEST(rounding([](double k) { return static_cast<float>(1000 + k / 100); }) == 0x1p-15);
+  BOOST_TEST(rounding([](double k) { return k * 0.025; }) < 1e-15);
+  // A frame is missing.
+  BOOST_TEST(rounding([](double k) { return (k < 9 ? k : k + 1) * 0.025; }) < 1e-15);
+  BOOST_TEST(rounding([](double k) { return std::sqrt(k); }) < 1e-14);
 }
 
 BOOST_AUTO_TEST_CASE(the_error_of_the_time_integral_is_bounded_but_not_by_far) {
@@ -315,7 +334,7 @@ BOOST_AUTO_TEST_CASE(an_exact_expansion_passes_and_a_leak_is_a_violation) {
     const MassJudgement exact = judge_with_flow(measure(geometry, expansion(0), times));
     BOOST_TEST(name(exact.verdict) == "pass");
     BOOST_TEST(exact.drift.worst.value > 0.2);
-    BOOST_TEST(!exact.drift.decides);
+    BOOST_TEST(!exact.drift.decides());
     BOOST_TEST(exact.budget.worst.value < exact.budget.worst.floor);
 
     const MassJudgement leaky = judge_with_flow(measure(geometry, expansion(0.5), times));

@@ -267,12 +267,12 @@ BOOST_AUTO_TEST_CASE(frames_that_are_too_far_apart_accuse_nothing) {
   BOOST_TEST(has_note(aliased, "moves further between frames"));
 }
 
-BOOST_AUTO_TEST_CASE(a_jump_in_time_does_not_pass_on_the_floor_that_it_raises) {
+BOOST_AUTO_TEST_CASE(a_jump_in_time_does_not_raise_its_own_floor) {
   const auto jumping = [](const Point& x, double time) {
     return cooling(x, time / 5) * (time > 2.55 ? 1.002 : 1);
   };
   const pde::Assessment result = check(rod(), even_times(51, 0.1), jumping, heat(0.02));
-  BOOST_TEST(name(result.verdict) == "cannot judge");
+  BOOST_TEST(name(result.verdict) == "violation");
   BOOST_TEST(has_note(result, "jumps between frames"));
 }
 

@@ -310,12 +310,33 @@ def test_faces_are_refused():
     assert "on faces" in refusal(faces, program="check_pde")
 
 
-@pytest.mark.parametrize(("frames", "code"), [(slice(26, None), 4), (26, 4), (slice(48, None), 1)])
-def test_a_jump_in_time_does_not_pass_on_the_floor_that_it_raises(frames, code):
+@pytest.mark.parametrize("frames", [slice(1, None), slice(26, None), 26, slice(48, None)])
+def test_a_jump_in_time_does_not_raise_its_own_floor(frames):
     data = rod(0.02)
     data["u"][frames] *= 1.002
     save(**data)
-    assert "jumps between frames" in check(f"{HEAT} --param alpha=0.02", code)["text"]
+    assert "jumps between frames" in check(f"{HEAT} --param alpha=0.02", 1)["text"]
+
+
+def test_a_jump_that_a_side_causes_is_not_accused():
+    data = rod(0.02)
+    t, x = mesh(data["t"], data["x"])
+    data["u"] += 0.01 * erfc(x / np.sqrt(0.08 * np.maximum(t - 2.5, 1e-300)))
+    save(**data)
+    check(f"{HEAT} --param alpha=0.02", 4)
+
+
+def test_a_wave_whose_highest_difference_vanishes_along_the_sides_is_not_accused():
+    x = np.linspace(0, 1, 13)
+    save(u=np.cos(2 * PI * x), x=x)
+    check("--field u --axes x --coords x --equation u_xx+4*pi^2*u")
+
+
+def test_noise_is_found_alike_on_any_number_of_ranks():
+    points, triangles, _ = square(16)
+    save(u=np.exp(points[:, 0]) + 0.01 * noise(len(points)), points=points, cells=triangles)
+    report = check_on_all_ranks("--field u --points points --cells cells --equation u_x=u")
+    assert "has noise of about 0.0" in report["text"]
 
 
 def test_a_standing_wave_has_no_jumps():

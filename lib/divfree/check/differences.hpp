@@ -13,6 +13,11 @@ namespace divfree {
 /// How often to differentiate along x, y and z.
 using Orders = std::array<int, 3>;
 inline int total(const Orders& orders) { return orders[0] + orders[1] + orders[2]; }
+inline Orders once_along(int direction) {
+  Orders orders{};
+  orders.at(direction) = 1;
+  return orders;
+}
 
 /// The number of points along a line from which a derivative of this order is taken.
 constexpr Index stencil_width(int order) { return order <= 2 ? 7 : 9; }
@@ -38,6 +43,7 @@ public:
   enum class Rule {
     fine,    ///< The most accurate formula.
     coarse,  ///< A formula of lower order, whose distance from the fine one estimates the error.
+    wider,   ///< On a grid, the formula with one point more. On a mesh it is the fine one.
     gain,    ///< Multiplies each value by the 2-norm of the fine formula's weights there.
   };
 

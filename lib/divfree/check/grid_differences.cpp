@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <numeric>
 #include <optional>
@@ -25,8 +26,8 @@ class LineRule {
 public:
   LineRule(const Axis& axis, int order, Rule rule)
       : distinct_(axis.size() - (axis.repeated_end ? 1 : 0)),
-        width_(axis.is_periodic() ? stencil_width(order)
-                                  : std::min(stencil_width(order), distinct_)),
+        width_(std::min(stencil_width(order) + (rule == Rule::wider ? 1 : 0),
+                        axis.is_periodic() ? std::numeric_limits<Index>::max() : distinct_)),
         is_periodic_(axis.is_periodic()),
         is_uniform_(axis.is_uniform()),
         is_gain_(rule == Rule::gain) {

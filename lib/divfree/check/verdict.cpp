@@ -2,14 +2,41 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 namespace divfree {
 namespace {
 
 /// Up to this size, the leading term of the truncation error describes all of it.
 constexpr double largest_trusted_floor = 0.1;
-/// An error under this passes wherever its floor explains it, even with little margin.
-constexpr double minor_error = 0.02;
+/// A value under this passes within any floor. A fault could hide behind it only by chance.
+constexpr double minor_error = 0.01;
+/// A value under this passes if it is as exact data would have it, and its floor is not too wide.
+constexpr double moderate_error = 0.025;
+constexpr double widest_floor = 0.15;
+
+std::string cause_and_remedy(Limit limit) {
+  switch (limit) {
+    case Limit::points:
+      return "the spacing of the points, which do not resolve the field. Use finer ones";
+    case Limit::frames:
+      return "the spacing of the frames. Save frames more often";
+    case Limit::values:
+      return "the rounding of the values. Store them in a wider type, and without an offset";
+    case Limit::coordinates:
+      return "the rounding of the coordinates. Store them with more digits";
+    case Limit::times:
+      return fmt::format(
+          "the rounding of the times. Store them with more digits, or give {} if their steps are "
+          "equal",
+          Option{"dt"});
+    case Limit::offset:
+      break;
+  }
+  return "the density's constant part, which is far larger than its pattern and multiplies the "
+         "error in the flow's divergence. Use finer points, or subtract that part if the flow is "
+         "incompressible";
+}
 
 }  // namespace
 
@@ -21,6 +48,16 @@ std::string_view name(Verdict verdict) {
 ExitCode exit_code(Verdict verdict) {
   constexpr std::array codes{ExitCode::done, ExitCode::cannot_judge, ExitCode::violation};
   return codes.at(static_cast<int>(verdict));
+}
+
+void FloorParts::add(double factor, const FloorParts& other) {
+  for (std::size_t k = 0; k < parts.size(); ++k) parts.at(k) += factor * other.parts.at(k);
+}
+
+double FloorParts::total() const { return std::reduce(parts.begin(), parts.end()); }
+
+Limit FloorParts::largest() const {
+  return static_cast<Limit>(std::ranges::max_element(parts) - parts.begin());
 }
 
 double default_tolerance(double precision) {
@@ -35,13 +72,32 @@ double with_higher_terms(double floor) {
   return floor * (1 + 5 * std::max(0.0, floor - largest_trusted_floor));
 }
 
-Verdict judge(const Measured& measured, std::optional<double> tolerance, double precision) {
+Verdict judge(const Measured& measured, std::optional<double> tolerance, double precision,
+              double dilution) {
   if (measured.value <= tolerance.value_or(default_tolerance(precision))) return Verdict::pass;
   if (!(measured.value <= measured.floor)) return Verdict::violation;
+  const double value = dilution * measured.value;
+  const double floor = dilution * measured.floor;
   // Floors have a margin of two or more, so exact data stays in their lower half.
-  const bool is_small = measured.floor < largest_trusted_floor &&
-                        measured.value <= std::max(minor_error, measured.floor / 2);
+  const bool is_small = value <= minor_error ||
+                        (value <= std::min(moderate_error, floor / 2) && floor < widest_floor);
   return !tolerance && is_small ? Verdict::pass : Verdict::cannot_judge;
+}
+
+std::string explain_doubt(std::string_view figure, const Measured& measured,
+                          std::optional<double> tolerance, Limit limit) {
+  return fmt::format(
+      "{} is {:.2g}, which is {}, but exact data could have up to {:.2g}. That floor comes mostly "
+      "from {}",
+      figure, measured.value, tolerance ? "over the tolerance" : "too large to pass",
+      measured.floor, cause_and_remedy(limit));
+}
+
+std::string explain_noise(std::string_view field, double noise) {
+  return fmt::format(
+      "{} has noise of about {:.2g} from point to point. That counts as an error, so the floor "
+      "does not allow for it",
+      field, noise);
 }
 
 }  // namespace divfree

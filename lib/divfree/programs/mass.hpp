@@ -25,6 +25,9 @@ struct MassOptions {
 };
 
 struct CheckMassOptions : MassOptions {
+  std::string source;
+  /// A density that does not change, and so only turns a flow alone into a flux of mass.
+  std::string steady_density;
   std::string reference, reference_flow;
   std::optional<double> tolerance;
 };

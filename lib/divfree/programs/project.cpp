@@ -65,15 +65,17 @@ void settle_spreading(const Comm& world, Job& job, std::vector<ProjectInputs>& a
 OutputPlan plan_outputs(const ProjectOptions& options, const std::vector<InputField>& fields,
                         const std::vector<ProjectInputs>& all_inputs) {
   const CorrectionOptions& correction = all_inputs[0].correction;
-  OutputPlan plan{.record = {{"scheme", scheme_name(fields[0].spec.geometry.scheme)},
-                             {"norm", std::string(name(correction.norm))},
-                             {"spread", std::string(correction.spread.name())},
-                             {"solver-tol", fmt::format("{}", options.tolerance)},
-                             {"boundary-values", options.boundary_values},
-                             {"density", options.density},
-                             {"source", options.source},
-                             {"weight", options.weight}},
-                  .vtk_arrays = project::vtk_arrays(options)};
+  OutputPlan plan{
+      .record = {{"scheme", scheme_name(fields[0].spec.geometry.scheme)},
+                 {"norm", std::string(name(correction.norm))},
+                 {"spread", std::string(correction.spread.name())},
+                 {"solver-tol", fmt::format("{}", options.tolerance)},
+                 {"boundary-values", options.boundary_values},
+                 {"density", options.density},
+                 {"steady-density", all_inputs[0].density_changes ? "" : options.density},
+                 {"source", options.source},
+                 {"weight", options.weight}},
+      .vtk_arrays = project::vtk_arrays(options)};
   for (std::size_t k = 0; k < fields.size(); ++k) {
     const FieldSpec& spec = fields[k].spec;
     std::vector<ResultField>& results = plan.fields.emplace_back();

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "divfree/arrays/tensor_product.hpp"
+#include "divfree/check/extent.hpp"
+#include "divfree/check/mass/quadrature_error.hpp"
+#include "divfree/check/verdict.hpp"
 #include "divfree/geometry/geometry.hpp"
 #include "divfree/operators/sparse_constraint.hpp"
 
@@ -14,12 +18,25 @@ struct FluxTerms {
   /// The sum of the norms of the terms ∂ₐmₐ. In a shear flow those vanish, so it is at least ‖m‖
   /// over the domain's longest side.
   double size = 0;
+  double dilution = 1;       ///< The factor by which the mean of m has raised that size.
   double truncation = 0;     ///< The error that the differences make in the divergence.
   double closure = 0;        ///< The further error from one-sided differences at the sides.
   double rounding = 0;       ///< The error in the divergence, if the relative error of m were 1.
+  double misplacement = 0;   ///< The error in it from the rounding of the coordinates.
   double outflow_error = 0;  ///< The error in the net outflow.
   double gross_outflow = 0;  ///< The flux through the sides, whichever its direction.
+
+  /// The errors in the divergence, if m has this relative precision.
+  [[nodiscard]] FloorParts floor(double precision) const;
 };
+
+/// Calls visit(component, place) for each of this rank's values.
+template <class Visit>
+void for_each_place(const Field& field, const Visit& visit) {
+  for (std::size_t c = 0; c < field.size(); ++c) {
+    for (Index p = 0; p < field[c].size(); ++p) visit(c, p);
+  }
+}
 
 /// Measures the divergence of a mass flux, and how much of it the spacing of the points explains.
 ///
@@ -38,10 +55,14 @@ public:
   [[nodiscard]] const Divergence& one_sided_divergence() const { return one_sided_.divergence(); }
   /// Whether any side lets mass through.
   [[nodiscard]] bool is_open() const { return is_open_; }
+  /// That of the control volumes that have a balance.
+  [[nodiscard]] double balanced_volume() const { return total_volume_; }
 
   /// ρ u, with the density brought from the nodes or cells to the position of each value.
   [[nodiscard]] Field mass_flux(const Field& velocity, const Slab& density) const;
-  /// m / ρ likewise, and 0 where the density is 0.
+  /// The same as a projection takes it: a face on a side has the density of its cell.
+  [[nodiscard]] Field projected_flux(const Field& velocity, const Slab& density) const;
+  /// m / ρ, which undoes `mass_flux`, and 0 where the density is 0.
   [[nodiscard]] Field velocity(const Field& mass_flux, const Slab& density) const;
 
   [[nodiscard]] Slab balance(const Field& flux) const;
@@ -50,10 +71,19 @@ public:
   /// The L² norm over the domain of an amount per unit volume, given its integral over each control
   /// volume.
   [[nodiscard]] double norm(const Slab& integrals) const;
+  /// Whether no change of the values that a projection may change could lessen these balances.
+  [[nodiscard]] bool is_unmatchable(const Slab& balance) const;
   [[nodiscard]] FluxTerms terms(const Field& flux) const;
 
-  /// How far the weighted sum of a density's values may be from its integral.
-  [[nodiscard]] double quadrature_error(const Slab& density) const;
+  /// A copy of values at the nodes or cells, with NaN where they do not count.
+  [[nodiscard]] Slab counted(const Slab& density) const;
+  [[nodiscard]] Extent extent(const Slab& density) const;
+  /// These leave the resolved part of noisy values, and return the size of the noise. They change
+  /// no others, and return 0. `precision` is that of the stored type.
+  double remove_noise(Slab& density, double precision) const;
+  double remove_noise(Field& flow, double precision) const;
+
+  [[nodiscard]] QuadratureError quadrature_error(const Slab& density) const;
   /// The most that a density changes over one step, as a share of its range. A jump gives 1/2.
   [[nodiscard]] double steepness(const Slab& density) const;
   /// How many of its own length scales a density's pattern is carried in unit time.
@@ -64,18 +94,29 @@ public:
 private:
   /// What the meter needs of a Discretisation's rows, which the constraint then takes over.
   struct ControlVolumes {
-    explicit ControlVolumes(const Discretisation& parts, bool with_sections);
+    explicit ControlVolumes(const Discretisation& parts);
 
     Slab volumes;
     std::vector<Slab> sections;  ///< For each direction, the area across it.
     double longest_side = 0;     ///< Of the box that holds them all.
   };
+  /// How the steps along an axis of a grid differ from each other.
+  struct Stretching {
+    Slab growth;  ///< At each value of its component: the change of the step, over the step.
+    /// For each control volume: how far half the distance between its neighbours is from its width,
+    /// over that width. A central difference of a linear field is off by that share.
+    Slab skew;
+  };
   FluxMeter(const Geometry& geometry, Discretisation one_sided);
 
   void prepare_grid(const Geometry& geometry);
+  void find_grid_steps(const Grid& grid, int axis);
   void find_mesh_steps();
   void find_open_sides();
   void find_blocked_rows();
+  void find_values_near_sides();
+  /// 1 at the values that a balance which is NaN involves, and else 0.
+  [[nodiscard]] Field touched_by(const Slab& balances) const;
 
   [[nodiscard]] Field density_at_values(const Slab& density) const;
   [[nodiscard]] Slab one_sided_balance(const Field& flux) const;
@@ -88,6 +129,7 @@ private:
   void add_mesh_truncation(const Field& flux, FluxTerms& terms) const;
 
   bool is_mesh_;
+  Location location_;
   ControlVolumes rows_;
   /// Takes one-sided differences at the open sides, so that its balances sum to the flux through
   /// them. The net outflow and all estimates of errors use it.
@@ -100,21 +142,31 @@ private:
   double width_;  ///< The side of a square or cube of that volume.
   /// For each component: a grid's largest step along it, or a mesh's typical step.
   std::vector<double> steps_;
-  /// The same at each value. Only on a mesh does it vary.
+  /// The step along its component at each value, and its inverse in each control volume.
   Field local_steps_;
-  bool has_sides_ = false;
+  std::vector<Slab> inverse_row_steps_;
+  Point rounding_{};  ///< Of the coordinates along each component.
+  /// The volume that each node or cell stands for, and likewise each value of a flow.
+  Slab point_volumes_;
+  Field value_volumes_;
   bool is_open_ = false;
   /// For each value, how much a unit change of it changes the net outflow.
   Field exit_areas_;
   /// The volumes of the values that share a balance with one that has an exit area, and else 0.
   Field rim_volumes_;
+  /// The same for each component by itself: only its own values with an exit area count.
+  Field own_rim_volumes_;
 
-  bool is_uniform_grid_ = false;
-  bool is_on_grid_nodes_ = false;
-  std::vector<Axis> stretched_axes_;  ///< All axes of a grid that is not uniform.
+  std::shared_ptr<const NoiseFilter> scalar_filter_;
+  std::vector<std::shared_ptr<const NoiseFilter>> component_filters_;
+
+  /// These three are for grids alone.
+  std::optional<GridLines> scalar_lines_;
+  std::vector<std::optional<Stretching>> stretchings_;  ///< Set for each axis that is not uniform.
+  Field near_sides_;  ///< 1 at the values next to a side or an obstacle, and else 0.
   /// For values on a grid's faces: continues a scalar linearly to the faces on the sides.
   std::vector<TensorProduct> to_sides_;
-  /// On a mesh, for each direction: NaN where a uniform flow does not balance, as at a wall, and
+  /// For each direction: NaN where a uniform flow does not balance, as at a wall, and
   /// else 0. Adding it to a derivative keeps those control volumes out of the estimates.
   std::vector<Slab> blocked_;
 };

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "divfree/check/mass/time_integral.hpp"
+#include "divfree/check/mass/budget.hpp"
 
 namespace divfree {
 namespace {
@@ -19,7 +19,8 @@ MassFinding empty_finding(std::span<const MeasuredSample> samples) {
   return finding;
 }
 
-void add(MassFinding& finding, FramePosition position, const Measured& measured, Verdict verdict) {
+void add(MassFinding& finding, FramePosition position, const Measured& measured, Verdict verdict,
+         std::optional<Limit> limit) {
   finding.frames[position.sample][position.frame] = measured;
   const bool is_worse = verdict > finding.verdict ||
                         (verdict == finding.verdict && measured.value > finding.worst.value);
@@ -27,6 +28,7 @@ void add(MassFinding& finding, FramePosition position, const Measured& measured,
   finding.worst_frame = position;
   finding.worst = measured;
   finding.verdict = verdict;
+  finding.limit = limit;
 }
 
 bool obstacles_move(const MeasuredSample& sample) {
@@ -101,83 +103,88 @@ private:
       result_.drift.frames[s][k] = drift;
       // A lone frame always agrees with its own total, which is no reason to pass it.
       if (!is_from_first || sample.size() > 1 || std::isnan(drift.value))
-        add(result_.drift, {s, k}, drift, judge(drift, criteria_.tolerance, precision_));
+        add(result_.drift, {s, k}, drift, judge(drift, criteria_.tolerance, precision_),
+            Limit::values);
     }
   }
 
   void judge_budget(std::size_t s) {
     const MeasuredSample& sample = samples_[s];
-    std::vector<double> times;
-    std::vector<double> outflows;
-    std::vector<double> outflow_errors;
-    double gross_outflow = 0;
-    for (const MeasuredFrame& frame : sample) {
-      times.push_back(frame.time);
-      outflows.push_back(frame.flow.outflow);
-      outflow_errors.push_back(frame.flow.outflow_error);
-      gross_outflow = std::max(gross_outflow, frame.flow.gross_outflow);
-    }
-    const RunningIntegral lost = integrate_in_time(times, outflows);
-    const std::vector<double> flux_errors = integrate_in_time(times, outflow_errors).values;
+    const bool is_projected = std::ranges::all_of(
+        sample, [&](const MeasuredFrame& frame) { return is_balanced(frame.flow); });
+    const Budget found = draw_up_budget(
+        sample, {.is_projected = is_projected, .is_strict = criteria_.tolerance.has_value()});
     const bool moves = obstacles_move(sample);
-    const MeasuredFrame& first = sample[0];
     bool has_outrun_frames = false;
     for (std::size_t k = 0; k < sample.size(); ++k) {
       const MeasuredFrame& now = sample[k];
       const double scale = scale_of(sample, now);
-      const double unexplained = now.flow.balanced_mass - first.flow.balanced_mass + lost.values[k];
-      const double quadrature =
-          k == 0 ? 0 : now.flow.quadrature_error + first.flow.quadrature_error;
-      const double floor = now.density.rounding + first.density.rounding + quadrature +
-                           lost.errors[k] + flux_errors[k];
-      const Measured budget{std::abs(unexplained) / scale, floor / scale};
-      Verdict verdict = judge(budget, criteria_.tolerance, precision_);
+      const Measured budget{found.unexplained[k] / scale, found.floors[k].total() / scale};
+      const double dilution = found.variation > 0 ? std::max(1.0, scale / found.variation) : 1;
+      Verdict verdict = judge(budget, criteria_.tolerance, precision_, dilution);
+      std::optional<Limit> limit = found.floors[k].largest();
 
       // Once the pattern outruns the frames, a flux as large as any that was seen may have crossed
       // an open side unseen, in either direction.
-      const bool is_open = now.flow.quadrature_error > 0;
-      has_outrun_frames = has_outrun_frames || (is_open && now.flow.travel > greatest_travel);
-      const double unseen = 2 * gross_outflow * (now.time - first.time) / scale;
-      if (has_outrun_frames && verdict == Verdict::violation &&
-          budget.value <= budget.floor + unseen)
+      has_outrun_frames = has_outrun_frames || now.flow.travel > greatest_travel;
+      const double unseen = 2 * found.gross_outflow * (now.time - sample[0].time) / scale;
+      const bool may_be_unseen = has_outrun_frames && verdict == Verdict::violation &&
+                                 budget.value <= budget.floor + unseen;
+      if (may_be_unseen || moves) {
         verdict = Verdict::cannot_judge;
-      add(result_.budget, {s, k}, budget, moves ? Verdict::cannot_judge : verdict);
+        limit.reset();
+      }
+      add(result_.budget, {s, k}, budget, verdict, limit);
     }
   }
 
-  /// The relative divergence that a projection leaves: its solver's tolerance, or a few roundings
-  /// of a type that is no coarser than float32.
-  [[nodiscard]] double projected_divergence() const {
-    const double rounding = std::min(4 * precision_, 1e-6);
-    return std::min(criteria_.tolerance.value_or(INFINITY),
-                    std::max(criteria_.solver_tolerance, rounding));
+  /// Whether the relative divergence is no more than a projection leaves: its solver's tolerance,
+  /// or a few roundings of a type that is no coarser than float32.
+  [[nodiscard]] bool is_balanced(const FlowFigures& flow) const {
+    const double rounding = std::min(4 * criteria_.precisions.flow, 1e-6);
+    // The solver's tolerance was relative to its input, which may have been the larger.
+    const double unsolved = 10 * criteria_.solver_tolerance;
+    return flow.divergence.value <=
+           std::min(criteria_.tolerance.value_or(INFINITY), std::max(unsolved, rounding));
   }
 
   void judge_residual(std::size_t s) {
     const MeasuredSample& sample = samples_[s];
     const double precision = std::max(precision_, criteria_.precisions.flow);
-    const double typical = typical_term_size(sample);
+    const double typical = criteria_.has_density ? typical_term_size(sample) : 0;
     const bool moves = criteria_.has_density && obstacles_move(sample);
     obstacles_move_ = obstacles_move_ || moves;
     for (std::size_t k = 0; k < sample.size(); ++k) {
       const FlowFigures& now = sample[k].flow;
-      if (!now.has_residual) continue;
-      Measured residual = now.residual;
-      if (criteria_.has_density) {
-        // The terms of a wave pass through zero, and such a frame is measured by the typical ones.
-        const double share = now.term_size < typical ? now.term_size / typical : 1;
-        residual = {share * residual.value, with_higher_terms(share * residual.floor)};
-      }
-      Verdict verdict = judge(residual, criteria_.tolerance, precision);
-      if (now.travel > greatest_travel) {
-        result_.excess_travel = std::max(result_.excess_travel.value_or(0), now.travel);
-        if (!std::isnan(residual.value)) verdict = Verdict::cannot_judge;
-      }
-      if (moves && verdict == Verdict::violation) verdict = Verdict::cannot_judge;
-      // A projected flow passes, however small its terms or rough its values may be.
-      if (!criteria_.has_density && now.divergence.value <= projected_divergence())
+      // A lone frame of a density has no rate, so only a steady flow of mass can be told.
+      if (!now.has_residual && !is_balanced(now)) continue;
+      // The terms of a wave pass through zero, and such a frame is measured by the typical ones.
+      const double share = now.term_size < typical ? now.term_size / typical : 1;
+      const double of_offset = now.floor[Limit::offset];
+      const Measured residual{
+          share * now.residual,
+          with_higher_terms(share * (now.floor.total() - of_offset)) + share * of_offset};
+      Verdict verdict = judge(residual, criteria_.tolerance, precision, now.dilution);
+      std::optional<Limit> limit = now.floor.largest();
+      if (!is_balanced(now) && now.is_unmatchable && criteria_.was_projected &&
+          !criteria_.tolerance) {
         verdict = Verdict::pass;
-      add(result_.residual, {s, k}, residual, verdict);
+        has_unmatchable_part_ = true;
+      } else if (is_balanced(now)) {
+        // A projected flow passes, however small its terms or rough its values may be.
+        verdict = Verdict::pass;
+      } else if (!criteria_.has_density) {
+        // The scheme defines a divergence exactly, so a tolerance for it can be met on any grid.
+        if (criteria_.tolerance && verdict != Verdict::pass) verdict = Verdict::violation;
+      } else if (now.travel > greatest_travel && !std::isnan(residual.value)) {
+        result_.excess_travel = std::max(result_.excess_travel.value_or(0), now.travel);
+        verdict = Verdict::cannot_judge;
+        limit.reset();
+      } else if (moves && verdict == Verdict::violation) {
+        verdict = Verdict::cannot_judge;
+        limit.reset();
+      }
+      add(result_.residual, {s, k}, residual, verdict, limit);
     }
   }
 
@@ -219,11 +226,42 @@ private:
     return MassNote{Reach().shortfall()};
   }
 
+  /// Says why a floor has kept a finding from being judged, if it has.
+  void explain(const MassFinding& finding, std::string_view figure) {
+    if (!finding.decides() || finding.verdict != Verdict::cannot_judge || !finding.limit) return;
+    result_.notes.push_back(
+        {explain_doubt(figure, finding.worst, criteria_.tolerance, *finding.limit),
+         finding.worst_frame});
+  }
+
+  void explain_violation(FramePosition at) {
+    const FlowFigures& flow = samples_[at.sample][at.frame].flow;
+    std::vector<MassNote>& notes = result_.notes;
+    if (flow.density_noise > 0)
+      notes.push_back({explain_noise("the density", flow.density_noise), at});
+    if (flow.flow_noise > 0) notes.push_back({explain_noise("the flow", flow.flow_noise), at});
+    if (result_.residual.worst.value > result_.residual.worst.floor) return;
+    if (std::isnan(result_.residual.worst.value)) return;
+    notes.push_back({fmt::format("the residual is over {}, though within its floor, so sampling an "
+                                 "exact flow could explain it. A projection removes it",
+                                 Option{"tol"}),
+                     at});
+  }
+
   void conclude() {
-    result_.drift.decides = criteria_.target != MassTarget::first || !result_.budget.worst_frame;
+    if (criteria_.target == MassTarget::first && result_.budget.worst_frame)
+      result_.drift.exemption = "mass may flow in or out";
+    if (!criteria_.continuity_decides) result_.residual.exemption = "only the totals were repaired";
+    if (has_unmatchable_part_) {
+      result_.budget.exemption = "the projection changed the source";
+      result_.notes.push_back(
+          {"what is left of the residual is a part of the source, or of the density's rate, that "
+           "no "
+           "flow can match. The projection has dropped it"});
+    }
     std::vector<Verdict> verdicts;
     for (const MassFinding* finding : {&result_.drift, &result_.budget, &result_.residual}) {
-      if (finding->worst_frame && finding->decides) verdicts.push_back(finding->verdict);
+      if (finding->decides()) verdicts.push_back(finding->verdict);
     }
     if (result_.first_nan) verdicts.push_back(Verdict::violation);
 
@@ -249,19 +287,26 @@ private:
       verdicts.push_back(Verdict::cannot_judge);
     }
     result_.verdict = std::ranges::max(verdicts);
+    explain(result_.drift, "the drift");
+    explain(result_.budget, "the budget");
+    explain(result_.residual, "the residual");
+    if (result_.residual.decides() && result_.residual.verdict == Verdict::violation)
+      explain_violation(*result_.residual.worst_frame);
   }
 
   std::span<const MeasuredSample> samples_;
   const MassCriteria& criteria_;
   double precision_;  ///< The stored precision of the density, or else of the flow.
   bool obstacles_move_ = false;
+  bool has_unmatchable_part_ = false;
   MassJudgement result_;
 };
 
 }  // namespace
 
 std::string MassFinding::verdict_text() const {
-  return std::string(decides ? name(verdict) : "not judged, since mass may flow in or out");
+  return exemption.empty() ? std::string(name(verdict))
+                           : fmt::format("not judged, since {}", exemption);
 }
 
 MassJudgement judge_mass(std::span<const MeasuredSample> samples, const MassCriteria& criteria) {

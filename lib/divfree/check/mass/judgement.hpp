@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "divfree/check/mass/mass_meter.hpp"
@@ -29,8 +30,12 @@ struct MassCriteria {
   MassPrecisions precisions;
   /// The largest relative error that passes, if the user has chosen one.
   std::optional<double> tolerance;
-  /// The tolerance of the projection that may have made a flow alone.
+  /// The tolerance of the projection that may have made the flow.
   double solver_tolerance = 1e-10;
+  /// Whether a projection is known to have made the flow. It drops what no flow can match.
+  bool was_projected = false;
+  /// False for a density whose totals alone were repaired, which leaves continuity as it was.
+  bool continuity_decides = true;
 };
 
 /// A place among the samples that were judged.
@@ -47,9 +52,13 @@ struct MassFinding {
   std::optional<FramePosition> worst_frame;
   Measured worst;
   Verdict verdict = Verdict::pass;
-  /// Whether it counts towards the whole verdict. Drift does not where a budget explains it.
-  bool decides = true;
+  /// What most of the worst frame's floor is due to. It is empty if something other than that floor
+  /// has settled the verdict.
+  std::optional<Limit> limit;
+  /// Why it does not count towards the whole verdict, as drift does not where a budget explains it.
+  std::string_view exemption;
 
+  [[nodiscard]] bool decides() const { return worst_frame && exemption.empty(); }
   /// The verdict's name, or why there is none.
   [[nodiscard]] std::string verdict_text() const;
 };

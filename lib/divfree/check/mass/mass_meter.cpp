@@ -8,11 +8,6 @@
 namespace divfree {
 namespace {
 
-/// Collective.
-double sum_of(const Slab& values) {
-  return values.comm().sum(std::reduce(values.values().begin(), values.values().end()));
-}
-
 /// A sum of whole numbers, which is exact and so the same on any number of ranks. Each point has a
 /// scrambled factor, so that an obstacle cannot shift without changing the sum. Collective.
 double checksum(const Slab& states) {
@@ -26,30 +21,21 @@ double checksum(const Slab& states) {
   return states.comm().sum(sum);
 }
 
-/// A quotient in which 0 / 0 is 0.
-double ratio(double part, double whole) { return part == 0 ? 0 : part / whole; }
-
 std::span<const double> local_values(const Slab& slab) { return slab.values(); }
 std::span<const float> local_values(std::span<const float> values) { return values; }
 
-/// Two rules for the mean of a function over the span of two or three frames.
-struct TimeAverages {
-  std::vector<double> fine;    ///< Simpson's rule, or for two frames the trapezoid rule.
-  std::vector<double> coarse;  ///< A rule of lower order. Its distance bounds the other's error.
-  double longest_step = 0;
-};
+}  // namespace
 
-TimeAverages time_averages(std::span<const TimeWeight> frames) {
-  const double span = frames.back().lapse - frames.front().lapse;
-  if (frames.size() == 2) return {.fine = {0.5, 0.5}, .coarse = {1, 0}, .longest_step = span};
-  const double a = (frames[1].lapse - frames[0].lapse) / span;
-  const double b = 1 - a;
-  return {.fine = {(2 - b / a) / 6, 1 / (6 * a * b), (2 - a / b) / 6},
-          .coarse = {a / 2, 0.5, b / 2},
-          .longest_step = std::max(a, b) * span};
+void FlowFigures::set_residual(double norm, const FloorParts& parts) {
+  has_residual = true;
+  residual = ratio(norm, term_size);
+  floor = parts;
+  for (double& part : floor.parts) part = ratio(part, term_size);
 }
 
-}  // namespace
+double MassMeter::sum_of(const Slab& values) {
+  return values.comm().sum(std::reduce(values.values().begin(), values.values().end()));
+}
 
 MassMeter::MassMeter(const Geometry& geometry, FlowKind flow)
     : geometry_(geometry),
@@ -58,6 +44,8 @@ MassMeter::MassMeter(const Geometry& geometry, FlowKind flow)
       volume_(sum_of(geometry.volumes())) {
   if (flow == FlowKind::none) return;
   flux_.emplace(geometry);
+  if (geometry.domain() != nullptr && geometry.resolved().grid.location != Location::faces)
+    sharp_differences_ = make_grid_differences(geometry);
   reach_ = find_reach(geometry, flux_->constraint());
   if (geometry.states() != nullptr) obstacle_checksum_ = checksum(*geometry.states());
 }
@@ -115,92 +103,29 @@ FlowFigures MassMeter::measure_outflow(const Field& flux) const {
           .outflow = geometry_.resolved().thickness() * flux_->outflow(flux)};
 }
 
-FlowMeasurement MassMeter::measure_divergence(const Field& flow,
-                                              const MassPrecisions& precisions) const {
+FlowMeasurement MassMeter::measure_divergence(const Field& flow, const MassPrecisions& precisions,
+                                              const Slab* source) const {
+  const Divergence& divergence = flux_->constraint().divergence();
   FlowFigures figures = measure_outflow(flow);
   Slab balance = flux_->balance(flow);
-  const FluxTerms terms = flux_->terms(flow);
-  const std::vector<double> scales = flux_->constraint().divergence().component_scales(flow);
-  const double floor = terms.truncation + terms.closure + 2 * precisions.flow * terms.rounding;
-  figures.divergence = flux_->constraint().divergence().relative_divergence(balance, scales);
-  figures.residual = {ratio(flux_->norm(balance), terms.size), ratio(floor, terms.size)};
-  figures.has_residual = true;
+  FluxTerms terms = flux_->terms(flow);
   figures.term_size = terms.size;
+  figures.dilution = terms.dilution;
+  Field resolved = copy_of(flow);
+  figures.flow_noise = flux_->remove_noise(resolved, precisions.flow);
+  if (figures.flow_noise > 0) terms = flux_->terms(resolved);
+  if (source != nullptr) {
+    const Slab supply = divergence.integrate(*source);
+    balance.add(-1, supply);
+    figures.term_size += flux_->norm(supply);
+    figures.is_unmatchable = flux_->is_unmatchable(balance);
+  }
+  const std::vector<double> scales = divergence.component_scales(flow);
+  figures.divergence = divergence.relative_divergence(balance, scales);
+  figures.set_residual(flux_->norm(balance), terms.floor(precisions.flow));
   // A value that is not finite must be a violation, even if it is in no balance.
-  if (std::isinf(std::ranges::max(scales))) figures.residual.value = figures.divergence.value = NAN;
+  if (std::isinf(std::ranges::max(scales))) figures.residual = figures.divergence.value = NAN;
   return {figures, std::move(balance)};
-}
-
-FlowMeasurement MassMeter::measure_continuity(Index frame, std::span<const TimeWeight> neighbours,
-                                              const FlowFrames& values_in,
-                                              const MassPrecisions& precisions) const {
-  const FlowFrame own = values_in(frame);
-  const double thickness = geometry_.resolved().thickness();
-  Field storage;
-  const Field& flux = mass_flux(own, storage);
-  const FluxTerms terms = flux_->terms(flux);
-  FlowMeasurement measurement{measure_outflow(flux), flux_->constraint().make_balance()};
-  FlowFigures& figures = measurement.figures;
-  figures.balanced_mass =
-      thickness * sum_of(flux_->constraint().divergence().integrate(*own.density));
-  figures.gross_outflow = thickness * terms.gross_outflow;
-  // In a closed domain the sum itself must be conserved, however well it stands for the integral.
-  if (flux_->is_open()) {
-    figures.outflow_error =
-        thickness * (terms.outflow_error + precisions.flow * terms.gross_outflow);
-    figures.quadrature_error = thickness * flux_->quadrature_error(*own.density);
-  }
-  if (!neighbours.empty()) {
-    add_continuity_residual(neighbours, values_in, flux, terms,
-                            std::max(precisions.density, precisions.flow), measurement);
-  }
-  return measurement;
-}
-
-/// Over the span of the frames, the mass of each control volume must fall by the time integral of
-/// its outflow. The residual is what is left of that balance, divided by the span.
-void MassMeter::add_continuity_residual(std::span<const TimeWeight> neighbours,
-                                        const FlowFrames& values_in, const Field& own_flux,
-                                        const FluxTerms& terms, double precision,
-                                        FlowMeasurement& measurement) const {
-  auto& [figures, residual] = measurement;
-  const SparseConstraint& constraint = flux_->constraint();
-  const FlowFrame own = values_in(std::ranges::find(neighbours, 0.0, &TimeWeight::lapse)->frame);
-  const double span = neighbours.back().lapse - neighbours.front().lapse;
-  const Slab first_masses =
-      constraint.divergence().integrate(*values_in(neighbours.front().frame).density);
-  residual.add(1 / span,
-               constraint.divergence().integrate(*values_in(neighbours.back().frame).density));
-  residual.add(-1 / span, first_masses);
-  const double change = flux_->norm(residual);
-
-  const TimeAverages average = time_averages(neighbours);
-  Slab time_error = constraint.make_balance();
-  for (std::size_t k = 0; k < neighbours.size(); ++k) {
-    const bool is_own = neighbours[k].lapse == 0;
-    Field storage;
-    const Slab outflows =
-        flux_->balance(is_own ? own_flux : mass_flux(values_in(neighbours[k].frame), storage));
-    residual.add(average.fine[k], outflows);
-    time_error.add(average.fine[k] - average.coarse[k], outflows);
-    if (!is_own) continue;
-    const bool is_momentum = flow_kind_ == FlowKind::momentum;
-    if (is_momentum) storage = flux_->velocity(*own.flow, *own.density);
-    figures.travel =
-        average.longest_step *
-        flux_->transport_rate(*own.density, is_momentum ? storage : *own.flow, outflows);
-  }
-
-  // The points say little of the mass near a front that lies between two of them. At a jump, the
-  // whole change is in doubt; the fourth power makes this vanish quickly for a resolved density.
-  const double unresolved = change * std::pow(2 * flux_->steepness(*own.density), 4);
-  const double rounding = 2 * precision * (terms.rounding + flux_->norm(first_masses) / span);
-  const double floor =
-      flux_->norm(time_error) + terms.truncation + terms.closure + unresolved + rounding;
-  figures.has_residual = true;
-  figures.term_size = change + terms.size;
-  figures.residual = {ratio(flux_->norm(residual), figures.term_size),
-                      ratio(floor, figures.term_size)};
 }
 
 BudgetEntry MassMeter::measure_budget(const Slab& density, const Field* flow) const {

@@ -2,10 +2,12 @@
 
 #include <functional>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <span>
 
 #include "divfree/arrays/totals.hpp"
+#include "divfree/check/differences.hpp"
 #include "divfree/check/mass/flux_meter.hpp"
 #include "divfree/check/mass/request.hpp"
 #include "divfree/check/reach.hpp"
@@ -21,6 +23,7 @@ struct MassPrecisions {
   double reference = std::numeric_limits<double>::epsilon();
   /// What was added to the stored density to make it physical. Rounding came before that.
   double density_offset = 0;
+  double time_rounding = 0;  ///< The most that a time of the sample may be off.
 };
 
 /// What the density of one frame shows.
@@ -38,19 +41,39 @@ struct FlowFigures {
   Reach reach;
   double obstacle_checksum = 0;  ///< It differs between two frames if a mask or solid has moved.
 
-  double balanced_mass = 0;     ///< The mass in the control volumes that have a balance.
-  double quadrature_error = 0;  ///< How far that may be from the integral, if a side is open.
-  double outflow = 0;           ///< The net flux out of those control volumes.
-  double outflow_error = 0;
-  double gross_outflow = 0;  ///< The flux through the sides, whichever its direction.
+  double balanced_mass = 0;  ///< The mass in the control volumes that have a balance.
+  QuadratureError quadrature_error;
+  /// That mass less the density's constant part, or 0 if it has no such part worth removing.
+  double pattern_mass = 0;
+  double outflow = 0;  ///< The net flux out of those control volumes.
+  double supply = 0;   ///< What the source adds to them in unit time.
+  /// The part of the outflow that seems to be the error of the density's constant part.
+  double spurious_outflow = 0;
+  FloorParts outflow_errors;  ///< Of the outflow less the supply.
+  double gross_outflow = 0;   ///< The flux through the sides, whichever its direction.
 
-  /// The residual of the continuity equation, or of ∇·u = 0 for a flow alone, over `term_size`.
-  Measured residual;
+  /// The residual of the continuity equation, or of ∇·u = 0 for a flow alone, and its floor. Both
+  /// are over `term_size`.
+  double residual = 0;
+  FloorParts floor;
   bool has_residual = false;  ///< A density that has only one frame has none.
   double term_size = 0;
+  double dilution = 1;  ///< The factor by which a flow's mean has raised that size.
   /// How far the density's pattern moves between frames, in its own length scales.
   double travel = 0;
-  Peak divergence;  ///< The largest relative divergence of a flow alone.
+  /// The size of any noise from point to point, which the floors do not allow for.
+  double density_noise = 0, flow_noise = 0;
+  double time_rounding = 0;
+
+  /// The largest relative divergence, less what the source and the density's rate ask for, as a
+  /// projection measures it. With a density, `net_imbalance` is the sum of those balances.
+  Peak divergence;
+  double net_imbalance = 0;
+  /// Whether those balances are a part of the source or the rate that no flow can match.
+  bool is_unmatchable = false;
+
+  /// Takes a norm and its floor, once `term_size` is known.
+  void set_residual(double norm, const FloorParts& parts);
 };
 
 /// The figures of a flow, and the residual of each control volume.
@@ -59,10 +82,11 @@ struct FlowMeasurement {
   Slab residual;
 };
 
-/// A density and its flow in one frame.
+/// A density and its flow in one frame, with the source of mass if there is one.
 struct FlowFrame {
   const Slab* density = nullptr;
   const Field* flow = nullptr;
+  const Slab* source = nullptr;
 };
 
 using FlowFrames = std::function<FlowFrame(Index frame)>;
@@ -90,9 +114,10 @@ public:
                                                const Slab* reference,
                                                const MassPrecisions& precisions) const;
 
-  /// Measures ∇·u of a flow that has no density.
+  /// Measures ∇·u of a flow that has no density, less any source.
   [[nodiscard]] FlowMeasurement measure_divergence(const Field& flow,
-                                                   const MassPrecisions& precisions) const;
+                                                   const MassPrecisions& precisions,
+                                                   const Slab* source = nullptr) const;
   /// Measures ∂ρ/∂t + ∇·(ρu) at a frame. `neighbours` is what `time_derivative` gives for it, and
   /// `values_in` must be able to give all those frames at once.
   [[nodiscard]] FlowMeasurement measure_continuity(Index frame,
@@ -116,15 +141,43 @@ private:
   /// The flow itself if it is a momentum, and otherwise ρ u, which is then kept in `storage`.
   [[nodiscard]] const Field& mass_flux(const FlowFrame& frame, Field& storage) const;
   [[nodiscard]] FlowFigures measure_outflow(const Field& flux) const;
-  void add_continuity_residual(std::span<const TimeWeight> neighbours, const FlowFrames& values_in,
-                               const Field& own_flux, const FluxTerms& terms, double precision,
-                               FlowMeasurement& measurement) const;
+  /// Collective.
+  [[nodiscard]] static double sum_of(const Slab& values);
+
+  // These are the steps of `measure_continuity`.
+  struct ResolvedFrame;
+  [[nodiscard]] ResolvedFrame without_noise(const FlowFrame& frame,
+                                            const MassPrecisions& precisions) const;
+  [[nodiscard]] ResolvedFrame resolve(const FlowFrame& frame,
+                                      const MassPrecisions& precisions) const;
+  /// The flow itself if it is a velocity, and otherwise m / ρ, which is then kept in `storage`.
+  [[nodiscard]] const Field& velocity(const FlowFrame& frame, Field& storage) const;
+  /// (ρ − base) u.
+  [[nodiscard]] Field pattern_flux(const FlowFrame& frame, double base) const;
+  /// The balance of a velocity by differences of sixth order, given that by the scheme.
+  [[nodiscard]] Slab sharp_balance(const Field& velocity, const Slab& balance) const;
+  bool refine_divergence(const ResolvedFrame& resolved, const Field& velocity,
+                         const Slab& pattern_residual, double pattern_floor, double precision,
+                         Slab& balance) const;
+  void add_projected_balance(const FlowFrame& own, std::span<const TimeWeight> neighbours,
+                             const FlowFrames& values_in, FlowFigures& figures) const;
+  /// Returns the velocity's net outflow, if it has refined its divergence.
+  std::optional<double> add_continuity_residual(const FlowFrame& own, const ResolvedFrame& resolved,
+                                                std::span<const TimeWeight> neighbours,
+                                                const FlowFrames& values_in,
+                                                const MassPrecisions& precisions,
+                                                FlowMeasurement& measurement) const;
+  void add_budget_figures(const FlowFrame& own, const ResolvedFrame& resolved,
+                          std::optional<double> unit_outflow, const MassPrecisions& precisions,
+                          FlowFigures& figures) const;
 
   const Geometry& geometry_;
   FlowKind flow_kind_;
   Integrator integrate_;
   double volume_;
   std::optional<FluxMeter> flux_;
+  /// Set for a flow on the nodes or centres of a grid.
+  std::shared_ptr<Differences> sharp_differences_;
   Reach reach_;
   double obstacle_checksum_ = 0;
 };

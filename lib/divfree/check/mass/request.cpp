@@ -56,6 +56,12 @@ MassTarget choose_repair_target(std::optional<MassTarget> asked, bool has_densit
   return target;
 }
 
+void require_flow_for_source(FlowKind flow) {
+  if (flow != FlowKind::none) return;
+  refuse("{} is checked together with the flow. Pass {} or {}", Option{"source"},
+         Option{"velocity"}, Option{"momentum"});
+}
+
 void require_times_for_budget(bool are_times_known, Index frame_count) {
   if (are_times_known || frame_count <= 1) return;
   refuse("the flux changes the mass by an amount that depends on the times. Pass {} or {}",

@@ -39,6 +39,9 @@ void require_matching_references(bool has_density, FlowKind flow, bool has_refer
 [[nodiscard]] MassTarget choose_repair_target(std::optional<MassTarget> asked, bool has_density,
                                               FlowKind flow);
 
+/// A source is weighed against the divergence of a flow, so it needs one.
+void require_flow_for_source(FlowKind flow);
+
 /// A density with a flow needs the times of its frames, unless it has only one.
 void require_times_for_budget(bool are_times_known, Index frame_count);
 

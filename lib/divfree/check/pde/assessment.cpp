@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "divfree/base/error.hpp"
 #include "divfree/check/reach.hpp"
@@ -18,7 +19,6 @@ struct Judgements {
   std::vector<Findings> findings;  ///< The equations come first, and then the conditions.
   std::vector<double> amplitudes;
   std::optional<std::size_t> first_trivial_frame;
-  TimeDoubts doubts;
 };
 
 Judgements judge_samples(const Problem& problem, const std::vector<MeasuredFrame>& frames,
@@ -39,9 +39,6 @@ Judgements judge_samples(const Problem& problem, const std::vector<MeasuredFrame
     for (int c = 0; c < problem.components(); ++c)
       all.amplitudes[c] = std::max(all.amplitudes[c], own.amplitudes[c]);
     if (own.is_trivial && !all.first_trivial_frame) all.first_trivial_frame = members[0];
-    all.doubts.outruns_frames = all.doubts.outruns_frames || own.doubts.outruns_frames;
-    all.doubts.starts_stiffly = all.doubts.starts_stiffly || own.doubts.starts_stiffly;
-    all.doubts.jumps = all.doubts.jumps || own.doubts.jumps;
   }
   return all;
 }
@@ -64,25 +61,62 @@ Outcome outcome_of(const Findings& findings) {
   return outcome;
 }
 
-/// Says why a residual cannot be judged, and what would help. Returns nothing if it can be.
-std::optional<std::string> explain_doubt(const TimeDoubts& doubts, Verdict residual) {
-  if (doubts.outruns_frames)
-    return "the pattern moves further between frames than its own size. Store more frames";
-  if (doubts.starts_stiffly) {
-    return fmt::format(
-        "the equation changes the first frame faster than the frames resolve. Store more frames "
-        "there, or judge the rest with {}",
-        Option{"frames", "5:"});
+/// Says why a figure, which is called as in "the residual", cannot be judged, and what would help.
+std::string explain(const Finding& finding, const std::string& figure,
+                    std::optional<double> tolerance) {
+  if (!finding.applies)
+    return fmt::format("{} has no points to be measured at. Give values at some", figure);
+  switch (finding.doubt) {
+    case Doubt::outruns_frames:
+      return "the pattern moves further between frames than its own size. Store more frames";
+    case Doubt::starts_stiffly:
+      return fmt::format(
+          "the equation changes the first frame faster than the frames resolve. Store more frames "
+          "there, or judge the rest with {}",
+          Option{"frames", "5:"});
+    case Doubt::jumps:
+      return "the field jumps between frames, as where predictions for separate windows meet. "
+             "Store more frames there if the change is physical";
+    case Doubt::accumulates:
+      return "the residual is within its floor, but adds up over time to over 2% of the field's "
+             "variation, as a slow loss would. Store more points and frames to tell";
+    case Doubt::offset:
+      return "the residual is within its floor, and small only beside terms that the field's "
+             "offset has swollen. Store more points, or write the equation without the offset";
+    case Doubt::coverage:
+      return "less than half of the points have neighbours enough for derivatives. Use finer ones";
+    case Doubt::floor:
+      break;
   }
-  if (doubts.jumps) {
-    return "the field jumps between frames, as where predictions for separate windows meet. Store "
-           "more frames there if the change is physical";
+  return explain_doubt(figure, finding.measured, tolerance, finding.limit);
+}
+
+/// Adds a note for each kind of reason that keeps frames from being judged, and for a jump.
+void explain_findings(const Findings& findings, const std::string& figure,
+                      std::optional<double> tolerance, const FrameNamer& name_frame,
+                      std::vector<std::string>& notes) {
+  const auto worst = std::ranges::max_element(findings, &Finding::is_better_than);
+  if (worst->is_jump) {
+    notes.push_back(fmt::format(
+        "the field jumps between frames near {}, and nothing in the equation makes it do so",
+        name_frame(worst - findings.begin())));
   }
-  if (residual == Verdict::cannot_judge) {
-    return "the points or frames are too few, or the values too rough, to tell. Store more of "
-           "them, or in a wider type";
+  if (worst->applies && worst->verdict != Verdict::cannot_judge) return;
+  notes.push_back(explain(*worst, figure, tolerance));
+  std::set explained{Doubt::floor, worst->doubt};
+  for (const Finding& finding : findings) {
+    if (finding.verdict == Verdict::cannot_judge && explained.insert(finding.doubt).second)
+      notes.push_back(explain(finding, figure, tolerance));
   }
-  return std::nullopt;
+}
+
+/// Names the noise of each component that has some.
+void note_noise(const Problem& problem, const FrameFigures& frame,
+                std::vector<std::string>& notes) {
+  for (int c = 0; c < problem.components(); ++c) {
+    if (const double noise = frame.components[c].noise; noise > 0)
+      notes.push_back(explain_noise(problem.words.labels[c], noise));
+  }
 }
 
 /// Adds the notes, and withdraws a pass that rests on a flat field or overlooks a region.
@@ -123,8 +157,6 @@ void qualify(const Judgements& judgements, const std::vector<MeasuredFrame>& fra
     result.notes.emplace_back(
         "the equation has no value at some points. Check its roots, logarithms and quotients");
   }
-  if (const auto doubt = explain_doubt(judgements.doubts, result.residual.verdict))
-    result.notes.push_back(*doubt);
 }
 
 }  // namespace
@@ -155,6 +187,15 @@ Assessment assess(const Problem& problem, const std::vector<MeasuredFrame>& fram
     result.verdict = std::max(result.verdict, result.conditions.at(k)->verdict);
   }
   qualify(judgements, frames, name_frame, result);
+  explain_findings(worst, "the residual", problem.tolerance, name_frame, result.notes);
+  for (std::size_t k = 0; k < is_given.size(); ++k) {
+    if (!is_given.at(k)) continue;
+    explain_findings(judgements.findings[problem.equations.size() + k],
+                     fmt::format("the error against the {} values", condition_names.at(k)),
+                     problem.tolerance, name_frame, result.notes);
+  }
+  if (result.residual.verdict == Verdict::violation)
+    note_noise(problem, frames[result.residual.worst_frame].figures, result.notes);
   return result;
 }
 

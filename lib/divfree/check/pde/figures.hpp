@@ -1,10 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
-#include <limits>
 #include <vector>
 
+#include "divfree/check/extent.hpp"
 #include "divfree/check/pde/residual.hpp"
 #include "divfree/geometry/peak.hpp"
 
@@ -13,31 +12,19 @@ namespace divfree::pde {
 /// What a field is compared with besides its equations. Arrays of conditions are in this order.
 inline constexpr std::array<const char*, 3> condition_names{"initial", "boundary", "reference"};
 
-/// The least and the greatest of some values.
-struct Extent {
-  double low = std::numeric_limits<double>::infinity();
-  double high = -std::numeric_limits<double>::infinity();
-
-  /// Passes over NaN.
-  void add(const Extent& other) {
-    low = std::min(low, other.low);
-    high = std::max(high, other.high);
-  }
-  [[nodiscard]] double width() const { return std::max(0.0, high - low); }
-  [[nodiscard]] double magnitude() const { return std::max({0.0, -low, high}); }
-};
-
 /// How far a component is from the values that a condition gives it, in its own units.
 struct Misfit {
   double weight = 0;  ///< The volume or number of the points compared; 0 if there were none.
   double rms = 0;
   double largest = 0;
-  double floor = 0;  ///< The rms that rounding and extrapolation could explain.
+  double floor = 0;             ///< The rms that rounding and extrapolation could explain.
+  Limit limit = Limit::values;  ///< What most of that is due to.
 };
 
 struct ComponentFigures {
   Extent values;
-  Extent targets;  ///< The values that the conditions give the component.
+  double noise = 0;  ///< From point to point, if there is any.
+  Extent targets;    ///< The values that the conditions give the component.
   std::array<Misfit, condition_names.size()> misfits;
 };
 

@@ -6,59 +6,62 @@
 #include <utility>
 
 #include "divfree/base/error.hpp"
+#include "divfree/check/place_rounding.hpp"
 #include "divfree/check/reach.hpp"
 #include "divfree/geometry/vector3.hpp"
 
 namespace divfree::pde {
 namespace {
 
-/// Collective.
-Extent over_all_ranks(const Comm& comm, const Extent& own) {
-  std::array ends{-own.low, own.high};
-  comm.max_each(ends);
-  return {-ends[0], ends[1]};
-}
+/// Noise adds less to the error of a SideValue than this multiple of what it adds to the value.
+constexpr double noise_in_side_error = 6;
 
 /// Sums the differences between values and their targets.
 class MisfitSum {
 public:
-  /// `error` bounds the difference for exact data. A value that is NaN is passed over.
-  void add(double value, double target, double weight, double error) {
+  /// `errors` bound the difference for exact data. A value that is NaN is passed over.
+  void add(double value, double target, double weight, const FloorParts& errors) {
     if (std::isnan(value)) return;
     is_finite_ = is_finite_ && std::isfinite(target);
     targets_.add({target, target});
     largest_ = std::max(largest_, std::abs(value - target));
     weight_ += weight;
     squares_ += weight * (value - target) * (value - target);
-    error_squares_ += weight * error * error;
+    error_squares_ += weight * errors.total() * errors.total();
+    errors_.add(weight, errors);
   }
 
   /// Also widens `targets` by the condition's. Collective.
-  Misfit finish(const Comm& comm, const Option& condition, Extent& targets) const {
+  Misfit finish(const Comm& comm, const Option& condition, Extent& targets) {
     if (comm.any(!is_finite_))
       refuse("{} is not finite at some points. Give values that are finite there", condition);
     std::array sums{weight_, squares_, error_squares_};
     comm.sum_each(sums);
+    comm.sum_each(errors_.parts);
     const auto [weight, squares, error_squares] = sums;
-    targets.add(over_all_ranks(comm, targets_));
+    targets.add(targets_.over_all_ranks(comm));
     if (weight == 0) return {};
     return {.weight = weight,
             .rms = std::sqrt(squares / weight),
             .largest = comm.max(largest_),
-            .floor = std::sqrt(error_squares / weight)};
+            .floor = std::sqrt(error_squares / weight),
+            .limit = errors_.largest()};
   }
 
 private:
   double weight_ = 0;
   double squares_ = 0;
   double error_squares_ = 0;
+  FloorParts errors_;
   double largest_ = 0;
   Extent targets_;
   bool is_finite_ = true;
 };
 
-std::vector<Orders> derivatives_in_space(const Problem& problem) {
+/// Those of the equations, and the gradient, which says what a rounded coordinate does to a value.
+std::vector<Orders> derivatives_in_space(const Problem& problem, const ResolvedGeometry& geometry) {
   std::vector<Orders> wanted;
+  for (int c = 0; c < geometry.dimension; ++c) wanted.push_back(once_along(geometry.direction(c)));
   for (const Unknown& unknown : problem.unknowns) {
     if (total(unknown.space) > 0 && std::ranges::count(wanted, unknown.space) == 0)
       wanted.push_back(unknown.space);
@@ -71,7 +74,9 @@ std::vector<Orders> derivatives_in_space(const Problem& problem) {
 FrameMeter::FrameMeter(const Problem& problem, const Geometry& geometry)
     : problem_(problem),
       geometry_(geometry),
-      differences_(make_differences(geometry, derivatives_in_space(problem))),
+      differences_(make_differences(geometry, derivatives_in_space(problem, geometry.resolved()))),
+      noise_filter_(make_noise_filter(geometry)),
+      coordinate_rounding_(find_coordinate_rounding(geometry)),
       positions_(geometry.volumes().size()) {
   for (Index p = 0; p < std::ssize(positions_); ++p)
     positions_[p] = geometry.resolved().in_space(geometry.position(p));
@@ -82,11 +87,11 @@ double FrameMeter::values_per_point(const Problem& problem, const ResolvedGeomet
   const auto unknowns = static_cast<double>(problem.unknowns.size());
   const auto equations = static_cast<double>(problem.equations.size());
   // The overhead is the positions, the volumes, and the temporaries of a derivative.
-  constexpr double overhead = 8;
+  constexpr double overhead = 10;
   // The frames round the current one are held as they were read, with a mask, and as histories.
-  // Each unknown has a value and an error, and each equation a residual and a floor.
-  return 2 * frames * (problem.components() + 1) + 2 * unknowns + 2 * equations + overhead +
-         differences_values_per_point(geometry, unknowns);
+  // A history has two more arrays, each unknown up to four, and each equation two.
+  return 2 * (frames + 1) * (problem.components() + 1) + 4 * unknowns + 2 * equations + overhead +
+         differences_values_per_point(geometry, unknowns + geometry.dimension);
 }
 
 Slab FrameMeter::counted_values(const FrameValues& frame, int component) const {
@@ -107,22 +112,69 @@ History FrameMeter::gather_history(const Series& series, Index time, int compone
                                    const Storage& storage, Extent& extent) const {
   const Range used = history_range(time, std::ssize(series.times), problem_.time_order);
   History history{.times = {series.times.begin() + used.begin, series.times.begin() + used.end},
-                  .now = time - used.begin};
+                  .now = time - used.begin,
+                  .misplacement = Slab(geometry_.comm(), geometry_.resolved().scalar_shape())};
   Extent nearby;
   for (Index t = used.begin; t < used.end; ++t) {
     Extent own;
     history.values.push_back(counted_values(series.frame(t), component));
     for (const double value : history.values.back().values()) own.add({value, value});
     nearby.add(own);
-    if (t == time) extent = over_all_ranks(geometry_.comm(), own);
+    if (t == time) extent = own.over_all_ranks(geometry_.comm());
   }
-  nearby = over_all_ranks(geometry_.comm(), nearby);
-  // A rounded coordinate acts like a value that is off by the slope times that rounding.
-  history.noise = storage.field[component].bound(nearby) +
-                  storage.coordinate_precision * differences_->remoteness * nearby.width();
-  history.time_noise =
-      storage.time_precision * Extent{history.times.front(), history.times.back()}.magnitude() / 2;
+  nearby = nearby.over_all_ranks(geometry_.comm());
+  history.middle = extent.low + extent.width() / 2;
+  history.rounding = storage.field[component].bound(nearby);
+  const Extent times{history.times.front(), history.times.back()};
+  history.time_rounding = std::max(time_rounding_, storage.time_precision * times.magnitude() / 2);
+  history.jolt = find_jolt(history);
+  try_unrounded_times(used, history);
+  inspect_frame(storage, extent, history);
   return history;
+}
+
+void FrameMeter::try_unrounded_times(Range used, History& history) const {
+  if (!unrounded_times_ || !history.jolt) return;
+  const std::vector<double> stored =
+      std::exchange(history.times,
+                    {unrounded_times_->begin() + used.begin, unrounded_times_->begin() + used.end});
+  std::optional<Slab> jolt = find_jolt(history);
+  if (!jolt || !(spread_of(*jolt).rms < spread_of(*history.jolt).rms / 2)) {
+    history.times = stored;
+    return;
+  }
+  history.jolt = std::move(jolt);
+  // Only the length of the whole sample is then in doubt, and a step has its share of that.
+  history.time_rounding /= static_cast<double>(times_.size() - 1);
+}
+
+void FrameMeter::inspect_frame(const Storage& storage, const Extent& extent,
+                               History& history) const {
+  const Slab& now = history.values[history.now];
+  double harmless = harmless_roughness(history.rounding, extent.magnitude());
+  Slab& misplacement = history.misplacement;
+  Slab slopes(now.comm(), now.shape());
+  for (int c = 0; c < geometry_.resolved().dimension; ++c) {
+    const int d = geometry_.resolved().direction(c);
+    const double length = differences_->lengths.at(d);
+    const double rounding =
+        std::max(coordinate_rounding_.at(d),
+                 storage.coordinate_precision * differences_->remoteness * length);
+    history.length_errors.at(d) = 4 * rounding / length;
+    // Slopes are worth taking only if the coordinates are coarser than float64.
+    slopes.fill(std::nan(""));
+    if (rounding > 1e-12 * length) {
+      slopes.assign(now);
+      differences_->apply(once_along(d), Differences::Rule::fine, slopes);
+    }
+    for (Index p = 0; p < now.size(); ++p) {
+      const double slope = slopes.values()[p];
+      misplacement.values()[p] +=
+          rounding * (std::isnan(slope) ? extent.width() / length : std::abs(slope));
+    }
+  }
+  harmless += 2 * spread_of(misplacement).rms;
+  history.roughness = noise_filter_->roughness(now, harmless);
 }
 
 void FrameMeter::compare(const History& history, int component, bool is_first_frame,
@@ -134,23 +186,36 @@ void FrameMeter::compare(const History& history, int component, bool is_first_fr
   const std::span<const double> volumes = geometry_.volumes().values();
   std::array<MisfitSum, condition_names.size()> sums;
   auto& [initial_sum, boundary_sum, reference_sum] = sums;
+  const auto errors_at = [&](Index p, double gain = 1) {
+    FloorParts errors;
+    errors[Limit::values] = gain * history.rounding;
+    errors[Limit::coordinates] = gain * history.misplacement.values()[p];
+    return errors;
+  };
   if (!problem_.initial.empty() && is_first_frame) {
     for (Index p = 0; p < now.size(); ++p) {
       initial_sum.add(now.values()[p], problem_.initial[component](positions_[p], time), volumes[p],
-                      history.noise);
+                      errors_at(p));
     }
   }
   if (!problem_.boundary.empty()) {
+    const Statement& condition = problem_.boundary[component];
     for (const SideValue& side : differences_->on_sides(now)) {
-      const double target =
-          problem_.boundary[component](positions_[side.point] + side.offset, time);
-      boundary_sum.add(side.value, target, 1, side.error + side.gain * history.noise);
+      const Point place = positions_[side.point] + side.offset;
+      const double target = condition(place, time);
+      FloorParts errors = errors_at(side.point, side.gain);
+      errors[Limit::points] =
+          std::fdim(side.error, noise_in_side_error * side.gain * history.roughness.noise);
+      errors[Limit::times] = std::abs(condition(place, time + time_rounding_) - target);
+      boundary_sum.add(side.value, target, 1, errors);
     }
   }
   for (Index p = 0; reference != nullptr && p < now.size(); ++p) {
     const double target = reference->values()[p];
     if (std::isnan(target)) continue;
-    reference_sum.add(now.values()[p], target, volumes[p], history.noise + reference_noise);
+    FloorParts errors;
+    errors[Limit::values] = history.rounding + reference_noise;
+    reference_sum.add(now.values()[p], target, volumes[p], errors);
   }
   for (std::size_t k = 0; k < sums.size(); ++k) {
     figures.misfits.at(k) =
@@ -201,6 +266,11 @@ FrameMeasures FrameMeter::measure(const Series& series, Index time,
   FrameMeasures measures;
   FrameFigures& figures = measures.figures;
   figures.lengths = differences_->lengths;
+  if (!std::ranges::equal(series.times, times_)) {
+    times_.assign(series.times.begin(), series.times.end());
+    time_rounding_ = time_rounding(times_);
+    unrounded_times_ = unrounded_times(times_);
+  }
   const Index later = std::min(time + 1, std::ssize(series.times) - 1);
   if (later > 0) figures.step = series.times[later] - series.times[later - 1];
 
@@ -209,6 +279,7 @@ FrameMeasures FrameMeter::measure(const Series& series, Index time,
     ComponentFigures& component = figures.components.emplace_back();
     const History& history =
         histories.emplace_back(gather_history(series, time, c, storage, component.values));
+    component.noise = history.roughness.noise;
     const Slab& now = history.values[history.now];
     for (Index p = 0; p < now.size(); ++p) {
       if (std::isnan(now.values()[p]) && geometry_.is_active(p)) ++figures.bad_values;

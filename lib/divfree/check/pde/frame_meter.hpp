@@ -58,6 +58,10 @@ private:
   /// Gathers a component round a frame, and sets `extent` to the range of its values in the frame.
   [[nodiscard]] History gather_history(const Series& series, Index time, int component,
                                        const Storage& storage, Extent& extent) const;
+  /// Gives a history the times with equal steps, if its values are much smoother at those.
+  void try_unrounded_times(Range used, History& history) const;
+  /// Adds what the rounding of the coordinates does to a component, and then its roughness.
+  void inspect_frame(const Storage& storage, const Extent& extent, History& history) const;
   /// Sets a component's misfits and targets. `reference` may be null.
   void compare(const History& history, int component, bool is_first_frame, const Slab* reference,
                double reference_noise, ComponentFigures& figures) const;
@@ -67,6 +71,12 @@ private:
   const Problem& problem_;
   const Geometry& geometry_;
   std::unique_ptr<Differences> differences_;
+  std::shared_ptr<const NoiseFilter> noise_filter_;
+  Point coordinate_rounding_;  ///< As far as the coordinates' digits show it.
+  /// The times of the latest sample, and their rounding likewise.
+  std::vector<double> times_;
+  double time_rounding_ = 0;
+  std::optional<std::vector<double>> unrounded_times_;
   std::vector<Point> positions_;      ///< The true x, y and z of this rank's nodes or cells.
   std::optional<Peak> blank_region_;  ///< It depends on the geometry alone, so it is found once.
 };

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 #include <tuple>
+#include <utility>
 
 #include "divfree/check/pde/presets.hpp"
 
@@ -19,12 +20,14 @@ constexpr double largest_trivial_residual = 0.5;
 constexpr double least_coverage = 0.5;
 /// Unless the user gives a tolerance, a residual under this is harmless even beside a jump in time.
 constexpr double harmless_residual = 1e-3;
-
-/// 0 / 0 counts as 0, so that a field of zeros obeys a homogeneous equation.
-double ratio(double value, double scale) { return value == 0 ? 0 : value / scale; }
+/// The floor of a smooth solution varies by far less than this factor within a few frames.
+constexpr double abrupt_rise = 30;
+/// A residual cannot pass once it has changed a component by this share of its deviation.
+constexpr double largest_accumulation = 0.02;
 
 struct Amplitudes {
   std::vector<double> of_components;
+  std::vector<double> magnitudes;  ///< An offset makes these larger than the amplitudes.
   bool is_flat = true;
 };
 
@@ -58,7 +61,7 @@ Amplitudes find_amplitudes(const Problem& problem, const std::vector<FrameFigure
   // A range of a few units in the last place is rounding. In float16 that would be nearly 1%, which
   // may be real, so it is capped.
   const double constant_share = std::min(8 * precision, 1e-3);
-  Amplitudes result;
+  Amplitudes result{.magnitudes = magnitudes};
   for (int c = 0; c < problem.components(); ++c) {
     const double amplitude =
         ranges[c] <= constant_share * magnitudes[c] ? magnitudes[c] : ranges[c];
@@ -72,49 +75,76 @@ Amplitudes find_amplitudes(const Problem& problem, const std::vector<FrameFigure
 class EquationJudge {
 public:
   EquationJudge(const Problem& problem, std::size_t equation, const SampleFigures& sample,
-                const std::vector<double>& amplitudes)
+                const Amplitudes& amplitudes)
       : unknowns_(problem.equations[equation].unknowns()),
         equation_(equation),
         sample_(sample),
-        amplitudes_(amplitudes) {
+        amplitudes_(amplitudes.of_components),
+        is_forced_(problem.equations[equation].uses("t")) {
     for (std::size_t f = 0; f < frame_count(); ++f) {
       typical_terms_ = std::hypot(typical_terms_, sizes(f).terms);
+      typical_change_ = std::hypot(typical_change_, sizes(f).change);
       waves_outrun_ = waves_outrun_ || (sizes(f).waves > sizes(f).transport && outruns(f));
     }
     typical_terms_ /= std::sqrt(static_cast<double>(frame_count()));
+    typical_change_ /= std::sqrt(static_cast<double>(frame_count()));
     // The stencils of this many frames reach back to the first.
     if (starts_stiffly()) stiff_frames_ = stencil_width(1) / 2 + 2;
+    for (const Unknown& unknown : unknowns_) {
+      const int c = unknown.component;
+      if (unknown.order() == 0)
+        offset_ = std::max(offset_, ratio(amplitudes.magnitudes[c], amplitudes_[c]));
+    }
+    first_accumulated_ = find_accumulation();
   }
 
-  /// Adds to `doubts` whatever keeps the frame from being judged.
-  Finding judge_frame(std::size_t f, std::optional<double> tolerance, double precision,
-                      TimeDoubts& doubts) const {
-    const double scale = std::max({sizes(f).terms, typical_terms_, natural_size(f)});
+  Finding judge_frame(std::size_t f, std::optional<double> tolerance, double precision) const {
+    const auto [in_time, in_space] = natural_sizes(f);
+    // The lesser of the two counts, so that a short record hides nothing.
+    const double natural =
+        in_time > 0 && in_space > 0 ? std::min(in_time, in_space) : in_time + in_space;
+    const double scale = std::max({sizes(f).terms, typical_terms_, natural});
+    // An offset in a factor, such as a density's, swells terms that then cancel each other.
+    const double dilution =
+        in_time > 0 ? std::clamp(scale / (2 * typical_change_ + in_time), 1.0, offset_) : 1;
     Measured measured{ratio(sizes(f).residual, scale),
                       with_higher_terms(ratio(sizes(f).floor, scale))};
-    Verdict verdict = judge(measured, tolerance, precision);
-    const auto excuse = [&](bool& doubt) {
-      verdict = Verdict::cannot_judge;
-      measured.floor = std::max(1.0, measured.value);
-      doubt = true;
-    };
     if (sample_.frames[f].bad_values > 0) measured.value = std::nan("");
+    Verdict verdict = judge(measured, tolerance, precision, dilution);
+    const bool is_within_tolerance =
+        measured.value <= tolerance.value_or(default_tolerance(precision));
+    const bool matters =
+        dilution * measured.value > tolerance.value_or(harmless_residual) && !is_within_tolerance;
+    const bool is_jump = matters && is_uncaused_jump(f);
+
+    Doubt doubt = judge(measured, tolerance, precision) == verdict ? Doubt::floor : Doubt::offset;
+    const auto withhold = [&](Doubt reason) {
+      if (verdict == Verdict::violation) measured.floor = std::max(1.0, measured.value);
+      verdict = Verdict::cannot_judge;
+      doubt = reason;
+    };
     if (!std::isfinite(measured.value)) {
       verdict = Verdict::violation;
-    } else if (verdict == Verdict::violation && f < stiff_frames_) {
-      excuse(doubts.starts_stiffly);
-    } else if (verdict == Verdict::violation && (waves_outrun_ || outruns(f))) {
-      excuse(doubts.outruns_frames);
-    } else if (verdict != Verdict::violation &&
-               measured.value > tolerance.value_or(harmless_residual) && is_abrupt(f)) {
-      verdict = Verdict::cannot_judge;
-      doubts.jumps = true;
-    } else if (sizes(f).coverage < least_coverage) {
-      verdict = std::max(verdict, Verdict::cannot_judge);
+    } else if (is_jump) {
+      verdict = Verdict::violation;
+      measured.floor = calm_floor(f) / scale;
+    } else if (verdict != Verdict::pass && f < stiff_frames_) {
+      withhold(Doubt::starts_stiffly);
+    } else if (verdict != Verdict::pass && (waves_outrun_ || outruns(f))) {
+      withhold(Doubt::outruns_frames);
+    } else if (verdict != Verdict::violation && matters && is_abrupt(f)) {
+      withhold(Doubt::jumps);
+    } else if (verdict != Verdict::violation && sizes(f).coverage < least_coverage) {
+      withhold(Doubt::coverage);
+    } else if (verdict == Verdict::pass && !is_within_tolerance && f >= first_accumulated_) {
+      withhold(Doubt::accumulates);
     }
     return {.applies = true,
             .measured = measured,
             .verdict = verdict,
+            .doubt = doubt,
+            .limit = sizes(f).limit,
+            .is_jump = is_jump,
             .rms = sizes(f).residual,
             .largest = sizes(f).largest,
             .weight = sizes(f).coverage};
@@ -126,10 +156,9 @@ private:
     return sample_.frames[f].residuals[equation_];
   }
 
-  /// The size that the terms would have if the field varied by its amplitude over the domain and
-  /// the duration. It is the lesser of the sizes of the terms with and without d/dt, so that a
-  /// short record hides nothing.
-  [[nodiscard]] double natural_size(std::size_t f) const {
+  /// The sizes that the terms with and without d/dt would have, if the field varied by its
+  /// amplitude over the domain and the duration.
+  [[nodiscard]] std::pair<double, double> natural_sizes(std::size_t f) const {
     double in_time = 0;
     double in_space = 0;
     for (std::size_t s = 0; s < unknowns_.size(); ++s) {
@@ -138,12 +167,35 @@ private:
       for (int d = 0; d < 3; ++d) size /= std::pow(sample_.frames[f].lengths.at(d), space.at(d));
       (time > 0 ? in_time : in_space) += size;
     }
-    return in_time > 0 && in_space > 0 ? std::min(in_time, in_space) : in_time + in_space;
+    return {in_time, in_space};
+  }
+
+  /// The first frame by which the residual has added up to a real change of the field, or else the
+  /// number of frames. A slow loss is a tiny part of the terms, but unlike the errors of rounding
+  /// and of central differences it always has the same sign.
+  [[nodiscard]] std::size_t find_accumulation() const {
+    const auto rate = std::ranges::find_if(unknowns_, [](const Unknown& unknown) {
+      return unknown.time == 1 && unknown.order() == 1;
+    });
+    if (rate == unknowns_.end()) return frame_count();
+    // A field that is uniform in space has no deviation, so a share of its amplitude serves.
+    double size = amplitudes_[rate->component] / 20;
+    for (std::size_t f = 0; f < frame_count(); ++f) size = std::max(size, sizes(f).deviation);
+    double mean = 0;
+    double deviation = 0;
+    for (std::size_t f = 1; f < frame_count(); ++f) {
+      const double half_step = sample_.frames[f - 1].step / 2;
+      mean += half_step * (sizes(f - 1).mean_rate + sizes(f).mean_rate);
+      deviation += half_step * (sizes(f - 1).deviation_rate + sizes(f).deviation_rate);
+      if (std::hypot(mean, deviation) > largest_accumulation * size) return f;
+    }
+    return frame_count();
   }
 
   /// Whether transport or waves would change the field by half its amplitude within a step, which
   /// is a quarter of a sine's period. The frames may then alias, and look smooth in time though
-  /// they are not. Noise swells derivatives of higher order, so waves count only beyond the floor.
+  /// they are not. Roughness swells derivatives of higher order, so waves count only beyond the
+  /// floor.
   [[nodiscard]] bool outruns(std::size_t f) const {
     // This is how large the terms in time can be if the field changes by its amplitude in a step.
     double capacity = 0;
@@ -153,8 +205,8 @@ private:
       capacity += sizes(f).slopes[s] * amplitudes_[unknown.component] /
                   std::pow(sample_.frames[f].step, unknown.time);
     }
-    return capacity > 0 &&
-           std::max(sizes(f).transport, sizes(f).waves - 2 * sizes(f).floor) > capacity / 2;
+    const double speed = std::max(sizes(f).transport, sizes(f).waves - 2 * sizes(f).floor);
+    return capacity > 0 && speed - sizes(f).noise > capacity / 2;
   }
 
   /// Whether the equation itself asks for a first change that is over within a step, as rough
@@ -172,13 +224,10 @@ private:
            first.change < most_overshoot * first.drive;
   }
 
-  /// Whether a frame's floor towers over those shortly before and after it. A jump in time raises
-  /// the floor as much as the residual, and must not pass on it.
-  [[nodiscard]] bool is_abrupt(std::size_t f) const {
-    // This many frames away, no stencil crosses the jump.
+  /// The floor that a frame has shortly before and after it, whichever is the higher.
+  [[nodiscard]] double calm_floor(std::size_t f) const {
+    // This many frames away, no stencil crosses a jump.
     constexpr std::size_t reach = 9;
-    // The floor of a smooth solution varies far less than this within so few frames.
-    constexpr double least_rise = 30;
     // Floors are taken in pairs, so that a wave's zero does not count as calm.
     const auto calmest = [&](std::size_t first, std::size_t last) {
       double lowest = sizes(f).floor;
@@ -186,17 +235,46 @@ private:
         lowest = std::min(lowest, std::max(sizes(k).floor, sizes(k + 1).floor));
       return lowest;
     };
-    const double before = calmest(f - std::min(f, reach), f);
-    const double after = f + reach < frame_count() ? calmest(f, f + reach) : 0;
-    return sizes(f).floor > least_rise * std::max(before, after);
+    const bool has_before = f >= reach;
+    const bool has_after = f + reach < frame_count();
+    const double before = has_before || !has_after ? calmest(f - std::min(f, reach), f) : 0;
+    return std::max(before, has_after ? calmest(f, f + reach) : 0);
+  }
+
+  /// Whether a frame's floor towers over those near it. A jump in time raises the floor as much as
+  /// the residual, and must not pass on it.
+  [[nodiscard]] bool is_abrupt(std::size_t f) const {
+    // One-sided differences raise the floors of the outermost frames by themselves.
+    const double at_end = f < 2 || f + 2 >= frame_count() ? 10 : 1;
+    return sizes(f).floor > at_end * abrupt_rise * calm_floor(f);
+  }
+
+  /// Whether the field jumps near this frame, and the terms that drive it do not. They would if the
+  /// change were a true one that is merely too fast for the frames. A term that depends on the time
+  /// itself may act between two frames, unseen.
+  [[nodiscard]] bool is_uncaused_jump(std::size_t f) const {
+    // A value that is suddenly changed on a side, and then diffuses inward, gives 0.4 or more.
+    constexpr double most_drive = 0.25;
+    constexpr std::size_t reach = stencil_width(1) / 2;
+    if (is_forced_ || !is_abrupt(f) || !(sizes(f).residual > abrupt_rise * calm_floor(f)))
+      return false;
+    for (std::size_t k = f - std::min(f, reach); k <= f + reach && k < frame_count(); ++k) {
+      if (is_abrupt(k) && !(sizes(k).jolt_drive < most_drive * sizes(k).jolt_change)) return false;
+    }
+    return true;
   }
 
   const std::vector<Unknown>& unknowns_;
   std::size_t equation_;
   const SampleFigures& sample_;
   const std::vector<double>& amplitudes_;
+  bool is_forced_;
+  /// The largest ratio of magnitude to amplitude, among components that are factors of a term.
+  double offset_ = 1;
   /// The terms' size over the whole sample, by which a frame that has decayed is measured.
   double typical_terms_ = 0;
+  double typical_change_ = 0;
+  std::size_t first_accumulated_ = 0;
   /// A standing wave shows its speed only away from its zeros in time, so one frame that outruns
   /// casts doubt on all.
   bool waves_outrun_ = false;
@@ -214,6 +292,7 @@ Finding judge_condition(const FrameFigures& frame, std::size_t condition,
     const Finding own{.applies = misfit.weight > 0,
                       .measured = measured,
                       .verdict = judge(measured, tolerance, precision),
+                      .limit = misfit.limit,
                       .rms = misfit.rms,
                       .largest = misfit.largest,
                       .weight = misfit.weight};
@@ -237,11 +316,11 @@ SampleJudgement judge_sample(const Problem& problem, const SampleFigures& sample
   const Amplitudes amplitudes = find_amplitudes(problem, sample.frames, precision);
   SampleJudgement result{.amplitudes = amplitudes.of_components, .is_trivial = amplitudes.is_flat};
   for (std::size_t e = 0; e < problem.equations.size(); ++e) {
-    const EquationJudge equation(problem, e, sample, result.amplitudes);
+    const EquationJudge equation(problem, e, sample, amplitudes);
     std::vector<Finding>& findings = result.findings.emplace_back();
     for (std::size_t f = 0; f < sample.frames.size(); ++f) {
-      const Finding& finding = findings.emplace_back(
-          equation.judge_frame(f, problem.tolerance, precision, result.doubts));
+      const Finding& finding =
+          findings.emplace_back(equation.judge_frame(f, problem.tolerance, precision));
       result.is_trivial = result.is_trivial && finding.weight > 0 &&
                           finding.measured.value < largest_trivial_residual;
     }

@@ -8,6 +8,17 @@
 
 namespace divfree::pde {
 
+/// Why a figure cannot be judged.
+enum class Doubt {
+  floor,           ///< It is within its floor, but not small enough to pass.
+  outruns_frames,  ///< The equation carries the pattern further between frames than its own size.
+  starts_stiffly,  ///< The equation changes the first frame faster than the next ones show.
+  jumps,           ///< The field changes far more abruptly than just before and after.
+  accumulates,     ///< The residual is small, but its effect on the field adds up over time.
+  offset,          ///< The residual is small only beside terms that an offset has swollen.
+  coverage,        ///< Too few points have neighbours enough for derivatives.
+};
+
 /// How one frame fares against one equation or condition.
 struct Finding {
   /// False if the condition has no points to compare in this frame.
@@ -15,6 +26,10 @@ struct Finding {
   /// The error and its floor, relative to the equation's terms or to the field's amplitude.
   Measured measured;
   Verdict verdict = Verdict::pass;
+  Doubt doubt = Doubt::floor;   ///< It has a meaning if the verdict is "cannot judge".
+  Limit limit = Limit::points;  ///< What most of the floor is due to.
+  /// Whether the violation is a jump between frames, which nothing in the equation causes.
+  bool is_jump = false;
   /// The root mean square and the largest magnitude of the error, in physical units.
   double rms = 0;
   double largest = 0;
@@ -24,16 +39,6 @@ struct Finding {
 
   /// The worse finding has the graver verdict, or else the larger value. NaN is the largest.
   [[nodiscard]] bool is_better_than(const Finding& other) const;
-};
-
-/// The ways in which the spacing of the frames has kept a residual from being judged.
-struct TimeDoubts {
-  /// In some frame the equation carries the pattern further than its own size.
-  bool outruns_frames = false;
-  /// The equation changes the first frame faster than the next ones show.
-  bool starts_stiffly = false;
-  /// Somewhere the field changes far more abruptly than just before and after.
-  bool jumps = false;
 };
 
 /// The figures of one sample's frames, in the order of time.
@@ -50,7 +55,6 @@ struct SampleJudgement {
   std::vector<double> amplitudes;
   /// The field is flat, which is all that makes its residual small.
   bool is_trivial = false;
-  TimeDoubts doubts;
 };
 
 /// Scales and judges the frames of one sample. `precision` is that of the stored numbers.

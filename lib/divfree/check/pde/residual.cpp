@@ -1,6 +1,7 @@
 #include "divfree/check/pde/residual.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -46,42 +47,143 @@ std::pair<Slab, double> in_time(const History& history, int order, Index width) 
   return {std::move(result), gain};
 }
 
+/// How fast each value changes from one frame to the next, at most.
+Slab largest_rates(const History& history) {
+  Slab rates = blank_like(history.values[0]);
+  for (std::size_t j = 1; j < history.values.size(); ++j) {
+    const std::span<const double> before = history.values[j - 1].values();
+    const std::span<const double> after = history.values[j].values();
+    const double step = history.times[j] - history.times[j - 1];
+    for (Index p = 0; p < rates.size(); ++p)
+      rates.values()[p] = std::max(rates.values()[p], std::abs(after[p] - before[p]) / step);
+  }
+  return rates;
+}
+
+void add_jolt_and_pattern(const Unknown& unknown, const History& history, Differences& differences,
+                          Estimate& estimate) {
+  const Slab& now = history.values[history.now];
+  if (history.jolt) {
+    const double step = (history.times.back() - history.times.front()) /
+                        static_cast<double>(history.times.size() - 1);
+    Slab& jolt = estimate.jolt.emplace(blank_like(now));
+    jolt.add(std::pow(step, -unknown.time), *history.jolt);
+    differences.apply(unknown.space, Rule::fine, jolt);
+  }
+  if (unknown.time == 1 && unknown.order() == 1) {
+    Slab& pattern = estimate.pattern.emplace(blank_like(now));
+    pattern.fill(-history.middle);
+    pattern.add(1, now);
+  }
+}
+
+/// The sums over a frame from which follows how a rate would change a pattern.
+class GrowthSums {
+public:
+  void add(double volume, double pattern, double rate) {
+    const std::array terms{1.0, pattern, pattern * pattern, rate, rate * pattern};
+    for (std::size_t k = 0; k < terms.size(); ++k) sums_.at(k) += volume * terms.at(k);
+  }
+
+  /// Collective.
+  void finish(const Comm& comm, ResidualSizes& sizes) {
+    comm.sum_each(sums_);
+    const auto [volume, pattern, squares, rate, products] = sums_;
+    if (volume == 0) return;
+    const double mean = pattern / volume;
+    sizes.mean_rate = rate / volume;
+    sizes.deviation = std::sqrt(std::fdim(squares / volume, mean * mean));
+    if (sizes.deviation > 0)
+      sizes.deviation_rate = (products / volume - mean * sizes.mean_rate) / sizes.deviation;
+  }
+
+private:
+  std::array<double, 5> sums_{};
+};
+
 }  // namespace
 
 Range history_range(Index now, Index count, int order) {
   return nearest(now, count, order == 0 ? 1 : stencil_width(order) + 1);
 }
 
+std::optional<Slab> find_jolt(const History& history) {
+  constexpr int order = stencil_width(1) - 1;
+  if (std::ssize(history.times) <= order) return std::nullopt;
+  auto [derivative, gain] = in_time(history, order, order + 1);
+  for (double& value : derivative.values()) value /= gain;
+  return std::move(derivative);
+}
+
 Estimate estimate(const Unknown& unknown, const History& history, Differences& differences) {
   const Index width = std::min(stencil_width(unknown.time), std::ssize(history.times));
-  auto [value, time_gain] = in_time(history, unknown.time, width);
+  std::pair<Slab, double> in_frames = in_time(history, unknown.time, width);
   const Slab& now = history.values[history.now];
+  Estimate result{.value = std::move(in_frames.first), .error = blank_like(now)};
+  const std::span<const double> values = result.value.values();
 
-  Slab error = blank_like(now);
-  if (unknown.time > 0) error.add(history.time_noise, in_time(history, 1, width).first);
-  for (Index p = 0; p < now.size(); ++p) {
-    double& noise = error.values()[p];
-    noise = std::isnan(value.values()[p]) ? std::nan("")
-                                          : time_gain * (history.noise + std::abs(noise));
+  // The gain is the factor by which the formulas amplify an error that differs from value to value.
+  Slab gains = blank_like(now);
+  const std::span<double> gain = gains.values();
+  for (Index p = 0; p < now.size(); ++p) gain[p] = in_frames.second + 0 * values[p];
+  differences.apply(unknown.space, Rule::gain, gains);
+  differences.apply(unknown.space, Rule::fine, result.value);
+  if (history.roughness.noise > 0) result.noise = history.roughness.noise * spread_of(gains).rms;
+
+  Slab part = blank_like(now);
+  const auto add_error = [&](Limit limit, const auto& error_at) {
+    for (Index p = 0; p < now.size(); ++p) part.values()[p] = error_at(p);
+    result.error.add(1, part);
+    result.error_parts[limit] += spread_of(part).rms;
+  };
+  add_error(Limit::values, [&](Index p) { return gain[p] * history.rounding; });
+  if (unknown.time == 0 || total(unknown.space) > 0) {
+    double stretch = 0;
+    for (int d = 0; d < 3; ++d) stretch += unknown.space.at(d) * history.length_errors.at(d);
+    // Values that were computed at the rounded coordinates, and not at the true ones, show it by
+    // their roughness. Its largest value is some multiple of its root mean square.
+    const double most = unknown.order() == 0 ? HUGE_VAL : 8 * history.roughness.level;
+    add_error(Limit::coordinates, [&](Index p) {
+      return gain[p] * std::min(history.misplacement.values()[p], most) +
+             stretch * std::abs(values[p]);
+    });
   }
-  differences.apply(unknown.space, Rule::gain, error);
-  differences.apply(unknown.space, Rule::fine, value);
 
-  const auto compare = [&error, &fine = value, &history, &unknown, &differences](Index frames,
-                                                                                 Rule rule) {
+  // Gives the distance from another formula, beyond what noise explains. Noise moves the two apart
+  // by less than twice what it adds to the fine one.
+  const auto distance_from = [&](Index frames, Rule rule) {
     Slab other = in_time(history, unknown.time, frames).first;
     differences.apply(unknown.space, rule, other);
-    for (Index p = 0; p < other.size(); ++p)
-      error.values()[p] += truncation_margin * std::abs(other.values()[p] - fine.values()[p]);
+    for (Index p = 0; p < now.size(); ++p) {
+      double& value = other.values()[p];
+      value = std::fdim(std::abs(value - values[p]), 2 * history.roughness.noise * gain[p]);
+    }
+    return other;
   };
-  if (total(unknown.space) > 0) compare(width, Rule::coarse);
-  if (unknown.time > 0) {
-    // Both neighbouring orders are compared, since either difference alone may vanish all over a
-    // frame, as it does in a standing wave.
-    compare(width - 1, Rule::fine);
-    compare(width + 1, Rule::fine);
+  // Both neighbouring orders are compared, since either distance alone may vanish by chance: all
+  // along a side, or all over a frame of a standing wave.
+  if (total(unknown.space) > 0) {
+    const Slab lower = distance_from(width, Rule::coarse);
+    const Slab higher = distance_from(width, Rule::wider);
+    add_error(Limit::points, [&](Index p) {
+      // A line may be too short for the wider formula, which also amplifies rounding more.
+      const double beyond_rounding = higher.values()[p] - gain[p] * history.rounding;
+      return truncation_margin * std::max(lower.values()[p], beyond_rounding);
+    });
   }
-  return {std::move(value), std::move(error)};
+  if (unknown.time > 0) {
+    const Slab lower = distance_from(width - 1, Rule::fine);
+    const Slab higher = distance_from(width + 1, Rule::fine);
+    add_error(Limit::frames, [&](Index p) {
+      return truncation_margin * (lower.values()[p] + higher.values()[p]);
+    });
+    // A frame at a wrong time is off by its rate times the error of that time.
+    const Slab rates = largest_rates(history);
+    add_error(Limit::times,
+              [&](Index p) { return 1.5 * gain[p] * history.time_rounding * rates.values()[p]; });
+  }
+  add_jolt_and_pattern(unknown, history, differences, result);
+  return result;
 }
 
 Residual measure_residual(const PointEquation& equation, const std::vector<Unknown>& unknowns,
@@ -90,9 +192,25 @@ Residual measure_residual(const PointEquation& equation, const std::vector<Unkno
   result.values.fill(std::nan(""));
   result.floor.fill(std::nan(""));
   // The sums lie in one array, so that the ranks can add them in one message.
-  enum Sum { whole, covered, residual, floor, terms, transport, waves, change, drive, slopes };
+  enum Sum {
+    whole,
+    covered,
+    residual,
+    floor,
+    terms,
+    transport,
+    waves,
+    change,
+    drive,
+    jolt_change,
+    jolt_drive,
+    slopes
+  };
   std::vector<double> sums(slopes + unknowns.size());
   std::vector<double> at(unknowns.size());
+  GrowthSums growth;
+  const auto growing = std::ranges::find_if(
+      estimates, [](const Estimate* estimate) { return estimate->pattern.has_value(); });
   double largest = 0;
   const bool has_inertia = std::ranges::count(unknowns, 2, &Unknown::time) > 0;
   for (Index p = 0; p < volumes.size(); ++p) {
@@ -112,6 +230,7 @@ Residual measure_residual(const PointEquation& equation, const std::vector<Unkno
     double carried = 0;
     double waving = 0;
     double changing = 0;
+    std::array<double, 2> jolts{};  // Of the terms without and with a derivative in time.
     for (std::size_t s = 0; s < at.size(); ++s) {
       const double own = at[s];
       const double step = std::copysign(slope_step * (std::abs(own) + estimates[s]->unit), own);
@@ -121,6 +240,11 @@ Residual measure_residual(const PointEquation& equation, const std::vector<Unkno
       if (!std::isfinite(slope)) continue;
       add(slopes + s, slope);
       error += std::abs(slope) * estimates[s]->error.values()[p];
+      if (const std::optional<Slab>& jolt = estimates[s]->jolt)
+        jolts.at(unknowns[s].time > 0 ? 1 : 0) += slope * jolt->values()[p];
+      if (const std::optional<Slab>& pattern = estimates[s]->pattern;
+          pattern && estimates[s] == *growing && slope != 0)
+        growth.add(volume, pattern->values()[p], value / slope);
       if (unknowns[s].order() == 0) continue;
       size += std::abs(slope * own);
       rest -= slope * own;
@@ -140,6 +264,8 @@ Residual measure_residual(const PointEquation& equation, const std::vector<Unkno
     add(waves, waving);
     add(change, changing);
     add(drive, value - changing);
+    add(jolt_drive, jolts[0]);
+    add(jolt_change, jolts[1]);
     largest = std::max(largest, std::abs(value));
     result.values.values()[p] = value;
     result.floor.values()[p] = error;
@@ -156,8 +282,17 @@ Residual measure_residual(const PointEquation& equation, const std::vector<Unkno
                   .transport = mean(transport),
                   .waves = mean(waves),
                   .change = mean(change),
-                  .drive = mean(drive)};
-  for (std::size_t s = 0; s < at.size(); ++s) result.sizes.slopes.push_back(mean(slopes + s));
+                  .drive = mean(drive),
+                  .jolt_change = mean(jolt_change),
+                  .jolt_drive = mean(jolt_drive)};
+  growth.finish(volumes.comm(), result.sizes);
+  FloorParts parts;
+  for (std::size_t s = 0; s < at.size(); ++s) {
+    const double slope = result.sizes.slopes.emplace_back(mean(slopes + s));
+    result.sizes.noise += slope * estimates[s]->noise;
+    parts.add(slope, estimates[s]->error_parts);
+  }
+  result.sizes.limit = parts.largest();
   return result;
 }
 

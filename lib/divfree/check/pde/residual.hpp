@@ -1,10 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "divfree/check/differences.hpp"
+#include "divfree/check/noise_filter.hpp"
+#include "divfree/check/verdict.hpp"
 
 namespace divfree::pde {
 
@@ -22,6 +25,14 @@ struct Unknown {
 struct Estimate {
   Slab value;
   Slab error;
+  /// The root mean square of each part of that error.
+  FloorParts error_parts;
+  /// The root mean square of what the field's noise adds to the unknown.
+  double noise = 0;
+  /// The same unknown of the History's jolt, with 1 / step for each d/dt. Empty if there is none.
+  std::optional<Slab> jolt;
+  /// For a first derivative in time, the values that it is the rate of, less a constant.
+  std::optional<Slab> pattern;
   /// A positive size that is plausible for the unknown. It sets the step by which the unknown is
   /// varied where its value is 0.
   double unit = 1;
@@ -31,17 +42,29 @@ struct Estimate {
 struct History {
   std::vector<double> times;
   std::vector<Slab> values;
-  Index now = 0;          ///< The place of the frame itself in the two lists.
-  double noise = 0;       ///< The rounding error of a value.
-  double time_noise = 0;  ///< The rounding error of a time.
+  Index now = 0;             ///< The place of the frame itself in the two lists.
+  double middle = 0;         ///< The middle of the frame's range of values.
+  double rounding = 0;       ///< The rounding error of a value.
+  double time_rounding = 0;  ///< The rounding error of a time.
+  /// How far the rounding of its coordinates may have changed each value of the frame.
+  Slab misplacement;
+  /// The relative error that the same rounding makes in the domain's length along x, y and z.
+  Point length_errors{};
+  Roughness roughness;  ///< Of the frame.
+  /// The difference of order 6 in time, which is about as large as any jump between the frames. It
+  /// is empty if there are too few of them.
+  std::optional<Slab> jolt;
 };
 
 /// The frames, of `count` in all, that a History at frame `now` needs for derivatives in time up to
 /// this order.
 [[nodiscard]] Range history_range(Index now, Index count, int order);
 
+/// What belongs in a History's `jolt`, once it has its times and values.
+[[nodiscard]] std::optional<Slab> find_jolt(const History& history);
+
 /// Differentiates a component. The bound on the error adds the amplified rounding to a multiple of
-/// the distance from formulas of other orders. Collective.
+/// the distance from formulas of other orders, less what noise explains of it. Collective.
 [[nodiscard]] Estimate estimate(const Unknown& unknown, const History& history,
                                 Differences& differences);
 
@@ -50,15 +73,22 @@ struct History {
 struct ResidualSizes {
   double coverage = 0;  ///< The share of the volume that those points have.
   double residual = 0;
-  double largest = 0;    ///< The largest magnitude of R.
-  double floor = 0;      ///< The bound on R for an exact solution.
-  double terms = 0;      ///< The sum of the terms' magnitudes.
-  double transport = 0;  ///< The sum of the terms with a first derivative in space.
+  double largest = 0;           ///< The largest magnitude of R.
+  double floor = 0;             ///< The bound on R for an exact solution.
+  Limit limit = Limit::points;  ///< What most of that bound is due to.
+  double noise = 0;             ///< What the field's noise adds to the terms.
+  double terms = 0;             ///< The sum of the terms' magnitudes.
+  double transport = 0;         ///< The sum of the terms with a first derivative in space.
   /// The sum of the terms of higher order in space that make waves: those of odd order, and all of
   /// them if there is a second derivative in time.
   double waves = 0;
-  double change = 0;           ///< The sum of the terms with a derivative in time.
-  double drive = 0;            ///< The sum of all the other terms.
+  double change = 0;  ///< The sum of the terms with a derivative in time.
+  double drive = 0;   ///< The sum of all the other terms.
+  /// The last two again, for the jolt in place of the field. In a solution they are alike.
+  double jolt_change = 0, jolt_drive = 0;
+  /// The rates at which R alone would change the mean and the standard deviation of the first
+  /// component that has a first derivative in time, and that deviation. They have signs.
+  double mean_rate = 0, deviation_rate = 0, deviation = 0;
   std::vector<double> slopes;  ///< ∂R/∂s, for each unknown s.
 };
 

@@ -1,5 +1,8 @@
 #include "divfree/programs/mass/check_frames.hpp"
 
+#include <utility>
+
+#include "divfree/check/place_rounding.hpp"
 #include "divfree/programs/common/series.hpp"
 
 namespace divfree::mass {
@@ -19,7 +22,11 @@ void FrameChecker::begin_input(const FrameContext& context) {
   precisions_ = precisions_of(context.input, *inputs_);
   if (inputs_->reference) reference_.emplace(context.comm, *inputs_->reference);
   if (inputs_->reference_flow) reference_flow_.emplace(context.comm, *inputs_->reference_flow);
+  if (inputs_->steady_density) steady_density_.emplace(context.comm, *inputs_->steady_density);
+  if (!inputs_->source.empty())
+    source_.emplace(context.comm, inputs_->source, time_derivative_reach);
   if (inputs_->flow.empty()) return;
+  timed_sample_.reset();
   series_ = series_of(context.input);
   density_.emplace(context.comm, inputs_->density, time_derivative_reach);
   flow_.emplace(context.comm, inputs_->flow, time_derivative_reach);
@@ -28,6 +35,8 @@ void FrameChecker::begin_input(const FrameContext& context) {
 void FrameChecker::load(const Frames& batch) {
   if (reference_) reference_->load(batch);
   if (reference_flow_) reference_flow_->load(batch);
+  if (steady_density_) steady_density_->load(batch);
+  if (source_) source_->load(batch);
   if (!flow_) return;
   density_->load(batch);
   flow_->load(batch);
@@ -47,10 +56,24 @@ DensityFigures FrameChecker::measure_density(const FrameReader& field, Frame fra
   return meter_->measure_density(field[frame][0], reference, precisions_);
 }
 
-FlowMeasurement FrameChecker::measure_continuity(Frame frame) const {
+const Slab* FrameChecker::source_in(Frame frame) const {
+  return source_ ? source_->holder(frame)[frame].data() : nullptr;
+}
+
+FlowMeasurement FrameChecker::measure_divergence(const Field& flow, Frame frame) const {
+  if (!steady_density_) return meter_->measure_divergence(flow, precisions_, source_in(frame));
+  const Field flux = meter_->flux_meter()->projected_flux(flow, (*steady_density_)[frame][0]);
+  return meter_->measure_divergence(flux, precisions_, source_in(frame));
+}
+
+FlowMeasurement FrameChecker::measure_continuity(Frame frame) {
+  if (std::exchange(timed_sample_, frame.sample) != frame.sample)
+    precisions_.time_rounding = time_rounding(series_times(series_, frame.sample));
   const auto values_in = [&](Index time) {
     const Frame at{frame.sample, time};
-    return FlowFrame{.density = density_->holder(at)[at].data(), .flow = &flow_->holder(at)[at]};
+    return FlowFrame{.density = density_->holder(at)[at].data(),
+                     .flow = &flow_->holder(at)[at],
+                     .source = source_in(at)};
   };
   return meter_->measure_continuity(frame.time, time_derivative(series_, frame), values_in,
                                     precisions_);
@@ -75,7 +98,7 @@ CheckedFrame FrameChecker::process(const FrameContext& context, Frame frame) {
   std::optional<FlowMeasurement> flow;
   std::vector<ExportArray> arrays;
   if (context.input.spec.is_vector) {
-    flow = meter_->measure_divergence(context.field[frame], precisions_);
+    flow = measure_divergence(context.field[frame], frame);
     arrays.push_back({"velocity", true, [&](int c, Slab& values) {
                         meter_->point_view().component(context.field[frame], c, values);
                       }});

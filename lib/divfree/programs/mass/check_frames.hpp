@@ -25,7 +25,10 @@ public:
 
 private:
   [[nodiscard]] DensityFigures measure_density(const FrameReader& field, Frame frame) const;
-  [[nodiscard]] FlowMeasurement measure_continuity(Frame frame) const;
+  [[nodiscard]] FlowMeasurement measure_continuity(Frame frame);
+  [[nodiscard]] FlowMeasurement measure_divergence(const Field& flow, Frame frame) const;
+  /// Null if there is none.
+  [[nodiscard]] const Slab* source_in(Frame frame) const;
   [[nodiscard]] FrameFigures measure_figures(const FrameContext& context, Frame frame);
 
   const std::vector<MassInputs>& all_inputs_;
@@ -34,6 +37,9 @@ private:
   std::vector<const FieldSpec*> series_;
   /// These two also hold the frames before and after a batch, which continuity needs.
   std::optional<SeriesReader> density_, flow_;
+  std::optional<SeriesReader> source_;
+  std::optional<FrameReader> steady_density_;
+  std::optional<Index> timed_sample_;  ///< The sample whose times' rounding `precisions_` has.
   std::optional<FrameReader> reference_, reference_flow_;
   std::optional<MassMeter> meter_;
   std::optional<FigureMeter> figure_meter_;

@@ -118,7 +118,7 @@ private:
     set_column(key, [&](FramePosition at) { return finding.frames[at.sample][at.frame].value; });
     set_column("floor." + key,
                [&](FramePosition at) { return finding.frames[at.sample][at.frame].floor; });
-    if (finding.decides)
+    if (finding.decides())
       plots_.push_back(plot_finding(job_, samples_, key, finding, judgement_.tolerance));
   }
 

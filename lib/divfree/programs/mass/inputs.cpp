@@ -68,10 +68,24 @@ MassInputs describe_inputs(InputField& input, const MassOptions& options) {
   return inputs;
 }
 
+void describe_medium(InputField& input, const CheckMassOptions& options, MassInputs& inputs) {
+  if (!options.steady_density.empty()) {
+    inputs.steady_density = describe_scalar(input.spec, options.steady_density, "--density");
+    input.spec.facts.push_back({"Density", options.steady_density + ", steady", "/divfree"});
+  }
+  if (options.source.empty()) return;
+  require_flow_for_source(inputs.flow_kind);
+  for (const FieldSpec* part : series_of(input))
+    inputs.source.push_back(describe_scalar(*part, options.source, "--source"));
+  input.spec.facts.push_back({"Source", options.source, "--source"});
+}
+
 std::vector<std::filesystem::path> files_of(const std::vector<MassInputs>& inputs) {
   std::vector<std::filesystem::path> files;
   for (const MassInputs& input : inputs) {
     for (const StoredField& part : input.flow) add_files(files, part);
+    for (const StoredField& part : input.source) add_files(files, part);
+    if (input.steady_density) add_files(files, *input.steady_density);
     if (input.reference) add_files(files, *input.reference);
     if (input.reference_flow) add_files(files, *input.reference_flow);
   }

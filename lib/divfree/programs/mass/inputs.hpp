@@ -23,6 +23,8 @@ struct MassInputs {
   /// there are a density and a flow.
   std::vector<StoredField> flow, density;
   std::optional<StoredField> reference, reference_flow;  ///< The true density and the true flow.
+  std::vector<StoredField> source;  ///< In each file of the series, if there is one.
+  std::optional<StoredField> steady_density;
   std::optional<SampleValues> given_totals;
 };
 
@@ -37,6 +39,9 @@ void choose_field(const Comm& world, MassOptions& options, bool allows_flow_alon
 
 /// Finds the flow and the totals, and adds them to the input's facts. Does not communicate.
 [[nodiscard]] MassInputs describe_inputs(InputField& input, const MassOptions& options);
+
+/// Adds the source and the steady density, which only a check takes. Does not communicate.
+void describe_medium(InputField& input, const CheckMassOptions& options, MassInputs& inputs);
 
 /// The files that the inputs are read from, which no output may replace.
 [[nodiscard]] std::vector<std::filesystem::path> files_of(const std::vector<MassInputs>& inputs);

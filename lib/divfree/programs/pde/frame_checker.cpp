@@ -51,7 +51,7 @@ void FrameChecker::begin_input(const FrameContext& context) {
   if (!references_.empty()) reference_.emplace(context.comm, references_[context.input_index]);
   storage_ = storage_of(context.input.spec, reference_ ? &reference_->stored() : nullptr);
   sample_ = 0;
-  times_ = series_times(context.input, sample_);
+  times_ = series_times(series_of(context.input), sample_);
 }
 
 void FrameChecker::load(const Frames& batch) {
@@ -74,7 +74,7 @@ FrameFigures FrameChecker::process(const FrameContext& context, Frame frame) {
   const Stopwatch clock;
   const FieldSpec& spec = context.input.spec;
   if (std::exchange(sample_, frame.sample) != frame.sample)
-    times_ = series_times(context.input, sample_);
+    times_ = series_times(series_of(context.input), sample_);
   const auto values_at = [&](Index time) {
     const Frame other{frame.sample, time};
     return FrameValues{.components = in_given_order(spec, field_->holder(other)[other]),

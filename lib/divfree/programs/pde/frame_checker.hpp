@@ -13,8 +13,9 @@ namespace divfree::pde {
 
 // These let the frame loop pack the figures.
 inline auto members_of(ResidualSizes& s) {
-  return std::tie(s.coverage, s.residual, s.largest, s.floor, s.terms, s.transport, s.waves,
-                  s.change, s.drive, s.slopes);
+  return std::tie(s.coverage, s.residual, s.largest, s.floor, s.limit, s.noise, s.terms,
+                  s.transport, s.waves, s.change, s.drive, s.jolt_change, s.jolt_drive, s.mean_rate,
+                  s.deviation_rate, s.deviation, s.slopes);
 }
 inline auto members_of(FrameFigures& f) {
   return std::tie(f.bad_values, f.step, f.lengths, f.blank_region, f.components, f.residuals);

@@ -56,15 +56,6 @@ Storage storage_of(const FieldSpec& spec, const StoredField* reference) {
   return storage;
 }
 
-std::vector<double> series_times(const InputField& input, Index sample) {
-  std::vector<double> times;
-  for (const FieldSpec* spec : series_of(input)) {
-    const Range own = spec->frames().times;
-    for (Index t = own.begin; t < own.end; ++t) times.push_back(spec->time({sample, t}));
-  }
-  return times;
-}
-
 std::vector<const Slab*> in_given_order(const FieldSpec& spec, const Field& field) {
   std::vector<const Slab*> slabs;
   for (std::size_t c = 0; c < field.size(); ++c) slabs.push_back(&field[stored_place(spec, c)]);

@@ -14,8 +14,6 @@ namespace divfree::pde {
 [[nodiscard]] FieldOutline outline_of(const InputField& input);
 /// `reference` is null if there is none.
 [[nodiscard]] Storage storage_of(const FieldSpec& spec, const StoredField* reference);
-/// The times of one sample in all the files of an input's series.
-[[nodiscard]] std::vector<double> series_times(const InputField& input, Index sample);
 /// The slabs of a frame as it is read, in the order in which the user gave the components.
 [[nodiscard]] std::vector<const Slab*> in_given_order(const FieldSpec& spec, const Field& field);
 

@@ -72,7 +72,9 @@ void report_assessment(Job& job, const Problem& problem, const std::vector<Frame
   report.set("amplitude", assessment.amplitudes);
   report.set("tolerance", assessment.tolerance);
   report.line("Amplitude", "{amplitude}");
-  report.line("Tolerance", problem.tolerance ? "{tolerance}" : "{tolerance}, or a floor under 0.1");
+  report.line("Tolerance", problem.tolerance
+                               ? "{tolerance}"
+                               : "{tolerance}, or a small error that its floor explains");
 
   const bool has_several = assessment.equations.size() > 1;
   for (std::size_t e = 0; has_several && e < assessment.equations.size(); ++e) {

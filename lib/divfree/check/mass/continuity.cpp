@@ -1,0 +1,308 @@
+// How a MassMeter measures the continuity equation.
+//
+// A density is split into a constant base and a pattern, so that the equation reads
+// ∂ρ/∂t + ∇·(pattern u) + base ∇·u = 0. The terms of ∇·u cancel in most flows, and a large base
+// multiplies both them and their errors. Kept apart, they cannot hide a fault of the pattern.
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "divfree/check/mass/mass_meter.hpp"
+
+namespace divfree {
+namespace {
+
+/// Two rules for the mean of a function over the span of two or three frames.
+struct TimeAverages {
+  std::vector<double> fine;    ///< Simpson's rule, or for two frames the trapezoid rule.
+  std::vector<double> coarse;  ///< A rule of lower order. Its distance bounds the other's error.
+  double longest_step = 0;
+};
+
+TimeAverages time_averages(std::span<const TimeWeight> frames) {
+  const double span = frames.back().lapse - frames.front().lapse;
+  if (frames.size() == 2) return {.fine = {0.5, 0.5}, .coarse = {1, 0}, .longest_step = span};
+  const double a = (frames[1].lapse - frames[0].lapse) / span;
+  const double b = 1 - a;
+  return {.fine = {(2 - b / a) / 6, 1 / (6 * a * b), (2 - a / b) / 6},
+          .coarse = {a / 2, 0.5, b / 2},
+          .longest_step = std::max(a, b) * span};
+}
+
+void add(Field& sum, double factor, const Field& other) {
+  for (std::size_t c = 0; c < sum.size(); ++c) sum[c].add(factor, other[c]);
+}
+
+Slab copy_of(const Slab& values) {
+  Slab copy(values.comm(), values.shape());
+  copy.assign(values);
+  return copy;
+}
+
+/// The value nearest to 0 that the density has, or 0 if it has no pattern beyond its rounding.
+double base_of(const Extent& values, double precision) {
+  const double rounding = precision * values.magnitude() / 2;
+  if (!(values.width() > 2 * harmless_roughness(rounding, values.magnitude()))) return 0;
+  const double base = std::clamp(0.0, values.low, values.high);
+  // A base this small hides nothing, and is not worth its cost.
+  return std::abs(base) < values.width() / 100 ? 0 : base;
+}
+
+}  // namespace
+
+/// One frame's density and flow, less any noise, and the terms that they give.
+struct MassMeter::ResolvedFrame {
+  Slab density;
+  Field flow;
+  double density_noise = 0, flow_noise = 0;
+  double base = 0;
+  Limit base_limit = Limit::points;  ///< What to blame for the errors that the base multiplies.
+  FluxTerms of_pattern;              ///< Of the flux (ρ − base) u.
+  FluxTerms of_velocity;             ///< Of u itself. It is not measured if the base is 0.
+
+  [[nodiscard]] FlowFrame values() const { return {&density, &flow}; }
+  [[nodiscard]] bool was_noisy() const { return density_noise > 0 || flow_noise > 0; }
+};
+
+MassMeter::ResolvedFrame MassMeter::without_noise(const FlowFrame& frame,
+                                                  const MassPrecisions& precisions) const {
+  ResolvedFrame resolved{.density = copy_of(*frame.density), .flow = copy_of(*frame.flow)};
+  resolved.density_noise = flux_->remove_noise(resolved.density, precisions.density);
+  resolved.flow_noise = flux_->remove_noise(resolved.flow, precisions.flow);
+  return resolved;
+}
+
+const Field& MassMeter::velocity(const FlowFrame& frame, Field& storage) const {
+  if (flow_kind_ == FlowKind::velocity) return *frame.flow;
+  storage = flux_->velocity(*frame.flow, *frame.density);
+  return storage;
+}
+
+Field MassMeter::pattern_flux(const FlowFrame& frame, double base) const {
+  Field storage;
+  Field flux = copy_of(mass_flux(frame, storage));
+  if (base != 0) add(flux, -base, velocity(frame, storage));
+  return flux;
+}
+
+MassMeter::ResolvedFrame MassMeter::resolve(const FlowFrame& frame,
+                                            const MassPrecisions& precisions) const {
+  ResolvedFrame resolved = without_noise(frame, precisions);
+  const Extent values = flux_->extent(resolved.density);
+  resolved.base = base_of(values, precisions.density);
+  if (std::abs(resolved.base) > 5 * values.width()) resolved.base_limit = Limit::offset;
+  resolved.of_pattern = flux_->terms(pattern_flux(resolved.values(), resolved.base));
+  if (resolved.was_noisy())
+    resolved.of_pattern.size = flux_->terms(pattern_flux(frame, resolved.base)).size;
+  Field storage;
+  if (resolved.base != 0) resolved.of_velocity = flux_->terms(velocity(resolved.values(), storage));
+  return resolved;
+}
+
+FlowMeasurement MassMeter::measure_continuity(Index frame, std::span<const TimeWeight> neighbours,
+                                              const FlowFrames& values_in,
+                                              const MassPrecisions& precisions) const {
+  const FlowFrame own = values_in(frame);
+  const ResolvedFrame resolved = resolve(own, precisions);
+  Field storage;
+  FlowMeasurement measurement{measure_outflow(mass_flux(own, storage)),
+                              flux_->constraint().make_balance()};
+  FlowFigures& figures = measurement.figures;
+  figures.density_noise = resolved.density_noise;
+  figures.flow_noise = resolved.flow_noise;
+  figures.time_rounding = precisions.time_rounding;
+  add_projected_balance(own, neighbours, values_in, figures);
+  std::optional<double> unit_outflow;
+  if (!neighbours.empty()) {
+    // The residual is a mean over the neighbours, so its floor comes from the middle one.
+    std::optional<ResolvedFrame> middle;
+    if (neighbours.size() == 3 && neighbours[1].frame != frame)
+      middle = resolve(values_in(neighbours[1].frame), precisions);
+    unit_outflow = add_continuity_residual(own, middle ? *middle : resolved, neighbours, values_in,
+                                           precisions, measurement);
+  }
+  add_budget_figures(own, resolved, unit_outflow, precisions, figures);
+  return measurement;
+}
+
+/// A projection balances each frame by itself, with the slope of a parabola for ∂ρ/∂t.
+void MassMeter::add_projected_balance(const FlowFrame& own, std::span<const TimeWeight> neighbours,
+                                      const FlowFrames& values_in, FlowFigures& figures) const {
+  const Divergence& divergence = flux_->constraint().divergence();
+  Field storage;
+  if (flow_kind_ == FlowKind::velocity) storage = flux_->projected_flux(*own.flow, *own.density);
+  const Field& flux = flow_kind_ == FlowKind::velocity ? storage : *own.flow;
+  Slab rate(own.density->comm(), own.density->shape());
+  for (const TimeWeight& term : neighbours) rate.add(term.weight, *values_in(term.frame).density);
+  if (own.source != nullptr) rate.add(-1, *own.source);
+  Slab balance = flux_->balance(flux);
+  balance.add(1, divergence.integrate(rate));
+  figures.divergence = divergence.relative_divergence(balance, divergence.component_scales(flux));
+  figures.is_unmatchable = flux_->is_unmatchable(balance);
+  figures.net_imbalance = geometry_.resolved().thickness() * sum_of(balance);
+}
+
+/// `unit_outflow` is the velocity's net outflow, if that is known better than the sides give it.
+void MassMeter::add_budget_figures(const FlowFrame& own, const ResolvedFrame& resolved,
+                                   std::optional<double> unit_outflow,
+                                   const MassPrecisions& precisions, FlowFigures& figures) const {
+  const Divergence& divergence = flux_->constraint().divergence();
+  const double thickness = geometry_.resolved().thickness();
+  const double base = std::abs(resolved.base);
+  figures.balanced_mass = thickness * sum_of(divergence.integrate(*own.density));
+  if (base > 0) {
+    figures.pattern_mass =
+        std::abs(figures.balanced_mass - thickness * resolved.base * flux_->balanced_volume());
+  }
+  const QuadratureError quadrature = flux_->quadrature_error(resolved.density);
+  figures.quadrature_error = {thickness * quadrature.of_stretching, thickness * quadrature.bound};
+  if (own.source != nullptr) {
+    figures.supply = thickness * sum_of(divergence.integrate(*own.source));
+    const QuadratureError error = flux_->quadrature_error(*own.source);
+    figures.outflow_errors[Limit::points] =
+        thickness * (2 * std::abs(error.of_stretching) + error.bound);
+  }
+  if (!flux_->is_open()) return;
+
+  figures.gross_outflow =
+      thickness * (resolved.of_pattern.gross_outflow + base * resolved.of_velocity.gross_outflow);
+  figures.outflow_errors[Limit::points] += thickness * resolved.of_pattern.outflow_error;
+  figures.outflow_errors[Limit::values] = precisions.flow * figures.gross_outflow;
+  if (base == 0) return;
+  Field storage;
+  const double error = base * resolved.of_velocity.outflow_error;
+  double outflow = resolved.base * flux_->outflow(velocity(own, storage));
+  const double refined = unit_outflow ? resolved.base * *unit_outflow : outflow;
+  if (std::abs(outflow - refined) <= error) {
+    figures.spurious_outflow = thickness * (outflow - refined);
+    outflow = refined;
+  }
+  // An error is no larger than what was measured, unless the truth happens to cancel it.
+  figures.outflow_errors[resolved.base_limit] += thickness * std::min(error, 2 * std::abs(outflow));
+}
+
+Slab MassMeter::sharp_balance(const Field& velocity, const Slab& balance) const {
+  Slab divergence(balance.comm(), geometry_.resolved().scalar_shape());
+  for (int c = 0; c < std::ssize(velocity); ++c) {
+    Slab term = flux_->counted(velocity[c]);
+    sharp_differences_->apply(once_along(geometry_.resolved().direction(c)),
+                              Differences::Rule::fine, term);
+    divergence.add(1, term);
+  }
+  Slab result = flux_->constraint().divergence().integrate(divergence);
+  // Where a mask leaves too few points in a line, the scheme's own balance has to serve.
+  for (Index r = 0; r < result.size(); ++r) {
+    if (std::isnan(result.values()[r])) result.values()[r] = balance.values()[r];
+  }
+  return result;
+}
+
+/// The scheme's ∇·u may be nothing but its own error. If so, this sets it to 0 where the pattern
+/// balances without it, and else tries differences of higher order. Returns whether it changed it.
+bool MassMeter::refine_divergence(const ResolvedFrame& resolved, const Field& velocity,
+                                  const Slab& pattern_residual, double pattern_floor,
+                                  double precision, Slab& balance) const {
+  const FluxTerms& terms = resolved.of_velocity;
+  const double size = flux_->norm(balance);
+  const Measured measured{ratio(size, terms.size),
+                          ratio(terms.floor(precision).total(), terms.size)};
+  if (judge(measured, std::nullopt, precision, terms.dilution) != Verdict::pass) return false;
+  Slab whole = copy_of(pattern_residual);
+  whole.add(resolved.base, balance);
+  if (flux_->norm(pattern_residual) <= std::min(pattern_floor, flux_->norm(whole))) {
+    balance.fill(0);
+    return true;
+  }
+  if (!sharp_differences_) return false;
+  Slab sharp = sharp_balance(velocity, balance);
+  if (!(flux_->norm(sharp) < size)) return false;
+  balance = std::move(sharp);
+  return true;
+}
+
+/// Over the span of the frames, the mass of each control volume must fall by the time integral of
+/// its outflow. The residual is what is left of that balance, divided by the span.
+std::optional<double> MassMeter::add_continuity_residual(const FlowFrame& own,
+                                                         const ResolvedFrame& resolved,
+                                                         std::span<const TimeWeight> neighbours,
+                                                         const FlowFrames& values_in,
+                                                         const MassPrecisions& precisions,
+                                                         FlowMeasurement& measurement) const {
+  FlowFigures& figures = measurement.figures;
+  Slab& residual = measurement.residual;
+  const SparseConstraint& constraint = flux_->constraint();
+  const Divergence& divergence = constraint.divergence();
+  const double base = resolved.base;
+  const double span = neighbours.back().lapse - neighbours.front().lapse;
+  const Slab first_masses = divergence.integrate(*values_in(neighbours.front().frame).density);
+  residual.add(1 / span, divergence.integrate(*values_in(neighbours.back().frame).density));
+  residual.add(-1 / span, first_masses);
+  const double change = flux_->norm(residual);
+
+  // The means over the span, and the distances between the two rules for them.
+  const TimeAverages average = time_averages(neighbours);
+  Field mean_flux = constraint.make_field();
+  Field flux_error = constraint.make_field();
+  Field mean_velocity = constraint.make_field();
+  Field velocity_error = constraint.make_field();
+  Slab supply_error = constraint.make_balance();
+  Field storage;
+  for (std::size_t k = 0; k < neighbours.size(); ++k) {
+    const FlowFrame then = values_in(neighbours[k].frame);
+    const double distance = average.fine[k] - average.coarse[k];
+    std::optional<ResolvedFrame> smoothed;
+    if (resolved.was_noisy()) smoothed = without_noise(then, precisions);
+    const Field flux = pattern_flux(then, base);
+    add(mean_flux, average.fine[k], flux);
+    if (smoothed) add(flux_error, distance, pattern_flux(smoothed->values(), base));
+    if (!smoothed) add(flux_error, distance, flux);
+    if (base != 0) {
+      add(mean_velocity, average.fine[k], velocity(then, storage));
+      add(velocity_error, distance, velocity(smoothed ? smoothed->values() : then, storage));
+    }
+    if (then.source == nullptr) continue;
+    const Slab supply = divergence.integrate(*then.source);
+    residual.add(-average.fine[k], supply);
+    supply_error.add(distance, supply);
+  }
+  residual.add(1, flux_->balance(mean_flux));
+
+  const double precision = std::max(precisions.density, precisions.flow);
+  FloorParts floor = resolved.of_pattern.floor(precision);
+  // The points say little of the mass near a front that lies between two of them. At a jump, the
+  // whole change is in doubt; the fourth power makes this vanish quickly for a resolved density.
+  floor[Limit::points] += change * std::pow(2 * flux_->steepness(resolved.density), 4);
+  floor[Limit::frames] = flux_->norm(flux_->balance(flux_error)) + flux_->norm(supply_error);
+  floor[Limit::values] +=
+      2 * precision *
+      (std::abs(base) * resolved.of_velocity.rounding + flux_->norm(first_masses) / span);
+  floor[Limit::times] = change * 2 * precisions.time_rounding / span;
+  figures.term_size = change + resolved.of_pattern.size;
+  if (own.source != nullptr) figures.term_size += flux_->norm(divergence.integrate(*own.source));
+
+  std::optional<double> unit_outflow;
+  if (base != 0) {
+    Slab balance = flux_->balance(mean_velocity);
+    if (refine_divergence(resolved, mean_velocity, residual, floor.total(), precisions.flow,
+                          balance))
+      unit_outflow = sum_of(balance);
+    const double size = flux_->norm(balance);
+    const double error =
+        resolved.of_velocity.floor(0).total() + flux_->norm(flux_->balance(velocity_error));
+    // An error is no larger than what was measured, unless the truth happens to cancel it.
+    floor[resolved.base_limit] += std::abs(base) * std::min(error, 2 * size);
+    figures.term_size += std::abs(base) * size;
+    residual.add(base, balance);
+  }
+  figures.set_residual(flux_->norm(residual), floor);
+
+  const FlowFrame carried = resolved.values();
+  const Slab outflows = flux_->balance(mass_flux(carried, storage));
+  figures.travel = average.longest_step *
+                   flux_->transport_rate(resolved.density, velocity(carried, storage), outflows);
+  return unit_outflow;
+}
+
+}  // namespace divfree
