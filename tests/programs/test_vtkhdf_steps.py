@@ -109,13 +109,14 @@ def test_the_names_and_kinds_of_sides_are_honoured_or_refused():
             file[f"VTKHDF/PointData/side:{name}"] = np.isin(np.r_[0:36], nodes).astype(np.uint8)
             file[f"VTKHDF/FieldData/side:{name}"] = np.c_[[2] * 5, nodes[:-1], nodes[1:]].ravel()
             file[f"VTKHDF/FieldData/side:{name}"].attrs["kind"] = kind
-    assert "'inlet' of 'in.vtkhdf' is of the type 'porous'" in refusal("in.vtkhdf")
+    assert "side 'inlet' is of the type 'porous'" in refusal("in.vtkhdf")
     save(u=U[0])
     project("--field u --mesh in.vtkhdf --bc inlet=open")
     on_floor = FLAT[:, 1] == 0
     assert_close(load()[on_floor, 1], np.zeros(6), 1e-7)
-    project("--field u --mesh in.vtkhdf --bc open")
-    assert np.abs(load()[on_floor, 1]).max() > 0.01
+    for sides in "open", "x-=open,y-=open", "inlet=open,floor=open":
+        project(f"--field u --mesh in.vtkhdf --bc {sides}")
+        assert np.abs(load()[on_floor, 1]).max() > 0.01
     with h5py.File("in.vtkhdf", "a") as file:
         file["VTKHDF/FieldData/side:floor"][1] = 7
     assert "'side:floor' do not fit" in refusal("in.vtkhdf --bc open")

@@ -263,7 +263,7 @@ def test_what_cannot_be_honoured_in_a_case_is_refused_by_name():
     u = {0: np.tile([1.0, 0, 0], (len(QUADS), 1))}
     write_case("case", LAYER, QUADS, patch_of, TYPES | {"left": "wall", "right": "overset"}, u)
     converted("case")
-    assert "'left' of 'in.h5' is of the type 'wall that U crosses'" in support.refusal("in.h5")
+    assert "side 'left' is of the type 'wall that U crosses'" in support.refusal("in.h5")
     assert "of the type 'overset'" in support.refusal("in.h5 --bc left=open")
     project("--bc left=open,right=open")
     assert_close(cell_velocities()[0], u[0], 1e-6)

@@ -157,7 +157,7 @@ std::set<std::string> flatten_tags(const Layer& layer, const NodeColumns& column
   const char letter = static_cast<char>('x' + layer.axis);
   std::set<std::string> caps{{letter}, {letter, '-'}, {letter, '+'}};
   for (const MeshTag& tag : layer.mesh.tags) {
-    MeshTag rim{tag.names, {}, {}};
+    MeshTag rim{.names = tag.names, .stated_kind = tag.stated_kind};
     for (const std::vector<Index>& face : tag.faces) {
       if (!layer.are_on_one_plane(face)) rim.faces.push_back(columns_of(face));
     }

@@ -21,6 +21,8 @@ struct MeshTag {
   /// Each face is a list of all its nodes, in any order.
   std::vector<std::vector<Index>> faces;
   std::vector<Index> nodes;
+  /// The kind of side that the mesh's file gives it, if any. That may be no kind that is handled.
+  std::string stated_kind;
 };
 
 /// Coordinates may have been printed to 6 digits, and so be wrong by up to this share of their

@@ -128,6 +128,18 @@ public:
     return std::nullopt;
   }
   [[nodiscard]] Side fallback() const { return kinds_.contains("") ? kinds_.at("") : Side::open; }
+  /// The kind of a tag's faces that no name selects.
+  [[nodiscard]] Side fallback(const MeshTag& tag) const {
+    if (kinds_.contains("") || tag.stated_kind.empty()) return fallback();
+    try {
+      return parse_side(tag.stated_kind);
+    } catch (const Error&) {
+      refuse(
+          "the mesh's side '{}' is of the type '{}', which is not handled. If it may be taken for "
+          "a wall or an open side, say which, as in {}",
+          tag.names[0], tag.stated_kind, Option{"bc", tag.names[0] + "=wall"});
+    }
+  }
   [[nodiscard]] const std::set<std::string>& known() const { return known_; }
 
 private:
@@ -143,11 +155,9 @@ NamedSide choose_side(const std::set<const MeshTag*>& tags, const std::string& o
                       Choices& choices) {
   std::optional<NamedSide> named;
   std::optional<NamedSide> of_nodes;
-  std::optional<NamedSide> unnamed;
   for (const MeshTag* tag : tags) {
     const std::optional<Side> kind = choices.given(tag->names);
     const NamedSide side{tag->names[0], kind.value_or(choices.fallback())};
-    if (!unnamed) unnamed = side;
     if (tag->faces.empty()) {
       if (!of_nodes || strictness(side.kind) < strictness(of_nodes->kind)) of_nodes = side;
     } else if (kind && named && named->kind != *kind) {
@@ -162,7 +172,9 @@ NamedSide choose_side(const std::set<const MeshTag*>& tags, const std::string& o
   if (named) return *named;
   if (of_nodes && (of_nodes->kind != choices.fallback() || !by_outline)) return *of_nodes;
   if (by_outline) return {outline_name, *by_outline};
-  return unnamed.value_or(NamedSide{outline_name, choices.fallback()});
+  if (tags.empty()) return {outline_name, choices.fallback()};
+  const MeshTag& first = **tags.begin();
+  return {first.names[0], choices.fallback(first)};
 }
 
 /// The front and the back of a mesh that is one cell thick are not sides.

@@ -5,7 +5,6 @@
 #include "divfree/io/layouts/staggering.hpp"
 #include "divfree/io/layouts/units.hpp"
 #include "divfree/io/layouts/usual_names.hpp"
-#include "divfree/io/mesh/side_kinds.hpp"
 #include "divfree/io/text.hpp"
 
 namespace divfree {
@@ -76,15 +75,6 @@ void require_written(const Source& source) {
                            shell_word(source.names_of(written))));
 }
 
-/// A mesh file may say which of its sides are walls.
-void take_side_kinds(ReadOptions& options) {
-  const SideKinds stated = read_side_kinds(*options.mesh, *options.geometry.bc);
-  if (stated.empty()) return;
-  ReadOptions said;
-  said.geometry.bc = stated;
-  fill_in(options, said, "the mesh file");
-}
-
 void advise_on_density(const Source& source, ReadOptions& options) {
   const Quantity quantity = options.quantity;
   if (!options.is_field_from_layout() || !options.flow.empty() ||
@@ -148,7 +138,6 @@ ReadOptions infer_reading(const Scope& scope, ReadOptions options) {
   options.inferred.layout = layout.name;
   if (asked.axes) options.inferred.guess = asked.inferred.guess;
   fill_in(options, said, layout.name);
-  if (options.mesh) take_side_kinds(options);
   if (!said.field.empty()) options.field = said.field;  // The layout has selected its channels.
   drop_flat_axes(source.field[0], options);
   reconcile_units(source, options);

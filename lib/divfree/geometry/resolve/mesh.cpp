@@ -256,8 +256,10 @@ void state_mesh(Resolution& result, const GeometrySpec& spec, const MeshDomain& 
   std::vector<std::string> sides;
   for (const auto& [side, kind] : domain.sides)
     sides.push_back(fmt::format("{}={}", side, name(kind)));
-  result.facts.push_back(
-      {"Sides", fmt::format("{}", fmt::join(sides, ",")), spec.bc.credit("bc", "assumed")});
+  const bool states_kinds =
+      std::ranges::any_of(mesh.tags, [](const MeshTag& tag) { return !tag.stated_kind.empty(); });
+  result.facts.push_back({"Sides", fmt::format("{}", fmt::join(sides, ",")),
+                          spec.bc.credit("bc", states_kinds ? "the mesh" : "assumed")});
   result.advice = domain.advice;
 }
 

@@ -83,7 +83,8 @@ std::vector<MeshTag> NamedSides::tags(std::span<const Point> points) const {
     for (const std::vector<Index>& face : side.faces) add_places(face, on_faces);
     if (side.lists_faces && marked != on_faces) refuse_side(array);
     if (marked.empty()) continue;
-    tags.push_back({.names = {side_of_array(array)}, .faces = side.faces});
+    tags.push_back(
+        {.names = {side_of_array(array)}, .faces = side.faces, .stated_kind = side.kind});
     if (!side.lists_faces) tags.back().nodes = side.marked;
   }
   return tags;

@@ -27,6 +27,8 @@ public:
   /// array is a tag of nodes.
   void add(const std::string& array, std::span<const double> marks,
            const std::optional<std::vector<double>>& faces, Index first_point);
+  /// Notes the kind of side that the file states for an array.
+  void state_kind(const std::string& array, const std::string& kind) { sides_[array].kind = kind; }
   /// @throws Error unless the faces of each side have just the marked nodes.
   [[nodiscard]] std::vector<MeshTag> tags(std::span<const Point> points) const;
 
@@ -35,6 +37,7 @@ private:
     std::vector<Index> marked;
     std::vector<std::vector<Index>> faces;
     bool lists_faces = false;
+    std::string kind;
   };
   std::map<std::string, Arrays> sides_;
 };

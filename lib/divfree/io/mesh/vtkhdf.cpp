@@ -161,6 +161,9 @@ void read_vtkhdf(const std::filesystem::path& path, const std::string& tag_array
     const std::string faces = "FieldData/" + name;
     builder.named_sides().add(name, read("PointData/" + name, sum(points)),
                               has(faces) ? std::optional(read(faces)) : std::nullopt, 0);
+    if (!has(faces)) continue;
+    const h5::Id array(H5Oopen(root, faces.c_str(), H5P_DEFAULT));
+    builder.named_sides().state_kind(name, h5::text_attribute(array, "kind").value_or(""));
   }
 }
 
