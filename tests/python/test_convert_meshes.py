@@ -238,9 +238,14 @@ def test_only_the_initial_conditions_may_be_unreadable():
 
 def test_cyclic_patches_are_periodic():
     types = TYPES | {"left": "cyclic", "right": "cyclic"}
-    write_case("case", LAYER, QUADS, patch_of, types, {0: noise(len(QUADS), 3) * [1, 1, 0]})
+    flat, _, quads = square(8, jitter=0)
+    layer = np.r_[np.c_[flat, np.zeros(len(flat))], np.c_[flat, np.full(len(flat), 0.1)]]
+    x = flat[quads].mean(axis=1)[:, 0]
+    # Between walls, a periodic flow along x can keep only its mean. Open ends would allow the rest.
+    write_case("case", layer, quads, patch_of, types, {0: np.c_[1 + x, 0 * x, 0 * x]})
     converted("case")
     assert "left=periodic,low=wall,right=periodic" in project("")["text"]
+    assert_close(cell_velocities()[0], np.tile([1.5, 0, 0], (len(x), 1)), 1e-5)
 
 
 def test_an_axisymmetric_flow_passes_through_a_wedge_unless_it_has_swirl():
