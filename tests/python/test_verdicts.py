@@ -161,3 +161,15 @@ def test_a_flow_that_was_given_a_source_passes_with_it():
     at_rest = dict(keywords, axes="t,c,x,y", velocity=0 * u, dt=0.1)
     assert divfree.check_mass(rho, source=source, **at_rest).verdict == "pass"
     assert divfree.check_mass(rho, source=-source, **at_rest).verdict == "violation"
+
+
+@pytest.mark.parametrize("is_computed_at_rounded", [False, True])
+@pytest.mark.parametrize("decimals", [3, 4])
+def test_a_uniform_line_that_was_printed_is_allowed_for(decimals, is_computed_at_rounded):
+    line = 1 + np.arange(64) * PI / 32
+    printed = line.round(decimals)
+    t, x = mesh(np.linspace(0, 1, 21), printed if is_computed_at_rounded else line)
+    keywords = dict(axes="t,x", coords=(printed,), dt=0.05, bc="open")
+    assert divfree.check_pde(np.sin(x - t), equation="u_t+u_x", **keywords).verdict == "pass"
+    wrong = divfree.check_pde(np.sin(x - t), equation="u_t+1.1*u_x", **keywords)
+    assert wrong.verdict == "violation"

@@ -59,7 +59,7 @@ double rounding_of(const Axis& axis) {
   const std::vector<double>& points = axis.points();
   // The file has given either the points or the edges. The others are their means.
   if (!axis.is_uniform()) return std::max(rounding_of(points), rounding_of(axis.edges()));
-  double rounding = 0;
+  double rounding = axis.rounding;
   for (Index i = 1; i < axis.size(); ++i) {
     const double even = points[0] + static_cast<double>(i) * axis.gap(0);
     rounding = std::max(rounding, std::abs(points[i] - even));

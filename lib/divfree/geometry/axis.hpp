@@ -76,6 +76,8 @@ public:
   /// Whether the last point is the first one again, on a periodic axis of nodes or centres.
   bool repeated_end = false;
   Faces faces = Faces::both;
+  /// If rounded coordinates were put back on equal steps, the furthest that one was moved.
+  double rounding = 0;
 
 private:
   Axis() = default;

@@ -60,7 +60,11 @@ Axis axis_from_coordinates(char letter, Index points, bool may_be_edges, NumberA
   Axis axis = make(letter - 'x', x, arithmetic_tolerance(coordinates));
   if (axis.is_uniform()) return axis;
   const std::optional<std::vector<double>> line = unrounded_line(coordinates);
-  return line ? make(letter - 'x', *line, HUGE_VAL) : axis;
+  if (!line) return axis;
+  axis = make(letter - 'x', *line, HUGE_VAL);
+  for (std::size_t i = 0; i < x.size(); ++i)
+    axis.rounding = std::max(axis.rounding, std::abs(x[i] - (*line)[i]));
+  return axis;
 }
 
 }  // namespace divfree::resolving
