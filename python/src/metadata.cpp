@@ -117,6 +117,8 @@ void bind_cells(nb::module_& module) {
   module.def("refuse_changing_measure", refuse_changing_measure);
   module.def("measure_factor", measure_factor);
   module.def("require_intensive", require_intensive);
+  module.attr("wet_shares_name") = wet_shares_name;
+  module.def("require_whole_cells", require_whole_cells);
   module.def("named_mapping", named_mapping);
   module.def("require_flat_map",
              [](const Variable& field, const std::string& projection, double span,

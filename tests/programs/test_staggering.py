@@ -105,6 +105,21 @@ def test_sgrid_names_the_axes_and_their_padding(batch):
     assert change(batch, data, f"{SIDES} --spacing .5,.4,.3") < 1e-10
 
 
+def test_mitgcms_dry_and_partial_cells_are_not_taken_for_water(batch):
+    data = ocean(("low", "low", "high"), "xmitgcm", UNIFORM)
+    data["hFacC"] = ("zc", "yc", "xc"), np.ones((7, 5, 6))
+    assert change(batch, data) < 1e-10
+    data.hFacC[-1, :, 2] = 0
+    data.to_netcdf("in.nc")
+    assert "hFacC marks dry cells" in refusal(f"in.nc {SIDES} -o no.nc")
+    change(batch, data, f"{SIDES} --solid hFacC==0")
+    assert np.abs(load("u", "out.nc")[-1, :, 2:4]).max() == 0 < np.abs(data.u[-1, :, 2:4]).max()
+    data.hFacC[-2, :, 2] = 0.4
+    data.to_netcdf("in.nc")
+    assert "hFacC has partial cells" in refusal(f"in.nc {SIDES} --solid hFacC==0 -o no.nc")
+    change(batch, data, f"{SIDES} --solid hFacC==0 --spacing .5,.4,.3")
+
+
 def test_faces_that_nothing_places_are_refused(batch):
     data = ocean(("low", "low", "low"), edges=UNIFORM)
     data = data.assign_coords(yf=data.yf - 1)

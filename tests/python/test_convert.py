@@ -49,8 +49,10 @@ def test_the_command_feeds_the_programs_and_keeps_what_exists():
     assert command("in.npy").stdout == "Wrote in.h5\n  data  (2, 6, 5)  float64\n"
     project("--field data --axes c,x,y --spacing 1 --bc periodic")
     assert_close(load("data"), fourier_projection(u, (1, 1)))
+    Path("in.msh").write_text("$MeshFormat\n4.1 0 8\n")
     before = snapshot()
     for words, message in [
+        (["in.msh", "-o", "mesh.h5"], "--mesh"),
         (["in.npy"], "--overwrite"),
         (["in.npy", "-o", "in.npy", "--overwrite"], "is the input"),
         (["in.npy", "-o", "no/folder.h5"], "folder"),

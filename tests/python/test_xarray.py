@@ -223,6 +223,15 @@ def test_what_cannot_be_honoured_is_refused(field, cause):
         divfree.project(field)
 
 
+def test_dry_cells_need_a_solid():
+    data = wave()
+    data.coords["hFacC"] = ("y", "x"), np.pad(np.zeros((4, 4)), 6, constant_values=1)
+    with pytest.raises(divfree.InputError, match="dry cells"):
+        divfree.project(data)
+    fixed = divfree.project(data, solid=data.hFacC == 0)
+    assert not fixed.u.where(data.hFacC == 0, 0).any() and fixed.u.any()
+
+
 @pytest.mark.parametrize(
     "calendar", ["standard", "proleptic_gregorian", "julian", "noleap", "all_leap", "360_day"]
 )

@@ -30,13 +30,18 @@ public:
 
   [[nodiscard]] bool has_field() const { return !source_.field.empty(); }
 
-  void require_handled(const GeometrySpec& geometry) const {
+  void require_handled(const GeometrySpec& geometry) {
     const Node& field = source_.field[0];
     for (const auto& parts : {source_.field, source_.vector}) {
       for (const Node& part : parts) require_intensive(part.variable());
     }
+    if (is_placed_by_user()) return;
+    // A measure already counts only the water.
+    const Node shares = find_variable(source_, field, wet_shares_name);
+    if (shares && !named_measure(field.variable()))
+      require_whole_cells(load(shares, 1).values, geometry.mask || geometry.solid);
     const std::string mapping = named_mapping(field.variable());
-    if (mapping.empty() || is_placed_by_user()) return;
+    if (mapping.empty()) return;
     MappedField map{field.variable(),
                     find_variable(source_, field, mapping).text("grid_mapping_name"), 0,
                     variables_of(source_.vector), use() == StatedCells::Use::totals};

@@ -70,6 +70,20 @@ void require_intensive(const Variable& field) {
   }
 }
 
+void require_whole_cells(const std::vector<double>& wet_shares, bool has_obstacles) {
+  const Option solid{"solid"};
+  if (std::ranges::any_of(wet_shares, [](double share) { return share > 0 && share < 1; })) {
+    refuse(
+        "{} has partial cells, which are not handled. To take them for whole ones, give {} or {}, "
+        "and the dry cells in {}",
+        wet_shares_name, Option{"coords"}, Option{"spacing"}, solid);
+  }
+  if (!has_obstacles && std::ranges::count(wet_shares, 0) > 0) {
+    refuse("{0} marks dry cells. Keep the water out of them by giving '{0}==0' as {1}",
+           wet_shares_name, solid);
+  }
+}
+
 std::string named_mapping(const Variable& field) {
   const std::string text = field.text("grid_mapping");
   return text.substr(0, text.find_first_of(": "));

@@ -28,6 +28,11 @@ struct MeasureName {
 /// not densities or speeds.
 void require_intensive(const Variable& field);
 
+/// MITgcm's variable with the share of each cell that holds water.
+inline constexpr const char* wet_shares_name = "hFacC";
+/// @throws Error if a cell is partly filled, or if one is dry and no mask or solid is given.
+void require_whole_cells(const std::vector<double>& wet_shares, bool has_obstacles);
+
 /// The variable that the attribute grid_mapping names; empty if there is none.
 [[nodiscard]] std::string named_mapping(const Variable& field);
 

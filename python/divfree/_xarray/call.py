@@ -132,9 +132,16 @@ class Call:
     def _require_handled(self) -> None:
         for part in (*self._parts, *self._vector):
             _core.require_intensive(described(part))
+        if self.grid.is_placed_by_user:
+            return
         field = described(self._parts[0])
+        shares = self._beside(_core.wet_shares_name)
+        # A measure already counts only the water.
+        if shares is not None and _core.named_measure(field) is None:
+            has_obstacles = bool(self.keywords.keys() & {"mask", "solid", "solid_distance"})
+            _core.require_whole_cells(np.unique(shares).tolist(), has_obstacles)
         name = _core.named_mapping(field)
-        if not name or self.grid.is_placed_by_user:
+        if not name:
             return
         mapping = self._beside(name)
         spans = [

@@ -60,6 +60,8 @@ def reader_of(source: Path) -> Callable[[Path, Target], None]:
             f"'{source}' is netCDF's 64-bit data format, which SciPy does not read. Convert it "
             "with nccopy -k nc4"
         )
+    if first_bytes(source).startswith(b"$MeshFormat"):
+        raise InputError(f"'{source}' is a mesh from Gmsh. Give it to the programs as --mesh")
     if h5py.is_hdf5(source):
         raise InputError(f"'{source}' is HDF5 already. Give it to the programs as it is")
     for recognises, copy in FORMATS:
