@@ -305,3 +305,14 @@ def test_the_diagonal_serves_a_short_vessel_and_is_given_up_in_a_long_one(length
     factorised = load()
     assert (project(f"{ARRAYS} --bc wall", 2)["solver"] == "cg+jacobi") == (length == 8)
     assert_close(load(), factorised, 1e-6)
+
+
+@pytest.mark.parametrize("rounded", [np.float32, lambda points: points.round(6)])
+def test_rounding_the_nodes_of_a_lattice_does_not_change_the_result(rounded):
+    points, triangles, _ = square(12, jitter=0)
+    results = []
+    for stored in points, rounded(points):
+        save(u=noise(len(points), 2), points=stored, cells=triangles)
+        project("--field u --points points --cells cells --bc wall")
+        results.append(load())
+    assert_close(*results, 1e-7)

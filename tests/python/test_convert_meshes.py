@@ -221,6 +221,7 @@ def test_the_walls_of_a_case_are_closed_and_its_patches_open(pv, cells):
     volumes = pv.wrap(read_series("a.pvd")[0]).compute_cell_sizes()["Volume"]
     assert_close(volumes.sum(), 0.1, 1e-6)
     assert np.abs(slanted - flows[0.5]).max() > 0.2
+    assert "high=wall,left=open,low=wall" in project("", source="a.pvd", output="b.pvd")["text"]
     project("--bc low=open,high=open")
     assert_close(cell_velocities()[1], flows[0.5], 1e-6)
 

@@ -211,6 +211,7 @@ std::shared_ptr<const MeshDomain> build(const GeometrySpec& spec, const FieldSha
     location = choose_location(spec, values, std::ssize(set->points), std::nullopt);
     mesh = triangulate(set->dimension, std::move(set->points));
   }
+  if (!is_cloud) unround_lattice(mesh.points);
   if (spec.tags) add_node_types(mesh, whole_numbers(*spec.tags, {"tags"}, 1));
   for (const MeshTag& tag : spec.named_tags) add_named_tag(mesh, tag);
   if (!is_cloud)

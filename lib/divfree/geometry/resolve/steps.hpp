@@ -66,6 +66,8 @@ void settle_components(Resolution& result, const FieldShape& field);
 
 /// The equally spaced values that some rising coordinates are the rounding of, if there are any.
 [[nodiscard]] std::optional<std::vector<double>> unrounded_line(const NumberArray& coordinates);
+/// Moves nodes that lie on equally spaced planes, but for their rounding, onto those planes.
+void unround_lattice(std::vector<Point>& points);
 
 /// The halo of an axis with so many stored nodes or cells.
 [[nodiscard]] HaloAxis choose_halo(const GeometrySpec& spec, char letter, Index points,

@@ -20,6 +20,11 @@ namespace divfree {
 [[nodiscard]] std::string side_array_name(std::string_view side);
 [[nodiscard]] std::string side_of_array(std::string_view array);
 
+/// The field array in which a .vtu file has the side's kind, as the bytes of a word.
+[[nodiscard]] inline std::string kind_array_name(const std::string& side_array) {
+  return "kind of " + side_array;
+}
+
 /// Collects the arrays of a file's sides, and makes tags of them.
 class NamedSides {
 public:

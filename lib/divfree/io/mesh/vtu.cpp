@@ -43,6 +43,12 @@ void add_named_sides(const VtkStep& step, const JoinedRows& nodes, MeshBuilder& 
       }
       if (const auto faces = file.field_values(name))
         append_faces(name, *faces, rows, side.faces ? *side.faces : side.faces.emplace());
+      if (const auto bytes = file.field_values(kind_array_name(name))) {
+        std::string kind;
+        for (const Index byte : whole_numbers(*bytes, "the kind of " + name))
+          kind += static_cast<char>(byte);
+        builder.named_sides().state_kind(name, kind);
+      }
     }
   });
   for (const auto& [name, side] : sides) builder.named_sides().add(name, side.marks, side.faces, 0);

@@ -69,6 +69,10 @@ void add_sides(const Mesh& mesh, const Numbering& numbers, vtkUnstructuredGrid& 
     }
     piece.GetPointData()->AddArray(marks);
     if (faces->GetNumberOfValues() > 0) piece.GetFieldData()->AddArray(faces);
+    const vtkNew<vtkUnsignedCharArray> kind;
+    kind->SetName(kind_array_name(name).c_str());
+    for (const char letter : tags[0]->stated_kind) kind->InsertNextValue(letter);
+    if (kind->GetNumberOfValues() > 0) piece.GetFieldData()->AddArray(kind);
   }
 }
 
