@@ -16,9 +16,13 @@ int main(int argc, char** argv) {
             "As in 'u_t-alpha*u_xx'; or heat, advection, burgers, continuity or navier-stokes");
   line.texts("--param", "NAME=VALUE,...", options.parameters,
              "Constants in the expressions; may be repeated");
+  line.text("--forcing", "f=NAME,...", options.forcing,
+            "Datasets on the nodes or cells that the equations use by these names");
   line.text("--initial", "EXPR,...", options.initial, "The values at the first stored time");
   line.text("--boundary", "EXPR,...", options.boundary,
             "The values on fixed sides or, with none, on all that are not periodic");
+  line.text("--neumann", "EXPR,...", options.neumann,
+            "The outward normal derivative on walls or, with none, on all open sides");
   line.text("--reference", "NAME,...", options.reference, "Data to match; NaN marks its gaps");
   line.number(
       "--tol", 0, [&](double value) { options.tolerance = value; },

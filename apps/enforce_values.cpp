@@ -13,6 +13,8 @@ int main(int argc, char** argv) {
   line.section("Values");
   line.text("--boundary", "EXPR", options.values.boundary,
             "The values on the fixed sides or, with none, on all that are not periodic");
+  line.text("--neumann", "EXPR", options.values.neumann,
+            "The outward normal derivative on walls or, with none, on all open sides");
   line.text("--initial", "EXPR", options.values.initial, "The values at the first stored time");
   line.text("--symmetry", "LIST", options.values.symmetry,
             "Mirrors and exchanges about the middle of the box, as in x,y=odd or xy");

@@ -242,6 +242,7 @@ _AxisMatrices = dict[str, list[tuple[int, int, float]]]
 
 class ValueSpec:
     boundary: str
+    neumann: str
     initial: str
     symmetry: str
     blend: float
@@ -255,7 +256,7 @@ class ConditionSummary:
 
 class ValueSummary:
     conditions: list[ConditionSummary | None]
-    """The summaries of the initial, symmetry, boundary and periodic conditions, in order."""
+    """The summaries of the initial, symmetry, boundary, periodic and Neumann conditions."""
     is_exact: bool
     changes: list[float]
     change: float
@@ -282,6 +283,8 @@ class PdeSpec:
     equation: str
     initial: str
     boundary: str
+    neumann: str
+    forcings: list[str]
     parameters: dict[str, float]
     has_reference: bool
     tolerance: float | None
@@ -302,7 +305,7 @@ class PdeAssessment:
     equations: list[PdeOutcome]
     residual: PdeOutcome
     conditions: list[PdeOutcome | None]
-    """The outcomes for the initial values, the boundary values and the reference, in order."""
+    """The outcomes for the initial, boundary, reference and Neumann conditions, in order."""
     amplitudes: list[float]
     tolerance: float
     coverage: float

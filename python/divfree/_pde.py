@@ -48,6 +48,7 @@ class PdeCheck:
     initial: PdeError | None
     boundary: PdeError | None
     reference: PdeError | None
+    neumann: PdeError | None
     trivial: bool
     amplitude: tuple[float, ...]
     coverage: float
@@ -77,7 +78,7 @@ def report_of(check: _core.PdeCheck, layout: Layout, notes: Sequence[str]) -> Pd
             max=outcome.largest,
         )
 
-    initial, boundary, reference = found.conditions
+    initial, boundary, reference, neumann = found.conditions
     return PdeCheck(
         verdict=found.verdict,
         residual=error("residual", found.residual),
@@ -85,6 +86,7 @@ def report_of(check: _core.PdeCheck, layout: Layout, notes: Sequence[str]) -> Pd
         initial=None if initial is None else error("initial", initial),
         boundary=None if boundary is None else error("boundary", boundary),
         reference=None if reference is None else error("reference", reference),
+        neumann=None if neumann is None else error("neumann", neumann),
         trivial=found.is_trivial,
         amplitude=tuple(found.amplitudes),
         coverage=found.coverage,
@@ -96,8 +98,8 @@ def report_of(check: _core.PdeCheck, layout: Layout, notes: Sequence[str]) -> Pd
     )
 
 
-def typed(values: FieldLike, name: str, layout: Layout) -> _core.TypedField:
-    """The components, broadcast to the layout, each with the precision that it was stored in."""
+def typed(values: FieldLike, name: str, layout: Layout) -> tuple[list[Array], list[float | None]]:
+    """The components, broadcast to the layout, and the precision that each was stored in."""
     parts = values if isinstance(values, tuple) else (values,)
     if len(parts) != len(layout.shapes):
         raise InputError(f"`{name}` is not laid out like the field. Give it alike")
@@ -108,7 +110,7 @@ def typed(values: FieldLike, name: str, layout: Layout) -> _core.TypedField:
         arrays.append(broadcast(real(given, name), shape, name))
         stored = precision([given]) if given.dtype.kind == "f" else None
         precisions += [stored] * layout.extents("c")[0]
-    return _core.TypedField(layout.views(arrays), precisions)
+    return layout.views(arrays), precisions
 
 
 def precision_of(*values: Any) -> float:
@@ -126,6 +128,8 @@ def check_pde(
     param: Mapping[str, float] | str | None = None,
     initial: Expressions | None = None,
     boundary: Expressions | None = None,
+    neumann: Expressions | None = None,
+    forcing: Mapping[str, ArrayLike] | ArrayLike | None = None,
     reference: FieldLike | None = None,
     components: Sequence[str] | None = None,
     dt: float | None = None,
@@ -141,6 +145,10 @@ def check_pde(
     datasets do for the program. `reference` broadcasts against the field, and has NaN where there
     is no data. `frames` picks the times to judge, as in "5:". A value that counts and is not finite
     is a violation, and raises nothing.
+
+    `neumann` prescribes the derivative along the outward normal, and may use nx, ny and nz.
+    `forcing` maps names, which the equations use, to arrays that broadcast against a scalar at the
+    nodes or cells. An array alone is called f.
     """
     arrays = arrays_of(u, "u")
     layout = Layout.parse(axes, [array.shape for array in arrays])
@@ -159,6 +167,10 @@ def check_pde(
         if isinstance(param, str)
         else {name: float(value) for name, value in (param or {}).items()}
     )
+    spec.neumann = listed(neumann)
+    named = {} if forcing is None else forcing
+    forcings = named if isinstance(named, Mapping) else {"f": named}
+    spec.forcings = list(forcings)
     spec.has_reference = reference is not None
     spec.tolerance = tol
 
@@ -167,13 +179,16 @@ def check_pde(
     )
     instants = times(layout.extents("t")[0], dt, time)
     lines = geometry.get("coords")
+    views, precisions = typed(u, "u", place.layout)
+    for values in forcings.values():
+        view, stored = typed(np.asanyarray(values), "forcing", place.layout.holding([place.shape]))
+        views, precisions = views + view, precisions + stored
+    data = ([], []) if reference is None else typed(reference, "reference", place.layout)
     check = _core.check_pde(
         place.core,
         spec,
-        typed(u, "u", place.layout),
-        _core.TypedField([], [])
-        if reference is None
-        else typed(reference, "reference", place.layout),
+        _core.TypedField(views, precisions),
+        _core.TypedField(*data),
         [name.strip() for name in names],
         [] if instants is None else instants.tolist(),
         frames or "",

@@ -58,6 +58,7 @@ class ValuesReport:
     symmetry: ConditionErrors | None
     boundary: ConditionErrors | None
     periodic: ConditionErrors | None
+    neumann: ConditionErrors | None
     frames: dict[str, Array] = field(repr=False)
     notes: tuple[str, ...]
 
@@ -77,7 +78,7 @@ def report_of(summary: _core.ValueSummary, shape: Shape, notes: Sequence[str]) -
             contradiction=None if place is None else tuple(place),
         )
 
-    initial, symmetry, boundary, periodic = summary.conditions
+    initial, symmetry, boundary, periodic, neumann = summary.conditions
     return ValuesReport(
         exact=summary.is_exact,
         change=summary.change,
@@ -86,6 +87,7 @@ def report_of(summary: _core.ValueSummary, shape: Shape, notes: Sequence[str]) -
         symmetry=errors("symmetry", symmetry),
         boundary=errors("boundary", boundary),
         periodic=errors("periodic", periodic),
+        neumann=errors("neumann", neumann),
         frames=frames,
         notes=(*notes, *summary.notes),
     )
@@ -105,12 +107,14 @@ class Enforcer:
         time: ArrayLike | None,
         blend: float | None,
         blend_time: float | None,
+        neumann: Expressions | None = None,
         symmetry: str | Sequence[str] | None = None,
         scalars: bool = False,
         values: Sequence[Array] | None = None,
     ) -> None:
         spec = _core.ValueSpec()
         spec.boundary, spec.initial = listed(boundary), listed(initial)
+        spec.neumann = listed(neumann)
         spec.symmetry, spec.scalars = listed(symmetry), bool(scalars)
         if blend is not None:
             spec.blend = blend
@@ -148,6 +152,7 @@ def enforce_values(
     *,
     axes: str,
     boundary: Expressions | None = None,
+    neumann: Expressions | None = None,
     initial: Expressions | None = None,
     symmetry: str | Sequence[str] | None = None,
     scalars: bool = False,
@@ -164,6 +169,7 @@ def enforce_values(
     *,
     axes: str,
     boundary: Expressions | None = None,
+    neumann: Expressions | None = None,
     initial: Expressions | None = None,
     symmetry: str | Sequence[str] | None = None,
     scalars: bool = False,
@@ -182,6 +188,7 @@ def enforce_values(
     *,
     axes: str,
     boundary: Expressions | None = None,
+    neumann: Expressions | None = None,
     initial: Expressions | None = None,
     symmetry: str | Sequence[str] | None = None,
     scalars: bool = False,
@@ -195,6 +202,7 @@ def enforce_values(
     """Makes boundary and initial values, periodic ends and symmetries exact, by a smooth blend.
 
     `boundary` and `initial` are expressions in x, y, z and t: one, or one for each component.
+    `neumann` gives the derivative along the outward normal likewise, and may use nx, ny and nz.
     `symmetry` lists mirrors and exchanges, as in "x,y=odd" or "xy". Values outside a mask or in a
     solid pass through. With `return_report`, the result is the field and a `ValuesReport`.
     """
@@ -203,6 +211,7 @@ def enforce_values(
         Layout.parse(axes, [array.shape for array in arrays]),
         geometry,
         boundary=boundary,
+        neumann=neumann,
         initial=initial,
         dt=dt,
         time=time,

@@ -9,6 +9,7 @@
 
 #include "array_transfer.hpp"
 #include "axis_matrices.hpp"
+#include "divfree/base/error.hpp"
 #include "divfree/base/option_text.hpp"
 #include "divfree/check/pde/assessment.hpp"
 #include "divfree/check/pde/frame_meter.hpp"
@@ -27,9 +28,12 @@ struct TypedField {
       result.push_back(precision ? pde::Rounding{*precision} : pde::Rounding::of_integers(1));
     return result;
   }
-  [[nodiscard]] Field read(const ArrayTransfer& transfer, Frame frame) const {
+  /// `shapes` has the shape in memory of each array.
+  [[nodiscard]] Field read(const ArrayTransfer& transfer, Frame frame,
+                           const std::vector<Shape>& shapes) const {
     Field field;
-    for (const Input& array : arrays) field.push_back(transfer.read(array, frame));
+    for (std::size_t c = 0; c < arrays.size(); ++c)
+      field.push_back(std::move(transfer.read(Inputs{arrays[c]}, frame, {shapes[c]})[0]));
     return field;
   }
 };
@@ -40,6 +44,14 @@ std::vector<const Slab*> borrowed(const Field& field) {
   return slabs;
 }
 
+/// The shapes of so many arrays: the components in the user's order, and then the forcings.
+std::vector<Shape> shapes_of(const ResolvedGeometry& geometry, std::size_t arrays) {
+  std::vector<Shape> shapes(arrays, geometry.scalar_shape());
+  for (int c = 0; geometry.grid.location == Location::faces && c < geometry.dimension; ++c)
+    shapes[c] = geometry.grid.component_shape(geometry.xyz_order()[c]);
+  return shapes;
+}
+
 struct Check {
   std::vector<std::string> components, equations, notes;
   /// The name of each frame that was checked, by sample and then by time.
@@ -47,7 +59,8 @@ struct Check {
   pde::Assessment assessment;
 };
 
-/// `times` is empty if they are unknown. `selection` picks frames, as in "5:".
+/// `u` has the forcings after its components. `times` is empty if they are unknown. `selection`
+/// picks frames, as in "5:".
 Check check_pde(const Geometry& geometry, const pde::ProblemSpec& spec, const TypedField& u,
                 const TypedField& reference, const std::vector<std::string>& component_names,
                 std::vector<double> times, const std::string& selection,
@@ -65,6 +78,7 @@ Check check_pde(const Geometry& geometry, const pde::ProblemSpec& spec, const Ty
   const pde::Storage storage{u.roundings(), reference.roundings(), coordinate_precision,
                              time_precision};
   const ArrayTransfer transfer(geometry);
+  const std::vector<Shape> shapes = shapes_of(geometry.resolved(), u.arrays.size());
   pde::FrameMeter meter(problem, geometry);
   Check check{.components = problem.words.labels, .notes = problem.notes()};
   std::vector<pde::MeasuredFrame> measured;
@@ -72,13 +86,14 @@ Check check_pde(const Geometry& geometry, const pde::ProblemSpec& spec, const Ty
     // The window holds the frames that the stencils in time need, so each is read once.
     std::map<Index, Field> window;
     const pde::Series series{times, [&](Index t) {
-                               if (!window.contains(t)) window[t] = u.read(transfer, {sample, t});
+                               if (!window.contains(t))
+                                 window[t] = u.read(transfer, {sample, t}, shapes);
                                return pde::FrameValues{borrowed(window.at(t))};
                              }};
     for (Index t = selected.begin; t < selected.end; ++t) {
       const Range needed = pde::history_range(t, outline.time_count, problem.time_order);
       window.erase(window.begin(), window.lower_bound(needed.begin));
-      const Field data = reference.read(transfer, {sample, t});
+      const Field data = reference.read(transfer, {sample, t}, shapes);
       measured.push_back({.sample = sample,
                           .duration = times.back() - times.front(),
                           .figures = meter.measure(series, t, borrowed(data), storage).figures});
@@ -110,7 +125,12 @@ AxisMatrices derivative_matrices(const Geometry& geometry, const pde::Unknown& u
 
 /// The coordinates at which an equation is evaluated along each axis.
 std::map<std::string, std::vector<double>> equation_coordinates(const Geometry& geometry) {
-  require_common_points(geometry.resolved());
+  if (geometry.resolved().grid.location == Location::faces) {
+    refuse(
+        "values on faces give the terms of an equation at different places. Interpolate them to "
+        "the "
+        "centres");
+  }
   std::map<std::string, std::vector<double>> coordinates;
   for (const Axis& axis : geometry.resolved().grid.axes)
     coordinates[{axis.letter()}] = axis.points();
@@ -165,6 +185,8 @@ void bind_equations(nb::module_& module) {
       .def_rw("equation", &ProblemSpec::equation)
       .def_rw("initial", &ProblemSpec::initial)
       .def_rw("boundary", &ProblemSpec::boundary)
+      .def_rw("neumann", &ProblemSpec::neumann)
+      .def_rw("forcings", &ProblemSpec::forcings)
       .def_rw("parameters", &ProblemSpec::parameters)
       .def_rw("has_reference", &ProblemSpec::has_reference)
       .def_rw("tolerance", &ProblemSpec::tolerance, nb::arg().none());

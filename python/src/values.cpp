@@ -135,6 +135,7 @@ void bind_values(nb::module_& module) {
   nb::class_<ValueSpec>(module, "ValueSpec")
       .def(nb::init<>())
       .def_rw("boundary", &ValueSpec::boundary)
+      .def_rw("neumann", &ValueSpec::neumann)
       .def_rw("initial", &ValueSpec::initial)
       .def_rw("symmetry", &ValueSpec::symmetry)
       .def_rw("blend", &ValueSpec::blend)

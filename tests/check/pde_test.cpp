@@ -237,7 +237,7 @@ BOOST_AUTO_TEST_CASE(conditions_are_judged_beside_the_equation) {
   spec.initial = "sin(pi*x)";
   spec.boundary = "0.01*t";
   const pde::Assessment result = check(rod(), even_times(16, 0.1), cooling, spec);
-  const auto& [initial, boundary, reference] = result.conditions;
+  const auto& [initial, boundary, reference, neumann] = result.conditions;
   BOOST_TEST(name(result.verdict) == "violation");
   BOOST_TEST(name(result.residual.verdict) == "pass");
   BOOST_TEST(name(initial.value().verdict) == "pass");

@@ -185,7 +185,7 @@ BOOST_AUTO_TEST_CASE(the_summary_places_a_contradiction) {
   }
   const ValueSummary summary = summarise_values(asked.asked(), geometry.resolved(), frames,
                                                 [](std::size_t f) { return std::to_string(f); });
-  const auto& [initial, symmetry, boundary, periodic] = summary.conditions;
+  const auto& [initial, symmetry, boundary, periodic, neumann] = summary.conditions;
   BOOST_TEST(!summary.is_exact);
   BOOST_TEST((!symmetry && !periodic && !initial.value().contradiction));
   BOOST_TEST(initial.value().before[0] == 2);

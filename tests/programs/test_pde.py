@@ -304,12 +304,6 @@ def test_a_time_derivative_needs_the_times():
     assert "--dt" in refusal("in.h5 --axes t,x --equation u_t", program="check_pde")
 
 
-def test_faces_are_refused():
-    save(u=noise(9, 8), v=noise(8, 9))
-    faces = "in.h5 --field u,v --axes x,y --spacing 1 --location faces --equation continuity"
-    assert "on faces" in refusal(faces, program="check_pde")
-
-
 @pytest.mark.parametrize("frames", [slice(1, None), slice(26, None), 26, slice(48, None)])
 def test_a_jump_in_time_does_not_raise_its_own_floor(frames):
     data = rod(0.02)

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "divfree/arrays/lagrange.hpp"
-#include "divfree/base/error.hpp"
 
 namespace divfree {
 
@@ -17,16 +16,8 @@ std::vector<double> difference_weights(std::span<const double> places, int order
   return weights;
 }
 
-void require_common_points(const ResolvedGeometry& geometry) {
-  if (geometry.grid.location != Location::faces) return;
-  refuse(
-      "values on faces give the terms of an equation at different places. Interpolate them to the "
-      "centres");
-}
-
 std::unique_ptr<Differences> make_differences(const Geometry& geometry,
                                               const std::vector<Orders>& wanted) {
-  require_common_points(geometry.resolved());
   if (geometry.domain() != nullptr) return make_grid_differences(geometry);
   return make_mesh_differences(geometry.comm(), *geometry.mesh(), wanted);
 }

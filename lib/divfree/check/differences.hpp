@@ -29,14 +29,14 @@ constexpr double truncation_margin = 3;
 
 /// The field's value at one point of the boundary where values are prescribed.
 struct SideValue {
-  Index point = 0;   ///< The nearest of this rank's nodes or cells.
+  Index point = 0;   ///< The nearest of this rank's values.
   Point offset{};    ///< The way from there to the side.
   double value = 0;  ///< NaN if it cannot be had.
   double error = 0;  ///< A bound on the error of extrapolating to the side.
   double gain = 1;   ///< The factor by which extrapolating amplifies noise.
 };
 
-/// Takes derivatives in space of values at nodes or centres. NaN marks a value that does not count,
+/// Takes derivatives in space at the nodes or centres. NaN marks a value that does not count,
 /// and a result that cannot be had without such values. Everything is collective.
 class Differences {
 public:
@@ -52,20 +52,19 @@ public:
   Differences& operator=(const Differences&) = delete;
   virtual ~Differences() = default;
 
-  /// Replaces values by their derivative.
+  /// Replaces values by their derivative. Values on faces take the shape of the cells.
   virtual void apply(const Orders& orders, Rule rule, Slab& values) = 0;
   /// Returns the values on the sides that enforce/values/prescribed_sides.hpp describes.
   [[nodiscard]] virtual std::vector<SideValue> on_sides(const Slab& values) = 0;
 
+  /// Whether the values are on faces, so that even the order 0 is a formula with an error.
+  bool interpolates = false;
   /// The lengths of the domain's bounding box.
   Point lengths{};
   /// The largest magnitude of a coordinate, over the length along it. The rounding of coordinates
   /// grows with it.
   double remoteness = 0;
 };
-
-/// @throws Error if the values sit on faces, where no two components share a point.
-void require_common_points(const ResolvedGeometry& geometry);
 
 /// Makes the differences that can take the derivatives in `wanted`. The geometry must outlive them.
 /// Collective.
@@ -77,8 +76,9 @@ void require_common_points(const ResolvedGeometry& geometry);
                                                   double derivatives);
 
 /// On a grid, derivatives come from polynomials along its lines, which turn one-sided at sides and
-/// at values that do not count.
-[[nodiscard]] std::unique_ptr<Differences> make_grid_differences(const Geometry& geometry);
+/// at values that do not count. The values are on the faces across `face_axis`, unless it is −1.
+[[nodiscard]] std::unique_ptr<Differences> make_grid_differences(const Geometry& geometry,
+                                                                 int face_axis = -1);
 /// On a mesh, they come from polynomials that are fitted to the rings of nodes or cells round each.
 [[nodiscard]] std::unique_ptr<Differences> make_mesh_differences(const Comm& comm,
                                                                  const MeshDomain& domain,

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "divfree/arrays/line_sweep.hpp"
+#include "divfree/arrays/tensor_product.hpp"
 #include "divfree/check/differences.hpp"
 #include "divfree/enforce/values/prescribed_sides.hpp"
 
@@ -24,19 +25,23 @@ double norm(const std::vector<double>& weights) {
 /// weights for every place that a point can have in its own.
 class LineRule {
 public:
-  LineRule(const Axis& axis, int order, Rule rule)
-      : distinct_(axis.size() - (axis.repeated_end ? 1 : 0)),
+  /// The values sit at `x`, which are the axis's points or its stored faces. Result i is always at
+  /// point i.
+  LineRule(const Axis& axis, const std::vector<double>& x, int order, Rule rule)
+      : distinct_(axis.is_periodic() ? axis.size() - (axis.repeated_end ? 1 : 0) : std::ssize(x)),
         width_(std::min(stencil_width(order) + (rule == Rule::wider ? 1 : 0),
                         axis.is_periodic() ? std::numeric_limits<Index>::max() : distinct_)),
         is_periodic_(axis.is_periodic()),
         is_uniform_(axis.is_uniform()),
-        is_gain_(rule == Rule::gain) {
+        is_gain_(rule == Rule::gain),
+        keeps_value_(order == 0) {
     const std::vector<double>& ends = axis.repeated_end ? axis.points() : axis.edges();
     const double period = ends.back() - ends.front();
     const auto distance = [&](Index from, Index to) {
-      if (is_uniform_) return static_cast<double>(to - from) * axis.gap(0);
+      const double point = axis.points()[std::min(from, axis.size() - 1)];
+      if (is_uniform_) return static_cast<double>(to - from) * axis.gap(0) + (x[from] - point);
       const Index turns = (to - wrapped(to)) / distinct_;
-      return axis.points()[wrapped(to)] - axis.points()[from] + static_cast<double>(turns) * period;
+      return x[wrapped(to)] - point + static_cast<double>(turns) * period;
     };
     for (Index i = 0; i < (is_uniform_ ? 1 : distinct_); ++i) {
       for (Index before = 0; before < width_; ++before) {
@@ -101,7 +106,7 @@ private:
     // Differences from the point's own value keep a large offset out of the rounding error.
     double sum = 0;
     for (Index k = 0; k < width_; ++k) sum += weights_[entry * width_ + k] * (u[k - before] - u[0]);
-    return sum;
+    return keeps_value_ ? u[0] + sum : sum;
   }
 
   Index distinct_;  ///< The number of points, not counting a repeated end.
@@ -109,16 +114,30 @@ private:
   bool is_periodic_;
   bool is_uniform_;
   bool is_gain_;
+  bool keeps_value_;  ///< The weights sum to 1, and not to 0.
   std::vector<double> weights_;
   std::vector<double> gains_;
 };
 
+/// The factors that keep one value for each cell, of those on all faces across an axis.
+std::vector<Stencil> first_of_each_line(const Grid& grid, int face_axis) {
+  std::vector<Stencil> factors;
+  for (const Axis& axis : grid.axes) factors.push_back(Stencil::identity(axis.size()));
+  const Index cells = grid.axes[face_axis].size();
+  factors[face_axis] = Stencil(cells, cells + 1, factors[face_axis].entries());
+  return factors;
+}
+
 class GridDifferences final : public Differences {
 public:
-  explicit GridDifferences(const Geometry& geometry)
+  GridDifferences(const Geometry& geometry, int face_axis)
       : resolved_(geometry.resolved()),
         grid_(resolved_.grid),
+        face_axis_(face_axis),
         mask_edge_(prescribed_mask_edge(geometry)) {
+    interpolates = face_axis >= 0;
+    if (interpolates && grid_.axes[face_axis].faces == Faces::both)
+      without_last_face_.emplace(geometry.comm(), first_of_each_line(grid_, face_axis));
     for (int a = 0; a < grid_.dimension(); ++a) {
       const double low = grid_.side_position(a, 0);
       const double high = grid_.side_position(a, 1);
@@ -130,12 +149,18 @@ public:
   void apply(const Orders& orders, Rule rule, Slab& values) override {
     for (int a = 0; a < grid_.dimension(); ++a) {
       const int order = orders.at(grid_.axes[a].direction());
-      if (order == 0) continue;
-      const LineRule& line =
-          rules_.try_emplace({a, order, rule}, grid_.axes[a], order, rule).first->second;
+      if (order == 0 && a != face_axis_) continue;
+      const LineRule& line = rules_
+                                 .try_emplace({a, order, rule}, grid_.axes[a],
+                                              grid_.positions(face_axis_, a), order, rule)
+                                 .first->second;
       sweep_.run(a, values, values, false,
                  [&](const ConstLines& from, const Lines& to, bool) { line.apply(from, to); });
     }
+    if (!without_last_face_) return;
+    Slab at_cells(values.comm(), grid_.shape());
+    without_last_face_->apply(values, at_cells);
+    values = std::move(at_cells);
   }
 
   std::vector<SideValue> on_sides(const Slab& values) override {
@@ -155,11 +180,12 @@ private:
   /// Adds the values on one side of axis a. From centres they are extrapolated.
   void add_side(const Slab& values, int a, int end, std::vector<SideValue>& found) {
     const Axis& axis = grid_.axes[a];
-    const auto inward = [&](Index k) { return end == 0 ? k : axis.size() - 1 - k; };
-    const bool on_nodes = grid_.location == Location::nodes;
-    std::vector<double> places(on_nodes ? 1 : std::min(stencil_width(0), axis.size()));
+    const std::vector<double> x = grid_.positions(face_axis_, a);
+    const auto inward = [&](Index k) { return end == 0 ? k : std::ssize(x) - 1 - k; };
+    const bool is_on_side = x[inward(0)] == grid_.side_position(a, end);
+    std::vector<double> places(is_on_side ? 1 : std::min(stencil_width(0), std::ssize(x)));
     for (Index k = 0; k < std::ssize(places); ++k)
-      places[k] = axis.points()[inward(k)] - grid_.side_position(a, end);
+      places[k] = x[inward(k)] - grid_.side_position(a, end);
     // There are weights for each number of points, since a mask may cut a line short.
     std::vector<std::vector<double>> weights;
     for (std::size_t used = 0; used <= places.size(); ++used)
@@ -172,7 +198,7 @@ private:
           std::size_t used = 0;
           while (used < std::min(most, places.size()) && !std::isnan(from(line, inward(used))))
             ++used;
-          double sum = used > (on_nodes ? 0 : 1) ? 0 : std::nan("");
+          double sum = used > (is_on_side ? 0 : 1) ? 0 : std::nan("");
           for (std::size_t k = 0; k + dropped < used; ++k)
             sum += weights[used - dropped][k] * from(line, inward(k));
           to(line, inward(0)) = sum;
@@ -181,7 +207,7 @@ private:
       return result;
     };
     const Slab fine = extrapolate(0, places.size());
-    const Slab coarse = extrapolate(on_nodes ? 0 : 1, places.size());
+    const Slab coarse = extrapolate(is_on_side ? 0 : 1, places.size());
     // Solvers and enforce_values prescribe the linear extrapolation. That is as good a reading of
     // the value on the side, so the bound on the error allows for it.
     const Slab linear = extrapolate(0, 2);
@@ -202,6 +228,8 @@ private:
 
   const ResolvedGeometry& resolved_;
   const Grid& grid_;
+  int face_axis_;
+  std::optional<TensorProduct> without_last_face_;
   std::optional<Slab> mask_edge_;
   LineSweep sweep_;
   std::map<std::tuple<int, int, Rule>, LineRule> rules_;  ///< By axis, order and rule.
@@ -209,12 +237,12 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Differences> make_grid_differences(const Geometry& geometry) {
-  return std::make_unique<GridDifferences>(geometry);
+std::unique_ptr<Differences> make_grid_differences(const Geometry& geometry, int face_axis) {
+  return std::make_unique<GridDifferences>(geometry, face_axis);
 }
 
 Stencil derivative_matrix(const Axis& axis, int order) {
-  return LineRule(axis, order, Rule::fine).matrix(axis.size());
+  return LineRule(axis, axis.points(), order, Rule::fine).matrix(axis.size());
 }
 
 }  // namespace divfree

@@ -14,12 +14,15 @@
 namespace divfree {
 namespace {
 
-pde::Problem parse_problem(const PdeOptions& options, const InputField& input) {
+pde::Problem parse_problem(const PdeOptions& options, const pde::ForcingList& forcings,
+                           const InputField& input) {
   const std::string parameters = fmt::format("{}", fmt::join(options.parameters, ","));
   pde::Problem problem({.equation = options.equation,
                         .initial = options.initial,
                         .boundary = options.boundary,
+                        .neumann = options.neumann,
                         .parameters = pde::parse_parameters(parameters),
+                        .forcings = forcings.names,
                         .has_reference = !options.reference.empty(),
                         .tolerance = options.tolerance},
                        input.spec.geometry, pde::outline_of(input));
@@ -39,19 +42,21 @@ void require_checkable(const pde::Problem& problem, const InputField& input) {
 
 MemoryNeeds memory_needs(const pde::Problem& problem, const FieldSpec& spec) {
   // A batch is read once more with its neighbours in time, and so are its mask and its solid. It
-  // may also have a reference.
-  return {.values_per_frame = 2.0 * problem.components() + 2,
+  // may also have a reference and forcings.
+  return {.values_per_frame =
+              2.0 * problem.components() + 2 + static_cast<double>(problem.words.forcings.size()),
           .working_values = pde::FrameMeter::values_per_point(problem, spec.geometry)};
 }
 
 /// The reader and the meter are freed on return, before the report is made.
 std::vector<FrameRow<pde::FrameFigures>> measure_frames(
-    Job& job, const pde::Problem& problem, const std::vector<StoredField>& references) {
-  pde::FrameChecker checker(problem, references);
+    Job& job, const pde::Problem& problem, const std::vector<pde::Companions>& companions) {
+  pde::FrameChecker checker(problem, companions);
   return job.run(checker);
 }
 
 Verdict judge_and_report(Job& job, const pde::Problem& problem,
+                         const std::vector<pde::Companions>& companions,
                          std::vector<FrameRow<pde::FrameFigures>> rows) {
   // A sample is one sample of one group, and may run through several files.
   struct Sample {
@@ -70,8 +75,9 @@ Verdict judge_and_report(Job& job, const pde::Problem& problem,
     measured.push_back({samples.at(key).number, samples.at(key).duration, std::move(row.figures)});
   }
   double precision = 0;
-  for (const InputField& input : job.inputs())
-    precision = std::max(precision, pde::storage_of(input.spec, nullptr).precision());
+  for (std::size_t k = 0; k < companions.size(); ++k)
+    precision =
+        std::max(precision, pde::storage_of(job.inputs()[k].spec, companions[k]).precision());
 
   const std::vector<FrameId> frames(rows.begin(), rows.end());
   const pde::Assessment assessment = pde::assess(
@@ -90,22 +96,28 @@ ExitCode check_pde_files(const Comm& world, const PdeOptions& options, std::ostr
   common.read.geometry.allows_fixed_mask_edge = true;
   Job job(world, common, {.name = "check_pde", .writes_result = false}, out);
   const std::vector<InputField>& inputs = job.inputs();
-  const pde::Problem problem = parse_problem(options, inputs[0]);
+  const pde::ForcingList forcings(options.forcing);
+  const pde::Problem problem = parse_problem(options, forcings, inputs[0]);
 
   OutputPlan plan{.vtk_arrays = pde::vtk_arrays(problem)};
-  std::vector<StoredField> references;
+  std::vector<pde::Companions> companions;
   job.describe([&](InputField& input) {
     require_checkable(problem, input);
+    pde::Companions& own = companions.emplace_back();
+    for (const std::string& dataset : forcings.datasets) {
+      own.forcings.push_back(describe_scalar(input.spec, dataset, "--forcing"));
+      add_files(plan.other_inputs, own.forcings.back());
+    }
     if (options.reference.empty()) return;
-    references.push_back(describe_companion(input.spec, options.reference, "--reference", true));
-    add_files(plan.other_inputs, references.back());
+    own.reference = describe_companion(input.spec, options.reference, "--reference", true);
+    add_files(plan.other_inputs, *own.reference);
   });
   pde::report_problem(job.report(), problem);
   if (!job.start(plan, [&](std::size_t k) { return memory_needs(problem, inputs[k].spec); }))
     return ExitCode::done;
 
-  return job.finish(
-      exit_code(judge_and_report(job, problem, measure_frames(job, problem, references))));
+  return job.finish(exit_code(
+      judge_and_report(job, problem, companions, measure_frames(job, problem, companions))));
 }
 
 }  // namespace divfree

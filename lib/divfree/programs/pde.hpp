@@ -12,7 +12,8 @@ namespace divfree {
 
 struct PdeOptions {
   CommonOptions common;
-  std::string equation, initial, boundary, reference;
+  std::string equation, initial, boundary, neumann, reference;
+  std::string forcing;  ///< A list such as "f=NAME,g=NAME". A NAME alone is called f.
   std::vector<std::string> parameters;  ///< Each entry is a list such as "a=1,b=2".
   std::optional<double> tolerance;
 };

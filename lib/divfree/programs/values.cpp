@@ -26,6 +26,7 @@ InputConditions describe_conditions(InputField& input, const ValueSpec& asked) {
            series.size() > 1 || spec.field.arrays[0].axes.find('t') != std::string::npos,
        .times_known = spec.times_known});
   if (conditions.has_boundary()) spec.facts.push_back({"Boundary", asked.boundary, "--boundary"});
+  if (conditions.has_neumann()) spec.facts.push_back({"Neumann", asked.neumann, "--neumann"});
   if (conditions.has_initial()) spec.facts.push_back({"Initial", asked.initial, "--initial"});
   if (conditions.group().size() > 1) {
     const char* kind = conditions.is_vector() ? ", of a vector" : ", of scalars";
@@ -38,6 +39,7 @@ OutputPlan plan_outputs(const ValuesOptions& options, const std::vector<InputFie
                         const std::vector<InputConditions>& described) {
   const ValueSpec& asked = options.values;
   OutputPlan plan{.record = {{"boundary", asked.boundary},
+                             {"neumann", asked.neumann},
                              {"initial", asked.initial},
                              {"symmetry", asked.symmetry},
                              {"blend", fmt::format("{}", asked.blend)},

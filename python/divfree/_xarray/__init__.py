@@ -1,6 +1,6 @@
 """The package's functions for xarray objects. Each gets the plain function and its arguments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -134,6 +134,12 @@ def check_pde(plain: Plain, keywords: Keywords) -> Any:
     call = Call(keywords, "u", _core.Quantity.any)
     call.convert_time()
     call.convert_like("reference", "u")
+    given, forcings = keywords.get("forcing", {}), {}
+    for name, values in (given if isinstance(given, Mapping) else {"f": given}).items():
+        keywords["forcing"] = values
+        call.convert_scalar("forcing", call.axes.order)
+        forcings[name] = keywords["forcing"]
+    keywords["forcing"] = forcings
     names = call.fields["u"].names
     if all(name.isidentifier() for name in names) and len({*names}) == len(names):
         keywords.setdefault("components", names)

@@ -130,7 +130,9 @@ void qualify(const Judgements& judgements, const std::vector<MeasuredFrame>& fra
     std::string note = fmt::format(
         "the field is a trivial solution{}: it is flat, so a small residual says nothing",
         first_in(*judgements.first_trivial_frame));
-    if (std::ranges::none_of(result.conditions, &std::optional<Outcome>::has_value)) {
+    // Every constant has the same normal derivative, so that condition does not help.
+    if (std::none_of(result.conditions.begin(), result.conditions.begin() + neumann_condition,
+                     [](const std::optional<Outcome>& outcome) { return outcome.has_value(); })) {
       result.verdict = std::max(result.verdict, Verdict::cannot_judge);
       note += fmt::format(". Add {}, {} or {}", Option{"initial"}, Option{"boundary"},
                           Option{"reference"});
@@ -180,7 +182,7 @@ Assessment assess(const Problem& problem, const std::vector<MeasuredFrame>& fram
   result.verdict = result.residual.verdict;
 
   const std::array is_given{!problem.initial.empty(), !problem.boundary.empty(),
-                            problem.has_reference};
+                            problem.has_reference, problem.neumann.has_value()};
   for (std::size_t k = 0; k < is_given.size(); ++k) {
     if (!is_given.at(k)) continue;
     result.conditions.at(k) = outcome_of(judgements.findings[problem.equations.size() + k]);

@@ -10,13 +10,16 @@
 namespace divfree::pde {
 
 /// What a field is compared with besides its equations. Arrays of conditions are in this order.
-inline constexpr std::array<const char*, 3> condition_names{"initial", "boundary", "reference"};
+inline constexpr std::array<const char*, 4> condition_names{"initial", "boundary", "reference",
+                                                            "neumann"};
+inline constexpr std::size_t neumann_condition = 3;
 
 /// How far a component is from the values that a condition gives it, in its own units.
 struct Misfit {
   double weight = 0;  ///< The volume or number of the points compared; 0 if there were none.
   double rms = 0;
   double largest = 0;
+  double target = 0;            ///< The rms of what the condition prescribes.
   double floor = 0;             ///< The rms that rounding and extrapolation could explain.
   Limit limit = Limit::values;  ///< What most of that is due to.
 };

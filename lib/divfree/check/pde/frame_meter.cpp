@@ -8,6 +8,7 @@
 #include "divfree/base/error.hpp"
 #include "divfree/check/place_rounding.hpp"
 #include "divfree/check/reach.hpp"
+#include "divfree/enforce/values/active_values.hpp"
 #include "divfree/geometry/vector3.hpp"
 
 namespace divfree::pde {
@@ -15,48 +16,6 @@ namespace {
 
 /// Noise adds less to the error of a SideValue than this multiple of what it adds to the value.
 constexpr double noise_in_side_error = 6;
-
-/// Sums the differences between values and their targets.
-class MisfitSum {
-public:
-  /// `errors` bound the difference for exact data. A value that is NaN is passed over.
-  void add(double value, double target, double weight, const FloorParts& errors) {
-    if (std::isnan(value)) return;
-    is_finite_ = is_finite_ && std::isfinite(target);
-    targets_.add({target, target});
-    largest_ = std::max(largest_, std::abs(value - target));
-    weight_ += weight;
-    squares_ += weight * (value - target) * (value - target);
-    error_squares_ += weight * errors.total() * errors.total();
-    errors_.add(weight, errors);
-  }
-
-  /// Also widens `targets` by the condition's. Collective.
-  Misfit finish(const Comm& comm, const Option& condition, Extent& targets) {
-    if (comm.any(!is_finite_))
-      refuse("{} is not finite at some points. Give values that are finite there", condition);
-    std::array sums{weight_, squares_, error_squares_};
-    comm.sum_each(sums);
-    comm.sum_each(errors_.parts);
-    const auto [weight, squares, error_squares] = sums;
-    targets.add(targets_.over_all_ranks(comm));
-    if (weight == 0) return {};
-    return {.weight = weight,
-            .rms = std::sqrt(squares / weight),
-            .largest = comm.max(largest_),
-            .floor = std::sqrt(error_squares / weight),
-            .limit = errors_.largest()};
-  }
-
-private:
-  double weight_ = 0;
-  double squares_ = 0;
-  double error_squares_ = 0;
-  FloorParts errors_;
-  double largest_ = 0;
-  Extent targets_;
-  bool is_finite_ = true;
-};
 
 /// Those of the equations, and the gradient, which says what a rounded coordinate does to a value.
 std::vector<Orders> derivatives_in_space(const Problem& problem, const ResolvedGeometry& geometry) {
@@ -74,12 +33,14 @@ std::vector<Orders> derivatives_in_space(const Problem& problem, const ResolvedG
 FrameMeter::FrameMeter(const Problem& problem, const Geometry& geometry)
     : problem_(problem),
       geometry_(geometry),
-      differences_(make_differences(geometry, derivatives_in_space(problem, geometry.resolved()))),
-      noise_filter_(make_noise_filter(geometry)),
-      coordinate_rounding_(find_coordinate_rounding(geometry)),
-      positions_(geometry.volumes().size()) {
-  for (Index p = 0; p < std::ssize(positions_); ++p)
-    positions_[p] = geometry.resolved().in_space(geometry.position(p));
+      coordinate_rounding_(find_coordinate_rounding(geometry)) {
+  const ResolvedGeometry& resolved = geometry.resolved();
+  const std::vector<Orders> derivatives = derivatives_in_space(problem, resolved);
+  const bool is_on_faces = resolved.grid.location == Location::faces;
+  samplings_.emplace_back(geometry, -1, derivatives, problem.neumann && !is_on_faces);
+  if (!is_on_faces) return;
+  for (const int axis : resolved.xyz_order())
+    samplings_.emplace_back(geometry, axis, derivatives, problem.neumann.has_value());
 }
 
 double FrameMeter::values_per_point(const Problem& problem, const ResolvedGeometry& geometry) {
@@ -87,30 +48,45 @@ double FrameMeter::values_per_point(const Problem& problem, const ResolvedGeomet
   const auto unknowns = static_cast<double>(problem.unknowns.size());
   const auto equations = static_cast<double>(problem.equations.size());
   // The overhead is the positions, the volumes, and the temporaries of a derivative.
-  constexpr double overhead = 10;
+  // On faces, each component has positions of its own.
+  const double overhead = geometry.grid.location == Location::faces ? 20 : 10;
   // The frames round the current one are held as they were read, with a mask, and as histories.
   // A history has two more arrays, each unknown up to four, and each equation two.
   return 2 * (frames + 1) * (problem.components() + 1) + 4 * unknowns + 2 * equations + overhead +
          differences_values_per_point(geometry, unknowns + geometry.dimension);
 }
 
-Slab FrameMeter::counted_values(const FrameValues& frame, int component) const {
+const Sampling& FrameMeter::sampling(int component) const {
+  return samplings_[component + 1 < std::ssize(samplings_) ? component + 1 : 0];
+}
+
+Slab FrameMeter::marks(const FrameValues& frame, int component) const {
   const ResolvedGeometry& resolved = geometry_.resolved();
   const bool has_own_obstacles = frame.mask != nullptr || frame.solid != nullptr;
-  const std::span<const double> stored = frame.components[component]->values();
   Slab result(geometry_.comm(), resolved.scalar_shape());
   for (Index p = 0; p < result.size(); ++p) {
     const bool is_active = has_own_obstacles
                                ? resolved.state_at(p, frame.mask, frame.solid) == CellState::fluid
                                : geometry_.is_active(p);
-    result.values()[p] = is_active && std::isfinite(stored[p]) ? stored[p] : std::nan("");
+    if (!is_active) result.values()[p] = std::nan("");
   }
+  if (const int axis = sampling(component).face_axis; axis >= 0)
+    return marks_on_faces(resolved.grid, axis, result);
+  return result;
+}
+
+Slab FrameMeter::counted_values(const FrameValues& frame, int component) const {
+  const std::span<const double> stored = frame.components[component]->values();
+  Slab result = marks(frame, component);
+  for (Index p = 0; p < result.size(); ++p)
+    result.values()[p] += std::isfinite(stored[p]) ? stored[p] : std::nan("");
   return result;
 }
 
 History FrameMeter::gather_history(const Series& series, Index time, int component,
                                    const Storage& storage, Extent& extent) const {
-  const Range used = history_range(time, std::ssize(series.times), problem_.time_order);
+  const int order = component < problem_.components() ? problem_.time_order : 0;
+  const Range used = history_range(time, std::ssize(series.times), order);
   History history{.times = {series.times.begin() + used.begin, series.times.begin() + used.end},
                   .now = time - used.begin,
                   .misplacement = Slab(geometry_.comm(), geometry_.resolved().scalar_shape())};
@@ -129,7 +105,7 @@ History FrameMeter::gather_history(const Series& series, Index time, int compone
   history.time_rounding = std::max(time_rounding_, storage.time_precision * times.magnitude() / 2);
   history.jolt = find_jolt(history);
   try_unrounded_times(used, history);
-  inspect_frame(storage, extent, history);
+  inspect_frame(sampling(component), storage, extent, history);
   return history;
 }
 
@@ -148,33 +124,32 @@ void FrameMeter::try_unrounded_times(Range used, History& history) const {
   history.time_rounding /= static_cast<double>(times_.size() - 1);
 }
 
-void FrameMeter::inspect_frame(const Storage& storage, const Extent& extent,
-                               History& history) const {
+void FrameMeter::inspect_frame(const Sampling& sampled, const Storage& storage,
+                               const Extent& extent, History& history) const {
   const Slab& now = history.values[history.now];
   double harmless = harmless_roughness(history.rounding, extent.magnitude());
   Slab& misplacement = history.misplacement;
-  Slab slopes(now.comm(), now.shape());
+  Differences& differences = *sampled.differences;
   for (int c = 0; c < geometry_.resolved().dimension; ++c) {
     const int d = geometry_.resolved().direction(c);
-    const double length = differences_->lengths.at(d);
-    const double rounding =
-        std::max(coordinate_rounding_.at(d),
-                 storage.coordinate_precision * differences_->remoteness * length);
+    const double length = differences.lengths.at(d);
+    const double rounding = std::max(
+        coordinate_rounding_.at(d), storage.coordinate_precision * differences.remoteness * length);
     history.length_errors.at(d) = 4 * rounding / length;
     // Slopes are worth taking only if the coordinates are coarser than float64.
-    slopes.fill(std::nan(""));
+    std::optional<Slab> slopes;
     if (rounding > 1e-12 * length) {
-      slopes.assign(now);
-      differences_->apply(once_along(d), Differences::Rule::fine, slopes);
+      slopes.emplace(now.comm(), now.shape()).assign(now);
+      differences.apply(once_along(d), Differences::Rule::fine, *slopes);
     }
-    for (Index p = 0; p < now.size(); ++p) {
-      const double slope = slopes.values()[p];
+    for (Index p = 0; p < misplacement.size(); ++p) {
+      const double slope = slopes ? slopes->values()[p] : std::nan("");
       misplacement.values()[p] +=
           rounding * (std::isnan(slope) ? extent.width() / length : std::abs(slope));
     }
   }
   harmless += 2 * spread_of(misplacement).rms;
-  history.roughness = noise_filter_->roughness(now, harmless);
+  history.roughness = sampled.noise_filter->roughness(now, harmless);
 }
 
 void FrameMeter::compare(const History& history, int component, bool is_first_frame,
@@ -183,25 +158,31 @@ void FrameMeter::compare(const History& history, int component, bool is_first_fr
   using vector3::operator+;
   const Slab& now = history.values[history.now];
   const double time = history.times[history.now];
+  const Sampling& sampled = sampling(component);
+  // Volumes and misplacements belong to the cells, so faces all weigh and err alike.
+  const bool is_on_faces = sampled.face_axis >= 0;
   const std::span<const double> volumes = geometry_.volumes().values();
+  const auto weight = [&](Index p) { return is_on_faces ? 1 : volumes[p]; };
+  const double misplacement = is_on_faces ? 2 * spread_of(history.misplacement).rms : 0;
   std::array<MisfitSum, condition_names.size()> sums;
-  auto& [initial_sum, boundary_sum, reference_sum] = sums;
+  auto& [initial_sum, boundary_sum, reference_sum, neumann_sum] = sums;
   const auto errors_at = [&](Index p, double gain = 1) {
     FloorParts errors;
     errors[Limit::values] = gain * history.rounding;
-    errors[Limit::coordinates] = gain * history.misplacement.values()[p];
+    errors[Limit::coordinates] =
+        gain * (is_on_faces ? misplacement : history.misplacement.values()[p]);
     return errors;
   };
   if (!problem_.initial.empty() && is_first_frame) {
     for (Index p = 0; p < now.size(); ++p) {
-      initial_sum.add(now.values()[p], problem_.initial[component](positions_[p], time), volumes[p],
-                      errors_at(p));
+      initial_sum.add(now.values()[p], problem_.initial[component](sampled.positions[p], time),
+                      weight(p), errors_at(p));
     }
   }
   if (!problem_.boundary.empty()) {
     const Statement& condition = problem_.boundary[component];
-    for (const SideValue& side : differences_->on_sides(now)) {
-      const Point place = positions_[side.point] + side.offset;
+    for (const SideValue& side : sampled.differences->on_sides(now)) {
+      const Point place = sampled.positions[side.point] + side.offset;
       const double target = condition(place, time);
       FloorParts errors = errors_at(side.point, side.gain);
       errors[Limit::points] =
@@ -215,21 +196,30 @@ void FrameMeter::compare(const History& history, int component, bool is_first_fr
     if (std::isnan(target)) continue;
     FloorParts errors;
     errors[Limit::values] = history.rounding + reference_noise;
-    reference_sum.add(now.values()[p], target, volumes[p], errors);
+    reference_sum.add(now.values()[p], target, weight(p), errors);
   }
+  if (sampled.neumann) {
+    const auto condition = [&](const Point& place, const Point& normal, double at) {
+      return (*problem_.neumann)(component, place, normal, at);
+    };
+    sampled.neumann->compare(history, figures.values.magnitude(), condition, neumann_sum);
+  }
+  Extent slopes;  // They are no values, and so no part of the amplitude.
   for (std::size_t k = 0; k < sums.size(); ++k) {
-    figures.misfits.at(k) =
-        sums.at(k).finish(geometry_.comm(), {condition_names.at(k)}, figures.targets);
+    figures.misfits.at(k) = sums.at(k).finish(geometry_.comm(), {condition_names.at(k)},
+                                              k == neumann_condition ? slopes : figures.targets);
   }
 }
 
 void FrameMeter::measure_residuals(const std::vector<History>& histories,
+                                   const std::vector<Extent>& extents,
                                    FrameMeasures& measures) const {
   FrameFigures& figures = measures.figures;
   std::vector<Estimate> estimates;
   for (const Unknown& unknown : problem_.unknowns) {
-    estimates.push_back(estimate(unknown, histories[unknown.component], *differences_));
-    const double magnitude = figures.components[unknown.component].values.magnitude();
+    estimates.push_back(
+        estimate(unknown, histories[unknown.component], *sampling(unknown.component).differences));
+    const double magnitude = extents[unknown.component].magnitude();
     double& unit = estimates.back().unit;
     unit = (magnitude > 0 ? magnitude : 1) / std::pow(figures.step, unknown.time);
     for (int d = 0; d < 3; ++d) unit /= std::pow(figures.lengths.at(d), unknown.space.at(d));
@@ -242,7 +232,9 @@ void FrameMeter::measure_residuals(const std::vector<History>& histories,
           &estimates[std::ranges::find(problem_.unknowns, unknown) - problem_.unknowns.begin()]);
     }
     Residual residual = measure_residual(
-        [&](Index p, std::span<const double> at) { return equation(positions_[p], time, at); },
+        [&](Index p, std::span<const double> at) {
+          return equation(samplings_[0].positions[p], time, at);
+        },
         equation.unknowns(), used, geometry_.volumes());
     figures.residuals.push_back(std::move(residual.sizes));
     measures.residuals.push_back(std::move(residual.values));
@@ -265,7 +257,7 @@ FrameMeasures FrameMeter::measure(const Series& series, Index time,
                                   const Storage& storage) {
   FrameMeasures measures;
   FrameFigures& figures = measures.figures;
-  figures.lengths = differences_->lengths;
+  figures.lengths = samplings_[0].differences->lengths;
   if (!std::ranges::equal(series.times, times_)) {
     times_.assign(series.times.begin(), series.times.end());
     time_rounding_ = time_rounding(times_);
@@ -275,24 +267,32 @@ FrameMeasures FrameMeter::measure(const Series& series, Index time,
   if (later > 0) figures.step = series.times[later] - series.times[later - 1];
 
   std::vector<History> histories;
-  for (int c = 0; c < problem_.components(); ++c) {
-    ComponentFigures& component = figures.components.emplace_back();
+  std::vector<Extent> extents(problem_.components() + problem_.words.forcings.size());
+  for (int c = 0; c < std::ssize(extents); ++c) {
     const History& history =
-        histories.emplace_back(gather_history(series, time, c, storage, component.values));
-    component.noise = history.roughness.noise;
-    const Slab& now = history.values[history.now];
-    for (Index p = 0; p < now.size(); ++p) {
-      if (std::isnan(now.values()[p]) && geometry_.is_active(p)) ++figures.bad_values;
+        histories.emplace_back(gather_history(series, time, c, storage, extents[c]));
+    const auto count_nan = [](const Slab& slab) {
+      return std::ranges::count_if(slab.values(), [](double value) { return std::isnan(value); });
+    };
+    const double bad_values = geometry_.comm().sum(static_cast<double>(
+        count_nan(history.values[history.now]) - count_nan(marks(series.frame(time), c))));
+    if (c >= problem_.components()) {
+      if (bad_values == 0) continue;
+      refuse("{} '{}' is not finite at some points of frame {}. Repair it, or mask those points",
+             Option{"forcing"}, problem_.words.forcings[c - problem_.components()], time);
     }
+    figures.bad_values += bad_values;
+    figures.components.push_back({.values = extents[c], .noise = history.roughness.noise});
     const Slab* data = reference.empty() ? nullptr : reference[c];
-    const double data_noise = reference.empty() ? 0 : storage.reference[c].bound(component.values);
-    compare(history, c, time == 0, data, data_noise, component);
+    const double data_noise = reference.empty() ? 0 : storage.reference[c].bound(extents[c]);
+    compare(history, c, time == 0, data, data_noise, figures.components.back());
   }
-  figures.bad_values = geometry_.comm().sum(figures.bad_values);
-  measure_residuals(histories, measures);
+  measure_residuals(histories, extents, measures);
   figures.blank_region = blank_region(measures.residuals);
-  for (History& history : histories)
-    measures.values.push_back(std::move(history.values[history.now]));
+  for (int c = 0; c < problem_.components(); ++c) {
+    Slab& values = measures.values.emplace_back(std::move(histories[c].values[histories[c].now]));
+    sampling(c).differences->apply({}, Differences::Rule::fine, values);
+  }
   return measures;
 }
 

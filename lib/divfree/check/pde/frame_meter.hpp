@@ -7,13 +7,15 @@
 #include <vector>
 
 #include "divfree/check/pde/problem.hpp"
+#include "divfree/check/pde/sampling.hpp"
 #include "divfree/check/pde/storage.hpp"
 
 namespace divfree::pde {
 
 /// One frame's arrays, which are borrowed.
 struct FrameValues {
-  std::vector<const Slab*> components;  ///< In the user's order.
+  /// In the user's order. The frame that is measured must have the forcings after them.
+  std::vector<const Slab*> components;
   /// The frame's own values of the mask and the solid. If both are null, the frame has the
   /// obstacles of the geometry.
   const Slab* mask = nullptr;
@@ -30,7 +32,8 @@ struct Series {
 
 struct FrameMeasures {
   FrameFigures figures;
-  /// The frame's components, with NaN where they do not count or are not finite.
+  /// The frame's components at the nodes or cells, with NaN where they do not count or are not
+  /// finite.
   Field values;
   /// Each equation's residual and floor at every point. They are NaN where they cannot be had.
   Field residuals, floors;
@@ -44,7 +47,7 @@ public:
 
   /// `reference` has the data for each component at that time, with NaN in its gaps. It is empty if
   /// the problem has no reference.
-  /// @throws Error if a condition gives a value that is not finite.
+  /// @throws Error if a condition or a forcing has a value that is not finite.
   [[nodiscard]] FrameMeasures measure(const Series& series, Index time,
                                       const std::vector<const Slab*>& reference,
                                       const Storage& storage);
@@ -54,6 +57,9 @@ public:
                                                const ResolvedGeometry& geometry);
 
 private:
+  [[nodiscard]] const Sampling& sampling(int component) const;
+  /// NaN where a component's values do not count in a frame, and otherwise 0.
+  [[nodiscard]] Slab marks(const FrameValues& frame, int component) const;
   [[nodiscard]] Slab counted_values(const FrameValues& frame, int component) const;
   /// Gathers a component round a frame, and sets `extent` to the range of its values in the frame.
   [[nodiscard]] History gather_history(const Series& series, Index time, int component,
@@ -61,23 +67,24 @@ private:
   /// Gives a history the times with equal steps, if its values are much smoother at those.
   void try_unrounded_times(Range used, History& history) const;
   /// Adds what the rounding of the coordinates does to a component, and then its roughness.
-  void inspect_frame(const Storage& storage, const Extent& extent, History& history) const;
+  void inspect_frame(const Sampling& sampled, const Storage& storage, const Extent& extent,
+                     History& history) const;
   /// Sets a component's misfits and targets. `reference` may be null.
   void compare(const History& history, int component, bool is_first_frame, const Slab* reference,
                double reference_noise, ComponentFigures& figures) const;
-  void measure_residuals(const std::vector<History>& histories, FrameMeasures& measures) const;
+  void measure_residuals(const std::vector<History>& histories, const std::vector<Extent>& extents,
+                         FrameMeasures& measures) const;
   [[nodiscard]] Peak blank_region(const Field& residuals);
 
   const Problem& problem_;
   const Geometry& geometry_;
-  std::unique_ptr<Differences> differences_;
-  std::shared_ptr<const NoiseFilter> noise_filter_;
+  /// That of the nodes or cells and then, on faces, that of each component.
+  std::vector<Sampling> samplings_;
   Point coordinate_rounding_;  ///< As far as the coordinates' digits show it.
   /// The times of the latest sample, and their rounding likewise.
   std::vector<double> times_;
   double time_rounding_ = 0;
   std::optional<std::vector<double>> unrounded_times_;
-  std::vector<Point> positions_;      ///< The true x, y and z of this rank's nodes or cells.
   std::optional<Peak> blank_region_;  ///< It depends on the geometry alone, so it is found once.
 };
 

@@ -92,7 +92,8 @@ public:
     if (starts_stiffly()) stiff_frames_ = stencil_width(1) / 2 + 2;
     for (const Unknown& unknown : unknowns_) {
       const int c = unknown.component;
-      if (unknown.order() == 0)
+      is_forced_ = is_forced_ || is_forcing(c);
+      if (unknown.order() == 0 && !is_forcing(c))
         offset_ = std::max(offset_, ratio(amplitudes.magnitudes[c], amplitudes_[c]));
     }
     first_accumulated_ = find_accumulation();
@@ -152,6 +153,9 @@ public:
 
 private:
   [[nodiscard]] std::size_t frame_count() const { return sample_.frames.size(); }
+  [[nodiscard]] bool is_forcing(int component) const {
+    return component >= std::ssize(amplitudes_);
+  }
   [[nodiscard]] const ResidualSizes& sizes(std::size_t f) const {
     return sample_.frames[f].residuals[equation_];
   }
@@ -163,6 +167,7 @@ private:
     double in_space = 0;
     for (std::size_t s = 0; s < unknowns_.size(); ++s) {
       const auto& [component, space, time] = unknowns_[s];
+      if (is_forcing(component)) continue;
       double size = sizes(f).slopes[s] * amplitudes_[component] / std::pow(sample_.duration, time);
       for (int d = 0; d < 3; ++d) size /= std::pow(sample_.frames[f].lengths.at(d), space.at(d));
       (time > 0 ? in_time : in_space) += size;
@@ -281,14 +286,19 @@ private:
   std::size_t stiff_frames_ = 0;
 };
 
-/// Returns the finding of the worst component.
+/// Returns the finding of the worst component. A normal derivative is measured by its prescribed
+/// size. That may be 0, so it counts as at least a quarter of the amplitude over the length.
 Finding judge_condition(const FrameFigures& frame, std::size_t condition,
                         const std::vector<double>& amplitudes, std::optional<double> tolerance,
                         double precision) {
   Finding worst;
   for (std::size_t c = 0; c < amplitudes.size(); ++c) {
     const Misfit& misfit = frame.components[c].misfits.at(condition);
-    const Measured measured{ratio(misfit.rms, amplitudes[c]), ratio(misfit.floor, amplitudes[c])};
+    const double scale =
+        condition == neumann_condition
+            ? std::max(misfit.target, amplitudes[c] / 4 / std::ranges::max(frame.lengths))
+            : amplitudes[c];
+    const Measured measured{ratio(misfit.rms, scale), ratio(misfit.floor, scale)};
     const Finding own{.applies = misfit.weight > 0,
                       .measured = measured,
                       .verdict = judge(measured, tolerance, precision),

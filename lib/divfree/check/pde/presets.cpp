@@ -64,6 +64,19 @@ std::vector<std::string> expand_preset(const std::string& text, const Vocabulary
   const auto laplacian = [&](const std::string& u) {
     return "(" + over_axes("{0}_{1}{1}", u) + ")";
   };
+  const auto has_forcing = [&](const std::string& forcing) {
+    return std::ranges::count(words.forcings, forcing) > 0;
+  };
+  // The right-hand side of a component's equation is f for a lone one, and fx and so on for a
+  // velocity.
+  const auto forced = [&](const std::string& u) {
+    std::string forcing = words.labels.size() == 1 ? "f" : "";
+    for (std::size_t a = 0; a < velocity.size(); ++a) {
+      const std::string along{'f', words.letters[a]};
+      if (words.labels[velocity[a]] == u && has_forcing(along)) forcing = along;
+    }
+    return has_forcing(forcing) ? " - " + forcing : "";
+  };
   const auto require = [&](bool holds, const char* components) {
     if (holds) return;
     refuse("{} needs {}, and the field has {} component{} in {}-D. Give them in that order",
@@ -73,27 +86,35 @@ std::vector<std::string> expand_preset(const std::string& text, const Vocabulary
 
   std::vector<std::string> equations;
   if (name == "heat") {
-    for (const std::string& u : words.labels)
-      equations.push_back(is_steady ? laplacian(u) : u + "_t - alpha*" + laplacian(u));
+    for (const std::string& u : words.labels) {
+      equations.push_back(is_steady && forced(u).empty()
+                              ? laplacian(u)
+                              : (is_steady ? "-alpha*" : u + "_t - alpha*") + laplacian(u) +
+                                    forced(u));
+    }
   } else if (name == "advection") {
     const bool is_plain = dimension == 1 && !words.parameters.contains("c" + words.letters);
     for (const std::string& u : words.labels)
-      equations.push_back(rate(u) + over_axes(is_plain ? "c*{0}_{1}" : "c{1}*{0}_{1}", u));
+      equations.push_back(rate(u) + over_axes(is_plain ? "c*{0}_{1}" : "c{1}*{0}_{1}", u) +
+                          forced(u));
   } else if (name == "burgers") {
     require(extra_components(words) == 0, "a velocity");
     for (const std::string& u : words.labels)
-      equations.push_back(rate(u) + over_axes("{2}*{0}_{1}", u) + " - nu*" + laplacian(u));
+      equations.push_back(rate(u) + over_axes("{2}*{0}_{1}", u) + " - nu*" + laplacian(u) +
+                          forced(u));
   } else if (name == "continuity") {
     require(!velocity.empty(), "a velocity, with or without a density");
     equations.push_back(has_scalar ? rate(scalar) + over_axes("{2}*{0}_{1} + {0}*{2}_{1}", scalar)
                                    : over_axes("{2}_{1}", ""));
+    if (has_forcing("f")) equations.back() += " - f";
   } else if (name == "navier-stokes") {
-    require(has_scalar, "a velocity and a pressure");
+    require(has_scalar || (!velocity.empty() && has_forcing("p")), "a velocity and a pressure");
     for (std::size_t a = 0; a < dimension; ++a) {
       const std::string& u = words.labels[velocity[a]];
-      equations.push_back(fmt::format(
-          "{}{} + {}_{}{} - nu*{}", rate(u), over_axes("{2}*{0}_{1}", u), scalar, words.letters[a],
-          words.parameters.contains("rho") ? "/rho" : "", laplacian(u)));
+      equations.push_back(
+          fmt::format("{}{} + {}_{}{} - nu*{}{}", rate(u), over_axes("{2}*{0}_{1}", u),
+                      has_scalar ? scalar : "p", words.letters[a],
+                      words.parameters.contains("rho") ? "/rho" : "", laplacian(u), forced(u)));
     }
     equations.push_back(over_axes("{2}_{1}", ""));
   }

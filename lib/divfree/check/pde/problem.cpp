@@ -31,6 +31,37 @@ std::vector<Statement> values_for_each_component(const std::string& text, const 
   return statements;
 }
 
+/// Refuses a forcing that the check would pass over, or differentiate in time.
+void require_used_forcings(const Problem& problem) {
+  int number = problem.components();
+  for (const std::string& name : problem.words.forcings) {
+    if (std::ranges::count(problem.unknowns, number, &Unknown::component) == 0) {
+      refuse(
+          "no equation uses {} '{}'. Write it into {}. Presets take f, or fx, fy and fz for a "
+          "velocity",
+          Option{"forcing"}, name, Option{"equation"});
+    }
+    for (const Unknown& unknown : problem.unknowns) {
+      if (unknown.component != number || unknown.time == 0) continue;
+      refuse("{} differentiates the forcing '{}' in time. Give that derivative as a forcing",
+             Option{"equation"}, name);
+    }
+    ++number;
+  }
+}
+
+void require_staggered_vector(const ResolvedGeometry& geometry, int components) {
+  if (components != geometry.dimension || components == 1) {
+    refuse(
+        "values on faces are the components of a vector in 2-D or 3-D, and the field has {}. "
+        "Use {} or nodes, or give a pressure as {}",
+        components, Option{"location", "centres"}, Option{"forcing", "p=NAME"});
+  }
+  if (geometry.mask_edge == Side::fixed)
+    refuse("{} needs values on nodes or centres, not on faces. Drop it",
+           Option{"bc", "mask=fixed"});
+}
+
 }  // namespace
 
 void require_derivative(const Unknown& unknown, const ResolvedGeometry& geometry,
@@ -70,7 +101,7 @@ void require_derivative(const Unknown& unknown, const ResolvedGeometry& geometry
 
 Problem::Problem(const ProblemSpec& spec, const ResolvedGeometry& geometry,
                  const FieldOutline& field)
-    : words(geometry, field.component_names, spec.parameters),
+    : words(geometry, field.component_names, spec.parameters, spec.forcings),
       initial(values_for_each_component(spec.initial, {"initial"}, words)),
       boundary(values_for_each_component(spec.boundary, {"boundary"}, words)),
       has_reference(spec.has_reference),
@@ -94,6 +125,8 @@ Problem::Problem(const ProblemSpec& spec, const ResolvedGeometry& geometry,
       time_order = std::max(time_order, unknown.time);
     }
   }
+  require_used_forcings(*this);
+  if (!spec.neumann.empty()) neumann.emplace(spec.neumann, geometry, components(), spec.parameters);
 }
 
 bool Problem::fits(const ResolvedGeometry& geometry, const FieldOutline& field) const {
@@ -103,7 +136,8 @@ bool Problem::fits(const ResolvedGeometry& geometry, const FieldOutline& field) 
 }
 
 void Problem::require_checkable(const ResolvedGeometry& geometry, const FieldOutline& field) const {
-  require_common_points(geometry);
+  if (geometry.grid.location == Location::faces) require_staggered_vector(geometry, components());
+  if (neumann) require_neumann_sides(geometry, !boundary.empty());
   for (const Unknown& unknown : unknowns) require_derivative(unknown, geometry, field.time_count);
   if (!field.times_known && field.time_count > 1 && (time_order > 0 || uses("t"))) {
     refuse("the check depends on time, and nothing gives the times. Pass {} or {}", Option{"dt"},
@@ -123,7 +157,7 @@ void Problem::require_start(Index first_time) const {
 bool Problem::uses(const std::string& name) const {
   const auto has_name = [&](const Statement& statement) { return statement.uses(name); };
   return std::ranges::any_of(equations, has_name) || std::ranges::any_of(initial, has_name) ||
-         std::ranges::any_of(boundary, has_name);
+         std::ranges::any_of(boundary, has_name) || (neumann && neumann->uses(name));
 }
 
 std::vector<std::string> Problem::notes() const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "divfree/check/pde/statement.hpp"
+#include "divfree/enforce/values/neumann.hpp"
 
 namespace divfree::pde {
 
@@ -14,7 +15,11 @@ struct ProblemSpec {
   std::string equation;
   /// One expression for each component, or one for all. Empty if there is no such condition.
   std::string initial, boundary;
+  /// The same for the derivative along the outward normal.
+  std::string neumann;
   Parameters parameters;
+  /// The names of further fields at the nodes or cells, which the equations may use.
+  std::vector<std::string> forcings;
   /// Whether there is data to compare the field with.
   bool has_reference = false;
   /// The largest relative error that passes. Without it, the floors decide.
@@ -54,6 +59,7 @@ struct Problem {
   std::vector<Statement> equations;
   /// Each has a statement for every component, or none.
   std::vector<Statement> initial, boundary;
+  std::optional<NeumannValues> neumann;
   bool has_reference;
   std::optional<double> tolerance;
   /// The components and derivatives that the equations use, each listed once.

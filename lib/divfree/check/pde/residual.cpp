@@ -74,6 +74,7 @@ void add_jolt_and_pattern(const Unknown& unknown, const History& history, Differ
     Slab& pattern = estimate.pattern.emplace(blank_like(now));
     pattern.fill(-history.middle);
     pattern.add(1, now);
+    differences.apply({}, Rule::fine, pattern);
   }
 }
 
@@ -119,20 +120,21 @@ Estimate estimate(const Unknown& unknown, const History& history, Differences& d
   const Index width = std::min(stencil_width(unknown.time), std::ssize(history.times));
   std::pair<Slab, double> in_frames = in_time(history, unknown.time, width);
   const Slab& now = history.values[history.now];
-  Estimate result{.value = std::move(in_frames.first), .error = blank_like(now)};
-  const std::span<const double> values = result.value.values();
+  Estimate result{.value = std::move(in_frames.first), .error = blank_like(history.misplacement)};
 
   // The gain is the factor by which the formulas amplify an error that differs from value to value.
   Slab gains = blank_like(now);
-  const std::span<double> gain = gains.values();
-  for (Index p = 0; p < now.size(); ++p) gain[p] = in_frames.second + 0 * values[p];
+  for (Index p = 0; p < now.size(); ++p)
+    gains.values()[p] = in_frames.second + 0 * result.value.values()[p];
   differences.apply(unknown.space, Rule::gain, gains);
   differences.apply(unknown.space, Rule::fine, result.value);
+  const std::span<const double> values = result.value.values();
+  const std::span<const double> gain = gains.values();
   if (history.roughness.noise > 0) result.noise = history.roughness.noise * spread_of(gains).rms;
 
-  Slab part = blank_like(now);
+  Slab part = blank_like(gains);
   const auto add_error = [&](Limit limit, const auto& error_at) {
-    for (Index p = 0; p < now.size(); ++p) part.values()[p] = error_at(p);
+    for (Index p = 0; p < part.size(); ++p) part.values()[p] = error_at(p);
     result.error.add(1, part);
     result.error_parts[limit] += spread_of(part).rms;
   };
@@ -154,7 +156,7 @@ Estimate estimate(const Unknown& unknown, const History& history, Differences& d
   const auto distance_from = [&](Index frames, Rule rule) {
     Slab other = in_time(history, unknown.time, frames).first;
     differences.apply(unknown.space, rule, other);
-    for (Index p = 0; p < now.size(); ++p) {
+    for (Index p = 0; p < other.size(); ++p) {
       double& value = other.values()[p];
       value = std::fdim(std::abs(value - values[p]), 2 * history.roughness.noise * gain[p]);
     }
@@ -162,7 +164,7 @@ Estimate estimate(const Unknown& unknown, const History& history, Differences& d
   };
   // Both neighbouring orders are compared, since either distance alone may vanish by chance: all
   // along a side, or all over a frame of a standing wave.
-  if (total(unknown.space) > 0) {
+  if (total(unknown.space) > 0 || differences.interpolates) {
     const Slab lower = distance_from(width, Rule::coarse);
     const Slab higher = distance_from(width, Rule::wider);
     add_error(Limit::points, [&](Index p) {
@@ -178,9 +180,11 @@ Estimate estimate(const Unknown& unknown, const History& history, Differences& d
       return truncation_margin * (lower.values()[p] + higher.values()[p]);
     });
     // A frame at a wrong time is off by its rate times the error of that time.
-    const Slab rates = largest_rates(history);
-    add_error(Limit::times,
-              [&](Index p) { return 1.5 * gain[p] * history.time_rounding * rates.values()[p]; });
+    Slab rates = largest_rates(history);
+    differences.apply({}, Rule::fine, rates);
+    add_error(Limit::times, [&](Index p) {
+      return 1.5 * gain[p] * history.time_rounding * std::abs(rates.values()[p]);
+    });
   }
   add_jolt_and_pattern(unknown, history, differences, result);
   return result;

@@ -13,7 +13,7 @@ namespace divfree::pde {
 
 /// A component of the field, or one of its derivatives.
 struct Unknown {
-  int component = 0;
+  int component = 0;  ///< The forcings are numbered after the field's components.
   Orders space{};
   int time = 0;  ///< The order of the derivative in time.
 
@@ -46,7 +46,7 @@ struct History {
   double middle = 0;         ///< The middle of the frame's range of values.
   double rounding = 0;       ///< The rounding error of a value.
   double time_rounding = 0;  ///< The rounding error of a time.
-  /// How far the rounding of its coordinates may have changed each value of the frame.
+  /// How far the rounding of its coordinates may have changed the frame, at each node or cell.
   Slab misplacement;
   /// The relative error that the same rounding makes in the domain's length along x, y and z.
   Point length_errors{};

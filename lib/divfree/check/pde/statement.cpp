@@ -39,7 +39,10 @@ Statement Statement::equation(const std::string& text, const Vocabulary& words) 
           ? text
           : fmt::format("{}-({})", text.substr(0, equals), text.substr(equals + 1));
   Statement statement(text, difference, {"equation"}, words);
-  if (statement.unknowns_.empty()) {
+  const auto is_of_field = [&](const Unknown& unknown) {
+    return unknown.component < std::ssize(words.labels);
+  };
+  if (std::ranges::none_of(statement.unknowns_, is_of_field)) {
     refuse("{} '{}' does not involve the field. Write it in {} and derivatives such as {}_{}",
            Option{"equation"}, text, fmt::join(words.labels, ", "), words.labels[0],
            words.letters[0]);
@@ -51,7 +54,8 @@ Statement Statement::values(const std::string& text, const Option& option,
                             const Vocabulary& words) {
   Statement statement(text, text, option, words);
   if (!statement.unknowns_.empty())
-    refuse("{} '{}' uses the field itself. Write the values in x, y, z and t", option, text);
+    refuse("{} '{}' uses the field itself, or a forcing. Write the values in x, y, z and t", option,
+           text);
   return statement;
 }
 

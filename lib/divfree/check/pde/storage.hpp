@@ -35,7 +35,8 @@ struct Rounding {
 /// How exactly the numbers of a check were stored, which sets the part of the floors that is due to
 /// rounding.
 struct Storage {
-  /// Each has an entry for every component, in the user's order.
+  /// Each has an entry for every component, in the user's order. `field` then has one for each
+  /// forcing.
   std::vector<Rounding> field, reference;
   /// The spacing near 1 of the coordinates' type, and of the times' type.
   double coordinate_precision = std::numeric_limits<double>::epsilon();

@@ -39,8 +39,10 @@ Parameters parse_parameters(const std::string& text) {
 }
 
 Vocabulary::Vocabulary(const ResolvedGeometry& geometry, const std::vector<std::string>& own_names,
-                       Parameters given_parameters)
-    : letters(geometry.letters()), parameters(std::move(given_parameters)) {
+                       Parameters given_parameters, std::vector<std::string> forcing_names)
+    : letters(geometry.letters()),
+      forcings(std::move(forcing_names)),
+      parameters(std::move(given_parameters)) {
   const int count = static_cast<int>(own_names.size());
   // The names are listed from the least telling to the most, and a later one wins.
   std::vector<std::pair<std::string, int>> names;
@@ -65,6 +67,13 @@ Vocabulary::Vocabulary(const ResolvedGeometry& geometry, const std::vector<std::
   if (geometry.is_one_cell_thick() && count >= 3 && labels[2] != "p")
     across = geometry.direction(2);
 
+  for (int k = 0; k < std::ssize(forcings); ++k) {
+    if (!is_free_name(forcings[k]) || unknown(forcings[k])) {
+      refuse("{} is called '{}', which is taken or is no name. Give it another, such as g",
+             Option{"forcing"}, forcings[k]);
+    }
+    components[forcings[k]] = count + k;
+  }
   for (const auto& [name, value] : parameters) {
     if (!is_free_name(name) || unknown(name)) refuse_parameter(fmt::format("{}={}", name, value));
     if (!std::isfinite(value))

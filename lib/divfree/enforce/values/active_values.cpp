@@ -44,15 +44,21 @@ Field inactive_marks(const Geometry& geometry, int components) {
     if (!geometry.is_active(p)) at_points.values()[p] = std::nan("");
   }
   for (int c = 0; c < components; ++c) {
-    if (!is_on_faces) {
+    if (is_on_faces) {
+      marks[c] = marks_on_faces(grid, c, at_points);
+    } else {
       marks[c].assign(at_points);
-      continue;
     }
-    // The transpose of the means shares each cell among its faces, and NaN with it.
-    std::vector<Stencil> factors = face_means(grid, c);
-    factors[c] = factors[c].transposed();
-    TensorProduct(comm, factors).apply(at_points, marks[c]);
   }
+  return marks;
+}
+
+Slab marks_on_faces(const Grid& grid, int component, const Slab& at_cells) {
+  // The transpose of the means shares each cell among its faces, and NaN with it.
+  std::vector<Stencil> factors = face_means(grid, component);
+  factors[component] = factors[component].transposed();
+  Slab marks(at_cells.comm(), grid.component_shape(component));
+  TensorProduct(at_cells.comm(), factors).apply(at_cells, marks);
   return marks;
 }
 

@@ -11,6 +11,9 @@ namespace divfree {
 /// if either of its cells does not.
 [[nodiscard]] Field inactive_marks(const Geometry& geometry, int components);
 
+/// Carries such marks from the cells of a staggered grid to the faces of one component.
+[[nodiscard]] Slab marks_on_faces(const Grid& grid, int component, const Slab& at_cells);
+
 /// Sets a field to NaN wherever `marks` is.
 void blank(Field& field, const Field& marks);
 

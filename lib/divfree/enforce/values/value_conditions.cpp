@@ -68,6 +68,7 @@ ValueConditions::ValueConditions(const ValueSpec& spec, ResolvedGeometry geometr
     held_order_ = geometry_.xyz_order();
     is_vector_ = !spec.scalars;
   }
+  if (!spec.neumann.empty()) neumann_.emplace(spec.neumann, geometry_, field.components);
   require_meaning(spec, field);
 }
 
@@ -85,6 +86,11 @@ void ValueConditions::require_meaning(const ValueSpec& spec, const ValueFieldOut
   if (boundary_ && !has_side_for_values(geometry_)) {
     refuse("{} has no side to act on, since all are periodic. Drop it, or change {}", boundary,
            Option{"bc"});
+  }
+  if (neumann_) require_neumann_sides(geometry_, has_boundary());
+  if (neumann_ && neumann_->uses("t") && !field.times_known) {
+    refuse("{} '{}' uses t, and the times are unknown. Pass {} or {}", Option{"neumann"},
+           spec.neumann, Option{"dt"}, Option{"time"});
   }
   if (initial_ && !field.has_time_axis) {
     refuse(
@@ -106,8 +112,8 @@ void ValueConditions::require_meaning(const ValueSpec& spec, const ValueFieldOut
         "enforce. If the last repeats the first, pass {}",
         Option{"endpoint", "repeated"});
   }
-  refuse("there is nothing to enforce. Pass {}, {}, {} or {}", boundary, Option{"initial"},
-         Option{"symmetry"}, Option{"bc", "x=periodic"});
+  refuse("there is nothing to enforce. Pass {}, {}, {}, {} or {}", boundary, Option{"neumann"},
+         Option{"initial"}, Option{"symmetry"}, Option{"bc", "x=periodic"});
 }
 
 ByValueCondition<bool> ValueConditions::asked() const {
@@ -115,7 +121,7 @@ ByValueCondition<bool> ValueConditions::asked() const {
                     geometry_.grid.location == Location::nodes;
   for (int a = 0; a < geometry_.grid.dimension(); ++a)
     joins_ends = joins_ends || repeats_end(geometry_.grid, a, a);
-  return {has_initial(), group_.size() > 1, has_boundary(), joins_ends};
+  return {has_initial(), group_.size() > 1, has_boundary(), joins_ends, has_neumann()};
 }
 
 double ValueConditions::initial_weight(const FrameTime& time) const {
@@ -131,6 +137,14 @@ Stencil ValueConditions::initial_factor(const std::vector<double>& times) const 
     entries.insert(entries.end(), {{t, t, 1}, {t, 0, -weight}});
   }
   return {std::ssize(times), std::ssize(times), std::move(entries)};
+}
+
+SlopeFormula ValueConditions::neumann_at(double time) const {
+  return [this, time](int component, const Point& place, const Point& normal) {
+    const auto given = std::ranges::find(held_order_, component) - held_order_.begin();
+    return (*neumann_)(static_cast<int>(given), geometry_.in_space(place),
+                       geometry_.in_space(normal), time);
+  };
 }
 
 Formula ValueConditions::formula_at(const std::optional<Expression>& values, double time) const {

@@ -7,6 +7,8 @@
 
 #include "divfree/arrays/stencil.hpp"
 #include "divfree/base/expression.hpp"
+#include "divfree/enforce/values/neumann.hpp"
+#include "divfree/enforce/values/slope_blend.hpp"
 #include "divfree/enforce/values/symmetry_group.hpp"
 #include "divfree/geometry/resolved_geometry.hpp"
 
@@ -16,6 +18,8 @@ namespace divfree {
 struct ValueSpec {
   /// One expression in x, y, z and t for each component, or one for all.
   std::string boundary, initial;
+  /// The same for the derivative along the outward normal, which may also use nx, ny and nz.
+  std::string neumann;
   /// Mirrors and exchanges, as in "x,y=odd,xy".
   std::string symmetry;
   /// How far the blends reach, as parts of the box and of the whole series.
@@ -42,8 +46,8 @@ struct FrameTime {
 };
 
 /// The conditions in their order of precedence, which is that of every array of them.
-inline constexpr std::array<const char*, 4> value_condition_names{"initial", "symmetry", "boundary",
-                                                                  "periodic"};
+inline constexpr std::array<const char*, 5> value_condition_names{"initial", "symmetry", "boundary",
+                                                                  "periodic", "neumann"};
 template <class Entry>
 using ByValueCondition = std::array<Entry, value_condition_names.size()>;
 
@@ -65,6 +69,7 @@ public:
   [[nodiscard]] const std::vector<Symmetry>& group() const { return group_; }
   [[nodiscard]] bool has_boundary() const { return boundary_.has_value(); }
   [[nodiscard]] bool has_initial() const { return initial_.has_value(); }
+  [[nodiscard]] bool has_neumann() const { return neumann_.has_value(); }
   /// Which conditions there are. The periodic one is there if an axis repeats its end.
   [[nodiscard]] ByValueCondition<bool> asked() const;
   [[nodiscard]] double blend() const { return blend_; }
@@ -72,6 +77,8 @@ public:
   /// The values at a time; empty if there is no such condition. Both refer to this object.
   [[nodiscard]] Formula boundary_at(double time) const { return formula_at(boundary_, time); }
   [[nodiscard]] Formula initial_at(double time) const { return formula_at(initial_, time); }
+  /// The same for the normal derivatives, which there must be.
+  [[nodiscard]] SlopeFormula neumann_at(double time) const;
   /// The share of the first frame's correction that reaches a frame. It fades from 1 to 0.
   [[nodiscard]] double initial_weight(const FrameTime& time) const;
   /// The linear part of that correction, as a matrix along these times.
@@ -83,6 +90,7 @@ private:
 
   ResolvedGeometry geometry_;
   std::optional<Expression> boundary_, initial_;
+  std::optional<NeumannValues> neumann_;
   std::vector<Symmetry> group_;
   std::vector<int> held_order_;
   bool is_vector_ = false;

@@ -33,9 +33,11 @@ ValueEnforcer::ValueEnforcer(const Geometry& geometry, ValueConditions condition
   const std::vector<Symmetry>& group = conditions_.group();
   const ImageMap image = group.size() > 1 ? make_image_map(geometry, locations_) : ImageMap();
   symmetriser_.emplace(locations_, group, image);
-  blend_ =
-      make_side_blend(geometry, locations_, group, image,
-                      {.has_boundary = conditions_.has_boundary(), .width = conditions_.blend()});
+  const BlendOptions options{.has_boundary = conditions_.has_boundary(),
+                             .width = conditions_.blend()};
+  blend_ = make_side_blend(geometry, locations_, group, image, options);
+  if (conditions_.has_neumann())
+    slopes_ = make_slope_blend(geometry, locations_, marks_, group, options);
   const Formula zero = [](int /*component*/, const Point& /*point*/) { return 0.0; };
   lacks_side_ = conditions_.has_boundary() && blend_->measure(marks_, zero).prescribed_values == 0;
 }
@@ -49,7 +51,9 @@ double ValueEnforcer::values_per_point(const ResolvedGeometry& geometry,
   constexpr double overhead = 6;
   // Shepard interpolation has 17 weights for a point, each with its row and its column.
   const double weights = geometry.mesh || geometry.mask_edge == Side::fixed ? 51 : 0;
-  return conditions.components() * per_component + overhead + weights;
+  // The blends of a normal derivative have about twice as many in all.
+  return conditions.components() * per_component + overhead +
+         weights * (conditions.has_neumann() ? 3 : 1);
 }
 
 template <class Visit>
@@ -74,6 +78,10 @@ void ValueEnforcer::correct(Field& field, const FrameSetting& setting) const {
         "{} for the edge of a mask",
         Option{"boundary"}, Option{"bc", "mask=fixed"});
   }
+  if (slopes_ && !slopes_->has_sites) {
+    refuse("{} has no value to act on: too few count beside the sides that it is for. Drop it",
+           Option{"neumann"});
+  }
   const double weight = conditions_.initial_weight(setting.time);
   if (weight > 0 && setting.time.index == 0) {
     for_each_initial(field, setting.time,
@@ -89,6 +97,7 @@ void ValueEnforcer::correct(Field& field, const FrameSetting& setting) const {
   // The blend makes the side values symmetric. The field's images then have the same side values,
   // and so has their mean.
   blend_->apply(field, conditions_.boundary_at(setting.time.now));
+  if (slopes_) slopes_->apply(field, conditions_.neumann_at(setting.time.now));
   symmetriser_->apply(field);
 }
 
@@ -112,8 +121,10 @@ ByValueCondition<Departure> ValueEnforcer::measure(const Field& field,
                                                    const FrameTime& time) const {
   const SideDepartures sides = blend_->measure(field, conditions_.boundary_at(time.now));
   const bool is_initial = conditions_.has_initial() && time.index == 0;
-  ByValueCondition<Departure> all{is_initial ? measure_initial(field, time) : Departure{},
-                                  symmetriser_->measure(field), sides.boundary, sides.periodic};
+  ByValueCondition<Departure> all{
+      is_initial ? measure_initial(field, time) : Departure{}, symmetriser_->measure(field),
+      sides.boundary, sides.periodic,
+      slopes_ ? slopes_->measure(field, conditions_.neumann_at(time.now)) : Departure{}};
   for (Departure& departure : all) departure.place = geometry_.in_space(departure.place);
   return all;
 }
@@ -161,6 +172,7 @@ ValueFigures ValueEnforcer::apply_and_measure(const Field& input, Field& result,
   const double scale = std::max(input_scale, largest_counted(result));
   measure_change(input, result, scale, figures);
   figures.rounding = std::max(2 * type.precision, blend_rounding) * (scale + type.offset);
+  if (slopes_) figures.slope_rounding = slopes_->gain * figures.rounding;
   return figures;
 }
 

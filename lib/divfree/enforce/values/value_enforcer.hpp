@@ -36,6 +36,8 @@ struct ValueFigures {
   /// The largest errors of u, and of v as it is stored. Their places are in true x, y and z.
   ByValueCondition<Departure> before, after;
   double rounding = 0;  ///< The largest error that the stored type explains.
+  /// The same for a normal derivative.
+  double slope_rounding = 0;
   double distance = 0;  ///< ‖v − u‖
   double norm = 0;      ///< ‖u‖, or the distance if u is 0.
   /// The largest |v − u|. It is infinite if v is out of the range of the stored type.
@@ -44,9 +46,9 @@ struct ValueFigures {
   bool lacks_start = false;
 };
 
-/// Gives frames their boundary and initial values, periodic ends and symmetries, all at once.
-/// Where these contradict each other, initial values win, then symmetry, then boundary values.
-/// Every function is collective.
+/// Gives frames their boundary and initial values, normal derivatives, periodic ends and
+/// symmetries, all at once. Where these contradict each other, the earlier in
+/// `value_condition_names` wins. Every function is collective.
 class ValueEnforcer {
 public:
   /// The geometry is not kept. A new enforcer is needed when its obstacles change.
@@ -89,6 +91,7 @@ private:
   Field marks_;
   std::optional<Symmetriser> symmetriser_;
   std::unique_ptr<SideBlend> blend_;
+  std::unique_ptr<SlopeBlend> slopes_;  ///< Null without a Neumann condition.
   bool lacks_side_ = false;  ///< There are boundary values, and no value that they could act on.
 };
 

@@ -14,9 +14,11 @@ std::optional<std::size_t> find_worst_miss(const std::vector<EnforcedFrame>& fra
                                            std::size_t condition) {
   std::optional<std::size_t> worst;
   double largest = 0;
+  const bool is_slope = value_condition_names.at(condition) == std::string_view("neumann");
   for (std::size_t f = 0; f < frames.size(); ++f) {
     const double error = frames[f].figures.after.at(condition).value;
-    if (error <= std::max(frames[f].figures.rounding, largest)) continue;
+    const ValueFigures& figures = frames[f].figures;
+    if (error <= std::max(is_slope ? figures.slope_rounding : figures.rounding, largest)) continue;
     largest = error;
     worst = f;
   }
@@ -26,12 +28,15 @@ std::optional<std::size_t> find_worst_miss(const std::vector<EnforcedFrame>& fra
 std::string explain_miss(std::string_view condition, const Departure& miss,
                          const std::string& frame, const ResolvedGeometry& geometry) {
   const bool is_extrapolated = condition == "boundary" && geometry.grid.location != Location::nodes;
+  const char* excuse = "";
+  if (is_extrapolated) excuse = ". Off nodes, extrapolation alone explains a miss of second order";
+  if (condition == "neumann")
+    excuse = ". In the initial values, the difference alone explains a miss of second order";
   return fmt::format(
       "the conditions contradict each other: the {} condition is missed by {:.3g} at ({:.6g}, "
       "{:.6g}, {:.6g}){}. Initial values win, then symmetry, then boundary values{}",
       condition, miss.value, miss.place[0], miss.place[1], miss.place[2],
-      frame.empty() ? "" : " in " + frame,
-      is_extrapolated ? ". Off nodes, extrapolation alone explains a miss of second order" : "");
+      frame.empty() ? "" : " in " + frame, excuse);
 }
 
 void sum_changes(const std::vector<EnforcedFrame>& frames, ValueSummary& summary) {

@@ -4,7 +4,6 @@
 
 #include "divfree/base/stopwatch.hpp"
 #include "divfree/programs/common/series.hpp"
-#include "divfree/programs/pde/inputs.hpp"
 
 namespace divfree::pde {
 namespace {
@@ -48,8 +47,12 @@ void FrameChecker::begin_input(const FrameContext& context) {
   field_.emplace(context.comm, fields, 0);
   if (!masks.empty()) mask_.emplace(context.comm, masks, 0);
   if (!solids.empty()) solid_.emplace(context.comm, solids, 0);
-  if (!references_.empty()) reference_.emplace(context.comm, references_[context.input_index]);
-  storage_ = storage_of(context.input.spec, reference_ ? &reference_->stored() : nullptr);
+  const Companions& companions = companions_[context.input_index];
+  if (companions.reference) reference_.emplace(context.comm, *companions.reference);
+  forcings_.clear();
+  for (const StoredField& forcing : companions.forcings)
+    forcings_.emplace_back(context.comm, forcing);
+  storage_ = storage_of(context.input.spec, companions);
   sample_ = 0;
   times_ = series_times(series_of(context.input), sample_);
 }
@@ -64,6 +67,7 @@ void FrameChecker::load(const Frames& batch) {
     if (*reader) (*reader)->load(with_neighbours);
   }
   if (reference_) reference_->load(batch);
+  for (FrameReader& forcing : forcings_) forcing.load(batch);
 }
 
 void FrameChecker::prepare(const FrameContext& context) {
@@ -77,9 +81,13 @@ FrameFigures FrameChecker::process(const FrameContext& context, Frame frame) {
     times_ = series_times(series_of(context.input), sample_);
   const auto values_at = [&](Index time) {
     const Frame other{frame.sample, time};
-    return FrameValues{.components = in_given_order(spec, field_->holder(other)[other]),
+    FrameValues values{.components = in_given_order(spec, field_->holder(other)[other]),
                        .mask = mask_ ? mask_->holder(other)[other].data() : nullptr,
                        .solid = solid_ ? solid_->holder(other)[other].data() : nullptr};
+    for (const FrameReader& forcing : forcings_) {
+      if (time == frame.time) values.components.push_back(forcing[frame].data());
+    }
+    return values;
   };
   std::vector<const Slab*> reference;
   if (reference_) reference = in_given_order(spec, (*reference_)[frame]);

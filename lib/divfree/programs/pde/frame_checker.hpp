@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -7,6 +8,7 @@
 
 #include "divfree/check/pde/frame_meter.hpp"
 #include "divfree/io/series_reader.hpp"
+#include "divfree/programs/pde/inputs.hpp"
 #include "divfree/run/frame_processor.hpp"
 
 namespace divfree::pde {
@@ -28,9 +30,9 @@ inline auto members_of(FrameFigures& f) {
 /// Reads each frame with its neighbours in time, and has a FrameMeter measure it.
 class FrameChecker final : public FrameProcessor<FrameFigures> {
 public:
-  /// There is a reference for each input, or none.
-  FrameChecker(const Problem& problem, const std::vector<StoredField>& references)
-      : problem_(problem), references_(references) {}
+  /// `companions` has an entry for each input.
+  FrameChecker(const Problem& problem, const std::vector<Companions>& companions)
+      : problem_(problem), companions_(companions) {}
 
   void begin_input(const FrameContext& context) override;
   void load(const Frames& batch) override;
@@ -39,9 +41,10 @@ public:
 
 private:
   const Problem& problem_;
-  const std::vector<StoredField>& references_;
+  const std::vector<Companions>& companions_;
   std::optional<SeriesReader> field_, mask_, solid_;
   std::optional<FrameReader> reference_;
+  std::deque<FrameReader> forcings_;
   Storage storage_;
   std::optional<FrameMeter> meter_;
   /// The latest sample, and its times.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <string>
 
+#include "divfree/base/option_text.hpp"
 #include "divfree/programs/common/series.hpp"
 
 namespace divfree::pde {
@@ -14,16 +15,18 @@ std::size_t stored_place(const FieldSpec& spec, std::size_t component) {
   return spec.is_vector ? spec.geometry.xyz_order()[component] : component;
 }
 
+Rounding rounding_of(const StoredField& field, std::size_t place) {
+  const Scaling scaling = field.scaling(place);
+  const NumberType type = field.arrays[field.components[place].array].type;
+  return type == NumberType::integer
+             ? Rounding::of_integers(std::abs(scaling.scale))
+             : Rounding{.precision = precision(type), .offset = scaling.offset};
+}
+
 std::vector<Rounding> roundings(const FieldSpec& spec, const StoredField& field) {
   std::vector<Rounding> result;
-  for (std::size_t c = 0; c < field.components.size(); ++c) {
-    const std::size_t place = stored_place(spec, c);
-    const Scaling scaling = field.scaling(place);
-    const NumberType type = field.arrays[field.components[place].array].type;
-    result.push_back(type == NumberType::integer
-                         ? Rounding::of_integers(std::abs(scaling.scale))
-                         : Rounding{.precision = precision(type), .offset = scaling.offset});
-  }
+  for (std::size_t c = 0; c < field.components.size(); ++c)
+    result.push_back(rounding_of(field, stored_place(spec, c)));
   return result;
 }
 
@@ -33,6 +36,17 @@ double precision_of(const SmallArray& array) {
 }
 
 }  // namespace
+
+ForcingList::ForcingList(const std::string& text) {
+  if (text.empty()) return;
+  for (const std::string& entry : split_list(text)) {
+    // A NAME has an = of its own only in brackets, as in u[c=2].
+    const std::size_t end = entry.find_first_of("=[");
+    const bool is_named = end != std::string::npos && entry[end] == '=';
+    names.push_back(is_named ? entry.substr(0, end) : "f");
+    datasets.push_back(is_named ? entry.substr(end + 1) : entry);
+  }
+}
 
 FieldOutline outline_of(const InputField& input) {
   const StoredField& field = input.spec.field;
@@ -47,10 +61,12 @@ FieldOutline outline_of(const InputField& input) {
   return outline;
 }
 
-Storage storage_of(const FieldSpec& spec, const StoredField* reference) {
+Storage storage_of(const FieldSpec& spec, const Companions& companions) {
   Storage storage{.field = roundings(spec, spec.field),
                   .time_precision = precision_of(spec.time_array)};
-  if (reference != nullptr) storage.reference = roundings(spec, *reference);
+  if (companions.reference) storage.reference = roundings(spec, *companions.reference);
+  for (const StoredField& forcing : companions.forcings)
+    storage.field.push_back(rounding_of(forcing, 0));
   for (const SmallArray& array : spec.coordinate_arrays)
     storage.coordinate_precision = std::max(storage.coordinate_precision, precision_of(array));
   return storage;
