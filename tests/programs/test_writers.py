@@ -189,6 +189,18 @@ def test_a_budget_minds_the_times_and_units_of_its_flow():
 
 
 @pytest.mark.frameworks
+def test_a_projection_minds_the_times_of_its_density():
+    save_openpmd("in.h5", linear("xy"), lambda *_: 0.0, "xy", steps=[5, 9], density_offset=0.0)
+    options = "--density data/%T/meshes/rho"
+    assert "timeOffset" in refusal(f"in.h5 {options}")
+    assert "changing with time" in project(f"{options} --dt 1")["text"]
+    with h5py.File("in.h5", "r+") as file:
+        for step in 5, 9:
+            file[f"data/{step}/meshes/rho"].attrs["timeOffset"] = np.float32(step / 10)
+    assert "changing with time" in project(options)["text"]
+
+
+@pytest.mark.frameworks
 @pytest.mark.parametrize("has_metadata", [False, True])
 def test_matlab(unchanged, has_metadata):
     import hdf5storage

@@ -61,7 +61,7 @@ public:
     const Node coordinate = source_.find(name);
     const std::string bounds = coordinate.text("bounds");
     if (const Node found = find_variable(source_, coordinate, bounds)) return load(found, factor);
-    return {.name = is_placed_by_user() ? "" : bounds};
+    return {.name = may_lack_cells() ? "" : bounds};
   }
 
   std::optional<CellMeasure> measure() {
@@ -69,7 +69,7 @@ public:
     const std::optional<MeasureName> named = named_measure(field.variable());
     if (!named) return std::nullopt;
     const Node found = find_variable(source_, field, named->name);
-    if (!found && is_placed_by_user()) return std::nullopt;
+    if (!found && may_lack_cells()) return std::nullopt;
     if (!found) refuse_absent_measure(field.variable(), named->name);
     const std::string axes = axes_of(found);
     const double factor =
@@ -86,6 +86,14 @@ private:
     const ReadOptions& read = spec_.read;
     return is_users(read.coords) || is_users(read.geometry.spacing) || is_users(read.points) ||
            is_users(read.mesh);
+  }
+
+  /// Whether bounds or a measure that the file names may be absent. An excerpt leaves out those of
+  /// other files, and its record has the coordinates even if the user never named them.
+  [[nodiscard]] bool may_lack_cells() const {
+    const ReadOptions& read = spec_.read;
+    return is_placed_by_user() &&
+           !(read.recalled.first_frame && read.coords.source == record_source);
   }
 
   NumberArray load(const Node& node, double factor) {

@@ -7,6 +7,7 @@
 #include "divfree/io/describe.hpp"
 #include "divfree/io/infer.hpp"
 #include "divfree/io/layouts/node.hpp"
+#include "divfree/io/pairing.hpp"
 
 namespace divfree {
 namespace {
@@ -111,6 +112,8 @@ std::vector<NamedArray> find_with_axes(const FieldSpec& spec, const std::string&
                            (labelled.extent('c') > 1) == has_channels;
     assign_axes(entry.array, is_usable ? labelled.axes
                                        : companion_axes(entry.array, spec, has_channels, option));
+    require_same_times(spec, entry.array, names.find("%T") != std::string::npos, option);
+    require_same_positions(spec, entry.array, option);
   }
   return named;
 }

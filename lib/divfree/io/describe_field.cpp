@@ -6,6 +6,7 @@
 #include "divfree/base/option_text.hpp"
 #include "divfree/io/describe.hpp"
 #include "divfree/io/infer.hpp"
+#include "divfree/io/pairing.hpp"
 
 namespace divfree {
 namespace {
@@ -263,6 +264,11 @@ FieldSpec describe_field(const Scope& scope, const ReadOptions& options, Index f
   spec.read = options;
   spec.field.first.time = first_time;
   spec.axes = axes.find('c') == std::string::npos ? axes + 'c' : axes;
+  for (const StoredArray& array : spec.field.arrays) {
+    if (array.file == spec.field.arrays[0].file) continue;
+    require_same_times(spec, array, !scope.step.empty(), options.field_option);
+    require_same_positions(spec, array, options.field_option);
+  }
   return spec;
 }
 

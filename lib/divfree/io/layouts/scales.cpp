@@ -15,24 +15,8 @@ bool is_placeholder(const Node& scale) {
 
 char letter_of(const Node& scale) { return letter_of(scale.variable()); }
 
-}  // namespace layouts
-
-namespace {
-
-using layouts::Node;
-
-std::vector<Node> first_scales(const StoredArray& array) {
-  const Node dataset = Node::open(array.file, array.path);
-  std::vector<Node> scales;
-  for (int a = 0; a < dataset.rank(); ++a) {
-    if (const std::vector<Node> all = dataset.scales(a); !all.empty()) scales.push_back(all[0]);
-  }
-  return scales.size() == array.shape.size() ? scales : std::vector<Node>();
-}
-
-/// Coordinates in space may differ by half a step, as those of a staggered grid do.
 void require_same_points(const Node& own, const Node& other, double steps) {
-  if (layouts::is_placeholder(own) || layouts::is_placeholder(other)) return;
+  if (is_placeholder(own) || is_placeholder(other)) return;
   std::vector<double> a = own.line();
   // A length is a clock without a date.
   if (const Clock from(own.variable()), to(other.variable()); from.description != to.description) {
@@ -55,6 +39,21 @@ void require_same_points(const Node& own, const Node& other, double steps) {
   }
 }
 
+}  // namespace layouts
+
+namespace {
+
+using layouts::Node;
+
+std::vector<Node> first_scales(const StoredArray& array) {
+  const Node dataset = Node::open(array.file, array.path);
+  std::vector<Node> scales;
+  for (int a = 0; a < dataset.rank(); ++a) {
+    if (const std::vector<Node> all = dataset.scales(a); !all.empty()) scales.push_back(all[0]);
+  }
+  return scales.size() == array.shape.size() ? scales : std::vector<Node>();
+}
+
 }  // namespace
 
 std::string labelled_axes(const StoredArray& array, const StoredArray& model, bool shares_times) {
@@ -75,7 +74,8 @@ std::string labelled_axes(const StoredArray& array, const StoredArray& model, bo
     }
     axes += model.axes[match - known.begin()];
     if (axes.back() >= 'x' || (axes.back() == 't' && shares_times))
-      require_same_points(own[a], *match, axes.back() == 't' ? 0.01 : 0.9);
+      layouts::require_same_points(own[a], *match,
+                                   axes.back() == 't' ? 0.01 : layouts::staggered_steps);
   }
   const auto is_there_once = [&](char axis) {
     const auto times = std::ranges::count(axes, axis);

@@ -12,4 +12,9 @@ namespace divfree::layouts {
 /// those do not tell.
 [[nodiscard]] char letter_of(const Node& scale);
 
+/// Coordinates in space may differ by half a step, as those of a staggered grid do.
+inline constexpr double staggered_steps = 0.9;
+/// @throws Error if two scales of one length differ anywhere by more than so many of their steps.
+void require_same_points(const Node& own, const Node& other, double steps);
+
 }  // namespace divfree::layouts

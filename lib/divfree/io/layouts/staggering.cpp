@@ -115,6 +115,20 @@ std::vector<StaggeredAxis> compare_components(const Source& source, const std::s
   return axes;
 }
 
+/// A component from another file that is flipped or far off must not be mistaken for a staggered
+/// one.
+void require_same_domain(const Source& source, const std::string& letters) {
+  const Node& first = source.vector[0];
+  for (const Node& component : source.vector) {
+    if (component.file() == first.file()) continue;
+    for (const char letter : letters) {
+      const Node own = along(source, component, letter).scale;
+      const Node known = along(source, first, letter).scale;
+      if (own && known) require_same_points(own, known, staggered_steps);
+    }
+  }
+}
+
 void require_faces(const Source& source, const StaggeredAxis& axis) {
   if (axis.staggering != Staggering::none && axis.staggering != Staggering::unclear) return;
   refuse(
@@ -132,6 +146,7 @@ void find_faces(const Source& source, const std::string& letters, std::vector<No
   if (source.vector.size() < std::max<std::size_t>(letters.size(), 2)) return;
   const std::vector<StaggeredAxis> axes = compare_components(source, letters);
   if (std::ranges::count(axes, none, &StaggeredAxis::staggering) == std::ssize(axes)) return;
+  require_same_domain(source, letters);
   StoredFaces stored;
   std::vector<Node> face_coordinates;
   for (const StaggeredAxis& axis : axes) {

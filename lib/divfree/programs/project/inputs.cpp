@@ -58,8 +58,9 @@ Expression boundary_formula(FieldSpec& spec, const std::string& text) {
 void describe_density(ProjectInputs& inputs, InputField& input, const std::string& name) {
   for (const FieldSpec* spec : series_of(input)) {
     StoredField part = describe_scalar(*spec, name, "--density");
-    const bool repeats =
-        !inputs.density.empty() && part.arrays[0].file == inputs.density[0].arrays[0].file;
+    const bool repeats = !inputs.density.empty() &&
+                         part.arrays[0].file == inputs.density[0].arrays[0].file &&
+                         part.arrays[0].path == inputs.density[0].arrays[0].path;
     // A steady density in a file of its own is named by every file of the series, and is kept once.
     if (!repeats || part.times() > 1) inputs.density.push_back(std::move(part));
   }
