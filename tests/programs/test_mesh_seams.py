@@ -130,7 +130,7 @@ def test_potentials_on_a_torus(batch):
 
 
 def test_the_checkers_and_enforce_values_see_across_the_period(batch):
-    points, cells, _ = tile(24)
+    points, cells, _ = tile(30)
     x, y = points.T
     wave = np.sin(2 * np.pi * x + 1) * np.sin(np.pi * y)
     save(
