@@ -70,6 +70,10 @@ def continuity(run, files="in.nc", option="--velocity", code=0):
         ),
         {"flow": ("knots", 1852 / 3600), "time": ("hrs since 2000-1-1", 3600)},
         {"flow": ("m year-1", 1 / 31556925.9747), "time": ("days since 1-1-1 0:0:0", DAY)},
+        {"flow": ("m a-1", 1 / 31556925.9747), "length": ("nmi", 1852), "time": ("H", 3600)},
+        {"flow": ("mph", 0.44704), "length": ("NM", 1852), "time": ("ka", 31556925974.7)},
+        {"flow": ("kph", 1 / 3.6), "time": ("S", 1)},
+        {"flow": ("MS-1", 1), "length": ("km", 1e3)},
         {"flow": ("1e-2 m/s", 0.01), "length": ("100 m", 100)},
         {"flow": ("kg m-2 s-1", 1), "length": ("km", 1e3), "time": ("min", 60)},
         {"flow": ("g cm-2 s-1", 10), "length": ("ft", 0.3048)},
@@ -107,6 +111,67 @@ def test_units_that_disagree_stop_a_budget_but_no_projection(run, units, option,
 def test_factors_of_ones_own_settle_such_units(run):
     wave(length=("pixel", 1e3), time=("timesteps", DAY)).to_netcdf("in.nc")
     continuity(run, f"in.nc --coords x*1000,y*1000 --time time*{DAY}")
+
+
+@pytest.mark.parametrize(
+    ("field", "equation"),
+    [("u,v,rho", "continuity"), ("rho,u,v", "continuity"), ("rho,v,u", "rho_t+u*rho_x+v*rho_y")],
+)
+def test_an_equation_takes_its_units_from_a_speed_in_any_place(run, field, equation):
+    command = f"check_pde in.nc --field {field} --equation {equation} --bc periodic"
+    data = wave(length=("km", 1e3), time=("hours", 3600))
+    data.v.attrs["units"] = "cm/s"
+    data.to_netcdf("in.nc")
+    assert run(command)["input"]["measured"]["value"] == "x in m, t in s"
+    data.assign(u=data.u.copy(data=3.6 * data.u.values)).to_netcdf("in.nc")
+    run(command, 1)
+
+
+def test_an_equation_with_a_speed_on_pixels_is_refused(run):
+    wave(length=("pixel", 1)).to_netcdf("in.nc")
+    assert "/x in 'pixel'" in run("check_pde in.nc --field rho,u,v --equation continuity", 2)
+    run("check_pde in.nc --field rho --equation rho_y")
+
+
+@pytest.mark.parametrize("field", ["u", "rho,u"])
+def test_formulas_of_values_have_the_units_of_the_speed(run, field):
+    wave(length=("km", 1e3), time=("hours", 3600)).to_netcdf("in.nc")
+    formula = ",".join("x+t" for _ in field.split(","))
+    run(f"enforce_values in.nc --field {field} --boundary {formula} --scalars --max-change 1e30")
+    assert_close(load("u", "out.nc")[:, 0], LINE + DAY * np.arange(6)[:, None])
+
+
+def slice_of_strain(name, sign, attributes, w_sign=1, w_name="upward_sea_water_velocity"):
+    """The flow (x, −z), whose vertical coordinate is `sign` times the depth."""
+    depth, x = mesh(5 + 10 * np.arange(8.0), LINE / 100)
+    dims = name, "x"
+    return xr.Dataset(
+        {"u": (dims, x), "w": (dims, w_sign * depth, {"standard_name": w_name})},
+        {name: (name, sign * depth[:, 0], attributes), "x": x[0]},
+    )
+
+
+DIRECTIONS = [
+    ("level", 1, {"standard_name": "depth"}),
+    ("depth", 1, {}),
+    ("depth", -1, {}),
+    ("deptht", 1, {"axis": "Z"}),
+    ("z", -1, {"standard_name": "depth", "positive": "up"}),
+    ("z", 1, {"standard_name": "depth"}, -1, "downward_air_velocity"),
+    ("z", -1, {"positive": "up"}, -1, "downward_air_velocity"),
+]
+
+
+@pytest.mark.parametrize("case", DIRECTIONS, ids=str)
+def test_names_fix_the_direction_of_the_vertical(run, case):
+    slice_of_strain(*case).to_netcdf("in.nc")
+    assert run("project_divfree in.nc --field u,w")["change"] < 1e-10
+    run("check_pde in.nc --field w,u --equation u_x+w_z")
+
+
+def test_a_depth_that_is_positive_up_is_refused(run):
+    slice_of_strain("z", 1, {"standard_name": "depth", "positive": "up"}).to_netcdf("in.nc")
+    assert "positive up" in run("project_divfree in.nc --field u,w", 2)
 
 
 def test_a_coordinate_without_units_is_not_left_behind(run):

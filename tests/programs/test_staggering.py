@@ -20,6 +20,7 @@ VERTICALS = {
     "height from the top": (-1, 1, {"positive": "up"}),
     "depth": (-1, -1, {"positive": "down"}),
     "depth from the bottom": (1, -1, {"positive": "down"}),
+    "depth by its standard name": (-1, -1, {"standard_name": "depth"}),
     "xmitgcm": (-1, 1, {"positive": "down", "standard_name": "depth"}),
 }
 
@@ -61,6 +62,14 @@ def test_the_users_geometry_keeps_the_files_faces(batch, vertical):
     assert change(batch, ocean(faces, vertical, UNIFORM), f"{SIDES} --spacing .5,.4,.3") < 1e-10
     coords = f"--coords xc*1,yc*1,zc*{VERTICALS[vertical][1]} --location faces"
     assert change(batch, ocean(faces, vertical), f"{SIDES} {coords}") < 1e-10
+
+
+@pytest.mark.parametrize("silent", ["zc", "zf"])
+def test_centres_and_faces_share_a_direction_that_only_one_states(batch, silent):
+    for faces in STORED:
+        data = ocean(("low", "high", faces), "depth")
+        del data[silent].attrs["positive"]
+        assert change(batch, data) < 1e-10, faces
 
 
 def test_the_option_overrules_the_file_along_one_axis(batch):

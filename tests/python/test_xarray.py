@@ -11,7 +11,19 @@ import xarray as xr
 from divfree import _core
 from support import ROOT, assert_close, mesh, noise
 from support import project as run_program
-from test_cf import EDGES, LINE, MISSING, column, marked, sea, wave, write_with_hole
+from test_cf import (
+    DIRECTIONS,
+    EDGES,
+    LINE,
+    MISSING,
+    column,
+    marked,
+    sea,
+    slice_of_strain,
+    wave,
+    write_with_hole,
+)
+from test_staggering import ocean as model_output
 
 
 def ocean():
@@ -120,6 +132,42 @@ def test_each_form_of_a_field_comes_back_as_it_came():
     result, report = divfree.project(stacked, reference=(u, w), return_report=True)
     assert (result.dims, result.dtype) == (stacked.dims, np.float32)
     assert report.error.after < 1e-6
+
+
+@pytest.mark.parametrize("case", DIRECTIONS, ids=str)
+def test_names_fix_the_direction_of_the_vertical(case):
+    data = slice_of_strain(*case)
+    xr.testing.assert_allclose(divfree.project(data, field="u,w"), data, atol=1e-7)
+    assert divfree.check_pde(data, field="w,u", equation="u_x+w_z").verdict != "violation"
+
+
+@pytest.mark.filterwarnings("ignore:the input flows through")
+@pytest.mark.parametrize("faces", ["low", "high", "both"])
+@pytest.mark.parametrize("silent", ["zc", "zf"])
+def test_centres_and_faces_share_a_direction_that_only_one_states(silent, faces):
+    data = model_output(("low", "high", faces), "depth")
+    del data[silent].attrs["positive"]
+    result = divfree.project(data, bc="x=periodic,y=periodic,z=wall")
+    xr.testing.assert_allclose(result, data, atol=1e-9)
+
+
+@pytest.mark.parametrize("field", ["u,v,rho", "rho,u,v"])
+def test_an_equation_takes_its_units_from_a_speed_in_any_place(field):
+    data = wave(length=("km", 1e3), time=("hours", 3600))
+    for factor in 1, 3.6:
+        data.u.values *= factor
+        report = divfree.check_pde(data, field=field, equation="continuity", bc="periodic")
+        assert (report.verdict == "violation") == (factor != 1)
+    with pytest.raises(divfree.InputError, match="'pixel'"):
+        divfree.check_pde(wave(length=("pixel", 1)), field=field, equation="continuity")
+
+
+def test_a_stream_function_in_sverdrups_gives_a_transport_per_width():
+    y, _ = mesh(LINE / 1e3, LINE)
+    coords = {name: (name, LINE / 1e3, {"units": "km"}) for name in "xy"}
+    flow = divfree.curl(xr.DataArray(y, coords, ("y", "x"), "psi", {"units": "Sv"}))
+    factor = _core.Unit(flow.units).factor_to(_core.Unit("m2 s-1"))
+    assert_close(factor * flow.sel(component="x").values, 1e3 + 0 * y, 1e-9)
 
 
 def test_a_spacing_keeps_the_direction_of_a_falling_axis():

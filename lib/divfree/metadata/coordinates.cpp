@@ -25,6 +25,30 @@ bool points_down(const Variable& variable) {
          variable.text("standard_name").find("downward") != std::string::npos;
 }
 
+/// 1 if a coordinate grows upwards, −1 if downwards, and 0 if nothing says that it is vertical.
+int direction_of(const Variable& coordinate, const std::vector<double>& values) {
+  const std::string positive = lower_case(coordinate.text("positive"));
+  const std::string kind = coordinate.text("standard_name");
+  const bool has_positive = std::ranges::any_of(values, [](double z) { return z > 0; });
+  const bool has_negative = std::ranges::any_of(values, [](double z) { return z < 0; });
+  if (kind.starts_with("depth")) {
+    // xmitgcm calls MITgcm's heights depths, and marks them as positive down, but keeps their sign.
+    if (!has_positive && !values.empty()) return 1;
+    if (positive == "up" && !has_negative) {
+      refuse(
+          "{} has the standard_name '{}' and no negative value, but is marked as positive up. "
+          "Correct one of the two attributes",
+          coordinate.label, kind);
+    }
+    return positive == "up" ? 1 : -1;
+  }
+  if (points_down(coordinate)) return -1;
+  if (positive == "up" || kind.starts_with("height") || kind == "altitude") return 1;
+  // The axes of an image are also called depth, height and width, but only number its points.
+  const bool is_called_depth = plain_name(coordinate.name).starts_with("depth");
+  return is_called_depth && !has_negative && !is_index(coordinate, values) ? -1 : 0;
+}
+
 }  // namespace
 
 char letter_of(const Variable& coordinate) {
@@ -40,7 +64,7 @@ char letter_of(const Variable& coordinate) {
   if (is_one_of(name, {"lon", "longitude"})) return 'x';
   if (is_one_of(name, {"lat", "latitude"})) return 'y';
   if (!coordinate.text("positive").empty() || is_one_of(name, {"height"}) ||
-      is_parametric(coordinate))
+      coordinate.text("standard_name").starts_with("depth") || is_parametric(coordinate))
     return 'z';
   return coordinate.text("units").find(" since ") == std::string::npos ? '\0' : 't';
 }
@@ -76,11 +100,8 @@ std::string complete_axes(const std::string& letters, const std::vector<Index>& 
 
 double orientation(const Variable& coordinate, const std::vector<double>& values,
                    const Variable& vertical) {
-  if (!points_down(coordinate)) return 1;
-  // xmitgcm calls MITgcm's heights depths, and marks them as positive down, but keeps their sign.
-  const bool is_height = coordinate.text("standard_name").starts_with("depth") && !values.empty() &&
-                         std::ranges::max(values) <= 0;
-  return is_height == points_down(vertical) ? -1 : 1;
+  const int direction = direction_of(coordinate, values);
+  return direction == (points_down(vertical) ? 1 : -1) ? -1 : 1;
 }
 
 void require_straight(const Variable& coordinate, const CoordinateRequest& request) {

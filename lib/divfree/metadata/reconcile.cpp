@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "divfree/base/error.hpp"
+#include "divfree/metadata/usual_names.hpp"
 
 namespace divfree {
 namespace {
@@ -22,29 +23,47 @@ const Variable* first_stated(const std::vector<Variable>& variables) {
   return found == variables.end() ? nullptr : &*found;
 }
 
+/// @throws Error if one array is converted while another does not say whether it should be.
+void require_all_stated(const std::vector<Variable>& group, const std::vector<double>& factors,
+                        const std::string& remedy) {
+  const auto silent =
+      std::ranges::find_if(group, [](const Variable& v) { return !unit_of(v).is_stated(); });
+  const auto converted = std::ranges::find_if(factors, [](double factor) { return factor != 1; });
+  if (silent == group.end() || converted == factors.end()) return;
+  const Variable& other = group[converted - factors.begin()];
+  refuse(
+      "{} is in '{}' and must be converted, but {} has no units, so it may or may not need the "
+      "same. Give it the attribute units{}",
+      other.label, other.text("units"), silent->label, remedy);
+}
+
 /// The factors that take arrays of one kind to the unit of the first, times `common`.
 std::vector<double> factors_within(const std::vector<Variable>& group, double common,
-                                   bool allows_others, const std::string& remedy) {
+                                   const std::string& remedy) {
   std::vector<double> factors(group.size(), 1);
   const Variable* first = first_stated(group);
-  const Variable* silent = nullptr;
-  for (std::size_t k = 0; first != nullptr && k < group.size(); ++k) {
-    const Unit own = unit_of(group[k]);
-    if (allows_others && !own.factor_to(unit_of(*first))) continue;
-    if (own.is_stated()) {
+  for (std::size_t k = 0; k < group.size(); ++k) {
+    if (unit_of(group[k]).is_stated())
       factors[k] = common * factor_between(group[k], *first, remedy);
-    } else {
-      silent = &group[k];
-    }
   }
-  const auto converted = std::ranges::find_if(factors, [](double factor) { return factor != 1; });
-  if (silent != nullptr && converted != factors.end()) {
-    const Variable& other = group[converted - factors.begin()];
-    refuse(
-        "{} is in '{}' and must be converted, but {} has no units, so it may or may not need the "
-        "same. Give it the attribute units{}",
-        other.label, other.text("units"), silent->label, remedy);
+  require_all_stated(group, factors, remedy);
+  return factors;
+}
+
+/// The factors that take each of several quantities to the unit of the flow if it can, and else to
+/// that of the first of its kind. Pure numbers, such as a salinity and a fraction, are of no kind.
+std::vector<double> factors_by_kind(const std::vector<Variable>& group, const Variable* flow,
+                                    const std::string& remedy) {
+  std::vector<Unit> models{flow == nullptr ? Unit() : unit_of(*flow)};
+  std::vector<double> factors;
+  for (const Variable& variable : group) {
+    const Unit own = unit_of(variable);
+    if (!own.is_like("1")) models.push_back(own);
+    const auto model = std::ranges::find_if(
+        models, [&](const Unit& unit) { return own.factor_to(unit).has_value(); });
+    factors.push_back(model == models.end() ? 1 : own.factor_to(*model).value_or(1));
   }
+  require_all_stated(group, factors, remedy);
   return factors;
 }
 
@@ -64,9 +83,23 @@ FlowUnits units_of_flow(const Unit& flow, const Unit& density) {
   };
   const Unit time = part_like("s", "frame");
   const Unit distance = (density.is_stated() ? flow / density : flow) * time;
-  if (distance.is_like("m") || distance.is_like("pixel")) return {distance, time, true};
   const Unit length = part_like("m", "pixel");
+  // The flow's own word for its length reads better in a report: km, and not 1000 m.
+  if (distance.is_like("m") || distance.is_like("pixel"))
+    return {distance.factor_to(length) == 1 ? length : distance, time, true};
   return (length / time).is_stated() ? FlowUnits{length, time} : FlowUnits();
+}
+
+/// Of several quantities in any order, the one that sets the units of length and time: a speed,
+/// best the one along x, or else any whose units have both, as a momentum's do. It may be null.
+const Variable* find_flow(const std::vector<Variable>& quantities) {
+  const auto fitness = [](const Variable& variable) {
+    const FlowUnits units = units_of_flow(unit_of(variable), Unit());
+    if (units.is_speed) return is_component_label(variable.name, 'x') ? 3 : 2;
+    return units.time.is_stated() ? 1 : 0;
+  };
+  const auto best = std::ranges::max_element(quantities, {}, fitness);
+  return best == quantities.end() || fitness(*best) == 0 ? nullptr : &*best;
 }
 
 /// Says why a flow with these units is no velocity, or no momentum, for these lengths and times.
@@ -123,21 +156,23 @@ double factor_for(const Variable& from, const Unit& wanted) {
 
 UnitFactors reconcile(const StatedUnits& stated) {
   UnitFactors result;
-  const Variable* flow = first_stated(stated.vector);
+  const bool is_mixed = stated.allows_other_quantities;
+  const Variable* flow = is_mixed ? find_flow(stated.vector) : first_stated(stated.vector);
   const FlowUnits units =
       flow == nullptr
           ? FlowUnits()
           : units_of_flow(unit_of(*flow), stated.density ? unit_of(*stated.density) : Unit());
-  result.vector = factors_within(stated.vector, 1, stated.allows_other_quantities, stated.remedy);
+  result.vector = is_mixed ? factors_by_kind(stated.vector, flow, stated.remedy)
+                           : factors_within(stated.vector, 1, stated.remedy);
 
   if (const Variable* first = first_stated(stated.coordinates)) result.length = unit_of(*first);
   const std::optional<double> to_flow = result.length.factor_to(units.length);
   if (to_flow) result.length = units.length;
-  result.coordinates =
-      factors_within(stated.coordinates, to_flow.value_or(1), false, stated.remedy);
+  result.coordinates = factors_within(stated.coordinates, to_flow.value_or(1), stated.remedy);
 
   if (stated.time) result.clock = Clock(*stated.time);
-  if (flow != nullptr) result.rate_fault = find_rate_fault(stated, *flow, units, result.clock);
+  if (flow != nullptr && (units.is_speed || !is_mixed))
+    result.rate_fault = find_rate_fault(stated, *flow, units, result.clock);
   if (const std::optional<double> factor = result.clock.unit.factor_to(units.time)) {
     result.time = *factor;
     result.clock.unit = units.time;

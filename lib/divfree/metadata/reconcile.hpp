@@ -35,6 +35,7 @@ struct UnitFactors {
 };
 
 /// Converts to the units of the vector's first component: for cm/s, lengths to cm and times to s.
+/// Among other quantities, a speed in any place stands for that component.
 /// Without a vector whose units have a length and a time, lengths go to the unit of the first
 /// coordinate, and times stay. What states no units is taken to agree with the rest.
 /// @throws Error if the coordinates cannot be compared with each other, or the components.

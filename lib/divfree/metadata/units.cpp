@@ -1,7 +1,10 @@
 #include "divfree/metadata/units.hpp"
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
+#include <map>
 #include <sstream>
 
 #include <udunits2.h>
@@ -45,6 +48,37 @@ ut_unit* parse(const std::string& text) {
   return text.size() > longest ? nullptr : ut_parse(system, text.c_str(), UT_UTF8);
 }
 
+/// Replaces the symbols that mean one thing in the study of flows, and another or nothing to
+/// UDUNITS. It reads Sv as sieverts, a as ares, nmi as nanomiles and mph as milliphots.
+std::string with_usual_meanings(const std::string& text) {
+  static const std::map<std::string, std::string> meanings{{"Sv", "(1000000 m3 s-1)"},
+                                                           {"mSv", "(1000 m3 s-1)"},
+                                                           {"sverdrup", "(1000000 m3 s-1)"},
+                                                           {"sverdrups", "(1000000 m3 s-1)"},
+                                                           {"a", "year"},
+                                                           {"y", "year"},
+                                                           {"ka", "kyr"},
+                                                           {"Ma", "Myr"},
+                                                           {"nmi", "nautical_mile"},
+                                                           {"NM", "nautical_mile"},
+                                                           {"kn", "(nautical_mile/hour)"},
+                                                           {"mph", "(mile/hour)"},
+                                                           {"kph", "(km/hour)"},
+                                                           {"mps", "(m/s)"}};
+  const auto is_letter = [](unsigned char c) {
+    return c > 127 || std::isalpha(c) != 0 || c == '_';
+  };
+  std::string result;
+  for (auto start = text.begin(); start != text.end();) {
+    const auto end = is_letter(*start) ? std::find_if_not(start, text.end(), is_letter) : start + 1;
+    const std::string word(start, end);
+    const auto found = meanings.find(word);
+    result += found == meanings.end() ? word : found->second;
+    start = end;
+  }
+  return result;
+}
+
 /// Respells what files often hold, and UDUNITS would not read or would misread.
 std::string respelt(std::string text) {
   std::erase_if(text, [](char c) { return c == '{' || c == '}' || c == '$'; });
@@ -62,12 +96,16 @@ std::string respelt(std::string text) {
     return "1";
   if (is_one_of(text, {"knot", "knots", "kt", "kts"})) return "nautical_mile/hour";
   if (text == "mb") return "mbar";
-  if (text == "M") return "m";
+  if (is_one_of(text, {"au"}) && text.find('.') != std::string::npos) return "a.u.";
+  // These are no siemens and no henries.
+  if (text == "M" || text == "S" || text == "H" || text.ends_with("m/S") || text.ends_with("m/H"))
+    return lower_case(text);
   // Nobody who writes ms-1 means "per millisecond".
   if (is_one_of(text, {"ms1", "cms1", "mms1", "kms1"}) && text.ends_with("-1")) {
+    text = lower_case(text);
     if (const std::size_t at = text.find("ms"); at != std::string::npos) text.insert(at + 1, " ");
   }
-  return text;
+  return with_usual_meanings(text);
 }
 
 }  // namespace
@@ -84,7 +122,7 @@ Unit::Unit(const std::string& text) : text_(respelt(text)) {
   if (text_.empty()) return;
   ut_unit* unit = parse(text_);
   // Some writers have only capitals, as in M/S. But a lone D is a diameter, not a day.
-  if (unit == nullptr && text_.size() > 1) unit = parse(text_ = lower_case(text_));
+  if (unit == nullptr && text_.size() > 1) unit = parse(text_ = respelt(lower_case(text_)));
   if (unit != nullptr) known_.reset(unit, ut_free);
 }
 

@@ -37,6 +37,7 @@ void require_checkable(const pde::Problem& problem, const InputField& input) {
     refuse("'{}' in '{}' differs from the first field in its axes or components. Check it alone",
            spec.scope.group, spec.scope.file.string());
   }
+  spec.read.inferred.require_comparable_rates();
   problem.require_checkable(spec.geometry, outline);
 }
 

@@ -132,6 +132,8 @@ def enforce_values(plain: Plain, keywords: Keywords) -> Any:
 
 def check_pde(plain: Plain, keywords: Keywords) -> Any:
     call = Call(keywords, "u", _core.Quantity.any)
+    if call.units.rate_fault:
+        raise InputError(call.units.rate_fault)
     call.convert_time()
     call.convert_like("reference", "u")
     given, forcings = keywords.get("forcing", {}), {}

@@ -46,16 +46,17 @@ class Call:
         is_lone_scalar = quantity in (_core.Quantity.density, _core.Quantity.any) and (
             len(self._vector) == 1 and not flow
         )
-        vertical = None if is_lone_scalar else self._vector[-1]
+        vertical = None if is_lone_scalar else self._find_vertical()
         self.grid = Grid(self.axes, self._vector, is_vector, vertical, dict(keywords))
         if flow:
             self.grid.require_on_points(self._parts[0])
 
         self._time = self._find_time()
+        sets_units = quantity == _core.Quantity.any or not is_lone_scalar
         self.units = _core.reconcile(
             [described(coordinate) for coordinate in self.grid.coordinates],
             None if self._time is None else described(self._time),
-            [] if is_lone_scalar else [described(part) for part in self._vector],
+            [described(part) for part in self._vector] if sets_units else [],
             described(self._parts[0]) if flow == "momentum" else None,
             quantity == _core.Quantity.any,
         )
@@ -99,6 +100,11 @@ class Call:
                 "as xarray objects, or neither"
             )
         return list(value) if isinstance(value, tuple) else [value]
+
+    def _find_vertical(self) -> xr.DataArray:
+        """A vector's last component. Among other quantities, w may have any place."""
+        named = [part for part in self._vector if _core.is_component_label(str(part.name), "z")]
+        return (named if named and self._quantity == _core.Quantity.any else self._vector)[-1]
 
     def _is_labelled(self, keyword: str) -> bool:
         value = self.keywords.get(keyword)

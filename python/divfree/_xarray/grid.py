@@ -15,6 +15,11 @@ from divfree._xarray.axes import Axes, Dimension, letter_of, line_of, require_st
 from divfree._xarray.variables import attributes, described
 
 
+def falls(coordinate: xr.DataArray) -> bool:
+    line = line_of(coordinate)
+    return len(line) > 1 and line[0] > line[-1]
+
+
 class Grid:
     """The points of a scalar, or of the components of a vector.
 
@@ -53,8 +58,14 @@ class Grid:
     def _sign(self, coordinate: xr.DataArray | None) -> float:
         if coordinate is None or self._vertical is None:
             return 1
+        # The centres and the faces of an axis count the same way, though only one may say which.
+        alike = [coordinate]
+        if "z" in self._faces and not attributes(coordinate).get("positive"):
+            levels = [d.coordinate for d in (self.cells["z"], self._faces["z"])]
+            if any(level is not None and level.name == coordinate.name for level in levels):
+                alike += [c for c in levels if c is not None and falls(c) == falls(coordinate)]
         vertical = described(self._vertical)
-        return _core.orientation(described(coordinate), line_of(coordinate), vertical)
+        return min(_core.orientation(described(c), line_of(c), vertical) for c in alike)
 
     def _find_faces(self, found: Sequence[Mapping[str, Dimension]]) -> None:
         """A component that has a dimension of its own along its axis sits on faces."""

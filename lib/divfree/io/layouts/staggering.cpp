@@ -7,6 +7,7 @@
 #include "divfree/io/layouts/dimensions.hpp"
 #include "divfree/io/layouts/scales.hpp"
 #include "divfree/io/layouts/sgrid.hpp"
+#include "divfree/metadata/usual_names.hpp"
 
 namespace divfree::layouts {
 namespace {
@@ -138,6 +139,28 @@ void require_faces(const Source& source, const StaggeredAxis& axis) {
       source.names_of(source.vector), axis.letter);
 }
 
+/// A vector's last component. Among other quantities, w may have any place.
+const Node& vertical_part(const Source& source) {
+  const auto w = std::ranges::find_if(source.vector, [](const Node& part) {
+    return is_component_label(part.variable().name, 'z');
+  });
+  return source.asked.kind == FieldKind::any && w != source.vector.end() ? *w
+                                                                         : source.vector.back();
+}
+
+/// The coordinate, and those that may say which way it points: the centres and the faces of the
+/// vertical axis count the same way.
+std::vector<Node> counted_alike(const Source& source, const Node& coordinate) {
+  if (coordinate.has("positive") || coordinate.rank() != 1 || letter_of(coordinate) != 'z')
+    return {coordinate};
+  std::vector<Node> levels;
+  for (const Node& part : source.vector) {
+    const Node line = along(source, part, 'z').coordinates;
+    if (line && descends(line.line()) == descends(coordinate.line())) levels.push_back(line);
+  }
+  return std::ranges::count(levels, coordinate) > 0 ? levels : std::vector{coordinate};
+}
+
 }  // namespace
 
 void find_faces(const Source& source, const std::string& letters, std::vector<Node>& coordinates,
@@ -180,8 +203,11 @@ double orientation(const Source& source, const Node& coordinate) {
   const bool is_potential = quantity == Quantity::stream_function ||
                             quantity == Quantity::potential || quantity == Quantity::vorticity;
   if (!coordinate || (!source.has_vector() && !is_potential)) return 1;
-  const Node& vertical = is_potential ? source.field.back() : source.vector.back();
-  return divfree::orientation(coordinate.variable(), coordinate.line(), vertical.variable());
+  const Variable vertical = (is_potential ? source.field.back() : vertical_part(source)).variable();
+  double sign = 1;
+  for (const Node& line : counted_alike(source, coordinate))
+    sign = std::min(sign, divfree::orientation(line.variable(), line.line(), vertical));
+  return sign;
 }
 
 }  // namespace divfree::layouts

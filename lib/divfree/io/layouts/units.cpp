@@ -28,7 +28,8 @@ StatedUnits stated_units(const Source& source, const ReadOptions& read) {
   // The derivatives of a potential are a flow in the potential's own unit of length.
   const bool is_potential =
       read.quantity == Quantity::stream_function || read.quantity == Quantity::potential;
-  if (!read.scale) stated.vector = variables_of(is_potential ? source.field : source.vector);
+  const bool is_field = is_potential || read.quantity == Quantity::any;
+  if (!read.scale) stated.vector = variables_of(is_field ? source.field : source.vector);
   if (read.flow_is_momentum) stated.density = source.field[0].variable();
   return stated;
 }

@@ -61,6 +61,15 @@ void use_clock(FieldSpec& spec, const FieldSpec& first) {
   for (double& time : spec.times) time = change->factor * time + change->shift;
 }
 
+/// Says which units x and t have in formulas, as far as the file states any.
+void state_units(FieldSpec& spec) {
+  const Inferred& inferred = spec.read.inferred;
+  std::string text = inferred.length.is_stated() ? "x in " + inferred.length.text() : "";
+  if (spec.times_known && !spec.read.dt && inferred.clock.unit.is_stated())
+    text += (text.empty() ? "t in " : ", t in ") + inferred.clock.unit.text();
+  if (!text.empty()) spec.facts.push_back({"Measured", text, "the attribute units"});
+}
+
 void state_times(FieldSpec& spec, double first, double last) {
   if (!spec.times_known) return;
   spec.facts.push_back(
@@ -94,11 +103,12 @@ void settle_times(const std::vector<FieldSpec*>& series) {
   for (FieldSpec* spec : series) {
     if (fault.empty()) {
       state_times(*spec, series.front()->times.front(), series.back()->times.back());
-      continue;
+    } else {
+      spec->read.dt.reset();
+      spec->read.time.reset();
+      describe_times(*spec);
     }
-    spec->read.dt.reset();
-    spec->read.time.reset();
-    describe_times(*spec);
+    state_units(*spec);
   }
   if (!fault.empty()) series[0]->advice.push_back("the stored times are not used: " + fault);
 }
