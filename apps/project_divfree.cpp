@@ -35,6 +35,8 @@ int main(int argc, char** argv) {
   line.number(
       "--max-change", 0, [&](double value) { options.max_change = value; },
       "Write nothing and exit with 1 if a frame changes by more than this fraction");
+  line.flag("--force", options.force,
+            "Go on although another reading of the input fits far better");
   line.flag("--skip-bad-frames", options.skip_bad_frames, "Leave frames with NaN as they are");
   line.flag("--save-multiplier", options.save_multiplier, "Store lambda as /divfree/multiplier");
   return line.run(argc, argv,

@@ -113,6 +113,7 @@ public:
     require_frames_to_report(u.at(0));
     if (!state_->meter) state_->meter.emplace(geometry_, state_->projector);
     std::vector<ProjectionFigures> frames;
+    std::vector<std::string> obeyed_scheme;
     SchemeComparison schemes;
     for_each_frame(u.at(0), [&](Frame frame) {
       const FrameData data = read_frame(u, companions, frame);
@@ -123,13 +124,15 @@ public:
       frames.push_back(state_->meter->project(data.input(), truth.empty() ? nullptr : &truth,
                                               result, is_float32 ? round_to_float32 : nullptr));
       state_->arrays.write(result, frame, v, u);
-      if (frames.size() == 1 && !truth.empty() &&
-          can_compare_schemes(geometry_.resolved(), has_medium_)) {
+      if (frames.size() > 1 || !can_compare_schemes(geometry_.resolved(), has_medium_)) return;
+      obeyed_scheme = suggest_obeyed_scheme(geometry_.comm(), geometry_.resolved(), data.field);
+      if (!truth.empty()) {
         schemes = compare_schemes(geometry_.comm(), geometry_.resolved(), correction_.options,
                                   truth, data.input().fixed);
       }
     });
     ReportData report = report_on(frames, u[0], !reference.empty());
+    report.add_notes(obeyed_scheme);
     report.add(schemes.figures);
     report.add_notes(schemes.notes);
     return report;

@@ -187,7 +187,8 @@ BOOST_AUTO_TEST_CASE(normalised_and_mirrored_components_show_as_factors) {
     BOOST_TEST(std::abs(found.factors.at(1) * scale - 1) < 1e-3);
     BOOST_TEST(std::abs(found.steps.at(1) / (0.15 * scale) - 1) < 1e-3);
     BOOST_TEST(found.mirrored_axis.value_or(' ') == (scale < 0 ? 'y' : ' '));
-    BOOST_TEST(mentions(describe(misreading, {.has_scale_option = true}), "`scale"));
+    BOOST_TEST(mentions(describe(misreading, {.scale_entries = [](const auto&) { return "1,2"; }}),
+                        "`scale"));
     BOOST_TEST(mentions(describe(misreading, {}), "multipl"));
   }
 }

@@ -187,4 +187,4 @@ def test_remedies_name_the_right_channels_and_axis():
     save(u=U[0, [0, 0, 1]])
     assert "[c=0,2]" in refusal("in.h5 --axes c,x,z --spacing 1")
     save(u=U[0, :, :, ::-1].swapaxes(1, 2))
-    assert "Axis y may run" in project("--axes c,y,x --spacing 0.125,0.1875")["text"]
+    assert "Axis y may run" in project("--axes c,y,x --spacing 0.125,0.1875 --force")["text"]

@@ -19,7 +19,9 @@ LINES = grid_lines((12, 9))
 
 
 def finding(options, ranks=1):
-    notes = [note for note in project(options, ranks)["notes"] if "times smaller" in note]
+    notes = [
+        note for note in project(f"{options} --force", ranks)["notes"] if "times smaller" in note
+    ]
     return notes[0] if notes else ""
 
 

@@ -87,4 +87,4 @@ def test_a_component_that_was_never_written_stays_so():
     ],
 )
 def test_reversed_axes_are_noticed(name, options, remedy):
-    assert remedy in project(f"{options} --dry-run", source=REAL / name)["notes"][0]
+    assert remedy in project(f"{options} --dry-run --force", source=REAL / name)["notes"][0]

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include <fmt/ranges.h>
 
@@ -15,6 +16,11 @@ using Difference = TermSurvey::Stencil;
 constexpr double least_gain = 3;
 /// A divergence below this part of the gradient needs no explanation.
 constexpr double negligible = 1e-3;
+/// Terms cancel if their imbalance is under this. A flipped component makes it up to √2.
+constexpr double cancelling = 0.35;
+/// A finding is decisive only with this gain, and with a divergence over this part of the gradient.
+constexpr double decisive_gain = 6;
+constexpr double harmful = 0.15;
 
 double mean_step(const Axis& axis) {
   const std::vector<double>& x = axis.points();
@@ -22,6 +28,17 @@ double mean_step(const Axis& axis) {
 }
 
 double gain_of(double before, double after) { return after > 0 ? before / after : HUGE_VAL; }
+
+/// Whether no factor is more than `ratio` times larger or smaller than ±1.
+bool is_near_signs(const Reading& reading, double ratio) {
+  return std::ranges::all_of(reading.factors, [&](double factor) {
+    return std::abs(factor) < ratio && std::abs(factor) * ratio > 1;
+  });
+}
+
+bool is_flip(const Reading& reading) {
+  return std::ranges::min(reading.factors) == -1 && is_near_signs(reading, 1.001);
+}
 
 std::string remedy(const OtherAxes& other, const Remedies& remedies) {
   std::string axes = remedies.axes;
@@ -45,20 +62,23 @@ std::string remedy(const OtherLocation& other, const Remedies& remedies) {
 std::string remedy(const OtherFactors& other, const Remedies& remedies) {
   const std::string finding =
       fmt::format("the factors {:.3g} on its terms", fmt::join(other.factors, ", "));
-  const std::string factors = fmt::format("{:.3g}", fmt::join(other.factors, ","));
+  const bool has_option = static_cast<bool>(remedies.scale_entries);
+  const std::string entries = has_option ? remedies.scale_entries(other)
+                                         : fmt::format("{:.3g}", fmt::join(other.factors, ","));
   if (other.mirrored_axis) {
     return fmt::format(
-        "{}. Axis {} may run against its component, as the rows of an image do: pass coordinates "
-        "that descend, or {}",
+        "{}. Axis {} may run against its component, as the rows of an image do: reverse the sign "
+        "of its coordinates, or {}",
         finding, *other.mirrored_axis,
-        remedies.has_scale_option ? Option{"scale", factors}.spelt()
-                                  : "multiply the components by those factors");
+        has_option ? fmt::format("pass {} {}", Option{"scale"}, entries)
+                   : "multiply the components by those factors");
   }
+  const Option spacing{"spacing", fmt::format("{:.3g}", fmt::join(other.steps, ","))};
   return fmt::format(
-      "{}. Either the spacing is wrong, and nearer {}, or the channels are still normalised, and "
-      "need {} in the ratio {}",
-      finding, Option{"spacing", fmt::format("{:.3g}", fmt::join(other.steps, ","))},
-      remedies.has_scale_option ? Option{"scale"}.spelt() : "to be multiplied by scales", factors);
+      "{}. Either {}, or the channels are still normalised, and need {} in the ratio {}", finding,
+      other.steps.empty() ? "the coordinates differ in their units"
+                          : "the spacing is wrong, and nearer " + spacing.spelt(),
+      has_option ? Option{"scale"}.spelt() : "to be multiplied by scales", entries);
 }
 
 }  // namespace
@@ -68,8 +88,13 @@ Placement placement_of(const GeometrySpec& spec, bool is_list) {
   return spec.spacing ? Placement::steps : Placement::coordinates;
 }
 
-Diagnosis::Diagnosis(const ResolvedGeometry& geometry, const TermSurvey& terms, Placement placement)
-    : grid_(geometry.grid), terms_(terms), placement_(placement) {
+Diagnosis::Diagnosis(const ResolvedGeometry& geometry, const TermSurvey& terms,
+                     const PatchSurvey* patches, Placement placement)
+    : geometry_(geometry),
+      grid_(geometry.grid),
+      terms_(terms),
+      patches_(patches),
+      placement_(geometry.mesh ? Placement::points : placement) {
   if (grid_.location != Location::faces) {
     stencils_ = {Difference::central2, Difference::central4};
   } else {
@@ -78,23 +103,65 @@ Diagnosis::Diagnosis(const ResolvedGeometry& geometry, const TermSurvey& terms, 
 }
 
 std::optional<Misreading> Diagnosis::find_misreading() const {
-  if (terms_.is_silent()) return std::nullopt;
-  const double stated = least({});
-  if (stated < negligible) return std::nullopt;
-  for (const std::vector<Candidate>& candidates : {other_orders(), other_locations()}) {
-    if (candidates.empty()) continue;
-    const double best =
-        std::ranges::min_element(candidates, {}, &Candidate::divergence)->divergence;
-    if (least_gain * best > stated) continue;
-    Misreading misreading{.gain = gain_of(stated, best)};
-    for (const Candidate& candidate : candidates) {
-      // The values cannot decide between readings that are within 10% of each other.
-      if (candidate.divergence <= 1.1 * best + negligible / 10)
-        misreading.readings.push_back(candidate.reading);
-    }
-    return misreading;
+  std::optional<Finding> found = find_best();
+  const bool fits_as_stated =
+      !terms_.is_silent() && (least({}) < 0.02 || least({}, &TermSurvey::imbalance) < 0.25);
+  if (patches_ != nullptr && !fits_as_stated && !(found && found->misreading.is_decisive)) {
+    const TermSurvey fitted = patches_->fit();
+    std::optional<Finding> coarse = Diagnosis(geometry_, fitted, nullptr, placement_).find_best();
+    // Noise favours no reading. If the differences favour the stated one, they saw a real flow.
+    const bool is_contradicted =
+        coarse && !terms_.is_silent() &&
+        least(coarse->terms, &TermSurvey::imbalance) > 1.05 * least({}, &TermSurvey::imbalance);
+    if (coarse && !is_contradicted && (!found || coarse->misreading.gain > found->misreading.gain))
+      found = std::move(coarse);
   }
-  return find_factors();
+  if (!found) return std::nullopt;
+  return std::move(found->misreading);
+}
+
+std::optional<Diagnosis::Finding> Diagnosis::find_best() const {
+  if (terms_.is_silent() || least({}) < negligible) return std::nullopt;
+  // Each kind must do clearly better than those before it, which are the likelier mistakes.
+  std::optional<Finding> best;
+  for (const auto& finding :
+       {best_of(other_orders()), best_of(other_locations()), find_factors()}) {
+    if (!finding) continue;
+    const double gain = std::min(finding->misreading.gain, 1 / negligible);
+    if (!best || gain > 2 * best->misreading.gain) {
+      best = finding;
+    } else if (is_flip(finding->terms) && 2 * gain > std::min(best->misreading.gain, 20.0)) {
+      // In a flow without vorticity, a wrong sign and swapped components look alike.
+      best->misreading.readings.push_back(finding->misreading.readings.front());
+    }
+  }
+  if (!best) return std::nullopt;
+  Misreading& misreading = best->misreading;
+  // A gradient explains a large divergence too, and does so better if its curl is the smaller.
+  const double remaining = least({}) / misreading.gain;
+  if (remaining > 2 * terms_.curl(stencils_.front()) + 0.02) return std::nullopt;
+  misreading.is_decisive =
+      !misreading.may_be_compressible && misreading.gain >= decisive_gain && least({}) > harmful;
+  return best;
+}
+
+std::optional<Diagnosis::Finding> Diagnosis::best_of(
+    const std::vector<Candidate>& candidates) const {
+  if (candidates.empty()) return std::nullopt;
+  const Candidate& best = *std::ranges::min_element(candidates, {}, &Candidate::divergence);
+  Misreading misreading{.gain = gain_of(least({}), best.divergence)};
+  // A wave of compression reads as a shear flow once its components are swapped. That reading has
+  // no terms that cancel, and needs a larger gain to make up for it.
+  const bool is_order = !std::holds_alternative<OtherLocation>(best.reading);
+  const bool is_shear = is_order && !cancels(best.terms);
+  if (misreading.gain < (is_shear ? 2 * least_gain : least_gain)) return std::nullopt;
+  misreading.may_be_compressible = is_shear || terms_.patterns(best.terms) < 2;
+  for (const Candidate& candidate : candidates) {
+    // The values cannot decide between readings that are within 10% of each other.
+    if (candidate.divergence <= 1.1 * best.divergence + negligible / 10)
+      misreading.readings.push_back(candidate.reading);
+  }
+  return Finding{std::move(misreading), best.terms};
 }
 
 bool Diagnosis::confirms_order() const {
@@ -103,7 +170,11 @@ bool Diagnosis::confirms_order() const {
   // In a shear flow the terms hardly cancel, but they are small beside the whole gradient.
   const bool is_solenoidal = least({}, &TermSurvey::imbalance) < 0.5 || stated < 0.05;
   std::vector<double> rivals;
-  for (const Candidate& candidate : other_orders()) rivals.push_back(candidate.divergence);
+  for (const Candidate& candidate : other_orders()) {
+    // A Taylor-Green vortex cancels in either order, and only its errors tell the two apart.
+    if (cancels(candidate.terms)) return false;
+    rivals.push_back(candidate.divergence);
+  }
   // If two terms cancel without the third, the field may be a 2-D flow and some other channel.
   for (int a = 0; a < 3 && grid_.dimension() == 3; ++a) {
     Reading without_term;
@@ -124,14 +195,26 @@ double Diagnosis::least(Reading reading, Measure measure) const {
   return value;
 }
 
+bool Diagnosis::cancels(const Reading& reading) const {
+  // Terms that are all zero have no imbalance either, but then a change of sign makes no
+  // difference.
+  Reading flipped = reading;
+  flipped.factors.at(1) *= -1;
+  Reading flipped_first = reading;
+  flipped_first.factors.at(0) *= -1;
+  return least(reading, &TermSurvey::imbalance) < cancelling &&
+         std::max(least(flipped), least(flipped_first)) > negligible;
+}
+
 bool Diagnosis::components_have_one_shape() const {
-  return std::ranges::count(grid_.component_shapes(), grid_.shape()) == grid_.dimension();
+  return std::ranges::count(geometry_.component_shapes(), geometry_.scalar_shape()) ==
+         geometry_.dimension;
 }
 
 std::vector<Diagnosis::Candidate> Diagnosis::other_orders() const {
   std::vector<Candidate> candidates;
   if (!components_have_one_shape()) return candidates;
-  const std::vector<int> xyz = grid_.xyz_order();
+  const std::vector<int> xyz = geometry_.xyz_order();
   Reading reading;
   const std::span components = std::span(reading.components).first(xyz.size());
   while (std::next_permutation(components.begin(), components.end())) {
@@ -140,7 +223,7 @@ std::vector<Diagnosis::Candidate> Diagnosis::other_orders() const {
     OtherComponents reordered;
     for (const int a : xyz)
       reordered.order.push_back(std::ranges::find(xyz, components[a]) - xyz.begin());
-    candidates.push_back({least(reading), reordered});
+    candidates.push_back({least(reading), reordered, reading});
   }
   return candidates;
 }
@@ -157,11 +240,12 @@ std::optional<Diagnosis::Candidate> Diagnosis::with_axes_renamed(Reading reading
     renamed.from += own.letter();
     renamed.to += other.letter();
   }
-  return Candidate{least(reading), renamed};
+  return Candidate{least(reading), renamed, reading};
 }
 
 std::vector<Diagnosis::Candidate> Diagnosis::other_locations() const {
-  if (!components_have_one_shape() || placement_ == Placement::points) return {};
+  if (!components_have_one_shape() || placement_ == Placement::points || patches_ == nullptr)
+    return {};
   const auto on_faces = [&](bool is_opposite) {
     StoredFaces faces;
     for (const Axis& axis : grid_.axes)
@@ -172,34 +256,48 @@ std::vector<Diagnosis::Candidate> Diagnosis::other_locations() const {
       faces = first;
     return OtherLocation{Location::faces, faces};
   };
-  return {{terms_.divergence({Difference::forward}), on_faces(false)},
-          {terms_.divergence({Difference::backward}), on_faces(true)},
+  return {{terms_.divergence({Difference::forward}), on_faces(false), {Difference::forward}},
+          {terms_.divergence({Difference::backward}), on_faces(true), {Difference::backward}},
           // Central differences see only half as much of any noise, which must not favour them.
-          {2 * terms_.divergence({Difference::central2}), OtherLocation{Location::centres}}};
+          {2 * terms_.divergence({Difference::central2}), OtherLocation{Location::centres}, {}}};
 }
 
-std::optional<Misreading> Diagnosis::find_factors() const {
+std::optional<Diagnosis::Finding> Diagnosis::find_factors() const {
   // Below this imbalance, the truncation error of a coarse grid would look like a factor.
   constexpr double truncation = 0.06;
   const double before = least({}, &TermSurvey::imbalance);
   Reading best = terms_.best_factors(stencils_.back());
   // Only the ratios matter, so make the factor of x ±1, with the sign that mirrors the fewest axes.
   const auto negatives = std::ranges::count_if(best.factors, [](double f) { return f < 0; });
-  const double along_x = best.factors.at(grid_.xyz_order()[0]);
+  const double along_x = best.factors.at(geometry_.xyz_order()[0]);
   const double unit =
-      grid_.dimension() == 2 ? along_x : std::abs(along_x) * (negatives == 2 ? -1 : 1);
-  for (double& factor : best.factors) factor /= unit;
+      geometry_.dimension == 2 ? along_x : std::abs(along_x) * (negatives == 2 ? -1 : 1);
+  for (int a = 0; a < geometry_.dimension; ++a) best.factors.at(a) /= unit;
+  // Factors near ±1 are signs and some noise, unless they do far better than the signs alone.
+  Reading signs = best;
+  for (double& factor : signs.factors) factor = std::copysign(1, factor);
+  const bool are_signs = negatives > 0 && is_near_signs(best, 1.4) &&
+                         terms_.imbalance(signs) < 2 * terms_.imbalance(best) + truncation;
+  if (are_signs) best = signs;
   const double after = terms_.imbalance(best);
   if (before < truncation || least_gain * after > before) return std::nullopt;
+  // Free factors fit more fields by chance than signs do, and fits to patches are not exact.
+  if (after > (are_signs ? cancelling : 0.2)) return std::nullopt;
+  if (patches_ == nullptr && negatives == 0 && is_near_signs(best, 1.3)) return std::nullopt;
+  // Some factors make any linear field or plane wave cancel, so those prove nothing.
+  const int patterns = terms_.patterns(best);
+  if (patterns < 2) return std::nullopt;
 
   OtherFactors other;
-  for (const int a : grid_.xyz_order()) {
+  for (const int a : geometry_.xyz_order()) {
     const double factor = best.factors.at(a);
     other.factors.push_back(factor);
-    other.steps.push_back(mean_step(grid_.axes[a]) / factor);
-    if (factor < 0 && !other.mirrored_axis) other.mirrored_axis = grid_.axes[a].letter();
+    if (placement_ != Placement::points) other.steps.push_back(mean_step(grid_.axes[a]) / factor);
+    if (factor < 0 && !other.mirrored_axis) other.mirrored_axis = "xyz"[geometry_.direction(a)];
   }
-  return Misreading{gain_of(before, after), {other}};
+  // Free factors also cancel any one standing wave, which has 2 patterns in 2-D and 4 in 3-D.
+  const bool is_one_wave = patterns <= (geometry_.dimension == 2 ? 2 : 4);
+  return Finding{{gain_of(before, after), {other}, is_one_wave && !are_signs}, best};
 }
 
 std::string describe(const Misreading& misreading, const Remedies& remedies) {
@@ -211,12 +309,15 @@ std::string describe(const Misreading& misreading, const Remedies& remedies) {
       fmt::format("the input's divergence is {} times smaller with {}",
                   misreading.gain > 1000 ? "over 1000" : fmt::format("{:.0f}", misreading.gain),
                   fmt::join(choices, " or with "));
-  const OtherReading& first = misreading.readings.at(0);
-  if (std::holds_alternative<OtherFactors>(first)) return finding;
-  return fmt::format("{}, so {} is probably wrong", finding,
-                     std::holds_alternative<OtherLocation>(first)
-                         ? "the location"
-                         : "the order of the axes or components");
+  const OtherReading& last = misreading.readings.back();
+  if (!std::holds_alternative<OtherFactors>(last)) {
+    finding +=
+        fmt::format(", so {} is probably wrong", std::holds_alternative<OtherLocation>(last)
+                                                     ? "the location"
+                                                     : "the order of the axes or components");
+  }
+  return misreading.may_be_compressible ? "the flow may just be compressible, but " + finding
+                                        : finding;
 }
 
 }  // namespace divfree

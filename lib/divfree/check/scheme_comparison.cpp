@@ -1,10 +1,13 @@
 #include "divfree/check/scheme_comparison.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 
 #include "divfree/base/error.hpp"
 #include "divfree/check/comparison.hpp"
+#include "divfree/operators/grid/grid_divergence.hpp"
+#include "divfree/operators/grid/schemes/scheme_operators.hpp"
 #include "divfree/operators/make_constraint.hpp"
 
 namespace divfree {
@@ -19,6 +22,31 @@ constexpr double negligible_move = 1e-9;
 bool duplicates_another(Scheme scheme, const ResolvedGeometry& geometry) {
   const Scheme twin = geometry.scheme == Scheme::spectral ? Scheme::central2 : Scheme::spectral;
   return scheme == twin && std::ranges::none_of(geometry.grid.axes, has_fourier_modes);
+}
+
+/// The largest relative divergence by a scheme, away from the sides. It is infinite if the scheme
+/// has no meaning on the grid, or if too few balances are left to tell. Collective.
+double inner_divergence(const Domain& domain, Scheme scheme, const Field& u,
+                        const std::vector<double>& scales) {
+  constexpr Index margin = 3;
+  const Grid& grid = domain.grid();
+  try {
+    const GridDivergence divergence(domain, axis_operators(grid, scheme));
+    Slab balance = divergence.make_balance();
+    divergence.apply(u, balance);
+    for (int a = 0; a < grid.dimension(); ++a) {
+      if (grid.axes[a].is_periodic()) continue;
+      const Index n = balance.shape().at(a);
+      if (n < 3 * margin) return HUGE_VAL;
+      for (Index p = 0; p < balance.size(); ++p) {
+        const Index i = balance.index_of(p).at(a);
+        if (i < margin || i >= n - margin) balance.values()[p] = 0;
+      }
+    }
+    return divergence.relative_divergence(balance, scales).value;
+  } catch (const Error&) {
+    return HUGE_VAL;
+  }
 }
 
 }  // namespace
@@ -60,6 +88,31 @@ SchemeComparison compare_schemes(const Comm& comm, const ResolvedGeometry& geome
         Option{"scheme", std::string(name(best))}, 100 * least, 100 * chosen->second));
   }
   return result;
+}
+
+std::vector<std::string> suggest_obeyed_scheme(const Comm& comm, const ResolvedGeometry& geometry,
+                                               const Field& u) {
+  // Rounding to float32 leaves less than this.
+  constexpr double obeyed = 2e-7;
+  constexpr double far_more = 100;
+  const std::vector<double> scales = largest_magnitudes(u);
+  if (geometry.grid.location == Location::faces || !std::isnormal(std::ranges::max(scales)))
+    return {};
+  const Domain domain(comm, geometry.grid);
+  const Scheme chosen = geometry.scheme.value();
+  const double stated = inner_divergence(domain, chosen, u, scales);
+  if (stated < obeyed || std::isinf(stated)) return {};
+  std::map<double, Scheme> others;
+  for (const Scheme scheme : all_schemes) {
+    if (scheme != chosen && !duplicates_another(scheme, geometry))
+      others.emplace(inner_divergence(domain, scheme, u, scales), scheme);
+  }
+  const auto [least, best] = *others.begin();
+  if (least > obeyed || far_more * least > stated) return {};
+  return {fmt::format(
+      "the input already obeys {}: away from the sides, the first frame's relative divergence is "
+      "{:.2g} by that scheme, against {:.2g} by {}",
+      Option{"scheme", std::string(name(best))}, least, stated, name(chosen))};
 }
 
 }  // namespace divfree

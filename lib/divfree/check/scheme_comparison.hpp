@@ -26,4 +26,10 @@ struct SchemeComparison {
                                                const CorrectionOptions& correction,
                                                const Field& reference, FixedValues fixed);
 
+/// A note that names a scheme by which a frame has no divergence, if it has some by the geometry's
+/// own. Balances near a side do not count, since codes differ there. Collective.
+[[nodiscard]] std::vector<std::string> suggest_obeyed_scheme(const Comm& comm,
+                                                             const ResolvedGeometry& geometry,
+                                                             const Field& u);
+
 }  // namespace divfree

@@ -13,6 +13,16 @@ constexpr Index fewest_points_for_wide_difference = 8;
 /// Two differences are far apart if one is four times the other. This is the ratio of the squares.
 constexpr double far_apart = 16;
 
+/// An open side may be a wall if the flow through it is under this part of the component's rms.
+constexpr double most_crossing_of_a_wall = 0.03;
+/// Values die away towards a side if their squares there are under this share of those inside.
+constexpr double dying_away = 0.01;
+/// A smooth field's kink spans two steps, so its square is at most 4 times that of the curvature.
+constexpr double least_kink = 10;
+
+/// How many steps make about a sixth of an axis of n points.
+Index depth_of(Index n) { return std::max<Index>(n / 6, 1); }
+
 /// The mean of (factor · a) (factor · b).
 double mean_product(const Slab& a, const Slab& b, double factor) {
   const std::span<const double> left = a.values();
@@ -43,15 +53,22 @@ Slab combined(const Slab& u, int axis, Index i, double weight_i, Index j, double
   return result;
 }
 
-/// The component along an axis, extrapolated linearly to one of that axis's sides.
-Slab normal_component_on_side(const Grid& grid, const Field& u, int axis, int end) {
-  const std::vector<double> positions = grid.positions(axis, axis);
+/// A component on the plane that is a sixth of the way in from a side.
+Slab inside_of_side(const Slab& component, int axis, int end) {
+  const Index n = component.shape().at(axis);
+  const Index plane = end == 0 ? depth_of(n) : n - 1 - depth_of(n);
+  return combined(component, axis, plane, 1, end == 0 ? 0 : n - 1, 0);
+}
+
+/// A component, extrapolated linearly to one of an axis's sides.
+Slab component_on_side(const Grid& grid, const Field& u, int component, int axis, int end) {
+  const std::vector<double> positions = grid.positions(component, axis);
   const Index last = std::ssize(positions) - 1;
   const Index outer = end == 0 ? 0 : last;
   const Index inner = end == 0 ? 1 : last - 1;
   const double beyond =
       (grid.side_position(axis, end) - positions[outer]) / (positions[outer] - positions[inner]);
-  return combined(u[axis], axis, outer, 1 + beyond, inner, -beyond);
+  return combined(u[component], axis, outer, 1 + beyond, inner, -beyond);
 }
 
 }  // namespace
@@ -80,6 +97,19 @@ void SideSurvey::add(const Grid& grid, const Field& u, bool is_vector) {
       sums.wide_times_step +=
           (mean_product(wide, first_step, factor) + mean_product(wide, last_step, factor)) / 2;
       sums.wide_count += static_cast<double>(count(wide.shape()));
+      for (const int is_long : {0, 1}) {
+        const Index m = is_long == 1 ? depth_of(last + 1) : 1;
+        const Slab first_slope = difference(m, 0);
+        const Slab last_slope = difference(last, last - m);
+        const auto change = [&](Slab slope, const Slab& other) {
+          slope.add(-1, other);
+          return mean_square(slope);
+        };
+        sums.kink.at(is_long) += change(difference(m, 0), last_slope);
+        sums.curvature.at(is_long) += (change(difference(2 * m, m), first_slope) +
+                                       change(difference(last - m, last - 2 * m), last_slope)) /
+                                      2;
+      }
     }
     if (!is_vector) {
       // Each axis takes an equal share, so that `speed_squared` is the mean square of the values.
@@ -87,8 +117,17 @@ void SideSurvey::add(const Grid& grid, const Field& u, bool is_vector) {
       continue;
     }
     sums.component += mean_square(u[a]);
-    for (const int end : {0, 1})
-      sums.on_side.at(end) += mean_square(normal_component_on_side(grid, u, a, end));
+    for (int c = 0; c < grid.dimension(); ++c) {
+      for (const int end : {0, 1}) {
+        const double on_side = mean_square(component_on_side(grid, u, c, a, end));
+        const double inside = mean_square(inside_of_side(u[c], a, end));
+        sums.speed_on_side.at(end) += on_side;
+        sums.speed_inside.at(end) += inside;
+        if (c != a) continue;
+        sums.on_side.at(end) += on_side;
+        sums.inside.at(end) += inside;
+      }
+    }
   }
 }
 
@@ -117,12 +156,26 @@ bool SideSurvey::ends_repeat(int axis) const {
          std::abs(sums.wide_times_across) < 0.4 * sums.wide_times_step;
 }
 
+bool SideSurvey::ends_may_repeat(int axis) const {
+  // By the regression above, the ends are under half a step apart, with an error under one step.
+  const Sums& sums = sums_[axis];
+  const double error = std::sqrt(sums.across_ends * sums.wide_squared / (sums.wide_count + 1));
+  return varies(axis) && error < sums.wide_times_step &&
+         sums.wide_times_across < 0.5 * sums.wide_times_step &&
+         sums.across_ends < 2 * sums.between_neighbours;
+}
+
 bool SideSurvey::looks_periodic(int axis) const {
   const Sums& sums = sums_[axis];
   // In noise the ends agree as well as neighbours too, but those differ by twice the mean square.
-  const bool is_smooth = sums.between_neighbours < speed_squared() / 2;
+  const double speed_nearby =
+      std::max(std::ranges::max(sums.speed_on_side), std::ranges::max(sums.speed_inside));
+  const bool is_smooth = sums.between_neighbours < speed_nearby / 2;
+  // The two walls of a channel have equal values too, but opposite slopes.
+  const bool has_kink = sums.kink[0] > least_kink * sums.curvature[0] ||
+                        sums.kink[1] > least_kink * sums.curvature[1];
   // The step across the ends may be somewhat larger than those beside it.
-  return varies(axis) && is_smooth && sums.across_ends < 1.5 * sums.between_neighbours;
+  return varies(axis) && is_smooth && !has_kink && sums.across_ends < 1.5 * sums.between_neighbours;
 }
 
 bool SideSurvey::jumps_between_ends(int axis) const {
@@ -130,6 +183,15 @@ bool SideSurvey::jumps_between_ends(int axis) const {
   // A jump of under 1% of the speed does no harm, however flat the field is beside it.
   const double harmless = 1e-4 * speed_squared();
   return sums.across_ends > std::max(far_apart * sums.between_neighbours, harmless);
+}
+
+bool SideSurvey::looks_like_wall(int axis, int end) const {
+  const Sums& sums = sums_[axis];
+  const bool is_closed = crossing(axis, end) < most_crossing_of_a_wall &&
+                         sums.on_side.at(end) < dying_away * sums.inside.at(end);
+  // A parallel flow has no normal component anywhere, and shows its walls by sticking to them.
+  const bool sticks = sums.speed_on_side.at(end) < dying_away * sums.speed_inside.at(end);
+  return is_closed || (sticks && !looks_periodic(axis));
 }
 
 double SideSurvey::crossing(int axis, int end) const {

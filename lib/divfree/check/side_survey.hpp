@@ -22,10 +22,15 @@ public:
   [[nodiscard]] bool varies(int axis) const;
   /// Whether the two ends agree far better than neighbouring points do, once noise is allowed for.
   [[nodiscard]] bool ends_repeat(int axis) const;
-  /// Whether the field is smooth, and its two ends agree about as well as neighbouring points do.
+  /// Whether the ends are likelier to repeat than not, even if the noise leaves that in doubt.
+  [[nodiscard]] bool ends_may_repeat(int axis) const;
+  /// Whether the field is smooth near its ends, and goes on from one to the other with no more of a
+  /// step or a kink than it has beside them.
   [[nodiscard]] bool looks_periodic(int axis) const;
   /// Whether the two ends differ far more than neighbouring points do.
   [[nodiscard]] bool jumps_between_ends(int axis) const;
+  /// Whether the normal component, or else the whole flow, dies away towards a side.
+  [[nodiscard]] bool looks_like_wall(int axis, int end) const;
   /// The rms of the normal component on a side, divided by that component's rms in the whole box.
   /// It is 1 if the component is zero everywhere.
   [[nodiscard]] double crossing(int axis, int end) const;
@@ -51,6 +56,11 @@ private:
     /// The square of the component along the axis, in the whole box and on each side.
     double component = 0;
     std::array<double, 2> on_side{};
+    /// The same a sixth of the way in from each side, and the squared speed there and on the side.
+    std::array<double, 2> inside{}, speed_inside{}, speed_on_side{};
+    /// The change of slope across the ends, and the second difference beside them, squared. Each is
+    /// taken with steps of one point, and of a sixth of the axis, in which noise counts for less.
+    std::array<double, 2> kink{}, curvature{};
   };
   [[nodiscard]] double speed_squared() const;
 

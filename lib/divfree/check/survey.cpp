@@ -18,8 +18,6 @@ constexpr double enough_points = 1 << 20;
 constexpr Index most_frames = 32;
 constexpr double most_points = 16 * enough_points;
 
-/// An open side may be a wall if the flow through it is under this part of the component's rms.
-constexpr double most_crossing_of_a_wall = 0.03;
 /// A wall is in doubt if the flow through it is over this part of the rms speed.
 constexpr double most_leak = 0.1;
 
@@ -74,13 +72,20 @@ Survey::Survey(const ResolvedGeometry& geometry, FieldRole role, double precisio
       frame_order_(spread_over(has_questions(geometry, role) ? frame_count : 0)),
       sides_(geometry.dimension, precision),
       halo_(precision),
-      terms_(geometry.dimension, expected_frames(geometry, frame_count)) {}
+      terms_(geometry.dimension, expected_frames(geometry, frame_count)),
+      patches_(geometry.dimension) {
+  if (geometry.mesh && std::ssize(frame_order_) > PatchSurvey::most_frames)
+    frame_order_.resize(PatchSurvey::most_frames);
+}
 
 bool Survey::has_questions(const ResolvedGeometry& geometry, FieldRole role) {
-  return !geometry.mesh && (judges_sides(role) || geometry.has_side(Side::periodic));
+  if (geometry.mesh) return role == FieldRole::flow;
+  return judges_sides(role) || geometry.has_side(Side::periodic);
 }
 
 bool Survey::can_share(const ResolvedGeometry& a, const ResolvedGeometry& b) {
+  if (a.mesh && b.mesh)
+    return a.dimension == b.dimension && a.mesh->directions == b.mesh->directions;
   return std::ranges::equal(a.grid.axes, b.grid.axes, {}, &Axis::direction, &Axis::direction);
 }
 
@@ -99,6 +104,8 @@ void Survey::add(const Geometry& geometry, const Field& u) {
   const bool is_vector = role_ != FieldRole::scalars;
   ++frames_seen_;
   points_seen_ += static_cast<double>(count(u[0].shape()));
+  if (role_ == FieldRole::flow) patches_.add(geometry, u);
+  if (geometry.resolved().mesh) return;
   if (geometry.states() == nullptr) {
     sides_.add(grid, u, is_vector);
     halo_.add(grid, u);
@@ -112,6 +119,7 @@ void Survey::add(const Geometry& geometry, const Field& u) {
 }
 
 Endpoints Survey::decide_ends(ResolvedGeometry& geometry) const {
+  if (geometry.mesh) return {};
   halo_.require_no_halo(geometry);
   Endpoints decisions;
   for (const int a : geometry.undecided_ends) {
@@ -133,6 +141,7 @@ Endpoints Survey::decide_ends(ResolvedGeometry& geometry) const {
 
 std::vector<SideAdvice> Survey::advise_on_sides(const ResolvedGeometry& geometry) const {
   std::vector<SideAdvice> advice;
+  if (geometry.mesh) return advice;
   if (const auto warning = halo_.warn_of_empty_halo(geometry)) advice.push_back({*warning, true});
   if (!judges_sides(role_)) return advice;
   const Grid& grid = geometry.grid;
@@ -150,6 +159,16 @@ std::vector<SideAdvice> Survey::advise_on_sides(const ResolvedGeometry& geometry
                        axis.letter()),
            true});
     }
+    if (std::ranges::count(undecided_ends_, a) > 0 && !axis.repeated_end &&
+        grid.location == Location::nodes && sides_.ends_may_repeat(a)) {
+      advice.push_back({fmt::format(
+          "noise hides whether the last point of periodic axis {} repeats the first. It is taken "
+          "as distinct; if it repeats, pass {}",
+          axis.letter(),
+          Option{"endpoint", std::ranges::count_if(grid.axes, &Axis::is_periodic) == 1
+                                 ? "repeated"
+                                 : fmt::format("{}=repeated", axis.letter())})});
+    }
     if (axis.is_periodic() && !axis.is_uniform() && !axis.repeated_end &&
         grid.location == Location::nodes) {
       advice.push_back({fmt::format(
@@ -159,7 +178,7 @@ std::vector<SideAdvice> Survey::advise_on_sides(const ResolvedGeometry& geometry
     }
     for (const int end : {0, 1}) {
       const Side side = axis.sides.at(end);
-      if (may_suggest && side == Side::open && sides_.crossing(a, end) < most_crossing_of_a_wall)
+      if (may_suggest && side == Side::open && sides_.looks_like_wall(a, end))
         walls.push_back(axis.side_name(end) + "=wall");
       if (is_wall(side) && sides_.leak(a, end) > most_leak) {
         advice.push_back(

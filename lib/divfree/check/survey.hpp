@@ -6,6 +6,7 @@
 
 #include "divfree/check/diagnosis.hpp"
 #include "divfree/check/halo_survey.hpp"
+#include "divfree/check/patch_survey.hpp"
 #include "divfree/check/side_survey.hpp"
 #include "divfree/check/term_survey.hpp"
 #include "divfree/geometry/geometry.hpp"
@@ -36,7 +37,7 @@ struct SideAdvice {
 ///     Survey survey(geometry.resolved(), role, precision, frame_count);
 ///     while (const std::optional<Index> k = survey.next_frame()) survey.add(geometry, frame(*k));
 ///
-/// Only grids raise such questions. The survey of a mesh asks for no frame and finds nothing.
+/// On a mesh, the only question is whether a flow is misread.
 class Survey {
 public:
   /// `precision` is the relative rounding error of the values. The frames of the whole input count,
@@ -63,7 +64,7 @@ public:
   [[nodiscard]] std::vector<SideAdvice> advise_on_sides(const ResolvedGeometry& geometry) const;
   /// The geometry and this survey must outlive the result. It finds nothing unless this is a flow.
   [[nodiscard]] Diagnosis diagnose(const ResolvedGeometry& geometry, Placement placement) const {
-    return {geometry, terms_, placement};
+    return {geometry, terms_, &patches_, placement};
   }
 
 private:
@@ -75,6 +76,7 @@ private:
   SideSurvey sides_;
   HaloSurvey halo_;
   TermSurvey terms_;
+  PatchSurvey patches_;
 };
 
 /// Whether the rms of a field where the geometry's obstacles hide it is at most a tenth of its rms

@@ -153,26 +153,45 @@ void TermSurvey::add(const Grid& grid, const Field& u) {
   const std::vector<Shape> points = choose_points(grid, points_per_frame_, frames_seen_++);
   const FrameSums sums =
       dimension_ == 2 ? sum_products<2>(grid, u, points) : sum_products<3>(grid, u, points);
+  add_products(sums.products, sums.points);
+}
+
+void TermSurvey::add(std::span<const Gradient> gradients) {
+  Products products{};
+  for (const Gradient& gradient : gradients) {
+    for (std::size_t i = 0; i < gradient.size(); ++i) {
+      for (std::size_t j = i; j < gradient.size(); ++j) {
+        for (double& sum : products[i][j]) sum += gradient[i] * gradient[j];
+      }
+    }
+  }
+  add_products(products, std::ssize(gradients));
+}
+
+void TermSurvey::add_products(const Products& products, Index points) {
   // Dividing by the squared norm of its gradient makes each frame count alike, whatever its size.
   double norm = 0;
-  for (std::size_t i = 0; i < products_.size(); ++i) norm += sums.products[i][i][0];
+  for (std::size_t i = 0; i < products_.size(); ++i) norm += products[i][i][0];
   if (!std::isnormal(norm)) return;
-  points_used_ += sums.points;
+  points_used_ += points;
   for (std::size_t i = 0; i < products_.size(); ++i) {
     for (std::size_t j = i; j < products_.size(); ++j) {
       for (std::size_t s = 0; s < products_[i][j].size(); ++s)
-        products_[i][j][s] += sums.products[i][j][s] / norm;
+        products_[i][j][s] += products[i][j][s] / norm;
     }
   }
 }
 
 bool TermSurvey::is_silent() const { return points_used_ < fewest_points; }
 
+double TermSurvey::product(Stencil stencil, int i, int j) const {
+  return products_.at(std::min(i, j)).at(std::max(i, j)).at(static_cast<int>(stencil));
+}
+
 double TermSurvey::product(const Reading& reading, int a, int b) const {
   const int i = dimension_ * reading.components.at(a) + a;
   const int j = dimension_ * reading.components.at(b) + b;
-  return reading.factors.at(a) * reading.factors.at(b) *
-         products_.at(std::min(i, j)).at(std::max(i, j)).at(static_cast<int>(reading.stencil));
+  return reading.factors.at(a) * reading.factors.at(b) * product(reading.stencil, i, j);
 }
 
 double TermSurvey::squared_divergence(const Reading& reading) const {
@@ -196,6 +215,44 @@ double TermSurvey::imbalance(const Reading& reading) const {
   double terms = 0;
   for (int a = 0; a < dimension_; ++a) terms += product(reading, a, a);
   return root_of_ratio(squared_divergence(reading), terms);
+}
+
+double TermSurvey::curl(Stencil stencil) const {
+  double squared_curl = 0;
+  double gradient = 0;
+  for (int c = 0; c < dimension_; ++c) {
+    for (int a = 0; a < dimension_; ++a) {
+      const int i = dimension_ * c + a;
+      gradient += product(stencil, i, i);
+      squared_curl += product(stencil, i, i) - product(stencil, i, dimension_ * a + c);
+    }
+  }
+  return root_of_ratio(squared_curl, gradient);
+}
+
+int TermSurvey::patterns(const Reading& reading) const {
+  // Cholesky's elimination, with the largest derivative first, takes out one pattern in each step.
+  const int size = dimension_ * dimension_;
+  std::array<Gradient, 9> rest{};
+  double terms = 0;
+  for (int a = 0; a < dimension_; ++a) terms += product(reading, a, a);
+  for (int i = 0; i < size; ++i) {
+    for (int j = 0; j < size; ++j) {
+      rest[i][j] = reading.factors.at(i / dimension_) * reading.factors.at(j / dimension_) *
+                   product(reading.stencil, i, j);
+    }
+  }
+  const double least_pattern = std::abs(squared_divergence(reading)) + 0.02 * terms;
+  for (int found = 0; found < size; ++found) {
+    int k = 0;
+    for (int i = 1; i < size; ++i) k = rest[i][i] > rest[k][k] ? i : k;
+    const Gradient pivot = rest[k];
+    if (pivot[k] <= least_pattern) return found;
+    for (int i = 0; i < size; ++i) {
+      for (int j = 0; j < size; ++j) rest[i][j] -= pivot[i] * pivot[j] / pivot[k];
+    }
+  }
+  return size;
 }
 
 TermSurvey::Reading TermSurvey::best_factors(Stencil stencil) const {

@@ -101,11 +101,17 @@ MemoryNeeds memory_needs(const ProjectOptions& options, const ResolvedGeometry& 
           .builds_axis_operators = true};
 }
 
-/// Says how well the first selected frame of the reference obeys each scheme.
+/// Says which scheme the first selected frame obeys, and how well its reference obeys each.
 void report_schemes(Report& report, const Comm& world, const InputField& input,
                     const ProjectInputs& inputs, const ProjectOptions& options) {
-  if (!inputs.reference || !can_compare_schemes(input.spec.geometry, inputs.has_medium())) return;
+  if (!can_compare_schemes(input.spec.geometry, inputs.has_medium())) return;
   const Frame frame = input.selected[0];
+  {
+    FrameReader field(world, input.spec.field);
+    field.load(batch_of(frame));
+    add_notes(report, suggest_obeyed_scheme(world, input.spec.geometry, field[frame]));
+  }
+  if (!inputs.reference) return;
   CompanionReaders companions(world, input, inputs, options.balance);
   companions.load(batch_of(frame));
   const SchemeComparison comparison =
@@ -129,7 +135,11 @@ DoneAndSkipped<ProjectionFigures> project_frames(Job& job, const ProjectOptions&
 ExitCode project_files(const Comm& world, const ProjectOptions& options, std::ostream& out) {
   CommonOptions common = options.common;
   common.read.lacks_density = options.density.empty();
-  Job job(world, common, {.name = "project_divfree", .expects_solenoidal = true}, out);
+  // A source or a density gives the flow a divergence of its own.
+  const bool expects_solenoidal =
+      !options.force && options.source.empty() && options.density.empty();
+  Job job(world, common, {.name = "project_divfree", .expects_solenoidal = expects_solenoidal},
+          out);
   const std::vector<InputField>& fields = job.inputs();
   std::vector<ProjectInputs> all_inputs;
   job.describe(

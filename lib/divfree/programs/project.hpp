@@ -25,6 +25,8 @@ struct ProjectOptions {
   /// Which of "reference" and "boundary-values" are physical although the field is scaled.
   std::vector<std::string> unscaled;
   std::optional<double> max_change;
+  /// Whether to go on although another reading of the input fits far better.
+  bool force = false;
   bool skip_bad_frames = false;
   bool save_multiplier = false;
 };

@@ -21,8 +21,8 @@ struct ProgramTraits {
   std::string name;
   /// A checker writes no result, so a command that is suggested for it has no -o.
   bool writes_result = true;
-  /// Whether the input should be nearly free of divergence. If so, a guessed reading of the file
-  /// is refused when another reading gives a far smaller divergence.
+  /// Whether the input should be nearly free of divergence. If so, a reading of the file is
+  /// refused when another gives a far smaller divergence, and the message offers --force.
   bool expects_solenoidal = false;
   /// What the report calls the things that the loop works on.
   std::string frames_noun = "frames";

@@ -8,6 +8,7 @@
 
 #include "divfree/base/error.hpp"
 #include "divfree/check/survey.hpp"
+#include "divfree/geometry/related_geometry.hpp"
 #include "divfree/io/obstacle_reader.hpp"
 #include "divfree/io/text.hpp"
 #include "divfree/programs/common/misreading.hpp"
@@ -36,7 +37,7 @@ void add_frame(Survey& survey, const Comm& world, const FieldSpec& spec, Frame f
   reader.load(alone(frame));
   ObstacleReader obstacles(world, spec);
   obstacles.load(alone(frame));
-  Geometry geometry(world, spec.geometry);
+  Geometry geometry(world, for_first_look(spec.geometry));
   obstacles.update(geometry, frame);
   require_true_mask(spec.read, geometry, reader[frame]);
   survey.add(geometry, reader[frame]);
@@ -44,6 +45,13 @@ void add_frame(Survey& survey, const Comm& world, const FieldSpec& spec, Frame f
 
 /// The frames of all the run's fields that can share a survey with this one are numbered in turn.
 Survey take_survey(const Comm& world, const InputField& input, FieldRole role) {
+  if (input.spec.geometry.mesh) {
+    // Here the survey settles nothing, so it reads only the selected frames.
+    Survey survey(input.spec.geometry, role, input.spec.field.precision(), input.selected.size());
+    while (const std::optional<Index> number = survey.next_frame())
+      add_frame(survey, world, input.spec, input.selected[*number]);
+    return survey;
+  }
   std::vector<const FieldSpec*> fields;
   std::vector<Index> starts{0};
   for (const FieldSpec& spec : *input.all_specs) {
@@ -142,6 +150,7 @@ std::vector<std::string> survey_input(const Comm& world, std::vector<InputField>
         advice.push_back(std::move(*note));
     }
     state_ends(spec.facts, survey.decide_ends(spec.geometry));
+    if (spec.geometry.mesh) continue;
     spec.field.halo = spec.field.halo.wrapped_like(spec.geometry.grid);
     if (&input != inputs.data()) continue;
     for (const SideAdvice& side : survey.advise_on_sides(spec.geometry))
