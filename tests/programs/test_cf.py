@@ -115,7 +115,12 @@ def test_factors_of_ones_own_settle_such_units(run):
 
 @pytest.mark.parametrize(
     ("field", "equation"),
-    [("u,v,rho", "continuity"), ("rho,u,v", "continuity"), ("rho,v,u", "rho_t+u*rho_x+v*rho_y")],
+    [
+        ("u,v,rho", "continuity"),
+        ("rho,u,v", "continuity"),
+        ("rho,v,u", "continuity"),
+        ("rho,v,u", "rho_t+u*rho_x+v*rho_y"),
+    ],
 )
 def test_an_equation_takes_its_units_from_a_speed_in_any_place(run, field, equation):
     command = f"check_pde in.nc --field {field} --equation {equation} --bc periodic"

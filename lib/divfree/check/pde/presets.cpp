@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
+#include "divfree/metadata/usual_names.hpp"
 
 namespace divfree::pde {
 namespace {
@@ -40,7 +41,14 @@ std::vector<int> velocity_components(const Vocabulary& words) {
     if (c == words.across) continue;
     if (extra == 0 || (extra == 1 && c != scalar_component(words))) velocity.push_back(c);
   }
-  return velocity;
+  // Names such as v, u overrule the order, if there is one for every axis.
+  std::vector<int> by_name;
+  for (const char letter : words.letters) {
+    const auto along = std::ranges::find_if(
+        velocity, [&](int c) { return is_component_label(words.labels[c], letter); });
+    if (along != velocity.end()) by_name.push_back(*along);
+  }
+  return by_name.size() == velocity.size() ? by_name : velocity;
 }
 
 std::vector<std::string> expand_preset(const std::string& text, const Vocabulary& words,
