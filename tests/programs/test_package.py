@@ -32,13 +32,13 @@ def test_projection_brings_the_sample_closer_to_its_reference():
     assert sample.stat().st_size < 1e6
 
 
-LAYERS = ["base", "arrays", "geometry", "operators", "solve", "enforce", "check"]
+LAYERS = ["base", "metadata", "arrays", "geometry", "operators", "solve", "enforce", "check"]
 LAYERS += ["io", "run", "programs"]
 
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_includes_point_one_way(layer):
-    allowed = {*LAYERS[:3], "io"} if layer == "io" else set(LAYERS[: LAYERS.index(layer) + 1])
+    allowed = {*LAYERS[:4], "io"} if layer == "io" else set(LAYERS[: LAYERS.index(layer) + 1])
     text = "".join(path.read_text() for path in (ROOT / "lib/divfree" / layer).rglob("*pp"))
     assert set(re.findall(r'#include "divfree/(\w+)/', text)) <= allowed
     assert bool(re.search(r"#include <(hdf5|vtk)", text)) == (layer == "io")
