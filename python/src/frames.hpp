@@ -98,7 +98,7 @@ inline Field field_of(const Inputs& arrays, Frame frame, const std::vector<Shape
 
 /// Names a frame as the programs do, by as much as it takes. The name of a lone frame is empty.
 inline std::string frame_name(const Input& array, Frame frame) {
-  const std::string sample = array.shape(0) > 1 ? fmt::format("sample {}", frame.sample) : "";
+  std::string sample = array.shape(0) > 1 ? fmt::format("sample {}", frame.sample) : "";
   if (array.shape(1) == 1) return sample;
   return fmt::format("{}{}frame {}", sample, sample.empty() ? "" : ", ", frame.time);
 }

@@ -98,12 +98,17 @@ Roughness GridLines::roughness(const Slab& values, double harmless) const {
 void GridLines::smooth(Slab& values) const {
   // Together, the passes keep 5/6 of a wave of 20 points, and an eighth of one of 6 points.
   constexpr int passes = 8;
+  // For each axis and point, the share of the previous value in a linear interpolation.
+  std::vector<std::vector<double>> shares;
+  for (const Line& line : lines_) {
+    std::vector<double>& own = shares.emplace_back(line.size());
+    for (Index i = 0; i < line.size(); ++i)
+      own[i] = line.gap_after(i) / (line.gap_after(i - 1) + line.gap_after(i));
+  }
   for (int pass = 0; pass < passes; ++pass) {
     for (int a = 0; a < std::ssize(lines_); ++a) {
-      values = along(values, a, [&line = lines_[a]](const double* u, Index i) {
-        const double before = line.gap_after(i - 1);
-        const double after = line.gap_after(i);
-        const double between = (after * u[-1] + before * u[1]) / (before + after);
+      values = along(values, a, [share = shares[a].data()](const double* u, Index i) {
+        const double between = share[i] * u[-1] + (1 - share[i]) * u[1];
         return std::isnan(between) ? u[0] : (u[0] + between) / 2;
       });
     }

@@ -47,7 +47,11 @@ public:
     sweep_.run(axis, values, result, false, [&](const ConstLines& from, const Lines& to, bool) {
       std::vector<double> padded(own.size() + 2 * reach);
       for (Index line = 0; line < from.count; ++line) {
-        for (Index i = 0; i < std::ssize(padded); ++i) padded[i] = own.value(from, line, i - reach);
+        for (Index i = 0; i < own.size(); ++i) padded[reach + i] = from(line, i);
+        for (Index k = 0; k < reach; ++k) {
+          padded[k] = own.value(from, line, k - reach);
+          padded[reach + own.size() + k] = own.value(from, line, own.size() + k);
+        }
         for (Index i = 0; i < own.size(); ++i) to(line, i) = formula(&padded[i + reach], i);
         if (to.length > own.size()) to(line, own.size()) = to(line, 0);
       }

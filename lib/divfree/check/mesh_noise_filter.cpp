@@ -16,7 +16,7 @@
 namespace divfree {
 namespace {
 
-using vector3::operator-;
+using namespace vector3;
 
 /// The weights by which a polynomial, fitted to other values, predicts one value.
 struct Prediction {

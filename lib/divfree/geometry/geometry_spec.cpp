@@ -24,9 +24,8 @@ std::map<std::string, Value> parse_entries(std::string_view text, const Option& 
 
 Index parse_layers(std::string_view text) {
   int layers = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, layers);
-  if (error != std::errc() || stop != end || layers < 0)
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), layers);
+  if (error != std::errc() || stop != text.data() + text.size() || layers < 0)
     refuse("{} has '{}' for a number of layers. Give a whole number from 0", Option{"crop"}, text);
   return layers;
 }

@@ -178,7 +178,7 @@ void VtkFile::save(const std::filesystem::path& path) {
                 std::endian::native == std::endian::big ? "BigEndian" : "LittleEndian");
   set_attribute(root, "header_type", "UInt64");
   if (!encoding_.compressor.empty()) set_attribute(root, "compressor", "vtkZLibDataCompressor");
-  save_xml(std::move(xml_), path);
+  save_xml(xml_, path);
 }
 
 pugi::xml_node find_array(pugi::xml_node parent, const std::string& name) {

@@ -196,7 +196,7 @@ void XdmfDocument::write(const Changes& changes, int writer, int /*writers*/) {
   if (writer > 0) return;
   XdmfDocument result(file_);
   result.become_result(changes);
-  save_xml(std::move(result.xml_), changes.partials.at(changes.output));
+  save_xml(result.xml_, changes.partials.at(changes.output));
 }
 
 }  // namespace divfree::documents

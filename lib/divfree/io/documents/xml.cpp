@@ -47,7 +47,7 @@ pugi::xml_document parse_xml(std::string_view text) {
   return xml;
 }
 
-void save_xml(pugi::xml_document xml, const fs::path& file) {
+void save_xml(pugi::xml_document& xml, const fs::path& file) {
   for (const pugi::xpath_node& found : xml.select_nodes("//text() | //@*")) {
     if (found.node().type() == pugi::node_pcdata) escape(found.node(), "&<>");
     escape(found.attribute(), "&<>\"\t\n\r");

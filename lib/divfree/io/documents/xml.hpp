@@ -15,8 +15,8 @@ namespace divfree::documents {
 [[nodiscard]] std::string read_bytes(const std::filesystem::path& file);
 /// @throws Error if the text is not well-formed XML.
 [[nodiscard]] pugi::xml_document parse_xml(std::string_view text);
-/// Writes a file and puts it on disk.
-void save_xml(pugi::xml_document xml, const std::filesystem::path& file);
+/// Writes a file and puts it on disk. The document's text is left escaped, so save it only once.
+void save_xml(pugi::xml_document& xml, const std::filesystem::path& file);
 
 /// Sets an attribute, whether or not the element has it.
 void set_attribute(pugi::xml_node element, const char* name, const std::string& value);

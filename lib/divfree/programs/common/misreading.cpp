@@ -91,7 +91,7 @@ std::optional<std::string> judge_reading(const FieldSpec& spec, const Survey& su
   const bool needs_force = expects_solenoidal && misreading && misreading->is_decisive;
   if (note && needs_force && guess == none) {
     refuse(
-        "{}. A projection of the field as it is read would destroy it. Correct the reading, or "
+        "{}. If it is misread, a projection would destroy it. Correct the reading, or "
         "pass --force if it is right",
         *note);
   }
