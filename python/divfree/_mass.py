@@ -140,7 +140,7 @@ def enforce_mass(
     else:
         require_time_axis(layout)
         targets = np.empty(layout.extents("nt"))
-        fields.core.write_targets(targets)
+        fields.core.write_targets(settings, targets)
 
     result = layout.empty()
     entries = settings.repair(

@@ -15,6 +15,7 @@
 #include "divfree/check/mass/judgement.hpp"
 #include "divfree/check/mass/targets.hpp"
 #include "divfree/check/place_rounding.hpp"
+#include "repair_settings.hpp"
 
 namespace divfree::python {
 namespace {
@@ -242,23 +243,25 @@ nb::dict check_mass(const MassArrays& arrays, MassTarget target,
 }
 
 /// Writes a target for each frame that the arrays have. Without a flow, only the first is read.
-void write_targets(const MassArrays& arrays, const PerFrame<double>& targets) {
+void write_targets(const MassArrays& arrays, const RepairSettings& settings,
+                   const PerFrame<double>& targets) {
   const MassMeter meter(*arrays.geometry, arrays.flow_kind);
   FrameWindow window(arrays);
-  std::vector<BudgetEntry> entries;
-  for_each_frame(arrays.first(), [&](Frame frame) {
-    if (frame.time == 0 || !arrays.flow.empty()) {
-      window.move_to(frame);
-      const FlowFrame values = window(frame.time);
-      entries.push_back(meter.measure_budget(*values.density, values.flow));
-    } else {
-      entries.emplace_back();
+  const Index times = std::ssize(arrays.times);
+  const Index times_read = arrays.flow.empty() ? 1 : times;
+  for (Index sample = 0; times > 0 && sample < static_cast<Index>(arrays.first().shape(0));
+       ++sample) {
+    TargetSearch search(settings.goal, arrays.flow_kind);
+    while (!search.is_settled()) {
+      std::vector<BudgetEntry> entries(times);
+      for (Index time = 0; time < times_read; ++time) {
+        window.move_to({sample, time});
+        entries[time] = search.measure(time, window(time), meter, arrays.geometry->volumes());
+      }
+      search.improve(arrays.times, entries);
     }
-    if (entries.size() < arrays.times.size()) return;
-    const std::vector<double> totals = budget_targets(arrays.times, std::exchange(entries, {}));
-    for (std::size_t time = 0; time < totals.size(); ++time)
-      targets(frame.sample, time) = totals[time];
-  });
+    for (Index time = 0; time < times; ++time) targets(sample, time) = search.targets()[time];
+  }
 }
 
 void bind_requests(nb::module_& module) {

@@ -9,6 +9,7 @@
 #include "divfree/base/names.hpp"
 #include "divfree/enforce/mass/repair_figures.hpp"
 #include "geometry.hpp"
+#include "repair_settings.hpp"
 
 namespace divfree::python {
 namespace {
@@ -36,12 +37,6 @@ nb::dict repair_entries(const std::vector<RepairFigures>& frames, MassMethod met
   entries["notes"] = summary.spill_note ? nb::make_tuple(*summary.spill_note) : nb::tuple();
   return entries;
 }
-
-/// What is to be done to every frame of a density.
-struct RepairSettings {
-  MassGoal goal;  ///< Its total is not set here, since each frame has its own.
-  bool is_float32;
-};
 
 RepairSettings repair_settings(std::optional<double> low, std::optional<double> high,
                                std::string_view method, bool is_float32) {

@@ -131,7 +131,7 @@ def test_the_budget_allows_for_flux_through_the_sides(ranks):
     assert report["budget"]["value"] < 1e-4
     assert check(f"{options} --density leaky", ranks, code=1)["budget"]["verdict"] == "violation"
     enforce(f"{options} --density rho --mass budget", ranks)
-    outflow = rho[:, -1] - rho[:, 0]
+    outflow = load("rho")[:, -1] - load("rho")[:, 0]
     lost = np.r_[0, np.cumsum(outflow[1:] + outflow[:-1]) * 0.0125]
     assert_close(np.trapezoid(load("rho"), dx=1 / 32), np.trapezoid(rho[0], dx=1 / 32) - lost)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from batch import Batch
 from mesh_support import square
-from support import mesh, project, refusal, save
+from support import assert_close, load, mesh, project, refusal, save
 
 TIMES = [0, 0.1, 0.3, 0.4, 0.7]
 
@@ -44,12 +44,8 @@ def check_own_results(seeds):
         fields = {name: values.astype(dtype) for name, values in fields.items()}
         save(**datasets, **fields, t=TIMES[:frames])
         if seed % 4 == 3:
-            # A budget closes exactly only if the repair leaves the flux as it is, and every value
-            # has a balance.
-            has_budget = frames > 1 and "--mask" not in options and "--cells" not in options
-            target = rng.choice(
-                ["--mass 3", "--mass 70 --min 0", "--momentum u,v"][: 2 + has_budget]
-            )
+            targets = ["--mass 3", "--mass 70 --min 0", "--momentum u,v", "--velocity u,v"]
+            target = rng.choice(targets if frames > 1 else targets[:2])
             command = f"enforce_mass in.h5 --density rho {target}"
         else:
             density = rng.choice(["", "--density rho", "--density steady"])
@@ -83,3 +79,76 @@ def test_a_source_enters_the_budget_and_continuity(ranks):
         project(f"{fields} --source {source} {options}", ranks, program="check_mass")
     alone = f"in.h5 --density rho --source source {options}"
     assert "--velocity" in refusal(alone, ranks, program="check_mass")
+
+
+def save_draining_wave():
+    """A density that ignores the flow u = 1 + 2x, which drains it."""
+    t, x = mesh(np.linspace(0, 0.4, 11) ** 1.3, np.linspace(0, 1, 17))
+    rho = np.maximum(0, 0.8 + np.sin(7 * x + t))
+    save(rho=np.stack([rho, 3 * rho[::-1]]), u=np.stack([1 + 2 * x, 0.5 + x]), t=t[:, 0])
+    return t[
+        :, 0
+    ], "--density rho --velocity u --axes n,t,x --spacing 1/16 --location nodes --time t"
+
+
+@pytest.mark.parametrize(
+    ("repair", "ranks"),
+    [("", 1), ("--method scale", 1), ("--min 0", 3), ("--min 0 --max 4 --method nearest", 1)],
+)
+def test_a_repaired_density_obeys_the_budget_of_its_own_outflow(repair, ranks):
+    times, options = save_draining_wave()
+    project(f"{options} {repair}", ranks, program="enforce_mass")
+    rho, u = load("rho"), load("u", "in.h5")
+    mass = np.trapezoid(rho, dx=1 / 16)
+    outflow = (rho * u)[..., -1] - (rho * u)[..., 0]
+    assert_close(np.diff(mass), -np.diff(times) * (outflow[:, 1:] + outflow[:, :-1]) / 2, 1e-11)
+    assert_close(mass[:, 0], np.trapezoid(load("rho", "in.h5")[:, 0], dx=1 / 16))
+    assert "--min" not in repair or rho.min() >= 0
+    project("--tol 1e-11", program="check_mass", source="out.h5")
+
+
+def test_a_budget_that_cannot_be_met_is_refused():
+    _, options = save_draining_wave()
+    assert "Widen --min" in refusal(f"in.h5 {options} --min 0.7 -o out.h5", program="enforce_mass")
+    save(rho=np.ones((3, 9)), u=np.linspace([5] * 3, [-5] * 3, 9).T)
+    options = "--density rho --velocity u --axes t,x --spacing 1/8 --dt 1 -o out.h5"
+    assert "Save frames more often" in refusal(f"in.h5 {options}", program="enforce_mass")
+
+
+def test_what_is_left_of_a_gradient_passes():
+    line = np.linspace(0, 1, 12)
+    x, y = mesh(line, line)
+    points, cells, _ = square(6)
+    grid = "--axes x,y --spacing 1/11 --location"
+    triangles = "--axes p --points points --cells cells"
+    problems = [
+        (0 * x, 1 + 0 * x, f"{grid} nodes --bc wall"),
+        (np.sin(np.pi * x), 0 * x, f"{grid} nodes --bc x=wall"),
+        (x * (1 - x), np.sin(np.pi * y), f"{grid} centres --bc wall"),
+        (1 + 0 * x, 2 + 0 * x, f"{grid} centres --bc wall --solid solid --norm volume"),
+        (np.sin(np.pi * x * 11 / 6), np.cos(np.pi * y * 11 / 3), f"{grid} centres --bc periodic"),
+        (
+            *np.ones((2, len(cells))),
+            f"{triangles} --bc wall --norm volume",
+        ),
+    ]
+    batch = Batch()
+    for u, v, options in problems:
+        for dtype in ("f4", "f8"):
+            solid = np.hypot(x - 0.5, y - 0.5) < 0.2
+            save(u=u.astype(dtype), v=v.astype(dtype), solid=solid, points=points, cells=cells)
+            command = f"project_divfree in.h5 --field u,v {options} --force -o out.h5 --overwrite"
+            for words in (command, "check_mass out.h5"):
+                code, text = batch.run(words.split())
+                assert code == 0, f"{command}\n{text}"
+    batch.close()
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_flow_through_a_wall_is_a_violation_though_its_net_flux_is_zero(ranks):
+    x, _ = mesh(np.linspace(0, 1, 17), np.linspace(0, 1, 9))
+    save(u=0 * x, v=np.cos(2 * np.pi * x))
+    options = "--velocity u,v --axes x,y --spacing 1/16,1/8 --location nodes"
+    project(options, ranks, program="check_mass")
+    report = project(f"{options} --bc y=wall", ranks, code=1, program="check_mass")
+    assert report["residual"]["value"] == pytest.approx(2 / np.pi, rel=0.02)

@@ -158,3 +158,42 @@ RHO, U = np.ones((3, 5, 4)), np.ones((3, 2, 5, 4))
 def test_refusals(function, density, keywords, message):
     with pytest.raises(divfree.InputError, match=message):
         function(density, **GRID, **keywords)
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_a_repair_with_bounds_obeys_its_own_budget(name):
+    rho, u, keywords = problem(name)
+    keywords = keywords | dict(velocity=u, time=TIMES)
+    fixed = divfree.enforce_mass(rho, min=1.9, max=2.1, **keywords)
+    assert divfree.check_mass(fixed, **keywords).budget.max() < 1e-12
+
+
+@pytest.mark.filterwarnings("ignore:the input flows")
+@pytest.mark.parametrize("name", ["faces", "mesh_nodes"])
+def test_a_uniform_flow_passes_along_walls_and_not_through_them(name):
+    _, u, keywords = problem(name)
+    for direction, verdict in ((1, 0), "pass"), ((0, 1), "violation"), ((1, 0.3), "violation"):
+        if name == "faces":
+            flow = tuple(0 * part + speed for part, speed in zip(u, direction, strict=True))
+        else:
+            flow = 0 * u + direction
+        check = divfree.check_mass(velocity=flow, **keywords)
+        assert check.verdict == verdict
+        assert any("crosses the walls" in note for note in check.notes) == (verdict != "pass")
+
+
+def test_a_rotation_along_an_uneven_curved_wall_passes():
+    angles = np.cumsum(np.tile([1, 2], 12)) * np.pi / 18
+    points = np.r_[[[0, 0]], np.c_[np.cos(angles), np.sin(angles)]]
+    cells = np.array([[0, 1 + k, 1 + (k + 1) % 24] for k in range(24)])
+    keywords = dict(axes="p,c", points=points, cells=cells, bc="wall")
+    assert divfree.check_mass(velocity=points[:, ::-1] * [-1, 1], **keywords).verdict == "pass"
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_what_is_left_of_a_periodic_gradient_passes():
+    x, y = mesh(*2 * [np.arange(16) * np.pi / 8])
+    keywords = dict(axes="c,x,y", spacing=1, bc="periodic", endpoint="distinct")
+    left = divfree.project(np.array([np.cos(x + 2 * y), 2 * np.cos(x + 2 * y)]), **keywords)
+    assert abs(left).max() < 1e-14
+    assert divfree.check_mass(velocity=left, **keywords).verdict == "pass"

@@ -113,6 +113,7 @@ FluxMeter::FluxMeter(const Geometry& geometry, Discretisation one_sided)
     : is_mesh_(geometry.domain() == nullptr),
       location_(geometry.resolved().grid.location),
       rows_(one_sided),
+      wall_flux_(one_sided),
       one_sided_(std::move(one_sided)),
       is_balanced_(per_volume(rows_.volumes)),
       total_volume_(dot(rows_.volumes, is_balanced_)),
@@ -306,6 +307,16 @@ double FluxMeter::outflow(const Field& flux) const {
   for (const SideFlux& side : one_sided_.divergence().side_fluxes(flux))
     total += is_wall(side.kind) || side.kind == Side::periodic ? 0 : side.outflow;
   return total;
+}
+
+Measured FluxMeter::wall_crossing(const Field& flux, double speed) const {
+  // No centre lies on a wall, and so the balances already take the wall as closed.
+  if (location_ == Location::centres) return {0, 0};
+  Measured crossing = wall_flux_.measure(one_sided_, flux, speed);
+  // A solver may meet a wall only to the order of its scheme.
+  const double step = std::ranges::min(steps_) / width_;
+  crossing.floor += is_mesh_ ? step / 2 : step * step;
+  return crossing;
 }
 
 Slab FluxMeter::per_volume(const Slab& integrals) const {

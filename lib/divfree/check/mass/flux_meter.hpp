@@ -7,6 +7,7 @@
 #include "divfree/arrays/tensor_product.hpp"
 #include "divfree/check/extent.hpp"
 #include "divfree/check/mass/quadrature_error.hpp"
+#include "divfree/check/mass/wall_flux.hpp"
 #include "divfree/check/verdict.hpp"
 #include "divfree/geometry/geometry.hpp"
 #include "divfree/operators/sparse_constraint.hpp"
@@ -68,6 +69,8 @@ public:
   [[nodiscard]] Slab balance(const Field& flux) const;
   /// The net outflow through all sides. Walls have none, whatever is stored on them.
   [[nodiscard]] double outflow(const Field& flux) const;
+  /// The mean speed at which the values on walls cross them, over `speed`, and its floor.
+  [[nodiscard]] Measured wall_crossing(const Field& flux, double speed) const;
   /// The L² norm over the domain of an amount per unit volume, given its integral over each control
   /// volume.
   [[nodiscard]] double norm(const Slab& integrals) const;
@@ -131,6 +134,7 @@ private:
   bool is_mesh_;
   Location location_;
   ControlVolumes rows_;
+  WallFlux wall_flux_;
   /// Takes one-sided differences at the open sides, so that its balances sum to the flux through
   /// them. The net outflow and all estimates of errors use it.
   SparseConstraint one_sided_;

@@ -184,8 +184,30 @@ private:
         verdict = Verdict::cannot_judge;
         limit.reset();
       }
-      add(result_.residual, {s, k}, residual, verdict, limit);
+      const Verdict at_walls = judge_walls(now, precision);
+      if (at_walls > verdict) {
+        add(result_.residual, {s, k}, now.wall_crossing, at_walls, std::nullopt);
+      } else {
+        add(result_.residual, {s, k}, residual, verdict, limit);
+      }
     }
+  }
+
+  /// A projection can close a wall on any grid, so a tolerance is a requirement there too.
+  [[nodiscard]] Verdict judge_walls(const FlowFigures& flow, double precision) const {
+    if (!std::isfinite(flow.wall_crossing.value)) return Verdict::pass;  // The residual shows it.
+    const Verdict verdict = judge(flow.wall_crossing, criteria_.tolerance, precision);
+    return criteria_.tolerance && verdict != Verdict::pass ? Verdict::violation : verdict;
+  }
+
+  void explain_walls(FramePosition at) {
+    const FlowFigures& flow = samples_[at.sample][at.frame].flow;
+    if (judge_walls(flow, precision_) == Verdict::pass) return;
+    result_.notes.push_back(
+        {fmt::format("the flow crosses the walls at {:.2g} of its largest speed, on average. A "
+                     "projection closes them. If a side is no wall, change {}",
+                     flow.wall_crossing.value, Option{"bc"}),
+         at});
   }
 
   void find_bad_values(std::size_t s) {
@@ -290,6 +312,7 @@ private:
     explain(result_.drift, "the drift");
     explain(result_.budget, "the budget");
     explain(result_.residual, "the residual");
+    if (result_.residual.worst_frame) explain_walls(*result_.residual.worst_frame);
     if (result_.residual.decides() && result_.residual.verdict == Verdict::violation)
       explain_violation(*result_.residual.worst_frame);
   }

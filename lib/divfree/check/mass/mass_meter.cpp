@@ -122,6 +122,7 @@ FlowMeasurement MassMeter::measure_divergence(const Field& flow, const MassPreci
   }
   const std::vector<double> scales = divergence.component_scales(flow);
   figures.divergence = divergence.relative_divergence(balance, scales);
+  figures.wall_crossing = flux_->wall_crossing(flow, std::ranges::max(scales));
   figures.set_residual(flux_->norm(balance), terms.floor(precisions.flow));
   // A value that is not finite must be a violation, even if it is in no balance.
   if (std::isinf(std::ranges::max(scales))) figures.residual = figures.divergence.value = NAN;
@@ -129,10 +130,16 @@ FlowMeasurement MassMeter::measure_divergence(const Field& flow, const MassPreci
 }
 
 BudgetEntry MassMeter::measure_budget(const Slab& density, const Field* flow) const {
-  BudgetEntry entry{.total = integrate_(density).sum, .obstacle_checksum = obstacle_checksum_};
+  const Totals totals = integrate_(density);
+  BudgetEntry entry{.total = totals.sum,
+                    .magnitude = totals.magnitude,
+                    .balanced_mass = totals.sum,
+                    .obstacle_checksum = obstacle_checksum_};
   if (flow == nullptr) return entry;
   // A check can say that it cannot judge, but a target from such a budget would simply be wrong.
   reach_.require_enough();
+  entry.balanced_mass = geometry_.resolved().thickness() *
+                        sum_of(flux_->constraint().divergence().integrate(density));
   Field storage;
   entry.outflow = measure_outflow(mass_flux({&density, flow}, storage)).outflow;
   return entry;

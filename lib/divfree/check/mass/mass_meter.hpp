@@ -72,6 +72,9 @@ struct FlowFigures {
   /// Whether those balances are a part of the source or the rate that no flow can match.
   bool is_unmatchable = false;
 
+  /// For a flow alone: the mean speed at which it crosses the walls, over its largest component.
+  Measured wall_crossing{0, 0};
+
   /// Takes a norm and its floor, once `term_size` is known.
   void set_residual(double norm, const FloorParts& parts);
 };
@@ -94,8 +97,12 @@ using FlowFrames = std::function<FlowFrame(Index frame)>;
 /// What the target of a repair needs to know of one frame.
 struct BudgetEntry {
   double total = 0;
+  double magnitude = 0;      ///< ∫ |ρ|.
+  double balanced_mass = 0;  ///< The part of the total that is in a balance.
   double outflow = 0;
   double obstacle_checksum = 0;
+  /// How much the balanced mass and the outflow grow for each unit of mass that a repair adds.
+  double balanced_slope = 1, outflow_slope = 0;
 };
 
 /// Measures the conservation of mass, one frame at a time, from the stored values alone.

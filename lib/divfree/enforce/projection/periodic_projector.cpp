@@ -82,6 +82,7 @@ bool PeriodicProjector::project() {
   Field& u = state.field;
   const auto& k = state.wavenumbers;
   const Shape& n = u[0].shape();
+  const double before = std::ranges::max(largest_magnitudes(u));
   for (Slab& component : u) state.transform(component);
   for (Index i = 0; i < n[0]; ++i) {
     const Index opposite = (n[0] - i) % n[0];
@@ -92,7 +93,10 @@ bool PeriodicProjector::project() {
     }
   }
   for (Slab& component : u) state.transform(component);
-  return std::isfinite(std::ranges::max(largest_magnitudes(u)));
+  // The rounding errors of the input would be much of a result that is smaller than this.
+  constexpr double least_share = 1e-5;
+  const double after = std::ranges::max(largest_magnitudes(u));
+  return std::isfinite(after) && after >= least_share * before;
 }
 
 std::optional<PeriodicProjector> make_periodic_projector(const Geometry& geometry) {

@@ -19,8 +19,8 @@ public:
 
   /// The field that `project` works on. The caller fills it, and reads the result from it.
   [[nodiscard]] Field& field();
-  /// Projects the field in place. Returns false, and spoils the field, if it is not finite or its
-  /// transform overflows.
+  /// Projects the field in place. Returns false, and spoils the field, if it is not finite, if its
+  /// transform overflows, or if so little of it is left that the result needs refining.
   [[nodiscard]] bool project();
 
 private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "divfree/base/error.hpp"
@@ -14,10 +15,21 @@ namespace {
 /// After the usual passes, a projection goes on only while each further one halves the divergence.
 constexpr int usual_passes = 3;
 constexpr int most_passes = 20;
+/// A result is refined if its divergence, relative to its own size, is this many tolerances.
+constexpr double refinement_threshold = 5;
+constexpr int most_refinements = 4;
 
 /// Raises each scale to the other's, if that is larger.
 void raise_to(std::vector<double>& scales, const std::vector<double>& others) {
   for (std::size_t c = 0; c < scales.size(); ++c) scales[c] = std::max(scales[c], others[c]);
+}
+
+/// Whether any component has shrunk by enough to call for a refinement.
+bool has_shrunk(const std::vector<double>& scales, const std::vector<double>& before) {
+  for (std::size_t c = 0; c < scales.size(); ++c) {
+    if (refinement_threshold * scales[c] < before[c]) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -95,8 +107,9 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
     source_->integrals.assign(source->integrals);
   }
 
+  std::vector<double> own_scales = input_scales;
   const auto measure = [&] {
-    result.component_scales = divergence.component_scales(v);
+    result.component_scales = own_scales = divergence.component_scales(v);
     raise_to(result.component_scales, input_scales);
     result.after = measure_again(v, result.component_scales);
   };
@@ -144,6 +157,32 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
     result.solve_seconds += std::exchange(result.check_seconds, 0) + clock.lap();
     measure();
     result.check_seconds = clock.lap();
+  }
+
+  // The tolerance was relative to the input. If little of that is left, as of a gradient, the
+  // result must still be divergence-free at its own size, which is all that a check of it can know.
+  for (int k = 0;
+       k < most_refinements && spreads && !source_ && has_shrunk(own_scales, input_scales); ++k) {
+    Projection own;
+    own.component_scales = own_scales;
+    if (divergence.relative_divergence(after_, own_scales).value <=
+        refinement_threshold * tolerance_)
+      break;
+    if (std::ranges::max(own_scales) <=
+        std::numeric_limits<double>::epsilon() * std::ranges::max(input_scales)) {
+      for_each_value(v, [&](Index number, double& value) {
+        if (constraint_->norm().is_active(number)) value = 0;
+      });
+    } else {
+      // The held values, too, were exact only to a rounding of the input.
+      constraint_->held_values().impose(v, {.balance = true}, nullptr);
+      own.after = measure_again(v, own_scales);
+      result.iterations += solve(after_, own);
+      divergence.subtract_gradient(step_, v, GradientOn::free_values);
+      if (multiplier_) multiplier_->add(1, step_);
+    }
+    measure();
+    result.solve_seconds += clock.lap();
   }
   if (!v_is_written) {
     assign(v, u);

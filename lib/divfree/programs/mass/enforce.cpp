@@ -140,7 +140,8 @@ ExitCode enforce_mass_files(const Comm& world, EnforceMassOptions options, std::
   if (!job.start(plan, [&](std::size_t /*index*/) { return mass::memory_needs(has_flow); }))
     return ExitCode::done;
 
-  FrameRepairer repairer(options, mass::find_targets(job, inputs, target));
+  const MassGoal goal{.bounds = options.bounds, .method = options.method};
+  FrameRepairer repairer(options, mass::find_targets(job, inputs, target, goal));
   report_repairs(job, job.run(repairer), options.method);
   return job.finish(ExitCode::done);
 }

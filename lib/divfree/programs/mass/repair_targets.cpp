@@ -1,8 +1,10 @@
 #include "divfree/programs/mass/repair_targets.hpp"
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "divfree/check/mass/targets.hpp"
 #include "divfree/io/series_reader.hpp"
@@ -10,10 +12,31 @@
 namespace divfree::mass {
 namespace {
 
+/// The search for the targets of each sample.
+struct Searches {
+  const Job& job;
+  TargetSearch unstarted;
+  std::map<std::string, Index> first_times;  ///< The first selected time of each group.
+  std::map<SampleKey, TargetSearch> of_samples;
+
+  [[nodiscard]] const TargetSearch& of(const FrameId& id) const {
+    const auto found = of_samples.find(sample_of(job, id));
+    return found == of_samples.end() ? unstarted : found->second;
+  }
+  [[nodiscard]] std::size_t place_in_sample(const FrameId& id) const {
+    return id.frame.time - first_times.at(sample_of(job, id).first);
+  }
+  [[nodiscard]] bool are_settled() const {
+    return std::ranges::all_of(of_samples,
+                               [](const auto& entry) { return entry.second.is_settled(); });
+  }
+};
+
 /// Reads each frame's total, and its outflow if there is a flow.
 class BudgetReader : public FrameProcessor<BudgetEntry> {
 public:
-  explicit BudgetReader(const std::vector<MassInputs>& inputs) : inputs_(inputs) {}
+  BudgetReader(const std::vector<MassInputs>& inputs, const Searches& searches)
+      : inputs_(inputs), searches_(searches) {}
 
   void begin_input(const FrameContext& context) override {
     const std::vector<StoredField>& flow = inputs_[context.input_index].flow;
@@ -27,50 +50,58 @@ public:
   }
   BudgetEntry process(const FrameContext& context, Frame frame) override {
     const Stopwatch clock;
-    const BudgetEntry entry = meter_->measure_budget(
-        context.field[frame][0], flow_ ? &flow_->holder(frame)[frame] : nullptr);
+    const FrameId id{context.input_index, frame};
+    const FlowFrame values{.density = context.field[frame].data(),
+                           .flow = flow_ ? &flow_->holder(frame)[frame] : nullptr};
+    const BudgetEntry entry = searches_.of(id).measure(searches_.place_in_sample(id), values,
+                                                       *meter_, context.geometry.volumes());
     context.seconds.check += clock.seconds();
     return entry;
   }
 
 private:
   const std::vector<MassInputs>& inputs_;
+  const Searches& searches_;
   std::optional<SeriesReader> flow_;
   std::optional<MassMeter> meter_;
 };
 
 }  // namespace
 
-TargetOfFrame find_targets(Job& job, const std::vector<MassInputs>& inputs, MassTarget target) {
+TargetOfFrame find_targets(Job& job, const std::vector<MassInputs>& inputs, MassTarget target,
+                           const MassGoal& goal) {
   if (target == MassTarget::given) {
     return
         [&inputs](const FrameId& id) { return inputs[id.input_index].given_totals->at(id.frame); };
   }
   const bool follows_budget = target == MassTarget::budget;
-  std::map<std::string, Index> first_times;  // The first selected time of each group.
+  Searches searches{.job = job, .unstarted = {goal, inputs[0].flow_kind}};
   for (const InputField& input : job.inputs())
-    first_times.emplace(input.spec.scope.group, input.selected.times.begin);
-  BudgetReader reader(inputs);
-  const auto rows = job.measure(reader, [&](const InputField& input) {
+    searches.first_times.emplace(input.spec.scope.group, input.selected.times.begin);
+  const auto needed_frames = [&](const InputField& input) {
     Frames frames = input.selected;
-    const Index first = first_times.at(input.spec.scope.group);
+    const Index first = searches.first_times.at(input.spec.scope.group);
     if (!follows_budget) frames.times = frames.times.intersect({first, first + 1});
     return frames;
-  });
-
-  std::map<SampleKey, std::vector<double>> targets;
-  for (const auto& sample : by_sample(job, rows)) {
-    std::vector<double> times;
-    std::vector<BudgetEntry> entries;
-    for (const auto* row : sample) {
-      times.push_back(job.inputs()[row->input_index].spec.time(row->frame));
-      entries.push_back(row->figures);
+  };
+  do {
+    BudgetReader reader(inputs, searches);
+    const auto rows = job.measure(reader, needed_frames);
+    for (const auto& sample : by_sample(job, rows)) {
+      std::vector<double> times;
+      std::vector<BudgetEntry> entries;
+      for (const auto* row : sample) {
+        times.push_back(job.inputs()[row->input_index].spec.time(row->frame));
+        entries.push_back(row->figures);
+      }
+      TargetSearch& search =
+          searches.of_samples.try_emplace(sample_of(job, *sample[0]), searches.unstarted)
+              .first->second;
+      if (!search.is_settled()) search.improve(times, entries);
     }
-    targets[sample_of(job, *sample[0])] = budget_targets(times, entries);
-  }
-  return [&job, targets = std::move(targets), first_times, follows_budget](const FrameId& id) {
-    const SampleKey sample = sample_of(job, id);
-    return targets.at(sample)[follows_budget ? id.frame.time - first_times.at(sample.first) : 0];
+  } while (!searches.are_settled());
+  return [searches = std::move(searches), follows_budget](const FrameId& id) {
+    return searches.of(id).targets().at(follows_budget ? searches.place_in_sample(id) : 0);
   };
 }
 
