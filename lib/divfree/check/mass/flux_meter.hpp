@@ -56,6 +56,7 @@ public:
   [[nodiscard]] const Divergence& one_sided_divergence() const { return one_sided_.divergence(); }
   /// Whether any side lets mass through.
   [[nodiscard]] bool is_open() const { return is_open_; }
+  [[nodiscard]] const Slab& volumes() const { return rows_.volumes; }
   /// That of the control volumes that have a balance.
   [[nodiscard]] double balanced_volume() const { return total_volume_; }
 

@@ -11,6 +11,9 @@ namespace {
 
 /// Frames cannot follow a pattern that moves by more than its own length scale between them.
 constexpr double greatest_travel = 1;
+/// A pattern that gains or loses this share of its amplitude without a cause cannot pass on a
+/// floor.
+constexpr double greatest_gain = 0.025;
 
 MassFinding empty_finding(std::span<const MeasuredSample> samples) {
   MassFinding finding;
@@ -45,6 +48,12 @@ double typical_term_size(const MeasuredSample& sample) {
       typical = std::hypot(typical, frame.flow.term_size / std::sqrt(sample.size()));
   }
   return typical;
+}
+
+double gain_of(const MeasuredSample& sample) {
+  std::vector<DampingAt> frames;
+  for (const MeasuredFrame& frame : sample) frames.push_back({frame.time, frame.flow.damping});
+  return unexplained_gain(frames);
 }
 
 /// Takes the samples one by one, and then concludes.
@@ -154,6 +163,7 @@ private:
     const double typical = criteria_.has_density ? typical_term_size(sample) : 0;
     const bool moves = criteria_.has_density && obstacles_move(sample);
     obstacles_move_ = obstacles_move_ || moves;
+    const double gain = gain_of(sample);
     for (std::size_t k = 0; k < sample.size(); ++k) {
       const FlowFigures& now = sample[k].flow;
       // A lone frame of a density has no rate, so only a steady flow of mass can be told.
@@ -181,6 +191,11 @@ private:
         verdict = Verdict::cannot_judge;
         limit.reset();
       } else if (moves && verdict == Verdict::violation) {
+        verdict = Verdict::cannot_judge;
+        limit.reset();
+      } else if (verdict == Verdict::pass && !criteria_.tolerance &&
+                 std::abs(gain) > greatest_gain && residual.value > default_tolerance(precision)) {
+        gain_ = std::max(gain_, gain, [](double a, double b) { return std::abs(a) < std::abs(b); });
         verdict = Verdict::cannot_judge;
         limit.reset();
       }
@@ -294,6 +309,14 @@ private:
                        "scale. Save frames more often to judge continuity",
                        *result_.excess_travel)});
     }
+    if (gain_ != 0 && result_.residual.decides() &&
+        result_.residual.verdict == Verdict::cannot_judge) {
+      notes.push_back({fmt::format(
+          "over the run, the density's pattern {} {:.0f}% of its amplitude with no flux to explain "
+          "it, although each frame is within its floor. Diffusion or a damping model does that. "
+          "Use finer points to tell it from their error, or check_pde",
+          gain_ < 0 ? "loses" : "gains", 100 * std::abs(gain_))});
+    }
     if (const std::optional<MassNote> shortfall = find_shortfall()) {
       notes.push_back(*shortfall);
       verdicts.push_back(Verdict::cannot_judge);
@@ -320,6 +343,7 @@ private:
   std::span<const MeasuredSample> samples_;
   const MassCriteria& criteria_;
   double precision_;  ///< The stored precision of the density, or else of the flow.
+  double gain_ = 0;   ///< The largest unexplained gain or loss that has kept a frame from passing.
   bool obstacles_move_ = false;
   bool has_unmatchable_part_ = false;
   MassJudgement result_;

@@ -8,6 +8,7 @@
 
 #include "divfree/arrays/totals.hpp"
 #include "divfree/check/differences.hpp"
+#include "divfree/check/mass/damping.hpp"
 #include "divfree/check/mass/flux_meter.hpp"
 #include "divfree/check/mass/request.hpp"
 #include "divfree/check/reach.hpp"
@@ -64,6 +65,7 @@ struct FlowFigures {
   /// The size of any noise from point to point, which the floors do not allow for.
   double density_noise = 0, flow_noise = 0;
   double time_rounding = 0;
+  DampingFigures damping;
 
   /// The largest relative divergence, less what the source and the density's rate ask for, as a
   /// projection measures it. With a density, `net_imbalance` is the sum of those balances.
