@@ -297,7 +297,8 @@ std::optional<double> MassMeter::add_continuity_residual(const FlowFrame& own,
     residual.add(base, balance);
   }
   figures.set_residual(flux_->norm(residual), floor);
-  figures.damping = measure_damping(flux_->volumes(), divergence.integrate(*own.density), residual);
+  figures.damping = measure_damping(flux_->volumes(), divergence.integrate(*own.density), residual,
+                                    precisions.density);
 
   const FlowFrame carried = resolved.values();
   const Slab outflows = flux_->balance(mass_flux(carried, storage));

@@ -1,11 +1,15 @@
 #include "divfree/check/mass/damping.hpp"
 
 #include <array>
+#include <cmath>
 #include <numeric>
+
+#include "divfree/check/noise_filter.hpp"
 
 namespace divfree {
 
-DampingFigures measure_damping(const Slab& volumes, const Slab& masses, const Slab& residual) {
+DampingFigures measure_damping(const Slab& volumes, const Slab& masses, const Slab& residual,
+                               double precision) {
   std::array totals{std::reduce(masses.values().begin(), masses.values().end()),
                     std::reduce(volumes.values().begin(), volumes.values().end())};
   volumes.comm().sum_each(totals);
@@ -19,6 +23,8 @@ DampingFigures measure_damping(const Slab& volumes, const Slab& masses, const Sl
     sums[1] += pattern * pattern * volume;
   }
   volumes.comm().sum_each(sums);
+  const double harmless = harmless_roughness(precision * std::abs(mean) / 2, std::abs(mean));
+  if (sums[1] <= harmless * harmless * totals[1]) return {};
   return {.in_phase = sums[0], .variance = sums[1]};
 }
 

@@ -15,9 +15,10 @@ struct DampingFigures {
   double variance = 0;  ///< ∫ p²
 };
 
-/// Each slab has an integral over each control volume. Collective.
+/// Each slab has an integral over each control volume. A density that is uniform but for its
+/// relative `precision` has no pattern, and gives zeros. Collective.
 [[nodiscard]] DampingFigures measure_damping(const Slab& volumes, const Slab& masses,
-                                             const Slab& residual);
+                                             const Slab& residual, double precision);
 
 struct DampingAt {
   double time = 0;
