@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "divfree/arrays/field_sums.hpp"
 #include "divfree/check/mass/mass_meter.hpp"
 
 namespace divfree {
@@ -29,10 +30,6 @@ TimeAverages time_averages(std::span<const TimeWeight> frames) {
   return {.fine = {(2 - b / a) / 6, 1 / (6 * a * b), (2 - a / b) / 6},
           .coarse = {a / 2, 0.5, b / 2},
           .longest_step = std::max(a, b) * span};
-}
-
-void add(Field& sum, double factor, const Field& other) {
-  for (std::size_t c = 0; c < sum.size(); ++c) sum[c].add(factor, other[c]);
 }
 
 Slab copy_of(const Slab& values) {

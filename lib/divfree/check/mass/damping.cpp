@@ -2,18 +2,16 @@
 
 #include <array>
 #include <cmath>
-#include <numeric>
 
+#include "divfree/arrays/field_sums.hpp"
 #include "divfree/check/noise_filter.hpp"
 
 namespace divfree {
 
 DampingFigures measure_damping(const Slab& volumes, const Slab& masses, const Slab& residual,
                                double precision) {
-  std::array totals{std::reduce(masses.values().begin(), masses.values().end()),
-                    std::reduce(volumes.values().begin(), volumes.values().end())};
-  volumes.comm().sum_each(totals);
-  const double mean = totals[0] / totals[1];
+  const double whole_volume = sum_of(volumes);
+  const double mean = sum_of(masses) / whole_volume;
   std::array<double, 2> sums{};
   for (Index row = 0; row < volumes.size(); ++row) {
     const double volume = volumes.values()[row];
@@ -24,7 +22,7 @@ DampingFigures measure_damping(const Slab& volumes, const Slab& masses, const Sl
   }
   volumes.comm().sum_each(sums);
   const double harmless = harmless_roughness(precision * std::abs(mean) / 2, std::abs(mean));
-  if (sums[1] <= harmless * harmless * totals[1]) return {};
+  if (sums[1] <= harmless * harmless * whole_volume) return {};
   return {.in_phase = sums[0], .variance = sums[1]};
 }
 

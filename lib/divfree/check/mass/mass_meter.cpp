@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <vector>
+
+#include "divfree/arrays/field_sums.hpp"
 
 namespace divfree {
 namespace {
@@ -31,10 +32,6 @@ void FlowFigures::set_residual(double norm, const FloorParts& parts) {
   residual = ratio(norm, term_size);
   floor = parts;
   for (double& part : floor.parts) part = ratio(part, term_size);
-}
-
-double MassMeter::sum_of(const Slab& values) {
-  return values.comm().sum(std::reduce(values.values().begin(), values.values().end()));
 }
 
 MassMeter::MassMeter(const Geometry& geometry, FlowKind flow)

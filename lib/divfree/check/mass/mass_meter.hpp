@@ -150,8 +150,6 @@ private:
   /// The flow itself if it is a momentum, and otherwise ρ u, which is then kept in `storage`.
   [[nodiscard]] const Field& mass_flux(const FlowFrame& frame, Field& storage) const;
   [[nodiscard]] FlowFigures measure_outflow(const Field& flux) const;
-  /// Collective.
-  [[nodiscard]] static double sum_of(const Slab& values);
 
   // These are the steps of `measure_continuity`.
   struct ResolvedFrame;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "divfree/arrays/field_sums.hpp"
 #include "divfree/arrays/flat_layout.hpp"
 #include "divfree/arrays/tensor_product.hpp"
 #include "divfree/base/error.hpp"
@@ -16,10 +17,6 @@ double inner(const Field& a, const Field& b) {
   double sum = 0;
   for (std::size_t c = 0; c < a.size(); ++c) sum += dot(a[c], b[c]);
   return sum;
-}
-
-void add(Field& to, double factor, const Field& from) {
-  for (std::size_t c = 0; c < to.size(); ++c) to[c].add(factor, from[c]);
 }
 
 /// A power of two near the largest value. In such units, squares stay in range.
