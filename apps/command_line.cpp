@@ -69,6 +69,10 @@ void CommandLine::add_reading_options() {
   flag("--ignore-record", common_.read.ignores_record,
        "Take no settings from the record of an input that is a result");
   section("Geometry");
+  setting("--geometry", "KIND",
+          "cartesian, axisymmetric, or sphere with longitude x and latitude y in degrees");
+  setting("--radial", "AXIS", "The radius of an axisymmetric field: x or y");
+  setting("--planet-radius", "R", "The radius of the sphere; by default the Earth's, 6.371e6 m");
   setting("--spacing", "dx,dy,dz", "Uniform steps; one serves all axes");
   setting("--origin", "x,y,z", "The first stored point, with --spacing");
   setting("--coords", "NAME,...", "The coordinates, in x, y, z order");

@@ -6,17 +6,16 @@
 int main(int argc, char** argv) {
   using namespace divfree;
   PolarOptions options;
-  CommandLine line("reparam_polar",
-                   "Gives a trajectory about a centre an exactly constant angular momentum.",
-                   "pred.h5 --radius r --time t --angular-momentum 0.8 -o orbit.h5", options.common,
-                   CommandLine::Kind::writer, {"--field",           "--spacing",    "--origin",
-                                               "--coords",          "--location",   "--faces",
-                                               "--face-coords",     "--crop",       "--bc",
-                                               "--endpoint",        "--scheme",     "--mask",
-                                               "--solid",           "--mesh",       "--points",
-                                               "--cells",           "--tags",       "--shape",
-                                               "--dtype",           "--vtk-frames", "--vtk-stride",
-                                               "--ranks-per-frame", "--ranks"});
+  CommandLine line(
+      "reparam_polar", "Gives a trajectory about a centre an exactly constant angular momentum.",
+      "pred.h5 --radius r --time t --angular-momentum 0.8 -o orbit.h5", options.common,
+      CommandLine::Kind::writer,
+      {"--field",  "--spacing",       "--origin",     "--coords",     "--location",
+       "--faces",  "--face-coords",   "--crop",       "--bc",         "--geometry",
+       "--radial", "--planet-radius", "--endpoint",   "--scheme",     "--mask",
+       "--solid",  "--mesh",          "--points",     "--cells",      "--tags",
+       "--shape",  "--dtype",         "--vtk-frames", "--vtk-stride", "--ranks-per-frame",
+       "--ranks"});
   line.section("Trajectory");
   line.text("--radius", "NAME", options.radius, "The distance from the centre; axes n and t");
   line.text("--position", "NAME,...", options.position,

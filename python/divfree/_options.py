@@ -16,6 +16,9 @@ Assignments: TypeAlias = str | Mapping[str, str] | Mapping[int, str]
 class GridOptions(TypedDict, total=False):
     """These mean what the programs' options of the same names do. Lists are in x, y, z order."""
 
+    geometry: str | None
+    radial: str | None
+    planet_radius: float | None
     spacing: ArrayLike | None
     origin: ArrayLike | None
     coords: Collection[ArrayLike] | None
@@ -79,6 +82,8 @@ def geometry_spec(options: Mapping[str, Any]) -> _core.GeometrySpec:
         match name:
             case "spacing" | "origin" | "shape":
                 getattr(spec, f"set_{name}")(numbers(value, name))
+            case "planet_radius":
+                spec.set_planet_radius(one_number(value, name))
             case "bc" | "endpoint" if isinstance(value, Mapping):
                 getattr(spec, f"set_{name}")({str(key): str(kind) for key, kind in value.items()})
             case "faces" | "crop":
@@ -163,6 +168,13 @@ def numbers(value: ArrayLike, name: str) -> list[float]:
     if array.ndim > 1 or array.size == 0:
         raise InputError(f"`{name}` has the shape {array.shape}. Give a number, or a list of them")
     return [float(number) for number in array]
+
+
+def one_number(value: ArrayLike, name: str) -> float:
+    entries = numbers(value, name)
+    if len(entries) != 1:
+        raise InputError(f"`{name}` has {len(entries)} entries. Give one")
+    return entries[0]
 
 
 def choice(value: str, name: str, known: Collection[str]) -> str:

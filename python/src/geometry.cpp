@@ -71,6 +71,9 @@ void bind_spec(nb::module_& module) {
               std::vector<Index> nodes) {
              spec.named_tags.push_back({{name}, std::move(faces), std::move(nodes)});
            })
+      .def("set_geometry", setter(&Spec::system, parse_coordinate_system))
+      .def("set_radial", setter(&Spec::radial, parse_radial))
+      .def("set_planet_radius", setter(&Spec::planet_radius))
       .def("set_location", setter(&Spec::location, parse_location))
       .def("set_faces", setter(&Spec::faces, parse_stored_faces))
       .def("set_crop", setter(&Spec::crop, parse_crop))

@@ -64,6 +64,13 @@ Axis Axis::with_points(std::vector<double> points) const {
   return axis;
 }
 
+Axis Axis::with_edges(std::vector<double> edges) const {
+  Axis axis = *this;
+  axis.edges_ = std::move(edges);
+  axis.step_.reset();
+  return axis;
+}
+
 std::vector<double> Axis::point_widths(bool on_nodes) const {
   std::vector<double> widths;
   for (Index i = 0; i < size(); ++i) widths.push_back(width(i));

@@ -68,11 +68,15 @@ public:
   [[nodiscard]] Axis opened() const;
   /// A copy with the same cells, whose points are elsewhere in them. It is not uniform.
   [[nodiscard]] Axis with_points(std::vector<double> points) const;
+  /// A copy with the same points, whose cells have these edges. It is not uniform.
+  [[nodiscard]] Axis with_edges(std::vector<double> edges) const;
 
   bool operator==(const Axis&) const = default;
 
   std::array<Side, 2> sides{Side::open, Side::open};
   std::array<Ends, 2> ends{Ends::smooth, Ends::smooth};
+  /// Whether a side has no area, as it lies on the axis of symmetry or on a pole. Its kind is wall.
+  std::array<bool, 2> collapsed{};
   /// Whether the last point is the first one again, on a periodic axis of nodes or centres.
   bool repeated_end = false;
   Faces faces = Faces::both;

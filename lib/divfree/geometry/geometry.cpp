@@ -65,7 +65,7 @@ const Slab& Geometry::volumes() const {
   const Grid& grid = resolved_.grid;
   std::vector<std::vector<double>> widths;
   for (int a = 0; a < grid.dimension(); ++a) {
-    widths.push_back(resolved_.point_widths(a));
+    widths.push_back(resolved_.volume_factors(a));
     if (grid.sizes.spans(a)) std::ranges::fill(widths.back(), 1);
   }
   for (double& width : widths[0]) width *= grid.thickness;

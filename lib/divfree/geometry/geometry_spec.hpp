@@ -58,6 +58,11 @@ struct GeometrySpec {
   /// Named parts of a mesh's boundary.
   std::vector<MeshTag> named_tags;
 
+  /// Its option is named "geometry".
+  Setting<CoordinateSystem> system;
+  Setting<Radial> radial;
+  Setting<double> planet_radius;
+
   Setting<Location> location;
   Setting<StoredFaces> faces;
   /// For each direction, where its own component sits, if `coords` has the centres of the cells.

@@ -36,6 +36,27 @@ Location parse_location(std::string_view text) {
   return parse_name<Location>(text == "centers" ? "centres" : text, location_names, "location");
 }
 
+int Grid::curved_axis() const {
+  for (int a = 0; a < dimension(); ++a) {
+    if (is_curved_along(a)) return a;
+  }
+  return -1;
+}
+
+std::vector<double> Grid::volume_factors(int axis, bool on_nodes) const {
+  const Axis& along = axes[axis];
+  std::vector<double> factors = along.point_widths(on_nodes);
+  if (!is_curved_along(axis)) return factors;
+  std::vector<double> edges = along.edges();
+  if (on_nodes) {
+    edges.front() = along.points().front();
+    edges.back() = along.points().back();
+  }
+  for (Index i = 0; i < along.size(); ++i)
+    factors[i] = metric.volume_between(edges[i], edges[i + 1]);
+  return factors;
+}
+
 Shape Grid::shape() const {
   Shape shape{1, 1, 1};
   for (int a = 0; a < dimension(); ++a) shape.at(a) = axes[a].size();

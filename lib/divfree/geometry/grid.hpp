@@ -7,6 +7,7 @@
 
 #include "divfree/arrays/field.hpp"
 #include "divfree/geometry/axis.hpp"
+#include "divfree/geometry/metric.hpp"
 
 namespace divfree {
 
@@ -44,8 +45,18 @@ struct Grid {
   double thickness = 1;
   /// Only totals use these, so a grid for any other work has none.
   CellSizes sizes;
+  Metric metric;
 
   [[nodiscard]] int dimension() const { return static_cast<int>(axes.size()); }
+  /// Whether the metric varies along this axis, which is then the radius or the latitude.
+  [[nodiscard]] bool is_curved_along(int axis) const {
+    return axes[axis].direction() == metric.curved_direction;
+  }
+  /// The index of that axis, or −1 if there is none.
+  [[nodiscard]] int curved_axis() const;
+  /// Each point's factor of its true volume: its width, which along the curved axis is weighted by
+  /// the metric. With `on_nodes`, the cells of the end points stop at those points.
+  [[nodiscard]] std::vector<double> volume_factors(int axis, bool on_nodes) const;
   /// The shape of a scalar field, which has a value on each node or else in each cell.
   [[nodiscard]] Shape shape() const;
   [[nodiscard]] Shape component_shape(int component) const;

@@ -61,6 +61,7 @@ struct Mesh {
   /// Which of x, y and z is meant by each coordinate of a point, and by each component of a vector.
   /// Only a mesh that is one cell thick along x or y changes the order.
   std::array<int, 3> directions{0, 1, 2};
+  Metric metric;
   /// The faces of the polyhedra. Each is its number of nodes, and then their places in the cell.
   std::vector<int> face_lists;
   /// Where each cell starts in `face_lists`, and where it ends, up to the last polyhedron.
@@ -73,6 +74,15 @@ struct Mesh {
   std::map<Index, Index> images;
   /// How many points at the end of `points` are not nodes but the centres of the cells.
   Index centres = 0;
+
+  /// Which coordinate of a point is the radius, if the mesh is axisymmetric.
+  [[nodiscard]] int radial_coordinate() const {
+    return directions[0] == metric.curved_direction ? 0 : 1;
+  }
+  /// The factor on areas and volumes at a place: 2πr if the mesh is axisymmetric, and otherwise 1.
+  [[nodiscard]] double girth(const Point& place) const {
+    return metric.is_curved() ? metric.volume(place.at(radial_coordinate())) : 1;
+  }
 
   [[nodiscard]] Index node_count() const { return std::ssize(points) - centres; }
   /// The node of which this one is a copy or an image, or else the node itself.

@@ -12,7 +12,8 @@ ResolvedGeometry::ResolvedGeometry(Grid whole_grid, std::optional<Scheme> grid_s
       scheme(grid_scheme.value_or(default_scheme(grid))) {}
 
 ResolvedGeometry::ResolvedGeometry(const std::shared_ptr<const MeshDomain>& domain)
-    : dimension(domain->mesh.dimension), grid{domain->location} {
+    : dimension(domain->mesh.dimension),
+      grid{.location = domain->location, .metric = domain->mesh.metric} {
   const std::shared_ptr<const Extrusion>& extrusion = domain->mesh.extrusion;
   const Mesh& given = extrusion ? extrusion->given : domain->mesh;
   const auto fetch = [domain] { return domain; };

@@ -46,7 +46,7 @@ struct ResolvedGeometry {
   explicit ResolvedGeometry(const std::shared_ptr<const MeshDomain>& domain);
 
   int dimension = 0;
-  /// On a mesh, this has a location and no axes.
+  /// On a mesh, this has a location and a metric, and no axes.
   Grid grid;
   std::optional<MeshHandle> mesh;
   /// A mesh has none.
@@ -67,6 +67,7 @@ struct ResolvedGeometry {
   Side mask_edge = Side::open;
   WallKinds walls;
 
+  [[nodiscard]] const Metric& metric() const { return grid.metric; }
   [[nodiscard]] bool has_obstacles() const { return mask || solid; }
   /// Whether this is a grid all of whose points count.
   [[nodiscard]] bool is_whole_box() const { return !mesh && !has_obstacles(); }
@@ -86,6 +87,10 @@ struct ResolvedGeometry {
   [[nodiscard]] std::vector<double> point_widths(int axis) const {
     return grid.axes[axis].point_widths(grid.location == Location::nodes && location_known);
   }
+  /// Likewise each point's factor of its true volume.
+  [[nodiscard]] std::vector<double> volume_factors(int axis) const {
+    return grid.volume_factors(axis, grid.location == Location::nodes && location_known);
+  }
 
   /// Which of x, y and z a component points along.
   [[nodiscard]] int direction(int component) const {
@@ -100,6 +105,11 @@ struct ResolvedGeometry {
   [[nodiscard]] Point in_space(const Point& point) const;
 
   [[nodiscard]] bool is_one_cell_thick() const { return mesh && mesh->columns; }
+  /// Whether a third component of a 2-D field may hold anything, and passes through. In an
+  /// axisymmetric field it is the swirl.
+  [[nodiscard]] bool keeps_third_component() const {
+    return is_one_cell_thick() || metric().is_axisymmetric();
+  }
   /// The factor for totals and fluxes. On such a mesh, it takes the 2-D problem back to 3-D.
   [[nodiscard]] double thickness() const { return mesh ? mesh->thickness : grid.thickness; }
 

@@ -25,6 +25,9 @@ void for_each_setting(const Visit& visit, Reads&... reads) {
   visit("cells", reads.cells...);
   visit("shape", reads.geometry.shape...);
   visit("tags", reads.tags...);
+  visit("geometry", reads.geometry.system...);
+  visit("radial", reads.geometry.radial...);
+  visit("planet-radius", reads.geometry.planet_radius...);
   visit("location", reads.geometry.location...);
   visit("faces", reads.geometry.faces...);
   visit("face-coords", reads.face_coords...);
@@ -59,6 +62,8 @@ struct OptionText {
   }
   void store(Setting<std::vector<double>>& setting) const { setting = parse_numbers(text, option); }
   void store(Setting<std::vector<std::string>>& setting) const { setting = split_list(text); }
+  void store(Setting<CoordinateSystem>& setting) const { setting = parse_coordinate_system(text); }
+  void store(Setting<Radial>& setting) const { setting = parse_radial(text); }
   void store(Setting<Location>& setting) const { setting = parse_location(text); }
   void store(Setting<StoredFaces>& setting) const { setting = parse_stored_faces(text); }
   void store(Setting<Crop>& setting) const { setting = parse_crop(text); }
@@ -94,6 +99,10 @@ void give_way(ReadOptions& said, const ReadOptions& read) {
     said.mesh.reset();
     said.points.reset();
     said.cells.reset();
+  }
+  if (read.geometry.system && !geometry.system.is(*read.geometry.system)) {
+    geometry.radial.reset();
+    geometry.planet_radius.reset();
   }
   if (read.geometry.spacing) said.face_coords.reset();
   if (read.geometry.location && !geometry.location.is(*read.geometry.location)) {

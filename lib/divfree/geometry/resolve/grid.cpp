@@ -220,6 +220,10 @@ Resolution resolve_grid(const GeometrySpec& spec, FieldShape field,
   const std::vector<NumberArray> coordinates = build_axes(result, spec, components, lines);
   place_faces(result, spec, coordinates);
   use_bounds(result, spec, coordinates);
+  Point lowest{};
+  for (const Axis& axis : geometry.grid.axes) lowest.at(axis.direction()) = axis.points().front();
+  geometry.grid.metric = choose_metric(spec, geometry.letters(), lowest);
+  state_metric(result, spec);
   state_axes(result, spec);
   state_halo(result, spec);
   choose_faces(result, spec, lone_axes(result, components));

@@ -103,6 +103,11 @@ void require_no_stated_cells(const GeometrySpec& spec);
 /// `lines`, if there are any, take the place of the spec's spacing and coords.
 [[nodiscard]] Resolution resolve_grid(const GeometrySpec& spec, FieldShape field,
                                       const std::vector<GridLine>& lines);
+/// The metric of a domain that has these axes, such as "xy", and starts at the point `lowest`.
+[[nodiscard]] Metric choose_metric(const GeometrySpec& spec, const std::string& letters,
+                                   const Point& lowest);
+/// Reports a metric that is curved, or that somebody has named.
+void state_metric(Resolution& result, const GeometrySpec& spec);
 /// Gives a grid's axes their sides and their end points.
 void resolve_sides(Resolution& result, const GeometrySpec& spec);
 

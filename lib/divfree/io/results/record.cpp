@@ -116,6 +116,11 @@ Record decided_settings(const FieldSpec& spec) {
   Record settings;
   if (geometry.location_known && geometry.dimension > 0)
     settings["location"] = name(geometry.grid.location);
+  const Metric& metric = geometry.metric();
+  if (metric.is_curved()) settings["geometry"] = name(metric.system);
+  if (metric.is_axisymmetric())
+    settings["radial"] = name(static_cast<Radial>(metric.curved_direction));
+  if (metric.is_sphere()) settings["planet-radius"] = fmt::format("{}", metric.planet_radius);
   if (geometry.grid.axes.empty()) return settings;
   settings["bc"] = describe_sides(geometry);
   settings["endpoint"] = text_of(endpoints(geometry));

@@ -6,7 +6,7 @@
 namespace divfree {
 
 std::vector<double> AxisOperator::inverse_row_widths() const {
-  std::vector<double> inverse = area.row_sums();
+  std::vector<double> inverse = integral().row_sums();
   for (double& width : inverse) width = 1 / width;
   return inverse;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -32,6 +33,9 @@ struct AxisOperator {
   Stencil difference;
   /// Takes a tangential component to its integral across each row.
   Stencil area;
+  /// The same for a scalar, if that differs. Along a latitude it does, since the faces that an
+  /// eastward wind crosses do not shrink towards the poles.
+  std::optional<Stencil> volume;
   std::vector<double> normal_weights;
   std::vector<double> tangential_weights;
   std::array<End, 2> ends;
@@ -63,6 +67,8 @@ struct AxisOperator {
   std::vector<double> mass_checkerboard;
 
   [[nodiscard]] Index rows() const { return area.rows(); }
+  /// Takes a scalar to its integral across each row.
+  [[nodiscard]] const Stencil& integral() const { return volume ? *volume : area; }
   /// 1 / the width of each row.
   [[nodiscard]] std::vector<double> inverse_row_widths() const;
   /// The null vectors of `stiffness`. The constant, if it is one, comes first.

@@ -57,7 +57,7 @@ GridDivergence::GridDivergence(Domain domain, std::vector<AxisOperator> axes)
          {comm(), free_gradient},
          {comm(), gradient},
          own.spectral ? std::optional(FourierDerivative(own.rows())) : std::nullopt});
-    widths.push_back(own.area.row_sums());
+    widths.push_back(own.integral().row_sums());
   }
   plane_areas_ = across_plane(widths);
   plane_widths_ = widths[0];
@@ -179,7 +179,7 @@ void GridDivergence::copy_less_gradient(const Field& u, const Slab& multiplier, 
 
 Slab GridDivergence::integrate(const Slab& scalar) const {
   std::vector<Stencil> areas;
-  for (const AxisOperator& axis : axes_) areas.push_back(axis.area);
+  for (const AxisOperator& axis : axes_) areas.push_back(axis.integral());
   Slab integrals = make_balance();
   TensorProduct(comm(), areas).apply(scalar, integrals);
   return integrals;
