@@ -8,21 +8,13 @@
 
 #include "conversions.hpp"
 #include "divfree/arrays/field.hpp"
-#include "divfree/base/embedded.hpp"
 #include "divfree/base/error.hpp"
+#include "divfree/base/interruption.hpp"
+#include "hosting.hpp"
 
 namespace divfree::python {
 
 namespace nb = nanobind;
-
-/// Releases the GIL, and then waits for this thread's turn in the core. In the other order, a
-/// waiting thread would hold the GIL, and block the thread whose turn it is.
-struct TurnWithoutGil {
-  nb::gil_scoped_release release;
-  EmbeddedCall call;
-};
-/// Every function that reaches the numerics takes a turn. Other Python threads run meanwhile.
-using Turn = nb::call_guard<TurnWithoutGil>;
 
 /// One component of a field, with the axes sample, time and three of space, and any strides.
 template <class Value>
@@ -48,6 +40,7 @@ Shape spatial_shape(const Component<Value>& array) {
 /// Calls copy(array's line, its stride, slab's line) for each line along the last axis in use.
 template <class Value, class AnySlab, class Copy>
 void for_each_line(const Component<Value>& array, Frame frame, AnySlab& slab, const Copy& copy) {
+  stop_if_interrupted();
   const Shape& shape = slab.shape();
   const auto extent = [&](int a) { return static_cast<Index>(array.shape(a)); };
   if (frame.sample >= extent(0) || frame.time >= extent(1) || shape != spatial_shape(array))

@@ -18,6 +18,8 @@ void translate(const std::exception_ptr& fault, void* /*payload*/) {
     const char* name = error.code() == ExitCode::bad_input ? "InputError" : "SolverError";
     const nb::object type = nb::module_::import_("divfree._errors").attr(name);
     PyErr_SetString(type.ptr(), error.what());
+  } catch (const Interrupted&) {
+    PyErr_SetNone(PyExc_KeyboardInterrupt);
   }
 }
 
@@ -57,6 +59,7 @@ void bind(nb::module_& module) {
   bind_values(module);
   bind_equations(module);
   bind_orbits(module);
+  bind_hosting(module);
 }
 
 }  // namespace

@@ -4,13 +4,15 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import divfree
 import pytest
 from cases import PROJECTIONS, field
-from support import assert_close
+from support import BUILD, assert_close, save
 
 MPIEXEC = os.environ.get("MPIEXEC", "mpirun")
+SLOW = pytest.mark.slow
 # The mask takes the solve through PETSc's matrices and hypre, and the walls through LAPACK.
 WORK = """
 import numpy as np
@@ -103,6 +105,77 @@ def test_each_rank_works_alone():
     assert run_python(WORK + "print(1, end='')", MPIEXEC, "-n", "2") == "11"
     lone = f"from mpi4py import MPI\nif MPI.COMM_WORLD.rank: exec({WORK!r}); print(1)"
     assert run_python(lone, MPIEXEC, "-n", "2") == "1\n"
+
+
+def slurm_step(tasks):
+    """A launcher that sets the variables of a plain srun."""
+    variables = dict(
+        STEP_ID=0, STEPID=0, PROCID=0, LOCALID=0, NODEID=0, JOBID=1, JOB_ID=1, NNODES=1
+    )
+    variables |= dict(NTASKS=tasks, STEP_NUM_TASKS=tasks, NODELIST="here", STEP_NODELIST="here")
+    return ["env", *(f"SLURM_{name}={value}" for name, value in variables.items())]
+
+
+@pytest.mark.parametrize(
+    "launcher",
+    [
+        pytest.param(slurm_step(4), id="srun", marks=SLOW),
+        pytest.param([*slurm_step(4), "PMI_RANK=0", "PMI_SIZE=4"], id="pmi2", marks=SLOW),
+        pytest.param([MPIEXEC, "-n", "2"], id="mpirun", marks=SLOW),
+    ],
+)
+def test_one_rank_and_its_children_work_under_a_launcher(launcher):
+    code = f"""
+import multiprocessing, os, subprocess, sys
+if os.environ.get("OMPI_COMM_WORLD_RANK", "0") == "0":
+    before = sorted(subprocess.check_output("env").splitlines())
+    def work_in_child(method):
+        child = multiprocessing.get_context(method).Process(target=exec, args=({WORK!r}, {{}}))
+        child.start()
+        child.join()
+        print(child.exitcode)
+    work_in_child("fork")
+    exec({WORK!r})
+    work_in_child("spawn")
+    print(sorted(subprocess.check_output("env").splitlines()) == before)
+"""
+    assert run_python(code, *launcher) == "0\n0\nTrue\n"
+
+
+@SLOW
+def test_a_late_import_of_mpi4py_cannot_split_a_job():
+    late = """
+try:
+    from mpi4py import MPI
+except ImportError as error:
+    print("before the first call" in str(error), end="")
+"""
+    assert run_python(WORK + late, MPIEXEC, "-n", "2") == "TrueTrue"
+
+
+@pytest.mark.frameworks
+def test_under_torchrun_in_a_step_of_slurm():
+    Path("work.py").write_text(WORK + "print(1, end='')")
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    address = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    assert subprocess.check_output([*slurm_step(2), *torchrun, *address, "work.py"]) == b"11"
+
+
+def test_programs_under_a_plain_srun():
+    save("in.h5", u=field((2, 8, 8)))
+    command = [
+        BUILD / "bin/project_divfree",
+        "in.h5",
+        "--axes=c,x,y",
+        "--spacing=1",
+        "-o",
+        "out.h5",
+    ]
+    several = subprocess.run([*slurm_step(4), *command], capture_output=True, text=True)
+    assert several.returncode == 2 and "srun --mpi=pmi" in several.stderr
+    assert not Path("out.h5").exists()
+    subprocess.run([*slurm_step(1), *command], check=True)
+    assert Path("out.h5").exists()
 
 
 def test_work_after_the_end_of_mpi_is_an_exception():

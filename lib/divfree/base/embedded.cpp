@@ -1,54 +1,48 @@
 #include "divfree/base/embedded.hpp"
 
 #include <cstdlib>
-#include <map>
+#include <utility>
+#include <vector>
 
 #include <cblas.h>
 #include <malloc.h>
-#include <unistd.h>
 
+#include "divfree/base/interruption.hpp"
+#include "divfree/base/launch.hpp"
 #include "divfree/base/petsc.hpp"
-#include "divfree/base/session.hpp"
 
 namespace divfree {
 namespace {
 
 std::recursive_mutex turns;
+bool has_started = false;
+bool left_job = false;
 
-std::map<std::string, std::string> environment() {
-  std::map<std::string, std::string> variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
-    variables.emplace(text.substr(0, text.find('=')), text.substr(text.find('=') + 1));
-  }
-  return variables;
+std::mutex releases_lock;
+std::vector<std::function<void()>> releases;
+
+bool is_finalised() {
+  int is_over = 0;
+  MPI_Finalized(&is_over);
+  return is_over != 0 || PetscFinalizeCalled != PETSC_FALSE;
 }
 
 void start_mpi() {
-  int provided = 0;
-  if (is_launched()) {
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
-    std::atexit([] {
-      if (EmbeddedCall::is_possible()) MPI_Finalize();
-    });
-    return;
-  }
-  // A child that inherited Open MPI's variables would take itself for a part of this job.
-  const auto before = environment();
-  shorten_lone_start();
+  int has_mpi = 0;
+  MPI_Initialized(&has_mpi);
+  if (has_mpi != 0) return;
+  // A PETSc without MPI has only a stand-in, which no other package shares.
+  left_job = is_launched() && !PetscDefined(HAVE_MPIUNI);
+  const LoneStart alone;
+  alone.leave_job();
   setenv("OMPI_MCA_opal_signal", "", 0);
+  int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
-  for (const auto& [name, value] : environment()) {
-    if (!before.contains(name)) unsetenv(name.c_str());
-  }
 }
 
 /// PETSc is never finalised, since the host may keep objects until it exits.
-void start() {
+void start_petsc() {
   if (PetscInitializeCalled != PETSC_FALSE) return;
-  int has_mpi = 0;
-  MPI_Initialized(&has_mpi);
-  if (has_mpi == 0) start_mpi();
   // PetscInitialize is collective over PETSC_COMM_WORLD, and the other ranks may never call it.
   PETSC_COMM_WORLD = MPI_COMM_SELF;
   petsc::check(PetscOptionsSetValue(nullptr, "-no_signal_handler", nullptr));
@@ -56,15 +50,59 @@ void start() {
   PETSC_COMM_WORLD = MPI_COMM_WORLD;
 }
 
+/// Libraries free their buffers at exit, so no thread may still be at work in them.
+void end_calls() {
+  Interruption::request_of_all();
+  turns.lock();
+}
+
+std::vector<std::function<void()>> take_releases() {
+  const std::lock_guard lock(releases_lock);
+  return std::exchange(releases, {});
+}
+
 }  // namespace
 
+void start_embedded() {
+  if (is_finalised())
+    fail("MPI or PETSc has been finalised. Finish all work with divfree before that");
+  if (has_started) return;
+  start_mpi();
+  start_petsc();
+  std::atexit(end_calls);
+  has_started = true;
+}
+
+bool has_left_job() { return left_job; }
+
 EmbeddedCall::EmbeddedCall() : turn_(turns), blas_threads_(openblas_get_num_threads()) {
-  if (!is_possible()) fail("MPI has been finalised. Finish all work with divfree before that");
-  start();
+  start_embedded();
   openblas_set_num_threads(1);
 }
 
-EmbeddedCall::~EmbeddedCall() { openblas_set_num_threads(blas_threads_); }
+EmbeddedCall::~EmbeddedCall() {
+  for (const auto& release : take_releases()) release();
+  openblas_set_num_threads(blas_threads_);
+}
+
+bool EmbeddedCall::must_wait() { return !std::unique_lock(turns, std::try_to_lock).owns_lock(); }
+
+void EmbeddedCall::release_in_turn(std::function<void()> release) {
+  if (is_finalised()) return;
+  const std::unique_lock turn(turns, std::try_to_lock);
+  if (turn.owns_lock()) return release();
+  const std::lock_guard lock(releases_lock);
+  releases.push_back(std::move(release));
+}
+
+void before_fork() { turns.lock(); }
+void after_fork_in_parent() { turns.unlock(); }
+
+void after_fork_in_child() {
+  // The child's thread is a new one, which cannot unlock what the parent's has locked.
+  std::construct_at(&turns);
+  std::construct_at(&releases_lock);
+}
 
 void restore_allocator() {
   // Once anything has set malloc's thresholds, glibc stops adapting them. They are therefore set to
@@ -72,12 +110,6 @@ void restore_allocator() {
   mallopt(M_MMAP_MAX, 65536);
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
-}
-
-bool EmbeddedCall::is_possible() {
-  int is_over = 0;
-  MPI_Finalized(&is_over);
-  return is_over == 0;
 }
 
 }  // namespace divfree

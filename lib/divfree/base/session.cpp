@@ -1,28 +1,13 @@
 #include "divfree/base/session.hpp"
 
-#include <algorithm>
-#include <array>
-#include <cstdlib>
+#include <optional>
 
 #include <cblas.h>
 
+#include "divfree/base/launch.hpp"
 #include "divfree/base/petsc.hpp"
 
 namespace divfree {
-
-bool is_launched() {
-  const std::array set_by_launchers{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"};
-  return std::ranges::any_of(set_by_launchers, [](const char* name) { return std::getenv(name); });
-}
-
-void shorten_lone_start() {
-  setenv("OMPI_MCA_pml", "ob1", 0);
-  setenv("OMPI_MCA_btl", "self", 0);
-  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-  // Processes without a launcher would all share one temporary folder, and one could remove it
-  // while another uses it.
-  setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
-}
 
 std::string_view version() { return DIVFREE_VERSION; }
 
@@ -30,7 +15,11 @@ Session::Session(const std::vector<std::string>& petsc_options)
     : arguments_{"divfree", "-no_signal_handler"} {
   openblas_set_num_threads(1);  // The ranks already fill the cores.
   if (PetscInitializeCalled != PETSC_FALSE) return;
-  if (!is_launched()) shorten_lone_start();
+  int has_mpi = 0;
+  MPI_Initialized(&has_mpi);
+  std::optional<LoneStart> alone;
+  if (has_mpi == 0) require_known_launcher();
+  if (has_mpi == 0 && !is_launched()) alone.emplace();
   arguments_.insert(arguments_.end(), petsc_options.begin(), petsc_options.end());
   for (std::string& argument : arguments_) argument_pointers_.push_back(argument.data());
   argument_pointers_.push_back(nullptr);
@@ -38,6 +27,7 @@ Session::Session(const std::vector<std::string>& petsc_options)
   char** pointers = argument_pointers_.data();
   const petsc::QuietErrors quiet;
   petsc::check(PetscInitialize(&count, &pointers, nullptr, nullptr), ExitCode::bad_input);
+  if (has_mpi == 0) require_joined_tasks();
   owns_petsc_ = true;
 }
 

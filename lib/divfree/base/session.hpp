@@ -8,16 +8,11 @@ namespace divfree {
 
 [[nodiscard]] std::string_view version();
 
-/// Whether a launcher such as mpirun started this process.
-[[nodiscard]] bool is_launched();
-/// Sets Open MPI's environment variables for a process that was started without a launcher. Open
-/// MPI would otherwise spend 0.3 s on starting a daemon and probing every network.
-void shorten_lone_start();
-
 /// Keeps MPI and PETSc running. Create a Session before any other object, and destroy it last. If
 /// the program has started MPI or PETSc itself, it must also finalise them.
 class Session {
 public:
+  /// @throws Error if MPI cannot join the tasks that a launcher has started.
   explicit Session(const std::vector<std::string>& petsc_options = {});
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;

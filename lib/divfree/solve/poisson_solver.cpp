@@ -7,6 +7,7 @@
 #include <limits>
 #include <utility>
 
+#include "divfree/base/interruption.hpp"
 #include "divfree/solve/method.hpp"
 #include "divfree/solve/sparse_methods.hpp"
 #include "divfree/solve/transform_solver.hpp"
@@ -180,6 +181,7 @@ PetscErrorCode PoissonSolver::Krylov::test_convergence(KSP ksp, PetscInt iterati
   KSPGetApplicationContext(ksp, &self);
   return self->guarded([&] {
     check(KSPConvergedDefault(ksp, iteration, norm, reason, default_test));
+    if (is_interrupted()) *reason = KSP_CONVERGED_ITS;  // PETSc ends in good order; `solve` throws.
     if (*reason != KSP_CONVERGED_ITERATING || (iteration > 0 && norm > self->next_check_norm_))
       return;
     petsc::Vector residual;
@@ -309,9 +311,11 @@ int PoissonSolver::Krylov::solve(const Slab& b, Slab& x, const SolveGoal& goal) 
   solution_ = &x;
   solution_vector_ = x_vector;
   for (int total = 0;; set_up()) {
+    stop_if_interrupted();
     const PetscErrorCode status = KSPSolve(ksp_, b_vector, x_vector);
     if (fault_) std::rethrow_exception(std::exchange(fault_, nullptr));
     check(status);
+    stop_if_interrupted();
     KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
     PetscInt iterations = 0;
     check(KSPGetConvergedReason(ksp_, &reason));
@@ -325,7 +329,9 @@ int PoissonSolver::Krylov::solve(const Slab& b, Slab& x, const SolveGoal& goal) 
           "the solver {} did not converge: {} after {} iterations. Loosen {}, or choose another "
           "with PETSc's options, as in {}",
           name(), KSPConvergedReasons[reason], iterations, Option{"solver-tol"},
-          Option{Option::petsc, "-pc_type cholesky -pc_factor_mat_solver_type mumps"});
+          Option{Option::petsc, PetscDefined(HAVE_MUMPS)
+                                    ? "-pc_type cholesky -pc_factor_mat_solver_type mumps"
+                                    : "-pc_type redundant"});
     } else if (shift_has_spoilt(b, x, goal)) {
       uses_fine_shifts_ = true;
       least_method_ = std::max(method_, most_robust_method(count(b.shape())));
