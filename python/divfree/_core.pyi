@@ -74,6 +74,7 @@ class Resolution:
     third_component: int | None
     third_may_vary: bool
     xyz_order: list[int]
+    steps: list[int] | None
     advice: list[str]
 
 def resolve(
@@ -281,6 +282,11 @@ class Values:
     def apply(self, u: _Field, v: _Field, /) -> None: ...
     def apply_and_measure(self, u: _Field, v: _Field, in_float32: bool, /) -> ValueSummary: ...
     def factors(self) -> _AxisMatrices: ...
+    def slope_factors(
+        self,
+    ) -> list[
+        tuple[str, _AxisMatrices, _AxisMatrices, list[tuple[_AxisMatrices, _AxisMatrices]]]
+    ]: ...
 
 class PdeSpec:
     equation: str

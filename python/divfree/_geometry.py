@@ -14,6 +14,12 @@ from divfree._layout import Layout
 from divfree._options import FunctionOptions, geometry_spec, given
 
 
+def resolve(spec: _core.GeometrySpec, kind: _core.FieldKind, layout: Layout) -> _core.Resolution:
+    shapes = [(*shape, 1, 1)[:3] for shape in layout.component_shapes()]
+    labels = [layout.label(place) for place in range(layout.count)]
+    return _core.resolve(spec, kind, layout.space, shapes, labels)
+
+
 class Geometry:
     """A field's grid or mesh, with its obstacles.
 
@@ -39,13 +45,7 @@ class Geometry:
         self._spec = geometry_spec(options)
         self._spec.allows_fixed_mask_edge = allows_fixed_mask_edge
         shapes = layout.component_shapes()
-        self._resolution = found = _core.resolve(
-            self._spec,
-            kind,
-            layout.space,
-            [(*shape, 1, 1)[:3] for shape in shapes],
-            [layout.label(place) for place in range(layout.count)],
-        )
+        self._resolution = found = resolve(self._spec, kind, layout)
         self.dimension = len(found.xyz_order)
         self.layout = replace(self.arranged(layout), third=found.third_component)
         # On faces, a component may have one more value along its own axis than there are cells.

@@ -52,7 +52,7 @@ class Layout:
                     f"axes={axes!r} names {len(letters)} axes, and the shape {shape} has "
                     f"{len(shape)}. Name each axis"
                 )
-        if len({layout.extents("nt", shape) for shape in shapes}) > 1:
+        if any(layout.extents("nt", shape) != layout.extents("nt") for shape in shapes[1:]):
             raise InputError(f"the components {shapes} differ in samples or times. Match them")
         return layout
 

@@ -108,6 +108,21 @@ Resolution resolve_field(const GeometrySpec& spec, FieldKind kind, const std::st
   return resolution;
 }
 
+/// How many steps each axis of a grid spans, in x, y, z order. There is no answer if that depends
+/// on a location that is not known.
+std::optional<std::vector<Index>> steps_along_axes(const Resolution& found) {
+  const Grid& grid = found.geometry.grid;
+  std::vector<Index> steps;
+  for (const int a : grid.xyz_order()) {
+    const Axis& axis = grid.axes[a];
+    if (!axis.is_periodic() && !found.geometry.location_known) return std::nullopt;
+    const bool has_both_ends =
+        axis.is_periodic() ? axis.repeated_end : grid.location == Location::nodes;
+    steps.push_back(axis.size() - (has_both_ends ? 1 : 0));
+  }
+  return steps;
+}
+
 Geometry make_geometry(const Resolution& resolution, const std::optional<Input>& mask,
                        const std::optional<Input>& solid) {
   Geometry geometry(Comm::self(), resolution.geometry);
@@ -162,6 +177,7 @@ void bind_geometry(nb::module_& module) {
                    })
       .def_prop_ro("scalar_shape",
                    [](const Resolution& found) { return found.geometry.scalar_shape(); })
+      .def_prop_ro("steps", steps_along_axes)
       .def_prop_ro("xyz_order", [](const Resolution& found) { return found.geometry.xyz_order(); })
       .def_prop_ro("third_may_vary",
                    [](const Resolution& found) { return found.geometry.is_one_cell_thick(); });

@@ -5,12 +5,14 @@
 #include <limits>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "array_transfer.hpp"
 #include "axis_matrices.hpp"
 #include "divfree/enforce/values/active_values.hpp"
+#include "divfree/enforce/values/slope_blend.hpp"
 #include "divfree/enforce/values/value_summary.hpp"
 
 namespace divfree::python {
@@ -33,6 +35,10 @@ void restore_uncounted(const Field& given, Field& result) {
     }
   }
 }
+
+/// The members of SideFactors, with the letter of the axis.
+using SideMatrices = std::tuple<std::string, AxisMatrices, AxisMatrices,
+                                std::vector<std::pair<AxisMatrices, AxisMatrices>>>;
 
 /// The conditions on one geometry and one list of times. Its arrays are in the user's order.
 class Values {
@@ -78,18 +84,41 @@ public:
                             [&](std::size_t frame) { return names[frame]; });
   }
 
-  /// The matrices whose tensor product is the linear part of `apply`, if there is no symmetry.
+  /// The matrices whose tensor product is the linear part of `apply`, if there is no symmetry or
+  /// Neumann condition.
   [[nodiscard]] AxisMatrices factors() const {
     const std::vector<Stencil> in_space = blend_factors(
         geometry_, {.has_boundary = conditions_.has_boundary(), .width = conditions_.blend()});
-    AxisMatrices matrices;
-    for (std::size_t a = 0; a < in_space.size(); ++a)
-      matrices[{geometry_.resolved().grid.axes[a].letter()}] = entries_of(in_space[a]);
+    AxisMatrices matrices = by_letter(in_space);
     if (conditions_.has_initial()) matrices["t"] = entries_of(conditions_.initial_factor(times_));
     return matrices;
   }
 
+  /// The corrections that a Neumann condition adds after those factors.
+  [[nodiscard]] std::vector<SideMatrices> slope_factors() const {
+    std::vector<SideMatrices> sides;
+    if (enforcer_.slopes() == nullptr) return sides;
+    for (const SideFactors& side : enforcer_.slopes()->sides) {
+      std::vector<std::pair<AxisMatrices, AxisMatrices>> levels;
+      levels.reserve(side.levels.size());
+      for (const auto& [part, lift] : side.levels)
+        levels.emplace_back(by_letter(part), by_letter(lift));
+      sides.emplace_back(letter(side.axis), by_letter(side.read), by_letter(side.guard),
+                         std::move(levels));
+    }
+    return sides;
+  }
+
 private:
+  [[nodiscard]] std::string letter(std::size_t axis) const {
+    return {geometry_.resolved().grid.axes[axis].letter()};
+  }
+  [[nodiscard]] AxisMatrices by_letter(const std::vector<Stencil>& factors) const {
+    AxisMatrices matrices;
+    for (std::size_t a = 0; a < factors.size(); ++a) matrices[letter(a)] = entries_of(factors[a]);
+    return matrices;
+  }
+
   template <class Work>
   void for_each_setting(const Inputs& u, const Work& work) const {
     Field first;
@@ -158,7 +187,8 @@ void bind_values(nb::module_& module) {
       .def("write_marks", &Values::write_marks, Turn())
       .def("apply", &Values::apply, Turn())
       .def("apply_and_measure", &Values::apply_and_measure, Turn())
-      .def("factors", &Values::factors, Turn());
+      .def("factors", &Values::factors, Turn())
+      .def("slope_factors", &Values::slope_factors, Turn());
 }
 
 }  // namespace divfree::python

@@ -128,19 +128,20 @@ void GridSlopeBlend::add_side(int c, int a, int end, double reach, std::vector<A
     for (int b = 0; b < grid.dimension(); ++b) {
       if (b != a) factors[b] = across(axes[b]);
     }
-    return TensorProduct(locations_.comm(), std::move(factors));
+    return factors;
+  };
+  const auto planned = [&](const SideFactors::Product& factors) {
+    return TensorProduct(locations_.comm(), factors);
   };
   const auto unchanged = [](const AxisState& axis) {
     return Stencil::identity(std::ssize(axis.x));
   };
   const Stencil single = Stencil::identity(1);
-  Step step{c,
-            a,
-            {},
-            {},
-            product(read, unchanged),
-            product(single, [](const AxisState& axis) { return axis.guard; }),
-            {}};
+  SideFactors factors{.axis = a,
+                      .read = product(read, unchanged),
+                      .guard = product(single, [](const AxisState& axis) { return axis.guard; }),
+                      .levels = {}};
+  Step step{c, a, {}, {}, planned(factors.read), planned(factors.guard), {}};
   step.normal.at(grid.axes[a].direction()) = end == 0 ? -1 : 1;
   bool meets_held = false;
   for (int b = 0; b < grid.dimension(); ++b) {
@@ -158,10 +159,12 @@ void GridSlopeBlend::add_side(int c, int a, int end, double reach, std::vector<A
     const auto share = [&](const AxisState& axis) {
       return is_last ? axis.guard : axis.away_from_held(reach);
     };
-    step.levels.push_back(
-        {product(single, share),
-         product(normalised(read, axes[a].guard * Stencil(n, 1, profile)), unchanged)});
+    const auto& [part, lift] = factors.levels.emplace_back(
+        product(single, share),
+        product(normalised(read, axes[a].guard * Stencil(n, 1, profile)), unchanged));
+    step.levels.push_back({planned(part), planned(lift)});
   }
+  if (c == 0) sides.push_back(std::move(factors));
   steps_.push_back(std::move(step));
   const Stencil sharp = normalised(read, {n, 1, {{end == 0 ? 0 : n - 1, 0, 1}}});
   axes[a].guard = LineConditions{.read = read, .sharp = sharp}.guard() * axes[a].guard;

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "divfree/enforce/values/side_blend.hpp"
@@ -11,6 +12,17 @@ namespace divfree {
 /// Gives a component's normal derivative at a place. Both vectors are in the geometry's
 /// coordinates.
 using SlopeFormula = std::function<double(int component, const Point& place, const Point& normal)>;
+
+/// The correction at one side of a grid, as tensor products with a factor for each axis.
+struct SideFactors {
+  using Product = std::vector<Stencil>;
+  int axis = 0;
+  /// The lack is guard (g − read u), where g is the prescribed derivative.
+  Product read, guard;
+  /// The first of each pair takes its part of what is still lacking, and the second turns that into
+  /// a change of the field.
+  std::vector<std::pair<Product, Product>> levels;
+};
 
 /// Adds to a field what its normal derivative lacks, fading inward. It leaves the boundary values
 /// and the periodic ends as they are. NaN marks values that do not count. Every function is
@@ -29,6 +41,8 @@ public:
   double gain = 0;
   /// Whether any point of the sides has the values that its difference needs.
   bool has_sites = false;
+  /// On a grid, the corrections of the first component in their order.
+  std::vector<SideFactors> sides;
 };
 
 /// Makes the blend that suits a geometry. It keeps referring to `locations`. `marks` is NaN where

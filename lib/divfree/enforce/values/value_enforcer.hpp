@@ -59,6 +59,8 @@ public:
 
   /// NaN where a value does not count, and otherwise 0. The values that count must be finite.
   [[nodiscard]] const Field& marks() const { return marks_; }
+  /// Null without a Neumann condition.
+  [[nodiscard]] const SlopeBlend* slopes() const { return slopes_.get(); }
 
   /// Corrects a frame in place. The values that do not count become NaN.
   /// @throws Error if a prescribed value is not finite, or no value counts on the prescribed sides.
@@ -91,7 +93,7 @@ private:
   Field marks_;
   std::optional<Symmetriser> symmetriser_;
   std::unique_ptr<SideBlend> blend_;
-  std::unique_ptr<SlopeBlend> slopes_;  ///< Null without a Neumann condition.
+  std::unique_ptr<SlopeBlend> slopes_;
   bool lacks_side_ = false;  ///< There are boundary values, and no value that they could act on.
 };
 
