@@ -163,6 +163,39 @@ def test_an_expansion_or_a_sound_wave_is_not_refused(make, dry_run):
     assert not diagnosis(text) or "may just be compressible" in text
 
 
+@pytest.mark.parametrize("place", ["grid", "cloud"])
+def test_one_ripple_on_a_stream_is_not_refused_but_flipped_eddies_on_it_are(place, dry_run):
+    def on_stream(pattern):
+        return save_on(place, lambda p: (0.01 * pattern(p).T + [1, 0]).T, level=0)
+
+    code, text = dry_run(on_stream(lambda p: np.sin(p) * np.cos(p[::-1])))
+    assert code == 0 and "may just be compressible" in text
+    assert dry_run(on_stream(lambda p: times([1, -1], waves(p, 1))))[0] == 2
+
+
+def test_a_factor_other_than_minus_one_is_not_blamed_on_the_coordinates(dry_run):
+    text = diagnosis(dry_run(save_on("grid", lambda p: times([1, -3], waves(p, 1))))[1])
+    assert "--scale 1,-0.3" in text and "reverse the sign" not in text
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("extra", [0, 1])
+def test_a_flipped_component_on_faces_is_named_in_noise(extra, ranks):
+    n, h = 96, 6 / 96
+    centres, faces = h * (np.arange(n) + 0.5), h * np.arange(n + extra)
+    u, v = (
+        waves(np.array(mesh(*at)), 1)[c]
+        for c, at in enumerate([(faces, centres), (centres, faces)])
+    )
+    u, v = u + 0.1 * noise(*u.shape), v + 0.1 * noise(*v.shape, seed=1)
+    options = f"--field u,v --axes x,y --spacing {h} --location faces" + " --faces low" * (
+        1 - extra
+    )
+    save(u=u, v=-v)
+    assert "--scale 1,-1" in refusal(f"in.h5 {options}", ranks=ranks)
+    assert not diagnosis(run(f"in.h5 {options} --scale 1,-1 --dry-run", ranks=ranks).stdout)
+
+
 @pytest.mark.parametrize("level", [0, 0.02])
 def test_a_channel_is_walled_and_not_periodic(level, dry_run):
     x, y = np.linspace(0, 4, 41), np.linspace(0, 1, 21)
@@ -170,6 +203,26 @@ def test_a_channel_is_walled_and_not_periodic(level, dry_run):
     save(u=[profile, 0 * profile] + level * noise(2, 41, 21), x=x, y=y)
     text = dry_run(PLANE)[1]
     assert "y-=wall,y+=wall" in text and "y=periodic" not in text
+
+
+def test_advice_on_sides_names_every_option_that_it_needs(dry_run):
+    x, y = mesh(*2 * [np.linspace(0, 2 * np.pi, 33)])
+    save(u=[np.sin(x) * np.cos(y / 2), -2 * np.cos(x) * np.sin(y / 2)], x=x[:, 0], y=y[0])
+    text = dry_run(PLANE)[1]
+    for line in (line for line in text.splitlines() if " to --bc" in line):
+        sides, more = re.search(r"add (\S+) to --bc, and pass (--\w+ [\w=]+)", line).groups()
+        assert dry_run(f"{PLANE} --bc {sides} {more}")[0] == 0
+    assert text.count(" to --bc") == 2
+
+
+def test_a_strong_core_does_not_hide_flow_through_a_wall(dry_run):
+    line = np.linspace(-5, 5, 41)
+    x, y = mesh(line, line)
+    core = 1e3 * np.exp(-2 * (x**2 + y**2))
+    for background, is_crossed in [(1, True), (noise(41, 41), False)]:
+        save(u=[-y * core, x * core + background], x=line, y=line)
+        text = dry_run(f"{PLANE} --bc y=wall --location nodes")[1]
+        assert ("flows through side y-" in text) == is_crossed
 
 
 def test_a_sine_profile_is_periodic_and_not_walled(dry_run):

@@ -21,6 +21,11 @@ constexpr double cancelling = 0.35;
 /// A finding is decisive only with this gain, and with a divergence over this part of the gradient.
 constexpr double decisive_gain = 6;
 constexpr double harmful = 0.15;
+/// A flow that varies by less than this part of its speed is a stream with a ripple.
+constexpr double ripple = 0.05;
+
+/// One standing wave has 2 patterns in 2-D and 4 in 3-D.
+bool is_one_wave(int patterns, int dimension) { return patterns <= (dimension == 2 ? 2 : 4); }
 
 double mean_step(const Axis& axis) {
   const std::vector<double>& x = axis.points();
@@ -66,12 +71,14 @@ std::string remedy(const OtherFactors& other, const Remedies& remedies) {
   const std::string entries = has_option ? remedies.scale_entries(other)
                                          : fmt::format("{:.3g}", fmt::join(other.factors, ","));
   if (other.mirrored_axis) {
-    return fmt::format(
-        "{}. Axis {} may run against its component, as the rows of an image do: reverse the sign "
-        "of its coordinates, or {}",
-        finding, *other.mirrored_axis,
-        has_option ? fmt::format("pass {} {}", Option{"scale"}, entries)
-                   : "multiply the components by those factors");
+    const bool are_signs =
+        std::ranges::all_of(other.factors, [](double factor) { return std::abs(factor) == 1; });
+    return fmt::format("{}. Axis {} may run against its component, as the rows of an image do{} {}",
+                       finding, *other.mirrored_axis,
+                       are_signs ? ": reverse the sign of its coordinates, or"
+                                 : ", and the channels may still be normalised:",
+                       has_option ? fmt::format("pass {} {}", Option{"scale"}, entries)
+                                  : "multiply the components by those factors");
   }
   const Option spacing{"spacing", fmt::format("{:.3g}", fmt::join(other.steps, ","))};
   return fmt::format(
@@ -140,6 +147,9 @@ std::optional<Diagnosis::Finding> Diagnosis::find_best() const {
   // A gradient explains a large divergence too, and does so better if its curl is the smaller.
   const double remaining = least({}) / misreading.gain;
   if (remaining > 2 * terms_.curl(stencils_.front()) + 0.02) return std::nullopt;
+  // One faint wave on a stream is as likely to be a model's error as to be the flow.
+  if (terms_.variation() < ripple && is_one_wave(terms_.patterns(best->terms), geometry_.dimension))
+    misreading.may_be_compressible = true;
   misreading.is_decisive =
       !misreading.may_be_compressible && misreading.gain >= decisive_gain && least({}) > harmful;
   return best;
@@ -295,9 +305,9 @@ std::optional<Diagnosis::Finding> Diagnosis::find_factors() const {
     if (placement_ != Placement::points) other.steps.push_back(mean_step(grid_.axes[a]) / factor);
     if (factor < 0 && !other.mirrored_axis) other.mirrored_axis = "xyz"[geometry_.direction(a)];
   }
-  // Free factors also cancel any one standing wave, which has 2 patterns in 2-D and 4 in 3-D.
-  const bool is_one_wave = patterns <= (geometry_.dimension == 2 ? 2 : 4);
-  return Finding{{gain_of(before, after), {other}, is_one_wave && !are_signs}, best};
+  // Free factors also cancel any one standing wave.
+  const bool may_be_compressible = !are_signs && is_one_wave(patterns, geometry_.dimension);
+  return Finding{{gain_of(before, after), {other}, may_be_compressible}, best};
 }
 
 std::string describe(const Misreading& misreading, const Remedies& remedies) {

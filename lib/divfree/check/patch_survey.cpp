@@ -10,6 +10,7 @@
 
 #include <Eigen/Cholesky>
 
+#include "divfree/arrays/tensor_product.hpp"
 #include "divfree/geometry/point_tree.hpp"
 
 namespace divfree {
@@ -144,6 +145,35 @@ double variance(std::span<const Sample> samples) {
   return sum / n;
 }
 
+double mean_square(std::span<const Sample> samples) {
+  double sum = 0;
+  for (const Sample& sample : samples) {
+    for (const double value : sample.value) sum += value * value;
+  }
+  return sum / static_cast<double>(samples.size());
+}
+
+/// The field with one value for each cell. Where both of a cell's faces are stored, that is their
+/// mean. A single face stands for its cell, since half a step hardly shows in a patch.
+Field one_value_per_cell(const Field& u, const Shape& cells) {
+  Field result;
+  for (const Slab& component : u) {
+    std::vector<Stencil> factors;
+    for (int a = 0; a < std::ssize(u); ++a) {
+      const Index stored = component.shape().at(a);
+      std::vector<Stencil::Entry> entries;
+      for (Index i = 0; i < cells.at(a); ++i) {
+        entries.push_back({i, i, 0.5});
+        entries.push_back({i, i + stored - cells.at(a), 0.5});
+      }
+      factors.emplace_back(cells.at(a), stored, std::move(entries));
+    }
+    TensorProduct(component.comm(), std::move(factors))
+        .apply(component, result.emplace_back(component.comm(), cells));
+  }
+  return result;
+}
+
 /// The gradients of a frame's patches. Each is divided by the size of the noise in its terms, so
 /// that tiny cells and lopsided patches do not outweigh the rest.
 std::vector<TermSurvey::Gradient> fit_frame(std::span<const Sample> samples, int dimension) {
@@ -193,9 +223,12 @@ std::vector<TermSurvey::Gradient> fit_frame(std::span<const Sample> samples, int
 
 void PatchSurvey::add(const Geometry& geometry, const Field& u) {
   const ResolvedGeometry& resolved = geometry.resolved();
-  if (dimension_ < 2 || std::ssize(frames_) == most_frames ||
-      resolved.grid.location == Location::faces || u[0].shape() != resolved.scalar_shape())
+  if (dimension_ < 2 || std::ssize(frames_) == most_frames) return;
+  const Shape cells = resolved.scalar_shape();
+  if (std::ranges::any_of(u, [&](const Slab& component) { return component.shape() != cells; })) {
+    if (!resolved.mesh) add(geometry, one_value_per_cell(u, cells));
     return;
+  }
   auto active = static_cast<double>(u[0].size());
   for (Index p = 0; !resolved.is_whole_box() && p < u[0].size(); ++p)
     active -= geometry.is_active(p) ? 0 : 1;
@@ -244,7 +277,8 @@ void PatchSurvey::add(const Geometry& geometry, const Field& u) {
 
 TermSurvey PatchSurvey::fit() const {
   TermSurvey terms(dimension_, std::ssize(frames_));
-  for (const std::vector<Sample>& samples : frames_) terms.add(fit_frame(samples, dimension_));
+  for (const std::vector<Sample>& samples : frames_)
+    terms.add(fit_frame(samples, dimension_), variance(samples) / mean_square(samples));
   return terms;
 }
 

@@ -27,7 +27,7 @@ public:
   explicit PatchSurvey(int dimension) : dimension_(dimension) {}
 
   /// Keeps a sample of the frame's active and finite values, which is the same on every rank and on
-  /// any number of ranks. Values on faces are not kept. Collective.
+  /// any number of ranks. Collective.
   void add(const Geometry& geometry, const Field& u);
 
   /// The terms of the divergence on the smallest patches in which noise hardly shows. Larger ones

@@ -15,6 +15,10 @@ constexpr double far_apart = 16;
 
 /// An open side may be a wall if the flow through it is under this part of the component's rms.
 constexpr double most_crossing_of_a_wall = 0.03;
+/// A wall is in doubt if the flow through it is over the first part of the box's rms speed. The
+/// second is enough if that flow is smooth, and as fast as the flow near the wall.
+constexpr double most_leak = 0.1;
+constexpr double most_smooth_leak = 1e-3;
 /// Values die away towards a side if their squares there are under this share of those inside.
 constexpr double dying_away = 0.01;
 /// A smooth field's kink spans two steps, so its square is at most 4 times that of the curvature.
@@ -192,6 +196,13 @@ bool SideSurvey::looks_like_wall(int axis, int end) const {
   // A parallel flow has no normal component anywhere, and shows its walls by sticking to them.
   const bool sticks = sums.speed_on_side.at(end) < dying_away * sums.speed_inside.at(end);
   return is_closed || (sticks && !looks_periodic(axis));
+}
+
+bool SideSurvey::is_crossed(int axis, int end) const {
+  const Sums& sums = sums_[axis];
+  const bool goes_on = sums.on_side.at(end) > sums.speed_inside.at(end) / 4 &&
+                       sums.on_side.at(end) > far_apart * sums.between_neighbours;
+  return leak(axis, end) > (goes_on ? most_smooth_leak : most_leak);
 }
 
 double SideSurvey::crossing(int axis, int end) const {

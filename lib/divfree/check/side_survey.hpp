@@ -31,6 +31,8 @@ public:
   [[nodiscard]] bool jumps_between_ends(int axis) const;
   /// Whether the normal component, or else the whole flow, dies away towards a side.
   [[nodiscard]] bool looks_like_wall(int axis, int end) const;
+  /// Whether the flow crosses a side at a good part of its speed, in the box or near that side.
+  [[nodiscard]] bool is_crossed(int axis, int end) const;
   /// The rms of the normal component on a side, divided by that component's rms in the whole box.
   /// It is 1 if the component is zero everywhere.
   [[nodiscard]] double crossing(int axis, int end) const;

@@ -18,9 +18,6 @@ constexpr double enough_points = 1 << 20;
 constexpr Index most_frames = 32;
 constexpr double most_points = 16 * enough_points;
 
-/// A wall is in doubt if the flow through it is over this part of the rms speed.
-constexpr double most_leak = 0.1;
-
 /// The last frame, the first, the middle one, the quarters, and so on.
 std::vector<Index> spread_over(Index count) {
   if (count == 0) return {};
@@ -149,10 +146,14 @@ std::vector<SideAdvice> Survey::advise_on_sides(const ResolvedGeometry& geometry
   const bool may_suggest = !geometry.has_obstacles();
   std::vector<std::string> periodic;
   std::vector<std::string> walls;
+  std::vector<std::string> repeated;
   for (const int a : grid.xyz_order()) {
     const Axis& axis = grid.axes[a];
-    if (may_suggest && axis.sides == std::array{Side::open, Side::open} && sides_.looks_periodic(a))
+    if (may_suggest && axis.sides == std::array{Side::open, Side::open} &&
+        sides_.looks_periodic(a)) {
       periodic.push_back(fmt::format("{}=periodic", axis.letter()));
+      if (sides_.ends_repeat(a)) repeated.push_back(fmt::format("{}=repeated", axis.letter()));
+    }
     if (axis.is_periodic() && sides_.jumps_between_ends(a)) {
       advice.push_back(
           {fmt::format("the field jumps between the two ends of axis {}. Check that it is periodic",
@@ -180,23 +181,33 @@ std::vector<SideAdvice> Survey::advise_on_sides(const ResolvedGeometry& geometry
       const Side side = axis.sides.at(end);
       if (may_suggest && side == Side::open && sides_.looks_like_wall(a, end))
         walls.push_back(axis.side_name(end) + "=wall");
-      if (is_wall(side) && sides_.leak(a, end) > most_leak) {
+      if (is_wall(side) && sides_.is_crossed(a, end)) {
         advice.push_back(
-            {fmt::format("the input flows through side {} at {:.0f}% of its typical speed. Check "
+            {fmt::format("the input flows through side {} at {:.{}f}% of its typical speed. Check "
                          "that it is a wall",
-                         axis.side_name(end), 100 * sides_.leak(a, end)),
+                         axis.side_name(end), 100 * sides_.leak(a, end),
+                         sides_.leak(a, end) < 0.02 ? 1 : 0),
              true});
       }
     }
   }
+  // Walls and ends that agree both have a meaning only once the values' places are known.
   if (!periodic.empty()) {
-    advice.push_back({fmt::format("the data looks periodic. If it is, add {} to {}",
-                                  fmt::join(periodic, ","), Option{"bc"})});
+    const Option endpoint{"endpoint", fmt::format("{}", fmt::join(repeated, ","))};
+    advice.push_back({fmt::format(
+        "the data looks periodic. If it is, add {} to {}{}", fmt::join(periodic, ","), Option{"bc"},
+        geometry.location_known || repeated.empty()
+            ? ""
+            : fmt::format(", and pass {}, as the last point seems to repeat the first",
+                          endpoint))});
   }
   if (!walls.empty()) {
-    advice.push_back(
-        {fmt::format("almost nothing crosses some open sides. If they are walls, add {} to {}",
-                     fmt::join(walls, ","), Option{"bc"})});
+    const std::string location =
+        fmt::format(", and pass {} if the outermost values lie on them, or else {}",
+                    Option{"location", "nodes"}, Option{"location", "centres"});
+    advice.push_back({fmt::format(
+        "almost nothing crosses some open sides. If they are walls, add {} to {}{}",
+        fmt::join(walls, ","), Option{"bc"}, geometry.location_known ? "" : location)});
   }
   return advice;
 }

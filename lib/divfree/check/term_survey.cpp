@@ -102,6 +102,13 @@ std::vector<ByStencil> inverse_lengths(const Axis& axis) {
 struct FrameSums {
   Products products{};
   Index points = 0;
+  std::array<double, 3> values{};
+  double squares = 0;
+
+  [[nodiscard]] double varying_share() const {
+    const double of_mean = values[0] * values[0] + values[1] * values[1] + values[2] * values[2];
+    return 1 - of_mean / static_cast<double>(points) / squares;
+  }
 };
 
 template <int dimension>
@@ -117,6 +124,7 @@ FrameSums sum_products(const Grid& grid, const Field& u, std::span<const Shape> 
     const double* window = windows.data();
     for (const Shape& point : block) {
       std::array<ByStencil, derivatives> gradient{};
+      const double* first_window = window;
       double total = 0;
       for (int i = 0; i < derivatives; ++i, window += window_size) {
         const int a = i % dimension;
@@ -129,6 +137,11 @@ FrameSums sum_products(const Grid& grid, const Field& u, std::span<const Shape> 
       }
       if (!std::isfinite(total)) continue;
       ++sums.points;
+      for (int c = 0; c < dimension; ++c) {
+        const double value = first_window[c * dimension * window_size + reach];
+        sums.values[c] += value;
+        sums.squares += value * value;
+      }
       for (int i = 0; i < derivatives; ++i) {
         for (int j = i; j < derivatives; ++j) {
           for (std::size_t s = 0; s < gradient[i].size(); ++s)
@@ -153,10 +166,10 @@ void TermSurvey::add(const Grid& grid, const Field& u) {
   const std::vector<Shape> points = choose_points(grid, points_per_frame_, frames_seen_++);
   const FrameSums sums =
       dimension_ == 2 ? sum_products<2>(grid, u, points) : sum_products<3>(grid, u, points);
-  add_products(sums.products, sums.points);
+  add_products(sums.products, sums.points, sums.varying_share());
 }
 
-void TermSurvey::add(std::span<const Gradient> gradients) {
+void TermSurvey::add(std::span<const Gradient> gradients, double varying_share) {
   Products products{};
   for (const Gradient& gradient : gradients) {
     for (std::size_t i = 0; i < gradient.size(); ++i) {
@@ -165,15 +178,16 @@ void TermSurvey::add(std::span<const Gradient> gradients) {
       }
     }
   }
-  add_products(products, std::ssize(gradients));
+  add_products(products, std::ssize(gradients), varying_share);
 }
 
-void TermSurvey::add_products(const Products& products, Index points) {
+void TermSurvey::add_products(const Products& products, Index points, double varying_share) {
   // Dividing by the squared norm of its gradient makes each frame count alike, whatever its size.
   double norm = 0;
   for (std::size_t i = 0; i < products_.size(); ++i) norm += products[i][i][0];
   if (!std::isnormal(norm)) return;
   points_used_ += points;
+  varying_share_ = std::max(varying_share_, varying_share);
   for (std::size_t i = 0; i < products_.size(); ++i) {
     for (std::size_t j = i; j < products_.size(); ++j) {
       for (std::size_t s = 0; s < products_[i][j].size(); ++s)
@@ -183,6 +197,8 @@ void TermSurvey::add_products(const Products& products, Index points) {
 }
 
 bool TermSurvey::is_silent() const { return points_used_ < fewest_points; }
+
+double TermSurvey::variation() const { return std::sqrt(varying_share_); }
 
 double TermSurvey::product(Stencil stencil, int i, int j) const {
   return products_.at(std::min(i, j)).at(std::max(i, j)).at(static_cast<int>(stencil));

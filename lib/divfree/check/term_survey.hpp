@@ -34,10 +34,13 @@ public:
   /// any number of ranks. Collective.
   void add(const Grid& grid, const Field& u);
   /// Adds a frame by its gradients at some places. They stand for those of every stencil.
-  void add(std::span<const Gradient> gradients);
+  /// `varying_share` is the variance of its values, divided by their mean square.
+  void add(std::span<const Gradient> gradients, double varying_share);
 
   /// Whether there were too few points, or too little variation, to tell anything.
   [[nodiscard]] bool is_silent() const;
+  /// The largest rms variation of a frame about its mean flow, divided by its rms speed.
+  [[nodiscard]] double variation() const;
   /// The norm of the divergence, divided by the norm of the whole gradient.
   [[nodiscard]] double divergence(const Reading& reading) const;
   /// The norm of the divergence, divided by the norm of its own terms. It is 1 for noise, and 0 if
@@ -57,7 +60,7 @@ private:
   /// and j in a Gradient, by stencil s.
   using Products = std::array<std::array<std::array<double, 4>, 9>, 9>;
 
-  void add_products(const Products& products, Index points);
+  void add_products(const Products& products, Index points, double varying_share);
   [[nodiscard]] double product(Stencil stencil, int i, int j) const;
   /// Σ factors[a] ∂ₐ u[components[a]] · factors[b] ∂_b u[components[b]]
   [[nodiscard]] double product(const Reading& reading, int a, int b) const;
@@ -67,6 +70,7 @@ private:
   Index points_per_frame_;
   Index frames_seen_ = 0;
   Index points_used_ = 0;
+  double varying_share_ = 0;
   Products products_{};
 };
 
