@@ -132,6 +132,36 @@ def test_a_band_is_the_median_and_the_range_of_the_finite_samples():
     assert row["Drift"] == "nan" and float(row["Density error"]) == pytest.approx(0.2)
 
 
+def test_a_model_with_nan_gets_a_note():
+    good, broken = load(files("good", "broken"), None).models
+    assert not any("not finite" in note for note in good.notes)
+    assert "values that are not finite spoil 1 of its samples" in broken.notes
+
+
+@pytest.mark.frameworks
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("peak", [1.2, 200, 1e30])
+def test_a_model_that_blows_up_leaves_the_others_apart(sign, peak):
+    from divfree.compare._charts import Band, Chart
+    from divfree.compare._drawing import Pen, draw
+    from matplotlib.figure import Figure
+
+    t = np.linspace(0, 1, 40)
+    curves = [sign * y for y in (1 + 0 * t, 1 - t / 2, peak**t**4)]
+    bands = {k: Band(t, y, y, y, t < 0) for k, y in enumerate(curves)}
+    axes = Figure().add_subplot()
+    draw(
+        axes,
+        Chart(("momentum",), "", "", "", "time", False, bands, {}, None),
+        3 * [Pen("k", (), 1, 1)],
+    )
+    axes.figure.draw_without_rendering()
+    heights = (axes.transData - axes.transAxes).transform([(1, y[-1]) for y in curves])[:, 1]
+    assert abs(heights[0] - heights[1]) > 0.05
+    assert (axes.get_yscale() == "linear") == (peak < 2)
+    assert (0 < heights[2] < 1) == (peak < 1e3)
+
+
 def test_a_sample_counts_only_between_its_own_first_and_last_time():
     band = chart(("drift",), "apart").bands[0]
     at = dict(zip(band.x.round(6), zip(band.low, band.high)))

@@ -62,6 +62,14 @@ def pens_of(comparison: Comparison) -> list[Pen]:
     ]
 
 
+def usual_size(chart: Chart) -> float:
+    """The size of values that have not blown up: those at the start, or the middle model's peak."""
+    sizes = [np.nan_to_num(np.abs(band.median)) for band in chart.bands.values()]
+    peaks = sorted(size.max() for size in sizes)
+    starts = [size[: 1 + len(size) // 10].max() for size in sizes]
+    return float(max(*starts, peaks[(len(peaks) - 1) // 2] if len(peaks) > 1 else 0))
+
+
 def choose_scale(axes: Axes, chart: Chart) -> float:
     """Returns the least value that can be drawn, which stands for 0 on a logarithmic axis."""
     values = np.concatenate(
@@ -69,12 +77,17 @@ def choose_scale(axes: Axes, chart: Chart) -> float:
         + [floor.median for floor in chart.floors.values()]
         + [np.array([chart.tolerance], float)]
     )
-    positive = values[values > 0]
-    if positive.size == 0:
-        return -np.inf
     # One model that blows up would flatten all the others on a linear axis.
-    blows_up = not (values < 0).any() and positive.max() > 1e4 * np.percentile(positive, 25)
-    if not (chart.is_log or blows_up):
+    usual = usual_size(chart)
+    blows_up = not chart.is_log and 0 < 30 * usual < np.fmax.reduce(np.abs(values))
+    if blows_up:
+        values = values.clip(-1e3 * usual, 1e3 * usual)
+    if blows_up and (values < 0).any():
+        axes.set_yscale("symlog", linthresh=10 ** np.round(np.log10(usual)), linscale=2)
+        axes.set_ylim(2 * np.nanmin(values), max(2 * np.nanmax(values), 0))
+        return -np.inf
+    positive = values[values > 0]
+    if positive.size == 0 or not (chart.is_log or blows_up):
         return -np.inf
     top = positive.max()
     bottom = max(positive.min(), 1e-16 * top if chart.key == SPECTRUM else 1e-150)

@@ -160,6 +160,14 @@ def add_report(report: Mapping[str, Any], model: Model) -> Model:
     return reference
 
 
+def broken_samples(model: Model) -> int:
+    """How many samples have a mass or an energy that is not finite at some time."""
+    return max(
+        sum(not np.isfinite(curve.values).all() for curve in model.curves.get(key, []))
+        for key in [("mass",), ("kinetic_energy",)]
+    )
+
+
 def agree(first: Curve, second: Curve) -> bool:
     _, here, there = np.intersect1d(first.times, second.times, return_indices=True)
     return here.size > 0 and np.allclose(
@@ -244,6 +252,9 @@ def load(paths: Sequence[Path], names: Sequence[str] | None) -> Comparison:
         ),
         "Some reports have times, and others only number their frames.": len(knows_times) > 1,
     }
+    for model in models:
+        if broken := broken_samples(model):
+            model.notes.append(f"values that are not finite spoil {broken} of its samples")
     return Comparison(
         models,
         references,
