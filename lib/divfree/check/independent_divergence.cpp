@@ -15,6 +15,7 @@ std::vector<AxisOperator> open_operators(const Grid& grid, Scheme scheme) {
   cells.location = Location::centres;
   for (Axis& axis : cells.axes) {
     if (!axis.is_periodic()) axis.sides = {Side::open, Side::open};
+    if (grid.metric.is_sphere()) axis.collapsed = {};
   }
   std::vector<AxisOperator> operators = axis_operators(cells, scheme);
   if (grid.location != Location::faces) return operators;
@@ -40,7 +41,7 @@ public:
     divergence_.apply(flux, balance_);
     if (source != nullptr) {
       std::vector<Stencil> areas;
-      for (const AxisOperator& axis : divergence_.axes()) areas.push_back(axis.area);
+      for (const AxisOperator& axis : divergence_.axes()) areas.push_back(axis.integral());
       TensorProduct(source->comm(), areas).apply(*source, balance_, Store::subtract);
     }
     for (double& value : balance_.values()) value = std::isnan(value) ? 0 : value;

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "divfree/base/names.hpp"
+#include "divfree/operators/grid/latitude_axis.hpp"
 
 namespace divfree {
 
@@ -17,7 +18,7 @@ SpreadSides sides_to_spread(Spread setting) {
 }
 
 bool spreading_matters(const ResolvedGeometry& geometry, Norm norm) {
-  const CorrectionOptions options{.norm = norm};
+  const CorrectionOptions options{.norm = norm_on(geometry.metric(), norm)};
   if (geometry.mesh) {
     return std::ranges::any_of(geometry.mesh->sides, [&](const NamedSide& side) {
       return options.spreads_from(side.kind);
@@ -33,7 +34,7 @@ SpreadingChoice choose_spreading(
     const std::function<void(Index frame, MismatchSurvey& survey)>& add_frame) {
   // A network errs alike in all its frames, so a few are enough, and cost little in a long run.
   constexpr Index enough_frames = 4;
-  MismatchSurvey survey(geometry, {.norm = norm});
+  MismatchSurvey survey(geometry, {.norm = norm_on(geometry.resolved().metric(), norm)});
   const Index picks = std::min(enough_frames, frame_count);
   for (Index pick = 1; pick <= picks; ++pick) add_frame(frame_count * pick / picks - 1, survey);
 

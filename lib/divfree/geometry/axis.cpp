@@ -50,7 +50,7 @@ Ends parse_ends(std::string_view text) {
 Axis Axis::opened() const {
   Axis axis = *this;
   for (const int end : {0, 1}) {
-    if (!is_closed(sides.at(end))) continue;
+    if (!is_closed(sides.at(end)) || collapsed.at(end)) continue;
     axis.sides.at(end) = Side::open;
     axis.ends.at(end) = Ends::numpy;
   }

@@ -48,10 +48,8 @@ std::vector<double> Grid::volume_factors(int axis, bool on_nodes) const {
   std::vector<double> factors = along.point_widths(on_nodes);
   if (!is_curved_along(axis)) return factors;
   std::vector<double> edges = along.edges();
-  if (on_nodes) {
-    edges.front() = along.points().front();
-    edges.back() = along.points().back();
-  }
+  if (on_nodes && !along.collapsed[0]) edges.front() = along.points().front();
+  if (on_nodes && !along.collapsed[1]) edges.back() = along.points().back();
   for (Index i = 0; i < along.size(); ++i)
     factors[i] = metric.volume_between(edges[i], edges[i + 1]);
   return factors;

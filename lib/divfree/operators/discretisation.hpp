@@ -19,6 +19,7 @@
 namespace divfree {
 
 class GridDivergence;
+class Poles;
 
 /// One rank's part of the flux balances on any geometry, written out entry by entry. It is the raw
 /// material of a SparseConstraint.
@@ -83,6 +84,8 @@ struct Discretisation {
   /// such value these give the mean of its copies, and its local number.
   SparseRows seam_means;
   std::vector<Index> seam_values;
+  /// Set if a row of a grid lies on a pole. `divergence` is then the D₀ of that class.
+  std::shared_ptr<const Poles> poles;
   Spreading spreading;
 
   SparseRows divergence;

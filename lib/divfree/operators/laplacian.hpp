@@ -27,6 +27,8 @@ struct LaplacianStructure {
   double contrast = 1;
   /// The dimension of the mesh, or 0 on a grid.
   int mesh_dimension = 0;
+  /// Whether the assembled matrix is only near to L, and so can only precondition it.
+  bool has_inexact_matrix = false;
 };
 
 /// L = D W⁻¹ Dᵀ, where W⁻¹ is restricted to changes that leave the held values alone.

@@ -228,10 +228,11 @@ void PoissonSolver::Krylov::use_matrix_free_diagonal(const Slab& layout, PC pc) 
 
 void PoissonSolver::Krylov::use_matrix(const Slab& layout, PC pc, bool user_chooses) {
   const SparseMatrix matrix = laplacian_.assemble();
-  if (uses_fine_shifts_) diagonal_ = matrix.diagonal();
+  const bool applies_factors = uses_fine_shifts_ || laplacian_.structure().has_inexact_matrix;
+  if (applies_factors) diagonal_ = matrix.diagonal();
   make_definite(matrix, uses_fine_shifts_ ? fine_matrix_shift : usual_shift, scratch());
-  const petsc::Matrix shell = uses_fine_shifts_ ? make_shell(layout) : petsc::Matrix();
-  check(KSPSetOperators(ksp_, uses_fine_shifts_ ? shell : matrix.petsc(), matrix.petsc()));
+  const petsc::Matrix shell = applies_factors ? make_shell(layout) : petsc::Matrix();
+  check(KSPSetOperators(ksp_, applies_factors ? shell : matrix.petsc(), matrix.petsc()));
   check(KSPSetType(ksp_, KSPCG));
   // The settings of a factorisation would outlast the user's choice of another preconditioner.
   if (method_ != Method::factorisation || !user_chooses)

@@ -21,10 +21,11 @@ std::vector<Index> dense_sizes(std::span<const AxisOperator> axes,
 }
 
 /// The line axis needs no basis, so it is the one whose basis would cost the most. If none is
-/// costly, it is the first.
+/// costly, it is the first. On a sphere it is always the latitude.
 int choose_line_axis(std::span<const AxisOperator> axes, const std::vector<AxisBasis>& bases) {
   const std::vector<Index> sizes = dense_sizes(axes, bases);
-  const int chosen = static_cast<int>(std::ranges::max_element(sizes) - sizes.begin());
+  int chosen = static_cast<int>(std::ranges::max_element(sizes) - sizes.begin());
+  for (int a = 0; a < std::ssize(axes); ++a) chosen = axes[a].volume ? a : chosen;
   for (int a = 0; a < std::ssize(axes); ++a) {
     if (a != chosen && sizes[a] > AxisModes::longest_dense_axis) {
       refuse(
@@ -57,7 +58,8 @@ TransformSolver::TransformSolver(std::span<const AxisOperator> axes) : modes_(ax
     const bool suits_fft =
         axes[a].spectral || (axes[a].circulant && axes[a].rows() <= longest_cached_fft);
     if (a == line_axis_ && !suits_fft) {
-      banded_.emplace(axes[a]);
+      for (const AxisOperator& wave : axes[a].waves) banded_.emplace_back(wave);
+      if (banded_.empty()) banded_.emplace_back(axes[a]);
       continue;
     }
     const AxisModes& modes = modes_[a].emplace(axes[a], bases[a]);
@@ -77,11 +79,22 @@ TransformSolver::TransformSolver(std::span<const AxisOperator> axes) : modes_(ax
   }
 }
 
-void TransformSolver::solve_lines(const Lines& lines) const {
-  if (banded_) {
-    banded_->solve(lines, p_, q_);
-    return;
+void TransformSolver::solve_banded(const Lines& lines) const {
+  const Index modes = std::ssize(p_);
+  const auto wave_of = [&](Index line) {
+    const Index k = lines.first + line;
+    return 2 * k == modes ? 0 : std::min({k, modes - k, std::ssize(banded_) - 1});
+  };
+  for (Index begin = 0, end = 0; begin < lines.count; begin = end) {
+    while (end < lines.count && wave_of(end) == wave_of(begin)) ++end;
+    banded_[wave_of(begin)].solve({&lines(begin, 0), lines.length, end - begin, lines.point_stride,
+                                   lines.line_stride, lines.first + begin},
+                                  p_, q_);
   }
+}
+
+void TransformSolver::solve_lines(const Lines& lines) const {
+  if (!banded_.empty()) return solve_banded(lines);
   // The line axis has Fourier modes only if it is the first, so the lines lie side by side.
   const AxisModes& modes = *modes_[line_axis_];
   const double* p = &p_[lines.first];

@@ -34,10 +34,13 @@ public:
 
 private:
   void solve_lines(const Lines& lines) const;
+  void solve_banded(const Lines& lines) const;
 
   int line_axis_ = 0;
   std::vector<std::optional<AxisModes>> modes_;
-  std::optional<BandedLines> banded_;
+  /// One for each of the line axis's `waves`, or else for that axis itself. It is empty if the
+  /// line axis has Fourier modes.
+  std::vector<BandedLines> banded_;
   /// The coefficients p and q of each line.
   std::vector<double> p_{1};
   std::vector<double> q_{0};

@@ -186,6 +186,7 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
   }
   if (!v_is_written) {
     assign(v, u);
+    constraint_->held_values().impose(v, fixed, nullptr);  // Only the values on a pole can change.
     after_.assign(before_);
   }
   result.before = divergence.relative_divergence(before_, result.component_scales);

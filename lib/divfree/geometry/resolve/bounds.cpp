@@ -107,6 +107,18 @@ void use_bounds_along(Resolution& result, int a, const NumberArray& bounds,
   axis = keeps_points ? cells.with_points(axis.points()) : cells;
 }
 
+/// The rows of a sphere stay where they are, even on the edge of their band, as on a pole.
+void use_bands(Resolution& result, int a, const NumberArray& bounds, const NumberArray& stored) {
+  if (bounds.values.empty()) return;
+  Axis& axis = result.geometry.grid.axes[a];
+  NumberArray edges = edges_of(bounds, stored);
+  crop_coordinates(edges, result.geometry.halo.axes.at(a));
+  std::ranges::sort(edges.values);
+  if (edges.values.size() != axis.edges().size()) return;
+  if (!axis.is_uniform() || !follow_from_points(edges, axis.points(), 0.5))
+    axis = axis.with_edges(edges.values);
+}
+
 }  // namespace
 
 std::optional<Location> location_by_bounds(const GeometrySpec& spec) {
@@ -128,7 +140,11 @@ void use_bounds(Resolution& result, const GeometrySpec& spec,
   const std::vector<NumberArray>& all = spec.stated_cells.bounds;
   for (std::size_t a = 0; a < coordinates.size() && all.size() == coordinates.size(); ++a) {
     const std::size_t k = xyz_place(result.space, a);
-    use_bounds_along(result, static_cast<int>(a), all[k], spec.coords->at(k), coordinates[a]);
+    if (spec.system.is(CoordinateSystem::sphere) && result.space[a] == 'y') {
+      use_bands(result, static_cast<int>(a), all[k], spec.coords->at(k));
+    } else {
+      use_bounds_along(result, static_cast<int>(a), all[k], spec.coords->at(k), coordinates[a]);
+    }
   }
 }
 

@@ -224,14 +224,17 @@ Resolution resolve_grid(const GeometrySpec& spec, FieldShape field,
   for (const Axis& axis : geometry.grid.axes) lowest.at(axis.direction()) = axis.points().front();
   geometry.grid.metric = choose_metric(spec, geometry.letters(), lowest);
   state_metric(result, spec);
+  const std::optional<GeometrySpec> on_sphere =
+      geometry.metric().is_sphere() ? std::optional(fit_to_sphere(result, spec)) : std::nullopt;
+  const GeometrySpec& settled = on_sphere ? *on_sphere : spec;
   state_axes(result, spec);
   state_halo(result, spec);
   choose_faces(result, spec, lone_axes(result, components));
   if (spec.mask) geometry.mask = *spec.mask;
   if (spec.solid) geometry.solid = *spec.solid;
-  geometry.walls.surface = spec.surface.value_or(Surface::cut);
+  geometry.walls.surface = settled.surface.value_or(Surface::cut);
   geometry.scheme = spec.scheme.value_or(default_scheme(geometry.grid, geometry.has_obstacles()));
-  resolve_sides(result, spec);
+  resolve_sides(result, settled);
   return result;
 }
 

@@ -44,7 +44,7 @@ void choose_box_sides(ResolvedGeometry& geometry, const GeometrySpec& spec) {
       const Side kind =
           look_up(*spec.bc, {axis.side_name(end), {axis.letter()}, ""}).value_or(Side::open);
       axis.sides.at(end) = kind;
-      if (!is_wall(kind) || geometry.location_known) continue;
+      if (!is_wall(kind) || geometry.location_known || axis.collapsed.at(end)) continue;
       refuse(
           "side {} is a wall, and where it stands depends on where the values sit. Pass {} (on the "
           "wall), centres (half a cell inside) or faces",

@@ -108,6 +108,9 @@ void require_no_stated_cells(const GeometrySpec& spec);
                                    const Point& lowest);
 /// Reports a metric that is curved, or that somebody has named.
 void state_metric(Resolution& result, const GeometrySpec& spec);
+/// Finds the bands and the poles of a grid on a sphere. Returns the spec with what follows from
+/// them: the sides, the end point of the longitude, and the surface of obstacles.
+[[nodiscard]] GeometrySpec fit_to_sphere(Resolution& result, GeometrySpec spec);
 /// Gives a grid's axes their sides and their end points.
 void resolve_sides(Resolution& result, const GeometrySpec& spec);
 

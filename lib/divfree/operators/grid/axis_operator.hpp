@@ -25,6 +25,10 @@ struct AxisOperator {
     /// Whether the side holds `value`, and whether it holds the last tangential values.
     bool holds_normal = false;
     bool holds_tangential = false;
+    /// The flux through the side is `value` times this, which is 1 unless the axis is curved.
+    double girth = 1;
+    /// Whether the last values lie on a pole; see Poles.
+    bool is_pole_row = false;
 
     [[nodiscard]] bool holds(bool normal) const { return normal ? holds_normal : holds_tangential; }
   };
@@ -39,6 +43,10 @@ struct AxisOperator {
   std::vector<double> normal_weights;
   std::vector<double> tangential_weights;
   std::array<End, 2> ends;
+  /// Along a curved axis, the flux of each normal value per unit of it. Empty on other axes.
+  std::vector<double> girths;
+  /// If these are given, the flux between points i and i + 1 is their mean times entry i instead.
+  std::vector<double> edge_girths;
 
   /// Whether `difference` is followed by the Fourier derivative, which no stencil can express.
   bool spectral = false;
@@ -65,8 +73,13 @@ struct AxisOperator {
   std::vector<double> checkerboard;
   /// The only null vector of `mass`, or empty if that has none.
   std::vector<double> mass_checkerboard;
+  /// At a pole, the Laplacian depends on the wavenumber along the other axis. These then stand in
+  /// for this operator, for the wavenumbers from 0 on. The last serves all higher ones, except that
+  /// the first also serves the Nyquist mode.
+  std::vector<AxisOperator> waves;
 
   [[nodiscard]] Index rows() const { return area.rows(); }
+  [[nodiscard]] bool has_pole_row() const { return ends[0].is_pole_row || ends[1].is_pole_row; }
   /// Takes a scalar to its integral across each row.
   [[nodiscard]] const Stencil& integral() const { return volume ? *volume : area; }
   /// 1 / the width of each row.

@@ -51,7 +51,8 @@ private:
   void for_each_member(const Shape& row, int skipped, const Visit& visit) const {
     static const Stencil single = Stencil::identity(1);
     const auto members = [&](int a) {
-      return a == skipped || a >= dimension() ? single.row(0) : axes_[a].area.row(row.at(a));
+      if (a == skipped || a >= dimension()) return single.row(0);
+      return (skipped < 0 ? axes_[a].integral() : axes_[a].area).row(row.at(a));
     };
     for (const auto& x : members(0)) {
       for (const auto& y : members(1)) {
@@ -116,7 +117,8 @@ private:
       if (values_.has_obstacles && !values_.balances_corners) {
         values_.add_face(out_.outflow_rows, c, end, cell, end == 0 ? -area : area);
       } else {
-        values_.add_side_value(out_.outflow_rows, c, end, cell, end == 0 ? -area : area);
+        values_.add_side_value(out_.outflow_rows, c, end, cell,
+                               (end == 0 ? -area : area) * axes_[c].ends.at(end).girth);
       }
     });
     end_outflow(row, c, end);
@@ -189,6 +191,16 @@ private:
     }
   }
 
+  /// The length of a row's step along an axis. That of a longitude depends on the latitude.
+  [[nodiscard]] double true_step(const Shape& row, int a) const {
+    double step = axes_[a].row_steps[row.at(a)];
+    for (int b = 0; b < dimension(); ++b) {
+      if (b == a || !axes_[b].volume) continue;
+      step *= axes_[b].volume->row(row.at(b))[0].value / axes_[b].area.row(row.at(b))[0].value;
+    }
+    return step;
+  }
+
   void add_row(const Shape& row) {
     Discretisation::Row properties;
     for_each_member(row, -1, [&](const Shape& cell, double volume) {
@@ -204,7 +216,7 @@ private:
     for (int a = 0; a < dimension(); ++a) {
       if (properties.volume > 0) {
         properties.sections.at(a) =
-            std::max(properties.sections.at(a), whole_volume / axes_[a].row_steps[row.at(a)]);
+            std::max(properties.sections.at(a), whole_volume / true_step(row, a));
       }
       properties.place.at(grid_.axes[a].direction()) = axes_[a].row_positions[row.at(a)];
     }

@@ -2,6 +2,7 @@
 #include <functional>
 #include <utility>
 
+#include "divfree/geometry/sphere.hpp"
 #include "divfree/operators/discretisation.hpp"
 #include "divfree/operators/grid/box_spreading.hpp"
 #include "divfree/operators/grid/grid_balances.hpp"
@@ -42,7 +43,7 @@ private:
 decltype(Discretisation::integrate) integration(const GridValues& values,
                                                 std::vector<double> volume_shares) {
   std::vector<Stencil> areas;
-  for (const AxisOperator& axis : values.axes) areas.push_back(axis.area);
+  for (const AxisOperator& axis : values.axes) areas.push_back(axis.integral());
   return
       [fluid_part = FluidPart(values), shares = std::move(volume_shares),
        product = TensorProduct(values.layout.comm(), areas)](const Slab& scalar, Slab& integrals) {
@@ -97,6 +98,19 @@ void weigh_near_walls(Discretisation& parts, const ObstacleDistances& walls) {
   for_each_value(distances, [&](Index i, double distance) {
     if (parts.weights[i] > 0) parts.weights[i] *= 1 + wall_cost(distance, walls.size);
   });
+}
+
+/// Only free values take part in the vector on a pole.
+std::shared_ptr<const Poles> find_poles(const Domain& domain, std::span<const AxisOperator> axes,
+                                        const Discretisation& parts) {
+  using enum Discretisation::Role;
+  const std::size_t points = parts.roles.size() / 2;
+  std::vector<bool> counts(points);
+  for (std::size_t p = 0; p < points; ++p)
+    counts[p] = parts.roles[p] == free && parts.roles[points + p] == free;
+  std::vector<bool> has_balance(parts.rows.size());
+  for (std::size_t r = 0; r < parts.rows.size(); ++r) has_balance[r] = parts.rows[r].volume > 0;
+  return std::make_shared<Poles>(domain, axes, counts, has_balance);
 }
 
 }  // namespace
@@ -155,6 +169,13 @@ Discretisation discretise(const Domain& domain, Scheme scheme, const GridObstacl
   if (!values.has_obstacles || values.balances_corners ||
       (values.on_faces && !noslip_walls && !has_open_edge))
     result.box = box;
+  if (!has_pole_row(domain.grid())) return result;
+  result.poles = find_poles(domain, box->axes(), result);
+  // The whole box knows a pole only if the longitudes go round it in equal steps.
+  if (std::ranges::none_of(domain.grid().axes, has_fourier_modes)) {
+    result.box.reset();
+    result.null_vectors = unknown;
+  }
   return result;
 }
 

@@ -40,6 +40,9 @@ GridDivergence::GridDivergence(Domain domain, std::vector<AxisOperator> axes)
     : Divergence({domain.comm(), domain.grid().component_shapes()}, shape_of_rows(axes)),
       domain_(std::move(domain)),
       axes_(std::move(axes)) {
+  if (std::ranges::any_of(axes_, &AxisOperator::has_pole_row) &&
+      std::ranges::any_of(axes_, &AxisOperator::circulant))
+    poles_.emplace(domain_, axes_);
   std::vector<std::vector<double>> widths;
   for (const AxisOperator& own : axes_) {
     std::vector<Stencil> balance;
@@ -52,12 +55,16 @@ GridDivergence::GridDivergence(Domain domain, std::vector<AxisOperator> axes)
       free_gradient.push_back(axis.free_inverse_weights(normal) * transpose);
       gradient.push_back(axis.inverse_weights(normal) * transpose);
     }
+    // The values on a pole enter the balances through their vector, and so not here.
+    if (poles_ && own.has_pole_row()) balance[components_.size()] = own.waves[0].difference;
     components_.push_back(
         {{comm(), balance},
          {comm(), free_gradient},
          {comm(), gradient},
          own.spectral ? std::optional(FourierDerivative(own.rows())) : std::nullopt});
     widths.push_back(own.integral().row_sums());
+    std::vector<double>& crowding = crowding_.emplace_back(own.area.row_sums());
+    std::ranges::transform(crowding, widths.back(), crowding.begin(), std::divides());
   }
   plane_areas_ = across_plane(widths);
   plane_widths_ = widths[0];
@@ -73,6 +80,7 @@ const std::vector<GridDivergence::BoxSide>& GridDivergence::sides() const {
       if (a != axis) widths[a] = axes_[a].area.transposed().row_sums();
     }
     for (const int end : {0, 1}) {
+      widths[axis] = {op.ends.at(end).girth};
       sides_.push_back({.axis = axis,
                         .end = end,
                         .kind = grid.axes[axis].sides.at(end),
@@ -125,11 +133,25 @@ void GridDivergence::apply_and_visit(const Field& u, Slab& balance, const Visit&
       add = true;
     }
   }
+  if (!poles_) return;
+  poles_->add_inflow(poles_->fit(u[0].values(), u[1].values()), balance.values());
+  poles_->join_caps(balance.values());
+}
+
+void GridDivergence::visit_and_subtract_gradient(const Slab& multiplier, Field& v,
+                                                 GradientOn values, const Visit& visit) const {
+  std::optional<Slab> joined;
+  if (poles_ && poles_->has_split_cap(multiplier.values())) {
+    joined.emplace(make_balance()).assign(multiplier);
+    poles_->join_caps(joined->values());
+  }
+  subtract_products(joined ? *joined : multiplier, v, values, visit);
+  join_poles(v);
 }
 
 // The Fourier derivative is antisymmetric, so subtracting its transpose is adding the derivative.
-void GridDivergence::visit_and_subtract_gradient(const Slab& multiplier, Field& v,
-                                                 GradientOn values, const Visit& visit) const {
+void GridDivergence::subtract_products(const Slab& multiplier, Field& v, GradientOn values,
+                                       const Visit& visit) const {
   const int dimension = static_cast<int>(components_.size());
   const auto gradient = [&](int c) -> const Product& {
     return values == GradientOn::all_values ? components_[c].gradient
@@ -208,16 +230,20 @@ Peak GridDivergence::relative_divergence(const Slab& balance,
                                 (axes_.size() > 2 ? scales[2] / axes_[2].row_steps[k] : 0);
     }
   }
+  std::vector<double> crowding(rates.size(), 1);
+  if (axes_.size() == 2) crowding = crowding_[1];
   std::vector<double> ratios(rates.size());
   Peak peak;
   for (Index i = balance.planes().begin; i < balance.planes().end; ++i) {
     const double* plane = balance.plane(i);
     const double rate = scales[0] / axes_[0].row_steps[i];
     const double width = plane_widths_[i];
-    vectorised([&, rate, width](auto /*width*/) {
+    const double crowded = crowding_[0][i];
+    vectorised([&, rate, width, crowded](auto /*width*/) {
       for (std::size_t k = 0; k < ratios.size(); ++k) {
-        ratios[k] = plane[k] / (width * plane_areas_[k] * (rate + rates[k]) +
-                                std::numeric_limits<double>::min());
+        ratios[k] =
+            plane[k] / (width * plane_areas_[k] * (rate * crowding[k] + rates[k] * crowded) +
+                        std::numeric_limits<double>::min());
       }
     });
     const double largest = largest_magnitude(ratios);

@@ -10,6 +10,7 @@
 #include "divfree/geometry/domain.hpp"
 #include "divfree/operators/divergence.hpp"
 #include "divfree/operators/grid/axis_operator.hpp"
+#include "divfree/operators/grid/poles.hpp"
 #include "divfree/operators/trace.hpp"
 
 namespace divfree {
@@ -31,6 +32,10 @@ public:
 
   [[nodiscard]] const Domain& domain() const { return domain_; }
   [[nodiscard]] const std::vector<AxisOperator>& axes() const { return axes_; }
+  /// Makes the values on each pole one vector, which changes no balance. Collective.
+  void join_poles(Field& v) const {
+    if (poles_) poles_->join_vectors(v[0].values(), v[1].values());
+  }
   /// The sides, in the order x−, x+, y− and so on. The first call is collective.
   [[nodiscard]] const std::vector<BoxSide>& sides() const;
 
@@ -75,6 +80,9 @@ private:
   void apply_and_visit(const Field& u, Slab& balance, const Visit& visit) const;
   void visit_and_subtract_gradient(const Slab& multiplier, Field& v, GradientOn values,
                                    const Visit& visit) const;
+  /// The same for the tensor products alone, which know nothing of poles.
+  void subtract_products(const Slab& multiplier, Field& v, GradientOn values,
+                         const Visit& visit) const;
 
   [[nodiscard]] LineSweep::Work fourier_derivative(int axis, double scale) const;
   /// Whether a component's term needs the whole array at once, and not a block of planes.
@@ -87,6 +95,11 @@ private:
   /// Control volume k of plane i has the volume plane_widths_[i] · plane_areas_[k].
   std::vector<double> plane_widths_;
   std::vector<double> plane_areas_;
+  /// For each axis and row: the area that the other components cross, over the row's volume. It is
+  /// 1 except along a latitude.
+  std::vector<std::vector<double>> crowding_;
+  /// Set if a row lies on a pole, and the longitudes go round it in equal steps.
+  std::optional<Poles> poles_;
   mutable std::vector<BoxSide> sides_;
   mutable LineSweep sweep_;
   mutable std::optional<Slab> scratch_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "divfree/operators/grid/grid_divergence.hpp"
 #include "divfree/operators/laplacian.hpp"
 
@@ -12,7 +14,10 @@ public:
   explicit GridLaplacian(const GridDivergence& divergence) : divergence_(divergence) {}
 
   [[nodiscard]] LaplacianStructure structure() const override {
-    return {.box_axes = divergence_.axes(), .is_box = true};
+    return {
+        .box_axes = divergence_.axes(),
+        .is_box = true,
+        .has_inexact_matrix = std::ranges::any_of(divergence_.axes(), &AxisOperator::has_pole_row)};
   }
   [[nodiscard]] Slab make_vector() const override { return divergence_.make_balance(); }
   void apply(const Slab& x, Slab& product) const override;

@@ -122,16 +122,23 @@ bool GridValues::add_face(SparseRows& rows, int c, int end, const Shape& cell,
   const Axis& axis = grid.axes[c];
   const Index beyond = cell.at(c) + (end == 0 ? -1 : 1);
   if (!axis.is_periodic() && (beyond < 0 || beyond == axis.size())) {
-    add_side_value(rows, c, end, cell, weight);
+    add_side_value(rows, c, end, cell, weight * axes[c].ends.at(end).girth);
     return true;
   }
   const Shape neighbour = with(cell, c, window.wrapped(c, beyond));
   if (!window.is_fluid(neighbour)) return window[neighbour] != CellState::outside;
+  const AxisOperator& op = axes[c];
+  const auto add_share = [&](const Shape& index, double share) {
+    const double girth = !op.edge_girths.empty() ? op.edge_girths[std::min(cell.at(c), beyond)]
+                         : !op.girths.empty()    ? op.girths[index.at(c)]
+                                                 : 1;
+    add(rows, c, index, share * girth * weight);
+  };
   if (on_faces) {
-    add(rows, c, with(cell, c, window.wrapped(c, cell.at(c) + end - first_face(c))), weight);
+    add_share(with(cell, c, window.wrapped(c, cell.at(c) + end - first_face(c))), 1);
   } else {
-    add(rows, c, cell, weight / 2);
-    add(rows, c, neighbour, weight / 2);
+    add_share(cell, 0.5);
+    add_share(neighbour, 0.5);
   }
   return true;
 }

@@ -18,6 +18,7 @@ SparseDivergence::SparseDivergence(Discretisation& from, const SparseNorm& norm,
       norm_(norm),
       weights_and_fixed_(weights_and_fixed),
       box_(std::move(from.box)),
+      poles_(from.poles),
       rows_(std::move(from.rows)),
       integrate_(std::move(from.integrate)),
       sides_(std::move(from.sides)),
@@ -32,7 +33,17 @@ std::span<const AxisOperator> SparseDivergence::box_axes() const {
   return box_ ? box_->axes() : std::span<const AxisOperator>();
 }
 
+Vector SparseDivergence::joined(Vector m) const {
+  if (poles_) poles_->join_vectors(Seams::halves(m)[0], Seams::halves(m)[1]);
+  return m;
+}
+
 Vector SparseDivergence::multiply(const Vector& m) const {
+  if (matrix_ && poles_) {
+    Vector balance = *matrix_ * joined(m);
+    poles_->join_caps(balance);
+    return balance;
+  }
   if (matrix_) return *matrix_ * m;
   Field flux = make_field();
   for_each_value(flux, [&](Index i, double& value) { value = m[i]; });
@@ -42,6 +53,11 @@ Vector SparseDivergence::multiply(const Vector& m) const {
 }
 
 Vector SparseDivergence::multiply_transposed(std::span<const double> z) const {
+  if (matrix_ && poles_) {
+    Vector on_caps(z.begin(), z.end());
+    poles_->join_caps(on_caps);
+    return matrix_->transposed_times(on_caps);
+  }
   if (matrix_) return matrix_->transposed_times(z);
   // The box offers only −W⁻¹ Dᵀ z, so the sign and the weights are undone.
   Slab multiplier = make_balance();
@@ -55,7 +71,7 @@ Vector SparseDivergence::multiply_transposed(std::span<const double> z) const {
 }
 
 Vector SparseDivergence::gradient(std::span<const double> z, Part part) const {
-  return weights_and_fixed_.apply_inverse_weights(multiply_transposed(z), part);
+  return joined(weights_and_fixed_.apply_inverse_weights(multiply_transposed(z), part));
 }
 
 void SparseDivergence::apply(const Field& u, Slab& balance) const {
@@ -74,6 +90,7 @@ Slab SparseDivergence::integrate(const Slab& scalar) const {
   for (std::size_t r = 0; r < rows_.size(); ++r) {
     if (rows_[r].volume == 0) integrals.values()[r] = 0;
   }
+  if (poles_) poles_->join_caps(integrals.values());
   return integrals;
 }
 
@@ -123,7 +140,7 @@ std::vector<SideFlux> SparseDivergence::sum_by_side(const Vector& pieces) const 
 }
 
 std::vector<SideFlux> SparseDivergence::side_fluxes(const Field& u) const {
-  const Vector m = norm_.mass_flux(u);
+  const Vector m = joined(norm_.mass_flux(u));
   std::vector<SideFlux> fluxes = sum_by_side(outflow_matrix_ * m);
   if (!remaining_side_) return fluxes;
   const Vector balance = multiply(m);

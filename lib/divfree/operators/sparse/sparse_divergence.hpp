@@ -38,6 +38,8 @@ public:
   [[nodiscard]] Vector gradient(std::span<const double> z, Part part) const;
   /// D as a matrix. A spectral scheme has none.
   [[nodiscard]] const std::optional<SparseMatrix>& matrix() const { return matrix_; }
+  /// Whether D joins the rows on a pole, which `matrix` does not.
+  [[nodiscard]] bool has_poles() const { return poles_ != nullptr; }
   /// This rank's control volumes.
   [[nodiscard]] const std::vector<Discretisation::Row>& rows() const { return rows_; }
   /// The global numbers of this rank's control volumes.
@@ -53,12 +55,15 @@ public:
   [[nodiscard]] std::vector<SideFlux> sum_by_side(const Vector& pieces) const;
 
 private:
+  /// Makes the values on each pole one vector.
+  [[nodiscard]] Vector joined(Vector m) const;
   /// Dᵀ z
   [[nodiscard]] Vector multiply_transposed(std::span<const double> z) const;
 
   const SparseNorm& norm_;
   const WeightsAndFixedValues& weights_and_fixed_;
   std::shared_ptr<const GridDivergence> box_;
+  std::shared_ptr<const Poles> poles_;
   std::optional<SparseMatrix> matrix_;
   std::vector<Discretisation::Row> rows_;
   decltype(Discretisation::integrate) integrate_;

@@ -63,7 +63,8 @@ void SparseLaplacian::find_dead_rows(SparseRows entries, const FlatLayout& layou
 LaplacianStructure SparseLaplacian::structure() const {
   return {.box_axes = divergence_.box_axes(),
           .contrast = norm_.contrast(),
-          .mesh_dimension = mesh_dimension_};
+          .mesh_dimension = mesh_dimension_,
+          .has_inexact_matrix = divergence_.has_poles()};
 }
 
 void SparseLaplacian::apply(const Slab& x, Slab& product) const {

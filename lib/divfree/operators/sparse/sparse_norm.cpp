@@ -12,7 +12,7 @@ namespace divfree {
 SparseNorm::SparseNorm(Discretisation& from, const Seams& seams)
     : comm_(from.layout.comm()), seams_(seams), plain_weights_(std::move(from.weights)) {
   // The copies of a value may have been given different distances from a solid.
-  seams_.join(plain_weights_);
+  seams_.join_copies(plain_weights_);
   all_active_ = !comm_.any(std::ranges::count(plain_weights_, 0.0) > 0);
   set_medium({}, {});
 }

@@ -133,7 +133,7 @@ void WeightsAndFixedValues::impose(Field& v, const FixedValues& fixed) const {
   if (!seams_.any()) return;
   Vector flat(norm_.size());
   for_each_value(v, [&](Index i, double value) { flat[i] = value; });
-  seams_.join(flat);
+  seams_.join_vectors(flat);
   for_each_value(v, [&](Index i, double& value) { value = flat[i]; });
 }
 

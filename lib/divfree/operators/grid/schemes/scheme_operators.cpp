@@ -1,6 +1,7 @@
 #include "divfree/operators/grid/schemes/scheme_operators.hpp"
 
 #include "divfree/base/error.hpp"
+#include "divfree/operators/grid/latitude_axis.hpp"
 #include "divfree/operators/point_weights.hpp"
 
 namespace divfree {
@@ -18,8 +19,11 @@ std::vector<AxisOperator> axis_operators(const Grid& grid, Scheme scheme, Norm n
   }
   std::vector<AxisOperator> operators;
   for (int a = 0; a < grid.dimension(); ++a) {
-    operators.push_back(builders.at(static_cast<int>(scheme))(grid.axes[a], grid.location));
-    if (norm == Norm::points) weigh_points_alike(operators.back(), grid, a);
+    const FlatOperator flat = builders.at(static_cast<int>(scheme));
+    const bool is_latitude = grid.metric.is_sphere() && grid.is_curved_along(a);
+    operators.push_back(is_latitude ? latitude_operator(grid, scheme, flat)
+                                    : flat(grid.axes[a], grid.location));
+    if (norm_on(grid.metric, norm) == Norm::points) weigh_points_alike(operators.back(), grid, a);
   }
   return operators;
 }
