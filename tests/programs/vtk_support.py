@@ -12,6 +12,8 @@ from vtkmodules.vtkIOHDF import vtkHDFReader
 READERS = {
     ".vtu": vtkIOXML.vtkXMLUnstructuredGridReader,
     ".pvtu": vtkIOXML.vtkXMLPUnstructuredGridReader,
+    ".vts": vtkIOXML.vtkXMLStructuredGridReader,
+    ".pvts": vtkIOXML.vtkXMLPStructuredGridReader,
     ".vtr": vtkIOXML.vtkXMLRectilinearGridReader,
     ".pvtr": vtkIOXML.vtkXMLPRectilinearGridReader,
 }

@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 /// If this is the name of a frame or of a piece, returns the part that says its group and sample.
 std::optional<std::string> suffix_of_frame(const std::string& name) {
-  static const std::regex frame(R"(frame(.*)_\d{6,}(_p\d+)?\.(p?vt[ru]|vtp))");
+  static const std::regex frame(R"(frame(.*)_\d{6,}(_p\d+)?\.(p?vt[rsu]|vtp))");
   std::smatch parts;
   return std::regex_match(name, parts, frame) ? std::optional(parts.str(1)) : std::nullopt;
 }

@@ -2,20 +2,36 @@
 #include <vtkDoubleArray.h>
 #include <vtkNew.h>
 #include <vtkRectilinearGrid.h>
+#include <vtkStructuredGrid.h>
 #include <vtkXMLRectilinearGridWriter.h>
+#include <vtkXMLStructuredGridWriter.h>
 
 #include "divfree/arrays/tensor_product.hpp"
 #include "divfree/io/vtk/export.hpp"
 #include "divfree/io/vtk/files.hpp"
+#include "divfree/io/vtk/globe.hpp"
 
 namespace divfree {
 namespace {
 
-std::vector<Stencil> thinning(const Grid& grid, Index stride) {
+/// Whether an axis is a longitude that goes all the way round.
+bool has_seam(const Grid& grid, const Axis& axis) {
+  const double span = axis.edges().back() - axis.edges().front();
+  return grid.metric.is_sphere() && axis.direction() == 0 && span > 360 - axis.width(0) / 2;
+}
+
+/// Picks the values that are shown. On a globe, the points close the seam by ending with the first.
+std::vector<Stencil> thinning(const Grid& grid, Index stride, bool on_cells) {
   std::vector<Stencil> factors;
   for (const Axis& axis : grid.axes) {
     std::vector<Index> kept;
-    for (Index i = 0; i < axis.size(); i += std::min(stride, axis.size())) kept.push_back(i);
+    const bool is_closed = has_seam(grid, axis);
+    const Index count = axis.size() - (is_closed && axis.repeated_end ? 1 : 0);
+    for (Index i = 0; i < count; i += std::min(stride, count)) kept.push_back(i);
+    if (is_closed && !on_cells) kept.push_back(0);
+    // A thinned globe would otherwise have a hole round one pole.
+    if (grid.metric.is_sphere() && !is_closed && kept.back() != count - 1)
+      kept.push_back(count - 1);
     factors.push_back(Stencil::selection(kept, axis.size()));
   }
   return factors;
@@ -51,7 +67,13 @@ private:
   vtkDataArray& add_to(vtkDataSet& piece, const std::string& name, int width,
                        bool single_precision) const;
   void set_component(vtkDataArray& target, int component, const Slab& source);
+  /// The coordinates along a direction of this rank's values, or else of its piece's points.
+  [[nodiscard]] std::vector<double> own_line(int direction, bool of_values) const;
+  void add_vector_on_globe(vtkDataSet& piece, const ExportArray& array);
+  void write_box(const std::filesystem::path& stem, vtkRectilinearGrid& piece) const;
+  void write_globe(const std::filesystem::path& stem, vtkStructuredGrid& piece) const;
   void write_index(const std::filesystem::path& stem, vtkDataSet& own_piece) const;
+  [[nodiscard]] bool is_globe() const { return domain_.grid().metric.is_sphere(); }
 
   Domain domain_;
   bool on_cells_;
@@ -65,7 +87,7 @@ GridExport::GridExport(const Domain& domain, Index stride, bool single_precision
     : domain_(domain),
       on_cells_(domain.grid().location != Location::nodes && stride == 1),
       single_precision_(single_precision),
-      thinning_(thinning(domain.grid(), stride)),
+      thinning_(thinning(domain.grid(), stride, on_cells_)),
       pieces_(domain.comm(), thinning_, [this](int rank) { return planes(rank); }),
       values_(domain.comm(), domain.grid().shape()) {}
 
@@ -120,14 +142,43 @@ void GridExport::set_component(vtkDataArray& target, int component, const Slab& 
   }
 }
 
+std::vector<double> GridExport::own_line(int direction, bool of_values) const {
+  const Grid& grid = domain_.grid();
+  const auto axis = std::ranges::find(grid.axes, direction, &Axis::direction);
+  if (axis == grid.axes.end()) return {0};
+  const auto a = axis - grid.axes.begin();
+  const bool are_edges = on_cells_ && !of_values;
+  std::vector<double> line = are_edges ? axis->edges() : thinning_[a] * axis->points();
+  if (are_edges && has_seam(grid, *axis)) line[thinning_[a].rows()] = line[0];
+  const Range own = a == 0 ? planes(domain_.comm().rank()) : Range{0, thinning_[a].rows()};
+  return {line.begin() + own.begin, line.begin() + own.end + (are_edges ? 1 : 0)};
+}
+
+/// Adds the vector in space, and beside it the two components as they were.
+void GridExport::add_vector_on_globe(vtkDataSet& piece, const ExportArray& array) {
+  vtkDataArray& in_space = add_to(piece, array.name, 3, single_precision_);
+  vtkDataArray& on_grid = add_to(piece, array.name + "_east_north", 2, single_precision_);
+  for (int c = 0; c < 2; ++c) {
+    array.fill(c, values_);
+    const int direction = domain_.grid().axes[c].direction();
+    set_component(on_grid, direction, values_);
+    in_space.CopyComponent(direction, &on_grid, direction);
+  }
+  turn_into_space(in_space, {own_line(0, true), own_line(1, true)});
+}
+
 void GridExport::write(const std::filesystem::path& stem, std::span<const ExportArray> arrays,
                        std::span<const KeptArray> kept) {
   const Comm& comm = domain_.comm();
   const Grid& grid = domain_.grid();
-  const Range own = planes(comm.rank());
-
-  const vtkNew<vtkRectilinearGrid> piece;
+  const vtkNew<vtkRectilinearGrid> box;
+  const vtkNew<vtkStructuredGrid> globe;
+  vtkDataSet* piece = is_globe() ? static_cast<vtkDataSet*>(globe.Get()) : box.Get();
   for (const ExportArray& array : arrays) {
+    if (array.is_vector && is_globe()) {
+      add_vector_on_globe(*piece, array);
+      continue;
+    }
     vtkDataArray& target = add_to(*piece, array.name, array.is_vector ? 3 : 1, single_precision_);
     for (int c = 0; c < (array.is_vector ? grid.dimension() : 1); ++c) {
       array.fill(c, values_);
@@ -142,46 +193,61 @@ void GridExport::write(const std::filesystem::path& stem, std::span<const Export
 
   comm.fail_together([&] {
     if (comm.size() > 1 && comm.is_root()) write_index(stem, *piece);
-    if (own.empty()) return;
-    Extent box = extent(own);
-    piece->SetExtent(box.data());
-    const std::array<vtkNew<vtkDoubleArray>, 3> coordinates;
-    for (int a = 0; a < grid.dimension(); ++a) {
-      const Axis& axis = grid.axes[a];
-      const std::vector<double> line = on_cells_ ? axis.edges() : thinning_[a] * axis.points();
-      const std::size_t d = axis.direction();
-      for (int i = box.at(2 * d); i <= box.at(2 * d + 1); ++i)
-        coordinates.at(d)->InsertNextValue(line[i]);
+    if (planes(comm.rank()).empty()) return;
+    if (is_globe()) {
+      write_globe(stem, *globe);
+    } else {
+      write_box(stem, *box);
     }
-    for (std::size_t d = 0; d < 3; ++d) {
-      // VTK would otherwise name the array after its address, which differs from run to run.
-      coordinates.at(d)->SetName(std::array{"x", "y", "z"}.at(d));
-      if (coordinates.at(d)->GetNumberOfValues() == 0) coordinates.at(d)->InsertNextValue(0);
-    }
-    piece->SetXCoordinates(coordinates[0]);
-    piece->SetYCoordinates(coordinates[1]);
-    piece->SetZCoordinates(coordinates[2]);
-    write_piece(*vtkNew<vtkXMLRectilinearGridWriter>(), *piece,
-                piece_path(stem, comm, comm.rank(), "vtr"));
   });
+}
+
+void GridExport::write_box(const std::filesystem::path& stem, vtkRectilinearGrid& piece) const {
+  const Comm& comm = domain_.comm();
+  piece.SetExtent(extent(planes(comm.rank())).data());
+  const std::array<vtkNew<vtkDoubleArray>, 3> coordinates;
+  for (int d = 0; d < 3; ++d) {
+    // VTK would otherwise name the array after its address, which differs from run to run.
+    coordinates.at(d)->SetName(std::array{"x", "y", "z"}.at(d));
+    for (const double place : own_line(d, false)) coordinates.at(d)->InsertNextValue(place);
+  }
+  piece.SetXCoordinates(coordinates[0]);
+  piece.SetYCoordinates(coordinates[1]);
+  piece.SetZCoordinates(coordinates[2]);
+  write_piece(*vtkNew<vtkXMLRectilinearGridWriter>(), piece,
+              piece_path(stem, comm, comm.rank(), "vtr"));
+}
+
+void GridExport::write_globe(const std::filesystem::path& stem, vtkStructuredGrid& piece) const {
+  const Comm& comm = domain_.comm();
+  piece.SetExtent(extent(planes(comm.rank())).data());
+  set_points(piece, {own_line(0, false), own_line(1, false)}, domain_.grid().metric.planet_radius);
+  write_piece(*vtkNew<vtkXMLStructuredGridWriter>(), piece,
+              piece_path(stem, comm, comm.rank(), "vts"));
 }
 
 void GridExport::write_index(const std::filesystem::path& stem, vtkDataSet& own_piece) const {
   const auto text = [&](Range range) { return fmt::format("{}", fmt::join(extent(range), " ")); };
   pugi::xml_document document;
-  pugi::xml_node grid = start_document(document, "PRectilinearGrid");
+  pugi::xml_node grid =
+      start_document(document, is_globe() ? "PStructuredGrid" : "PRectilinearGrid");
+  const std::string extension = is_globe() ? "vts" : "vtr";
   grid.append_attribute("WholeExtent") = text({0, thinning_[0].rows()}).c_str();
   declare_arrays(grid, own_piece);
-  const pugi::xml_node coordinates = grid.append_child("PCoordinates");
-  for (const char* name : {"x", "y", "z"}) declare_array(coordinates, name, 1);
+  if (is_globe()) {
+    declare_array(grid.append_child("PPoints"), "Points", 3);
+  } else {
+    const pugi::xml_node coordinates = grid.append_child("PCoordinates");
+    for (const char* name : {"x", "y", "z"}) declare_array(coordinates, name, 1);
+  }
   for (int rank = 0; rank < domain_.comm().size(); ++rank) {
     if (planes(rank).empty()) continue;
     pugi::xml_node piece = grid.append_child("Piece");
     piece.append_attribute("Extent") = text(planes(rank)).c_str();
     piece.append_attribute("Source") =
-        piece_path(stem, domain_.comm(), rank, "vtr").filename().c_str();
+        piece_path(stem, domain_.comm(), rank, extension).filename().c_str();
   }
-  save_document(document, stem.string() + ".pvtr");
+  save_document(document, stem.string() + ".p" + extension);
 }
 
 }  // namespace
