@@ -5,6 +5,7 @@
 #include "divfree/geometry/geometry_spec.hpp"
 #include "divfree/metadata/cells.hpp"
 #include "divfree/metadata/coordinates.hpp"
+#include "divfree/metadata/graticule.hpp"
 #include "divfree/metadata/missing_values.hpp"
 #include "divfree/metadata/reconcile.hpp"
 #include "divfree/metadata/usual_names.hpp"
@@ -48,18 +49,24 @@ void bind_names(nb::module_& module) {
   module.def("is_counter", is_counter);
   module.def("letter_of", [](const Variable& variable) { return text_of(letter_of(variable)); });
   module.def("is_index", is_index);
-  module.def("complete_axes", [](const std::vector<std::string>& named,
-                                 const std::vector<Index>& shape, bool holds_vector) {
-    std::string letters;
-    for (const std::string& letter : named) letters += letter.empty() ? '\0' : letter[0];
-    return complete_axes(letters, shape, holds_vector);
-  });
-  module.def("require_straight", [](const Variable& coordinate, const Numbers& values,
-                                    bool has_axes, bool has_geometry, bool has_spacing) {
-    CoordinateRequest request{has_axes, has_geometry};
-    if (has_spacing) request.values_beside_spacing = [&] { return values; };
-    require_straight(coordinate, request);
-  });
+  module.def("is_level", is_level);
+  module.def("is_lead_time", is_lead_time);
+  module.def("complete_axes",
+             [](const std::vector<std::string>& named, const std::vector<Variable>& dimensions,
+                const std::vector<Index>& shape, bool holds_vector, bool is_on_sphere) {
+               std::string letters;
+               for (const std::string& letter : named) letters += letter.empty() ? '\0' : letter[0];
+               return complete_axes(letters, dimensions, shape, {holds_vector, is_on_sphere});
+             });
+  module.def("require_straight",
+             [](const Variable& coordinate, const Numbers& values, bool has_axes, bool has_geometry,
+                bool has_spacing, const std::string& geometry) {
+               CoordinateRequest request{has_axes, has_geometry};
+               request.is_on_sphere = geometry == "sphere";
+               request.is_called_flat = geometry == "cartesian";
+               if (has_spacing) request.values_beside_spacing = [&] { return values; };
+               require_straight(coordinate, request);
+             });
   module.def("require_height", require_height);
   module.def("orientation", orientation);
   module.def("missing_values", [](const Variable& variable, NumberType kind, int bits,
@@ -86,11 +93,12 @@ void bind_units(nb::module_& module) {
       "reconcile",
       [](const std::vector<Variable>& coordinates, const std::optional<Variable>& time,
          const std::vector<Variable>& vector, const std::optional<Variable>& density,
-         bool allows_other_quantities) {
+         bool allows_other_quantities, bool is_on_sphere) {
         return reconcile({coordinates, time, vector, density, allows_other_quantities,
-                          ", or pass `coords` and `time` as plain numbers that suit the field"});
+                          ", or pass `coords` and `time` as plain numbers that suit the field",
+                          is_on_sphere});
       },
-      nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg());
+      nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
   module.def("factor_between",
              [](const Variable& from, const Variable& to) { return factor_between(from, to, ""); });
   module.def("factor_for", factor_for);
@@ -141,12 +149,36 @@ void bind_cells(nb::module_& module) {
   });
 }
 
+void bind_graticule(nb::module_& module) {
+  nb::class_<FieldCoordinate>(module, "FieldCoordinate")
+      .def_static("of", [](const Variable& variable, Numbers values, std::vector<std::size_t> axes,
+                           bool is_scale) {
+        return FieldCoordinate{variable, std::move(values), std::move(axes), is_scale};
+      });
+  nb::class_<Graticule>(module, "Graticule")
+      .def_ro("longitude", &Graticule::longitude)
+      .def_ro("latitude", &Graticule::latitude)
+      .def_ro("is_rectilinear", &Graticule::is_rectilinear)
+      .def_ro("axes", &Graticule::axes);
+  module.def("sphere_letter",
+             [](const Variable& variable) { return text_of(sphere_letter(variable)); });
+  module.def("find_graticule", find_graticule);
+  module.def("require_measured_totals", require_measured_totals);
+  module.def("factors_to_degrees", factors_to_degrees);
+  module.def("stated_radius", stated_radius);
+  module.def("require_components_along_grid", require_components_along_grid);
+  module.def("bounds_from_edges", bounds_from_edges);
+  module.def("is_gaussian_weights", is_gaussian_weights);
+  module.def("bounds_from_weights", bounds_from_weights);
+}
+
 }  // namespace
 
 void bind_metadata(nb::module_& module) {
   bind_names(module);
   bind_units(module);
   bind_cells(module);
+  bind_graticule(module);
 }
 
 }  // namespace divfree::python

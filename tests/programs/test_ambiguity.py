@@ -81,9 +81,10 @@ def test_true_positions_go_before_indices():
     project("")
     assert_close([load("u"), load("v")], stated(V, list(SQUARE.values())))
     labelled(
-        coordinates={**indices, "lon": (("x", "y"), 30 * x), "lat": (("x", "y"), 30 * y)}, **parts
+        coordinates={**indices, "lon": (("x", "y"), 30 * x), "lat": (("x", "y"), 30 * (x + y))},
+        **parts,
     )
-    assert "Curved" in refusal("in.h5 -o new.h5")
+    assert "curvilinear" in refusal("in.h5 -o new.h5")
 
 
 @pytest.mark.parametrize(("names", "cause"), [("rz", "radius"), (("kx", "ky"), "spectral")])

@@ -53,8 +53,7 @@ def test_a_blast_wave_needs_no_option_for_its_mass():
 @pytest.mark.parametrize(
     ("names", "options", "cause"),
     [
-        ("ncep_uwnd_mean.nc", "", "latitude-longitude"),
-        ("ncep_uwnd_mean.nc ncep_vwnd_mean.nc", "", "latitude-longitude"),
+        ("ncep_uwnd_mean.nc", "", "gives 1 component"),
         ("ncep_uwnd_mean.nc ncep_vwnd_mean.nc", "--axes t,y,x --spacing 2.5", "latitude-longitude"),
         ("piv_unwritten_component.nc", "", "/velocity_z was never written"),
         ("piv_unwritten_component.nc", "--field velocity_x,velocity_y", "not monotonic"),

@@ -248,7 +248,7 @@ def shifted():
 @pytest.mark.parametrize(
     ("field", "cause"),
     [
-        (wave().rename(x="lon", y="lat"), "latitude-longitude"),
+        (wave().rename(x="lon", y="lat"), "must be the longitude in degrees"),
         (marked("y", units="degrees_north"), "latitude-longitude"),
         (marked("y", units="pixel"), "cannot be compared"),
         (marked("v", units="K"), "cannot be compared"),

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "divfree/base/error.hpp"
+#include "divfree/geometry/resolve/angles.hpp"
 #include "divfree/geometry/resolve/steps.hpp"
 
 namespace divfree {
@@ -72,6 +73,8 @@ Resolution resolve(const GeometrySpec& spec, const FieldShape& field, MeshCache*
   using namespace resolving;
   if (field.components.empty()) refuse("the field has no components. Check {}", Option{"axes"});
   require_one_geometry(spec, field);
+  if (const std::optional<GeometrySpec> tidy = with_tidy_angles(spec))
+    return resolve(*tidy, field, cache);
   std::optional<PointSet> set = find_points(spec, field);
   const bool has_tags = spec.tags || !spec.named_tags.empty();
   std::vector<GridLine> lines;

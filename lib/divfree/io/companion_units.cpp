@@ -32,7 +32,10 @@ void convert_source(const FieldSpec& spec, StoredField& source, const StoredFiel
   Unit rate = Unit(spec.read.inferred.field_units) / spec.read.inferred.length;
   if (density != nullptr) rate = rate * Unit(variable_of(*density, 0).text("units"));
   Scaling& scaling = source.components[0].scaling;
-  scaling = Scaling{factor_for(variable_of(source, 0), rate)}.after(scaling);
+  // On the sphere, the field itself may have been converted to metres and seconds.
+  const double own = spec.read.scale ? spec.read.scale->front() : 1;
+  const bool has_units = rate.is_stated() && !variable_of(source, 0).text("units").empty();
+  scaling = Scaling{has_units ? own * factor_for(variable_of(source, 0), rate) : 1}.after(scaling);
 }
 
 }  // namespace divfree

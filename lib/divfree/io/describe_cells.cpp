@@ -2,8 +2,9 @@
 
 #include <cmath>
 
-#include "divfree/io/layouts/layout.hpp"
+#include "divfree/io/layouts/globe.hpp"
 #include "divfree/metadata/cells.hpp"
+#include "divfree/metadata/graticule.hpp"
 
 namespace divfree {
 namespace {
@@ -41,7 +42,8 @@ public:
     if (shares && !named_measure(field.variable()))
       require_whole_cells(load(shares, 1).values, geometry.mask || geometry.solid);
     const std::string mapping = named_mapping(field.variable());
-    if (mapping.empty()) return;
+    // A sphere needs no map, and the user may have called the map flat.
+    if (mapping.empty() || geometry.system) return;
     MappedField map{field.variable(),
                     find_variable(source_, field, mapping).text("grid_mapping_name"), 0,
                     variables_of(source_.vector), use() == StatedCells::Use::totals};
@@ -61,6 +63,8 @@ public:
     const Node coordinate = source_.find(name);
     const std::string bounds = coordinate.text("bounds");
     if (const Node found = find_variable(source_, coordinate, bounds)) return load(found, factor);
+    if (NumberArray implied = implied_bounds(coordinate, factor); !implied.values.empty())
+      return implied;
     return {.name = may_lack_cells() ? "" : bounds};
   }
 
@@ -69,7 +73,9 @@ public:
     const std::optional<MeasureName> named = named_measure(field.variable());
     if (!named) return std::nullopt;
     const Node found = find_variable(source_, field, named->name);
-    if (!found && may_lack_cells()) return std::nullopt;
+    // Climate archives keep the areas in a file of their own, and a sphere has its own.
+    const bool is_implied = layouts::is_on_sphere(spec_.read) && !named->is_volume;
+    if (!found && (may_lack_cells() || is_implied)) return std::nullopt;
     if (!found) refuse_absent_measure(field.variable(), named->name);
     const std::string axes = axes_of(found);
     const double factor =
@@ -78,6 +84,31 @@ public:
   }
 
 private:
+  /// On the sphere, the bounds may follow from a list of edges, or from Gaussian weights.
+  NumberArray implied_bounds(const Node& coordinate, double factor) {
+    if (!layouts::is_on_sphere(spec_.read) || coordinate.rank() != 1) return {};
+    const Index count = coordinate.size();
+    const Node edges = find_variable(source_, coordinate, coordinate.text("edges"));
+    if (edges.shape() == std::vector{count + 1}) {
+      NumberArray bounds = load(edges, factor);
+      bounds.values = bounds_from_edges(bounds.values);
+      bounds.shape = {count, 2};
+      return bounds;
+    }
+    if (sphere_letter(coordinate.variable()) != 'y') return {};
+    for (const Node& weights : source_.arrays_in(coordinate.parent())) {
+      if (weights.shape() != coordinate.shape() || !is_gaussian_weights(weights.variable()))
+        continue;
+      std::vector<double> latitudes = coordinate.line();
+      for (double& latitude : latitudes) latitude *= factor;
+      NumberArray bounds = load(weights, 1);
+      bounds.values = bounds_from_weights(latitudes, bounds.values);
+      bounds.shape = {count, 2};
+      return bounds;
+    }
+    return {};
+  }
+
   /// Whether the user has said where the points are, in this run or in an earlier one.
   [[nodiscard]] bool is_placed_by_user() const {
     const auto is_users = [](const auto& setting) {

@@ -12,6 +12,17 @@
 namespace divfree {
 namespace {
 
+/// Whether a companion has no axis n, or else each of the field's, with its extent or with 1.
+bool has_fitting_samples(const StoredArray& array, const StoredArray& model) {
+  const std::vector<Index> own = array.sample_shape();
+  return own.empty() || std::ranges::equal(own, model.sample_shape(),
+                                           [](Index a, Index b) { return a == 1 || a == b; });
+}
+
+bool has_fitting_times(const StoredArray& array, const StoredArray& model) {
+  return array.extent('t') == 1 || array.extent('t') == model.extent('t');
+}
+
 /// Finds the axes of a companion. They are the field's, less any of n, t and c that the companion
 /// lacks. If the field has no axis c, that of a companion comes last.
 std::string companion_axes(const StoredArray& array, const FieldSpec& spec, bool has_channels,
@@ -27,12 +38,9 @@ std::string companion_axes(const StoredArray& array, const FieldSpec& spec, bool
     if (trial.axes.size() != array.shape.size() ||
         (has_channels && trial.axes.find('c') == std::string::npos))
       continue;
-    const auto fits = [&](char axis) {
-      return trial.extent(axis) == 1 || trial.extent(axis) == model.extent(axis);
-    };
     const bool is_whole = dropped.find_first_of("nt") == std::string_view::npos;
-    if (!fits('n') || !fits('t') || trial.extent('1') != 1 ||
-        (!has_channels && trial.extent('c') != 1))
+    if (!has_fitting_samples(trial, model) || !has_fitting_times(trial, model) ||
+        trial.extent('1') != 1 || (!has_channels && trial.extent('c') != 1))
       continue;
     if (is_whole && trial.extent('n') == model.extent('n') &&
         trial.extent('t') == model.extent('t'))
@@ -103,15 +111,12 @@ std::vector<NamedArray> find_with_axes(const FieldSpec& spec, const std::string&
     const bool is_alike = entry.array.shape == model.shape && model.extent('c') > 1;
     const bool has_channels =
         (named.size() == 1 && components > 1) || !entry.channels.empty() || is_alike;
-    StoredArray labelled = entry.array;
-    labelled.axes = labelled_axes(entry.array, model, false);
-    const auto fits = [&](char axis) {
-      return labelled.extent(axis) == 1 || labelled.extent(axis) == model.extent(axis);
-    };
-    const bool is_usable = !labelled.axes.empty() && fits('n') && fits('t') &&
+    const StoredArray labelled = with_labelled_axes(entry.array, model, false);
+    const bool is_usable = !labelled.axes.empty() && has_fitting_times(labelled, model) &&
                            (labelled.extent('c') > 1) == has_channels;
     assign_axes(entry.array, is_usable ? labelled.axes
                                        : companion_axes(entry.array, spec, has_channels, option));
+    entry.array.borrowed_strides = is_usable ? labelled.borrowed_strides : model.sample_strides();
     require_same_times(spec, entry.array, names.find("%T") != std::string::npos, option);
     require_same_positions(spec, entry.array, option);
   }
@@ -203,6 +208,12 @@ StoredField describe_vector(FieldSpec& spec, const std::string& names, std::stri
   }
   spec.unsurveyed_flow = vector;
   scale_shared_channels(spec, vector, option);
+  const std::vector<double>& factors = spec.read.inferred.flow_factors;
+  for (StoredComponent& component : vector.components) {
+    if (names == spec.read.flow && component.array < factors.size() &&
+        component.scaling == Scaling{})
+      component.scaling = {factors[component.array]};
+  }
   return vector;
 }
 

@@ -35,9 +35,14 @@ void require_valid_axes(const std::string& axes, const StoredArray& array, bool 
         array.label());
   }
   const std::string text = fmt::format("{}", fmt::join(axes, ","));
-  const auto repeats = [&](char axis) { return axis != '1' && std::ranges::count(axes, axis) > 1; };
+  const auto repeats = [&](char axis) {
+    return axis != '1' && axis != 'n' && std::ranges::count(axes, axis) > 1;
+  };
   if (only(axes, "ntcxyzp1") != axes || std::ranges::any_of(axes, repeats)) {
-    refuse("--axes '{}' is not understood. Use each of n, t, c, x, y, z and p at most once", text);
+    refuse(
+        "--axes '{}' is not understood. Use each of t, c, x, y, z and p at most once, and n for "
+        "every other axis",
+        text);
   }
   const std::string space = only(axes, "xyzp");
   if (space != "p" &&
@@ -45,6 +50,16 @@ void require_valid_axes(const std::string& axes, const StoredArray& array, bool 
     refuse("--axes '{}' names no space. Use {} of x, y and z for a grid, or else p for points",
            text, allows_line ? "some" : "two or three");
   }
+}
+
+/// The components of a field are written together, so their samples must count alike.
+void require_same_samples(const StoredArray& array, const StoredArray& first) {
+  if (array.sample_shape() == first.sample_shape() &&
+      array.sample_strides() == first.sample_strides())
+    return;
+  refuse(
+      "{} and {} differ in the axes of their samples, or in the order of those. Store them alike",
+      first.label(), array.label());
 }
 
 std::vector<Index> selected_channels(const NamedArray& named) {
@@ -134,6 +149,9 @@ void assign_axes(StoredArray& array, const std::string& axes) {
       refuse("--axes has 1 for an axis of {} that is longer. Give it a letter", array.label());
   }
   array.axes = axes;
+  double samples = 1;
+  for (const Index extent : array.sample_shape()) samples *= static_cast<double>(extent);
+  if (samples > 1e18) refuse("{} has more than 1e18 samples. Check --axes", array.label());
   constexpr Index most_channels = Index{1} << 20;
   if (array.extent('c') > most_channels)
     refuse("{} has more than {} channels. Check --axes", array.label(), most_channels);
@@ -255,15 +273,20 @@ FieldSpec describe_field(const Scope& scope, const ReadOptions& options, Index f
     const bool lacks_channels = options.kind != FieldKind::vector &&
                                 entry.array.shape.size() + 1 == axes.size() &&
                                 axes.find('c') != std::string::npos;
-    const std::string own =
-        &entry == named.data() ? "" : labelled_axes(entry.array, named[0].array, true);
+    const StoredArray labelled = &entry == named.data()
+                                     ? StoredArray()
+                                     : with_labelled_axes(entry.array, named[0].array, true);
+    const std::string& own = labelled.axes;
     assign_axes(entry.array, !own.empty() ? own : lacks_channels ? without(axes, "c") : axes);
+    if (std::ranges::count(axes, 'n') > 1)
+      require_same_samples(own.empty() ? entry.array : labelled, named[0].array);
   }
   FieldSpec spec{.scope = scope,
                  .field = gather_components(named, only(axes, "xyzp"), options.field_option)};
   spec.read = options;
   spec.field.first.time = first_time;
   spec.axes = axes.find('c') == std::string::npos ? axes + 'c' : axes;
+  spec.frame_axes = FrameAxes(spec.field.arrays[0]);
   for (const StoredArray& array : spec.field.arrays) {
     if (array.file == spec.field.arrays[0].file) continue;
     require_same_times(spec, array, !scope.step.empty(), options.field_option);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "divfree/io/frame_axes.hpp"
 #include "divfree/io/names.hpp"
 #include "divfree/io/read_options.hpp"
 
@@ -37,6 +38,7 @@ struct FieldSpec {
   bool is_vector = true;
   /// The letters of the stored axes, with a c at the end if the field has none.
   std::string axes;
+  FrameAxes frame_axes;
   /// The values that the geometry's mask and solid test.
   std::optional<StoredField> mask, solid;
   /// A third channel of a 2-D field, which is taken for a component only if it is zero.

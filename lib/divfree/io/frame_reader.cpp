@@ -148,9 +148,10 @@ std::string FrameReader::describe_value(Frame frame, std::size_t component, Inde
     if (field_.reversed.at(a)) place.at(a) = shape.at(a) - 1 - place.at(a);
   }
   std::vector<Index> index;
-  for (const char axis : array.axes) {
-    Index i = field_.components[component].channel;
-    if (axis == 'n') i = frame.sample - field_.first.sample;
+  const Index sample = frame.sample - field_.first.sample;
+  for (const Range entries : array.box_of_samples({sample, sample + 1})) {
+    const char axis = array.axes[index.size()];
+    Index i = axis == 'c' ? field_.components[component].channel : entries.begin;
     if (axis == 't') i = frame.time - field_.first.time;
     if (axis == 'p') i = (place[0] * shape[1] + place[1]) * shape[2] + place[2];
     if (const std::size_t a = field_.space.find(axis); a != std::string::npos) i = place.at(a);

@@ -2,6 +2,7 @@
 
 #include "divfree/base/option_text.hpp"
 #include "divfree/io/hdf5/dataset.hpp"
+#include "divfree/io/layouts/globe.hpp"
 #include "divfree/io/layouts/staggering.hpp"
 #include "divfree/io/layouts/units.hpp"
 #include "divfree/io/layouts/usual_names.hpp"
@@ -119,10 +120,18 @@ ReadOptions infer_field(const Scope& scope, ReadOptions options) {
   options.field = layout.find_field(source);
   if (options.field.empty()) return options;
   options.inferred.layout = options.field_source = layout.name;
+  if (std::vector<std::string> parts = split_list(options.field); parts.size() == 3) {
+    // A level of the atmosphere has only the horizontal wind.
+    ReadOptions trial = options;
+    recognise_sphere(scope, trial);
+    parts.pop_back();
+    if (is_on_sphere(trial)) options.field = listed(parts);
+  }
   return options;
 }
 
 ReadOptions infer_reading(const Scope& scope, ReadOptions options) {
+  recognise_sphere(scope, options);
   const ReadOptions asked = options;
   const Source source(scope, asked);
   if (source.field.empty()) return options;
@@ -132,6 +141,7 @@ ReadOptions infer_reading(const Scope& scope, ReadOptions options) {
   const Layout& layout = layout_of(source);
   ReadOptions said;
   layout.describe(source, said);
+  if (is_on_sphere(asked)) describe_planet(source, said);
   if (asked.is_field_from_layout()) require_written(source);
   if (asked.geometry.spacing) options.geometry.descending = descending_axes(source, said);
   options.inferred = said.inferred;

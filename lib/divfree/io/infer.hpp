@@ -17,11 +17,12 @@ namespace divfree {
 /// @throws Error if the file says that it is of a kind that is not handled.
 [[nodiscard]] ReadOptions infer_reading(const Scope& scope, ReadOptions options);
 
-/// The axes of a dataset that goes with `model`, if both have dimension scales; otherwise empty.
-/// @throws Error if the scales put the two at different points or, with `shares_times`, at
-/// different times.
-[[nodiscard]] std::string labelled_axes(const StoredArray& array, const StoredArray& model,
-                                        bool shares_times);
+/// A dataset that goes with `model`, with the axes that their dimension scales give it. It has none
+/// unless both have scales.
+/// @throws Error if the scales put the two at different points, levels or starts of a forecast or,
+/// with `shares_times`, at different times.
+[[nodiscard]] StoredArray with_labelled_axes(StoredArray array, const StoredArray& model,
+                                             bool shares_times);
 
 /// The first dataset in the scope with one of these names, in any letter case; empty if none.
 [[nodiscard]] std::string find_usual_name(const Scope& scope,

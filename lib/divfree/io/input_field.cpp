@@ -16,7 +16,9 @@ std::string frame_label(const std::vector<InputField>& inputs, const FrameId& id
   if (!spec.scope.step.empty()) parts.push_back("step " + spec.scope.step);
   if (spec.field.samples() > 1) parts.push_back(fmt::format("sample {}", id.frame.sample));
   if (spec.field.times() > 1 || is_series) parts.push_back(fmt::format("frame {}", id.frame.time));
-  return fmt::format("{}", fmt::join(parts, ", "));
+  return fmt::format(
+      "{}{}", fmt::join(parts, ", "),
+      spec.frame_axes.labels({id.frame.sample, id.frame.time - spec.field.first.time}));
 }
 
 void add_files(std::vector<std::filesystem::path>& files, const StoredField& field) {

@@ -2,7 +2,7 @@
 
 // Internal: values are paired with the field's by their indices. That is right only if their files
 // do not put them at other times or points. Dimension scales in space are compared by
-// `labelled_axes`.
+// `with_labelled_axes`.
 
 #include "divfree/io/field_spec.hpp"
 

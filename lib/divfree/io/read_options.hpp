@@ -33,6 +33,8 @@ struct Inferred {
   Unit length;
   Clock clock;
   std::string field_units;
+  /// What takes each dataset of the flow beside a field on the sphere to metres and seconds.
+  std::vector<double> flow_factors;
   /// Why the units do not let a density's rate of change be compared with the flow, if they do not.
   std::string rate_fault;
   /// The NAMEs of the coordinates and the times before factors for their units were added.

@@ -164,11 +164,16 @@ bool has_same_axes(const std::vector<Index>& shape, const StoredArray& model) {
   std::string axes = model.axes;
   if (shape.size() + 1 == axes.size()) std::erase(axes, 'c');
   if (shape.size() != axes.size()) return false;
+  std::vector<Index> samples;
   for (std::size_t a = 0; a < axes.size(); ++a) {
     const Index slack = axes[a] >= 'x' ? 1 : 0;
-    if (axes[a] != 'c' && std::abs(shape[a] - model.extent(axes[a])) > slack) return false;
+    if (axes[a] == 'n') {
+      samples.push_back(shape[a]);
+    } else if (axes[a] != 'c' && std::abs(shape[a] - model.extent(axes[a])) > slack) {
+      return false;
+    }
   }
-  return true;
+  return samples == model.sample_shape();
 }
 
 /// How far a dataset's extents in space are from the numbers of nodes or cells of a recorded field.

@@ -1,5 +1,7 @@
 #include "divfree/io/stored_field.hpp"
 
+#include <utility>
+
 #include <fmt/ranges.h>
 
 #include "divfree/geometry/node_columns.hpp"
@@ -7,13 +9,43 @@
 namespace divfree {
 
 Index StoredArray::extent(char axis) const {
-  const std::size_t at = axes.find(axis);
-  return at == std::string::npos ? 1 : shape[at];
+  Index product = 1;
+  for (std::size_t a = 0; a < axes.size(); ++a) product *= axes[a] == axis ? shape[a] : 1;
+  return product;
 }
 
 Index StoredArray::chunk_extent(char axis) const {
-  const std::size_t at = axes.find(axis);
+  const std::size_t at = axes.rfind(axis);
   return at == std::string::npos || chunk.empty() ? 1 : chunk[at];
+}
+
+std::vector<Index> StoredArray::sample_shape() const {
+  std::vector<Index> extents;
+  for (std::size_t a = 0; a < axes.size(); ++a) {
+    if (axes[a] == 'n') extents.push_back(shape[a]);
+  }
+  return extents;
+}
+
+std::vector<Index> StoredArray::sample_strides() const {
+  if (!borrowed_strides.empty()) return borrowed_strides;
+  std::vector<Index> strides = sample_shape();
+  Index product = 1;
+  for (std::size_t k = strides.size(); k-- > 0;) product *= std::exchange(strides[k], product);
+  return strides;
+}
+
+std::vector<Range> StoredArray::box_of_samples(Range samples) const {
+  const std::vector<Index> strides = sample_strides();
+  auto stride = strides.begin();
+  std::vector<Range> box;
+  for (std::size_t a = 0; a < axes.size(); ++a) {
+    box.push_back({0, shape[a]});
+    if (axes[a] != 'n') continue;
+    box.back() = {samples.begin / *stride % shape[a], (samples.end - 1) / *stride % shape[a] + 1};
+    ++stride;
+  }
+  return box;
 }
 
 std::string StoredArray::label() const {

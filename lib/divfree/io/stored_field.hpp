@@ -34,7 +34,8 @@ struct StoredArray {
   std::filesystem::path file;
   std::string path;
   std::vector<Index> shape;
-  /// A letter for each axis: n (sample), t (time), c (channel), x, y, z, p (point).
+  /// A letter for each axis: n (sample), t (time), c (channel), x, y, z, p (point). There may
+  /// be several axes n, whose entries the samples count through in the order of storage.
   std::string axes;
   NumberType type = NumberType::float64;
   Scaling packing;  ///< The dataset's scale_factor and add_offset.
@@ -45,10 +46,21 @@ struct StoredArray {
   bool filtered = false;
   /// The other files that hold its data: through external links, or as virtual or external parts.
   std::vector<std::filesystem::path> parts;
+  /// A companion may lack some of the field's axes n, or have them in another order. This then has
+  /// the field's sample_strides() for each of its own.
+  std::vector<Index> borrowed_strides;
 
-  /// Both are 1 for an axis that the dataset does not have.
+  /// Both are 1 for an axis that the dataset does not have. The extent of n is that of all such
+  /// axes together, and its chunk is that of the one that runs fastest.
   [[nodiscard]] Index extent(char axis) const;
   [[nodiscard]] Index chunk_extent(char axis) const;
+  /// The extent of each axis n.
+  [[nodiscard]] std::vector<Index> sample_shape() const;
+  /// For each axis n, by how much the number of a sample grows with one step along it.
+  [[nodiscard]] std::vector<Index> sample_strides() const;
+  /// For each stored axis, the entries that hold some samples, which must fill a box. Along axes
+  /// other than n, those are all.
+  [[nodiscard]] std::vector<Range> box_of_samples(Range samples) const;
   /// The path and the shape, as in "/u (4, 2, 64, 64)".
   [[nodiscard]] std::string label() const;
 };

@@ -5,6 +5,7 @@
 
 #include "divfree/base/error.hpp"
 #include "divfree/base/letter_case.hpp"
+#include "divfree/metadata/graticule.hpp"
 #include "divfree/metadata/units.hpp"
 #include "divfree/metadata/usual_names.hpp"
 
@@ -57,12 +58,11 @@ char letter_of(const Variable& coordinate) {
   };
   const std::string name = without(coordinate.name, "_nc4_non_coord_");
   for (const std::string& text :
-       {coordinate.text("axis"), name, without(coordinate.text("standard_name"), "projection_"),
-        coordinate.text("NAME")}) {
+       {coordinate.text("axis"), coordinate.text("cartesian_axis"), name,
+        without(coordinate.text("standard_name"), "projection_"), coordinate.text("NAME")}) {
     if (const char letter = axis_letter(text); letter != 0) return letter;
   }
-  if (is_one_of(name, {"lon", "longitude"})) return 'x';
-  if (is_one_of(name, {"lat", "latitude"})) return 'y';
+  if (const char letter = sphere_letter(coordinate); letter != 0) return letter;
   if (!coordinate.text("positive").empty() || is_one_of(name, {"height"}) ||
       coordinate.text("standard_name").starts_with("depth") || is_parametric(coordinate))
     return 'z';
@@ -76,24 +76,50 @@ bool is_index(const Variable& coordinate, const std::vector<double>& values) {
           std::ranges::adjacent_find(values, is_uneven) == values.end());
 }
 
-std::string complete_axes(const std::string& letters, const std::vector<Index>& shape,
-                          bool holds_vector) {
+bool is_level(const Variable& coordinate) {
+  return letter_of(coordinate) == 'z' || Unit(coordinate.text("units")).is_like("Pa") ||
+         is_one_of(coordinate.name, {"lev", "level", "levels", "plev", "pressure", "pressurelevel",
+                                     "isobaricinhpa", "pfull", "hybrid", "modellevel", "layer"});
+}
+
+bool is_lead_time(const Variable& coordinate) {
+  const std::string units = coordinate.text("units");
+  return is_lead_time_name(coordinate.name) ||
+         is_lead_time_name(coordinate.text("standard_name")) ||
+         (letter_of(coordinate) == 't' && !units.empty() &&
+          units.find(" since ") == std::string::npos);
+}
+
+std::string complete_axes(const std::string& letters, const std::vector<Variable>& dimensions,
+                          const std::vector<Index>& shape, const AxesRequest& request) {
   std::string axes;
   for (std::size_t a = 0; a < shape.size(); ++a) {
-    const char letter = letters.at(a);
+    char letter = letters.at(a);
+    if (request.is_on_sphere && letter != 'x' && letter != 'y' &&
+        (letter == 'z' || is_level(dimensions[a])))
+      letter = 'n';
     axes += shape[a] == 1 && letter != 't' && letter != 'c' ? '1' : letter == 0 ? '?' : letter;
   }
-  // A forecast has two axes of time. The first is the time of its start, and so counts samples.
-  if (std::ranges::count(axes, 't') == 2) axes[axes.find('t')] = '?';
+  // A forecast runs along its lead time, or else its last axis of time. Its starts count samples.
+  std::size_t running = axes.rfind('t');
+  for (std::size_t a = 0; a < axes.size(); ++a) {
+    if (axes[a] == 't' && is_lead_time(dimensions[a])) running = a;
+  }
+  for (std::size_t a = 0; a < axes.size(); ++a) {
+    if (axes[a] == 't' && a != running) axes[a] = 'n';
+  }
   const Index dimension = std::ranges::count_if(axes, [](char letter) { return letter >= 'x'; });
   std::vector<std::size_t> could_be_components;
   for (std::size_t a = 0; a < axes.size(); ++a) {
     if (axes[a] == '?' && (shape[a] == 3 || shape[a] == dimension))
       could_be_components.push_back(a);
   }
-  if (holds_vector && axes.find('c') == std::string::npos && could_be_components.size() == 1)
+  if (request.holds_vector && axes.find('c') == std::string::npos &&
+      could_be_components.size() == 1)
     axes[could_be_components[0]] = 'c';
-  if (std::ranges::count(axes, '?') == 1 && axes.find('n') == std::string::npos)
+  // Elsewhere than on the sphere, an unknown axis beside the samples may well be one of space.
+  if (request.is_on_sphere ||
+      (std::ranges::count(axes, '?') == 1 && axes.find('n') == std::string::npos))
     std::ranges::replace(axes, '?', 'n');
   return axes;
 }
@@ -106,7 +132,8 @@ double orientation(const Variable& coordinate, const std::vector<double>& values
 
 void require_straight(const Variable& coordinate, const CoordinateRequest& request) {
   const std::string units = coordinate.text("units");
-  if (!request.has_geometry && !request.has_axes && !units.empty() && Unit(units).is_like("Pa")) {
+  if (!request.is_on_sphere && !request.has_geometry && !request.has_axes && !units.empty() &&
+      Unit(units).is_like("Pa")) {
     refuse(
         "the coordinate {} is a pressure, not a length. Interpolate to heights, or call that axis "
         "n in {} to take each level by itself",
@@ -118,6 +145,7 @@ void require_straight(const Variable& coordinate, const CoordinateRequest& reque
         "that grid, with a mask for the other points",
         coordinate.label, whole);
   }
+  if (request.is_on_sphere) return;
   if (is_foreign_axis(coordinate.name) && !is_angle(coordinate.name)) {
     if (plain_name(coordinate.name)[0] == 'r')
       refuse_curved(fmt::format("the coordinate {} is a radius", coordinate.label));
@@ -129,16 +157,28 @@ void require_straight(const Variable& coordinate, const CoordinateRequest& reque
   const bool in_degrees =
       is_one_of(units, {"deg"}) || (lower_case(units).starts_with("degree") &&
                                     !is_one_of(units, {"degreec", "degreesc", "degreecelsius"}));
-  if (!in_degrees && !is_angle(coordinate.name) && !is_angle(coordinate.text("standard_name")))
+  if (request.is_called_flat ||
+      (!in_degrees && !is_angle(coordinate.name) && !is_angle(coordinate.text("standard_name"))))
     return;
   constexpr double flat_enough = 5;  // In degrees. A patch this small is nearly a plane.
   if (in_degrees && request.values_beside_spacing) {
     const std::vector<double> line = request.values_beside_spacing();
     if (!line.empty() && std::abs(line.back() - line.front()) < flat_enough) return;
   }
-  refuse_curved(fmt::format(
-      "the coordinate {} is an angle, as on a latitude-longitude, spherical or polar grid",
-      coordinate.label));
+  if (sphere_letter(coordinate) == 0) {
+    refuse_curved(fmt::format("the coordinate {} is an angle, as on a spherical or polar grid",
+                              coordinate.label));
+  }
+  refuse(
+      "the coordinate {} is an angle of a latitude-longitude grid, which is no plane. {}, or pass "
+      "{} "
+      "to take it for a plane",
+      coordinate.label,
+      request.has_geometry
+          ? "Drop the option that places the points, so that the file's own angles do"
+          : "To be read as a sphere, it needs a longitude and a latitude that each run along one "
+            "axis of the field. Store it so",
+      Option{"geometry", "cartesian"});
 }
 
 void require_height(const Variable& coordinate) {

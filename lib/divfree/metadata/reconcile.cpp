@@ -130,6 +130,16 @@ std::string find_rate_fault(const StatedUnits& stated, const Variable& flow, con
       flow.label, flow.text("units"), stated.remedy);
 }
 
+/// The factor that takes a speed, or a flux or a potential that is made from one, to metres and
+/// seconds. A momentum keeps the unit of its density.
+std::optional<double> factor_to_si(const Unit& flow, const Unit& density) {
+  if (density.is_stated()) return flow.factor_to(density * Unit("m s-1"));
+  for (const char* si : {"m s-1", "m2 s-1", "m3 s-1", "s-1", "kg m-1 s-1", "kg m-2 s-1"}) {
+    if (const std::optional<double> factor = flow.factor_to(Unit(si))) return factor;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 double factor_between(const Variable& from, const Variable& to, const std::string& remedy) {
@@ -158,17 +168,21 @@ UnitFactors reconcile(const StatedUnits& stated) {
   UnitFactors result;
   const bool is_mixed = stated.allows_other_quantities;
   const Variable* flow = is_mixed ? find_flow(stated.vector) : first_stated(stated.vector);
-  const FlowUnits units =
-      flow == nullptr
-          ? FlowUnits()
-          : units_of_flow(unit_of(*flow), stated.density ? unit_of(*stated.density) : Unit());
+  const Unit density = stated.density ? unit_of(*stated.density) : Unit();
+  FlowUnits units = flow == nullptr ? FlowUnits() : units_of_flow(unit_of(*flow), density);
+  const std::optional<double> to_si = stated.is_on_sphere && !is_mixed && flow != nullptr
+                                          ? factor_to_si(unit_of(*flow), density)
+                                          : std::nullopt;
+  if (to_si) units = {Unit("m"), Unit("s"), units.is_speed};
   result.vector = is_mixed ? factors_by_kind(stated.vector, flow, stated.remedy)
-                           : factors_within(stated.vector, 1, stated.remedy);
+                           : factors_within(stated.vector, to_si.value_or(1), stated.remedy);
 
   if (const Variable* first = first_stated(stated.coordinates)) result.length = unit_of(*first);
   const std::optional<double> to_flow = result.length.factor_to(units.length);
   if (to_flow) result.length = units.length;
   result.coordinates = factors_within(stated.coordinates, to_flow.value_or(1), stated.remedy);
+
+  if (stated.is_on_sphere) result.length = Unit("m");
 
   if (stated.time) result.clock = Clock(*stated.time);
   if (flow != nullptr && (units.is_speed || !is_mixed))

@@ -20,6 +20,8 @@ struct StatedUnits {
   bool allows_other_quantities = false;
   /// How the user of this front end gives factors. It ends the messages.
   std::string remedy;
+  /// On the sphere, `coordinates` is empty. Lengths are then in metres, and the vector goes to SI.
+  bool is_on_sphere = false;
 };
 
 /// What to multiply each array by.

@@ -77,11 +77,14 @@ Candidates vectors(const Table& table, const Names& stems) {
     for (const char* end : {"", "wnd", "wind", "vel", "velocity", "a", "o"})
       triples.push_back({std::string("u") + end, std::string("v") + end, std::string("w") + end});
     triples.push_back({"eastwardwind", "northwardwind", "upwardairvelocity"});
+    triples.push_back({"ucomponentofwind", "vcomponentofwind"});
   }
   Candidates found;
   for (const Names& triple : triples) {
     Parts parts;
+    bool is_clear = true;
     for (const std::string& name : triple) {
+      const std::size_t earlier = parts.size();
       // Where two differ only in case, as u and U do, the one in lower case is the component.
       for (auto [at, end] = table.equal_range(name); at != end; ++at) {
         const Variable& variable = *at->second;
@@ -89,17 +92,50 @@ Candidates vectors(const Table& table, const Names& stems) {
             (table.count(name) == 1 || variable.name == lower_case(variable.name)))
           parts.push_back(&variable);
       }
+      is_clear = is_clear && parts.size() <= earlier + 1;
     }
     const auto is_alike = [&](const Variable* part) {
       return part->shape.size() == parts[0]->shape.size();
     };
-    if (parts.size() > 1 && std::ranges::all_of(parts, is_alike)) add(found, parts);
+    if (parts.size() > 1 && is_clear && std::ranges::all_of(parts, is_alike)) add(found, parts);
   }
   return found.empty() ? singles(table, stems) : found;
 }
 
+/// The name of the northward wind or current that goes with an eastward one, such as u500,
+/// eastward_wind_0 or 10m_u_component_of_wind. It is empty for any other name.
+std::string northward_name(std::string name) {
+  for (const auto& [east, north] :
+       {std::pair<std::string_view, std::string_view>("ucomponentofwind", "vcomponentofwind"),
+        {"eastwardwind", "northwardwind"},
+        {"eastwardseawatervelocity", "northwardseawatervelocity"},
+        {"zonalwind", "meridionalwind"}}) {
+    const std::size_t at = name.find(east);
+    if (at != std::string::npos && !name.starts_with("tendency"))
+      return name.replace(at, east.size(), north);
+  }
+  const std::size_t digits = std::min(name.find_first_of("0123456789"), name.size());
+  const std::size_t unit = std::min(name.find_first_not_of("0123456789", digits), name.size());
+  const bool is_wind = is_one_of(name.substr(0, digits), {"u", "ua", "uas", "ugrd", "uwnd"}) &&
+                       is_one_of(name.substr(unit), {"", "m", "mb", "hpa"});
+  return is_wind ? 'v' + name.substr(1) : "";
+}
+
+/// Finds winds whose names also tell their level, with a pair for each level.
+Candidates winds(const Table& table) {
+  Candidates found;
+  for (const auto& [name, east] : table) {
+    const std::string other = northward_name(name);
+    if (other.empty() || table.count(name) > 1 || table.count(other) != 1) continue;
+    const Variable* north = table.find(other)->second;
+    if (east->size() > 1 && east->shape.size() == north->shape.size()) add(found, {east, north});
+  }
+  return found;
+}
+
 Candidates flows(const Table& table) {
   Candidates found = vectors(table, velocities);
+  if (found.empty()) found = winds(table);
   if (found.empty()) found = vectors(table, momenta);
   Candidates magnetic = vectors(table, magnetic_fields);
   // A b in lower case, or with fewer values than the velocity, is a buoyancy.
@@ -159,16 +195,19 @@ bool is_one_of(const std::string& name, std::initializer_list<std::string_view> 
 
 char axis_letter(const std::string& name) {
   if (is_one_of(name, {"t", "ts", "tt", "nt", "time", "times", "simtime", "relativetime",
-                       "tcoordinate", "step", "frame"}))
+                       "tcoordinate", "step", "frame"}) ||
+      is_lead_time_name(name))
     return 't';
   if (is_one_of(name, {"n", "sample", "samples", "batch", "member", "ensemble", "realization",
-                       "trajectory"}))
+                       "trajectory", "number", "ens", "ensemblemember", "memberid"}))
     return 'n';
   if (is_one_of(name, {"c", "comp", "component", "components", "channel", "channels", "values",
-                       "direction"}))
+                       "direction", "variable"}))
     return 'c';
-  if (is_one_of(name, {"westeast", "westeaststag", "easting"})) return 'x';
-  if (is_one_of(name, {"southnorth", "southnorthstag", "northing"})) return 'y';
+  if (is_one_of(name, {"westeast", "westeaststag", "easting", "lon", "lons", "longitude"}))
+    return 'x';
+  if (is_one_of(name, {"southnorth", "southnorthstag", "northing", "lat", "lats", "latitude"}))
+    return 'y';
   if (is_one_of(name, {"bottomtop", "bottomtopstag", "depth", "altitude"})) return 'z';
   const std::string plain = plain_name(name);
   const std::size_t at = plain.find_first_of("xyz");
@@ -193,6 +232,10 @@ bool is_angle(const std::string& name) {
 
 bool is_foreign_axis(const std::string& name) {
   return is_angle(name) || is_one_of(name, {"r", "radius", "kx", "ky", "kz", "wavenumber"});
+}
+
+bool is_lead_time_name(const std::string& name) {
+  return is_one_of(name, {"predictiontimedelta", "leadtime", "lead", "forecastperiod"});
 }
 
 bool is_counter(const std::string& name) { return is_one_of(name, {"step", "frame"}); }

@@ -24,6 +24,7 @@ enum class Quantity { flow, density, stream_function, potential, vorticity, any 
 [[nodiscard]] bool is_angle(const std::string& name);
 /// Whether it is the name of an angle, a radius or a wavenumber.
 [[nodiscard]] bool is_foreign_axis(const std::string& name);
+[[nodiscard]] bool is_lead_time_name(const std::string& name);
 /// Whether it is the name of something that numbers the frames, rather than gives their times.
 [[nodiscard]] bool is_counter(const std::string& name);
 /// Whether it is the name of a field that has one component.

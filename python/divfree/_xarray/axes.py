@@ -1,6 +1,7 @@
 """What each dimension of a DataArray means, and how to arrange its values by that."""
 
 import re
+import string
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,18 +12,12 @@ import xarray as xr
 from divfree import _core
 from divfree._arrays import Array
 from divfree._errors import InputError
-from divfree._xarray.variables import as_numbers, described, values_of
+from divfree._xarray.globe import Globe
+from divfree._xarray.variables import as_numbers, described, line_of, values_of
 
 
 def letter_of(coordinate: xr.DataArray) -> str:
     return _core.letter_of(described(as_numbers(coordinate)))
-
-
-def line_of(coordinate: xr.DataArray) -> list[float]:
-    """A coordinate's numbers. Labels of text have none."""
-    is_numeric = coordinate.dtype.kind in "fiu"
-    line: list[float] = coordinate.values.astype(float).ravel().tolist() if is_numeric else []
-    return line
 
 
 @dataclass(frozen=True)
@@ -50,6 +45,14 @@ class Dimension:
         if is_index or not has_own:
             candidates += [other for other in others if letter and letter_of(other) == letter]
         return Dimension(name, scale.size, letter, scale, candidates[-1] if candidates else None)
+
+    @property
+    def meaning(self) -> str:
+        """What it has in common with the same dimension of another array, whatever their names."""
+        scale = described(self.scale)
+        if _core.is_level(scale):
+            return "level"
+        return "lead time" if _core.is_lead_time(scale) else self.letter
 
     def line(self) -> list[float]:
         """The coordinate, or else the indices."""
@@ -80,39 +83,75 @@ class Dimension:
             )
 
 
+def set_samples_apart(letters: str) -> str:
+    """If there are several axes n, calls them A, B and so on."""
+    capitals = iter(string.ascii_uppercase)
+    return re.sub("n", lambda _: next(capitals), letters) if letters.count("n") > 1 else letters
+
+
 class Axes:
     """The axes of the first array of a call, by which all its arrays are arranged.
 
-    `order` is their letters without c, as the plain functions get them.
+    `order` is their letters without c, as the plain functions get them. Several dimensions of
+    samples make one axis n, which counts through them in the first array's order. Apart, they have
+    the letters in `samples`.
     """
 
-    def __init__(self, array: xr.DataArray, holds_vector: bool, keywords: Mapping[str, Any]):
+    def __init__(
+        self, array: xr.DataArray, holds_vector: bool, keywords: Mapping[str, Any], globe: Globe
+    ):
         self._given = re.sub(r"[,\s]", "", keywords.get("axes", ""))
-        dimensions = [Dimension.of(array, name) for name in array.dims]
+        angles = globe.angles.letters if globe.angles else {}
+        dimensions = [Dimension.of(array, name, angles.get(name, "")) for name in array.dims]
         has_geometry = bool(keywords.keys() & {"spacing", "coords", "points"})
         for dimension in dimensions:
-            if dimension.size > 1:
+            if dimension.size > 1 and not globe.is_measured:
                 require_straight(dimension.scale, bool(self._given), has_geometry, keywords)
         if self._given:
             letters = self._given_for(array)
         else:
             named = [dimension.letter for dimension in dimensions]
-            letters = _core.complete_axes(named, array.shape, holds_vector)
-        repeats = len(set(letters) - {"1"}) < len(letters.replace("1", ""))
+            scales = [described(dimension.scale) for dimension in dimensions]
+            is_on_planet = globe.is_sphere or globe.is_measured
+            letters = _core.complete_axes(named, scales, array.shape, holds_vector, is_on_planet)
+            if globe.is_measured and globe.has_volumes:
+                levels = zip(letters, map(_core.is_level, scales), strict=True)
+                letters = "".join("z" if is_level else letter for letter, is_level in levels)
+        repeats = any(letters.count(letter) > 1 for letter in {*letters} - {*"1n"})
         if len(letters) != array.ndim or "?" in letters or repeats or not set(letters) & {*"xyzp"}:
             for coordinate in array.coords.values():
                 if coordinate.size > 1:
                     require_straight(coordinate, True, True, keywords)
             raise InputError(
                 f"the dimensions {array.dims} are not plainly samples, times, components and x, y "
-                "or z, each at most once. Rename them, or pass `axes` with a letter for each"
+                "or z, with only the samples on more than one. Rename them, or pass `axes` with a "
+                "letter for each"
             )
-        self._known = dict(zip(array.dims, letters, strict=True))
-        self.order = re.sub("[c1]", "", letters)
+        self.order = "".join(dict.fromkeys(re.sub("[c1]", "", letters)))
         self.space = re.sub("[nt]", "", self.order)
+        letters, self._given = set_samples_apart(letters), set_samples_apart(self._given)
+        self.samples = re.sub("[^nA-Z]", "", letters)
+        self._known = dict(zip(array.dims, letters, strict=True))
+        self._own = dict(zip(letters, dimensions, strict=True))
 
     def _given_for(self, array: xr.DataArray) -> str:
         return self._given if len(self._given) == array.ndim else self._given.replace("c", "")
+
+    def apart(self, letters: str) -> str:
+        """The letters with one for each dimension of samples in the place of n."""
+        return letters.replace("n", self.samples or "n")
+
+    def with_samples_apart(self, values: Array) -> Array:
+        """Values whose axes are `order`, with the axes `apart(order)`."""
+        if not self.samples:
+            return values
+        at, sizes = self.order.index("n"), [self._own[letter].size for letter in self.samples]
+        return values.reshape(*values.shape[:at], *sizes, *values.shape[at + 1 :])
+
+    def _letter_like(self, dimension: Dimension) -> str:
+        """The letter of the field's dimension that means the same under another name."""
+        alike = [a for a, own in self._own.items() if own.meaning == dimension.meaning != ""]
+        return alike[0] if len(alike) == 1 and alike != ["1"] else dimension.letter
 
     def dimensions(self, array: xr.DataArray) -> dict[str, Dimension]:
         """An array's dimensions by their letters, less any of length 1 that the field lacks."""
@@ -122,11 +161,11 @@ class Axes:
             # The names that xarray makes up, such as dim_0, say only where a dimension stands.
             is_made_up = re.fullmatch(r"dim_\d+", str(name)) and len(by_place) == array.ndim
             letter = by_place[place] if is_made_up else self._known.get(name)
-            letter = letter or Dimension.of(array, name).letter
+            letter = letter or self._letter_like(Dimension.of(array, name))
             letter = letter or (by_place[place] if len(by_place) == array.ndim else "c")
-            if size == 1 and letter not in self.order:
+            if size == 1 and letter not in self.apart(self.order):
                 continue
-            if letter in found or letter not in self.order + "c":
+            if letter in found or letter not in self.apart(self.order) + "c":
                 raise InputError(
                     f"{array.name!r} has the dimension {name!r}, which is none of the field's "
                     f"{tuple(self._known)}. Rename it, or select along it"
@@ -137,20 +176,35 @@ class Axes:
     def arranged(self, array: xr.DataArray, letters: str) -> Array:
         """The values with these axes, which have length 1 where the array lacks them."""
         found = self.dimensions(array)
-        for letter in found.keys() - {*letters}:
+        apart = self.apart(letters)
+        for letter in found.keys() - {*apart}:
             if found[letter].size > 1:
                 raise InputError(
                     f"{array.name!r} varies along {found[letter].name!r}, and here it may have "
                     f"only the axes {','.join(letters)}. Select one entry"
                 )
-        names = [found[letter].name for letter in letters if letter in found]
-        shape = [found[letter].size if letter in found else 1 for letter in letters]
-        return values_of(array.transpose(*names, ...)).reshape(shape)
+        names = [found[letter].name for letter in apart if letter in found]
+        sizes = {letter: found[letter].size if letter in found else 1 for letter in apart}
+        values = values_of(array.transpose(*names, ...)).reshape([*sizes.values()])
+        if "n" not in letters or len(self.samples) < 2:
+            return values
+        if any(sizes[letter] > 1 for letter in self.samples):
+            for letter in self.samples:
+                if sizes[letter] not in (1, self._own[letter].size):
+                    raise InputError(
+                        f"{array.name!r} and the field differ in their length along "
+                        f"{found[letter].name!r}. Select the same entries"
+                    )
+                sizes[letter] = self._own[letter].size
+            values = np.broadcast_to(values, [*sizes.values()])
+        return values.reshape([sizes.get(letter, -1) for letter in letters])
 
     def restored(self, values: Array, model: xr.DataArray) -> Array:
         """Undoes `arranged` with all the axes."""
         found = self.dimensions(model)
-        turned = model.transpose(*(found[a].name for a in self.order if a in found), ...)
+        turned = model.transpose(
+            *(found[a].name for a in self.apart(self.order) if a in found), ...
+        )
         return values.reshape(turned.shape).transpose(turned.get_axis_num(model.dims))
 
 
@@ -158,5 +212,10 @@ def require_straight(
     coordinate: xr.DataArray, has_axes: bool, has_geometry: bool, keywords: Mapping[str, Any]
 ) -> None:
     _core.require_straight(
-        described(coordinate), line_of(coordinate), has_axes, has_geometry, "spacing" in keywords
+        described(coordinate),
+        line_of(coordinate),
+        has_axes,
+        has_geometry,
+        "spacing" in keywords,
+        keywords.get("geometry") or "",
     )

@@ -1,5 +1,6 @@
 """Takes the labels off the arguments of one call, and puts them on its results."""
 
+import math
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from divfree._labelled import is_labelled
 from divfree._options import number_array
 from divfree._xarray.axes import Axes, letter_of
 from divfree._xarray.fields import Field, usual_names, variables_in
+from divfree._xarray.globe import Globe, field_coordinate, find_sea
 from divfree._xarray.grid import Grid
 from divfree._xarray.variables import as_numbers, described, unit_of, values_of
 
@@ -33,9 +35,15 @@ class Call:
         self._given = keywords[main]
         datasets = [v for v in (self._given, keywords.get(flow)) if isinstance(v, xr.Dataset)]
         self._dataset = datasets[0] if datasets else None
+        is_unnamed = isinstance(self._given, xr.Dataset) and "field" not in keywords
         arrays = self._find(main, quantity, keywords.pop("field", None))
         is_flow = quantity == _core.Quantity.flow
-        self.axes = Axes(arrays[0], is_flow and len(arrays) == 1, keywords)
+        is_density = quantity == _core.Quantity.density
+        self._globe = Globe(arrays[0], is_density and not flow, keywords)
+        if self._globe.is_sphere:
+            keywords["geometry"] = "sphere"
+            arrays = arrays[:2] if is_unnamed else arrays
+        self.axes = Axes(arrays[0], is_flow and len(arrays) == 1, keywords, self._globe)
         self.fields = {main: Field(arrays, self.axes, is_flow)}
         if flow:
             self.fields[flow] = Field(self._find(flow, _core.Quantity.flow), self.axes, True)
@@ -47,24 +55,28 @@ class Call:
             len(self._vector) == 1 and not flow
         )
         vertical = None if is_lone_scalar else self._find_vertical()
-        self.grid = Grid(self.axes, self._vector, is_vector, vertical, dict(keywords))
+        self.grid = Grid(
+            self.axes, self._vector, is_vector, vertical, dict(keywords), self._globe.is_measured
+        )
         if flow:
             self.grid.require_on_points(self._parts[0])
 
         self._time = self._find_time()
         sets_units = quantity == _core.Quantity.any or not is_lone_scalar
+        lengths = [] if self._globe.is_sphere else self.grid.coordinates
         self.units = _core.reconcile(
-            [described(coordinate) for coordinate in self.grid.coordinates],
+            [described(coordinate) for coordinate in lengths],
             None if self._time is None else described(self._time),
             [described(part) for part in self._vector] if sets_units else [],
             described(self._parts[0]) if flow == "momentum" else None,
             quantity == _core.Quantity.any,
+            self._globe.is_sphere,
         )
         self.factors = {name: [1.0] * len(field.parts) for name, field in self.fields.items()}
         if not is_lone_scalar:
             self.factors[flow or main] = self.units.vector
         self._use = _core.CellUse.differences
-        if quantity == _core.Quantity.density:
+        if is_density:
             self._use = _core.CellUse.budgets if flow else _core.CellUse.totals
         self._require_handled()
 
@@ -73,6 +85,8 @@ class Call:
             keywords[name] = tuple(values) if name == flow else packed(values)
         for name in OBSTACLES:
             self.convert_scalar(name)
+        if self._globe.is_sphere or self._globe.is_measured:
+            self._add_planet(self._vector if is_vector else [])
         keywords |= self.grid.plain_keywords() | {"axes": self.axes.order, "_stated": self._fill}
 
     def _find(
@@ -135,6 +149,19 @@ class Call:
             return self._dataset[name]
         return self._parts[0].coords.get(name)
 
+    def _add_planet(self, vector: Sequence[xr.DataArray]) -> None:
+        """Adds the planet's radius and its land to the keywords, unless the user has."""
+        field, said = self._parts[0], dict(self._globe.keywords)
+        if self.grid.coordinates:
+            mapping = self._beside(_core.named_mapping(described(field)))
+            said |= self._globe.planet(self.grid.coordinates[0], mapping, vector)
+        is_staggered = "location" in self.grid.plain_keywords()
+        if not self.keywords.keys() & {*OBSTACLES} and not is_staggered:
+            values = self.axes.arranged(field, self.axes.order)
+            if (sea := find_sea(values, self.axes.order, self.axes.space)) is not None:
+                said["mask"] = sea
+        self.keywords.update(said | self.keywords)
+
     def _require_handled(self) -> None:
         for part in (*self._parts, *self._vector):
             _core.require_intensive(described(part))
@@ -147,7 +174,8 @@ class Call:
             has_obstacles = bool(self.keywords.keys() & {"mask", "solid", "solid_distance"})
             _core.require_whole_cells(np.unique(shares).tolist(), has_obstacles)
         name = _core.named_mapping(field)
-        if not name:
+        # A sphere needs no map, and the user may have called the map flat.
+        if not name or self.keywords.get("geometry"):
             return
         mapping = self._beside(name)
         spans = [
@@ -164,13 +192,16 @@ class Call:
 
     def _fill(self, spec: _core.GeometrySpec) -> None:
         """Tells the core what no keyword can."""
-        self.grid.fill(spec, self.units.coordinates, self._dataset)
+        factors = self.units.coordinates
+        if self._globe.is_sphere and len(self.grid.coordinates) == 2:
+            factors = _core.factors_to_degrees(*map(field_coordinate, self.grid.coordinates))
+        self.grid.fill(spec, factors, self._dataset)
         field = described(self._parts[0])
         if (named := _core.named_measure(field)) is None:
             return
         name, is_volume = named
         if (measure := self._beside(name)) is None:
-            if self.grid.is_placed_by_user:
+            if self.grid.is_placed_by_user or (self._globe.is_sphere and not is_volume):
                 return
             _core.refuse_absent_measure(field, name)
         found = self.axes.dimensions(measure)
@@ -229,14 +260,15 @@ class Call:
         table = self.keywords.get(keyword)
         if isinstance(table, xr.DataArray):
             frames = "".join(letter for letter in "nt" if letter in self.axes.order)
-            sizes = self.axes.dimensions(self._parts[0])
-            values = self.axes.arranged(table, frames)
-            self.keywords[keyword] = np.broadcast_to(values, [sizes[a].size for a in frames])
+            found = self.axes.dimensions(self._parts[0])
+            shape = [math.prod(found[a].size for a in self.axes.apart(axis)) for axis in frames]
+            self.keywords[keyword] = np.broadcast_to(self.axes.arranged(table, frames), shape)
 
     @property
     def unit(self) -> _core.Unit:
         """That of the field's values, as the plain function gets them."""
-        return unit_of(self._parts[0])
+        own, factor = unit_of(self._parts[0]), self.factors[self._main][0]
+        return own if factor == 1 else own / _core.Unit(f"{factor:.15g}")
 
     def unit_of(self, keyword: str) -> _core.Unit:
         """That of a keyword that is not yet converted. Plain numbers state none."""
@@ -259,9 +291,10 @@ class Call:
             letter: self.grid.cells[letter] for letter in self.axes.space
         }
         names: list[Hashable] = []
-        for letter, size in zip(self.axes.order, values.shape, strict=True):
+        values = self.axes.with_samples_apart(values)
+        for letter, size in zip(self.axes.apart(self.axes.order), values.shape, strict=True):
             own = dimensions[letter]
-            is_kept = letter in "nt" or (not moves and size == own.size)
+            is_kept = letter not in self.axes.space or (not moves and size == own.size)
             names.append(own.name if is_kept else f"{own.name}_of_{name}")
         coords = {
             key: coordinate.variable

@@ -11,8 +11,9 @@ from divfree._arrays import Array
 from divfree._errors import InputError
 from divfree._labelled import is_labelled
 from divfree._options import number_array
-from divfree._xarray.axes import Axes, Dimension, letter_of, line_of, require_straight
-from divfree._xarray.variables import attributes, described
+from divfree._xarray.axes import Axes, Dimension, letter_of, require_straight
+from divfree._xarray.globe import implied_bounds
+from divfree._xarray.variables import attributes, described, line_of
 
 
 def falls(coordinate: xr.DataArray) -> bool:
@@ -26,6 +27,7 @@ class Grid:
     `cells` has the dimension of the nodes or cells along each axis. `coordinates` are those that
     place the points, in x, y, z order. There are none if the user's plain numbers do, or if the
     arrays lack some. `vertical` is the component whose direction a depth is turned to follow.
+    `is_measured` says that the points merely count, since a cell measure has all that matters.
     """
 
     def __init__(
@@ -35,9 +37,11 @@ class Grid:
         is_vector: bool,
         vertical: xr.DataArray | None,
         keywords: Mapping[str, Any],
+        is_measured: bool = False,
     ) -> None:
         self._axes, self._keywords, self._vertical = axes, keywords, vertical
         self._letters = sorted(axes.space)
+        self._is_on_sphere = keywords.get("geometry") == "sphere"
         self.is_placed_by_user = bool(keywords.keys() & {"spacing", "coords", "points"})
         self.cells = axes.dimensions(parts[0])
         self._faces: dict[str, Dimension] = {}
@@ -49,7 +53,7 @@ class Grid:
             self._find_faces(found)
         for place, part in enumerate(parts):
             self.require_on_points(part, self.own_axis(place, len(parts)) if is_vector else "")
-        self.coordinates = self._choose_coordinates(parts[0])
+        self.coordinates = [] if is_measured else self._choose_coordinates(parts[0])
 
     def own_axis(self, place: int, count: int) -> str:
         """The axis that one of so many components points along."""
@@ -162,6 +166,12 @@ class Grid:
             if dataset is not None and name in dataset.variables:
                 ends = dataset[name].transpose(*coordinate.dims, ...)
                 bounds.append(scaled(ends.values, name, factor))
+            elif (
+                self._is_on_sphere
+                and dataset is not None
+                and (implied := implied_bounds(coordinate, factor, dataset))
+            ):
+                bounds.append(scaled(implied[1], implied[0], 1))
             else:
                 bounds.append(_core.absent_array("" if self.is_placed_by_user else name))
             own = self._measured_faces(place)

@@ -14,6 +14,7 @@ PACKING = ("scale_factor", "add_offset", "_Unsigned")
 MARKS = ("_FillValue", "missing_value")
 CLOCK = ("units", "calendar")
 VALID_RANGE = ("valid_range", "valid_min", "valid_max")
+PLANET = ("earth_radius", "semi_major_axis", "semi_minor_axis", "inverse_flattening")
 
 
 def attributes(array: xr.DataArray) -> dict[Hashable, Any]:
@@ -26,10 +27,20 @@ def described(array: xr.DataArray) -> _core.Variable:
     for key, value in attributes(array).items():
         if isinstance(value, str | bytes):
             texts[str(key)] = value if isinstance(value, str) else value.decode(errors="replace")
-        elif key in (*PACKING, *MARKS, *VALID_RANGE) and np.asarray(value).dtype.kind in "fiu":
+        elif (
+            key in (*PACKING, *MARKS, *VALID_RANGE, *PLANET)
+            and np.asarray(value).dtype.kind in "fiu"
+        ):
             numbers[str(key)] = np.ravel(value).astype(float).tolist()
     name = "the field" if array.name is None else str(array.name)
     return _core.Variable.of(name, array.shape, texts, numbers)
+
+
+def line_of(coordinate: xr.DataArray) -> list[float]:
+    """A coordinate's numbers. Labels of text have none."""
+    is_numeric = coordinate.dtype.kind in "fiu"
+    line: list[float] = coordinate.values.astype(float).ravel().tolist() if is_numeric else []
+    return line
 
 
 def unit_of(array: xr.DataArray) -> _core.Unit:

@@ -32,12 +32,14 @@ void label_like(hid_t file, const StoredArray& target, const StoredArray& model)
   }
   if (H5Aexists(original, "DIMENSION_LIST") <= 0 || target.axes.find('p') != std::string::npos)
     return;
+  std::string unused = model.axes;
   for (unsigned a = 0; a < target.axes.size(); ++a) {
     const char axis = target.axes[a];
-    const bool is_shared = axis != 'c' && model.axes.find(axis) != std::string::npos &&
-                           model.extent(axis) == target.shape[a];
-    std::vector<Id> scales =
-        is_shared ? attachable_scales_of(original, model.axes.find(axis)) : std::vector<Id>();
+    const std::size_t own = unused.find(axis);
+    if (own != std::string::npos) unused[own] = ' ';
+    const bool is_shared =
+        axis != 'c' && own != std::string::npos && model.shape[own] == target.shape[a];
+    std::vector<Id> scales = is_shared ? attachable_scales_of(original, own) : std::vector<Id>();
     if (scales.empty()) scales.push_back(placeholder(file, axis, target.shape[a]));
     for (const Id& scale : scales)
       StatusCheck::writing(target.path)(H5DSattach_scale(dataset, scale, a));

@@ -12,23 +12,41 @@ Index plane_extent(const StoredField& field) {
   return field.unflattened ? count(*field.unflattened) / (*field.unflattened)[0] : 1;
 }
 
+/// Cuts samples into runs that each lie along one axis n of an array, or on one of its entries.
+std::vector<Range> runs_of(Range samples, const StoredArray& array, Index first) {
+  const std::vector<Index> extents = array.sample_shape();
+  const std::vector<Index> strides = array.sample_strides();
+  Index length = samples.end - first;
+  for (std::size_t k = 0; k < extents.size(); ++k) {
+    if (extents[k] > 1) length = std::min(length, strides[k] == 1 ? extents[k] : strides[k]);
+  }
+  std::vector<Range> runs;
+  for (Index begin = samples.begin - (samples.begin - first) % length; begin < samples.end;
+       begin += length)
+    runs.push_back(samples.intersect({begin, begin + length}));
+  return runs;
+}
+
 }  // namespace
 
 Piece::Piece(const StoredField& field, std::size_t array, const Frames& frames, Range planes,
-             Range channels)
+             Range channels, Index first_field)
     : field_(field),
       array_(field.arrays[array]),
       frames_(frames),
       planes_(planes),
-      channels_(channels) {
-  for (const char axis : array_.axes) {
-    const Index extent = array_.extent(axis);
-    const auto stored = [&](Range wanted, Index first) {
-      return extent == 1 ? Range{0, 1} : Range{wanted.begin - first, wanted.end - first};
-    };
-    Range range{0, extent};
-    if (axis == 'n') range = stored(frames.samples, field.first.sample);
-    if (axis == 't') range = stored(frames.times, field.first.time);
+      channels_(channels),
+      first_field_(first_field) {
+  const auto stored = [](Range wanted, Index first) {
+    return Range{wanted.begin - first, wanted.end - first};
+  };
+  const std::vector<Range> ranges =
+      array_.box_of_samples(stored(frames.samples, field.first.sample));
+  for (std::size_t a = 0; a < ranges.size(); ++a) {
+    const char axis = array_.axes[a];
+    const Index extent = array_.shape[a];
+    Range range = ranges[a];
+    if (axis == 't' && extent > 1) range = stored(frames.times, field.first.time);
     if (axis == 'c') range = channels;
     if (axis == field.first_axis()) {
       const Index size = plane_extent(field);
@@ -41,11 +59,11 @@ Piece::Piece(const StoredField& field, std::size_t array, const Frames& frames, 
 }
 
 Index Piece::stride(char axis) const {
-  const std::size_t at = array_.axes.find(axis);
-  if (at == std::string::npos || box_.count[at] == 1) return 0;
   Index product = 1;
-  for (std::size_t a = at + 1; a < box_.count.size(); ++a) product *= box_.count[a];
-  return product;
+  for (std::size_t a = box_.count.size(); a-- > 0; product *= box_.count[a]) {
+    if (array_.axes[a] == axis && box_.count[a] > 1) return product;
+  }
+  return 0;
 }
 
 template <class Move>
@@ -76,7 +94,7 @@ void Piece::for_each_line(std::size_t component, const Slab& layout, const Move&
     for (Index j = 0; j < counts[1]; ++j, position += counts[2]) {
       const Index line = origin + i * strides[0] + j * strides[1];
       for (Index k = 0; k < frames_.size(); ++k) {
-        move(k, position, line + frame_offsets[k], strides[2], counts[2]);
+        move(first_field_ + k, position, line + frame_offsets[k], strides[2], counts[2]);
       }
     }
   }
@@ -110,16 +128,19 @@ void for_each_piece(const StoredField& field, std::size_t array, const Frames& f
                     Range channels, const std::function<void(const Piece&)>& work) {
   constexpr Index piece_values = Index{1} << 19;
   const StoredArray& stored = field.arrays[array];
-  const Index plane_values = Piece(field, array, frames, {0, 1}, channels).box().size();
   const Index chunk =
       stored.filtered ? ceil_div(stored.chunk_extent(field.first_axis()), plane_extent(field)) : 1;
-  const Index thickness = std::max<Index>(piece_values / plane_values / chunk, 1) * chunk;
   const Index extent = stored.extent(field.first_axis()) / plane_extent(field);
-  for (Index first = 0; first < extent; first += thickness) {
-    const Range in_memory = field.reversed[0] ? Range{extent - first - thickness, extent - first}
-                                              : Range{first, first + thickness};
-    const Range own = planes.intersect(in_memory);
-    if (!own.empty()) work(Piece(field, array, frames, own, channels));
+  for (const Range samples : runs_of(frames.samples, stored, field.first.sample)) {
+    const Frames run{samples, frames.times};
+    const Index plane_values = Piece(field, array, run, {0, 1}, channels).box().size();
+    const Index thickness = std::max<Index>(piece_values / plane_values / chunk, 1) * chunk;
+    for (Index first = 0; first < extent; first += thickness) {
+      const Range in_memory = field.reversed[0] ? Range{extent - first - thickness, extent - first}
+                                                : Range{first, first + thickness};
+      const Range own = planes.intersect(in_memory);
+      if (!own.empty()) work(Piece(field, array, run, own, channels, frames.position(run[0])));
+    }
   }
 }
 

@@ -12,15 +12,18 @@ namespace divfree::h5 {
 class Piece {
 public:
   /// `planes` count in the order of memory, even if the file stores that axis reversed. `channels`
-  /// must cover the components that are copied.
+  /// must cover the components that are copied. The samples must lie along one axis n.
+  /// `first_field` is the place of the first frame in its batch.
   Piece(const StoredField& field, std::size_t array, const Frames& frames, Range planes,
-        Range channels);
+        Range channels, Index first_field = 0);
 
   [[nodiscard]] const Box& box() const { return box_; }
+  [[nodiscard]] const Frames& frames() const { return frames_; }
   [[nodiscard]] Range planes() const { return planes_; }
 
   /// These two functions copy one component between the buffer and the fields, of which there is
-  /// one for each frame. With `skips_nan`, a NaN in a field leaves the buffer's value as it is.
+  /// one for each frame of the batch. With `skips_nan`, a NaN in a field leaves the buffer's value
+  /// as it is.
   void to_fields(std::span<const double> buffer, std::size_t component,
                  std::span<Field> fields) const;
   void to_file(std::span<const Field> fields, std::size_t component, std::span<double> buffer,
@@ -38,10 +41,12 @@ private:
   Frames frames_;
   Range planes_;
   Range channels_;
+  Index first_field_;
   Box box_;
 };
 
-/// Cuts a rank's planes into pieces of bounded size, at chunk boundaries.
+/// Cuts a rank's planes into pieces of bounded size, at chunk boundaries, and wherever the samples
+/// come to the end of an axis.
 void for_each_piece(const StoredField& field, std::size_t array, const Frames& frames, Range planes,
                     Range channels, const std::function<void(const Piece&)>& work);
 

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "divfree/io/layouts/dimensions.hpp"
+#include "divfree/io/layouts/globe.hpp"
 #include "divfree/io/layouts/plain.hpp"
 #include "divfree/io/layouts/scales.hpp"
 #include "divfree/io/layouts/staggering.hpp"
@@ -66,11 +67,18 @@ void require_heights(const Source& source, const std::vector<Dimension>& dimensi
 
 void describe(const Source& source, ReadOptions& said) {
   const Node& field = source.field[0];
-  const std::vector<Dimension> dimensions = read_dimensions(source, field);
+  if (describe_measured_cells(source, said)) return;
+  std::vector<Dimension> dimensions = read_dimensions(source, field);
+  if (is_on_sphere(source.asked)) name_angles(source, dimensions);
   std::string named;
-  for (const Dimension& dimension : dimensions) named += dimension.letter;
-  const std::string axes = complete_axes(named, field.shape(),
-                                         source.field.size() == 1 && source.field == source.vector);
+  std::vector<Variable> scales;
+  for (const Dimension& dimension : dimensions) {
+    named += dimension.letter;
+    scales.push_back(dimension.scale.variable());
+  }
+  const std::string axes = complete_axes(
+      named, scales, field.shape(),
+      {source.field.size() == 1 && source.field == source.vector, is_on_sphere(source.asked)});
   require_heights(source, dimensions, source.asked.axes.value_or(axes));
   std::string letters;
   std::vector<Node> coordinates;

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "divfree/base/option_text.hpp"
+#include "divfree/io/layouts/globe.hpp"
 #include "divfree/io/layouts/plain_axes.hpp"
 #include "divfree/io/layouts/units.hpp"
 #include "divfree/io/layouts/usual_names.hpp"
@@ -38,11 +39,12 @@ std::vector<Node> surroundings(const Source& source) {
 }
 
 /// Finds the coordinate along a direction. Of several, it takes the one with the shortest name, and
-/// then the fewest axes. T comes last, since beside another time it is a temperature.
+/// then the fewest axes. T comes last, since beside another time it is a temperature, and so
+/// does an angle.
 Line find_line(const std::vector<Node>& nodes, char letter) {
   Node best;
   const auto key = [](const Node& node) {
-    return std::tuple(node.name() == "T", node.name().size(), node.rank());
+    return std::tuple(node.name() == "T" || is_angle(node.name()), node.name().size(), node.rank());
   };
   for (const Node& node : nodes) {
     if (axis_letter(node.name()) == letter && !is_counter(node.name()) && node.size() > 1 &&
@@ -132,6 +134,7 @@ void describe_plain(const Source& source, ReadOptions& said, const std::string& 
   const Line time = find_line(nodes, 't');
   std::vector<Line> lines;
   for (const char letter : {'x', 'y', 'z'}) {
+    if (letter == 'z' && is_on_sphere(asked)) continue;
     const bool is_wanted =
         !said.axes || said.axes->find_first_of(std::string{letter, 'p'}) != std::string::npos;
     if (const Line line = find_line(nodes, letter); line.node && is_wanted) lines.push_back(line);
@@ -146,6 +149,9 @@ void describe_plain(const Source& source, ReadOptions& said, const std::string& 
         (node.rank() > 1 ? is_angle(node.name()) && node.name()[0] != 't'
                          : std::ranges::count(shape, node.size()) > 0))
       require_straight(source, node);
+  }
+  for (const Line& line : lines) {
+    if (is_angle(line.node.name())) require_straight(source, line.node);
   }
   if (lines.empty() && !asked.has_geometry()) find_points(source, nodes, said);
   const std::vector<double> step = find_numbers(source, nodes, {"dt"});

@@ -54,34 +54,66 @@ std::vector<Node> first_scales(const StoredArray& array) {
   return scales.size() == array.shape.size() ? scales : std::vector<Node>();
 }
 
+/// Levels and times must agree between datasets, while samples may be numbered in any way.
+bool has_physical_labels(const Node& scale) {
+  return is_level(scale.variable()) || letter_of(scale) == 't';
+}
+
+/// The place among `known` of the scale that has the same name, or else the same meaning. It is
+/// their number if none has.
+std::size_t find_match(const Node& own, const std::vector<Node>& known) {
+  const auto has_its_name = [&](const Node& scale) { return scale.name() == own.name(); };
+  const auto has_its_letter = [&](const Node& scale) {
+    return letter_of(scale) != 0 && letter_of(scale) == letter_of(own);
+  };
+  const auto has_its_meaning = [&](const Node& scale) {
+    if (is_level(own.variable())) return is_level(scale.variable());
+    return has_its_letter(scale) && is_lead_time(scale.variable()) == is_lead_time(own.variable());
+  };
+  auto match = std::ranges::find_if(known, has_its_name);
+  if (match == known.end()) match = std::ranges::find_if(known, has_its_meaning);
+  if (match == known.end()) match = std::ranges::find_if(known, has_its_letter);
+  return match - known.begin();
+}
+
 }  // namespace
 
-std::string labelled_axes(const StoredArray& array, const StoredArray& model, bool shares_times) {
+StoredArray with_labelled_axes(StoredArray array, const StoredArray& model, bool shares_times) {
   const std::vector<Node> own = first_scales(array);
   const std::vector<Node> known = own.empty() ? own : first_scales(model);
-  if (known.empty()) return {};
+  if (known.empty()) return array;
+  const std::vector<Index> model_strides = model.sample_strides();
   std::string axes;
+  std::vector<Index> strides;
+  std::vector<int> matches(known.size());
   for (std::size_t a = 0; a < own.size(); ++a) {
-    const auto has_its_name = [&](const Node& scale) { return scale.name() == own[a].name(); };
-    const auto has_its_letter = [&](const Node& scale) {
-      return letter_of(scale) != 0 && letter_of(scale) == letter_of(own[a]);
-    };
-    auto match = std::ranges::find_if(known, has_its_name);
-    if (match == known.end()) match = std::ranges::find_if(known, has_its_letter);
-    if (match == known.end()) {
+    const std::size_t match = find_match(own[a], known);
+    if (match == known.size()) {
       axes += array.shape[a] == 1 ? '1' : 'c';
       continue;
     }
-    axes += model.axes[match - known.begin()];
-    if (axes.back() >= 'x' || (axes.back() == 't' && shares_times))
-      layouts::require_same_points(own[a], *match,
-                                   axes.back() == 't' ? 0.01 : layouts::staggered_steps);
+    const char axis = model.axes[match];
+    axes += axis;
+    ++matches[match];
+    if (axis == 'n') {
+      if (array.shape[a] != 1 && array.shape[a] != model.shape[match]) return array;
+      strides.push_back(model_strides[std::ranges::count(model.axes.substr(0, match), 'n')]);
+    }
+    if (axis >= 'x') {
+      layouts::require_same_points(own[a], known[match], layouts::staggered_steps);
+    } else if (axis == 't' ? shares_times : array.shape[a] > 1 && has_physical_labels(own[a])) {
+      layouts::require_same_points(own[a], known[match], 0.01);
+    }
   }
-  const auto is_there_once = [&](char axis) {
-    const auto times = std::ranges::count(axes, axis);
-    return axis == '1' || times == 1 || (times == 0 && axis < 'p') || (times == 0 && axis == 't');
-  };
-  return std::ranges::all_of(model.axes + 'c', is_there_once) ? axes : "";
+  for (std::size_t a = 0; a < known.size(); ++a) {
+    const char axis = model.axes[a];
+    const bool is_space = axis == 'p' || axis >= 'x';
+    if (axis != '1' && (matches[a] > 1 || (matches[a] == 0 && is_space))) return array;
+  }
+  if (std::ranges::count(axes, 'c') > 1) return array;
+  array.axes = axes;
+  array.borrowed_strides = strides;
+  return array;
 }
 
 }  // namespace divfree

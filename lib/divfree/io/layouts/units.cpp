@@ -1,5 +1,6 @@
 #include "divfree/io/layouts/units.hpp"
 
+#include "divfree/io/layouts/globe.hpp"
 #include "divfree/io/layouts/staggering.hpp"
 #include "divfree/metadata/coordinates.hpp"
 #include "divfree/metadata/reconcile.hpp"
@@ -18,7 +19,8 @@ StatedUnits stated_units(const Source& source, const ReadOptions& read) {
                      .remedy =
                          ", or give factors of your own, as in --coords 'x*1000,y*1', --time "
                          "'t*60' or --scale 1,0.01"};
-  if (!has_factor(listed(*read.coords))) {
+  stated.is_on_sphere = is_on_sphere(read);
+  if (!has_factor(listed(*read.coords)) && !stated.is_on_sphere) {
     for (const std::string& name : *read.coords)
       stated.coordinates.push_back(source.find(name).variable());
   }
@@ -39,6 +41,8 @@ StatedUnits stated_units(const Source& source, const ReadOptions& read) {
 void require_straight(const Source& source, const Node& coordinate) {
   const ReadOptions& asked = source.asked;
   CoordinateRequest request{.has_axes = bool(asked.axes), .has_geometry = asked.has_geometry()};
+  request.is_on_sphere = is_on_sphere(asked);
+  request.is_called_flat = asked.geometry.system.is(CoordinateSystem::cartesian);
   if (asked.geometry.spacing) request.values_beside_spacing = [&] { return coordinate.line(); };
   require_straight(coordinate.variable(), request);
 }
@@ -46,7 +50,11 @@ void require_straight(const Source& source, const Node& coordinate) {
 void reconcile_units(const Source& source, ReadOptions& read) {
   for (const std::string& name : *read.coords) require_height(source.find(name).variable());
   const StatedUnits stated = stated_units(source, read);
-  const UnitFactors factors = reconcile(stated);
+  UnitFactors factors = reconcile(stated);
+  if (stated.is_on_sphere && read.coords->size() == 2 && !has_factor(listed(*read.coords))) {
+    factors.coordinates =
+        factors_to_degrees(source.find(read.coords->at(0)), source.find(read.coords->at(1)));
+  }
   Inferred& inferred = read.inferred;
   inferred.rate_fault = factors.rate_fault;
   inferred.length = factors.length;
@@ -73,7 +81,11 @@ void reconcile_units(const Source& source, ReadOptions& read) {
     read.time = times(*read.time, factors.time);
   }
   if (std::ranges::count(factors.vector, 1) == std::ssize(factors.vector)) return;
-  if (source.field != source.vector)
+  if (stated.is_on_sphere && !read.flow.empty()) {
+    inferred.flow_factors = factors.vector;
+    return;
+  }
+  if (source.field != source.vector && source.has_vector())
     refuse("the components {} are in different units. Save them in one",
            source.names_of(source.vector));
   read.scale = factors.vector;

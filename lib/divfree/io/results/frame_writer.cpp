@@ -14,10 +14,9 @@ ResultField ResultField::replacing(const StoredField& source, const Frames& fram
   for (StoredArray& array : stored.arrays) {
     if (array.type == NumberType::integer) array.packing = {};
     array.type = float64 ? NumberType::float64 : std::max(array.type, NumberType::float32);
-    for (std::size_t a = 0; a < array.axes.size(); ++a) {
-      if (array.axes[a] == 'n') array.shape[a] = frames.samples.size();
-      if (array.axes[a] == 't') array.shape[a] = frames.times.size();
-    }
+    const std::vector<Range> box = array.box_of_samples(frames.samples);
+    for (std::size_t a = 0; a < array.axes.size(); ++a)
+      array.shape[a] = (array.axes[a] == 't' ? frames.times : box[a]).size();
   }
   return {stored, source};
 }
@@ -29,8 +28,9 @@ ResultField ResultField::beside(const StoredField& like, const std::string& path
     array.axes += axis;
     array.shape.push_back(extent);
   };
-  for (const char axis : like.arrays[0].axes) {
-    if (axis == 'n' || axis == 't') add_axis(axis, like.arrays[0].extent(axis));
+  const StoredArray& model = like.arrays[0];
+  for (std::size_t a = 0; a < model.axes.size(); ++a) {
+    if (model.axes[a] == 'n' || model.axes[a] == 't') add_axis(model.axes[a], model.shape[a]);
   }
   if (like.unflattened) add_axis('p', count(shape));
   for (std::size_t a = 0; a < like.space.size() && !like.unflattened; ++a)
@@ -147,7 +147,7 @@ void FrameWriter::write_array(std::size_t array) {
     buffer_.resize(piece.box().size());
     if (carries_over) {
       const StoredArray& source = field_.source->arrays[array];
-      const h5::Piece original(*field_.source, array, batch_, piece.planes(), channels);
+      const h5::Piece original(*field_.source, array, piece.frames(), piece.planes(), channels);
       h5::read_box(files_->sources[array], source, original.box(), buffer_);
       h5::adapt_to_result(source, buffer_);
     }

@@ -59,10 +59,10 @@ void write_coordinates(hid_t file, const ResultPlan& plan) {
     for (std::size_t k = 0; source && k < stored.arrays.size(); ++k) {
       const StoredArray& array = stored.arrays[k];
       h5::Box box{{}, array.shape};
-      for (const char axis : array.axes) {
-        box.start.push_back(axis == 'n'   ? stored.first.sample
-                            : axis == 't' ? stored.first.time - source->first.time
-                                          : 0);
+      const Index sample = stored.first.sample;
+      for (const Range entries : source->arrays[k].box_of_samples({sample, sample + 1})) {
+        const bool is_time = array.axes[box.start.size()] == 't';
+        box.start.push_back(is_time ? stored.first.time - source->first.time : entries.begin);
       }
       const Id target(H5Dopen2(file, array.path.c_str(), H5P_DEFAULT));
       h5::copy_dataset_attributes(source->arrays[k], target, array);

@@ -8,10 +8,11 @@ namespace fs = std::filesystem;
 /// The box of a mask or a solid that holds the selected frames.
 Excerpt region_excerpt(const InputField& input, const StoredArray& array) {
   Excerpt part{array.path, std::vector<Index>(array.shape.size()), array.shape};
+  const std::vector<Range> samples = array.box_of_samples(input.selected.samples);
   for (std::size_t a = 0; a < array.shape.size(); ++a) {
     const char axis = array.axes[a];
     if (array.shape[a] == 1 || (axis != 'n' && axis != 't')) continue;
-    const Range range = axis == 'n' ? input.selected.samples : input.selected.times;
+    const Range range = axis == 'n' ? samples[a] : input.selected.times;
     part.start[a] = range.begin - (axis == 't' ? input.spec.field.first.time : 0);
     part.count[a] = range.size();
   }

@@ -1,6 +1,10 @@
 // From files, groups and steps to series of inputs with their times.
 
+#include <algorithm>
+#include <cmath>
 #include <map>
+
+#include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
 #include "divfree/base/option_text.hpp"
@@ -30,8 +34,26 @@ void require_same_units(const FieldSpec& earlier, const FieldSpec& next) {
          place_of(earlier.scope), after, place_of(next.scope));
 }
 
+/// Samples are paired by their numbers, so levels and the like must be the same in every file.
+void require_same_labels(const FieldSpec& earlier, const FieldSpec& next) {
+  const std::vector<FrameAxis>& before = earlier.frame_axes.all();
+  for (const FrameAxis& axis : next.frame_axes.all()) {
+    const auto same = std::ranges::find(before, axis.name, &FrameAxis::name);
+    if (axis.is_time || same == before.end()) continue;
+    const auto is_near = [](double a, double b) { return std::abs(a - b) <= 1e-7 * std::abs(a); };
+    const bool has_other_labels = !axis.unit.empty() && axis.unit == same->unit &&
+                                  !std::ranges::equal(axis.numbers, same->numbers, is_near);
+    if (axis.stride == same->stride && !has_other_labels) continue;
+    refuse(
+        "{} and {} disagree along the axis {}, or in the order of their axes, so they are not one "
+        "time series. Run them one by one",
+        place_of(earlier.scope), place_of(next.scope), axis.name);
+  }
+}
+
 void require_same_grid(const FieldSpec& earlier, const FieldSpec& next) {
   require_same_units(earlier, next);
+  require_same_labels(earlier, next);
   if (earlier.geometry.grid == next.geometry.grid &&
       earlier.geometry.dimension == next.geometry.dimension &&
       earlier.geometry.scalar_shape() == next.geometry.scalar_shape() &&
@@ -113,6 +135,25 @@ void settle_times(const std::vector<FieldSpec*>& series) {
   if (!fault.empty()) series[0]->advice.push_back("the stored times are not used: " + fault);
 }
 
+/// A result keeps the axes of its input, so the selected samples must fill a box of them.
+void require_box(const InputField& input, const std::string& text) {
+  const StoredArray& array = input.spec.field.arrays[0];
+  const Range samples = input.selected.samples;
+  const std::vector<Index> strides = array.sample_strides();
+  const std::vector<Index> extents = array.sample_shape();
+  for (std::size_t k = 0; k < strides.size(); ++k) {
+    const Index whole = strides[k] * extents[k];
+    if (samples.begin % strides[k] == 0 && samples.end % strides[k] == 0 &&
+        samples.begin / whole == (samples.end - 1) / whole)
+      return;
+  }
+  if (strides.empty() || samples.empty()) return;
+  refuse(
+      "the samples of {0} count through axes of {1} entries, and --samples {2} fills no box of "
+      "them. Select whole rows, as in --samples 0:{3}, or a part of one row",
+      array.label(), fmt::join(extents, " x "), text, extents.back());
+}
+
 void require_written(InputField& input) {
   const ReadOptions& read = input.spec.read;
   const Index end =
@@ -168,6 +209,7 @@ std::vector<InputField> walk_inputs(const CommonOptions& options, const InputRea
     input.selected = {
         parse_range(options.samples, input.spec.field.samples(), "--samples"),
         parse_range(options.frames, series_times, "--frames").intersect(input.spec.frames().times)};
+    require_box(input, options.samples);
     require_written(input);
     all_specs->push_back(input.spec);
     input.all_specs = all_specs;

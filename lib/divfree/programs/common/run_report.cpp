@@ -1,5 +1,7 @@
 #include "divfree/programs/common/run_report.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include <fmt/format.h>
@@ -8,6 +10,28 @@
 #include "divfree/programs/common/memory.hpp"
 
 namespace divfree {
+namespace {
+
+/// A column for each axis of samples, with the label that each frame has along it.
+void report_labels(Report& report, const std::vector<InputField>& inputs,
+                   const std::vector<FrameId>& frames) {
+  for (const FrameAxis& first : inputs[0].spec.frame_axes.all()) {
+    if (first.is_time) continue;
+    std::vector<double> numbers;
+    std::vector<std::string> texts;
+    for (const auto& [input_index, frame] : frames) {
+      const std::vector<FrameAxis>& axes = inputs[input_index].spec.frame_axes.all();
+      const auto own = std::ranges::find(axes, first.name, &FrameAxis::name);
+      const bool is_there = own != axes.end();
+      numbers.push_back(is_there ? own->number(frame) : std::nan(""));
+      texts.push_back(is_there && !own->texts.empty() ? own->texts[own->entry(frame)] : "");
+    }
+    report.set("frames.labels." + Report::level(first.name),
+               first.texts.empty() ? Report::Value(numbers) : Report::Value(texts));
+  }
+}
+
+}  // namespace
 
 void report_ranks(Report& report, int ranks, const Grouping& groups,
                   const std::string& frames_noun) {
@@ -48,6 +72,7 @@ void report_frame_columns(Report& report, const std::vector<InputField>& inputs,
   report.set("frames.sample", samples);
   report.set("frames.frame", time_indices);
   report.set("frames.time", times);
+  report_labels(report, inputs, frames);
 }
 
 void close_report(Report& report, const Comm& world, const Seconds& seconds,

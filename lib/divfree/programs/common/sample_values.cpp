@@ -10,6 +10,34 @@
 #include "divfree/base/option_text.hpp"
 
 namespace divfree {
+namespace {
+
+/// A table over several axes of samples, and perhaps the times, in the order of the frames. It is
+/// empty unless the table has the field's own axes of frames, in their order.
+std::vector<double> in_order_of_frames(const std::vector<double>& table,
+                                       const std::vector<Index>& shape, const StoredArray& field) {
+  std::vector<Index> of_samples = field.sample_shape();
+  std::erase(of_samples, 1);
+  if (shape == of_samples) return table;
+  std::vector<Index> of_frames;
+  Index after_time = 1;
+  for (std::size_t a = 0; a < field.axes.size(); ++a) {
+    if (field.shape[a] == 1 || (field.axes[a] != 'n' && field.axes[a] != 't')) continue;
+    of_frames.push_back(field.shape[a]);
+    after_time = field.axes[a] == 't' ? 1 : after_time * field.shape[a];
+  }
+  if (shape != of_frames) return {};
+  const Index times = field.extent('t');
+  std::vector<double> ordered;
+  for (Index sample = 0; sample < field.extent('n'); ++sample) {
+    for (Index t = 0; t < times; ++t)
+      ordered.push_back(
+          table[(sample / after_time * times + t) * after_time + sample % after_time]);
+  }
+  return ordered;
+}
+
+}  // namespace
 
 SampleValues::SampleValues(const FieldSpec& spec, const std::string& text, std::string_view option,
                            Per per)
@@ -36,6 +64,12 @@ SampleValues::SampleValues(const FieldSpec& spec, const std::string& text, std::
     if (size == samples) return;
     refuse("{}: '{}' has {} values for {} samples. Give one, or one for each sample", option, text,
            size, samples);
+  }
+  if (const StoredArray& field = spec.field.arrays[0]; field.sample_shape().size() > 1) {
+    if (std::vector<double> ordered = in_order_of_frames(values_, shape, field); !ordered.empty()) {
+      values_ = std::move(ordered);
+      return;
+    }
   }
   const bool has_sample_first = shape == std::vector{samples, times};
   const bool has_time_first = shape == std::vector{times, samples};

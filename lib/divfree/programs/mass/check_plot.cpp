@@ -9,7 +9,8 @@ std::string time_label(const Job& job) {
 
 std::string sample_label(const Job& job, const FrameId& id) {
   const auto [group, number] = sample_of(job, id);
-  return fmt::format("{}sample {}", group == "/" ? "" : group + ", ", number);
+  return fmt::format("{}sample {}{}", group == "/" ? "" : group + ", ", number,
+                     job.inputs()[id.input_index].spec.frame_axes.labels(id.frame, false));
 }
 
 std::vector<double> times_of(const std::vector<const CheckedRow*>& sample) {
