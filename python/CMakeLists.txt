@@ -21,7 +21,8 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/divfree)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 file(MAKE_DIRECTORY ${package})
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/divfree divfree/*.py*
-     divfree/compare divfree/_xarray divfree/convert divfree/torch divfree/jax divfree/_layers)
+     divfree/compare divfree/_xarray divfree/convert divfree/torch divfree/jax divfree/_layers
+     divfree/_native)
 foreach(entry ${entries})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/divfree/${entry} ${package}/${entry} SYMBOLIC)
 endforeach()

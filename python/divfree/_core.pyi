@@ -131,6 +131,59 @@ class Companions:
         source_precision: float,
     ) -> None: ...
 
+class Stencil:
+    shape: tuple[int, int]
+    def entries(self) -> list[tuple[int, int, float]]: ...
+
+class AxisFactors:
+    difference: Stencil
+    area: Stencil
+    normal_gradient: Stencil
+    tangential_gradient: Stencil
+    steps: list[float]
+    wavenumbers: list[float]
+    modes: _Array
+    stiffness: list[float]
+    mass: list[float]
+
+class SideFactors:
+    component: int
+    axis: int
+    read: Stencil
+    lift: Stencil
+
+class ModePartFactors:
+    side: SideFactors
+    weights: list[float]
+    change: list[float]
+
+class StepFactors:
+    component: int
+    read: list[Stencil]
+    extend: list[Stencil]
+
+class BoxFactors:
+    axes: list[AxisFactors]
+    fixed_sides: list[SideFactors]
+    walls: list[SideFactors]
+    seams: list[tuple[SideFactors, SideFactors]]
+    modes: list[list[ModePartFactors]]
+    inverse_coupling: list[float]
+    closed_area: float
+    mismatch_steps: list[StepFactors]
+    leak_steps: list[StepFactors]
+
+class TermFactors:
+    source: int
+    target: int
+    first: list[Stencil]
+    last: list[Stencil]
+    fourier_axis: int | None
+    wavenumbers: list[float]
+
+def rounding_imbalance(precision: float, /) -> float: ...
+def columns_of_nodes(geometry: Geometry, /) -> list[int]: ...
+
 class Projector:
     def __init__(
         self,
@@ -142,6 +195,7 @@ class Projector:
         takes_source: bool,
     ) -> None: ...
     def unreached(self) -> int: ...
+    def factors(self, longest_dense_axis: int, /) -> BoxFactors | None: ...
     def project(self, u: _Field, v: _Field, companions: Companions, /) -> None: ...
     def project_and_report(
         self, u: _Field, v: _Field, companions: Companions, reference: _Field, is_float32: bool, /
@@ -167,6 +221,7 @@ class Reconstruction:
     def potential_components(self) -> int: ...
     def field_shapes(self) -> list[list[int]]: ...
     def may_cross_sides(self) -> bool: ...
+    def factors(self) -> list[TermFactors] | None: ...
     def apply(self, potential: _Field, u: _Field, /) -> None: ...
     def transposed(self, gradient: _Field, result: _Field, /) -> None: ...
     def rebuild(self, potential: _Field, u: _Field, reports: bool, /) -> ReportData: ...
@@ -237,6 +292,8 @@ class RepairSettings:
         wants_report: bool,
         /,
     ) -> dict[str, Any]: ...
+    def bounds(self) -> tuple[float, float]: ...
+    def require_repair(self, density: _Array, volumes: _Array, target: float, /) -> None: ...
     def repair_with_derivatives(
         self, density: _Array, volumes: _Array, targets: _Array, outputs: _Field, /
     ) -> None: ...

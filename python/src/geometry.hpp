@@ -11,6 +11,7 @@ namespace divfree::python {
 void bind_geometry(nb::module_& module);
 void bind_metadata(nb::module_& module);
 void bind_survey(nb::module_& module);
+void bind_factors(nb::module_& module);
 void bind_projection(nb::module_& module);
 void bind_potentials(nb::module_& module);
 void bind_mass_check(nb::module_& module);

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "array_transfer.hpp"
@@ -76,6 +77,15 @@ nb::dict repair_mass(const RepairSettings& settings, const Input& density, const
   return repair_entries(figures, goal.method);
 }
 
+/// Repairs one frame only to throw what the repair throws. A layer calls it to name a fault.
+void require_repair(const RepairSettings& settings, const Input& density, const Input& volumes,
+                    double target) {
+  MassGoal goal = settings.goal;
+  goal.total = target;
+  Slab result(Comm::self(), spatial_shape(density));
+  enforce_mass(slab_of(density), slab_of(volumes), goal, result);
+}
+
 /// `outputs` take the result, and then the members of MassDerivatives in their order.
 void repair_with_derivatives(const RepairSettings& settings, const Input& density,
                              const Input& volumes, const PerFrame<const double>& targets,
@@ -103,7 +113,12 @@ void bind_mass_repair(nb::module_& module) {
   module.attr("MASS_METHODS") = mass_method_names;
   nb::class_<RepairSettings>(module, "RepairSettings")
       .def(nb::new_(&repair_settings), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg())
+      .def("bounds",
+           [](const RepairSettings& settings) {
+             return std::pair(settings.goal.bounds.low, settings.goal.bounds.high);
+           })
       .def("repair", repair_mass)
+      .def("require_repair", require_repair, Turn())
       .def("repair_with_derivatives", repair_with_derivatives, Turn());
 }
 

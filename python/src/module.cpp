@@ -52,6 +52,7 @@ void bind(nb::module_& module) {
   bind_geometry(module);
   bind_metadata(module);
   bind_survey(module);
+  bind_factors(module);
   bind_projection(module);
   bind_potentials(module);
   bind_mass_check(module);

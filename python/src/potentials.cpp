@@ -12,6 +12,7 @@
 #include "divfree/check/split_meter.hpp"
 #include "divfree/geometry/related_geometry.hpp"
 #include "divfree/operators/choose_scheme.hpp"
+#include "factors.hpp"
 #include "geometry.hpp"
 #include "report_data.hpp"
 
@@ -65,6 +66,11 @@ public:
   /// Whether only a report could show that the field disobeys a side.
   [[nodiscard]] bool may_cross_sides() const {
     return state_->reconstruction.kind() != PotentialKind::vorticity && has_closed_side(field());
+  }
+
+  [[nodiscard]] std::optional<std::vector<TermFactors>> factors() const {
+    if (field().metric().is_curved()) return {};
+    return term_factors(state_->reconstruction.map());
   }
 
   /// Rebuilds the fields for a layer, which passes on values that are not finite.
@@ -206,6 +212,7 @@ void bind_potentials(nb::module_& module) {
       .def("potential_components", &FrameReconstruction::potential_components)
       .def("field_shapes", &FrameReconstruction::field_shapes)
       .def("may_cross_sides", &FrameReconstruction::may_cross_sides)
+      .def("factors", &FrameReconstruction::factors)
       .def("apply", &FrameReconstruction::apply, Turn())
       .def("transposed", &FrameReconstruction::transposed, Turn())
       .def("rebuild", &FrameReconstruction::rebuild, Turn());

@@ -11,6 +11,7 @@
 #include "divfree/check/spreading_choice.hpp"
 #include "divfree/enforce/projection/periodic_projector.hpp"
 #include "divfree/operators/choose_scheme.hpp"
+#include "factors.hpp"
 #include "geometry.hpp"
 #include "report_data.hpp"
 
@@ -95,6 +96,11 @@ public:
 
   [[nodiscard]] Index unreached() const {
     return static_cast<Index>(state_->projector.reach().unreached);
+  }
+
+  [[nodiscard]] std::optional<BoxFactors> factors(Index longest_dense_axis) const {
+    if (geometry_.resolved().metric().is_curved()) return {};
+    return box_factors(constraint(), longest_dense_axis);
   }
 
   void project(const Inputs& u, const Outputs& v, const Companions& companions) {
@@ -280,6 +286,7 @@ void bind_projection(nb::module_& module) {
            nb::arg("density").none(), nb::arg("weight").none(), nb::arg("takes_source"),
            nb::keep_alive<1, 2>(), Turn())
       .def("unreached", &FrameProjector::unreached)
+      .def("factors", &FrameProjector::factors, Turn())
       .def("project", &FrameProjector::project, Turn())
       .def("project_and_report", &FrameProjector::project_and_report, Turn())
       .def("adjoint", &FrameProjector::adjoint, Turn())

@@ -15,12 +15,21 @@ namespace divfree {
 struct FieldMap {
   /// Adds the image of one slab to another.
   using Add = std::function<void(const Slab& from, Slab& to)>;
+  /// A map on a grid that applies one stencil along each axis. If there is a `fourier_axis`, the
+  /// Fourier derivative along it follows, and then the stencils `last`.
+  struct Factors {
+    std::vector<Stencil> first;
+    std::optional<int> fourier_axis = {};
+    std::vector<Stencil> last = {};
+  };
   /// The map from one component to another.
   struct Term {
     int from;
     int to;
     Add forward;
     Add transposed;
+    /// The same map, for those who apply it themselves. The terms of a grid's curl have it.
+    std::optional<Factors> factors = {};
   };
 
   std::vector<Shape> from_shapes, to_shapes;

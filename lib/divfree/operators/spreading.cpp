@@ -25,9 +25,10 @@ SlabMap::SlabMap(const SparseMatrix& matrix)
         add(to, matrix.transposed_times(from.values()));
       }) {}
 
-SlabMap::SlabMap(const Comm& comm, std::vector<Stencil> factors) : forward(adding(comm, factors)) {
-  for (Stencil& factor : factors) factor = factor.transposed();
-  transposed = adding(comm, factors);
+SlabMap::SlabMap(const Comm& comm, std::vector<Stencil> stencils)
+    : forward(adding(comm, stencils)), factors(stencils) {
+  for (Stencil& stencil : stencils) stencil = stencil.transposed();
+  transposed = adding(comm, stencils);
 }
 
 }  // namespace divfree

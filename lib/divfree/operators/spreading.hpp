@@ -27,9 +27,10 @@ struct SlabMap {
   SlabMap(Add map, Add transpose) : forward(std::move(map)), transposed(std::move(transpose)) {}
   explicit SlabMap(const SparseMatrix& matrix);
   /// The tensor product of one stencil for each axis.
-  SlabMap(const Comm& comm, std::vector<Stencil> factors);
+  SlabMap(const Comm& comm, std::vector<Stencil> stencils);
 
   Add forward, transposed;
+  std::vector<Stencil> factors;  ///< The stencils of a tensor product. Other maps have none.
 };
 
 /// Continues part of a mismatch δ into one component, as e = extend(system⁻¹ read(δ)).

@@ -23,8 +23,9 @@ std::vector<Stencil> only_along(const Shape& shape, int axis, const Stencil& fac
 Trace::Trace(const Comm& comm, const Shape& shape, int axis, const Stencil& functional,
              const std::vector<double>& weights)
     : comm_(comm),
-      read_(comm, only_along(shape, axis, functional)),
-      lift_(comm, only_along(shape, axis, least_lift(functional, weights))) {}
+      factors_{axis, functional, least_lift(functional, weights)},
+      read_(comm, only_along(shape, axis, factors_.read)),
+      lift_(comm, only_along(shape, axis, factors_.lift)) {}
 
 Slab Trace::make_values() const { return {comm_, read_.result_shape()}; }
 

@@ -10,10 +10,18 @@ namespace divfree {
 /// there: the last value itself, or an extrapolation to the side. Every function is collective.
 class Trace {
 public:
+  /// What a trace does along its axis: `read` is the 1 × n stencil that gives the value on the
+  /// side, and `lift` the n × 1 stencil that raises that value by one.
+  struct Factors {
+    int axis;
+    Stencil read, lift;
+  };
+
   /// `functional` is the 1 × n stencil of that sum. `weights` are the norm's, along the same axis.
   Trace(const Comm& comm, const Shape& shape, int axis, const Stencil& functional,
         const std::vector<double>& weights);
 
+  [[nodiscard]] const Factors& factors() const { return factors_; }
   /// Zeros, in an array whose extent along the axis is 1.
   [[nodiscard]] Slab make_values() const;
   [[nodiscard]] Slab read(const Slab& array) const;
@@ -24,6 +32,7 @@ public:
 
 private:
   Comm comm_;
+  Factors factors_;
   TensorProduct read_;
   TensorProduct lift_;
 };

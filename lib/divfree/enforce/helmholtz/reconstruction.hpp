@@ -32,6 +32,8 @@ public:
   /// Frees its meshes, once nothing more is to be made from `field_geometry`.
   void release_mesh();
 
+  /// The curl or the gradient, as it is where there are no obstacles.
+  [[nodiscard]] const FieldMap& map() const;
   [[nodiscard]] const std::vector<Shape>& potential_shapes() const { return map().from_shapes; }
   /// Whether a value of the potential, by its number on this rank, counts and so must be finite.
   [[nodiscard]] bool uses(Index value) const;
@@ -49,7 +51,6 @@ public:
 
 private:
   [[nodiscard]] const Geometry& open_geometry() const { return opened_ ? *opened_ : field_; }
-  [[nodiscard]] const FieldMap& map() const;
   void fill_unused(Field& values, double fill) const;
 
   const Geometry& potential_;

@@ -167,14 +167,18 @@ SolvabilityAdjustment GridHeldValues::make_solvable(Field& v, const FixedValues&
   return result;
 }
 
-void GridHeldValues::require_balance(const Field& v, double net_outflow, double precision) const {
-  double fixed_area = 0;
+double GridHeldValues::fixed_area() const {
+  double area = 0;
   for (const BoxSide& side : divergence_.sides()) {
     if (side.kind != Side::fixed) continue;
-    fixed_area += std::reduce(side.areas.values().begin(), side.areas.values().end());
+    area += std::reduce(side.areas.values().begin(), side.areas.values().end());
   }
+  return divergence_.comm().sum(area);
+}
+
+void GridHeldValues::require_balance(const Field& v, double net_outflow, double precision) const {
   const double speed = std::ranges::max(largest_magnitudes(v));
-  const double largest_flux = speed * divergence_.comm().sum(fixed_area);
+  const double largest_flux = speed * fixed_area();
   if (std::abs(net_outflow) > rounding_imbalance(precision) * largest_flux) {
     refuse_imbalance(
         {.region = "the box", .excess = net_outflow, .fluxes = divergence_.side_fluxes(v)});

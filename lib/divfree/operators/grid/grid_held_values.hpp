@@ -17,19 +17,6 @@ namespace divfree {
 /// change to it. The null vectors, here called modes, are known from the axes.
 class GridHeldValues final : public HeldValues {
 public:
-  /// The divergence must outlive it. Collective.
-  GridHeldValues(const GridDivergence& divergence, const CorrectionOptions& options);
-
-  [[nodiscard]] bool any() const override { return !held_.empty() || !seams_.empty(); }
-  void find_null_space(const LinearSolve& /*solve*/, bool /*with_source*/) override {}
-  SolvabilityAdjustment impose(Field& v, const FixedValues& fixed, Source* source) const override;
-  void clear(Field& v) const override;
-  [[nodiscard]] const Spreading& spreading() const override { return spreading_; }
-  // A whole box has no ignored values and no medium.
-  void blank_ignored(Field& /*v*/) const override {}
-  void temper(Field& /*continuation*/, bool /*is_mass_flux*/) const override {}
-
-private:
   using BoxSide = GridDivergence::BoxSide;
 
   /// One component on one side that holds it.
@@ -54,6 +41,29 @@ private:
   };
   using Mode = std::vector<ModePart>;
 
+  /// The divergence must outlive it. Collective.
+  GridHeldValues(const GridDivergence& divergence, const CorrectionOptions& options);
+
+  [[nodiscard]] bool any() const override { return !held_.empty() || !seams_.empty(); }
+  void find_null_space(const LinearSolve& /*solve*/, bool /*with_source*/) override {}
+  SolvabilityAdjustment impose(Field& v, const FixedValues& fixed, Source* source) const override;
+  void clear(Field& v) const override;
+  [[nodiscard]] const Spreading& spreading() const override { return spreading_; }
+  // A whole box has no ignored values and no medium.
+  void blank_ignored(Field& /*v*/) const override {}
+  void temper(Field& /*continuation*/, bool /*is_mass_flux*/) const override {}
+
+  // The parts of `impose`, for those who carry it out themselves.
+  [[nodiscard]] const std::vector<Held>& held() const { return held_; }
+  [[nodiscard]] const std::vector<Seam>& seams() const { return seams_; }
+  [[nodiscard]] const std::vector<Mode>& modes() const { return modes_; }
+  [[nodiscard]] const std::vector<double>& inverse_coupling() const { return inverse_coupling_; }
+  /// Whether no side is open, so that the fixed sides may carry no net flux.
+  [[nodiscard]] bool is_closed() const { return is_closed_; }
+  /// The area of all fixed sides. Collective.
+  [[nodiscard]] double fixed_area() const;
+
+private:
   [[nodiscard]] const Grid& grid() const { return divergence_.domain().grid(); }
   void add_axis(int axis);
   /// `factors` has one vector for each axis, and the mode is their outer product.

@@ -52,10 +52,12 @@ FieldMap::Term derivative_term(const Comm& comm, const std::vector<PotentialAxis
   }
   if (axes[term.axis].open.spectral) {
     return {term.from, term.to, add_spectral(comm, first, term.axis, 1, last),
-            add_spectral(comm, transposed(last), term.axis, -1, transposed(first))};
+            add_spectral(comm, transposed(last), term.axis, -1, transposed(first)),
+            FieldMap::Factors{first, term.axis, last}};
   }
   first[term.axis] = last[term.axis] * first[term.axis];
-  return {term.from, term.to, add_product(comm, first), add_product(comm, transposed(first))};
+  return {term.from, term.to, add_product(comm, first), add_product(comm, transposed(first)),
+          FieldMap::Factors{first}};
 }
 
 /// One component of −∇φ, from centres to faces. A face on a side gets a linear extrapolation from
