@@ -1,0 +1,111 @@
+"""The projection on a whole box, in the order of the core's Projector."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from divfree import _core
+from divfree._errors import InputError
+from divfree._native.backend import Backend, Tensor, working
+from divfree._native.frames import Arrangement, spoilt
+from divfree._native.held import HeldValues
+from divfree._native.program import Program, Step, Variable
+from divfree._native.solve import Solver
+from divfree._projection import Projector
+
+# An axis that is not uniform and periodic has a dense matrix of modes, found in n³ operations.
+LONGEST_DENSE_AXIS = 2049
+
+
+class NativeProjection:
+    """Does what a Projector does, to the arrays of a framework."""
+
+    def __init__(self, projector: Projector, box: _core.BoxFactors) -> None:
+        self._projector = projector
+        self._frames = Arrangement(projector._geometry.layout, True)
+        self._dimension = len(box.axes)
+        self._closed_area = 0 if projector._balance else box.closed_area
+        # Only these components of any boundary values are read.
+        self._fixed = sorted({side.component for side in box.fixed_sides})
+
+        held = HeldValues(box, self._frames.shapes[: self._dimension])
+        solver = Solver(box.axes)
+        v = [Variable() for _ in box.axes]
+        leaks: list[Step] = []
+        if box.leak_steps:
+            balance = Variable()
+            leaks = solver.balance(v, balance) + held.spread_leaks(balance, v)
+        passes, cheaper_passes = solver.passes(v)
+
+        # These are for calls without boundary values, and with them.
+        self._programs: list[Program] = []
+        self._net_outflows: list[Program] = []
+        for components in ([], self._fixed):
+            given = {c: Variable() for c in components}
+            inputs, imposing = [*v, *given.values()], held.impose(v, given)
+            before = held.spreading(imposing + held.make_solvable(v), v) + leaks
+            self._programs.append(Program(inputs, before + passes, v, before + cheaper_passes))
+            if self._closed_area:
+                outflow = Variable()
+                measuring = imposing + held.sum_mode(0, v, outflow)
+                self._net_outflows.append(Program(inputs, measuring, [outflow, *v]))
+
+    def __call__(
+        self, xp: Backend, u: Sequence[Tensor], boundary_values: Sequence[Tensor] = ()
+    ) -> list[Tensor]:
+        """Takes and returns the arrays of a field as the user lays them out."""
+        self._frames.check(u)
+        precision = max(map(xp.precision, boundary_values or u))
+        u = working(xp, u)
+        held = self._broadcast(xp, boundary_values, u)
+        components = self._frames.components(xp, u)
+        inputs = components[: self._dimension]
+        if held:
+            given = self._frames.components(xp, held)
+            inputs += [given[c] for c in self._fixed]
+        v = xp.run(self._programs[bool(held)], inputs)
+        if self._closed_area:
+            is_bad = self._has_net_flux(xp, self._net_outflows[bool(held)], inputs, precision)
+            if xp.is_traced(is_bad):
+                v = [spoilt(xp, component, is_bad) for component in v]
+            else:
+                self._frames.refuse_first(
+                    xp,
+                    is_bad,
+                    u + held,
+                    lambda x, _: self._projector._project(x[: len(u)], x[len(u) :], False),
+                )
+        return self._frames.arrays(xp, [*v, *components[self._dimension :]], u)
+
+    def _broadcast(self, xp: Backend, held: Sequence[Tensor], u: Sequence[Tensor]) -> list[Tensor]:
+        if not held:
+            return []
+        pairs = list(zip(held, u, strict=False))
+        fits = all(
+            b.ndim <= a.ndim
+            and all(m == 1 or m == n for m, n in zip(b.shape[::-1], a.shape[::-1], strict=False))
+            for b, a in pairs
+        )
+        if not fits or len(held) != len(u) or not self._fixed:
+            # The projector names the fault.
+            self._projector._held_like(*([np.empty(x.shape) for x in field] for field in (u, held)))
+            raise InputError("no side holds `boundary_values` under this scheme. Leave them out")
+        return [xp.np.broadcast_to(working(xp, [b], u)[0], a.shape) for b, a in pairs]
+
+    def _has_net_flux(
+        self, xp: Backend, program: Program, inputs: Sequence[Tensor], precision: float
+    ) -> Tensor:
+        """Whether more flows out of each frame's closed box than rounding explains."""
+        outflow, *v = xp.run(program, [xp.detached(x) for x in inputs])
+        space = tuple(range(-self._dimension, 0))
+        speeds = [xp.np.amax(abs(component), axis=space, keepdims=True) for component in v]
+        speed = xp.np.amax(xp.np.stack(speeds), axis=0)
+        # The sum over the sides is itself rounded.
+        share = _core.rounding_imbalance(precision) + 4 * xp.precision(outflow)
+        return abs(outflow) > share * self._closed_area * speed
+
+
+def native_projection(projector: Projector) -> NativeProjection | None:
+    """None for obstacles, meshes, a density or a weight, and for a dense axis that is too long."""
+    box = projector._core.factors(LONGEST_DENSE_AXIS)
+    return None if box is None else NativeProjection(projector, box)

@@ -1,0 +1,162 @@
+"""PyTorch as a Backend."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._subclasses.fake_tensor import is_fake
+from torch.fx.experimental.proxy_tensor import get_proxy_mode
+
+from divfree._arrays import Array
+from divfree._errors import InputError
+from divfree._native.backend import Backend, Constant, is_double
+from divfree._native.program import Program
+
+
+class _Run(torch.autograd.Function):
+    """Runs a program. Its derivatives are programs too, so every order of them works.
+
+    Autograd thus never sees the steps, which may work in place, and the backward pass has the same
+    care for precision as the forward one.
+    """
+
+    @staticmethod
+    def forward(program: Program, *tensors: Tensor) -> tuple[Tensor, ...]:
+        if tensors[0].numel() == 0:
+            # The FFT refuses an empty batch.
+            shapes = program.evaluate(TORCH, [tensor.to("meta") for tensor in tensors])
+            return tuple(tensors[0].new_empty(result.shape) for result in shapes)
+        if any(map(torch._C._functorch.is_legacy_batchedtensor, tensors)):
+            # The older vmap of `is_grads_batched` ignores the rule below. For work in place, it
+            # needs every tensor batched if one is.
+            zero = sum(tensor.new_zeros(()) for tensor in tensors)
+            tensors = tuple(tensor + zero for tensor in tensors)
+        return tuple(program.evaluate(TORCH, tensors))
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        ctx.program = inputs[0]
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        return None, *TORCH.run(ctx.program.transposed, gradients)
+
+    @staticmethod
+    def jvp(ctx: Any, *tangents: Tensor) -> tuple[Tensor, ...]:
+        return TORCH.run(ctx.program, tangents[1:])
+
+    @staticmethod
+    def vmap(info: Any, in_dims: Any, program: Program, *tensors: Tensor) -> tuple[Any, int]:
+        batches = [
+            tensor.expand(info.batch_size, *tensor.shape) if dim is None else tensor.movedim(dim, 0)
+            for tensor, dim in zip(tensors, in_dims[1:], strict=True)
+        ]
+        return TORCH.run(program, batches), 0
+
+
+def _is_recorded(tensor: Tensor) -> bool:
+    """Whether operations on the tensor are being written into a graph."""
+    is_plain = type(tensor) is Tensor
+    return (
+        torch.jit.is_tracing() or get_proxy_mode() is not None or (not is_plain and is_fake(tensor))
+    )
+
+
+def _may_round_products(tensor: Tensor) -> bool:
+    """Whether a product of float32 matrices may be taken in TF32 or in half precision.
+
+    The settings are global, and other threads rely on them, so they are only read. An exported
+    graph may later run under any settings.
+    """
+    if torch.compiler.is_exporting() or torch.jit.is_tracing():
+        return True
+    library = torch.backends.cuda if tensor.is_cuda else torch.backends.mkldnn
+    return library.matmul.fp32_precision in ("tf32", "bf16")
+
+
+class _Torch(Backend):
+    np = torch
+
+    def precision(self, array: Tensor) -> float:
+        if not array.is_floating_point():
+            raise InputError(f"the tensor has the type {array.dtype}. Give real floats")
+        return torch.finfo(array.dtype).eps
+
+    def cast(self, values: Any, like: Tensor, is_double: bool) -> Tensor:
+        dtype = torch.float64 if is_double and not like.is_mps else torch.float32
+        if isinstance(values, Tensor):
+            return values.to(like.device, dtype)
+        return torch.tensor(values, dtype=dtype, device=like.device)
+
+    def constant(self, constant: Constant, like: Tensor) -> Tensor:
+        key = like.device, is_double(like)
+        if _is_recorded(like) or torch._C._are_functorch_transforms_active():
+            # What is made here belongs to the graph or the transform, and cannot be kept.
+            return torch.tensor(constant.rounded(key[1]), device=like.device)
+        if key not in constant.copies:
+            with torch.inference_mode(False):
+                constant.copies[key] = torch.tensor(constant.rounded(key[1]), device=like.device)
+        copy: Tensor = constant.copies[key]
+        return copy
+
+    def is_traced(self, *arrays: Tensor) -> bool:
+        return torch._C._are_functorch_transforms_active() or any(
+            _is_recorded(x) or x.is_meta or (x.is_cuda and torch.cuda.is_current_stream_capturing())
+            for x in arrays
+        )
+
+    def detached(self, array: Tensor) -> Tensor:
+        return array.detach()
+
+    def to_numpy(self, array: Tensor) -> Array:
+        return array.numpy(force=True)
+
+    def unstack(self, array: Tensor, axis: int) -> Sequence[Tensor]:
+        return array.unbind(axis)
+
+    def sort(self, array: Tensor) -> Tensor:
+        return array.sort().values
+
+    def pick(self, array: Tensor, indices: Tensor) -> Tensor:
+        return array.gather(-1, indices.long())
+
+    def run(self, program: Program, arrays: Sequence[Tensor]) -> tuple[Tensor, ...]:
+        if torch.jit.is_tracing():
+            # A trace that calls Python could not be saved.
+            return tuple(program.evaluate(self, arrays))
+        return tuple(_Run.apply(program, *arrays))
+
+    def zeros(self, shape: Sequence[int], like: Tensor) -> Tensor:
+        return like.new_zeros(shape)
+
+    def part(self, array: Tensor, axis: int, part: slice) -> Tensor:
+        return array.narrow(axis, part.start, part.stop - part.start)
+
+    def copy(self, array: Tensor) -> Tensor:
+        return array.clone(memory_format=torch.contiguous_format)
+
+    def add(self, total: Tensor, values: Tensor, factors: Tensor | None = None) -> Tensor:
+        return total.add_(values) if factors is None else total.addcmul_(values, factors)
+
+    def add_at(
+        self, total: Tensor, axis: int, part: slice, values: Tensor, factors: Tensor | None = None
+    ) -> Tensor:
+        self.add(self.part(total, axis, part), values, factors)
+        return total
+
+    def matmul(self, matrix: Constant, array: Tensor, from_left: bool) -> Tensor:
+        # Nothing lessens the precision of float64.
+        x = self.cast(array, array, True) if _may_round_products(array) else array
+        operands = (self.constant(matrix, x), x)[:: 1 if from_left else -1]
+        device = x.device.type
+        if torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device):
+            with torch.autocast(device, enabled=False):
+                return torch.matmul(*operands).to(array.dtype)
+        return torch.matmul(*operands).to(array.dtype)
+
+    def complex(self, real: Tensor, imaginary: Tensor) -> Tensor:
+        return torch.complex(real, imaginary)
+
+
+TORCH = _Torch()
