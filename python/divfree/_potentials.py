@@ -154,6 +154,7 @@ def curl(
 ) -> Any:
     """(∂ψ/∂y, −∂ψ/∂x) in 2-D and ∇×A in 3-D, which the scheme's divergence annihilates.
 
+    On a sphere the sign is that of meteorology, with u = −∂ψ/∂y.
     With `gradient` it is −∇φ, and with `vorticity` the 2-D flow that has it. The components lie
     along the axis c, or last if there is none; they are a tuple if they differ in shape. They are
     NaN outside a mask and inside a solid. With `return_report`, the result is (field, report).
@@ -197,6 +198,11 @@ class Parts(PartsTuple):
 
     streamfunction: Any = None
     streamfunction_misfit: float | None = None
+
+    @property
+    def chi(self) -> Any:
+        """The velocity potential of meteorology, −phi, with irrotational = ∇chi."""
+        return -self.phi
 
 
 def layouts_of_parts(geometry: Geometry) -> dict[str, Layout]:

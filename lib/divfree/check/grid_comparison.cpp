@@ -227,6 +227,23 @@ private:
     return worst;
   }
 
+  /// On a sphere each value weighs by its area, relative to the mean area. Otherwise the crowded
+  /// points near the poles would decide.
+  [[nodiscard]] Squares add_by_area(Squares squares, int c, const Extended& field,
+                                    const Extended& base, double unit) const {
+    const int up = grid_.curved_axis();
+    const Component& part = components_[c];
+    std::vector<double> roots = grid_.volume_factors(up, grid_.location == Location::nodes);
+    const double mean = std::reduce(roots.begin(), roots.end()) / static_cast<double>(roots.size());
+    for (double& root : roots) root = unit * std::sqrt(root / mean);
+    roots.push_back(roots.back());  // For the last face, if values are on faces.
+    for (Index p = 0; p < part.size(); ++p) {
+      const double root = roots[part.index(p, up)];
+      if (part.is_active(p)) squares.add(root * (field.own[p] - base.own[p]), root * base.own[p]);
+    }
+    return squares;
+  }
+
   [[nodiscard]] Sums sum(const Field& field, const Field& base, double unit) const override {
     const auto add_all = grid_.dimension() == 2
                              ? (counted_.empty() ? add_lines<false, 1> : add_lines<true, 1>)
@@ -238,7 +255,9 @@ private:
       const Extended from = part.extend(base[c]);
       if (part.size() == 0) continue;
       const auto change = [&](Index p) { return *own.at(p) - *from.at(p); };
+      const Squares before = sums.values;
       const Index line = add_all(part, own, from, unit, sums);
+      if (grid_.metric.is_sphere()) sums.values = add_by_area(before, c, own, from, unit);
       Index worst = -1;
       for (Index p = line; p < line + part.shape.at(grid_.dimension() - 1); ++p) {
         if (part.is_active(p) && std::abs(change(p)) > sums.largest.value)

@@ -17,6 +17,7 @@ void relate_to_change_if_zero(FieldDifference& change) {
 ProjectionMeter::ProjectionMeter(const Geometry& geometry, CheckedProjector& projector)
     : projector_(projector),
       thickness_(geometry.resolved().thickness()),
+      is_on_sphere_(geometry.resolved().metric().is_sphere()),
       independent_(make_independent_divergence(geometry)),
       comparison_(make_comparison(geometry, projector.constraint())) {}
 
@@ -78,6 +79,7 @@ ProjectionFigures ProjectionMeter::project(const ProjectionInput& input, const F
   figures.change = comparison_->compare(result, u, scale);
   relate_to_change_if_zero(figures.change);
   figures.has_walls = comparison_->has_walls();
+  figures.may_be_wind = is_on_sphere_ && input.divergence == nullptr;
   if (reference == nullptr) return figures;
   scale = std::max(
       scale, std::ranges::max(projector_.constraint().divergence().component_scales(*reference)));

@@ -40,6 +40,8 @@ struct ProjectionFigures {
   FieldDifference change;
   /// Whether there is a wall at which shear is measured.
   bool has_walls = false;
+  /// Whether the field is on a sphere, and was to have no divergence at all.
+  bool may_be_wind = false;
   std::optional<ReferenceErrors> errors;
   std::vector<SideOutflow> outflows;
   Reach reach;
@@ -50,8 +52,8 @@ struct ProjectionFigures {
 
   friend auto members_of(ProjectionFigures& f) {
     return std::tie(f.divergence_before, f.divergence_after, f.independent_scheme,
-                    f.independent_before, f.independent_after, f.change, f.has_walls, f.errors,
-                    f.outflows, f.reach, f.fixed, f.solver, f.passes, f.iterations);
+                    f.independent_before, f.independent_after, f.change, f.has_walls, f.may_be_wind,
+                    f.errors, f.outflows, f.reach, f.fixed, f.solver, f.passes, f.iterations);
   }
 };
 
@@ -84,6 +86,7 @@ private:
 
   CheckedProjector& projector_;
   double thickness_;
+  bool is_on_sphere_;
   std::unique_ptr<IndependentDivergence> independent_;
   std::unique_ptr<FieldComparison> comparison_;
   double solve_seconds_ = 0;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "divfree/base/option.hpp"
+#include "divfree/check/wind_note.hpp"
 
 namespace divfree {
 namespace {
@@ -21,6 +22,8 @@ constexpr double least_growth = 1e-6;
 constexpr double large_divergence = 0.1;
 /// A trained network is seldom so far off, but a field with wrong axes or sides usually is.
 constexpr double large_change = 0.25;
+/// The divergent part of real winds is well over this share, even in a monthly mean.
+constexpr double least_divergent_wind = 0.005;
 
 std::size_t highest(Frames frames, const Figure& figure) {
   return std::ranges::max_element(frames, {}, figure) - frames.begin();
@@ -95,6 +98,8 @@ void summarise_change(ProjectionSummary& summary, Frames frames) {
     add_column(figures, frames, "shear_change",
                [](const auto& frame) { return frame.change.shear.relative(); });
   }
+  if (frames[0].may_be_wind && largest(frames, share) > least_divergent_wind)
+    summary.notes.emplace_back(wind_note);
   if (largest(frames, share) > large_change) {
     summary.notes.emplace_back(
         "the change is large. Unless the input is that far off, check the axes, the spacing, the "

@@ -101,18 +101,20 @@ void Survey::add(const Geometry& geometry, const Field& u) {
   const bool is_vector = role_ != FieldRole::scalars;
   ++frames_seen_;
   points_seen_ += static_cast<double>(count(u[0].shape()));
-  if (role_ == FieldRole::flow) patches_.add(geometry, u);
+  // The diagnosis of a misread flow knows only planar terms, and winds may truly diverge.
+  const bool diagnoses = role_ == FieldRole::flow && !grid.metric.is_sphere();
+  if (diagnoses) patches_.add(geometry, u);
   if (geometry.resolved().mesh) return;
   if (geometry.states() == nullptr) {
     sides_.add(grid, u, is_vector);
     halo_.add(grid, u);
-    if (role_ == FieldRole::flow) terms_.add(grid, u);
+    if (diagnoses) terms_.add(grid, u);
     return;
   }
   const Field fluid = fluid_part(geometry, u, 0);
   sides_.add(grid, fluid, is_vector);
   halo_.add(grid, fluid);
-  if (role_ == FieldRole::flow) terms_.add(grid, fluid_part(geometry, u, std::nan("")));
+  if (diagnoses) terms_.add(grid, fluid_part(geometry, u, std::nan("")));
 }
 
 Endpoints Survey::decide_ends(ResolvedGeometry& geometry) const {
@@ -142,8 +144,9 @@ std::vector<SideAdvice> Survey::advise_on_sides(const ResolvedGeometry& geometry
   if (const auto warning = halo_.warn_of_empty_halo(geometry)) advice.push_back({*warning, true});
   if (!judges_sides(role_)) return advice;
   const Grid& grid = geometry.grid;
-  // Obstacles make a field vanish on sides that are neither walls nor periodic.
-  const bool may_suggest = !geometry.has_obstacles();
+  // Obstacles make a field vanish on sides that are neither walls nor periodic. On a sphere, the
+  // coordinates say what is periodic.
+  const bool may_suggest = !geometry.has_obstacles() && !grid.metric.is_sphere();
   std::vector<std::string> periodic;
   std::vector<std::string> walls;
   std::vector<std::string> repeated;
@@ -181,7 +184,7 @@ std::vector<SideAdvice> Survey::advise_on_sides(const ResolvedGeometry& geometry
       const Side side = axis.sides.at(end);
       if (may_suggest && side == Side::open && sides_.looks_like_wall(a, end))
         walls.push_back(axis.side_name(end) + "=wall");
-      if (is_wall(side) && sides_.is_crossed(a, end)) {
+      if (is_wall(side) && !axis.collapsed.at(end) && sides_.is_crossed(a, end)) {
         advice.push_back(
             {fmt::format("the input flows through side {} at {:.{}f}% of its typical speed. Check "
                          "that it is a wall",

@@ -216,6 +216,7 @@ private:
 std::unique_ptr<EnstrophyMeter> make_enstrophy_meter(const Geometry& geometry,
                                                      const Field& volumes) {
   if (geometry.domain() == nullptr) return mesh_enstrophy_meter(geometry);
+  if (geometry.resolved().metric().is_sphere()) return sphere_enstrophy_meter(geometry);
   if (geometry.resolved().grid.location == Location::faces)
     return std::make_unique<EdgeEnstrophy>(geometry, volumes);
   return std::make_unique<PointEnstrophy>(geometry);

@@ -24,6 +24,9 @@ public:
 [[nodiscard]] std::unique_ptr<EnstrophyMeter> make_enstrophy_meter(const Geometry& geometry,
                                                                    const Field& volumes);
 
+/// On a sphere the points beside an obstacle are left out, and values on faces get no meter.
+[[nodiscard]] std::unique_ptr<EnstrophyMeter> sphere_enstrophy_meter(const Geometry& geometry);
+
 /// On a mesh, the gradient at each node or cell is fitted to its neighbours by least squares.
 [[nodiscard]] std::unique_ptr<EnstrophyMeter> mesh_enstrophy_meter(const Geometry& geometry);
 

@@ -48,7 +48,8 @@ private:
       return std::string{static_cast<char>('x' + direction)};
     };
     for (int d = 0; d < 3; ++d) {
-      if (has_axis(d)) set(owner, {"momentum", letter(d)}, motion.momentum.at(d));
+      if (has_axis(d) && !motion.is_on_sphere)
+        set(owner, {"momentum", letter(d)}, motion.momentum.at(d));
     }
     for (int d = 0; d < 3; ++d) {
       if (has_axis(d + 1) && has_axis(d + 2))

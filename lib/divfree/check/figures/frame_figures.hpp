@@ -43,6 +43,7 @@ public:
 
 private:
   const Slab& volumes_;
+  bool weighs_by_area_;
   std::optional<MotionMeter> motion_;
 };
 

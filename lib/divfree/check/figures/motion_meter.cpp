@@ -103,6 +103,19 @@ void MotionMeter::add_integrals(const Field& velocity, const Field& mass_flux, F
   motion.kinetic_energy = sums[6] / 2;
 }
 
+/// ∫ ρu R cos φ, which leaves out the planet's own rotation.
+double MotionMeter::axial_angular_momentum(const Field& mass_flux) const {
+  const std::size_t east = geometry_.xyz_order()[0];
+  const std::vector<Point>& places = places_[std::min(east, places_.size() - 1)];
+  double sum = 0;
+  for (Index p = 0; p < volumes_[east].size(); ++p) {
+    const double volume = volumes_[east].values()[p];
+    const double arm = geometry_.metric().length(0, places[p][1]) / degree;
+    if (volume > 0) sum += volume * arm * mass_flux[east].values()[p];
+  }
+  return balance_.comm().sum(sum);
+}
+
 void MotionMeter::add_divergence(const Field& velocity, FlowMotion& motion) {
   flux_.constraint().divergence().apply(velocity, balance_);
   double squares = 0;
@@ -146,6 +159,8 @@ FlowMotion MotionMeter::measure(const FlowFrame& frame) {
 
   FlowMotion motion;
   add_integrals(velocity, mass_flux, motion);
+  motion.is_on_sphere = geometry_.metric().is_sphere();
+  if (motion.is_on_sphere) motion.angular_momentum = {0, 0, axial_angular_momentum(mass_flux)};
   add_divergence(velocity, motion);
   add_outflows(mass_flux, motion);
   if (is_momentum && frame.density == nullptr) {
@@ -153,7 +168,8 @@ FlowMotion MotionMeter::measure(const FlowFrame& frame) {
     return motion;
   }
   // The differences would take a NaN in the data for the edge of a mask.
-  if (std::isfinite(motion.kinetic_energy)) motion.enstrophy = enstrophy_->measure(velocity);
+  if (enstrophy_ && std::isfinite(motion.kinetic_energy))
+    motion.enstrophy = enstrophy_->measure(velocity);
   if (spectrum_) motion.spectrum = spectrum_->measure(amplitudes_);
   return motion;
 }

@@ -16,8 +16,10 @@ namespace divfree {
 
 /// What describes the flow of one frame. None of it is judged. Without a density, ρ is 1.
 struct FlowMotion {
-  Point momentum{};             ///< ∫ ρu along x, y and z.
-  Point angular_momentum{};     ///< ∫ r × ρu about the origin.
+  Point momentum{};          ///< ∫ ρu along x, y and z.
+  Point angular_momentum{};  ///< ∫ r × ρu about the origin.
+  /// If so there is no momentum, and the angular momentum is only that about the axis, along z.
+  bool is_on_sphere = false;
   double kinetic_energy = NAN;  ///< ½ ∫ ρ |u|²
   double enstrophy = NAN;       ///< ½ ∫ |∇ × u|²
   /// Of ∇·u, over the control volumes that have a balance.
@@ -29,8 +31,8 @@ struct FlowMotion {
   Spectrum spectrum;  ///< Of √ρ u, so that it sums to the kinetic energy.
 
   friend auto members_of(FlowMotion& m) {
-    return std::tie(m.momentum, m.angular_momentum, m.kinetic_energy, m.enstrophy, m.divergence_rms,
-                    m.divergence_max, m.sides, m.outlets, m.spectrum);
+    return std::tie(m.momentum, m.angular_momentum, m.is_on_sphere, m.kinetic_energy, m.enstrophy,
+                    m.divergence_rms, m.divergence_max, m.sides, m.outlets, m.spectrum);
   }
 };
 
@@ -51,6 +53,7 @@ public:
 private:
   /// Also leaves √(volume · ρ) u in `amplitudes_`, if there is to be a spectrum.
   void add_integrals(const Field& velocity, const Field& mass_flux, FlowMotion& motion);
+  [[nodiscard]] double axial_angular_momentum(const Field& mass_flux) const;
   void add_divergence(const Field& velocity, FlowMotion& motion);
   void add_outflows(const Field& mass_flux, FlowMotion& motion) const;
 

@@ -28,7 +28,9 @@ Stencil fold(Index size) {
 
 std::optional<SpectrumMeter> SpectrumMeter::make(const Geometry& geometry) {
   const Grid& grid = geometry.resolved().grid;
-  if (std::ranges::none_of(grid.axes, has_fourier_modes)) return std::nullopt;
+  // The modes of a longitude have another wavelength in each row.
+  if (grid.metric.is_sphere() || std::ranges::none_of(grid.axes, has_fourier_modes))
+    return std::nullopt;
   return SpectrumMeter(geometry.comm(), grid);
 }
 

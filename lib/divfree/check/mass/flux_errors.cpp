@@ -103,7 +103,7 @@ Field FluxMeter::slopes(const Slab& means, int power) const {
 /// gives the wavenumber k that the step h has to resolve.
 void FluxMeter::add_grid_truncation(std::size_t component, const Slab& term, double size,
                                     FluxTerms& terms) const {
-  Field second = slopes(per_volume(term), 1);
+  Field second = slopes_of_term(term);
   const double hk = one_sided_.norm().of(second, 1) / size;
   // Summed over the domain, the errors of the term leave c h² ∂ₐ²mₐ on the sides across its axis.
   // c is up to 1/6 on nodes, 1/3 on centres and 1/2 on faces, where the rim has only one layer to
@@ -191,7 +191,8 @@ FluxTerms FluxMeter::terms(const Field& flux) const {
     if (size == 0 || is_mesh_) continue;
     add_grid_truncation(c, term, size, terms);
     // Rounding changes each step by about as much as it does a coordinate.
-    terms.misplacement += 1.5 * rounding_.at(c) * norm(product(term, inverse_row_steps_[c]));
+    terms.misplacement += 1.5 * rounding_.at(c) * (sphere_ ? sphere_->meridian : 1) *
+                          norm(product(term, inverse_row_steps_[c]));
   }
   if (is_mesh_) add_mesh_truncation(flux, terms);
   const double without_mean = std::max(terms.size, variation / rows_.longest_side);
@@ -203,8 +204,10 @@ FluxTerms FluxMeter::terms(const Field& flux) const {
 
 QuadratureError FluxMeter::quadrature_error(const Slab& density) const {
   if (scalar_lines_) {
-    return grid_quadrature_error(*scalar_lines_, location_, counted(density), point_volumes_,
-                                 rounding_);
+    QuadratureError error = grid_quadrature_error(*scalar_lines_, location_, counted(density),
+                                                  point_volumes_, rounding_);
+    if (sphere_) error.bound += quadrature_error_of_bands(density);
+    return error;
   }
   const auto second_difference = [&](const Slab& means) {
     return per_volume(one_sided_balance(slopes(means, 2)));

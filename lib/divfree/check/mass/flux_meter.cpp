@@ -143,6 +143,7 @@ FluxMeter::FluxMeter(const Geometry& geometry, Discretisation one_sided)
   } else {
     prepare_grid(geometry);
   }
+  if (geometry.resolved().metric().is_sphere()) use_true_lengths(geometry.resolved().grid);
   rows_.sections.clear();
   find_blocked_rows();
   find_open_sides();
@@ -217,8 +218,12 @@ void FluxMeter::find_blocked_rows() {
   for (std::size_t a = 0; a < steps_.size(); ++a) {
     Field uniform = one_sided_.make_field();
     uniform[a].fill(steps_[a]);
-    for (double& value : blocked_.emplace_back(per_volume(one_sided_balance(uniform))).values())
-      value = std::abs(value) > negligible_coefficient ? NAN : 0;
+    Slab& imbalance = blocked_.emplace_back(per_volume(one_sided_balance(uniform)));
+    // On a sphere, a uniform v has the divergence −tan φ / R, as far as the scheme is exact.
+    const bool converges = sphere_ && sphere_->north == static_cast<int>(a);
+    if (converges) imbalance.add(steps_[a] * degree / sphere_->meridian, sphere_->row_tangents);
+    for (double& value : imbalance.values())
+      value = std::abs(value) > (converges ? 0.1 : negligible_coefficient) ? NAN : 0;
   }
 }
 

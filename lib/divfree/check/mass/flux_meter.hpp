@@ -111,11 +111,21 @@ private:
     /// over that width. A central difference of a linear field is off by that share.
     Slab skew;
   };
+  /// The latitude's part in the estimates.
+  struct Sphere {
+    int north;        ///< The axis of the latitude.
+    double meridian;  ///< The length of a degree along it.
+    /// Its cosine and its tangent in each control volume. The cosine is NaN on a pole.
+    Slab row_cosines, row_tangents;
+    std::vector<double> tangents;  ///< For each row of points.
+    Field value_cosines;
+  };
   FluxMeter(const Geometry& geometry, Discretisation one_sided);
 
   void prepare_grid(const Geometry& geometry);
   void find_grid_steps(const Grid& grid, int axis);
   void find_mesh_steps();
+  void use_true_lengths(const Grid& grid);
   void find_open_sides();
   void find_blocked_rows();
   void find_values_near_sides();
@@ -128,6 +138,9 @@ private:
   /// −∇ of one value for each control volume, times the local step to the power 1 or 2. It is 0 at
   /// the open sides, where the gradient would see a jump to zero that is not in the data.
   [[nodiscard]] Field slopes(const Slab& means, int power) const;
+  /// The slopes of the balance of one term ∂ₐmₐ, times the local step.
+  [[nodiscard]] Field slopes_of_term(const Slab& term) const;
+  [[nodiscard]] double quadrature_error_of_bands(const Slab& density) const;
   void add_grid_truncation(std::size_t component, const Slab& term, double size,
                            FluxTerms& terms) const;
   void add_mesh_truncation(const Field& flux, FluxTerms& terms) const;
@@ -174,6 +187,7 @@ private:
   /// For each direction: NaN where a uniform flow does not balance, as at a wall, and
   /// else 0. Adding it to a derivative keeps those control volumes out of the estimates.
   std::vector<Slab> blocked_;
+  std::optional<Sphere> sphere_;
 };
 
 }  // namespace divfree

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "divfree/check/mass/budget.hpp"
+#include "divfree/check/wind_note.hpp"
 
 namespace divfree {
 namespace {
@@ -332,6 +333,8 @@ private:
       verdicts.push_back(Verdict::cannot_judge);
     }
     result_.verdict = std::ranges::max(verdicts);
+    if (result_.residual.verdict != Verdict::pass && samples_[0][0].flow.may_be_wind)
+      notes.push_back({std::string(wind_note)});
     explain(result_.drift, "the drift");
     explain(result_.budget, "the budget");
     explain(result_.residual, "the residual");

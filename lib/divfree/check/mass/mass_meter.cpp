@@ -41,7 +41,8 @@ MassMeter::MassMeter(const Geometry& geometry, FlowKind flow)
       volume_(sum_of(geometry.volumes())) {
   if (flow == FlowKind::none) return;
   flux_.emplace(geometry);
-  if (geometry.domain() != nullptr && geometry.resolved().grid.location != Location::faces)
+  if (geometry.domain() != nullptr && geometry.resolved().grid.location != Location::faces &&
+      !geometry.resolved().metric().is_sphere())
     sharp_differences_ = make_grid_differences(geometry);
   reach_ = find_reach(geometry, flux_->constraint());
   if (geometry.states() != nullptr) obstacle_checksum_ = checksum(*geometry.states());
@@ -108,6 +109,7 @@ FlowMeasurement MassMeter::measure_divergence(const Field& flow, const MassPreci
   FluxTerms terms = flux_->terms(flow);
   figures.term_size = terms.size;
   figures.dilution = terms.dilution;
+  figures.may_be_wind = source == nullptr && geometry_.resolved().metric().is_sphere();
   Field resolved = copy_of(flow);
   figures.flow_noise = flux_->remove_noise(resolved, precisions.flow);
   if (figures.flow_noise > 0) terms = flux_->terms(resolved);

@@ -73,6 +73,8 @@ struct FlowFigures {
   double net_imbalance = 0;
   /// Whether those balances are a part of the source or the rate that no flow can match.
   bool is_unmatchable = false;
+  /// Whether this is a flow alone on a sphere, which was to have no divergence at all.
+  bool may_be_wind = false;
 
   /// For a flow alone: the mean speed at which it crosses the walls, over its largest component.
   Measured wall_crossing{0, 0};

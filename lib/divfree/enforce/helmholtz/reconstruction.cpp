@@ -8,7 +8,9 @@
 #include "divfree/arrays/totals.hpp"
 #include "divfree/base/error.hpp"
 #include "divfree/enforce/helmholtz/make_potentials.hpp"
+#include "divfree/enforce/helmholtz/remove_mean.hpp"
 #include "divfree/geometry/related_geometry.hpp"
+#include "divfree/geometry/sphere.hpp"
 #include "divfree/operators/make_constraint.hpp"
 
 namespace divfree {
@@ -99,6 +101,10 @@ Field Reconstruction::operator()(Field potential) const {
   if (vorticity_fit_) {
     // A node in no cell may hold anything, and a volume of 0 would not silence NaN.
     if (potential_.resolved().mesh) fill_unused(potential, 0);
+    if (is_globe(field_.resolved().grid)) remove_mean(potential[0], potentials_.volumes[0]);
+    // With the sign of meteorology, the vorticity is +∇²ψ.
+    if (field_.resolved().metric().is_sphere())
+      for_each_value(potential, [](Index /*number*/, double& value) { value = -value; });
     return map()(vorticity_fit_->from_vorticity(potential));
   }
   if (potential_.states() == nullptr) return map()(potential);
@@ -118,7 +124,8 @@ Field Reconstruction::transposed(const Field& gradient) const {
 }
 
 double Reconstruction::mean_vorticity(const Field& potential) const {
-  if (!vorticity_fit_ || has_closed_side(field_.resolved())) return 0;
+  const ResolvedGeometry& field = field_.resolved();
+  if (!vorticity_fit_ || (has_closed_side(field) && !is_globe(field.grid))) return 0;
   const Totals totals = integrate(potential[0], potentials_.volumes[0]);
   return totals.magnitude > 0 ? std::abs(totals.sum) / totals.magnitude : 0;
 }

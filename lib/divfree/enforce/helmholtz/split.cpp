@@ -1,6 +1,7 @@
 #include "divfree/enforce/helmholtz/split.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 #include <utility>
 
@@ -8,7 +9,10 @@
 #include "divfree/base/error.hpp"
 #include "divfree/enforce/helmholtz/make_potentials.hpp"
 #include "divfree/enforce/helmholtz/potential_geometry.hpp"
+#include "divfree/enforce/helmholtz/remove_mean.hpp"
+#include "divfree/enforce/helmholtz/sphere_stream_function.hpp"
 #include "divfree/geometry/related_geometry.hpp"
+#include "divfree/geometry/sphere.hpp"
 #include "divfree/operators/make_constraint.hpp"
 
 namespace divfree {
@@ -21,6 +25,10 @@ constexpr double iterative_tolerance = 1e-11;
 
 bool averages_to_cells(const ResolvedGeometry& field) {
   return field.mesh && field.grid.location == Location::nodes;
+}
+
+bool is_whole_globe(const ResolvedGeometry& field) {
+  return field.is_whole_box() && is_globe(field.grid);
 }
 
 SparseMatrix corner_means(const Geometry& nodes, const Geometry& cells) {
@@ -57,7 +65,9 @@ HelmholtzSplit::HelmholtzSplit(const Geometry& geometry) : geometry_(geometry) {
   }
   potentials_ = make_potentials(parts_geometry());
   constraint_ = make_constraint(parts_geometry(), by_volumes);
-  if (parts.dimension == 2) stream_function_ = make_stream_function(parts_geometry(), *constraint_);
+  if (parts.dimension != 2 || is_whole_globe(parts)) return;
+  const auto make = parts.metric().is_sphere() ? make_sphere_stream_function : make_stream_function;
+  stream_function_ = make(parts_geometry(), *constraint_);
 }
 
 void HelmholtzSplit::release_mesh() {
@@ -117,7 +127,24 @@ HelmholtzParts HelmholtzSplit::operator()(const Field& u) {
     parts.harmonic[c].add(-1, parts.irrotational[c]);
     parts.harmonic[c].add(-1, parts.solenoidal[c]);
   }
+  if (is_whole_globe(geometry_.resolved())) complete_on_globe(parts);
+  if (geometry_.resolved().metric().is_sphere()) {
+    parts.chi = copy_of(parts.phi);
+    for (double& value : parts.chi[0].values()) value = -value;
+  }
   return parts;
+}
+
+/// A globe has no boundary, so ψ is already the stream function, and each potential has mean 0.
+void HelmholtzSplit::complete_on_globe(HelmholtzParts& parts) const {
+  remove_mean(parts.potential[0], geometry_.volumes());
+  remove_mean(parts.phi[0], geometry_.volumes());
+  parts.stream_function = copy_of(parts.potential);
+  const double missed = constraint_->norm().of(parts.harmonic, parts.scale);
+  const double whole = std::hypot(missed, constraint_->norm().of(parts.solenoidal, parts.scale));
+  // If the flow is a gradient, all that is left of it is rounding.
+  const bool is_rounding = whole <= 1e-9 * constraint_->norm().of(parts.whole, parts.scale);
+  parts.stream_function_misfit = is_rounding ? 0 : missed / whole;
 }
 
 std::vector<std::string> advice_on_split(const ResolvedGeometry& field) {

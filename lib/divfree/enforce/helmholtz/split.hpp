@@ -29,6 +29,8 @@ struct HelmholtzParts {
   Field phi;
   /// In 2-D, the stream function of `solenoidal` + `harmonic`. In 3-D it is empty.
   Field stream_function;
+  /// On a sphere, the velocity potential χ = −φ of meteorology. Elsewhere it is empty.
+  Field chi;
   /// The norm of what the stream function does not describe, over that of its flow.
   double stream_function_misfit = 0;
   /// The largest magnitude of a value. In this unit, squares stay in range.
@@ -65,6 +67,7 @@ public:
 
 private:
   void set_up_solvers();
+  void complete_on_globe(HelmholtzParts& parts) const;
 
   const Geometry& geometry_;
   /// For values on a mesh's nodes: its cells, and the mean over each cell's corners.

@@ -100,7 +100,8 @@ double rounding_of(const GeometrySpec& spec, const Resolution& result) {
       worst = std::max(worst, std::abs(axis.points()[i]) / axis.width(i));
     rounding += 4 * precision(type) * worst;
   }
-  return rounding;
+  // Models differ slightly in the areas that they give to the same bands.
+  return result.geometry.metric().is_sphere() ? std::max(rounding, 1e-3) : rounding;
 }
 
 }  // namespace
@@ -117,7 +118,7 @@ void use_measure(Resolution& result, const GeometrySpec& spec, CellSizes& latest
   std::array<std::vector<double>, 3> widths;
   Shape points{1, 1, 1};
   for (int a = 0; a < grid.dimension(); ++a) {
-    widths.at(a) = a == on_faces ? widths_round_faces(grid.axes[a]) : geometry.point_widths(a);
+    widths.at(a) = a == on_faces ? widths_round_faces(grid.axes[a]) : geometry.volume_factors(a);
     points.at(a) = std::ssize(widths.at(a));
   }
   const CellSizes sizes = arrange(result, *measure, points);

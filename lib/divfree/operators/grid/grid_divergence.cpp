@@ -34,6 +34,11 @@ GridDivergence::Product::Product(const Comm& comm, const std::vector<Stencil>& f
     const std::optional<double> multiple = as_multiple_of_identity(factor);
     scale = scale && multiple ? std::optional(*scale * *multiple) : std::nullopt;
   }
+  if (factors.size() != 2 || factors[0].rows() != factors[0].columns()) return;
+  const std::optional<double> along_rows = as_multiple_of_identity(factors[1]);
+  const auto is_diagonal = [](const Stencil::Entry& entry) { return entry.row == entry.column; };
+  if (!scale && along_rows && std::ranges::all_of(factors[0].entries(), is_diagonal))
+    row_scales = factors[0].scaled(*along_rows).row_sums();
 }
 
 GridDivergence::GridDivergence(Domain domain, std::vector<AxisOperator> axes)
@@ -104,7 +109,26 @@ LineSweep::Work GridDivergence::fourier_derivative(int axis, double scale) const
 }
 
 bool GridDivergence::needs_whole_array(int c, const Product& product) const {
-  return components_[c].fourier && (c == 0 || !product.scale);
+  return components_[c].fourier && (c == 0 || (!product.scale && product.row_scales.empty()));
+}
+
+void GridDivergence::differentiate(Range block, int c, const Product& product, const Slab& from,
+                                   Slab& to, bool add) const {
+  if (product.scale)
+    return LineSweep::run(block, c, from, to, add, fourier_derivative(c, *product.scale));
+  const auto work = [&](const ConstLines& rows, const Lines& target, bool adds) {
+    scaled_rows_.resize(rows.count * rows.length);
+    const Lines scaled{scaled_rows_.data(), rows.length, rows.count, 1, rows.length, rows.first};
+    vectorised([&](auto /*width*/) {
+      for (Index i = 0; i < rows.count; ++i) {
+        const double factor = product.row_scales[rows.first + i];
+        std::transform(&rows(i, 0), &rows(i, 0) + rows.length, &scaled(i, 0),
+                       [factor](double value) { return factor * value; });
+      }
+    });
+    components_[c].fourier->apply(scaled, target, 1, adds);
+  };
+  LineSweep::run(block, c, from, to, add, work);
 }
 
 void GridDivergence::apply_and_visit(const Field& u, Slab& balance, const Visit& visit) const {
@@ -126,7 +150,7 @@ void GridDivergence::apply_and_visit(const Field& u, Slab& balance, const Visit&
       if (visit) visit(c, block);
       if (needs_whole_array(c, product)) continue;
       if (components_[c].fourier) {
-        LineSweep::run(block, c, u[c], balance, add, fourier_derivative(c, *product.scale));
+        differentiate(block, c, product, u[c], balance, add);
       } else {
         product.tensor.apply(block, u[c], balance.values(), add ? Store::add : Store::replace);
       }
@@ -166,7 +190,7 @@ void GridDivergence::subtract_products(const Slab& multiplier, Field& v, Gradien
       if (visit) visit(c, block);
       if (needs_whole_array(c, product)) continue;
       if (components_[c].fourier) {
-        LineSweep::run(block, c, multiplier, v[c], true, fourier_derivative(c, *product.scale));
+        differentiate(block, c, product, multiplier, v[c], true);
       } else {
         product.tensor.apply(block, multiplier, v[c].values(), Store::subtract);
       }

@@ -64,6 +64,8 @@ private:
     TensorProduct tensor;
     /// The factor, if the product only scales. A Fourier derivative then takes that on itself.
     std::optional<double> scale;
+    /// Or else a factor for each row, if it only scales the rows of a 2-D array, as on a sphere.
+    std::vector<double> row_scales;
   };
   /// One component's term in D, and in W⁻¹ Dᵀ with and without its held values.
   struct Component {
@@ -85,6 +87,9 @@ private:
                          const Visit& visit) const;
 
   [[nodiscard]] LineSweep::Work fourier_derivative(int axis, double scale) const;
+  /// Applies a product and the Fourier derivative along axis c to a block of planes.
+  void differentiate(Range block, int c, const Product& product, const Slab& from, Slab& to,
+                     bool add) const;
   /// Whether a component's term needs the whole array at once, and not a block of planes.
   [[nodiscard]] bool needs_whole_array(int c, const Product& product) const;
   Slab& scratch() const;
@@ -103,6 +108,7 @@ private:
   mutable std::vector<BoxSide> sides_;
   mutable LineSweep sweep_;
   mutable std::optional<Slab> scratch_;
+  mutable std::vector<double> scaled_rows_;
 };
 
 }  // namespace divfree

@@ -21,7 +21,8 @@ constexpr std::array<const char*, 3> part_names{"solenoidal", "irrotational", "h
 /// The members of HelmholtzParts, in the order in which `plan_results` gives them datasets.
 constexpr std::array written_parts{&HelmholtzParts::solenoidal, &HelmholtzParts::irrotational,
                                    &HelmholtzParts::harmonic,   &HelmholtzParts::potential,
-                                   &HelmholtzParts::phi,        &HelmholtzParts::stream_function};
+                                   &HelmholtzParts::phi,        &HelmholtzParts::stream_function,
+                                   &HelmholtzParts::chi};
 
 std::vector<ResultField> plan_results(InputField& input, const ResolvedGeometry& parts,
                                       const std::filesystem::path& group) {
@@ -38,6 +39,8 @@ std::vector<ResultField> plan_results(InputField& input, const ResolvedGeometry&
     results.push_back(potentials::new_field(input, group / "streamfunction", {potential.shape},
                                             potential.columns));
   }
+  if (parts.metric().is_sphere())
+    results.push_back(potentials::new_field(input, group / "chi", {parts.scalar_shape()}));
   return results;
 }
 

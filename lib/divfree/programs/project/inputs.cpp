@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "divfree/io/companion_units.hpp"
+#include "divfree/operators/grid/latitude_axis.hpp"
 #include "divfree/programs/common/inputs.hpp"
 #include "divfree/programs/common/series.hpp"
 
@@ -98,9 +99,11 @@ ProjectInputs describe_inputs(InputField& input, const ProjectOptions& options) 
   FieldSpec& spec = input.spec;
   ProjectInputs inputs;
   choose_scheme(spec);
-  inputs.correction.norm = options.norm.value_or(Norm::points);
-  spec.facts.push_back(
-      {"Norm", std::string(name(inputs.correction.norm)), options.norm ? "--norm" : "the default"});
+  const Norm asked = options.norm.value_or(Norm::points);
+  inputs.correction.norm = norm_on(spec.geometry.metric(), asked);
+  const char* source = options.norm ? "--norm" : "the default";
+  spec.facts.push_back({"Norm", std::string(name(inputs.correction.norm)),
+                        inputs.correction.norm == asked ? source : "the sphere"});
   if (!options.density.empty()) describe_density(inputs, input, options.density);
   inputs.source = scalar(spec, "Source", "--source", options.source);
   if (inputs.source)
