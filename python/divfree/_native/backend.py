@@ -88,6 +88,10 @@ class Backend(ABC):
     def copy(self, array: Tensor) -> Tensor: ...
 
     @abstractmethod
+    def compact(self, array: Tensor) -> Tensor:
+        """The same array, with its axes in memory in their own order."""
+
+    @abstractmethod
     def add(self, total: Tensor, values: Tensor, factors: Tensor | None = None) -> Tensor:
         """Returns total + values · factors, and may overwrite `total` with it."""
 
@@ -99,7 +103,10 @@ class Backend(ABC):
 
     @abstractmethod
     def matmul(self, matrix: Constant, array: Tensor, from_left: bool) -> Tensor:
-        """Multiplies a real array by a matrix, in full precision whatever the global settings."""
+        """Applies a matrix along the last axis but one if `from_left`, and else along the last.
+
+        The array is real. The product has full precision, whatever the global settings.
+        """
 
     @abstractmethod
     def complex(self, real: Tensor, imaginary: Tensor) -> Tensor: ...

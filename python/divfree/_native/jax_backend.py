@@ -14,8 +14,10 @@ from divfree._errors import InputError
 from divfree._native.backend import Backend, Constant, is_double
 from divfree._native.program import Program
 
+THIN_PART = 4
 
-class _Jax(Backend):
+
+class JaxBackend(Backend):
     np = jnp
 
     def precision(self, array: Tensor) -> float:
@@ -49,8 +51,12 @@ class _Jax(Backend):
         return jnp.take_along_axis(array, indices, -1)
 
     def run(self, program: Program, arrays: Sequence[Tensor]) -> Sequence[Tensor]:
-        # JAX transposes the steps by itself.
-        program.compiled = program.compiled or jax.jit(partial(program.evaluate, self))
+        if program.compiled is None:
+            function = jax.custom_jvp(partial(program.evaluate, self))
+            # JAX transposes the derivative by itself.
+            derivative = partial(program.derivative.evaluate, self)
+            function.defjvp(lambda given, tangents: (function(*given), derivative(*tangents)))
+            program.compiled = jax.jit(function)
         return list(program.compiled(list(arrays)))
 
     def zeros(self, shape: Sequence[int], like: Tensor) -> Tensor:
@@ -62,22 +68,34 @@ class _Jax(Backend):
     def copy(self, array: Tensor) -> Tensor:
         return array
 
+    def compact(self, array: Tensor) -> Tensor:
+        return array
+
     def add(self, total: Tensor, values: Tensor, factors: Tensor | None = None) -> Tensor:
         return total + (values if factors is None else values * factors)
 
     def add_at(
         self, total: Tensor, axis: int, part: slice, values: Tensor, factors: Tensor | None = None
     ) -> Tensor:
+        # XLA fuses a padded term with its neighbours, which is a waste for a thin one.
+        if part.stop - part.start <= THIN_PART:
+            updated = self.add(self.part(total, axis, part), values, factors)
+            return jax.lax.dynamic_update_slice_in_dim(total, updated, part.start, axis)
         widths = [(0, 0)] * total.ndim
         widths[axis] = part.start, total.shape[axis] - part.stop
         return total + jnp.pad(values if factors is None else values * factors, widths)
 
     def matmul(self, matrix: Constant, array: Tensor, from_left: bool) -> Tensor:
-        operands = (self.constant(matrix, array), array)[:: 1 if from_left else -1]
-        return jnp.matmul(*operands, precision="highest")
+        factor = self.constant(matrix, array)
+        if not from_left:
+            return jnp.matmul(array, factor.T, precision="highest")
+        # With a copy of the matrix for each frame, XLA need not transpose the frames.
+        if array.shape[-1] >= len(factor) / 4:
+            factor = jnp.broadcast_to(factor, (*array.shape[:-2], *factor.shape))
+        return jnp.matmul(factor, array, precision="highest")
 
     def complex(self, real: Tensor, imaginary: Tensor) -> Tensor:
         return jax.lax.complex(real, imaginary)
 
 
-JAX = _Jax()
+JAX = JaxBackend()

@@ -29,7 +29,7 @@ class Step(NamedTuple):
 class Program:
     """Takes the inputs to the outputs. The transposed steps in reverse order are its transpose.
 
-    `cheaper_steps` may give the same map with more rounding. The transpose is then made of those.
+    `cheaper_steps` may give the same map with more rounding. Derivatives are then taken by those.
     """
 
     def __init__(
@@ -40,14 +40,14 @@ class Program:
         cheaper_steps: Sequence[Step] | None = None,
     ) -> None:
         self._inputs, self._steps, self._outputs = inputs, steps, outputs
-        self._cheaper_steps = cheaper_steps or steps
+        self.derivative = Program(inputs, cheaper_steps, outputs) if cheaper_steps else self
         self._last_use = {name: step for step in steps for name in (step.target, step.source)}
         # A backend may keep its compiled form of the program here.
         self.compiled: Any = None
 
     @cached_property
     def transposed(self) -> "Program":
-        steps = [step.transposed() for step in reversed(self._cheaper_steps)]
+        steps = [step.transposed() for step in reversed(self._steps)]
         program = Program(self._outputs, steps, self._inputs)
         program.transposed = self
         return program

@@ -28,27 +28,33 @@ class NativeProjection:
         # Only these components of any boundary values are read.
         self._fixed = sorted({side.component for side in box.fixed_sides})
 
-        held = HeldValues(box, self._frames.shapes[: self._dimension])
         solver = Solver(box.axes)
-        v = [Variable() for _ in box.axes]
-        leaks: list[Step] = []
+        # These are for calls without boundary values, and with them.
+        self._programs = [self._make_programs(box, solver, given) for given in ([], self._fixed)]
+
+    def _make_programs(
+        self, box: _core.BoxFactors, solver: Solver, given_components: Sequence[int]
+    ) -> tuple[Program, Program | None]:
+        """The projection, and any program for a closed box's net outflow and imposed values."""
+        u = [Variable() for _ in box.axes]
+        given = {c: Variable() for c in given_components}
+        inputs = [*u, *given.values()]
+        steps: list[Step] = []
+        held = HeldValues(box, self._frames.shapes[: self._dimension], steps)
+        v = held.impose(u, given)
+        measuring = None
+        if self._closed_area:
+            own = list(steps)
+            outflow = HeldValues(box, self._frames.shapes[: self._dimension], own).sum_mode(0, v)
+            measuring = Program(inputs, own, [outflow, *v])
+        held.make_solvable(v)
+        held.spread_mismatch(u, v)
         if box.leak_steps:
             balance = Variable()
-            leaks = solver.balance(v, balance) + held.spread_leaks(balance, v)
+            steps += solver.balance(v, balance)
+            held.spread_leaks(balance, v)
         passes, cheaper_passes = solver.passes(v)
-
-        # These are for calls without boundary values, and with them.
-        self._programs: list[Program] = []
-        self._net_outflows: list[Program] = []
-        for components in ([], self._fixed):
-            given = {c: Variable() for c in components}
-            inputs, imposing = [*v, *given.values()], held.impose(v, given)
-            before = held.spreading(imposing + held.make_solvable(v), v) + leaks
-            self._programs.append(Program(inputs, before + passes, v, before + cheaper_passes))
-            if self._closed_area:
-                outflow = Variable()
-                measuring = imposing + held.sum_mode(0, v, outflow)
-                self._net_outflows.append(Program(inputs, measuring, [outflow, *v]))
+        return Program(inputs, steps + passes, v, steps + cheaper_passes), measuring
 
     def __call__(
         self, xp: Backend, u: Sequence[Tensor], boundary_values: Sequence[Tensor] = ()
@@ -63,9 +69,10 @@ class NativeProjection:
         if held:
             given = self._frames.components(xp, held)
             inputs += [given[c] for c in self._fixed]
-        v = xp.run(self._programs[bool(held)], inputs)
-        if self._closed_area:
-            is_bad = self._has_net_flux(xp, self._net_outflows[bool(held)], inputs, precision)
+        projection, measuring = self._programs[bool(held)]
+        v = xp.run(projection, inputs)
+        if measuring is not None:
+            is_bad = self._has_net_flux(xp, measuring, inputs, precision)
             if xp.is_traced(is_bad):
                 v = [spoilt(xp, component, is_bad) for component in v]
             else:

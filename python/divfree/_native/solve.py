@@ -12,8 +12,9 @@ import numpy as np
 
 from divfree import _core
 from divfree._arrays import Array
-from divfree._native.maps import Dense, Fourier, Map, Scale, Sparse, lying_along, product
+from divfree._native.maps import Dense, Fourier, Map, Scale, lying_along, product
 from divfree._native.program import Step, Variable
+from divfree._native.sparse import Sparse
 
 # Steps count as equal if they differ by at most this factor.
 EQUAL_STEPS = 2.5

@@ -40,11 +40,11 @@ class _Run(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        return None, *TORCH.run(ctx.program.transposed, gradients)
+        return None, *TORCH.run(ctx.program.derivative.transposed, gradients)
 
     @staticmethod
     def jvp(ctx: Any, *tangents: Tensor) -> tuple[Tensor, ...]:
-        return TORCH.run(ctx.program, tangents[1:])
+        return TORCH.run(ctx.program.derivative, tangents[1:])
 
     @staticmethod
     def vmap(info: Any, in_dims: Any, program: Program, *tensors: Tensor) -> tuple[Any, int]:
@@ -71,11 +71,25 @@ def _may_round_products(tensor: Tensor) -> bool:
     """
     if torch.compiler.is_exporting() or torch.jit.is_tracing():
         return True
-    library = torch.backends.cuda if tensor.is_cuda else torch.backends.mkldnn
-    return library.matmul.fp32_precision in ("tf32", "bf16")
+    backends: Any = torch.backends
+    on_cpu = [backends.mkldnn.matmul, backends.mkldnn.conv]
+    libraries = [backends.cuda.matmul] if tensor.is_cuda else on_cpu
+    return any(library.fp32_precision in ("tf32", "bf16") for library in libraries)
 
 
-class _Torch(Backend):
+def _multiply(matrix: Tensor, x: Tensor, from_left: bool) -> Tensor:
+    """The product along the last axis but one if `from_left`, and else along the last."""
+    if not (x.is_cpu and x.dtype == torch.float32 and min(matrix.shape) >= 32):
+        return matrix @ x if from_left else x @ matrix.T
+    # This is a convolution of width 1, which on AMD's processors takes half the time of `@`.
+    order = (0, 1, 3, 2) if from_left else (0, 3, 1, 2)
+    images = x.reshape(-1, x.shape[-2], 1, x.shape[-1]).permute(order)
+    result = torch.conv2d(images, matrix[:, :, None, None])[..., 0]
+    result = result if from_left else result.mT
+    return result.reshape(*x.shape[:-2], *result.shape[1:])
+
+
+class TorchBackend(Backend):
     np = torch
 
     def precision(self, array: Tensor) -> float:
@@ -148,15 +162,18 @@ class _Torch(Backend):
     def matmul(self, matrix: Constant, array: Tensor, from_left: bool) -> Tensor:
         # Nothing lessens the precision of float64.
         x = self.cast(array, array, True) if _may_round_products(array) else array
-        operands = (self.constant(matrix, x), x)[:: 1 if from_left else -1]
+        operands = self.constant(matrix, x), x, from_left
         device = x.device.type
         if torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device):
             with torch.autocast(device, enabled=False):
-                return torch.matmul(*operands).to(array.dtype)
-        return torch.matmul(*operands).to(array.dtype)
+                return _multiply(*operands).to(array.dtype)
+        return _multiply(*operands).to(array.dtype)
+
+    def compact(self, array: Tensor) -> Tensor:
+        return array.contiguous()
 
     def complex(self, real: Tensor, imaginary: Tensor) -> Tensor:
         return torch.complex(real, imaginary)
 
 
-TORCH = _Torch()
+TORCH = TorchBackend()

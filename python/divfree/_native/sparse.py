@@ -1,0 +1,76 @@
+"""The core's stencils in NumPy, with the little algebra that setting a program up needs."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from divfree import _core
+from divfree._arrays import Array
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """A matrix, as the row, column and value of each entry. No two entries share a place."""
+
+    shape: tuple[int, int]
+    rows: Array
+    columns: Array
+    values: Array
+
+    @classmethod
+    def of(cls, stencil: _core.Stencil) -> Self:
+        rows, columns, values = np.reshape(stencil.entries(), (-1, 3)).T
+        return cls(stencil.shape, rows.astype(int), columns.astype(int), values)
+
+    @classmethod
+    def from_dense(cls, matrix: Array) -> Self:
+        rows, columns = np.nonzero(matrix)
+        return cls(matrix.shape, rows, columns, matrix[rows, columns])
+
+    @classmethod
+    def selection(cls, picked: Array, length: int) -> Self:
+        """The matrix that picks some entries of a vector."""
+        return cls((len(picked), length), np.arange(len(picked)), picked, np.ones(len(picked)))
+
+    @classmethod
+    def identity(cls, length: int) -> Self:
+        return cls.selection(np.arange(length), length)
+
+    def scaled(self, factors: ArrayLike) -> Self:
+        """Multiplies by a number, or each row by its own."""
+        by_row = np.broadcast_to(factors, self.shape[0])
+        return replace(self, values=self.values * by_row[self.rows])
+
+    def transposed(self) -> Self:
+        return type(self)(self.shape[::-1], self.columns, self.rows, self.values)
+
+    def outer(self, row: Self) -> Self:
+        """The product of this single column and a single row."""
+        rows, columns = np.meshgrid(self.rows, row.columns, indexing="ij")
+        values = np.outer(self.values, row.values).ravel()
+        return type(self)((self.shape[0], row.shape[1]), rows.ravel(), columns.ravel(), values)
+
+    def __add__(self, other: Self) -> Self:
+        places = np.concatenate([m.rows * self.shape[1] + m.columns for m in (self, other)])
+        distinct, numbers = np.unique(places, return_inverse=True)
+        values = np.bincount(numbers, np.concatenate([self.values, other.values]))
+        rows, columns = np.divmod(distinct, self.shape[1])
+        return type(self)(self.shape, rows, columns, values)
+
+    def __matmul__(self, matrix: Array) -> Array:
+        result = np.zeros((self.shape[0], matrix.shape[1]))
+        np.add.at(result, self.rows, self.values[:, None] * matrix[self.columns])
+        return result
+
+    def dense(self) -> Array:
+        matrix = np.zeros(self.shape)
+        matrix[self.rows, self.columns] = self.values
+        return matrix
+
+    def diagonal(self) -> Array | None:
+        """The diagonal, if the matrix is square and has no other entries."""
+        if self.shape[0] != self.shape[1] or (self.rows != self.columns).any():
+            return None
+        return np.bincount(self.rows, self.values, self.shape[0])
