@@ -364,3 +364,25 @@ def test_totals_out_of_reach(xp, settings, mass, message):
         native(xp, rho, masses)
     v = np.asarray(transformed(xp, lambda *x: native(xp, *x), rho, masses))
     assert np.isnan(v[[0, 2]]).all() and v[1].sum() == pytest.approx(4)
+
+
+@pytest.mark.parametrize("axes", ["ncxy", "ncyx"])
+def test_exported_graphs_serve_any_batch_and_settings(axes):
+    shape = (1, 2, 40, 36)
+    projector = divfree.Projector(shape, axes=axes, spacing=0.1, **CHANNEL)
+    native = native_projection(projector)
+
+    class Layer(torch.nn.Module):
+        def forward(self, u):
+            return native(TORCH, [u])[0]
+
+    u = torch.randn(5, *shape[1:], requires_grad=True)
+    weights = torch.randn_like(u)
+    expected = [projector(u.detach().numpy()), projector.adjoint(weights.numpy())]
+    batch = [{0: torch.export.Dim("n")}]
+    exported = torch.export.export(Layer(), (u[:3].detach(),), dynamic_shapes=batch)
+    assert not exported.state_dict
+    for layer in (exported.module(), Layer()):
+        with torch.autocast("cpu"):
+            v = layer(u)
+            assert_close([v.detach(), *torch.autograd.grad(v, u, weights)], expected, 1e-5)

@@ -105,11 +105,8 @@ class Backend(ABC):
     def matmul(self, matrix: Constant, array: Tensor, from_left: bool) -> Tensor:
         """Applies a matrix along the last axis but one if `from_left`, and else along the last.
 
-        The array is real. The product has full precision, whatever the global settings.
+        The matrix is real. The product has full precision, whatever the global settings.
         """
-
-    @abstractmethod
-    def complex(self, real: Tensor, imaginary: Tensor) -> Tensor: ...
 
 
 def is_double(array: Tensor) -> bool:

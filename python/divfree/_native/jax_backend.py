@@ -86,6 +86,9 @@ class JaxBackend(Backend):
         return total + jnp.pad(values if factors is None else values * factors, widths)
 
     def matmul(self, matrix: Constant, array: Tensor, from_left: bool) -> Tensor:
+        if jnp.iscomplexobj(array):
+            parts = (self.matmul(matrix, part, from_left) for part in (array.real, array.imag))
+            return jax.lax.complex(*parts)
         factor = self.constant(matrix, array)
         if not from_left:
             return jnp.matmul(array, factor.T, precision="highest")
@@ -93,9 +96,6 @@ class JaxBackend(Backend):
         if array.shape[-1] >= len(factor) / 4:
             factor = jnp.broadcast_to(factor, (*array.shape[:-2], *factor.shape))
         return jnp.matmul(factor, array, precision="highest")
-
-    def complex(self, real: Tensor, imaginary: Tensor) -> Tensor:
-        return jax.lax.complex(real, imaginary)
 
 
 JAX = JaxBackend()

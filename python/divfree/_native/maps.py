@@ -51,8 +51,6 @@ class Dense(Map):
         self._axis, self._matrix = axis, Constant(matrix)
 
     def __call__(self, xp: Backend, x: Tensor) -> Tensor:
-        if "complex" in str(x.dtype):
-            return xp.complex(self(xp, x.real), self(xp, x.imag))
         if self._axis == -1:
             return xp.matmul(self._matrix, x, from_left=False)
         before, length, after = (
@@ -80,8 +78,9 @@ class Fourier(Map):
     is_inverse: bool = False
 
     def __call__(self, xp: Backend, x: Tensor) -> Tensor:
-        transform = xp.np.fft.irfftn if self.is_inverse else xp.np.fft.rfftn
-        return xp.compact(transform(x, self.lengths, self.axes))
+        if self.is_inverse:
+            return xp.compact(xp.np.fft.irfftn(x, self.lengths, self.axes))
+        return xp.np.fft.rfftn(x, self.lengths, self.axes)
 
     def transposed(self) -> Map:
         return replace(self, is_inverse=not self.is_inverse)

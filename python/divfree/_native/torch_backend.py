@@ -69,7 +69,7 @@ def _may_round_products(tensor: Tensor) -> bool:
     The settings are global, and other threads rely on them, so they are only read. An exported
     graph may later run under any settings.
     """
-    if torch.compiler.is_exporting() or torch.jit.is_tracing():
+    if torch.compiler.is_exporting():
         return True
     backends: Any = torch.backends
     on_cpu = [backends.mkldnn.matmul, backends.mkldnn.conv]
@@ -79,7 +79,7 @@ def _may_round_products(tensor: Tensor) -> bool:
 
 def _multiply(matrix: Tensor, x: Tensor, from_left: bool) -> Tensor:
     """The product along the last axis but one if `from_left`, and else along the last."""
-    if not (x.is_cpu and x.dtype == torch.float32 and min(matrix.shape) >= 32):
+    if not (x.is_cpu and x.dtype == torch.float32 and min(*matrix.shape, *x.shape[-2:]) >= 32):
         return matrix @ x if from_left else x @ matrix.T
     # This is a convolution of width 1, which on AMD's processors takes half the time of `@`.
     order = (0, 1, 3, 2) if from_left else (0, 3, 1, 2)
@@ -136,9 +136,6 @@ class TorchBackend(Backend):
         return array.gather(-1, indices.long())
 
     def run(self, program: Program, arrays: Sequence[Tensor]) -> tuple[Tensor, ...]:
-        if torch.jit.is_tracing():
-            # A trace that calls Python could not be saved.
-            return tuple(program.evaluate(self, arrays))
         return tuple(_Run.apply(program, *arrays))
 
     def zeros(self, shape: Sequence[int], like: Tensor) -> Tensor:
@@ -160,6 +157,13 @@ class TorchBackend(Backend):
         return total
 
     def matmul(self, matrix: Constant, array: Tensor, from_left: bool) -> Tensor:
+        if array.is_complex() and not from_left:
+            return self.matmul(matrix, array.mT, True).mT
+        if array.is_complex():
+            # The real and imaginary parts lie side by side, as columns of a real array.
+            parts, width = torch.view_as_real(array.contiguous()), array.shape[-1]
+            result = self.matmul(matrix, parts.reshape(*array.shape[:-1], 2 * width), True)
+            return torch.view_as_complex(result.reshape(*result.shape[:-1], width, 2).contiguous())
         # Nothing lessens the precision of float64.
         x = self.cast(array, array, True) if _may_round_products(array) else array
         operands = self.constant(matrix, x), x, from_left
@@ -171,9 +175,6 @@ class TorchBackend(Backend):
 
     def compact(self, array: Tensor) -> Tensor:
         return array.contiguous()
-
-    def complex(self, real: Tensor, imaginary: Tensor) -> Tensor:
-        return torch.complex(real, imaginary)
 
 
 TORCH = TorchBackend()
