@@ -26,13 +26,19 @@ Gather::Gather(Comm comm, const Shape& shape, const std::vector<Index>& position
         p - plane * even_share(shape[0], comm_.size(), rank).begin;
   }
   sent_.resize(send_starts_.back() + send_counts_.back());
-  MPI_Alltoallv(asked.data(), receive_counts_.data(), receive_starts_.data(), MPI_INT64_T,
-                sent_.data(), send_counts_.data(), send_starts_.data(), MPI_INT64_T, comm_.raw());
+  if (comm_.size() == 1) {  // A PETSc without MPI has no MPI_Alltoallv.
+    sent_ = std::move(asked);
+    return;
+  }
+  static_assert(sizeof(Index) == sizeof(long long));
+  MPI_Alltoallv(asked.data(), receive_counts_.data(), receive_starts_.data(), MPI_LONG_LONG,
+                sent_.data(), send_counts_.data(), send_starts_.data(), MPI_LONG_LONG, comm_.raw());
 }
 
 std::vector<double> Gather::operator()(const Slab& array) const {
   std::vector<double> values;
   for (const Index p : sent_) values.push_back(array.values()[p]);
+  if (comm_.size() == 1) return values;
   std::vector<double> received(slots_.size());
   MPI_Alltoallv(values.data(), send_counts_.data(), send_starts_.data(), MPI_DOUBLE,
                 received.data(), receive_counts_.data(), receive_starts_.data(), MPI_DOUBLE,

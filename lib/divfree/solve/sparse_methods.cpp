@@ -12,10 +12,14 @@ void set_preconditioner(PC pc, Method method) {
     check(PCSetType(pc, PCJACOBI));
   } else if (method == Method::multigrid) {
     check(PCSetType(pc, PetscDefined(HAVE_HYPRE) ? PCHYPRE : PCGAMG));
+  } else if (PetscDefined(HAVE_MUMPS)) {
+    check(PCSetType(pc, PCCHOLESKY));
+    check(PCFactorSetMatSolverType(pc, MATSOLVERMUMPS));
+  } else if (Comm(PetscObjectComm(reinterpret_cast<PetscObject>(pc))).size() == 1) {
+    check(PCSetType(pc, PCCHOLESKY));
+    check(PCFactorSetMatOrderingType(pc, MATORDERINGND));  // Nested dissection keeps it sparse.
   } else {
-    // Without MUMPS, every rank factorises the whole matrix.
-    check(PCSetType(pc, PetscDefined(HAVE_MUMPS) ? PCCHOLESKY : PCREDUNDANT));
-    if (PetscDefined(HAVE_MUMPS)) check(PCFactorSetMatSolverType(pc, MATSOLVERMUMPS));
+    check(PCSetType(pc, PCREDUNDANT));  // Every rank factorises the whole matrix.
   }
 }
 
