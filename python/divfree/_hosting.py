@@ -20,7 +20,7 @@ LONG_CALLS = {
     "Geometry": ["of"],
     "Survey": ["add"],
     "Correction": ["survey"],
-    "Projector": ["__init__", "project", "project_and_report", "adjoint", "divergence"],
+    "Projector": ["__init__", "project", "project_and_report", "adjoint", "divergence", "factors"],
     "Reconstruction": ["__init__", "apply", "transposed", "rebuild"],
     "MassArrays": ["check", "write_targets"],
     "RepairSettings": ["repair", "repair_with_derivatives"],

@@ -4,9 +4,11 @@
 #include <array>
 #include <cctype>
 #include <cmath>
+#include <filesystem>
 #include <map>
 #include <sstream>
 
+#include <dlfcn.h>
 #include <udunits2.h>
 
 #include "divfree/base/error.hpp"
@@ -19,9 +21,21 @@ namespace {
 
 using OwnedUnit = Handle<ut_unit*, ut_free>;
 
+/// The self-contained wheel keeps the database beside this library. Otherwise UDUNITS-2 finds it.
+ut_system* read_xml() {
+#ifdef DIVFREE_BUNDLES_UNITS
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(read_xml), &library);
+  const std::filesystem::path folder = std::filesystem::path(library.dli_fname).parent_path();
+  return ut_read_xml((folder / "udunits/udunits2.xml").c_str());
+#else
+  return ut_read_xml(nullptr);
+#endif
+}
+
 ut_system* read_database() {
   ut_set_error_message_handler(ut_ignore);
-  ut_system* system = ut_read_xml(nullptr);
+  ut_system* system = read_xml();
   if (system == nullptr) {
     fail(
         "UDUNITS-2 cannot read its database of units. Install it, or set UDUNITS2_XML_PATH to its "
