@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "air_options.hpp"
 #include "command_line.hpp"
 #include "divfree/programs/mass.hpp"
 
@@ -23,6 +24,9 @@ int main(int argc, char** argv) {
   line.number(
       "--tol", 0, [&](double value) { options.tolerance = value; },
       "The largest relative error that passes (default: by the stored type)");
-  return line.run(argc, argv,
-                  [&](const Comm& world) { return check_mass_files(world, options, std::cout); });
+  add_air_options(line, options.air);
+  return line.run(argc, argv, [&](const Comm& world) {
+    return is_about_air(world, options) ? check_air_files(world, options, std::cout)
+                                        : check_mass_files(world, options, std::cout);
+  });
 }

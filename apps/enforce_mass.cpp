@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "air_options.hpp"
 #include "command_line.hpp"
 #include "divfree/base/names.hpp"
 #include "divfree/programs/mass.hpp"
@@ -25,8 +26,10 @@ int main(int argc, char** argv) {
       "--max", any, [&](double value) { options.bounds.high = value; }, "An upper bound");
   line.text("--method", "HOW", method,
             "interior (default), which spares values at a bound; nearest; or scale");
+  add_air_options(line, options.air);
   return line.run(argc, argv, [&](const Comm& world) {
     options.method = parse_name<MassMethod>(method, mass_method_names, "method");
-    return enforce_mass_files(world, options, std::cout);
+    return is_about_air(world, options) ? enforce_air_files(world, options, std::cout)
+                                        : enforce_mass_files(world, options, std::cout);
   });
 }

@@ -13,6 +13,8 @@ from divfree._errors import InputError, SolverError
 if TYPE_CHECKING:
     from divfree import jax as jax
     from divfree import torch as torch
+    from divfree._air import Air, check_air, enforce_air
+    from divfree._air_reports import AirCheck, AirRepair
     from divfree._core import __version__ as __version__
     from divfree._mass import MassRepair, enforce_mass
     from divfree._mass_check import MassCheck, MassFinding, check_mass
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
     from divfree._values import ValuesReport, enforce_values
 else:
     _HOMES = {
+        "_air": ["Air", "check_air", "enforce_air"],
+        "_air_reports": ["AirCheck", "AirRepair"],
         "_core": ["__version__"],
         "_mass": ["MassRepair", "enforce_mass"],
         "_mass_check": ["MassCheck", "MassFinding", "check_mass"],
@@ -48,6 +52,9 @@ else:
 
 
 __all__ = [
+    "Air",
+    "AirCheck",
+    "AirRepair",
     "CurlReport",
     "DecompositionReport",
     "InputError",
@@ -62,10 +69,12 @@ __all__ = [
     "Projector",
     "SolverError",
     "ValuesReport",
+    "check_air",
     "check_mass",
     "check_pde",
     "curl",
     "decompose",
+    "enforce_air",
     "enforce_mass",
     "enforce_values",
     "project",

@@ -16,6 +16,7 @@ void bind_projection(nb::module_& module);
 void bind_potentials(nb::module_& module);
 void bind_mass_check(nb::module_& module);
 void bind_mass_repair(nb::module_& module);
+void bind_air(nb::module_& module);
 void bind_values(nb::module_& module);
 void bind_equations(nb::module_& module);
 void bind_orbits(nb::module_& module);

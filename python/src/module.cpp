@@ -57,6 +57,7 @@ void bind(nb::module_& module) {
   bind_potentials(module);
   bind_mass_check(module);
   bind_mass_repair(module);
+  bind_air(module);
   bind_values(module);
   bind_equations(module);
   bind_orbits(module);

@@ -6,6 +6,7 @@
 
 #include "divfree/base/error.hpp"
 #include "divfree/enforce/mass/enforce_mass.hpp"
+#include "divfree/metadata/air_variables.hpp"
 #include "divfree/programs/common/options.hpp"
 
 namespace divfree {
@@ -16,6 +17,7 @@ struct MassOptions {
   std::string density, velocity, momentum;
   /// A number, a NAME with a total for each sample or frame, "first", or for enforce_mass "budget".
   std::string mass;
+  AirRequest air;
 
   /// The NAMEs of the flow, and the option that gave them.
   [[nodiscard]] const std::string& flow() const { return momentum.empty() ? velocity : momentum; }

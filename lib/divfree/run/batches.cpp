@@ -23,18 +23,21 @@ std::vector<Range> tiles(Range range, Index size, Index origin) {
 }
 
 /// The memory that one frame of a batch takes on each rank.
-double frame_bytes(const StoredField& field, const Grouping& groups) {
+double frame_bytes(const InputField& input, const Grouping& groups) {
+  const StoredField& field = input.spec.field;
   constexpr double bookkeeping = 1024;  // This bounds the batches of tiny frames.
-  const double values = field.points() * static_cast<double>(field.components.size());
+  const double values =
+      field.points() * (static_cast<double>(field.components.size()) + input.values_beside);
   return values * sizeof(double) / groups.ranks_per_frame + bookkeeping;
 }
 
 }  // namespace
 
-BatchShape batch_shape(const StoredField& field, const Frames& frames, const Grouping& groups) {
+BatchShape batch_shape(const InputField& input, const Frames& frames, const Grouping& groups) {
+  const StoredField& field = input.spec.field;
   const StoredArray& array = field.arrays[0];
   const auto frames_in = [&](double bytes) {
-    return std::clamp<Index>(static_cast<Index>(bytes / frame_bytes(field, groups)), 1,
+    return std::clamp<Index>(static_cast<Index>(bytes / frame_bytes(input, groups)), 1,
                              ceil_div(frames.size(), groups.count));
   };
   const Index in_cache = frames_in(cached_bytes);
@@ -62,13 +65,13 @@ BatchShape batch_shape(const StoredField& field, const Frames& frames, const Gro
   return shape;
 }
 
-std::vector<Frames> cut_into_batches(const StoredField& field, const Frames& frames,
+std::vector<Frames> cut_into_batches(const InputField& input, const Frames& frames,
                                      const Grouping& groups) {
   std::vector<Frames> batches;
   if (frames.size() == 0) return batches;
-  const BatchShape shape = batch_shape(field, frames, groups);
+  const BatchShape shape = batch_shape(input, frames, groups);
   for (const Range samples : tiles(frames.samples, shape.samples, 0)) {
-    for (const Range times : tiles(frames.times, shape.times, field.first.time))
+    for (const Range times : tiles(frames.times, shape.times, input.spec.field.first.time))
       batches.push_back({samples, times});
   }
   return batches;

@@ -15,11 +15,11 @@ struct BatchShape {
 
 /// Batches follow the chunks and the fastest axis of the file. They are bounded in memory, and
 /// small enough that every group gets one.
-[[nodiscard]] BatchShape batch_shape(const StoredField& field, const Frames& frames,
+[[nodiscard]] BatchShape batch_shape(const InputField& input, const Frames& frames,
                                      const Grouping& groups);
 
 /// Cuts some of a field's frames into batches of that shape, sample by sample.
-[[nodiscard]] std::vector<Frames> cut_into_batches(const StoredField& field, const Frames& frames,
+[[nodiscard]] std::vector<Frames> cut_into_batches(const InputField& input, const Frames& frames,
                                                    const Grouping& groups);
 
 }  // namespace divfree

@@ -169,8 +169,7 @@ LoopOutcome run_field_pass(const LoopSetup& setup, AnyFrameProcessor& processor,
     const InputField& input = setup.inputs[k];
     Segment& segment = segments.emplace_back();
     segment.inputs = {static_cast<Index>(k), static_cast<Index>(k) + 1};
-    for (const Frames& frames :
-         cut_into_batches(input.spec.field, select(input), setup.groups.grouping()))
+    for (const Frames& frames : cut_into_batches(input, select(input), setup.groups.grouping()))
       segment.batches.push_back({k, frames});
     segment.make_worker = [&, k] {
       return std::make_unique<FieldWorker>(

@@ -10,6 +10,9 @@ from divfree import _core
 from divfree._errors import InputError
 from divfree._polar import Orbit
 from divfree._potentials import Parts
+from divfree._xarray.air import check_air as check_air
+from divfree._xarray.air import enforce_air as enforce_air
+from divfree._xarray.air import require_no_air_tracer
 from divfree._xarray.axes import Dimension
 from divfree._xarray.call import Call
 from divfree._xarray.fields import find_channels, labels_of, usual_names
@@ -89,6 +92,8 @@ def decompose(plain: Plain, keywords: Keywords) -> Any:
 
 
 def mass_call(keywords: Keywords, flow: str) -> Call:
+    if not flow and not keywords.keys() & {"axes", "coords", "spacing", "points"}:
+        require_no_air_tracer(keywords["density"], keywords.get("field"))
     call = Call(keywords, "density", _core.Quantity.density, flow)
     if flow and call.units.rate_fault:
         raise InputError(call.units.rate_fault)

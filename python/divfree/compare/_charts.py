@@ -14,7 +14,7 @@ LARGEST = 1e100  # The arithmetic of an axis overflows not far beyond this.
 
 @dataclass(frozen=True)
 class Kind:
-    """How the figures are drawn whose key starts with one name. {} is the rest of the key."""
+    """How the figures are drawn with one key, or with one first level. {} is the other levels."""
 
     section: str
     title: str
@@ -30,6 +30,9 @@ LAWS, ACCURACY, TOTALS, OUTFLOWS = (
 )
 KINDS = {
     "drift": Kind(LAWS, "Drift of mass", "Relative distance of the total from its target", True),
+    "dry_air.drift_pa": Kind(LAWS, "Drift of dry air in Pa", "Change of its mean surface pressure"),
+    "dry_air.drift_percent": Kind(LAWS, "Drift of dry air in percent", "Change of its mass"),
+    "tracer.drift_percent": Kind(LAWS, "Drift of the tracer in percent", "Change of its mass"),
     "budget": Kind(LAWS, "Budget", "Change of mass that the sides do not explain", True),
     "continuity": Kind(LAWS, "Continuity", "∂ρ/∂t + ∇·(ρu), relative to its terms", True),
     "residual": Kind(LAWS, "Residual", "∇·u, relative to its terms", True),
@@ -39,6 +42,13 @@ KINDS = {
     "error": Kind(ACCURACY, "Error of the {}", "Relative distance from the reference"),
     "spectrum": Kind(ACCURACY, "Energy spectrum", "Kinetic energy in each shell, {}", True),
     "mass": Kind(TOTALS, "Mass", "∫ ρ"),
+    "water.drift_pa": Kind(
+        TOTALS, "Drift of water in Pa", "Change of its mean weight. It has sources"
+    ),
+    "water.drift_percent": Kind(
+        TOTALS, "Drift of water in percent", "Change of its mass. It has sources"
+    ),
+    "negatives": Kind(TOTALS, "Negative values", "Their number, in the water and any tracer"),
     "kinetic_energy": Kind(TOTALS, "Kinetic energy", "½ ∫ ρ |u|²"),
     "enstrophy": Kind(TOTALS, "Enstrophy", "½ ∫ |∇ × u|²"),
     "momentum": Kind(TOTALS, "Momentum along {}", "∫ ρu"),
@@ -141,8 +151,13 @@ def final_spectra(comparison: Comparison, model: Model) -> Iterator[Curve]:
             yield Curve(widths.values[0] * np.arange(1, len(energies) + 1), energies)
 
 
+def kind_name(key: Key) -> str:
+    whole = ".".join(key)
+    return whole if whole in KINDS else key[0]
+
+
 def chart_of(comparison: Comparison, key: Key) -> Chart:
-    kind, is_spectrum = KINDS[key[0]], key == SPECTRUM
+    kind, is_spectrum = KINDS[kind_name(key)], key == SPECTRUM
     bands, floors = {}, {}
     for place, model in enumerate(comparison.everyone()):
         curves = model.curves.get(key, [])
@@ -172,5 +187,10 @@ def charts_of(comparison: Comparison) -> list[Chart]:
     def repeats_its_side(key: Key) -> bool:
         return key[0] == "outlet_flux" and (key[0], key[-1].split(":")[0] + ":2") not in keys
 
-    chosen = [key for name in KINDS for key in keys if key[0] == name and not repeats_its_side(key)]
+    chosen = [
+        key
+        for name in KINDS
+        for key in keys
+        if kind_name(key) == name and not repeats_its_side(key)
+    ]
     return [chart for key in chosen if (chart := chart_of(comparison, key)).bands]

@@ -12,6 +12,10 @@ from divfree.compare._models import CHECKS, Comparison, Finding, Key, Model
 
 # The figures that the table has at the end of the rollout.
 FINAL_FIGURES: dict[Key, str] = {
+    ("dry_air", "drift_pa"): "Dry air drift in Pa",
+    ("dry_air", "drift_percent"): "Dry air drift in percent",
+    ("water", "drift_percent"): "Water drift in percent",
+    ("tracer", "drift_percent"): "Tracer drift in percent",
     ("error", "density"): "Density error",
     ("error", "flow"): "Flow error",
     ("divergence_rms",): "Rms divergence",

@@ -46,9 +46,21 @@ void find_other_files(Record& record, const std::filesystem::path& result) {
     if (!is_there || fs::equivalent(folder / file, file, ignored)) return file;
     return fs::proximate(folder / file).string();
   };
-  const std::set<std::string> lists_of_names{"coords",      "points",   "cells",    "tags",
-                                             "time",        "mask",     "solid",    "density",
-                                             "face-coords", "velocity", "momentum", "mass"};
+  const std::set<std::string> lists_of_names{"coords",
+                                             "points",
+                                             "cells",
+                                             "tags",
+                                             "time",
+                                             "mask",
+                                             "solid",
+                                             "density",
+                                             "face-coords",
+                                             "velocity",
+                                             "momentum",
+                                             "mass",
+                                             "surface-pressure",
+                                             "humidity",
+                                             "levels"};
   for (auto& [key, text] : record) {
     const std::string setting = key.substr(key.rfind('.') + 1);
     if (setting == "mesh") text = from_here(text);
@@ -276,9 +288,12 @@ Record extend_record(Record run, const InputField& input, const ResultContents& 
       if (text != reading[name]) run.emplace("written." + name, text);
     }
   }
-  const std::vector<RecordedField> earlier = spec.read.ignores_record
-                                                 ? std::vector<RecordedField>()
-                                                 : recorded_fields(read_record(spec.scope.file));
+  Record previous = spec.read.ignores_record ? Record() : read_record(spec.scope.file);
+  const std::vector<RecordedField> earlier = recorded_fields(previous);
+  // The names of an atmosphere's variables belong to no one field.
+  for (const char* key : {"surface-pressure", "humidity", "levels"}) {
+    if (run[key].empty()) run[key] = previous[key];
+  }
   std::set<std::string> replaced = result.new_datasets;
   const auto is_replaced = [&](const Place& place) { return replaced.contains(place.path); };
   int kept = 0;

@@ -52,7 +52,7 @@ double bytes_per_rank(const std::vector<InputField>& inputs, const Grouping& gro
   for (std::size_t k = 0; k < inputs.size(); ++k) {
     const FieldSpec& spec = inputs[k].spec;
     const MemoryNeeds needs = needs_of(k);
-    const BatchShape batch = batch_shape(spec.field, inputs[k].selected, groups);
+    const BatchShape batch = batch_shape(inputs[k], inputs[k].selected, groups);
     const double per_frame =
         static_cast<double>(spec.field.components.size()) + needs.values_per_frame;
     const double per_point = per_frame * static_cast<double>(batch.samples * batch.times) +
