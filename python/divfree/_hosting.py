@@ -38,7 +38,7 @@ def host(core: ModuleType) -> None:
     )
     sys.meta_path.insert(0, _LateMpiGuard(core))
     for class_name, names in LONG_CALLS.items():
-        owner = getattr(core, class_name) if class_name else core
+        owner: Any = getattr(core, class_name) if class_name else core
         if "__init__" in names:  # nanobind calls its own classes' constructors directly.
             owner = type(class_name, (owner,), {"__module__": core.__name__})
             setattr(core, class_name, owner)

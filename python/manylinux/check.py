@@ -10,11 +10,10 @@ import xarray as xr
 from numpy.typing import NDArray
 from scipy.spatial import Delaunay
 
-Array = NDArray[np.float64]
 generator = np.random.default_rng(0)
 
 
-def require_small(name: str, error: Array) -> None:
+def require_small(name: str, error: NDArray[Any]) -> None:
     largest = np.abs(error).max()
     print(f"{name}: {largest:.1e}")
     assert largest < 1e-8
