@@ -180,7 +180,7 @@ void bind_geometry(nb::module_& module) {
       .def_prop_ro("steps", steps_along_axes)
       .def_prop_ro("xyz_order", [](const Resolution& found) { return found.geometry.xyz_order(); })
       .def_prop_ro("third_may_vary",
-                   [](const Resolution& found) { return found.geometry.is_one_cell_thick(); });
+                   [](const Resolution& found) { return found.geometry.keeps_third_component(); });
   module.def("staggering_of",
              [](const std::vector<double>& centres, const std::vector<double>& faces,
                 double shift) { return std::string(name(staggering_of(centres, faces, shift))); });

@@ -5,6 +5,7 @@
 #include "divfree/geometry/geometry_spec.hpp"
 #include "divfree/metadata/cells.hpp"
 #include "divfree/metadata/coordinates.hpp"
+#include "divfree/metadata/cylindrical.hpp"
 #include "divfree/metadata/graticule.hpp"
 #include "divfree/metadata/missing_values.hpp"
 #include "divfree/metadata/reconcile.hpp"
@@ -74,6 +75,30 @@ void bind_names(nb::module_& module) {
     const MissingValues missing(variable, {kind, bits, is_signed, is_netcdf});
     return std::tuple(missing.marks, missing.lowest, missing.highest);
   });
+}
+
+void bind_cylindrical(nb::module_& module) {
+  using Names = std::vector<std::string>;
+  const auto letter = [](const std::string& text) { return text.empty() ? '\0' : text[0]; };
+  module.def("is_radial", is_radial);
+  module.def("has_radial_component", has_radial_component);
+  module.def("radius_letter", [](const std::vector<Variable>& coordinates) {
+    return text_of(radius_letter(coordinates));
+  });
+  module.def("radial_component_letter", [](const Names& components, const std::string& letters) {
+    return text_of(radial_component_letter(components, letters));
+  });
+  module.def("is_radial_first",
+             [=](const Names& components, const std::string& letters, const std::string& radial) {
+               return is_radial_first(components, letters, letter(radial));
+             });
+  module.def("require_radial_along", [=](const std::string& found, const std::string& radial) {
+    require_radial_along(letter(found), letter(radial));
+  });
+  module.def("straightened",
+             [=](const Names& labels, const std::string& letters, const std::string& radial) {
+               return straightened(labels, letters, letter(radial));
+             });
 }
 
 void bind_units(nb::module_& module) {
@@ -176,6 +201,7 @@ void bind_graticule(nb::module_& module) {
 
 void bind_metadata(nb::module_& module) {
   bind_names(module);
+  bind_cylindrical(module);
   bind_units(module);
   bind_cells(module);
   bind_graticule(module);

@@ -30,7 +30,7 @@ double difference_in_turn(int seed, const std::vector<double>& v,
 BOOST_AUTO_TEST_SUITE(dense)
 
 BOOST_AUTO_TEST_CASE(boxes_equal_least_squares) {
-  for (int seed = 0; seed < 600; ++seed) {
+  for (const int seed : seeds(600)) {
     const GridCase one = random_case(seed);
     const Domain domain(Comm::world(), one.grid);
     const std::vector<double> u = flatten(noise(domain.make_field(), seed));
@@ -48,7 +48,7 @@ BOOST_AUTO_TEST_CASE(boxes_equal_least_squares) {
 }
 
 BOOST_AUTO_TEST_CASE(media_equal_least_squares_in_the_mass_flux) {
-  for (int seed = 0; seed < 300; ++seed) {
+  for (const int seed : seeds(300)) {
     const GridCase one = random_case(seed);
     if (one.grid.location == Location::faces ||
         std::ranges::any_of(one.grid.axes, &Axis::repeated_end))
@@ -77,7 +77,7 @@ BOOST_AUTO_TEST_CASE(media_equal_least_squares_in_the_mass_flux) {
 }
 
 BOOST_AUTO_TEST_CASE(a_mask_that_hides_nothing_changes_nothing) {
-  for (int seed = 0; seed < 500; ++seed) {
+  for (const int seed : seeds(500)) {
     const GridCase one = random_case(seed);
     if (one.scheme == Scheme::spectral || one.scheme == Scheme::central4) continue;
     const Domain domain(Comm::world(), one.grid);

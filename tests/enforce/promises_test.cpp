@@ -7,6 +7,7 @@
 #include "divfree/enforce/projection/projector.hpp"
 #include "divfree/operators/sparse_constraint.hpp"
 #include "support/fields.hpp"
+#include "support/grids.hpp"
 #include "support/problems.hpp"
 
 namespace divfree::test {
@@ -54,7 +55,7 @@ void for_each_trial(const std::function<void(Trial&)>& check,
                                        {Family::obstacles, 100},
                                        {Family::cut_cells, 60},
                                        {Family::mesh, 96}}) {
-    for (int seed = 0; seed < trials; ++seed) {
+    for (const int seed : seeds(trials)) {
       Trial trial(family, seed, Comm::world(), options);
       BOOST_TEST_CONTEXT("family " << static_cast<int>(family) << ", seed " << seed << ": "
                                    << trial.problem.label) {

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from sweep_flows import smooth_error
-from sweep_geometries import box_grid, box_mesh, ring_mesh, solid_grid
+from sweep_geometries import box_grid, box_mesh, pipe, ring_mesh, solid_grid
 
 SIDES = {
     "open": [("open", "open")] * 3,
@@ -78,7 +78,36 @@ def cases():
         )
         settings = {"location": location, "scheme": scheme, "solid": solid, "sticks": sticks}
         add(solid_grid, {2: 64, 3: 24}[dimension], *words, dimension=dimension, bc=bc, **settings)
+    add_axisymmetric(add)
     return found
+
+
+def add_axisymmetric(add):
+    """Pipes, and the flow past a sphere. The radius is y."""
+    for kind in ("open", "slip", "cavity", "fixed", "channel", "inlet", "nozzle"):
+        along, (_, outer), _ = SIDES[kind]
+        box = {"sides": [along, ("wall", outer)]}
+        for spacing in ("uniform", "tanh", "long"):
+            for location, scheme in SCHEMES + FOURTH_ORDER[1:] * (spacing == "uniform"):
+                settings = {"spacing": spacing, "location": location, "scheme": scheme} | box
+                words = "round-grid", spacing, location, scheme, kind
+                add(partial(pipe, make=box_grid), 32, *words, **settings)
+        for spacing, (location, simplices) in itertools.product(
+            ("jittered", "tanh", "long") * (kind != "channel"), MESH_VALUES
+        ):
+            settings = {"spacing": spacing, "location": location, "simplices": simplices} | box
+            words = "round-mesh-2d", spacing, location, "simplices" * simplices, kind
+            add(partial(pipe, make=box_mesh), 32, *words, **settings)
+    for (location, simplices), wall in itertools.product(MESH_VALUES, ("noslip", "wall")):
+        settings = {"location": location, "simplices": simplices, "wall": wall, "far": "open"}
+        words = "round-ring", location, "simplices" * simplices, wall
+        add(ring_mesh, 48, *words, reach=3, is_round=True, **settings)
+    for solid, (location, scheme), sticks in itertools.product(
+        ("distance", "indicator"), SCHEMES, (True, False)
+    ):
+        settings = {"location": location, "scheme": scheme, "solid": solid, "sticks": sticks}
+        words = "round-solid", solid, location, scheme, "noslip" if sticks else "slip"
+        add(solid_grid, 64, *words, dimension=2, bc="x-=fixed", is_round=True, **settings)
 
 
 def errors(geometry, seed):

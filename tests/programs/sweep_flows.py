@@ -20,14 +20,15 @@ def curl(potential):
     return flow
 
 
+def profile(s, kinds, phase):
+    if kinds[0] == "periodic":
+        return np.sin(2 * np.pi * s + phase)
+    low, high = (ZEROS.get(kind, 0) for kind in kinds)
+    return np.cos(2.5 * s + phase) * (2 * s) ** low * (2 - 2 * s) ** high
+
+
 def box_flow(lengths, sides):
     """Obeys every kind of side of a box at the origin, and runs through it along x if it can."""
-
-    def profile(s, kinds, phase):
-        if kinds[0] == "periodic":
-            return np.sin(2 * np.pi * s + phase)
-        low, high = (ZEROS.get(kind, 0) for kind in kinds)
-        return np.cos(2.5 * s + phase) * (2 * s) ** low * (2 - 2 * s) ** high
 
     def potential(points):
         s = (points / lengths).T
@@ -40,6 +41,28 @@ def box_flow(lengths, sides):
         return lengths[1] * (swirls[0] + passes * stream), lengths[1] * swirls[1]
 
     return curl(potential)
+
+
+def pipe_flow(lengths, sides):
+    """The same round the axis y = 0, out to a radius of 1."""
+
+    def potential(points):
+        s, squares = points[:, 0] / lengths[0], points[:, 1] ** 2
+        eddy = profile(s, sides[0], 0.3) * np.cos(2.5 * squares + 1) / 8
+        stream = 1 - squares / 2 if sides[1][1] == "noslip" else 0.5
+        passes = not ZEROS.keys() & set(sides[0])
+        return [squares * (eddy * (1 - squares) ** ZEROS.get(sides[1][1], 0) + passes * stream)]
+
+    def flow(points):
+        off_axis = np.maximum(points, [-np.inf, 1e-20])
+        return curl(potential)(off_axis) / off_axis[:, 1:]
+
+    return flow
+
+
+def sphere_flow(radius, sticks):
+    """The flow past a sphere, in the plane through the axis y = 0."""
+    return lambda points: body_flow(radius, sticks)(np.c_[points, 0 * points[:, 0]])[:, :2]
 
 
 def body_flow(radius, sticks):

@@ -2,12 +2,13 @@
 
 import itertools
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from sweep_flows import body_flow, box_flow
+from sweep_flows import body_flow, box_flow, pipe_flow, sphere_flow
 
 LETTERS = "xyz"
+ROUND_X = " --geometry axisymmetric --radial y"
 
 
 @dataclass
@@ -160,9 +161,11 @@ def body_vanishing(sticks):
     return lambda points: np.tanh(2 * np.linalg.norm(points, axis=1) - 1) ** sticks
 
 
-def solid_grid(n, dimension, location, scheme, solid, sticks, bc):
+def solid_grid(n, dimension, location, scheme, solid, sticks, bc, is_round=False):
     """A body of radius 0.5, off the middle of a box. `solid` is "distance" or "indicator"."""
     lines = [np.linspace(-1.9 - 0.07 * a, 2.1 - 0.07 * a, n + 1) for a in range(dimension)]
+    if is_round:
+        lines[1] = np.linspace(0, 2, n // 2 + 1)
     components = []
     for c in range(dimension):
         points = stacked(component_lines(lines, location, c))
@@ -180,8 +183,8 @@ def solid_grid(n, dimension, location, scheme, solid, sticks, bc):
     options, datasets = grid_options(lines, location, scheme)
     distance = np.linalg.norm(stacked(component_lines(lines, location, -1)), axis=-1) - 0.5
     datasets["solid"] = distance if solid == "distance" else 1.0 * (distance < 0)
-    options += " --solid solid" + "<0" * (solid == "distance")
-    lengths, flow = np.full(dimension, 4.0), body_flow(0.5, sticks)
+    options += " --solid solid" + "<0" * (solid == "distance") + ROUND_X * is_round
+    lengths, flow = np.full(dimension, 4.0), (sphere_flow if is_round else body_flow)(0.5, sticks)
     return Geometry(
         components,
         flow,
@@ -238,11 +241,23 @@ def box_mesh(n, spacing, location, simplices, sides):
     )
 
 
-def ring_mesh(n, reach, location, simplices, wall, far):
-    """Round a cylinder of radius 0.5, with a boundary layer whose first cell is near 0.03 / n."""
+def pipe(n, make, sides, **settings):
+    """A grid or a mesh of a box, turned round its side y = 0."""
+    geometry = make(n, sides=sides, **settings)
+    flow = pipe_flow(geometry.lengths, sides)
+    return replace(geometry, flow=flow, options=geometry.options + ROUND_X)
+
+
+def ring_mesh(n, reach, location, simplices, wall, far, is_round=False):
+    """Round a cylinder of radius 0.5, with a boundary layer whose first cell is near 0.03 / n.
+
+    If it `is_round`, half of the ring stands for the space round a sphere.
+    """
     growth = np.log(reach / 0.004)
     radii = 0.5 + (reach - 0.5) * np.expm1(growth * np.linspace(0, 1, n + 1)) / np.expm1(growth)
-    r, angle = np.meshgrid(radii, np.arange(2 * n) * np.pi / n, indexing="ij")
+    r, angle = np.meshgrid(
+        radii, np.arange(n + 1 if is_round else 2 * n) * np.pi / n, indexing="ij"
+    )
     points = np.stack([r * np.cos(angle), r * np.sin(angle)], -1)
     index = np.arange(r.size).reshape(r.shape)
 
@@ -252,13 +267,15 @@ def ring_mesh(n, reach, location, simplices, wall, far):
 
     sticks = wall == "noslip"
     components, options, datasets = lattice_mesh(
-        points, np.c_[index, index[:, :1]], location, simplices, walls
+        points, index if is_round else np.c_[index, index[:, :1]], location, simplices, walls
     )
-    if location == "centres":
-        # A cell's value is that at its middle on the true circles, and not on their chords.
-        chords = body_flow(0.5 * np.cos(np.pi / n / 2), sticks)
-    flow = body_flow(0.5, sticks) if location == "nodes" else chords
+    # A cell's value is that at its middle on the true circles, and not on their chords.
+    radius = 0.5 if location == "nodes" else 0.5 * np.cos(np.pi / n / 2)
+    flow = (sphere_flow if is_round else body_flow)(radius, sticks)
     bc = f"{far},holes={wall}"
+    if is_round:
+        datasets["tags"] = 1 * (r == 0.5).ravel() + 2 * (r == r.max()).ravel()
+        bc, options = f"1={wall},2={far}", options + " --tags tags" + ROUND_X
     return Geometry(
         components,
         flow,

@@ -87,7 +87,7 @@ def test_true_positions_go_before_indices():
     assert "curvilinear" in refusal("in.h5 -o new.h5")
 
 
-@pytest.mark.parametrize(("names", "cause"), [("rz", "radius"), (("kx", "ky"), "spectral")])
+@pytest.mark.parametrize(("names", "cause"), [(("r", "phi"), "radius"), (("kx", "ky"), "spectral")])
 def test_other_axes_that_are_no_lengths(names, cause):
     labelled(
         coordinates=dict(zip(names, SQUARE.values())),

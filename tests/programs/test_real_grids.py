@@ -16,6 +16,21 @@ def test_a_cfd_shear_layer_hardly_moves(ranks):
     assert relative(fourier_divergence(v, [1, 1]), [1, 1], u, v) < 1e-10
 
 
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_the_axisymmetric_field_of_coils_needs_no_option(ranks):
+    source = REAL / "openpmd_femm_B_rz.h5"
+    project("", ranks, source)
+    u, v = (
+        np.array([load(f"data/1/meshes/B/{name}", path)[0] for name in "rz"])
+        for path in (source, "out.h5")
+    )
+    r = 0.025 * np.arange(47)[:, None]
+    # Times the radius, the field is divergence-free in the plane, apart from the axis itself.
+    assert relative(smooth_divergence(r * u, [0.025, 0.125])[1:], [0.025, 0.125], r * u) > 1e-3
+    assert relative(smooth_divergence(r * v, [0.025, 0.125])[1:], [0.025, 0.125], r * v) < 1e-10
+    assert np.sum(r * (v - u) ** 2) < 0.1**2 * np.sum(r * u**2)
+
+
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_a_magnetic_field_comes_out_divergence_free(ranks):
     source = REAL / "openpmd_femm_B_3d.h5"

@@ -136,8 +136,14 @@ def draw_space(
     on_cells=True,
 ):
     if rng.random() < 0.3:
-        return draw_points(rng, kinds, on_cells)
-    return draw_grid(rng, kinds, dimensions, locations, obstacles)
+        space = draw_points(rng, kinds, on_cells)
+    else:
+        space = draw_grid(rng, kinds, dimensions, locations, obstacles)
+    radial = pick(rng, *space.directions)
+    is_periodic = f"{radial}=periodic" in space.keywords.get("bc", "")
+    if space.dimension == 2 and not is_periodic and rng.random() < 0.25:
+        space.keywords |= {"geometry": "axisymmetric", "radial": str(radial)}
+    return space
 
 
 def draw_values(rng, space, frames, shape):

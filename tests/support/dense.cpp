@@ -257,6 +257,66 @@ Line make_line(const GridCase& grid_case, const Axis& axis) {
   return central_line(axis, grid_case.scheme, grid_case.grid.location == Location::nodes);
 }
 
+Vector as_vector(const std::vector<double>& values) {
+  return Eigen::Map<const Vector>(values.data(), std::ssize(values));
+}
+
+/// On centres, central2 gives the flux through a side that is not smooth by a line in r².
+void extrapolate_in_squares(const Axis& axis, Line& line) {
+  const Index n = axis.size();
+  line.fixed[0] = Matrix(0, n);
+  for (const int end : {0, 1}) {
+    const Side side = axis.sides.at(end);
+    if (is_wall(side) || (side == Side::open && axis.ends.at(end) == Ends::smooth && n >= 8))
+      continue;
+    const Index outer = end * (n - 1);
+    const Index inner = end == 0 ? 1 : n - 2;
+    const double a = std::pow(axis.points()[outer], 2);
+    const double b = std::pow(axis.points()[inner], 2);
+    const double s = std::pow(axis.edges()[end * n], 2);
+    const Matrix value = ((s - b) * unit_row(n, outer) + (a - s) * unit_row(n, inner)) / (a - b);
+    line.balance[0].row(outer) =
+        (end == 0 ? -1 : 1) * (value - (unit_row(n, outer) + unit_row(n, inner)) / 2);
+    if (side == Side::fixed) append(line.fixed[0], value);
+  }
+}
+
+/// Along a radius, a scheme differences r u, and a row's area is the scheme's difference of r² / 2.
+Line radial_line(const GridCase& grid_case, int a) {
+  const Axis& axis = grid_case.grid.axes[a];
+  const Location location = grid_case.grid.location;
+  const Index n = axis.size();
+  Line line = make_line(grid_case, axis);
+  Vector radii = as_vector(grid_case.grid.positions(a, a));
+  const Vector discs = as_vector(axis.edges()).array().square() / 2;
+  Vector areas = discs.tail(n) - discs.head(n);
+  if (grid_case.scheme != Scheme::box && grid_case.scheme != Scheme::staggered) {
+    Axis open = axis;
+    for (const int end : {0, 1}) {
+      if (axis.sides.at(end) != Side::open) open.ends.at(end) = Ends::numpy;
+      open.sides.at(end) = Side::open;
+    }
+    Line whole = make_line(grid_case, open);
+    if (location == Location::centres && grid_case.scheme != Scheme::central4) {
+      extrapolate_in_squares(axis, line);
+      extrapolate_in_squares(open, whole);
+    }
+    areas = whole.balance[0] * radii.cwiseAbs2() / 2;
+  }
+  line.balance[1] *= areas.cwiseQuotient(line.weights[1]).asDiagonal();
+  for (Index row = 0; grid_case.scheme == Scheme::box && row < line.balance[1].rows(); ++row) {
+    const Index edge = row + (is_wall(axis.sides[0]) ? 0 : 1);
+    for (Index i = std::max<Index>(edge - 1, 0); i <= std::min(edge, n - 1); ++i)
+      line.balance[1](row, i) = std::abs(radii[i] * radii[i] / 2 - discs[edge]);
+  }
+  line.balance[0] *= radii.asDiagonal();
+  if (line.fixed[0].rows() > 0) line.fixed[0] *= radii.asDiagonal();
+  // A value on the axis is 0, so any weight serves for it.
+  line.weights = {line.weights[0].cwiseProduct((radii.array() > 0).select(radii, 1).matrix()),
+                  areas};
+  return line;
+}
+
 Matrix kronecker(const std::vector<Matrix>& factors) {
   Matrix product = Matrix::Ones(1, 1);
   for (const Matrix& factor : factors) {
@@ -278,7 +338,11 @@ std::vector<double> dense_projection(const GridCase& grid_case, const std::vecto
                                      const std::vector<double>& weight_factors) {
   std::vector<Line> lines;
   lines.reserve(grid_case.grid.axes.size());
-  for (const Axis& axis : grid_case.grid.axes) lines.push_back(make_line(grid_case, axis));
+  for (int a = 0; a < grid_case.grid.dimension(); ++a) {
+    lines.push_back(grid_case.grid.is_curved_along(a)
+                        ? radial_line(grid_case, a)
+                        : make_line(grid_case, grid_case.grid.axes[a]));
+  }
   const Index size = std::ssize(u);
   Matrix divergence;
   Matrix zero(0, size);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ostream>
+#include <vector>
 
 #include "divfree/operators/grid/schemes/scheme_operators.hpp"
 
@@ -15,6 +16,11 @@ std::ostream& operator<<(std::ostream& out, const GridCase& one);
 /// Returns a small grid. Together, the seeds cover every scheme, location, kind of side, end point,
 /// stretching and axis order: they cycle through the schemes, and draw the rest at random.
 GridCase random_case(int seed);
+
+/// Random cases and problems are axisymmetric from this seed on.
+inline constexpr int first_axisymmetric_seed = 21000;
+/// Returns so many seeds of Cartesian cases, and then a third as many of axisymmetric ones.
+std::vector<int> seeds(int count);
 
 enum class Spacing { uniform, smooth, chebyshev };
 

@@ -49,7 +49,11 @@ Slab distance_to_ball(const Domain& domain, int seed) {
 
 MeshDomain random_mesh(int seed, std::ostream& label) {
   std::mt19937 random(seed);
-  const CellShape& shape = cell_shapes()[seed % cell_shapes().size()];
+  const bool is_axisymmetric = seed >= first_axisymmetric_seed;
+  std::vector<CellShape> shapes(cell_shapes().begin(), cell_shapes().end());
+  std::erase_if(shapes,
+                [&](const CellShape& any) { return is_axisymmetric && any.dimension != 2; });
+  const CellShape& shape = shapes[seed % shapes.size()];
   const Index n = (shape.dimension == 2 ? 5 : 3) + static_cast<Index>(random() % 2) -
                   (shape.type == shape.linear ? 0 : 1);
   const double jitter = random() % 2 == 0 ? 0 : 0.2;
@@ -63,7 +67,15 @@ MeshDomain random_mesh(int seed, std::ostream& label) {
     kinds[{static_cast<char>('x' + side / 2), side % 2 == 0 ? '-' : '+'}] = kind;
     label << ' ' << name(kind);
   }
-  return mesh_domain(box_mesh(shape.type, n, jitter, seed), location, kinds);
+  Mesh mesh = box_mesh(shape.type, n, jitter, seed);
+  if (is_axisymmetric) {
+    const int radial = static_cast<int>(random() % 2);
+    const double inner_radius = random() % 3 == 0 ? 0.4 : 0;
+    mesh.metric = Metric::axisymmetric(radial);
+    for (Point& point : mesh.points) point.at(radial) += inner_radius;
+    label << ", radius " << radial << " from " << inner_radius;
+  }
+  return mesh_domain(std::move(mesh), location, kinds);
 }
 
 }  // namespace

@@ -64,6 +64,11 @@ std::string remedy(const OtherLocation& other, const Remedies& remedies) {
   return options + remedies.option_separator + Option{"faces", text_of(other.faces)}.spelt();
 }
 
+std::string remedy(const OtherGeometry& other, const Remedies& remedies) {
+  return Option{"geometry", "axisymmetric"}.spelt() + remedies.option_separator +
+         Option{"radial", {other.radial}}.spelt();
+}
+
 std::string remedy(const OtherFactors& other, const Remedies& remedies) {
   const std::string finding =
       fmt::format("the factors {:.3g} on its terms", fmt::join(other.factors, ", "));
@@ -115,6 +120,7 @@ std::optional<Misreading> Diagnosis::find_misreading() const {
       !terms_.is_silent() && (least({}) < 0.02 || least({}, &TermSurvey::imbalance) < 0.25);
   if (patches_ != nullptr && !fits_as_stated && !(found && found->misreading.is_decisive)) {
     const TermSurvey fitted = patches_->fit();
+    if (std::optional<Misreading> rings = find_axisymmetry(fitted)) return rings;
     std::optional<Finding> coarse = Diagnosis(geometry_, fitted, nullptr, placement_).find_best();
     // Noise favours no reading. If the differences favour the stated one, they saw a real flow.
     const bool is_contradicted =
@@ -125,6 +131,25 @@ std::optional<Misreading> Diagnosis::find_misreading() const {
   }
   if (!found) return std::nullopt;
   return std::move(found->misreading);
+}
+
+std::optional<Misreading> Diagnosis::find_axisymmetry(const TermSurvey& fitted) const {
+  // The term u_r / r that a planar reading lacks is typically a third of the others.
+  constexpr double least_imbalance = 0.15;
+  const double before = fitted.is_silent() ? 0 : fitted.imbalance({});
+  if (geometry_.dimension != 2 || geometry_.metric().is_curved() || before < least_imbalance)
+    return std::nullopt;
+  for (int a = 0; a < 2; ++a) {
+    if (!geometry_.mesh && grid_.axes[a].is_periodic()) continue;
+    const TermSurvey rings = patches_->fit_as_rings(a);
+    const double after = rings.imbalance({});
+    if (rings.is_silent() || after == 0 || after > least_imbalance || least_gain * after > before)
+      continue;
+    return Misreading{.gain = before / after,
+                      .readings = {OtherGeometry{"xyz"[geometry_.direction(a)]}},
+                      .is_decisive = before > decisive_gain * after};
+  }
+  return std::nullopt;
 }
 
 std::optional<Diagnosis::Finding> Diagnosis::find_best() const {
@@ -320,7 +345,9 @@ std::string describe(const Misreading& misreading, const Remedies& remedies) {
                   misreading.gain > 1000 ? "over 1000" : fmt::format("{:.0f}", misreading.gain),
                   fmt::join(choices, " or with "));
   const OtherReading& last = misreading.readings.back();
-  if (!std::holds_alternative<OtherFactors>(last)) {
+  if (std::holds_alternative<OtherGeometry>(last)) {
+    finding += ", so it is probably not planar";
+  } else if (!std::holds_alternative<OtherFactors>(last)) {
     finding +=
         fmt::format(", so {} is probably wrong", std::holds_alternative<OtherLocation>(last)
                                                      ? "the location"

@@ -43,7 +43,13 @@ struct OtherFactors {
   std::optional<char> mirrored_axis;
 };
 
-using OtherReading = std::variant<OtherAxes, OtherComponents, OtherLocation, OtherFactors>;
+/// The field is axisymmetric, with the radius along the axis of this letter.
+struct OtherGeometry {
+  char radial = 'x';
+};
+
+using OtherReading =
+    std::variant<OtherAxes, OtherComponents, OtherLocation, OtherFactors, OtherGeometry>;
 
 /// The finding that other readings make a field's divergence several times smaller.
 struct Misreading {
@@ -108,6 +114,8 @@ private:
   [[nodiscard]] std::optional<Finding> best_of(const std::vector<Candidate>& candidates) const;
   [[nodiscard]] std::optional<Finding> find_factors() const;
   [[nodiscard]] std::optional<Finding> find_best() const;
+  /// `fitted` are the terms of the patches as the field is stated.
+  [[nodiscard]] std::optional<Misreading> find_axisymmetry(const TermSurvey& fitted) const;
 
   const ResolvedGeometry& geometry_;
   const Grid& grid_;

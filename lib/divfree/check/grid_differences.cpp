@@ -167,7 +167,7 @@ public:
     std::vector<SideValue> found;
     for (int a = 0; a < grid_.dimension(); ++a) {
       for (const int end : {0, 1}) {
-        if (is_prescribed(resolved_, grid_.axes[a].sides.at(end))) add_side(values, a, end, found);
+        if (is_prescribed(resolved_, grid_.axes[a], end)) add_side(values, a, end, found);
       }
     }
     for (Index p = 0; mask_edge_ && p < values.size(); ++p) {

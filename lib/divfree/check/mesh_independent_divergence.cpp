@@ -5,6 +5,7 @@
 #include "divfree/arrays/flat_layout.hpp"
 #include "divfree/arrays/sparse_matrix.hpp"
 #include "divfree/check/independent_divergence.hpp"
+#include "divfree/geometry/rings.hpp"
 #include "divfree/operators/mesh/mesh_nodes.hpp"
 
 namespace divfree {
@@ -20,6 +21,8 @@ struct MeshPart {
     simplices.assign(first_of(own.begin), first_of(own.end));
     mesh.dimension = domain.mesh.dimension;
     mesh.periods = domain.mesh.periods;
+    mesh.metric = domain.mesh.metric;
+    mesh.directions = domain.mesh.directions;
     for (Simplex& simplex : simplices) {
       for (Index& node : std::span(simplex.nodes).first(mesh.dimension + 1)) {
         if (numbers[node] < 0) {
@@ -75,6 +78,7 @@ public:
     std::vector<std::vector<double>> u;
     for (const Slab& component : flux) u.push_back(to_nodes_ * component.values());
     const auto g = source != nullptr ? to_nodes_ * source->values() : std::vector<double>();
+    const Point widening = girth_gradient(part_.mesh);
     double largest = 0;
     for (auto simplex = part_.simplices.begin(); simplex != part_.simplices.end();) {
       double balance = 0;
@@ -82,14 +86,17 @@ public:
       for (const Index cell = simplex->cell;
            simplex != part_.simplices.end() && simplex->cell == cell; ++simplex) {
         const std::array<Point, 4> gradients = integrated_gradients(part_.mesh, *simplex);
+        const double girth = mean_girth(part_.mesh, *simplex);
+        const double corner_volume = signed_volume(part_.mesh, *simplex) / (dimension + 1);
         for (int k = 0; k <= dimension; ++k) {
           const Index node = simplex->nodes.at(k);
           for (int c = 0; c < dimension; ++c) {
-            balance += gradients.at(k).at(c) * u[c][node];
-            scale += std::abs(gradients.at(k).at(c)) / 2 * component_scales[c];
+            const double flux = girth * gradients.at(k).at(c) + corner_volume * widening.at(c);
+            balance += flux * u[c][node];
+            scale += std::abs(flux) / 2 * component_scales[c];
           }
           if (!g.empty())
-            balance -= signed_volume(part_.mesh, *simplex) / (dimension + 1) * g[node];
+            balance -= corner_volume * girth_round(part_.mesh, *simplex, node) * g[node];
         }
       }
       // A balance of NaN loses this comparison, and so is left out.

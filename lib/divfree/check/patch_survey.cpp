@@ -282,4 +282,16 @@ TermSurvey PatchSurvey::fit() const {
   return terms;
 }
 
+TermSurvey PatchSurvey::fit_as_rings(int axis) const {
+  TermSurvey terms(dimension_, std::ssize(frames_));
+  for (std::vector<Sample> samples : frames_) {
+    for (Sample& sample : samples) {
+      if (sample.position.at(axis) < 0) return {dimension_, 0};
+      for (double& value : sample.value) value *= sample.position.at(axis);
+    }
+    terms.add(fit_frame(samples, dimension_), variance(samples) / mean_square(samples));
+  }
+  return terms;
+}
+
 }  // namespace divfree

@@ -33,6 +33,9 @@ public:
   /// The terms of the divergence on the smallest patches in which noise hardly shows. Larger ones
   /// would hide the fine part of the flow, which may be all that speaks for the stated reading.
   [[nodiscard]] TermSurvey fit() const;
+  /// The same for r u, where r is the coordinate along an axis. Those terms cancel if the flow is
+  /// axisymmetric with that radius. They are silent if the coordinate is ever negative.
+  [[nodiscard]] TermSurvey fit_as_rings(int axis) const;
 
 private:
   int dimension_;

@@ -38,7 +38,8 @@ ReconstructionFigures ReconstructionMeter::measure(const Field& potential, Field
   const std::vector<double> scales = open_.divergence().component_scales(u);
   ReconstructionFigures figures{
       .divergence = open_.divergence().relative_divergence(balance, scales).value,
-      .mean_vorticity = reconstruction_.mean_vorticity(potential)};
+      .mean_vorticity = reconstruction_.mean_vorticity(potential),
+      .is_axisymmetric = reconstruction_.field_geometry().resolved().metric().is_axisymmetric()};
   const double thickness = reconstruction_.field_geometry().resolved().thickness();
   for (const SideFlux& side : open_.divergence().side_fluxes(u))
     figures.outflows.emplace_back(side.side, thickness * side.outflow);
@@ -84,8 +85,11 @@ ReconstructionSummary summarise(std::span<const ReconstructionFigures> frames, P
                      {"mean_vorticity", largest.mean_vorticity}};
   if (kind != PotentialKind::gradient && largest.divergence > negligible_divergence) {
     summary.notes.emplace_back(
-        "the curl is exact only on cells that are simplices or quadrilaterals. A projection "
-        "removes what is left");
+        largest.is_axisymmetric
+            ? "Stokes's curl is exact only if the potential is constant along the axis, and on a "
+              "mesh only in triangles and upright rectangles. A projection removes what is left"
+            : "the curl is exact only on cells that are simplices or quadrilaterals. A projection "
+              "removes what is left");
   } else if (largest.divergence_with_walls > negligible_divergence) {
     summary.figures.emplace_back("divergence.with_walls", largest.divergence_with_walls);
     summary.notes.push_back(

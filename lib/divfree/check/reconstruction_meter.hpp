@@ -20,11 +20,13 @@ struct ReconstructionFigures {
   double divergence_with_walls = 0;
   /// See `Reconstruction::mean_vorticity`.
   double mean_vorticity = 0;
+  bool is_axisymmetric = false;
   /// The name of each side, and the net outflow through it.
   std::vector<std::pair<std::string, double>> outflows;
 
   friend auto members_of(ReconstructionFigures& f) {
-    return std::tie(f.divergence, f.divergence_with_walls, f.mean_vorticity, f.outflows);
+    return std::tie(f.divergence, f.divergence_with_walls, f.mean_vorticity, f.is_axisymmetric,
+                    f.outflows);
   }
 };
 

@@ -54,6 +54,24 @@ Field fluid_part(const Geometry& geometry, const Field& u, double filler) {
   return fluid;
 }
 
+/// An axisymmetric flow times its radius, which is divergence-free in the plane.
+Field times_radius(const Geometry& geometry, const Field& u) {
+  const ResolvedGeometry& resolved = geometry.resolved();
+  const int axis = resolved.grid.curved_axis();
+  Field fluxes = copy_of(u);
+  for (int c = 0; c < std::ssize(u); ++c) {
+    const std::vector<double> radii =
+        resolved.mesh ? std::vector<double>() : resolved.grid.positions(c, axis);
+    for (Index p = 0; p < u[c].size(); ++p) {
+      fluxes[c].values()[p] *=
+          resolved.mesh
+              ? resolved.in_space(geometry.position(p)).at(resolved.metric().curved_direction)
+              : radii[u[c].index_of(p).at(axis)];
+    }
+  }
+  return fluxes;
+}
+
 }  // namespace
 
 FieldRole role_of(FieldKind kind, bool is_vector) {
@@ -103,18 +121,21 @@ void Survey::add(const Geometry& geometry, const Field& u) {
   points_seen_ += static_cast<double>(count(u[0].shape()));
   // The diagnosis of a misread flow knows only planar terms, and winds may truly diverge.
   const bool diagnoses = role_ == FieldRole::flow && !grid.metric.is_sphere();
-  if (diagnoses) patches_.add(geometry, u);
+  const Field fluxes =
+      diagnoses && grid.metric.is_axisymmetric() ? times_radius(geometry, u) : Field();
+  const Field& planar = fluxes.empty() ? u : fluxes;
+  if (diagnoses) patches_.add(geometry, planar);
   if (geometry.resolved().mesh) return;
   if (geometry.states() == nullptr) {
     sides_.add(grid, u, is_vector);
     halo_.add(grid, u);
-    if (diagnoses) terms_.add(grid, u);
+    if (diagnoses) terms_.add(grid, planar);
     return;
   }
   const Field fluid = fluid_part(geometry, u, 0);
   sides_.add(grid, fluid, is_vector);
   halo_.add(grid, fluid);
-  if (diagnoses) terms_.add(grid, fluid_part(geometry, u, std::nan("")));
+  if (diagnoses) terms_.add(grid, fluid_part(geometry, planar, std::nan("")));
 }
 
 Endpoints Survey::decide_ends(ResolvedGeometry& geometry) const {
@@ -153,7 +174,7 @@ std::vector<SideAdvice> Survey::advise_on_sides(const ResolvedGeometry& geometry
   for (const int a : grid.xyz_order()) {
     const Axis& axis = grid.axes[a];
     if (may_suggest && axis.sides == std::array{Side::open, Side::open} &&
-        sides_.looks_periodic(a)) {
+        !grid.is_curved_along(a) && sides_.looks_periodic(a)) {
       periodic.push_back(fmt::format("{}=periodic", axis.letter()));
       if (sides_.ends_repeat(a)) repeated.push_back(fmt::format("{}=repeated", axis.letter()));
     }

@@ -7,6 +7,7 @@
 #include "divfree/geometry/inner_boundary.hpp"
 #include "divfree/geometry/periodic_sides.hpp"
 #include "divfree/geometry/polytopes.hpp"
+#include "divfree/geometry/rings.hpp"
 #include "divfree/geometry/seam_nodes.hpp"
 #include "divfree/geometry/vector3.hpp"
 
@@ -211,7 +212,7 @@ Point outward_area(const Mesh& mesh, const Simplex& simplex, Index opposite) {
 
 /// Moves scattered points on a slip wall out to the bounding box. They stop short of it, and a wall
 /// along their ragged outline would deflect a straight flow. A wall that covers little of its side
-/// of the box is taken for the crest of a curved wall, and stays.
+/// of the box is taken for the crest of a curved wall, and stays. Points by an axis move onto it.
 void straighten_slip_walls(MeshDomain& domain) {
   std::vector<double> covered(domain.sides.size());
   for (const BoundaryFace& face : domain.boundary) {
@@ -223,6 +224,11 @@ void straighten_slip_walls(MeshDomain& domain) {
     covered[face.side] += share;
   }
   for (const BoundaryFace& face : domain.boundary) {
+    for (const Index node : domain.corners(face)) {
+      if (!is_axis(domain.sides[face.side], domain.mesh.metric)) break;
+      domain.moved.emplace(node, domain.mesh.points[node]);
+      domain.mesh.points[node].at(domain.mesh.radial_coordinate()) = 0;
+    }
     if (covered[face.side] < 0.6) continue;
     const std::string& name = domain.sides[face.side].name;
     for (const Index node : domain.corners(face)) {
@@ -317,10 +323,13 @@ std::vector<double> MeshDomain::volumes(Range values) const {
       if (values.contains(value)) sums[value - values.begin] += share * corner_volume;
     };
     if (!on_nodes()) {
-      add(simplex.cell, mesh.dimension + 1);
+      add(simplex.cell, (mesh.dimension + 1) * mean_girth(mesh, simplex));
       continue;
     }
-    for (const Index node : corners(simplex)) seam.for_each_copy(node, add);
+    for (const Index node : corners(simplex)) {
+      const double girth = girth_round(mesh, simplex, node);
+      seam.for_each_copy(node, [&](Index copy, double share) { add(copy, share * girth); });
+    }
   }
   return sums;
 }

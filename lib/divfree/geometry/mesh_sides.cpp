@@ -1,3 +1,4 @@
+#include <cmath>
 #include <set>
 
 #include <fmt/ranges.h>
@@ -6,6 +7,7 @@
 #include "divfree/base/error.hpp"
 #include "divfree/geometry/extrusion.hpp"
 #include "divfree/geometry/mesh_domain.hpp"
+#include "divfree/geometry/rings.hpp"
 #include "divfree/geometry/vector3.hpp"
 
 namespace divfree {
@@ -177,6 +179,30 @@ NamedSide choose_side(const std::set<const MeshTag*>& tags, const std::string& o
   return {first.names[0], choices.fallback(first)};
 }
 
+/// Whether a face lies on the axis of symmetry. One that would be left open may also stop a little
+/// short of it, since points are often kept off the axis to avoid dividing by 0.
+bool is_on_axis(const MeshDomain& domain, const BoundaryFace& face, const std::string& outline_name,
+                Side kind) {
+  const Mesh& mesh = domain.mesh;
+  if (!mesh.metric.is_axisymmetric()) return false;
+  const int r = mesh.radial_coordinate();
+  const auto furthest = [&](std::span<const Index> nodes) {
+    double radius = 0;
+    for (const Index node : nodes) radius = std::max(radius, mesh.points[node].at(r));
+    return radius;
+  };
+  const double radius = furthest(domain.corners(face));
+  const double reach = furthest(mesh.cell(face.cell));
+  if (radius <= 1e-6 * reach) return true;
+  if (!mesh.triangulated) return kind == Side::open && radius < 0.1 * reach;
+  // Scattered points reach the axis if the nearest is within half of their typical step.
+  const std::string inner_side{static_cast<char>('x' + mesh.metric.curved_direction), '-'};
+  const Point size = domain.box[1] - domain.box[0];
+  const double step = std::sqrt(size[0] * size[1] / static_cast<double>(mesh.points.size()));
+  return outline_name == inner_side && domain.box[0].at(r) < step / 2 &&
+         (kind == Side::open || !domain.kinds.contains(inner_side));
+}
+
 /// The front and the back of a mesh that is one cell thick are not sides.
 Kinds kinds_of_real_sides(const MeshDomain& domain) {
   Kinds kinds = domain.kinds;
@@ -249,7 +275,11 @@ std::set<std::string> assign_sides(MeshDomain& domain) {
     if (sharp.contains(name) || (kinds.contains("other") && !choices.given({name})))
       name = outline.name(face, false);
     if (taken.contains(name)) name = tags.empty() ? "untagged" : "";
-    const NamedSide& side = chosen.emplace_back(choose_side(tags, name, choices));
+    NamedSide& side = chosen.emplace_back(choose_side(tags, name, choices));
+    if (is_on_axis(domain, face, name, side.kind)) {
+      side = {axis_name, Side::wall};
+      static_cast<void>(choices.given({side.name}));
+    }
     sides.emplace(side.name, side.kind);
     if (side.kind == Side::open && outline.is_hole(face)) open_holes.insert(side.name);
   }

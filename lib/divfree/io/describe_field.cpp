@@ -209,9 +209,9 @@ StoredField take_component(StoredField& field, std::size_t place) {
 
 void set_aside_third(FieldSpec& spec, StoredField& vector, int place) {
   StoredField third = take_component(vector, place);
-  // Nothing varies across a mesh that is one cell thick, so there this component adds no
-  // divergence, whatever it holds.
-  if (!spec.geometry.is_one_cell_thick())
+  // Nothing varies across a mesh that is one cell thick, or round an axis of symmetry. So there
+  // this component adds no divergence, whatever it holds.
+  if (!spec.geometry.keeps_third_component())
     spec.unsurveyed_thirds.push_back({std::move(third), vector});
 }
 
@@ -232,10 +232,10 @@ std::vector<Scaling> scale_channels(const StoredField& field, const ReadOptions&
 
 void settle_components(FieldSpec& spec, std::optional<int> third_component) {
   if (third_component) set_aside_third(spec, spec.field, *third_component);
-  if (third_component && spec.geometry.is_one_cell_thick()) {
+  if (third_component && spec.geometry.keeps_third_component()) {
     spec.facts.push_back({"Third",
                           fmt::format("the {} component is left as it is", "xyz"[*third_component]),
-                          "the mesh"});
+                          spec.geometry.metric().is_curved() ? "the symmetry" : "the mesh"});
   } else if (third_component) {
     spec.spare_component = spec.unsurveyed_thirds.back().values;
   }

@@ -2,6 +2,7 @@
 
 #include "divfree/base/option_text.hpp"
 #include "divfree/io/hdf5/dataset.hpp"
+#include "divfree/io/layouts/axisymmetric.hpp"
 #include "divfree/io/layouts/globe.hpp"
 #include "divfree/io/layouts/staggering.hpp"
 #include "divfree/io/layouts/units.hpp"
@@ -132,6 +133,7 @@ ReadOptions infer_field(const Scope& scope, ReadOptions options) {
 
 ReadOptions infer_reading(const Scope& scope, ReadOptions options) {
   recognise_sphere(scope, options);
+  recognise_axisymmetry(scope, options);
   const ReadOptions asked = options;
   const Source source(scope, asked);
   if (source.field.empty()) return options;
@@ -150,6 +152,7 @@ ReadOptions infer_reading(const Scope& scope, ReadOptions options) {
   fill_in(options, said, layout.name);
   if (!said.field.empty()) options.field = said.field;  // The layout has selected its channels.
   drop_flat_axes(source.field[0], options);
+  settle_radius(source, options);
   reconcile_units(source, options);
   advise_on_density(source, options);
   return options;

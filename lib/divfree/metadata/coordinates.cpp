@@ -147,8 +147,12 @@ void require_straight(const Variable& coordinate, const CoordinateRequest& reque
   }
   if (request.is_on_sphere) return;
   if (is_foreign_axis(coordinate.name) && !is_angle(coordinate.name)) {
-    if (plain_name(coordinate.name)[0] == 'r')
-      refuse_curved(fmt::format("the coordinate {} is a radius", coordinate.label));
+    if (plain_name(coordinate.name)[0] == 'r') {
+      refuse_curved(fmt::format(
+          "the coordinate {} is a radius, and no straight axis beside it shows the field to be "
+          "axisymmetric, as {} would say",
+          coordinate.label, Option{"geometry", "axisymmetric"}));
+    }
     refuse(
         "the coordinate {} is a wavenumber, so the field holds spectral coefficients. Transform it "
         "to a grid",
@@ -192,7 +196,8 @@ void require_height(const Variable& coordinate) {
 
 void refuse_curved(const std::string& what) {
   refuse(
-      "{}. Curved coordinates are not handled, and taking them for Cartesian ones would give a "
+      "{}. Curved coordinates are handled only as r and z, or as longitude and latitude, and "
+      "taking others for Cartesian ones would give a "
       "wrong field. Interpolate the data to a Cartesian grid or a mesh, with Cartesian components",
       what);
 }

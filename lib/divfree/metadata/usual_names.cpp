@@ -79,8 +79,16 @@ Candidates vectors(const Table& table, const Names& stems) {
     triples.push_back({"eastwardwind", "northwardwind", "upwardairvelocity"});
     triples.push_back({"ucomponentofwind", "vcomponentofwind"});
   }
+  // The components of an axisymmetric field come last, and count only if there are no others.
+  const std::size_t cartesian = triples.size();
+  for (const std::string& stem : stems) {
+    triples.push_back({stem + "r", stem + "z"});
+    triples.push_back({stem + "x", stem + "r"});
+    triples.push_back({"radial" + stem, "axial" + stem});
+  }
   Candidates found;
   for (const Names& triple : triples) {
+    if (&triple == triples.data() + cartesian && !found.empty()) break;
     Parts parts;
     bool is_clear = true;
     for (const std::string& name : triple) {
@@ -161,8 +169,8 @@ Candidates named(const Table& table, Quantity quantity) {
 bool is_geometry(const Variable& variable) {
   return axis_letter(variable.name) != 0 || is_angle(variable.name) ||
          !variable.text("CLASS").empty() ||
-         is_one_of(variable.name,
-                   {"mask", "solid", "points", "coords", "coordinates", "cells", "pos", "grid"}) ||
+         is_one_of(variable.name, {"mask", "solid", "r", "radius", "points", "coords",
+                                   "coordinates", "cells", "pos", "grid"}) ||
          variable.name.ends_with("bnds") || variable.name.ends_with("bounds");
 }
 
@@ -253,7 +261,7 @@ bool is_scalar_name(const std::string& name) {
 
 bool is_magnetic_name(const std::string& name) {
   std::string stem = plain_name(name);
-  if (!stem.empty() && axis_letter({stem.back()}) >= 'x') stem.pop_back();
+  if (!stem.empty() && (axis_letter({stem.back()}) >= 'x' || stem.back() == 'r')) stem.pop_back();
   return std::ranges::count(magnetic_fields, stem) > 0;
 }
 

@@ -91,7 +91,7 @@ void weigh_points_alike(AxisOperator& op, const Grid& grid, int axis) {
   // walls of a uniform axis are exempt, so that the fast cosine transform still applies there.
   for (const int end : {0, 1}) {
     const Side kind = along.sides.at(end);
-    if (op.central_reach == 1 && grid.location == Location::centres &&
+    if (op.central_reach == 1 && grid.location == Location::centres && !along.collapsed.at(end) &&
         (kind == Side::noslip || (kind == Side::wall && !along.is_uniform())))
       op.normal_weights[end * (along.size() - 1)] /= 2;
   }

@@ -102,7 +102,12 @@ class Axes:
     ):
         self._given = re.sub(r"[,\s]", "", keywords.get("axes", ""))
         angles = globe.angles.letters if globe.angles else {}
-        dimensions = [Dimension.of(array, name, angles.get(name, "")) for name in array.dims]
+        # The letter of a radius, if the field is axisymmetric.
+        self.radial = keywords.get("radial", "x") * (keywords.get("geometry") == "axisymmetric")
+        dimensions = [
+            Dimension.of(array, name, angles.get(name, "") or self._radius(array, name))
+            for name in array.dims
+        ]
         has_geometry = bool(keywords.keys() & {"spacing", "coords", "points"})
         for dimension in dimensions:
             if dimension.size > 1 and not globe.is_measured:
@@ -134,6 +139,9 @@ class Axes:
         self._known = dict(zip(array.dims, letters, strict=True))
         self._own = dict(zip(letters, dimensions, strict=True))
 
+    def _radius(self, array: xr.DataArray, name: Hashable) -> str:
+        return self.radial if _core.is_radial(described(as_numbers(array[name]))) else ""
+
     def _given_for(self, array: xr.DataArray) -> str:
         return self._given if len(self._given) == array.ndim else self._given.replace("c", "")
 
@@ -161,7 +169,9 @@ class Axes:
             # The names that xarray makes up, such as dim_0, say only where a dimension stands.
             is_made_up = re.fullmatch(r"dim_\d+", str(name)) and len(by_place) == array.ndim
             letter = by_place[place] if is_made_up else self._known.get(name)
-            letter = letter or self._letter_like(Dimension.of(array, name))
+            letter = (
+                letter or self._radius(array, name) or self._letter_like(Dimension.of(array, name))
+            )
             letter = letter or (by_place[place] if len(by_place) == array.ndim else "c")
             if size == 1 and letter not in self.apart(self.order):
                 continue
@@ -211,6 +221,8 @@ class Axes:
 def require_straight(
     coordinate: xr.DataArray, has_axes: bool, has_geometry: bool, keywords: Mapping[str, Any]
 ) -> None:
+    if "geometry" in keywords and _core.is_radial(described(coordinate)):
+        return
     _core.require_straight(
         described(coordinate),
         line_of(coordinate),

@@ -13,6 +13,7 @@ from divfree._errors import InputError
 from divfree._labelled import is_labelled
 from divfree._options import number_array
 from divfree._xarray.axes import Axes, letter_of
+from divfree._xarray.cylinder import recognise_axisymmetry, settle_radius
 from divfree._xarray.fields import Field, usual_names, variables_in
 from divfree._xarray.globe import Globe, field_coordinate, find_sea
 from divfree._xarray.grid import Grid
@@ -43,10 +44,15 @@ class Call:
         if self._globe.is_sphere:
             keywords["geometry"] = "sphere"
             arrays = arrays[:2] if is_unnamed else arrays
+        vector = self._find(flow, _core.Quantity.flow) if flow else arrays
+        recognise_axisymmetry(arrays[0], vector, keywords)
         self.axes = Axes(arrays[0], is_flow and len(arrays) == 1, keywords, self._globe)
+        found = self.axes.dimensions(arrays[0])
+        scales = {letter: found[letter].scale for letter in self.axes.space}
+        settle_radius(vector, scales, is_unnamed and not flow, keywords)
         self.fields = {main: Field(arrays, self.axes, is_flow)}
         if flow:
-            self.fields[flow] = Field(self._find(flow, _core.Quantity.flow), self.axes, True)
+            self.fields[flow] = Field(vector, self.axes, True)
         self._parts = self.fields[main].parts
         self._vector = self.fields[flow or main].parts
         is_vector = is_flow or bool(flow) or len(self._parts) == len(self.axes.space) > 1

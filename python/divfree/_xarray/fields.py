@@ -57,7 +57,8 @@ class Field:
         letters = "".join(sorted(axes.space))
         if letters == "p":
             letters = "xyz" if find_channels(labels, "xyz") else "xy"
-        pointing = find_channels(labels, letters)
+        straight = _core.straightened(labels, letters, axes.radial) if axes.radial else labels
+        pointing = find_channels(straight, letters)
         if is_vector and labels and not pointing:
             raise InputError(
                 f"the labels {labels} of {channel.name!r} do not plainly name a component along "

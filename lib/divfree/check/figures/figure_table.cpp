@@ -48,11 +48,11 @@ private:
       return std::string{static_cast<char>('x' + direction)};
     };
     for (int d = 0; d < 3; ++d) {
-      if (has_axis(d) && !motion.is_on_sphere)
+      if (has_axis(d) && !motion.is_on_sphere && d != motion.radial)
         set(owner, {"momentum", letter(d)}, motion.momentum.at(d));
     }
     for (int d = 0; d < 3; ++d) {
-      if (has_axis(d + 1) && has_axis(d + 2))
+      if (has_axis(d + 1) && has_axis(d + 2) && motion.radial < 0)
         set(owner, {"angular_momentum", letter(d)}, motion.angular_momentum.at(d));
     }
     if (has_velocity_) set(owner, {"kinetic_energy"}, motion.kinetic_energy);

@@ -161,6 +161,7 @@ FlowMotion MotionMeter::measure(const FlowFrame& frame) {
   add_integrals(velocity, mass_flux, motion);
   motion.is_on_sphere = geometry_.metric().is_sphere();
   if (motion.is_on_sphere) motion.angular_momentum = {0, 0, axial_angular_momentum(mass_flux)};
+  if (geometry_.metric().is_axisymmetric()) motion.radial = geometry_.metric().curved_direction;
   add_divergence(velocity, motion);
   add_outflows(mass_flux, motion);
   if (is_momentum && frame.density == nullptr) {

@@ -20,6 +20,9 @@ struct FlowMotion {
   Point angular_momentum{};  ///< ∫ r × ρu about the origin.
   /// If so there is no momentum, and the angular momentum is only that about the axis, along z.
   bool is_on_sphere = false;
+  /// Which of x, y and z is the radius of an axisymmetric flow, or else −1. Round a ring, all but
+  /// the axial momentum cancels.
+  Index radial = -1;
   double kinetic_energy = NAN;  ///< ½ ∫ ρ |u|²
   double enstrophy = NAN;       ///< ½ ∫ |∇ × u|²
   /// Of ∇·u, over the control volumes that have a balance.
@@ -31,8 +34,9 @@ struct FlowMotion {
   Spectrum spectrum;  ///< Of √ρ u, so that it sums to the kinetic energy.
 
   friend auto members_of(FlowMotion& m) {
-    return std::tie(m.momentum, m.angular_momentum, m.is_on_sphere, m.kinetic_energy, m.enstrophy,
-                    m.divergence_rms, m.divergence_max, m.sides, m.outlets, m.spectrum);
+    return std::tie(m.momentum, m.angular_momentum, m.is_on_sphere, m.radial, m.kinetic_energy,
+                    m.enstrophy, m.divergence_rms, m.divergence_max, m.sides, m.outlets,
+                    m.spectrum);
   }
 };
 

@@ -151,6 +151,7 @@ void FluxMeter::add_mesh_truncation(const Field& flux, FluxTerms& terms) const {
       // The divergence of a field that has only m_c, and has it along a, is ∂ₐm_c.
       alone[a].assign(flux[c]);
       Slab derivative = per_volume(one_sided_balance(alone));
+      if (rings_ && rings_->radial == a) remove_widening(flux[c], derivative);
       derivative.add(1, blocked_[a]);
       Field second = slopes(derivative, 1);
       for_each_place(second, [&](std::size_t b, Index p) {
@@ -206,6 +207,7 @@ QuadratureError FluxMeter::quadrature_error(const Slab& density) const {
   if (scalar_lines_) {
     QuadratureError error = grid_quadrature_error(*scalar_lines_, location_, counted(density),
                                                   point_volumes_, rounding_);
+    if (rings_) error.bound += quadrature_error_of_rings(density);
     if (sphere_) error.bound += quadrature_error_of_bands(density);
     return error;
   }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <numeric>
 
 #include "divfree/check/place_rounding.hpp"
@@ -24,6 +25,22 @@ Discretisation discretise_one_sided(const Geometry& geometry) {
                     by_volumes);
 }
 
+/// The mean of 2πr over the volume of an axisymmetric domain, which takes that volume to about the
+/// area of its section. It is 1 for any other domain. Collective.
+double typical_girth(const Geometry& geometry) {
+  const ResolvedGeometry& resolved = geometry.resolved();
+  const Metric& metric = resolved.metric();
+  if (!metric.is_axisymmetric()) return 1;
+  std::array<double, 2> sums{};
+  for (Index p = 0; p < geometry.volumes().size(); ++p) {
+    const double volume = geometry.volumes().values()[p];
+    const double radius = resolved.in_space(geometry.position(p)).at(metric.curved_direction);
+    if (volume > 0) sums = {sums[0] + volume * metric.volume(radius), sums[1] + volume};
+  }
+  geometry.comm().sum_each(sums);
+  return sums[0] / sums[1];
+}
+
 /// A grid's largest step along each axis. A mesh gets the side of a node's average share of it.
 std::vector<double> characteristic_steps(const Geometry& geometry) {
   if (const Domain* domain = geometry.domain()) {
@@ -37,7 +54,7 @@ std::vector<double> characteristic_steps(const Geometry& geometry) {
   }
   const std::span<const double> volumes = geometry.volumes().values();
   const double volume = geometry.comm().sum(std::reduce(volumes.begin(), volumes.end())) /
-                        geometry.resolved().thickness();
+                        geometry.resolved().thickness() / typical_girth(geometry);
   const auto nodes = static_cast<double>(geometry.mesh()->mesh.points.size());
   const int dimension = geometry.resolved().dimension;
   std::vector<double> steps(dimension, std::pow(volume / nodes, 1.0 / dimension));
@@ -113,11 +130,13 @@ FluxMeter::FluxMeter(const Geometry& geometry, Discretisation one_sided)
     : is_mesh_(geometry.domain() == nullptr),
       location_(geometry.resolved().grid.location),
       rows_(one_sided),
+      rings_(find_rings(geometry.resolved(), one_sided)),
       wall_flux_(one_sided),
       one_sided_(std::move(one_sided)),
       is_balanced_(per_volume(rows_.volumes)),
       total_volume_(dot(rows_.volumes, is_balanced_)),
-      width_(std::pow(total_volume_, 1.0 / geometry.resolved().dimension)),
+      width_(
+          std::pow(total_volume_ / typical_girth(geometry), 1.0 / geometry.resolved().dimension)),
       steps_(characteristic_steps(geometry)),
       local_steps_(one_sided_.make_field()),
       point_volumes_(geometry.comm(), geometry.resolved().scalar_shape()),
@@ -206,9 +225,11 @@ void FluxMeter::find_mesh_steps() {
         local_steps_[c].values()[p] = volumes.values()[p] / sections.values()[p];
     }
   }
+  const std::optional<Slab> radii = rings_ ? std::optional(at_values(rings_->radii)) : std::nullopt;
   for (Index p = 0; p < volumes.size(); ++p) {
-    if (volumes.values()[p] == 0) continue;
-    double slack = volumes.values()[p] / shares.values()[p];
+    const double girth = radii ? 2 * std::numbers::pi * radii->values()[p] : 1;
+    if (volumes.values()[p] == 0 || girth == 0) continue;
+    double slack = volumes.values()[p] / shares.values()[p] / girth;
     for (const Slab& steps : local_steps_) slack /= steps.values()[p];
     for (Slab& steps : local_steps_) steps.values()[p] *= std::max(1.0, slack / 2);
   }
@@ -222,8 +243,15 @@ void FluxMeter::find_blocked_rows() {
     // On a sphere, a uniform v has the divergence −tan φ / R, as far as the scheme is exact.
     const bool converges = sphere_ && sphere_->north == static_cast<int>(a);
     if (converges) imbalance.add(steps_[a] * degree / sphere_->meridian, sphere_->row_tangents);
+    // Likewise a uniform flow along a radius has the divergence 1 / r.
+    const bool widens = rings_ && rings_->radial == a;
+    if (widens) rings_->widening.add(1 / steps_[a], imbalance);
+    for (Index r = 0; widens && r < imbalance.size(); ++r) {
+      if (rows_.volumes.values()[r] > 0)
+        imbalance.values()[r] -= steps_[a] / rings_->radii.values()[r];
+    }
     for (double& value : imbalance.values())
-      value = std::abs(value) > (converges ? 0.1 : negligible_coefficient) ? NAN : 0;
+      value = std::abs(value) > (converges || widens ? 0.1 : negligible_coefficient) ? NAN : 0;
   }
 }
 

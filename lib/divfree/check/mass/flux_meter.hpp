@@ -120,6 +120,15 @@ private:
     std::vector<double> tangents;  ///< For each row of points.
     Field value_cosines;
   };
+  /// The radius's part in the estimates of an axisymmetric flow.
+  struct Rings {
+    std::size_t radial;  ///< The component that points along the radius.
+    Slab radii;          ///< Of the control volumes.
+    /// The divergence of a unit flow along the radius. It is 1 / r away from walls.
+    Slab widening;
+  };
+  static std::optional<Rings> find_rings(const ResolvedGeometry& geometry,
+                                         const Discretisation& parts);
   FluxMeter(const Geometry& geometry, Discretisation one_sided);
 
   void prepare_grid(const Geometry& geometry);
@@ -141,6 +150,9 @@ private:
   /// The slopes of the balance of one term ∂ₐmₐ, times the local step.
   [[nodiscard]] Field slopes_of_term(const Slab& term) const;
   [[nodiscard]] double quadrature_error_of_bands(const Slab& density) const;
+  [[nodiscard]] double quadrature_error_of_rings(const Slab& density) const;
+  /// Takes the divergence of a flow m along the radius to ∂m/∂r.
+  void remove_widening(const Slab& flow, Slab& divergence) const;
   void add_grid_truncation(std::size_t component, const Slab& term, double size,
                            FluxTerms& terms) const;
   void add_mesh_truncation(const Field& flux, FluxTerms& terms) const;
@@ -148,6 +160,7 @@ private:
   bool is_mesh_;
   Location location_;
   ControlVolumes rows_;
+  std::optional<Rings> rings_;
   WallFlux wall_flux_;
   /// Takes one-sided differences at the open sides, so that its balances sum to the flux through
   /// them. The net outflow and all estimates of errors use it.

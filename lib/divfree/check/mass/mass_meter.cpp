@@ -42,7 +42,7 @@ MassMeter::MassMeter(const Geometry& geometry, FlowKind flow)
   if (flow == FlowKind::none) return;
   flux_.emplace(geometry);
   if (geometry.domain() != nullptr && geometry.resolved().grid.location != Location::faces &&
-      !geometry.resolved().metric().is_sphere())
+      !geometry.resolved().metric().is_curved())
     sharp_differences_ = make_grid_differences(geometry);
   reach_ = find_reach(geometry, flux_->constraint());
   if (geometry.states() != nullptr) obstacle_checksum_ = checksum(*geometry.states());

@@ -28,6 +28,18 @@ std::vector<Orders> derivatives_in_space(const Problem& problem, const ResolvedG
   return wanted;
 }
 
+/// The volumes, less those of any points on an axis of symmetry, where equations divide by 0.
+Slab volumes_off_axis(const Geometry& geometry, const Point& lengths) {
+  Slab volumes(geometry.comm(), geometry.volumes().shape());
+  volumes.assign(geometry.volumes());
+  const int radial = geometry.resolved().metric().curved_direction;
+  for (Index p = 0; p < volumes.size(); ++p) {
+    if (geometry.resolved().in_space(geometry.position(p)).at(radial) < 1e-4 * lengths.at(radial))
+      volumes.values()[p] = 0;
+  }
+  return volumes;
+}
+
 }  // namespace
 
 FrameMeter::FrameMeter(const Problem& problem, const Geometry& geometry)
@@ -225,6 +237,8 @@ void FrameMeter::measure_residuals(const std::vector<History>& histories,
     for (int d = 0; d < 3; ++d) unit /= std::pow(figures.lengths.at(d), unknown.space.at(d));
   }
   const double time = histories[0].times[histories[0].now];
+  std::optional<Slab> off_axis;
+  if (problem_.words.radius != 0) off_axis = volumes_off_axis(geometry_, figures.lengths);
   for (const Statement& equation : problem_.equations) {
     std::vector<const Estimate*> used;
     for (const Unknown& unknown : equation.unknowns()) {
@@ -235,7 +249,7 @@ void FrameMeter::measure_residuals(const std::vector<History>& histories,
         [&](Index p, std::span<const double> at) {
           return equation(samplings_[0].positions[p], time, at);
         },
-        equation.unknowns(), used, geometry_.volumes());
+        equation.unknowns(), used, off_axis ? *off_axis : geometry_.volumes());
     figures.residuals.push_back(std::move(residual.sizes));
     measures.residuals.push_back(std::move(residual.values));
     measures.floors.push_back(std::move(residual.floor));

@@ -69,9 +69,29 @@ std::vector<std::string> expand_preset(const std::string& text, const Vocabulary
     return fmt::format("{}", fmt::join(terms, " + "));
   };
   const auto rate = [&](const std::string& u) { return is_steady ? "" : u + "_t + "; };
-  const auto laplacian = [&](const std::string& u) {
-    return "(" + over_axes("{0}_{1}{1}", u) + ")";
+  // An axisymmetric field adds these terms, in which {1} is the radius, {2} the velocity along it,
+  // and {3} the swirl.
+  const bool has_swirl = words.radius != 0 && words.across;
+  const std::string swirl = has_swirl ? words.labels[*words.across] : "";
+  const std::string radial = words.radius == 0 || velocity.empty()
+                                 ? ""
+                                 : words.labels[velocity[words.letters.find(words.radius)]];
+  const auto round_axis = [&](const char* pattern, const std::string& u) {
+    return words.radius == 0 ? ""
+                             : fmt::format(fmt::runtime(pattern), u, words.radius, radial, swirl);
   };
+  const auto laplacian = [&](const std::string& u, bool is_velocity = false) {
+    const bool turns = is_velocity && (u == radial || u == swirl);
+    return "(" + over_axes("{0}_{1}{1}", u) +
+           round_axis(turns ? " + {0}_{1}/{1} - {0}/{1}^2" : " + {0}_{1}/{1}", u) + ")";
+  };
+  const auto advection = [&](const std::string& u) {
+    const char* turning = u == swirl                 ? " + {2}*{3}/{1}"
+                          : has_swirl && u == radial ? " - {3}^2/{1}"
+                                                     : "";
+    return over_axes("{2}*{0}_{1}", u) + round_axis(turning, u);
+  };
+  const auto divergence = [&] { return over_axes("{2}_{1}", "") + round_axis(" + {2}/{1}", ""); };
   const auto has_forcing = [&](const std::string& forcing) {
     return std::ranges::count(words.forcings, forcing) > 0;
   };
@@ -108,23 +128,25 @@ std::vector<std::string> expand_preset(const std::string& text, const Vocabulary
   } else if (name == "burgers") {
     require(extra_components(words) == 0, "a velocity");
     for (const std::string& u : words.labels)
-      equations.push_back(rate(u) + over_axes("{2}*{0}_{1}", u) + " - nu*" + laplacian(u) +
-                          forced(u));
+      equations.push_back(rate(u) + advection(u) + " - nu*" + laplacian(u, true) + forced(u));
   } else if (name == "continuity") {
     require(!velocity.empty(), "a velocity, with or without a density");
-    equations.push_back(has_scalar ? rate(scalar) + over_axes("{2}*{0}_{1} + {0}*{2}_{1}", scalar)
-                                   : over_axes("{2}_{1}", ""));
+    equations.push_back(has_scalar ? rate(scalar) + over_axes("{2}*{0}_{1} + {0}*{2}_{1}", scalar) +
+                                         round_axis(" + {0}*{2}/{1}", scalar)
+                                   : divergence());
     if (has_forcing("f")) equations.back() += " - f";
   } else if (name == "navier-stokes") {
     require(has_scalar || (!velocity.empty() && has_forcing("p")), "a velocity and a pressure");
     for (std::size_t a = 0; a < dimension; ++a) {
       const std::string& u = words.labels[velocity[a]];
-      equations.push_back(
-          fmt::format("{}{} + {}_{}{} - nu*{}{}", rate(u), over_axes("{2}*{0}_{1}", u),
-                      has_scalar ? scalar : "p", words.letters[a],
-                      words.parameters.contains("rho") ? "/rho" : "", laplacian(u), forced(u)));
+      equations.push_back(fmt::format("{}{} + {}_{}{} - nu*{}{}", rate(u), advection(u),
+                                      has_scalar ? scalar : "p", words.letters[a],
+                                      words.parameters.contains("rho") ? "/rho" : "",
+                                      laplacian(u, true), forced(u)));
     }
-    equations.push_back(over_axes("{2}_{1}", ""));
+    if (has_swirl)
+      equations.push_back(rate(swirl) + advection(swirl) + " - nu*" + laplacian(swirl, true));
+    equations.push_back(divergence());
   }
   return equations;
 }

@@ -108,6 +108,12 @@ Problem::Problem(const ProblemSpec& spec, const ResolvedGeometry& geometry,
       tolerance(spec.tolerance) {
   if (tolerance && !(std::isfinite(*tolerance) && *tolerance >= 0))
     refuse("{} {} is no tolerance. Give a finite number, at least 0", Option{"tol"}, *tolerance);
+  if (geometry.metric().is_sphere()) {
+    refuse(
+        "the field lies on a sphere, and equations are checked only in Cartesian and axisymmetric "
+        "coordinates. To write the sphere's terms out yourself, in degrees, pass {}",
+        Option{"geometry", "cartesian"});
+  }
   if (spec.equation.empty()) {
     refuse("nothing says what the field should obey. Pass {} with an expression, or {}",
            Option{"equation"}, preset_names);

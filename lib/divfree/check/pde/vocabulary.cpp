@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <string_view>
 #include <utility>
 
 #include "divfree/base/error.hpp"
 #include "divfree/base/option_text.hpp"
+#include "divfree/metadata/cylindrical.hpp"
 
 namespace divfree::pde {
 namespace {
@@ -17,6 +19,16 @@ bool is_free_name(const std::string& name) {
   return !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0 &&
          std::ranges::all_of(name, fits) && name != "pi" &&
          (name.size() > 1 || name.find_first_of("xyzt") != 0);
+}
+
+/// The swirl is the component so named. Otherwise there is one if a pressure leaves three for the
+/// velocity, and it has the place of the missing axis.
+std::optional<int> find_swirl(const std::vector<std::string>& own_names, const std::string& letters,
+                              bool has_given_pressure) {
+  const auto named = std::ranges::find(own_names, Pointing::azimuthal, pointing_of);
+  if (named != own_names.end()) return static_cast<int>(named - own_names.begin());
+  if (letters.size() != 2 || own_names.size() != (has_given_pressure ? 3 : 4)) return std::nullopt;
+  return static_cast<int>(std::string_view("xyz").find_first_not_of(letters));
 }
 
 [[noreturn]] void refuse_parameter(const std::string& entry) {
@@ -48,7 +60,11 @@ Vocabulary::Vocabulary(const ResolvedGeometry& geometry, const std::vector<std::
   std::vector<std::pair<std::string, int>> names;
   for (int c = 0; c < count; ++c) names.emplace_back(fmt::format("u{}", c + 1), c);
   for (int c = 0; c < std::min(count, 4); ++c) names.emplace_back(std::string(1, "uvwp"[c]), c);
-  if (count == 3 && geometry.dimension == 2 && !geometry.is_one_cell_thick())
+  if (geometry.metric().is_axisymmetric()) {
+    radius = static_cast<char>('x' + geometry.metric().curved_direction);
+    across = find_swirl(own_names, letters, std::ranges::count(forcings, "p") > 0);
+  }
+  if (count == 3 && geometry.dimension == 2 && !geometry.is_one_cell_thick() && !across)
     names.emplace_back("p", 2);
   for (const auto& [name, c] : names) components[name] = c;
   for (int c = 0; c < count; ++c) {

@@ -38,8 +38,9 @@ struct Vocabulary {
   std::map<std::string, int> components;  ///< Every name that a component or a forcing goes by.
   Parameters parameters;
   /// A velocity on a mesh that is one cell thick may have a third component, which points across
-  /// the mesh. This is its number.
+  /// the mesh, and an axisymmetric one may have swirl. This is its number.
   std::optional<int> across;
+  char radius = 0;  ///< The letter of the radius, if the field is axisymmetric.
 };
 
 }  // namespace divfree::pde

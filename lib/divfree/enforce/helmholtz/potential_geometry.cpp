@@ -36,6 +36,7 @@ Axis cells_between(const Axis& nodes, Location location, Faces lone_face) {
   Axis cells = Axis::from_edges(nodes.direction(), edges, nodes.is_uniform() ? nodes.gap(0) : 0);
   cells.sides = nodes.sides;
   cells.ends = nodes.ends;
+  cells.collapsed = nodes.collapsed;
   if (wraps && location == Location::faces) cells.faces = lone_face;
   return cells;
 }

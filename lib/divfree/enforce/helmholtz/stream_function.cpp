@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
+#include <numbers>
 
 #include "divfree/enforce/helmholtz/curl_fit.hpp"
 #include "divfree/enforce/helmholtz/potential_geometry.hpp"
+#include "divfree/operators/grid/radial_axis.hpp"
 #include "divfree/operators/stream_equations.hpp"
 #include "divfree/operators/trace.hpp"
 #include "divfree/solve/least_squares.hpp"
@@ -19,7 +20,7 @@ class BoxStreamFunction final : public StreamFunction {
 public:
   BoxStreamFunction(const Domain& domain, Scheme scheme, const Constraint& constraint)
       : grid_(domain.grid()),
-        on_corners_(has_potential_on_corners(scheme)),
+        scheme_(scheme),
         constraint_(constraint),
         potentials_(make_potentials(domain, scheme, OnBoundary::free)),
         fit_(potentials_, constraint),
@@ -29,21 +30,33 @@ public:
   }
 
 private:
+  /// The component of the flow whose ψ has a slope of 1 across it: 1, or 1 / r along a radius.
+  [[nodiscard]] Slab flow_of_ramp(const Slab& like, int component) const {
+    Slab flow(like.comm(), like.shape());
+    flow.fill(1);
+    if (!is_radius(grid_, component)) return flow;
+    const std::vector<double> girths =
+        radial_operator(grid_.axes[component], grid_.location, scheme_).girths;
+    for (Index p = 0; p < flow.size(); ++p)
+      flow.values()[p] = 2 * std::numbers::pi / girths[flow.index_of(p).at(component)];
+    return flow;
+  }
+
   double fit(const Field& flow, Slab& psi) const override {
     const Field potential = fit_.nearest(flow);
     psi.assign(potential[0]);
     Field misfit = potentials_.curl(potential);
     // No periodic ψ has a mean slope, so the mean flow across a periodic axis adds a ramp.
-    for (const auto& [from, to, a, sign] :
-         curl_terms({grid_.axes[0].direction(), grid_.axes[1].direction()})) {
+    for (const auto& [from, to, a, sign] : curl_terms(curl_directions(grid_))) {
       misfit[to].add(-1, flow[to]);
       const Axis& axis = grid_.axes[a];
       if (!axis.is_periodic()) continue;
-      const std::span<const double> volumes = volumes_[to].values();
-      const double mean =
-          dot(flow[to], volumes_[to]) / psi.comm().sum(std::reduce(volumes.begin(), volumes.end()));
-      for (double& value : misfit[to].values()) value += mean;
-      const std::vector<double>& positions = on_corners_ ? axis.edges() : axis.points();
+      if (is_radius(grid_, to) && grid_.axes[to].collapsed[0]) continue;  // The axis is no source.
+      const Slab ramp = flow_of_ramp(flow[to], to);
+      const double mean = dot(flow[to], volumes_[to]) / dot(ramp, volumes_[to]);
+      misfit[to].add(mean, ramp);
+      const std::vector<double>& positions =
+          has_potential_on_corners(scheme_) ? axis.edges() : axis.points();
       for (Index p = 0; p < psi.size(); ++p)
         psi.values()[p] += sign * mean * (positions[psi.index_of(p).at(a)] - positions[0]);
     }
@@ -53,7 +66,7 @@ private:
   }
 
   Grid grid_;
-  bool on_corners_;
+  Scheme scheme_;
   const Constraint& constraint_;
   Potentials potentials_;
   CurlFit fit_;

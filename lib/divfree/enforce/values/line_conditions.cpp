@@ -53,7 +53,7 @@ std::vector<HeldEnd> find_held_ends(const ResolvedGeometry& geometry, int a,
     const auto found = std::ranges::find_if(group, [&](const Symmetry& symmetry) {
       const int d = symmetry.image(grid.axes[a].direction());
       const Axis& image = *std::ranges::find(grid.axes, d, &Axis::direction);
-      return is_prescribed(geometry, image.sides.at(symmetry.flip.at(d) < 0 ? 1 - end : end));
+      return is_prescribed(geometry, image, symmetry.flip.at(d) < 0 ? 1 - end : end);
     });
     if (found != group.end()) held.push_back({end, grid.side_position(a, end), *found});
   }

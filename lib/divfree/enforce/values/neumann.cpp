@@ -4,9 +4,11 @@
 #include <array>
 #include <cmath>
 #include <string_view>
+#include <vector>
 
 #include "divfree/base/error.hpp"
 #include "divfree/base/option_text.hpp"
+#include "divfree/geometry/rings.hpp"
 
 namespace divfree {
 namespace {
@@ -18,17 +20,44 @@ std::size_t variable_number(std::string_view name) {
   return std::ranges::find(variables, name) - variables.begin();
 }
 
+/// The kinds of all sides, other than an axis of symmetry.
+std::vector<Side> kinds_of_sides(const ResolvedGeometry& geometry) {
+  std::vector<Side> kinds;
+  for (const Axis& axis : geometry.grid.axes) {
+    for (const int end : {0, 1}) {
+      if (!axis.collapsed.at(end)) kinds.push_back(axis.sides.at(end));
+    }
+  }
+  if (!geometry.mesh) return kinds;
+  for (const NamedSide& side : geometry.mesh->sides) {
+    if (!is_axis(side, geometry.metric())) kinds.push_back(side.kind);
+  }
+  return kinds;
+}
+
+bool applies_to(const ResolvedGeometry& geometry, Side side) {
+  return std::ranges::any_of(kinds_of_sides(geometry), is_wall) ? is_wall(side)
+                                                                : side == Side::open;
+}
+
 }  // namespace
 
-bool takes_neumann(const ResolvedGeometry& geometry, Side side) {
-  const bool has_wall = geometry.has_side(Side::wall) || geometry.has_side(Side::noslip);
-  return has_wall ? is_wall(side) : side == Side::open;
+bool takes_neumann(const ResolvedGeometry& geometry, const Axis& axis, int end) {
+  return !axis.collapsed.at(end) && applies_to(geometry, axis.sides.at(end));
+}
+
+bool takes_neumann(const ResolvedGeometry& geometry, const NamedSide& side) {
+  return !is_axis(side, geometry.metric()) && applies_to(geometry, side.kind);
 }
 
 void require_neumann_sides(const ResolvedGeometry& geometry, bool has_boundary) {
   // Each side's difference takes three points, which must leave the other side's values alone.
   constexpr Index least_points = 5;
   const Option neumann{"neumann"};
+  if (geometry.metric().is_sphere()) {
+    refuse("{} is not handled on a sphere. To give slopes per degree, pass {}", neumann,
+           Option{"geometry", "cartesian"});
+  }
   if (is_wall(geometry.mask_edge)) {
     refuse(
         "{} cannot apply to the edge of a mask, whose steps have no true normal. Drop {}, or "
@@ -39,14 +68,14 @@ void require_neumann_sides(const ResolvedGeometry& geometry, bool has_boundary) 
     refuse("{} and {} would apply to the same sides. Mark those that have values, as in {}",
            Option{"boundary"}, neumann, Option{"bc", "x-=fixed"});
   }
-  if (std::ranges::none_of(std::array{Side::open, Side::wall, Side::noslip},
-                           [&](Side side) { return geometry.has_side(side); })) {
+  if (std::ranges::none_of(kinds_of_sides(geometry),
+                           [&](Side side) { return applies_to(geometry, side); })) {
     refuse("{} has no side to apply to, since all are periodic or fixed. Drop it, or change {}",
            neumann, Option{"bc"});
   }
   for (const Axis& axis : geometry.grid.axes) {
     if (axis.size() >= least_points ||
-        !(takes_neumann(geometry, axis.sides[0]) || takes_neumann(geometry, axis.sides[1])))
+        !(takes_neumann(geometry, axis, 0) || takes_neumann(geometry, axis, 1)))
       continue;
     refuse("axis {} has {} points, and {} needs {}. Store more, or mark other sides as walls in {}",
            axis.letter(), axis.size(), neumann, least_points, Option{"bc"});

@@ -12,9 +12,10 @@
 
 namespace divfree {
 
-/// Whether the condition applies to sides of this kind. It applies to walls or, if there are none,
-/// to every side that is neither periodic nor fixed.
-[[nodiscard]] bool takes_neumann(const ResolvedGeometry& geometry, Side side);
+/// Whether the condition applies to a side of a grid or of a mesh. It applies to walls or, if there
+/// are none, to every side that is neither periodic nor fixed. An axis of symmetry is no side.
+[[nodiscard]] bool takes_neumann(const ResolvedGeometry& geometry, const Axis& axis, int end);
+[[nodiscard]] bool takes_neumann(const ResolvedGeometry& geometry, const NamedSide& side);
 
 /// `has_boundary` says whether boundary values are given as well.
 /// @throws Error if the condition has no side, or one that cannot take it.

@@ -59,8 +59,7 @@ class MeshSites {
 public:
   MeshSites(const ResolvedGeometry& geometry, const MeshDomain& domain) : domain_(domain) {
     for (const BoundaryFace& face : domain.boundary) {
-      if (!takes_neumann(geometry, domain.sides[face.side].kind) || length(face.area) == 0)
-        continue;
+      if (!takes_neumann(geometry, domain.sides[face.side]) || length(face.area) == 0) continue;
       for (const Index node : domain.corners(face)) at_nodes_[node].push_back(&face);
       at_cells_[face.cell].push_back(&face);
     }
@@ -171,7 +170,7 @@ NormalSlopes normal_slopes(const Geometry& geometry, int component, Range values
   NormalSlopes slopes;
   for (int a = 0; a < grid.dimension(); ++a) {
     for (const int end : {0, 1}) {
-      if (takes_neumann(geometry.resolved(), grid.axes[a].sides.at(end)))
+      if (takes_neumann(geometry.resolved(), grid.axes[a], end))
         add_grid_side(grid, component, a, end, values, rule, slopes);
     }
   }

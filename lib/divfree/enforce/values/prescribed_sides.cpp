@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "divfree/arrays/tensor_product.hpp"
+#include "divfree/geometry/rings.hpp"
 
 namespace divfree {
 namespace {
@@ -29,14 +30,18 @@ bool has_fixed_part(const MeshDomain& mesh) {
 
 }  // namespace
 
-bool is_prescribed(const ResolvedGeometry& geometry, Side side) {
+bool is_prescribed(const ResolvedGeometry& geometry, const Axis& axis, int end) {
+  if (axis.collapsed.at(end)) return false;
+  const Side side = axis.sides.at(end);
   const bool has_fixed = geometry.mask_edge == Side::fixed || geometry.has_side(Side::fixed);
   return has_fixed ? side == Side::fixed : side != Side::periodic;
 }
 
 bool has_side_for_values(const ResolvedGeometry& geometry) {
   return geometry.mesh || geometry.mask_edge == Side::fixed ||
-         !std::ranges::all_of(geometry.grid.axes, &Axis::is_periodic);
+         std::ranges::any_of(geometry.grid.axes, [&](const Axis& axis) {
+           return is_prescribed(geometry, axis, 0) || is_prescribed(geometry, axis, 1);
+         });
 }
 
 std::optional<Slab> prescribed_mask_edge(const Geometry& geometry) {
@@ -62,7 +67,7 @@ std::vector<bool> prescribed_sides(const MeshDomain& mesh) {
   const bool has_fixed = has_fixed_part(mesh);
   std::vector<bool> prescribed;
   for (const NamedSide& side : mesh.sides)
-    prescribed.push_back(!has_fixed || side.kind == Side::fixed);
+    prescribed.push_back(has_fixed ? side.kind == Side::fixed : !is_axis(side, mesh.mesh.metric));
   return prescribed;
 }
 

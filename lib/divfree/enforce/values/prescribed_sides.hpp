@@ -7,12 +7,12 @@
 
 // Where boundary values apply, both when they are enforced and when they are checked. They apply
 // to the sides that are fixed, and to the edge of a mask if that is fixed. If nothing is fixed,
-// they apply to every side that is not periodic.
+// they apply to every side that is not periodic. An axis of symmetry or a pole is no side.
 
 namespace divfree {
 
-/// Whether boundary values apply to a grid's sides of this kind.
-[[nodiscard]] bool is_prescribed(const ResolvedGeometry& geometry, Side side);
+/// Whether boundary values apply to one side of a grid's axis.
+[[nodiscard]] bool is_prescribed(const ResolvedGeometry& geometry, const Axis& axis, int end);
 /// Whether they apply anywhere. They do unless every axis is periodic and no mask is fixed.
 [[nodiscard]] bool has_side_for_values(const ResolvedGeometry& geometry);
 

@@ -101,7 +101,7 @@ void GridSlopeBlend::add_component(const ResolvedGeometry& geometry, int c,
   }
   for (const int a : grid.xyz_order()) {
     for (const int end : {0, 1}) {
-      if (!takes_neumann(geometry, grid.axes[a].sides.at(end))) continue;
+      if (!takes_neumann(geometry, grid.axes[a], end)) continue;
       if (std::ranges::count(axes[a].held, end, &HeldEnd::end) > 0) {
         refuse(
             "{} carries the boundary values to side {}, which also takes {}. Mark it fixed in {}",

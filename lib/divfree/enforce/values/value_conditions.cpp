@@ -41,6 +41,14 @@ std::vector<Symmetry> parse_group(const std::string& text, const ResolvedGeometr
     const Symmetry in_space = parse_symmetry(
         entry.substr(0, equals), equals == std::string::npos ? "even" : entry.substr(equals + 1),
         geometry.letters());
+    // A sphere has a mirror in its equator, but a radius has none.
+    const Metric& metric = geometry.metric();
+    if (const int s = metric.curved_direction;
+        s >= 0 &&
+        (in_space.from.at(s) != s || (metric.is_axisymmetric() && in_space.flip.at(s) < 0))) {
+      refuse("{} names '{}', which is no symmetry of these curved coordinates. Drop it",
+             Option{"symmetry"}, entry);
+    }
     generators.push_back(geometry.mesh ? in_space.in_axes(geometry.mesh->directions) : in_space);
   }
   return generate_group(generators);

@@ -42,9 +42,13 @@ private:
 void unflatten(Resolution& result, FieldShape& field, const std::vector<GridLine>& lines) {
   std::string space;
   Shape shape{1, 1, 1};
+  // Two coordinates of every point belong to the two axes that the field has, as r and z do.
+  std::string letters =
+      field.space.size() == lines.size() && field.space != "p" ? field.space : "xyz";
+  std::ranges::sort(letters);
   for (const auto& [direction, coordinates] : lines) {
     shape.at(space.size()) = std::ssize(coordinates.values);
-    space += static_cast<char>('x' + direction);
+    space += letters.at(direction);
   }
   if (field.space != "p") {
     if (field.space == space) return;
@@ -223,6 +227,7 @@ Resolution resolve_grid(const GeometrySpec& spec, FieldShape field,
   Point lowest{};
   for (const Axis& axis : geometry.grid.axes) lowest.at(axis.direction()) = axis.points().front();
   geometry.grid.metric = choose_metric(spec, geometry.letters(), lowest);
+  find_symmetry_axis(result, spec);
   state_metric(result, spec);
   const std::optional<GeometrySpec> on_sphere =
       geometry.metric().is_sphere() ? std::optional(fit_to_sphere(result, spec)) : std::nullopt;

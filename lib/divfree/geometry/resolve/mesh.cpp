@@ -8,6 +8,7 @@
 #include "divfree/base/error.hpp"
 #include "divfree/geometry/extrusion.hpp"
 #include "divfree/geometry/resolve/steps.hpp"
+#include "divfree/geometry/rings.hpp"
 #include "divfree/geometry/structured.hpp"
 #include "divfree/geometry/triangulation/triangulate.hpp"
 
@@ -174,6 +175,8 @@ std::size_t identity_of(const GeometrySpec& spec, const FieldShape& field,
   mix(identity, field.components[0].shape);
   mix(identity, spec.mesh->name);
   mix(identity, text_of(*spec.bc));
+  mix(identity, name(*spec.system));
+  if (spec.radial) mix(identity, name(*spec.radial));
   if (set) mix(identity, set->points);
   mix(identity, spec.cells->values);
   mix(identity, spec.tags->values);
@@ -222,10 +225,18 @@ std::shared_ptr<const MeshDomain> build(const GeometrySpec& spec, const FieldSha
                                               ? drop_absent_types(kinds, mesh)
                                               : std::vector<std::string>();
   mesh = flatten_if_one_cell_thick(std::move(mesh));
+  use_metric(mesh, spec);
   const Shape shape = mesh.extrusion && location == Location::nodes
                           ? mesh.extrusion->columns->shape()
                           : values.shape;
   const auto domain = std::make_shared<MeshDomain>(std::move(mesh), location, shape, kinds);
+  for (const Period& period : domain->mesh.periods) {
+    using namespace vector3;
+    if (std::abs(inner(period.shift, girth_gradient(domain->mesh))) < 1e-4 * length(period.shift))
+      continue;
+    refuse("the periodic sides of an axisymmetric mesh must lie at the same radii. Check {}",
+           Option{"bc"});
+  }
   for (const std::string& type : absent) {
     domain->advice.push_back(
         fmt::format("{} names node type {}, which some groups do not have", Option{"bc"}, type));
@@ -244,7 +255,7 @@ void state_mesh(Resolution& result, const GeometrySpec& spec, const MeshDomain& 
                                       : is_fitted   ? " of a body-fitted grid"
                                                     : " made by joining the points"),
                           credit_for_points(spec)});
-  if (mesh.extrusion) {
+  if (mesh.extrusion && !mesh.metric.is_curved()) {
     result.facts.push_back(
         {"Thickness",
          fmt::format("{:.6g}, in one cell along {}, so the problem is 2-D{}", mesh.thickness,
@@ -314,6 +325,7 @@ Resolution resolve_mesh(const GeometrySpec& spec, const FieldShape& field,
     handle.cell_shape.at(a) = handle.node_shape.at(a) - 1;
   }
   settle_components(result, field);
+  state_metric(result, spec);
   state_mesh(result, spec, domain);
   if (domain.on_nodes()) advise_on_unused_nodes(result, spec, domain.mesh);
   return result;

@@ -63,6 +63,9 @@ void state_metric(Resolution& result, const GeometrySpec& spec) {
   std::string text(name(metric.system));
   if (metric.is_axisymmetric())
     text += fmt::format(", with the radius {}", "xyz"[metric.curved_direction]);
+  const auto is_axis = [](const Axis& axis) { return axis.collapsed[0]; };
+  if (metric.is_axisymmetric() && std::ranges::any_of(result.geometry.grid.axes, is_axis))
+    text += ", which starts on the axis";
   if (metric.is_sphere()) text += fmt::format(" of radius {:.7g}", metric.planet_radius);
   result.facts.push_back({"Geometry", text, spec.system.credit("geometry")});
 }

@@ -43,7 +43,12 @@ void choose_box_sides(ResolvedGeometry& geometry, const GeometrySpec& spec) {
     for (const int end : {0, 1}) {
       const Side kind =
           look_up(*spec.bc, {axis.side_name(end), {axis.letter()}, ""}).value_or(Side::open);
-      axis.sides.at(end) = kind;
+      if (kind == Side::periodic && geometry.metric().is_axisymmetric() &&
+          geometry.grid.is_curved_along(a)) {
+        refuse("axis {} is the radius, which cannot be periodic. Name only the other axis in {}",
+               axis.letter(), Option{"bc"});
+      }
+      axis.sides.at(end) = axis.collapsed.at(end) ? Side::wall : kind;
       if (!is_wall(kind) || geometry.location_known || axis.collapsed.at(end)) continue;
       refuse(
           "side {} is a wall, and where it stands depends on where the values sit. Pass {} (on the "

@@ -106,6 +106,12 @@ void require_no_stated_cells(const GeometrySpec& spec);
 /// The metric of a domain that has these axes, such as "xy", and starts at the point `lowest`.
 [[nodiscard]] Metric choose_metric(const GeometrySpec& spec, const std::string& letters,
                                    const Point& lowest);
+/// Finds whether the radius of an axisymmetric grid starts on the axis, which may also show where
+/// the values sit. Does nothing to any other grid.
+/// @throws Error if the radius is negative, or may or may not start on the axis.
+void find_symmetry_axis(Resolution& result, const GeometrySpec& spec);
+/// Gives a mesh its metric.
+void use_metric(Mesh& mesh, const GeometrySpec& spec);
 /// Reports a metric that is curved, or that somebody has named.
 void state_metric(Resolution& result, const GeometrySpec& spec);
 /// Finds the bands and the poles of a grid on a sphere. Returns the spec with what follows from

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "divfree/io/layouts/axisymmetric.hpp"
 #include "divfree/io/layouts/dimensions.hpp"
 #include "divfree/io/layouts/globe.hpp"
 #include "divfree/io/layouts/plain.hpp"
@@ -10,6 +11,7 @@
 #include "divfree/io/layouts/units.hpp"
 #include "divfree/io/layouts/usual_names.hpp"
 #include "divfree/io/text.hpp"
+#include "divfree/metadata/cylindrical.hpp"
 
 namespace divfree::layouts {
 namespace {
@@ -17,7 +19,10 @@ namespace {
 /// Selects the components by their labels, where the channels have labels such as v, u, p.
 void select_labelled(const Source& source, const Node& scale, const std::string& letters,
                      ReadOptions& said) {
-  const std::vector<std::string> labels = scale.strings();
+  const std::vector<std::string> labels =
+      is_axisymmetric(source.asked)
+          ? straightened(scale.strings(), letters, radial_letter(source.asked))
+          : scale.strings();
   if (source.field != source.vector || source.asked.field.ends_with(']') || labels.empty()) return;
   std::vector<std::size_t> channels;
   for (const char letter : letters) {
@@ -46,7 +51,8 @@ void use_auxiliary(const Source& source, const std::string& letters,
   for (std::string name; names >> name;) {
     const Node variable = source.field[0].parent() / name;
     if (variable.size() <= 1) continue;
-    const char letter = letter_of(variable);
+    const bool is_radius = is_axisymmetric(source.asked) && is_radial(variable.variable());
+    const char letter = is_radius ? radial_letter(source.asked) : letter_of(variable);
     const bool is_needed = indexed.find(letter) != std::string::npos;
     if (is_needed || indexed == letters) require_straight(source, variable);
     if (is_needed) coordinates[letters.find(letter)] = variable;

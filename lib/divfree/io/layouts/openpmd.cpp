@@ -44,13 +44,24 @@ Node record_of(const Node& component) {
   return component.has("axisLabels") ? component : component.parent();
 }
 
+/// Such a record has the axes r and z, and before them an axis of azimuthal modes.
+bool has_modes(const Node& record) { return record.text("geometry") == "thetaMode"; }
+
+/// The letter of an axis or a component. The radius becomes x.
+std::string letter_for(const std::string& label) {
+  return lower_case(label) == "r" ? "x" : lower_case(label);
+}
+
 std::string letters_of(const Node& record) {
   const std::string geometry = record.text("geometry");
-  if (!geometry.empty() && geometry != "cartesian")
+  const std::vector<std::string> labels = by_axis(record, record.texts("axisLabels"));
+  const bool is_meridional =
+      has_modes(record) && labels.size() == 2 && std::ranges::count(labels, "r") == 1;
+  if (!geometry.empty() && geometry != "cartesian" && !is_meridional)
     refuse_curved(fmt::format("{} has the geometry {}", record.path(), geometry));
   std::string letters;
-  for (const std::string& label : by_axis(record, record.texts("axisLabels")))
-    letters += lower_case(label);
+  for (const std::string& label : labels)
+    letters += is_meridional ? letter_for(label) : lower_case(label);
   return letters;
 }
 
@@ -78,7 +89,7 @@ std::string find_field(const Source& source) {
   std::ranges::sort(letters);
   std::vector<std::string> names;
   for (const char letter : letters) {
-    const Node component = record / std::string{letter};
+    const Node component = record / std::string{has_modes(record) && letter == 'x' ? 'r' : letter};
     if (!component) return {};
     names.push_back(name_of(component));
   }
@@ -91,6 +102,7 @@ std::vector<double> place_values(const Source& source, const Node& record,
                                  const std::string& letters, ReadOptions& said) {
   const auto position = [&](const Node& component) {
     std::vector<double> fractions = component.numbers("position");
+    if (has_modes(record) && fractions.size() == 3) fractions.erase(fractions.begin());
     fractions = is_written_by(source, "picongpu") ? from_xyz_order(letters, fractions, 1)
                                                   : by_axis(record, fractions);
     fractions.resize(letters.size());
@@ -99,11 +111,16 @@ std::vector<double> place_values(const Source& source, const Node& record,
   std::vector<double> centre = position(source.field[0]);
   const auto is_there = [&](const Node& component) { return position(component) == centre; };
   if (std::ranges::all_of(source.field, is_there) && std::ranges::all_of(source.vector, is_there)) {
-    said.geometry.location =
-        std::ranges::count(centre, 0.5) == std::ssize(centre) ? Location::centres : Location::nodes;
+    // With modes the radius decides, since its first cell must reach the axis.
+    const bool is_centred = has_modes(record)
+                                ? centre[letters.find('x')] == 0.5
+                                : std::ranges::count(centre, 0.5) == std::ssize(centre);
+    said.geometry.location = is_centred ? Location::centres : Location::nodes;
     return centre;
   }
-  const auto own_axis = [&](const Node& component) { return letters.find(component.name()); };
+  const auto own_axis = [&](const Node& component) {
+    return letters.find(letter_for(component.name()));
+  };
   for (const Node& component : source.vector) {
     for (std::size_t a = 0; a < letters.size() && source.field == source.vector; ++a)
       centre[a] = a == own_axis(component) ? centre[a] : position(component)[a];
@@ -113,7 +130,7 @@ std::vector<double> place_values(const Source& source, const Node& record,
     std::vector<double> place = position(component);
     if (const std::size_t own = own_axis(component); own < place.size()) {
       if (std::abs(place[own] - centre[own]) != 0.5) return false;
-      faces[component.name()] = place[own] < centre[own] ? Faces::low : Faces::high;
+      faces[{letters[own]}] = place[own] < centre[own] ? Faces::low : Faces::high;
       place[own] = centre[own];
     }
     return place == centre;
@@ -168,6 +185,20 @@ SideKinds periodic_sides(const Source& source, const Node& record, const std::st
   return periodic;
 }
 
+/// Only the first mode does not vary round the axis.
+void describe_modes(const Node& field, const std::string& letters, ReadOptions& said) {
+  if (field.rank() == 3 && field.shape()[0] > 1) {
+    refuse(
+        "{} has the geometry thetaMode with {} entries for modes, so it varies round the axis. "
+        "Save "
+        "the mode 0 alone, or interpolate it to a Cartesian grid",
+        field.path(), field.shape()[0]);
+  }
+  if (field.rank() == 3) said.axes = '1' + letters;
+  said.geometry.system = CoordinateSystem::axisymmetric;
+  said.geometry.radial = Radial::x;
+}
+
 void describe(const Source& source, ReadOptions& said) {
   const Node& field = source.field[0];
   const Node record = record_of(field);
@@ -184,6 +215,7 @@ void describe(const Source& source, ReadOptions& said) {
     steps[a] *= units[a];
   }
   said.axes = axes_for(field, letters);
+  if (has_modes(record)) describe_modes(field, letters, said);
   said.geometry.spacing = in_xyz_order(letters, steps);
   said.geometry.origin = in_xyz_order(letters, origin);
   std::vector<double> scales;

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "divfree/base/option_text.hpp"
+#include "divfree/io/layouts/axisymmetric.hpp"
 #include "divfree/io/layouts/globe.hpp"
 #include "divfree/io/layouts/plain_axes.hpp"
 #include "divfree/io/layouts/units.hpp"
@@ -12,42 +13,16 @@
 namespace divfree::layouts {
 namespace {
 
-/// The datasets that may describe the field: beside it, in a group for the grid, or at the root.
-std::vector<Node> surroundings(const Source& source) {
-  const Node home = source.field[0].parent();
-  std::vector<Node> nodes = source.arrays_in(home);
-  const auto has_coordinate = [&] {
-    return std::ranges::any_of(nodes,
-                               [](const Node& node) { return axis_letter(node.name()) >= 'x'; });
-  };
-  for (const Node& group : {home, source.root}) {
-    for (const char* name : {"grid", "coords", "coordinates", "mesh"}) {
-      if (!has_coordinate())
-        std::ranges::copy(source.arrays_in(group / name), std::back_inserter(nodes));
-    }
-  }
-  // The root may hold thousands of groups, so it is not listed.
-  for (const char* name : {"x", "y", "z", "t", "time", "X", "Y", "Z", "dx", "dy", "dz", "dt"}) {
-    if (const Node node = source.root / name; node.has_numbers() && !(home == source.root))
-      nodes.push_back(node);
-  }
-  std::erase_if(nodes, [&](const Node& node) {
-    return std::ranges::count(source.field, node) + std::ranges::count(source.vector, node) > 0 ||
-           node.text("NAME").starts_with("This is a netCDF");
-  });
-  return nodes;
-}
-
 /// Finds the coordinate along a direction. Of several, it takes the one with the shortest name, and
 /// then the fewest axes. T comes last, since beside another time it is a temperature, and so
 /// does an angle.
-Line find_line(const std::vector<Node>& nodes, char letter) {
+Line find_line(const Source& source, const std::vector<Node>& nodes, char letter) {
   Node best;
   const auto key = [](const Node& node) {
     return std::tuple(node.name() == "T" || is_angle(node.name()), node.name().size(), node.rank());
   };
   for (const Node& node : nodes) {
-    if (axis_letter(node.name()) == letter && !is_counter(node.name()) && node.size() > 1 &&
+    if (letter_beside(source, node) == letter && !is_counter(node.name()) && node.size() > 1 &&
         (!best || key(node) < key(best)))
       best = node;
   }
@@ -87,10 +62,36 @@ void find_points(const Source& source, const std::vector<Node>& nodes, ReadOptio
       find_named(nodes, {"cells", "elements", "triangles", "connectivity", "topology"});
   said.points = source.name_of(points);
   said.cells = source.name_of(cells);
-  if (!said.axes) settle_point_axes(source, points.shape()[0], find_line(nodes, 't'), said);
+  if (!said.axes) settle_point_axes(source, points.shape()[0], find_line(source, nodes, 't'), said);
 }
 
 }  // namespace
+
+std::vector<Node> surroundings(const Source& source) {
+  const Node home = source.field[0].parent();
+  std::vector<Node> nodes = source.arrays_in(home);
+  const auto has_coordinate = [&] {
+    return std::ranges::any_of(nodes,
+                               [](const Node& node) { return axis_letter(node.name()) >= 'x'; });
+  };
+  for (const Node& group : {home, source.root}) {
+    for (const char* name : {"grid", "coords", "coordinates", "mesh"}) {
+      if (!has_coordinate())
+        std::ranges::copy(source.arrays_in(group / name), std::back_inserter(nodes));
+    }
+  }
+  // The root may hold thousands of groups, so it is not listed.
+  for (const char* name :
+       {"x", "y", "z", "r", "t", "time", "X", "Y", "Z", "dx", "dy", "dz", "dt"}) {
+    if (const Node node = source.root / name; node.has_numbers() && !(home == source.root))
+      nodes.push_back(node);
+  }
+  std::erase_if(nodes, [&](const Node& node) {
+    return std::ranges::count(source.field, node) + std::ranges::count(source.vector, node) > 0 ||
+           node.text("NAME").starts_with("This is a netCDF");
+  });
+  return nodes;
+}
 
 std::string find_lone_time(const Source& source) {
   const Node home = source.field[0].parent();
@@ -131,13 +132,14 @@ void describe_plain(const Source& source, ReadOptions& said, const std::string& 
   const ReadOptions& asked = source.asked;
   const std::vector<Node> nodes = surroundings(source);
   said.axes = asked.axes.value_or(axes);
-  const Line time = find_line(nodes, 't');
+  const Line time = find_line(source, nodes, 't');
   std::vector<Line> lines;
   for (const char letter : {'x', 'y', 'z'}) {
     if (letter == 'z' && is_on_sphere(asked)) continue;
     const bool is_wanted =
         !said.axes || said.axes->find_first_of(std::string{letter, 'p'}) != std::string::npos;
-    if (const Line line = find_line(nodes, letter); line.node && is_wanted) lines.push_back(line);
+    if (const Line line = find_line(source, nodes, letter); line.node && is_wanted)
+      lines.push_back(line);
   }
   const std::vector<Index> shape = source.field[0].shape();
   const auto is_foreign = [&](const Line& line) {
@@ -163,7 +165,7 @@ void describe_plain(const Source& source, ReadOptions& said, const std::string& 
   const bool on_points = said.axes->find('p') != std::string::npos;
   std::vector<Node> coordinates;
   for (const Line& line : lines) {
-    if (on_points || letters.find(axis_letter(line.node.name())) != std::string::npos)
+    if (on_points || letters.find(letter_beside(source, line.node)) != std::string::npos)
       coordinates.push_back(line.node);
   }
   if (on_points && time.extent > 1 && !lines.empty() && time.extent == lines[0].extent &&

@@ -6,6 +6,9 @@
 
 namespace divfree::layouts {
 
+/// The datasets that may describe the field: beside it, in a group for the grid, or at the root.
+[[nodiscard]] std::vector<Node> surroundings(const Source& source);
+
 /// Finds the field by its usual names: at the root, in one group, or in a series of groups.
 [[nodiscard]] std::string find_plain_field(const Source& source);
 

@@ -2,6 +2,7 @@
 
 #include "divfree/base/option_text.hpp"
 #include "divfree/io/layouts/axis_guess.hpp"
+#include "divfree/io/layouts/axisymmetric.hpp"
 #include "divfree/io/layouts/usual_names.hpp"
 
 namespace divfree::layouts {
@@ -26,7 +27,7 @@ ShapeClues first_clues(const Source& source, const Line& time) {
 
 /// Adds what the coordinates say of the spatial axes. Returns false if they do not belong to this
 /// field.
-bool add_coordinates(std::vector<Line> lines, ShapeClues& clues) {
+bool add_coordinates(const Source& source, std::vector<Line> lines, ShapeClues& clues) {
   if (lines.empty()) return false;
   clues.dimension = std::ssize(lines);
   const auto is_list = [&](const Line& line) {
@@ -44,7 +45,7 @@ bool add_coordinates(std::vector<Line> lines, ShapeClues& clues) {
                      });
   if (clues.is_ordered && !is_curved) std::ranges::sort(lines, {}, &Line::place);
   for (const Line& line : lines) {
-    clues.letters += axis_letter(line.node.name());
+    clues.letters += letter_beside(source, line.node);
     clues.extents.push_back(line.extent);
   }
   if (is_curved) clues.extents = lines[0].node.shape();
@@ -115,7 +116,7 @@ void settle_axes(const Source& source, const std::vector<Line>& lines, const Lin
                  bool is_reversed, ReadOptions& said) {
   const ReadOptions& asked = source.asked;
   ShapeClues clues = first_clues(source, time);
-  const bool has_coordinates = add_coordinates(lines, clues);
+  const bool has_coordinates = add_coordinates(source, lines, clues);
   if (said.dt) clues.further = 't';
   clues.frames_may_trail = is_reversed;
   if (is_reversed) {

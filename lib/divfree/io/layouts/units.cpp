@@ -3,6 +3,7 @@
 #include "divfree/io/layouts/globe.hpp"
 #include "divfree/io/layouts/staggering.hpp"
 #include "divfree/metadata/coordinates.hpp"
+#include "divfree/metadata/cylindrical.hpp"
 #include "divfree/metadata/reconcile.hpp"
 
 namespace divfree::layouts {
@@ -40,6 +41,7 @@ StatedUnits stated_units(const Source& source, const ReadOptions& read) {
 
 void require_straight(const Source& source, const Node& coordinate) {
   const ReadOptions& asked = source.asked;
+  if (asked.geometry.system && is_radial(coordinate.variable())) return;
   CoordinateRequest request{.has_axes = bool(asked.axes), .has_geometry = asked.has_geometry()};
   request.is_on_sphere = is_on_sphere(asked);
   request.is_called_flat = asked.geometry.system.is(CoordinateSystem::cartesian);

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "divfree/operators/grid/radial_axis.hpp"
 #include "divfree/operators/grid/wall_level.hpp"
 
 namespace divfree {
@@ -25,6 +26,7 @@ CutCells::CutCells(const GridValues& values, int degree)
   for (int a = 0; a < values.dimension(); ++a) {
     const Axis& axis = values.grid.axes[a];
     const AxisOperator& op = values.axes[a];
+    if (is_radius(values.grid, a)) ring_areas_ = op.area.transposed().row_sums();
     rows_.at(a).resize(axis.size() + 1);
     for (Index row = 0; row < op.rows(); ++row) {
       std::array<Index, 2> anchors{};
@@ -124,11 +126,22 @@ std::optional<Shape> CutCells::owner(const Octant& octant) const {
   return best;
 }
 
+double CutCells::girth(int axis, double position) const {
+  const Grid& grid = values_.grid;
+  if (!is_radius(grid, axis)) return 1;
+  return grid.metric.volume(grid.axes[axis].edges()[0] + (position - surface_.position(axis, 0)));
+}
+
+double CutCells::extent(int axis, Index k) const {
+  const double step = surface_.step(axis, k);
+  return step * girth(axis, surface_.position(axis, k) + step / 2);
+}
+
 /// The share of fluid is taken to rise linearly as the wall crosses the octant.
 double CutCells::fluid_volume(const Octant& octant) const {
   double volume = 1;
   for (int a = 0; a < values_.dimension(); ++a)
-    volume *= surface_.step(a, std::min(octant.anchor.at(a), octant.corner.at(a)));
+    volume *= extent(a, std::min(octant.anchor.at(a), octant.corner.at(a)));
   double low = INFINITY;
   double high = -INFINITY;
   Shape first{};
@@ -169,12 +182,17 @@ void CutCells::add_whole_face(const Shape& anchor, int c, int end, Balance& sum)
   for_each_neighbour(anchor, c, [&](const Shape& corner) {
     auto area = static_cast<double>(outward(end));
     for (int a = 0; a < values_.dimension(); ++a)
-      area *= a == c ? 1 : surface_.step(a, std::min(anchor.at(a), corner.at(a)));
+      area *= a == c ? 1 : extent(a, std::min(anchor.at(a), corner.at(a)));
     whole_area += area;
     const Shape centre = with(corner, c, anchor.at(c) + outward(end));
-    if (values_.balances_corners && is_inside(centre)) values_.add(rows, c, cell_at(centre), area);
+    if (!values_.balances_corners || !is_inside(centre)) return;
+    values_.add(rows, c, cell_at(centre), area * girth(c, surface_.position(c, centre.at(c))));
   });
-  if (!values_.balances_corners) values_.add_face(rows, c, end, cell_at(anchor), whole_area);
+  if (values_.balances_corners) return;
+  // The row beyond the face may be a plain one, for which a ring has the scheme's area.
+  if (const int radius = values_.grid.curved_axis(); !ring_areas_.empty() && radius != c)
+    whole_area = static_cast<double>(outward(end)) * ring_areas_[cell_at(anchor).at(radius)];
+  values_.add_face(rows, c, end, cell_at(anchor), whole_area);
 }
 
 std::optional<Shape> CutCells::nearest_fluid_on_side(const Octant& octant, int c, int end) const {
@@ -235,6 +253,7 @@ void CutCells::add_octant_face(const Shape& anchor, const Octant& octant, int c,
     centre.at(a) =
         surface_.position(a, first.at(a)) + opening.centre.at(t) * surface_.step(a, first.at(a));
   }
+  for (int a = 0; a < values_.dimension(); ++a) area *= girth(a, centre.at(a));
 
   if (!on_side) {
     fits.try_emplace(*other, values_, anchor, *other, degree_)

@@ -50,6 +50,10 @@ private:
   [[nodiscard]] bool is_near(const Shape& anchor, bool (*test)(CellState)) const;
   /// The anchor of the control volume that an octant belongs to, if any.
   [[nodiscard]] std::optional<Shape> owner(const Octant& octant) const;
+  /// The factor 2πr at a position of WallSurface along the radius, and 1 along any other axis.
+  [[nodiscard]] double girth(int axis, double position) const;
+  /// The distance from k to k + 1 or, along the radius, the area of that ring.
+  [[nodiscard]] double extent(int axis, Index k) const;
   [[nodiscard]] double fluid_volume(const Octant& octant) const;
   /// Whether one face of an anchor's control volume, and the anchor beyond it, are clear of walls.
   [[nodiscard]] bool is_whole(const Shape& anchor, int c, int end) const;
@@ -69,6 +73,7 @@ private:
   const GridValues& values_;
   const WallSurface& surface_;
   int degree_;
+  std::vector<double> ring_areas_;  ///< For each point of the radius, if there is one.
   // Each of these has an entry for each axis.
   /// The first and the last k that a balance covers.
   std::array<std::array<Index, 2>, 3> limits_{};

@@ -61,7 +61,7 @@ void GridHeldValues::add_mode(const std::vector<std::vector<double>>& factors) {
     double gain = 0;
     for (const auto& [row, i, value] : op.ends.at(side.end).value.entries())
       gain += value * value / op.normal_weights[i];
-    const double outward = side.end == 0 ? -1 : 1;
+    const double outward = (side.end == 0 ? -1 : 1) * op.ends.at(side.end).girth;
     std::vector<std::vector<double>> weights(axes.size(), {outward});
     std::vector<std::vector<double>> change(axes.size(), {outward * gain});
     for (int a = 0; a < std::ssize(axes); ++a) {

@@ -48,7 +48,7 @@ public:
     for (Index p = 0; p < count(shape_); ++p) {
       if (is_fluid_[p] == 0) continue;
       const Shape cell = unflat(p, shape_);
-      double area = 1;
+      double area = values_.axes[axis_].ends.at(end_).girth;
       for (int a = 0; a < values_.dimension(); ++a) area *= a == axis_ ? 1 : widths[a][cell.at(a)];
       if (area == 0) continue;
       Outlet& outlet = outlets[patches_.find(p)];

@@ -1,7 +1,10 @@
+#include <optional>
+
 #include "divfree/arrays/fourier.hpp"
 #include "divfree/arrays/outer_product.hpp"
 #include "divfree/arrays/tensor_product.hpp"
 #include "divfree/operators/grid/potential_axis.hpp"
+#include "divfree/operators/grid/radial_axis.hpp"
 #include "divfree/operators/potentials.hpp"
 #include "divfree/operators/trace.hpp"
 
@@ -82,12 +85,25 @@ FieldMap::Term staggered_slope(const Domain& domain, const std::vector<Potential
           add_product(domain.comm(), transposed(factors))};
 }
 
+PotentialAxis planar_axis(const Grid& grid, int a, Scheme scheme) {
+  return {is_radius(grid, a) ? opened_radius(grid.axes[a]) : grid.axes[a], grid.location, scheme};
+}
+
+/// A scalar is even in r. So its slope at the first point of a radius that starts on the axis is
+/// taken as 2πr ∂φ/∂s, for s = πr², and not from one side.
+void mirror_in_axis(PotentialAxis& planar, const PotentialAxis& stokes, const Axis& axis) {
+  if (!axis.collapsed[0]) return;
+  const Stencil first = end_entry(axis.size(), 0).transposed() * end_entry(axis.size(), 0);
+  planar.derivative = planar.derivative + first * (stokes.derivative.scaled(axis.points()[0]) +
+                                                   planar.derivative.scaled(-1));
+}
+
 }  // namespace
 
 Shape potential_shape(const Grid& grid, Scheme scheme) {
   Shape shape{1, 1, 1};
   for (int a = 0; a < grid.dimension(); ++a)
-    shape.at(a) = PotentialAxis(grid.axes[a], grid.location, scheme).fold.columns();
+    shape.at(a) = planar_axis(grid, a, scheme).fold.columns();
   return shape;
 }
 
@@ -96,24 +112,27 @@ Potentials make_potentials(const Domain& domain, Scheme scheme, OnBoundary bound
   const Comm& comm = domain.comm();
   const int components = grid.dimension() == 3 ? 3 : 1;
   std::vector<PotentialAxis> axes;
-  std::vector<int> directions;
-  for (const Axis& axis : grid.axes) {
-    axes.emplace_back(axis, grid.location, scheme);
-    directions.push_back(axis.direction());
-  }
+  for (int a = 0; a < grid.dimension(); ++a) axes.push_back(planar_axis(grid, a, scheme));
   const Shape shape = potential_shape(grid, scheme);
   Potentials result{.curl = {std::vector(components, shape), grid.component_shapes(), {}},
                     .negative_gradient = {{scheme == Scheme::staggered ? grid.shape() : shape},
                                           grid.component_shapes(),
                                           {}},
                     .expand = {{}, std::vector(components, shape), {}}};
+  const int radius = grid.curved_axis();
+  std::optional<PotentialAxis> stokes;
+  if (grid.metric.is_axisymmetric()) {
+    stokes = PotentialAxis::of_radius(grid.axes[radius], grid.location, scheme);
+    if (!has_potential_on_corners(scheme)) mirror_in_axis(axes[radius], *stokes, grid.axes[radius]);
+  }
   for (int a = 0; a < grid.dimension(); ++a) {
     result.negative_gradient.terms.push_back(scheme == Scheme::staggered
                                                  ? staggered_slope(domain, axes, a)
                                                  : derivative_term(comm, axes, {0, a, a, -1}, -1));
   }
   if (grid.dimension() == 1) return result;
-  for (const CurlTerm& term : curl_terms(directions))
+  if (stokes) axes[radius] = *stokes;
+  for (const CurlTerm& term : curl_terms(curl_directions(grid)))
     result.curl.terms.push_back(
         derivative_term(comm, axes, term, components == 3 ? term.from : -1));
 
@@ -134,7 +153,8 @@ Potentials make_potentials(const Domain& domain, Scheme scheme, OnBoundary bound
         // With a free boundary, the constant becomes a null vector. For scheme box so does the
         // checkerboard, which a mean of corners cannot see.
         laplacian.back().has_constant_mode = true;
-        if (scheme == Scheme::box) laplacian.back().mass_checkerboard = alternating(shape.at(a));
+        if (scheme == Scheme::box)
+          laplacian.back().mass_checkerboard = cancelling_signs(axes[a].to_normal);
       }
       for (double& mass : inverses.emplace_back(laplacian.back().row_steps)) mass = 1 / mass;
     }

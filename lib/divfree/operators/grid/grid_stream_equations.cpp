@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <cmath>
 
 #include "divfree/operators/grid/grid_values.hpp"
+#include "divfree/operators/grid/radial_axis.hpp"
 #include "divfree/operators/stream_equations.hpp"
 
 namespace divfree {
@@ -82,8 +84,7 @@ StreamEquations stream_equations(const Domain& domain, Scheme scheme, const Slab
   const Shape shape = potential_shape(grid, scheme);
   StreamEquations out{shape, {domain.comm(), grid.component_shapes()}};
   const GridLinks links(domain, scheme, states);
-  const std::vector<CurlTerm> curl =
-      curl_terms({grid.axes[0].direction(), grid.axes[1].direction()});
+  const std::vector<CurlTerm> curl = curl_terms(curl_directions(grid));
   const Range own = FlatLayout(domain.comm(), {shape}).own();
   for (Index p = own.begin; p < own.end; ++p) {
     const Shape point{p / shape[1], p % shape[1], 0};
@@ -99,13 +100,18 @@ StreamEquations stream_equations(const Domain& domain, Scheme scheme, const Slab
       const double width = (links.positions(b)[std::min(point.at(b) + 1, shape.at(b) - 1)] -
                             links.positions(b)[std::max<Index>(point.at(b) - 1, 0)]) /
                            2;
+      // Stokes's ψ differs by r times the planar flux, and its energy is that of ∇ψ over r.
+      const double radius = is_radius(grid, a)   ? links.positions(a)[i] + length / 2
+                            : is_radius(grid, b) ? links.positions(b)[point.at(b)]
+                                                 : 1;
+      const double divisor = is_radius(grid, b) ? std::max(radius, width / 2) : radius;
       const double root =
-          std::sqrt(width / length * (link.flux == Link::Flux::known ? 1 : faint_weight));
+          std::sqrt(width / length / divisor * (link.flux == Link::Flux::known ? 1 : faint_weight));
       out.differences.add(p, -root);
       out.differences.add(p + (a == 0 ? shape[1] : 1), root);
       for (const auto& [index, weight] : link.terms) {
         out.fluxes.add(out.flow.number(b, index[0] * out.flow.shapes()[b][1] + index[1]),
-                       root * sign * length * weight);
+                       root * sign * radius * length * weight);
       }
       out.end_equation();
     }

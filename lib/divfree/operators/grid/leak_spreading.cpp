@@ -6,6 +6,7 @@
 #include "divfree/operators/grid/blur.hpp"
 #include "divfree/operators/grid/box_spreading.hpp"
 #include "divfree/operators/grid/grid_values.hpp"
+#include "divfree/operators/grid/radial_axis.hpp"
 #include "divfree/operators/point_weights.hpp"
 
 namespace divfree {
@@ -20,9 +21,27 @@ Stencil per_area(const AxisOperator& op, const Axis& axis) {
          Stencil::diagonal(op.inverse_row_widths());
 }
 
+/// A uniform flow along a radius diverges even without a wall. The flow r has the divergence 2, so
+/// what its balance has beyond that crosses the wall.
+double radial_wall_area(const GridValues& values, const Discretisation& parts, Index r) {
+  const int radial = values.grid.curved_axis();
+  const int direction = values.grid.metric.curved_direction;
+  const Discretisation::Row& row = parts.rows[r];
+  if (row.volume == 0) return 0;
+  const SparseRows& rows = parts.divergence;
+  double outflow = -2 * row.volume;
+  for (Index k = rows.starts[r]; k < rows.starts[r + 1]; ++k) {
+    const auto [c, position] = parts.layout.locate(rows.columns[k]);
+    if (c == radial)
+      outflow += rows.values[k] *
+                 values.place(c, unflat(position, parts.layout.shapes()[c])).at(direction);
+  }
+  return outflow / std::max(row.place.at(direction), values.grid.axes[radial].width(0) / 2);
+}
+
 /// The vector area A of the wall in each control volume. Component c of it is the balance of a
 /// uniform flow of unit speed along axis c.
-Field wall_areas(const Discretisation& parts) {
+Field wall_areas(const GridValues& values, const Discretisation& parts) {
   const int dimension = parts.layout.components();
   Field areas =
       FlatLayout(parts.layout.comm(), std::vector(dimension, parts.balance_shape)).make_field();
@@ -32,6 +51,7 @@ Field wall_areas(const Discretisation& parts) {
       areas[parts.layout.locate(rows.columns[k]).first].values()[r] += rows.values[k];
     for (int c = 0; c < dimension; ++c) {
       double& area = areas[c].values()[r];
+      if (is_radius(values.grid, c)) area = radial_wall_area(values, parts, r);
       // Away from walls, the sum is only rounding.
       if (std::abs(area) < 1e-6 * parts.rows[r].sections.at(c)) area = 0;
     }
@@ -60,11 +80,12 @@ std::vector<SpreadingStep> box_leak_spreading(const Domain& domain,
     for (const int end : {0, 1}) {
       // If the first cell is not thin, its imbalance comes mostly from the flow along the wall.
       const bool is_thin = axis.width(end * (axis.size() - 1)) < step_along_sides(grid, c);
-      if (!is_wall(axis.sides.at(end)) || axis.is_uniform() || !is_thin) continue;
+      const double area = axes[c].ends.at(end).girth;
+      if (!is_wall(axis.sides.at(end)) || axis.is_uniform() || !is_thin || area == 0) continue;
       std::vector<Stencil> read;
       std::vector<Stencil> extend;
       for (int a = 0; a < grid.dimension(); ++a) {
-        read.push_back(a == c ? end_entry(axes[a].rows(), end).scaled(end == 0 ? 1 : -1)
+        read.push_back(a == c ? end_entry(axes[a].rows(), end).scaled((end == 0 ? 1 : -1) / area)
                               : per_area(axes[a], grid.axes[a]));
         extend.push_back(a == c
                              ? decay_from_side(grid, c, a, end, is_closed(axis.sides.at(1 - end)))
@@ -83,7 +104,7 @@ std::vector<SpreadingStep> cut_leak_spreading(const GridValues& values,
   // the blurred |A| is the speed through the wall, carried a few cells into the fluid.
   const Comm& comm = parts.layout.comm();
   const Blur blur(comm, values.grid, parts.balance_shape);
-  Field areas = wall_areas(parts);
+  Field areas = wall_areas(values, parts);
   Slab sizes(comm, parts.balance_shape);
   for (const Slab& area : areas) {
     std::ranges::transform(sizes.values(), area.values(), sizes.values().begin(),

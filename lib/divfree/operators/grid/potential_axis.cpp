@@ -1,6 +1,9 @@
 #include "divfree/operators/grid/potential_axis.hpp"
 
+#include <numbers>
+
 #include "divfree/base/error.hpp"
+#include "divfree/operators/grid/radial_axis.hpp"
 #include "divfree/operators/grid/schemes/collocated.hpp"
 #include "divfree/operators/potentials.hpp"
 
@@ -49,6 +52,18 @@ std::vector<double> squared_norms(const Stencil& basis, const std::vector<double
   return norms;
 }
 
+/// Takes the edges of a radius to the middles of its cells, linearly in r².
+Stencil interpolation_in_discs(const Axis& axis) {
+  Entries entries;
+  for (Index i = 0; i < axis.size(); ++i) {
+    const double low = axis.edges()[i];
+    const double high = axis.edges()[i + 1];
+    const double share = (3 * low + high) / (4 * (low + high));
+    entries.insert(entries.end(), {{i, i, 1 - share}, {i, i + 1, share}});
+  }
+  return {axis.size(), axis.size() + 1, std::move(entries)};
+}
+
 }  // namespace
 
 PotentialAxis::PotentialAxis(const Axis& given, Location location, Scheme scheme) {
@@ -89,6 +104,29 @@ PotentialAxis::PotentialAxis(const Axis& given, Location location, Scheme scheme
   }
   basis = periodic ? unfold : vanishing_basis(sides, weights);
   own_basis = to_own.transposed() * shifted(cells, open.tangential_repeats ? cells - 1 : cells, 0);
+}
+
+/// The flux through the disc within a radius is 2πψ, so the axial flow is 2π ∂ψ/∂s for s = πr².
+PotentialAxis PotentialAxis::of_radius(const Axis& given, Location location, Scheme scheme) {
+  constexpr double turn = 2 * std::numbers::pi;
+  const Axis axis = opened_radius(given);
+  PotentialAxis result(axis, location, scheme);
+  const AxisOperator of_flux = radial_flux_operator(axis, location, scheme);
+  const std::vector<double>& rings = of_flux.tangential_weights;
+  if (has_potential_on_corners(scheme)) {
+    result.derivative = Stencil::diagonal(result.open.tangential_weights) * result.derivative;
+  } else {
+    result.derivative = of_flux.difference;
+    result.basis = vanishing_basis({of_flux.ends[0].value, of_flux.ends[1].value}, result.weights);
+  }
+  result.derivative = inverse_diagonal(rings).scaled(turn) * result.derivative;
+  if (scheme == Scheme::box) result.to_normal = interpolation_in_discs(axis);
+  std::vector<double> inverse_radii = of_flux.girths;
+  for (double& value : inverse_radii) value = value > 0 ? turn / value : 0;
+  result.to_normal = Stencil::diagonal(inverse_radii) * result.to_normal;
+  for (double& weight : result.weights) weight *= turn;
+  result.open = radial_operator(axis, location, scheme);
+  return result;
 }
 
 AxisOperator PotentialAxis::across() const {

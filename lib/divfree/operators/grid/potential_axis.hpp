@@ -15,6 +15,8 @@ namespace divfree {
 struct PotentialAxis {
   /// `given` may have any sides. Those that are not periodic count as open.
   PotentialAxis(const Axis& given, Location location, Scheme scheme);
+  /// The factors of Stokes's curl along a radius. `to_normal` and `derivative` also divide by r.
+  [[nodiscard]] static PotentialAxis of_radius(const Axis& given, Location location, Scheme scheme);
 
   /// The scheme's operator with those open sides.
   AxisOperator open;

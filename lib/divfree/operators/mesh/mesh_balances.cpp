@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "divfree/geometry/rings.hpp"
 #include "divfree/geometry/vector3.hpp"
 
 namespace divfree {
@@ -93,14 +94,29 @@ private:
     return terms_[slots_[value]];
   }
 
+  /// ∫ φ ∇(g φₖ) over a simplex for each corner k, times the number of corners. Here φ is the
+  /// linear function of the node, and g the girth.
+  [[nodiscard]] std::array<Point, 4> node_fluxes(const Simplex& simplex, Index node) const {
+    const Mesh& mesh = domain_.mesh;
+    std::array<Point, 4> fluxes = integrated_gradients(mesh, simplex);
+    for (int k = 0; k < 3 && mesh.metric.is_curved(); ++k) {
+      const double overlap = signed_volume(mesh, simplex) / (simplex.nodes.at(k) == node ? 2 : 4);
+      fluxes.at(k) =
+          girth_round(mesh, simplex, node) * fluxes.at(k) + overlap * girth_gradient(mesh);
+    }
+    return fluxes;
+  }
+
   /// Adds the terms of the simplices round a member, and notes the rows of their other corners.
   void add_simplices(const Member& member, std::vector<Index>& neighbours) {
     const auto& [row, node, share] = member;
     for (const Index s : nodes_.simplices[node]) __builtin_prefetch(&domain_.simplices[s]);
     for (const Index s : nodes_.simplices[node]) {
       const Simplex& simplex = domain_.simplices[s];
-      const std::array<Point, 4> gradients = integrated_gradients(domain_.mesh, simplex);
-      const double corner_volume = domain_.volume(simplex) / (dimension_ + 1);
+      const std::array<Point, 4> gradients =
+          domain_.on_nodes() ? node_fluxes(simplex, node) : ring_gradients(domain_, simplex);
+      const double corner_volume =
+          domain_.volume(simplex) / (dimension_ + 1) * girth_round(domain_.mesh, simplex, node);
       term(domain_.on_nodes() ? node : simplex.cell).volume += share * corner_volume;
       for (int k = 0; k <= dimension_; ++k) {
         const Index corner = simplex.nodes.at(k);
@@ -151,9 +167,13 @@ private:
       const std::span<const Index> values =
           domain_.on_nodes() ? domain_.corners(pair[0]) : std::span<const Index>(cells);
       for (const BoundaryFace& face : pair) {
-        for (const Index value : values)
-          values_.add_vector(out_.outflow_rows, value,
-                             1 / static_cast<double>(values.size()) * face.area);
+        for (std::size_t k = 0; k < values.size(); ++k) {
+          const double girth = domain_.on_nodes()
+                                   ? girth_round(domain_.mesh, face, values[k])
+                                   : domain_.mesh.girth(domain_.centre(domain_.corners(face)));
+          values_.add_vector(out_.outflow_rows, values[k],
+                             girth / static_cast<double>(values.size()) * face.area);
+        }
         end_outflow(face.side, nodes_.row(face.nodes[0]));
       }
     }
@@ -172,7 +192,8 @@ private:
       const BoundaryFace& face = domain_.boundary[f];
       is_open = is_open || (domain_.sides[face.side].kind == Side::open &&
                             nodes_.kind(member.node) == Side::open);
-      values_.add_vector(out_.outflow_rows, member.node, member.share / dimension_ * face.area);
+      const double share = member.share * girth_round(domain_.mesh, face, member.node);
+      values_.add_vector(out_.outflow_rows, member.node, share / dimension_ * face.area);
       end_outflow(face.side, member.row);
     }
     return is_open;

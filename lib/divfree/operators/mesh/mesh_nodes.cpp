@@ -8,6 +8,7 @@
 
 #include "divfree/arrays/sparse_matrix.hpp"
 #include "divfree/base/disjoint_sets.hpp"
+#include "divfree/geometry/rings.hpp"
 #include "divfree/geometry/vector3.hpp"
 
 namespace divfree {
@@ -136,9 +137,16 @@ void MeshNodes::give_to_largest_shares(std::vector<Index>& owners) const {
 
 std::vector<Point> MeshNodes::wall_normals(Index node) const {
   std::vector<Point> areas;
+  std::vector<Point> normals;
   for (const Index k : faces[node]) {
     const BoundaryFace& face = domain_.boundary[k];
-    if (domain_.sides[face.side].kind == Side::wall) areas.push_back(face.area);
+    if (domain_.sides[face.side].kind != Side::wall) continue;
+    const double girth = girth_round(domain_.mesh, face, node);
+    if (girth > 0) {
+      areas.push_back(girth * face.area);
+    } else {
+      extend_basis(normals, face.area);  // The axis of symmetry has no area, but holds u_r.
+    }
   }
   // Faces whose normals differ by over 53° meet in a sharp edge, and each keeps its own normal.
   constexpr double least_smooth_cosine = 0.6;
@@ -152,7 +160,6 @@ std::vector<Point> MeshNodes::wall_normals(Index node) const {
   std::vector<Point> sums(areas.size());
   for (Index i = 0; i < std::ssize(areas); ++i)
     sums[smooth.find(i)] = sums[smooth.find(i)] + areas[i];
-  std::vector<Point> normals;
   for (const Point& sum : sums) extend_basis(normals, sum);
   return normals;
 }

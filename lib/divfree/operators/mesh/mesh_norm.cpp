@@ -134,8 +134,10 @@ double longest_edge(const MeshDomain& domain, const Simplex& simplex) {
 std::vector<double> point_norm_factors(const Comm& comm, const MeshDomain& domain) {
   const Range values = FlatLayout(comm, {domain.shape}).own();
   // Polygons and polyhedra have any number of simplices, so there the whole cell counts.
-  const std::vector<double> cell_volumes =
-      domain.has_centres() ? domain.volumes({0, domain.mesh.centres}) : std::vector<double>();
+  // These leave out any girth, so that a value's weight still grows with its radius.
+  std::vector<double> cell_volumes(domain.mesh.centres);
+  for (std::size_t s = 0; domain.has_centres() && s < domain.simplices.size(); ++s)
+    cell_volumes[domain.simplices[s].cell] += domain.volume(domain.simplices[s]);
   const auto volume_of = [&](const Simplex& simplex) {
     return domain.has_centres() ? std::abs(cell_volumes[simplex.cell]) : domain.volume(simplex);
   };

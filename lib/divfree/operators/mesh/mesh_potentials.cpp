@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numbers>
 #include <numeric>
 
 #include "divfree/arrays/flat_layout.hpp"
 #include "divfree/arrays/sparse_matrix.hpp"
+#include "divfree/geometry/rings.hpp"
 #include "divfree/geometry/seam_nodes.hpp"
 #include "divfree/operators/potentials.hpp"
 
@@ -45,21 +47,40 @@ struct LinearMap {
   }
 };
 
-/// The weight of each of a cell's nodes in the mean gradient of their linear interpolant. That
-/// depends only on the cell's faces, so a centre has none.
-std::map<Index, Point> mean_gradient(const MeshDomain& domain, Index cell) {
+/// What a gradient is taken of. Stokes's stream function gives its gradient over the radius.
+enum class Of { scalar, stokes_function };
+
+/// The mean radius of a cell if the mesh is axisymmetric, and otherwise 1.
+double mean_radius(const MeshDomain& domain, Index cell) {
+  if (!domain.mesh.metric.is_curved()) return 1;
+  double area = 0;
+  double ring = 0;
+  for (const Simplex& simplex :
+       std::ranges::equal_range(domain.simplices, cell, {}, &Simplex::cell)) {
+    area += domain.volume(simplex);
+    ring += domain.volume(simplex) * mean_girth(domain.mesh, simplex);
+  }
+  return ring > 0 ? ring / (2 * std::numbers::pi * area) : HUGE_VAL;
+}
+
+/// The weight of each of a cell's nodes in the mean gradient of their interpolant. That depends
+/// only on the cell's faces, so a centre has none.
+std::map<Index, Point> mean_gradient(const MeshDomain& domain, Index cell, Of what = Of::scalar) {
   std::map<Index, Point> weights;
   double volume = 0;
   for (const Simplex& simplex :
        std::ranges::equal_range(domain.simplices, cell, {}, &Simplex::cell)) {
     volume += domain.volume(simplex);
-    const std::array<Point, 4> gradients = integrated_gradients(domain.mesh, simplex);
+    const std::array<Point, 4> gradients = what == Of::scalar
+                                               ? integrated_gradients(domain.mesh, simplex)
+                                               : stream_gradients(domain.mesh, simplex);
     for (int k = 0; k <= domain.mesh.dimension; ++k) {
       const Index node = simplex.nodes.at(k);
       if (node < domain.mesh.node_count()) weights[node] = weights[node] + gradients.at(k);
     }
   }
   if (!(volume > 0)) return {};
+  if (what == Of::stokes_function) volume *= mean_radius(domain, cell);
   for (auto& [node, weight] : weights) weight = 1 / volume * weight;
   return weights;
 }
@@ -96,12 +117,12 @@ Vector mean_rise(const Mesh& mesh, const Period& period, Range nodes) {
 /// For each direction, the map from values on nodes to their mean derivative in each cell. On a
 /// seam it takes the mean of a node's copies, after allowing for the rise over each period.
 std::vector<LinearMap> cell_gradients(const Comm& comm, const MeshDomain& domain,
-                                      const SeamNodes& seam, Range nodes) {
+                                      const SeamNodes& seam, Range nodes, Of what) {
   const Mesh& mesh = domain.mesh;
   const Range own = FlatLayout(comm, {domain.shape}).own();
   std::vector<SparseRows> rows(mesh.dimension);
   for (Index cell = own.begin; cell < own.end; ++cell) {
-    for (const auto& entry : mean_gradient(domain, cell)) {
+    for (const auto& entry : mean_gradient(domain, cell, what)) {
       seam.for_each_copy(entry.first, [&](Index copy, double share) {
         for (std::size_t a = 0; a < rows.size(); ++a) rows[a].add(copy, share * entry.second.at(a));
       });
@@ -120,8 +141,9 @@ std::vector<LinearMap> cell_gradients(const Comm& comm, const MeshDomain& domain
           period.dual));
     const Vector rise = mean_rise(mesh, period, nodes);
     for (std::size_t a = 0; a < maps.size(); ++a) {
+      Index cell = own.begin;
       for (double& entry : maps[a].columns.emplace_back(maps[a].sparse * ramp))
-        entry = period.dual.at(a) - entry;
+        entry = period.dual.at(a) / (what == Of::scalar ? 1 : mean_radius(domain, cell++)) - entry;
       maps[a].rows.push_back(rise);
     }
   }
@@ -145,7 +167,8 @@ SparseRows roughness_rows(const MeshDomain& domain, Range cells) {
       mean = mean + 1 / corners * place(node);
       radius = std::max(radius, length(place(node)));
     }
-    const double scale = std::sqrt(volumes[cell - cells.begin] / corners) / radius;
+    const double scale =
+        std::sqrt(volumes[cell - cells.begin] / corners) / radius / mean_radius(domain, cell);
     for (const auto& [corner, own_weight] : weights) {
       rows.add(corner, scale);
       for (const auto& [node, weight] : weights)
@@ -176,10 +199,13 @@ Vector inverse_diagonal(const MeshDomain& domain, Range own) {
   for (const Simplex& simplex : domain.simplices) {
     const double volume = std::abs(signed_volume(domain.mesh, simplex));
     const std::array<Point, 4> slopes = integrated_gradients(domain.mesh, simplex);
-    for (int k = 0; k <= domain.mesh.dimension && volume > 0; ++k) {
+    for (int k = 0; k <= domain.mesh.dimension && volume * mean_girth(domain.mesh, simplex) > 0;
+         ++k) {
       if (!own.contains(simplex.nodes.at(k))) continue;
       diagonal[simplex.nodes.at(k) - own.begin] +=
-          domain.mesh.dimension == 3 ? volume : inner(slopes.at(k), slopes.at(k)) / volume;
+          domain.mesh.dimension == 3
+              ? volume
+              : inner(slopes.at(k), slopes.at(k)) / volume / mean_girth(domain.mesh, simplex);
     }
   }
   for (double& value : diagonal) value = value > 0 ? 1 / value : 0;
@@ -191,13 +217,13 @@ Vector inverse_diagonal(const MeshDomain& domain, Range own) {
   return diagonal;
 }
 
-/// The volume round each node, which the copies on a seam share.
+/// The volume round each node, over any radius. The copies on a seam share it.
 Vector node_volumes(const MeshDomain& domain, const SeamNodes& seam, Range own) {
   Vector volumes(own.size());
   // A centre is no node, so the other corners take its part.
   const int corners = domain.mesh.dimension + (domain.has_centres() ? 0 : 1);
   for (const Simplex& simplex : domain.simplices) {
-    const double volume = domain.volume(simplex) / corners;
+    const double volume = domain.volume(simplex) / corners * domain.mesh.metric.volume(1);
     for (const Index node : domain.corners(simplex)) {
       seam.for_each_copy(node, [&](Index copy, double share) {
         if (own.contains(copy)) volumes[copy - own.begin] += share * volume;
@@ -229,17 +255,18 @@ Potentials make_potentials(const Comm& comm, const MeshDomain& domain, const Sha
   const int dimension = domain.mesh.dimension;
   const SeamNodes seam(domain.mesh);
   const Range own = FlatLayout(comm, {node_shape}).own();
-  const std::vector<LinearMap> gradients = cell_gradients(comm, domain, seam, own);
+  const std::vector<LinearMap> gradients = cell_gradients(comm, domain, seam, own, Of::scalar);
+  const std::vector<LinearMap> of_curl =
+      domain.mesh.metric.is_curved() ? cell_gradients(comm, domain, seam, own, Of::stokes_function)
+                                     : gradients;
   const std::vector shapes(dimension == 3 ? 3 : 1, node_shape);
   const std::vector cell_shapes(dimension, domain.shape);
   Potentials result{.curl = {shapes, cell_shapes, {}},
                     .negative_gradient = {{node_shape}, cell_shapes, {}},
                     .expand = {shapes, shapes, {}}};
-  std::vector<int> directions{0, 1, 2};
-  directions.resize(dimension);
-  for (const auto& [from, to, axis, sign] : curl_terms(directions))
-    result.curl.terms.push_back(gradients[axis].term(from, to, sign));
-  for (const int a : directions)
+  for (const auto& [from, to, axis, sign] : curl_terms(curl_directions(domain.mesh)))
+    result.curl.terms.push_back(of_curl[axis].term(from, to, sign));
+  for (int a = 0; a < dimension; ++a)
     result.negative_gradient.terms.push_back(gradients[a].term(0, a, -1));
   if (domain.has_centres()) result.roughness = make_roughness(comm, domain, shapes, own.size());
 

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "divfree/base/disjoint_sets.hpp"
+#include "divfree/geometry/rings.hpp"
 #include "divfree/operators/stream_equations.hpp"
 
 namespace divfree {
@@ -39,18 +40,19 @@ StreamEquations on_triangles(const Comm& comm, const MeshDomain& domain, const S
   }
   DisjointSets pieces = unknowns;
   const Range cells = FlatLayout(comm, {domain.shape}).own();
-  const std::vector<CurlTerm> curl = curl_terms({0, 1});
+  const std::vector<CurlTerm> curl = curl_terms(curl_directions(mesh));
   for (const Simplex& simplex : domain.simplices) {
     const double area = signed_volume(mesh, simplex);
     if (area == 0) continue;
     for (const Index node : domain.corners(simplex)) pieces.join(simplex.nodes[0], node);
     if (!cells.contains(simplex.cell)) continue;
-    const std::array<Point, 4> gradients = integrated_gradients(mesh, simplex);
-    const double root = std::sqrt(std::abs(area));
+    const std::array<Point, 4> gradients = stream_gradients(mesh, simplex);
+    const double radius = mean_girth(mesh, simplex) / mesh.metric.volume(1);
+    const double root = std::sqrt(std::abs(area) * radius);
     for (const auto& [from, to, axis, sign] : curl) {
       for (int k = 0; k < 3; ++k) {
         out.differences.add(unknowns.find(simplex.nodes.at(k)),
-                            root * sign * gradients.at(k).at(axis) / area);
+                            root * sign * gradients.at(k).at(axis) / (area * radius));
       }
       out.fluxes.add(out.flow.number(to, simplex.cell), root);
       out.end_equation();

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "divfree/geometry/rings.hpp"
 #include "divfree/geometry/vector3.hpp"
 
 namespace divfree {
@@ -44,13 +45,14 @@ void MeshValues::hold_cells(Discretisation::Functionals& fixed_normals) const {
       const int side = nodes.leaving_side(simplex.nodes.at(k));
       if (!is_fixed(side)) continue;
       Point& sum = directions[simplex.cell][side];
-      sum = sum + integrated_gradients(mesh, simplex).at(k);
+      sum = sum + ring_gradients(domain, simplex).at(k);
     }
   }
   for (const auto& [cell, by_side] : directions) {
     const Point centre = domain.position(cell);
     const double section =
-        std::pow(length(mesh.points[mesh.cell(cell)[0]] - centre), dimension() - 1);
+        std::pow(length(mesh.points[mesh.cell(cell)[0]] - centre), dimension() - 1) *
+        mesh.girth(centre);
     std::vector<Point> basis;
     for (const auto& [side, direction] : by_side) {
       // If all the cell's nodes are on the side, their gradients cancel and leave only rounding.

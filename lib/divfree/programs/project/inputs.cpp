@@ -36,7 +36,8 @@ Expression boundary_formula(FieldSpec& spec, const std::string& text) {
   };
   Expression formula = parse();
   const Index entries = std::ssize(formula.evaluate());
-  if (entries != spec.geometry.dimension && !(entries == 3 && spec.geometry.is_one_cell_thick())) {
+  if (entries != spec.geometry.dimension &&
+      !(entries == 3 && spec.geometry.keeps_third_component())) {
     refuse(
         "--boundary-values '{}' has {} entries. Give one for each of the {} components, in x, y, z "
         "order",

@@ -14,6 +14,9 @@ namespace divfree {
 [[nodiscard]] std::vector<AxisOperator> axis_operators(const Grid& grid, Scheme scheme,
                                                        Norm norm = Norm::volume);
 
+/// The operator of one axis along which nothing is curved. Its weights are the volumes.
+[[nodiscard]] AxisOperator planar_operator(const Axis& axis, Location location, Scheme scheme);
+
 // Each scheme has a file of its own that defines one of these. Their weights are the volumes.
 [[nodiscard]] AxisOperator spectral_operator(const Axis& axis, Location location);
 [[nodiscard]] AxisOperator central2_operator(const Axis& axis, Location location);
