@@ -111,7 +111,7 @@ public:
       for (std::size_t c = 0; c < repaired.constituents.size(); ++c)
         transfer.write(repaired.constituents[c], frame, new_constituents.at(c));
     });
-    ReportData report;
+    ReportData report{.notes = notes_on_repairs(budget_, pressures.shape(1) == 1)};
     report.add(summarise_air_repairs(budget_, frames));
     return report;
   }

@@ -2,6 +2,7 @@
 
 import shlex
 
+import air_files
 import h5py
 import layout_writers as writers
 import meshio
@@ -84,6 +85,10 @@ def well_with_sides(path, u, lines):
     writers.well(path, u, lines, [("x", "PERIODIC", []), ("y", "WALL", [0, -1])])
 
 
+def atmosphere(write):
+    return lambda path, u, lines: write(*air_files.forecast()).to_netcdf(path)
+
+
 # A writer, the dimension, and a command that reads its file.
 LAYOUTS = [
     *(
@@ -110,6 +115,9 @@ LAYOUTS = [
     (writers.netcdf, 2, ["decompose_field"]),
     (writers.dedalus, 2, ["project_divfree", "--dtype", "f64", "--frames", ":2"]),
     (writers.pdebench_compressible, 2, ["check_mass"]),
+    (atmosphere(air_files.cmip), 2, ["check_mass", "--dry-air"]),
+    (atmosphere(air_files.ace), 2, ["enforce_mass", "--dry-air"]),
+    (atmosphere(air_files.pressure_levels), 2, ["enforce_mass", "--dry-air"]),
 ]
 
 # A mesh of tests/io/meshes, the file that is spoilt, and the shape of a field on its nodes.

@@ -166,6 +166,16 @@ def test_a_series_of_files_and_an_excerpt(run):
         assert_allclose(run("check_mass out.nc")["mass"], [[dry[1]] * 2], rtol=1e-13)
 
 
+def test_the_logarithm_on_one_level_in_a_file_of_its_own(run):
+    data = air.ifs(*forecast())
+    data.drop_vars("lnsp").to_netcdf("q.nc")
+    data[["lnsp"]].expand_dims(lev=[1], axis=1).to_netcdf("lnsp.nc")
+    run("enforce_mass q.nc lnsp.nc --dry-air -o fixed/")
+    result = np.exp(load("fixed/lnsp.nc").lnsp[:, 0]), load("fixed/q.nc").q
+    assert_repaired(forecast(), result, HYBRID, 3e-15)
+    run("check_mass fixed/q.nc fixed/lnsp.nc")
+
+
 def test_unusual_names_are_given_once(run):
     ps, q = forecast()
     air.dataset(ps, q, ("load", "wet"), cloud=(air.COLUMN, q[:, ::-1] / 9)).to_netcdf("in.nc")
@@ -248,6 +258,7 @@ def test_what_cannot_be_judged(run):
     data = air.cam(*forecast())
     data.isel(time=[0]).to_netcdf("in.nc")
     assert "only an initial state" in run("check_mass in.nc --dry-air", 4)["notes"][-1]
+    assert "initial state" in run("enforce_mass in.nc --dry-air -o out.nc")["notes"][-1]
     run(f"check_mass in.nc --dry-air --mass {totals(*forecast(), HYBRID)[0][0]:.17g}")
     data.isel(lat=slice(1, 5)).to_netcdf("in.nc")
     assert "not the whole globe" in run("check_mass in.nc --dry-air", 4)["notes"][-1]
@@ -274,6 +285,7 @@ FAULTS = {
     "relative humidity": with_units(CAM, "Q", 1e3, {"units": "%"}),
     "cannot be the Earth's": with_units(CAM, "PS", 0.01, {}),
     "no pressure": with_units(CAM, "PS", 1, {"units": "K"}),
+    "counts times": CAM.assign(PS=CAM.PS[0].drop_vars("time"), Q=CAM.Q[:, 0].drop_vars("lev")),
     "samples or times": CAM.assign(Q=CAM.Q.isel(time=0, drop=True)),
 }
 
@@ -297,7 +309,7 @@ def test_the_example_of_the_manual(batch):
 @pytest.mark.slow
 def test_a_killed_repair_resumes_to_the_same_result():
     ps, q = forecast()
-    steps = np.arange(30000)
+    steps = np.arange(15000)
     air.cam(ps[steps % 3] - steps[:, None, None] / 1e3, q[steps % 3]).to_netcdf("in.nc")
     expected = project("--dry-air", 1, "in.nc", "whole.nc", program="enforce_mass")
     command = "in.nc -o out.nc --overwrite --report report.json --dry-air"

@@ -10,6 +10,7 @@
 #include "divfree/base/letter_case.hpp"
 #include "divfree/base/option_text.hpp"
 #include "divfree/geometry/air_levels.hpp"
+#include "divfree/metadata/coordinates.hpp"
 #include "divfree/metadata/units.hpp"
 #include "divfree/metadata/usual_names.hpp"
 
@@ -47,6 +48,13 @@ public:
       : set_(set), clues_(clues), coordinate_(find(clues.coordinate)) {}
 
   FoundLevels run() {
+    if (const char letter = coordinate_ ? letter_of(*coordinate_) : 'z';
+        letter == 't' || letter == 'n') {
+      refuse(
+          "{} counts times or samples, and the surface pressure lacks it. Give the surface "
+          "pressure and the layers for every frame",
+          coordinate_->label);
+    }
     AirLevels levels = clues_.given.empty() ? by_convention() : as_given();
     std::ranges::sort(sources_);
     sources_.erase(std::unique(sources_.begin(), sources_.end()), sources_.end());
@@ -266,7 +274,8 @@ private:
     if (names.size() != 1)
       refuse("{} has {} entries. Give a and b, or one variable", Option{"levels"}, names.size());
     const bool is_pressure =
-        factor_to_pascals(require(names[0])) || std::ranges::max(set_.values(names[0])) > 1;
+        factor_to_pascals(require(names[0])) ||
+        std::ranges::any_of(set_.values(names[0]), [](double p) { return p > 1; });
     return is_pressure ? from_pressures(names[0]) : oriented(from_sigma(names[0]));
   }
 

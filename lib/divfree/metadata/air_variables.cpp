@@ -191,9 +191,10 @@ ConstituentNames find_humidity(const VariableSet& set, const Variable& pressure)
     }
   }
   refuse(
-      "the specific humidity on levels is missing, so water cannot be told from dry air. If it is "
+      "the specific humidity on levels is missing, so water cannot be told from dry air. It must "
+      "have an axis of levels that {} lacks, or a variable for each layer. If it is "
       "there under an unusual name, give that in {}",
-      Option{"humidity"});
+      pressure.label, Option{"humidity"});
 }
 
 /// Some models count cloud and rain in their surface pressure, and others do not.

@@ -219,6 +219,14 @@ AirJudgement judge_air(const Atmosphere& atmosphere, const AirBudget& budget,
   return judgement;
 }
 
+std::vector<std::string> notes_on_repairs(const AirBudget& budget, bool are_all_initial) {
+  if (budget.target != AirTarget::first || !are_all_initial) return {};
+  return {
+      fmt::format("every frame is an initial state, and so keeps its total. If an axis counts "
+                  "times, call it t in {}",
+                  Option{"axes"})};
+}
+
 NamedFigures summarise_air_repairs(const AirBudget& budget,
                                    const std::vector<RepairedAir>& frames) {
   NamedFigures figures;

@@ -75,6 +75,10 @@ struct RepairedAir {
   friend auto members_of(RepairedAir& r) { return std::tie(r.repair, r.target); }
 };
 
+/// What to tell the user if every frame is an initial state, so that no total was restored.
+[[nodiscard]] std::vector<std::string> notes_on_repairs(const AirBudget& budget,
+                                                        bool are_all_initial);
+
 [[nodiscard]] NamedFigures summarise_air_repairs(const AirBudget& budget,
                                                  const std::vector<RepairedAir>& frames);
 

@@ -88,7 +88,9 @@ StoredArray with_labelled_axes(StoredArray array, const StoredArray& model, bool
   std::vector<int> matches(known.size());
   for (std::size_t a = 0; a < own.size(); ++a) {
     const std::size_t match = find_match(own[a], known);
-    if (match == known.size()) {
+    // A field of the surface may be stored on one level, beside fields that have many.
+    if (match == known.size() ||
+        (model.axes[match] == '1' && array.shape[a] > 1 && is_level(own[a].variable()))) {
       axes += array.shape[a] == 1 ? '1' : 'c';
       continue;
     }

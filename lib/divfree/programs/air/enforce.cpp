@@ -1,5 +1,6 @@
 #include <cmath>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,8 +19,9 @@ using InitialTotals = std::map<mass::SampleKey, double>;
 /// pressure even if that does not change.
 class AirRepairer : public FrameProcessor<RepairedAir> {
 public:
-  AirRepairer(const Job& job, const std::vector<air::AirInputs>& inputs, InitialTotals initial)
-      : job_(job), inputs_(inputs), initial_(std::move(initial)) {}
+  AirRepairer(const Job& job, const std::vector<air::AirInputs>& inputs,
+              const InitialTotals& initial)
+      : job_(job), inputs_(inputs), initial_(initial) {}
 
   void begin_input(const FrameContext& context) override {
     const air::AirInputs& own = inputs_[context.input_index];
@@ -57,7 +59,7 @@ public:
 private:
   const Job& job_;
   const std::vector<air::AirInputs>& inputs_;
-  InitialTotals initial_;
+  const InitialTotals& initial_;
   std::optional<air::ColumnReader> reader_;
   std::optional<Atmosphere> written_;
 };
@@ -122,14 +124,18 @@ ExitCode enforce_air_files(const Comm& world, EnforceMassOptions options, std::o
   };
   if (!job.start(plan_outputs(job, inputs, options), needs)) return ExitCode::done;
 
-  AirRepairer repairer(job, inputs, measure_initial_states(job, inputs));
+  const InitialTotals initial = measure_initial_states(job, inputs);
+  AirRepairer repairer(job, inputs, initial);
   auto rows = job.run(repairer);
   job.report_frames(rows);
   Report& report = job.report();
+  const std::vector<std::string> notes =
+      notes_on_repairs(inputs[0].budget, rows.size() == initial.size());
   set_figures(report, summarise_air_repairs(inputs[0].budget, figures_of(std::move(rows))));
   report.line("Drift", "{drift.before} -> {drift.after} from the target");
   if (inputs[0].budget.is_dry_air) report.line("Pressure", "shifted by up to {shift_pa} Pa");
   report.line("Scaling", "by up to {scaling_percent}%; negative values set to 0: {negative.count}");
+  add_notes(report, notes);
   return job.finish(ExitCode::done);
 }
 
