@@ -7,15 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from divfree import _core
-from divfree._arrays import Array, FieldLike, Shape, real, result_type, stored_like
+from divfree._arrays import Array, FieldLike, real, result_type, stored_like
 from divfree._errors import InputError, warn
-from divfree._geometry import Geometry
 from divfree._halo import fill_halo
 from divfree._labelled import Labelled, takes_xarray
 from divfree._layout import Layout
-from divfree._mass_fields import MassFields, asked_target, given_totals, require_one_component
-from divfree._options import FunctionOptions, Options, choice
-from divfree._rebuilt import Rebuilt
+from divfree._mass_fields import MassFields, asked_target, given_totals
+from divfree._options import FunctionOptions, choice
 
 
 @dataclass(frozen=True)
@@ -55,30 +53,6 @@ def repair_settings(
     """`is_float32` says whether the result will be stored so, and must keep its bounds in that."""
     low, high = (None if bound is None else float(bound) for bound in (low, high))
     return _core.RepairSettings(low, high, choice(method, "method", _core.MASS_METHODS), is_float32)
-
-
-class Density(Rebuilt):
-    """The volumes of a density's geometry, which are all that a differentiable layer needs."""
-
-    def __init__(self, shape: Shape, axes: str, keywords: Options) -> None:
-        geometry = Geometry(Layout.parse(axes, [shape]), _core.FieldKind.scalar, keywords)
-        require_one_component(geometry.layout)
-        if geometry.layout.halo is not None:
-            raise InputError("this layer takes no `crop`. Slice the halo off its input")
-        self.layout = geometry.layout
-        self.volumes = geometry.volumes()
-
-    def repair(self, rho: Array, targets: Array, settings: _core.RepairSettings) -> list[Array]:
-        """The result, and its derivatives by ρ, by the method's parameter and by both."""
-        layout = self.layout.fitted([rho.shape])
-        outputs = [layout.empty()[0] for _ in range(4)]
-        settings.repair_with_derivatives(
-            layout.views([rho])[0],
-            layout.spatial_view(self.volumes),
-            targets,
-            [layout.views([output])[0] for output in outputs],
-        )
-        return outputs
 
 
 def require_time_axis(layout: Layout) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Unpack, overload
 
 from divfree import _core
-from divfree._affine import Affine
 from divfree._arrays import (
     Array,
     FieldLike,
@@ -21,7 +20,6 @@ from divfree._halo import fill_halo
 from divfree._labelled import Labelled, takes_xarray
 from divfree._layout import Layout
 from divfree._options import FunctionOptions, assignment_text
-from divfree._rebuilt import Rebuilt
 from divfree._reports import CurlReport, DecompositionReport, make_report
 
 OBSTACLES = ("mask", "solid", "solid_distance")
@@ -86,38 +84,28 @@ class Derivative:
         return u, layout.views(potential, self.is_vector), flow.views(u, True)
 
 
-class CurlMap(Rebuilt):
-    """The curl as a linear map for a framework. It never looks at the values."""
+class CurlMap:
+    """The curl as a linear map for a layer, on a geometry without obstacles or a halo."""
 
     def __init__(self, shape: FieldShape, axes: str, keywords: Mapping[str, Any]) -> None:
-        if has_obstacles(keywords):
-            raise InputError(
-                "a layer's curl takes no obstacles, since it would be NaN inside them. Drop them, "
-                "and make the potential constant there"
-            )
         layout = Layout.parse(axes, shapes_of(shape))
         self._derivative = Derivative(layout, _core.PotentialKind.curl, keywords)
         self._derivative.require_open_sides()
-        if self._derivative.geometry.layout.halo is not None:
-            raise InputError("this layer takes no `crop`. Slice the halo off its input")
+        self.flow = self._derivative.field_layout(self._derivative.geometry.layout)
 
-    def _apply(self, potential: Sequence[Array]) -> list[Array]:
+    def apply(self, potential: Sequence[Array]) -> list[Array]:
         u, *views = self._derivative.views(potential)
         self._derivative.core.apply(*views)
         return stored_like(u, potential)
 
-    def _transposed(self, gradient: Sequence[Array]) -> list[Array]:
+    def transposed(self, gradient: Sequence[Array]) -> list[Array]:
         derivative = self._derivative
-        flow = derivative.field_layout(derivative.geometry.layout)
-        flow = flow.fitted([array.shape for array in gradient])
+        flow = self.flow.fitted([array.shape for array in gradient])
         layout = derivative.geometry.layout.with_frames(*flow.extents("nt"))
         result = layout.empty()
         views = flow.views(gradient, True), layout.views(result, derivative.is_vector)
         derivative.core.transposed(*views)
         return stored_like(result, gradient)
-
-    def as_affine(self) -> Affine:
-        return Affine(self._apply, self._apply, self._transposed)
 
 
 @overload

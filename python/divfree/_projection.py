@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from divfree import _core
-from divfree._affine import Affine
 from divfree._arrays import (
     Array,
     Field,
@@ -179,12 +178,16 @@ class Projector(Rebuilt):
         report = make_report(ProjectionReport, data, layout.frames, self._geometry.notes)
         return packed(stored_like(v, u)), report
 
-    def _held_like(self, u: Sequence[Array], held: Sequence[Array]) -> list[Array]:
-        if held and not self._geometry.has_side("fixed"):
+    def _require_fixed_side(self) -> None:
+        if not self._geometry.has_side("fixed"):
             raise InputError(
                 "`boundary_values` applies to fixed sides, and there is none. Name them, as in "
                 'bc="x-=fixed"'
             )
+
+    def _held_like(self, u: Sequence[Array], held: Sequence[Array]) -> list[Array]:
+        if held:
+            self._require_fixed_side()
         return laid_out_like(u, held, "boundary_values")
 
     def _companions(
@@ -283,28 +286,6 @@ class ProjectorFor(Projector):
                 "spreading from walls: %s; from fixed sides: %s", *correction.spread_sides()
             )
         return correction
-
-
-def as_affine(projector: Projector, values_given: bool) -> Affine:
-    """The map from a field's arrays, followed by those of any boundary values."""
-
-    def apply(arrays: Sequence[Array], balance: bool) -> list[Array]:
-        count = len(arrays) // 2 if values_given else len(arrays)
-        return projector._project(arrays[:count], arrays[count:], balance)
-
-    def transposed(gradient: Sequence[Array]) -> list[Array]:
-        whole = projector._adjoint(gradient, False)
-        if not values_given:
-            return whole
-        # v = A u + B b, and without b it is (A + B) u.
-        free = projector._adjoint(gradient, True)
-        return free + [both - own for both, own in zip(whole, free, strict=True)]
-
-    return Affine(
-        lambda arrays: apply(arrays, projector._balance),
-        lambda arrays: apply(arrays, True),
-        transposed,
-    )
 
 
 @overload

@@ -1,11 +1,12 @@
-"""The code on the manual's Python page runs."""
+"""The code on the manual's Python pages runs."""
 
 import re
 
 import pytest
 from support import ROOT
 
-BLOCKS = re.findall(r"^```python\n(.*?)^```", (ROOT / "docs/python.md").read_text(), re.M | re.S)
+PAGES = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("python", "layers"))
+BLOCKS = re.findall(r"^```python\n(.*?)^```", PAGES, re.M | re.S)
 
 
 def case(number):

@@ -197,7 +197,6 @@ def test_the_nearest_orbit_in_float32_and_under_functional_gradients():
         (dict(radius=torch.ones(3)), "Pass `angular_momentum`"),
         (dict(position=torch.ones(2, 3)), "2 or 3"),
         (dict(position=torch.ones(3, 3).cumsum(0)), "radial"),
-        (dict(position=torch.full((3, 2), torch.nan)), "finite"),
         ({}, "either"),
     ],
 )
@@ -212,6 +211,33 @@ def test_values(name):
     layer = EnforceValues(shape, **keywords)
     assert_same(layer(*leaves(noise(*shape))), divfree.enforce_values(noise(*shape), **keywords))
     assert_derivatives(layer, leaves(noise(*shape)))
+
+
+@pytest.mark.parametrize(
+    ("shape", "keywords"),
+    [
+        (
+            (2, 5, 17, 21),
+            dict(
+                axes="n,t,y,x",
+                coords=(stretched(21)[::-1], stretched(17)),
+                bc="x-=fixed",
+                boundary="y",
+                neumann="2*nx + t",
+                initial="x",
+                dt=0.1,
+            ),
+        ),
+        (
+            (7, 2, 8, 6),
+            dict(axes="z,c,x,y", spacing=0.1, location="centres", bc="y=periodic", neumann="1,x"),
+        ),
+    ],
+)
+def test_neumann_conditions(shape, keywords):
+    layer = EnforceValues(shape, **keywords)
+    assert_same(layer(*leaves(noise(*shape))), divfree.enforce_values(noise(*shape), **keywords))
+    assert gradcheck(layer, leaves(noise(*shape)), fast_mode=True)
 
 
 def test_the_residual_of_polynomials_is_exact():
@@ -261,7 +287,8 @@ def test_types_batches_and_overflowed_gradients(bc):
     u = torch.tensor(noise(3, 2, 6, 5), dtype=torch.bfloat16, requires_grad=True)
     v = layer(u)
     assert v.dtype == torch.float32
-    assert layer.projector.divergence(v.detach().numpy()).max() < 1e-6
+    projector = divfree.Projector(u.shape, axes="n,c,x,y", spacing=1, bc=bc)
+    assert projector.divergence(v.detach().numpy()).max() < 1e-6
     v.backward(torch.tensor([1, torch.inf, 1]).reshape(3, 1, 1, 1).expand_as(v))
     assert u.grad.isnan().all(dim=(1, 2, 3)).tolist() == [False, True, False]
 

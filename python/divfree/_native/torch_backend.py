@@ -89,6 +89,15 @@ def _multiply(matrix: Tensor, x: Tensor, from_left: bool) -> Tensor:
     return result.reshape(*x.shape[:-2], *result.shape[1:])
 
 
+def _writable(total: Tensor) -> Tensor:
+    """An exported graph holds the steps themselves, and autograd then needs their operands."""
+    return total.clone() if torch.compiler.is_exporting() else total
+
+
+def _accumulate(total: Tensor, values: Tensor, factors: Tensor | None) -> Tensor:
+    return total.add_(values) if factors is None else total.addcmul_(values, factors)
+
+
 class TorchBackend(Backend):
     np = torch
 
@@ -148,12 +157,13 @@ class TorchBackend(Backend):
         return array.clone(memory_format=torch.contiguous_format)
 
     def add(self, total: Tensor, values: Tensor, factors: Tensor | None = None) -> Tensor:
-        return total.add_(values) if factors is None else total.addcmul_(values, factors)
+        return _accumulate(_writable(total), values, factors)
 
     def add_at(
         self, total: Tensor, axis: int, part: slice, values: Tensor, factors: Tensor | None = None
     ) -> Tensor:
-        self.add(self.part(total, axis, part), values, factors)
+        total = _writable(total)
+        _accumulate(self.part(total, axis, part), values, factors)
         return total
 
     def matmul(self, matrix: Constant, array: Tensor, from_left: bool) -> Tensor:

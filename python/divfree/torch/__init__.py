@@ -1,9 +1,29 @@
-"""PyTorch layers without parameters. They compute in float64, and their derivatives are exact."""
+"""PyTorch layers without parameters, whose derivatives are exact."""
 
-from divfree.torch._fields import Curl, Project
-from divfree.torch._mass import EnforceMass
+from torch import Tensor
+
+from divfree._layers import public
+from divfree.torch._framework import Module
 from divfree.torch._polar import Polar
-from divfree.torch._residual import Residual
-from divfree.torch._values import EnforceValues
 
 __all__ = ["Curl", "EnforceMass", "EnforceValues", "Polar", "Project", "Residual"]
+
+
+class Project(public.Project[Tensor], Module):
+    __doc__ = public.Project.__doc__
+
+
+class Curl(public.Curl[Tensor], Module):
+    __doc__ = public.Curl.__doc__
+
+
+class EnforceMass(public.EnforceMass[Tensor], Module):
+    __doc__ = public.EnforceMass.__doc__
+
+
+class EnforceValues(public.EnforceValues[Tensor], Module):
+    __doc__ = public.EnforceValues.__doc__
+
+
+class Residual(public.Residual[Tensor], Module):
+    __doc__ = public.Residual.__doc__

@@ -1,14 +1,13 @@
-"""Parses equations that are given as text, and evaluates them on tensors."""
+"""Parses equations that are given as text, and evaluates them on a framework's arrays."""
 
 import ast
 import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import torch
-from torch import Tensor
-
 from divfree._errors import InputError
+from divfree._layers.framework import Framework
+from divfree._native.backend import Tensor
 
 OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,
@@ -25,7 +24,8 @@ FUNCTIONS = "abs acos asin atan cos cosh exp log log10 log2 sign sin sinh sqrt t
 class Equation:
     """An expression that should vanish, or two expressions with = between them.
 
-    `names` holds the variables that it uses. Calling it with their values gives the residual.
+    `names` holds the variables that it uses. Calling it with their values, and that of pi, gives
+    the residual.
     """
 
     def __init__(self, text: str) -> None:
@@ -64,7 +64,7 @@ class Equation:
             case _:
                 raise self._refusal(f"{ast.unparse(node)!r} is not known")
 
-    def __call__(self, values: Mapping[str, Tensor]) -> Tensor:
+    def __call__(self, framework: Framework, values: Mapping[str, Tensor]) -> Tensor:
         def evaluate(node: Any) -> Any:
             match node:
                 case ast.Name(name):
@@ -74,7 +74,7 @@ class Equation:
                 case ast.BinOp(left, op, right):
                     return OPERATORS[type(op)](evaluate(left), evaluate(right))
                 case ast.Call(ast.Name(name), [argument]):
-                    return getattr(torch, name)(evaluate(argument))
-            return torch.tensor(node.value, dtype=torch.float64)
+                    return getattr(framework.np, name)(evaluate(argument))
+            return framework.wide(float(node.value), values["pi"])
 
-        return torch.as_tensor(evaluate(self._tree))
+        return evaluate(self._tree)
