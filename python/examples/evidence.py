@@ -10,7 +10,7 @@ from parts.experiment import RESULTS, ROOT
 from parts.results import Results
 from parts.tables import by_variant, markdown, middle, spread, tally, worst
 
-EXAMPLES = ("kovasznay", "rollout", "orbit", "heat")
+EXAMPLES = ("kovasznay", "rollout", "orbit", "heat", "cylinder")
 # Published figures for the set-up of heat.py, which the runs are compared with.
 PUBLISHED_RMSE = {
     "data only": {5: 0.161, 10: 0.068, 25: 0.042},
@@ -28,6 +28,12 @@ def heat_by_count(heat: Results) -> str:
         cells = [spread(heat.figures(pattern.format(count), "rmse")) for count in counts]
         rows.append([pattern.replace(" {} points,", "").capitalize(), *cells])
     return markdown(["RMSE", *(f"{count} points" for count in counts)], rows)
+
+
+def cylinder(results: Results) -> str:
+    scored = ("velocity", "vorticity", "wall shear", "cylinder shear")
+    errors = {key.capitalize(): (key, spread) for key in scored}
+    return by_variant(results, {**errors, "Divergence": ("divergence", worst)})
 
 
 def cost(name: str, results: Results) -> list[str]:
@@ -65,6 +71,7 @@ def tables(results: dict[str, Results]) -> dict[str, str]:
                 "Drift of energy": ("energy drift", worst),
             },
         ),
+        "cylinder": cylinder(results["cylinder"]),
         "heat by count": heat_by_count(heat),
         "heat": by_variant(
             heat,

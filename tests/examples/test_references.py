@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from parts import flow_solver, heat_networks, kovasznay_networks, orbit_networks
+from parts import channel_solver, flow_solver, heat_networks, kovasznay_networks, orbit_networks
 from parts.pinn import BalancedSum
 from parts.runge_kutta import interpolation, tableau
 from parts.training import slopes
@@ -22,6 +22,23 @@ def test_one_gauss_step_follows_the_fastest_decay_between_its_stages():
     t = np.linspace(0, 1, 50)
     values = interpolation(np.append(0, times), t) @ np.append(1, stages)
     np.testing.assert_allclose(values, np.exp(-rate * t), atol=2e-3)
+
+
+def test_an_empty_channel_keeps_its_parabola_while_a_sine_decays():
+    y, height = channel_solver.Y, channel_solver.LENGTH[1]
+    steady = channel_solver.FORCE / (2 * channel_solver.VISCOSITY) * y * (height - y)
+    sine = np.sin(4 * np.pi * y / height)
+    last = channel_solver.trajectory(0 * y, np.stack([steady + sine, 0 * y]), 10)[-1]
+    decay = np.exp(-channel_solver.VISCOSITY * (4 * np.pi / height) ** 2)
+    np.testing.assert_allclose(last, [steady + decay * sine, 0 * y, 0 * y], atol=0.01)
+
+
+def test_the_channels_advection_is_that_of_a_carried_wave():
+    x = channel_solver.X
+    velocity = np.stack([np.ones_like(x), np.sin(np.pi * x / 2)])
+    diffusion = channel_solver.VISCOSITY * (np.pi / 2) ** 2 * velocity[1]
+    wanted = -np.pi / 2 * np.cos(np.pi * x / 2) - diffusion
+    np.testing.assert_allclose(channel_solver.acceleration(velocity)[1], wanted, atol=0.005)
 
 
 def test_slopes_differentiates_every_output():

@@ -43,6 +43,14 @@ def test_only_corrected_rollouts_conserve(shortened, training):
     assert errors[1] < errors[0] and len(set(errors)) == len(errors)
 
 
+def test_only_the_layer_keeps_the_flow_past_new_cylinders_free_of_divergence(shortened):
+    figures = variants(shortened("cylinder"))
+    corrected = ("corrected at every step", "trained through the layer")
+    assert figures["raw"]["divergence"] > 1e-3
+    assert all(figures[name]["divergence"] < 2e-6 for name in ("reference", *corrected))
+    assert len({figures[name]["vorticity"] for name in ("raw", *corrected)}) == 3
+
+
 def test_the_polar_form_and_a_central_force_keep_angular_momentum(shortened):
     figures = variants(shortened("orbit"))
     for name in ("path", "free force"):
@@ -80,7 +88,7 @@ def test_a_seed_repeats_its_figures_and_another_does_not(tmp_path):
     assert figures("a", 0) == figures("b", 0) != figures("c", 1)
 
 
-@pytest.mark.parametrize("name", evidence.EXAMPLES)
+@pytest.mark.parametrize("name", ["kovasznay", "rollout", "orbit", "heat"])
 def test_the_example_makes_its_sample(shortened, output, name):
     shortened(name)
     with (

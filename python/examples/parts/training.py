@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 def minimise(model: nn.Module, loss: Callable[[int], Tensor], steps: int, rate: float) -> None:
     """Runs Adam on loss(step). The rate rises over 5% of the steps, then falls as a cosine."""
-    optimiser = torch.optim.Adam(model.parameters(), betas=(0.9, 0.99), fused=True)
+    is_real = not any(weights.is_complex() for weights in model.parameters())
+    optimiser = torch.optim.Adam(model.parameters(), betas=(0.9, 0.99), fused=is_real)
     for step in range(steps):
         rise = min(1.0, 20 * (step + 1) / steps)
         optimiser.param_groups[0]["lr"] = rate * rise * math.cos(math.pi / 2 * step / steps) ** 2
