@@ -55,9 +55,9 @@ void CommandLine::add_reading_options() {
   section("Input");
   text("--field", "NAME,...", common_.read.field,
        "One dataset, or one per component in x, y, z order");
-  setting(
-      "--axes", "n,t,c,x,y,z,p",
-      "What each stored axis is: sample, time, component, space, point; 1 for an axis of length 1");
+  setting("--axes", "n,t,c,x,y,z,p",
+          "What each stored axis is: sample (any number of them), time, component, space, point; 1 "
+          "for an axis of length 1");
   text("--each", "PATTERN", common_.each,
        "Do the job for each matching group, with NAMEs relative to it");
   setting("--scale", "S,...", "Physical = stored * S + O, one entry per stored channel");

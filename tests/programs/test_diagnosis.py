@@ -158,8 +158,8 @@ def unknown_filter(path):
     [
         (lambda path: sphere(path, units="degrees_north"), "latitude-longitude"),
         (
-            lambda path: save(path, u=U[0, 0], v=U[0, 1], Lat=SQUARE[0], Lon=SQUARE[1]),
-            "may be radians",
+            lambda path: save(path, u=U[0, 0], v=U[0, 1], Lat=SQUARE[0], x=SQUARE[1]),
+            "latitude-longitude",
         ),
         (lambda path: writers.well(path, flow(LINES), LINES, grid_type="spherical"), "spherical"),
         (lambda path: writers.openpmd(path, flow(LINES), LINES, geometry="thetaMode"), "thetaMode"),

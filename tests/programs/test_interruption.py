@@ -99,6 +99,19 @@ def test_a_killed_run_harms_nothing_and_resumes_to_the_same_result(ranks, victim
 
 
 @pytest.mark.slow
+def test_samples_on_several_axes_resume_to_the_same_result():
+    save(u=noise(3, 2, 2, 7, 96, 96), mask=noise(3, 2, 7, 96, 96) > -2.5)
+    options = "--field u --axes n,c,t,n,x,y --spacing 1 --mask mask"
+    whole = project(options, output="whole.h5")
+    command = f"in.h5 -o out.h5 --overwrite --report report.json {options}"
+    interrupt(command, "out.h5.journal.partial", " v ")
+    resumed = project(f"{options} --resume")
+    assert 0 < resumed["resumed"] < 42
+    assert resumed["frames"]["labels"] == whole["frames"]["labels"]
+    assert_close(load(), load(path="whole.h5"), 1e-8)
+
+
+@pytest.mark.slow
 def test_a_compressed_series_resumes_past_its_whole_files_unless_an_input_changed():
     for k in (0, 1, 2):
         write(f"s{k}.h5", k, compression="lzf")

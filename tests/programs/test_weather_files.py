@@ -137,6 +137,12 @@ def test_packed_winds_in_two_files(run):
         assert_close(xr.load_dataset(f"fixed/{name}.nc")[name].values, result()[name].values, 1e-6)
 
 
+def test_components_on_different_levels_are_refused(run):
+    for name, level in (("u", 200), ("v", 850)):
+        winds()[[name]].assign_coords(level=((), level, {"units": "hPa"})).to_netcdf(f"{name}.nc")
+    assert "850 and 200" in run(None, source="u.nc v.nc", program="check_mass", code=2)
+
+
 def total(run, data, options=""):
     return run(data, f"--density rho {options}", "check_mass", CANNOT_JUDGE)["mass_first"]
 
@@ -167,6 +173,15 @@ def test_a_grid_mapping_gives_the_radius(run, mapping, radius):
     data["crs"] = (), 0, {"grid_mapping_name": "latitude_longitude", **mapping}
     data.rho.attrs.update(grid_mapping="crs", cell_measures="area: areacella")
     assert total(run, data) == pytest.approx(4 * np.pi * radius**2, 1e-10)
+
+
+def test_a_flow_beside_a_density_is_converted_to_metres(run):
+    data = winds().expand_dims(time=[0.0, 1e5, 2e5])
+    expected, found = (
+        run(form, "--density rho --velocity u,v", "check_mass", CANNOT_JUDGE)["frames"]
+        for form in (data, in_centimetres(data))
+    )
+    assert found["kinetic_energy"] == pytest.approx(expected["kinetic_energy"])
 
 
 def test_missing_values_that_stay_in_place_are_land(run):
@@ -206,6 +221,8 @@ def test_other_grids_have_totals_from_their_areas_and_no_flows(run, grid):
     run(data, "--density rho", "enforce_mass")
     assert_close((result().rho * area).sum(area.dims).values, totals[[0, 0]])
     run(None, program="check_mass", source="out.nc")
+    run(data, "--density rho --frames 0:2", "enforce_mass")
+    assert run(None, program="check_mass", source="out.nc")["mass_last"] == pytest.approx(totals[0])
     assert "curvilinear, tripolar or reduced" in run(data, code=2)
     assert "curvilinear, tripolar or reduced" in run(data, "--geometry sphere", code=2)
 
@@ -217,10 +234,6 @@ def test_the_volumes_of_an_ocean_give_one_total_over_its_levels(run):
     assert total(run, data) == pytest.approx(float((data.rho * data.volcello).sum()))
 
 
-def small_patch():
-    return angles(winds(), lambda x: x / 100)
-
-
 @pytest.mark.parametrize(
     ("data", "options", "words"),
     [
@@ -228,7 +241,7 @@ def small_patch():
         (winds(), "--coords 'lon*111e3,lat*111e3'", "which is no plane"),
         (winds(), "--geometry sphere --spacing 15", "Drop --spacing"),
         (winds(), "--geometry sphere --coords lat,lon", "x must be the longitude"),
-        (small_patch(), "", "may be radians"),
+        (angles(winds(), lambda x: x / 100), "", "may be radians"),
         (angles(winds(), lambda x: np.arange(x.size)), "", "the numbers of the points"),
         (with_rotated_pole(winds(), "{}_wind"), "", "true east"),
         (with_rotated_pole(winds(), ""), "", "--geometry sphere"),
@@ -242,6 +255,19 @@ def test_what_cannot_be_honoured_is_refused(run, data, options, words):
 def test_the_user_may_call_the_grid_flat(run):
     data = on_globe(rho=lambda lon, lat: 1 + 0 * lon)
     assert total(run, data, "--geometry cartesian") == pytest.approx(24 * 13 * 15**2)
+
+
+def test_a_small_patch_with_a_spacing_is_flat_and_the_report_says_so(run):
+    report = run(angles(winds(), lambda x: x / 100, units="degrees"), "--spacing 16e3")
+    assert any("for a plane" in note for note in report["notes"])
+
+
+def test_the_export_of_a_split_has_both_potentials(run):
+    run(winds(), "--vtk globe.pvd", "decompose_field")
+    (globe,) = read_series("globe.pvd").values()
+    for name in ("chi", "streamfunction"):
+        shown, _ = values_and_positions(globe, name)
+        assert_close(shown.reshape(13, 25)[:, :24] / RADIUS, result()[name].values / RADIUS, 1e-6)
 
 
 def test_angles_beside_plain_arrays(run):
@@ -273,10 +299,10 @@ def test_the_export_is_a_closed_globe_with_vectors_in_space(form, options, ranks
     FORMS[form](data).to_netcdf("in.nc")
     project(f"--vtk globe.pvd {options}", ranks, "in.nc", "out.nc")
     (globe,) = read_series("globe.pvd").values()
-    velocity, places = values_and_positions(globe, "velocity_input")
+    velocity, places = values_and_positions(globe, "velocity_original")
     x, y, z = (places / np.linalg.norm(places, axis=1, keepdims=True)).T
     assert_close(velocity, np.stack([0 * x, -z, y], 1), 0.04 if on_cells else 1e-6)
     points = vtk_to_numpy(globe.GetPoints().GetData()).reshape(-1, globe.GetExtent()[1] + 1, 3)
-    assert_close(np.linalg.norm(points, axis=-1), np.full(points.shape[:2], RADIUS))
+    np.testing.assert_allclose(np.linalg.norm(points, axis=-1), RADIUS, 1e-14)
     assert np.array_equal(points[:, 0], points[:, -1])
     assert np.array_equal(points[[0, -1], 0], [[0, 0, -RADIUS], [0, 0, RADIUS]])

@@ -44,7 +44,7 @@ class Call:
         if self._globe.is_sphere:
             keywords["geometry"] = "sphere"
             arrays = arrays[:2] if is_unnamed else arrays
-        vector = self._find(flow, _core.Quantity.flow) if flow else arrays
+        vector = self._find_beside(flow, _core.Quantity.flow) if flow else arrays
         recognise_axisymmetry(arrays[0], vector, keywords)
         self.axes = Axes(arrays[0], is_flow and len(arrays) == 1, keywords, self._globe)
         found = self.axes.dimensions(arrays[0])
@@ -120,6 +120,12 @@ class Call:
                 "as xarray objects, or neither"
             )
         return list(value) if isinstance(value, tuple) else [value]
+
+    def _find_beside(self, keyword: str, quantity: _core.Quantity) -> list[xr.DataArray]:
+        """The same for another field than the main one. On a sphere, a Dataset's w is left out."""
+        arrays = self._find(keyword, quantity)
+        is_unnamed = isinstance(self.keywords[keyword], xr.Dataset)
+        return arrays[:2] if is_unnamed and self._globe.is_sphere else arrays
 
     def _find_vertical(self) -> xr.DataArray:
         """A vector's last component. Among other quantities, w may have any place."""
@@ -250,7 +256,7 @@ class Call:
         parts = self.fields[model].parts
         quantity = self._quantity if model == self._main else _core.Quantity.flow
         is_vector = quantity == _core.Quantity.flow
-        other = Field(self._find(keyword, quantity), self.axes, is_vector)
+        other = Field(self._find_beside(keyword, quantity), self.axes, is_vector)
         if len(other.parts) != len(parts):
             raise InputError(f"`{keyword}` has {len(other.parts)} components. Give {len(parts)}")
         factors = []
@@ -309,7 +315,11 @@ class Call:
             if {*coordinate.dims} <= {*names}
         }
         attrs = {"units": unit.text} if unit.text else {}
-        return xr.DataArray(values, coords, names, name, attrs)
+        array = xr.DataArray(values, coords, names, name, attrs)
+        # Making one axis of several samples has brought those together.
+        is_regrouped = len(self.axes.samples) > 1
+        stored = [own for own in self._parts[0].dims if own in names]
+        return array.transpose(*stored, ...) if is_regrouped else array
 
     def new_vector(
         self, result: Any, name: str, unit: _core.Unit, moves: bool

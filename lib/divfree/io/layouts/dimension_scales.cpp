@@ -76,6 +76,7 @@ void describe(const Source& source, ReadOptions& said) {
   if (describe_measured_cells(source, said)) return;
   std::vector<Dimension> dimensions = read_dimensions(source, field);
   if (is_on_sphere(source.asked)) name_angles(source, dimensions);
+  note_flat_patch(source, dimensions, said);
   std::string named;
   std::vector<Variable> scales;
   for (const Dimension& dimension : dimensions) {

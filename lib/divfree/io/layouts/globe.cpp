@@ -1,5 +1,7 @@
 #include "divfree/io/layouts/globe.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <span>
 #include <sstream>
 
@@ -140,8 +142,11 @@ bool has_land(const Node& field, const std::string& axes) {
     h5::mark_missing(array, values);
     return values;
   };
-  return is_land(frame(""), frame("t")) ||
-         (axes.find('n') != std::string::npos && is_land(frame("n"), frame("nt")));
+  const auto has_it = [&](const std::string& sample) {
+    const std::vector<double> first = frame(sample);
+    return is_land(first, first) && is_land(first, frame(sample + 't'));
+  };
+  return has_it("") || (axes.find('n') != std::string::npos && has_it("n"));
 }
 
 void mask_land(const Source& source, ReadOptions& said) {
@@ -157,6 +162,26 @@ void mask_land(const Source& source, ReadOptions& said) {
       "the missing values of {} are left out, and fluid may cross their edge. If that is a coast, "
       "pass --bc mask=wall",
       source.field[0].path()));
+}
+
+/// The one level that a dataset lies on, if a scalar coordinate or an axis of length 1 says so.
+Node lone_level(const Node& dataset) {
+  std::vector<Node> nodes;
+  for (int a = 0; a < dataset.rank(); ++a)
+    std::ranges::copy(dataset.scales(a), std::back_inserter(nodes));
+  std::istringstream names(dataset.text("coordinates"));
+  for (std::string name; names >> name;) nodes.push_back(dataset.parent() / name);
+  const auto found = std::ranges::find_if(
+      nodes, [](const Node& node) { return node.size() == 1 && is_level(node.variable()); });
+  return found == nodes.end() ? Node() : *found;
+}
+
+/// Winds often come in a file for each component and level.
+void require_one_level(const std::vector<Node>& vector) {
+  if (vector.size() < 2 || vector[0].file() == vector[1].file()) return;
+  const Node east = lone_level(vector[0]);
+  const Node north = lone_level(vector[1]);
+  if (east && north) require_same_points(north, east, 0);
 }
 
 }  // namespace
@@ -177,10 +202,24 @@ void name_angles(const Source& source, std::vector<Dimension>& dimensions) {
   dimensions[angles->axes[1]].coordinates = angles->latitudes;
 }
 
+void note_flat_patch(const Source& source, const std::vector<Dimension>& dimensions,
+                     ReadOptions& said) {
+  const GeometrySpec& given = source.asked.geometry;
+  if (given.system || !given.spacing.is_given() ||
+      std::ranges::none_of(dimensions, is_longitude_or_latitude, &Dimension::scale))
+    return;
+  said.inferred.advice.emplace_back(
+      "--spacing takes this latitude-longitude grid for a plane. Without it, it is read as a "
+      "sphere");
+}
+
 bool describe_measured_cells(const Source& source, ReadOptions& said) {
   const ReadOptions& asked = source.asked;
-  const bool is_placed = asked.has_geometry() && asked.geometry.spacing.source != record_source;
-  if (is_placed || asked.geometry.system.is(CoordinateSystem::cartesian)) return false;
+  // The record of an excerpt already says all this.
+  if (asked.recalled.first_frame && asked.geometry.spacing.source == record_source &&
+      wants_totals(asked) && named_measure(source.field[0].variable()))
+    return true;
+  if (asked.has_geometry() || asked.geometry.system.is(CoordinateSystem::cartesian)) return false;
   const std::optional<Angles> angles = find_angles(source);
   if (!angles ||
       (angles->is_rectilinear && (asked.geometry.system || !has_volumes_for_totals(source))))
@@ -226,6 +265,7 @@ void describe_planet(const Source& source, ReadOptions& said) {
   const Variable mapping = (name.empty() ? Node() : field.parent() / name).variable();
   require_components_along_grid(longitude.variable(), mapping, variables_of(source.vector),
                                 given.system.is_given() || given.system.source == record_source);
+  require_one_level(source.vector);
   said.geometry.system = CoordinateSystem::sphere;
   if (const std::optional<double> radius = stated_radius(mapping))
     said.geometry.planet_radius = *radius;

@@ -17,6 +17,10 @@ void recognise_sphere(const Scope& scope, ReadOptions& read);
 /// Calls the dimensions x and y along which the longitude and the latitude run.
 void name_angles(const Source& source, std::vector<Dimension>& dimensions);
 
+/// A small patch of the sphere passes for a plane if the user gives its spacing. This says so.
+void note_flat_patch(const Source& source, const std::vector<Dimension>& dimensions,
+                     ReadOptions& said);
+
 /// If the field has longitudes and latitudes, but its totals can only come from a cell measure,
 /// this says that its points merely count, and returns true.
 /// @throws Error if more than totals is wanted of such a field, or if it names no measure.

@@ -35,7 +35,9 @@ void require_same_units(const FieldSpec& earlier, const FieldSpec& next) {
 }
 
 /// Samples are paired by their numbers, so levels and the like must be the same in every file.
+/// The frames of a flow alone do not depend on each other.
 void require_same_labels(const FieldSpec& earlier, const FieldSpec& next) {
+  if (next.read.quantity == Quantity::flow) return;
   const std::vector<FrameAxis>& before = earlier.frame_axes.all();
   for (const FrameAxis& axis : next.frame_axes.all()) {
     const auto same = std::ranges::find(before, axis.name, &FrameAxis::name);
@@ -86,7 +88,9 @@ void use_clock(FieldSpec& spec, const FieldSpec& first) {
 /// Says which units x and t have in formulas, as far as the file states any.
 void state_units(FieldSpec& spec) {
   const Inferred& inferred = spec.read.inferred;
-  std::string text = inferred.length.is_stated() ? "x in " + inferred.length.text() : "";
+  // The coordinates on a sphere are angles, and its radius gives the lengths.
+  const bool has_length = inferred.length.is_stated() && !spec.geometry.metric().is_sphere();
+  std::string text = has_length ? "x in " + inferred.length.text() : "";
   if (spec.times_known && !spec.read.dt && inferred.clock.unit.is_stated())
     text += (text.empty() ? "t in " : ", t in ") + inferred.clock.unit.text();
   if (!text.empty()) spec.facts.push_back({"Measured", text, "the attribute units"});

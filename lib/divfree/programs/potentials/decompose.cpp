@@ -78,18 +78,31 @@ public:
     const SplitFigures figures = meter_->measure(parts);
     context.seconds.check += clock.lap();
 
-    context.export_frame(
-        frame, {potentials::vector_array(part_names[0], *view_, parts.solenoidal),
-                potentials::vector_array(part_names[1], *view_, parts.irrotational),
-                potentials::vector_array(part_names[2], *view_, parts.harmonic),
-                potentials::vector_array("velocity", *view_, parts.whole),
-                {"phi", false, [&](int /*c*/, Slab& values) { values.assign(parts.phi[0]); }}});
+    context.export_frame(frame, export_arrays(parts));
     for (std::size_t k = 0; k < context.writers.size(); ++k)
       context.writers[k][frame] = std::move(parts.*written_parts.at(k));
     return figures;
   }
 
 private:
+  [[nodiscard]] std::vector<ExportArray> export_arrays(const HelmholtzParts& parts) const {
+    const auto scalar = [](const std::string& name, const Field& field) {
+      return ExportArray{name, false,
+                         [&field](int /*c*/, Slab& values) { values.assign(field[0]); }};
+    };
+    std::vector arrays{potentials::vector_array(part_names[0], *view_, parts.solenoidal),
+                       potentials::vector_array(part_names[1], *view_, parts.irrotational),
+                       potentials::vector_array(part_names[2], *view_, parts.harmonic),
+                       potentials::vector_array("velocity", *view_, parts.whole),
+                       scalar("phi", parts.phi)};
+    if (parts.chi.empty()) return arrays;
+    arrays.push_back(scalar("chi", parts.chi));
+    // Beside values on faces, the stream function is on the corners, which the export lacks.
+    if (parts.stream_function[0].shape() == parts.chi[0].shape())
+      arrays.push_back(scalar("streamfunction", parts.stream_function));
+    return arrays;
+  }
+
   Index vtk_stride_;
   std::optional<HelmholtzSplit> split_;
   std::optional<SplitMeter> meter_;
@@ -129,6 +142,8 @@ ExitCode decompose_files(const Comm& world, const DecomposeOptions& options, std
     const ResolvedGeometry parts = parts_geometry(spec.geometry);
     plan.fields.push_back(plan_results(input, parts, options.name));
     if (plan.fields.size() == 1) {
+      if (parts.metric().is_sphere())
+        plan.vtk_arrays.insert(plan.vtk_arrays.end(), {"chi", "streamfunction"});
       potentials::record_vectors(plan, spec, parts,
                                  std::span(plan.fields[0]).first(part_names.size()));
       potentials::record_potentials(plan, spec, parts,
