@@ -145,6 +145,9 @@ class AxisFactors:
     modes: _Array
     stiffness: list[float]
     mass: list[float]
+    positions: list[float]
+    pole_rows: list[int]
+    waves: list[AxisFactors]
 
 class SideFactors:
     component: int

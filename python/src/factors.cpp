@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <numeric>
 
 #include "axis_matrices.hpp"
 #include "divfree/operators/grid/grid_held_values.hpp"
@@ -18,7 +19,7 @@ std::vector<double> wavenumbers_of(Index length) {
   return wavenumbers;
 }
 
-AxisFactors axis_factors(const AxisOperator& axis) {
+AxisFactors plain_factors(const AxisOperator& axis) {
   const AxisBasis basis(axis);
   const AxisModes modes(axis, basis);
   const Index n = axis.rows();
@@ -37,7 +38,29 @@ AxisFactors axis_factors(const AxisOperator& axis) {
           .wavenumbers = axis.spectral ? wavenumbers_of(n) : std::vector<double>(),
           .modes = std::move(vectors),
           .stiffness = modes.stiffness(),
-          .mass = modes.mass()};
+          .mass = modes.mass(),
+          .positions = axis.row_positions};
+}
+
+AxisFactors axis_factors(AxisOperator axis) {
+  if (!axis.volume) return plain_factors(axis);
+  // The steps only set the scale of the modes, and those of a longitude are in degrees.
+  const double span = axis.row_positions.back() - axis.row_positions.front();
+  const double length = std::reduce(axis.row_steps.begin(), axis.row_steps.end());
+  for (double& step : axis.row_steps) step *= span / length;
+  AxisFactors factors = plain_factors(axis);
+  for (const int end : {0, 1}) {
+    if (axis.ends.at(end).is_pole_row) factors.pole_rows.push_back(end);
+  }
+  for (AxisOperator& wave : axis.waves) {
+    // Any of the solutions for the zonal mean serves here, so all waves take the true mass.
+    wave.area = axis.area;
+    wave.tangential_weights = axis.tangential_weights;
+    wave.ends = axis.ends;
+    wave.row_steps = axis.row_steps;
+    factors.waves.push_back(plain_factors(wave));
+  }
+  return factors;
 }
 
 SideFactors side_factors(int component, const Trace& trace) {
@@ -127,7 +150,10 @@ void bind_factors(nb::module_& module) {
                      return nb::ndarray<nb::numpy, const double>(axis.modes.data(), {n, n});
                    })
       .def_ro("stiffness", &AxisFactors::stiffness)
-      .def_ro("mass", &AxisFactors::mass);
+      .def_ro("mass", &AxisFactors::mass)
+      .def_ro("positions", &AxisFactors::positions)
+      .def_ro("pole_rows", &AxisFactors::pole_rows)
+      .def_ro("waves", &AxisFactors::waves);
   nb::class_<SideFactors>(module, "SideFactors")
       .def_ro("component", &SideFactors::component)
       .def_ro("axis", &SideFactors::axis)

@@ -23,6 +23,11 @@ struct AxisFactors {
   /// The modes, one after another. There are none if they are those of the Fourier transform.
   std::vector<double> modes;
   std::vector<double> stiffness, mass;  ///< See AxisModes.
+  std::vector<double> positions;        ///< Of the balances.
+  /// The ends at which a row lies on a pole. If there are any, the modes are those of `waves`,
+  /// which are as in AxisOperator.
+  std::vector<int> pole_rows;
+  std::vector<AxisFactors> waves;
 };
 
 /// One component on one side. See Trace::Factors.

@@ -127,6 +127,25 @@ def draw_points(rng, kinds, on_cells):
     return Space(2, "p", (len(lattice),), dict(points=lattice) | draw_sides(rng, "xy", kinds))
 
 
+def draw_sphere(rng, *_, **__):
+    """A regular or Gaussian grid, over the globe or a region, stored in any order."""
+    rows, columns = rng.integers(9, 14, 2)
+    gaussian = np.degrees(np.arcsin(np.polynomial.legendre.leggauss(rows)[0]))
+    regular = np.linspace(-90, 90, rows)
+    whole = pick(rng, regular, gaussian, np.linspace(-90, 90, rows + 1)[1:])
+    lat, lon = whole, np.arange(columns) * 360 / columns - pick(rng, 0, 180)
+    if rng.random() < 0.3:
+        lat, lon = regular / 3 + 20, pick(rng, lon, lon / 5)
+    kind = pick(rng, "f8", "f4")
+    coords = tuple(line[:: pick(rng, 1, -1)].astype(kind) for line in (lon, lat))
+    keywords = {"geometry": "sphere", "coords": coords} | pick(rng, {}, {"planet_radius": 2.0})
+    letters = pick(rng, "xy", "yx")
+    shape = tuple(int(columns if letter == "x" else rows) for letter in letters)
+    if rng.random() < 0.3:
+        keywords |= draw_obstacle(rng, shape)
+    return Space(2, letters, shape, keywords)
+
+
 def draw_space(
     rng,
     kinds=("open", "periodic", "periodic", "wall", "noslip", "fixed"),

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from batch import Batch
 from cases import save_as_options
-from random_problems import draw_field, draw_space, pick
+from random_problems import draw_field, draw_space, draw_sphere, pick
 from support import load
 
 # Multiplies the number of problems, for a longer search.
@@ -198,3 +198,18 @@ def test_random_problems(batch, program, function, draw, count):
             failures.append(f"Seed {seed}: {error!r}\n{error.__notes__[-1]}")
     assert not failures, "\n".join(failures)
     assert answered > 0.7 * count * EFFORT
+
+
+@pytest.mark.parametrize(
+    ("program", "function", "draw"),
+    [
+        ("project_divfree", "project", projection),
+        ("check_mass", "check_mass", mass_check),
+        ("enforce_mass", "enforce_mass", mass_repair),
+        ("reconstruct_curl", "curl", curl),
+        ("decompose_field", "decompose", decomposition),
+    ],
+)
+def test_random_problems_on_spheres(batch, monkeypatch, program, function, draw):
+    monkeypatch.setitem(globals(), "draw_space", draw_sphere)
+    test_random_problems(batch, program, function, draw, 15)

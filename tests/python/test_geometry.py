@@ -144,3 +144,9 @@ def test_the_two_keywords_for_a_solid_are_not_mistaken_for_each_other():
         divfree.project(u, solid_distance=(distance < 0) * 1.0, **grid)
     predicted = (distance < 0) + 0.1 * np.random.default_rng(0).standard_normal(x.shape)
     assert not divfree.project(u, solid=predicted, **grid)[:, distance < 0].any()
+
+
+def test_angles_in_radians_are_no_sphere():
+    coords = np.arange(12) * np.pi / 6, np.linspace(-np.pi / 2, np.pi / 2, 7)
+    with pytest.raises(divfree.InputError, match="radians"):
+        divfree.project(np.zeros((2, 7, 12)), axes="c,y,x", coords=coords, geometry="sphere")

@@ -1,5 +1,6 @@
 #include "divfree/geometry/related_geometry.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -67,6 +68,11 @@ Geometry make_related_geometry(const Geometry& source, ResolvedGeometry related)
 }
 
 bool has_closed_side(const ResolvedGeometry& geometry) {
+  if (geometry.metric().is_sphere()) {
+    // A pole counts as a wall, but no flow can cross it whatever its values are.
+    const auto can_open = [](const Axis& axis) { return axis.opened().sides != axis.sides; };
+    return std::ranges::any_of(geometry.grid.axes, can_open);
+  }
   return geometry.has_side(Side::wall) || geometry.has_side(Side::noslip) ||
          geometry.has_side(Side::fixed);
 }

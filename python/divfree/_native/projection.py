@@ -9,6 +9,7 @@ from divfree._errors import InputError
 from divfree._native.backend import Backend, Tensor, working
 from divfree._native.frames import Arrangement, spoilt
 from divfree._native.held import HeldValues
+from divfree._native.poles import make_solver
 from divfree._native.program import Program, Step, Variable
 from divfree._native.solve import Solver
 from divfree._projection import Projector
@@ -28,7 +29,7 @@ class NativeProjection:
         # Only these components of any boundary values are read.
         self._fixed = sorted({side.component for side in box.fixed_sides})
 
-        solver = Solver(box.axes)
+        solver = make_solver(box.axes)
         # These are for calls without boundary values, and with them.
         self._programs = [self._make_programs(box, solver, given) for given in ([], self._fixed)]
 

@@ -115,10 +115,10 @@ private:
   struct Sphere {
     int north;        ///< The axis of the latitude.
     double meridian;  ///< The length of a degree along it.
-    /// Its cosine and its tangent in each control volume. The cosine is NaN on a pole.
+    /// Its cosine and its tangent in each control volume. The tangent is NaN beside a cap.
     Slab row_cosines, row_tangents;
     std::vector<double> tangents;  ///< For each row of points.
-    Field value_cosines;
+    Field value_cosines;           ///< These are infinite there.
   };
   /// The radius's part in the estimates of an axisymmetric flow.
   struct Rings {

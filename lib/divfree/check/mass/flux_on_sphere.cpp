@@ -51,16 +51,22 @@ void FluxMeter::use_true_lengths(const Grid& grid) {
     return per_volume(
         one_sided_.divergence().integrate(filled_by_rows(comm, grid.shape(), up, rows)));
   };
-  std::vector<double> off_poles = cosines;
+  // The cap on a pole has no terms of its own, so it and its ring are left out of the estimates.
+  std::vector<double> divisors = cosines;
+  std::vector<double> away_from_caps = tangents;
   for (const int end : {0, 1}) {
-    if (is_pole_row(latitude, end)) off_poles[end * (latitude.size() - 1)] = NAN;
+    for (Index k = 0; k < 2 && is_pole_row(latitude, end); ++k) {
+      const Index row = end == 0 ? k : latitude.size() - 1 - k;
+      divisors[row] = INFINITY;
+      away_from_caps[row] = NAN;
+    }
   }
   Sphere sphere{.north = up,
                 .meridian = meridian,
-                .row_cosines = in_rows(off_poles),
-                .row_tangents = in_rows(tangents),
+                .row_cosines = in_rows(cosines),
+                .row_tangents = in_rows(away_from_caps),
                 .tangents = tangents};
-  sphere.value_cosines = one_sided_.interpolate(filled_by_rows(comm, grid.shape(), up, cosines));
+  sphere.value_cosines = one_sided_.interpolate(filled_by_rows(comm, grid.shape(), up, divisors));
   sphere_.emplace(std::move(sphere));
 }
 

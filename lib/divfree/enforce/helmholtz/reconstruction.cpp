@@ -110,6 +110,11 @@ Field Reconstruction::operator()(Field potential) const {
   if (potential_.states() == nullptr) return map()(potential);
 
   const Grid& grid = potential_.resolved().grid;
+  if (has_pole(grid)) {
+    // In rows with land, the curl of a constant is zero only to the order of the scheme.
+    fill_unused(potential, 0);
+    remove_mean(potential[0], potential_.volumes());
+  }
   fill_unused(potential, NAN);
   for (Slab& component : potential) continue_past_edge(component, grid);
   Field u = map()(potential);
@@ -124,8 +129,7 @@ Field Reconstruction::transposed(const Field& gradient) const {
 }
 
 double Reconstruction::mean_vorticity(const Field& potential) const {
-  const ResolvedGeometry& field = field_.resolved();
-  if (!vorticity_fit_ || (has_closed_side(field) && !is_globe(field.grid))) return 0;
+  if (!vorticity_fit_ || has_closed_side(field_.resolved())) return 0;
   const Totals totals = integrate(potential[0], potentials_.volumes[0]);
   return totals.magnitude > 0 ? std::abs(totals.sum) / totals.magnitude : 0;
 }

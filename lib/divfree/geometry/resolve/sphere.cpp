@@ -170,6 +170,10 @@ GeometrySpec fit_to_sphere(Resolution& result, GeometrySpec spec) {
     refuse("longitudes that meet at a pole are periodic only if they span 360 degrees. Check {}",
            Option{"bc"});
   }
+  if (has_pole_row(grid) && goes_round && !longitude.is_uniform()) {
+    refuse("a row on a pole needs longitudes in equal steps. Leave that row out with {}",
+           Option{"crop"});
+  }
   spec.bc = kinds;
   if (!sides_were_said) spec.bc.source = goes_round || has_pole(grid) ? "the coordinates" : "";
 

@@ -115,6 +115,7 @@ void GridHeldValues::join_seams(Field& v) const {
     first.write(v[c], mean);
     last.write(v[c], mean);
   }
+  divergence_.join_poles(v);
 }
 
 SolvabilityAdjustment GridHeldValues::impose(Field& v, const FixedValues& fixed,

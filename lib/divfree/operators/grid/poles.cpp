@@ -42,7 +42,7 @@ Poles::Poles(const Domain& domain, std::span<const AxisOperator> axes,
   const AxisOperator& up = axes[1 - along];
   const Index points = up.difference.columns();
   const std::vector<double> widths = round.area.row_sums();
-  columns_ = round.rows();
+  const Index columns = round.rows();
   for (const int pole : {0, 1}) {
     if (!up.ends.at(pole).is_pole_row) continue;
     const auto entry = [&](Index place, Index i, double weight) {
@@ -60,18 +60,22 @@ Poles::Poles(const Domain& domain, std::span<const AxisOperator> axes,
     for (Entry& value : values_) value.weight /= value.pole == pole ? total : 1;
 
     const Index cap = pole * (up.rows() - 1);
-    bool is_broken = !longitude.is_periodic();
-    for_each_in_row(
-        comm_, is_longitude_first_, up.rows(), columns_, cap, [&](Index place, Index i) {
-          is_broken = is_broken || !(has_balance.empty() || has_balance[place]);
-          wedges_.push_back(entry(place, i, columns_ % 2 == 1 ? 0 : i % 2 == 0 ? 1 : -1));
-        });
-    if (comm_.any(is_broken))
-      std::erase_if(wedges_, [&](const Entry& wedge) { return wedge.pole == pole; });
+    double count = 0;
+    for_each_in_row(comm_, is_longitude_first_, up.rows(), columns, cap, [&](Index place, Index i) {
+      if (!has_balance.empty() && !has_balance[place]) return;
+      wedges_.push_back(entry(place, i, i % 2 == 0 ? 1 : -1));
+      ++count;
+    });
+    wedge_counts_.at(pole) = comm_.sum(count);
+    is_whole_.at(pole) =
+        longitude.is_periodic() && wedge_counts_.at(pole) == static_cast<double>(columns);
+    for (Entry& wedge : wedges_) {
+      if (wedge.pole == pole && (!is_whole_.at(pole) || columns % 2 == 1)) wedge.weight = 0;
+    }
 
     const double inflow = pole == 0 ? -up.edge_girths.front() / 2 : up.edge_girths.back() / 2;
     for_each_in_row(
-        comm_, is_longitude_first_, up.rows(), columns_, pole == 0 ? 1 : cap - 1,
+        comm_, is_longitude_first_, up.rows(), columns, pole == 0 ? 1 : cap - 1,
         [&](Index place, Index i) { rings_.push_back(entry(place, i, inflow * widths[i])); });
   }
 }
@@ -114,7 +118,7 @@ std::vector<double> Poles::joined_wedges(std::span<const double> balance) const 
   std::vector<double> joined(wedges_.size());
   std::ranges::transform(wedges_, joined.begin(), [&](const Entry& wedge) {
     return (sums.at(first_of(wedge.pole)) + wedge.weight * sums.at(first_of(wedge.pole) + 1)) /
-           static_cast<double>(columns_);
+           wedge_counts_.at(wedge.pole);
   });
   return joined;
 }
@@ -132,6 +136,14 @@ bool Poles::has_split_cap(std::span<const double> balance) const {
         is_split || std::abs(balance[wedges_[k].place] - joined[k]) > 1e-12 * std::abs(joined[k]);
   }
   return comm_.any(is_split);
+}
+
+std::vector<Index> Poles::wedges_of_partial_caps() const {
+  std::vector<Index> places;
+  for (const Entry& wedge : wedges_) {
+    if (!is_whole_.at(wedge.pole)) places.push_back(wedge.place);
+  }
+  return places;
 }
 
 void Poles::add_inflow(const Vectors& vectors, std::span<double> balance) const {

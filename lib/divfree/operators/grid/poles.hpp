@@ -31,11 +31,13 @@ public:
   void join_vectors(std::span<double> first, std::span<double> second) const;
   /// Replaces a scalar on each pole by its mean.
   void join_scalar(std::span<double> values) const;
-  /// Applies C. The wedges keep their mean, and their pattern that alternates, since a derivative
-  /// along the longitude sees neither. Only a whole ring of wedges is joined.
+  /// Applies C. The wedges keep their mean. A whole ring also keeps its pattern that alternates,
+  /// since a derivative along the longitude cannot see that either.
   void join_caps(std::span<double> balance) const;
   /// Whether C would change these balances by more than rounding.
   [[nodiscard]] bool has_split_cap(std::span<const double> balance) const;
+  /// This rank's wedges of the caps that do not go all round. Does not communicate.
+  [[nodiscard]] std::vector<Index> wedges_of_partial_caps() const;
   /// Adds the flux that the vectors carry into the ring of control volumes round each cap.
   void add_inflow(const Vectors& vectors, std::span<double> balance) const;
 
@@ -55,8 +57,9 @@ private:
 
   Comm comm_;
   bool is_longitude_first_;
-  Index columns_;
-  std::vector<Entry> values_;  ///< Their weights sum to 1 on each pole.
+  std::array<double, 2> wedge_counts_{};
+  std::array<bool, 2> is_whole_{};  ///< Whether the wedges go all round the pole.
+  std::vector<Entry> values_;       ///< Their weights sum to 1 on each pole.
   std::vector<Entry> wedges_;  ///< Their weights are the pattern that alternates, or 0 for none.
   std::vector<Entry> rings_;   ///< Their weights are the entries of D₀ for v on the pole.
 };

@@ -38,8 +38,8 @@ public:
   [[nodiscard]] Vector gradient(std::span<const double> z, Part part) const;
   /// D as a matrix. A spectral scheme has none.
   [[nodiscard]] const std::optional<SparseMatrix>& matrix() const { return matrix_; }
-  /// Whether D joins the rows on a pole, which `matrix` does not.
-  [[nodiscard]] bool has_poles() const { return poles_ != nullptr; }
+  /// Set if D joins the rows on a pole, which `matrix` does not.
+  [[nodiscard]] const Poles* poles() const { return poles_.get(); }
   /// This rank's control volumes.
   [[nodiscard]] const std::vector<Discretisation::Row>& rows() const { return rows_; }
   /// The global numbers of this rank's control volumes.

@@ -64,7 +64,7 @@ LaplacianStructure SparseLaplacian::structure() const {
   return {.box_axes = divergence_.box_axes(),
           .contrast = norm_.contrast(),
           .mesh_dimension = mesh_dimension_,
-          .has_inexact_matrix = divergence_.has_poles()};
+          .has_inexact_matrix = divergence_.poles() != nullptr};
 }
 
 void SparseLaplacian::apply(const Slab& x, Slab& product) const {
@@ -84,16 +84,22 @@ SparseMatrix SparseLaplacian::assemble() const {
                             : weights_and_fixed_.assemble_laplacian(*divergence_.matrix());
   matrix.scale_symmetrically(live_rows_);
   // Empty rows get a 1 on the diagonal now, since adding entries later one by one is slow.
-  SparseRows minus_ones;
   const Vector diagonal = matrix.diagonal();
+  Vector additions(diagonal.size());
+  // Without the join of a partial cap, the matrix would have a null vector that L lacks.
+  if (const Poles* poles = divergence_.poles()) {
+    for (const Index r : poles->wedges_of_partial_caps()) additions[r] = diagonal[r];
+  }
+  SparseRows negated;
   const Range own = divergence_.own_rows();
   for (Index r = 0; r < own.size(); ++r) {
-    if (diagonal[r] == 0) minus_ones.add(own.begin + r, -1);
-    minus_ones.end_row();
+    if (diagonal[r] == 0) additions[r] = 1;
+    if (additions[r] > 0) negated.add(own.begin + r, -additions[r]);
+    negated.end_row();
   }
   const Comm& comm = divergence_.comm();
-  return comm.any(!minus_ones.values.empty()) ? matrix - SparseMatrix(comm, minus_ones, own.size())
-                                              : matrix;
+  return comm.any(!negated.values.empty()) ? matrix - SparseMatrix(comm, negated, own.size())
+                                           : matrix;
 }
 
 std::optional<Vector> SparseLaplacian::matrix_free_diagonal() const {
