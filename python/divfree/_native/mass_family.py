@@ -43,11 +43,6 @@ class Problem:
     def _filled(self, value: float) -> Tensor:
         return self.xp.np.full_like(self.mass, value)
 
-    def _chosen(self, condition: Tensor, first: Course, second: Course) -> Course:
-        return Course(
-            *(self.xp.np.where(condition, a, b) for a, b in zip(first, second, strict=True))
-        )
-
     def shift(self) -> Tensor:
         ones = self.xp.np.ones_like(self.density)
         course = Course(self.density, ones, self._filled(self.low), self._filled(self.high))
@@ -72,39 +67,33 @@ class Problem:
         return self._member(course, *bracket, sense, least_mu=-1)
 
     def move_interior_first(self) -> Tensor:
-        """Each frame takes the first of three families that can reach its total."""
+        """Each frame shifts, stretches or spills: the first of these that reaches its total."""
         if not self._is_bounded:
             return self.shift()
         np, density = self.xp.np, self.density
-        low, high, zero, one = map(self._filled, (self.low, self.high, 0, 1))
+        low, high = self._filled(self.low), self._filled(self.high)
         counts = self.volumes > 0
         clipped = np.where(density <= low, low, np.where(density >= high, high, density))
-        is_nearer_low = density - low < high - density
-        distance = np.where(is_nearer_low, density - low, high - density)
-        largest = np.amax(np.where(counts, abs(clipped), 0), axis=-1, keepdims=True)
-        is_at_bound = distance <= MARGIN * largest
-        rises = self.mass >= self.total(clipped)
+        is_nearer_low = clipped - low < high - clipped
+        distance = np.where(is_nearer_low, clipped - low, high - clipped)
+        largest = np.amax(counts * abs(clipped), axis=-1, keepdims=True)
+        is_inner = counts & (distance > MARGIN * largest)
 
-        def reaches(course: Course) -> Tensor:
-            limit = self.total(np.where(counts, np.where(rises, course.high, course.low), 0))
-            return np.where(rises, self.mass <= limit, self.mass >= limit)
-
-        kept = Course(clipped, zero, clipped, clipped)
-        # A shift ends at the nearer bound, and at that bound's mirror image about the value.
-        lowest = np.where(is_nearer_low, low, density - distance)
-        highest = np.where(is_nearer_low, density + distance, high)
-        shifted = self._chosen(is_at_bound, kept, Course(density, one, lowest, highest))
-        stretched = self._chosen(is_at_bound, kept, Course(density, distance, low, high))
-        bound = np.where(rises, high, low)
-        spilled = self._chosen(
-            is_at_bound, Course(clipped, one, low, high), Course(bound, zero, bound, bound)
+        missing = self.mass - self.total(clipped)
+        bound = np.where(missing < 0, low, high)
+        shifts = abs(missing) <= self.total(is_inner * distance)
+        room = abs(self.total(np.where(is_inner, bound - clipped, 0)))
+        spills = ~shifts & (abs(missing) > room)
+        # A shift ends at the nearer bound, and at that bound's mirror image about the value. A
+        # stretch moves the values in proportion to their distances. Once they are all at the
+        # bound, the rest spills into the values that were at one from the start.
+        course = Course(
+            start=np.where(spills & is_inner, bound, clipped),
+            direction=(is_inner != spills) * np.where(shifts | spills, 1, distance),
+            low=np.where(shifts & ~is_nearer_low, np.maximum(clipped - distance, low), low),
+            high=np.where(shifts & is_nearer_low, np.minimum(clipped + distance, high), high),
         )
-        later = self._chosen(reaches(stretched), stretched, spilled)
-        course = self._chosen(reaches(shifted), shifted, later)
-        # A value that does not count could otherwise be sent to an infinite bound.
-        return self._member(
-            self._chosen(counts, course, kept), self._filled(-inf), self._filled(inf)
-        )
+        return self._member(course, self._filled(-inf), self._filled(inf))
 
     def _missing(self, course: Course, mu: Tensor) -> Tensor:
         values = self.xp.np.clip(course.start + mu * course.direction, course.low, course.high)

@@ -22,9 +22,6 @@ class Step(NamedTuple):
     source: Variable
     maps: Sequence[Map] = ()
 
-    def transposed(self) -> "Step":
-        return Step(self.source, self.target, [map.transposed() for map in reversed(self.maps)])
-
 
 class Program:
     """Takes the inputs to the outputs. The transposed steps in reverse order are its transpose.
@@ -47,7 +44,12 @@ class Program:
 
     @cached_property
     def transposed(self) -> "Program":
-        steps = [step.transposed() for step in reversed(self._steps)]
+        # A map that several steps share has one transpose.
+        transposes = {id(map): map.transposed() for step in self._steps for map in step.maps}
+        steps = [
+            Step(source, target, [transposes[id(map)] for map in reversed(maps)])
+            for target, source, maps in reversed(self._steps)
+        ]
         program = Program(self._outputs, steps, self._inputs)
         program.transposed = self
         return program

@@ -80,6 +80,8 @@ class Axis:
 
 
 class Solver:
+    """Makes the steps for the components v of a field, in the order of the axes."""
+
     def __init__(self, factors: Sequence[_core.AxisFactors]) -> None:
         self._unit = min(min(axis.steps) for axis in factors)
         self._has_equal_steps = max(max(axis.steps) for axis in factors) <= EQUAL_STEPS * self._unit
@@ -95,6 +97,9 @@ class Solver:
         analysis = [Dense(axis.index, axis.analysis) for axis in self._bounded]
         self._solve: list[Map] = [*analysis, Scale(-self._inverse_eigenvalues())]
         self._synthesis = [Dense(axis.index, axis.modes) for axis in self._bounded]
+        # All passes share their maps, and so the copies of the constants on a device.
+        self._terms = [self._divergence_maps(own) for own in self._axes]
+        self._gradients: dict[bool, list[list[Map]]] = {}
 
     def _by_mode(self, axis: Axis, values: Array) -> Array:
         """Lays a number for each mode along its axis. The real FFT halves the last periodic one."""
@@ -111,19 +116,34 @@ class Solver:
 
     def _symbols(self, own: Axis, is_gradient: bool) -> list[Map]:
         lines = [self._by_mode(a, a.symbol(is_gradient, a is own)) for a in self._periodic]
-        # Most symbols are the same for every mode, and need no whole array.
-        lines = [line[:1] if (line == line[0]).all() else line for line in lines]
+        # Most symbols are 1 for every mode.
+        lines = [line for line in lines if not np.allclose(line, 1, rtol=1e-15, atol=0)]
         return [Scale(reduce(np.multiply, lines))] if lines else []
 
+    def _divergence_maps(self, own: Axis) -> list[Map]:
+        """The term of D for the component along an axis, up to the Fourier modes of the result."""
+        stencils = [
+            a.distinct(a is own) if a.is_fourier else a.balance[a is own] for a in self._axes
+        ]
+        return product(stencils) + self._to_fourier + self._symbols(own, False)
+
+    def _gradient_maps(self, own: Axis, differentiates_modes: bool) -> list[Map]:
+        """The component of W⁻¹ Dᵀ along an axis, from λ in Fourier modes or else in all modes."""
+        maps = self._symbols(own, True) + self._from_fourier
+        stencils: list[Sparse | None] = []
+        for axis in self._axes:
+            is_normal = axis is own
+            if axis.is_fourier:
+                stencils.append(axis.repeated(is_normal))
+            elif differentiates_modes:
+                maps.append(Dense(axis.index, axis.gradient[is_normal] @ axis.modes))
+                stencils.append(None)
+            else:
+                stencils.append(axis.gradient[is_normal])
+        return maps + product(stencils)
+
     def _divergence(self, v: Sequence[Variable], balance: Variable) -> list[Step]:
-        steps = []
-        for own, component in zip(self._axes, v, strict=True):
-            stencils = product(
-                [a.distinct(a is own) if a.is_fourier else a.balance[a is own] for a in self._axes]
-            )
-            maps = stencils + self._to_fourier + self._symbols(own, False)
-            steps.append(Step(balance, component, maps))
-        return steps
+        return [Step(balance, x, maps) for x, maps in zip(v, self._terms, strict=True)]
 
     def balance(self, v: Sequence[Variable], balance: Variable) -> list[Step]:
         """Adds D v, as the core has it."""
@@ -153,17 +173,8 @@ class Solver:
         balance, multiplier = Variable(), Variable()
         solve = self._solve + ([] if differentiates_modes else self._synthesis)
         steps = [*self._divergence(v, balance), Step(multiplier, balance, solve)]
-        for own, component in zip(self._axes, v, strict=True):
-            maps = self._symbols(own, True) + self._from_fourier
-            stencils: list[Sparse | None] = []
-            for axis in self._axes:
-                is_normal = axis is own
-                if axis.is_fourier:
-                    stencils.append(axis.repeated(is_normal))
-                elif differentiates_modes:
-                    maps.append(Dense(axis.index, axis.gradient[is_normal] @ axis.modes))
-                    stencils.append(None)
-                else:
-                    stencils.append(axis.gradient[is_normal])
-            steps.append(Step(component, multiplier, maps + product(stencils)))
-        return steps
+        if differentiates_modes not in self._gradients:
+            maps = [self._gradient_maps(own, differentiates_modes) for own in self._axes]
+            self._gradients[differentiates_modes] = maps
+        gradient = zip(v, self._gradients[differentiates_modes], strict=True)
+        return steps + [Step(component, multiplier, maps) for component, maps in gradient]
