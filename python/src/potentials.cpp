@@ -69,7 +69,6 @@ public:
   }
 
   [[nodiscard]] std::optional<std::vector<TermFactors>> factors() const {
-    if (field().metric().is_curved()) return {};
     return term_factors(state_->reconstruction.map());
   }
 

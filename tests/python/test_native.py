@@ -60,18 +60,28 @@ def problems(draw, count):
         yield problem
 
 
+def maybe_axisymmetric(rng, space):
+    radial = str(pick(rng, *space.directions))
+    is_periodic = f"{radial}=periodic" in space.keywords.get("bc", "")
+    if space.dimension == 2 and not is_periodic and rng.random() < 0.4:
+        space.keywords |= {"geometry": "axisymmetric", "radial": radial}
+    return "geometry" in space.keywords
+
+
 def draw_projection(rng):
     locations = (None, "nodes", "nodes", "centres", "centres", "faces")
     space = draw_grid(rng, pick(rng, KINDS, KINDS, KINDS[1:]), (2, 2, 3), locations, False)
     if rng.random() < 0.1:
         space = draw_space(rng, obstacles=False)
+    has_swirl = maybe_axisymmetric(rng, space) and not space.staggered and rng.random() < 0.5
+    space.has_third = has_swirl
     u, axes = draw_field(rng, space, True)
     keywords = dict(space.keywords, axes=axes, solver_tol=1e-13, balance=True)
     schemes = {"faces": [None], "centres": [None, "central2", "central4", "box"]}
     keywords["scheme"] = pick(rng, *schemes.get(keywords.get("location"), [None, "central4"]))
     keywords |= pick(rng, {}, {}, {}, {"norm": "volume"}, {"spread": "off"}, {"ends": "numpy"})
     keywords |= pick(rng, {}, {}, {}, {"crop": 1})
-    u = parts(u)
+    u = [array + has_swirl * rng.random(array.shape) for array in parts(u)]
     projector = divfree.Projector([array.shape for array in u], **keywords)
     has_values = "fixed" in keywords.get("bc", "") and rng.random() < 0.6
     held = [rng.standard_normal(array.shape) for array in u] if has_values else []
@@ -117,6 +127,7 @@ def box(shape, **keywords):
 
 CHANNEL = dict(location="nodes", bc="x=periodic,y=noslip")
 DUCT = dict(location="nodes", bc="x-=fixed,x+=fixed,y=noslip")
+PIPE = dict(geometry="axisymmetric", radial="y")
 LONG = LONGEST_DENSE_AXIS
 
 
@@ -139,6 +150,8 @@ LONG = LONGEST_DENSE_AXIS
         ((96, 96), dict(coords=(stretched(97),) * 2, bc="wall", location="centres")),
         ((96, 96), dict(coords=(stretched(97),) * 2, bc="wall", location="faces")),
         ((24, 33, 24), dict(coords=(np.arange(24) / 9, stretched(33), stretched(24)), **CHANNEL)),
+        ((128, 96), dict(spacing=0.1, location="nodes", bc="x=periodic,y+=noslip", **PIPE)),
+        ((128, 128), dict(spacing=0.1, location="centres", bc="x=wall,y+=wall", **PIPE)),
         ((32, 32, 32), dict(spacing=1e-8, bc="wall", location="centres")),
     ],
 )
@@ -250,6 +263,7 @@ def draw_curl(rng):
     locations = (None, "nodes", "centres", "faces")
     space = draw_grid(rng, ("open", "periodic"), (2, 2, 3), locations, False)
     space.staggered = ""
+    maybe_axisymmetric(rng, space)
     potential, axes = draw_field(rng, space, space.dimension == 3)
     keywords = space.keywords | pick(rng, {}, {}, {"scheme": "central4"}, {"scheme": "box"})
     # A layer does not look for a repeated end in the values.
