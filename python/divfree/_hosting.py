@@ -23,7 +23,7 @@ LONG_CALLS = {
     "Projector": ["__init__", "project", "project_and_report", "adjoint", "divergence", "factors"],
     "Reconstruction": ["__init__", "apply", "transposed", "rebuild"],
     "MassArrays": ["check", "write_targets"],
-    "RepairSettings": ["repair", "repair_with_derivatives"],
+    "RepairSettings": ["repair", "require_repair"],
     "Values": ["__init__", "write_marks", "apply", "apply_and_measure", "factors"],
 }
 # A call with no more values than this is soon over, and a thread would slow it noticeably.

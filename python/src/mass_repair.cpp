@@ -1,4 +1,4 @@
-// The repair of a total. The form for a layer works on volumes alone, and so keeps no geometry.
+// The repair of a total.
 
 #include <functional>
 #include <optional>
@@ -86,27 +86,6 @@ void require_repair(const RepairSettings& settings, const Input& density, const 
   enforce_mass(slab_of(density), slab_of(volumes), goal, result);
 }
 
-/// `outputs` take the result, and then the members of MassDerivatives in their order.
-void repair_with_derivatives(const RepairSettings& settings, const Input& density,
-                             const Input& volumes, const PerFrame<const double>& targets,
-                             const Outputs& outputs) {
-  const Slab weights = slab_of(volumes);
-  const auto make_slab = [&] { return Slab(Comm::self(), weights.shape()); };
-  Slab given = make_slab();
-  Slab repaired = make_slab();
-  MassDerivatives derivatives{make_slab(), make_slab(), make_slab()};
-  MassGoal goal = settings.goal;
-  for_each_frame(density, [&](Frame frame) {
-    read(density, frame, given);
-    goal.total = targets(frame.sample, frame.time);
-    enforce_mass(given, weights, goal, repaired, &derivatives);
-    write(repaired, frame, outputs.at(0));
-    write(derivatives.by_density, frame, outputs.at(1));
-    write(derivatives.by_mu, frame, outputs.at(2));
-    write(derivatives.by_both, frame, outputs.at(3));
-  });
-}
-
 }  // namespace
 
 void bind_mass_repair(nb::module_& module) {
@@ -118,8 +97,7 @@ void bind_mass_repair(nb::module_& module) {
              return std::pair(settings.goal.bounds.low, settings.goal.bounds.high);
            })
       .def("repair", repair_mass)
-      .def("require_repair", require_repair, Turn())
-      .def("repair_with_derivatives", repair_with_derivatives, Turn());
+      .def("require_repair", require_repair, Turn());
 }
 
 }  // namespace divfree::python

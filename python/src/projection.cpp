@@ -99,7 +99,6 @@ public:
   }
 
   [[nodiscard]] std::optional<BoxFactors> factors(Index longest_dense_axis) const {
-    if (geometry_.resolved().metric().is_axisymmetric()) return {};
     return box_factors(constraint(), longest_dense_axis);
   }
 
