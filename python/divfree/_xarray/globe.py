@@ -105,6 +105,6 @@ def find_sea(values: Array, order: str, space: str) -> Array | None:
     """Where a field has values, if it lacks the same others in every frame, as it does on land."""
     frames = tuple(place for place, letter in enumerate(order) if letter not in space)
     has_value = ~np.isnan(values)
-    sea: Array = has_value.all(frames)
+    sea: Array = np.asarray(has_value.all(frames))
     is_steady = np.array_equal(sea, has_value.any(frames))
     return sea if is_steady and sea.any() and not sea.all() else None
