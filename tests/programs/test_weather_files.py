@@ -12,7 +12,7 @@ from vtk_support import read_series, values_and_positions
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from weather_files import EAST, NORTH, RADIUS, band_areas, on_globe, winds
 
-CANNOT_JUDGE = 4
+VIOLATION, CANNOT_JUDGE = 1, 4
 
 
 @pytest.fixture
@@ -178,7 +178,7 @@ def test_a_grid_mapping_gives_the_radius(run, mapping, radius):
 def test_a_flow_beside_a_density_is_converted_to_metres(run):
     data = winds().expand_dims(time=[0.0, 1e5, 2e5])
     expected, found = (
-        run(form, "--density rho --velocity u,v", "check_mass", CANNOT_JUDGE)["frames"]
+        run(form, "--density rho --velocity u,v", "check_mass", VIOLATION)["frames"]
         for form in (data, in_centimetres(data))
     )
     assert found["kinetic_energy"] == pytest.approx(expected["kinetic_energy"])

@@ -1,5 +1,6 @@
 #include "divfree/programs/mass/inputs.hpp"
 
+#include "divfree/geometry/sphere.hpp"
 #include "divfree/programs/common/series.hpp"
 
 namespace divfree::mass {
@@ -43,7 +44,7 @@ MassInputs describe_inputs(InputField& input, const MassOptions& options) {
   FieldSpec& spec = input.spec;
   MassInputs inputs{.flow_kind = flow_kind(options)};
   const bool has_flow = inputs.flow_kind != FlowKind::none;
-  if (!spec.geometry.location_known && !spec.is_vector)
+  if (!spec.geometry.location_known && !spec.is_vector && !is_globe(spec.geometry.grid))
     spec.facts.push_back(
         {"Weights", "a whole cell for each point; --location nodes halves the ends", "assumed"});
   if (has_flow && !spec.is_vector) {
