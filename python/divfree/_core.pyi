@@ -1,7 +1,7 @@
 """The compiled extension. Each array of a field has five axes: sample, time and three of space."""
 
 import enum
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -477,6 +477,66 @@ def orbit(
     precision: float,
     /,
 ) -> Orbit: ...
+
+class VariableSet:
+    @staticmethod
+    def of(
+        names: Sequence[str],
+        find: Callable[[str], Variable | None],
+        values: Callable[[str], Sequence[float]],
+        /,
+    ) -> VariableSet: ...
+
+class Storage:
+    def __init__(self, kind: NumberType, scale: float, offset: float, /) -> None: ...
+
+class ConstituentNames:
+    variables: list[str]
+
+class AirNames:
+    surface_pressure: str
+    constituents: list[ConstituentNames]
+    advice: list[str]
+
+def find_air(
+    variables: VariableSet, dry_air: bool, pressure: str, humidity: str, density: str, /
+) -> AirNames: ...
+def is_air_tracer(
+    variables: VariableSet, density: str, pressure: str, scales: Sequence[Variable], /
+) -> bool: ...
+
+class Air:
+    def __init__(
+        self,
+        variables: VariableSet,
+        names: AirNames,
+        layers: int,
+        coordinate: str,
+        levels: str,
+        mass: str,
+        storages: Sequence[Storage],
+        /,
+    ) -> None: ...
+    def check(
+        self,
+        geometry: Geometry,
+        pressure: _Array,
+        constituents: Sequence[_Field],
+        totals: _Array | None,
+        tolerance: float | None,
+        /,
+    ) -> ReportData: ...
+    def repair(
+        self,
+        geometry: Geometry,
+        pressure: _Array,
+        constituents: Sequence[_Field],
+        totals: _Array | None,
+        new_pressure: _Array,
+        new_constituents: Sequence[_Field],
+        storages: Sequence[Storage],
+        /,
+    ) -> ReportData: ...
 
 class Variable:
     @staticmethod

@@ -32,18 +32,20 @@ Node level_coordinate(const StoredField& constituent) {
 }
 
 std::optional<Variable> find_variable(const Scope& scope, const std::string& name) {
-  const bool has_factor = name.find('*') != std::string::npos;
-  if (has_factor || name.find('@') != std::string::npos) {
-    return Variable{name, name, read_small_array(scope, name, "--levels", most_level_values).shape,
-                    [has_factor](const std::string& key) -> std::string {
-                      return has_factor && key == "units" ? "Pa" : "";
-                    },
-                    [](const std::string& /*key*/) { return std::vector<double>(); }};
-  }
   const ReadOptions nothing;
   const Node node = layouts::Source(scope, nothing).find(name);
-  if (!node || !node.has_numbers() || layouts::is_placeholder(node)) return std::nullopt;
-  return node.variable();
+  std::optional<Variable> variable;
+  if (node && node.has_numbers() && !layouts::is_placeholder(node)) {
+    variable = node.variable();
+  } else if (!node && name.find('@') != std::string::npos) {
+    variable =
+        Variable{name, name, read_small_array(scope, name, "--levels", most_level_values).shape,
+                 [](const std::string& /*key*/) { return std::string(); },
+                 [](const std::string& /*key*/) { return std::vector<double>(); }};
+  }
+  if (variable && name.find('*') != std::string::npos)
+    variable->text = [](const std::string& key) { return std::string(key == "units" ? "Pa" : ""); };
+  return variable;
 }
 
 /// A dataset's one axis that the surface pressure lacks is that of its levels.

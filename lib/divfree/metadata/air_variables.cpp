@@ -272,15 +272,16 @@ bool is_air_tracer(const VariableSet& set, const std::string& density,
   Names names = split_list(density);
   if (names.size() == 1 && !set.find(density)) names = find_layers(set, density).variables;
   const std::optional<Variable> first = names.empty() ? std::nullopt : set.find(names[0]);
-  if (!first || !may_be_mass_fraction(*first)) return false;
+  if (!first) return false;
+  const bool has_levels = names.size() > 1 || std::ranges::any_of(coordinates, is_air_level);
+  if (!(has_levels || is_water(*first)) || !may_be_mass_fraction(*first)) return false;
   const Names pressure =
       surface_pressure.empty() ? usual_surface_pressures(set) : Names{surface_pressure};
   const bool has_pressure = !pressure.empty();
   if (names.size() > 1) return has_pressure || is_water(*first);
   if (has_pressure && is_water(*first) && first->size() > require_variable(set, pressure[0]).size())
     return true;
-  return std::ranges::any_of(coordinates, is_air_level) &&
-         (has_pressure || is_water(*first) || !first->text("units").empty());
+  return has_levels && (has_pressure || is_water(*first) || !first->text("units").empty());
 }
 
 double mass_fraction_factor(const Variable& constituent) {

@@ -87,6 +87,8 @@ OutputPlan plan_outputs(const Job& job, const std::vector<air::AirInputs>& input
   const AirBudget& budget = inputs[0].budget;
   const char* usual_mass = budget.target == AirTarget::none ? "own" : "first";
   OutputPlan plan{.record = {{"air", budget.is_dry_air ? "dry" : "tracer"},
+                             // No later run may take the surface pressure for a density.
+                             {"quantity", "any"},
                              {"mass", options.mass.empty() ? usual_mass : options.mass},
                              {"surface-pressure", options.air.surface_pressure},
                              {"humidity", options.air.humidity},
