@@ -199,6 +199,17 @@ def test_unusual_names_are_given_once(run):
     run("check_mass later.nc --dry-air")
 
 
+def test_the_names_outlast_another_program(run):
+    ps, q = forecast()
+    winds = {"u": (air.COLUMN, q[::-1]), "v": (air.COLUMN, q)}
+    level = air.PRESSURES, {"units": "Pa"}
+    air.dataset(ps, q, ("load", "wet"), level, **winds).to_netcdf("in.nc")
+    run("enforce_mass in.nc --dry-air --surface-pressure load --humidity wet -o out.nc")
+    run("decompose_field out.nc --field u,v -o split.nc")
+    run("check_mass split.nc --dry-air")
+    assert "--density" in run("enforce_mass split.nc -o never.nc", 2)
+
+
 def test_water_gets_no_verdict_and_keeps_its_total(run):
     ps, q = forecast()
     air.cam(ps, q).to_netcdf("in.nc")
