@@ -161,21 +161,20 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
 
   // The tolerance was relative to the input. If little of that is left, as of a gradient, the
   // result must still be divergence-free at its own size, which is all that a check of it can know.
-  for (int k = 0;
-       k < most_refinements && spreads && !source_ && has_shrunk(own_scales, input_scales); ++k) {
+  for (int k = 0; k < most_refinements && spreads && has_shrunk(own_scales, input_scales); ++k) {
     Projection own;
     own.component_scales = own_scales;
     if (divergence.relative_divergence(after_, own_scales).value <=
         refinement_threshold * tolerance_)
       break;
-    if (std::ranges::max(own_scales) <=
-        std::numeric_limits<double>::epsilon() * std::ranges::max(input_scales)) {
+    if (!source_ && std::ranges::max(own_scales) <=
+                        std::numeric_limits<double>::epsilon() * std::ranges::max(input_scales)) {
       for_each_value(v, [&](Index number, double& value) {
         if (constraint_->norm().is_active(number)) value = 0;
       });
     } else {
       // The held values, too, were exact only to a rounding of the input.
-      constraint_->held_values().impose(v, {.balance = true}, nullptr);
+      constraint_->held_values().impose(v, {.balance = true}, source_ ? &*source_ : nullptr);
       own.after = measure_again(v, own_scales);
       result.iterations += solve(after_, own);
       divergence.subtract_gradient(step_, v, GradientOn::free_values);
