@@ -43,7 +43,7 @@ class PdeCheck:
     """
 
     verdict: str
-    residual: PdeError
+    residual: PdeError | None
     residuals: tuple[PdeError, ...]
     initial: PdeError | None
     boundary: PdeError | None
@@ -81,7 +81,7 @@ def report_of(check: _core.PdeCheck, layout: Layout, notes: Sequence[str]) -> Pd
     initial, boundary, reference, neumann = found.conditions
     return PdeCheck(
         verdict=found.verdict,
-        residual=error("residual", found.residual),
+        residual=error("residual", found.residual) if found.equations else None,
         residuals=tuple(error(f"residuals.{e}", one) for e, one in enumerate(found.equations, 1)),
         initial=None if initial is None else error("initial", initial),
         boundary=None if boundary is None else error("boundary", boundary),
@@ -124,7 +124,7 @@ def check_pde(
     u: FieldLike,
     *,
     axes: str,
-    equation: str | Sequence[str],
+    equation: str | Sequence[str] | None = None,
     param: Mapping[str, float] | str | None = None,
     initial: Expressions | None = None,
     boundary: Expressions | None = None,
@@ -146,6 +146,7 @@ def check_pde(
     is no data. `frames` picks the times to judge, as in "5:". A value that counts and is not finite
     is a violation, and raises nothing.
 
+    Without an equation, only the conditions are checked, and the report has no `residual`.
     `neumann` prescribes the derivative along the outward normal, and may use nx, ny and nz.
     `forcing` maps names, which the equations use, to arrays that broadcast against a scalar at the
     nodes or cells. An array alone is called f.

@@ -153,7 +153,7 @@ def test_a_curved_side_is_not_accused():
 
 @pytest.mark.parametrize("dimension", [2, pytest.param(3, marks=pytest.mark.slow)])
 def test_the_cells_of_polygons_and_polyhedra(dimension):
-    cells = voronoi(12 if dimension == 2 else 6, dimension)
+    cells = voronoi(12 if dimension == 2 else 7, dimension)
     x, y = cells.centres.T[:2]
     source = cells.save(u=exact(x, y), f=3 * exact(x, y))
     options = f"{source} --axes p --equation heat --forcing f --bc x-=fixed --boundary '{EXACT}'"
@@ -162,8 +162,9 @@ def test_the_cells_of_polygons_and_polyhedra(dimension):
         f"{options} --param alpha=1.05 --neumann '1.05*{SLOPE}'", program="check_pde", code=1
     )
     assert wrong["neumann"]["verdict"] == "violation"
-    # Six cells across leave too high a floor on a second derivative.
-    assert dimension == 3 or wrong["residual"]["verdict"] == "violation"
+    # Seven cells across may leave too high a floor on a second derivative.
+    verdict = wrong["residual"]["verdict"]
+    assert verdict == "violation" or (dimension, verdict) == (3, "cannot judge")
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])

@@ -80,6 +80,9 @@ std::string explain(const Finding& finding, const std::string& figure,
     case Doubt::accumulates:
       return "the residual is within its floor, but adds up over time to over 2% of the field's "
              "variation, as a slow loss would. Store more points and frames to tell";
+    case Doubt::coefficient:
+      return "the residual is within its floor, but is a multiple of one term, as if a coefficient "
+             "were wrong by a few percent. Store more points and frames to tell";
     case Doubt::offset:
       return "the residual is within its floor, and small only beside terms that the field's "
              "offset has swollen. Store more points, or write the equation without the offset";
@@ -179,7 +182,7 @@ Assessment assess(const Problem& problem, const std::vector<MeasuredFrame>& fram
     }
   }
   result.residual = outcome_of(worst);
-  result.verdict = result.residual.verdict;
+  if (!problem.equations.empty()) result.verdict = result.residual.verdict;
 
   const std::array is_given{!problem.initial.empty(), !problem.boundary.empty(),
                             problem.has_reference, problem.neumann.has_value()};
@@ -189,7 +192,8 @@ Assessment assess(const Problem& problem, const std::vector<MeasuredFrame>& fram
     result.verdict = std::max(result.verdict, result.conditions.at(k)->verdict);
   }
   qualify(judgements, frames, name_frame, result);
-  explain_findings(worst, "the residual", problem.tolerance, name_frame, result.notes);
+  if (!problem.equations.empty())
+    explain_findings(worst, "the residual", problem.tolerance, name_frame, result.notes);
   for (std::size_t k = 0; k < is_given.size(); ++k) {
     if (!is_given.at(k)) continue;
     explain_findings(judgements.findings[problem.equations.size() + k],

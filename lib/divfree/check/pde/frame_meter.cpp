@@ -63,8 +63,8 @@ double FrameMeter::values_per_point(const Problem& problem, const ResolvedGeomet
   // On faces, each component has positions of its own.
   const double overhead = geometry.grid.location == Location::faces ? 20 : 10;
   // The frames round the current one are held as they were read, with a mask, and as histories.
-  // A history has two more arrays, each unknown up to four, and each equation two.
-  return 2 * (frames + 1) * (problem.components() + 1) + 4 * unknowns + 2 * equations + overhead +
+  // A history has two more arrays, each unknown up to five, and each equation two.
+  return 2 * (frames + 1) * (problem.components() + 1) + 5 * unknowns + 2 * equations + overhead +
          differences_values_per_point(geometry, unknowns + geometry.dimension);
 }
 

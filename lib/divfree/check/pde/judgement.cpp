@@ -24,6 +24,9 @@ constexpr double harmless_residual = 1e-3;
 constexpr double abrupt_rise = 30;
 /// A residual cannot pass once it has changed a component by this share of its deviation.
 constexpr double largest_accumulation = 0.02;
+/// Nor can one that has this share of the terms in line with one of them. In an equation of two
+/// terms, that is a coefficient which is wrong by 2.5%.
+constexpr double largest_along_terms = 0.0125;
 
 struct Amplitudes {
   std::vector<double> of_components;
@@ -71,6 +74,14 @@ Amplitudes find_amplitudes(const Problem& problem, const std::vector<FrameFigure
   return result;
 }
 
+/// Picks the residual and the floor of some of a frame's points.
+struct Points {
+  double ResidualSizes::*residual;
+  double ResidualSizes::*floor;
+};
+constexpr Points all_points{&ResidualSizes::residual, &ResidualSizes::floor};
+constexpr Points inner_points{&ResidualSizes::inner_residual, &ResidualSizes::inner_floor};
+
 /// Judges one equation in each frame of a sample.
 class EquationJudge {
 public:
@@ -96,7 +107,7 @@ public:
       if (unknown.order() == 0 && !is_forcing(c))
         offset_ = std::max(offset_, ratio(amplitudes.magnitudes[c], amplitudes_[c]));
     }
-    first_accumulated_ = find_accumulation();
+    first_accumulated_ = std::min(find_accumulation(), find_damping());
   }
 
   Finding judge_frame(std::size_t f, std::optional<double> tolerance, double precision) const {
@@ -111,12 +122,24 @@ public:
     Measured measured{ratio(sizes(f).residual, scale),
                       with_higher_terms(ratio(sizes(f).floor, scale))};
     if (sample_.frames[f].bad_values > 0) measured.value = std::nan("");
+    const Measured inner{ratio(sizes(f).inner_residual, scale),
+                         with_higher_terms(ratio(sizes(f).inner_floor, scale))};
+    if (measured.value <= measured.floor && !is_abrupt(f, inner_points) &&
+        judge(measured, tolerance, precision, dilution) != Verdict::pass &&
+        judge(inner, tolerance, precision) == Verdict::violation)
+      measured = inner;
     Verdict verdict = judge(measured, tolerance, precision, dilution);
+    // One-sided formulas amplify rounding, which widens the floor but cannot hide a smooth fault.
+    const double narrowed = std::max(ratio(central_floor(f), scale), 2 * measured.value);
+    if (verdict == Verdict::cannot_judge && sizes(f).limit == Limit::values &&
+        narrowed < measured.floor)
+      verdict = judge({measured.value, narrowed}, tolerance, precision, dilution);
     const bool is_within_tolerance =
         measured.value <= tolerance.value_or(default_tolerance(precision));
     const bool matters =
         dilution * measured.value > tolerance.value_or(harmless_residual) && !is_within_tolerance;
-    const bool is_jump = matters && is_uncaused_jump(f);
+    const bool is_jump =
+        matters && (is_uncaused_jump(f, all_points) || is_uncaused_jump(f, inner_points));
 
     Doubt doubt = judge(measured, tolerance, precision) == verdict ? Doubt::floor : Doubt::offset;
     const auto withhold = [&](Doubt reason) {
@@ -128,17 +151,20 @@ public:
       verdict = Verdict::violation;
     } else if (is_jump) {
       verdict = Verdict::violation;
-      measured.floor = calm_floor(f) / scale;
+      measured.floor = std::min(calm_floor(f, all_points), calm_floor(f, inner_points)) / scale;
     } else if (verdict != Verdict::pass && f < stiff_frames_) {
       withhold(Doubt::starts_stiffly);
     } else if (verdict != Verdict::pass && (waves_outrun_ || outruns(f))) {
       withhold(Doubt::outruns_frames);
-    } else if (verdict != Verdict::violation && matters && is_abrupt(f)) {
+    } else if (verdict != Verdict::violation && matters && is_abrupt(f, all_points)) {
       withhold(Doubt::jumps);
     } else if (verdict != Verdict::violation && sizes(f).coverage < least_coverage) {
       withhold(Doubt::coverage);
     } else if (verdict == Verdict::pass && !is_within_tolerance && f >= first_accumulated_) {
       withhold(Doubt::accumulates);
+    } else if (verdict == Verdict::pass && !is_within_tolerance &&
+               dilution * sizes(f).along_terms > largest_along_terms * scale) {
+      withhold(Doubt::coefficient);
     }
     return {.applies = true,
             .measured = measured,
@@ -197,6 +223,19 @@ private:
     return frame_count();
   }
 
+  /// The same for a wave. If R damps it, the amplitude falls at the rate power / (2 speed²).
+  [[nodiscard]] std::size_t find_damping() const {
+    double speed_squared = 0;
+    for (std::size_t f = 0; f < frame_count(); ++f)
+      speed_squared += sizes(f).speed_squared / static_cast<double>(frame_count());
+    double work = 0;
+    for (std::size_t f = 1; f < frame_count(); ++f) {
+      work += sample_.frames[f - 1].step * (sizes(f - 1).power + sizes(f).power) / 2;
+      if (std::abs(work) > largest_accumulation * 2 * speed_squared) return f;
+    }
+    return frame_count();
+  }
+
   /// Whether transport or waves would change the field by half its amplitude within a step, which
   /// is a quarter of a sine's period. The frames may then alias, and look smooth in time though
   /// they are not. Roughness swells derivatives of higher order, so waves count only beyond the
@@ -229,15 +268,21 @@ private:
            first.change < most_overshoot * first.drive;
   }
 
+  /// The floor of the inner points, in the nearest frame whose formulas in time are central.
+  [[nodiscard]] double central_floor(std::size_t f) const {
+    const std::size_t reach = std::min<std::size_t>(stencil_width(1) / 2, (frame_count() - 1) / 2);
+    return sizes(std::clamp(f, reach, frame_count() - 1 - reach)).inner_floor;
+  }
+
   /// The floor that a frame has shortly before and after it, whichever is the higher.
-  [[nodiscard]] double calm_floor(std::size_t f) const {
+  [[nodiscard]] double calm_floor(std::size_t f, Points points) const {
     // This many frames away, no stencil crosses a jump.
     constexpr std::size_t reach = 9;
     // Floors are taken in pairs, so that a wave's zero does not count as calm.
     const auto calmest = [&](std::size_t first, std::size_t last) {
-      double lowest = sizes(f).floor;
+      double lowest = sizes(f).*points.floor;
       for (std::size_t k = first; k < last; ++k)
-        lowest = std::min(lowest, std::max(sizes(k).floor, sizes(k + 1).floor));
+        lowest = std::min(lowest, std::max(sizes(k).*points.floor, sizes(k + 1).*points.floor));
       return lowest;
     };
     const bool has_before = f >= reach;
@@ -248,23 +293,25 @@ private:
 
   /// Whether a frame's floor towers over those near it. A jump in time raises the floor as much as
   /// the residual, and must not pass on it.
-  [[nodiscard]] bool is_abrupt(std::size_t f) const {
+  [[nodiscard]] bool is_abrupt(std::size_t f, Points points) const {
     // One-sided differences raise the floors of the outermost frames by themselves.
     const double at_end = f < 2 || f + 2 >= frame_count() ? 10 : 1;
-    return sizes(f).floor > at_end * abrupt_rise * calm_floor(f);
+    return sizes(f).*points.floor > at_end * abrupt_rise * calm_floor(f, points);
   }
 
   /// Whether the field jumps near this frame, and the terms that drive it do not. They would if the
   /// change were a true one that is merely too fast for the frames. A term that depends on the time
   /// itself may act between two frames, unseen.
-  [[nodiscard]] bool is_uncaused_jump(std::size_t f) const {
+  [[nodiscard]] bool is_uncaused_jump(std::size_t f, Points points) const {
     // A value that is suddenly changed on a side, and then diffuses inward, gives 0.4 or more.
     constexpr double most_drive = 0.25;
     constexpr std::size_t reach = stencil_width(1) / 2;
-    if (is_forced_ || !is_abrupt(f) || !(sizes(f).residual > abrupt_rise * calm_floor(f)))
+    if (is_forced_ || !is_abrupt(f, points) ||
+        !(sizes(f).*points.residual > abrupt_rise * calm_floor(f, points)))
       return false;
     for (std::size_t k = f - std::min(f, reach); k <= f + reach && k < frame_count(); ++k) {
-      if (is_abrupt(k) && !(sizes(k).jolt_drive < most_drive * sizes(k).jolt_change)) return false;
+      if (is_abrupt(k, points) && !(sizes(k).jolt_drive < most_drive * sizes(k).jolt_change))
+        return false;
     }
     return true;
   }
@@ -324,7 +371,8 @@ bool Finding::is_better_than(const Finding& other) const {
 SampleJudgement judge_sample(const Problem& problem, const SampleFigures& sample,
                              double precision) {
   const Amplitudes amplitudes = find_amplitudes(problem, sample.frames, precision);
-  SampleJudgement result{.amplitudes = amplitudes.of_components, .is_trivial = amplitudes.is_flat};
+  SampleJudgement result{.amplitudes = amplitudes.of_components,
+                         .is_trivial = amplitudes.is_flat && !problem.equations.empty()};
   for (std::size_t e = 0; e < problem.equations.size(); ++e) {
     const EquationJudge equation(problem, e, sample, amplitudes);
     std::vector<Finding>& findings = result.findings.emplace_back();

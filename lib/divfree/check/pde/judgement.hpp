@@ -15,6 +15,7 @@ enum class Doubt {
   starts_stiffly,  ///< The equation changes the first frame faster than the next ones show.
   jumps,           ///< The field changes far more abruptly than just before and after.
   accumulates,     ///< The residual is small, but its effect on the field adds up over time.
+  coefficient,     ///< The residual is small, but a multiple of one term.
   offset,          ///< The residual is small only beside terms that an offset has swollen.
   coverage,        ///< Too few points have neighbours enough for derivatives.
 };

@@ -114,12 +114,16 @@ Problem::Problem(const ProblemSpec& spec, const ResolvedGeometry& geometry,
         "coordinates. To write the sphere's terms out yourself, in degrees, pass {}",
         Option{"geometry", "cartesian"});
   }
-  if (spec.equation.empty()) {
+  const bool has_condition =
+      !initial.empty() || !boundary.empty() || has_reference || !spec.neumann.empty();
+  if (spec.equation.empty() && !has_condition) {
     refuse("nothing says what the field should obey. Pass {} with an expression, or {}",
            Option{"equation"}, preset_names);
   }
   const bool is_steady = field.time_count == 1;
-  for (const std::string& entry : split_list(spec.equation)) {
+  const std::vector<std::string> entries =
+      spec.equation.empty() ? std::vector<std::string>() : split_list(spec.equation);
+  for (const std::string& entry : entries) {
     std::vector<std::string> texts = expand_preset(entry, words, is_steady);
     is_steady_preset = is_steady_preset || (is_steady && !texts.empty());
     if (texts.empty()) texts = {entry};

@@ -47,6 +47,20 @@ std::pair<Slab, double> in_time(const History& history, int order, Index width) 
   return {std::move(result), gain};
 }
 
+/// How many frames a derivative in time uses. Where differences of high order show nothing but
+/// rounding, more frames would only amplify it, above all at the ends of a series.
+Index frames_for(const History& history, int order) {
+  Index width = std::min(stencil_width(order), std::ssize(history.times));
+  if (order == 0 || !history.jolt || spread_of(*history.jolt).rms > history.rounding) return width;
+  while (width > order + 3) {
+    // This is the highest difference that a formula with one frame fewer includes.
+    const auto [difference, gain] = in_time(history, static_cast<int>(width) - 2, width - 1);
+    if (spread_of(difference).rms > gain * history.rounding) break;
+    --width;
+  }
+  return width;
+}
+
 /// How fast each value changes from one frame to the next, at most.
 Slab largest_rates(const History& history) {
   Slab rates = blank_like(history.values[0]);
@@ -76,6 +90,10 @@ void add_jolt_and_pattern(const Unknown& unknown, const History& history, Differ
     pattern.add(1, now);
     differences.apply({}, Rule::fine, pattern);
   }
+  if (unknown.time == 2 && unknown.order() == 2) {
+    Slab& speed = estimate.speed.emplace(in_time(history, 1, frames_for(history, 1)).first);
+    differences.apply({}, Rule::fine, speed);
+  }
 }
 
 /// The sums over a frame from which follows how a rate would change a pattern.
@@ -102,6 +120,29 @@ private:
   std::array<double, 5> sums_{};
 };
 
+/// Sets the inner residual and floor. `gains` is NaN where there is no residual. Collective.
+void measure_inner_points(const Slab& gains, const Slab& volumes, Residual& residual) {
+  // The limit is a little over the geometric mean, so that equal gains all count.
+  constexpr double slack = 1.2;
+  std::array<double, 2> logarithms{};
+  for (const double gain : gains.values()) {
+    if (gain > 0) logarithms = {logarithms[0] + std::log(gain), logarithms[1] + 1};
+  }
+  volumes.comm().sum_each(logarithms);
+  const double limit = slack * std::exp(ratio(logarithms[0], logarithms[1]));
+  std::array<double, 3> sums{};
+  for (Index p = 0; p < gains.size(); ++p) {
+    if (!(gains.values()[p] <= limit)) continue;
+    const double volume = volumes.values()[p];
+    sums[0] += volume;
+    sums[1] += volume * residual.values.values()[p] * residual.values.values()[p];
+    sums[2] += volume * residual.floor.values()[p] * residual.floor.values()[p];
+  }
+  volumes.comm().sum_each(sums);
+  residual.sizes.inner_residual = std::sqrt(ratio(sums[1], sums[0]));
+  residual.sizes.inner_floor = std::sqrt(ratio(sums[2], sums[0]));
+}
+
 }  // namespace
 
 Range history_range(Index now, Index count, int order) {
@@ -117,13 +158,14 @@ std::optional<Slab> find_jolt(const History& history) {
 }
 
 Estimate estimate(const Unknown& unknown, const History& history, Differences& differences) {
-  const Index width = std::min(stencil_width(unknown.time), std::ssize(history.times));
+  const Index width = frames_for(history, unknown.time);
   std::pair<Slab, double> in_frames = in_time(history, unknown.time, width);
   const Slab& now = history.values[history.now];
-  Estimate result{.value = std::move(in_frames.first), .error = blank_like(history.misplacement)};
+  Estimate result{.value = std::move(in_frames.first),
+                  .error = blank_like(history.misplacement),
+                  .gains = blank_like(now)};
 
-  // The gain is the factor by which the formulas amplify an error that differs from value to value.
-  Slab gains = blank_like(now);
+  Slab& gains = result.gains;
   for (Index p = 0; p < now.size(); ++p)
     gains.values()[p] = in_frames.second + 0 * result.value.values()[p];
   differences.apply(unknown.space, Rule::gain, gains);
@@ -208,9 +250,17 @@ Residual measure_residual(const PointEquation& equation, const std::vector<Unkno
     drive,
     jolt_change,
     jolt_drive,
+    power,
+    speed_squared,
     slopes
   };
   std::vector<double> sums(slopes + unknowns.size());
+  // For each term, its square and its product with R.
+  std::vector<double> term_sums(2 * unknowns.size());
+  Slab gains = blank_like(volumes);
+  gains.fill(std::nan(""));
+  const auto moving = std::ranges::find_if(
+      estimates, [](const Estimate* estimate) { return estimate->speed.has_value(); });
   std::vector<double> at(unknowns.size());
   GrowthSums growth;
   const auto growing = std::ranges::find_if(
@@ -229,6 +279,7 @@ Residual measure_residual(const PointEquation& equation, const std::vector<Unkno
     if (!is_covered) continue;
     const double value = equation(p, at);
     double error = 0;
+    double gain = 0;
     double size = 0;
     double rest = value;
     double carried = 0;
@@ -249,6 +300,15 @@ Residual measure_residual(const PointEquation& equation, const std::vector<Unkno
       if (const std::optional<Slab>& pattern = estimates[s]->pattern;
           pattern && estimates[s] == *growing && slope != 0)
         growth.add(volume, pattern->values()[p], value / slope);
+      if (const std::optional<Slab>& speed = estimates[s]->speed;
+          speed && estimates[s] == *moving && slope != 0) {
+        sums[power] += volume * speed->values()[p] * value / slope;
+        add(speed_squared, speed->values()[p]);
+      }
+      if (total(unknowns[s].space) > 0)
+        gain += estimates[s]->gains.values()[p] / estimates[s]->unit;
+      term_sums[2 * s] += volume * slope * own * slope * own;
+      term_sums[2 * s + 1] += volume * slope * own * value;
       if (unknowns[s].order() == 0) continue;
       size += std::abs(slope * own);
       rest -= slope * own;
@@ -273,6 +333,7 @@ Residual measure_residual(const PointEquation& equation, const std::vector<Unkno
     largest = std::max(largest, std::abs(value));
     result.values.values()[p] = value;
     result.floor.values()[p] = error;
+    gains.values()[p] = gain;
   }
   volumes.comm().sum_each(sums);
   const auto mean = [&](std::size_t sum) {
@@ -288,13 +349,20 @@ Residual measure_residual(const PointEquation& equation, const std::vector<Unkno
                   .change = mean(change),
                   .drive = mean(drive),
                   .jolt_change = mean(jolt_change),
-                  .jolt_drive = mean(jolt_drive)};
+                  .jolt_drive = mean(jolt_drive),
+                  .power = ratio(sums[power], sums[covered]),
+                  .speed_squared = ratio(sums[speed_squared], sums[covered])};
+  measure_inner_points(gains, volumes, result);
+  volumes.comm().sum_each(term_sums);
   growth.finish(volumes.comm(), result.sizes);
   FloorParts parts;
   for (std::size_t s = 0; s < at.size(); ++s) {
     const double slope = result.sizes.slopes.emplace_back(mean(slopes + s));
     result.sizes.noise += slope * estimates[s]->noise;
     parts.add(slope, estimates[s]->error_parts);
+    result.sizes.along_terms = std::max(
+        result.sizes.along_terms,
+        ratio(std::abs(term_sums[2 * s + 1]), std::sqrt(term_sums[2 * s] * sums[covered])));
   }
   result.sizes.limit = parts.largest();
   return result;

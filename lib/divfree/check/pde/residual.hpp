@@ -25,6 +25,8 @@ struct Unknown {
 struct Estimate {
   Slab value;
   Slab error;
+  /// The factor by which the formulas amplify an error that differs from value to value.
+  Slab gains;
   /// The root mean square of each part of that error.
   FloorParts error_parts;
   /// The root mean square of what the field's noise adds to the unknown.
@@ -33,6 +35,8 @@ struct Estimate {
   std::optional<Slab> jolt;
   /// For a first derivative in time, the values that it is the rate of, less a constant.
   std::optional<Slab> pattern;
+  /// For a second derivative in time, the first.
+  std::optional<Slab> speed;
   /// A positive size that is plausible for the unknown. It sets the step by which the unknown is
   /// varied where its value is 0.
   double unit = 1;
@@ -89,6 +93,15 @@ struct ResidualSizes {
   /// The rates at which R alone would change the mean and the standard deviation of the first
   /// component that has a first derivative in time, and that deviation. They have signs.
   double mean_rate = 0, deviation_rate = 0, deviation = 0;
+  /// For the first component that has a second derivative in time, the mean of its speed times the
+  /// acceleration that R gives it, and the mean square of that speed.
+  double power = 0, speed_squared = 0;
+  /// The largest part of R that is a multiple of one term, as all of it is if a coefficient is
+  /// wrong.
+  double along_terms = 0;
+  /// R and its bound again, over the points where the formulas amplify errors least. Beside a side
+  /// they are one-sided, and their errors there may hide a fault that the other points show.
+  double inner_residual = 0, inner_floor = 0;
   std::vector<double> slopes;  ///< ∂R/∂s, for each unknown s.
 };
 

@@ -17,7 +17,8 @@ namespace divfree::pde {
 inline auto members_of(ResidualSizes& s) {
   return std::tie(s.coverage, s.residual, s.largest, s.floor, s.limit, s.noise, s.terms,
                   s.transport, s.waves, s.change, s.drive, s.jolt_change, s.jolt_drive, s.mean_rate,
-                  s.deviation_rate, s.deviation, s.slopes);
+                  s.deviation_rate, s.deviation, s.power, s.speed_squared, s.along_terms,
+                  s.inner_residual, s.inner_floor, s.slopes);
 }
 inline auto members_of(FrameFigures& f) {
   return std::tie(f.bad_values, f.step, f.lengths, f.blank_region, f.components, f.residuals);

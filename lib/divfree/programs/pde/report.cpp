@@ -8,6 +8,11 @@
 namespace divfree::pde {
 namespace {
 
+std::string capitalised(std::string word) {
+  word[0] = static_cast<char>(std::toupper(word[0]));
+  return word;
+}
+
 /// Sets an outcome's figures under `key`, and prints a line unless `label` is empty.
 void report_outcome(Job& job, const std::vector<FrameId>& frames, const Outcome& outcome,
                     const std::string& key, const std::string& label) {
@@ -30,22 +35,22 @@ void report_outcome(Job& job, const std::vector<FrameId>& frames, const Outcome&
                                  where.empty() ? "" : " in {" + key + ".where}"));
 }
 
-/// Plots the residual and its floor over time, for the sample that has the worst frame.
-void plot_residual(Job& job, const std::vector<FrameId>& frames,
-                   const std::vector<MeasuredFrame>& measured, const Outcome& residual) {
-  Curve values{.label = "residual"};
+/// Plots a figure and its floor over time, for the sample that has the worst frame.
+void plot(Job& job, const std::vector<FrameId>& frames, const std::vector<MeasuredFrame>& measured,
+          const Outcome& outcome, const std::string& figure, const std::string& scale) {
+  Curve values{.label = figure};
   Curve floors{.label = "floor"};
   for (std::size_t f = 0; f < frames.size(); ++f) {
-    if (measured[f].sample != measured[residual.worst_frame].sample) continue;
+    if (measured[f].sample != measured[outcome.worst_frame].sample) continue;
     values.x.push_back(job.inputs()[frames[f].input_index].spec.time(frames[f].frame));
-    values.y.push_back(residual.values[f]);
-    floors.y.push_back(residual.floors[f]);
+    values.y.push_back(outcome.values[f]);
+    floors.y.push_back(outcome.floors[f]);
   }
   floors.x = values.x;
   job.report().plot = {
-      values.x.size() < frames.size() ? "Residual of the worst sample" : "Residual",
+      capitalised(figure) + (values.x.size() < frames.size() ? " of the worst sample" : ""),
       job.inputs()[0].spec.times_known ? "time" : "frame",
-      "relative to the terms",
+      "relative to " + scale,
       {values, floors}};
 }
 
@@ -81,8 +86,10 @@ void report_assessment(Job& job, const Problem& problem, const std::vector<Frame
     report_outcome(job, frames, assessment.equations[e], fmt::format("residuals.{}", e + 1),
                    fmt::format("Residual {}", e + 1));
   }
-  report_outcome(job, frames, assessment.residual, "residual", has_several ? "" : "Residual");
-  plot_residual(job, frames, measured, assessment.residual);
+  if (!assessment.equations.empty()) {
+    report_outcome(job, frames, assessment.residual, "residual", has_several ? "" : "Residual");
+    plot(job, frames, measured, assessment.residual, "residual", "the terms");
+  }
   report.set("coverage", assessment.coverage);
   if (assessment.coverage < 1) {
     report.line("Coverage",
@@ -91,9 +98,11 @@ void report_assessment(Job& job, const Problem& problem, const std::vector<Frame
 
   for (std::size_t k = 0; k < condition_names.size(); ++k) {
     if (!assessment.conditions.at(k)) continue;
-    std::string label = condition_names.at(k);
-    label[0] = static_cast<char>(std::toupper(label[0]));
-    report_outcome(job, frames, *assessment.conditions.at(k), condition_names.at(k), label);
+    const Outcome& outcome = *assessment.conditions.at(k);
+    const std::string key = condition_names.at(k);
+    report_outcome(job, frames, outcome, key, capitalised(key));
+    if (assessment.equations.empty() && outcome.verdict == assessment.verdict)
+      plot(job, frames, measured, outcome, key, "the field's size");
   }
   report.set("trivial", assessment.is_trivial);
   for (const std::string& note : assessment.notes) report.note(note);
