@@ -84,7 +84,9 @@ private:
 std::vector<CheckedFrame> measure_frames(const MassArrays& arrays, const MassArrays& truths,
                                          const std::optional<PerFrame<const double>>& totals,
                                          const MassPrecisions& precisions) {
-  const MassMeter meter(*arrays.geometry, arrays.flow_kind);
+  using Purpose = MassMeter::Purpose;
+  const MassMeter meter(*arrays.geometry, arrays.flow_kind,
+                        arrays.density ? Purpose::density : Purpose::flow_alone);
   FigureMeter figure_meter(*arrays.geometry, meter, arrays.flow_kind);
   FrameWindow window(arrays);
   FrameWindow true_window(truths);
@@ -106,8 +108,10 @@ std::vector<CheckedFrame> measure_frames(const MassArrays& arrays, const MassArr
     if (flow == nullptr) return;
     const std::vector<TimeWeight> neighbours = time_derivative(
         frame.time, std::ssize(arrays.times), [&](Index time) { return arrays.times[time]; });
-    measured.flow =
-        meter.measure_continuity(frame.time, neighbours, std::ref(window), precisions).figures;
+    FlowMeasurement found =
+        meter.measure_continuity(frame.time, neighbours, std::ref(window), precisions);
+    measured.flow = found.figures;
+    measured.slow = std::move(found.slow);
   });
   return frames;
 }
@@ -245,7 +249,7 @@ nb::dict check_mass(const MassArrays& arrays, MassTarget target,
 /// Writes a target for each frame that the arrays have. Without a flow, only the first is read.
 void write_targets(const MassArrays& arrays, const RepairSettings& settings,
                    const PerFrame<double>& targets) {
-  const MassMeter meter(*arrays.geometry, arrays.flow_kind);
+  const MassMeter meter(*arrays.geometry, arrays.flow_kind, MassMeter::Purpose::repair);
   FrameWindow window(arrays);
   const Index times = std::ssize(arrays.times);
   const Index times_read = arrays.flow.empty() ? 1 : times;

@@ -115,9 +115,11 @@ MeasuredSample measure(const Geometry& geometry, const Solution& solution,
   for (Index k = 0; k < std::ssize(times); ++k) {
     const auto weights = time_derivative(k, std::ssize(times), [&](Index j) { return times[j]; });
     const auto frame_at = [&](Index j) { return FlowFrame{&densities[j], &flows[j]}; };
+    const FlowMeasurement found = meter.measure_continuity(k, weights, frame_at, {});
     frames.push_back({.time = times[k],
                       .density = meter.measure_density(densities[k], nullptr, {}),
-                      .flow = meter.measure_continuity(k, weights, frame_at, {}).figures});
+                      .flow = found.figures,
+                      .slow = found.slow});
   }
   return frames;
 }

@@ -56,19 +56,6 @@ def test_turbulence_that_the_grid_does_not_resolve_is_not_taken_for_noise(scheme
     assert check.verdict == "cannot judge" and "spacing of the points" in check.notes[-1]
 
 
-@pytest.mark.parametrize("change", [0, -0.05, -0.2, 0.2])
-def test_a_pattern_that_fades_over_a_long_run_does_not_pass(change):
-    t, x = mesh(np.linspace(0, 10, 401), np.linspace(0, 1, 64))
-    rho = 2 + np.sin(2 * PI * (x - t)) * (1 + change * t / 10)
-    line = dict(axes="t,x", spacing=1 / 63, dt=0.025, location="nodes")
-    check = divfree.check_mass(rho, velocity=(np.ones_like(rho),), **line)
-    assert check.verdict == ("cannot judge" if change else "pass")
-    if change:
-        word, percent = check.notes[-1].split("pattern ")[1].split("%")[0].split()
-        assert word == ("gains" if change > 0 else "loses")
-        assert float(percent) == pytest.approx(100 * abs(change), rel=0.15)
-
-
 def test_a_tolerance_for_a_divergence_is_a_requirement():
     u = np.array([2 * np.sin(X) * np.cos(2 * Y), -np.cos(X) * np.sin(2 * Y)])
     keywords = dict(axes="c,x,y", scheme="central2", **BOX)

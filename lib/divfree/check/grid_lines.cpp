@@ -79,10 +79,15 @@ Roughness GridLines::roughness(const Slab& values, double harmless) const {
     spreads.push_back(spread_of(difference(values, a, 6)));
     found.level = std::max(found.level, spreads[a].rms);
   }
+  const auto is_long = [](const Line& line) { return line.size() >= 2 * reach + 1; };
+  if (std::ranges::none_of(lines_, is_long)) {
+    found.noise = noise_in_short_lines(values, harmless);
+    return found;
+  }
   double noise = HUGE_VAL;
   for (int a = 0; a < axes; ++a) {
     // An axis with too few points for the wider stride has no say.
-    if (lines_[a].size() < 2 * reach + 1) continue;
+    if (!is_long(lines_[a])) continue;
     const auto agrees = [&](int order, int stride) {
       return spreads[a].agrees_with(spread_of(difference(values, a, order, stride)));
     };
@@ -91,27 +96,56 @@ Roughness GridLines::roughness(const Slab& values, double harmless) const {
       return found;
     noise = std::min(noise, spreads[a].rms);
   }
-  found.noise = std::isinf(noise) ? 0 : noise;
+  found.noise = noise;
   return found;
+}
+
+/// The same test with narrower differences. Each axis has so few of them that all are pooled.
+double GridLines::noise_in_short_lines(const Slab& values, double harmless) const {
+  // So few values could also be a front, unless they are as even as Gaussian noise.
+  constexpr double least_evenness = 0.7;
+  const auto pooled = [&](int order, int stride) {
+    std::vector<double> all;
+    for (int a = 0; a < std::ssize(lines_); ++a) {
+      const Slab own = difference(values, a, order, stride);
+      all.insert(all.end(), own.values().begin(), own.values().end());
+    }
+    return spread_of(values.comm(), all);
+  };
+  const Spread spread = pooled(6, 1);
+  const bool is_noise = spread.rms > harmless && spread.is_even(least_evenness) &&
+                        spread.agrees_with(pooled(4, 2)) && spread.agrees_with(pooled(8, 1));
+  return is_noise ? spread.rms : 0;
 }
 
 void GridLines::smooth(Slab& values) const {
   // Together, the passes keep 5/6 of a wave of 20 points, and an eighth of one of 6 points.
   constexpr int passes = 8;
-  // For each axis and point, the share of the previous value in a linear interpolation.
-  std::vector<std::vector<double>> shares;
-  for (const Line& line : lines_) {
-    std::vector<double>& own = shares.emplace_back(line.size());
-    for (Index i = 0; i < line.size(); ++i)
-      own[i] = line.gap_after(i) / (line.gap_after(i - 1) + line.gap_after(i));
-  }
-  for (int pass = 0; pass < passes; ++pass) {
-    for (int a = 0; a < std::ssize(lines_); ++a) {
-      values = along(values, a, [share = shares[a].data()](const double* u, Index i) {
-        const double between = share[i] * u[-1] + (1 - share[i]) * u[1];
-        return std::isnan(between) ? u[0] : (u[0] + between) / 2;
-      });
-    }
+  for (int a = 0; a < std::ssize(lines_); ++a) {
+    const Line& own = lines_[a];
+    const Index n = own.size();
+    // The share of the previous value in a linear interpolation.
+    std::vector<double> shares(n);
+    for (Index i = 0; i < n; ++i)
+      shares[i] = own.gap_after(i) / (own.gap_after(i - 1) + own.gap_after(i));
+    sweep_.run(a, values, values, false, [&](const ConstLines& from, const Lines& to, bool) {
+      // Each has a value before and after the line.
+      std::vector<double> u(n + 2);
+      std::vector<double> next(n + 2);
+      for (Index line = 0; line < from.count; ++line) {
+        for (Index i = 0; i < n; ++i) u[i + 1] = from(line, i);
+        for (int pass = 0; pass < passes; ++pass) {
+          u[0] = own.period > 0 ? u[n] : std::nan("");
+          u[n + 1] = own.period > 0 ? u[1] : std::nan("");
+          for (Index i = 0; i < n; ++i) {
+            const double between = shares[i] * u[i] + (1 - shares[i]) * u[i + 2];
+            next[i + 1] = (u[i + 1] + (std::isnan(between) ? u[i + 1] : between)) / 2;
+          }
+          u.swap(next);
+        }
+        for (Index i = 0; i < to.length; ++i) to(line, i) = u[(i < n ? i : 0) + 1];
+      }
+    });
   }
 }
 

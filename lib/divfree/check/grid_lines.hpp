@@ -60,6 +60,8 @@ public:
   }
 
 private:
+  [[nodiscard]] double noise_in_short_lines(const Slab& values, double harmless) const;
+
   /// How many points to either side a formula may use.
   static constexpr Index reach = 6;
 

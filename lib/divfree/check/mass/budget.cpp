@@ -30,6 +30,8 @@ std::vector<FloorParts> find_floors(const MeasuredSample& sample,
   floors[0][Limit::values] = 2 * first.density.rounding;
   FloorParts of_outflow;
   double of_stretching = 0;
+  const bool has_ghosts = std::ranges::any_of(
+      sample, [](const MeasuredFrame& frame) { return frame.flow.of_ghosts > 0; });
   // A wrong time moves mass from one step to the next, by as much as their rates differ.
   double rate_changes = std::abs(loss_rate(first.flow));
   for (std::size_t k = 1; k < sample.size(); ++k) {
@@ -38,11 +40,13 @@ std::vector<FloorParts> find_floors(const MeasuredSample& sample,
     const double step = sample[k].time - sample[k - 1].time;
     of_outflow.add(step / 2, before.outflow_errors);
     of_outflow.add(step / 2, now.outflow_errors);
+    if (has_ghosts)
+      of_outflow[Limit::points] += step * (before.ghost_outflow + now.ghost_outflow) / 2;
     rate_changes += std::abs(loss_rate(now) - loss_rate(before));
     // The estimate and the error itself pass through zero at different times, so the largest so
     // far counts.
-    of_stretching = std::max(of_stretching, std::abs(now.quadrature_error.of_stretching -
-                                                     first.flow.quadrature_error.of_stretching));
+    of_stretching = std::max(of_stretching, std::abs(now.quadrature_error.with_sign -
+                                                     first.flow.quadrature_error.with_sign));
     FloorParts& floor = floors.emplace_back(of_outflow);
     floor[Limit::frames] += time_errors[k];
     floor[Limit::values] += sample[k].density.rounding + first.density.rounding;

@@ -63,14 +63,6 @@ struct MassMeter::ResolvedFrame {
   [[nodiscard]] bool was_noisy() const { return density_noise > 0 || flow_noise > 0; }
 };
 
-MassMeter::ResolvedFrame MassMeter::without_noise(const FlowFrame& frame,
-                                                  const MassPrecisions& precisions) const {
-  ResolvedFrame resolved{.density = copy_of(*frame.density), .flow = copy_of(*frame.flow)};
-  resolved.density_noise = flux_->remove_noise(resolved.density, precisions.density);
-  resolved.flow_noise = flux_->remove_noise(resolved.flow, precisions.flow);
-  return resolved;
-}
-
 const Field& MassMeter::velocity(const FlowFrame& frame, Field& storage) const {
   if (flow_kind_ == FlowKind::velocity) return *frame.flow;
   storage = flux_->velocity(*frame.flow, *frame.density);
@@ -86,13 +78,15 @@ Field MassMeter::pattern_flux(const FlowFrame& frame, double base) const {
 
 MassMeter::ResolvedFrame MassMeter::resolve(const FlowFrame& frame,
                                             const MassPrecisions& precisions) const {
-  ResolvedFrame resolved = without_noise(frame, precisions);
+  ResolvedFrame resolved{.density = copy_of(*frame.density), .flow = copy_of(*frame.flow)};
+  resolved.density_noise = flux_->remove_noise(resolved.density, precisions.density);
+  resolved.flow_noise = flux_->remove_noise(resolved.flow, precisions.flow);
   const Extent values = flux_->extent(resolved.density);
   resolved.base = base_of(values, precisions.density);
   if (std::abs(resolved.base) > 5 * values.width()) resolved.base_limit = Limit::offset;
   resolved.of_pattern = flux_->terms(pattern_flux(resolved.values(), resolved.base));
   if (resolved.was_noisy())
-    resolved.of_pattern.size = flux_->terms(pattern_flux(frame, resolved.base)).size;
+    resolved.of_pattern.size = flux_->sizes(pattern_flux(frame, resolved.base)).size;
   Field storage;
   if (resolved.base != 0) resolved.of_velocity = flux_->terms(velocity(resolved.values(), storage));
   return resolved;
@@ -111,16 +105,17 @@ FlowMeasurement MassMeter::measure_continuity(Index frame, std::span<const TimeW
   figures.flow_noise = resolved.flow_noise;
   figures.time_rounding = precisions.time_rounding;
   add_projected_balance(own, neighbours, values_in, figures);
+  const Slab masses = flux_->constraint().divergence().integrate(*own.density);
   std::optional<double> unit_outflow;
   if (!neighbours.empty()) {
     // The residual is a mean over the neighbours, so its floor comes from the middle one.
     std::optional<ResolvedFrame> middle;
     if (neighbours.size() == 3 && neighbours[1].frame != frame)
       middle = resolve(values_in(neighbours[1].frame), precisions);
-    unit_outflow = add_continuity_residual(own, middle ? *middle : resolved, neighbours, values_in,
-                                           precisions, measurement);
+    unit_outflow = add_continuity_residual(own, masses, middle ? *middle : resolved, neighbours,
+                                           values_in, precisions, measurement);
   }
-  add_budget_figures(own, resolved, unit_outflow, precisions, figures);
+  add_budget_figures(own, masses, resolved, unit_outflow, precisions, figures);
   return measurement;
 }
 
@@ -136,30 +131,33 @@ void MassMeter::add_projected_balance(const FlowFrame& own, std::span<const Time
   if (own.source != nullptr) rate.add(-1, *own.source);
   Slab balance = flux_->balance(flux);
   balance.add(1, divergence.integrate(rate));
-  figures.divergence = divergence.relative_divergence(balance, divergence.component_scales(flux));
+  const std::vector<double> scales = divergence.component_scales(flux);
+  figures.divergence = divergence.relative_divergence(balance, scales);
+  figures.wall_crossing = flux_->wall_crossing(flux, std::ranges::max(scales));
   figures.is_unmatchable = flux_->is_unmatchable(balance);
   figures.net_imbalance = geometry_.resolved().thickness() * sum_of(balance);
 }
 
 /// `unit_outflow` is the velocity's net outflow, if that is known better than the sides give it.
-void MassMeter::add_budget_figures(const FlowFrame& own, const ResolvedFrame& resolved,
+void MassMeter::add_budget_figures(const FlowFrame& own, const Slab& masses,
+                                   const ResolvedFrame& resolved,
                                    std::optional<double> unit_outflow,
                                    const MassPrecisions& precisions, FlowFigures& figures) const {
   const Divergence& divergence = flux_->constraint().divergence();
   const double thickness = geometry_.resolved().thickness();
   const double base = std::abs(resolved.base);
-  figures.balanced_mass = thickness * sum_of(divergence.integrate(*own.density));
+  figures.balanced_mass = thickness * sum_of(masses);
   if (base > 0) {
     figures.pattern_mass =
         std::abs(figures.balanced_mass - thickness * resolved.base * flux_->balanced_volume());
   }
   const QuadratureError quadrature = flux_->quadrature_error(resolved.density);
-  figures.quadrature_error = {thickness * quadrature.of_stretching, thickness * quadrature.bound};
+  figures.quadrature_error = {thickness * quadrature.with_sign, thickness * quadrature.bound};
   if (own.source != nullptr) {
     figures.supply = thickness * sum_of(divergence.integrate(*own.source));
     const QuadratureError error = flux_->quadrature_error(*own.source);
     figures.outflow_errors[Limit::points] =
-        thickness * (2 * std::abs(error.of_stretching) + error.bound);
+        thickness * (2 * std::abs(error.with_sign) + error.bound);
   }
   if (!flux_->is_open()) return;
 
@@ -180,15 +178,17 @@ void MassMeter::add_budget_figures(const FlowFrame& own, const ResolvedFrame& re
   figures.outflow_errors[resolved.base_limit] += thickness * std::min(error, 2 * std::abs(outflow));
 }
 
-Slab MassMeter::sharp_balance(const Field& velocity, const Slab& balance) const {
+Slab MassMeter::sharp_balance(const Field& flux, const Slab& balance) const {
   Slab divergence(balance.comm(), geometry_.resolved().scalar_shape());
-  for (int c = 0; c < std::ssize(velocity); ++c) {
-    Slab term = flux_->counted(velocity[c]);
+  for (int c = 0; c < std::ssize(flux); ++c) {
+    Slab term = flux_->counted(flux[c]);
     sharp_differences_->apply(once_along(geometry_.resolved().direction(c)),
                               Differences::Rule::fine, term);
     divergence.add(1, term);
   }
   Slab result = flux_->constraint().divergence().integrate(divergence);
+  // On a mesh this balance may stand in for the scheme's, and so must not let a flow into a wall.
+  if (geometry_.domain() == nullptr) result.add(1, flux_->blocked_rows());
   // Where a mask leaves too few points in a line, the scheme's own balance has to serve.
   for (Index r = 0; r < result.size(); ++r) {
     if (std::isnan(result.values()[r])) result.values()[r] = balance.values()[r];
@@ -219,9 +219,46 @@ bool MassMeter::refine_divergence(const ResolvedFrame& resolved, const Field& ve
   return true;
 }
 
+/// The means over the span of a frame's neighbours, and the distances between two rules for them.
+struct MassMeter::SpanMeans {
+  Field pattern_flux, pattern_flux_error;
+  Field velocity, velocity_error;  ///< They are 0 if the density has no base.
+  Slab supply, supply_error;
+};
+
+MassMeter::SpanMeans MassMeter::average_over_span(const ResolvedFrame& resolved,
+                                                  std::span<const TimeWeight> neighbours,
+                                                  const FlowFrames& values_in) const {
+  const SparseConstraint& constraint = flux_->constraint();
+  const double base = resolved.base;
+  const TimeAverages average = time_averages(neighbours);
+  SpanMeans means{constraint.make_field(), constraint.make_field(),   constraint.make_field(),
+                  constraint.make_field(), constraint.make_balance(), constraint.make_balance()};
+  Field storage;
+  for (std::size_t k = 0; k < neighbours.size(); ++k) {
+    const FlowFrame then = values_in(neighbours[k].frame);
+    const double distance = average.fine[k] - average.coarse[k];
+    const Field flux = pattern_flux(then, base);
+    add(means.pattern_flux, average.fine[k], flux);
+    add(means.pattern_flux_error, distance, flux);
+    if (base != 0) {
+      const Field& unit_flux = velocity(then, storage);
+      add(means.velocity, average.fine[k], unit_flux);
+      add(means.velocity_error, distance, unit_flux);
+    }
+    if (then.source == nullptr) continue;
+    const Slab supply = constraint.divergence().integrate(*then.source);
+    means.supply.add(average.fine[k], supply);
+    means.supply_error.add(distance, supply);
+  }
+  if (resolved.was_noisy()) flux_->smooth(means.pattern_flux_error);
+  if (resolved.was_noisy() && base != 0) flux_->smooth(means.velocity_error);
+  return means;
+}
+
 /// Over the span of the frames, the mass of each control volume must fall by the time integral of
 /// its outflow. The residual is what is left of that balance, divided by the span.
-std::optional<double> MassMeter::add_continuity_residual(const FlowFrame& own,
+std::optional<double> MassMeter::add_continuity_residual(const FlowFrame& own, const Slab& masses,
                                                          const ResolvedFrame& resolved,
                                                          std::span<const TimeWeight> neighbours,
                                                          const FlowFrames& values_in,
@@ -229,77 +266,85 @@ std::optional<double> MassMeter::add_continuity_residual(const FlowFrame& own,
                                                          FlowMeasurement& measurement) const {
   FlowFigures& figures = measurement.figures;
   Slab& residual = measurement.residual;
-  const SparseConstraint& constraint = flux_->constraint();
-  const Divergence& divergence = constraint.divergence();
+  const Divergence& divergence = flux_->constraint().divergence();
   const double base = resolved.base;
   const double span = neighbours.back().lapse - neighbours.front().lapse;
   const Slab first_masses = divergence.integrate(*values_in(neighbours.front().frame).density);
   residual.add(1 / span, divergence.integrate(*values_in(neighbours.back().frame).density));
   residual.add(-1 / span, first_masses);
   const double change = flux_->norm(residual);
-
-  // The means over the span, and the distances between the two rules for them.
-  const TimeAverages average = time_averages(neighbours);
-  Field mean_flux = constraint.make_field();
-  Field flux_error = constraint.make_field();
-  Field mean_velocity = constraint.make_field();
-  Field velocity_error = constraint.make_field();
-  Slab supply_error = constraint.make_balance();
-  Field storage;
-  for (std::size_t k = 0; k < neighbours.size(); ++k) {
-    const FlowFrame then = values_in(neighbours[k].frame);
-    const double distance = average.fine[k] - average.coarse[k];
-    std::optional<ResolvedFrame> smoothed;
-    if (resolved.was_noisy()) smoothed = without_noise(then, precisions);
-    const Field flux = pattern_flux(then, base);
-    add(mean_flux, average.fine[k], flux);
-    if (smoothed) add(flux_error, distance, pattern_flux(smoothed->values(), base));
-    if (!smoothed) add(flux_error, distance, flux);
-    if (base != 0) {
-      add(mean_velocity, average.fine[k], velocity(then, storage));
-      add(velocity_error, distance, velocity(smoothed ? smoothed->values() : then, storage));
-    }
-    if (then.source == nullptr) continue;
-    const Slab supply = divergence.integrate(*then.source);
-    residual.add(-average.fine[k], supply);
-    supply_error.add(distance, supply);
-  }
-  residual.add(1, flux_->balance(mean_flux));
+  SpanMeans means = average_over_span(resolved, neighbours, values_in);
+  residual.add(-1, means.supply);
+  Slab sharp = copy_of(residual);
+  Slab outflows = flux_->balance(means.pattern_flux);
+  residual.add(1, outflows);
+  Slab time_error = flux_->balance(means.pattern_flux_error);
 
   const double precision = std::max(precisions.density, precisions.flow);
   FloorParts floor = resolved.of_pattern.floor(precision);
   // The points say little of the mass near a front that lies between two of them. At a jump, the
   // whole change is in doubt; the fourth power makes this vanish quickly for a resolved density.
-  floor[Limit::points] += change * std::pow(2 * flux_->steepness(resolved.density), 4);
-  floor[Limit::frames] = flux_->norm(flux_->balance(flux_error)) + flux_->norm(supply_error);
+  const double of_fronts = change * std::pow(2 * flux_->steepness(resolved.density), 4);
+  floor[Limit::points] += of_fronts;
+  floor[Limit::frames] = flux_->norm(time_error) + flux_->norm(means.supply_error);
   floor[Limit::values] +=
       2 * precision *
       (std::abs(base) * resolved.of_velocity.rounding + flux_->norm(first_masses) / span);
   floor[Limit::times] = change * 2 * precisions.time_rounding / span;
   figures.term_size = change + resolved.of_pattern.size;
   if (own.source != nullptr) figures.term_size += flux_->norm(divergence.integrate(*own.source));
+  time_error.add(-1, means.supply_error);
+  // Without a sharper reading to compare the scheme with, all of its error may keep its sign.
+  double steady_error =
+      floor[Limit::values] + floor[Limit::coordinates] +
+      (sharp_differences_ ? resolved.of_pattern.dissipation + of_fronts : floor[Limit::points]);
 
   std::optional<double> unit_outflow;
+  Field whole_flux = copy_of(means.pattern_flux);
   if (base != 0) {
-    Slab balance = flux_->balance(mean_velocity);
-    if (refine_divergence(resolved, mean_velocity, residual, floor.total(), precisions.flow,
+    Slab balance = flux_->balance(means.velocity);
+    add(whole_flux, base, means.velocity);
+    outflows.add(base, balance);
+    if (refine_divergence(resolved, means.velocity, residual, floor.total(), precisions.flow,
                           balance))
       unit_outflow = sum_of(balance);
     const double size = flux_->norm(balance);
-    const double error =
-        resolved.of_velocity.floor(0).total() + flux_->norm(flux_->balance(velocity_error));
+    const Slab of_times = flux_->balance(means.velocity_error);
+    const double error = resolved.of_velocity.floor(0).total() + flux_->norm(of_times);
     // An error is no larger than what was measured, unless the truth happens to cancel it.
-    floor[resolved.base_limit] += std::abs(base) * std::min(error, 2 * size);
+    const double of_base = std::abs(base) * std::min(error, 2 * size);
+    floor[resolved.base_limit] += of_base;
     figures.term_size += std::abs(base) * size;
     residual.add(base, balance);
+    time_error.add(base, of_times);
+    // Unless the scheme's own ∇·u was kept, the two readings do not show its error.
+    if (unit_outflow || !sharp_differences_) steady_error += of_base;
+  }
+  if (sharp_differences_) sharp.add(1, sharp_balance(whole_flux, outflows));
+  if (!sharp_differences_) sharp.assign(residual);
+  ResidualReadings readings{copy_of(residual), std::move(sharp), std::move(time_error)};
+
+  // A mesh's own differences are of first order, and would leave most exact data in doubt.
+  if (geometry_.domain() == nullptr && flux_->norm(readings.sharp) < flux_->norm(residual))
+    residual.assign(readings.sharp);
+  if (rim_) {
+    figures.of_ghosts =
+        ratio(rim_->ghost_residual(residual, readings.sharp, whole_flux), figures.term_size);
+    // The density and the velocity are copied apart, so their changes do not cancel.
+    figures.ghost_outflow =
+        geometry_.resolved().thickness() * (rim_->ghost_outflow(means.pattern_flux) +
+                                            std::abs(base) * rim_->ghost_outflow(means.velocity));
+    for (Slab* reading : {&readings.by_scheme, &readings.sharp, &readings.time_error})
+      rim_->clear(*reading);
   }
   figures.set_residual(flux_->norm(residual), floor);
-  figures.damping = measure_damping(flux_->volumes(), divergence.integrate(*own.density), residual,
-                                    precisions.density);
+  measurement.slow =
+      measure_slow_figures(*flux_, masses, readings, steady_error, precisions.density);
 
+  Field storage;
   const FlowFrame carried = resolved.values();
-  const Slab outflows = flux_->balance(mass_flux(carried, storage));
-  figures.travel = average.longest_step *
+  outflows = flux_->balance(mass_flux(carried, storage));
+  figures.travel = time_averages(neighbours).longest_step *
                    flux_->transport_rate(resolved.density, velocity(carried, storage), outflows);
   return unit_outflow;
 }

@@ -45,6 +45,14 @@ Slab product(const Slab& a, const Slab& b) {
   return result;
 }
 
+/// `counted` is a copy of the values with NaN where they do not count. Collective.
+void smooth_counted(const NoiseFilter& filter, Slab counted, Slab& values) {
+  filter.smooth(counted);
+  for (Index p = 0; p < values.size(); ++p) {
+    if (!std::isnan(counted.values()[p])) values.values()[p] = counted.values()[p];
+  }
+}
+
 /// Smooths the values if they are noisy, and returns the size of the noise. `counted` is a copy of
 /// them with NaN where they do not count. Collective.
 double smooth_if_noisy(const NoiseFilter& filter, Slab counted, double precision, Slab& values) {
@@ -53,11 +61,7 @@ double smooth_if_noisy(const NoiseFilter& filter, Slab counted, double precision
   magnitude = values.comm().max(magnitude);
   const double noise =
       filter.roughness(counted, harmless_roughness(precision * magnitude / 2, magnitude)).noise;
-  if (noise == 0) return 0;
-  filter.smooth(counted);
-  for (Index p = 0; p < values.size(); ++p) {
-    if (!std::isnan(counted.values()[p])) values.values()[p] = counted.values()[p];
-  }
+  if (noise > 0) smooth_counted(filter, std::move(counted), values);
   return noise;
 }
 
@@ -84,6 +88,13 @@ double FluxMeter::remove_noise(Field& flow, double precision) const {
         noise, smooth_if_noisy(*component_filters_[c], std::move(marked[c]), precision, flow[c]));
   }
   return noise;
+}
+
+void FluxMeter::smooth(Field& flux) const {
+  Field marked;
+  static_cast<void>(one_sided_.divergence().mass_flux(flux, marked));
+  for (std::size_t c = 0; c < flux.size(); ++c)
+    smooth_counted(*component_filters_[c], std::move(marked[c]), flux[c]);
 }
 
 Field FluxMeter::slopes(const Slab& means, int power) const {
@@ -124,7 +135,10 @@ void FluxMeter::add_grid_truncation(std::size_t component, const Slab& term, dou
   });
   Slab curvature = one_sided_balance(third);
   for (double& value : curvature.values()) value = std::isnan(value) ? 0 : value;
-  terms.truncation += std::max(size * hk * hk, norm(curvature)) / 3;
+  const double central_error = std::max(size * hk * hk, norm(curvature)) / 6;
+  terms.truncation += 2 * central_error;
+  // The most diffusive of the usual limiters, minmod, damps a wave by nearly as much.
+  terms.dissipation += central_error;
   if (const std::optional<Stretching>& stretching = stretchings_[component]) {
     Field uneven = one_sided_.make_field();
     uneven[component] = product(second[component], stretching->growth);
@@ -168,9 +182,10 @@ void FluxMeter::add_mesh_truncation(const Field& flux, FluxTerms& terms) const {
   }
   // These factors cover jittered and graded meshes. Cell values average more of the error away.
   terms.truncation = curvature / (location_ == Location::nodes ? 2 : 5);
+  terms.dissipation = ratio(curvature * curvature, 6 * terms.size);
 }
 
-FluxTerms FluxMeter::terms(const Field& flux) const {
+FluxTerms FluxMeter::measure_terms(const Field& flux, bool with_errors) const {
   FluxTerms terms{.gross_outflow = weighted_magnitude(flux, exit_areas_)};
   const WeightedNorm& weights = one_sided_.norm();
   Field alone = one_sided_.make_field();
@@ -189,13 +204,13 @@ FluxTerms FluxMeter::terms(const Field& flux) const {
     alone[c].fill(0);
     const double size = norm(term);
     terms.size += size;
-    if (size == 0 || is_mesh_) continue;
+    if (size == 0 || is_mesh_ || !with_errors) continue;
     add_grid_truncation(c, term, size, terms);
     // Rounding changes each step by about as much as it does a coordinate.
     terms.misplacement += 1.5 * rounding_.at(c) * (sphere_ ? sphere_->meridian : 1) *
                           norm(product(term, inverse_row_steps_[c]));
   }
-  if (is_mesh_) add_mesh_truncation(flux, terms);
+  if (is_mesh_ && with_errors) add_mesh_truncation(flux, terms);
   const double without_mean = std::max(terms.size, variation / rows_.longest_side);
   terms.size = std::max(terms.size, flux_norm / rows_.longest_side);
   // A mean of a few times the variation, as in a channel, is no offset.

@@ -131,6 +131,7 @@ FluxMeter::FluxMeter(const Geometry& geometry, Discretisation one_sided)
       location_(geometry.resolved().grid.location),
       rows_(one_sided),
       rings_(find_rings(geometry.resolved(), one_sided)),
+      regions_(one_sided),
       wall_flux_(one_sided),
       one_sided_(std::move(one_sided)),
       is_balanced_(per_volume(rows_.volumes)),
@@ -280,10 +281,14 @@ void FluxMeter::find_open_sides() {
   one_sided_.norm().multiply_by_weights(own_rim_volumes_);
 }
 
-void FluxMeter::find_values_near_sides() {
+Slab FluxMeter::blocked_rows() const {
   Slab walls = one_sided_.make_balance();
   for (const Slab& blocked : blocked_) walls.add(1, blocked);
-  near_sides_ = touched_by(walls);
+  return walls;
+}
+
+void FluxMeter::find_values_near_sides() {
+  near_sides_ = touched_by(blocked_rows());
   for_each_place(near_sides_, [&](std::size_t c, Index p) {
     if (rim_volumes_[c].values()[p] > 0) near_sides_[c].values()[p] = 1;
   });

@@ -7,6 +7,7 @@
 #include "divfree/arrays/tensor_product.hpp"
 #include "divfree/check/extent.hpp"
 #include "divfree/check/mass/quadrature_error.hpp"
+#include "divfree/check/mass/regions.hpp"
 #include "divfree/check/mass/wall_flux.hpp"
 #include "divfree/check/verdict.hpp"
 #include "divfree/geometry/geometry.hpp"
@@ -22,6 +23,7 @@ struct FluxTerms {
   double dilution = 1;       ///< The factor by which the mean of m has raised that size.
   double truncation = 0;     ///< The error that the differences make in the divergence.
   double closure = 0;        ///< The further error from one-sided differences at the sides.
+  double dissipation = 0;    ///< The error by which a limited solver of second order damps m.
   double rounding = 0;       ///< The error in the divergence, if the relative error of m were 1.
   double misplacement = 0;   ///< The error in it from the rounding of the coordinates.
   double outflow_error = 0;  ///< The error in the net outflow.
@@ -57,6 +59,9 @@ public:
   /// Whether any side lets mass through.
   [[nodiscard]] bool is_open() const { return is_open_; }
   [[nodiscard]] const Slab& volumes() const { return rows_.volumes; }
+  [[nodiscard]] const Regions& regions() const { return regions_; }
+  /// NaN in the control volumes beside a wall or a solid, and else 0.
+  [[nodiscard]] Slab blocked_rows() const;
   /// That of the control volumes that have a balance.
   [[nodiscard]] double balanced_volume() const { return total_volume_; }
 
@@ -77,7 +82,9 @@ public:
   [[nodiscard]] double norm(const Slab& integrals) const;
   /// Whether no change of the values that a projection may change could lessen these balances.
   [[nodiscard]] bool is_unmatchable(const Slab& balance) const;
-  [[nodiscard]] FluxTerms terms(const Field& flux) const;
+  [[nodiscard]] FluxTerms terms(const Field& flux) const { return measure_terms(flux, true); }
+  /// The same without the errors of the differences, which take most of the time.
+  [[nodiscard]] FluxTerms sizes(const Field& flux) const { return measure_terms(flux, false); }
 
   /// A copy of values at the nodes or cells, with NaN where they do not count.
   [[nodiscard]] Slab counted(const Slab& density) const;
@@ -86,6 +93,8 @@ public:
   /// no others, and return 0. `precision` is that of the stored type.
   double remove_noise(Slab& density, double precision) const;
   double remove_noise(Field& flow, double precision) const;
+  /// Leaves the resolved part of a field that is known to be noisy.
+  void smooth(Field& flux) const;
 
   [[nodiscard]] QuadratureError quadrature_error(const Slab& density) const;
   /// The most that a density changes over one step, as a share of its range. A jump gives 1/2.
@@ -153,6 +162,7 @@ private:
   [[nodiscard]] double quadrature_error_of_rings(const Slab& density) const;
   /// Takes the divergence of a flow m along the radius to ∂m/∂r.
   void remove_widening(const Slab& flow, Slab& divergence) const;
+  [[nodiscard]] FluxTerms measure_terms(const Field& flux, bool with_errors) const;
   void add_grid_truncation(std::size_t component, const Slab& term, double size,
                            FluxTerms& terms) const;
   void add_mesh_truncation(const Field& flux, FluxTerms& terms) const;
@@ -161,6 +171,7 @@ private:
   Location location_;
   ControlVolumes rows_;
   std::optional<Rings> rings_;
+  Regions regions_;
   WallFlux wall_flux_;
   /// Takes one-sided differences at the open sides, so that its balances sum to the flux through
   /// them. The net outflow and all estimates of errors use it.

@@ -12,9 +12,6 @@ namespace {
 
 /// Frames cannot follow a pattern that moves by more than its own length scale between them.
 constexpr double greatest_travel = 1;
-/// A pattern that gains or loses this share of its amplitude without a cause cannot pass on a
-/// floor.
-constexpr double greatest_gain = 0.025;
 
 MassFinding empty_finding(std::span<const MeasuredSample> samples) {
   MassFinding finding;
@@ -51,10 +48,27 @@ double typical_term_size(const MeasuredSample& sample) {
   return typical;
 }
 
-double gain_of(const MeasuredSample& sample) {
-  std::vector<DampingAt> frames;
-  for (const MeasuredFrame& frame : sample) frames.push_back({frame.time, frame.flow.damping});
-  return unexplained_gain(frames);
+SlowFault slow_fault_of(const MeasuredSample& sample) {
+  std::vector<SlowFrame> frames;
+  for (const MeasuredFrame& frame : sample) frames.push_back({frame.time, &frame.slow});
+  SlowFault fault = find_slow_fault(frames);
+  const bool outruns_frames = std::ranges::any_of(
+      sample, [](const MeasuredFrame& frame) { return frame.flow.travel > greatest_travel; });
+  return outruns_frames || obstacles_move(sample) ? SlowFault{} : fault;
+}
+
+/// How far each total of an exact density may be from the first, or else from its true integral.
+std::vector<double> sampling_errors(const MeasuredSample& sample, bool is_from_first) {
+  const QuadratureError first = is_from_first ? sample[0].density.total_error : QuadratureError{};
+  // The estimate and the error itself pass through zero at different times, so the largest counts.
+  double with_sign = 0;
+  for (const MeasuredFrame& frame : sample)
+    with_sign =
+        std::max(with_sign, std::abs(frame.density.total_error.with_sign - first.with_sign));
+  std::vector<double> errors;
+  for (const MeasuredFrame& frame : sample)
+    errors.push_back(2 * with_sign + frame.density.total_error.bound + first.bound);
+  return errors;
 }
 
 /// Takes the samples one by one, and then concludes.
@@ -104,17 +118,22 @@ private:
   void judge_drift(std::size_t s) {
     const MeasuredSample& sample = samples_[s];
     const bool is_from_first = criteria_.target == MassTarget::first;
+    // A repair can meet any tolerance for the sum itself, and a reference is summed alike.
+    const bool is_strict = criteria_.tolerance || criteria_.target == MassTarget::reference ||
+                           !criteria_.continuity_decides;
+    const std::vector<double> of_sampling =
+        is_strict ? std::vector<double>(sample.size()) : sampling_errors(sample, is_from_first);
     for (std::size_t k = 0; k < sample.size(); ++k) {
       const DensityFigures& now = sample[k].density;
       const double scale = scale_of(sample, sample[k]);
       const double rounding = now.rounding + (is_from_first ? sample[0].density.rounding : 0);
       const Measured drift{std::abs(now.totals.sum - target_of(sample, sample[k]).sum) / scale,
-                           rounding / scale};
+                           (rounding + of_sampling[k]) / scale};
       result_.drift.frames[s][k] = drift;
       // A lone frame always agrees with its own total, which is no reason to pass it.
       if (!is_from_first || sample.size() > 1 || std::isnan(drift.value))
         add(result_.drift, {s, k}, drift, judge(drift, criteria_.tolerance, precision_),
-            Limit::values);
+            of_sampling[k] > rounding ? Limit::points : Limit::values);
     }
   }
 
@@ -164,7 +183,7 @@ private:
     const double typical = criteria_.has_density ? typical_term_size(sample) : 0;
     const bool moves = criteria_.has_density && obstacles_move(sample);
     obstacles_move_ = obstacles_move_ || moves;
-    const double gain = gain_of(sample);
+    const SlowFault slow = slow_fault_of(sample);
     for (std::size_t k = 0; k < sample.size(); ++k) {
       const FlowFigures& now = sample[k].flow;
       // A lone frame of a density has no rate, so only a steady flow of mass can be told.
@@ -172,9 +191,10 @@ private:
       // The terms of a wave pass through zero, and such a frame is measured by the typical ones.
       const double share = now.term_size < typical ? now.term_size / typical : 1;
       const double of_offset = now.floor[Limit::offset];
-      const Measured residual{
-          share * now.residual,
-          with_higher_terms(share * (now.floor.total() - of_offset)) + share * of_offset};
+      const double floor =
+          with_higher_terms(share * (now.floor.total() - of_offset)) + share * of_offset;
+      // The squares add, so that the rim excuses nothing elsewhere.
+      const Measured residual{share * now.residual, std::hypot(floor, share * now.of_ghosts)};
       Verdict verdict = judge(residual, criteria_.tolerance, precision, now.dilution);
       std::optional<Limit> limit = now.floor.largest();
       if (!is_balanced(now) && now.is_unmatchable && criteria_.was_projected &&
@@ -194,12 +214,14 @@ private:
       } else if (moves && verdict == Verdict::violation) {
         verdict = Verdict::cannot_judge;
         limit.reset();
-      } else if (verdict == Verdict::pass && !criteria_.tolerance &&
-                 std::abs(gain) > greatest_gain && residual.value > default_tolerance(precision)) {
-        gain_ = std::max(gain_, gain, [](double a, double b) { return std::abs(a) < std::abs(b); });
-        verdict = Verdict::cannot_judge;
+      } else if (slow.verdict > verdict &&
+                 residual.value > criteria_.tolerance.value_or(default_tolerance(precision))) {
+        if (slow_fault_.is_better_than(slow)) slow_fault_ = slow;
+        verdict = slow.verdict;
         limit.reset();
       }
+      if (verdict == Verdict::cannot_judge && share * now.of_ghosts > floor) limit.reset();
+      has_ghosts_ = has_ghosts_ || (verdict == Verdict::cannot_judge && now.of_ghosts > 0);
       const Verdict at_walls = judge_walls(now, precision);
       if (at_walls > verdict) {
         add(result_.residual, {s, k}, now.wall_crossing, at_walls, std::nullopt);
@@ -279,7 +301,8 @@ private:
       notes.push_back({explain_noise("the density", flow.density_noise), at});
     if (flow.flow_noise > 0) notes.push_back({explain_noise("the flow", flow.flow_noise), at});
     if (result_.residual.worst.value > result_.residual.worst.floor) return;
-    if (std::isnan(result_.residual.worst.value)) return;
+    if (std::isnan(result_.residual.worst.value) || slow_fault_.verdict == Verdict::violation)
+      return;
     notes.push_back({fmt::format("the residual is over {}, though within its floor, so sampling an "
                                  "exact flow could explain it. A projection removes it",
                                  Option{"tol"}),
@@ -310,13 +333,15 @@ private:
                        "scale. Save frames more often to judge continuity",
                        *result_.excess_travel)});
     }
-    if (gain_ != 0 && result_.residual.decides() &&
-        result_.residual.verdict == Verdict::cannot_judge) {
-      notes.push_back({fmt::format(
-          "over the run, the density's pattern {} {:.0f}% of its amplitude with no flux to explain "
-          "it, although each frame is within its floor. Diffusion or a damping model does that. "
-          "Use finer points to tell it from their error, or check_pde",
-          gain_ < 0 ? "loses" : "gains", 100 * std::abs(gain_))});
+    if (result_.residual.decides() && slow_fault_.verdict != Verdict::pass &&
+        slow_fault_.verdict == result_.residual.verdict)
+      notes.push_back({slow_fault_.note});
+    if (result_.residual.decides() && result_.residual.verdict == Verdict::cannot_judge &&
+        has_ghosts_) {
+      notes.push_back(
+          {"the residual stands out in two layers at the open sides. A solver whose ghost cells "
+           "copy their neighbours does that, and so do wrong values there. Crop those layers to "
+           "judge the rest"});
     }
     if (const std::optional<MassNote> shortfall = find_shortfall()) {
       notes.push_back(*shortfall);
@@ -345,8 +370,9 @@ private:
 
   std::span<const MeasuredSample> samples_;
   const MassCriteria& criteria_;
-  double precision_;  ///< The stored precision of the density, or else of the flow.
-  double gain_ = 0;   ///< The largest unexplained gain or loss that has kept a frame from passing.
+  double precision_;      ///< The stored precision of the density, or else of the flow.
+  SlowFault slow_fault_;  ///< The worst that has settled the verdict of a frame.
+  bool has_ghosts_ = false;
   bool obstacles_move_ = false;
   bool has_unmatchable_part_ = false;
   MassJudgement result_;

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "divfree/check/mass/mass_meter.hpp"
@@ -18,6 +19,11 @@ struct MeasuredFrame {
   DensityFigures density;
   FlowFigures flow;
   double given_total = 0;  ///< For the target `given`.
+  SlowFigures slow;
+
+  friend auto members_of(MeasuredFrame& f) {
+    return std::tie(f.time, f.density, f.flow, f.given_total, f.slow);
+  }
 };
 /// One or more frames of a sample, in the order of time.
 using MeasuredSample = std::vector<MeasuredFrame>;

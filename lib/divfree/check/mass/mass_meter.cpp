@@ -25,6 +25,19 @@ double checksum(const Slab& states) {
 std::span<const double> local_values(const Slab& slab) { return slab.values(); }
 std::span<const float> local_values(std::span<const float> values) { return values; }
 
+/// Null where there are none, or a mesh is too large to fit a polynomial round each value.
+std::shared_ptr<Differences> make_sharp_differences(const Geometry& geometry) {
+  const ResolvedGeometry& resolved = geometry.resolved();
+  if (resolved.grid.location == Location::faces || resolved.metric().is_curved()) return nullptr;
+  const Index most_fits = resolved.dimension == 2 ? 10'000 : 2'000;
+  if (geometry.domain() == nullptr && count(resolved.scalar_shape()) > most_fits) return nullptr;
+  std::vector<Orders> gradient;
+  gradient.reserve(resolved.dimension);
+  for (int c = 0; c < resolved.dimension; ++c)
+    gradient.push_back(once_along(resolved.direction(c)));
+  return make_differences(geometry, gradient);
+}
+
 }  // namespace
 
 void FlowFigures::set_residual(double norm, const FloorParts& parts) {
@@ -34,18 +47,19 @@ void FlowFigures::set_residual(double norm, const FloorParts& parts) {
   for (double& part : floor.parts) part = ratio(part, term_size);
 }
 
-MassMeter::MassMeter(const Geometry& geometry, FlowKind flow)
+MassMeter::MassMeter(const Geometry& geometry, FlowKind flow, Purpose purpose)
     : geometry_(geometry),
       flow_kind_(flow),
       integrate_(geometry.volumes()),
       volume_(sum_of(geometry.volumes())) {
+  if (purpose == Purpose::density) total_error_.emplace(geometry);
   if (flow == FlowKind::none) return;
   flux_.emplace(geometry);
-  if (geometry.domain() != nullptr && geometry.resolved().grid.location != Location::faces &&
-      !geometry.resolved().metric().is_curved())
-    sharp_differences_ = make_grid_differences(geometry);
   reach_ = find_reach(geometry, flux_->constraint());
   if (geometry.states() != nullptr) obstacle_checksum_ = checksum(*geometry.states());
+  if (purpose != Purpose::density) return;
+  sharp_differences_ = make_sharp_differences(geometry);
+  if (geometry.domain() != nullptr && flux_->is_open()) rim_.emplace(geometry, *flux_);
 }
 
 template <class Values>
@@ -54,6 +68,7 @@ DensityFigures MassMeter::measure_values(const Values& density, const Slab* refe
   DensityFigures figures{.totals = integrate_(density), .volume = volume_};
   figures.rounding = precisions.density / 2 *
                      (figures.totals.magnitude + std::abs(precisions.density_offset) * volume_);
+  if (total_error_) figures.total_error = (*total_error_)(local_values(density));
   if (reference != nullptr) {
     figures.reference = integrate_(*reference);
     figures.rounding += precisions.reference / 2 * figures.reference.magnitude;
@@ -106,13 +121,13 @@ FlowMeasurement MassMeter::measure_divergence(const Field& flow, const MassPreci
   const Divergence& divergence = flux_->constraint().divergence();
   FlowFigures figures = measure_outflow(flow);
   Slab balance = flux_->balance(flow);
-  FluxTerms terms = flux_->terms(flow);
-  figures.term_size = terms.size;
-  figures.dilution = terms.dilution;
   figures.may_be_wind = source == nullptr && geometry_.resolved().metric().is_sphere();
   Field resolved = copy_of(flow);
   figures.flow_noise = flux_->remove_noise(resolved, precisions.flow);
-  if (figures.flow_noise > 0) terms = flux_->terms(resolved);
+  const FluxTerms terms = flux_->terms(resolved);
+  const FluxTerms sizes = figures.flow_noise > 0 ? flux_->sizes(flow) : terms;
+  figures.term_size = sizes.size;
+  figures.dilution = sizes.dilution;
   if (source != nullptr) {
     const Slab supply = divergence.integrate(*source);
     balance.add(-1, supply);

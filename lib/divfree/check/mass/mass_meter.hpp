@@ -8,9 +8,11 @@
 
 #include "divfree/arrays/totals.hpp"
 #include "divfree/check/differences.hpp"
-#include "divfree/check/mass/damping.hpp"
 #include "divfree/check/mass/flux_meter.hpp"
+#include "divfree/check/mass/open_rim.hpp"
 #include "divfree/check/mass/request.hpp"
+#include "divfree/check/mass/slow_faults.hpp"
+#include "divfree/check/mass/total_error.hpp"
 #include "divfree/check/reach.hpp"
 #include "divfree/check/time_derivative.hpp"
 #include "divfree/check/verdict.hpp"
@@ -33,6 +35,7 @@ struct DensityFigures {
   Totals reference;     ///< Of the reference density, if there is one.
   double rounding = 0;  ///< The most that storing the two can have changed their totals.
   double volume = 0;    ///< Of the points that count.
+  QuadratureError total_error;
   Index negative_count = 0;
   Peak most_negative;  ///< Its magnitude and its place.
 };
@@ -51,6 +54,7 @@ struct FlowFigures {
   /// The part of the outflow that seems to be the error of the density's constant part.
   double spurious_outflow = 0;
   FloorParts outflow_errors;  ///< Of the outflow less the supply.
+  double ghost_outflow = 0;   ///< How far copied ghost cells could change the outflow.
   double gross_outflow = 0;   ///< The flux through the sides, whichever its direction.
 
   /// The residual of the continuity equation, or of ∇·u = 0 for a flow alone, and its floor. Both
@@ -65,7 +69,9 @@ struct FlowFigures {
   /// The size of any noise from point to point, which the floors do not allow for.
   double density_noise = 0, flow_noise = 0;
   double time_rounding = 0;
-  DampingFigures damping;
+  /// The part of the residual that copied ghost cells may have left in the OpenRim, over
+  /// `term_size`.
+  double of_ghosts = 0;
 
   /// The largest relative divergence, less what the source and the density's rate ask for, as a
   /// projection measures it. With a density, `net_imbalance` is the sum of those balances.
@@ -76,7 +82,7 @@ struct FlowFigures {
   /// Whether this is a flow alone on a sphere, which was to have no divergence at all.
   bool may_be_wind = false;
 
-  /// For a flow alone: the mean speed at which it crosses the walls, over its largest component.
+  /// The mean speed at which the mass flux crosses the walls, over its largest component.
   Measured wall_crossing{0, 0};
 
   /// Takes a norm and its floor, once `term_size` is known.
@@ -87,6 +93,7 @@ struct FlowFigures {
 struct FlowMeasurement {
   FlowFigures figures;
   Slab residual;
+  SlowFigures slow;  ///< Only a density with several frames has them.
 };
 
 /// A density and its flow in one frame, with the source of mass if there is one.
@@ -113,9 +120,14 @@ struct BudgetEntry {
 /// Every function that takes values is collective.
 class MassMeter {
 public:
+  /// What the meter is to measure, so that it prepares no more than that needs.
+  enum class Purpose { density, flow_alone, repair };
+
   /// The geometry must outlive the meter and keep its obstacles. It needs its mesh only here.
   /// Collective.
-  MassMeter(const Geometry& geometry, FlowKind flow);
+  MassMeter(const Geometry& geometry, FlowKind flow, Purpose purpose = Purpose::density);
+  MassMeter(const MassMeter&) = delete;
+  MassMeter& operator=(const MassMeter&) = delete;
 
   /// `reference` is null if there is no reference density.
   [[nodiscard]] DensityFigures measure_density(const Slab& density, const Slab* reference,
@@ -155,28 +167,31 @@ private:
 
   // These are the steps of `measure_continuity`.
   struct ResolvedFrame;
-  [[nodiscard]] ResolvedFrame without_noise(const FlowFrame& frame,
-                                            const MassPrecisions& precisions) const;
   [[nodiscard]] ResolvedFrame resolve(const FlowFrame& frame,
                                       const MassPrecisions& precisions) const;
   /// The flow itself if it is a velocity, and otherwise m / ρ, which is then kept in `storage`.
   [[nodiscard]] const Field& velocity(const FlowFrame& frame, Field& storage) const;
   /// (ρ − base) u.
   [[nodiscard]] Field pattern_flux(const FlowFrame& frame, double base) const;
-  /// The balance of a velocity by differences of sixth order, given that by the scheme.
-  [[nodiscard]] Slab sharp_balance(const Field& velocity, const Slab& balance) const;
+  /// The balance of a flux by differences of high order, given that by the scheme.
+  [[nodiscard]] Slab sharp_balance(const Field& flux, const Slab& balance) const;
   bool refine_divergence(const ResolvedFrame& resolved, const Field& velocity,
                          const Slab& pattern_residual, double pattern_floor, double precision,
                          Slab& balance) const;
   void add_projected_balance(const FlowFrame& own, std::span<const TimeWeight> neighbours,
                              const FlowFrames& values_in, FlowFigures& figures) const;
+  struct SpanMeans;
+  [[nodiscard]] SpanMeans average_over_span(const ResolvedFrame& resolved,
+                                            std::span<const TimeWeight> neighbours,
+                                            const FlowFrames& values_in) const;
   /// Returns the velocity's net outflow, if it has refined its divergence.
-  std::optional<double> add_continuity_residual(const FlowFrame& own, const ResolvedFrame& resolved,
+  std::optional<double> add_continuity_residual(const FlowFrame& own, const Slab& masses,
+                                                const ResolvedFrame& resolved,
                                                 std::span<const TimeWeight> neighbours,
                                                 const FlowFrames& values_in,
                                                 const MassPrecisions& precisions,
                                                 FlowMeasurement& measurement) const;
-  void add_budget_figures(const FlowFrame& own, const ResolvedFrame& resolved,
+  void add_budget_figures(const FlowFrame& own, const Slab& masses, const ResolvedFrame& resolved,
                           std::optional<double> unit_outflow, const MassPrecisions& precisions,
                           FlowFigures& figures) const;
 
@@ -185,7 +200,9 @@ private:
   Integrator integrate_;
   double volume_;
   std::optional<FluxMeter> flux_;
-  /// Set for a flow on the nodes or centres of a grid.
+  std::optional<TotalError> total_error_;
+  std::optional<OpenRim> rim_;  ///< Set for a grid that has an open side.
+  /// Set for a flow on the nodes or cells, unless a mesh is so large that they would be slow.
   std::shared_ptr<Differences> sharp_differences_;
   Reach reach_;
   double obstacle_checksum_ = 0;

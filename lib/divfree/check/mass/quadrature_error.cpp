@@ -42,7 +42,7 @@ QuadratureError grid_quadrature_error(const GridLines& lines, Location location,
       const double after = line.gap_after(i);
       return (after - before) / (after + before) * (u[1] - u[-1]) / 6;
     });
-    error.of_stretching += integral(between, volumes);
+    error.with_sign += integral(between, volumes);
   }
   return error;
 }

@@ -6,8 +6,8 @@ namespace divfree {
 
 /// How far the weighted sum of a density's values is from its integral.
 struct QuadratureError {
-  /// The part that uneven steps make. It has a sign, so it cancels between two like frames.
-  double of_stretching = 0;
+  /// The part whose sign is known, as that of uneven steps is. It cancels between two like frames.
+  double with_sign = 0;
   double bound = 0;  ///< On the rest.
 };
 

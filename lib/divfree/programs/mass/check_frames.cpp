@@ -44,7 +44,10 @@ void FrameChecker::load(const Frames& batch) {
 
 void FrameChecker::prepare(const FrameContext& context) {
   figure_meter_.reset();
-  const MassMeter& meter = meter_.emplace(context.geometry, inputs_->flow_kind);
+  using Purpose = MassMeter::Purpose;
+  const MassMeter& meter =
+      meter_.emplace(context.geometry, inputs_->flow_kind,
+                     context.input.spec.is_vector ? Purpose::flow_alone : Purpose::density);
   figure_meter_.emplace(context.geometry, meter, inputs_->flow_kind);
 }
 
@@ -110,11 +113,12 @@ CheckedFrame FrameChecker::process(const FrameContext& context, Frame frame) {
   }
   if (flow) {
     measured.flow = flow->figures;
+    measured.slow = std::move(flow->slow);
     arrays.push_back({"residual", false, [&](int /*c*/, Slab& values) {
                         meter_->point_view().divergence(flow->residual, values);
                       }});
   }
-  CheckedFrame checked{measured, measure_figures(context, frame)};
+  CheckedFrame checked{std::move(measured), measure_figures(context, frame)};
   context.seconds.check += clock.seconds();
   context.export_frame(frame, arrays);
   return checked;

@@ -46,7 +46,8 @@ public:
     if (flow_) flow_->load(batch);
   }
   void prepare(const FrameContext& context) override {
-    meter_.emplace(context.geometry, inputs_[context.input_index].flow_kind);
+    meter_.emplace(context.geometry, inputs_[context.input_index].flow_kind,
+                   MassMeter::Purpose::repair);
   }
   BudgetEntry process(const FrameContext& context, Frame frame) override {
     const Stopwatch clock;
