@@ -296,7 +296,7 @@ def test_an_aliased_wave_is_not_accused(speed, code):
 def test_a_wrong_alpha_does_not_pass_on_a_high_floor():
     save(**rod(0.02, 1024, 101, "f4"))
     check(f"{HEAT} --param alpha=0.02")
-    assert check(f"{HEAT} --param alpha=0.022", 4)["residual"]["value"] > 0.045
+    assert check(f"{HEAT} --param alpha=0.022", 1)["residual"]["value"] > 0.045
 
 
 def test_a_time_derivative_needs_the_times():

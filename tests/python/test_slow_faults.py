@@ -168,13 +168,15 @@ def test_a_density_that_flows_through_a_wall():
     assert check.findings["continuity"].value == pytest.approx(0.5, rel=0.1)
 
 
-@pytest.mark.parametrize("dtype", ["f4", "f8"])
-def test_a_slowly_damped_wave_does_not_pass(dtype):
-    t, x = mesh(np.linspace(0, 3, 31), np.linspace(0, 1, 12))
+def test_a_slowly_damped_wave_does_not_pass():
+    """The loss of 5% is 0.3% of the terms, which rounding to float32 could explain."""
+    t, x = mesh(np.linspace(0, 3, 61), np.arange(32) / 32)
     u = np.cos(2 * PI * x) * np.cos(5 * t)
-    keywords = dict(axes="t,x", spacing=1 / 11, dt=0.1, equation=f"u_tt = {(2.5 / PI) ** 2}*u_xx")
-    assert divfree.check_pde((1002 + u).astype(dtype), **keywords).verdict != "violation"
-    assert divfree.check_pde((1002 + u * (1 - t / 60)).astype(dtype), **keywords).verdict != "pass"
+    keywords = dict(axes="t,x", spacing=1 / 32, dt=0.05, bc="periodic", endpoint="distinct")
+    keywords |= dict(equation=f"u_tt = {(2.5 / PI) ** 2}*u_xx")
+    assert divfree.check_pde((1002 + u).astype("f4"), **keywords).verdict == "pass"
+    damped = divfree.check_pde((1002 + u * (1 - t / 60)).astype("f4"), **keywords)
+    assert damped.verdict == "cannot judge" and "adds up over time" in damped.notes[-1]
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -124,7 +124,10 @@ public:
     if (sample_.frames[f].bad_values > 0) measured.value = std::nan("");
     const Measured inner{ratio(sizes(f).inner_residual, scale),
                          with_higher_terms(ratio(sizes(f).inner_floor, scale))};
-    if (measured.value <= measured.floor && !is_abrupt(f, inner_points) &&
+    // A far larger residual at the sides, as at a discontinuity there, spills into the inner
+    // points.
+    const bool is_inner_sound = !is_abrupt(f, inner_points) && measured.value <= 3 * inner.value;
+    if (measured.value <= measured.floor && is_inner_sound &&
         judge(measured, tolerance, precision, dilution) != Verdict::pass &&
         judge(inner, tolerance, precision) == Verdict::violation)
       measured = inner;
