@@ -33,7 +33,9 @@ def main() -> None:
     kept = [divfree.torch.Project(SHAPE, solid=solid, **GRID) for solid in solids]
 
     def loop() -> torch.Tensor:
-        return torch.cat([own(sample) for own, sample in zip(kept, u.split(1), strict=True)])
+        return torch.cat(
+            [own(sample) for own, sample in zip(kept, u.chunk(len(kept)), strict=True)]
+        )
 
     if not torch.equal(layer(u, solid=solids), loop()):
         raise RuntimeError("the two results differ")

@@ -117,3 +117,14 @@ def test_traced_solids_channels_and_bad_samples():
         project(u, solids)
     with pytest.raises(divfree.InputError, match="no derivative"):
         jax.grad(lambda solid: project(u, solid).sum())(1.0 * solids)
+
+
+def test_without_float64():
+    grid, solids = dict(axes="n,x,y", spacing=0.1), np.stack([BALL < 0, BALL < 1])
+    rho = (2 + 0.3 * noise(2, 9, 8)).astype(np.float32)
+    with jax.enable_x64(False):
+        fixed = jax.jit(lambda s: divfree.jax.enforce_mass(rho, mass=1, solid=s, **grid))(solids)
+        held = divfree.jax.enforce_values(rho, boundary="x", **grid)
+    assert fixed.dtype == held.dtype == np.float32
+    assert_close(fixed[1], divfree.enforce_mass(rho, mass=1, solid=solids[1], **grid)[1], 1e-5)
+    assert_close(held, divfree.enforce_values(rho, boundary="x", **grid), 1e-5)

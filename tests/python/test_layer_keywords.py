@@ -111,9 +111,7 @@ def test_no_keyword_is_ignored(kind):
         *values, beside = CHOICES[name]
         results = [outcome(kind, GRID | NEEDS[kind] | beside | {name: value}) for value in values]
         a, *others = [result for result in results if result is not None] or [None]
-        if others and all(
-            a.shape == b.shape and a.allclose(b, 1e-10, 1e-10) for b in others
-        ):
+        if others and all(a.shape == b.shape and a.allclose(b, 1e-10, 1e-10) for b in others):
             ignored.add((kind, name))
     assert ignored <= INVARIANT
 
@@ -225,3 +223,23 @@ def test_a_length_gives_the_other_layers_their_units(count):
 def test_without_a_length_another_resolution_is_refused():
     with pytest.raises(divfree.InputError, match=r"has the shape \(4, 2, 7, 5\)"):
         Project((1, 2, 6, 5), axes="n,c,x,y", spacing=1)(torch.ones(4, 2, 7, 5))
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        dict(geometry="axisymmetric", radial="y", spacing=0.1, origin=1, location="nodes"),
+        dict(geometry="sphere", spacing=(40, 22.5), origin=(0, -78.75), location="centres"),
+    ],
+)
+def test_curved_coordinates_give_what_the_functions_give(keywords):
+    u, keywords = noise(2, 9, 8), dict(keywords, axes="c,x,y")
+    rho = 1 + 0.1 * u[:1]
+    wanted = divfree.Projector(u.shape, **keywords)(u)
+    assert_close(Project(u.shape, **keywords)(torch.tensor(u)).numpy(), wanted, 1e-9)
+    total = EnforceMass(rho.shape, **keywords).total(torch.tensor(rho))
+    np.testing.assert_allclose(total, divfree.check_mass(rho, **keywords).mass)
+    flow = Curl(rho.shape, **keywords)(torch.tensor(rho))
+    np.testing.assert_allclose(
+        flow, divfree.curl(rho, **keywords), atol=1e-12 * flow.abs().max().item()
+    )

@@ -22,7 +22,7 @@ class Public:
     """A layer is made for a `shape`. One that is given its `length` serves any resolution."""
 
     # The framework's class has these two. `_run` calls a method of the set-up that fits the field.
-    _hold: Callable[[Layer], None]
+    _hold: Callable[..., None]
     _run: Callable[..., Any]
 
     def __init__(

@@ -33,12 +33,12 @@ class Torch(Framework, TorchBackend):
 
     def bind(self, call: Call, tensors: Sequence[Tensor]) -> list[Tensor]:
         # The operator's rule for forward mode cannot tell a missing tangent from one of zeros.
-        if any(unpack_dual(fixed).tangent is not None for fixed in tensors[call.count :]):
+        if any(dual.tangent is not None for dual in map(unpack_dual, tensors[call.count :])):
             raise no_derivative_by_solid("solid.detach()")
         return call_core(call, tensors)
 
 
-@torch.compiler.allow_in_graph
+@torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]
 def run(recipe: str, method: str, is_compiled: bool, arguments: tuple[Any, ...]) -> Any:
     """torch.compile traces the tensor operations of this function, and not its Python."""
     results = recall(recipe).run(Torch(is_compiled), method, *arguments)

@@ -59,7 +59,7 @@ class Differentiable(torch.autograd.Function):
             for tensor, at in zip(tensors, places[1:], strict=True)
         ]
         results = call_core(replace(call, raises=False), [stack.flatten(0, 1) for stack in stacks])
-        return tuple(result.unflatten(0, stacks[0].shape[:2]) for result in results), 0
+        return tuple(torch.unflatten(v, 0, stacks[0].shape[:2]) for v in results), 0
 
 
 def with_rules(tensors: list[Tensor], recipe: str, *settings: Any) -> list[Tensor]:

@@ -45,7 +45,7 @@ def take(values: Tensor, points: Tensor) -> Tensor:
 
     The table is shared by all samples, or is given for each.
     """
-    return values.gather(-1, flat_index(points, values)).unflatten(-1, points.shape[-2:])
+    return torch.unflatten(values.gather(-1, flat_index(points, values)), -1, points.shape[-2:])
 
 
 class Quadrature(NamedTuple):

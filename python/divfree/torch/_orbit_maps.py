@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from divfree import _core
 from divfree._arrays import Array
@@ -98,7 +99,7 @@ class NearestOrbits(CoreMap):
             orbit = self.fitted(fixed, frame).orbit
             rules = self._rules(tuple(orbit.gap_ends))
             stencils = self._stencils(tuple(orbit.slope_gap_ends))
-            parts = orbit.unknowns, orbit.unit, orbit.axes, *rules, *stencils
+            parts: list[ArrayLike] = [orbit.unknowns, orbit.unit, orbit.axes, *rules, *stencils]
             for result, part in zip(results, parts, strict=True):
                 result[frame] = part
         return results
