@@ -59,7 +59,7 @@ public:
   /// Whether any side lets mass through.
   [[nodiscard]] bool is_open() const { return is_open_; }
   [[nodiscard]] const Slab& volumes() const { return rows_.volumes; }
-  [[nodiscard]] const Regions& regions() const { return regions_; }
+  [[nodiscard]] const BlockRegions& regions() const { return regions_; }
   /// NaN in the control volumes beside a wall or a solid, and else 0.
   [[nodiscard]] Slab blocked_rows() const;
   /// That of the control volumes that have a balance.
@@ -171,7 +171,7 @@ private:
   Location location_;
   ControlVolumes rows_;
   std::optional<Rings> rings_;
-  Regions regions_;
+  BlockRegions regions_;
   WallFlux wall_flux_;
   /// Takes one-sided differences at the open sides, so that its balances sum to the flux through
   /// them. The net outflow and all estimates of errors use it.

@@ -56,7 +56,7 @@ Point Blocks::centre(int number) const {
   return place;
 }
 
-Regions::Regions(const Discretisation& parts)
+BlockRegions::BlockRegions(const Discretisation& parts)
     : blocks_(cut_into_blocks(parts)), volumes_(blocks_.size()) {
   for (const Discretisation::Row& row : parts.rows) {
     region_of_row_.push_back(row.volume > 0 ? blocks_.number_at(row.place) : 0);
@@ -68,7 +68,7 @@ Regions::Regions(const Discretisation& parts)
   for (double& volume : volumes_) volume = std::max(volume, least);
 }
 
-std::vector<double> Regions::means(const Slab& integrals) const {
+std::vector<double> BlockRegions::means(const Slab& integrals) const {
   std::vector<double> sums(volumes_.size());
   const std::span<const double> values = integrals.values();
   for (std::size_t r = 0; r < values.size(); ++r) sums[region_of_row_[r]] += values[r];

@@ -20,10 +20,10 @@ struct Blocks {
 
 /// Groups the control volumes into a few regions. The frames of a run are measured apart, so a
 /// field that is to be added up over time must be this small.
-class Regions {
+class BlockRegions {
 public:
   /// Collective.
-  explicit Regions(const Discretisation& parts);
+  explicit BlockRegions(const Discretisation& parts);
 
   [[nodiscard]] const Blocks& blocks() const { return blocks_; }
   /// The mean over each region, given the integral over each control volume. Collective.
