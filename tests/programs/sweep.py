@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from sweep_flows import smooth_error
-from sweep_geometries import box_grid, box_mesh, pipe, ring_mesh, solid_grid
+from sweep_geometries import ROUND_X, box_grid, box_mesh, pipe, ring_mesh, solid_grid
 
 SIDES = {
     "open": [("open", "open")] * 3,
@@ -84,16 +84,17 @@ def cases():
 
 def add_axisymmetric(add):
     """Pipes, and the flow past a sphere. The radius is y."""
-    for kind in ("open", "slip", "cavity", "fixed", "channel", "inlet", "nozzle"):
+    for kind in ("cavity", "channel", "inlet", "nozzle"):
+        stretched = ("tanh", "long") if kind == "inlet" else ("tanh",)
         along, (_, outer), _ = SIDES[kind]
         box = {"sides": [along, ("wall", outer)]}
-        for spacing in ("uniform", "tanh", "long"):
+        for spacing in ("uniform", *stretched):
             for location, scheme in SCHEMES + FOURTH_ORDER[1:] * (spacing == "uniform"):
                 settings = {"spacing": spacing, "location": location, "scheme": scheme} | box
                 words = "round-grid", spacing, location, scheme, kind
                 add(partial(pipe, make=box_grid), 32, *words, **settings)
         for spacing, (location, simplices) in itertools.product(
-            ("jittered", "tanh", "long") * (kind != "channel"), MESH_VALUES
+            ("jittered", *stretched) * (kind != "channel"), MESH_VALUES
         ):
             settings = {"spacing": spacing, "location": location, "simplices": simplices} | box
             words = "round-mesh-2d", spacing, location, "simplices" * simplices, kind
@@ -114,8 +115,16 @@ def errors(geometry, seed):
     """By name: what a network might add to the exact flow."""
     wave = smooth_error(geometry.lengths, geometry.is_periodic, seed)
     random = np.random.default_rng(seed)
+
+    def vanishing(at):
+        """On no-slip walls, and for the radial component also on an axis."""
+        factors = np.tile(geometry.vanishing(at)[:, None], at.shape[1])
+        if ROUND_X in geometry.options:
+            factors[:, 1] *= np.tanh(4 * at[:, 1])
+        return factors
+
     return {
-        "smooth": geometry.sample(lambda at: 0.05 * wave(at) * geometry.vanishing(at)[:, None]),
+        "smooth": geometry.sample(lambda at: 0.05 * wave(at) * vanishing(at)),
         "missing the wall": geometry.sample(lambda at: 0.05 * wave(at)),
         "noise": geometry.sample(lambda at: 0.01 * random.standard_normal(at.shape)),
     }

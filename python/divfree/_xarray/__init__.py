@@ -55,6 +55,8 @@ def curl(plain: Plain, keywords: Keywords) -> Any:
     call = Call(keywords, "potential", quantity)
     length = call.units.length
     unit = call.unit * length if keywords.get("vorticity") else call.unit / length
+    if call.axes.radial and quantity == _core.Quantity.stream_function:
+        unit = unit / length
     moves = moves_values(keywords)
     return run(plain, keywords, lambda u: call.new_vector(u, "velocity", unit, moves))
 
@@ -65,6 +67,9 @@ def decompose(plain: Plain, keywords: Keywords) -> Any:
     if unit.text[:1].isdigit():
         # As "0.0001 m2.s-1", the unit would no longer say that its lengths are centimetres.
         unit = _core.Unit(f"({call.unit.text}) ({call.units.length.text})")
+
+    # Stokes's stream function has one more length than a planar one.
+    stream_unit = unit * call.units.length if call.axes.radial else unit
 
     def flow(part: Any, name: str) -> Any:
         if part[0].shape == keywords["u"][0].shape:
@@ -77,13 +82,13 @@ def decompose(plain: Plain, keywords: Keywords) -> Any:
             flow(parts.solenoidal, "solenoidal"),
             flow(parts.irrotational, "irrotational"),
             flow(parts.harmonic, "harmonic"),
-            new(parts.potential, "potential", unit, moves),
+            new(parts.potential, "potential", stream_unit, moves),
             # On a staggered grid, φ is on the cells.
             call.new_array(parts.phi, "phi", unit, keywords.get("scheme") == "box"),
         )
         if parts.streamfunction is not None:
             labelled.streamfunction = call.new_array(
-                parts.streamfunction, "streamfunction", unit, moves
+                parts.streamfunction, "streamfunction", stream_unit, moves
             )
             labelled.streamfunction_misfit = parts.streamfunction_misfit
         return labelled

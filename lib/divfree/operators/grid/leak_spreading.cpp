@@ -80,7 +80,10 @@ std::vector<SpreadingStep> box_leak_spreading(const Domain& domain,
     for (const int end : {0, 1}) {
       // If the first cell is not thin, its imbalance comes mostly from the flow along the wall.
       const bool is_thin = axis.width(end * (axis.size() - 1)) < step_along_sides(grid, c);
-      const double area = axes[c].ends.at(end).girth;
+      // An axis of symmetry has no area, so the flow out of it shows by the first row's outer face.
+      const double area = is_radius(grid, c) && axis.collapsed.at(end)
+                              ? axes[c].difference.row_sums()[0]
+                              : axes[c].ends.at(end).girth;
       if (!is_wall(axis.sides.at(end)) || axis.is_uniform() || !is_thin || area == 0) continue;
       std::vector<Stencil> read;
       std::vector<Stencil> extend;
