@@ -13,10 +13,12 @@ std::vector<int> curl_directions(const Mesh& mesh) {
   return {0, 1};
 }
 
-double girth_round(const Mesh& mesh, const BoundaryFace& face, Index node) {
-  if (!mesh.metric.is_curved()) return 1;
-  const auto at = [&](Index any) { return mesh.girth(mesh.points[any]); };
-  return (at(face.nodes[0]) + at(face.nodes[1]) + at(node)) / 3;
+Point ring_area(const Mesh& mesh, Point area, Index first, Index second, Index node) {
+  if (!mesh.metric.is_curved()) return area;
+  const auto girth = [&](Index any) { return mesh.girth(mesh.points[any]); };
+  area.at(mesh.radial_coordinate()) *= girth(node);
+  area.at(1 - mesh.radial_coordinate()) *= (girth(first) + girth(second)) / 2;
+  return area;
 }
 
 Point girth_gradient(const Mesh& mesh) {

@@ -34,8 +34,13 @@ inline constexpr const char* axis_name = "axis";
   return (3 * mean_girth(mesh, simplex) + mesh.girth(mesh.points[node])) / 4;
 }
 
-/// The same over a face of the boundary.
-[[nodiscard]] double girth_round(const Mesh& mesh, const BoundaryFace& face, Index node);
+/// Values on nodes are taken to be linear in s = πr² and z, with the radial component times g, as
+/// on a grid. The divergence is then the planar one. This takes the area of the edge between two
+/// nodes to the flux through it, per unit of the vector at `node`.
+[[nodiscard]] Point ring_area(const Mesh& mesh, Point area, Index first, Index second, Index node);
+[[nodiscard]] inline Point ring_area(const Mesh& mesh, const BoundaryFace& face, Index node) {
+  return ring_area(mesh, face.area, face.nodes[0], face.nodes[1], node);
+}
 
 /// The slope of g, which is 2π along the radius.
 [[nodiscard]] Point girth_gradient(const Mesh& mesh);

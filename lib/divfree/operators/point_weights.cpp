@@ -86,6 +86,14 @@ void weigh_points_alike(AxisOperator& op, const Grid& grid, int axis) {
     op.normal_weights[i] *=
         wall_factor(positions[i], true) / std::exp((log_width(low) + log_width(high)) / 2);
   }
+  // A radial checkerboard grows like 1 / r, and would collect noise in thin cells at the axis. So
+  // the radial component's weight levels off within a few axial steps of it.
+  if (grid.metric.is_axisymmetric() && along.collapsed[0] && !along.is_uniform() &&
+      op.central_reach > 0 && grid.location == Location::centres) {
+    const double flat = std::min(4 * step_along_sides(grid, axis), size / 5);
+    for (Index i = 0; i < along.size(); ++i)
+      op.normal_weights[i] *= std::hypot(1, flat / positions[i]);
+  }
   // Scheme central2 mirrors λ in a wall, so the first centre sees only half of the gradient. If it
   // has half the weight too, flow through the wall is removed without a checkerboard. The slip
   // walls of a uniform axis are exempt, so that the fast cosine transform still applies there.

@@ -94,17 +94,29 @@ private:
     return terms_[slots_[value]];
   }
 
-  /// ∫ φ ∇(g φₖ) over a simplex for each corner k, times the number of corners. Here φ is the
-  /// linear function of the node, and g the girth.
-  [[nodiscard]] std::array<Point, 4> node_fluxes(const Simplex& simplex, Index node) const {
+  /// The outflow of a simplex, per unit of the vector at each of its corners.
+  [[nodiscard]] std::array<Point, 4> node_fluxes(const Simplex& simplex) const {
     const Mesh& mesh = domain_.mesh;
     std::array<Point, 4> fluxes = integrated_gradients(mesh, simplex);
-    for (int k = 0; k < 3 && mesh.metric.is_curved(); ++k) {
-      const double overlap = signed_volume(mesh, simplex) / (simplex.nodes.at(k) == node ? 2 : 4);
-      fluxes.at(k) =
-          girth_round(mesh, simplex, node) * fluxes.at(k) + overlap * girth_gradient(mesh);
-    }
+    const auto corner = [&](int k) { return simplex.nodes.at(k % 3); };
+    for (int k = 0; k < 3 && mesh.metric.is_curved(); ++k)
+      fluxes.at(k) = ring_area(mesh, fluxes.at(k), corner(k + 1), corner(k + 2), corner(k));
     return fluxes;
+  }
+
+  /// A corner's share of a simplex's volume. For values on nodes, a ring's volume is the outflow of
+  /// the axial flow z, unless the triangle is so flat that r² nearly folds it.
+  [[nodiscard]] double corner_volume(const Simplex& simplex, Index node,
+                                     const std::array<Point, 4>& fluxes) const {
+    const Mesh& mesh = domain_.mesh;
+    const double share =
+        domain_.volume(simplex) / (dimension_ + 1) * girth_round(mesh, simplex, node);
+    if (!mesh.metric.is_curved() || !domain_.on_nodes()) return share;
+    const int z = 1 - mesh.radial_coordinate();
+    double outflow = 0;
+    for (int k = 0; k < 3; ++k)
+      outflow += fluxes.at(k).at(z) * mesh.offset(node, simplex.nodes.at(k)).at(z);
+    return std::max(outflow / 3, share / 10);
   }
 
   /// Adds the terms of the simplices round a member, and notes the rows of their other corners.
@@ -114,10 +126,9 @@ private:
     for (const Index s : nodes_.simplices[node]) {
       const Simplex& simplex = domain_.simplices[s];
       const std::array<Point, 4> gradients =
-          domain_.on_nodes() ? node_fluxes(simplex, node) : ring_gradients(domain_, simplex);
-      const double corner_volume =
-          domain_.volume(simplex) / (dimension_ + 1) * girth_round(domain_.mesh, simplex, node);
-      term(domain_.on_nodes() ? node : simplex.cell).volume += share * corner_volume;
+          domain_.on_nodes() ? node_fluxes(simplex) : ring_gradients(domain_, simplex);
+      term(domain_.on_nodes() ? node : simplex.cell).volume +=
+          share * corner_volume(simplex, node, gradients);
       for (int k = 0; k <= dimension_; ++k) {
         const Index corner = simplex.nodes.at(k);
         if (std::exchange(last_rows_[corner], row) != row &&
@@ -167,12 +178,13 @@ private:
       const std::span<const Index> values =
           domain_.on_nodes() ? domain_.corners(pair[0]) : std::span<const Index>(cells);
       for (const BoundaryFace& face : pair) {
-        for (std::size_t k = 0; k < values.size(); ++k) {
-          const double girth = domain_.on_nodes()
-                                   ? girth_round(domain_.mesh, face, values[k])
-                                   : domain_.mesh.girth(domain_.centre(domain_.corners(face)));
-          values_.add_vector(out_.outflow_rows, values[k],
-                             girth / static_cast<double>(values.size()) * face.area);
+        for (const Index value : values) {
+          const Mesh& mesh = domain_.mesh;
+          const Point area = domain_.on_nodes()
+                                 ? ring_area(mesh, face, value)
+                                 : mesh.girth(domain_.centre(domain_.corners(face))) * face.area;
+          values_.add_vector(out_.outflow_rows, value,
+                             1 / static_cast<double>(values.size()) * area);
         }
         end_outflow(face.side, nodes_.row(face.nodes[0]));
       }
@@ -192,8 +204,8 @@ private:
       const BoundaryFace& face = domain_.boundary[f];
       is_open = is_open || (domain_.sides[face.side].kind == Side::open &&
                             nodes_.kind(member.node) == Side::open);
-      const double share = member.share * girth_round(domain_.mesh, face, member.node);
-      values_.add_vector(out_.outflow_rows, member.node, share / dimension_ * face.area);
+      values_.add_vector(out_.outflow_rows, member.node,
+                         member.share / dimension_ * ring_area(domain_.mesh, face, member.node));
       end_outflow(face.side, member.row);
     }
     return is_open;

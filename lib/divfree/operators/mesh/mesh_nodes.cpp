@@ -141,9 +141,9 @@ std::vector<Point> MeshNodes::wall_normals(Index node) const {
   for (const Index k : faces[node]) {
     const BoundaryFace& face = domain_.boundary[k];
     if (domain_.sides[face.side].kind != Side::wall) continue;
-    const double girth = girth_round(domain_.mesh, face, node);
-    if (girth > 0) {
-      areas.push_back(girth * face.area);
+    const Point area = ring_area(domain_.mesh, face, node);
+    if (length(area) > 0) {
+      areas.push_back(area);
     } else {
       extend_basis(normals, face.area);  // The axis of symmetry has no area, but holds u_r.
     }
