@@ -33,7 +33,7 @@ class NativeCurl:
         potential = [Variable() for _ in self._potential.shapes]
         u = [Variable() for _ in self._field.shapes]
         steps = [Step(u[term.target], potential[term.source], maps_of(term)) for term in terms]
-        self._program = Program(potential, steps, u)
+        self._program = Program(len(u), potential, steps, u)
 
     def __call__(self, xp: Backend, potential: Sequence[Tensor]) -> list[Tensor]:
         self._potential.check(potential)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from math import prod
 from typing import Any
 
 import jax
@@ -13,8 +14,6 @@ from divfree._arrays import Array
 from divfree._errors import InputError
 from divfree._native.backend import Backend, Constant, is_double
 from divfree._native.program import Program
-
-THIN_PART = 4
 
 
 class JaxBackend(Backend):
@@ -57,7 +56,10 @@ class JaxBackend(Backend):
             derivative = partial(program.derivative.evaluate, self)
             function.defjvp(lambda given, tangents: (function(*given), derivative(*tangents)))
             program.compiled = jax.jit(function)
-        return list(program.compiled(list(arrays)))
+        # XLA's loops are much quicker over one axis of frames than over several.
+        frames = arrays[0].shape[: -program.dimension]
+        merged = [array.reshape(prod(frames), *array.shape[len(frames) :]) for array in arrays]
+        return [result.reshape(*frames, *result.shape[1:]) for result in program.compiled(merged)]
 
     def zeros(self, shape: Sequence[int], like: Tensor) -> Tensor:
         return jnp.zeros(shape, like.dtype)
@@ -77,10 +79,6 @@ class JaxBackend(Backend):
     def add_at(
         self, total: Tensor, axis: int, part: slice, values: Tensor, factors: Tensor | None = None
     ) -> Tensor:
-        # XLA fuses a padded term with its neighbours, which is a waste for a thin one.
-        if part.stop - part.start <= THIN_PART:
-            updated = self.add(self.part(total, axis, part), values, factors)
-            return jax.lax.dynamic_update_slice_in_dim(total, updated, part.start, axis)
         widths = [(0, 0)] * total.ndim
         widths[axis] = part.start, total.shape[axis] - part.stop
         return total + jnp.pad(values if factors is None else values * factors, widths)

@@ -26,18 +26,23 @@ class Step(NamedTuple):
 class Program:
     """Takes the inputs to the outputs. The transposed steps in reverse order are its transpose.
 
+    The steps act on the last `dimension` axes, and all arrays agree in the axes before those.
     `cheaper_steps` may give the same map with more rounding. Derivatives are then taken by those.
     """
 
     def __init__(
         self,
+        dimension: int,
         inputs: Sequence[Variable],
         steps: Sequence[Step],
         outputs: Sequence[Variable],
         cheaper_steps: Sequence[Step] | None = None,
     ) -> None:
+        self.dimension = dimension
         self._inputs, self._steps, self._outputs = inputs, steps, outputs
-        self.derivative = Program(inputs, cheaper_steps, outputs) if cheaper_steps else self
+        self.derivative = (
+            Program(dimension, inputs, cheaper_steps, outputs) if cheaper_steps else self
+        )
         self._last_use = {name: step for step in steps for name in (step.target, step.source)}
         # A backend may keep its compiled form of the program here.
         self.compiled: Any = None
@@ -50,7 +55,7 @@ class Program:
             Step(source, target, [transposes[id(map)] for map in reversed(maps)])
             for target, source, maps in reversed(self._steps)
         ]
-        program = Program(self._outputs, steps, self._inputs)
+        program = Program(self.dimension, self._outputs, steps, self._inputs)
         program.transposed = self
         return program
 

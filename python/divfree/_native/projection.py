@@ -47,7 +47,7 @@ class NativeProjection:
         if self._closed_area:
             own = list(steps)
             outflow = HeldValues(box, self._frames.shapes[: self._dimension], own).sum_mode(0, v)
-            measuring = Program(inputs, own, [outflow, *v])
+            measuring = Program(self._dimension, inputs, own, [outflow, *v])
         held.make_solvable(v)
         held.spread_mismatch(u, v)
         if box.leak_steps:
@@ -55,7 +55,8 @@ class NativeProjection:
             steps += solver.balance(v, balance)
             held.spread_leaks(balance, v)
         passes, cheaper_passes = solver.passes(v)
-        return Program(inputs, steps + passes, v, steps + cheaper_passes), measuring
+        projection = Program(self._dimension, inputs, steps + passes, v, steps + cheaper_passes)
+        return projection, measuring
 
     def __call__(
         self, xp: Backend, u: Sequence[Tensor], boundary_values: Sequence[Tensor] = ()
