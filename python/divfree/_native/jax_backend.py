@@ -22,7 +22,7 @@ class JaxBackend(Backend):
     def precision(self, array: Tensor) -> float:
         if not jnp.issubdtype(array.dtype, jnp.floating):
             raise InputError(f"the array has the type {array.dtype}. Give real floats")
-        return float(jnp.finfo(array.dtype).eps)
+        return float(jnp.finfo(array.dtype).eps)  # type: ignore[no-untyped-call]
 
     def cast(self, values: Any, like: Tensor, is_double: bool) -> Tensor:
         dtype = jax.dtypes.canonicalize_dtype(np.float64 if is_double else np.float32)

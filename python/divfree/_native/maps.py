@@ -116,6 +116,10 @@ class Stencil(Map):
                 self._runs.append((to, source, Constant(lying_along(axis, values))))
 
     def __call__(self, xp: Backend, x: Tensor) -> Tensor:
+        if len(self._runs) == 1 and self.matrix.shape[0] > 1:
+            ((to, source, factors),) = self._runs
+            if to == slice(0, self.matrix.shape[0]):
+                return xp.compact(xp.part(x, self.axis, source) * xp.constant(factors, x))
         shape = list(x.shape)
         shape[self.axis] = self.matrix.shape[0]
         return self.add_to(xp, x, xp.zeros(shape, x))

@@ -62,11 +62,11 @@ class Axis:
         n = self.length
         # A repeated end is the same point as the first.
         first = (matrix.columns % n == 0) & (matrix.rows < n)
-        symbol = np.fft.fft(np.bincount(matrix.rows[first], matrix.values[first], n))
+        symbol: Array = np.fft.fft(np.bincount(matrix.rows[first], matrix.values[first], n))
         if is_normal and self._wavenumbers.size:
             half = self._wavenumbers
             wavenumbers = np.concatenate([half, -half[(n - 1) // 2 : 0 : -1]])
-            return symbol * wavenumbers * (-1j if is_gradient else 1j)
+            symbol = symbol * wavenumbers * (-1j if is_gradient else 1j)
         return symbol
 
     def distinct(self, is_normal: bool) -> Sparse:

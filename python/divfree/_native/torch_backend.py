@@ -57,10 +57,10 @@ class _Run(torch.autograd.Function):
 
 def _is_recorded(tensor: Tensor) -> bool:
     """Whether operations on the tensor are being written into a graph."""
-    is_plain = type(tensor) is Tensor
-    return (
-        torch.jit.is_tracing() or get_proxy_mode() is not None or (not is_plain and is_fake(tensor))
-    )
+    if type(tensor) is not Tensor and is_fake(tensor):
+        return True
+    has_modes = torch._C._len_torch_dispatch_stack() > 0
+    return torch._C._is_tracing() or (has_modes and get_proxy_mode() is not None)
 
 
 def _may_round_products(tensor: Tensor) -> bool:
