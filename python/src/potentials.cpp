@@ -11,6 +11,7 @@
 #include "divfree/check/reconstruction_meter.hpp"
 #include "divfree/check/split_meter.hpp"
 #include "divfree/geometry/related_geometry.hpp"
+#include "divfree/geometry/true_sides.hpp"
 #include "divfree/operators/choose_scheme.hpp"
 #include "factors.hpp"
 #include "geometry.hpp"
@@ -65,7 +66,8 @@ public:
   [[nodiscard]] std::vector<Shape> field_shapes() const { return field().component_shapes(); }
   /// Whether only a report could show that the field disobeys a side.
   [[nodiscard]] bool may_cross_sides() const {
-    return state_->reconstruction.kind() != PotentialKind::vorticity && has_closed_side(field());
+    return state_->reconstruction.kind() != PotentialKind::vorticity &&
+           std::ranges::any_of(kinds_of_true_sides(field()), is_closed);
   }
 
   [[nodiscard]] std::optional<std::vector<TermFactors>> factors() const {

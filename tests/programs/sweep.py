@@ -94,7 +94,7 @@ def add_axisymmetric(add):
                 words = "round-grid", spacing, location, scheme, kind
                 add(partial(pipe, make=box_grid), 32, *words, **settings)
         for spacing, (location, simplices) in itertools.product(
-            ("jittered", *stretched) * (kind != "channel"), MESH_VALUES
+            ("jittered", *stretched) * (kind in ("cavity", "inlet")), MESH_VALUES
         ):
             settings = {"spacing": spacing, "location": location, "simplices": simplices} | box
             words = "round-mesh-2d", spacing, location, "simplices" * simplices, kind

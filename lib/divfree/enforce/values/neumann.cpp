@@ -4,11 +4,11 @@
 #include <array>
 #include <cmath>
 #include <string_view>
-#include <vector>
 
 #include "divfree/base/error.hpp"
 #include "divfree/base/option_text.hpp"
 #include "divfree/geometry/rings.hpp"
+#include "divfree/geometry/true_sides.hpp"
 
 namespace divfree {
 namespace {
@@ -20,24 +20,9 @@ std::size_t variable_number(std::string_view name) {
   return std::ranges::find(variables, name) - variables.begin();
 }
 
-/// The kinds of all sides, other than an axis of symmetry.
-std::vector<Side> kinds_of_sides(const ResolvedGeometry& geometry) {
-  std::vector<Side> kinds;
-  for (const Axis& axis : geometry.grid.axes) {
-    for (const int end : {0, 1}) {
-      if (!axis.collapsed.at(end)) kinds.push_back(axis.sides.at(end));
-    }
-  }
-  if (!geometry.mesh) return kinds;
-  for (const NamedSide& side : geometry.mesh->sides) {
-    if (!is_axis(side, geometry.metric())) kinds.push_back(side.kind);
-  }
-  return kinds;
-}
-
 bool applies_to(const ResolvedGeometry& geometry, Side side) {
-  return std::ranges::any_of(kinds_of_sides(geometry), is_wall) ? is_wall(side)
-                                                                : side == Side::open;
+  return std::ranges::any_of(kinds_of_true_sides(geometry), is_wall) ? is_wall(side)
+                                                                     : side == Side::open;
 }
 
 }  // namespace
@@ -68,7 +53,7 @@ void require_neumann_sides(const ResolvedGeometry& geometry, bool has_boundary) 
     refuse("{} and {} would apply to the same sides. Mark those that have values, as in {}",
            Option{"boundary"}, neumann, Option{"bc", "x-=fixed"});
   }
-  if (std::ranges::none_of(kinds_of_sides(geometry),
+  if (std::ranges::none_of(kinds_of_true_sides(geometry),
                            [&](Side side) { return applies_to(geometry, side); })) {
     refuse("{} has no side to apply to, since all are periodic or fixed. Drop it, or change {}",
            neumann, Option{"bc"});
