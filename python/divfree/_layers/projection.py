@@ -19,6 +19,9 @@ from divfree._native import native_projection
 from divfree._native.backend import Tensor
 from divfree._projection import Projector
 
+# The direct solve on a box leaves a relative divergence of fewer roundings than this.
+DIRECT_ROUNDINGS = 100
+
 
 class CoreProjection(CoreMap):
     """Its u is a field's arrays, followed by those of any boundary values. A solid is fixed.
@@ -129,7 +132,8 @@ class ProjectionSetUp(SetUp):
             core_map.projectors.plain._require_fixed_side()
         axes = self.layout.axes
         given = [framework.arranged(array, axes, frames_first(axes)) for array in u + held]
-        if core_map.native is None:
+        tolerance = self.keywords.get("solver_tol", np.inf)
+        if core_map.native is None or tolerance < DIRECT_ROUNDINGS * framework.precision(u[0]):
             results = framework.core(core_map, given, solids.fixed)
         else:
             results = core_map.native(framework, given[: len(u)], given[len(u) :])
