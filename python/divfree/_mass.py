@@ -1,7 +1,7 @@
 """Giving a density the right total."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Unpack, cast, overload
+from typing import Any, Literal, NamedTuple, Unpack, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,14 @@ from divfree._labelled import Labelled, takes_xarray
 from divfree._layout import Layout
 from divfree._mass_fields import MassFields, asked_target, given_totals
 from divfree._options import FunctionOptions, choice
+
+
+class MassCheck(NamedTuple):
+    """Only for pickles, which look here for what `check_mass` returned in release 0.1.0."""
+
+    mass: Array
+    drift: Array
+    verdict: str
 
 
 @dataclass(frozen=True)

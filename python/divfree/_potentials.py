@@ -38,7 +38,7 @@ def settings_of(keywords: Mapping[str, Any]) -> _core.PotentialSettings:
     return _core.PotentialSettings(texts, has_obstacles(keywords))
 
 
-class Derivative:
+class DerivativeMap:
     """The map from a potential or a vorticity to its vector field.
 
     If the potential's `values` are given, they are surveyed as reconstruct_curl surveys them.
@@ -89,7 +89,7 @@ class CurlMap:
 
     def __init__(self, shape: FieldShape, axes: str, keywords: Mapping[str, Any]) -> None:
         layout = Layout.parse(axes, shapes_of(shape))
-        self._derivative = Derivative(layout, _core.PotentialKind.curl, keywords)
+        self._derivative = DerivativeMap(layout, _core.PotentialKind.curl, keywords)
         self._derivative.require_open_sides()
         self.flow = self._derivative.field_layout(self._derivative.geometry.layout)
 
@@ -150,7 +150,7 @@ def curl(
     kind = _core.potential_kind(bool(gradient), bool(vorticity))
     arrays = arrays_of(potential, "potential")
     layout = Layout.parse(axes, [array.shape for array in arrays])
-    derivative = Derivative(layout, kind, geometry, arrays)
+    derivative = DerivativeMap(layout, kind, geometry, arrays)
     if not return_report:
         derivative.require_open_sides("; or pass return_report=True to learn whether it is")
     require_finite_if_all_count(arrays, "potential", derivative.geometry)

@@ -1,7 +1,6 @@
 """Copying and pickling of objects that hold a set-up of the core."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -30,6 +29,9 @@ class Rebuilt:
         made._arguments = snapshot((args, keywords))
         return made
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        args, keywords = self._arguments
-        return partial(type(self), **keywords), args
+    def __getstate__(self) -> dict[str, Any]:
+        return {"arguments": self._arguments}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        args, keywords = self._arguments = state["arguments"]
+        type(self).__init__(self, *args, **keywords)

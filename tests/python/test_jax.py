@@ -128,3 +128,11 @@ def test_without_float64():
     assert fixed.dtype == held.dtype == np.float32
     assert_close(fixed[1], divfree.enforce_mass(rho, mass=1, solid=solids[1], **grid)[1], 1e-5)
     assert_close(held, divfree.enforce_values(rho, boundary="x", **grid), 1e-5)
+
+
+@pytest.mark.parametrize("kind", [np.int32, bool])
+def test_whole_numbers_become_float32(kind):
+    u, keywords = (3 * noise(2, 6, 5)).astype(int).astype(kind), dict(axes="c,x,y", spacing=1)
+    v = divfree.jax.project(u, **keywords)
+    assert v.dtype == np.float32
+    assert_close(v, divfree.Projector(u.shape, **keywords)(u), 1e-4)

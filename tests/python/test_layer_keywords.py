@@ -243,3 +243,20 @@ def test_curved_coordinates_give_what_the_functions_give(keywords):
     np.testing.assert_allclose(
         flow, divfree.curl(rho, **keywords), atol=1e-12 * flow.abs().max().item()
     )
+
+
+def test_whole_numbers_keep_their_digits():
+    counts = torch.tensor([2**30, 1, 2])
+    assert EnforceMass((3,), axes="x", spacing=1, location="centres").total(counts) == 2**30 + 3
+
+
+def test_on_a_box_a_tight_tolerance_is_met_as_a_projector_meets_it():
+    u = noise(2, 9, 8).astype(np.float32)
+    keywords = dict(axes="c,x,y", coords=COORDS, location="nodes", bc="wall")
+    direct, loose, tight = (
+        Project(u.shape, solver_tol=tolerance, **keywords)(torch.tensor(u)).numpy()
+        for tolerance in (None, 1e-4, 1e-9)
+    )
+    projector = divfree.Projector(u.shape, solver_tol=1e-9, **keywords)
+    assert np.array_equal(loose, direct) and projector.divergence(loose) < 1e-4
+    assert np.array_equal(tight, projector(u)) and not np.array_equal(tight, direct)

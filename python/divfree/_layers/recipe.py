@@ -3,6 +3,8 @@
 A solver cannot be pickled or put into a traced graph, but the arguments that it was made from can.
 Such a recipe is complete, so a graph that is loaded in another process finds the right set-up. It
 is JSON, and reading it runs no code but the constructors of these classes.
+
+Users' files hold recipes, so the names and the arguments of these classes must stay valid.
 """
 
 import base64
@@ -31,6 +33,11 @@ def encoded(value: Any) -> Any:
         if not np.iterable(value):
             raise InputError(f"a layer cannot take {value!r}. Give numbers, text or arrays")
         return [encoded(entry) for entry in value]
+    if getattr(value, "requires_grad", False):
+        raise InputError(
+            "a layer's keywords are constants, and one requires a gradient. Detach it, or give it "
+            "at the call if it is a parameter of an equation"
+        )
     if hasattr(value, "cpu"):
         value = value.cpu()  # NumPy cannot read a tensor of PyTorch that is on another device.
     array = real(value, "array") if np.ma.is_masked(value) else np.asarray(value)

@@ -8,8 +8,7 @@ import jax.numpy as jnp
 
 from divfree._layers.core_map import Call
 from divfree._layers.framework import Framework
-from divfree._layers.layer import Layer
-from divfree._layers.recipe import keep
+from divfree._layers.recipe import follow, keep
 from divfree._native.jax_backend import JaxBackend
 from divfree.jax._primitive import CORE
 
@@ -24,15 +23,32 @@ class Jax(Framework, JaxBackend):
         return list(CORE.bind(*tensors, call=call))
 
 
+def promoted(values: Any) -> jax.Array:
+    """Integers and truth values become float32, as they do in JAX's own functions."""
+    array = jnp.asarray(values)
+    return array if jnp.issubdtype(array.dtype, jnp.inexact) else array.astype(jnp.float32)
+
+
 class Function:
     forward: Callable[..., Any]
 
-    def _hold(self, layer: Layer) -> None:
+    def _hold(self, layer: Any) -> None:
         self._layer = layer
         keep(layer)  # The functions make a layer at each call.
 
-    def _run(self, method: str, *arguments: Any) -> Any:
-        return self._layer.run(Jax(), method, *arguments)
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the recipe, and so names no code but the layer's class."""
+        state = dict(vars(self), _recipe=self._layer.recipe)
+        del state["_layer"]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._hold(follow(state.pop("_recipe")))
+        vars(self).update(state)
+
+    def _run(self, method: str, field: Any, *arguments: Any) -> Any:
+        field = tuple(map(promoted, field)) if isinstance(field, tuple) else promoted(field)
+        return self._layer.run(Jax(), method, field, *arguments)
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         return self.forward(*arguments, **keywords)

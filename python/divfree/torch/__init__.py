@@ -5,6 +5,7 @@ from torch import Tensor
 from divfree._layers import public
 from divfree.torch._framework import Module
 from divfree.torch._polar import Polar
+from divfree.torch._release_0_1 import provide_old_names
 
 __all__ = ["Curl", "EnforceMass", "EnforceValues", "Polar", "Project", "Residual"]
 
@@ -27,3 +28,6 @@ class EnforceValues(public.EnforceValues[Tensor], Module):
 
 class Residual(public.Residual[Tensor], Module):
     __doc__ = public.Residual.__doc__
+
+
+provide_old_names()

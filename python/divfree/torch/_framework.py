@@ -11,7 +11,7 @@ from torch.utils._pytree import tree_map_only
 
 from divfree._layers.core_map import Call, no_derivative_by_solid
 from divfree._layers.framework import Framework
-from divfree._layers.recipe import FromRecipe, recall
+from divfree._layers.recipe import FromRecipe, follow, recall
 from divfree._native.torch_backend import TorchBackend
 from divfree.torch._operator import call_core
 
@@ -45,10 +45,29 @@ def run(recipe: str, method: str, is_compiled: bool, arguments: tuple[Any, ...])
     return tree_map_only(Tensor, Tensor.contiguous, results)
 
 
+def promoted(values: Tensor) -> Tensor:
+    """Integers and truth values become float64, as they do in the NumPy functions."""
+    return values if values.is_floating_point() or values.is_complex() else values.double()
+
+
 class Module(torch.nn.Module):
     def _hold(self, layer: FromRecipe) -> None:
         self._layer, self._recipe = layer, layer.recipe
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the recipe, and so names no code but the layer's class."""
+        state: dict[str, Any] = super().__getstate__()  # type: ignore[no-untyped-call]
+        del state["_layer"]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from divfree.torch._release_0_1 import upgraded  # That module imports this one.
+
+        layer = follow(state["_recipe"]) if "_recipe" in state else upgraded(type(self), state)
+        super().__setstate__(state)  # type: ignore[no-untyped-call]
+        self._hold(layer)
+
     def _run(self, method: str, *arguments: Any) -> Any:
         tensors = tree_map_only(np.ndarray, lambda array: torch.from_numpy(array.copy()), arguments)
-        return run(self._recipe, method, torch.compiler.is_compiling(), tensors)
+        field = tree_map_only(Tensor, promoted, tensors[0])
+        return run(self._recipe, method, torch.compiler.is_compiling(), (field, *tensors[1:]))
