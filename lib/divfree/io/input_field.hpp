@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "divfree/io/field_spec.hpp"
+#include "divfree/io/time_series.hpp"
 
 namespace divfree {
 
@@ -19,6 +19,8 @@ struct InputField {
   std::size_t file_index = 0;
   /// The fields of the whole run as first described, whether or not they have selected frames.
   std::shared_ptr<const std::vector<FieldSpec>> all_specs;
+  /// Those of its own group.
+  std::shared_ptr<TimeSeries> series;
   /// The values at each point that are read with the field and far outnumber its own, as the layers
   /// of air do a surface pressure. They make its batches smaller.
   double values_beside = 0;

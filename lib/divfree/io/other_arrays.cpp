@@ -5,7 +5,7 @@
 #include <cmath>
 #include <set>
 
-#include "divfree/io/layouts/node.hpp"
+#include "divfree/io/layouts/step_members.hpp"
 #include "divfree/io/mesh/named_sides.hpp"
 #include "divfree/io/xml_text.hpp"
 
@@ -64,7 +64,7 @@ std::vector<NearGroup> groups_near(const Node& field, const Scope& scope) {
   const Node above = is_top ? home : home.parent();
   const bool is_vtkhdf = above.path() == "/VTKHDF";  // Its other members are the mesh.
   if (!is_top && !is_vtkhdf) groups.push_back({above, ""});
-  const std::vector<std::string> names = above.names();
+  const std::vector<std::string> names = layouts::names_at_step(above, scope.step);
   for (std::size_t k = 0; k < std::min(names.size(), most_members); ++k) {
     const Node group = above / names[k];
     if (!group.is_group() || group == home || group.path() == "/divfree") continue;
@@ -91,7 +91,7 @@ std::vector<Candidate> list_candidates(const FieldSpec& spec) {
   const bool names_have_steps = has_step(field.name(), spec.scope);
   std::vector<Candidate> found;
   for (const auto& [group, prefix] : groups_near(field, spec.scope)) {
-    for (const std::string& member : group.names()) {
+    for (const std::string& member : layouts::names_at_step(group, step)) {
       const std::string name = names_have_steps ? without_step(member, step) : member;
       if (name.empty() || is_side_array(name) || found.size() == most_members) continue;
       const Node dataset = group / member;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 
 #include "divfree/io/frame_reader.hpp"
 
@@ -9,8 +10,8 @@ namespace divfree {
 /// Reads a batch of frames together with their neighbours in time, in whichever files those lie.
 class SeriesReader {
 public:
-  /// `parts` are the field in each file, in the order of time.
-  SeriesReader(Comm comm, std::vector<StoredField> parts, Index neighbours);
+  /// `parts` are the field in each file, in the order of time. They must outlive the reader.
+  SeriesReader(Comm comm, std::span<const StoredField> parts, Index neighbours);
 
   /// Collective.
   void load(const Frames& batch);
@@ -19,7 +20,7 @@ public:
 
 private:
   Comm comm_;
-  std::vector<StoredField> parts_;
+  std::span<const StoredField> parts_;
   Index neighbours_;
   std::map<Index, FrameReader> readers_;  ///< The key is the reader's first time.
 };

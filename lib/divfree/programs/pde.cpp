@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 #include <utility>
 
 #include <fmt/ranges.h>
 
-#include "divfree/programs/common/series.hpp"
 #include "divfree/programs/pde/frame_checker.hpp"
 #include "divfree/programs/pde/inputs.hpp"
 #include "divfree/programs/pde/report.hpp"
@@ -70,7 +70,7 @@ Verdict judge_and_report(Job& job, const pde::Problem& problem,
     const InputField& input = job.inputs()[row.input_index];
     const std::pair key(input.spec.scope.group, row.frame.sample);
     if (!samples.contains(key)) {
-      const std::vector<double> times = series_times(series_of(input), row.frame.sample);
+      const std::span<const double> times = input.series->times(row.frame.sample);
       samples.emplace(key, Sample{std::ssize(samples), times.back() - times.front()});
     }
     measured.push_back({samples.at(key).number, samples.at(key).duration, std::move(row.figures)});

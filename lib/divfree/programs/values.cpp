@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "divfree/programs/common/job.hpp"
-#include "divfree/programs/common/series.hpp"
 #include "divfree/programs/values/frame_enforcer.hpp"
 #include "divfree/programs/values/report.hpp"
 
@@ -18,7 +17,7 @@ using values::InputConditions;
 /// Parses the conditions for an input, and adds them to its facts.
 InputConditions describe_conditions(InputField& input, const ValueSpec& asked) {
   FieldSpec& spec = input.spec;
-  const std::vector<const FieldSpec*> series = series_of(input);
+  const std::vector<const FieldSpec*>& series = input.series->parts();
   const ValueConditions conditions(
       asked, spec.geometry,
       {.components = static_cast<int>(spec.field.components.size()),

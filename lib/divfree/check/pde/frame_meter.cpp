@@ -272,7 +272,7 @@ FrameMeasures FrameMeter::measure(const Series& series, Index time,
   FrameMeasures measures;
   FrameFigures& figures = measures.figures;
   figures.lengths = samplings_[0].differences->lengths;
-  if (!std::ranges::equal(series.times, times_)) {
+  if (!series.has_same_times && !std::ranges::equal(series.times, times_)) {
     times_.assign(series.times.begin(), series.times.end());
     time_rounding_ = time_rounding(times_);
     unrounded_times_ = unrounded_times(times_);

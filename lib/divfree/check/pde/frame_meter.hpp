@@ -28,6 +28,8 @@ struct Series {
   /// Gives the frame at an index into `times`. To measure a frame, only those in its
   /// `history_range` are asked for.
   std::function<FrameValues(Index time)> frame;
+  /// Says that the times are those of the meter's previous frame, which spares comparing them all.
+  bool has_same_times = false;
 };
 
 struct FrameMeasures {

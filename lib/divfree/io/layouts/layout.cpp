@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "divfree/io/layouts/step_members.hpp"
+
 namespace divfree::layouts {
 namespace {
 
@@ -57,7 +59,8 @@ std::vector<Node> Source::arrays_in(const Node& group) const {
     homes.push_back(Node::open(file) / group.path());
   std::vector<Node> arrays;
   for (const Node& home : homes) {
-    for (const Node& child : home.children()) {
+    for (const std::string& name : names_at_step(home, scope.step)) {
+      const Node child = home / name;
       const bool is_new = &home == homes.data() || std::ranges::count(arrays, child) == 0;
       if (is_new && child.has_numbers()) arrays.push_back(child);
     }

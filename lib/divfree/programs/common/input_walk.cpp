@@ -8,6 +8,7 @@
 
 #include "divfree/base/error.hpp"
 #include "divfree/base/option_text.hpp"
+#include "divfree/io/held_file.hpp"
 #include "divfree/io/input_files.hpp"
 #include "divfree/io/recall.hpp"
 #include "divfree/programs/common/inputs.hpp"
@@ -109,8 +110,10 @@ void settle_times(const std::vector<FieldSpec*>& series) {
   const ReadOptions& first = series[0]->read;
   const bool is_given = first.dt.is_given() || first.time.is_given();
   std::string fault;
+  HeldFile held;
   for (FieldSpec* spec : series) {
     try {
+      if (spec->read.time) held.hold(spec->scope.file);
       describe_times(*spec);
       if (spec->times_known != series[0]->times_known) fault = "only some of the files have them";
     } catch (const Error& error) {
@@ -168,15 +171,35 @@ void require_written(InputField& input) {
   input.spec.advice.push_back(fact);
 }
 
+/// The inputs of each group.
+using Groups = std::map<std::string, std::vector<std::size_t>>;
+
+/// Lets every input see the others, as they are now.
+void share_series(std::vector<InputField>& inputs, const Groups& groups) {
+  const auto all_specs = std::make_shared<std::vector<FieldSpec>>();
+  for (InputField& input : inputs) {
+    all_specs->push_back(input.spec);
+    input.all_specs = all_specs;
+  }
+  for (const auto& [group, indices] : groups) {
+    std::vector<const FieldSpec*> parts;
+    for (const std::size_t index : indices) parts.push_back(&(*all_specs)[index]);
+    const auto series = std::make_shared<TimeSeries>(std::move(parts));
+    for (const std::size_t index : indices) inputs[index].series = series;
+  }
+}
+
 }  // namespace
 
 std::vector<InputField> walk_inputs(const CommonOptions& options, const InputReader& reader) {
   std::vector<InputField> inputs;
-  std::map<std::string, std::vector<std::size_t>> series;  // The inputs of each group.
+  Groups series;
   const std::vector<Scope> files = arrange_inputs(options.inputs, options.read.field);
   Recall recall;
+  HeldFile held;
   for (std::size_t file_index = 0; file_index < files.size(); ++file_index) {
     Scope scope = files[file_index];
+    held.hold(scope.file);
     // A file without a record is read like the one before it.
     Recall of_file(scope.file, options.read);
     const bool has_record = !of_file.is_empty();
@@ -206,17 +229,13 @@ std::vector<InputField> walk_inputs(const CommonOptions& options, const InputRea
     for (const std::size_t index : indices) specs.push_back(&inputs[index].spec);
     settle_times(specs);
   }
-  const auto all_specs = std::make_shared<std::vector<FieldSpec>>();
+  share_series(inputs, series);
   for (InputField& input : inputs) {
-    const Index series_times =
-        inputs[series[input.spec.scope.group].back()].spec.frames().times.end;
-    input.selected = {
-        parse_range(options.samples, input.spec.field.samples(), "--samples"),
-        parse_range(options.frames, series_times, "--frames").intersect(input.spec.frames().times)};
+    input.selected = {parse_range(options.samples, input.spec.field.samples(), "--samples"),
+                      parse_range(options.frames, input.series->length(), "--frames")
+                          .intersect(input.spec.frames().times)};
     require_box(input, options.samples);
     require_written(input);
-    all_specs->push_back(input.spec);
-    input.all_specs = all_specs;
   }
   std::erase_if(inputs, [](const InputField& input) { return input.selected.size() == 0; });
   return inputs;

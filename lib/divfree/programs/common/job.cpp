@@ -4,6 +4,7 @@
 #include <ostream>
 #include <utility>
 
+#include "divfree/io/held_file.hpp"
 #include "divfree/io/infer.hpp"
 #include "divfree/io/results/output_names.hpp"
 #include "divfree/io/text.hpp"
@@ -79,7 +80,13 @@ int Job::planned_ranks() const {
 }
 
 void Job::describe(const std::function<void(InputField&)>& work) {
-  world_.fail_together([&] { std::ranges::for_each(inputs_, work); });
+  world_.fail_together([&] {
+    HeldFile held;
+    for (InputField& input : inputs_) {
+      held.hold(input.spec.scope.file);
+      work(input);
+    }
+  });
   if (options_.planned_ranks == 0) survey_companions(world_, inputs_[0]);
   constexpr std::size_t most_notes = 8;  // Each of a thousand inputs may have a note of its own.
   for (const InputField& input : inputs_) {

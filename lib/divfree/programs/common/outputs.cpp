@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 #include <utility>
 
 #include "divfree/base/error.hpp"
@@ -22,8 +23,10 @@ std::vector<fs::path> files_read(const CommonOptions& options,
   for (const fs::path& input : options.inputs) {
     if (with_links) std::ranges::copy(linked_files(input), std::back_inserter(files));
   }
+  std::set<const TimeSeries*> seen;
   for (const InputField& input : inputs) {
     add_files(files, input.spec.field);
+    if (seen.insert(input.series.get()).second) input.series->add_companion_files(files);
     for (const auto& region : {input.spec.mask, input.spec.solid}) {
       if (region) add_files(files, *region);
     }

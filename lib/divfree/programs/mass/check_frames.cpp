@@ -1,6 +1,6 @@
 #include "divfree/programs/mass/check_frames.hpp"
 
-#include <utility>
+#include <span>
 
 #include "divfree/check/place_rounding.hpp"
 #include "divfree/programs/common/series.hpp"
@@ -26,8 +26,7 @@ void FrameChecker::begin_input(const FrameContext& context) {
   if (!inputs_->source.empty())
     source_.emplace(context.comm, inputs_->source, time_derivative_reach);
   if (inputs_->flow.empty()) return;
-  timed_sample_.reset();
-  series_ = series_of(context.input);
+  series_ = context.input.series.get();
   density_.emplace(context.comm, inputs_->density, time_derivative_reach);
   flow_.emplace(context.comm, inputs_->flow, time_derivative_reach);
 }
@@ -70,15 +69,17 @@ FlowMeasurement FrameChecker::measure_divergence(const Field& flow, Frame frame)
 }
 
 FlowMeasurement FrameChecker::measure_continuity(Frame frame) {
-  if (std::exchange(timed_sample_, frame.sample) != frame.sample)
-    precisions_.time_rounding = time_rounding(series_times(series_, frame.sample));
+  const std::span<const double> times = series_->times(frame.sample);
+  const auto [rounding, is_new] = time_roundings_.try_emplace(times.data());
+  if (is_new) rounding->second = time_rounding(times);
+  precisions_.time_rounding = rounding->second;
   const auto values_in = [&](Index time) {
     const Frame at{frame.sample, time};
     return FlowFrame{.density = density_->holder(at)[at].data(),
                      .flow = &flow_->holder(at)[at],
                      .source = source_in(at)};
   };
-  return meter_->measure_continuity(frame.time, time_derivative(series_, frame), values_in,
+  return meter_->measure_continuity(frame.time, time_derivative(*series_, frame), values_in,
                                     precisions_);
 }
 

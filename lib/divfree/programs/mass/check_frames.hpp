@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -34,12 +35,13 @@ private:
   const std::vector<MassInputs>& all_inputs_;
   const MassInputs* inputs_ = nullptr;
   MassPrecisions precisions_;
-  std::vector<const FieldSpec*> series_;
+  const TimeSeries* series_ = nullptr;
   /// These two also hold the frames before and after a batch, which continuity needs.
   std::optional<SeriesReader> density_, flow_;
   std::optional<SeriesReader> source_;
   std::optional<FrameReader> steady_density_;
-  std::optional<Index> timed_sample_;  ///< The sample whose times' rounding `precisions_` has.
+  /// The rounding of each list of times that has been met, by its address.
+  std::map<const double*, double> time_roundings_;
   std::optional<FrameReader> reference_, reference_flow_;
   std::optional<MassMeter> meter_;
   std::optional<FigureMeter> figure_meter_;

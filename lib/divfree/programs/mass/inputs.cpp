@@ -1,7 +1,6 @@
 #include "divfree/programs/mass/inputs.hpp"
 
 #include "divfree/geometry/sphere.hpp"
-#include "divfree/programs/common/series.hpp"
 
 namespace divfree::mass {
 
@@ -52,14 +51,12 @@ MassInputs describe_inputs(InputField& input, const MassOptions& options) {
     static_cast<void>(describe_vector(spec, options.flow(), options.flow_option()));
     spec.facts.push_back({inputs.flow_kind == FlowKind::momentum ? "Momentum" : "Velocity",
                           options.flow(), options.flow_option()});
-    const std::vector<const FieldSpec*> series = series_of(input);
-    for (const FieldSpec* part : series) {
-      part->read.inferred.require_comparable_rates();
-      FieldSpec copy = *part;
-      inputs.flow.push_back(describe_vector(copy, options.flow(), options.flow_option()));
-      inputs.density.push_back(part->field);
-    }
-    require_times_for_budget(spec.times_known, series.back()->frames().times.end);
+    inputs.flow = input.series->companion(options.flow_option(), [&](FieldSpec part) {
+      part.read.inferred.require_comparable_rates();
+      return describe_vector(part, options.flow(), options.flow_option());
+    });
+    inputs.density = input.series->fields();
+    require_times_for_budget(spec.times_known, input.series->length());
   }
   if (has_flow) choose_scheme(spec);
   if (asked_target(options) == MassTarget::given) {
@@ -76,16 +73,15 @@ void describe_medium(InputField& input, const CheckMassOptions& options, MassInp
   }
   if (options.source.empty()) return;
   require_flow_for_source(inputs.flow_kind);
-  for (const FieldSpec* part : series_of(input))
-    inputs.source.push_back(describe_scalar(*part, options.source, "--source"));
+  inputs.source = input.series->companion("--source", [&](const FieldSpec& part) {
+    return describe_scalar(part, options.source, "--source");
+  });
   input.spec.facts.push_back({"Source", options.source, "--source"});
 }
 
 std::vector<std::filesystem::path> files_of(const std::vector<MassInputs>& inputs) {
   std::vector<std::filesystem::path> files;
   for (const MassInputs& input : inputs) {
-    for (const StoredField& part : input.flow) add_files(files, part);
-    for (const StoredField& part : input.source) add_files(files, part);
     if (input.steady_density) add_files(files, *input.steady_density);
     if (input.reference) add_files(files, *input.reference);
     if (input.reference_flow) add_files(files, *input.reference_flow);

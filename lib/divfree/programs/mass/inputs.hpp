@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -21,9 +22,9 @@ struct MassInputs {
   FlowKind flow_kind = FlowKind::none;
   /// The flow beside a density, and that density, in each file of the series. Both are empty unless
   /// there are a density and a flow.
-  std::vector<StoredField> flow, density;
+  std::span<const StoredField> flow, density;
   std::optional<StoredField> reference, reference_flow;  ///< The true density and the true flow.
-  std::vector<StoredField> source;  ///< In each file of the series, if there is one.
+  std::span<const StoredField> source;  ///< In each file of the series, if there is one.
   std::optional<StoredField> steady_density;
   std::optional<SampleValues> given_totals;
 };
@@ -43,7 +44,7 @@ void choose_field(const Comm& world, MassOptions& options, bool allows_flow_alon
 /// Adds the source and the steady density, which only a check takes. Does not communicate.
 void describe_medium(InputField& input, const CheckMassOptions& options, MassInputs& inputs);
 
-/// The files that the inputs are read from, which no output may replace.
+/// The files that are read beside the inputs and their series, which no output may replace.
 [[nodiscard]] std::vector<std::filesystem::path> files_of(const std::vector<MassInputs>& inputs);
 
 /// What either program keeps in memory to read its fields and measure their outflow.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -39,7 +40,7 @@ public:
       : inputs_(inputs), searches_(searches) {}
 
   void begin_input(const FrameContext& context) override {
-    const std::vector<StoredField>& flow = inputs_[context.input_index].flow;
+    const std::span<const StoredField> flow = inputs_[context.input_index].flow;
     if (!flow.empty()) flow_.emplace(context.comm, flow, 0);
   }
   void load(const Frames& batch) override {

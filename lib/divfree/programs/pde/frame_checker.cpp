@@ -1,9 +1,9 @@
 #include "divfree/programs/pde/frame_checker.hpp"
 
+#include <span>
 #include <utility>
 
 #include "divfree/base/stopwatch.hpp"
-#include "divfree/programs/common/series.hpp"
 
 namespace divfree::pde {
 namespace {
@@ -36,30 +36,22 @@ std::vector<std::string> vtk_arrays(const Problem& problem) {
 }
 
 void FrameChecker::begin_input(const FrameContext& context) {
-  std::vector<StoredField> fields;
-  std::vector<StoredField> masks;
-  std::vector<StoredField> solids;
-  for (const FieldSpec* spec : series_of(context.input)) {
-    fields.push_back(spec->field);
-    if (spec->mask) masks.push_back(*spec->mask);
-    if (spec->solid) solids.push_back(*spec->solid);
-  }
-  field_.emplace(context.comm, fields, 0);
-  if (!masks.empty()) mask_.emplace(context.comm, masks, 0);
-  if (!solids.empty()) solid_.emplace(context.comm, solids, 0);
+  const TimeSeries& series = *context.input.series;
+  field_.emplace(context.comm, series.fields(), 0);
+  if (!series.masks().empty()) mask_.emplace(context.comm, series.masks(), 0);
+  if (!series.solids().empty()) solid_.emplace(context.comm, series.solids(), 0);
   const Companions& companions = companions_[context.input_index];
   if (companions.reference) reference_.emplace(context.comm, *companions.reference);
   forcings_.clear();
   for (const StoredField& forcing : companions.forcings)
     forcings_.emplace_back(context.comm, forcing);
   storage_ = storage_of(context.input.spec, companions);
-  sample_ = 0;
-  times_ = series_times(series_of(context.input), sample_);
+  series_length_ = series.length();
 }
 
 void FrameChecker::load(const Frames& batch) {
   const auto needed = [&](Index time) {
-    return history_range(time, std::ssize(times_), problem_.time_order);
+    return history_range(time, series_length_, problem_.time_order);
   };
   const Frames with_neighbours{batch.samples,
                                {needed(batch.times.begin).begin, needed(batch.times.end - 1).end}};
@@ -72,13 +64,14 @@ void FrameChecker::load(const Frames& batch) {
 
 void FrameChecker::prepare(const FrameContext& context) {
   meter_.emplace(problem_, context.geometry);
+  meter_times_ = nullptr;
 }
 
 FrameFigures FrameChecker::process(const FrameContext& context, Frame frame) {
   const Stopwatch clock;
   const FieldSpec& spec = context.input.spec;
-  if (std::exchange(sample_, frame.sample) != frame.sample)
-    times_ = series_times(series_of(context.input), sample_);
+  const std::span<const double> times = context.input.series->times(frame.sample);
+  const bool has_same_times = std::exchange(meter_times_, times.data()) == times.data();
   const auto values_at = [&](Index time) {
     const Frame other{frame.sample, time};
     FrameValues values{.components = in_given_order(spec, field_->holder(other)[other]),
@@ -91,7 +84,8 @@ FrameFigures FrameChecker::process(const FrameContext& context, Frame frame) {
   };
   std::vector<const Slab*> reference;
   if (reference_) reference = in_given_order(spec, (*reference_)[frame]);
-  FrameMeasures measures = meter_->measure({times_, values_at}, frame.time, reference, storage_);
+  FrameMeasures measures =
+      meter_->measure({times, values_at, has_same_times}, frame.time, reference, storage_);
   context.seconds.check += clock.seconds();
   context.export_frame(frame, export_arrays(problem_, measures));
   return std::move(measures.figures);

@@ -48,9 +48,9 @@ private:
   std::deque<FrameReader> forcings_;
   Storage storage_;
   std::optional<FrameMeter> meter_;
-  /// The latest sample, and its times.
-  Index sample_ = 0;
-  std::vector<double> times_;
+  Index series_length_ = 0;
+  /// The times with which the meter has measured its latest frame.
+  const double* meter_times_ = nullptr;
 };
 
 }  // namespace divfree::pde

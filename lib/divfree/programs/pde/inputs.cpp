@@ -5,7 +5,6 @@
 #include <string>
 
 #include "divfree/base/option_text.hpp"
-#include "divfree/programs/common/series.hpp"
 
 namespace divfree::pde {
 namespace {
@@ -50,8 +49,7 @@ ForcingList::ForcingList(const std::string& text) {
 
 FieldOutline outline_of(const InputField& input) {
   const StoredField& field = input.spec.field;
-  FieldOutline outline{.time_count = series_of(input).back()->frames().times.end,
-                       .times_known = input.spec.times_known};
+  FieldOutline outline{.time_count = input.series->length(), .times_known = input.spec.times_known};
   for (std::size_t c = 0; c < field.components.size(); ++c) {
     const std::size_t array = field.components[stored_place(input.spec, c)].array;
     const std::string& path = field.arrays[array].path;

@@ -9,7 +9,6 @@
 #include "divfree/io/companion_units.hpp"
 #include "divfree/operators/grid/latitude_axis.hpp"
 #include "divfree/programs/common/inputs.hpp"
-#include "divfree/programs/common/series.hpp"
 
 namespace divfree::project {
 namespace {
@@ -58,14 +57,8 @@ Expression boundary_formula(FieldSpec& spec, const std::string& text) {
 }
 
 void describe_density(ProjectInputs& inputs, InputField& input, const std::string& name) {
-  for (const FieldSpec* spec : series_of(input)) {
-    StoredField part = describe_scalar(*spec, name, "--density");
-    const bool repeats = !inputs.density.empty() &&
-                         part.arrays[0].file == inputs.density[0].arrays[0].file &&
-                         part.arrays[0].path == inputs.density[0].arrays[0].path;
-    // A steady density in a file of its own is named by every file of the series, and is kept once.
-    if (!repeats || part.times() > 1) inputs.density.push_back(std::move(part));
-  }
+  inputs.density = input.series->companion(
+      "--density", [&](const FieldSpec& part) { return describe_scalar(part, name, "--density"); });
   inputs.density_changes = inputs.density.size() > 1 || inputs.density[0].times() > 1;
   if (inputs.density_changes) input.spec.read.inferred.require_comparable_rates();
   if (inputs.density_changes && !input.spec.times_known) {
@@ -92,7 +85,6 @@ std::vector<std::filesystem::path> ProjectInputs::files() const {
   for (const auto& field : {reference, boundary_field, source, weight}) {
     if (field) add_files(all, *field);
   }
-  for (const StoredField& part : density) add_files(all, part);
   return all;
 }
 

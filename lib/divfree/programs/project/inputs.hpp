@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "divfree/base/expression.hpp"
@@ -19,7 +20,7 @@ struct ProjectInputs {
   std::optional<StoredField> boundary_field;
   std::optional<Expression> boundary_formula;
   /// The density in each file of the series, or only once if it is the same for all.
-  std::vector<StoredField> density;
+  std::span<const StoredField> density;
   bool density_changes = false;
   std::optional<StoredField> source;
   std::optional<StoredField> weight;
@@ -27,7 +28,7 @@ struct ProjectInputs {
   /// Whether the divergence that is asked for is other than 0.
   [[nodiscard]] bool has_source() const { return source || density_changes; }
   [[nodiscard]] bool has_medium() const { return !density.empty() || source || weight; }
-  /// Every file that these are read from.
+  /// Every file that these are read from, but for the density, which the series knows.
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
 };
 

@@ -17,20 +17,16 @@ const Slab* scalar_in(const std::optional<SeriesReader>& reader, Frame frame) {
 
 CompanionReaders::CompanionReaders(const Comm& comm, const InputField& input,
                                    const ProjectInputs& inputs, bool balances)
-    : spec_(input.spec), inputs_(inputs), series_(series_of(input)), balances_(balances) {
+    : spec_(input.spec), inputs_(inputs), series_(*input.series), balances_(balances) {
   if (inputs.reference) reference_.emplace(comm, *inputs.reference);
   if (inputs.boundary_field) boundary_.emplace(comm, *inputs.boundary_field);
   if (inputs.source) source_.emplace(comm, *inputs.source);
   if (inputs.weight) weight_.emplace(comm, *inputs.weight);
   if (!inputs.density.empty())
     density_.emplace(comm, inputs.density, inputs.density_changes ? time_derivative_reach : 0);
-  for (const auto& [reader, obstacle] :
-       {std::pair(&mask_, &FieldSpec::mask), {&solid_, &FieldSpec::solid}}) {
-    if (!inputs.density_changes || !(spec_.*obstacle)) continue;
-    std::vector<StoredField> parts;
-    for (const FieldSpec* spec : series_) parts.push_back(*(spec->*obstacle));
-    reader->emplace(comm, parts, time_derivative_reach);
-  }
+  if (!inputs.density_changes) return;
+  if (spec_.mask) mask_.emplace(comm, series_.masks(), time_derivative_reach);
+  if (spec_.solid) solid_.emplace(comm, series_.solids(), time_derivative_reach);
 }
 
 void CompanionReaders::load(const Frames& batch) {

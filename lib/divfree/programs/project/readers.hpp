@@ -44,7 +44,7 @@ private:
 
   const FieldSpec& spec_;
   const ProjectInputs& inputs_;
-  std::vector<const FieldSpec*> series_;
+  const TimeSeries& series_;
   bool balances_;
   std::optional<FrameReader> reference_, boundary_, source_, weight_;
   /// The obstacles are read here only for the density's rate of change.
