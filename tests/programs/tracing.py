@@ -3,8 +3,9 @@
 import re
 import subprocess
 from collections import Counter
+from pathlib import Path
 
-from support import BUILD
+from support import BUILD, launcher
 
 CALLS = (
     "openat,write,writev,pwrite64,ftruncate,fallocate,sendfile,copy_file_range,fchmod,fchmodat,"
@@ -25,6 +26,28 @@ def trace(folder, command, kill=None):
         capture_output=True,
         text=True,
     )
+
+
+def calls_of_ranks(command, calls, ranks=1):
+    """Runs a command, and returns the log of some system calls for each of its processes."""
+    program, *words = command.split()
+    logs = Path("strace")
+    logs.mkdir(exist_ok=True)
+    tracer = ["strace", "-y", "-s0", "-ff", "-o", logs / "log", "-e", f"trace={calls}"]
+    result = subprocess.run(
+        [*launcher(ranks), *tracer, BUILD / "bin" / program, *words], capture_output=True, text=True
+    )
+    assert result.returncode in (0, 1, 4), result.stderr
+    texts = [path.read_text() for path in logs.iterdir()]
+    for path in logs.iterdir():
+        path.unlink()
+    return texts
+
+
+def bytes_read(log, name):
+    """How much a process has read from the files whose names end like this."""
+    pattern = rf"^p?read\w*\(\d+<[^>]*{re.escape(name)}>.* = (\d+)$"
+    return sum(map(int, re.findall(pattern, log, re.M)))
 
 
 def calls_on_outputs(log):

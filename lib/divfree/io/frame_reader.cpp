@@ -5,18 +5,19 @@
 #include <fmt/ranges.h>
 
 #include "divfree/io/halo_transfer.hpp"
+#include "divfree/io/hdf5/frame_source.hpp"
 #include "divfree/io/hdf5/piece.hpp"
 
 namespace divfree {
 
 struct FrameReader::Files {
-  std::vector<h5::Id> datasets;
+  std::vector<h5::FrameSource> sources;
 };
 
 FrameReader::FrameReader(Comm comm, StoredField field)
     : comm_(std::move(comm)), field_(std::move(field)), files_(std::make_unique<Files>()) {
   comm_.fail_together([&] {
-    for (const StoredArray& array : field_.arrays) files_->datasets.push_back(h5::open(array));
+    for (const StoredArray& array : field_.arrays) files_->sources.emplace_back(array);
   });
   if (field_.columns) columns_.emplace(comm_, *field_.columns, field_.shape(0));
   halo_removals_ = halo_removals(comm_, field_);
@@ -56,6 +57,7 @@ void FrameReader::load(const Frames& batch) {
 bool FrameReader::read_in_place(std::size_t array) {
   const StoredArray& stored = field_.arrays[array];
   if (!h5::moves_in_place(field_, array, frames_[0][0])) return false;
+  const hid_t dataset = files_->sources[array].dataset();
   const bool is_plain_single = field_.components.size() == 1 && !is_reduced() &&
                                stored.type == NumberType::float32 && stored.missing.is_empty() &&
                                field_.scaling(0) == Scaling{};
@@ -67,10 +69,10 @@ bool FrameReader::read_in_place(std::size_t array) {
       const h5::Box box = h5::box_of(field_, c, loaded_[k], slab.planes());
       if (is_plain_single) {
         singles_[k].resize(slab.size());
-        h5::read_box(files_->datasets[array], stored, box, std::span(singles_[k]));
+        h5::read_box(dataset, stored, box, std::span(singles_[k]));
         continue;
       }
-      if (slab.size() > 0) h5::read_box(files_->datasets[array], stored, box, slab.values());
+      if (slab.size() > 0) h5::read_box(dataset, stored, box, slab.values());
       h5::mark_missing(stored, slab.values());
       const Scaling scaling = field_.scaling(c);
       if (scaling == Scaling{}) continue;
@@ -94,7 +96,8 @@ void FrameReader::read_array(std::size_t array) {
   const Range planes = frames_[0][components[0]].planes();
   h5::for_each_piece(field_, array, loaded_, planes, channels, [&](const h5::Piece& piece) {
     buffer_.resize(piece.box().size());
-    h5::read_box(files_->datasets[array], stored, piece.box(), buffer_);
+    const h5::Box batch = h5::Piece(field_, array, piece.frames(), planes, channels).box();
+    h5::read_box(files_->sources[array].holding(batch), stored, piece.box(), buffer_);
     h5::mark_missing(stored, buffer_);
     for (const std::size_t c : components) piece.to_fields(buffer_, c, frames_);
   });

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "divfree/io/halo_transfer.hpp"
+#include "divfree/io/hdf5/frame_source.hpp"
 #include "divfree/io/hdf5/piece.hpp"
 
 namespace divfree {
@@ -59,7 +60,8 @@ bool ResultField::round(Field& field) const {
 }
 
 struct FrameWriter::Files {
-  std::map<std::size_t, h5::Id> targets, sources;
+  std::map<std::size_t, h5::Id> targets;
+  std::map<std::size_t, h5::FrameSource> sources;
 };
 
 FrameWriter::FrameWriter(Comm comm, ResultField field)
@@ -79,7 +81,7 @@ void FrameWriter::attach(std::size_t array, std::int64_t file, const std::filesy
     target.file = name;
     files_->targets[array] =
         h5::StatusCheck::writing(target.path).own(H5Dopen2(file, target.path.c_str(), H5P_DEFAULT));
-    if (field_.source) files_->sources[array] = h5::open(field_.source->arrays[array]);
+    if (field_.source) files_->sources.try_emplace(array, field_.source->arrays[array]);
   });
 }
 
@@ -147,8 +149,11 @@ void FrameWriter::write_array(std::size_t array) {
     buffer_.resize(piece.box().size());
     if (carries_over) {
       const StoredArray& source = field_.source->arrays[array];
-      const h5::Piece original(*field_.source, array, piece.frames(), piece.planes(), channels);
-      h5::read_box(files_->sources[array], source, original.box(), buffer_);
+      const auto box_of = [&](Range some_planes) {
+        return h5::Piece(*field_.source, array, piece.frames(), some_planes, channels).box();
+      };
+      h5::read_box(files_->sources.at(array).holding(box_of(planes)), source,
+                   box_of(piece.planes()), buffer_);
       h5::adapt_to_result(source, buffer_);
     }
     for (const std::size_t c : components) piece.to_file(frames_, c, buffer_, carries_over);
