@@ -130,7 +130,8 @@ def test_a_resumed_run_is_killed_as_it_takes_over(batch, interrupted):
 
 
 def test_other_ranks_leave_no_cut_file_in_the_export(interrupted):
-    result = run(COMMAND[1:], 2, cwd=interrupted)
+    """Two ranks take each file, and write each frame in pieces."""
+    result = run(COMMAND[1:], 4, cwd=interrupted)
     assert result.returncode == 0, result.stderr
     exported = list(interrupted.glob("out/v_vtk/*"))
     assert len(exported) == 1 + 3 * 3

@@ -38,7 +38,7 @@ BatchShape batch_shape(const InputField& input, const Frames& frames, const Grou
   const StoredArray& array = field.arrays[0];
   const auto frames_in = [&](double bytes) {
     return std::clamp<Index>(static_cast<Index>(bytes / frame_bytes(input, groups)), 1,
-                             ceil_div(frames.size(), groups.count));
+                             ceil_div(frames.size(), groups.per_file()));
   };
   const Index in_cache = frames_in(cached_bytes);
   const Index in_memory = frames_in(most_bytes);

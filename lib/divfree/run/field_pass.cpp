@@ -1,6 +1,8 @@
 #include "divfree/run/field_pass.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -28,52 +30,48 @@ struct SharedSetup {
   bool is_prepared = false;  ///< Whether the processor has seen this geometry.
 };
 
-/// One group's readers and writers for one input.
+/// One group's readers and writers for one input. Its functions are collective over the group.
 class FieldWorker final : public BatchWorker {
 public:
-  /// Collective over all ranks.
   FieldWorker(const LoopSetup& loop, AnyFrameProcessor& processor, SharedSetup& shared,
               std::size_t input_index, std::span<const ResultField> results)
       : loop_(loop),
         processor_(processor),
         shared_(shared),
         input_index_(input_index),
-        input_(loop.inputs[input_index]) {
+        input_(loop.inputs[input_index]),
+        field_(loop.groups.group(), input_.spec.field),
+        obstacles_(loop.groups.group(), input_.spec) {
     const Comm& group = loop.groups.group();
-    loop.groups.fail_together([&] {
-      field_.emplace(group, input_.spec.field);
-      obstacles_.emplace(group, input_.spec);
-      if (shared.geometry && shared.geometry->resolved().is_same_as(input_.spec.geometry)) return;
+    if (!shared.geometry || !shared.geometry->resolved().is_same_as(input_.spec.geometry)) {
       const Stopwatch clock;
       shared.geometry.emplace(group, input_.spec.geometry);
       shared.is_prepared = false;
       loop.seconds.setup += clock.seconds();
-    });
-    loop.groups.fail_together([&] {
-      for (const ResultField& result : results) {
-        writers_.emplace_back(group, result);
-        if (loop.results != nullptr) loop.results->attach(input_index, writers_.back());
-      }
-    });
+    }
+    for (const ResultField& result : results) {
+      writers_.emplace_back(group, result);
+      if (loop.results != nullptr) loop.results->attach(input_index, writers_.back());
+    }
     context_.emplace(FrameContext{
         .comm = group,
         .input_index = input_index,
         .input = input_,
         .geometry = *shared.geometry,
-        .field = *field_,
+        .field = field_,
         .writers = writers_,
         .export_frame = std::bind_front(&FieldWorker::export_frame, this),
         .exporter = shared.exporter,
         .seconds = loop.seconds,
     });
-    loop.groups.fail_together([&] { processor.begin_input(*context_); });
+    processor.begin_input(*context_);
   }
 
   void load(const Batch& batch) override {
     Stopwatch clock;
     batch_ = batch.frames;
-    field_->load(batch.frames);
-    obstacles_->load(batch.frames);
+    field_.load(batch.frames);
+    obstacles_.load(batch.frames);
     processor_.load(batch.frames);
     loop_.seconds.read += clock.lap();
     for (FrameWriter& writer : writers_) writer.begin(batch.frames);
@@ -108,7 +106,7 @@ private:
       shared_.exporter = make_export(geometry, loop_.vtk->stride(),
                                      shown.precision() > precision(NumberType::float64));
     }
-    if (obstacles_->update(geometry, frame) || is_new) processor_.prepare(*context_);
+    if (obstacles_.update(geometry, frame) || is_new) processor_.prepare(*context_);
     geometry.release_mesh();
     loop_.seconds.setup += clock.seconds();
   }
@@ -149,13 +147,35 @@ private:
   SharedSetup& shared_;
   std::size_t input_index_;
   const InputField& input_;
-  std::optional<FrameReader> field_;
-  std::optional<ObstacleReader> obstacles_;
+  FrameReader field_;
+  ObstacleReader obstacles_;
   Frames batch_;
   std::optional<std::vector<OtherArray>> others_;
   std::vector<FrameReader> other_readers_;
   std::vector<FrameWriter> writers_;
   std::optional<FrameContext> context_;
+};
+
+/// Works on the inputs of one file, and has the datasets of one of them open at a time.
+class FileWorker final : public BatchWorker {
+public:
+  using MakeWorker = std::function<std::unique_ptr<BatchWorker>(std::size_t input_index)>;
+  explicit FileWorker(MakeWorker make_worker) : make_worker_(std::move(make_worker)) {}
+
+  void load(const Batch& batch) override {
+    if (std::exchange(input_index_, batch.input_index) != batch.input_index) {
+      // The earlier worker keeps the file open meanwhile, and with it what HDF5 has cached.
+      worker_ = make_worker_(batch.input_index);
+    }
+    worker_->load(batch);
+  }
+  PackedFigures process(const FrameId& id) override { return worker_->process(id); }
+  void write() override { worker_->write(); }
+
+private:
+  MakeWorker make_worker_;
+  std::optional<std::size_t> input_index_;
+  std::unique_ptr<BatchWorker> worker_;
 };
 
 }  // namespace
@@ -164,18 +184,21 @@ LoopOutcome run_field_pass(const LoopSetup& setup, AnyFrameProcessor& processor,
                            const FrameSelection& select,
                            std::span<const std::vector<ResultField>> results) {
   SharedSetup shared;
+  const auto worker_for = [&](std::size_t k) {
+    return std::make_unique<FieldWorker>(
+        setup, processor, shared, k, results.empty() ? std::span<const ResultField>() : results[k]);
+  };
   std::vector<Segment> segments;
   for (std::size_t k = 0; k < setup.inputs.size(); ++k) {
     const InputField& input = setup.inputs[k];
-    Segment& segment = segments.emplace_back();
-    segment.inputs = {static_cast<Index>(k), static_cast<Index>(k) + 1};
+    if (k == 0 || input.file_index != setup.inputs[k - 1].file_index) {
+      segments.push_back({.inputs = {.begin = static_cast<Index>(k)},
+                          .make_worker = [&] { return std::make_unique<FileWorker>(worker_for); }});
+    }
+    Segment& segment = segments.back();
+    segment.inputs.end = static_cast<Index>(k) + 1;
     for (const Frames& frames : cut_into_batches(input, select(input), setup.groups.grouping()))
       segment.batches.push_back({k, frames});
-    segment.make_worker = [&, k] {
-      return std::make_unique<FieldWorker>(
-          setup, processor, shared, k,
-          results.empty() ? std::span<const ResultField>() : results[k]);
-    };
   }
   return run_frame_loop(setup, segments);
 }

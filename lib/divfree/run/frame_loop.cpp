@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <set>
 #include <span>
 #include <string_view>
 
@@ -17,9 +18,18 @@ Index count_frames(std::span<const Batch> batches) {
   return frames;
 }
 
-Index count_frames(const std::vector<Segment>& segments) {
+/// What is left to do of a segment.
+struct Task {
+  const Segment* segment = nullptr;
+  std::vector<Batch> batches;
+  bool was_begun = false;  ///< Whether an interrupted run has written to its results.
+};
+
+/// The parts are segments or tasks.
+template <class Part>
+Index count_frames(std::span<const Part> parts) {
   Index frames = 0;
-  for (const Segment& segment : segments) frames += count_frames(segment.batches);
+  for (const Part& part : parts) frames += count_frames(part.batches);
   return frames;
 }
 
@@ -37,18 +47,29 @@ public:
     if (setup_.checkpoints != nullptr) setup_.checkpoints->begin();
     if (resumed > 0 && setup_.vtk != nullptr)
       setup_.vtk->keep_only([&](const FrameId& id) { return log_.has(id); });
+    std::vector<Task> tasks;
     for (const Segment& segment : segments) {
       if (segment.batches.empty() || was_closed(segment)) {
         progress_.advance(count_frames(segment.batches));
-        continue;
+      } else {
+        tasks.push_back(what_is_left(segment));
       }
-      if (&segment != segments.data()) checkpoint_if_due();
-      run_segment(segment);
+    }
+    if (groups_.grouping().takes_whole_files && segments.size() > 1) {
+      deal_out<Task>(tasks, [&](const Task& task, const Show& show) { do_alone(task, show); });
+    } else {
+      for (const Task& task : tasks) {
+        if (&task != tasks.data()) checkpoint_if_due();
+        do_together(task);
+      }
     }
     return {log_.finish(), resumed};
   }
 
 private:
+  /// Shows an activity, and the share of some work that is done.
+  using Show = std::function<void(std::string_view activity, double share)>;
+
   /// Whether an interrupted run left the segment's results whole.
   [[nodiscard]] bool was_closed(const Segment& segment) const {
     const std::size_t last_file = setup_.inputs[segment.inputs.end - 1].file_index;
@@ -63,47 +84,74 @@ private:
     return done;
   }
 
-  void run_segment(const Segment& segment) {
+  [[nodiscard]] Task what_is_left(const Segment& segment) {
     // A run on other ranks has other batches, so one that is partly done is done again.
-    std::vector<Batch> to_do;
-    bool was_begun = false;
+    Task task{.segment = &segment};
     for (const Batch& batch : segment.batches) {
       const Index done = count_done(batch);
-      was_begun = was_begun || done > 0;
+      task.was_begun = task.was_begun || done > 0;
       if (done < batch.frames.size()) {
-        to_do.push_back(batch);
+        task.batches.push_back(batch);
       } else {
         progress_.advance(done);
       }
     }
-    progress_.show("setting up");
-    for_each_result(segment, [&](std::size_t input_index) {
-      const double copied_bytes = setup_.results->begin_input(input_index, was_begun);
-      if (setup_.checkpoints != nullptr) setup_.checkpoints->allow_for(copied_bytes);
-    });
-    deal_out(to_do, *segment.make_worker());
-    progress_.show("closing the result");
-    for_each_result(segment,
-                    [&](std::size_t input_index) { setup_.results->end_input(input_index); });
+    return task;
   }
 
-  void for_each_result(const Segment& segment, const std::function<void(std::size_t)>& work) {
-    if (setup_.results == nullptr) return;
-    const Stopwatch clock;
-    for (Index k = segment.inputs.begin; k < segment.inputs.end; ++k) work(k);
+  /// All groups share the batches.
+  void do_together(const Task& task) {
+    progress_.show("setting up");
+    with_results(groups_.world(), task, [&](BatchWorker& worker) {
+      deal_out<Batch>(task.batches,
+                      [&](const Batch& batch, const Show& show) { work_on(batch, worker, show); });
+      progress_.show("closing the result");
+    });
+  }
+
+  /// This rank's group takes all batches.
+  void do_alone(const Task& task, const Show& show) {
+    with_results(groups_.group(), task, [&](BatchWorker& worker) {
+      const auto batches = static_cast<double>(task.batches.size());
+      for (std::size_t k = 0; k < task.batches.size(); ++k) {
+        work_on(task.batches[k], worker, [&](std::string_view activity, double share) {
+          show(activity, (static_cast<double>(k) + share) / batches);
+        });
+      }
+    });
+  }
+
+  /// Has the task's results open on some ranks while they work.
+  void with_results(const Comm& comm, const Task& task,
+                    const std::function<void(BatchWorker&)>& work) {
+    const Segment& segment = *task.segment;
+    std::set<std::size_t> files;
+    for (Index k = segment.inputs.begin; k < segment.inputs.end && setup_.results != nullptr; ++k)
+      files.insert(setup_.inputs[k].file_index);
+    Stopwatch clock;
+    for (const std::size_t file : files) {
+      const double copied_bytes = setup_.results->open(comm, file, task.was_begun);
+      if (setup_.checkpoints != nullptr) setup_.checkpoints->allow_for(copied_bytes);
+    }
+    setup_.seconds.write += clock.seconds();
+    work(*segment.make_worker());
+    clock.lap();
+    for (const std::size_t file : files) setup_.results->close(file);
     setup_.seconds.write += clock.seconds();
   }
 
   /// The groups work in rounds, between which they learn of each other's faults and make
-  /// checkpoints. In a round, each takes neighbouring batches, since only then does the disk read
+  /// checkpoints. In a round, each takes neighbouring items, since only then does the disk read
   /// ahead. Their number doubles until a round is so long that meeting after it costs little.
-  void deal_out(std::span<const Batch> batches, BatchWorker& worker) {
+  template <class Item>
+  void deal_out(std::span<const Item> items,
+                const std::function<void(const Item&, const Show&)>& work) {
     constexpr double long_enough_seconds = 0.05;
     Index per_group = 1;
-    while (!batches.empty()) {
+    while (!items.empty()) {
       const Stopwatch clock;
-      per_group = std::min(per_group, ceil_div(std::ssize(batches), groups_.count()));
-      const auto round = batches.first(std::min(per_group * groups_.count(), std::ssize(batches)));
+      per_group = std::min(per_group, ceil_div(std::ssize(items), groups_.count()));
+      const auto round = items.first(std::min(per_group * groups_.count(), std::ssize(items)));
       const Range own =
           Range{groups_.index() * per_group, (groups_.index() + 1) * per_group}.intersect(
               {0, std::ssize(round)});
@@ -111,22 +159,21 @@ private:
       groups_.fail_together([&] {
         for (Index k = own.begin; k < own.end; ++k) {
           // The bar takes the other groups to be as far as this one.
-          work_on(round[k], worker, [&](std::string_view activity, double share) {
-            const double batches_done = static_cast<double>(k - own.begin) + share;
-            progress_.show(activity, batches_done / static_cast<double>(per_group) *
+          work(round[k], [&](std::string_view activity, double share) {
+            const double items_done = static_cast<double>(k - own.begin) + share;
+            progress_.show(activity, items_done / static_cast<double>(per_group) *
                                          static_cast<double>(frames));
           });
         }
       });
       progress_.advance(frames);
       if (groups_.world().max(clock.seconds()) < long_enough_seconds) per_group *= 2;
-      batches = batches.subspan(round.size());
-      if (!batches.empty()) checkpoint_if_due();
+      items = items.subspan(round.size());
+      if (!items.empty()) checkpoint_if_due();
     }
   }
 
-  void work_on(const Batch& batch, BatchWorker& worker,
-               const std::function<void(std::string_view activity, double share)>& show) {
+  void work_on(const Batch& batch, BatchWorker& worker, const Show& show) {
     constexpr double io_share =
         0.2;  // The bar gives reading this much of a batch, and writing too.
     show("reading", 0);
@@ -159,7 +206,7 @@ private:
 }  // namespace
 
 LoopOutcome run_frame_loop(const LoopSetup& setup, const std::vector<Segment>& segments) {
-  return FrameLoop(setup, count_frames(segments)).run(segments);
+  return FrameLoop(setup, count_frames<Segment>(segments)).run(segments);
 }
 
 }  // namespace divfree

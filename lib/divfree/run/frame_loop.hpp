@@ -48,10 +48,10 @@ public:
 
 /// A part of a run during which the same files are open.
 struct Segment {
-  /// The indices of the inputs whose results it writes. Segments must follow their order.
+  /// The indices of the inputs whose results it writes. It has all inputs of their files.
   Range inputs;
   std::vector<Batch> batches;
-  /// Is called on all ranks once those results are open, and must throw on all or on none.
+  /// Is called once those results are open. It must not fail or communicate.
   std::function<std::unique_ptr<BatchWorker>()> make_worker;
 };
 
@@ -73,8 +73,9 @@ struct LoopOutcome {
   Index resumed = 0;
 };
 
-/// Gives each batch to one group. An Error in any group stops all of them, and is thrown on every
-/// rank. Collective.
+/// Gives each batch to one group, or each segment if the groups take whole files and there are
+/// several. An Error in any group stops all of them, and the earliest is thrown on every rank.
+/// Collective.
 [[nodiscard]] LoopOutcome run_frame_loop(const LoopSetup& setup,
                                          const std::vector<Segment>& segments);
 

@@ -13,10 +13,16 @@ namespace divfree {
 struct Grouping {
   int count = 1;
   int ranks_per_frame = 1;  ///< The size of the smallest group. The others have at most one more.
+  /// Whether each group takes whole files of a series. Otherwise all groups share each file.
+  bool takes_whole_files = false;
+
+  /// The number of groups that share the frames of a file.
+  [[nodiscard]] int per_file() const { return takes_whole_files ? 1 : count; }
 };
 
 /// If `ranks_per_frame` is 0, small frames get one rank each as long as there are enough of them.
-/// Large frames are split, so that adding ranks lowers the memory that each needs.
+/// Large frames are split, so that adding ranks lowers the memory that each needs. So are frames
+/// whose compressed chunks run along time, since every group has to decode all of those.
 [[nodiscard]] Grouping group_ranks(int ranks, const std::vector<InputField>& inputs,
                                    int ranks_per_frame);
 
@@ -29,10 +35,10 @@ public:
 
   [[nodiscard]] const Comm& world() const { return world_; }
   [[nodiscard]] const Comm& group() const { return group_; }
-  [[nodiscard]] int count() const { return count_; }
+  [[nodiscard]] int count() const { return grouping_.count; }
   /// The number of this rank's group.
   [[nodiscard]] int index() const;
-  [[nodiscard]] Grouping grouping() const { return {count_, world_.size() / count_}; }
+  [[nodiscard]] const Grouping& grouping() const { return grouping_; }
 
   /// Runs work that is collective over each group. An Error in one group is thrown in all. Any
   /// other exception may have left ranks waiting, so it ends the job. Collective.
@@ -43,7 +49,7 @@ public:
 
 private:
   Comm world_;
-  int count_;
+  Grouping grouping_;
   Comm group_;
 };
 

@@ -99,10 +99,9 @@ Record record_for(const ResultPlan& plan) {
 
 }  // namespace
 
-DocumentResult::DocumentResult(Comm world, const ResultPlan& plan, PendingOutputs& outputs)
-    : world_(std::move(world)) {
+DocumentResult::DocumentResult(const Comm& world, const ResultPlan& plan, PendingOutputs& outputs) {
   std::vector<fs::path> parts;
-  world_.fail_together([&] {
+  world.fail_together([&] {
     for (const ResultField& field : plan.fields) array_for(plan, field);
     const std::shared_ptr<Document> document = document_of(plan.input);
     parts = in_file(plan.input, [&] { return document->parts_of(plan.output, kept_steps(plan)); });
@@ -111,7 +110,7 @@ DocumentResult::DocumentResult(Comm world, const ResultPlan& plan, PendingOutput
   if (parts.empty() || parts[0].parent_path() == plan.output.parent_path()) return;
   const fs::path folder = parts[0].parent_path();
   outputs.make_folder(folder);
-  world_.on_root([&] {
+  world.on_root([&] {
     if (!plan.overwrite || !is_document(plan.output)) return;
     for (const fs::path& file : earlier_parts(plan.output, folder)) outputs.add_obsolete(file);
   });
@@ -122,9 +121,9 @@ std::vector<fs::path> DocumentResult::parts() const {
   return {names.begin(), names.end()};
 }
 
-void DocumentResult::write(const ResultPlan& plan, const fs::path& scratch,
+void DocumentResult::write(const Comm& comm, const ResultPlan& plan, const fs::path& scratch,
                            const fs::path& partial) const {
-  world_.fail_together([&] {
+  comm.fail_together([&] {
     Changes changes{plan.output, kept_steps(plan), {}, record_for(plan), partials_};
     changes.partials[plan.output] = partial;
     for (const ResultField& field : plan.fields) {
@@ -139,7 +138,7 @@ void DocumentResult::write(const ResultPlan& plan, const fs::path& scratch,
       };
     }
     const std::shared_ptr<Document> document = document_of(plan.input);
-    in_file(plan.input, [&] { document->write(changes, world_.rank(), world_.size()); });
+    in_file(plan.input, [&] { document->write(changes, comm.rank(), comm.size()); });
   });
 }
 

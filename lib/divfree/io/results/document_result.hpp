@@ -16,16 +16,15 @@ class DocumentResult {
 public:
   /// Reserves the names of the files that the result needs besides its own.
   /// @throws Error if a field has no place in the document.
-  DocumentResult(Comm world, const ResultPlan& plan, PendingOutputs& outputs);
+  DocumentResult(const Comm& world, const ResultPlan& plan, PendingOutputs& outputs);
 
   /// Those names. Not collective.
   [[nodiscard]] std::vector<std::filesystem::path> parts() const;
   /// Writes all files, the result's own to `partial`, and puts them on disk.
-  void write(const ResultPlan& plan, const std::filesystem::path& scratch,
+  void write(const Comm& comm, const ResultPlan& plan, const std::filesystem::path& scratch,
              const std::filesystem::path& partial) const;
 
 private:
-  Comm world_;
   std::map<std::filesystem::path, std::filesystem::path> partials_;
 };
 

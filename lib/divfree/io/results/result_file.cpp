@@ -6,6 +6,7 @@
 #include "divfree/io/hdf5/excerpt.hpp"
 #include "divfree/io/hdf5/labels.hpp"
 #include "divfree/io/hdf5/replace.hpp"
+#include "divfree/io/results/compression.hpp"
 #include "divfree/io/results/document_result.hpp"
 #include "divfree/io/results/file_copy.hpp"
 #include "divfree/io/results/output_names.hpp"
@@ -113,6 +114,7 @@ std::vector<Range> rewritten_bytes(const std::set<const StoredArray*>& overwrita
 
 /// A copy of the input, ready for the plan's fields to be written into it.
 Id prepare_copy(const ResultPlan& plan, const fs::path& path) {
+  const Id input = h5::open_input(plan.input);  // The many openings below then share one cache.
   const std::set<const StoredArray*> overwritable = overwritable_sources(plan);
   // A byte copy keeps what HDF5's own copy drops or breaks: MATLAB's header, netCDF's references.
   copy_all_but(rewritten_bytes(overwritable), plan.input, path);
@@ -156,31 +158,6 @@ void require_free_record(const fs::path& input) {
   }
 }
 
-/// Copies in boxes of whole chunks, so that each chunk is compressed once.
-void copy_values(hid_t from, hid_t to, const StoredArray& array) {
-  constexpr Index box_values = Index{1} << 22;
-  const std::size_t rank = array.shape.size();
-  std::vector<Index> tile = array.chunk.empty() ? std::vector<Index>(rank, 1) : array.chunk;
-  for (std::size_t a = rank; a-- > 0;) {
-    const Index room = std::max<Index>(box_values / h5::Box{{}, tile}.size(), 1);
-    tile[a] *= std::min(room, ceil_div(array.shape[a], tile[a]));
-  }
-  h5::Box box{std::vector<Index>(rank), tile};
-  std::vector<double> values;
-  while (box.start[0] < array.shape[0]) {
-    for (std::size_t a = 0; a < rank; ++a)
-      box.count[a] = std::min(tile[a], array.shape[a] - box.start[a]);
-    values.resize(box.size());
-    h5::read_box(from, {.file = array.file, .path = array.path}, box, values);
-    h5::write_box(to, array, box, values);
-    for (std::size_t a = rank; a-- > 0;) {
-      box.start[a] += tile[a];
-      if (box.start[a] < array.shape[a] || a == 0) break;
-      box.start[a] = 0;
-    }
-  }
-}
-
 /// Checks the result's name, and prepares for an input that is not HDF5.
 std::unique_ptr<const DocumentResult> begin_result(const Comm& world, const ResultPlan& plan,
                                                    PendingOutputs& outputs) {
@@ -195,12 +172,12 @@ struct ResultFile::Open {
   Id file;
 };
 
-ResultFile::ResultFile(Comm world, ResultPlan plan, PendingOutputs& outputs)
-    : world_(std::move(world)),
+ResultFile::ResultFile(const Comm& world, ResultPlan plan, PendingOutputs& outputs)
+    : comm_(world),
       plan_(std::move(plan)),
-      document_(begin_result(world_, plan_, outputs)),
+      document_(begin_result(world, plan_, outputs)),
       partial_(outputs.add_file(plan_.output, plan_.overwrite)) {
-  world_.on_root([&] { require_free_record(plan_.input); });
+  world.on_root([&] { require_free_record(plan_.input); });
   bool compressed = false;
   std::set<std::string> paths;
   for_each_array(plan_, [&](const StoredArray& target, const StoredArray* /*source*/) {
@@ -234,23 +211,24 @@ void ResultFile::lay_out() const {
   reserve_space(written_path());
 }
 
-void ResultFile::open(bool is_laid_out) {
-  if (!is_laid_out) world_.on_root([&] { lay_out(); });
+void ResultFile::open(Comm comm, bool is_laid_out) {
+  comm_ = std::move(comm);
+  if (!is_laid_out) comm_.on_root([&] { lay_out(); });
   open_ = std::make_unique<Open>();
   const Id access(H5Pcreate(H5P_FILE_ACCESS));
-  if (world_.size() > 1) H5Pset_fapl_mpio(access, world_.raw(), MPI_INFO_NULL);
+  if (comm_.size() > 1) H5Pset_fapl_mpio(access, comm_.raw(), MPI_INFO_NULL);
   // A killed writer leaves the newer formats marked as open. This is how h5clear resets that.
   hbool_t clears = is_laid_out;
   H5Pset(access, "clear_status_flags", &clears);
-  world_.fail_together([&] { open_->file = open_for_writing(written_path(), access); });
+  comm_.fail_together([&] { open_->file = open_for_writing(written_path(), access); });
 }
 
 void ResultFile::flush() {
   if (!open_ || !open_->file.valid()) {
-    world_.on_root([&] { sync_to_disk(partial_); });
+    comm_.on_root([&] { sync_to_disk(partial_); });
     return;
   }
-  world_.fail_together([&] {
+  comm_.fail_together([&] {
     writing(plan_.output)(H5Fflush(open_->file, H5F_SCOPE_LOCAL));
     sync_to_disk(written_path());
   });
@@ -261,23 +239,23 @@ void ResultFile::attach(FrameWriter& writer, std::size_t array) const {
 }
 
 void ResultFile::compress() const {
-  const Id scratch = h5::open_input(scratch_);
-  Id file = prepare_copy(plan_, partial_);
-  for_each_array(plan_, [&](StoredArray target, const StoredArray* /*source*/) {
-    target.file = plan_.output;
-    Id dataset(H5Dopen2(file, target.path.c_str(), H5P_DEFAULT));
-    copy_values(Id(H5Dopen2(scratch, target.path.c_str(), H5P_DEFAULT)), dataset, target);
-    writing(plan_.output)(H5Dclose(dataset.take()));
+  comm_.on_root([&] {
+    Id file = prepare_copy(plan_, partial_);
+    close_file(file, plan_.output);
   });
-  close_file(file, plan_.output);
+  std::vector<StoredArray> targets;
+  for_each_array(plan_, [&](const StoredArray& target, const StoredArray* /*source*/) {
+    targets.emplace_back(target).file = plan_.output;
+  });
+  compress_into(comm_, scratch_, partial_, targets);
 }
 
 void ResultFile::close() {
-  world_.fail_together([&] { close_file(open_->file, plan_.output); });
+  comm_.fail_together([&] { close_file(open_->file, plan_.output); });
   if (document_) {
-    document_->write(plan_, scratch_, partial_);
+    document_->write(comm_, plan_, scratch_, partial_);
   } else if (!scratch_.empty()) {
-    world_.on_root([&] { compress(); });
+    compress();
   }
 }
 

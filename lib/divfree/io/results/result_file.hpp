@@ -40,11 +40,12 @@ class DocumentResult;
 ///
 /// Rank 0 lays the file out, after which every rank writes its own parts and no metadata changes.
 /// Compressed fields and those of a VTK or XDMF file cannot be written that way, so they pass
-/// through a scratch file. Every function is collective.
+/// through a scratch file. From `open` on, functions are collective over the ranks that opened
+/// it.
 class ResultFile {
 public:
-  /// Reserves the name.
-  ResultFile(Comm world, ResultPlan plan, PendingOutputs& outputs);
+  /// Reserves the name. Collective over all ranks.
+  ResultFile(const Comm& world, ResultPlan plan, PendingOutputs& outputs);
   ResultFile(ResultFile&&) noexcept;
   ResultFile& operator=(ResultFile&&) noexcept;
   ~ResultFile();
@@ -53,7 +54,7 @@ public:
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
 
   /// Opens the file, having laid it out unless an interrupted run did.
-  void open(bool is_laid_out);
+  void open(Comm comm, bool is_laid_out);
   /// Puts all that has been written on disk.
   void flush();
   /// Has a writer put one of its arrays here. It must be destroyed before `close`.
@@ -69,7 +70,7 @@ private:
   void compress() const;
   [[nodiscard]] const std::filesystem::path& written_path() const;
 
-  Comm world_;
+  Comm comm_;
   ResultPlan plan_;
   /// Set if the input is a VTK or XDMF file. Its parts get their names before the file that lists
   /// them, since they are reserved first.

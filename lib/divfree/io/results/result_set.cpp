@@ -8,7 +8,7 @@ namespace divfree {
 
 ResultSet::ResultSet(const Comm& world, const std::vector<InputField>& inputs, ResultPlans plans,
                      PendingOutputs& outputs)
-    : inputs_(inputs) {
+    : world_(world), inputs_(inputs) {
   for (auto& [place, plan] : plans) {
     names_.push_back(plan.output.string());
     files_[place.first].try_emplace(place.second, world, std::move(plan), outputs);
@@ -24,12 +24,10 @@ std::vector<std::filesystem::path> ResultSet::files() const {
   return all;
 }
 
-double ResultSet::begin_input(std::size_t input_index, bool is_laid_out) {
-  const std::size_t file_index = inputs_[input_index].file_index;
-  if (input_index > 0 && inputs_[input_index - 1].file_index == file_index) return 0;
+double ResultSet::open(const Comm& comm, std::size_t file_index, bool is_laid_out) {
   double largest = 0;
   for (auto& [source, result] : files_.at(file_index)) {
-    result.open(is_laid_out);
+    result.open(comm, is_laid_out);
     std::error_code failure;
     const auto bytes = static_cast<double>(std::filesystem::file_size(source, failure));
     if (!failure) largest = std::max(largest, bytes);
@@ -44,19 +42,24 @@ void ResultSet::attach(std::size_t input_index, FrameWriter& writer) const {
     files_.at(input.file_index).at(home_of(input, writer.field(), k)).attach(writer, k);
 }
 
-void ResultSet::end_input(std::size_t input_index) {
-  const std::size_t file_index = inputs_[input_index].file_index;
-  if (input_index + 1 < inputs_.size() && inputs_[input_index + 1].file_index == file_index) return;
+void ResultSet::close(std::size_t file_index) {
   for (auto& [source, result] : files_.at(file_index)) result.close();
   closed_.insert(file_index);
 }
 
 std::set<std::size_t> ResultSet::flush() {
-  for (const std::size_t file_index : touched_) {
-    for (auto& [source, result] : files_.at(file_index)) result.flush();
+  world_.fail_together([&] {
+    for (const std::size_t file_index : touched_) {
+      for (auto& [source, result] : files_.at(file_index)) result.flush();
+    }
+  });
+  std::vector<double> own;
+  for (const std::size_t file_index : std::exchange(closed_, {})) {
+    touched_.erase(file_index);
+    own.push_back(static_cast<double>(file_index));
   }
-  for (const std::size_t file_index : closed_) touched_.erase(file_index);
-  return std::exchange(closed_, {});
+  const std::vector<double> all = world_.concatenate(own);
+  return {all.begin(), all.end()};
 }
 
 void ResultSet::drop_scratch(std::size_t file_index) const {

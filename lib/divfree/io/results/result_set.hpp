@@ -11,8 +11,9 @@
 
 namespace divfree {
 
-/// The result files of a run, one for each input file that holds a part of a field. A file is open
-/// from the first of its inputs to the last. Functions that are not accessors are collective.
+/// The result files of a run, one for each input file that holds a part of a field. The results of
+/// different input files may be written by different ranks. Functions that are not accessors are
+/// collective over all ranks, unless they say not.
 class ResultSet {
 public:
   /// Reserves the names of the files.
@@ -23,14 +24,14 @@ public:
   /// The same, with the parts of any result that has several files.
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
 
-  /// Inputs must begin and end in their order. `is_laid_out` says that an interrupted run has
-  /// already written to this input's files. Returns the size of the largest file that was copied
-  /// for it, or 0 if its files were open already.
-  double begin_input(std::size_t input_index, bool is_laid_out);
-  /// Has a writer put its field into the results of an input that has begun. The writer must be
-  /// destroyed before that input ends. This is collective only over the writer's ranks.
+  /// Opens the results of one input file, until `close`. Both are collective over `comm`.
+  /// `is_laid_out` says that an interrupted run has already written to them. Returns the size of
+  /// the largest file that was copied for them.
+  double open(const Comm& comm, std::size_t file_index, bool is_laid_out);
+  /// Has a writer put its field into the open results of an input. The writer must be destroyed
+  /// before those are closed. This is collective only over the writer's ranks.
   void attach(std::size_t input_index, FrameWriter& writer) const;
-  void end_input(std::size_t input_index);
+  void close(std::size_t file_index);
 
   /// Puts all that has been written on disk. Returns the `file_index` of each input file whose
   /// results have become whole since the last call.
@@ -39,12 +40,13 @@ public:
   void drop_scratch(std::size_t file_index) const;
 
 private:
+  Comm world_;
   const std::vector<InputField>& inputs_;
   /// The first key is a `file_index`. The second is the path of the file that is copied, since the
   /// components of a field may be in several.
   std::map<std::size_t, std::map<std::filesystem::path, ResultFile>> files_;
   std::vector<std::string> names_;
-  /// The results that have been open, and those that have been closed, since the last flush.
+  /// The results that this rank has had open, and those that it has closed, since the last flush.
   std::set<std::size_t> touched_, closed_;
 };
 
