@@ -17,7 +17,7 @@ from divfree._arrays import (
 from divfree._errors import InputError
 from divfree._geometry import Geometry
 from divfree._halo import fill_halo
-from divfree._labelled import Labelled, takes_xarray
+from divfree._labelled import Labelled, is_labelled, takes_xarray
 from divfree._layout import Layout
 from divfree._options import FunctionOptions, assignment_text
 from divfree._reports import CurlReport, DecompositionReport, make_report
@@ -190,7 +190,8 @@ class Parts(PartsTuple):
     @property
     def chi(self) -> Any:
         """The velocity potential of meteorology, −phi, with irrotational = ∇chi."""
-        return -self.phi
+        chi = -self.phi
+        return chi.rename("chi") if is_labelled(chi) else chi
 
 
 def layouts_of_parts(geometry: Geometry) -> dict[str, Layout]:

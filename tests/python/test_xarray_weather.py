@@ -44,6 +44,8 @@ def test_potentials_are_in_metres_and_keep_every_dimension():
     parts = divfree.decompose(in_centimetres(data))
     assert parts.phi.dims == data.u.dims and parts.phi.level.equals(data.level)
     assert parts.phi.units == expected.phi.units
+    assert parts.chi.name == "chi" and parts.chi.units == parts.phi.units
+    assert parts.chi.equals(-parts.phi)
     assert_close(parts.phi[1, 0, 1, 2].values, expected.phi.values, 1e-6)
     assert_close(parts.irrotational[0][1, 0, 1, 2].values, 100 * expected.irrotational[0].values)
 

@@ -16,6 +16,7 @@ from divfree._xarray.air import require_no_air_tracer
 from divfree._xarray.axes import Dimension
 from divfree._xarray.call import Call
 from divfree._xarray.fields import find_channels, labels_of, usual_names
+from divfree._xarray.new_fields import new_array, new_vector
 from divfree._xarray.variables import as_numbers, holding, unit_of, values_of
 
 Plain: TypeAlias = Callable[..., Any]
@@ -58,7 +59,7 @@ def curl(plain: Plain, keywords: Keywords) -> Any:
     if call.axes.radial and quantity == _core.Quantity.stream_function:
         unit = unit / length
     moves = moves_values(keywords)
-    return run(plain, keywords, lambda u: call.new_vector(u, "velocity", unit, moves))
+    return run(plain, keywords, lambda u: new_vector(call, u, "velocity", unit, moves))
 
 
 def decompose(plain: Plain, keywords: Keywords) -> Any:
@@ -74,21 +75,21 @@ def decompose(plain: Plain, keywords: Keywords) -> Any:
     def flow(part: Any, name: str) -> Any:
         if part[0].shape == keywords["u"][0].shape:
             return call.like_field(part, keeps_others=False)
-        return call.new_vector(part, name, call.unit, True)
+        return new_vector(call, part, name, call.unit, True)
 
     def relabel(parts: Parts) -> Parts:
-        new = call.new_vector if isinstance(parts.potential, tuple) else call.new_array
+        new = new_vector if isinstance(parts.potential, tuple) else new_array
         labelled = Parts(
             flow(parts.solenoidal, "solenoidal"),
             flow(parts.irrotational, "irrotational"),
             flow(parts.harmonic, "harmonic"),
-            new(parts.potential, "potential", stream_unit, moves),
+            new(call, parts.potential, "potential", stream_unit, moves),
             # On a staggered grid, φ is on the cells.
-            call.new_array(parts.phi, "phi", unit, keywords.get("scheme") == "box"),
+            new_array(call, parts.phi, "phi", unit, keywords.get("scheme") == "box"),
         )
         if parts.streamfunction is not None:
-            labelled.streamfunction = call.new_array(
-                parts.streamfunction, "streamfunction", stream_unit, moves
+            labelled.streamfunction = new_array(
+                call, parts.streamfunction, "streamfunction", stream_unit, moves
             )
             labelled.streamfunction_misfit = parts.streamfunction_misfit
         return labelled

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from divfree import _core
-from divfree._arrays import Array, packed
+from divfree._arrays import packed
 from divfree._errors import InputError
 from divfree._labelled import is_labelled
 from divfree._options import number_array
@@ -53,9 +53,9 @@ class Call:
         self.fields = {main: Field(arrays, self.axes, is_flow)}
         if flow:
             self.fields[flow] = Field(vector, self.axes, True)
-        self._parts = self.fields[main].parts
+        self.parts = self.fields[main].parts
         self._vector = self.fields[flow or main].parts
-        is_vector = is_flow or bool(flow) or len(self._parts) == len(self.axes.space) > 1
+        is_vector = is_flow or bool(flow) or len(self.parts) == len(self.axes.space) > 1
         # The field that a potential gives points up, and has the potential's unit of length.
         is_lone_scalar = quantity in (_core.Quantity.density, _core.Quantity.any) and (
             len(self._vector) == 1 and not flow
@@ -65,7 +65,7 @@ class Call:
             self.axes, self._vector, is_vector, vertical, dict(keywords), self._globe.is_measured
         )
         if flow:
-            self.grid.require_on_points(self._parts[0])
+            self.grid.require_on_points(self.parts[0])
 
         self._time = self._find_time()
         sets_units = quantity == _core.Quantity.any or not is_lone_scalar
@@ -74,7 +74,7 @@ class Call:
             [described(coordinate) for coordinate in lengths],
             None if self._time is None else described(self._time),
             [described(part) for part in self._vector] if sets_units else [],
-            described(self._parts[0]) if flow == "momentum" else None,
+            described(self.parts[0]) if flow == "momentum" else None,
             quantity == _core.Quantity.any,
             self._globe.is_sphere,
         )
@@ -151,19 +151,19 @@ class Call:
         if self.keywords.keys() & {"dt", "time"}:
             return None
         if "t" in self.axes.order:
-            return self.axes.dimensions(self._parts[0])["t"].coordinate
-        lone = [c for c in self._parts[0].coords.values() if c.ndim == 0 and letter_of(c) == "t"]
+            return self.axes.dimensions(self.parts[0])["t"].coordinate
+        lone = [c for c in self.parts[0].coords.values() if c.ndim == 0 and letter_of(c) == "t"]
         return as_numbers(lone[0]) if lone else None
 
     def _beside(self, name: Hashable) -> xr.DataArray | None:
         """A variable that an attribute of the field names."""
         if self._dataset is not None and name in self._dataset.variables:
             return self._dataset[name]
-        return self._parts[0].coords.get(name)
+        return self.parts[0].coords.get(name)
 
     def _add_planet(self, vector: Sequence[xr.DataArray]) -> None:
         """Adds the planet's radius and its land to the keywords, unless the user has."""
-        field, said = self._parts[0], dict(self._globe.keywords)
+        field, said = self.parts[0], dict(self._globe.keywords)
         if self.grid.coordinates:
             mapping = self._beside(_core.named_mapping(described(field)))
             said |= self._globe.planet(self.grid.coordinates[0], mapping, vector)
@@ -175,11 +175,11 @@ class Call:
         self.keywords.update(said | self.keywords)
 
     def _require_handled(self) -> None:
-        for part in (*self._parts, *self._vector):
+        for part in (*self.parts, *self._vector):
             _core.require_intensive(described(part))
         if self.grid.is_placed_by_user:
             return
-        field = described(self._parts[0])
+        field = described(self.parts[0])
         shares = self._beside(_core.wet_shares_name)
         # A measure already counts only the water.
         if shares is not None and _core.named_measure(field) is None:
@@ -208,7 +208,7 @@ class Call:
         if self._globe.is_sphere and len(self.grid.coordinates) == 2:
             factors = _core.factors_to_degrees(*map(field_coordinate, self.grid.coordinates))
         self.grid.fill(spec, factors, self._dataset)
-        field = described(self._parts[0])
+        field = described(self.parts[0])
         if (named := _core.named_measure(field)) is None:
             return
         name, is_volume = named
@@ -272,14 +272,14 @@ class Call:
         table = self.keywords.get(keyword)
         if isinstance(table, xr.DataArray):
             frames = "".join(letter for letter in "nt" if letter in self.axes.order)
-            found = self.axes.dimensions(self._parts[0])
+            found = self.axes.dimensions(self.parts[0])
             shape = [math.prod(found[a].size for a in self.axes.apart(axis)) for axis in frames]
             self.keywords[keyword] = np.broadcast_to(self.axes.arranged(table, frames), shape)
 
     @property
     def unit(self) -> _core.Unit:
         """That of the field's values, as the plain function gets them."""
-        own, factor = unit_of(self._parts[0]), self.factors[self._main][0]
+        own, factor = unit_of(self.parts[0]), self.factors[self._main][0]
         return own if factor == 1 else own / _core.Unit(f"{factor:.15g}")
 
     def unit_of(self, keyword: str) -> _core.Unit:
@@ -295,45 +295,3 @@ class Call:
         if isinstance(self._given, xr.Dataset) and keeps_others:
             return self._given.assign({array.name: array.variable for array in arrays})
         return tuple(arrays) if isinstance(self._given, tuple) or len(arrays) > 1 else arrays[0]
-
-    def new_array(self, values: Array, name: str, unit: _core.Unit, moves: bool) -> xr.DataArray:
-        """A new scalar. If the scheme `moves` values off the nodes or cells, its dimensions of
-        space are new ones, without coordinates."""
-        dimensions = self.axes.dimensions(self._parts[0]) | {
-            letter: self.grid.cells[letter] for letter in self.axes.space
-        }
-        names: list[Hashable] = []
-        values = self.axes.with_samples_apart(values)
-        for letter, size in zip(self.axes.apart(self.axes.order), values.shape, strict=True):
-            own = dimensions[letter]
-            is_kept = letter not in self.axes.space or (not moves and size == own.size)
-            names.append(own.name if is_kept else f"{own.name}_of_{name}")
-        coords = {
-            key: coordinate.variable
-            for part in self._parts
-            for key, coordinate in part.coords.items()
-            if {*coordinate.dims} <= {*names}
-        }
-        attrs = {"units": unit.text} if unit.text else {}
-        array = xr.DataArray(values, coords, names, name, attrs)
-        # Making one axis of several samples has brought those together.
-        is_regrouped = len(self.axes.samples) > 1
-        stored = [own for own in self._parts[0].dims if own in names]
-        return array.transpose(*stored, ...) if is_regrouped else array
-
-    def new_vector(
-        self, result: Any, name: str, unit: _core.Unit, moves: bool
-    ) -> xr.DataArray | tuple[xr.DataArray, ...]:
-        """It has the dimension `component`, unless its components lie on different points."""
-        is_apart = isinstance(result, tuple)
-        components = result if is_apart else np.moveaxis(result, -1, 0)
-        is_whole = len(components) == 3 or self.axes.space == "p"
-        letters = [*"xyz"[: len(components)]] if is_whole else sorted(self.axes.space)
-        parts = tuple(
-            self.new_array(values, f"{name}_{letter}" if is_apart else name, unit, moves)
-            for values, letter in zip(components, letters, strict=True)
-        )
-        if any(part.dims != parts[0].dims for part in parts):
-            return parts
-        labels = xr.DataArray(letters, dims="component")
-        return xr.concat(parts, labels).rename(name).transpose(..., "component")
