@@ -80,6 +80,17 @@ def test_a_budget_runs_along_the_lead_time_and_a_frame_is_named_by_its_labels():
             assert float(row["mass"]) == pytest.approx(float(data.rho.loc[place].mean()))
 
 
+def test_bad_values_are_named_by_the_labels_of_their_frames(batch):
+    data = forecast()
+    data.rho.loc["perturbed", 12, 18][0, 0] = np.nan
+    data.rho.loc["perturbed", 12, 18][1, 1] = -1
+    data.to_netcdf("in.nc")
+    _, text = batch.run(["check_mass", "in.nc", "--density", "rho"])
+    lines = [line for line in text.splitlines() if line.startswith(("NaN", "Negative"))]
+    assert len(lines) == 2
+    assert all("member perturbed" in line and "lead_time 18 hours" in line for line in lines)
+
+
 def test_a_table_of_totals_has_the_axes_of_the_frames():
     data = forecast(("member", "lead_time", "time", "y", "x"))
     data["total"] = data.rho.isel(x=0, y=0, drop=True)

@@ -95,8 +95,9 @@ def test_nan_and_negative_values_are_located(ranks):
     rho[0, 1, 4:] = [-3, 5]
     save(rho=rho)
     report = check("--density rho --axes n,t,x --spacing 0.5", ranks, code=1)
-    assert report["first_nan"] == {"sample": 1, "frame": 2}
-    assert report["negative"] == {"count": 1, "lowest": -3, "place": [2], "sample": 0, "frame": 1}
+    assert report["first_nan"] == {"sample": 1, "frame": 2, "label": "sample 1, frame 2"}
+    frame = {"sample": 0, "frame": 1, "label": "sample 0, frame 1"}
+    assert report["negative"] == {"count": 1, "lowest": -3, "place": [2], **frame}
 
 
 def advected(times, speed=1.0, n=48):

@@ -49,19 +49,18 @@ public:
 
   void report_bad_values() {
     if (judgement_.first_nan) {
-      set_frame("first_nan", *judgement_.first_nan);
       report_.line("NaN",
-                   "or infinity, first in sample {first_nan.sample}, frame {first_nan.frame}");
+                   "or infinity, first in " + name_frame("first_nan", *judgement_.first_nan));
     }
     const NegativeValues& negatives = judgement_.negatives;
     report_.set("negative.count", negatives.count);
     if (negatives.count == 0) return;
     report_.set("negative.lowest", negatives.lowest);
     set_place("negative", negatives.place);
-    set_frame("negative", negatives.frame);
     report_.line("Negative",
                  "values: {negative.count}; the lowest is {negative.lowest} at ({negative.place}) "
-                 "in sample {negative.sample}, frame {negative.frame}");
+                 "in " +
+                     name_frame("negative", negatives.frame));
   }
 
   void report_flow(bool has_density) {
@@ -133,9 +132,13 @@ private:
     report_.set("frames." + key, values);
   }
 
-  void set_frame(const std::string& key, FramePosition at) {
+  /// Sets the keys that name a frame, and returns the part of a line that shows them.
+  [[nodiscard]] std::string name_frame(const std::string& key, FramePosition at) {
     report_.set(key + ".sample", row_at(at).frame.sample);
     report_.set(key + ".frame", row_at(at).frame.time);
+    const std::string label = job_.label(row_at(at));
+    report_.set(key + ".label", label);
+    return label.empty() ? "the only frame" : "{" + key + ".label}";
   }
 
   void set_place(const std::string& key, const Point& place) {
