@@ -175,6 +175,24 @@ def test_a_grid_mapping_gives_the_radius(run, mapping, radius):
     assert total(run, data) == pytest.approx(4 * np.pi * radius**2, 1e-10)
 
 
+def test_stated_areas_give_the_totals_and_must_be_the_bands_for_a_flow(run):
+    """This model's Earth is a little larger than ours, and it stores its areas in float32."""
+    edges = np.clip(np.linspace(97.5, -97.5, 14), -90, 90)
+    data = winds(latitudes=np.linspace(90, -90, 13))
+    run(data)
+    expected = result()
+    areas = np.float32(1.002 * band_areas(edges, 24)[:, None] + 0 * data.rho)
+    data["areacella"] = data.rho.dims, areas, {"units": "m2"}
+    for name in ("u", "v", "rho"):
+        data[name].attrs["cell_measures"] = "area: areacella"
+    assert total(run, data) == pytest.approx((data.rho.values * areas).sum(), 1e-12)
+    run(data)
+    assert_close(result().u.values, expected.u.values)
+    data.areacella[3] *= 1.1
+    assert total(run, data) == pytest.approx(float((data.rho * data.areacella).sum()), 1e-12)
+    assert "cell_measures" in run(data, code=2)
+
+
 def test_a_flow_beside_a_density_is_converted_to_metres(run):
     data = winds().expand_dims(time=[0.0, 1e5, 2e5])
     expected, found = (
@@ -218,6 +236,7 @@ def test_other_grids_have_totals_from_their_areas_and_no_flows(run, grid):
     data.rho.attrs["cell_measures"] = "area: area"
     totals = (data.rho * area).sum(area.dims).values
     assert_close(run(data, "--density rho", "check_mass", 1)["mass"][0], totals)
+    assert "--velocity" not in str(run(data, "", "check_mass", 1)["notes"])
     run(data, "--density rho", "enforce_mass")
     assert_close((result().rho * area).sum(area.dims).values, totals[[0, 0]])
     run(None, program="check_mass", source="out.nc")

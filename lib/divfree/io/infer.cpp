@@ -95,6 +95,7 @@ void advise_on_density(const Source& source, ReadOptions& options) {
   const std::string name = shell_word(other.field);
   const std::string plain = plain_name(other.field);
   if (quantity == Quantity::density) {
+    if (has_only_totals(source)) return;
     options.inferred.advice.push_back(
         fmt::format("if mass crosses the sides, add the flow, as in --velocity {}", name));
   } else if (options.lacks_density &&

@@ -107,6 +107,18 @@ bool has_volumes_for_totals(const Source& source) {
   return measure && measure->is_volume && wants_totals(source.asked);
 }
 
+/// The field's angles, if its totals can only come from a cell measure.
+std::optional<Angles> angles_of_measured_cells(const Source& source) {
+  const ReadOptions& asked = source.asked;
+  if (asked.has_geometry() || asked.geometry.system.is(CoordinateSystem::cartesian))
+    return std::nullopt;
+  std::optional<Angles> angles = find_angles(source);
+  if (angles && angles->is_rectilinear &&
+      (asked.geometry.system || !has_volumes_for_totals(source)))
+    return std::nullopt;
+  return angles;
+}
+
 bool lies_on_sphere(const Source& source) {
   const ReadOptions& asked = source.asked;
   if (asked.coords) {
@@ -213,17 +225,16 @@ void note_flat_patch(const Source& source, const std::vector<Dimension>& dimensi
       "sphere");
 }
 
+bool has_only_totals(const Source& source) { return angles_of_measured_cells(source).has_value(); }
+
 bool describe_measured_cells(const Source& source, ReadOptions& said) {
   const ReadOptions& asked = source.asked;
   // The record of an excerpt already says all this.
   if (asked.recalled.first_frame && asked.geometry.spacing.source == record_source &&
       wants_totals(asked) && named_measure(source.field[0].variable()))
     return true;
-  if (asked.has_geometry() || asked.geometry.system.is(CoordinateSystem::cartesian)) return false;
-  const std::optional<Angles> angles = find_angles(source);
-  if (!angles ||
-      (angles->is_rectilinear && (asked.geometry.system || !has_volumes_for_totals(source))))
-    return false;
+  const std::optional<Angles> angles = angles_of_measured_cells(source);
+  if (!angles) return false;
   const Node& field = source.field[0];
   require_measured_totals(field.variable(), angles->latitudes.variable(), wants_totals(asked));
 

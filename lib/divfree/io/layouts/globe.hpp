@@ -21,8 +21,11 @@ void name_angles(const Source& source, std::vector<Dimension>& dimensions);
 void note_flat_patch(const Source& source, const std::vector<Dimension>& dimensions,
                      ReadOptions& said);
 
-/// If the field has longitudes and latitudes, but its totals can only come from a cell measure,
-/// this says that its points merely count, and returns true.
+/// Whether the field has longitudes and latitudes, but its totals can only come from a cell
+/// measure.
+[[nodiscard]] bool has_only_totals(const Source& source);
+
+/// If it is so, this says that the field's points merely count, and returns true.
 /// @throws Error if more than totals is wanted of such a field, or if it names no measure.
 [[nodiscard]] bool describe_measured_cells(const Source& source, ReadOptions& said);
 
