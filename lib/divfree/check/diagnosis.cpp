@@ -106,7 +106,8 @@ Diagnosis::Diagnosis(const ResolvedGeometry& geometry, const TermSurvey& terms,
       grid_(geometry.grid),
       terms_(terms),
       patches_(patches),
-      placement_(geometry.mesh ? Placement::points : placement) {
+      // The angles of a sphere can neither swap their names nor have other steps.
+      placement_(geometry.mesh || geometry.metric().is_sphere() ? Placement::points : placement) {
   if (grid_.location != Location::faces) {
     stencils_ = {Difference::central2, Difference::central4};
   } else {

@@ -234,6 +234,7 @@ void PatchSurvey::add(const Geometry& geometry, const Field& u) {
     active -= geometry.is_active(p) ? 0 : 1;
   const double share = std::min(sample_size(dimension_) / geometry.comm().sum(active), 1.0);
 
+  constexpr double highest_mapped_latitude = 75;
   constexpr std::size_t numbers_per_sample = 9;
   std::vector<double> numbers;
   const auto keep = [&](Index p, const Point& place) {
@@ -245,6 +246,12 @@ void PatchSurvey::add(const Geometry& geometry, const Field& u) {
       value[a] = u[a].values()[p];
     }
     if (!geometry.is_active(p) || !std::isfinite(total(value))) return;
+    if (resolved.metric().is_sphere()) {
+      // The patches lie on Mercator's map, which has no poles.
+      double& latitude = position.at(resolved.grid.curved_axis());
+      if (std::abs(latitude) > highest_mapped_latitude) return;
+      latitude = std::asinh(std::tan(latitude * degree)) / degree;
+    }
     for (const Point& part : {place, position, value})
       numbers.insert(numbers.end(), part.begin(), part.end());
   };

@@ -54,19 +54,20 @@ Field fluid_part(const Geometry& geometry, const Field& u, double filler) {
   return fluid;
 }
 
-/// An axisymmetric flow times its radius, which is divergence-free in the plane.
-Field times_radius(const Geometry& geometry, const Field& u) {
+/// A flow times the length of the circle through each point. If the flow is divergence-free, so is
+/// this in the plane of r and z, or on Mercator's map of the sphere.
+Field times_girth(const Geometry& geometry, const Field& u) {
   const ResolvedGeometry& resolved = geometry.resolved();
   const int axis = resolved.grid.curved_axis();
   Field fluxes = copy_of(u);
   for (int c = 0; c < std::ssize(u); ++c) {
-    const std::vector<double> radii =
+    const std::vector<double> places =
         resolved.mesh ? std::vector<double>() : resolved.grid.positions(c, axis);
     for (Index p = 0; p < u[c].size(); ++p) {
-      fluxes[c].values()[p] *=
+      fluxes[c].values()[p] *= resolved.metric().volume(
           resolved.mesh
               ? resolved.in_space(geometry.position(p)).at(resolved.metric().curved_direction)
-              : radii[u[c].index_of(p).at(axis)];
+              : places[u[c].index_of(p).at(axis)]);
     }
   }
   return fluxes;
@@ -119,10 +120,8 @@ void Survey::add(const Geometry& geometry, const Field& u) {
   const bool is_vector = role_ != FieldRole::scalars;
   ++frames_seen_;
   points_seen_ += static_cast<double>(count(u[0].shape()));
-  // The diagnosis of a misread flow knows only planar terms, and winds may truly diverge.
-  const bool diagnoses = role_ == FieldRole::flow && !grid.metric.is_sphere();
-  const Field fluxes =
-      diagnoses && grid.metric.is_axisymmetric() ? times_radius(geometry, u) : Field();
+  const bool diagnoses = role_ == FieldRole::flow;
+  const Field fluxes = diagnoses && grid.metric.is_curved() ? times_girth(geometry, u) : Field();
   const Field& planar = fluxes.empty() ? u : fluxes;
   if (diagnoses) patches_.add(geometry, planar);
   if (geometry.resolved().mesh) return;

@@ -89,12 +89,14 @@ ByStencil differences(const double* f, bool is_wide) {
 }
 
 /// For each point of an axis within the margins, the factors that turn differences into
-/// derivatives.
-std::vector<ByStencil> inverse_lengths(const Axis& axis) {
+/// derivatives. On a sphere those are on Mercator's map, which stretches a latitude by 1 / cos φ.
+std::vector<ByStencil> inverse_lengths(const Axis& axis, const Metric& metric) {
   std::vector<ByStencil> factors(axis.size());
   for (Index i = margin(axis); i < axis.size() - margin(axis); ++i) {
     const ByStencil lengths = differences(&axis.points()[i], margin(axis) == reach);
     factors[i] = {1 / lengths[0], 1 / lengths[1], 1 / axis.width(i), 1 / axis.width(i)};
+    if (!metric.is_sphere() || axis.direction() != metric.curved_direction) continue;
+    for (double& factor : factors[i]) factor *= std::cos(axis.points()[i] * degree);
   }
   return factors;
 }
@@ -115,7 +117,7 @@ template <int dimension>
 FrameSums sum_products(const Grid& grid, const Field& u, std::span<const Shape> points) {
   constexpr int derivatives = dimension * dimension;
   std::array<std::vector<ByStencil>, dimension> factors;
-  for (int a = 0; a < dimension; ++a) factors[a] = inverse_lengths(grid.axes[a]);
+  for (int a = 0; a < dimension; ++a) factors[a] = inverse_lengths(grid.axes[a], grid.metric);
   FrameSums sums;
   std::vector<double> windows;
   for (Index begin = 0; begin < std::ssize(points); begin += block_size) {

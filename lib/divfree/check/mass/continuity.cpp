@@ -11,6 +11,7 @@
 
 #include "divfree/arrays/field_sums.hpp"
 #include "divfree/check/mass/mass_meter.hpp"
+#include "divfree/geometry/sphere.hpp"
 
 namespace divfree {
 namespace {
@@ -45,6 +46,32 @@ double base_of(const Extent& values, double precision) {
   const double base = std::clamp(0.0, values.low, values.high);
   // A base this small hides nothing, and is not worth its cost.
   return std::abs(base) < values.width() / 100 ? 0 : base;
+}
+
+/// Takes the derivative of component c along its own coordinate to its term of the divergence in
+/// curved coordinates. That is NaN on a pole, where only the sum of the terms has a meaning.
+void make_curved_term(const Geometry& geometry, int c, const Slab& component, Slab& derivative) {
+  const ResolvedGeometry& resolved = geometry.resolved();
+  const Metric& metric = resolved.metric();
+  const int direction = resolved.direction(c);
+  const bool is_curved = direction == metric.curved_direction;
+  for (Index p = 0; p < derivative.size(); ++p) {
+    const double s = resolved.in_space(geometry.position(p)).at(metric.curved_direction);
+    const double value = component.values()[p];
+    double& term = derivative.values()[p];
+    if (metric.is_axisymmetric()) {
+      // On the axis, m / r tends to ∂m/∂r.
+      if (is_curved) term += s > 0 ? value / s : term;
+      continue;
+    }
+    const int up = resolved.grid.curved_axis();
+    const Axis& latitude = resolved.grid.axes[up];
+    const int end = s > 0 ? 1 : 0;
+    const bool is_on_pole =
+        s == latitude.points()[end * (latitude.size() - 1)] && is_pole_row(latitude, end);
+    if (is_curved) term -= value * std::tan(s * degree) * degree;
+    term = is_on_pole ? NAN : term / metric.length(direction, s);
+  }
 }
 
 }  // namespace
@@ -184,6 +211,7 @@ Slab MassMeter::sharp_balance(const Field& flux, const Slab& balance) const {
     Slab term = flux_->counted(flux[c]);
     sharp_differences_->apply(once_along(geometry_.resolved().direction(c)),
                               Differences::Rule::fine, term);
+    if (geometry_.resolved().metric().is_curved()) make_curved_term(geometry_, c, flux[c], term);
     divergence.add(1, term);
   }
   Slab result = flux_->constraint().divergence().integrate(divergence);

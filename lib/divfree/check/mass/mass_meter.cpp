@@ -28,7 +28,7 @@ std::span<const float> local_values(std::span<const float> values) { return valu
 /// Null where there are none, or a mesh is too large to fit a polynomial round each value.
 std::shared_ptr<Differences> make_sharp_differences(const Geometry& geometry) {
   const ResolvedGeometry& resolved = geometry.resolved();
-  if (resolved.grid.location == Location::faces || resolved.metric().is_curved()) return nullptr;
+  if (resolved.grid.location == Location::faces) return nullptr;
   const Index most_fits = resolved.dimension == 2 ? 10'000 : 2'000;
   if (geometry.domain() == nullptr && count(resolved.scalar_shape()) > most_fits) return nullptr;
   std::vector<Orders> gradient;

@@ -6,31 +6,62 @@
 namespace divfree {
 namespace {
 
+/// The means of x and x² over the true volume of a cell, where x is the offset from its point.
+struct Moments {
+  double mean = 0;
+  double mean_square = 0;
+};
+
+/// Those of point i along axis a, by Simpson's rule. A periodic line goes on past its ends.
+Moments moments_of_cell(const GridLines::Line& line, const ResolvedGeometry& geometry, int a,
+                        Index i) {
+  const Axis& axis = geometry.grid.axes[a];
+  const double place = line.place(i);
+  std::array ends{place - line.gap_after(i - 1) / 2, place + line.gap_after(i) / 2};
+  if (i >= 0 && i < line.size()) ends = {axis.edges()[i], axis.edges()[i + 1]};
+  const Metric metric = geometry.grid.is_curved_along(a) ? geometry.metric() : Metric();
+  const bool on_nodes = geometry.grid.location == Location::nodes && geometry.location_known;
+  for (const int end : {0, 1}) {
+    if (axis.is_periodic() || i != end * (line.size() - 1)) continue;
+    if (axis.collapsed.at(end)) {
+      ends.at(end) = metric.is_sphere() ? 180.0 * end - 90 : 0;
+    } else if (on_nodes) {
+      ends.at(end) = place;
+    }
+  }
+  Moments sums;
+  double volume = 0;
+  for (const auto& [at, share] :
+       {std::pair(ends[0], 1), std::pair((ends[0] + ends[1]) / 2, 4), std::pair(ends[1], 1)}) {
+    const double weight = share * metric.volume(at);
+    volume += weight;
+    sums.mean += weight * (at - place);
+    sums.mean_square += weight * (at - place) * (at - place);
+  }
+  return {sums.mean / volume, sums.mean_square / volume};
+}
+
 /// The mean over the cell of point i of the parabola through the three points from `first` on, less
 /// its value at i. This returns the weight of point j in that.
-double excess_weight(const GridLines::Line& line, const Axis& axis, bool has_half_ends, Index i,
-                     Index first, Index j) {
-  const bool is_inside = i >= 0 && i < line.size();
-  double below = -line.gap_after(i - 1) / 2;
-  double above = line.gap_after(i) / 2;
-  if (is_inside) {
-    below = has_half_ends && i == 0 ? 0 : axis.edges()[i] - line.place(i);
-    above = has_half_ends && i == line.size() - 1 ? 0 : axis.edges()[i + 1] - line.place(i);
-  }
+double excess_weight(const GridLines::Line& line, const Moments& cell, Index i, Index first,
+                     Index j) {
   const double a = line.place(first + (j - first + 1) % 3) - line.place(i);
   const double b = line.place(first + (j - first + 2) % 3) - line.place(i);
   const double own = line.place(j) - line.place(i);
-  const double mean = (below + above) / 2;
-  const double mean_square = (below * below + below * above + above * above) / 3;
-  return (mean_square - (a + b) * mean) / ((own - a) * (own - b));
+  return (cell.mean_square - (a + b) * cell.mean) / ((own - a) * (own - b));
 }
 
 /// The weight of each value in the sum of those excesses along one axis.
 Slab weights_along(const GridLines& lines, const ResolvedGeometry& geometry, int a,
                    const Slab& volumes) {
   const Axis& axis = geometry.grid.axes[a];
-  const bool has_half_ends = !axis.is_periodic() && geometry.point_widths(a)[0] < axis.width(0);
   const GridLines::Line& line = lines.lines()[a];
+  const bool is_even = line.is_uniform && !geometry.grid.is_curved_along(a);
+  // A value is in the parabolas of the cells up to this far from it.
+  constexpr Index reach = 2;
+  std::vector<Moments> cells;
+  for (Index i = -reach; i < axis.size() + reach; ++i)
+    cells.push_back(moments_of_cell(line, geometry, a, i));
   // A repeated end shares its volume and its weight with the first point.
   const auto copies = [&](Index i) { return axis.repeated_end && i % line.size() == 0 ? 2 : 1; };
   return lines.along(volumes, a, [&](const double* volume, Index j) {
@@ -38,13 +69,13 @@ Slab weights_along(const GridLines& lines, const ResolvedGeometry& geometry, int
       return volume[k] > 0 && volume[k + 1] > 0 && volume[k + 2] > 0;
     };
     double sum = 0;
-    // Far from any side, the weights of a uniform line cancel.
-    if (line.is_uniform && count_from(-3) && count_from(1)) return sum;
-    for (Index k = -2; k <= 2; ++k) {
+    // Far from any side, the weights of equal cells cancel.
+    if (is_even && count_from(-3) && count_from(1)) return sum;
+    for (Index k = -reach; k <= reach; ++k) {
       const Index first = count_from(k - 1) ? k - 1 : count_from(k) ? k : k - 2;
       if (!count_from(first) || first > 0 || first < -2) continue;
-      sum +=
-          copies(j + k) * volume[k] * excess_weight(line, axis, has_half_ends, j + k, j + first, j);
+      sum += copies(j + k) * volume[k] *
+             excess_weight(line, cells[j + k + reach], j + k, j + first, j);
     }
     return sum / copies(j);
   });
@@ -55,6 +86,11 @@ Slab weights_along(const GridLines& lines, const ResolvedGeometry& geometry, int
 TotalError::TotalError(const Geometry& geometry) : volumes_(geometry.volumes()) {
   if (geometry.domain() == nullptr) {
     mesh_filter_ = make_noise_filter(geometry);
+    const ResolvedGeometry& resolved = geometry.resolved();
+    if (!resolved.metric().is_axisymmetric() || resolved.grid.location == Location::nodes) return;
+    for (Index p = 0; p < volumes_.size(); ++p)
+      radii_.push_back(
+          resolved.in_space(geometry.position(p)).at(resolved.metric().curved_direction));
     return;
   }
   const Grid& grid = geometry.domain()->grid();
@@ -74,13 +110,14 @@ QuadratureError TotalError::on_mesh(Slab density) const {
   constexpr double share_of_change = 1.0 / 12;
   constexpr double deviations = 3;
   mesh_filter_->smooth(density);
+  for (std::size_t p = 0; p < radii_.size(); ++p) density.values()[p] *= radii_[p];
   Slab smoother(density.comm(), density.shape());
   smoother.assign(density);
   mesh_filter_->smooth(smoother);
   std::array<double, 2> sums{};
   for (Index p = 0; p < density.size(); ++p) {
-    const double error =
-        share_of_change * volumes_.values()[p] * (smoother.values()[p] - density.values()[p]);
+    const double size = volumes_.values()[p] / (radii_.empty() ? 1 : radii_[p]);
+    const double error = share_of_change * size * (smoother.values()[p] - density.values()[p]);
     if (!std::isnan(error)) sums = {sums[0] + error, sums[1] + error * error};
   }
   density.comm().sum_each(sums);

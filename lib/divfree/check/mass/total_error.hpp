@@ -38,6 +38,8 @@ private:
   const Slab& volumes_;
   std::vector<std::pair<Index, double>> grid_weights_;
   std::shared_ptr<const NoiseFilter> mesh_filter_;
+  /// Of the cells of an axisymmetric mesh, whose total is the planar one of 2πrρ. Otherwise empty.
+  std::vector<double> radii_;
 };
 
 }  // namespace divfree
