@@ -102,6 +102,37 @@ def test_on_a_mesh(on_cells, triangles, run):
     assert_close(load("ur")[at[:, 0] == 0], np.zeros(np.sum(at[:, 0] == 0)))
 
 
+@pytest.mark.parametrize("first", [0, 1e-4, 1e-3])
+def test_a_nozzle_whose_first_node_is_kept_off_the_axis(first, run):
+    line = np.linspace(first, 1.05, 31)
+    r, z = mesh(line, Z[::2])
+    wall = 1 - 0.4 * np.exp(-2 * (z - 2) ** 2)
+    uz = 2 * (1 - (r / wall) ** 2) / wall**2
+    ur = uz * r / wall * 4 * (z - 2) * (1 - wall)
+    save(r=line, z=Z[::2], ur=ur, uz=uz, sdf=wall - r)
+    report = run("--solid sdf<0 --bc z-=fixed --spread on")
+    assert np.abs(load("uz") - uz)[r < wall].max() < 0.005 * uz.max()
+    assert report["unreached"]["count"] == 0
+
+
+def test_stagnation_flow_is_exact_from_a_first_node_beside_the_axis(run):
+    line = np.linspace(2e-3, 1, 41)
+    r, z = mesh(line, Z)
+    save(r=line, z=Z, ur=r * (r > line[0]), uz=-2 * z)
+    assert run()["change"] < 1e-12
+
+
+@pytest.mark.parametrize("data", [pipe(), pipe("faces"), pipe_mesh(False, n=8)[0]])
+def test_the_held_values_on_the_axis_are_not_called_unreached(data, run):
+    save(**data)
+    assert run("--radial x")["unreached"]["count"] == 0
+
+
+def test_a_side_called_r_is_given_its_name(run):
+    save(**pipe())
+    assert "--bc x+=noslip" in run("--bc r+=noslip", code=2)
+
+
 def test_a_vtk_mesh_whose_radius_is_y(run):
     points, cells, _ = square(12)
     z, r = points.T

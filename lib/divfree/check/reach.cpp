@@ -51,6 +51,21 @@ Field reached_values(const Constraint& constraint) {
   return reached;
 }
 
+/// Counts this rank's values that are held at 0 but have no entry in D. Such is the radial
+/// component on an axis of symmetry, which is corrected all the same.
+double count_held_only(const Constraint& constraint, const Field& counted, const Field& reached) {
+  Field free = constraint.make_field();
+  for (Slab& component : free) component.fill(1);
+  constraint.held_values().clear(free);
+  double count = 0;
+  for (std::size_t c = 0; c < free.size(); ++c) {
+    for (Index p = 0; p < free[c].size(); ++p) {
+      if (free[c].values()[p] == 0 && reached[c].values()[p] == 0) count += counted[c].values()[p];
+    }
+  }
+  return count;
+}
+
 /// A scalar that is positive at the nodes or cells which have a flagged value.
 Slab points_with(const Field& flags, const PointView& view, const Shape& shape) {
   Slab points(flags[0].comm(), shape);
@@ -144,7 +159,8 @@ void Reach::require_enough() const {
 }
 
 Reach find_reach(const Geometry& geometry, const Constraint& constraint) {
-  if (geometry.mesh() == nullptr && geometry.states() == nullptr &&
+  const bool has_rings = geometry.resolved().metric().is_axisymmetric();
+  if (geometry.mesh() == nullptr && geometry.states() == nullptr && !has_rings &&
       !constraint.laplacian().structure().box_axes.empty())
     return box_reach(constraint.laplacian().structure().box_axes);
   const Field counted = counted_values(constraint);
@@ -152,6 +168,7 @@ Reach find_reach(const Geometry& geometry, const Constraint& constraint) {
   std::array<double, 2> totals{};
   for_each_value(counted, [&](Index /*number*/, double value) { totals[0] += value; });
   for_each_value(reached, [&](Index /*number*/, double value) { totals[1] += value; });
+  if (has_rings) totals[1] += count_held_only(constraint, counted, reached);
   counted[0].comm().sum_each(totals);
   Reach reach{.counted = totals[0], .unreached = totals[0] - totals[1]};
   if (reach.unreached == 0) return reach;

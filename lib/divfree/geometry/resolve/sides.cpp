@@ -29,12 +29,23 @@ std::vector<NamedSide> list_sides(const ResolvedGeometry& geometry) {
   return sides;
 }
 
+void refuse_sides_called_r(const Metric& metric, const SideKinds& said) {
+  if (!metric.is_axisymmetric()) return;
+  const char radius = "xyz"[metric.curved_direction];
+  for (const auto& [side, kind] : said) {
+    if (side != "r" && side != "r-" && side != "r+") continue;
+    refuse("the radius is called {} in sides and formulas. Write {}", radius,
+           Option{"bc", fmt::format("{}{}={}", radius, side.substr(1), name(kind))});
+  }
+}
+
 void choose_box_sides(ResolvedGeometry& geometry, const GeometrySpec& spec) {
   std::vector<std::string> known;
   if (geometry.mask) known.emplace_back("mask");
   if (geometry.solid) known.emplace_back("solid");
   for (const char letter : geometry.letters())
     known.insert(known.end(), {{letter}, {letter, '-'}, {letter, '+'}});
+  refuse_sides_called_r(geometry.metric(), *spec.bc);
   require_known_keys(*spec.bc, {"bc"}, known);
 
   for (const int a : geometry.grid.xyz_order()) {

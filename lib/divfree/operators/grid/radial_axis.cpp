@@ -70,6 +70,8 @@ AxisOperator central_rings(const Axis& axis, Location location, Scheme scheme) {
   }
   std::vector<double> discs;
   for (const double radius : axis.points()) discs.push_back(disc(axis, radius));
+  // A first node that is kept a little off the axis has m = 0, so it must have the axis's s too.
+  if (location == Location::nodes) discs[0] = disc(axis, side_radius(axis, location, 0));
   AxisOperator op = central_differences(axis, location, scheme);
   use_areas(op, central_differences(opened_radius(axis), location, scheme).difference * discs);
   return op;
