@@ -293,6 +293,8 @@ FAULTS = {
     "reach only": CAM.isel(lev=slice(-1), ilev=slice(-1)),
     "upside down": air.ace(forecast()[0], forecast()[1][:, ::-1]),
     "such as g/kg": with_units(CAM, "Q", 1e3, {}),
+    "looks normalised": CAM.assign(Q=(CAM.Q - 2 * CAM.Q.mean()) / CAM.Q.std()),
+    "If it is still normalised": with_units(CAM, "Q", 0.06 / float(CAM.Q.mean()), {}),
     "relative humidity": with_units(CAM, "Q", 1e3, {"units": "%"}),
     "cannot be the Earth's": with_units(CAM, "PS", 0.01, {}),
     "no pressure": with_units(CAM, "PS", 1, {"units": "K"}),

@@ -165,12 +165,18 @@ void require_plausible(const Atmosphere& atmosphere, const AirFrame& frame, cons
   for (std::size_t c = 0; c < frame.constituents.size(); ++c) {
     const Constituent& constituent = atmosphere.constituents[c];
     if (!constituent.is_water) continue;
-    // The Earth's air holds 0.25% of water.
-    if (const double share = totals.constituents[c].mass / air; share > 0.1) {
+    // The Earth's air holds 0.25% of water, and saturated air at 37 °C holds 4%.
+    if (const double share = totals.constituents[c].mass / air; share > 0.04) {
       refuse(
           "{} would be {:.3g}% of the air's mass. Give it in kg/kg, or state its units, such as "
-          "g/kg",
+          "g/kg. If it is still normalised, undo that",
           constituent.label, 100 * share);
+    }
+    if (const double lowest = totals.constituents[c].lowest; lowest < -0.04) {
+      refuse(
+          "{} falls to {:.3g} kg/kg in the initial state, so it looks normalised. Undo that, or "
+          "state its units",
+          constituent.label, lowest);
     }
     if (c > 0) continue;  // Unlike vapour, ice is mostly aloft.
     const Field& layers = *frame.constituents[c];
