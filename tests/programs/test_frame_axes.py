@@ -111,6 +111,35 @@ def test_a_companion_may_lack_some_axes_and_have_the_rest_in_any_order(lacks):
     assert report["error"]["before"] == 0 < report["error"]["after"]
 
 
+@pytest.mark.parametrize(("order", "ranks"), [(ORDERS[0], 1), (ORDERS[1], 3)])
+def test_new_fields_of_selected_frames_keep_their_labels(order, ranks):
+    forecast(order).isel(x=slice(6)).to_netcdf("in.nc")
+    run("", program="decompose_field", output="all.nc")
+    if order[0] == "member":
+        samples, chosen = "4:6", {"member": [1], "time": [1, 2]}
+    else:
+        samples, chosen = "2:4", {"time": [1]}
+    run(f"--samples {samples} --frames 1:2", ranks, program="decompose_field")
+    for name in ("psi", "solenoidal"):
+        expected = opened("all.nc")[name].isel(lead_time=[1], **chosen)
+        xr.testing.assert_allclose(opened()[name], expected, atol=1e-12)
+
+
+def test_a_file_for_each_step_is_timed_by_its_valid_time():
+    data = forecast().isel(member=0, time=0, drop=True).assign_coords(time=0)
+    for k in (0, 1):
+        step = data.isel(lead_time=k)
+        step.to_netcdf(f"bare{k}.nc")
+        step.assign_coords(valid_time=6 + 12 * k).to_netcdf(f"step{k}.nc")
+    options = "step1.nc --density rho --bc periodic"
+    report = project(options, source="step0.nc", program="check_mass", code=1)
+    assert report["frames"]["time"] == [6, 18]
+    assert "lead time in --time" in refusal("bare0.nc bare1.nc --density rho", program="check_mass")
+    options = "bare1.nc --density rho --bc periodic --time lead_time"
+    report = project(options, source="bare0.nc", program="check_mass", code=1)
+    assert report["frames"]["time"] == [6, 18]
+
+
 def test_a_reference_for_other_starts_is_refused():
     data = forecast()
     data.to_netcdf("in.nc")

@@ -32,21 +32,28 @@ Id copy_excerpt(hid_t dataset, const std::string& path, const Box& box, hid_t fi
   return copy;
 }
 
+std::vector<Id> copy_scales_of(hid_t source, unsigned axis, Range entries, hid_t file) {
+  const std::vector whole{extents(Id(H5Dget_space(source))).at(axis)};
+  std::vector<Id> copies;
+  for (const Id& scale : scales_of(source, axis)) {
+    // For a dimension without coordinates, netCDF may store an empty scale.
+    const bool spans = extents(Id(H5Dget_space(scale))) == whole;
+    const Box part = spans ? Box{{entries.begin}, {entries.size()}} : Box{};
+    const std::string path = path_of(scale);
+    if (path.empty()) continue;  // The scale was deleted without being detached.
+    static_cast<void>(readable_parts(scale, file_of(source), path));
+    copies.push_back(copy_excerpt(scale, path, part, file));
+    // HDF5 leaves identifiers open if a scale's CLASS is not exactly as it writes it.
+    StatusCheck::writing(path)(H5DSset_scale(copies.back(), nullptr));
+  }
+  return copies;
+}
+
 void copy_scales(hid_t source, const Box& box, hid_t target, hid_t file) {
-  const std::vector<Index> shape = extents(Id(H5Dget_space(source)));
-  for (unsigned axis = 0; axis < shape.size(); ++axis) {
-    for (const Id& scale : scales_of(source, axis)) {
-      // For a dimension without coordinates, netCDF may store an empty scale.
-      const bool spans = extents(Id(H5Dget_space(scale))) == std::vector{shape[axis]};
-      const Box part = spans ? Box{{box.start[axis]}, {box.count[axis]}} : Box{};
-      const std::string path = path_of(scale);
-      if (path.empty()) continue;  // The scale was deleted without being detached.
-      static_cast<void>(readable_parts(scale, file_of(source), path));
-      const Id copy = copy_excerpt(scale, path, part, file);
-      // HDF5 leaves identifiers open if a scale's CLASS is not exactly as it writes it.
-      StatusCheck::writing(path)(H5DSset_scale(copy, nullptr));
-      StatusCheck::writing(path)(H5DSattach_scale(target, copy, axis));
-    }
+  for (unsigned axis = 0; axis < box.start.size(); ++axis) {
+    const Range entries{box.start[axis], box.start[axis] + box.count[axis]};
+    for (const Id& copy : copy_scales_of(source, axis, entries, file))
+      StatusCheck::writing(path_of(copy))(H5DSattach_scale(target, copy, axis));
   }
 }
 

@@ -98,7 +98,8 @@ std::string find_lone_time(const Source& source) {
   const auto step_name = [&](const Node& node) {
     return source.scope.for_every_step(source.name_of(node));
   };
-  for (const char* name : {"t", "time", "Time"}) {
+  // Beside a forecast's valid_time, the time is that of its start.
+  for (const char* name : {"valid_time", "t", "time", "Time"}) {
     if (const Node node = home / name; node.has_numbers() && node.size() == 1)
       return step_name(node);
     for (const Node& holder : {source.field[0], home}) {

@@ -54,6 +54,19 @@ void write_record(hid_t file, const ResultPlan& plan) {
   h5::write_matlab_class(dataset, "double");
 }
 
+/// The part of the input's field that has the same frames as a new dataset.
+h5::Box frames_of_model(const ResultPlan& plan, const StoredField& stored,
+                        const StoredArray& model) {
+  const Index sample = stored.first.sample;
+  h5::Box box;
+  for (Range entries : model.box_of_samples({sample, sample + stored.arrays[0].extent('n')})) {
+    if (model.axes[box.start.size()] == 't') entries = plan.steps;
+    box.start.push_back(entries.begin);
+    box.count.push_back(entries.size());
+  }
+  return box;
+}
+
 /// A plain file gets each field's dimension scales, and the other coordinates that were named.
 void write_coordinates(hid_t file, const ResultPlan& plan) {
   for (const auto& [stored, source] : plan.fields) {
@@ -69,6 +82,12 @@ void write_coordinates(hid_t file, const ResultPlan& plan) {
       h5::copy_dataset_attributes(source->arrays[k], target, array);
       h5::drop_valid_range(target);
       h5::copy_scales(h5::open(source->arrays[k]), box, target, file);
+    }
+    for (const StoredArray& array : stored.arrays) {
+      const auto model = plan.models.find(array.path);
+      if (model == plan.models.end()) continue;
+      h5::label_like_excerpt(file, array, model->second,
+                             frames_of_model(plan, stored, model->second));
     }
   }
   for (const auto& [path, start, count] : plan.extras) {

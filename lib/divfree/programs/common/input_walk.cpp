@@ -127,7 +127,11 @@ void settle_times(const std::vector<FieldSpec*>& series) {
     fault = fmt::format("the times in {} do not follow those in {}", place_of(series[k]->scope),
                         place_of(series[k - 1]->scope));
     if (is_given || first.time.source == record_source || first.quantity != Quantity::flow)
-      refuse("{}. List the files in the order of time", fault);
+      refuse("{}. {}", fault,
+             series[k]->times == series[k - 1]->times
+                 ? "They are the same. If they are the start of a forecast, name its lead time "
+                   "in --time, or pass --dt"
+                 : "List the files in the order of time");
   }
   for (FieldSpec* spec : series) {
     if (fault.empty()) {
