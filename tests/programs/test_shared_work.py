@@ -2,6 +2,7 @@
 
 import json
 import re
+import resource
 from pathlib import Path
 
 import h5py
@@ -69,6 +70,22 @@ def test_every_rank_compresses_a_share_and_netcdf_reads_the_result():
         assert np.array_equal(result["u"][:], load())
 
 
+@pytest.mark.parametrize("ranks", [1, pytest.param(3, marks=slow)])
+def test_a_disk_that_fills_while_chunks_are_stored_loses_nothing(ranks):
+    """The input and the scratch file fit. The result does not, since it compresses less well."""
+    u = np.zeros((100, 2, 64, 64))
+    u[:, :, 20, 30] = noise(100, 2)
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("u", data=u, chunks=(1, 2, 64, 64), compression="gzip")
+        file["other"] = np.ones(2**20)
+
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (9 << 20, 9 << 20))
+
+    message = refusal(f"in.h5 -o out.h5 {FRAMES} --force", ranks, 3, preexec_fn=limit_files)
+    assert "cannot write" in message and "'out.h5'" in message
+
+
 def write_series(count, **storage):
     for k in range(count):
         with h5py.File(f"s{k}.h5", "w") as file:
@@ -123,12 +140,15 @@ def test_figures_that_span_files_are_those_of_one_rank(program, options, code):
     assert json.dumps(shared["frames"]) == json.dumps(alone["frames"])
 
 
-def test_the_earliest_fault_of_a_series_is_reported_on_any_number_of_ranks():
+@pytest.mark.parametrize(
+    ("ranks", "more"), [(3, ""), pytest.param(4, "--ranks-per-frame 2", marks=slow)]
+)
+def test_the_earliest_fault_of_a_series_is_reported_on_any_number_of_ranks(ranks, more):
     names = write_series(7, compression="gzip")
     for name in ("s4.h5", "s5.h5"):
         with h5py.File(name, "r+") as file:
             file["u"][1, 2, 3] = np.nan
-    alone, shared = (refusal(f"{names} -o out/ {SERIES}", ranks) for ranks in (1, 3))
+    alone, shared = (refusal(f"{names} -o out/ {SERIES} {more}", n) for n in (1, ranks))
     assert alone == shared and "s4.h5" in alone
 
 

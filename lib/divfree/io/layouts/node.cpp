@@ -3,6 +3,7 @@
 #include "divfree/io/hdf5/link_root.hpp"
 #include "divfree/io/hdf5/parts.hpp"
 #include "divfree/io/hdf5/replace.hpp"
+#include "divfree/io/hdf5/scale_paths.hpp"
 #include "divfree/io/hdf5/whole_read.hpp"
 
 namespace divfree::layouts {
@@ -114,7 +115,7 @@ std::vector<Node> Node::scales(unsigned axis) const {
   std::vector<Node> nodes;
   if (!is_dataset()) return nodes;
   for (Id& scale : h5::scales_of(*id_, axis)) {
-    std::string path = h5::path_of(scale);
+    std::string path = h5::path_of_referenced(scale);
     nodes.push_back({std::move(scale), std::move(path), input_});
   }
   return nodes;
