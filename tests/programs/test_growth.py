@@ -106,6 +106,17 @@ def test_a_companion_whose_chunks_span_many_batches_reads_like_a_plain_one(
     assert sum(bytes_read(log, "packed.h5") for log in logs) < 3.1 * os.path.getsize("packed.h5")
 
 
+def test_a_run_that_surveys_and_rewrites_chunks_along_time_reads_them_only_a_few_times():
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset(
+            "v", data=noise(300, 2, 32, 32), chunks=(300, 2, 16, 16), compression="lzf"
+        )
+        size = file["v"].id.get_storage_size()
+    options = "--field v --axes t,c,x,y --spacing 1 --bc periodic --endpoint distinct"
+    logs = calls_of_ranks(f"project_divfree in.h5 -o out.h5 {options}", "pread64")
+    assert sum(bytes_read(log, "in.h5") for log in logs) < 4.1 * size
+
+
 def test_values_that_a_result_keeps_come_right_from_chunks_along_samples():
     given = noise(3, 40, 3, 24, 24).astype("f4")
     with h5py.File("in.h5", "w") as file:

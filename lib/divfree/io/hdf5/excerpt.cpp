@@ -4,6 +4,7 @@
 
 #include "divfree/io/hdf5/parts.hpp"
 #include "divfree/io/hdf5/replace.hpp"
+#include "divfree/io/hdf5/scale_paths.hpp"
 #include "divfree/io/hdf5/whole_read.hpp"
 
 namespace divfree::h5 {
@@ -39,7 +40,7 @@ std::vector<Id> copy_scales_of(hid_t source, unsigned axis, Range entries, hid_t
     // For a dimension without coordinates, netCDF may store an empty scale.
     const bool spans = extents(Id(H5Dget_space(scale))) == whole;
     const Box part = spans ? Box{{entries.begin}, {entries.size()}} : Box{};
-    const std::string path = path_of(scale);
+    const std::string path = path_of_referenced(scale);
     if (path.empty()) continue;  // The scale was deleted without being detached.
     static_cast<void>(readable_parts(scale, file_of(source), path));
     copies.push_back(copy_excerpt(scale, path, part, file));

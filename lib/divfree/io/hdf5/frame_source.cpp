@@ -88,10 +88,13 @@ Id decode(hid_t dataset, const StoredArray& array, const Box& box, const Box& ba
   const Id properties(H5Pcreate(H5P_DATASET_CREATE));
   H5Pset_chunk(properties, rank, as_hsize(chunk).data());
   H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER);
+  // A chunk that does not fit in the cache would be moved row by row.
+  const Id access(H5Pcreate(H5P_DATASET_ACCESS));
+  H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, Box{{}, chunk}.size() * value_bytes,
+                     H5D_CHUNK_CACHE_W0_DEFAULT);
   const Id space(H5Screate_simple(rank, as_hsize(array.shape).data(), nullptr));
   const Id file = create_scratch_file(static_cast<double>(box.size() * value_bytes), writing);
-  Id copy =
-      writing.own(H5Dcreate2(file, "values", type, space, H5P_DEFAULT, properties, H5P_DEFAULT));
+  Id copy = writing.own(H5Dcreate2(file, "values", type, space, H5P_DEFAULT, properties, access));
   std::vector<std::byte> values;
   for (const Box& part : cut_into_tiles(box, tile)) {
     const std::vector<hsize_t> count = as_hsize(part.count);
@@ -116,29 +119,37 @@ void FrameSource::take_note_of(const Box& batch) {
     const Range now = along(batch, a);
     set_along(visited_, a, {std::min(before.begin, now.begin), std::max(before.end, now.end)});
   }
+  for (const std::size_t a : frame_axes(array_)) {
+    if (values_read_ == 0 || batch.start[a] > latest_.start[a]) break;
+    went_back_ = went_back_ || batch.start[a] < latest_.start[a];
+  }
   values_read_ += batch.size();
   latest_ = batch;
 }
 
 std::optional<Box> FrameSource::look_ahead() const {
-  // A run over a few frames of a long file must not copy all of it. So no more is kept than this
-  // many times what has been read, which still makes for very few passes over the chunks.
+  // Keeping what a batch decodes anyway costs little. Beyond that, no more is kept than this many
+  // times what has been read, so that a look at a few frames does not copy a whole file.
   constexpr Index growth = 64;
   const auto value_bytes = static_cast<double>(H5Tget_size(Id(H5Dget_type(dataset_))));
   const std::vector<std::size_t> axes = frame_axes(array_);
   for (auto a = axes.begin(); a != axes.end(); ++a) {
     const Range own = along(latest_, *a);
     const Index chunk = array_.chunk[*a];
-    const Index chunk_end = std::min(ceil_div(own.end, chunk) * chunk, array_.shape[*a]);
-    if (own == along(visited_, *a) || own.end == chunk_end) continue;
+    const Range in_chunks{went_back_ ? own.begin / chunk * chunk : own.begin,
+                          std::min(ceil_div(own.end, chunk) * chunk, array_.shape[*a])};
+    if (own == along(visited_, *a) || own == in_chunks) continue;
     // The batches go all along the faster axes before they take a step along this one.
     Box box = latest_;
     for (auto faster = a + 1; faster != axes.end(); ++faster)
       set_along(box, *faster, along(visited_, *faster));
-    const Index values =
-        std::min(growth * values_read_, static_cast<Index>(scratch_bytes() / value_bytes));
+    const Index decoded = latest_.size() / own.size() * in_chunks.size();
+    const Index values = std::min(std::max(decoded, growth * values_read_),
+                                  static_cast<Index>(scratch_bytes() / value_bytes));
     const Index steps = values / (box.size() / own.size());
-    set_along(box, *a, {own.begin, std::min(own.begin + steps, chunk_end)});
+    set_along(box, *a,
+              steps >= in_chunks.size() ? in_chunks
+                                        : in_chunks.intersect({own.begin, own.begin + steps}));
     if (box.count[*a] >= own.size() && box.size() > 2 * latest_.size()) return box;
   }
   return std::nullopt;

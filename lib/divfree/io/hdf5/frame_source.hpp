@@ -12,8 +12,8 @@ namespace divfree::h5 {
 /// A dataset that is read a few frames at a time, mostly in their order.
 ///
 /// A chunk can only be decoded whole. If it runs along time, every batch needs a sliver of every
-/// chunk, and memory cannot hold the rest. So from the second such batch on, the frames that lie
-/// ahead in those chunks are kept in a scratch file. That has no name, and ends with the process.
+/// chunk, and memory cannot hold the rest. So from the second such batch on, the other frames of
+/// those chunks are kept in a scratch file. That has no name, and ends with the process.
 class FrameSource {
 public:
   explicit FrameSource(StoredArray array);
@@ -31,9 +31,10 @@ private:
 
   StoredArray array_;
   Id dataset_;
-  /// The latest batch, the smallest box round all batches, and the number of their values.
+  /// The latest batch, and the smallest box round all batches.
   Box latest_, visited_;
-  Index values_read_ = 0;
+  bool went_back_ = false;  ///< Whether a batch has come before an earlier one, as in a survey.
+  Index values_read_ = 0;   ///< In all batches.
   Id scratch_;
   std::optional<Box> in_scratch_;
 };

@@ -7,8 +7,10 @@ namespace divfree::h5 {
 
 std::vector<Index> tile_shape(std::vector<Index> chunk, const std::vector<Index>& extents) {
   constexpr Index tile_values = Index{1} << 19;
+  // Short rows are slow to read from a dataset without chunks, so whole rows are worth more memory.
+  constexpr Index row_values = Index{1} << 22;
   for (std::size_t a = chunk.size(); a-- > 0;) {
-    const Index room = tile_values / Box{{}, chunk}.size();
+    const Index room = (a + 1 == chunk.size() ? row_values : tile_values) / Box{{}, chunk}.size();
     chunk[a] *= std::max<Index>(std::min(room, ceil_div(extents[a], chunk[a])), 1);
   }
   return chunk;

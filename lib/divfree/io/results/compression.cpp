@@ -76,6 +76,14 @@ std::vector<Tile> cut_into_tiles(const std::vector<Target>& targets) {
   return tiles;
 }
 
+Id open_scratch(const std::filesystem::path& path) {
+  // A tile lies in scattered rows, and HDF5 would read 64 kB round each.
+  const Id access(H5Pcreate(H5P_FILE_ACCESS));
+  H5Pset_sieve_buf_size(access, 0);
+  return StatusCheck::reading("'" + path.string() + "'")
+      .own(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access));
+}
+
 std::vector<double> read_tile(hid_t scratch, const Tile& tile) {
   const StoredArray& array = tile.target->array;
   std::vector<double> values(tile.box.size());
@@ -180,7 +188,7 @@ void compress_into(const Comm& comm, const std::filesystem::path& scratch,
   Id source;
   std::vector<Target> targets;
   comm.fail_together([&] {
-    source = h5::open_input(scratch);
+    source = open_scratch(scratch);
     targets = inspect_targets(h5::open_input(result), arrays);
   });
   std::optional<TileWriter> writer;

@@ -1,6 +1,7 @@
 #include "divfree/programs/common/survey.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -32,24 +33,40 @@ void require_true_mask(const ReadOptions& read, const Geometry& geometry, const 
       shell_word(*read.mask), read.field_option, shell_word(read.field));
 }
 
-void add_frame(Survey& survey, const Comm& world, const FieldSpec& spec, Frame frame) {
-  FrameReader reader(world, spec.field);
-  reader.load(alone(frame));
-  ObstacleReader obstacles(world, spec);
-  obstacles.load(alone(frame));
-  Geometry geometry(world, for_first_look(spec.geometry));
-  obstacles.update(geometry, frame);
-  require_true_mask(spec.read, geometry, reader[frame]);
-  survey.add(geometry, reader[frame]);
-}
+/// Adds frames to a survey. A field's readers serve all its frames that come in a row, since those
+/// may lie in the same compressed chunks.
+class SurveyReader {
+public:
+  explicit SurveyReader(const Comm& world) : world_(world) {}
+
+  void add_frame(Survey& survey, const FieldSpec& spec, Frame frame) {
+    if (std::exchange(spec_, &spec) != &spec) {
+      field_.emplace(world_, spec.field);
+      obstacles_.emplace(world_, spec);
+    }
+    field_->load(alone(frame));
+    obstacles_->load(alone(frame));
+    Geometry geometry(world_, for_first_look(spec.geometry));
+    obstacles_->update(geometry, frame);
+    require_true_mask(spec.read, geometry, (*field_)[frame]);
+    survey.add(geometry, (*field_)[frame]);
+  }
+
+private:
+  const Comm& world_;
+  const FieldSpec* spec_ = nullptr;
+  std::optional<FrameReader> field_;
+  std::optional<ObstacleReader> obstacles_;
+};
 
 /// The frames of all the run's fields that can share a survey with this one are numbered in turn.
 Survey take_survey(const Comm& world, const InputField& input, FieldRole role) {
+  SurveyReader reader(world);
   if (input.spec.geometry.mesh) {
     // Here the survey settles nothing, so it reads only the selected frames.
     Survey survey(input.spec.geometry, role, input.spec.field.precision(), input.selected.size());
     while (const std::optional<Index> number = survey.next_frame())
-      add_frame(survey, world, input.spec, input.selected[*number]);
+      reader.add_frame(survey, input.spec, input.selected[*number]);
     return survey;
   }
   std::vector<const FieldSpec*> fields;
@@ -62,7 +79,7 @@ Survey take_survey(const Comm& world, const InputField& input, FieldRole role) {
   Survey survey(input.spec.geometry, role, input.spec.field.precision(), starts.back());
   while (const std::optional<Index> number = survey.next_frame()) {
     const std::size_t k = std::ranges::upper_bound(starts, *number) - starts.begin() - 1;
-    add_frame(survey, world, *fields[k], fields[k]->frames()[*number - starts[k]]);
+    reader.add_frame(survey, *fields[k], fields[k]->frames()[*number - starts[k]]);
   }
   return survey;
 }
