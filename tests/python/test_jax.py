@@ -35,6 +35,18 @@ def test_the_gradient_of_the_energy_is_the_projection_under_vmap():
     assert_close(gradient, [fourier_projection(one, (1, 1)) for one in u], 1e-6)
 
 
+@pytest.mark.parametrize("name", ["periodic", "held", "solid"])
+def test_a_model_may_forbid_promotion(name):
+    shape, keywords = PROJECTIONS[name]
+    layer, projector = divfree.jax.Project(shape, **keywords), divfree.Projector(shape, **keywords)
+    u, w = noise(*shape), noise(*shape, seed=1)
+    with jax.numpy_rank_promotion("raise"), jax.numpy_dtype_promotion("strict"):
+        v, backward = jax.vjp(jax.jit(layer), u)
+        (gradient,) = backward(w)
+    assert_close(v, projector(u), 1e-9)
+    assert_close(gradient, projector.adjoint(w), 1e-9)
+
+
 @pytest.mark.parametrize("name", ["held", "solid", "mesh_nodes"])
 def test_transforms(name):
     shape, keywords = PROJECTIONS[name]

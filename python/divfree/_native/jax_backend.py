@@ -1,6 +1,7 @@
 """JAX as a Backend."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from math import prod
 from typing import Any
@@ -14,6 +15,13 @@ from divfree._arrays import Array
 from divfree._errors import InputError
 from divfree._native.backend import Backend, Constant, is_double
 from divfree._native.program import Program
+
+
+@contextmanager
+def usual_promotion() -> Iterator[None]:
+    """A model may forbid broadcasting and mixed types in its own code. The layers rely on both."""
+    with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
+        yield
 
 
 class JaxBackend(Backend):
@@ -49,11 +57,15 @@ class JaxBackend(Backend):
     def pick(self, array: Tensor, indices: Tensor) -> Tensor:
         return jnp.take_along_axis(array, indices, -1)
 
+    def _evaluate(self, program: Program, arrays: Sequence[Tensor]) -> list[Tensor]:
+        with usual_promotion():  # JAX may trace a derivative after the layer's call has ended.
+            return program.evaluate(self, arrays)
+
     def run(self, program: Program, arrays: Sequence[Tensor]) -> Sequence[Tensor]:
         if program.compiled is None:
-            function = jax.custom_jvp(partial(program.evaluate, self))
+            function = jax.custom_jvp(partial(self._evaluate, program))
             # JAX transposes the derivative by itself.
-            derivative = partial(program.derivative.evaluate, self)
+            derivative = partial(self._evaluate, program.derivative)
             function.defjvp(lambda given, tangents: (function(*given), derivative(*tangents)))
             program.compiled = jax.jit(function)
         # XLA's loops are much quicker over one axis of frames than over several.

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from divfree._layers.core_map import Call
 from divfree._layers.framework import Framework
 from divfree._layers.recipe import follow, keep
-from divfree._native.jax_backend import JaxBackend
+from divfree._native.jax_backend import JaxBackend, usual_promotion
 from divfree.jax._primitive import CORE
 
 
@@ -48,7 +48,8 @@ class Function:
 
     def _run(self, method: str, field: Any, *arguments: Any) -> Any:
         field = tuple(map(promoted, field)) if isinstance(field, tuple) else promoted(field)
-        return self._layer.run(Jax(), method, field, *arguments)
+        with usual_promotion():
+            return self._layer.run(Jax(), method, field, *arguments)
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         return self.forward(*arguments, **keywords)
