@@ -171,6 +171,33 @@ def test_float32_is_divergence_free(shape, keywords):
         assert_close([v], [expected], 1e-4)
 
 
+def spectral_divergence(v, size):
+    """The relative divergence on a periodic square, if both components have that size."""
+    k = 2 * np.pi * np.fft.fftfreq(len(v[0]))
+    k[abs(k) == np.pi] = 0
+    x, y = np.fft.fft2(np.asarray(v, float))
+    return abs(np.fft.ifft2(k[:, None] * x + k * y)).max() / (2 * size)
+
+
+@pytest.mark.parametrize("xp", [TORCH, JAX], ids=["torch", "jax"])
+@pytest.mark.parametrize("n", [127, 257, 512])
+def test_float32_removes_a_periodic_gradient(xp, n):
+    _, native = box((n, n), spacing=1, bc="periodic")
+    wave = np.cos(2 * np.pi * (n // 2 - 1) * np.indices((n, n)).sum(0) / n + 1)
+    u = np.array([[wave, wave], [np.sign(wave)] * 2], "f4")
+    for v in np.asarray(native(xp, given(xp, [u]))[0]):
+        assert spectral_divergence(v, 1) < 1e-6
+
+
+@pytest.mark.parametrize("bc", ["periodic", "open", "wall", "noslip"])
+def test_input_and_gradient_are_left_as_they_are(bc):
+    _, native = box((8, 6), spacing=1, bc=bc, location="centres")
+    arrays = np.random.default_rng(0).standard_normal((2, 1, 2, 8, 6))
+    u, weights = given(TORCH, arrays)
+    torch.autograd.grad(native(TORCH, [u.requires_grad_()]), u, weights)
+    assert_close([u.detach(), weights], arrays, 0)
+
+
 def test_only_boxes_of_moderate_size_are_native():
     assert box((LONG + 1, 4), spacing=1, bc="wall", location="nodes")[1] is None
     assert box((8, 8), spacing=1, density=np.ones((8, 8)))[1] is None
@@ -284,6 +311,30 @@ def test_curl_is_the_cores(xp, count):
             inputs = [tensor.requires_grad_() for tensor in given(xp, potential)]
             function = lambda *x, native=native: tuple(native(TORCH, x))  # noqa: E731
             assert torch.autograd.gradcheck(function, inputs, fast_mode=True)
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        dict(spacing=0.1),
+        dict(spacing=0.1, bc="periodic", endpoint="distinct"),
+        dict(spacing=0.1, bc="periodic", endpoint="repeated"),
+        dict(spacing=0.1, bc="periodic", endpoint="distinct", scheme="central4"),
+        dict(spacing=0.1, location="centres", scheme="box"),
+        dict(spacing=0.1, location="nodes", **PIPE),
+        dict(coords=(stretched(256),) * 2),
+    ],
+)
+def test_float32_curl_rounds_relative_to_the_flow(keywords):
+    x, y = np.indices((256, 256)) * 2 * np.pi / (256 - (keywords.get("endpoint") == "repeated"))
+    potential = np.add.outer([0, 100], np.sin(x) * np.sin(y))[:, None].astype("f4")
+    expected = divfree.curl(potential.astype(float), axes="ncxy", **keywords)
+    projector = divfree.Projector(expected.shape, axes="ncxy", **keywords)
+    native = native_curl(CurlMap(potential.shape, "ncxy", keywords))
+    for xp in (TORCH, JAX):
+        v = np.asarray(native(xp, given(xp, [potential]))[0])
+        assert v.dtype == np.float32 and projector.divergence(v).max() <= 2e-6
+        assert_close([v], [expected], 2e-6)
 
 
 BOUNDS = ({}, {"min": 0}, {"max": 0.8}, {"min": 0, "max": 1}, {"min": 0.1, "max": 0.9})

@@ -88,11 +88,11 @@ class PolarSolver(Solver):
                 steps.append(Step(v[c], vector, [Dense(round.index, turn), lift]))
         return steps
 
-    def passes(self, v: Sequence[Variable]) -> tuple[list[Step], list[Step]]:
+    def passes(self, v: Sequence[Variable]) -> tuple[list[Step], list[Step], Sequence[Variable]]:
         steps = self._join_vectors(v)
         for _ in range(2):
             steps += self._correct(v, False) + self._join_vectors(v)
-        return steps, steps
+        return steps, steps, v
 
 
 def make_solver(factors: Sequence[_core.AxisFactors]) -> Solver:

@@ -68,12 +68,18 @@ class Program:
             x = values[source]
             for map in maps[:-1]:
                 x = map(xp, x)
-            if target not in values:
+            is_spent = self._last_use[source] is step and source not in self._outputs
+            if target not in values and not maps and is_spent:
+                # Nothing needs the source any more, so its array only changes its name.
+                values[target] = x
+                if source in borrowed:
+                    borrowed.add(target)
+            elif target not in values:
                 values[target] = maps[-1](xp, x) if maps else xp.copy(x)
             else:
                 total = xp.copy(values[target]) if target in borrowed else values[target]
                 values[target] = maps[-1].add_to(xp, x, total) if maps else xp.add(total, x)
                 borrowed.discard(target)
-            if self._last_use[source] is step and source not in self._outputs:
+            if is_spent:
                 del values[source]
-        return [values[name] for name in self._outputs]
+        return [xp.copy(values[x]) if x in borrowed else values[x] for x in self._outputs]

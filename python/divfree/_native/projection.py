@@ -54,8 +54,8 @@ class NativeProjection:
             balance = Variable()
             steps += solver.balance(v, balance)
             held.spread_leaks(balance, v)
-        passes, cheaper_passes = solver.passes(v)
-        projection = Program(self._dimension, inputs, steps + passes, v, steps + cheaper_passes)
+        passes, cheaper, result = solver.passes(v)
+        projection = Program(self._dimension, inputs, steps + passes, result, steps + cheaper)
         return projection, measuring
 
     def __call__(

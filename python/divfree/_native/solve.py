@@ -152,17 +152,39 @@ class Solver:
         unscale = [*self._from_fourier, Scale(volumes / self._unit)]
         return [*self._divergence(v, scaled), Step(balance, scaled, unscale)]
 
-    def passes(self, v: Sequence[Variable]) -> tuple[list[Step], list[Step]]:
-        """The steps of the projection, and cheaper ones that are accurate enough for its gradient.
+    def passes(self, v: Sequence[Variable]) -> tuple[list[Step], list[Step], Sequence[Variable]]:
+        """The projection's steps, cheaper ones that suffice for its gradient, and their result.
 
         A second pass removes the rounding of the first. Only the FFT with equal steps needs none.
         """
         if not self._has_equal_steps:
             both = self._correct(v, True) + self._correct(v, True)
-            return both, both
+            return both, both, v
+        if not self._bounded:
+            steps, result = self._correct_modes(v)
+            return steps, steps, result
         first = self._correct(v, False)
-        both = first + self._correct(v, False) if self._bounded else first
-        return both, first if all(axis.length <= SHORT_AXIS for axis in self._bounded) else both
+        both = first + self._correct(v, False)
+        is_short = all(axis.length <= SHORT_AXIS for axis in self._bounded)
+        return both, first if is_short else both, v
+
+    def _correct_modes(self, v: Sequence[Variable]) -> tuple[list[Step], list[Variable]]:
+        """One pass on a periodic box, and its result.
+
+        The gradient is taken off the field's own modes. So the rounding of the forward FFT is
+        projected too, and that of the inverse is relative to the result, however small that is.
+        """
+        balance, multiplier = Variable(), Variable()
+        modes, result = [Variable() for _ in v], [Variable() for _ in v]
+        before, after = [], []
+        for own, x, mode, y in zip(self._axes, v, modes, result, strict=True):
+            distinct = product([a.distinct(a is own) for a in self._axes])
+            repeated = product([a.repeated(a is own) for a in self._axes])
+            before.append(Step(mode, x, distinct + self._to_fourier))
+            before.append(Step(balance, mode, self._symbols(own, False)))
+            after.append(Step(mode, multiplier, self._symbols(own, True)))
+            after.append(Step(y, mode, self._from_fourier + repeated))
+        return [*before, Step(multiplier, balance, self._solve), *after], result
 
     def _correct(self, v: Sequence[Variable], differentiates_modes: bool) -> list[Step]:
         """One pass.

@@ -64,6 +64,30 @@ class Sparse:
         np.add.at(result, self.rows, self.values[:, None] * matrix[self.columns])
         return result
 
+    def by_differences(self) -> tuple[Self, Self] | None:
+        """Factors this as weights @ differences, unless a row does not sum to zero.
+
+        Each row of `differences` subtracts two values that are neighbours in a row of this matrix.
+        """
+        sums, sizes = (np.bincount(self.rows, x) for x in (self.values, abs(self.values)))
+        if not sizes.any() or (abs(sums) > 1e-13 * sizes).any():
+            return None
+        order = np.lexsort((self.columns, self.rows))
+        rows, columns = self.rows[order], self.columns[order]
+        lines = np.split(self.values[order], np.flatnonzero(np.diff(rows)) + 1)
+        # Summation by parts: a difference's weight is minus the sum of the entries before it.
+        weights = -np.concatenate([np.cumsum(line) for line in lines])
+        lower = np.flatnonzero(np.diff(rows) == 0)
+        # Pairs with one gap follow each other, so that both factors have few diagonals.
+        length = self.shape[1]
+        keys = np.diff(columns)[lower] * length + columns[lower]
+        pairs, numbers = np.unique(keys, return_inverse=True)
+        gaps, starts = np.divmod(pairs, length)
+        return (
+            type(self)((self.shape[0], len(pairs)), rows[lower], numbers, weights[lower]),
+            self.selection(starts + gaps, length) + self.selection(starts, length).scaled(-1),
+        )
+
     def dense(self) -> Array:
         matrix = np.zeros(self.shape)
         matrix[self.rows, self.columns] = self.values
