@@ -133,6 +133,26 @@ def test_a_side_called_r_is_given_its_name(run):
     assert "--bc x+=noslip" in run("--bc r+=noslip", code=2)
 
 
+@pytest.mark.parametrize("on_mesh", [False, True], ids=["centres", "triangles"])
+def test_noise_does_not_gather_on_the_centreline(on_mesh, run):
+    """The true flow is at rest, in a closed vessel with thin cells at the axis and at the wall."""
+
+    def graded(share):
+        return 0.5 + 0.5 * np.tanh(2.5 * (2 * share - 1)) / np.tanh(2.5)
+
+    if on_mesh:
+        points, cells, _ = square(48, 0)
+        points = np.c_[graded(points[:, 0]), 2 * points[:, 1]]
+        data, r = dict(points=points, cells=cells), points[:, 0]
+    else:
+        data = dict(r=graded(np.linspace(0, 1, 49)), z=np.linspace(0, 2, 51))
+        r = mesh(middles(data["r"]), middles(data["z"]))[0]
+    save(**data, ur=noise(*r.shape), uz=noise(*r.shape, seed=1))
+    run("--radial x --bc x+=noslip,y=noslip" if on_mesh else "--bc x+=noslip,z=noslip")
+    assert load("uz")[r == r.min()].std() < 4 * noise(*r.shape).std()
+    assert load("uz").std() < 1.1 * noise(*r.shape).std()
+
+
 def test_a_vtk_mesh_whose_radius_is_y(run):
     points, cells, _ = square(12)
     z, r = points.T

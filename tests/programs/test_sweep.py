@@ -22,17 +22,12 @@ EXCEPTIONS = [
     ("ring.*centres", "smooth|missing", (1.01, 2.2, 2)),
     ("mesh-.*long-nodes", "noise", (1.1, 1.2, 1.5)),
     ("mesh-.*plate", "missing", (1.05, 1.2, 2)),
-    ("round-grid-uniform", "smooth|missing", (1.1, 1.5, 1.5)),
-    ("round-grid-tanh-centres-(channel|inlet|nozzle)", "noise", (1.2, 1.8, 1.5)),
-    ("round-grid-tanh-centres-cavity", "noise", (4, 4, 1.5)),
-    ("round-mesh.*jittered-nodes", "smooth|missing", (1.01, 1.5, 1.5)),
-    ("round-mesh.*tanh-nodes", "smooth|missing", (1.01, 6, 1.5)),
-    ("round-mesh.*tanh-nodes-simplices", "noise", (3, 7.5, 1.5)),
-    ("round-mesh.*long-nodes", "noise", (1.2, 1.2, 1.5)),
-    ("round-ring.*nodes.*wall", "smooth|missing", (1.01, 6, 2)),
-    ("round-ring-centres", "missing", (1.01, 10, 2)),
-    ("round-solid", "missing", (1.01, 1.8, 2)),
-    ("round-solid-indicator", "smooth", (1.01, 1.2, 2)),
+    ("round-mesh.*tanh-nodes-cavity", "missing", (1.01, 1.8, 2)),
+    ("round-ring-nodes-wall", "missing", (1.01, 1.3, 2)),
+    ("round-ring-centres-wall", "missing", (1.01, 2.4, 2)),
+    ("round-ring-centres-noslip", "missing", (1.01, 4.7, 2)),
+    ("round-solid.*centres", "missing", (1.01, 1.8, 2)),
+    ("round-solid-indicator-centres-noslip", "smooth", (1.01, 1.2, 2)),
 ]
 # Those in which the exact flow may be moved as much on a geometry that is twice as fine.
 NOT_CONVERGING = "jittered-centres|indicator|mesh-3d-long-centres-fixed"

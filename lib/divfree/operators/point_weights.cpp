@@ -27,6 +27,26 @@ std::vector<double> smoothed_log_widths(const Axis& axis) {
   return logs;
 }
 
+/// The factors along a radius that starts on the axis of symmetry.
+void weigh_round_axis(AxisOperator& op, const Grid& grid, int axis) {
+  const Axis& radius = grid.axes[axis];
+  // On centres, a central difference cannot see a checkerboard in r u_r. That grows like 1 / r, and
+  // would gather noise in thin cells at the axis. A high cost for the first value rules it out.
+  constexpr double first_cost = 100;
+  if (op.central_reach > 0 && grid.location == Location::centres && !radius.is_uniform())
+    op.normal_weights[0] *= first_cost;
+  // The cost of the outer side drives the correction into the core, where the factor r makes it
+  // cheap. So that factor levels off beyond a third of the radius. It must remain at the axis,
+  // since the correction of u_z would otherwise have a cusp there.
+  if (!prescribes_velocity(radius.sides[1])) return;
+  const double core = grid.side_position(axis, 1) / 3;
+  const auto level_off = [&](std::vector<double>& weights, const std::vector<double>& radii) {
+    for (std::size_t i = 0; i < radii.size(); ++i) weights[i] /= std::hypot(1, radii[i] / core);
+  };
+  level_off(op.tangential_weights, radius.points());
+  level_off(op.normal_weights, grid.positions(axis, axis));
+}
+
 }  // namespace
 
 double wall_cost(double distance, double size) {
@@ -86,14 +106,7 @@ void weigh_points_alike(AxisOperator& op, const Grid& grid, int axis) {
     op.normal_weights[i] *=
         wall_factor(positions[i], true) / std::exp((log_width(low) + log_width(high)) / 2);
   }
-  // A radial checkerboard grows like 1 / r, and would collect noise in thin cells at the axis. So
-  // the radial component's weight levels off within a few axial steps of it.
-  if (grid.metric.is_axisymmetric() && along.collapsed[0] && !along.is_uniform() &&
-      op.central_reach > 0 && grid.location == Location::centres) {
-    const double flat = std::min(4 * step_along_sides(grid, axis), size / 5);
-    for (Index i = 0; i < along.size(); ++i)
-      op.normal_weights[i] *= std::hypot(1, flat / positions[i]);
-  }
+  if (grid.metric.is_axisymmetric() && along.collapsed[0]) weigh_round_axis(op, grid, axis);
   // Scheme central2 mirrors λ in a wall, so the first centre sees only half of the gradient. If it
   // has half the weight too, flow through the wall is removed without a checkerboard. The slip
   // walls of a uniform axis are exempt, so that the fast cosine transform still applies there.

@@ -47,30 +47,35 @@ struct Spreader::Solvers {
   /// Several steps may share a system. Destroying a solver is collective, so they are kept in the
   /// order of their first use, which is the same on every rank.
   std::vector<std::pair<Mat, petsc::Solver>> by_system;
+  bool is_planar;
+
+  void solve(const SpreadingStep& step, Slab& values);
 };
 
 Spreader::Spreader(const Constraint& constraint)
     : constraint_(constraint),
       held_values_(constraint.held_values()),
-      solvers_(std::make_unique<Solvers>()) {}
+      solvers_(std::make_unique<Solvers>()) {
+  solvers_->is_planar = constraint.field_shapes().size() == 2;
+}
 
 Spreader::~Spreader() = default;
 
 bool Spreader::spreads_mismatch() const { return !held_values_.spreading().held.empty(); }
 bool Spreader::spreads_leaks() const { return !held_values_.spreading().leaks.empty(); }
 
-void Spreader::solve(const SpreadingStep& step, Slab& values) {
-  if (!step.system) return;
+void Spreader::solve(const SpreadingStep& step, Slab& values) { solvers_->solve(step, values); }
+
+void Spreader::Solvers::solve(const SpreadingStep& step, Slab& values) {
+  if (!step.system || is_zero(values)) return;
   const petsc::QuietErrors quiet;
   const Mat matrix = step.system->petsc();
-  auto& solvers = solvers_->by_system;
   auto found =
-      std::ranges::find_if(solvers, [&](const auto& entry) { return entry.first == matrix; });
-  if (found == solvers.end()) {
+      std::ranges::find_if(by_system, [&](const auto& entry) { return entry.first == matrix; });
+  if (found == by_system.end()) {
     // A Cholesky factor stays sparse in 2-D, but not in 3-D.
-    const bool is_planar = constraint_.field_shapes().size() == 2;
     const Method method = is_planar ? Method::factorisation : Method::multigrid;
-    found = solvers.emplace(found, matrix, make_solver(values.comm(), *step.system, method));
+    found = by_system.emplace(found, matrix, make_solver(values.comm(), *step.system, method));
   }
   const petsc::Solver& ksp = found->second;
   // Working in units of the largest value keeps the solver's squares in range.
@@ -136,6 +141,7 @@ void Spreader::spread_leaks(const Slab& balance, Field& v) const {
   for (const SpreadingStep& step : held_values_.spreading().leaks) {
     Slab speeds(balance.comm(), step.read_shape);
     step.read.forward(balance, speeds);
+    solvers_->solve(step, speeds);
     step.extend.forward(speeds, leak[step.component]);
   }
   held_values_.temper(leak, true);
@@ -149,6 +155,7 @@ Slab Spreader::transpose_leaks(Field gradient) const {
   for (const SpreadingStep& step : held_values_.spreading().leaks) {
     Slab speeds(balance.comm(), step.read_shape);
     step.extend.transposed(gradient[step.component], speeds);
+    solvers_->solve(step, speeds);
     step.read.transposed(speeds, balance);
   }
   return balance;

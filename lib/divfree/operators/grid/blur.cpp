@@ -4,10 +4,9 @@
 #include <utility>
 
 namespace divfree {
-namespace {
 
-/// The filter (1, 2, 1) / 4, applied eight times. Each application adds 1/2 to the variance.
 Stencil gaussian(const Axis& axis, Index n) {
+  // The filter (1, 2, 1) / 4, applied eight times. Each application adds 1/2 to the variance.
   const Index distinct = std::min(n, axis.size() - (axis.repeated_end ? 1 : 0));
   std::vector<Stencil::Entry> entries;
   for (Index i = 0; i < n; ++i) {
@@ -21,8 +20,6 @@ Stencil gaussian(const Axis& axis, Index n) {
   for (int doubling = 0; doubling < 3; ++doubling) filter = filter * filter;
   return filter;
 }
-
-}  // namespace
 
 Blur::Blur(const Comm& comm, const Grid& grid, const Shape& shape) {
   for (const int a : grid.xyz_order()) {

@@ -7,6 +7,9 @@
 
 namespace divfree {
 
+/// The factor of a Blur for n entries along one axis.
+[[nodiscard]] Stencil gaussian(const Axis& axis, Index n);
+
 /// A Gaussian filter whose standard deviation is two entries, for an array that lies along a grid's
 /// axes. It keeps constants, and is its own transpose unless the array repeats a periodic end.
 class Blur {

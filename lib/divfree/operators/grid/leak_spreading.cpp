@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "divfree/operators/grid/blur.hpp"
 #include "divfree/operators/grid/box_spreading.hpp"
@@ -19,6 +20,37 @@ Stencil per_area(const AxisOperator& op, const Axis& axis) {
   const std::array corners{is_wall(axis.sides[0]), is_wall(axis.sides[1])};
   return op.rows_to_points * continued_ends(op.row_positions, corners) *
          Stencil::diagonal(op.inverse_row_widths());
+}
+
+/// Spreads the radial flow out of an axis of symmetry, which lies at the start of axis c. That flow
+/// diverges like 1 / r, so noise must not be carried far. Only the part that is smooth along the
+/// axis fades as it would from a wall, and the rest fades within the thinnest cells.
+void add_axis_steps(std::vector<SpreadingStep>& steps, const Domain& domain,
+                    std::span<const AxisOperator> axes, int c, bool is_thin) {
+  const Grid& grid = domain.grid();
+  const Axis& radius = grid.axes[c];
+  // The axis has no area, so the flow shows by the first row's outer face.
+  const double area = axes[c].difference.row_sums()[0];
+  if (area == 0) return;
+  const Stencil first_row = end_entry(axes[c].rows(), 0).scaled(1 / area);
+  const Axis& along = grid.axes[1 - c];
+  const Stencil speeds = per_area(axes[1 - c], along);
+  const auto add = [&](const Stencil& part, const Stencil& decay) {
+    std::vector<Stencil> read(2, part);
+    std::vector<Stencil> extend(2, Stencil::identity(along.size()));
+    read[c] = first_row;
+    extend[c] = decay;
+    steps.push_back(
+        {c, with(grid.shape(), c, 1), {domain.comm(), read}, {}, {domain.comm(), extend}});
+  };
+  const Stencil smooth = gaussian(along, along.size()) * speeds;
+  add(smooth, decay_from_side(grid, c, c, 0, is_closed(radius.sides[1])));
+  if (!is_thin) return;
+  const double reach = std::sqrt(radius.width(0) * step_along_sides(grid, c)) / 2;
+  std::vector<Stencil::Entry> decay;
+  for (Index i = 0; i < radius.size(); ++i)
+    decay.push_back({i, 0, std::exp((radius.points()[0] - radius.points()[i]) / reach)});
+  add(speeds + smooth.scaled(-1), {radius.size(), 1, std::move(decay)});
 }
 
 /// A uniform flow along a radius diverges even without a wall. The flow r has the divergence 2, so
@@ -80,10 +112,9 @@ std::vector<SpreadingStep> box_leak_spreading(const Domain& domain,
     for (const int end : {0, 1}) {
       // If the first cell is not thin, its imbalance comes mostly from the flow along the wall.
       const bool is_thin = axis.width(end * (axis.size() - 1)) < step_along_sides(grid, c);
-      // An axis of symmetry has no area, so the flow out of it shows by the first row's outer face.
-      const double area = is_radius(grid, c) && axis.collapsed.at(end)
-                              ? axes[c].difference.row_sums()[0]
-                              : axes[c].ends.at(end).girth;
+      if (is_radius(grid, c) && axis.collapsed.at(end) && grid.dimension() == 2)
+        add_axis_steps(steps, domain, axes, c, is_thin && !axis.is_uniform());
+      const double area = axes[c].ends.at(end).girth;
       if (!is_wall(axis.sides.at(end)) || axis.is_uniform() || !is_thin || area == 0) continue;
       std::vector<Stencil> read;
       std::vector<Stencil> extend;

@@ -17,7 +17,8 @@ namespace divfree {
 class GridValues;
 struct Discretisation;
 
-/// The steps for the walls of a whole box, which are needed at the centres of a stretched axis.
+/// The steps for the walls of a whole box, which are needed at the centres of a stretched axis,
+/// and for an axis of symmetry.
 [[nodiscard]] std::vector<SpreadingStep> box_leak_spreading(const Domain& domain,
                                                             std::span<const AxisOperator> axes,
                                                             const CorrectionOptions& options);

@@ -3,12 +3,19 @@
 #include <algorithm>
 #include <cmath>
 
+#include "divfree/operators/grid/radial_axis.hpp"
 #include "divfree/operators/point_weights.hpp"
 
 namespace divfree {
 namespace {
 
 using Role = Discretisation::Role;
+
+/// A radial flow out of an axis of symmetry diverges like 1 / r, so it is spread on any grid.
+bool spreads_from(const Grid& grid, const CorrectionOptions& options, int a, int end) {
+  const bool is_axis = is_radius(grid, a) && grid.axes[a].collapsed.at(end);
+  return is_axis ? options.spreads_from(Side::wall) : options.spreads_from(grid.axes[a], end);
+}
 
 /// Writes the SpreadingStep of one component. The unknowns are e at that component's values. A
 /// value that is not free gets only a diagonal entry, so it takes no part.
@@ -69,7 +76,7 @@ private:
     const Index i = index.at(a);
     const Index j = i + (end == 0 ? -1 : 1);
     const bool is_beyond = j < 0 || j >= distinct(a);
-    const bool is_spread = options_.spreads_from(axis, end);
+    const bool is_spread = spreads_from(values_.grid, options_, a, end);
     if (is_beyond && !axis.is_periodic()) {
       if (!prescribes_velocity(axis.sides.at(end))) return;
       stiffness /= std::abs(positions_[a][i] - values_.grid.side_position(a, end));
@@ -108,7 +115,7 @@ std::vector<SpreadingStep> obstacle_spreading(const GridValues& values,
     bool is_held = false;
     for (int a = 0; a < values.dimension(); ++a) {
       for (const int end : {0, 1}) {
-        is_held = is_held || (options.spreads_from(values.grid.axes[a], end) &&
+        is_held = is_held || (spreads_from(values.grid, options, a, end) &&
                               values.axes[a].ends.at(end).holds(a == c));
       }
     }

@@ -52,8 +52,9 @@ private:
   std::vector<double> volumes_;
 };
 
-/// The Discretisation with the volumes for weights, and without spreading.
-Discretisation assemble(const Comm& comm, const MeshDomain& domain) {
+/// The Discretisation with the volumes for weights, and without the spreading of held values.
+Discretisation assemble(const Comm& comm, const MeshDomain& domain,
+                        const CorrectionOptions& options) {
   const SeamNodes seam(domain.mesh);
   const MeshValues values(comm, domain, seam);
   Discretisation out{
@@ -69,6 +70,7 @@ Discretisation assemble(const Comm& comm, const MeshDomain& domain) {
     for (Slab& component : at_values) component.assign(scalar);
   };
   out.view = std::make_shared<MeshPointView>(values, out.rows);
+  out.spreading.leaks = axis_leak_spreading(values, options);
   return out;
 }
 
@@ -76,7 +78,7 @@ Discretisation assemble(const Comm& comm, const MeshDomain& domain) {
 
 Discretisation discretise(const Comm& comm, const MeshDomain& domain,
                           const CorrectionOptions& options) {
-  Discretisation result = assemble(comm, domain);
+  Discretisation result = assemble(comm, domain, options);
   if (options.norm == Norm::points) {
     const std::vector<double> factors = point_norm_factors(comm, domain);
     for (std::size_t i = 0; i < result.weights.size(); ++i)

@@ -1,11 +1,14 @@
 #include "divfree/operators/mesh/mesh_norm.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
 #include "divfree/arrays/flat_layout.hpp"
 #include "divfree/geometry/point_tree.hpp"
+#include "divfree/geometry/rings.hpp"
+#include "divfree/geometry/seam_nodes.hpp"
 #include "divfree/operators/mesh/mesh_nodes.hpp"
 #include "divfree/operators/point_weights.hpp"
 
@@ -33,8 +36,10 @@ double distance_to_face(const MeshDomain& domain, const BoundaryFace& face, Inde
   return std::isinf(to_edges) ? std::abs(inner(p - corner(0), normal)) / length(normal) : to_edges;
 }
 
-/// The distance from each value to the nearest side of one kind, or infinity if there is none.
-std::vector<double> side_distances(const MeshDomain& domain, Side kind, Range values) {
+/// Calls visit(i, distance, area) for the faces of one kind of side that are nearest to the i-th of
+/// the values. A node of that kind that has no faces counts as a face with no area.
+template <class Visit>
+void visit_near_faces(const MeshDomain& domain, Side kind, Range values, const Visit& visit) {
   const std::vector<Side> kinds = node_sides(domain, {kind});
   std::vector<Index> wall_nodes;
   std::vector<Point> places;
@@ -57,21 +62,28 @@ std::vector<double> side_distances(const MeshDomain& domain, Side kind, Range va
     }
   });
   const PointTree tree(places);
-  std::vector<double> distances;
   for (Index value = values.begin; value < values.end; ++value) {
     const Point place = domain.on_nodes() ? domain.mesh.points[domain.mesh.original(value)]
                                           : domain.position(value);
     // A thin cell is far nearer to the wall than to any of the wall's nodes, so the faces round the
     // two nearest nodes are measured too.
-    double& distance = distances.emplace_back(INFINITY);
     for (const auto& [to_node, k] : tree.nearest(place, 2, INFINITY)) {
-      distance = std::min(distance, to_node);
+      if (faces[wall_nodes[k]].empty()) visit(value - values.begin, to_node, Point{});
       for (const Index f : faces[wall_nodes[k]]) {
-        distance = std::min(distance, distance_to_face(domain, domain.boundary[f], wall_nodes[k],
-                                                       place - places[k]));
+        const BoundaryFace& face = domain.boundary[f];
+        const double to_face = distance_to_face(domain, face, wall_nodes[k], place - places[k]);
+        visit(value - values.begin, std::min(to_node, to_face), face.area);
       }
     }
   }
+}
+
+/// The distance from each value to the nearest side of one kind, or infinity if there is none.
+std::vector<double> side_distances(const MeshDomain& domain, Side kind, Range values) {
+  std::vector<double> distances(values.size(), INFINITY);
+  visit_near_faces(domain, kind, values, [&](Index i, double distance, const Point& /*area*/) {
+    distances[i] = std::min(distances[i], distance);
+  });
   return distances;
 }
 
@@ -129,6 +141,43 @@ double longest_edge(const MeshDomain& domain, const Simplex& simplex) {
   return std::sqrt(longest);
 }
 
+/// The balances take values on nodes to be linear in r² and z. Beside the axis, the volume that
+/// this gives a component differs by up to half from the node's own. With the node's own for a
+/// weight, the correction would have a spike there. These are the ratios of the two, for each
+/// component.
+std::vector<double> balanced_shares(const MeshDomain& domain, Range values) {
+  const Mesh& mesh = domain.mesh;
+  const SeamNodes seam(mesh);
+  std::vector<double> shares(2 * values.size());
+  for (const Simplex& simplex : domain.simplices) {
+    const std::array<Point, 4> gradients = integrated_gradients(mesh, simplex);
+    const auto corner = [&](int k) { return simplex.nodes.at(k % 3); };
+    const int z = 1 - mesh.radial_coordinate();
+    double ring = 0;  // As in the balances, this is the outflow of the axial flow z.
+    for (int k = 0; k < 3; ++k) {
+      ring += ring_area(mesh, gradients.at(k), corner(k + 1), corner(k + 2), corner(k)).at(z) *
+              mesh.offset(corner(0), corner(k)).at(z);
+    }
+    for (const Index node : domain.corners(simplex)) {
+      const double own = domain.volume(simplex) * girth_round(mesh, simplex, node);
+      // The radial component is held on the axis, so any weight serves for it there.
+      const double girth = mesh.girth(mesh.points[node]);
+      seam.for_each_copy(node, [&](Index copy, double share) {
+        if (!values.contains(copy)) return;
+        shares[z * values.size() + copy - values.begin] += share * std::max(ring, own / 10) / 3;
+        shares[(1 - z) * values.size() + copy - values.begin] +=
+            share * (girth > 0 ? girth * domain.volume(simplex) : own) / 3;
+      });
+    }
+  }
+  const std::vector<double> volumes = domain.volumes(values);
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    const double volume = volumes[i % volumes.size()];
+    shares[i] = volume > 0 ? shares[i] / volume : 1;
+  }
+  return shares;
+}
+
 }  // namespace
 
 std::vector<double> point_norm_factors(const Comm& comm, const MeshDomain& domain) {
@@ -146,8 +195,11 @@ std::vector<double> point_norm_factors(const Comm& comm, const MeshDomain& domai
   double mean = 0;
   for (const Simplex& simplex : domain.simplices)
     mean += volume_of(simplex) / static_cast<double>(domain.simplices.size());
-  std::vector<double> factors;
-  for (const double volume : volumes) factors.push_back(mean / volume);
+  const std::size_t count = volumes.size();
+  const bool on_rings = domain.mesh.metric.is_axisymmetric() && domain.on_nodes();
+  std::vector<double> factors =
+      on_rings ? balanced_shares(domain, values) : std::vector<double>(count, 1);
+  for (std::size_t i = 0; i < factors.size(); ++i) factors[i] *= mean / volumes[i % count];
 
   const double body = body_size(domain, node_sides(domain));
   if (body == 0) return factors;
@@ -155,25 +207,47 @@ std::vector<double> point_norm_factors(const Comm& comm, const MeshDomain& domai
   const std::vector<double> to_fixed = side_distances(domain, Side::fixed, values);
   const std::vector<double> own_volumes = domain.volumes(values);
   double furthest = 0;
-  for (std::size_t i = 0; i < factors.size(); ++i)
+  for (std::size_t i = 0; i < count; ++i)
     furthest = std::max(furthest, own_volumes[i] > 0 ? std::min(to_walls[i], to_fixed[i]) : 0);
   // The widest gap is twice the greatest distance from a side.
   const double size = std::min(2 * comm.max(furthest), body);
+  if (size == 0) return factors;
   const std::vector<double> lengths = smoothed_sizes(
       domain, values, [&](const Simplex& simplex) { return longest_edge(domain, simplex); });
-  for (std::size_t i = 0; i < factors.size() && size > 0; ++i) {
-    // Each cost levels off within some distance of its side. Where cells are as long as the gap is
-    // wide, noise that a high cost kept beside a wall would come back magnified in the flow along
-    // the wall. So that distance grows with the cells' length, up to a small share of the gap.
+  const auto cost = [&](double distance, double flat) {
+    return wall_cost(std::hypot(distance, flat), size);
+  };
+  // Each cost levels off within some distance of its side. Where cells are as long as the gap is
+  // wide, noise that a high cost kept beside a wall would come back magnified in the flow along
+  // the wall. So that distance grows with the cells' length, up to a small share of the gap.
+  const auto flat_at_walls = [&](std::size_t i) {
     constexpr double largest_flat_share = 0.007;
     const double slenderness = lengths[i] / size;
-    const double flat_at_walls = size * std::min(slenderness * slenderness, largest_flat_share);
+    return size * std::min(slenderness * slenderness, largest_flat_share);
+  };
+  std::vector<double> wall_costs(factors.size());
+  if (on_rings) {
+    // Noise that stays in the flow towards a wall crosses the rings as a checkerboard, which grows
+    // like 1 / r. That flow has no shear to protect, so its cost levels off within two cells.
+    visit_near_faces(
+        domain, Side::noslip, values, [&](Index i, double distance, const Point& area) {
+          for (const int c : {0, 1}) {
+            const double across = length(area) > 0 ? std::pow(area.at(c) / length(area), 2) : 0;
+            double& highest = wall_costs[c * count + i];
+            highest = std::max(highest, std::lerp(cost(distance, flat_at_walls(i)),
+                                                  cost(distance, 2 * lengths[i]), across));
+          }
+        });
+  } else {
+    for (std::size_t i = 0; i < count; ++i) wall_costs[i] = cost(to_walls[i], flat_at_walls(i));
+  }
+  for (std::size_t entry = 0; entry < factors.size(); ++entry) {
+    const std::size_t i = entry % count;
     // A fixed side has no shear to protect, and a cost that rose within the last four cells would
     // leave a checkerboard. Cells longer than the gap lie along the side, and do not count.
     const double flat_at_fixed =
-        flat_at_walls + 4 * lengths[i] / (1 + std::pow(4 * slenderness, 4));
-    factors[i] *= 1 + wall_cost(std::hypot(to_walls[i], flat_at_walls), size) +
-                  wall_cost(std::hypot(to_fixed[i], flat_at_fixed), size);
+        flat_at_walls(i) + 4 * lengths[i] / (1 + std::pow(4 * lengths[i] / size, 4));
+    factors[entry] *= 1 + wall_costs[entry] + cost(to_fixed[i], flat_at_fixed);
   }
   return factors;
 }

@@ -1,10 +1,13 @@
 #include "divfree/operators/mesh/mesh_spreading.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
 #include "divfree/arrays/flat_layout.hpp"
+#include "divfree/geometry/point_tree.hpp"
+#include "divfree/geometry/rings.hpp"
 #include "divfree/operators/mesh/mesh_nodes.hpp"
 #include "divfree/operators/point_weights.hpp"
 #include "divfree/operators/spreading.hpp"
@@ -14,21 +17,42 @@ namespace {
 
 using namespace vector3;
 
+/// The hydraulic diameter: four times the volume over the area of the sides. Round a body in open
+/// space that would be huge, so it is limited to five times the body's size.
+double gap_width(const MeshDomain& domain, const std::vector<Side>& kinds) {
+  double volume = 0;
+  for (const Simplex& simplex : domain.simplices)
+    volume += std::abs(signed_volume(domain.mesh, simplex));
+  double area = 0;
+  for (const BoundaryFace& face : domain.boundary)
+    area += kinds[face.nodes[0]] != Side::open && kinds[face.nodes[1]] != Side::open
+                ? length(face.area)
+                : 0;
+  return std::min(4 * volume / area, 5 * body_size(domain, kinds));
+}
+
+/// A value's own node, or the corners of its cell. The view may refer to `value`.
+std::span<const Index> nodes_of(const MeshDomain& domain, const Index& value) {
+  return domain.on_nodes() ? std::span<const Index>(&value, 1) : domain.mesh.corners(value);
+}
+
 /// Writes the rows of one SpreadingStep. The unknowns are the values of e at the nodes. On a side
 /// that holds values e is known, so it moves to the right-hand side of its neighbours' equations,
 /// and its own equation is a row of the identity.
 class MeshSpreading {
 public:
   /// `kinds` gives the kind of side at each node where e is known, and is open at the others.
-  MeshSpreading(const MeshDomain& domain, const CorrectionOptions& options, std::vector<Side> kinds)
+  MeshSpreading(const MeshDomain& domain, const CorrectionOptions& options, std::vector<Side> kinds,
+                double gap)
       : domain_(domain),
         options_(options),
         kinds_(std::move(kinds)),
-        length_(spreading_length * gap_width()),
+        length_(spreading_length * gap),
         simplices_(simplices_by_node(domain)) {}
 
-  /// Adds the node's row of e / ℓ² − ∇²e = 0, with a lumped mass matrix.
-  void add_equation(Index node) {
+  /// Adds the node's row of e / ℓ² − ∇²e = 0, with a lumped mass matrix, and with `pull` more
+  /// on its diagonal.
+  void add_equation(Index node, double pull = 0) {
     double volume = 0;
     for (const Index s : kinds_[node] == Side::open ? simplices_[node] : std::span<const Index>()) {
       const Simplex& simplex = domain_.simplices[s];
@@ -49,7 +73,7 @@ public:
     }
     // Where cells are coarse, four times their size takes the place of ℓ, so that e has no jump.
     const double size = std::pow(volume, 1.0 / domain_.mesh.dimension);
-    system.add(node, volume > 0 ? volume / std::pow(std::max(length_, 4 * size), 2) : 1);
+    system.add(node, volume > 0 ? volume / std::pow(std::max(length_, 4 * size), 2) + pull : 1);
     if (kinds_[node] != Side::open) add_mismatch(read, node, 1);
     system.end_row();
     read.end_row();
@@ -57,8 +81,7 @@ public:
 
   /// Adds a row of `extend`. A node takes its own e, and a cell the mean of e at its corners.
   void add_value(Index value) {
-    const std::span<const Index> nodes =
-        domain_.on_nodes() ? std::span<const Index>(&value, 1) : domain_.mesh.corners(value);
+    const std::span<const Index> nodes = nodes_of(domain_, value);
     for (const Index node : nodes)
       extend.add(domain_.mesh.original(node), 1.0 / static_cast<double>(nodes.size()));
     extend.end_row();
@@ -67,20 +90,6 @@ public:
   SparseRows read, system, extend;
 
 private:
-  /// The hydraulic diameter: four times the volume over the area of the sides. Round a body in open
-  /// space that would be huge, so it is limited to five times the body's size.
-  [[nodiscard]] double gap_width() const {
-    double volume = 0;
-    for (const Simplex& simplex : domain_.simplices)
-      volume += std::abs(signed_volume(domain_.mesh, simplex));
-    double area = 0;
-    for (const BoundaryFace& face : domain_.boundary)
-      area += kinds_[face.nodes[0]] != Side::open && kinds_[face.nodes[1]] != Side::open
-                  ? length(face.area)
-                  : 0;
-    return std::min(4 * volume / area, 5 * body_size(domain_, kinds_));
-  }
-
   /// Triangulated points may have simplices with no thickness, whose stiffness is rounding noise.
   [[nodiscard]] bool is_flat(const std::array<Point, 4>& gradients, double volume) const {
     if (!domain_.mesh.triangulated) return volume == 0;
@@ -112,7 +121,7 @@ void add_steps(std::vector<SpreadingStep>& steps, const Comm& comm, const MeshDo
   const Shape node_shape{std::ssize(domain.mesh.points), 1, 1};
   const Range nodes = FlatLayout(comm, {node_shape}).own();
   const Range values = FlatLayout(comm, {domain.shape}).own();
-  MeshSpreading rows(domain, options, kinds);
+  MeshSpreading rows(domain, options, kinds, gap_width(domain, kinds));
   for (Index node = nodes.begin; node < nodes.end; ++node) rows.add_equation(node);
   for (Index value = values.begin; value < values.end; ++value) rows.add_value(value);
 
@@ -121,6 +130,81 @@ void add_steps(std::vector<SpreadingStep>& steps, const Comm& comm, const MeshDo
   const SlabMap extend(SparseMatrix(comm, rows.extend, nodes.size()));
   for (int c = 0; c < domain.mesh.dimension; ++c)
     steps.push_back({c, node_shape, read, system, extend});
+}
+
+/// Gives the kind wall to the nodes of the axis of symmetry, or else to those of the other slip
+/// walls. All other nodes are open.
+std::vector<Side> wall_nodes(const MeshDomain& domain, bool of_axis) {
+  std::vector<Side> kinds(domain.mesh.points.size(), Side::open);
+  for (const BoundaryFace& face : domain.boundary) {
+    const NamedSide& side = domain.sides[face.side];
+    if (side.kind != Side::wall || is_axis(side, domain.mesh.metric) != of_axis) continue;
+    for (const Index node : domain.corners(face)) kinds[node] = Side::wall;
+  }
+  return kinds;
+}
+
+/// Adds to `read` how a node of the axis shows the radial flow, as its imbalance over that of a
+/// unit flow. That is noisy in cells that are short along the axis, so e is only pulled towards it,
+/// as if from a quarter of a radial step away. Returns the strength of the pull.
+double read_radial_flow(SparseRows& read, const MeshValues& values, Index node) {
+  const MeshDomain& domain = values.domain;
+  const auto is_on_axis = [&](Index face) {
+    return is_axis(domain.sides[domain.boundary[face].side], domain.mesh.metric);
+  };
+  // At an end of the axis, the node may have no balance, or one that another side leaks into.
+  if (domain.on_nodes() ? values.nodes.kind(node) != Side::open
+                        : !std::ranges::all_of(values.nodes.faces[node], is_on_axis))
+    return 0;
+  const int radial = domain.mesh.radial_coordinate();
+  double imbalance = 0;
+  double pull = 0;
+  for (const Index s : values.nodes.simplices[node]) {
+    const Simplex& simplex = domain.simplices[s];
+    const double volume = std::abs(signed_volume(domain.mesh, simplex));
+    if (volume == 0) continue;
+    const auto k = std::ranges::find(simplex.nodes, node) - simplex.nodes.begin();
+    imbalance += domain.on_nodes() ? girth_gradient(domain.mesh).at(radial) * volume / 3
+                                   : -ring_gradients(domain, simplex).at(k).at(radial);
+    pull += 4 * std::pow(integrated_gradients(domain.mesh, simplex).at(k).at(radial), 2) / volume;
+  }
+  if (imbalance <= 0) return 0;
+  read.add(values.nodes.row(node), pull / imbalance);
+  return pull;
+}
+
+/// For each component, the rows that take e at the nodes to a radial flow at this rank's values.
+/// Near a slip wall that flow turns along the wall.
+std::array<SparseRows, 2> radial_flow_along_walls(const MeshValues& values) {
+  const MeshDomain& domain = values.domain;
+  const int radial = domain.mesh.radial_coordinate();
+  const std::vector<Side> slip = wall_nodes(domain, false);
+  std::vector<Point> places;
+  std::vector<Point> normals;
+  for (Index node = 0; node < std::ssize(slip); ++node) {
+    if (slip[node] == Side::open) continue;
+    const std::vector<Point> held = values.nodes.wall_normals(node);
+    if (held.size() != 1) continue;
+    places.push_back(domain.mesh.points[node]);
+    normals.push_back(held[0]);
+  }
+  const PointTree tree(places);
+  const double reach = spreading_length * gap_width(domain, slip);
+  std::array<SparseRows, 2> rows;
+  for (Index value = values.own.begin; value < values.own.end; ++value) {
+    const std::span<const Index> nodes = nodes_of(domain, value);
+    for (const Index copy : nodes) {
+      const Index node = domain.mesh.original(copy);
+      Point flow{};
+      flow.at(radial) = 1;
+      for (const auto& [distance, k] : tree.nearest(domain.mesh.points[node], 1, INFINITY))
+        flow = flow - std::exp(-distance / reach) * normals[k].at(radial) * normals[k];
+      for (const int c : {0, 1})
+        rows.at(c).add(node, flow.at(c) / static_cast<double>(nodes.size()));
+    }
+    for (SparseRows& component : rows) component.end_row();
+  }
+  return rows;
 }
 
 }  // namespace
@@ -133,11 +217,44 @@ std::vector<SpreadingStep> mesh_spreading(const Comm& comm, const MeshDomain& do
     // other sides must leave e free on them.
     std::vector<Side> slip = node_sides(domain, {Side::wall, Side::fixed, Side::noslip});
     std::ranges::replace_if(slip, prescribes_velocity, Side::open);
+    // An axis of symmetry is left to axis_leak_spreading.
+    const std::vector<Side> axis = wall_nodes(domain, true);
+    const std::vector<Side> others = wall_nodes(domain, false);
+    for (std::size_t node = 0; node < slip.size(); ++node) {
+      if (axis[node] == Side::wall && others[node] == Side::open) slip[node] = Side::open;
+    }
     add_steps(steps, comm, domain, options, slip);
   }
   const std::vector<Side> kinds = node_sides(domain);
   if (domain.on_nodes() || (options.spread.fixed && std::ranges::count(kinds, Side::fixed) > 0))
     add_steps(steps, comm, domain, options, kinds);
+  return steps;
+}
+
+std::vector<SpreadingStep> axis_leak_spreading(const MeshValues& values,
+                                               const CorrectionOptions& options) {
+  const MeshDomain& domain = values.domain;
+  if (domain.has_centres() || !options.spreads_leaks()) return {};
+  const std::vector<Side> axis = wall_nodes(domain, true);
+  if (std::ranges::count(axis, Side::wall) == 0) return {};
+  const Comm& comm = values.layout.comm();
+  const Shape node_shape{std::ssize(axis), 1, 1};
+  const Range nodes = FlatLayout(comm, {node_shape}).own();
+  // Only the system of these rows is used, so e is 0 on no-slip and fixed sides.
+  MeshSpreading rows(domain, options, node_sides(domain), gap_width(domain, axis));
+  SparseRows flows;
+  for (Index node = nodes.begin; node < nodes.end; ++node) {
+    rows.add_equation(node, axis[node] == Side::wall ? read_radial_flow(flows, values, node) : 0);
+    flows.end_row();
+  }
+  const Range balances = even_share(values.nodes.rows(), comm.size(), comm.rank());
+  const SlabMap read(SparseMatrix(comm, flows, balances.size()));
+  const SparseMatrix system(comm, rows.system, nodes.size());
+  const std::array<SparseRows, 2> extend = radial_flow_along_walls(values);
+  std::vector<SpreadingStep> steps;
+  for (const int c : {0, 1})
+    steps.push_back(
+        {c, node_shape, read, system, SlabMap(SparseMatrix(comm, extend.at(c), nodes.size()))});
   return steps;
 }
 
