@@ -115,6 +115,16 @@ def test_a_nozzle_whose_first_node_is_kept_off_the_axis(first, run):
     assert report["unreached"]["count"] == 0
 
 
+def test_scheme_box_keeps_the_flow_round_a_sphere_on_a_stretched_radius(run):
+    lines = middles(3 * np.sinh(2 * R) / np.sinh(2)), middles(np.linspace(-3, 3, 81))
+    r, z = mesh(*lines)
+    distance = np.hypot(r, z)
+    ur, uz = -1.5 * r * z / distance**5, 1 + 0.5 / distance**3 - 1.5 * z**2 / distance**5
+    save(r=lines[0], z=lines[1], ur=ur, uz=uz, sdf=distance - 1)
+    run("--solid sdf<0 --bc solid=wall --scheme box --spread on")
+    assert np.hypot(load("ur") - ur, load("uz") - uz)[distance > 1].max() < 0.01
+
+
 def test_stagnation_flow_is_exact_from_a_first_node_beside_the_axis(run):
     line = np.linspace(2e-3, 1, 41)
     r, z = mesh(line, Z)

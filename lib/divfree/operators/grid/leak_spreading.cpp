@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <utility>
 
 #include "divfree/operators/grid/blur.hpp"
@@ -64,9 +65,10 @@ double radial_wall_area(const GridValues& values, const Discretisation& parts, I
   double outflow = -2 * row.volume;
   for (Index k = rows.starts[r]; k < rows.starts[r + 1]; ++k) {
     const auto [c, position] = parts.layout.locate(rows.columns[k]);
-    if (c == radial)
-      outflow += rows.values[k] *
-                 values.place(c, unflat(position, parts.layout.shapes()[c])).at(direction);
+    if (c != radial) continue;
+    // The girths have the radius at which the scheme takes a value, which may not be its place.
+    const double girth = values.axes[c].girths[unflat(position, parts.layout.shapes()[c]).at(c)];
+    outflow += rows.values[k] * girth / (2 * std::numbers::pi);
   }
   return outflow / std::max(row.place.at(direction), values.grid.axes[radial].width(0) / 2);
 }
