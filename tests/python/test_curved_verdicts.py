@@ -47,7 +47,9 @@ def test_the_drift_allows_for_the_error_of_a_sum_over_rings(domain, pattern):
         keywords |= dict(axes="t,x,y", coords=(edges, edges), location=location)
     shape = r**2 - 1 / 2 if pattern == "parabola" else r**2 - r**4 / 3 - 7 / 18
     exact = divfree.check_mass(np.array([2 + t * shape for t in TIMES]), **keywords)
-    assert exact.verdict == "pass" and exact.drift.max() > 5e-7
+    # A mesh gives only the size of the sum's error, and this one is as large as a slow leak.
+    is_in_doubt = "cells" in keywords and pattern == "parabola"
+    assert exact.verdict == ("cannot judge" if is_in_doubt else "pass") and exact.drift.max() > 5e-7
     lossy = np.array([(2 + t * shape) * (1 - 0.005 * t) for t in TIMES])
     assert divfree.check_mass(lossy, **keywords).verdict == "violation"
 

@@ -151,7 +151,9 @@ def test_the_drift_allows_for_the_error_of_a_sum(domain):
         keywords = dict(axes="t,x,y", coords=(edges, edges), location=location)
     rho = np.array([k * np.exp(k * x) / np.expm1(k) * 2 * y for k in np.linspace(0.5, 3, 6)])
     exact = divfree.check_mass(rho, **keywords)
-    assert exact.verdict == "pass" and exact.drift.max() > 1e-5
+    # On this mesh the sum drifts as steadily as a leak, and only the size of its error is known.
+    assert exact.verdict == ("cannot judge" if "cells" in keywords else "pass")
+    assert exact.drift.max() > 1e-5
     assert divfree.check_mass(rho, tol=1e-6, **keywords).verdict == "violation"
     lossy = (rho.T * np.linspace(1, 0.99, 6)).T
     assert divfree.check_mass(lossy, **keywords).verdict == "violation"

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "divfree/check/mass/budget.hpp"
+#include "divfree/check/mass/steady_drift.hpp"
 #include "divfree/check/wind_note.hpp"
 
 namespace divfree {
@@ -12,6 +13,8 @@ namespace {
 
 /// Frames cannot follow a pattern that moves by more than its own length scale between them.
 constexpr double greatest_travel = 1;
+/// A front that the points do not resolve leaves a larger residual of continuity than this.
+constexpr double largest_smooth_residual = 0.025;
 
 MassFinding empty_finding(std::span<const MeasuredSample> samples) {
   MassFinding finding;
@@ -89,8 +92,8 @@ public:
         find_bad_values(s);
       }
       if (!criteria_.has_flow) continue;
-      if (criteria_.has_density && samples_[s].size() > 1) judge_budget(s);
       judge_residual(s);
+      if (criteria_.has_density && samples_[s].size() > 1) judge_budget(s);
       find_extremes_of_flow(s);
     }
     conclude();
@@ -115,6 +118,28 @@ private:
     return std::max(frame.density.totals.magnitude, std::numeric_limits<double>::min());
   }
 
+  /// The trend of the totals about their targets, or else about the first of them.
+  [[nodiscard]] SteadyDrift steady_drift_of(const MeasuredSample& sample,
+                                            bool is_from_first) const {
+    std::vector<double> excesses, scales;
+    for (const MeasuredFrame& frame : sample) {
+      const Totals right = is_from_first ? sample[0].density.totals : target_of(sample, frame);
+      excesses.push_back(frame.density.totals.sum - right.sum);
+      scales.push_back(scale_of(sample, frame));
+    }
+    return find_steady_drift(sample, excesses, scales);
+  }
+
+  /// Whether the sides and the source move too little mass to matter.
+  [[nodiscard]] bool is_closed(const MeasuredSample& sample) const {
+    const double duration = std::abs(sample.back().time - sample[0].time);
+    return !obstacles_move(sample) && std::ranges::all_of(sample, [&](const MeasuredFrame& frame) {
+      const FlowFigures& flow = frame.flow;
+      const double rate = flow.gross_outflow + std::abs(flow.outflow) + std::abs(flow.supply);
+      return rate * duration <= result_.tolerance * scale_of(sample, frame);
+    });
+  }
+
   void judge_drift(std::size_t s) {
     const MeasuredSample& sample = samples_[s];
     const bool is_from_first = criteria_.target == MassTarget::first;
@@ -123,6 +148,7 @@ private:
                            !criteria_.continuity_decides;
     const std::vector<double> of_sampling =
         is_strict ? std::vector<double>(sample.size()) : sampling_errors(sample, is_from_first);
+    const SteadyDrift steady = is_strict ? SteadyDrift{} : steady_drift_of(sample, is_from_first);
     for (std::size_t k = 0; k < sample.size(); ++k) {
       const DensityFigures& now = sample[k].density;
       const double scale = scale_of(sample, sample[k]);
@@ -131,9 +157,14 @@ private:
                            (rounding + of_sampling[k]) / scale};
       result_.drift.frames[s][k] = drift;
       // A lone frame always agrees with its own total, which is no reason to pass it.
-      if (!is_from_first || sample.size() > 1 || std::isnan(drift.value))
-        add(result_.drift, {s, k}, drift, judge(drift, criteria_.tolerance, precision_),
-            of_sampling[k] > rounding ? Limit::points : Limit::values);
+      if (is_from_first && sample.size() == 1 && !std::isnan(drift.value)) continue;
+      Verdict verdict = judge(drift, criteria_.tolerance, precision_);
+      std::optional<Limit> limit = of_sampling[k] > rounding ? Limit::points : Limit::values;
+      if (steady.matters && verdict == Verdict::pass && drift.value > result_.tolerance) {
+        verdict = Verdict::cannot_judge;
+        limit.reset();
+      }
+      add(result_.drift, {s, k}, drift, verdict, limit);
     }
   }
 
@@ -144,11 +175,25 @@ private:
     const Budget found = draw_up_budget(
         sample, {.is_projected = is_projected, .is_strict = criteria_.tolerance.has_value()});
     const bool moves = obstacles_move(sample);
+    const bool closed = is_closed(sample);
+    are_all_closed_ = are_all_closed_ && closed;
+    const SteadyDrift steady =
+        closed && !criteria_.tolerance ? steady_drift_of(sample, true) : SteadyDrift{};
+    // The budget's floor allows for fronts. Where there is none, the drift's narrower one holds.
+    const bool has_no_front =
+        steady.is_straight && std::ranges::all_of(result_.residual.frames[s], [](Measured m) {
+          return m.value <= largest_smooth_residual;
+        });
+    const std::vector<double> of_sampling = sampling_errors(sample, true);
     bool has_outrun_frames = false;
     for (std::size_t k = 0; k < sample.size(); ++k) {
       const MeasuredFrame& now = sample[k];
       const double scale = scale_of(sample, now);
-      const Measured budget{found.unexplained[k] / scale, found.floors[k].total() / scale};
+      Measured budget{found.unexplained[k] / scale, found.floors[k].total() / scale};
+      if (steady.matters && steady.fits_balances && has_no_front) {
+        budget.floor =
+            std::min(budget.floor, (of_sampling[k] + found.floors[k][Limit::values]) / scale);
+      }
       const double dilution = found.variation > 0 ? std::max(1.0, scale / found.variation) : 1;
       Verdict verdict = judge(budget, criteria_.tolerance, precision_, dilution);
       std::optional<Limit> limit = found.floors[k].largest();
@@ -159,7 +204,9 @@ private:
       const double unseen = 2 * found.gross_outflow * (now.time - sample[0].time) / scale;
       const bool may_be_unseen = has_outrun_frames && verdict == Verdict::violation &&
                                  budget.value <= budget.floor + unseen;
-      if (may_be_unseen || moves) {
+      const bool may_leak =
+          steady.matters && verdict == Verdict::pass && budget.value > result_.tolerance;
+      if (may_be_unseen || moves || may_leak) {
         verdict = Verdict::cannot_judge;
         limit.reset();
       }
@@ -294,6 +341,20 @@ private:
          finding.worst_frame});
   }
 
+  /// Says so if a steady drift has kept the drift or the budget from passing.
+  void explain_steady_drift() {
+    for (const MassFinding* finding : {&result_.drift, &result_.budget}) {
+      if (!finding->decides() || finding->verdict != Verdict::cannot_judge || finding->limit)
+        continue;
+      const MeasuredSample& sample = samples_[finding->worst_frame.value().sample];
+      const bool is_budget = finding == &result_.budget;
+      const SteadyDrift steady = steady_drift_of(sample, is_budget);
+      if (!steady.matters || (is_budget && !is_closed(sample))) continue;
+      result_.notes.push_back({steady.explain_doubt(), finding->worst_frame});
+      return;
+    }
+  }
+
   void explain_violation(FramePosition at) {
     const FlowFigures& flow = samples_[at.sample][at.frame].flow;
     std::vector<MassNote>& notes = result_.notes;
@@ -311,7 +372,8 @@ private:
 
   void conclude() {
     if (criteria_.target == MassTarget::first && result_.budget.worst_frame)
-      result_.drift.exemption = "mass may flow in or out";
+      result_.drift.exemption =
+          are_all_closed_ ? "the budget judges it" : "mass may flow in or out";
     if (!criteria_.continuity_decides) result_.residual.exemption = "only the totals were repaired";
     if (has_unmatchable_part_) {
       result_.budget.exemption = "the projection changed the source";
@@ -360,6 +422,7 @@ private:
     result_.verdict = std::ranges::max(verdicts);
     if (result_.residual.verdict != Verdict::pass && samples_[0][0].flow.may_be_wind)
       notes.push_back({std::string(wind_note)});
+    explain_steady_drift();
     explain(result_.drift, "the drift");
     explain(result_.budget, "the budget");
     explain(result_.residual, "the residual");
@@ -372,6 +435,7 @@ private:
   const MassCriteria& criteria_;
   double precision_;      ///< The stored precision of the density, or else of the flow.
   SlowFault slow_fault_;  ///< The worst that has settled the verdict of a frame.
+  bool are_all_closed_ = true;
   bool has_ghosts_ = false;
   bool obstacles_move_ = false;
   bool has_unmatchable_part_ = false;
