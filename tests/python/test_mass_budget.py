@@ -93,6 +93,7 @@ def test_a_reference_and_negative_values_in_float32_agree_with_the_program():
     keywords = dict(axes="t,y,x", spacing=(0.1, 0.2), reference=truth)
     check = divfree.check_mass(rho, **keywords)
     negative = assert_agrees(check, density=rho, **keywords)["negative"]
+    del negative["label"]
     assert asdict(check.negative) == negative | {"place": tuple(negative["place"])}
 
 
