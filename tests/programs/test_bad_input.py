@@ -170,6 +170,15 @@ def test_a_tiny_file_that_declares_a_huge_field(frames, side, code, cause):
     assert cause in refusal(command({}), code=code, preexec_fn=limit_memory)
 
 
+def test_a_factorisation_that_runs_out_of_memory_says_so():
+    points = np.random.default_rng(0).random((4000, 2))
+    save(p=points, u=np.sin(3 * points))
+    # This option leaves MUMPS a tenth of the workspace that it needs.
+    options = "in.h5 --field u --points p --axes p,c -o out.h5 -- -mat_mumps_icntl_14 -90"
+    message = refusal(options, code=3)
+    assert "out of memory" in message and "converge" not in message
+
+
 def test_values_that_float32_cannot_hold_exactly_enough():
     save(u=(1e4 + noise(1, 2, 8, 8)).astype(np.float32))
     assert "--dtype f64" in refusal(command({"--offset": "-1e4"}), code=3)

@@ -22,6 +22,8 @@ void check(PetscErrorCode status, ExitCode code) {
   const char* kind = nullptr;
   PetscErrorMessage(status, &kind, nullptr);
   const std::string message = std::exchange(last_message, {});
+  if (status == PETSC_ERR_MEM)
+    fail("out of memory in PETSc. Give the run more memory or more nodes");
   throw Error(code, fmt::format("PETSc: {}. Check any PETSc options in {}",
                                 message.empty() && kind != nullptr ? kind : message,
                                 Option{Option::petsc}));

@@ -24,12 +24,12 @@ LeastSquares::LeastSquares(SparseMatrix matrix)
       KSPCreate(PetscObjectComm(reinterpret_cast<PetscObject>(matrix_.petsc())), solver.receive()));
   check(KSPSetOperators(solver, normal, normal));
   check(KSPSetType(solver, KSPPREONLY));
-  check(KSPSetErrorIfNotConverged(solver, PETSC_TRUE));
   PC pc = nullptr;
   check(KSPGetPC(solver, &pc));
   set_preconditioner(pc, Method::factorisation);
-  const DefaultOptions defaults;
-  check(KSPSetUp(solver));
+  const DefaultOptions defaults(solver);
+  set_up_solver(solver);
+  check(KSPSetErrorIfNotConverged(solver, PETSC_TRUE));
 }
 
 std::vector<double> LeastSquares::solve(std::vector<double>& b) const {

@@ -275,9 +275,9 @@ void PoissonSolver::Krylov::set_up() {
   check(KSPConvergedDefaultCreate(&default_test));
   check(KSPSetConvergenceTest(ksp_, test_convergence, default_test, KSPConvergedDefaultDestroy));
   check(KSPSetApplicationContext(ksp_, this));
-  const DefaultOptions defaults;
+  const DefaultOptions defaults(ksp_);
   if (obeys_options_) check(KSPSetFromOptions(ksp_), ExitCode::bad_input);
-  check(KSPSetUp(ksp_), ExitCode::bad_input);
+  set_up_solver(ksp_, ExitCode::bad_input);
 }
 
 std::string PoissonSolver::Krylov::name() const {

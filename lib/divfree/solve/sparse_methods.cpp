@@ -7,6 +7,15 @@ namespace divfree {
 
 using petsc::check;
 
+namespace {
+
+template <class Object>
+Comm comm_of(Object object) {
+  return Comm(PetscObjectComm(reinterpret_cast<PetscObject>(object)));
+}
+
+}  // namespace
+
 void set_preconditioner(PC pc, Method method) {
   if (method == Method::diagonal) {
     check(PCSetType(pc, PCJACOBI));
@@ -15,7 +24,7 @@ void set_preconditioner(PC pc, Method method) {
   } else if (PetscDefined(HAVE_MUMPS)) {
     check(PCSetType(pc, PCCHOLESKY));
     check(PCFactorSetMatSolverType(pc, MATSOLVERMUMPS));
-  } else if (Comm(PetscObjectComm(reinterpret_cast<PetscObject>(pc))).size() == 1) {
+  } else if (comm_of(pc).size() == 1) {
     check(PCSetType(pc, PCCHOLESKY));
     check(PCFactorSetMatOrderingType(pc, MATORDERINGND));  // Nested dissection keeps it sparse.
   } else {
@@ -23,20 +32,34 @@ void set_preconditioner(PC pc, Method method) {
   }
 }
 
-DefaultOptions::DefaultOptions(std::string_view prefix) {
+void set_up_solver(KSP solver, ExitCode code) {
+  check(KSPSetUp(solver), code);
+  PC pc = nullptr;
+  PCFailedReason reason = PC_NOERROR;
+  check(KSPGetPC(solver, &pc));
+  check(PCGetFailedReason(pc, &reason));
+  if (comm_of(solver).any(reason == PC_FACTOR_OUTMEMORY)) {
+    fail("out of memory in the factorisation. Give the run more memory or more nodes, or try {}",
+         Option{Option::petsc, PetscDefined(HAVE_HYPRE) ? "-pc_type hypre" : "-pc_type gamg"});
+  }
+}
+
+DefaultOptions::DefaultOptions(KSP solver) {
+  const char* prefix = nullptr;
+  check(KSPGetOptionsPrefix(solver, &prefix));
   // These give multigrid sparser coarse levels than hypre's defaults do, and a smoother that stays
   // convergent on any number of ranks.
-  constexpr std::array<std::pair<const char*, const char*>, 7> options{
+  const std::array<std::pair<const char*, const char*>, 7> options{
       {{"pc_hypre_boomeramg_coarsen_type", "HMIS"},
        {"pc_hypre_boomeramg_interp_type", "ext+i"},
        {"pc_hypre_boomeramg_P_max", "4"},
        {"pc_hypre_boomeramg_relax_type_down", "l1scaled-SOR/Jacobi"},
        {"pc_hypre_boomeramg_relax_type_up", "l1scaled-SOR/Jacobi"},
        {"pc_hypre_boomeramg_agg_nl", "1"},
-       // MUMPS underestimates its workspace in parallel, so it is told to add 200%.
-       {"mat_mumps_icntl_14", "200"}}};
+       // MUMPS underestimates its workspace in parallel, so it is told to add 200% there.
+       {"mat_mumps_icntl_14", comm_of(solver).size() > 1 ? "200" : "20"}}};
   for (const auto& [option, value] : options) {
-    const std::string name = fmt::format("-{}{}", prefix, option);
+    const std::string name = fmt::format("-{}{}", prefix == nullptr ? "" : prefix, option);
     PetscBool given = PETSC_FALSE;
     check(PetscOptionsHasName(nullptr, nullptr, name.c_str(), &given));
     if (given == PETSC_TRUE) continue;

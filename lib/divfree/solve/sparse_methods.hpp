@@ -3,7 +3,6 @@
 // What the solvers share in their use of PETSc. This header is not installed.
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "divfree/arrays/field.hpp"
@@ -16,12 +15,17 @@ namespace divfree {
 /// diagonal, multigrid or a factorisation.
 void set_preconditioner(PC pc, Method method);
 
+/// Sets a solver up. Collective.
+/// @throws Error if its factorisation runs out of memory, which PETSc itself would only report
+///         later, as a failure to converge. Any other error of PETSc gets the exit code `code`.
+void set_up_solver(KSP solver, ExitCode code = ExitCode::failure);
+
 /// While it lives, PETSc's options database has this library's settings for hypre and MUMPS,
 /// except where the user has given others.
 class DefaultOptions {
 public:
-  /// `prefix` is the options prefix of the solver that will read them.
-  explicit DefaultOptions(std::string_view prefix = "");
+  /// The settings get the options prefix of the solver that will read them.
+  explicit DefaultOptions(KSP solver);
   DefaultOptions(const DefaultOptions&) = delete;
   DefaultOptions& operator=(const DefaultOptions&) = delete;
   ~DefaultOptions();

@@ -25,8 +25,7 @@ petsc::Solver make_solver(const Comm& comm, const SparseMatrix& system, Method m
   petsc::Solver ksp;
   PC pc = nullptr;
   check(KSPCreate(comm.raw(), ksp.receive()));
-  constexpr const char* prefix = "spread_";  // The user's -pc_type is for the Poisson solve.
-  check(KSPSetOptionsPrefix(ksp, prefix));
+  check(KSPSetOptionsPrefix(ksp, "spread_"));  // The user's -pc_type is for the Poisson solve.
   check(MatSetOption(system.petsc(), MAT_SPD, PETSC_TRUE));
   check(KSPSetOperators(ksp, system.petsc(), system.petsc()));
   check(KSPSetType(ksp, KSPCG));
@@ -35,9 +34,9 @@ petsc::Solver make_solver(const Comm& comm, const SparseMatrix& system, Method m
   // The result is divergence-free whatever the continuation is. But the adjoint is the exact
   // transpose only if this solve is accurate.
   check(KSPSetTolerances(ksp, 1e-12, 0, PETSC_DEFAULT, PETSC_DEFAULT));
-  const DefaultOptions defaults(prefix);
+  const DefaultOptions defaults(ksp);
   check(KSPSetFromOptions(ksp), ExitCode::bad_input);
-  check(KSPSetUp(ksp));
+  set_up_solver(ksp);
   return ksp;
 }
 
