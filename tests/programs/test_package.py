@@ -51,11 +51,12 @@ CORE = [ROOT / "lib/divfree" / layer for layer in LAYERS[: LAYERS.index("io")]]
 def test_no_option_is_spelt_in_the_core(folder):
     """Messages name an option as an `Option`, which each front end spells in its own way."""
     strings_and_comments = re.compile(r"""'(?:\\.|[^'\\])'|"(?:\\.|[^"\\])*"|//.*""")
+    of_other_programs = re.compile("--with-64-bit-indices|srun --mpi")
     spelt = [
         (path.name, text)
         for path in folder.rglob("*pp")
         for text in strings_and_comments.findall(path.read_text())
-        if "--" in text.replace("--with-64-bit-indices", "")  # That is for PETSc's configure.
+        if "--" in of_other_programs.sub("", text)
     ]
     assert not spelt
 
