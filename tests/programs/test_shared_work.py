@@ -128,7 +128,7 @@ def test_each_result_of_a_series_is_written_by_one_group():
 @pytest.mark.parametrize(
     ("program", "options", "code"),
     [
-        ("check_mass", "--density rho --velocity u", 4),
+        ("check_mass", "--density rho --velocity u", 1),
         ("enforce_mass", "--density rho --velocity u --mass budget", 0),
     ],
 )
