@@ -53,6 +53,13 @@ def test_a_small_loss_does_not_pass_and_exact_data_is_not_accused(domain, n):
         assert alone.verdict != "pass" and with_flow.findings["budget"].verdict != "pass"
 
 
+@pytest.mark.parametrize("domain", ["mesh", "cells"])
+def test_a_very_coarse_mesh_accuses_no_exact_data_and_passes_no_large_loss(domain):
+    for n in range(4, 10):
+        assert all(check.verdict != "violation" for check in checks(domain, n, 0)), n
+        assert checks(domain, n, 0.05)[0].verdict == "violation", n
+
+
 @pytest.mark.parametrize(("domain", "n", "loss"), [("grid", 11, 0.001), ("cells", 11, 0.008)])
 def test_a_flow_does_not_excuse_a_loss(domain, n, loss):
     for check, key in zip(checks(domain, n, loss), ["drift", "budget"], strict=True):

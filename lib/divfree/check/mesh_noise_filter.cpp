@@ -143,10 +143,12 @@ public:
   /// a shock, but that is confined to few values.
   [[nodiscard]] Roughness roughness(const Slab& values, double harmless) const override {
     constexpr double least_evenness = 0.65;
+    // On fewer values, any pattern is as rough as noise.
+    constexpr Index fewest_values = 64;
     const Spread coarse = spread_of(values.comm(), misfits_[0] * values.values());
     const Spread fine = spread_of(values.comm(), misfits_[1] * values.values());
-    const bool is_noise =
-        fine.rms > harmless && fine.is_even(least_evenness) && fine.agrees_with(coarse);
+    const bool is_noise = count(values.shape()) >= fewest_values && fine.rms > harmless &&
+                          fine.is_even(least_evenness) && fine.agrees_with(coarse);
     return {.level = fine.rms, .noise = is_noise ? fine.rms : 0};
   }
 

@@ -87,6 +87,9 @@ TotalError::TotalError(const Geometry& geometry) : volumes_(geometry.volumes()) 
   if (geometry.domain() == nullptr) {
     mesh_filter_ = make_noise_filter(geometry);
     const ResolvedGeometry& resolved = geometry.resolved();
+    constexpr double fewest_across = 11;
+    is_coarse_mesh_ =
+        static_cast<double>(count(volumes_.shape())) < std::pow(fewest_across, resolved.dimension);
     if (!resolved.metric().is_axisymmetric() || resolved.grid.location == Location::nodes) return;
     for (Index p = 0; p < volumes_.size(); ++p)
       radii_.push_back(
@@ -105,23 +108,30 @@ TotalError::TotalError(const Geometry& geometry) : volumes_(geometry.volumes()) 
 }
 
 /// Smoothing changes a density by about 1.5 h²∇²ρ, and the sum is off by about h²∇²ρ / 8 in each
-/// cell. Uneven cells make a part of that random. The first smoothing only removes noise.
+/// cell. Uneven cells make a part of that random. The first smoothing only removes noise,
+/// except on a coarse mesh, where it erases the pattern and so counts too, twice over.
 QuadratureError TotalError::on_mesh(Slab density) const {
   constexpr double share_of_change = 1.0 / 12;
   constexpr double deviations = 3;
+  const std::vector<double> given(density.values().begin(), density.values().end());
   mesh_filter_->smooth(density);
+  double erased = 0;
+  for (Index p = 0; is_coarse_mesh_ && p < density.size(); ++p) {
+    const double change = volumes_.values()[p] * std::abs(density.values()[p] - given[p]);
+    erased += std::isnan(change) ? 0 : 2 * share_of_change * change;
+  }
   for (std::size_t p = 0; p < radii_.size(); ++p) density.values()[p] *= radii_[p];
   Slab smoother(density.comm(), density.shape());
   smoother.assign(density);
   mesh_filter_->smooth(smoother);
-  std::array<double, 2> sums{};
+  std::array<double, 3> sums{0, 0, erased};
   for (Index p = 0; p < density.size(); ++p) {
     const double size = volumes_.values()[p] / (radii_.empty() ? 1 : radii_[p]);
     const double error = share_of_change * size * (smoother.values()[p] - density.values()[p]);
-    if (!std::isnan(error)) sums = {sums[0] + error, sums[1] + error * error};
+    if (!std::isnan(error)) sums = {sums[0] + error, sums[1] + error * error, erased};
   }
   density.comm().sum_each(sums);
-  return {.with_sign = sums[0], .bound = deviations * std::sqrt(sums[1])};
+  return {.with_sign = sums[0], .bound = deviations * std::sqrt(sums[1]) + sums[2]};
 }
 
 }  // namespace divfree

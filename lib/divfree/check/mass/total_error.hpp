@@ -38,6 +38,7 @@ private:
   const Slab& volumes_;
   std::vector<std::pair<Index, double>> grid_weights_;
   std::shared_ptr<const NoiseFilter> mesh_filter_;
+  bool is_coarse_mesh_ = false;
   /// Of the cells of an axisymmetric mesh, whose total is the planar one of 2πrρ. Otherwise empty.
   std::vector<double> radii_;
 };
