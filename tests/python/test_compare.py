@@ -162,6 +162,20 @@ def test_a_model_that_blows_up_leaves_the_others_apart(sign, peak):
     assert (0 < heights[2] < 1) == (peak < 1e3)
 
 
+@pytest.mark.frameworks
+def test_a_small_leak_shows_beside_a_total_that_blows_up():
+    from divfree.compare._charts import TOTALS, Band, Chart
+    from divfree.compare._drawing import choose_scale
+    from matplotlib.figure import Figure
+
+    t = np.linspace(0, 1, 40)
+    curves = [1 + 0 * t, 1 - 0.004 * t, 1e9**t**4]
+    bands = {k: Band(t, y, y, y, t < 0) for k, y in enumerate(curves)}
+    axes = Figure().add_subplot()
+    choose_scale(axes, Chart(("mass",), TOTALS, "", "", "time", False, bands, {}, None))
+    assert 0.99 < axes.get_ylim()[0] < 0.996 and 1 < axes.get_ylim()[1] < 1.01
+
+
 def test_a_sample_counts_only_between_its_own_first_and_last_time():
     band = chart(("drift",), "apart").bands[0]
     at = dict(zip(band.x.round(6), zip(band.low, band.high)))

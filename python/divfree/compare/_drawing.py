@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from divfree._arrays import Array
-from divfree.compare._charts import Band, Chart
+from divfree.compare._charts import TOTALS, Band, Chart
 from divfree.compare._models import SPECTRUM, Comparison
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Further models get dashes.
@@ -80,6 +80,17 @@ def choose_scale(axes: Axes, chart: Chart) -> float:
     # One model that blows up would flatten all the others on a linear axis.
     usual = usual_size(chart)
     blows_up = not chart.is_log and 0 < 30 * usual < np.fmax.reduce(np.abs(values))
+    calm = [
+        b
+        for b in chart.bands.values()
+        if np.fmax.reduce(np.abs([b.low, b.high]), None) <= 3 * usual
+    ]
+    if blows_up and calm and chart.section == TOTALS:
+        # Totals differ by little, which only a linear axis shows. The other models leave it.
+        low, high = min(np.nanmin(b.low) for b in calm), max(np.nanmax(b.high) for b in calm)
+        margin = (high - low) / 4 or usual / 20
+        axes.set_ylim(low - margin, high + margin)
+        return -np.inf
     if blows_up:
         values = values.clip(-1e3 * usual, 1e3 * usual)
     if blows_up and (values < 0).any():
