@@ -126,9 +126,12 @@ class Companions:
         self,
         boundary_values: _Field,
         source: _Field,
+        density: _Field,
+        times: Sequence[float],
         balance: bool,
         fixed_precision: float,
         source_precision: float,
+        density_precision: float,
     ) -> None: ...
 
 class Stencil:

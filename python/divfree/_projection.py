@@ -28,7 +28,7 @@ from divfree._geometry import Geometry
 from divfree._halo import fill_halo, fold_halo
 from divfree._labelled import Labelled, takes_xarray
 from divfree._layout import Layout
-from divfree._options import FunctionOptions, Options
+from divfree._options import FunctionOptions, Options, times
 from divfree._rebuilt import Rebuilt
 from divfree._reports import ProjectionReport, make_report
 
@@ -58,6 +58,11 @@ class Projector(Rebuilt):
     `endpoint` says otherwise, and a mismatch in held values is spread unless `spread` is "off".
     Other keywords are as for `project`.
     """
+
+    _densities: Sequence[Array] = ()
+    """The core's view of a density that differs between frames, which only `project` takes."""
+    _times: Sequence[float] = ()
+    """The times of the frames, if that density changes with them."""
 
     def __init__(
         self,
@@ -103,10 +108,19 @@ class Projector(Rebuilt):
     def _medium(self, values: ArrayLike | None, name: str) -> Array | None:
         if values is None:
             return None
-        array = self._geometry.scalar(values, name)
-        if not ((array > 0) & (array < np.inf))[self._geometry.volumes() > 0].all():
+        view = self._geometry.layout.spatial_view(self._geometry.scalar(values, name).copy())
+        self._require_positive(view, name)
+        return view
+
+    def _require_positive(self, view: Array, name: str) -> None:
+        counts = self._geometry.layout.spatial_view(self._geometry.volumes()) > 0
+        if (counts & ~((view > 0) & (view < np.inf))).any():
             raise InputError(f"`{name}` must be positive and finite wherever values count")
-        return self._geometry.layout.spatial_view(array.copy())
+
+    def _view_by_frame(self, layout: Layout, values: Array, name: str) -> Array:
+        """The core's view of a scalar that broadcasts against a field without its axis c."""
+        scalars = layout.holding([self._geometry.shape], apart=True)
+        return scalars.views([broadcast(values, scalars.shapes[0], name)])[0]
 
     @cached_property
     def _core_with_source(self) -> _core.Projector:
@@ -165,7 +179,7 @@ class Projector(Rebuilt):
             return packed(self._project(u, held, self._balance, source))
         layout = self._layout(u)
         truth = laid_out_like(u, optional_arrays(reference, "reference"), "reference")
-        core = self._core if source is None else self._core_with_source
+        core = self._core_with_source if source is not None or self._times else self._core
         v = layout.empty()
         data = core.project_and_report(
             layout.views(u, True),
@@ -197,19 +211,21 @@ class Projector(Rebuilt):
         held = self._held_like(u, held)
         sources, source_precision = [], 0.0
         if source is not None:
-            scalars = layout.holding([self._geometry.shape], apart=True)
-            values = broadcast(real(source, "source"), scalars.shapes[0], "source")
+            values = real(source, "source")
             counts = self._geometry.layout.spatial_view(self._geometry.volumes()) > 0
-            sources = [np.where(counts, scalars.views([values])[0], 0)]
+            sources = [np.where(counts, self._view_by_frame(layout, values, "source"), 0)]
             if not np.isfinite(sources[0]).all():
                 raise InputError("`source` is not finite where values count. Repair it")
             source_precision = precision([values])
         return _core.Companions(
             boundary_values=layout.views(held, True) if held else [],
             source=sources,
+            density=self._densities,
+            times=self._times,
             balance=balance,
             fixed_precision=precision(held or u) + self._rounding,
             source_precision=source_precision,
+            density_precision=self._rounding,
         )
 
     def _project(
@@ -221,7 +237,7 @@ class Projector(Rebuilt):
     ) -> list[Array]:
         layout = self._layout(u)
         companions = self._companions(u, held, balance, source)
-        core = self._core if source is None else self._core_with_source
+        core = self._core_with_source if source is not None or self._times else self._core
         v = layout.empty()
         core.project(layout.views(u, True), layout.views(v, True), companions)
         fill_halo(layout, v, u, True)
@@ -271,9 +287,30 @@ class ProjectorFor(Projector):
         self._given, self._keywords = (u, held), geometry
         super().__init__([array.shape for array in u], **settings)
 
+    def set_times(self, dt: float | None, time: ArrayLike | None) -> None:
+        """A density that changes with time adds its rate of change to the constraint."""
+        known = times(self._geometry.layout.extents("t")[0], dt, time)
+        counts = self._geometry.layout.spatial_view(self._geometry.volumes()) > 0
+        if not any((counts & (view != view[:, :1])).any() for view in self._densities):
+            return
+        if known is None:
+            raise InputError(
+                "the density changes with time, and its rate of change needs the times. Pass `dt` "
+                "or `time`"
+            )
+        self._times = known.tolist()
+
     def _resolve(self, layout: Layout, keywords: Options) -> Geometry:
         # The geometry's keywords are kept apart, since Projector's `shape` means something else.
         return Geometry(layout, _core.FieldKind.vector, self._keywords, values=self._given[0])
+
+    def _medium(self, values: ArrayLike | None, name: str) -> Array | None:
+        if name != "density" or values is None or np.ndim(values) <= len(self._geometry.shape):
+            return super()._medium(values, name)
+        view = self._view_by_frame(self._geometry.layout, real(values, name), name)
+        self._require_positive(view, name)
+        self._densities = [view]
+        return view[:1, :1] if view.size else None
 
     def _correction(self, norm: str, spread: str) -> _core.Correction:
         correction = _core.Correction(self._geometry.core, norm, spread)
@@ -296,6 +333,8 @@ def project(
     boundary_values: FieldLike | None = None,
     source: ArrayLike | None = None,
     density: ArrayLike | None = None,
+    dt: float | None = None,
+    time: ArrayLike | None = None,
     weight: ArrayLike | None = None,
     balance: bool = False,
     solver_tol: float = 1e-10,
@@ -312,6 +351,8 @@ def project(
     boundary_values: FieldLike | None = None,
     source: ArrayLike | None = None,
     density: ArrayLike | None = None,
+    dt: float | None = None,
+    time: ArrayLike | None = None,
     weight: ArrayLike | None = None,
     balance: bool = False,
     solver_tol: float = 1e-10,
@@ -331,6 +372,8 @@ def project(
     boundary_values: FieldLike | None = None,
     source: ArrayLike | None = None,
     density: ArrayLike | None = None,
+    dt: float | None = None,
+    time: ArrayLike | None = None,
     weight: ArrayLike | None = None,
     balance: bool = False,
     solver_tol: float = 1e-10,
@@ -363,4 +406,5 @@ def project(
         norm=norm,
         spread=spread,
     )
+    projector.set_times(dt, time)
     return projector._call(arrays, held, source, reference, return_report)

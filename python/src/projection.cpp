@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +11,7 @@
 #include "divfree/check/projection_summary.hpp"
 #include "divfree/check/scheme_comparison.hpp"
 #include "divfree/check/spreading_choice.hpp"
+#include "divfree/check/time_derivative.hpp"
 #include "divfree/enforce/projection/periodic_projector.hpp"
 #include "divfree/operators/choose_scheme.hpp"
 #include "factors.hpp"
@@ -58,10 +61,15 @@ struct Correction {
 struct Companions {
   Inputs boundary_values;
   Inputs source;
+  /// A density for each frame, in place of the one that the projector was made with.
+  Inputs density;
+  /// The times of the frames if the density changes with them, and otherwise empty.
+  std::vector<double> times;
   bool balance = false;
-  /// The relative rounding of the values on fixed sides, and that of the source.
+  /// The relative rounding of the values on fixed sides, of the source and of the density.
   double fixed_precision = 0;
   double source_precision = 0;
+  double density_precision = 0;
 };
 
 bool round_to_float32(Field& field) {
@@ -90,7 +98,8 @@ public:
     const auto slab = [&](const std::optional<Input>& array) {
       return array ? std::make_unique<Slab>(state_->arrays.read(*array)) : nullptr;
     };
-    state_->projector.prepare(slab(density).get(), slab(weight).get());
+    state_->weight = slab(weight);
+    state_->projector.prepare(slab(density).get(), state_->weight.get());
     if (!has_medium_) state_->periodic = make_periodic_projector(geometry);
   }
 
@@ -175,6 +184,7 @@ private:
   struct State {
     ArrayTransfer arrays;
     CheckedProjector projector;
+    std::unique_ptr<Slab> weight;
     std::optional<PeriodicProjector> periodic;
     std::optional<ProjectionMeter> meter;  ///< It is made for the first report.
   };
@@ -199,8 +209,12 @@ private:
     return state_->arrays.read(arrays, frame, constraint().field_shapes(), transposed);
   }
 
-  [[nodiscard]] FrameData read_frame(const Inputs& u, const Companions& companions,
-                                     Frame frame) const {
+  /// Also sets the projector up for the frame's own density, if there is one.
+  [[nodiscard]] FrameData read_frame(const Inputs& u, const Companions& companions, Frame frame) {
+    if (!companions.density.empty()) {
+      const Slab density = state_->arrays.read(companions.density[0], frame);
+      state_->projector.prepare(&density, state_->weight.get());
+    }
     FrameData data{
         .field = read_field(u, frame),
         .fixed = {.balance = companions.balance, .precision = companions.fixed_precision}};
@@ -210,7 +224,31 @@ private:
       data.divergence = divergence_of_source(
           geometry_, state_->arrays.read(companions.source[0], frame), companions.source_precision);
     }
+    if (!companions.times.empty()) subtract_rate(companions, frame, data.divergence);
     return data;
+  }
+
+  void subtract_rate(const Companions& companions, Frame frame,
+                     std::optional<WantedDivergence>& wanted) const {
+    if (!wanted) wanted = {Slab(geometry_.comm(), geometry_.resolved().scalar_shape())};
+    const std::vector<TimeWeight> weights = time_derivative(
+        frame.time, std::ssize(companions.times), [&](Index k) { return companions.times[k]; });
+    // Obstacles stand still here, so only the fluid has a rate, and every frame has the same fluid.
+    ResolvedGeometry without_obstacles = geometry_.resolved();
+    without_obstacles.mask.reset();
+    without_obstacles.solid.reset();
+    std::map<Index, Slab> densities;
+    for (const TimeWeight& term : weights) {
+      Slab density = state_->arrays.read(companions.density.at(0), {frame.sample, term.frame});
+      for (Index p = 0; p < density.size(); ++p) {
+        if (!geometry_.is_active(p)) density.values()[p] = 0;
+      }
+      densities.emplace(term.frame, std::move(density));
+    }
+    wanted->from_density = true;
+    wanted->uncertainty += subtract_density_rate(
+        without_obstacles, weights, [&](Index k) { return DensityFrame{&densities.at(k)}; },
+        companions.density_precision, wanted->values);
   }
 
   /// Returns false if the frame needs the general projector, which also names its faults.
@@ -275,9 +313,10 @@ void bind_projection(nb::module_& module) {
         return std::pair(correction.options.spread.walls, correction.options.spread.fixed);
       });
   nb::class_<Companions>(module, "Companions")
-      .def(nb::init<Inputs, Inputs, bool, double, double>(), nb::arg("boundary_values"),
-           nb::arg("source"), nb::arg("balance"), nb::arg("fixed_precision"),
-           nb::arg("source_precision"));
+      .def(nb::init<Inputs, Inputs, Inputs, std::vector<double>, bool, double, double, double>(),
+           nb::arg("boundary_values"), nb::arg("source"), nb::arg("density"), nb::arg("times"),
+           nb::arg("balance"), nb::arg("fixed_precision"), nb::arg("source_precision"),
+           nb::arg("density_precision"));
   using Optional = const std::optional<Input>&;
   nb::class_<FrameProjector>(module, "Projector")
       .def(nb::init<const Geometry&, const Correction&, double, Optional, Optional, bool>(),

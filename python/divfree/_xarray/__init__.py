@@ -37,8 +37,10 @@ def project(plain: Plain, keywords: Keywords) -> Any:
     if "density" in keywords:
         rate = rate * call.unit_of("density")
     call.convert_scalar("source", call.axes.order, rate)
-    for name in ("density", "weight"):
-        call.convert_scalar(name)
+    call.convert_scalar("density", call.axes.order)
+    call.convert_scalar("weight")
+    if "density" in keywords:
+        call.convert_time()
     for name in ("boundary_values", "reference"):
         call.convert_like(name, "u")
     return run(plain, keywords, call.like_field)
