@@ -51,6 +51,8 @@ std::vector<Id> copy_scales_of(hid_t source, unsigned axis, Range entries, hid_t
 }
 
 void copy_scales(hid_t source, const Box& box, hid_t target, hid_t file) {
+  // Steps that are stored end to end have no axis of their own, and no scale would fit the box.
+  if (extents(Id(H5Dget_space(source))).size() != box.start.size()) return;
   for (unsigned axis = 0; axis < box.start.size(); ++axis) {
     const Range entries{box.start[axis], box.start[axis] + box.count[axis]};
     for (const Id& copy : copy_scales_of(source, axis, entries, file))
