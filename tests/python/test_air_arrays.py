@@ -75,6 +75,7 @@ def test_shares_of_a_reference_pressure_are_not_taken_for_pascals():
         divfree.check_air(ps, humidity=q, levels=(A / 1e5, B), **GLOBE)
 
 
+@pytest.mark.frameworks
 def test_the_comparison_gives_drifts_in_pascals_and_percent():
     air.cam(*forecast()).to_netcdf("in.nc")
     project("--dry-air", source="in.nc", code=1, program="check_mass")

@@ -75,7 +75,7 @@ MeshDomain random_mesh(int seed, std::ostream& label) {
     for (Point& point : mesh.points) point.at(radial) += inner_radius;
     label << ", radius " << radial << " from " << inner_radius;
   }
-  return mesh_domain(std::move(mesh), location, kinds);
+  return mesh_domain(mesh, location, kinds);
 }
 
 }  // namespace
