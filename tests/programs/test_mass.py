@@ -39,7 +39,8 @@ def test_totals_on_a_mesh_are_checked_and_repaired(on_cells):
     rho = 2 + noise(3, len(weights))
     save(rho=rho, points=points, cells=cells)
     options = "--density rho --axes t,p --points points --cells cells"
-    assert_close(check(options, 2, code=1)["mass"], [rho @ weights])
+    # So few points of noise say nothing of an integral, but a tolerance applies to the sum itself.
+    assert_close(check(f"{options} --tol 1e-3", 2, code=1)["mass"], [rho @ weights])
     enforce(f"{options} --mass 1", 3)
     assert_close(load("rho"), rho + 1 - (rho @ weights)[:, None])
     assert check("--mass 1", source="out.h5")["verdict"] == "pass"
