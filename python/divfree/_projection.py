@@ -113,8 +113,7 @@ class Projector(Rebuilt):
         return view
 
     def _require_positive(self, view: Array, name: str) -> None:
-        counts = self._geometry.layout.spatial_view(self._geometry.volumes()) > 0
-        if (counts & ~((view > 0) & (view < np.inf))).any():
+        if (self._counts & ~((view > 0) & (view < np.inf))).any():
             raise InputError(f"`{name}` must be positive and finite wherever values count")
 
     def _view_by_frame(self, layout: Layout, values: Array, name: str) -> Array:
@@ -125,6 +124,15 @@ class Projector(Rebuilt):
     @cached_property
     def _core_with_source(self) -> _core.Projector:
         return _core.Projector(self._geometry.core, *self._settings, True)
+
+    def _core_for(self, source: ArrayLike | None) -> _core.Projector:
+        """The rate of change of a density is a source too."""
+        return self._core_with_source if source is not None or self._times else self._core
+
+    @cached_property
+    def _counts(self) -> Array:
+        """The core's view of whether each node or cell is part of the problem."""
+        return self._geometry.layout.spatial_view(self._geometry.volumes()) > 0
 
     def _layout(self, arrays: Sequence[Array]) -> Layout:
         return self._geometry.layout.fitted([array.shape for array in arrays])
@@ -179,7 +187,7 @@ class Projector(Rebuilt):
             return packed(self._project(u, held, self._balance, source))
         layout = self._layout(u)
         truth = laid_out_like(u, optional_arrays(reference, "reference"), "reference")
-        core = self._core_with_source if source is not None or self._times else self._core
+        core = self._core_for(source)
         v = layout.empty()
         data = core.project_and_report(
             layout.views(u, True),
@@ -212,8 +220,7 @@ class Projector(Rebuilt):
         sources, source_precision = [], 0.0
         if source is not None:
             values = real(source, "source")
-            counts = self._geometry.layout.spatial_view(self._geometry.volumes()) > 0
-            sources = [np.where(counts, self._view_by_frame(layout, values, "source"), 0)]
+            sources = [np.where(self._counts, self._view_by_frame(layout, values, "source"), 0)]
             if not np.isfinite(sources[0]).all():
                 raise InputError("`source` is not finite where values count. Repair it")
             source_precision = precision([values])
@@ -237,7 +244,7 @@ class Projector(Rebuilt):
     ) -> list[Array]:
         layout = self._layout(u)
         companions = self._companions(u, held, balance, source)
-        core = self._core_with_source if source is not None or self._times else self._core
+        core = self._core_for(source)
         v = layout.empty()
         core.project(layout.views(u, True), layout.views(v, True), companions)
         fill_halo(layout, v, u, True)
@@ -290,8 +297,7 @@ class ProjectorFor(Projector):
     def set_times(self, dt: float | None, time: ArrayLike | None) -> None:
         """A density that changes with time adds its rate of change to the constraint."""
         known = times(self._geometry.layout.extents("t")[0], dt, time)
-        counts = self._geometry.layout.spatial_view(self._geometry.volumes()) > 0
-        if not any((counts & (view != view[:, :1])).any() for view in self._densities):
+        if not any((self._counts & (view != view[:, :1])).any() for view in self._densities):
             return
         if known is None:
             raise InputError(
