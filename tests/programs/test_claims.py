@@ -41,6 +41,9 @@ def stopped(arguments, call="fallocate", program="project_divfree", faults=()):
         text=True,
     )
     assert any("stopped by SIGSTOP" in line for line in process.stderr)
+    # strace says that before it has dealt with the stop. A kill must wait until it sleeps again.
+    while "State:\tR" in Path(f"/proc/{process.pid}/status").read_text():
+        os.sched_yield()
     child = int(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text())
 
     def finish(how=signal.SIGCONT):
