@@ -227,7 +227,7 @@ std::vector<MeshTag> MeshBuilder::make_tags() const {
   return tags;
 }
 
-MeshFile MeshBuilder::finish() && {
+MeshFile MeshBuilder::finish(Portion portion) && {
   if (dimension_ < 2) {
     refuse(
         "there are no 2-D or 3-D cells. Save the cells that fill the domain; Gmsh does so only if "
@@ -236,10 +236,15 @@ MeshFile MeshBuilder::finish() && {
   Mesh& mesh = result_.mesh;
   mesh.dimension = dimension_;
   auto faces = polyhedra_.begin();
+  const Range kept = portion.of(std::ranges::count(cells_, dimension_, &Cell::dimension));
+  Index number = 0;
   for (const Cell& cell : cells_) {
+    if (cell.dimension != dimension_) continue;
+    const bool is_kept = kept.contains(number++);
     if (cell.type == CellType::polyhedron) {
-      mesh.add_polyhedron(*faces++);
-    } else if (cell.dimension == dimension_) {
+      if (is_kept) mesh.add_polyhedron(*faces);
+      ++faces;
+    } else if (is_kept) {
       mesh.add_cell(cell.type, nodes_of(cell));
     }
   }

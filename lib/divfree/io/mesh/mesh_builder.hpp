@@ -49,7 +49,7 @@ public:
   /// Returns the numbers of the cells of that dimension, which are those of the finished mesh.
   [[nodiscard]] std::vector<Index> highest_cells() const;
 
-  [[nodiscard]] MeshFile finish() &&;
+  [[nodiscard]] MeshFile finish(Portion portion = {}) &&;
 
 private:
   struct Cell {

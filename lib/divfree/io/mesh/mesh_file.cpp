@@ -10,7 +10,8 @@
 namespace divfree {
 namespace {
 
-MeshFile read_by_extension(const std::filesystem::path& path, const std::string& tag_array) {
+MeshFile read_by_extension(const std::filesystem::path& path, const std::string& tag_array,
+                           Portion cells) {
   MeshBuilder builder;
   builder.add_file(path);
   const std::string extension = lower_case(path.extension());
@@ -29,12 +30,13 @@ MeshFile read_by_extension(const std::filesystem::path& path, const std::string&
         ".pvtu, .pvd), "
         "VTKHDF (.vtkhdf) or XDMF (.xdmf)");
   }
-  return std::move(builder).finish();
+  return std::move(builder).finish(cells);
 }
 
 }  // namespace
 
-MeshFile read_mesh_file(const std::filesystem::path& path, const std::string& tag_array) {
+MeshFile read_mesh_file(const std::filesystem::path& path, const std::string& tag_array,
+                        Portion cells) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) {
     refuse("there is no mesh file '{}'. Check the path", path.string());
@@ -43,7 +45,7 @@ MeshFile read_mesh_file(const std::filesystem::path& path, const std::string& ta
     refuse("cannot open '{}': {}. Check its permissions", path.string(), std::strerror(errno));
   }
   try {
-    return read_by_extension(path, tag_array);
+    return read_by_extension(path, tag_array, cells);
   } catch (const Error& error) {
     throw Error(error.code(), fmt::format("in the mesh '{}', {}", path.string(), error.what()));
   }

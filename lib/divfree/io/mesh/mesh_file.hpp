@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "divfree/base/portion.hpp"
 #include "divfree/geometry/mesh.hpp"
 
 namespace divfree {
@@ -20,8 +21,11 @@ struct MeshFile {
 
 /// Reads Gmsh 2.2 or 4.1, VTU, VTKHDF or XDMF. Does not communicate.
 /// `tag_array`, if the file has it, is a node or cell array whose whole numbers name the tags.
-/// @throws Error if the file cannot be read or holds no mesh of supported cells.
+/// The mesh has all the points and tags, but only a portion of the cells. The portions follow each
+/// other, are about even, and may be empty.
+/// @throws Error if the file cannot be read or holds no mesh of supported cells. Damage to a cell
+/// may be seen by only one of the portions.
 [[nodiscard]] MeshFile read_mesh_file(const std::filesystem::path& path,
-                                      const std::string& tag_array = {});
+                                      const std::string& tag_array = {}, Portion cells = {});
 
 }  // namespace divfree
