@@ -326,7 +326,7 @@ def test_a_killed_repair_resumes_to_the_same_result():
     air.cam(ps[steps % 3] - steps[:, None, None] / 1e3, q[steps % 3]).to_netcdf("in.nc")
     expected = project("--dry-air", 1, "in.nc", "whole.nc", program="enforce_mass")
     command = "in.nc -o out.nc --overwrite --report report.json --dry-air"
-    interrupt(command, "out.nc.journal.partial", " v ", program="enforce_mass", stall=1.1)
+    interrupt(command, "out.nc.journal.partial", " v ", program="enforce_mass")
     report = project("--dry-air --resume", 3, "in.nc", "out.nc", program="enforce_mass")
     assert 0 < report["resumed"] < len(steps)
     assert report["frames"] == expected["frames"]

@@ -4,57 +4,40 @@ import json
 import os
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 from kepler import evenly, kepler
-from support import BUILD, assert_close, launcher, load, noise, project, refusal, run, save
+from support import BUILD, TOOLS, assert_close, launcher, load, noise, project, refusal, run, save
 
 OPTIONS = "--field u --axes t,c,x,y --spacing 1 --mask mask --report report.json"
 
 
 def write(path, seed, **storage):
-    """A mask that changes makes each frame slow, so that a small file outlasts a checkpoint."""
     with h5py.File(path, "w", libver=("v110", "v110")) as file:
         file.create_dataset("u", data=noise(50, 2, 96, 96, seed=seed), **storage)
         file["mask"] = noise(50, 96, 96, seed=seed) > -2.5
 
 
-def start(arguments, ranks, program):
-    command = [*launcher(ranks), BUILD / "bin" / program, *arguments.split()]
-    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-
-
 def interrupt(
-    arguments,
-    journal,
-    word,
-    ranks=1,
-    how=signal.SIGKILL,
-    victims=1,
-    program="project_divfree",
-    stall=0.2,
+    arguments, journal, text, ranks=1, how=signal.SIGKILL, victims=1, program="project_divfree"
 ):
-    """Kills the last ranks once the journal has `word`. Stalls make checkpoints fall due early."""
-    process = start(arguments, ranks, program)
-
-    def send(sign, count):
-        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
-        for pid in [process.pid] if ranks == 1 else children.read_text().split()[-count:]:
-            os.kill(int(pid), sign)
-
-    while not (Path(journal).exists() and word in Path(journal).read_text()):
-        assert process.poll() is None
-        time.sleep(0.05)
-        if Path(journal).exists():
-            send(signal.SIGSTOP, 1)
-            time.sleep(stall)
-            send(signal.SIGCONT, 1)
-    send(how, victims)
-    assert process.wait() != 0
+    """Kills the last ranks at the first checkpoint that leaves `text` in the journal."""
+    settings = {"JOURNAL": journal, "TEXT": text, "RANK": ranks - victims, "SIGNAL": int(how)}
+    result = subprocess.run(
+        [
+            *launcher(ranks),
+            *("env", f"LD_PRELOAD={TOOLS / 'libinterrupter.so'}"),
+            *(f"INTERRUPT_{name}={value}" for name, value in settings.items()),
+            *(BUILD / "bin" / program, *arguments.split()),
+        ],
+        capture_output=True,
+        timeout=120,
+    )
+    assert result.returncode in (-how, 128 + how), result.stderr
+    assert text in Path(journal).read_text()
 
 
 def remove_locks():
@@ -155,9 +138,7 @@ def test_killed_orbits_resume_to_the_same_result(ranks, then):
 
     expected, *files = finish("whole")
     arguments = f"{command} -o out/ --vtk out/v.pvd"
-    interrupt(
-        arguments, "out/a.h5.journal.partial", " v ", ranks, program="reparam_polar", stall=1.1
-    )
+    interrupt(arguments, "out/a.h5.journal.partial", " v ", ranks, program="reparam_polar")
     assert not list(Path("out").glob("*.h5"))
     report, *resumed_files = finish("out", "--resume", then)
     assert 0 < report["resumed"] < 2 * groups

@@ -406,7 +406,7 @@ def test_a_killed_series_resumes_to_the_same_result(ranks, then, steps):
     vtk.write_series("a.pvd", [(k / 8, f"run/s{k}.vtu") for k in range(steps)])
     inputs = snapshot()
     command = "a.pvd --field U --bc wall -o b.pvd --report report.json --resume"
-    interrupt(command, "b.pvd.journal.partial", " v ", ranks, victims=ranks, stall=0.5)
+    interrupt(command, "b.pvd.journal.partial", " v ", ranks, victims=ranks)
     assert not Path("b.pvd").exists() and not list(Path("b").glob("*.vtu"))
     assert run(command, then).returncode == 0
     assert 0 < json.loads(Path("report.json").read_text())["resumed"] < steps

@@ -3,6 +3,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_library(open_ids MODULE open_ids.cpp)
 target_link_libraries(open_ids PRIVATE hdf5::hdf5 MPI::MPI_CXX ${CMAKE_DL_LIBS})
 
+add_library(interrupter MODULE interrupter.cpp)
+target_link_libraries(interrupter PRIVATE MPI::MPI_CXX)
+
 add_executable(leak leak.cpp)
 target_link_libraries(leak PRIVATE divfree::core hdf5::hdf5 PkgConfig::PETSC)
 
