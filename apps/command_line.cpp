@@ -7,6 +7,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "divfree/base/lockstep.hpp"
 #include "divfree/base/session.hpp"
 #include "divfree/io/text.hpp"
 #include "divfree/run/rank_groups.hpp"

@@ -63,7 +63,8 @@ void bind_spec(nb::module_& module) {
       .def("set_origin", setter(&Spec::origin))
       .def("set_coords", setter(&Spec::coords))
       .def("set_points", setter(&Spec::points))
-      .def("set_cells", setter(&Spec::cells))
+      .def("set_cells",
+           [](Spec& spec, NumberArray cells) { spec.cells = CellTable::of(std::move(cells)); })
       .def("set_shape", setter(&Spec::shape))
       .def("set_tags", setter(&Spec::tags))
       .def("add_tag",

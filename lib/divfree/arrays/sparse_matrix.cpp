@@ -123,22 +123,4 @@ void SparseMatrix::scale_symmetrically(std::span<const double> d) {
   check(MatDiagonalScale(petsc(), factors, factors));
 }
 
-std::vector<double> partition_graph(const Comm& comm, const SparseRows& neighbours) {
-  const petsc::QuietErrors quiet;
-  const SparseMatrix graph(comm, neighbours, neighbours.size());
-  Handle<MatPartitioning, MatPartitioningDestroy> partitioner;
-  check(MatPartitioningCreate(comm.raw(), partitioner.receive()));
-  check(MatPartitioningSetAdjacency(partitioner, graph.petsc()));
-  check(MatPartitioningSetType(
-      partitioner, PetscDefined(HAVE_PTSCOTCH) ? MATPARTITIONINGPTSCOTCH : MATPARTITIONINGCURRENT));
-  check(MatPartitioningSetFromOptions(partitioner), ExitCode::bad_input);
-  Handle<IS, ISDestroy> ranks;
-  check(MatPartitioningApply(partitioner, ranks.receive()));
-  const PetscInt* indices = nullptr;
-  check(ISGetIndices(ranks, &indices));
-  const std::vector<double> own(indices, indices + neighbours.size());
-  check(ISRestoreIndices(ranks, &indices));
-  return comm.concatenate(own);
-}
-
 }  // namespace divfree

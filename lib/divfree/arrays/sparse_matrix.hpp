@@ -59,9 +59,4 @@ private:
   std::shared_ptr<_p_Mat> matrix_;
 };
 
-/// Returns the rank that should hold each vertex of a graph. The ranks pass the graph's rows in
-/// even shares. PT-Scotch chooses a partition that cuts few edges; if PETSc lacks it, the even
-/// shares are returned. Collective; every rank gets the whole answer.
-[[nodiscard]] std::vector<double> partition_graph(const Comm& comm, const SparseRows& neighbours);
-
 }  // namespace divfree

@@ -36,6 +36,7 @@ struct OwnedComm {
 }  // namespace
 
 Comm::Comm(MPI_Comm raw) : raw_(raw) {
+  if (raw == MPI_COMM_SELF) return;  // One rank alone needs no running MPI.
   MPI_Comm_rank(raw, &rank_);
   MPI_Comm_size(raw, &size_);
 }
@@ -72,6 +73,7 @@ double Comm::max(double value) const {
 }
 
 void Comm::broadcast(std::string& text, int from) const {
+  if (size_ == 1) return;
   int length = static_cast<int>(text.size());
   MPI_Bcast(&length, 1, MPI_INT, from, raw_);
   text.resize(length);

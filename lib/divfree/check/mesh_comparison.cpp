@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "divfree/arrays/flat_layout.hpp"
 #include "divfree/arrays/gather.hpp"
 #include "divfree/check/comparison.hpp"
 #include "divfree/geometry/vector3.hpp"
@@ -14,24 +13,26 @@ using namespace vector3;
 /// Takes slopes along the simplices' edges, or between the centres of cells that share a face.
 class MeshComparison final : public FieldComparison {
 public:
-  MeshComparison(const MeshDomain& domain, const Slab& counted)
-      : own_(FlatLayout(counted.comm(), {domain.shape}).own()) {
+  MeshComparison(const MeshDomain& domain, const Slab& counted) {
+    const HeldItems& held = domain.held_values();
     length_ = std::ranges::max(domain.box[1] - domain.box[0]);
-    for (Index p = 0; p < own_.size(); ++p) {
-      places_.push_back(domain.position(own_.begin + p));
-      if (counted.values()[p] > 0) counted_.push_back(p);
-    }
-    for (const auto& [low, high] : domain.neighbours(own_)) {
-      const Point far = own_.contains(high) ? places_[high - own_.begin] : domain.position(high);
-      const double distance = length(domain.mesh.wrap(far - places_[low - own_.begin]));
-      if (distance > 0) slopes_.push_back({slot(low), slot(high), length_ / distance});
+    places_ = domain.positions();
+    for (const auto& [low, high] : domain.neighbours()) {
+      const double distance = length(domain.mesh.wrap(places_[high] - places_[low]));
+      if (held.owns(low) && distance > 0) slopes_.push_back({low, high, length_ / distance});
     }
     for (const BoundaryFace& face : domain.boundary) {
-      const bool is_own = own_.contains(domain.on_nodes() ? face.nodes[0] : face.cell);
+      const bool is_own = held.owns(domain.on_nodes() ? face.nodes[0] : face.cell);
       if (is_own && domain.sides[face.side].kind == Side::noslip && length(face.area) > 0)
         add_wall(domain, face);
     }
-    fetch_.emplace(counted.comm(), domain.shape, remote_);
+    std::vector<Index> numbers(held.size());
+    for (Index value = 0; value < held.size(); ++value) numbers[value] = held.number(value);
+    fetch_.emplace(counted.comm(), domain.shape, numbers);
+    places_ = domain.to_slabs()(std::move(places_));
+    for (Index p = 0; p < counted.size(); ++p) {
+      if (counted.values()[p] > 0) counted_.push_back(p);
+    }
     const Index dimension = domain.mesh.dimension;
     count_terms(counted.comm(), dimension * std::ssize(counted_), dimension * std::ssize(slopes_),
                 (dimension - 1) * std::ssize(walls_));
@@ -48,14 +49,6 @@ private:
     std::vector<std::pair<Index, double>> terms;
   };
 
-  /// Where a value is found while summing. This rank's values come first, and then those that are
-  /// fetched from other ranks; a value of another rank is added to those.
-  Index slot(Index value) {
-    if (own_.contains(value)) return value - own_.begin;
-    remote_.push_back(value);
-    return own_.size() + std::ssize(remote_) - 1;
-  }
-
   /// With values on nodes, the slope is that of the simplex on the face. With values on cells, it
   /// runs from 0 on the wall to the value at the cell's centre.
   void add_wall(const MeshDomain& domain, const BoundaryFace& face) {
@@ -64,7 +57,7 @@ private:
       const Point offset =
           domain.mesh.wrap(domain.centre(domain.corners(face)) - domain.position(face.cell));
       if (const double distance = std::abs(inner(offset, wall.normal)); distance > 0)
-        wall.terms.emplace_back(slot(face.cell), length_ / distance);
+        wall.terms.emplace_back(face.cell, length_ / distance);
     } else {
       for (const Simplex& simplex :
            std::ranges::equal_range(domain.simplices, face.cell, {}, &Simplex::cell)) {
@@ -74,7 +67,7 @@ private:
         if (!std::ranges::all_of(domain.corners(face), is_corner) || volume == 0) continue;
         const std::array<Point, 4> gradients = integrated_gradients(domain.mesh, simplex);
         for (std::size_t k = 0; k < corners.size(); ++k) {
-          wall.terms.emplace_back(slot(corners[k]),
+          wall.terms.emplace_back(corners[k],
                                   length_ * inner(gradients.at(k), wall.normal) / volume);
         }
       }
@@ -87,27 +80,22 @@ private:
     std::vector<Point> wall_changes(walls_.size());
     std::vector<Point> wall_slopes(walls_.size());
     for (std::size_t c = 0; c < field.size(); ++c) {
-      const auto reader = [&](const Slab& values) {
-        return [own = values.values(), fetched = (*fetch_)(values)](Index at) {
-          return at < std::ssize(own) ? own[at] : fetched[at - std::ssize(own)];
-        };
-      };
-      const auto value = reader(field[c]);
-      const auto from = reader(base[c]);
-      const auto change = [&](Index at) { return value(at) - from(at); };
       for (const Index p : counted_) {
-        sums.values.add(change(p) * unit, from(p) * unit);
-        if (std::abs(change(p)) > sums.largest.value)
-          sums.largest = {std::abs(change(p)), places_[p]};
+        const double change = field[c].values()[p] - base[c].values()[p];
+        sums.values.add(change * unit, base[c].values()[p] * unit);
+        if (std::abs(change) > sums.largest.value) sums.largest = {std::abs(change), places_[p]};
       }
+      const std::vector<double> values = (*fetch_)(field[c]);
+      const std::vector<double> from = (*fetch_)(base[c]);
+      const auto change = [&](Index at) { return values[at] - from[at]; };
       for (const auto& [low, high, inverse_distance] : slopes_) {
         sums.gradients.add((change(high) - change(low)) * unit * inverse_distance,
-                           (from(high) - from(low)) * unit * inverse_distance);
+                           (from[high] - from[low]) * unit * inverse_distance);
       }
       for (std::size_t w = 0; w < walls_.size(); ++w) {
         for (const auto& [at, weight] : walls_[w].terms) {
           wall_changes[w].at(c) += change(at) * unit * weight;
-          wall_slopes[w].at(c) += from(at) * unit * weight;
+          wall_slopes[w].at(c) += from[at] * unit * weight;
         }
       }
     }
@@ -118,13 +106,12 @@ private:
     return sums;
   }
 
-  Range own_;
+  // The first two are of this rank's slab, and the next two of the held values.
   std::vector<Point> places_;
   std::vector<Index> counted_;
   std::vector<Slope> slopes_;
   std::vector<Wall> walls_;
-  std::vector<Index> remote_;
-  std::optional<Gather> fetch_;
+  std::optional<Gather> fetch_;  ///< Fetches the held values.
 };
 
 }  // namespace

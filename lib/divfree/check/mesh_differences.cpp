@@ -4,7 +4,6 @@
 #include <optional>
 #include <utility>
 
-#include "divfree/arrays/flat_layout.hpp"
 #include "divfree/arrays/sparse_matrix.hpp"
 #include "divfree/check/differences.hpp"
 #include "divfree/enforce/values/prescribed_sides.hpp"
@@ -17,16 +16,44 @@ namespace {
 using namespace vector3;
 using fits::Patch;
 
-/// For each of these cells, the ways from its centre to the centres of its prescribed faces.
-std::map<Index, std::vector<Point>> prescribed_faces(const MeshDomain& domain, Range cells) {
+/// For each held cell with prescribed faces, the ways from its centre to theirs.
+std::map<Index, std::vector<Point>> prescribed_faces(const MeshDomain& domain) {
   const std::vector<bool> is_side_prescribed = prescribed_sides(domain);
   std::map<Index, std::vector<Point>> offsets;
   for (const BoundaryFace& face : domain.boundary) {
-    if (!cells.contains(face.cell) || !is_side_prescribed[face.side]) continue;
-    offsets[face.cell - cells.begin].push_back(
+    if (!is_side_prescribed[face.side]) continue;
+    offsets[face.cell].push_back(
         domain.mesh.wrap(domain.centre(domain.corners(face)) - domain.position(face.cell)));
   }
   return offsets;
+}
+
+/// Takes the patches of the owned values to the slabs.
+std::vector<Patch> to_slabs(const MeshDomain& domain, std::vector<Patch> patches) {
+  if (domain.comm().size() == 1) return patches;
+  // A patch travels as a row, which has the patch's nodes once for each column of its weights.
+  SparseRows rows;
+  std::vector<Index> sizes;
+  for (Patch& patch : patches) {
+    for (Index w = 0; w < patch.weights.cols(); ++w) {
+      for (Index j = 0; j < patch.weights.rows(); ++j)
+        rows.add(patch.nodes[j], patch.weights(j, w));
+    }
+    rows.starts.push_back(std::ssize(rows.columns));
+    sizes.push_back(std::ssize(std::exchange(patch, {}).nodes));
+  }
+  const Route route = domain.to_slabs();
+  rows = route(std::move(rows));
+  sizes = route(std::move(sizes));
+  patches.resize(sizes.size());
+  for (Index p = 0; p < rows.size(); ++p) {
+    const Index first = rows.starts[p];
+    if (rows.starts[p + 1] == first) continue;
+    patches[p] = {{rows.columns.begin() + first, rows.columns.begin() + first + sizes[p]},
+                  Eigen::MatrixXd::Map(&rows.values[first], sizes[p],
+                                       (rows.starts[p + 1] - first) / sizes[p])};
+  }
+  return patches;
 }
 
 class MeshDifferences final : public Differences {
@@ -34,41 +61,49 @@ public:
   MeshDifferences(const Comm& comm, const MeshDomain& domain, std::vector<Orders> wanted)
       : wanted_(std::move(wanted)), directions_(domain.mesh.directions) {
     const Mesh& mesh = domain.mesh;
-    const Range own = FlatLayout(comm, {domain.shape}).own();
+    const HeldItems& held = domain.held_values();
+    const Range slab = domain.slab();
     std::vector<Orders> along_coordinates;
     for (const Orders& orders : wanted_)
       along_coordinates.push_back(
           {orders.at(directions_[0]), orders.at(directions_[1]), orders.at(directions_[2])});
+    const std::array<Point, 2>& box = domain.box;
     for (int d = 0; d < mesh.dimension; ++d) {
-      const auto [low, high] =
-          std::ranges::minmax(mesh.nodes, {}, [&](Index node) { return mesh.points[node].at(d); });
-      const double extent = mesh.points[high].at(d) - mesh.points[low].at(d);
+      const double extent = box[1].at(d) - box[0].at(d);
       lengths.at(directions_.at(d)) = extent;
-      remoteness =
-          std::max(remoteness, std::max(-mesh.points[low].at(d), mesh.points[high].at(d)) / extent);
+      remoteness = std::max(remoteness, std::max(-box[0].at(d), box[1].at(d)) / extent);
+    }
+    const Range in_slab = held.within(slab);
+    const auto faces =
+        domain.on_nodes() ? std::map<Index, std::vector<Point>>() : prescribed_faces(domain);
+    for (const auto& [cell, offsets] : faces) {
+      if (in_slab.contains(cell)) faces_[held.number(cell) - slab.begin] = offsets;
     }
     if (domain.on_nodes()) {
       const std::vector<bool> prescribed = prescribed_nodes(domain);
-      for (Index node = own.begin; node < own.end; ++node) {
-        if (prescribed[node]) on_sides_.push_back(node - own.begin);
+      for (Index node = in_slab.begin; node < in_slab.end; ++node) {
+        if (prescribed[node]) on_sides_.push_back(held.number(node) - slab.begin);
       }
       if (wanted_.empty()) return;
-    } else {
-      faces_ = prescribed_faces(domain, own);
     }
 
-    const fits::Cloud cloud(domain);
+    ValueGraph graph(domain);
+    const std::vector<Index> owned = owned_values(domain);
     std::map<Index, Index> places;
     SparseRows selection;
     for (const int coarse : {0, 1}) {
       // The degrees are two apart, since one degree more changes nothing on a symmetric patch.
       const auto powers =
           fits::monomials(mesh.dimension, fits::highest_degree(mesh.dimension) - 2 * coarse);
-      for (Index node = own.begin; node < own.end; ++node) {
+      graph.reach(owned, fits::largest_patch(powers));
+      std::vector<Patch> patches(held.size());
+      for (const Index value : owned) {
         fits::Wanted asked{.derivatives = along_coordinates};
-        if (faces_.contains(node - own.begin)) asked.offsets = faces_.at(node - own.begin);
-        Patch& patch =
-            patches_.at(coarse).emplace_back(fits::make_patch(cloud, node, powers, asked));
+        if (faces.contains(value)) asked.offsets = faces.at(value);
+        patches[value] = fits::make_patch(graph, value, powers, asked);
+      }
+      patches_.at(coarse) = to_slabs(domain, std::move(patches));
+      for (Patch& patch : patches_.at(coarse)) {
         for (Index& other : patch.nodes) {
           const auto [entry, is_new] = places.try_emplace(other, selection.size());
           if (is_new) {
@@ -79,7 +114,7 @@ public:
         }
       }
     }
-    gather_.emplace(comm, selection, own.size());
+    gather_.emplace(comm, selection, slab.size());
   }
 
   void apply(const Orders& orders, Rule rule, Slab& values) override {

@@ -2,23 +2,19 @@
 #include <cmath>
 #include <limits>
 
-#include "divfree/arrays/flat_layout.hpp"
 #include "divfree/arrays/sparse_matrix.hpp"
 #include "divfree/check/independent_divergence.hpp"
 #include "divfree/geometry/rings.hpp"
-#include "divfree/operators/mesh/mesh_nodes.hpp"
 
 namespace divfree {
 namespace {
 
-/// This rank's even share of the cells, with their nodes numbered afresh from 0.
-struct MeshPart {
-  MeshPart(const Comm& comm, const MeshDomain& domain) : numbers(domain.mesh.points.size(), -1) {
-    const Range own = even_share(domain.mesh.cell_count(), comm.size(), comm.rank());
-    const auto first_of = [&](Index cell) {
-      return std::ranges::lower_bound(domain.simplices, cell, {}, &Simplex::cell);
-    };
-    simplices.assign(first_of(own.begin), first_of(own.end));
+/// The cells that this rank owns, with their nodes numbered afresh from 0.
+struct OwnedCells {
+  explicit OwnedCells(const MeshDomain& domain) : numbers(domain.mesh.points.size(), -1) {
+    std::ranges::copy_if(
+        domain.simplices, std::back_inserter(simplices),
+        [&](const Simplex& simplex) { return domain.held_cells().owns(simplex.cell); });
     mesh.dimension = domain.mesh.dimension;
     mesh.periods = domain.mesh.periods;
     mesh.metric = domain.mesh.metric;
@@ -36,7 +32,7 @@ struct MeshPart {
 
   Mesh mesh;  ///< It has points, but no cells.
   std::vector<Simplex> simplices;
-  std::vector<Index> numbers;  ///< For each node of the whole, its new number or −1.
+  std::vector<Index> numbers;  ///< For each held node, its new number or −1.
 };
 
 /// The matrix that takes a field's values to the nodes of a part. A node gets its own value, or the
@@ -59,14 +55,14 @@ SparseMatrix to_nodes(const Comm& comm, const MeshDomain& domain, std::vector<In
       rows.add(value, 1.0 / static_cast<double>(values[node].size()));
     rows.end_row();
   }
-  return {comm, rows, FlatLayout(comm, {domain.shape}).own().size()};
+  return {comm, domain.held_values().with_numbers(std::move(rows)), domain.slab().size()};
 }
 
 class CellwiseDivergence final : public IndependentDivergence {
 public:
   CellwiseDivergence(const Comm& comm, const MeshDomain& domain)
       : comm_(comm),
-        part_(comm, domain),
+        part_(domain),
         to_nodes_(to_nodes(comm, domain, std::move(part_.numbers), std::ssize(part_.mesh.points))) {
   }
 
@@ -107,7 +103,7 @@ public:
 
 private:
   Comm comm_;
-  MeshPart part_;
+  OwnedCells part_;
   SparseMatrix to_nodes_;
 };
 

@@ -8,32 +8,27 @@
 
 #include <Eigen/QR>
 
-#include "divfree/arrays/flat_layout.hpp"
 #include "divfree/arrays/sparse_matrix.hpp"
 #include "divfree/check/noise_filter.hpp"
-#include "divfree/geometry/vector3.hpp"
+#include "divfree/geometry/value_graph.hpp"
 
 namespace divfree {
 namespace {
 
-using namespace vector3;
-
 /// The weights by which a polynomial, fitted to other values, predicts one value.
 struct Prediction {
-  std::vector<Index> others;
+  std::vector<Index> others;  ///< Their numbers in the whole mesh.
   Eigen::VectorXd weights;
 };
 
 class Predictor {
 public:
   explicit Predictor(const MeshDomain& domain)
-      : mesh_(domain.mesh), dimension_(domain.mesh.dimension), graph_(count(domain.shape)) {
-    for (const auto& [low, high] : domain.neighbours({0, count(domain.shape)})) {
-      graph_[low].push_back(high);
-      graph_[high].push_back(low);
-    }
-    for (Index value = 0; value < std::ssize(graph_); ++value)
-      places_.push_back(domain.position(value));
+      : dimension_(domain.mesh.dimension), graph_(domain) {}
+
+  /// Prepares for predictions of this degree at these values. Collective.
+  void reach(const std::vector<Index>& centres, int degree) {
+    graph_.reach(centres, most_points_per_term * monomials({}, degree).size());
   }
 
   /// Adds whole rings of neighbours until they determine the polynomial, with some to spare.
@@ -41,12 +36,8 @@ public:
   [[nodiscard]] std::optional<Prediction> operator()(Index centre, int degree) const {
     const std::size_t terms = monomials({}, degree).size();
     std::vector<Index> patch{centre};
-    for (std::size_t done = 0; done < patch.size() && patch.size() < 8 * terms;) {
-      for (const std::size_t end = patch.size(); done < end; ++done) {
-        for (const Index other : graph_[patch[done]]) {
-          if (std::ranges::find(patch, other) == patch.end()) patch.push_back(other);
-        }
-      }
+    for (std::size_t inner = 0;
+         patch.size() < most_points_per_term * terms && graph_.add_ring(patch, inner);) {
       if (2 * (patch.size() - 1) < 3 * terms) continue;
       if (auto found = fit(centre, {patch.begin() + 1, patch.end()}, degree)) return found;
     }
@@ -54,6 +45,8 @@ public:
   }
 
 private:
+  static constexpr std::size_t most_points_per_term = 8;
+
   /// The constant comes first.
   [[nodiscard]] std::vector<double> monomials(const Point& x, int degree) const {
     std::vector<double> values;
@@ -74,7 +67,7 @@ private:
     std::vector<Point> offsets;
     Point radii{};
     for (const Index other : others) {
-      const Point& offset = offsets.emplace_back(mesh_.wrap(places_[other] - places_[centre]));
+      const Point& offset = offsets.emplace_back(graph_.offset(centre, other));
       for (int d = 0; d < dimension_; ++d)
         radii.at(d) = std::max(radii.at(d), std::abs(offset.at(d)));
     }
@@ -87,23 +80,26 @@ private:
     Eigen::CompleteOrthogonalDecomposition<Eigen::MatrixXd> factors(basis.rows(), basis.cols());
     factors.setThreshold(1e-8);
     if (!basis.allFinite() || factors.compute(basis).rank() < basis.rows()) return std::nullopt;
+    for (Index& other : others) other = graph_.number(other);
     return Prediction{std::move(others), factors.solve(Eigen::VectorXd::Unit(basis.rows(), 0))};
   }
 
-  const Mesh& mesh_;
   int dimension_;
-  std::vector<std::vector<Index>> graph_;
-  std::vector<Point> places_;
+  ValueGraph graph_;
 };
 
 /// Gives how far a sample of the values are from their predictions, by weights of norm 1.
-SparseRows misfit_rows(const Predictor& predict, Range own, Index stride, int degree) {
+SparseRows misfit_rows(Predictor& predict, const MeshDomain& domain, Index stride, int degree) {
+  const HeldItems& values = domain.held_values();
+  std::vector<Index> sample = owned_values(domain);
+  std::erase_if(sample, [&](Index value) { return values.number(value) % stride != 0; });
+  predict.reach(sample, degree);
   SparseRows rows;
-  for (Index value = own.begin; value < own.end; ++value) {
-    const auto prediction = value % stride == 0 ? predict(value, degree) : std::nullopt;
+  for (const Index value : sample) {
+    const auto prediction = predict(value, degree);
     if (!prediction) continue;
     const double norm = std::hypot(1.0, prediction->weights.norm());
-    rows.add(value, 1 / norm);
+    rows.add(values.number(value), 1 / norm);
     for (Index j = 0; j < prediction->weights.size(); ++j)
       rows.add(prediction->others[j], -prediction->weights(j) / norm);
     rows.end_row();
@@ -112,17 +108,19 @@ SparseRows misfit_rows(const Predictor& predict, Range own, Index stride, int de
 }
 
 /// Moves each value halfway to its linear prediction, unless that is an extrapolation.
-SparseRows smoothing_rows(const Predictor& predict, Range own) {
+SparseRows smoothing_rows(Predictor& predict, const MeshDomain& domain) {
+  const HeldItems& values = domain.held_values();
+  predict.reach(owned_values(domain), 1);
   SparseRows rows;
-  for (Index value = own.begin; value < own.end; ++value) {
-    const auto prediction = predict(value, 1);
+  for (Index value = 0; value < values.size(); ++value) {
+    const auto prediction = values.owns(value) ? predict(value, 1) : std::nullopt;
     const bool moves = prediction && prediction->weights.lpNorm<1>() < 1.5;
-    rows.add(value, moves ? 0.5 : 1);
+    rows.add(values.number(value), moves ? 0.5 : 1);
     for (Index j = 0; moves && j < prediction->weights.size(); ++j)
       rows.add(prediction->others[j], prediction->weights(j) / 2);
     rows.end_row();
   }
-  return rows;
+  return domain.to_slabs()(std::move(rows));
 }
 
 class MeshNoiseFilter final : public NoiseFilter {
@@ -130,13 +128,13 @@ public:
   MeshNoiseFilter(const Comm& comm, const MeshDomain& domain) {
     // This many values tell the size of noise to a few percent.
     constexpr Index sample_size = 1000;
-    const Range own = FlatLayout(comm, {domain.shape}).own();
-    const Predictor predict(domain);
+    const Range own = domain.slab();
+    Predictor predict(domain);
     // The stride is odd, so that the sample meets both kinds of cell in a mesh of split squares.
     const Index stride = count(domain.shape) / sample_size / 2 * 2 + 1;
     for (const int degree : {2, 4})
-      misfits_.emplace_back(comm, misfit_rows(predict, own, stride, degree), own.size());
-    smoothing_.emplace(comm, smoothing_rows(predict, own), own.size());
+      misfits_.emplace_back(comm, misfit_rows(predict, domain, stride, degree), own.size());
+    smoothing_.emplace(comm, smoothing_rows(predict, domain), own.size());
   }
 
   /// A smooth field is far nearer to the polynomial of higher degree, and noise is not. Neither is

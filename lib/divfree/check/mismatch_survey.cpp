@@ -147,8 +147,9 @@ void MismatchSurvey::add_grid_lines(const Grid& grid, const CorrectionOptions& o
 
 /// A line starts at a node of a side, and follows the edges that run most nearly along its normal.
 void MismatchSurvey::add_mesh_lines(const MeshDomain& domain, const CorrectionOptions& options) {
-  const Comm& comm = geometry_.comm();
   if (!domain.on_nodes()) return;  // No cell lies on a side.
+  static_assert(orders <= overlap);
+  const HeldItems& nodes = domain.held_nodes();
   const std::vector<Side> kinds = node_sides(domain, {Side::wall, Side::fixed, Side::noslip});
   const std::vector<Point>& points = domain.mesh.points;
   const Lists simplices = simplices_by_node(domain);
@@ -158,9 +159,8 @@ void MismatchSurvey::add_mesh_lines(const MeshDomain& domain, const CorrectionOp
     for (const Index node : domain.corners(face)) inward[node] = inward[node] - face.area;
   }
   Lines lines;
-  const Range share = even_share(std::ssize(points), comm.size(), comm.rank());
-  for (Index node = share.begin; node < share.end; ++node) {
-    if (length(inward[node]) == 0) continue;
+  for (Index node = 0; node < nodes.size(); ++node) {
+    if (!nodes.owns(node) || length(inward[node]) == 0) continue;
     const Point normal = 1 / length(inward[node]) * inward[node];
     std::vector<Index> chain;
     std::vector<double> depths;
@@ -171,7 +171,8 @@ void MismatchSurvey::add_mesh_lines(const MeshDomain& domain, const CorrectionOp
       depths.push_back(inner(domain.mesh.offset(node, *next), normal));
     }
     if (chain.size() < 2) continue;
-    lines.side_values.add(node, 1);
+    for (Index& link : chain) link = nodes.number(link);
+    lines.side_values.add(nodes.number(node), 1);
     lines.end_line({kinds[node], points[node], kinds[node] == Side::wall ? normal : Point{}}, chain,
                    depths);
   }

@@ -67,17 +67,23 @@ double rounding_of(const Axis& axis) {
   return rounding;
 }
 
-Point rounding_of(const Mesh& mesh) {
+Point rounding_of(const MeshDomain& domain) {
+  const Mesh& mesh = domain.mesh;
+  std::vector<bool> is_used(mesh.points.size());
+  for (const Index node : mesh.nodes) is_used[node] = true;
   std::vector<std::vector<double>> lines(mesh.dimension);
   double box = 1;
   for (int d = 0; d < mesh.dimension; ++d) {
     std::vector<double>& line = lines[d];
-    for (const Index node : mesh.nodes) line.push_back(mesh.points[node].at(d));
-    std::ranges::sort(line);
-    line.erase(std::unique(line.begin(), line.end()), line.end());
+    for (Index node = 0; node < mesh.node_count(); ++node) {
+      if (is_used[node] && domain.held_nodes().owns(node)) line.push_back(mesh.points[node].at(d));
+    }
+    line = concatenate(domain.comm(), std::move(line));
+    make_distinct(line);
     box *= line.back() - line.front();
   }
-  const double step = std::pow(box / static_cast<double>(mesh.points.size()), 1.0 / mesh.dimension);
+  const double step =
+      std::pow(box / static_cast<double>(domain.held_points.total()), 1.0 / mesh.dimension);
   Point rounding{};
   for (int d = 0; d < mesh.dimension; ++d)
     rounding.at(mesh.directions.at(d)) = rounding_of(lines[d], step);
@@ -94,7 +100,7 @@ std::optional<std::vector<double>> unrounded_times(std::span<const double> times
 }
 
 Point find_coordinate_rounding(const Geometry& geometry) {
-  if (geometry.domain() == nullptr) return rounding_of(geometry.mesh()->mesh);
+  if (geometry.domain() == nullptr) return rounding_of(*geometry.mesh());
   Point rounding{};
   for (const Axis& axis : geometry.domain()->grid().axes)
     rounding.at(axis.direction()) = rounding_of(axis);

@@ -60,7 +60,8 @@ double count_held_only(const Constraint& constraint, const Field& counted, const
   double count = 0;
   for (std::size_t c = 0; c < free.size(); ++c) {
     for (Index p = 0; p < free[c].size(); ++p) {
-      if (free[c].values()[p] == 0 && reached[c].values()[p] == 0) count += counted[c].values()[p];
+      const bool is_held = std::abs(free[c].values()[p]) < 1e-12;  // A wall leaves rounding.
+      if (is_held && reached[c].values()[p] == 0) count += counted[c].values()[p];
     }
   }
   return count;
@@ -96,6 +97,15 @@ Pairs grid_neighbours(const Geometry& geometry, const Slab& flags) {
   return pairs;
 }
 
+/// The pairs of neighbouring values whose first is in this rank's slab.
+Pairs mesh_neighbours(const MeshDomain& domain) {
+  const HeldItems& values = domain.held_values();
+  Pairs pairs = domain.neighbours();
+  std::erase_if(pairs, [&](const auto& pair) { return !values.owns(pair.first); });
+  for (auto& pair : pairs) pair = {values.number(pair.first), values.number(pair.second)};
+  return to_slabs_of_first(domain.comm(), domain.shape, std::move(pairs));
+}
+
 struct LostRegions {
   double count = 0;
   Peak largest;  ///< Its number of points, and the place of one. The number is 0 if all are specks.
@@ -117,7 +127,7 @@ LostRegions find_lost_regions(const Geometry& geometry, const Slab& present, con
   }
   const Range own = FlatLayout(comm, {shape}).own();
   const Regions regions(comm, own,
-                        geometry.mesh() != nullptr ? geometry.mesh()->neighbours(own)
+                        geometry.mesh() != nullptr ? mesh_neighbours(*geometry.mesh())
                                                    : grid_neighbours(geometry, missed),
                         kinds);
   std::vector<double> sizes = regions.dot(missed.values(), missed.values());

@@ -180,14 +180,19 @@ std::set<std::string> flatten_tags(const Layer& layer, const NodeColumns& column
   return caps;
 }
 
-}  // namespace
+/// A mesh that is one cell thick along an axis, with its cross-sections.
+struct Sections {
+  Layer layer;
+  DisjointSets behind;
+  Mesh flat;
+};
 
-Mesh flatten_if_one_cell_thick(Mesh mesh) {
+std::optional<Sections> find_sections(const Mesh& mesh) {
   const auto is_sound = [&](Index node) { return node >= 0 && node < std::ssize(mesh.points); };
   if (mesh.dimension != 3 || mesh.cell_count() == 0 ||
       (!is_polytope(mesh.types[0]) && sweeps_of(shape_of(mesh.types[0]).linear).empty()) ||
       !std::ranges::all_of(mesh.nodes, is_sound))
-    return mesh;
+    return std::nullopt;
   for (const int axis : {2, 1, 0}) {
     // Every cell must span the layer, so the first one shows where that is.
     Layer layer{mesh, axis};
@@ -196,24 +201,35 @@ Mesh flatten_if_one_cell_thick(Mesh mesh) {
       layer.planes = {std::min(layer.planes[0], height), std::max(layer.planes[1], height)};
     }
     DisjointSets behind(std::ssize(mesh.points));
-    std::optional<Mesh> flat = cross_sections(layer, behind);
-    if (!flat) continue;
-    const auto columns = std::make_shared<const NodeColumns>(number_columns(mesh, behind));
-    flat->directions = {axis == 0 ? 1 : 0, axis == 2 ? 1 : 2, axis};
-    flat->thickness = layer.thickness();
-    for (const Index node : columns->first_nodes) {
-      const Point& point = mesh.points[node];
-      flat->points.push_back({point.at(flat->directions[0]), point.at(flat->directions[1]), 0});
-    }
-    for (Index& node : flat->nodes) node = columns->of_node[node];
-    for (const auto& [copy, node] : mesh.copies)
-      flat->copies[columns->of_node[copy]] = columns->of_node[node];
-    std::set<std::string> caps = flatten_tags(layer, *columns, *flat);
-    flat->extrusion =
-        std::make_shared<const Extrusion>(Extrusion{std::move(mesh), columns, std::move(caps)});
-    return std::move(*flat);
+    if (std::optional<Mesh> flat = cross_sections(layer, behind))
+      return Sections{layer, std::move(behind), std::move(*flat)};
   }
-  return mesh;
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool is_one_cell_thick(const Mesh& mesh) { return find_sections(mesh).has_value(); }
+
+Mesh flatten_if_one_cell_thick(Mesh mesh) {
+  std::optional<Sections> sections = find_sections(mesh);
+  if (!sections) return mesh;
+  auto& [layer, behind, flat] = *sections;
+  const int axis = layer.axis;
+  const auto columns = std::make_shared<const NodeColumns>(number_columns(mesh, behind));
+  flat.directions = {axis == 0 ? 1 : 0, axis == 2 ? 1 : 2, axis};
+  flat.thickness = layer.thickness();
+  for (const Index node : columns->first_nodes) {
+    const Point& point = mesh.points[node];
+    flat.points.push_back({point.at(flat.directions[0]), point.at(flat.directions[1]), 0});
+  }
+  for (Index& node : flat.nodes) node = columns->of_node[node];
+  for (const auto& [copy, node] : mesh.copies)
+    flat.copies[columns->of_node[copy]] = columns->of_node[node];
+  std::set<std::string> caps = flatten_tags(layer, *columns, flat);
+  flat.extrusion =
+      std::make_shared<const Extrusion>(Extrusion{std::move(mesh), columns, std::move(caps)});
+  return std::move(flat);
 }
 
 std::optional<ColumnTransfer> make_column_transfer(const Geometry& geometry) {

@@ -25,6 +25,8 @@ struct Extrusion {
 /// 2-D case. Returns the 2-D mesh of such a layer, and any other mesh as it is.
 [[nodiscard]] Mesh flatten_if_one_cell_thick(Mesh mesh);
 
+[[nodiscard]] bool is_one_cell_thick(const Mesh& mesh);
+
 /// Moves values between the user's nodes and their columns, if the geometry is one cell thick.
 /// Collective.
 [[nodiscard]] std::optional<ColumnTransfer> make_column_transfer(const Geometry& geometry);

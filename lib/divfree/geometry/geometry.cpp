@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "divfree/arrays/flat_layout.hpp"
 #include "divfree/arrays/outer_product.hpp"
+#include "divfree/base/lockstep.hpp"
 
 namespace divfree {
 namespace {
@@ -25,12 +25,11 @@ Geometry::Geometry(Comm comm, ResolvedGeometry resolved)
     domain_.emplace(comm_, resolved_.grid);
     return;
   }
-  comm_.fail_together([&] { mesh_ = resolved_.mesh->take(); });
-  const Shape shape = resolved_.scalar_shape();
-  const Range own = FlatLayout(comm_, {shape}).own();
-  for (Index value = own.begin; value < own.end; ++value)
-    mesh_positions_.push_back(mesh_->position(value));
-  std::ranges::copy(mesh_->volumes(own), volumes_.emplace(comm_, shape).values().begin());
+  fail_together_in_steps(comm_, [&] { mesh_ = resolved_.mesh->take(comm_); });
+  const Route to_slabs = mesh_->to_slabs();
+  mesh_positions_ = to_slabs(mesh_->positions());
+  std::ranges::copy(to_slabs(mesh_->volumes),
+                    volumes_.emplace(comm_, resolved_.scalar_shape()).values().begin());
   for (double& volume : volumes_->values()) volume *= resolved_.thickness();
 }
 

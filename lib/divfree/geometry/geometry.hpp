@@ -18,7 +18,7 @@ public:
   /// Takes a frame's values of the mask and the solid, each null if there is no such obstacle.
   /// Returns whether the obstacles have changed. Collective.
   bool use_obstacles(const Slab* mask, const Slab* solid);
-  /// Frees the whole mesh, of which every rank has a copy. Nothing more can then be made from it.
+  /// Frees this rank's part of the mesh. Nothing more can then be made from it.
   void release_mesh() { mesh_.reset(); }
 
   [[nodiscard]] const Comm& comm() const { return comm_; }

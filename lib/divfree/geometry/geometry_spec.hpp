@@ -4,6 +4,7 @@
 #include <map>
 
 #include "divfree/arrays/number_array.hpp"
+#include "divfree/base/portion.hpp"
 #include "divfree/base/setting.hpp"
 #include "divfree/geometry/halo.hpp"
 #include "divfree/geometry/mesh.hpp"
@@ -31,7 +32,19 @@ using Crop = std::map<std::string, Index>;
 /// A mesh that has cells of its own, such as one in a file. It is read only when it is needed.
 struct MeshSource {
   std::string name;  ///< Sources of one name give one mesh.
-  std::function<Mesh()> read;
+  /// Returns all the points and tags, and a run of the cells.
+  std::function<Mesh(Portion)> read;
+};
+
+/// A row of nodes for each cell, or a column. It is read only when it is needed.
+struct CellTable {
+  /// How many cells it has, or 0 if it cannot be read in portions.
+  Index cells = 0;
+  std::function<NumberArray(Portion)> read;
+
+  [[nodiscard]] static CellTable of(NumberArray whole) {
+    return {0, [whole = std::move(whole)](Portion /*cells*/) { return whole; }};
+  }
 };
 
 /// Whatever is known of a field's geometry. The options, a file's layout, a result's record and
@@ -51,7 +64,7 @@ struct GeometrySpec {
 
   /// How the points are joined: by a row of nodes for each cell, or as a body-fitted grid with
   /// these extents. With neither, they are triangulated unless they form a rectilinear grid.
-  Setting<NumberArray> cells;
+  Setting<CellTable> cells;
   Setting<std::vector<double>> shape;
   /// A whole number for each node of a mesh, by which `bc` can name it.
   Setting<NumberArray> tags;

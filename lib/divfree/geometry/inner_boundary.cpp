@@ -65,7 +65,7 @@ public:
       return !is_polytope(type) && shape_of(type).linear != type;
     };
     const bool needs_cell_values =
-        mesh_.dimension == 3 || std::ranges::any_of(mesh_.types, is_curved);
+        mesh_.dimension == 3 || domain_.comm().any(std::ranges::any_of(mesh_.types, is_curved));
     const Index changed = adopt_hanging_nodes(mesh_, contacts_);
     if (changed > 0 && domain_.on_nodes() && needs_cell_values) {
       refuse(
@@ -88,8 +88,8 @@ public:
             "cells {} and {} of the mesh touch near ({:.6g}, {:.6g}, {:.6g}), but their faces do "
             "not conform: neither is tiled by faces of the other side, as at hanging nodes. Give a "
             "conforming mesh or, if there is a thin wall, add {}=wall to {}",
-            face.cell, cover.cell, cover.centre[0], cover.centre[1], cover.centre[2], cuts_name,
-            Option{"bc"});
+            mesh_.cell_number(face.cell), mesh_.cell_number(cover.cell), cover.centre[0],
+            cover.centre[1], cover.centre[2], cuts_name, Option{"bc"});
       }
     }
     if (cuts.faces.empty()) return false;
@@ -106,8 +106,9 @@ private:
     for (Index cell = 0; cell < mesh_.cell_count(); ++cell) {
       for (const Index node : mesh_.cell(cell)) linked.join(mesh_.cell(cell)[0], node);
     }
+    const std::vector<Index> pieces = domain_.held_nodes().merge_sets(std::move(linked));
     for (Index cell = 0; cell < mesh_.cell_count(); ++cell)
-      pieces_.push_back(linked.find(mesh_.cell(cell)[0]));
+      pieces_.push_back(pieces[mesh_.cell(cell)[0]]);
   }
 
   [[nodiscard]] std::vector<std::pair<Index, Index>> common_nodes(const OuterFace& a,

@@ -36,6 +36,15 @@ void Mesh::clear_cells() {
   face_starts.clear();
 }
 
+Mesh Mesh::without_items() const {
+  return {.dimension = dimension,
+          .triangulated = triangulated,
+          .extrusion = extrusion,
+          .thickness = thickness,
+          .directions = directions,
+          .metric = metric};
+}
+
 void Mesh::use_originals() {
   const auto replace = [&](std::vector<Index>& list) {
     for (Index& node : list) node = original(node);

@@ -13,6 +13,7 @@
 namespace divfree {
 
 struct Extrusion;
+struct MeshPart;
 
 /// A named part of a mesh's boundary, given by its faces or else by its nodes.
 struct MeshTag {
@@ -39,7 +40,8 @@ struct Period {
 /// The faces of a cell. Each lists its nodes in order round it.
 using CellFaces = std::vector<std::vector<Index>>;
 
-/// A whole mesh, with its nodes and cells in the user's order. Nodes need not be used by any cell.
+/// A mesh, with its nodes and cells in the user's order. Nodes need not be used by any cell. It may
+/// also be one rank's portion or part of a mesh, as partition/mesh_part.hpp explains.
 struct Mesh {
   /// The dimension of every cell. A 2-D mesh lies in a plane of constant z.
   int dimension = 0;
@@ -66,6 +68,11 @@ struct Mesh {
   std::vector<int> face_lists;
   /// Where each cell starts in `face_lists`, and where it ends, up to the last polyhedron.
   std::vector<Index> face_starts;
+
+  /// The number of each cell in the whole mesh. It is empty if this is the whole.
+  std::vector<Index> cell_numbers;
+  /// Set in a part, and by a MeshDomain.
+  std::shared_ptr<const MeshPart> part;
 
   // A MeshDomain sets the next three.
   std::vector<Period> periods;
@@ -106,6 +113,10 @@ struct Mesh {
   }
 
   [[nodiscard]] Index cell_count() const { return std::ssize(types); }
+  /// The number by which the user knows a cell.
+  [[nodiscard]] Index cell_number(Index k) const {
+    return cell_numbers.empty() ? k : cell_numbers[k];
+  }
   [[nodiscard]] std::span<const Index> cell(Index k) const {
     return {nodes.data() + starts[k], nodes.data() + starts[k + 1]};
   }
@@ -126,6 +137,8 @@ struct Mesh {
   /// Adds a polyhedron, whose faces may each run either way round.
   void add_polyhedron(const CellFaces& faces);
   void clear_cells();
+  /// A mesh in the same space, with no nodes, cells or tags.
+  [[nodiscard]] Mesh without_items() const;
   /// Makes the cells and the tags use, in place of each of the `copies`, the node that it copies.
   void use_originals();
 };

@@ -1,10 +1,9 @@
 #include "divfree/geometry/mesh_domain.hpp"
 
-#include <numeric>
-
-#include "divfree/base/disjoint_sets.hpp"
+#include "divfree/arrays/flat_layout.hpp"
 #include "divfree/base/error.hpp"
 #include "divfree/geometry/inner_boundary.hpp"
+#include "divfree/geometry/orientation.hpp"
 #include "divfree/geometry/periodic_sides.hpp"
 #include "divfree/geometry/polytopes.hpp"
 #include "divfree/geometry/rings.hpp"
@@ -15,39 +14,6 @@ namespace divfree {
 namespace {
 
 using namespace vector3;
-
-/// Returns the bounding box.
-std::array<Point, 2> require_sound_nodes(const Mesh& mesh) {
-  if (mesh.cell_count() == 0)
-    refuse("the mesh has no cells. Give it some, or give the points alone");
-  const Index nodes = std::ssize(mesh.points);
-  Point low{INFINITY, INFINITY, INFINITY};
-  Point high = -1.0 * low;
-  for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
-    for (const Index node : mesh.cell(cell)) {
-      if (node < 0 || node >= nodes) {
-        refuse(
-            "cell {} has the node index {}, which is out of range: the mesh has {} nodes. Check "
-            "that the cells belong to these points",
-            cell, node, nodes);
-      }
-      const Point& point = mesh.points[node];
-      if (!std::isfinite(point[0] + point[1] + point[2]))
-        refuse("node {} of the mesh is not finite. Repair it", node);
-      for (int a = 0; a < 3; ++a) {
-        low.at(a) = std::min(low.at(a), point.at(a));
-        high.at(a) = std::max(high.at(a), point.at(a));
-      }
-    }
-  }
-  if (mesh.dimension == 2 && high[2] - low[2] > 1e-6 * length(high - low)) {
-    refuse(
-        "the mesh has 2-D cells, but its z runs from {:.6g} to {:.6g}. Flow on a surface is not "
-        "handled: give a mesh in the x-y plane, or one with 3-D cells",
-        low[2], high[2]);
-  }
-  return {low, high};
-}
 
 void require_volumes(const Mesh& mesh, const std::vector<Simplex>& simplices) {
   std::vector<double> volumes(mesh.cell_count());
@@ -63,146 +29,8 @@ void require_volumes(const Mesh& mesh, const std::vector<Simplex>& simplices) {
     refuse(
         "cell {} of the mesh, at ({:.6g}, {:.6g}, {:.6g}), has zero volume. Remove it, or check "
         "that its nodes go round it in VTK's order",
-        cell, first[0], first[1], first[2]);
+        mesh.cell_number(cell), first[0], first[1], first[2]);
   }
-}
-
-/// The face of a simplex opposite one of its nodes.
-struct Face {
-  std::array<Index, 3> nodes;  ///< In rising order, so that neighbours list a face alike.
-  Index slot;                  ///< This is 4 · simplex + the place of the opposite node.
-  bool odd;                    ///< The parity of that sort. Like-handed neighbours differ in it.
-};
-
-Face make_face(const std::vector<Simplex>& simplices, Index slot, int dimension) {
-  Face face{{-1, -1, -1}, slot, slot % 2 == 1};
-  int size = 0;
-  for (int k = 0; k <= dimension; ++k) {
-    if (k == slot % 4) continue;
-    face.nodes.at(size) = simplices[slot / 4].nodes.at(k);
-    for (int at = size++; at > 0 && face.nodes.at(at - 1) > face.nodes.at(at); --at) {
-      std::swap(face.nodes.at(at - 1), face.nodes.at(at));
-      face.odd = !face.odd;
-    }
-  }
-  return face;
-}
-
-/// For each face, calls `visit` with that face as seen from each of its one or two simplices.
-template <class Visit>
-void for_each_face(const Mesh& mesh, const std::vector<Simplex>& simplices, const Visit& visit) {
-  // All faces of a simplex but one hold its lowest node, and that one holds the next lowest.
-  const auto for_each_owner = [&](const auto& work) {
-    for (Index s = 0; s < std::ssize(simplices); ++s) {
-      Index lowest = std::numeric_limits<Index>::max();
-      Index next = lowest;
-      for (const Index node : std::span(simplices[s].nodes).first(mesh.dimension + 1)) {
-        next = std::min(next, std::max(lowest, node));
-        lowest = std::min(lowest, node);
-      }
-      work(lowest, s);
-      work(next, s);
-    }
-  };
-  std::vector<Index> ends(mesh.points.size() + 1);
-  for_each_owner([&](Index node, Index /*simplex*/) { ++ends[node + 1]; });
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  std::vector<Index> owned(ends.back());
-  for_each_owner([&](Index node, Index simplex) { owned[ends[node]++] = simplex; });
-
-  std::vector<Face> faces;
-  for (Index node = 0; node < std::ssize(mesh.points); ++node) {
-    faces.clear();
-    for (Index k = node == 0 ? 0 : ends[node - 1]; k < ends[node]; ++k) {
-      constexpr Index ahead = 16;  // Meshers leave neighbours far apart in memory.
-      __builtin_prefetch(&simplices[owned[std::min(k + ahead, std::ssize(owned) - 1)]]);
-      const std::array<Index, 4>& corners = simplices[owned[k]].nodes;
-      for (int opposite = 0; opposite <= mesh.dimension; ++opposite) {
-        Index lowest = std::numeric_limits<Index>::max();
-        for (int c = 0; c <= mesh.dimension; ++c)
-          lowest = c == opposite ? lowest : std::min(lowest, corners.at(c));
-        if (lowest == node)
-          faces.push_back(make_face(simplices, 4 * owned[k] + opposite, mesh.dimension));
-      }
-    }
-    std::ranges::sort(faces, {}, [](const Face& f) { return std::pair(f.nodes[1], f.nodes[2]); });
-    for (auto first = faces.begin(); first != faces.end();) {
-      const auto last = std::find_if(first, faces.end(), [&](const Face& f) {
-        return f.nodes[1] != first->nodes[1] || f.nodes[2] != first->nodes[2];
-      });
-      visit(std::span<const Face>(first, last));
-      first = last;
-    }
-  }
-}
-
-/// Turns round the cells that disagree with their neighbours, and returns the boundary's faces.
-/// A cell that a displaced node has pushed inside out keeps its negative volume, so that the
-/// fluxes of all cells still cancel. `adjacent`, unless null, gets the cells on each inner face.
-std::vector<Face> orient(const Mesh& mesh, std::vector<Simplex>& simplices,
-                         std::vector<std::pair<Index, Index>>* adjacent) {
-  DisjointSets alike(
-      2 *
-      mesh.cell_count());  // Item 2k is cell k as it is, and item 2k + 1 is that cell turned round.
-  std::vector<Face> boundary;
-  std::vector<Face> lone;
-  for_each_face(mesh, simplices, [&](std::span<const Face> views) {
-    const auto cell = [&](int k) { return simplices[views[k].slot / 4].cell; };
-    if (mesh.centres > 0 && views.size() > 2) {
-      // Two faces of a polyhedron that have two edges in common may both be cut across those. The
-      // simplices on that triangle cancel.
-      lone.clear();
-      for (int k = 0; k < std::ssize(views); ++k) {
-        const auto is_alike = [&](const Face& f) { return simplices[f.slot / 4].cell == cell(k); };
-        if (std::ranges::count_if(views, is_alike) % 2 == 1) lone.push_back(views[k]);
-      }
-      if (lone.empty()) return;
-      views = lone;
-    }
-    if (views.size() > 2) {
-      refuse(
-          "cells {}, {} and {} of the mesh share one face, so they overlap. Remove repeated cells",
-          cell(0), cell(1), cell(2));
-    }
-    if (views.size() == 1) {
-      boundary.push_back(views[0]);
-      return;
-    }
-    if (adjacent != nullptr && cell(0) != cell(1))
-      adjacent->emplace_back(std::min(cell(0), cell(1)), std::max(cell(0), cell(1)));
-    const Index turn = views[0].odd == views[1].odd ? 1 : 0;
-    alike.join(2 * cell(0), 2 * cell(1) + turn);
-    alike.join(2 * cell(0) + 1, 2 * cell(1) + 1 - turn);
-  });
-  std::vector<double> volumes(2 * mesh.cell_count());
-  // The simplices round the centre of a concave cell overlap, so there the whole cell counts.
-  std::vector<double> parts(std::max<Index>(mesh.centres, 1));
-  for (const Simplex& simplex : simplices) {
-    const double volume = signed_volume(mesh, simplex);
-    volumes[alike.find(2 * simplex.cell)] += volume;
-    volumes[alike.find(2 * simplex.cell + 1)] -= volume;
-    parts[mesh.centres > 0 ? simplex.cell : 0] += mesh.centres > 0 ? volume : std::abs(volume);
-  }
-  double unsigned_volume = 0;
-  for (const double part : parts) unsigned_volume += std::abs(part);
-  double net_volume = 0;
-  for (const double volume : volumes) net_volume += std::max(volume, 0.0);
-  if (net_volume < 0.9 * unsigned_volume) {
-    refuse(
-        "the mesh folds over itself: {:.0f}% of its volume is inside out. Check that the cells "
-        "count nodes from 0, and that they{} fit the order of the points",
-        50 * (1 - net_volume / unsigned_volume), Option{"shape"}.if_offered(" or {}"));
-  }
-  const auto is_turned = [&](const Simplex& simplex) {
-    return volumes[alike.find(2 * simplex.cell)] < 0;
-  };
-  for (Face& face : boundary) {
-    if (face.slot % 4 < 2 && is_turned(simplices[face.slot / 4])) face.slot ^= 1;
-  }
-  for (Simplex& simplex : simplices) {
-    if (is_turned(simplex)) std::swap(simplex.nodes[0], simplex.nodes[1]);
-  }
-  return boundary;
 }
 
 /// The area times the outward normal of the face that is opposite one of a simplex's nodes.
@@ -259,20 +87,24 @@ void reset(Mesh& mesh) {
 void split(MeshDomain& domain) {
   Mesh& mesh = domain.mesh;
   reset(mesh);
-  if (domain.on_nodes() && std::ranges::count(mesh.types, CellType::polyhedron) > 0) {
+  const Comm& comm = domain.comm();
+  if (domain.on_nodes() && comm.any(std::ranges::count(mesh.types, CellType::polyhedron) > 0)) {
     refuse(
         "the mesh has polyhedra, which need values on cells, and these are on its nodes. Give the "
         "cell values, or split the cells into tetrahedra");
   }
   // With values on cells, only corners get a balance: one value cannot also balance the nodes on
   // the cell's edges.
-  domain.simplices = !domain.on_nodes() && std::ranges::any_of(mesh.types, is_polytope)
-                         ? split_round_centres(mesh)
-                         : split_cells(mesh, !domain.on_nodes());
-  if (!mesh.triangulated) require_volumes(mesh, domain.simplices);
+  const bool has_centres =
+      !domain.on_nodes() && comm.any(std::ranges::any_of(mesh.types, is_polytope));
+  comm.fail_together([&] {
+    domain.simplices =
+        has_centres ? split_round_centres(mesh) : split_cells(mesh, !domain.on_nodes());
+    if (!mesh.triangulated) require_volumes(mesh, domain.simplices);
+  });
   domain.adjacent_cells.clear();
   domain.boundary.clear();
-  for (const Face& face :
+  for (const SimplexFace& face :
        orient(mesh, domain.simplices, domain.on_nodes() ? nullptr : &domain.adjacent_cells)) {
     const Simplex& simplex = domain.simplices[face.slot / 4];
     domain.boundary.push_back(
@@ -280,7 +112,63 @@ void split(MeshDomain& domain) {
   }
 }
 
+std::vector<double> value_volumes(const MeshDomain& domain) {
+  const Mesh& mesh = domain.mesh;
+  const SeamNodes seam(mesh);
+  std::vector<double> sums(domain.held_values().size());
+  for (const Simplex& simplex : domain.simplices) {
+    const double corner_volume = domain.volume(simplex) / (mesh.dimension + 1);
+    if (!domain.on_nodes()) {
+      sums[simplex.cell] += (mesh.dimension + 1) * mean_girth(mesh, simplex) * corner_volume;
+      continue;
+    }
+    for (const Index node : domain.corners(simplex)) {
+      const double girth = girth_round(mesh, simplex, node);
+      seam.for_each_copy(
+          node, [&](Index copy, double share) { sums[copy] += share * girth * corner_volume; });
+    }
+  }
+  return sums;
+}
+
 }  // namespace
+
+std::array<Point, 2> require_sound_nodes(const Comm& comm, const Mesh& mesh) {
+  if (!comm.any(mesh.cell_count() > 0))
+    refuse("the mesh has no cells. Give it some, or give the points alone");
+  const Index nodes = std::ssize(mesh.points);
+  Point high{-INFINITY, -INFINITY, -INFINITY};
+  Point negated_low = high;
+  comm.fail_together([&] {
+    for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
+      for (const Index node : mesh.cell(cell)) {
+        if (node < 0 || node >= nodes) {
+          refuse(
+              "cell {} has the node index {}, which is out of range: the mesh has {} nodes. Check "
+              "that the cells belong to these points",
+              mesh.cell_number(cell), node, nodes);
+        }
+        const Point& point = mesh.points[node];
+        if (!std::isfinite(point[0] + point[1] + point[2]))
+          refuse("node {} of the mesh is not finite. Repair it", node);
+        for (int a = 0; a < 3; ++a) {
+          negated_low.at(a) = std::max(negated_low.at(a), -point.at(a));
+          high.at(a) = std::max(high.at(a), point.at(a));
+        }
+      }
+    }
+  });
+  comm.max_each(negated_low);
+  comm.max_each(high);
+  const Point low = -1.0 * negated_low;
+  if (mesh.dimension == 2 && high[2] - low[2] > 1e-6 * length(high - low)) {
+    refuse(
+        "the mesh has 2-D cells, but its z runs from {:.6g} to {:.6g}. Flow on a surface is not "
+        "handled: give a mesh in the x-y plane, or one with 3-D cells",
+        low[2], high[2]);
+  }
+  return {low, high};
+}
 
 MeshDomain::MeshDomain(Mesh source, Location value_location, const Shape& value_shape,
                        std::map<std::string, Side> side_kinds)
@@ -288,7 +176,11 @@ MeshDomain::MeshDomain(Mesh source, Location value_location, const Shape& value_
       location(value_location),
       shape(value_shape),
       kinds(std::move(side_kinds)) {
-  box = require_sound_nodes(mesh);
+  if (!mesh.part || comm().size() == 1) {
+    mesh.part = std::make_shared<const MeshPart>(
+        MeshPart{HeldItems(mesh.node_count()), HeldItems(mesh.cell_count())});
+  }
+  box = require_sound_nodes(comm(), mesh);
   std::set<std::string> side_names;
   const auto refresh = [&] {
     split(*this);
@@ -304,57 +196,55 @@ MeshDomain::MeshDomain(Mesh source, Location value_location, const Shape& value_
     refresh();
   }
   if (mesh.triangulated) straighten_slip_walls(*this);
-  if (periodicity) join_periodic_sides(*this, std::move(*periodicity));
+  if (periodicity)
+    comm().fail_together([&] { join_periodic_sides(*this, std::move(*periodicity)); });
   advice.insert(advice.end(), notes.begin(), notes.end());
 
   for (const auto& [a, b] : periodic_faces) {
     if (!on_nodes()) adjacent_cells.emplace_back(std::minmax(a.cell, b.cell));
   }
-  std::ranges::sort(adjacent_cells);
-  adjacent_cells.erase(std::ranges::unique(adjacent_cells).begin(), adjacent_cells.end());
+  make_distinct(adjacent_cells);
+  held_points = has_centres() ? held_nodes().followed_by(held_cells()) : held_nodes();
+  volumes = value_volumes(*this);
 }
 
-std::vector<double> MeshDomain::volumes(Range values) const {
-  const SeamNodes seam(mesh);
-  std::vector<double> sums(values.size());
-  for (const Simplex& simplex : simplices) {
-    const double corner_volume = volume(simplex) / (mesh.dimension + 1);
-    const auto add = [&](Index value, double share) {
-      if (values.contains(value)) sums[value - values.begin] += share * corner_volume;
-    };
-    if (!on_nodes()) {
-      add(simplex.cell, (mesh.dimension + 1) * mean_girth(mesh, simplex));
-      continue;
-    }
-    for (const Index node : corners(simplex)) {
-      const double girth = girth_round(mesh, simplex, node);
-      seam.for_each_copy(node, [&](Index copy, double share) { add(copy, share * girth); });
-    }
-  }
-  return sums;
+Range MeshDomain::slab() const { return FlatLayout(comm(), {shape}).own(); }
+
+std::vector<Point> MeshDomain::positions() const {
+  std::vector<Point> places(held_values().size());
+  for (Index value = 0; value < std::ssize(places); ++value) places[value] = position(value);
+  return places;
 }
 
-std::vector<std::pair<Index, Index>> MeshDomain::neighbours(Range values) const {
-  using Pair = std::pair<Index, Index>;
-  if (!on_nodes()) {
-    return {std::ranges::lower_bound(adjacent_cells, values.begin, {}, &Pair::first),
-            std::ranges::lower_bound(adjacent_cells, values.end, {}, &Pair::first)};
-  }
-  std::vector<std::vector<Index>> higher(values.size());
-  for (const Simplex& simplex : simplices) {
-    for (const Index node : corners(simplex)) {
-      if (!values.contains(node)) continue;
-      std::vector<Index>& known = higher[node - values.begin];
-      for (const Index other : corners(simplex)) {
-        if (other > node && std::ranges::find(known, other) == known.end()) known.push_back(other);
+std::vector<std::pair<Index, Index>> MeshDomain::neighbours() const {
+  if (!on_nodes()) return adjacent_cells;
+  const Lists round_nodes = simplices_by_node(*this);
+  std::vector<std::pair<Index, Index>> pairs;
+  std::vector<Index> paired_with(mesh.points.size(), -1);
+  for (Index node = 0; node < mesh.node_count(); ++node) {
+    for (const Index s : round_nodes[node]) {
+      for (const Index other : corners(simplices[s])) {
+        if (other > node && std::exchange(paired_with[other], node) != node)
+          pairs.emplace_back(node, other);
       }
     }
   }
-  std::vector<Pair> pairs;
-  for (Index node = values.begin; node < values.end; ++node) {
-    for (const Index other : higher[node - values.begin]) pairs.emplace_back(node, other);
-  }
   return pairs;
+}
+
+Lists simplices_by_node(const MeshDomain& domain) {
+  return {std::ssize(domain.mesh.points), [&](const auto& add) {
+            for (Index s = 0; s < std::ssize(domain.simplices); ++s) {
+              for (const Index node : domain.corners(domain.simplices[s])) add(node, s);
+            }
+          }};
+}
+
+std::vector<char> used_values(const MeshDomain& domain) {
+  std::vector<char> is_used(domain.held_values().size(), domain.on_nodes() ? 0 : 1);
+  for (std::size_t k = 0; domain.on_nodes() && k < domain.mesh.nodes.size(); ++k)
+    is_used[domain.mesh.nodes[k]] = 1;
+  return is_used;
 }
 
 Point MeshDomain::centre(std::span<const Index> nodes) const {

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "divfree/base/lists.hpp"
+#include "divfree/geometry/partition/mesh_part.hpp"
 #include "divfree/geometry/simplices.hpp"
 
 namespace divfree {
@@ -26,16 +28,32 @@ struct NamedSide {
 
 /// A mesh made ready for work: checked, split into simplices and oriented, with its sides found.
 /// Cuts, hanging nodes and periodic sides are joined.
-/// Every rank makes the whole of it, and keeps only its part once the constraint is built.
+///
+/// It is a whole mesh, or one rank's part of one. A part counts only the nodes and cells that it
+/// holds. What it works out is right for those that it owns, and on the boundary. Results for the
+/// field's values go by `to_slabs` to the ranks that have those values.
 struct MeshDomain {
   /// The field's values are in an array of `value_shape`, and sit on the nodes or, for `centres`,
   /// on the cells. The keys of `side_kinds` are tags, sides of the bounding box, "holes", "other",
-  /// "cuts", or "" for all sides.
+  /// "cuts", or "" for all sides. For a part, this is collective.
   /// @throws Error if the mesh is broken, or if one of those keys names no part of its boundary.
   MeshDomain(Mesh source, Location value_location, const Shape& value_shape,
              std::map<std::string, Side> side_kinds);
 
   [[nodiscard]] bool on_nodes() const { return location == Location::nodes; }
+
+  /// The ranks that share the mesh.
+  [[nodiscard]] const Comm& comm() const { return held_nodes().comm(); }
+  [[nodiscard]] const HeldItems& held_nodes() const { return mesh.part->nodes; }
+  [[nodiscard]] const HeldItems& held_cells() const { return mesh.part->cells; }
+  [[nodiscard]] const HeldItems& held_values() const {
+    return on_nodes() ? held_nodes() : held_cells();
+  }
+  /// The route from the held values to the slabs of a field. Collective.
+  [[nodiscard]] Route to_slabs() const { return held_values().to_slabs(shape); }
+  /// The numbers of the values in this rank's slab.
+  [[nodiscard]] Range slab() const;
+
   /// Whether each simplex has its cell's centre for a corner. That is so for values on the cells of
   /// a mesh with polygons or polyhedra.
   [[nodiscard]] bool has_centres() const { return mesh.centres > 0; }
@@ -53,7 +71,7 @@ struct MeshDomain {
   }
   /// The mean of some nodes that are near each other, or near images of each other.
   [[nodiscard]] Point centre(std::span<const Index> nodes) const;
-  /// Where the value with this row-major position sits.
+  /// Where a held value sits.
   [[nodiscard]] Point position(Index value) const {
     if (on_nodes()) return given_point(value);
     return has_centres() ? mesh.points[centre_of(value)] : centre(mesh.cell(value));
@@ -62,16 +80,19 @@ struct MeshDomain {
   [[nodiscard]] double volume(const Simplex& simplex) const {
     return has_centres() ? signed_volume(mesh, simplex) : std::abs(signed_volume(mesh, simplex));
   }
-  /// The volume that each of these values stands for.
-  [[nodiscard]] std::vector<double> volumes(Range values) const;
-  /// The pairs of neighbouring values whose lower number is in `values`. Nodes are neighbours along
+  [[nodiscard]] std::vector<Point> positions() const;
+  /// The pairs of neighbouring values, each with the lower one first. Nodes are neighbours along
   /// the edges of the simplices, and cells across their faces.
-  [[nodiscard]] std::vector<std::pair<Index, Index>> neighbours(Range values) const;
+  [[nodiscard]] std::vector<std::pair<Index, Index>> neighbours() const;
 
   Mesh mesh;
   Location location;
   Shape shape;
   std::map<std::string, Side> kinds;
+  /// The held nodes, followed by any centres.
+  HeldItems held_points;
+  /// The volume that each value stands for.
+  std::vector<double> volumes;
   /// Neighbouring simplices have the same handedness, and the mesh as a whole is right-handed.
   std::vector<Simplex> simplices;
   std::vector<BoundaryFace> boundary;
@@ -90,6 +111,14 @@ struct MeshDomain {
   /// What the user should know about the sides.
   std::vector<std::string> advice;
 };
+
+[[nodiscard]] Lists simplices_by_node(const MeshDomain& domain);
+/// For each held value, 1 if it is a cell or the node of one, and otherwise 0.
+[[nodiscard]] std::vector<char> used_values(const MeshDomain& domain);
+
+/// Returns the bounding box of all ranks' cells. Collective.
+/// @throws Error if there are no cells, or if one has a node that is missing or not finite.
+[[nodiscard]] std::array<Point, 2> require_sound_nodes(const Comm& comm, const Mesh& mesh);
 
 /// Sets the domain's sides, node kinds and advice, and the side of each face. Returns the names
 /// that may be keys of its `kinds`.

@@ -198,7 +198,8 @@ bool is_on_axis(const MeshDomain& domain, const BoundaryFace& face, const std::s
   // Scattered points reach the axis if the nearest is within half of their typical step.
   const std::string inner_side{static_cast<char>('x' + mesh.metric.curved_direction), '-'};
   const Point size = domain.box[1] - domain.box[0];
-  const double step = std::sqrt(size[0] * size[1] / static_cast<double>(mesh.points.size()));
+  const double step =
+      std::sqrt(size[0] * size[1] / static_cast<double>(domain.held_nodes().total()));
   return outline_name == inner_side && domain.box[0].at(r) < step / 2 &&
          (kind == Side::open || !domain.kinds.contains(inner_side));
 }

@@ -190,7 +190,7 @@ void join_periodic_sides(MeshDomain& domain, Periodicity periodicity) {
       refuse(
           "cell {} of the mesh spans half the way between two periodic sides, or more. Use at "
           "least three cells between them",
-          cell);
+          mesh.cell_number(cell));
     }
   }
   mesh.periods = std::move(periodicity.periods);

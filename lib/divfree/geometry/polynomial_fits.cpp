@@ -46,14 +46,13 @@ Eigen::RowVectorXd taylor_slopes(const Point& s, const Point& direction,
 /// Fits a polynomial through the value u₀ at the centre to the values uⱼ at the nodes, by least
 /// squares. Returns the weights of uⱼ − u₀, with a column for each thing that is wanted; or nothing
 /// if these nodes do not determine the polynomial.
-std::optional<Eigen::MatrixXd> fit(const Cloud& cloud, Index centre, std::span<const Index> nodes,
-                                   const std::vector<Powers>& powers, const Wanted& wanted) {
-  const auto offset = [&](Index node) {
-    return cloud.mesh.wrap(cloud.points[node] - cloud.points[centre]);
-  };
-  Point radii{0, 0, cloud.mesh.dimension == 3 ? 0.0 : 1.0};
+std::optional<Eigen::MatrixXd> fit(const ValueGraph& graph, Index centre,
+                                   std::span<const Index> nodes, const std::vector<Powers>& powers,
+                                   const Wanted& wanted) {
+  const auto offset = [&](Index node) { return graph.offset(centre, node); };
+  Point radii{0, 0, graph.dimension() == 3 ? 0.0 : 1.0};
   for (const Index node : nodes) {
-    for (int d = 0; d < cloud.mesh.dimension; ++d)
+    for (int d = 0; d < graph.dimension(); ++d)
       radii.at(d) = std::max(radii.at(d), std::abs(offset(node).at(d)));
   }
   const auto scaled = [&](const Point& a) {
@@ -100,13 +99,8 @@ std::optional<Eigen::MatrixXd> fit(const Cloud& cloud, Index centre, std::span<c
 
 }  // namespace
 
-Cloud::Cloud(const MeshDomain& domain) : mesh(domain.mesh), graph(count(domain.shape)) {
-  for (const auto& [low, high] : domain.neighbours({0, count(domain.shape)})) {
-    graph[low].push_back(high);
-    graph[high].push_back(low);
-  }
-  for (Index value = 0; value < std::ssize(graph); ++value)
-    points.push_back(domain.position(value));
+std::size_t largest_patch(const std::vector<Powers>& powers) {
+  return most_points_per_term * powers.size();
 }
 
 std::vector<Powers> monomials(int dimension, int degree) {
@@ -121,19 +115,16 @@ std::vector<Powers> monomials(int dimension, int degree) {
   return powers;
 }
 
-Patch make_patch(const Cloud& cloud, Index centre, const std::vector<Powers>& powers,
+Patch make_patch(const ValueGraph& graph, Index centre, const std::vector<Powers>& powers,
                  const Wanted& wanted) {
   std::vector<Index> nodes{centre};
-  for (std::size_t done = 0;
-       done < nodes.size() && nodes.size() < most_points_per_term * powers.size();) {
-    for (const std::size_t end = nodes.size(); done < end; ++done) {
-      for (const Index other : cloud.graph[nodes[done]]) {
-        if (std::ranges::find(nodes, other) == nodes.end()) nodes.push_back(other);
-      }
-    }
+  for (std::size_t inner = 0;
+       nodes.size() < largest_patch(powers) && graph.add_ring(nodes, inner);) {
     if (nodes.size() < least_points_per_term * powers.size()) continue;
-    if (auto weights = fit(cloud, centre, std::span(nodes).subspan(1), powers, wanted))
-      return {{nodes.begin() + 1, nodes.end()}, std::move(*weights)};
+    auto weights = fit(graph, centre, std::span(nodes).subspan(1), powers, wanted);
+    if (!weights) continue;
+    for (Index& node : nodes) node = graph.number(node);
+    return {{nodes.begin() + 1, nodes.end()}, std::move(*weights)};
   }
   return {};
 }

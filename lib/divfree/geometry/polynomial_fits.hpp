@@ -6,7 +6,7 @@
 
 #include <Eigen/Core>
 
-#include "divfree/geometry/mesh_domain.hpp"
+#include "divfree/geometry/value_graph.hpp"
 
 // Polynomials that are fitted by least squares to the values round a node or cell of a mesh.
 
@@ -20,14 +20,8 @@ constexpr int highest_degree(int dimension) { return dimension == 2 ? 6 : 5; }
 /// The powers of every monomial but the constant.
 [[nodiscard]] std::vector<Powers> monomials(int dimension, int degree);
 
-/// The places of a mesh's values, and the neighbours of each.
-struct Cloud {
-  explicit Cloud(const MeshDomain& domain);
-
-  const Mesh& mesh;
-  std::vector<Point> points;
-  std::vector<std::vector<Index>> graph;
-};
+/// A patch for these monomials stops growing once it has so many vertices.
+[[nodiscard]] std::size_t largest_patch(const std::vector<Powers>& powers);
 
 /// The derivative along a direction, at an offset from the centre of a fit.
 struct Slope {
@@ -44,7 +38,7 @@ struct Wanted {
 
 /// The nodes or cells round one of them, and the weights of their differences from its value.
 struct Patch {
-  std::vector<Index> nodes;  ///< Empty if no polynomial fits.
+  std::vector<Index> nodes;  ///< Their numbers in the whole mesh. Empty if no polynomial fits.
   Eigen::MatrixXd weights;
 
   /// Applies column w to the values at `nodes`, and to the centre's own.
@@ -56,7 +50,8 @@ struct Patch {
 };
 
 /// Adds whole rings of nodes, which do not depend on the numbering, until they overdetermine a fit.
-[[nodiscard]] Patch make_patch(const Cloud& cloud, Index centre, const std::vector<Powers>& powers,
-                               const Wanted& wanted);
+/// The graph must reach as far as the largest patch.
+[[nodiscard]] Patch make_patch(const ValueGraph& graph, Index centre,
+                               const std::vector<Powers>& powers, const Wanted& wanted);
 
 }  // namespace divfree::fits

@@ -101,7 +101,7 @@ CellFaces cell_faces(const Mesh& mesh, Index cell) {
   }
   std::ranges::for_each(faces, drop_repeats);
   std::erase_if(faces, [&](const auto& face) { return std::ssize(face) < mesh.dimension; });
-  if (type == CellType::polyhedron) orient_faces(faces, cell);
+  if (type == CellType::polyhedron) orient_faces(faces, mesh.cell_number(cell));
   return faces;
 }
 

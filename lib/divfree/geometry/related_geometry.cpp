@@ -29,8 +29,9 @@ SharedMesh opened(const MeshDomain& domain) {
 /// Lets the next Geometry that is made from `handle` take the mesh `ready`. Any later one reads the
 /// mesh again.
 void offer(MeshHandle& handle, SharedMesh ready) {
-  handle.take = [ready = std::make_shared<SharedMesh>(std::move(ready)), look = handle.look] {
-    return *ready ? std::exchange(*ready, nullptr) : look();
+  handle.take = [ready = std::make_shared<SharedMesh>(std::move(ready)),
+                 look = handle.look](const Comm& comm) {
+    return *ready ? std::exchange(*ready, nullptr) : look(comm);
   };
 }
 
@@ -47,8 +48,8 @@ ResolvedGeometry with_mesh_values_on_cells(ResolvedGeometry geometry) {
   geometry.grid.location = Location::centres;
   mesh.shape = mesh.cell_shape;
   mesh.identity = ~mesh.identity;
-  mesh.take = mesh.look = [look = mesh.look, shape = mesh.shape] {
-    return relocated(*look(), Location::centres, shape);
+  mesh.take = mesh.look = [look = mesh.look, shape = mesh.shape](const Comm& comm) {
+    return relocated(*look(comm), Location::centres, shape);
   };
   return geometry;
 }
@@ -59,11 +60,8 @@ ResolvedGeometry without_obstacles(ResolvedGeometry geometry) {
 }
 
 Geometry make_related_geometry(const Geometry& source, ResolvedGeometry related) {
-  if (related.mesh) {
-    source.comm().fail_together([&] {
-      offer(*related.mesh, relocated(*source.mesh(), related.grid.location, related.mesh->shape));
-    });
-  }
+  if (related.mesh)
+    offer(*related.mesh, relocated(*source.mesh(), related.grid.location, related.mesh->shape));
   return {source.comm(), std::move(related)};
 }
 
@@ -83,7 +81,7 @@ Geometry with_open_sides(const Geometry& geometry) {
   if (open.mesh) {
     open_sides(open.mesh->sides);
     ++open.mesh->identity;
-    open.mesh->look = [look = open.mesh->look] { return opened(*look()); };
+    open.mesh->look = [look = open.mesh->look](const Comm& comm) { return opened(*look(comm)); };
     offer(*open.mesh, opened(*geometry.mesh()));
   }
   return {geometry.comm(), std::move(open)};

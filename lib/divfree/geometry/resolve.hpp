@@ -55,6 +55,9 @@ struct Resolution {
 
 /// Holds the latest mesh, so that fields that share one prepare it once.
 struct MeshCache {
+  /// The ranks that set up a large mesh together, so that none holds it whole. If there are
+  /// several, all must resolve the same fields, inside `fail_together_in_steps`.
+  Comm comm = Comm::self();
   std::size_t identity = 0;
   std::shared_ptr<const MeshDomain> domain;
   /// Likewise the latest sizes of a grid's cells, so that a series of files keeps one copy.
@@ -62,7 +65,7 @@ struct MeshCache {
 };
 
 /// Decides from the facts and the shapes what grid or mesh a field lives on. Nothing that would
-/// change the answer is guessed. Does not communicate.
+/// change the answer is guessed. Only the cache's ranks communicate.
 /// @throws Error, naming the option that would settle whatever is unknown or contradictory.
 [[nodiscard]] Resolution resolve(const GeometrySpec& spec, const FieldShape& field,
                                  MeshCache* cache = nullptr);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "divfree/geometry/extrusion.hpp"
+#include "divfree/geometry/partition/shared_mesh.hpp"
 
 namespace divfree {
 
@@ -15,14 +16,14 @@ ResolvedGeometry::ResolvedGeometry(const std::shared_ptr<const MeshDomain>& doma
     : dimension(domain->mesh.dimension),
       grid{.location = domain->location, .metric = domain->mesh.metric} {
   const std::shared_ptr<const Extrusion>& extrusion = domain->mesh.extrusion;
-  const Mesh& given = extrusion ? extrusion->given : domain->mesh;
-  const auto fetch = [domain] { return domain; };
+  const Index nodes = extrusion ? extrusion->given.node_count() : domain->held_nodes().total();
+  const auto fetch = [domain](const Comm& comm) { return shared_among(comm, domain); };
   mesh = {.identity = std::hash<const MeshDomain*>()(domain.get()),
           .look = fetch,
           .take = fetch,
           .shape = domain->shape,
-          .node_shape = {given.node_count(), 1, 1},
-          .cell_shape = {given.cell_count(), 1, 1},
+          .node_shape = {nodes, 1, 1},
+          .cell_shape = {domain->held_cells().total(), 1, 1},
           .sides = domain->sides,
           .columns = extrusion ? extrusion->columns : nullptr,
           .thickness = domain->mesh.thickness,

@@ -20,10 +20,11 @@ namespace divfree {
 struct MeshHandle {
   /// Equal meshes have equal identities.
   std::size_t identity = 0;
-  /// Returns the whole mesh, which may mean reading it again.
-  std::function<std::shared_ptr<const MeshDomain>()> look;
+  /// Returns this rank's part of the mesh as these ranks share it, which may mean reading it again.
+  /// It is called inside `fail_together_in_steps`.
+  std::function<std::shared_ptr<const MeshDomain>(const Comm&)> look;
   /// The same for a caller that needs it last, so that its source need not keep it.
-  std::function<std::shared_ptr<const MeshDomain>()> take;
+  std::function<std::shared_ptr<const MeshDomain>(const Comm&)> take;
   /// The shape of a scalar in memory.
   Shape shape{};
   /// The shapes of the user's arrays with a value for each node, and for each cell.

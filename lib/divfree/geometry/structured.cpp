@@ -57,7 +57,7 @@ void close_seam(Mesh& mesh, Index extent, Index stride) {
 }  // namespace
 
 Mesh structured_mesh(std::vector<Point> points, const std::vector<Index>& shape,
-                     std::string letters) {
+                     std::string letters, Portion cells) {
   Mesh mesh{.dimension = static_cast<int>(shape.size()), .points = std::move(points)};
   std::vector<Index> strides(shape.size(), 1);
   for (int a = mesh.dimension - 2; a >= 0; --a) strides[a] = strides[a + 1] * shape[a + 1];
@@ -77,6 +77,7 @@ Mesh structured_mesh(std::vector<Point> points, const std::vector<Index>& shape,
 
   std::vector<Index> offsets{0, strides[0], strides[0] + strides[1], strides[1]};
   for (int k = 0; k < 4 && mesh.dimension == 3; ++k) offsets.push_back(offsets[k] + strides[2]);
+  const Range first_nodes = cells.of(std::ssize(mesh.points));
   for (Index first = 0; first < std::ssize(mesh.points); ++first) {
     const auto index = [&](Index node, int a) { return node / strides[a] % shape[a]; };
     bool fits = true;
@@ -84,7 +85,8 @@ Mesh structured_mesh(std::vector<Point> points, const std::vector<Index>& shape,
     if (!fits) continue;
     std::vector<Index> nodes = offsets;
     for (Index& node : nodes) node += first;
-    mesh.add_cell(mesh.dimension == 2 ? CellType::quadrilateral : CellType::hexahedron, nodes);
+    if (first_nodes.contains(first))
+      mesh.add_cell(mesh.dimension == 2 ? CellType::quadrilateral : CellType::hexahedron, nodes);
     for (int side = 0; side < 2 * mesh.dimension; ++side) {
       std::vector<Index> face;
       std::ranges::copy_if(nodes, std::back_inserter(face), [&](Index node) {

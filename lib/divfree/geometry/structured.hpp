@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "divfree/base/portion.hpp"
 #include "divfree/geometry/mesh.hpp"
 
 namespace divfree {
@@ -11,8 +12,8 @@ namespace divfree {
 ///
 /// Its sides are tagged i-, i+, j-, ... by index, and also x-, x+, ... Each index axis goes by its
 /// entry in `letters`, or if that is empty by the direction that it follows most nearly, and its
-/// minus side is the one with the lower coordinate.
+/// minus side is the one with the lower coordinate. Only a portion of the cells is made.
 [[nodiscard]] Mesh structured_mesh(std::vector<Point> points, const std::vector<Index>& shape,
-                                   std::string letters);
+                                   std::string letters, Portion cells = {});
 
 }  // namespace divfree

@@ -2,6 +2,7 @@
 
 #include "divfree/base/error.hpp"
 #include "divfree/base/option_text.hpp"
+#include "divfree/geometry/partition/shared_mesh.hpp"
 #include "divfree/io/describe.hpp"
 #include "divfree/io/describe_cells.hpp"
 #include "divfree/io/documents/document.hpp"
@@ -9,6 +10,8 @@
 
 namespace divfree {
 namespace {
+
+constexpr Index most_values = Index{1} << 30;
 
 /// A mask or a solid as the user names it: NAME, or NAME with a comparison such as <0.
 struct Region {
@@ -36,8 +39,8 @@ std::optional<StoredField> describe_region(FieldSpec& spec, const Setting<std::s
 
 /// A mesh file. Its own array of tags is used unless the input has one of that name.
 MeshSource mesh_source(const std::string& path, const std::string& tags, MeshFiles& meshes) {
-  const auto read = [path, tags, &meshes] {
-    MeshFile file = read_mesh_file(path, tags);
+  const auto read = [path, tags, &meshes](Portion cells) {
+    MeshFile file = read_mesh_file(path, tags, cells);
     if (!tags.empty() && !file.has_tag_array) {
       refuse(
           "--tags: neither '{}' nor the input has an array '{}' of types for nodes or boundary "
@@ -66,7 +69,6 @@ bool has_own_tags(const Scope& scope, const ReadOptions& read) {
 GeometrySpec load_geometry(const Scope& scope, const ReadOptions& read, MeshFiles& meshes,
                            std::vector<SmallArray>& sources) {
   const auto load = [&](const std::string& name, std::string_view option) -> NumberArray {
-    constexpr Index most_values = Index{1} << 30;
     SmallArray array = read_small_array(scope, name, option, most_values);
     sources.push_back(array.without_values());
     return array;
@@ -88,7 +90,13 @@ GeometrySpec load_geometry(const Scope& scope, const ReadOptions& read, MeshFile
   spec.coords.source = read.coords.source;
   if (read.points) spec.points = load(*read.points, "--points");
   spec.points.source = read.points.source;
-  if (read.cells) spec.cells = load(*read.cells, "--cells");
+  if (read.cells) {
+    const TableOutline table = outline_table(scope, *read.cells, "--cells");
+    sources.push_back(table.source);
+    spec.cells = CellTable{table.rows, [scope, name = *read.cells](Portion rows) -> NumberArray {
+                             return read_small_array(scope, name, "--cells", most_values, rows);
+                           }};
+  }
   if (read.tags && has_own_tags(scope, read)) spec.tags = load(*read.tags, "--tags");
   if (read.mesh) spec.mesh = mesh_source(*read.mesh, spec.tags ? "" : *read.tags, meshes);
   spec.mesh.source = read.mesh.source;
@@ -114,16 +122,24 @@ FieldShape shape_of(const FieldSpec& spec) {
 /// Makes the handle read its mesh again whenever that is not the one in the cache.
 void read_on_demand(MeshHandle& handle, const FieldSpec& spec, const FieldShape& shape,
                     const std::shared_ptr<MeshFiles>& meshes) {
-  handle.look = [scope = spec.scope, read = spec.read, shape, meshes, identity = handle.identity] {
+  handle.look = [scope = spec.scope, read = spec.read, shape, meshes,
+                 identity = handle.identity](const Comm& comm) {
     MeshCache& cache = meshes->cache;
-    std::vector<SmallArray> sources;
-    if (!cache.domain || cache.identity != identity)
+    const auto serves = [&](const MeshDomain& domain) {
+      return cache.identity == identity &&
+             (domain.comm().size() == 1 || domain.comm().size() == comm.size());
+    };
+    if (!cache.domain || !serves(*cache.domain)) {
+      cache = {.comm = comm};
+      std::vector<SmallArray> sources;
       static_cast<void>(resolve(load_geometry(scope, read, *meshes, sources), shape, &cache));
-    return cache.domain;
+    }
+    return shared_among(comm, cache.domain);
   };
-  handle.take = [look = handle.look, meshes] {
-    look();
-    return std::exchange(meshes->cache.domain, nullptr);
+  handle.take = [look = handle.look, meshes](const Comm& comm) {
+    std::shared_ptr<const MeshDomain> domain = look(comm);
+    meshes->cache.domain.reset();
+    return domain;
   };
 }
 

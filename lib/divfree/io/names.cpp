@@ -162,6 +162,16 @@ void select_columns(SmallArray& array, const std::string& text, std::string_view
   array.shape.back() = std::ssize(columns);
 }
 
+/// The longer of the last two axes whose extent is not 1.
+std::optional<std::size_t> axis_of_rows(const std::vector<Index>& shape) {
+  std::vector<std::size_t> axes;
+  for (std::size_t a = shape.size(); a-- > 0 && axes.size() < 2;) {
+    if (shape[a] != 1) axes.push_back(a);
+  }
+  if (axes.size() < 2) return std::nullopt;
+  return shape[axes[0]] > shape[axes[1]] ? axes[0] : axes[1];
+}
+
 SmallArray read_attribute(const Target& target, std::string_view option) {
   const h5::Id object(H5Oopen(h5::open_input(target.file), target.path.c_str(), H5P_DEFAULT));
   SmallArray array{{.values = h5::numeric_attribute(object, target.attribute),
@@ -257,7 +267,7 @@ bool names_arrays(const Scope& scope, const std::string& names) {
 }
 
 SmallArray read_small_array(const Scope& scope, const std::string& name, std::string_view option,
-                            Index most) {
+                            Index most, Portion rows) {
   const Target target = parse(scope, name);
   if (!target.attribute.empty()) {
     SmallArray array = read_attribute(target, option);
@@ -269,12 +279,16 @@ SmallArray read_small_array(const Scope& scope, const std::string& name, std::st
   const h5::Id dataset = open_dataset(target, option);
   const StoredArray stored = h5::inspect(dataset, target.file, target.path);
   const Index size = H5Sget_simple_extent_npoints(h5::Id(H5Dget_space(dataset)));
-  if (size > most || size <= 0) {
+  if (size / rows.parts > most || size <= 0) {
     refuse("{}: {} does not fit the field. Name a whole dataset of 1 to {} values", option,
            stored.label(), most);
   }
-  const h5::Box all{std::vector<Index>(stored.shape.size()), stored.shape};
-  SmallArray array{{h5::read_whole(dataset, stored, all), stored.shape, stored.type, name},
+  h5::Box box{std::vector<Index>(stored.shape.size()), stored.shape};
+  if (const std::optional<std::size_t> axis = axis_of_rows(stored.shape)) {
+    box.start[*axis] = rows.of(stored.shape[*axis]).begin;
+    box.count[*axis] = rows.of(stored.shape[*axis]).size();
+  }
+  SmallArray array{{h5::read_whole(dataset, stored, box), box.count, stored.type, name},
                    target.file,
                    target.path};
   h5::mark_missing(stored, array.values);
@@ -283,6 +297,17 @@ SmallArray read_small_array(const Scope& scope, const std::string& name, std::st
   if (!target.channels.empty() && !array.shape.empty())
     select_columns(array, target.channels, option);
   return array;
+}
+
+TableOutline outline_table(const Scope& scope, const std::string& name, std::string_view option) {
+  const Target target = parse(scope, name);
+  if (!target.attribute.empty()) return {read_attribute(target, option).without_values()};
+  const StoredArray stored = h5::inspect(open_dataset(target, option), target.file, target.path);
+  const std::optional<std::size_t> axis = axis_of_rows(stored.shape);
+  // A selection of channels takes from the last axis, so that must stay whole.
+  const bool can_cut = axis && (target.channels.empty() || *axis + 1 < stored.shape.size());
+  return {{{{}, stored.shape, stored.type, name}, target.file, target.path},
+          can_cut ? stored.shape[*axis] : 0};
 }
 
 std::vector<std::string> list_contents(const fs::path& file) {

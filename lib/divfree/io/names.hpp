@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "divfree/arrays/number_array.hpp"
+#include "divfree/base/portion.hpp"
 #include "divfree/io/stored_field.hpp"
 
 // A NAME is [FILE:]dataset, with an optional [c=...] that selects channels, or object@attribute.
@@ -59,9 +60,19 @@ struct SmallArray : NumberArray {
   [[nodiscard]] SmallArray without_values() const { return {{{}, shape, type, name}, file, path}; }
 };
 
-/// @throws Error if the array has more than `most` values.
+/// A table may be read in portions of its rows. Those lie along the longer of its last two axes,
+/// where axes of extent 1 do not count.
+/// @throws Error if the portion has more than `most` values.
 [[nodiscard]] SmallArray read_small_array(const Scope& scope, const std::string& name,
-                                          std::string_view option, Index most);
+                                          std::string_view option, Index most, Portion rows = {});
+
+/// Where a table is, and how many rows it has if it can be read in portions; otherwise 0.
+struct TableOutline {
+  SmallArray source;  ///< It has no values.
+  Index rows = 0;
+};
+[[nodiscard]] TableOutline outline_table(const Scope& scope, const std::string& name,
+                                         std::string_view option);
 
 /// Lists every dataset with its shape, as in "/a/b (2, 3)".
 [[nodiscard]] std::vector<std::string> list_contents(const std::filesystem::path& file);

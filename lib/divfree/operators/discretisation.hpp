@@ -122,7 +122,8 @@ struct Discretisation {
                                         const GridObstacles& obstacles,
                                         const CorrectionOptions& options = {});
 
-/// The balances of a mesh, one for the median-dual cell round each node. Collective.
+/// The balances of a mesh, one for the median-dual cell round each node. The ranks share a
+/// domain that each has whole. Collective.
 [[nodiscard]] Discretisation discretise(const Comm& comm, const MeshDomain& domain,
                                         const CorrectionOptions& options = {});
 

@@ -1,25 +1,10 @@
 #include "divfree/run/frame_log.hpp"
 
-#include <algorithm>
-#include <bit>
 #include <utility>
 
+#include "divfree/base/exchange.hpp"
+
 namespace divfree {
-namespace {
-
-/// Returns every rank's words in rank order. MPI copies doubles bit for bit, so they can carry any.
-std::vector<std::uint64_t> concatenate(const Comm& comm, std::span<const std::uint64_t> own) {
-  std::vector<double> carriers(own.size());
-  std::ranges::transform(own, carriers.begin(),
-                         [](std::uint64_t word) { return std::bit_cast<double>(word); });
-  carriers = comm.concatenate(carriers);
-  std::vector<std::uint64_t> all(carriers.size());
-  std::ranges::transform(carriers, all.begin(),
-                         [](double carrier) { return std::bit_cast<std::uint64_t>(carrier); });
-  return all;
-}
-
-}  // namespace
 
 FrameLog::FrameLog(Comm world, std::span<const std::uint64_t> resumed) : world_(std::move(world)) {
   take(resumed);

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
-#include <new>
 #include <span>
 
 #include "divfree/base/error.hpp"
+#include "divfree/base/lockstep.hpp"
 
 namespace divfree {
 namespace {
@@ -50,10 +49,12 @@ bool gain_by_whole_files(std::span<const FileLoad> files, Index groups) {
 /// How many ranks should share a frame.
 double ranks_wanted(const InputField& input) {
   // With this many points, a rank needs about 0.3 GB on a plain box and 4 GB with obstacles.
+  // A point of a mesh takes as much memory as so many of those.
   constexpr double points_per_rank = 1 << 22;
+  const double cost = !input.spec.geometry.mesh ? 1 : input.spec.geometry.dimension == 2 ? 4 : 8;
   const StoredField& field = input.spec.field;
   const StoredArray& array = field.arrays[0];
-  const double for_memory = std::ceil(field.points() / points_per_rank);
+  const double for_memory = std::ceil(cost * field.points() / points_per_rank);
   // The ranks of a group decode different chunks, while different groups may decode the same.
   const Index frames_in_chunk = std::min(array.chunk_extent('n'), input.selected.samples.size()) *
                                 std::min(array.chunk_extent('t'), input.selected.times.size());
@@ -102,13 +103,6 @@ void RankGroups::fail_together(const std::function<void()>& work) const {
       abort_job(error);
     }
   });
-}
-
-void abort_job(const std::exception& error) {
-  const bool memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
-  fmt::print(stderr, "error: {}\n", memory ? "out of memory. Run on more nodes" : error.what());
-  if (Comm::world().size() > 1) MPI_Abort(MPI_COMM_WORLD, static_cast<int>(ExitCode::failure));
-  std::_Exit(static_cast<int>(ExitCode::failure));
 }
 
 }  // namespace divfree

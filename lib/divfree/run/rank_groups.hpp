@@ -53,7 +53,4 @@ private:
   Comm group_;
 };
 
-/// Prints an exception that only this rank knows of, and stops every rank.
-[[noreturn]] void abort_job(const std::exception& error);
-
 }  // namespace divfree

@@ -3,34 +3,32 @@
 
 #include <Eigen/Cholesky>
 
-#include "divfree/arrays/flat_layout.hpp"
 #include "divfree/arrays/sparse_matrix.hpp"
 #include "divfree/check/figures/enstrophy.hpp"
-#include "divfree/operators/mesh/mesh_nodes.hpp"
+#include "divfree/geometry/value_graph.hpp"
 
 namespace divfree {
 namespace {
 
+/// This counts the centre.
+std::size_t least_patch(const ValueGraph& graph) { return graph.dimension() + 2; }
+
 /// The neighbours of a node or cell. Where those are too few for a sound fit, as in a corner, their
 /// own neighbours join them.
-std::vector<Index> patch_round(Index centre, const Lists& neighbours, int dimension) {
-  std::vector<Index> patch(neighbours[centre].begin(), neighbours[centre].end());
-  if (std::ssize(patch) > dimension) return patch;
-  for (const Index near : neighbours[centre]) {
-    for (const Index far : neighbours[near]) {
-      if (far != centre && std::ranges::count(patch, far) == 0) patch.push_back(far);
-    }
-  }
-  return patch;
+std::vector<Index> patch_round(Index centre, const ValueGraph& graph) {
+  std::vector<Index> patch{centre};
+  std::size_t inner = 0;
+  graph.add_ring(patch, inner);
+  if (patch.size() < least_patch(graph)) graph.add_ring(patch, inner);
+  return {patch.begin() + 1, patch.end()};
 }
 
 /// Adds a row for the gradient g at `centre` to the matrix of each direction. With n the unit
 /// vector to a neighbour and s the slope to it, g minimises Σ (n · g − s)².
-void add_gradient(const Mesh& mesh, const std::vector<Point>& places, Index centre,
-                  const std::vector<Index>& patch, std::vector<SparseRows>& gradient) {
+void add_gradient(const ValueGraph& graph, Index centre, const std::vector<Index>& patch,
+                  std::vector<SparseRows>& gradient) {
   const auto way_to = [&](Index other) {
-    using namespace vector3;
-    return Eigen::Vector3d(mesh.wrap(places[other] - places[centre]).data());
+    return Eigen::Vector3d(graph.offset(centre, other).data());
   };
   // The small diagonal makes g zero in a direction in which there is no neighbour.
   Eigen::Matrix3d moments = 1e-14 * Eigen::Matrix3d::Identity();
@@ -44,8 +42,8 @@ void add_gradient(const Mesh& mesh, const std::vector<Point>& places, Index cent
     if (way.squaredNorm() == 0) continue;
     const Eigen::Vector3d weights = factors.solve(way) / way.squaredNorm();
     for (Index d = 0; d < std::ssize(gradient); ++d) {
-      gradient[d].add(other, weights(d));
-      gradient[d].add(centre, -weights(d));
+      gradient[d].add(graph.number(other), weights(d));
+      gradient[d].add(graph.number(centre), -weights(d));
     }
   }
   for (SparseRows& rows : gradient) rows.end_row();
@@ -55,27 +53,26 @@ class MeshEnstrophy final : public EnstrophyMeter {
 public:
   explicit MeshEnstrophy(const Geometry& geometry) : volumes_(geometry.volumes()) {
     const MeshDomain& domain = *geometry.mesh();
-    const Index size = count(domain.shape);
-    const Lists neighbours(size, [pairs = domain.neighbours({0, size})](const auto& add) {
-      for (const auto& [low, high] : pairs) {
-        add(low, high);
-        add(high, low);
-      }
-    });
-    std::vector<Point> places(size);
-    for (Index value = 0; value < size; ++value) places[value] = domain.position(value);
+    // The copy of a node on a seam has a share of its volume, but no neighbours of its own.
+    const auto centre_of = [&](Index value) {
+      return domain.on_nodes() ? domain.mesh.original(value) : value;
+    };
+    ValueGraph graph(domain);
+    std::vector<Index> centres = owned_values(domain);
+    std::ranges::transform(centres, centres.begin(), centre_of);
+    graph.reach(std::move(centres), least_patch(graph));
 
-    const int dimension = domain.mesh.dimension;
-    const Range own = FlatLayout(geometry.comm(), {domain.shape}).own();
-    std::vector<SparseRows> gradient(dimension);
-    for (Index value = own.begin; value < own.end; ++value) {
-      // The copy of a node on a seam has a share of its volume, but no neighbours of its own.
-      const Index centre = domain.on_nodes() ? domain.mesh.original(value) : value;
-      add_gradient(domain.mesh, places, centre, patch_round(centre, neighbours, dimension),
-                   gradient);
+    std::vector<SparseRows> gradient(graph.dimension());
+    for (Index value = 0; value < domain.held_values().size(); ++value) {
+      const Index centre = centre_of(value);
+      add_gradient(
+          graph, centre,
+          domain.held_values().owns(value) ? patch_round(centre, graph) : std::vector<Index>(),
+          gradient);
     }
-    for (const SparseRows& rows : gradient)
-      derivatives_.emplace_back(geometry.comm(), rows, own.size());
+    const Route to_slabs = domain.to_slabs();
+    for (SparseRows& rows : gradient)
+      derivatives_.emplace_back(geometry.comm(), to_slabs(std::move(rows)), volumes_.size());
   }
 
   double measure(const Field& velocity) override {

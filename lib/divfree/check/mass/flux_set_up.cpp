@@ -56,7 +56,7 @@ std::vector<double> characteristic_steps(const Geometry& geometry) {
   const std::span<const double> volumes = geometry.volumes().values();
   const double volume = geometry.comm().sum(std::reduce(volumes.begin(), volumes.end())) /
                         geometry.resolved().thickness() / typical_girth(geometry);
-  const auto nodes = static_cast<double>(geometry.mesh()->mesh.points.size());
+  const auto nodes = static_cast<double>(geometry.mesh()->held_points.total());
   const int dimension = geometry.resolved().dimension;
   std::vector<double> steps(dimension, std::pow(volume / nodes, 1.0 / dimension));
   return steps;

@@ -5,7 +5,6 @@
 #include <span>
 #include <utility>
 
-#include "divfree/arrays/flat_layout.hpp"
 #include "divfree/base/error.hpp"
 #include "divfree/enforce/helmholtz/make_potentials.hpp"
 #include "divfree/enforce/helmholtz/potential_geometry.hpp"
@@ -32,15 +31,15 @@ bool is_whole_globe(const ResolvedGeometry& field) {
 }
 
 SparseMatrix corner_means(const Geometry& nodes, const Geometry& cells) {
-  const Mesh& mesh = cells.mesh()->mesh;
-  const Range own = FlatLayout(cells.comm(), {cells.resolved().scalar_shape()}).own();
+  const MeshDomain& domain = *cells.mesh();
   SparseRows rows;
-  for (Index cell = own.begin; cell < own.end; ++cell) {
-    const std::span<const Index> corners = mesh.corners(cell);
+  for (Index cell = 0; cell < domain.mesh.cell_count(); ++cell) {
+    const std::span<const Index> corners = domain.mesh.corners(cell);
     for (const Index node : corners) rows.add(node, 1.0 / static_cast<double>(corners.size()));
     rows.end_row();
   }
-  return {cells.comm(), rows, nodes.volumes().size()};
+  return {cells.comm(), domain.to_slabs()(domain.held_nodes().with_numbers(std::move(rows))),
+          nodes.volumes().size()};
 }
 
 void require_exact_curl(const ResolvedGeometry& geometry) {

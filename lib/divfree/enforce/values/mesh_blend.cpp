@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -15,15 +16,27 @@ namespace divfree {
 namespace {
 
 /// The matrix that takes node values to what each lacks of the mean of its copies.
-SparseMatrix seam_gaps(const Comm& comm, const Mesh& mesh, Range own) {
-  const SeamNodes seam(mesh);
+SparseMatrix seam_gaps(const MeshDomain& mesh) {
+  const SeamNodes seam(mesh.mesh);
   SparseRows rows;
-  for (Index node = own.begin; node < own.end; ++node) {
+  for (Index node = 0; node < mesh.held_nodes().size(); ++node) {
     seam.for_each_copy(node, [&](Index copy, double share) { rows.add(copy, share); });
     rows.add(node, -1);
     rows.end_row();
   }
-  return {comm, rows, own.size()};
+  return {mesh.comm(), mesh.to_slabs()(mesh.held_nodes().with_numbers(std::move(rows))),
+          mesh.slab().size()};
+}
+
+/// The places of the nodes whose values are prescribed, by their numbers. All are in the skin.
+std::map<Index, Point> prescribed_places(const MeshDomain& mesh) {
+  const std::vector<bool> is_prescribed = prescribed_nodes(mesh);
+  std::map<Index, Point> places;
+  for (Index node = 0; node < mesh.held_nodes().size(); ++node) {
+    if (is_prescribed[mesh.mesh.original(node)])
+      places[mesh.held_nodes().number(node)] = mesh.position(node);
+  }
+  return places;
 }
 
 class MeshBlend : public SideBlend {
@@ -54,8 +67,7 @@ MeshBlend::MeshBlend(const MeshDomain& mesh, const ValueLocations& locations,
                      const BlendOptions& options)
     : locations_(locations) {
   const Range own = locations.own(0);
-  if (mesh.on_nodes() && !mesh.mesh.images.empty())
-    periodic_gaps_ = seam_gaps(locations.comm(), mesh.mesh, own);
+  if (mesh.on_nodes() && !mesh.mesh.images.empty()) periodic_gaps_ = seam_gaps(mesh);
   std::vector<Point> points;
   if (options.has_boundary) {
     if (!mesh.on_nodes()) {
@@ -64,18 +76,20 @@ MeshBlend::MeshBlend(const MeshDomain& mesh, const ValueLocations& locations,
           "node values",
           Option{"boundary"});
     }
-    std::vector<bool> is_used(mesh.mesh.points.size());
-    for (const Index node : mesh.mesh.nodes) is_used[node] = true;
-    const std::vector<bool> given = prescribed_nodes(mesh);
-    for (Index node = 0; node < std::ssize(given); ++node) {
-      for (const Symmetry& symmetry : group) {
-        const Index other = symmetry == Symmetry{} ? node : image(symmetry, 0, node);
-        if (!is_used[node] || !given[mesh.mesh.original(other)]) continue;
-        points.push_back(mesh.position(node));
-        if (own.contains(node)) held_.push_back({node - own.begin, symmetry, mesh.position(other)});
-        break;
+    const std::vector<char> is_used = mesh.to_slabs()(used_values(mesh));
+    const std::map<Index, Point> given = prescribed_places(mesh);
+    locations.comm().fail_together([&] {
+      for (Index node = own.begin; node < own.end; ++node) {
+        for (const Symmetry& symmetry : group) {
+          const auto other = given.find(symmetry == Symmetry{} ? node : image(symmetry, 0, node));
+          if (is_used[node - own.begin] == 0 || other == given.end()) continue;
+          points.push_back(locations.point(0, node));
+          held_.push_back({node - own.begin, symmetry, other->second});
+          break;
+        }
       }
-    }
+    });
+    points = concatenate(locations.comm(), std::move(points));
   }
   const Index columns = std::ssize(points);
   const PointTree tree(std::move(points));
@@ -84,7 +98,7 @@ MeshBlend::MeshBlend(const MeshDomain& mesh, const ValueLocations& locations,
       options.width * *std::min_element(extent.begin(), extent.begin() + mesh.mesh.dimension);
   std::vector<Stencil::Entry> entries;
   for (Index node = own.begin; node < own.end; ++node)
-    add_shepard_weights(entries, node - own.begin, mesh.position(node), tree, width);
+    add_shepard_weights(entries, node - own.begin, locations.point(0, node), tree, width);
   weights_ = Stencil(own.size(), columns, std::move(entries));
 }
 

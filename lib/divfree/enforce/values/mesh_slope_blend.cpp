@@ -30,7 +30,8 @@ std::vector<std::vector<Index>> smooth_sides(const MeshDomain& mesh,
   DisjointSets joined(std::ssize(sites));
   for (const BoundaryFace& face : mesh.boundary) {
     for (const Index node : mesh.corners(face)) {
-      for (const Index k : at_values[mesh.on_nodes() ? node : face.cell]) {
+      for (const Index k :
+           at_values[mesh.held_values().number(mesh.on_nodes() ? node : face.cell)]) {
         std::vector<Index>& near = near_nodes[node];
         for (const Index corner : mesh.corners(face)) {
           for (const Index other : near_nodes[corner]) {
@@ -67,12 +68,18 @@ public:
     sites_ = std::move(slopes.sites);
     has_sites = !sites_.empty();
     if (!has_sites) return;
-    const std::vector<bool> is_held =
-        options.has_boundary ? prescribed_nodes(mesh) : std::vector<bool>(size);
+    std::vector<bool> is_held(size);
+    std::vector<Point> held_places;
+    const auto is_prescribed = options.has_boundary ? prescribed_nodes(mesh) : std::vector<bool>();
+    for (Index node = 0; node < std::ssize(is_prescribed); ++node) {
+      if (!is_prescribed[node]) continue;
+      is_held[mesh.held_nodes().number(node)] = true;
+      held_places.push_back(mesh.position(node));
+    }
     use_rows(slopes.rows, is_held);
     const Point& extent = locations.extent();
     add_lifts(
-        mesh, is_held,
+        mesh, PointTree(std::move(held_places)),
         options.width * *std::min_element(extent.begin(), extent.begin() + mesh.mesh.dimension));
   }
 
@@ -135,16 +142,11 @@ private:
     gram_.compute(Matrix(matrix * matrix.transpose()));
   }
 
-  void add_lifts(const MeshDomain& mesh, const std::vector<bool>& is_held, double reach) {
+  void add_lifts(const MeshDomain& mesh, const PointTree& held, double reach) {
     constexpr int levels = 4;
-    std::vector<Point> held;
-    for (Index value = 0; value < count(mesh.shape); ++value) {
-      if (is_held[value]) held.push_back(mesh.position(value));
-    }
-    const PointTree held_tree(std::move(held));
     const std::vector<std::vector<Index>> sides = smooth_sides(mesh, sites_);
     for (int level = 0; level < levels; ++level, reach /= 2) {
-      for (const std::vector<Index>& side : sides) lifts_.push_back(lift(side, held_tree, reach));
+      for (const std::vector<Index>& side : sides) lifts_.push_back(lift(side, held, reach));
     }
   }
 

@@ -83,7 +83,7 @@ public:
 
 private:
   [[nodiscard]] SlopeSite site_on(const FaceList& faces, Index value) const {
-    SlopeSite site{.value = value, .place = domain_.position(value)};
+    SlopeSite site{.value = domain_.held_values().number(value), .place = domain_.position(value)};
     Point moment{};
     double area = 0;
     for (const BoundaryFace* face : faces) {
@@ -128,17 +128,24 @@ NormalSlopes mesh_slopes(const Geometry& geometry, Range values, SlopeRule rule)
   const MeshDomain& domain = *geometry.mesh();
   const int dimension = domain.mesh.dimension;
   const MeshSites sites(geometry.resolved(), domain);
-  const fits::Cloud cloud(domain);
   const auto powers = fits::monomials(dimension, degree_of(rule, fits::highest_degree(dimension)));
+  // Sites are in the skin, so those of any values are held.
+  const Range held = domain.held_values().within(values);
+  std::vector<Index> centres;
+  for (Index value = held.begin; value < held.end; ++value) {
+    if (!sites.of(value).empty()) centres.push_back(value);
+  }
+  ValueGraph graph(domain);
+  graph.reach(centres, fits::largest_patch(powers));
   NormalSlopes slopes;
-  for (Index value = values.begin; value < values.end; ++value) {
+  for (const Index value : centres) {
     for (const SlopeSite& site : sites.of(value)) {
-      const Point offset = site.place - cloud.points[value];
+      const Point offset = site.place - domain.position(value);
       const fits::Patch patch = fits::make_patch(
-          cloud, value, powers, {.slopes = {{offset, site.normal}, {offset, site.tilt}}});
+          graph, value, powers, {.slopes = {{offset, site.normal}, {offset, site.tilt}}});
       slopes.sites.push_back(site);
-      add_row(patch, value, 0, slopes.rows);
-      add_row(patch, value, 1, slopes.tilt_rows);
+      add_row(patch, site.value, 0, slopes.rows);
+      add_row(patch, site.value, 1, slopes.tilt_rows);
     }
   }
   return slopes;

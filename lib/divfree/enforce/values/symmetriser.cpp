@@ -82,20 +82,21 @@ ImageMap grid_images(const ValueLocations& locations) {
       };
 }
 
+/// An image may be anywhere, so every rank gets the places of all values.
 ImageMap mesh_images(const ValueLocations& locations, const MeshDomain& mesh) {
-  std::vector<bool> is_used(count(mesh.shape), !mesh.on_nodes());
-  if (mesh.on_nodes()) {
-    for (const Index node : mesh.mesh.nodes) is_used[node] = true;
-  }
+  const Route to_slabs = mesh.to_slabs();
+  const std::vector<char> is_used = concatenate(mesh.comm(), to_slabs(used_values(mesh)));
+  std::vector<Point> places = concatenate(mesh.comm(), to_slabs(mesh.positions()));
   std::vector<Index> used;
   std::vector<Point> points;
-  for (Index p = 0; p < count(mesh.shape); ++p) {
-    if (is_used[p]) points.push_back(mesh.position(used.emplace_back(p)));
+  for (Index p = 0; p < std::ssize(places); ++p) {
+    if (is_used[p] != 0) points.push_back(places[used.emplace_back(p)]);
   }
-  return [&locations, &mesh, is_used, used, tree = PointTree(std::move(points))](
-             const Symmetry& symmetry, int /*c*/, Index position) {
-    if (!is_used[position]) return position;
-    const Point point = mesh.position(position);
+  return [&locations, is_used, used, places = std::move(places),
+          tree = PointTree(std::move(points))](const Symmetry& symmetry, int /*c*/,
+                                               Index position) {
+    if (is_used[position] == 0) return position;
+    const Point& point = places[position];
     const auto found = tree.nearest(symmetry.image(point, locations.middle()), 1,
                                     slack * std::ranges::max(locations.extent()));
     if (found.empty()) {

@@ -43,13 +43,10 @@ void ValueLocations::place_on_mesh(const MeshDomain& mesh, int components, bool 
   shapes_.assign(components, mesh.shape);
   first_mesh_point_ = own(0).begin;
   for (int c = 0; is_vector && c < components; ++c) directions_.push_back(c);
-  const Range range = own(0);
-  for (Index p = range.begin; p < range.end; ++p) mesh_points_.push_back(mesh.position(p));
+  mesh_points_ = mesh.to_slabs()(mesh.positions());
   for (int d = 0; d < 3; ++d) {
-    const auto along = [&](Index node) { return mesh.mesh.points[node].at(d); };
-    const auto [low, high] = std::ranges::minmax(mesh.mesh.nodes, {}, along);
-    middle_.at(d) = (along(low) + along(high)) / 2;
-    extent_.at(d) = along(high) - along(low);
+    middle_.at(d) = (mesh.box[0].at(d) + mesh.box[1].at(d)) / 2;
+    extent_.at(d) = mesh.box[1].at(d) - mesh.box[0].at(d);
   }
 }
 

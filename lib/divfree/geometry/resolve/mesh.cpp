@@ -6,90 +6,17 @@
 #include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
+#include "divfree/base/lockstep.hpp"
 #include "divfree/geometry/extrusion.hpp"
-#include "divfree/geometry/resolve/steps.hpp"
+#include "divfree/geometry/partition/cell_parcels.hpp"
+#include "divfree/geometry/partition/shared_mesh.hpp"
+#include "divfree/geometry/resolve/cell_table.hpp"
 #include "divfree/geometry/rings.hpp"
 #include "divfree/geometry/structured.hpp"
 #include "divfree/geometry/triangulation/triangulate.hpp"
 
 namespace divfree::resolving {
 namespace {
-
-NumberArray whole_numbers(NumberArray array, const Option& option, std::size_t axes) {
-  const auto is_whole = [](double v) { return v == std::floor(v) && std::abs(v) < 0x1p53; };
-  if (!std::ranges::all_of(array.values, is_whole)) {
-    refuse("{}: '{}' has values that are not whole numbers. Give {}", option, array.name,
-           axes == 1 ? "node types" : "node indices");
-  }
-  keep_last_axes(array, axes, option);
-  return array;
-}
-
-/// Whether a 2-D cell with the nodes of a second-order one is really a polygon, since the nodes
-/// after its corners do not lie about midway along its edges.
-bool is_really_polygon(const Mesh& mesh, Index cell) {
-  using namespace vector3;
-  const std::span<const Index> nodes = mesh.cell(cell);
-  const std::size_t corners = mesh.corners(cell).size();
-  const auto is_sound = [&](Index node) { return node >= 0 && node < mesh.node_count(); };
-  if (mesh.types[cell] == CellType::polygon) return true;
-  if (!std::ranges::all_of(nodes, is_sound)) return false;
-  for (std::size_t k = 0; k < corners; ++k) {
-    const Point edge = mesh.offset(nodes[k], nodes[(k + 1) % corners]);
-    if (length(mesh.offset(nodes[k], nodes[corners + k]) - 0.5 * edge) > 0.45 * length(edge))
-      return true;
-  }
-  return false;
-}
-
-/// A row of 6, 8 or 9 nodes may be a polygon or a second-order cell, and no table mixes the two. A
-/// vote decides, since a few second-order cells may be strongly curved.
-void settle_polygons(Mesh& mesh) {
-  Index lead = 0;
-  for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
-    if (mesh.cell(cell).size() > 4) lead += is_really_polygon(mesh, cell) ? 1 : -1;
-  }
-  const bool has_polygons = lead > 0 || std::ranges::count(mesh.types, CellType::polygon) > 0;
-  for (Index cell = 0; cell < mesh.cell_count() && has_polygons; ++cell) {
-    if (mesh.cell(cell).size() > 4) mesh.types[cell] = CellType::polygon;
-  }
-}
-
-/// Each row holds a cell's nodes in VTK's order, and may be padded with −1.
-Mesh mesh_from_table(PointSet set, const NumberArray& table) {
-  Mesh mesh{.dimension = set.dimension, .points = std::move(set.points)};
-  const std::vector<Index> shape =
-      table.shape.size() == 2 ? table.shape : std::vector<Index>{1, std::ssize(table.values)};
-  const bool is_transposed =
-      !cell_type(mesh.dimension, shape[1]) && cell_type(mesh.dimension, shape[0]);
-  const Index cells = shape[is_transposed ? 1 : 0];
-  const Index width = shape[is_transposed ? 0 : 1];
-  // MATLAB and Fortran count from 1.
-  const auto [lowest, highest] = std::ranges::minmax(table.values);
-  const Index base = lowest == 1 && highest == static_cast<double>(mesh.points.size()) ? 1 : 0;
-
-  std::vector<Index> nodes;
-  for (Index cell = 0; cell < cells; ++cell) {
-    nodes.resize(width);
-    for (Index k = 0; k < width; ++k) {
-      const double node = table.values[is_transposed ? k * cells + cell : cell * width + k];
-      nodes[k] = static_cast<Index>(node) - base;
-    }
-    while (std::ssize(nodes) > mesh.dimension + 1 && nodes.back() == -1) nodes.pop_back();
-    std::optional<CellType> type = cell_type(mesh.dimension, std::ssize(nodes));
-    if (!type && mesh.dimension == 2 && nodes.size() > 4) type = CellType::polygon;
-    if (!type) {
-      refuse(
-          "{}: cell {} has {} nodes, which no cell in {}-D has. Give a row of node indices for "
-          "each "
-          "cell; flow on a surface is not handled",
-          Option{"cells"}, cell, nodes.size(), mesh.dimension);
-    }
-    mesh.add_cell(*type, nodes);
-  }
-  if (mesh.dimension == 2) settle_polygons(mesh);
-  return mesh;
-}
 
 void add_node_types(Mesh& mesh, const NumberArray& types) {
   if (types.values.size() != mesh.points.size()) {
@@ -170,15 +97,14 @@ void mix(std::size_t& hash, const Values& values) {
 
 /// A hash of all that the mesh is made from.
 std::size_t identity_of(const GeometrySpec& spec, const FieldShape& field,
-                        const std::optional<PointSet>& set) {
-  std::size_t identity = 1;
+                        const std::optional<PointSet>& set, const std::optional<CellRows>& rows) {
+  std::size_t identity = rows ? rows->hash() : 1;
   mix(identity, field.components[0].shape);
   mix(identity, spec.mesh->name);
   mix(identity, text_of(*spec.bc));
   mix(identity, name(*spec.system));
   if (spec.radial) mix(identity, name(*spec.radial));
   if (set) mix(identity, set->points);
-  mix(identity, spec.cells->values);
   mix(identity, spec.tags->values);
   return identity;
 }
@@ -196,40 +122,69 @@ std::vector<std::string> drop_absent_types(SideKinds& kinds, const Mesh& mesh) {
   return absent;
 }
 
-std::shared_ptr<const MeshDomain> build(const GeometrySpec& spec, const FieldShape& field,
-                                        std::optional<PointSet> set) {
+/// The ranks that set up the mesh together. A small one is sooner made by each rank alone.
+Comm ranks_for(const GeometrySpec& spec, const FieldShape& field, const Comm& all) {
+  constexpr Index fewest_in_all = Index{1} << 15;
+  const Index size = spec.cells ? spec.cells->cells : count(field.components[0].shape);
+  return size < std::max(fewest_in_all, fewest_cells_in_portion * all.size()) ? Comm::self() : all;
+}
+
+/// This rank's portion of a mesh that has cells of its own, or an index shape.
+Mesh read_portion(const Comm& comm, const GeometrySpec& spec, const FieldShape& field,
+                  std::optional<PointSet> set, std::optional<CellRows> rows) {
+  const Portion portion{comm.rank(), comm.size()};
+  Mesh mesh;
+  if (!set) {
+    comm.fail_together([&] { mesh = spec.mesh->read(portion); });
+  } else if (rows) {
+    mesh = rows->make_mesh(std::move(*set));
+  } else {
+    require_index_shape(field, set->shape);
+    mesh = structured_mesh(std::move(set->points), set->shape,
+                           field.space == "p" ? "" : field.space, portion);
+  }
+  unround_lattice(mesh.points);
+  return mesh;
+}
+
+/// All the cells of a mesh that is one cell thick lie on its boundary, so every rank needs them.
+void flatten_portion(const Comm& comm, Mesh& mesh) {
+  if (comm.size() > 1 && comm.any(mesh.cell_count() > 0 && !is_one_cell_thick(mesh))) return;
+  gather_cells(comm, mesh);
+  mesh = flatten_if_one_cell_thick(std::move(mesh));
+  keep_portion(comm, mesh);
+}
+
+std::shared_ptr<const MeshDomain> build(const Comm& comm, const GeometrySpec& spec,
+                                        const FieldShape& field, std::optional<PointSet> set,
+                                        std::optional<CellRows> rows) {
   const FieldShape::Component& values = field.components[0];
   Mesh mesh;
   Location location = Location::nodes;
   const bool is_cloud = set && !spec.cells && set->shape.empty();
-  if (!set) {
-    mesh = spec.mesh->read();
-  } else if (spec.cells) {
-    mesh = mesh_from_table(std::move(*set), whole_numbers(*spec.cells, {"cells"}, 2));
-  } else if (!is_cloud) {
-    require_index_shape(field, set->shape);
-    mesh =
-        structured_mesh(std::move(set->points), set->shape, field.space == "p" ? "" : field.space);
-  } else {
+  if (is_cloud) {
     location = choose_location(spec, values, std::ssize(set->points), std::nullopt);
-    mesh = triangulate(set->dimension, std::move(set->points));
+    comm.fail_together([&] { mesh = triangulate(set->dimension, std::move(set->points)); });
+    keep_portion(comm, mesh);
+  } else {
+    mesh = read_portion(comm, spec, field, std::move(set), std::move(rows));
   }
-  if (!is_cloud) unround_lattice(mesh.points);
+  const Index cells = number_cells(comm, mesh);
   if (spec.tags) add_node_types(mesh, whole_numbers(*spec.tags, {"tags"}, 1));
   for (const MeshTag& tag : spec.named_tags) add_named_tag(mesh, tag);
-  if (!is_cloud)
-    location = choose_location(spec, values, std::ssize(mesh.points), mesh.cell_count());
+  if (!is_cloud) location = choose_location(spec, values, std::ssize(mesh.points), cells);
 
   SideKinds kinds = *spec.bc;
   const std::vector<std::string> absent = spec.tags && spec.allows_absent_tags
                                               ? drop_absent_types(kinds, mesh)
                                               : std::vector<std::string>();
-  mesh = flatten_if_one_cell_thick(std::move(mesh));
+  flatten_portion(comm, mesh);
   use_metric(mesh, spec);
   const Shape shape = mesh.extrusion && location == Location::nodes
                           ? mesh.extrusion->columns->shape()
                           : values.shape;
-  const auto domain = std::make_shared<MeshDomain>(std::move(mesh), location, shape, kinds);
+  const auto domain =
+      std::make_shared<MeshDomain>(share_mesh(comm, std::move(mesh), location, shape, kinds));
   for (const Period& period : domain->mesh.periods) {
     using namespace vector3;
     if (std::abs(inner(period.shift, girth_gradient(domain->mesh))) < 1e-4 * length(period.shift))
@@ -250,7 +205,7 @@ void state_mesh(Resolution& result, const GeometrySpec& spec, const MeshDomain& 
   const bool is_fitted = result.space != "p" || spec.shape;
   result.facts.push_back({"Mesh",
                           fmt::format("{}-D, {} nodes, {} cells{}", mesh.dimension,
-                                      mesh.node_count(), mesh.cell_count(),
+                                      domain.held_nodes().total(), domain.held_cells().total(),
                                       has_own_cells ? ""
                                       : is_fitted   ? " of a body-fitted grid"
                                                     : " made by joining the points"),
@@ -276,20 +231,26 @@ void state_mesh(Resolution& result, const GeometrySpec& spec, const MeshDomain& 
 }
 
 /// Nodes that no cell uses are not corrected. Among bare points, many such mean a misreading.
-void advise_on_unused_nodes(Resolution& result, const GeometrySpec& spec, const Mesh& mesh) {
+void advise_on_unused_nodes(Resolution& result, const GeometrySpec& spec,
+                            const MeshDomain& domain) {
+  const Mesh& mesh = domain.mesh;
+  const HeldItems& nodes = domain.held_nodes();
   std::vector<bool> used(mesh.points.size());
   for (const Index node : mesh.nodes) used[node] = true;
   for (const auto& [copy, node] : mesh.copies) used[copy] = true;
-  const Index unused = std::ranges::count(used, false);
+  Index unused = 0;
+  for (Index node = 0; node < nodes.size(); ++node)
+    unused += nodes.owns(node) && !used[node] ? 1 : 0;
+  unused = number_in_turn(domain.comm(), unused).second;
   if (unused == 0) return;
-  if (!spec.mesh && !spec.cells && 5 * unused > std::ssize(used)) {
+  if (!spec.mesh && !spec.cells && 5 * unused > nodes.total()) {
     refuse(
         "{} of the {} points repeat others or stand alone, so they would not be corrected. If they "
         "belong to several times or samples, give those an axis of their own",
-        unused, used.size());
+        unused, nodes.total());
   }
   result.advice.push_back(fmt::format("points that belong to no cell keep their values: {} of {}",
-                                      unused, used.size()));
+                                      unused, nodes.total()));
 }
 
 }  // namespace
@@ -310,11 +271,17 @@ Resolution resolve_mesh(const GeometrySpec& spec, const FieldShape& field,
     refuse("the shapes of {} and {} disagree. On a mesh, components need one shape", first.label,
            label);
   }
-  const std::size_t identity = identity_of(spec, field, set);
-  if (!cache.domain || cache.identity != identity) {
-    cache = {};  // Two large meshes need not fit in memory together.
-    cache = {identity, build(spec, field, std::move(set))};
-  }
+  const Comm comm = ranks_for(spec, field, cache.comm);
+  std::size_t identity = 0;
+  in_step(comm, [&] {
+    std::optional<CellRows> rows;
+    if (spec.cells) rows.emplace(comm, *spec.cells, set->dimension);
+    identity = identity_of(spec, field, set, rows);
+    if (cache.domain && cache.identity == identity) return;
+    cache.domain.reset();  // Two large meshes need not fit in memory together.
+    cache.domain = build(comm, spec, field, std::move(set), std::move(rows));
+    cache.identity = identity;
+  });
   const MeshDomain& domain = *cache.domain;
 
   Resolution result{.geometry = ResolvedGeometry(cache.domain), .space = field.space};
@@ -327,7 +294,7 @@ Resolution resolve_mesh(const GeometrySpec& spec, const FieldShape& field,
   settle_components(result, field);
   state_metric(result, spec);
   state_mesh(result, spec, domain);
-  if (domain.on_nodes()) advise_on_unused_nodes(result, spec, domain.mesh);
+  if (domain.on_nodes()) in_step(comm, [&] { advise_on_unused_nodes(result, spec, domain); });
   return result;
 }
 

@@ -13,6 +13,8 @@
 
 #include "divfree/arrays/sparse_matrix.hpp"
 #include "divfree/geometry/extrusion.hpp"
+#include "divfree/geometry/partition/cell_parcels.hpp"
+#include "divfree/geometry/partition/shared_mesh.hpp"
 #include "divfree/io/mesh/named_sides.hpp"
 #include "divfree/io/vtk/export.hpp"
 #include "divfree/io/vtk/files.hpp"
@@ -99,7 +101,13 @@ public:
         on_nodes_(domain.on_nodes()),
         single_precision_(single_precision),
         values_(comm, domain.shape) {
-    build_piece(domain, even_share(domain.mesh.cell_count(), comm.size(), comm.rank()));
+    if (const Extrusion* extrusion = domain.mesh.extrusion.get()) {
+      Mesh portion = extrusion->given;
+      keep_portion(comm, portion);
+      build_piece(portion, domain.held_cells().total());
+    } else {
+      build_piece(even_portion(comm, domain), domain.held_cells().total());
+    }
     std::vector<Index> shown = (on_nodes_ ? nodes_ : cells_).numbers;
     if (on_nodes_ && domain.mesh.extrusion) {
       for (Index& node : shown) node = domain.mesh.extrusion->columns->of_node[node];
@@ -140,26 +148,22 @@ private:
     std::optional<SparseMatrix> pick;
   };
 
-  void build_piece(const MeshDomain& domain, Range cells) {
-    const Extrusion* extrusion = domain.mesh.extrusion.get();
-    const Mesh& mesh = extrusion != nullptr ? extrusion->given : domain.mesh;
-    std::vector<bool> needed(mesh.points.size(), cells.size() == mesh.cell_count());
-    for (Index k = mesh.starts[cells.begin]; k < mesh.starts[cells.end]; ++k)
-      needed[mesh.nodes[k]] = true;
+  void build_piece(const Mesh& mesh, Index all_cells) {
+    std::vector<bool> needed(mesh.points.size(), mesh.cell_count() == all_cells);
+    for (const Index node : mesh.nodes) needed[node] = true;
     const vtkNew<vtkPoints> points;
     points->SetDataTypeToDouble();
     Numbering numbers(mesh.points.size(), -1);
     for (Index node = 0; node < mesh.node_count(); ++node) {
       if (!needed[node]) continue;
-      const Point point = extrusion != nullptr ? mesh.points[node] : domain.given_point(node);
-      numbers[node] = points->InsertNextPoint(point.data());
+      numbers[node] = points->InsertNextPoint(mesh.points[node].data());
       nodes_.numbers.push_back(node);
     }
     bare_piece_->SetPoints(points);
-    bare_piece_->Allocate(cells.size());
-    for (Index cell = cells.begin; cell < cells.end; ++cell) {
+    bare_piece_->Allocate(mesh.cell_count());
+    for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
       add_cell(mesh, cell, numbers, *bare_piece_);
-      cells_.numbers.push_back(cell);
+      cells_.numbers.push_back(mesh.cell_number(cell));
     }
     add_sides(mesh, numbers, *bare_piece_);
   }

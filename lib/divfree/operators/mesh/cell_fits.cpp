@@ -102,11 +102,6 @@ std::optional<std::vector<Share>> made_linear(const Mesh& mesh, Index node,
   return shares;
 }
 
-void make_distinct(std::vector<Index>& items) {
-  std::ranges::sort(items);
-  items.erase(std::ranges::unique(items).begin(), items.end());
-}
-
 std::vector<Index> cells_round(const MeshDomain& domain, std::span<const Index> simplices) {
   std::vector<Index> cells;
   for (const Index s : simplices) cells.push_back(domain.simplices[s].cell);
@@ -156,7 +151,7 @@ CellFits::CellFits(const MeshDomain& domain, const MeshNodes& nodes)
   }
 
   // Negative shares must not take most of a control volume away. Where they do, they are given up.
-  for (bool has_changed = true; has_changed;) {
+  for (bool has_changed = true; domain.comm().any(has_changed);) {
     share_centres(domain, is_on_fixed_side);
     const std::vector<std::array<double, 2>> sizes = volumes(domain);
     const auto takes_too_much = [&](const Share& one) {
@@ -200,6 +195,7 @@ std::vector<std::array<double, 2>> CellFits::volumes(const MeshDomain& domain) c
       sums[point][1] += std::abs(share * round_points[p]);
     }
   }
+  domain.held_points.update(sums);
   return sums;
 }
 

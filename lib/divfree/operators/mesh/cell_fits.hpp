@@ -19,6 +19,7 @@ class MeshNodes;
 class CellFits {
 public:
   /// The domain must have centres. The nodes need only have their lists and their sides yet.
+  /// Collective.
   CellFits(const MeshDomain& domain, const MeshNodes& nodes);
 
   /// A neighbour's value, less the cell's own, times `weight` is its part of the cell's gradient.

@@ -21,22 +21,22 @@ public:
         nodes_(values.nodes),
         dimension_(values.dimension()),
         out_(out),
-        slots_(count(domain_.shape), -1),
+        slots_(domain_.held_values().size(), -1),
         last_rows_(domain_.mesh.points.size(), -1) {}
 
   void add_all() {
     const Comm& comm = out_.layout.comm();
-    const Range rows = even_share(nodes_.rows(), comm.size(), comm.rank());
-    const std::vector<Member> members = nodes_.members(rows);
-    reserve(members, rows.size());
+    const std::vector<Member> members = nodes_.own_members();
+    reserve(members, std::ssize(nodes_.own_centres()));
     auto first = members.begin();
-    for (Index row = rows.begin; row < rows.end; ++row) {
-      const auto last =
-          std::find_if(first, members.end(), [&](const Member& next) { return next.row != row; });
-      add_row(row, {std::exchange(first, last), last});
+    for (const Index centre : nodes_.own_centres()) {
+      const auto last = std::find_if(first, members.end(),
+                                     [&](const Member& next) { return next.centre != centre; });
+      add_row(centre, {std::exchange(first, last), last});
     }
     add_periodic_outflows();
-    out_.integrate = [matrix = SparseMatrix(comm, integrals_, values_.own.size())](
+    even_out_rows();
+    out_.integrate = [matrix = SparseMatrix(comm, integrals_, domain_.slab().size())](
                          const Slab& scalar, Slab& integrals) {
       matrix.multiply(scalar.values(), integrals.values());
     };
@@ -86,6 +86,19 @@ private:
     out_.rows.reserve(rows);
   }
 
+  /// The ranks own slightly different numbers of rows, and a Slab has even shares.
+  void even_out_rows() {
+    const Comm& comm = domain_.comm();
+    if (comm.size() == 1) return;
+    std::vector<Index> rows;
+    for (const Index centre : nodes_.own_centres()) rows.push_back(nodes_.row(centre));
+    const Route route(comm, out_.balance_shape, rows);
+    out_.divergence = route(std::move(out_.divergence));
+    out_.rows = route(std::move(out_.rows));
+    integrals_ = route(std::move(integrals_));
+    out_.neighbours = to_slabs_of_first(comm, out_.balance_shape, std::move(out_.neighbours));
+  }
+
   Term& term(Index value) {
     if (slots_[value] < 0) {
       slots_[value] = std::ssize(terms_);
@@ -121,7 +134,7 @@ private:
 
   /// Adds the terms of the simplices round a member, and notes the rows of their other corners.
   void add_simplices(const Member& member, std::vector<Index>& neighbours) {
-    const auto& [row, node, share] = member;
+    const auto& [centre, node, share] = member;
     for (const Index s : nodes_.simplices[node]) __builtin_prefetch(&domain_.simplices[s]);
     for (const Index s : nodes_.simplices[node]) {
       const Simplex& simplex = domain_.simplices[s];
@@ -131,8 +144,7 @@ private:
           share * corner_volume(simplex, node, gradients);
       for (int k = 0; k <= dimension_; ++k) {
         const Index corner = simplex.nodes.at(k);
-        if (std::exchange(last_rows_[corner], row) != row &&
-            !values_.is_fixed(nodes_.leaving_side(nodes_.centre(nodes_.row(corner)))))
+        if (std::exchange(last_rows_[corner], centre) != centre && !nodes_.has_fixed_row(corner))
           neighbours.push_back(nodes_.row(corner));
         if (domain_.on_nodes()) {
           Point& flux = term(corner).flux;
@@ -206,26 +218,25 @@ private:
                             nodes_.kind(member.node) == Side::open);
       values_.add_vector(out_.outflow_rows, member.node,
                          member.share / dimension_ * ring_area(domain_.mesh, face, member.node));
-      end_outflow(face.side, member.row);
+      end_outflow(face.side, nodes_.row(member.centre));
     }
     return is_open;
   }
 
-  void add_row(Index row, std::span<const Member> members) {
+  void add_row(Index centre, std::span<const Member> members) {
+    const Index row = nodes_.row(centre);
     // Whatever flows into a dual cell that has no balance flows on through that cell's side.
-    const int leaving_side = nodes_.leaving_side(nodes_.centre(row));
+    const int leaving_side = nodes_.leaving_side(centre);
     const bool has_balance = leaving_side < 0;
     const bool is_on_fixed_side = values_.is_fixed(leaving_side);
-    Discretisation::Row properties{.place = domain_.mesh.points[nodes_.centre(row)],
-                                   .open = !has_balance};
+    Discretisation::Row properties{.place = domain_.mesh.points[centre], .open = !has_balance};
     std::vector<Index> neighbours;
     for (const Member& member : members) {
       add_simplices(member, neighbours);
       if (domain_.on_nodes() && add_faces(member)) properties.open = true;
     }
     if (const std::optional<CellFits>& fits = nodes_.fits()) add_slopes(*fits);
-    std::ranges::sort(neighbours);
-    neighbours.erase(std::unique(neighbours.begin(), neighbours.end()), neighbours.end());
+    make_distinct(neighbours);
     for (const Index other : neighbours) {
       if (other != row && !is_on_fixed_side) out_.neighbours.emplace_back(row, other);
     }
@@ -237,7 +248,7 @@ private:
         continue;
       }
       values_.add_vector(out_.divergence, value, flux);
-      if (volume != 0) integrals_.add(value, volume);
+      if (volume != 0) integrals_.add(domain_.held_values().number(value), volume);
       properties.volume += volume;
       // On a uniform grid the sum of these magnitudes is the volume over the step. With values on
       // cells it is twice that.
@@ -261,7 +272,7 @@ private:
   SparseRows integrals_;
   std::vector<Term> terms_;       ///< The terms of the current row.
   std::vector<Index> slots_;      ///< For each value, its place in `terms_`, or −1.
-  std::vector<Index> last_rows_;  ///< For each node, the last row that it was a neighbour of.
+  std::vector<Index> last_rows_;  ///< For each node, the centre of the last row that it was beside.
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "divfree/geometry/partition/shared_mesh.hpp"
 #include "divfree/operators/discretisation.hpp"
 #include "divfree/operators/mesh/mesh_balances.hpp"
 #include "divfree/operators/mesh/mesh_norm.hpp"
@@ -14,7 +15,7 @@ namespace {
 SparseRows rows_to_values(const MeshValues& values) {
   const MeshDomain& domain = values.domain;
   SparseRows rows;
-  for (Index value = values.own.begin; value < values.own.end; ++value) {
+  for (Index value = 0; value < domain.held_values().size(); ++value) {
     const Index own = domain.on_nodes() ? value : domain.centre_of(value);
     const std::span<const Index> nodes = domain.on_nodes() || domain.has_centres()
                                              ? std::span<const Index>(&own, 1)
@@ -25,7 +26,7 @@ SparseRows rows_to_values(const MeshValues& values) {
     }
     rows.end_row();
   }
-  return rows;
+  return values.to_slabs(std::move(rows));
 }
 
 class MeshPointView final : public PointView {
@@ -53,10 +54,9 @@ private:
 };
 
 /// The Discretisation with the volumes for weights, and without the spreading of held values.
-Discretisation assemble(const Comm& comm, const MeshDomain& domain,
-                        const CorrectionOptions& options) {
+Discretisation assemble(const MeshDomain& domain, const CorrectionOptions& options) {
   const SeamNodes seam(domain.mesh);
-  const MeshValues values(comm, domain, seam);
+  const MeshValues values(domain, seam);
   Discretisation out{
       .layout = values.layout,
       .balance_shape = {values.nodes.rows(), 1, 1},
@@ -78,13 +78,15 @@ Discretisation assemble(const Comm& comm, const MeshDomain& domain,
 
 Discretisation discretise(const Comm& comm, const MeshDomain& domain,
                           const CorrectionOptions& options) {
-  Discretisation result = assemble(comm, domain, options);
+  if (domain.comm().size() != comm.size())
+    return discretise(comm, share_mesh(comm, domain), options);
+  Discretisation result = assemble(domain, options);
   if (options.norm == Norm::points) {
-    const std::vector<double> factors = point_norm_factors(comm, domain);
+    const std::vector<double> factors = point_norm_factors(domain);
     for (std::size_t i = 0; i < result.weights.size(); ++i)
       result.weights[i] *= factors[i % factors.size()];
   }
-  result.spreading.held = mesh_spreading(comm, domain, options);
+  result.spreading.held = mesh_spreading(domain, options);
   return result;
 }
 

@@ -2,7 +2,6 @@
 
 // What the sides of a mesh ask of its nodes, and the control volumes that result.
 
-#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -12,36 +11,21 @@
 
 namespace divfree {
 
-/// A list of items for each of the keys 0, 1, 2 and so on, in compressed storage.
-class Lists {
-public:
-  /// `enumerate` must call its argument with every (key, item). It is run twice: to count, and then
-  /// to fill.
-  Lists(Index keys, const std::function<void(const std::function<void(Index, Index)>&)>& enumerate);
-  [[nodiscard]] std::span<const Index> operator[](Index key) const {
-    return {items_.data() + starts_[key], items_.data() + starts_[key + 1]};
-  }
-
-private:
-  std::vector<Index> starts_;
-  std::vector<Index> items_;
-};
-
 /// The control volumes of a mesh, which are called rows. Each is the median-dual cell of a node,
 /// together with shares of those of any neighbours whose whole velocity is held. If the domain has
-/// centres, those have the rows, and share the nodes. Every rank has the whole of this, and the
-/// same.
+/// centres, those have the rows, and share the nodes. A row belongs to the owner of the node that
+/// it is centred on. Rows are known by their numbers in the whole mesh.
 class MeshNodes {
 public:
   /// A node whose dual cell belongs to a row, wholly or in part.
   struct Member {
-    Index row;
+    Index centre;  ///< The node that the row is centred on.
     Index node;
     double share;
   };
 
   /// The domain must outlive it. Collective.
-  MeshNodes(const Comm& comm, const MeshDomain& domain);
+  explicit MeshNodes(const MeshDomain& domain);
 
   Lists simplices;  ///< The simplices round each node.
   Lists faces;      ///< The boundary faces at each node.
@@ -59,33 +43,36 @@ public:
   /// Set if the domain has centres.
   [[nodiscard]] const std::optional<CellFits>& fits() const { return fits_; }
 
-  [[nodiscard]] Index rows() const { return std::ssize(row_nodes_); }
+  /// How many rows all ranks have.
+  [[nodiscard]] Index rows() const { return total_rows_; }
   /// The row that a node belongs to, or −1 if no cell uses the node. Rows are numbered so that each
   /// rank's even share of them is compact in space.
   [[nodiscard]] Index row(Index node) const { return rows_[node]; }
-  /// The node that a row is centred on.
-  [[nodiscard]] Index centre(Index row) const { return row_nodes_[row]; }
-  /// The members of some rows, in order of row and then of node.
-  [[nodiscard]] std::vector<Member> members(Range wanted_rows) const;
+  /// Whether that row is centred on a node through which flow leaves by a fixed side.
+  [[nodiscard]] bool has_fixed_row(Index node) const { return has_fixed_row_[node] != 0; }
+  /// The nodes that this rank's rows are centred on, in the order of the rows.
+  [[nodiscard]] const std::vector<Index>& own_centres() const { return own_centres_; }
+  /// The members of this rank's rows, in order of row and then of node.
+  [[nodiscard]] std::vector<Member> own_members() const;
 
 private:
   /// Whether slip walls alone leave a node no direction to move in.
   [[nodiscard]] bool is_wall_corner(Index node) const;
-  /// The rows among which a held node's dual cell is shared out.
-  [[nodiscard]] std::vector<Index> rows_sharing(Index held_node) const;
-  /// In these functions, `owners` gives the node on which each node's row is centred, or −1.
-  void give_to_largest_shares(std::vector<Index>& owners) const;
-  void merge_held_nodes(std::vector<Index>& owners) const;
-  void number_rows(const Comm& comm, const std::vector<Index>& owners);
+  /// The centres of the rows among which a held node's dual cell is shared out.
+  [[nodiscard]] std::vector<Index> centres_sharing(Index held_node) const;
+  void give_to_largest_shares();
+  void merge_held_nodes();
+  void number_rows();
 
   const MeshDomain& domain_;
   std::vector<Side> kinds_;
   std::optional<CellFits> fits_;
+  std::vector<Index> centres_;  ///< For each node, the one on which its row is centred, or −1.
+  std::vector<Index> own_centres_;
   std::vector<Index> rows_;
-  std::vector<Index> row_nodes_;
+  std::vector<char> has_fixed_row_;
+  Index total_rows_ = 0;
 };
-
-[[nodiscard]] Lists simplices_by_node(const MeshDomain& domain);
 
 /// For each node, the last of the `wanted` kinds of side that it lies on, or else open.
 [[nodiscard]] std::vector<Side> node_sides(const MeshDomain& domain,

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <utility>
 
-#include "divfree/arrays/flat_layout.hpp"
 #include "divfree/geometry/point_tree.hpp"
 #include "divfree/geometry/rings.hpp"
 #include "divfree/geometry/seam_nodes.hpp"
@@ -37,9 +36,10 @@ double distance_to_face(const MeshDomain& domain, const BoundaryFace& face, Inde
 }
 
 /// Calls visit(i, distance, area) for the faces of one kind of side that are nearest to the i-th of
-/// the values. A node of that kind that has no faces counts as a face with no area.
+/// the targets. A node of that kind that has no faces counts as a face with no area.
 template <class Visit>
-void visit_near_faces(const MeshDomain& domain, Side kind, Range values, const Visit& visit) {
+void visit_near_faces(const MeshDomain& domain, Side kind, const std::vector<Point>& targets,
+                      const Visit& visit) {
   const std::vector<Side> kinds = node_sides(domain, {kind});
   std::vector<Index> wall_nodes;
   std::vector<Point> places;
@@ -62,35 +62,35 @@ void visit_near_faces(const MeshDomain& domain, Side kind, Range values, const V
     }
   });
   const PointTree tree(places);
-  for (Index value = values.begin; value < values.end; ++value) {
-    const Point place = domain.on_nodes() ? domain.mesh.points[domain.mesh.original(value)]
-                                          : domain.position(value);
+  for (Index i = 0; i < std::ssize(targets); ++i) {
+    const Point& place = targets[i];
     // A thin cell is far nearer to the wall than to any of the wall's nodes, so the faces round the
     // two nearest nodes are measured too.
     for (const auto& [to_node, k] : tree.nearest(place, 2, INFINITY)) {
-      if (faces[wall_nodes[k]].empty()) visit(value - values.begin, to_node, Point{});
+      if (faces[wall_nodes[k]].empty()) visit(i, to_node, Point{});
       for (const Index f : faces[wall_nodes[k]]) {
         const BoundaryFace& face = domain.boundary[f];
         const double to_face = distance_to_face(domain, face, wall_nodes[k], place - places[k]);
-        visit(value - values.begin, std::min(to_node, to_face), face.area);
+        visit(i, std::min(to_node, to_face), face.area);
       }
     }
   }
 }
 
-/// The distance from each value to the nearest side of one kind, or infinity if there is none.
-std::vector<double> side_distances(const MeshDomain& domain, Side kind, Range values) {
-  std::vector<double> distances(values.size(), INFINITY);
-  visit_near_faces(domain, kind, values, [&](Index i, double distance, const Point& /*area*/) {
+/// The distance from each target to the nearest side of one kind, or infinity if there is none.
+std::vector<double> side_distances(const MeshDomain& domain, Side kind,
+                                   const std::vector<Point>& targets) {
+  std::vector<double> distances(targets.size(), INFINITY);
+  visit_near_faces(domain, kind, targets, [&](Index i, double distance, const Point& /*area*/) {
     distances[i] = std::min(distances[i], distance);
   });
   return distances;
 }
 
-/// For each value, the mean of `size_of` over the simplices round it, smoothed over the neighbours
-/// on a logarithmic scale.
+/// For each held value, the mean of `size_of` over the simplices round it, smoothed over the
+/// neighbours on a logarithmic scale.
 template <class Size>
-std::vector<double> smoothed_sizes(const MeshDomain& domain, Range values, const Size& size_of) {
+std::vector<double> smoothed_sizes(const MeshDomain& domain, const Size& size_of) {
   const std::size_t nodes = domain.mesh.points.size();
   const auto mean_round_nodes = [&](const auto& of_simplex) {
     std::vector<double> sums(nodes);
@@ -104,6 +104,7 @@ std::vector<double> smoothed_sizes(const MeshDomain& domain, Range values, const
     }
     for (std::size_t node = 0; node < nodes; ++node)
       sums[node] /= std::max(simplex_counts[node], 1);
+    domain.held_points.update(sums);
     return sums;
   };
   const auto mean_of = [](const std::vector<double>& logs, std::span<const Index> some) {
@@ -112,7 +113,7 @@ std::vector<double> smoothed_sizes(const MeshDomain& domain, Range values, const
     return sum / static_cast<double>(some.size());
   };
   std::vector<double> logs = mean_round_nodes(size_of);
-  const double largest = std::ranges::max(logs);
+  const double largest = domain.comm().max(logs.empty() ? 0 : std::ranges::max(logs));
   for (double& value : logs) value = std::log(value > 0 ? value : largest);
   // Simplices round centres reach only half as far.
   const int passes = domain.has_centres() ? 4 * smoothing_passes : smoothing_passes;
@@ -123,7 +124,7 @@ std::vector<double> smoothed_sizes(const MeshDomain& domain, Range values, const
     logs[node] = logs[domain.mesh.original(node)];
 
   std::vector<double> sizes;
-  for (Index value = values.begin; value < values.end; ++value) {
+  for (Index value = 0; value < domain.held_values().size(); ++value) {
     sizes.push_back(std::exp(mean_of(
         logs, domain.on_nodes() ? std::span<const Index>(&value, 1) : domain.mesh.corners(value))));
   }
@@ -145,10 +146,10 @@ double longest_edge(const MeshDomain& domain, const Simplex& simplex) {
 /// this gives a component differs by up to half from the node's own. With the node's own for a
 /// weight, the correction would have a spike there. These are the ratios of the two, for each
 /// component.
-std::vector<double> balanced_shares(const MeshDomain& domain, Range values) {
+std::vector<double> balanced_shares(const MeshDomain& domain, const Route& to_slabs) {
   const Mesh& mesh = domain.mesh;
   const SeamNodes seam(mesh);
-  std::vector<double> shares(2 * values.size());
+  std::vector shares(2, std::vector<double>(mesh.node_count()));
   for (const Simplex& simplex : domain.simplices) {
     const std::array<Point, 4> gradients = integrated_gradients(mesh, simplex);
     const auto corner = [&](int k) { return simplex.nodes.at(k % 3); };
@@ -163,25 +164,25 @@ std::vector<double> balanced_shares(const MeshDomain& domain, Range values) {
       // The radial component is held on the axis, so any weight serves for it there.
       const double girth = mesh.girth(mesh.points[node]);
       seam.for_each_copy(node, [&](Index copy, double share) {
-        if (!values.contains(copy)) return;
-        shares[z * values.size() + copy - values.begin] += share * std::max(ring, own / 10) / 3;
-        shares[(1 - z) * values.size() + copy - values.begin] +=
-            share * (girth > 0 ? girth * domain.volume(simplex) : own) / 3;
+        shares[z][copy] += share * std::max(ring, own / 10) / 3;
+        shares[1 - z][copy] += share * (girth > 0 ? girth * domain.volume(simplex) : own) / 3;
       });
     }
   }
-  const std::vector<double> volumes = domain.volumes(values);
-  for (std::size_t i = 0; i < shares.size(); ++i) {
-    const double volume = volumes[i % volumes.size()];
-    shares[i] = volume > 0 ? shares[i] / volume : 1;
+  std::vector<double> ratios;
+  for (std::vector<double>& component : shares) {
+    std::ranges::transform(component, domain.volumes, component.begin(),
+                           [](double share, double own) { return own > 0 ? share / own : 1; });
+    std::ranges::copy(to_slabs(std::move(component)), std::back_inserter(ratios));
   }
-  return shares;
+  return ratios;
 }
 
 }  // namespace
 
-std::vector<double> point_norm_factors(const Comm& comm, const MeshDomain& domain) {
-  const Range values = FlatLayout(comm, {domain.shape}).own();
+std::vector<double> point_norm_factors(const MeshDomain& domain) {
+  const Comm& comm = domain.comm();
+  const Route to_slabs = domain.to_slabs();
   // Polygons and polyhedra have any number of simplices, so there the whole cell counts.
   // These leave out any girth, so that a value's weight still grows with its radius.
   std::vector<double> cell_volumes(domain.mesh.centres);
@@ -190,30 +191,39 @@ std::vector<double> point_norm_factors(const Comm& comm, const MeshDomain& domai
   const auto volume_of = [&](const Simplex& simplex) {
     return domain.has_centres() ? std::abs(cell_volumes[simplex.cell]) : domain.volume(simplex);
   };
-  const std::vector<double> volumes = smoothed_sizes(domain, values, volume_of);
+  const std::vector<double> volumes = to_slabs(smoothed_sizes(domain, volume_of));
   // Multiplying by the mean volume leaves W with the units of a volume.
-  double mean = 0;
-  for (const Simplex& simplex : domain.simplices)
-    mean += volume_of(simplex) / static_cast<double>(domain.simplices.size());
+  std::array<double, 2> sum_and_count{};
+  for (const Simplex& simplex : domain.simplices) {
+    if (!domain.held_cells().owns(simplex.cell)) continue;
+    sum_and_count[0] += volume_of(simplex);
+    ++sum_and_count[1];
+  }
+  comm.sum_each(sum_and_count);
+  const double mean = sum_and_count[0] / sum_and_count[1];
   const std::size_t count = volumes.size();
   const bool on_rings = domain.mesh.metric.is_axisymmetric() && domain.on_nodes();
   std::vector<double> factors =
-      on_rings ? balanced_shares(domain, values) : std::vector<double>(count, 1);
+      on_rings ? balanced_shares(domain, to_slabs) : std::vector<double>(count, 1);
   for (std::size_t i = 0; i < factors.size(); ++i) factors[i] *= mean / volumes[i % count];
 
   const double body = body_size(domain, node_sides(domain));
   if (body == 0) return factors;
-  const std::vector<double> to_walls = side_distances(domain, Side::noslip, values);
-  const std::vector<double> to_fixed = side_distances(domain, Side::fixed, values);
-  const std::vector<double> own_volumes = domain.volumes(values);
+  std::vector<Point> places = domain.positions();
+  for (Index node = 0; domain.on_nodes() && node < std::ssize(places); ++node)
+    places[node] = domain.mesh.points[domain.mesh.original(node)];
+  places = to_slabs(std::move(places));
+  const std::vector<double> to_walls = side_distances(domain, Side::noslip, places);
+  const std::vector<double> to_fixed = side_distances(domain, Side::fixed, places);
+  const std::vector<double> own_volumes = to_slabs(domain.volumes);
   double furthest = 0;
   for (std::size_t i = 0; i < count; ++i)
     furthest = std::max(furthest, own_volumes[i] > 0 ? std::min(to_walls[i], to_fixed[i]) : 0);
   // The widest gap is twice the greatest distance from a side.
   const double size = std::min(2 * comm.max(furthest), body);
   if (size == 0) return factors;
-  const std::vector<double> lengths = smoothed_sizes(
-      domain, values, [&](const Simplex& simplex) { return longest_edge(domain, simplex); });
+  const std::vector<double> lengths = to_slabs(smoothed_sizes(
+      domain, [&](const Simplex& simplex) { return longest_edge(domain, simplex); }));
   const auto cost = [&](double distance, double flat) {
     return wall_cost(std::hypot(distance, flat), size);
   };
@@ -230,7 +240,7 @@ std::vector<double> point_norm_factors(const Comm& comm, const MeshDomain& domai
     // Noise that stays in the flow towards a wall crosses the rings as a checkerboard, which grows
     // like 1 / r. That flow has no shear to protect, so its cost levels off within two cells.
     visit_near_faces(
-        domain, Side::noslip, values, [&](Index i, double distance, const Point& area) {
+        domain, Side::noslip, places, [&](Index i, double distance, const Point& area) {
           for (const int c : {0, 1}) {
             const double across = length(area) > 0 ? std::pow(area.at(c) / length(area), 2) : 0;
             double& highest = wall_costs[c * count + i];

@@ -87,14 +87,14 @@ std::map<Index, Point> mean_gradient(const MeshDomain& domain, Index cell, Of wh
 
 /// The potential of a flow with a mean rises by the same amount from each node to its image. For
 /// one period, this is the row that gives the mean of those rises.
-Vector mean_rise(const Mesh& mesh, const Period& period, Range nodes) {
+Vector mean_rise(const Mesh& mesh, const Period& period) {
   const auto turns = [&](const Point& step, const Period& along) {
     return std::round(inner(step, along.dual));
   };
   std::map<Index, std::vector<Index>> groups;
   for (const auto& [image, node] : mesh.images)
     groups.try_emplace(node, 1, node).first->second.push_back(image);
-  Vector row(nodes.size());
+  Vector row(mesh.node_count());
   double count = 0;
   for (const auto& [original, group] : groups) {
     for (const Index from : group) {
@@ -105,8 +105,8 @@ Vector mean_rise(const Mesh& mesh, const Period& period, Range nodes) {
         };
         if (!std::ranges::all_of(mesh.periods, is_right)) continue;
         ++count;
-        if (nodes.contains(to)) ++row[to - nodes.begin];
-        if (nodes.contains(from)) --row[from - nodes.begin];
+        ++row[to];
+        --row[from];
       }
     }
   }
@@ -114,14 +114,20 @@ Vector mean_rise(const Mesh& mesh, const Period& period, Range nodes) {
   return row;
 }
 
+/// The array of a potential, with a value for each node.
+struct NodeArray {
+  Index slab_size;
+  Route to_slabs;
+};
+
 /// For each direction, the map from values on nodes to their mean derivative in each cell. On a
 /// seam it takes the mean of a node's copies, after allowing for the rise over each period.
 std::vector<LinearMap> cell_gradients(const Comm& comm, const MeshDomain& domain,
-                                      const SeamNodes& seam, Range nodes, Of what) {
+                                      const SeamNodes& seam, const NodeArray& nodes, Of what) {
   const Mesh& mesh = domain.mesh;
-  const Range own = FlatLayout(comm, {domain.shape}).own();
+  const Route to_cells = domain.to_slabs();
   std::vector<SparseRows> rows(mesh.dimension);
-  for (Index cell = own.begin; cell < own.end; ++cell) {
+  for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
     for (const auto& entry : mean_gradient(domain, cell, what)) {
       seam.for_each_copy(entry.first, [&](Index copy, double share) {
         for (std::size_t a = 0; a < rows.size(); ++a) rows[a].add(copy, share * entry.second.at(a));
@@ -130,34 +136,42 @@ std::vector<LinearMap> cell_gradients(const Comm& comm, const MeshDomain& domain
     for (SparseRows& direction : rows) direction.end_row();
   }
   std::vector<LinearMap> maps;
-  for (const SparseRows& direction : rows)
-    maps.push_back({{comm, direction, nodes.size()}, {}, {}});
+  for (SparseRows& direction : rows) {
+    direction = to_cells(domain.held_nodes().with_numbers(std::move(direction)));
+    maps.push_back({{comm, direction, nodes.slab_size}, {}, {}});
+  }
+  if (mesh.periods.empty()) return maps;
+  Vector radii(mesh.cell_count(), 1);
+  for (Index cell = 0; what != Of::scalar && cell < mesh.cell_count(); ++cell)
+    radii[cell] = mean_radius(domain, cell);
+  radii = to_cells(std::move(radii));
   for (const Period& period : mesh.periods) {
     // A ramp that rises by 1 has the gradient `dual`. The column adds what the matrix misses of it.
     Vector ramp;
-    for (Index node = nodes.begin; node < nodes.end; ++node)
+    for (Index node = 0; node < mesh.node_count(); ++node)
       ramp.push_back(inner(
           mesh.points[mesh.copies.contains(node) ? mesh.copies.at(node) : node] - domain.box[0],
           period.dual));
-    const Vector rise = mean_rise(mesh, period, nodes);
+    ramp = nodes.to_slabs(std::move(ramp));
+    const Vector rise = nodes.to_slabs(mean_rise(mesh, period));
     for (std::size_t a = 0; a < maps.size(); ++a) {
-      Index cell = own.begin;
+      auto radius = radii.begin();
       for (double& entry : maps[a].columns.emplace_back(maps[a].sparse * ramp))
-        entry = period.dual.at(a) / (what == Of::scalar ? 1 : mean_radius(domain, cell++)) - entry;
+        entry = period.dual.at(a) / *radius++ - entry;
       maps[a].rows.push_back(rise);
     }
   }
   return maps;
 }
 
-/// For each corner of each cell, a row that gives the value there less that of the linear function
-/// with the cell's mean value and gradient. Its square weighs about as much as the energy that the
-/// mean gradient misses.
-SparseRows roughness_rows(const MeshDomain& domain, Range cells) {
+/// For each corner of each owned cell, a row that gives the value there less that of the linear
+/// function with the cell's mean value and gradient. Its square weighs about as much as the energy
+/// that the mean gradient misses.
+SparseRows roughness_rows(const MeshDomain& domain) {
   const Mesh& mesh = domain.mesh;
-  const Vector volumes = domain.volumes(cells);
   SparseRows rows;
-  for (Index cell = cells.begin; cell < cells.end; ++cell) {
+  for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
+    if (!domain.held_cells().owns(cell)) continue;
     const std::map<Index, Point> weights = mean_gradient(domain, cell);
     const auto corners = static_cast<double>(weights.size());
     const auto place = [&](Index node) { return mesh.offset(domain.centre_of(cell), node); };
@@ -168,7 +182,7 @@ SparseRows roughness_rows(const MeshDomain& domain, Range cells) {
       radius = std::max(radius, length(place(node)));
     }
     const double scale =
-        std::sqrt(volumes[cell - cells.begin] / corners) / radius / mean_radius(domain, cell);
+        std::sqrt(domain.volumes[cell] / corners) / radius / mean_radius(domain, cell);
     for (const auto& [corner, own_weight] : weights) {
       rows.add(corner, scale);
       for (const auto& [node, weight] : weights)
@@ -181,7 +195,7 @@ SparseRows roughness_rows(const MeshDomain& domain, Range cells) {
 
 FieldMap make_roughness(const Comm& comm, const MeshDomain& domain,
                         const std::vector<Shape>& shapes, Index local_nodes) {
-  SparseRows rows = roughness_rows(domain, FlatLayout(comm, {domain.shape}).own());
+  SparseRows rows = domain.held_nodes().with_numbers(roughness_rows(domain));
   // The rows fill an array with one plane for each rank.
   const auto most = static_cast<Index>(comm.max(static_cast<double>(rows.size())));
   while (rows.size() < most) rows.end_row();
@@ -194,15 +208,14 @@ FieldMap make_roughness(const Comm& comm, const MeshDomain& domain,
 /// The inverse of a preconditioner for the unknowns, which are the original nodes off the boundary.
 /// In 3-D many potentials have the same curl, and only preconditioning by the volumes leads to the
 /// one of least norm. In 2-D the potential is unique, so the operator's own diagonal serves.
-Vector inverse_diagonal(const MeshDomain& domain, Range own) {
-  Vector diagonal(own.size());
+Vector inverse_diagonal(const MeshDomain& domain) {
+  Vector diagonal(domain.mesh.points.size());
   for (const Simplex& simplex : domain.simplices) {
     const double volume = std::abs(signed_volume(domain.mesh, simplex));
     const std::array<Point, 4> slopes = integrated_gradients(domain.mesh, simplex);
     for (int k = 0; k <= domain.mesh.dimension && volume * mean_girth(domain.mesh, simplex) > 0;
          ++k) {
-      if (!own.contains(simplex.nodes.at(k))) continue;
-      diagonal[simplex.nodes.at(k) - own.begin] +=
+      diagonal[simplex.nodes.at(k)] +=
           domain.mesh.dimension == 3
               ? volume
               : inner(slopes.at(k), slopes.at(k)) / volume / mean_girth(domain.mesh, simplex);
@@ -210,42 +223,41 @@ Vector inverse_diagonal(const MeshDomain& domain, Range own) {
   }
   for (double& value : diagonal) value = value > 0 ? 1 / value : 0;
   for (const BoundaryFace& face : domain.boundary) {
-    for (const Index node : domain.corners(face)) {
-      if (own.contains(node)) diagonal[node - own.begin] = 0;
-    }
+    for (const Index node : domain.corners(face)) diagonal[node] = 0;
   }
+  diagonal.resize(domain.mesh.node_count());
   return diagonal;
 }
 
 /// The volume round each node, over any radius. The copies on a seam share it.
-Vector node_volumes(const MeshDomain& domain, const SeamNodes& seam, Range own) {
-  Vector volumes(own.size());
+Vector node_volumes(const MeshDomain& domain, const SeamNodes& seam) {
+  Vector volumes(domain.mesh.points.size());
   // A centre is no node, so the other corners take its part.
   const int corners = domain.mesh.dimension + (domain.has_centres() ? 0 : 1);
   for (const Simplex& simplex : domain.simplices) {
     const double volume = domain.volume(simplex) / corners * domain.mesh.metric.volume(1);
     for (const Index node : domain.corners(simplex)) {
-      seam.for_each_copy(node, [&](Index copy, double share) {
-        if (own.contains(copy)) volumes[copy - own.begin] += share * volume;
-      });
+      seam.for_each_copy(node, [&](Index copy, double share) { volumes[copy] += share * volume; });
     }
   }
+  volumes.resize(domain.mesh.node_count());
   return volumes;
 }
 
 /// Gives each copy of a node the value of its original. On a mesh without a boundary, nothing fixes
 /// the potential's constant, so its mean is taken out.
-LinearMap expansion(const Comm& comm, const MeshDomain& domain, Range own, const Vector& volumes) {
+LinearMap expansion(const Comm& comm, const MeshDomain& domain, const NodeArray& nodes,
+                    const Vector& volumes) {
   SparseRows rows;
-  for (Index node = own.begin; node < own.end; ++node) {
-    rows.add(domain.mesh.original(node), 1);
+  for (Index node = 0; node < domain.mesh.node_count(); ++node) {
+    rows.add(domain.held_nodes().number(domain.mesh.original(node)), 1);
     rows.end_row();
   }
-  LinearMap map{{comm, rows, own.size()}, {}, {}};
+  LinearMap map{{comm, nodes.to_slabs(std::move(rows)), nodes.slab_size}, {}, {}};
   if (!domain.boundary.empty()) return map;
   const double total = comm.sum(std::reduce(volumes.begin(), volumes.end()));
   map.rows.push_back(map.sparse.transposed_times(volumes));
-  map.columns.emplace_back(own.size(), -1 / total);
+  map.columns.emplace_back(nodes.slab_size, -1 / total);
   return map;
 }
 
@@ -254,11 +266,13 @@ LinearMap expansion(const Comm& comm, const MeshDomain& domain, Range own, const
 Potentials make_potentials(const Comm& comm, const MeshDomain& domain, const Shape& node_shape) {
   const int dimension = domain.mesh.dimension;
   const SeamNodes seam(domain.mesh);
-  const Range own = FlatLayout(comm, {node_shape}).own();
-  const std::vector<LinearMap> gradients = cell_gradients(comm, domain, seam, own, Of::scalar);
+  const NodeArray nodes{FlatLayout(comm, {node_shape}).own().size(),
+                        domain.held_nodes().to_slabs(node_shape)};
+  const std::vector<LinearMap> gradients = cell_gradients(comm, domain, seam, nodes, Of::scalar);
   const std::vector<LinearMap> of_curl =
-      domain.mesh.metric.is_curved() ? cell_gradients(comm, domain, seam, own, Of::stokes_function)
-                                     : gradients;
+      domain.mesh.metric.is_curved()
+          ? cell_gradients(comm, domain, seam, nodes, Of::stokes_function)
+          : gradients;
   const std::vector shapes(dimension == 3 ? 3 : 1, node_shape);
   const std::vector cell_shapes(dimension, domain.shape);
   Potentials result{.curl = {shapes, cell_shapes, {}},
@@ -268,11 +282,12 @@ Potentials make_potentials(const Comm& comm, const MeshDomain& domain, const Sha
     result.curl.terms.push_back(of_curl[axis].term(from, to, sign));
   for (int a = 0; a < dimension; ++a)
     result.negative_gradient.terms.push_back(gradients[a].term(0, a, -1));
-  if (domain.has_centres()) result.roughness = make_roughness(comm, domain, shapes, own.size());
+  if (domain.has_centres())
+    result.roughness = make_roughness(comm, domain, shapes, nodes.slab_size);
 
-  const Vector volumes = node_volumes(domain, seam, own);
-  const Vector inverse = inverse_diagonal(domain, own);
-  const LinearMap expand = expansion(comm, domain, own, volumes);
+  const Vector volumes = nodes.to_slabs(node_volumes(domain, seam));
+  const Vector inverse = nodes.to_slabs(inverse_diagonal(domain));
+  const LinearMap expand = expansion(comm, domain, nodes, volumes);
   for (int c = 0; c < std::ssize(shapes); ++c) {
     result.expand.terms.push_back(expand.term(c, c));
     std::ranges::copy(volumes, result.volumes.emplace_back(comm, node_shape).values().begin());

@@ -21,8 +21,11 @@ using namespace vector3;
 /// space that would be huge, so it is limited to five times the body's size.
 double gap_width(const MeshDomain& domain, const std::vector<Side>& kinds) {
   double volume = 0;
-  for (const Simplex& simplex : domain.simplices)
-    volume += std::abs(signed_volume(domain.mesh, simplex));
+  for (const Simplex& simplex : domain.simplices) {
+    if (domain.held_cells().owns(simplex.cell))
+      volume += std::abs(signed_volume(domain.mesh, simplex));
+  }
+  volume = domain.comm().sum(volume);
   double area = 0;
   for (const BoundaryFace& face : domain.boundary)
     area += kinds[face.nodes[0]] != Side::open && kinds[face.nodes[1]] != Side::open
@@ -35,6 +38,38 @@ double gap_width(const MeshDomain& domain, const std::vector<Side>& kinds) {
 std::span<const Index> nodes_of(const MeshDomain& domain, const Index& value) {
   return domain.on_nodes() ? std::span<const Index>(&value, 1) : domain.mesh.corners(value);
 }
+
+/// Makes matrices from rows that were written for the held points or the held values.
+class Matrices {
+public:
+  explicit Matrices(const MeshDomain& domain)
+      : shape{domain.held_points.total(), 1, 1},
+        domain_(domain),
+        points_(FlatLayout(domain.comm(), {shape}).own().size()),
+        route_(domain.held_points.to_slabs(shape)) {}
+
+  /// That of an array with a value for each point.
+  const Shape shape;
+
+  [[nodiscard]] SparseMatrix to_points(SparseRows rows, Index local_columns) const {
+    return {domain_.comm(), route_(std::move(rows)), local_columns};
+  }
+  [[nodiscard]] SparseMatrix values_to_points(SparseRows rows) const {
+    return to_points(domain_.held_values().with_numbers(std::move(rows)), domain_.slab().size());
+  }
+  [[nodiscard]] SparseMatrix points_to_points(SparseRows rows) const {
+    return to_points(domain_.held_points.with_numbers(std::move(rows)), points_);
+  }
+  [[nodiscard]] SparseMatrix points_to_values(SparseRows rows) const {
+    return {domain_.comm(), domain_.to_slabs()(domain_.held_points.with_numbers(std::move(rows))),
+            points_};
+  }
+
+private:
+  const MeshDomain& domain_;
+  Index points_;  ///< In this rank's slab.
+  Route route_;
+};
 
 /// Writes the rows of one SpreadingStep. The unknowns are the values of e at the nodes. On a side
 /// that holds values e is known, so it moves to the right-hand side of its neighbours' equations,
@@ -54,7 +89,8 @@ public:
   /// on its diagonal.
   void add_equation(Index node, double pull = 0) {
     double volume = 0;
-    for (const Index s : kinds_[node] == Side::open ? simplices_[node] : std::span<const Index>()) {
+    const bool is_unknown = kinds_[node] == Side::open && domain_.held_points.owns(node);
+    for (const Index s : is_unknown ? simplices_[node] : std::span<const Index>()) {
       const Simplex& simplex = domain_.simplices[s];
       const std::span<const Index> corners = domain_.corners(simplex);
       const std::array<Point, 4> gradients = integrated_gradients(domain_.mesh, simplex);
@@ -115,21 +151,19 @@ private:
   Lists simplices_;
 };
 
-void add_steps(std::vector<SpreadingStep>& steps, const Comm& comm, const MeshDomain& domain,
+void add_steps(std::vector<SpreadingStep>& steps, const MeshDomain& domain,
                const CorrectionOptions& options, const std::vector<Side>& kinds) {
   if (std::ranges::none_of(kinds, [&](Side kind) { return options.spreads_from(kind); })) return;
-  const Shape node_shape{std::ssize(domain.mesh.points), 1, 1};
-  const Range nodes = FlatLayout(comm, {node_shape}).own();
-  const Range values = FlatLayout(comm, {domain.shape}).own();
   MeshSpreading rows(domain, options, kinds, gap_width(domain, kinds));
-  for (Index node = nodes.begin; node < nodes.end; ++node) rows.add_equation(node);
-  for (Index value = values.begin; value < values.end; ++value) rows.add_value(value);
+  for (Index node = 0; node < domain.held_points.size(); ++node) rows.add_equation(node);
+  for (Index value = 0; value < domain.held_values().size(); ++value) rows.add_value(value);
 
-  const SlabMap read(SparseMatrix(comm, rows.read, values.size()));
-  const SparseMatrix system(comm, rows.system, nodes.size());
-  const SlabMap extend(SparseMatrix(comm, rows.extend, nodes.size()));
+  const Matrices matrices(domain);
+  const SlabMap read(matrices.values_to_points(std::move(rows.read)));
+  const SparseMatrix system = matrices.points_to_points(std::move(rows.system));
+  const SlabMap extend(matrices.points_to_values(std::move(rows.extend)));
   for (int c = 0; c < domain.mesh.dimension; ++c)
-    steps.push_back({c, node_shape, read, system, extend});
+    steps.push_back({c, matrices.shape, read, system, extend});
 }
 
 /// Gives the kind wall to the nodes of the axis of symmetry, or else to those of the other slip
@@ -173,7 +207,7 @@ double read_radial_flow(SparseRows& read, const MeshValues& values, Index node) 
   return pull;
 }
 
-/// For each component, the rows that take e at the nodes to a radial flow at this rank's values.
+/// For each component, the rows that take e at the nodes to a radial flow at the held values.
 /// Near a slip wall that flow turns along the wall.
 std::array<SparseRows, 2> radial_flow_along_walls(const MeshValues& values) {
   const MeshDomain& domain = values.domain;
@@ -191,7 +225,7 @@ std::array<SparseRows, 2> radial_flow_along_walls(const MeshValues& values) {
   const PointTree tree(places);
   const double reach = spreading_length * gap_width(domain, slip);
   std::array<SparseRows, 2> rows;
-  for (Index value = values.own.begin; value < values.own.end; ++value) {
+  for (Index value = 0; value < domain.held_values().size(); ++value) {
     const std::span<const Index> nodes = nodes_of(domain, value);
     for (const Index copy : nodes) {
       const Index node = domain.mesh.original(copy);
@@ -209,7 +243,7 @@ std::array<SparseRows, 2> radial_flow_along_walls(const MeshValues& values) {
 
 }  // namespace
 
-std::vector<SpreadingStep> mesh_spreading(const Comm& comm, const MeshDomain& domain,
+std::vector<SpreadingStep> mesh_spreading(const MeshDomain& domain,
                                           const CorrectionOptions& options) {
   std::vector<SpreadingStep> steps;
   if (domain.on_nodes()) {
@@ -223,11 +257,11 @@ std::vector<SpreadingStep> mesh_spreading(const Comm& comm, const MeshDomain& do
     for (std::size_t node = 0; node < slip.size(); ++node) {
       if (axis[node] == Side::wall && others[node] == Side::open) slip[node] = Side::open;
     }
-    add_steps(steps, comm, domain, options, slip);
+    add_steps(steps, domain, options, slip);
   }
   const std::vector<Side> kinds = node_sides(domain);
   if (domain.on_nodes() || (options.spread.fixed && std::ranges::count(kinds, Side::fixed) > 0))
-    add_steps(steps, comm, domain, options, kinds);
+    add_steps(steps, domain, options, kinds);
   return steps;
 }
 
@@ -238,23 +272,23 @@ std::vector<SpreadingStep> axis_leak_spreading(const MeshValues& values,
   const std::vector<Side> axis = wall_nodes(domain, true);
   if (std::ranges::count(axis, Side::wall) == 0) return {};
   const Comm& comm = values.layout.comm();
-  const Shape node_shape{std::ssize(axis), 1, 1};
-  const Range nodes = FlatLayout(comm, {node_shape}).own();
   // Only the system of these rows is used, so e is 0 on no-slip and fixed sides.
   MeshSpreading rows(domain, options, node_sides(domain), gap_width(domain, axis));
   SparseRows flows;
-  for (Index node = nodes.begin; node < nodes.end; ++node) {
+  for (Index node = 0; node < domain.held_points.size(); ++node) {
     rows.add_equation(node, axis[node] == Side::wall ? read_radial_flow(flows, values, node) : 0);
     flows.end_row();
   }
   const Range balances = even_share(values.nodes.rows(), comm.size(), comm.rank());
-  const SlabMap read(SparseMatrix(comm, flows, balances.size()));
-  const SparseMatrix system(comm, rows.system, nodes.size());
-  const std::array<SparseRows, 2> extend = radial_flow_along_walls(values);
+  const Matrices matrices(domain);
+  const SlabMap read(matrices.to_points(std::move(flows), balances.size()));
+  const SparseMatrix system = matrices.points_to_points(std::move(rows.system));
+  std::array<SparseRows, 2> extend = radial_flow_along_walls(values);
   std::vector<SpreadingStep> steps;
-  for (const int c : {0, 1})
-    steps.push_back(
-        {c, node_shape, read, system, SlabMap(SparseMatrix(comm, extend.at(c), nodes.size()))});
+  for (const int c : {0, 1}) {
+    steps.push_back({c, matrices.shape, read, system,
+                     SlabMap(matrices.points_to_values(std::move(extend.at(c))))});
+  }
   return steps;
 }
 

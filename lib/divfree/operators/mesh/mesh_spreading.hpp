@@ -11,7 +11,7 @@ namespace divfree {
 
 /// The steps that spread a mismatch from the sides of a mesh. They solve the equation of
 /// spreading.hpp with linear finite elements. Collective.
-[[nodiscard]] std::vector<SpreadingStep> mesh_spreading(const Comm& comm, const MeshDomain& domain,
+[[nodiscard]] std::vector<SpreadingStep> mesh_spreading(const MeshDomain& domain,
                                                         const CorrectionOptions& options);
 
 /// The steps that spread a radial flow out of an axis of symmetry, which shows as an imbalance of

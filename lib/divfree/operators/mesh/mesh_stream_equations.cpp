@@ -7,26 +7,24 @@
 namespace divfree {
 namespace {
 
-/// For each of these nodes, the corners whose mean gives its value. That is the node itself, unless
+/// For each node, the corners whose mean gives its value. That is the node itself, unless
 /// it lies between the corners of a cell or is a copy on a seam. A node that is in no cell has
 /// none.
-std::vector<std::vector<Index>> corners_of_nodes(const Mesh& mesh, Range nodes) {
-  std::vector<std::vector<Index>> corners(nodes.size());
+std::vector<std::vector<Index>> corners_of_nodes(const Mesh& mesh) {
+  std::vector<std::vector<Index>> corners(mesh.node_count());
   for (Index cell = 0; cell < mesh.cell_count(); ++cell) {
     const std::span<const Index> members = mesh.cell(cell);
     for (std::size_t k = 0; k < members.size(); ++k) {
-      if (!nodes.contains(members[k]) || !corners[members[k] - nodes.begin].empty()) continue;
+      if (!corners[members[k]].empty()) continue;
       if (is_polytope(mesh.types[cell])) {
-        corners[members[k] - nodes.begin] = {members[k]};
+        corners[members[k]] = {members[k]};
         continue;
       }
       for (const int corner : shape_of(mesh.types[cell]).nodes[k])
-        corners[members[k] - nodes.begin].push_back(members[corner]);
+        corners[members[k]].push_back(members[corner]);
     }
   }
-  for (const auto& [copy, node] : mesh.copies) {
-    if (nodes.contains(copy)) corners[copy - nodes.begin] = {node};
-  }
+  for (const auto& [copy, node] : mesh.copies) corners[copy] = {node};
   return corners;
 }
 
@@ -34,41 +32,43 @@ StreamEquations on_triangles(const Comm& comm, const MeshDomain& domain, const S
   const Mesh& mesh = domain.mesh;
   StreamEquations out{node_shape, {comm, std::vector(2, domain.shape)}};
   // All the nodes of a wall share the unknown of the wall's first node.
-  DisjointSets unknowns(count(node_shape));
+  const HeldItems& nodes = domain.held_nodes();
+  DisjointSets unknowns(nodes.size());
   for (const BoundaryFace& face : domain.boundary) {
     if (is_wall(domain.sides[face.side].kind)) unknowns.join(face.nodes[0], face.nodes[1]);
   }
   DisjointSets pieces = unknowns;
-  const Range cells = FlatLayout(comm, {domain.shape}).own();
   const std::vector<CurlTerm> curl = curl_terms(curl_directions(mesh));
   for (const Simplex& simplex : domain.simplices) {
     const double area = signed_volume(mesh, simplex);
     if (area == 0) continue;
     for (const Index node : domain.corners(simplex)) pieces.join(simplex.nodes[0], node);
-    if (!cells.contains(simplex.cell)) continue;
+    if (!domain.held_cells().owns(simplex.cell)) continue;
     const std::array<Point, 4> gradients = stream_gradients(mesh, simplex);
     const double radius = mean_girth(mesh, simplex) / mesh.metric.volume(1);
     const double root = std::sqrt(std::abs(area) * radius);
     for (const auto& [from, to, axis, sign] : curl) {
       for (int k = 0; k < 3; ++k) {
-        out.differences.add(unknowns.find(simplex.nodes.at(k)),
+        out.differences.add(nodes.number(unknowns.find(simplex.nodes.at(k))),
                             root * sign * gradients.at(k).at(axis) / (area * radius));
       }
-      out.fluxes.add(out.flow.number(to, simplex.cell), root);
+      out.fluxes.add(out.flow.number(to, mesh.cell_number(simplex.cell)), root);
       out.end_equation();
     }
   }
-  const Range own = FlatLayout(comm, {node_shape}).own();
-  const std::vector<std::vector<Index>> corners = corners_of_nodes(mesh, own);
-  for (Index node = own.begin; node < own.end; ++node) {
+  const std::vector<Index> first_nodes = nodes.merge_sets(std::move(pieces));
+  const std::vector<std::vector<Index>> corners = corners_of_nodes(mesh);
+  for (Index node = 0; node < nodes.size(); ++node) {
     // Each connected piece of the mesh has a free constant, which is set to zero. So are the unused
     // unknowns of a wall's other nodes.
-    if (pieces.find(node) == node || unknowns.find(node) != node) out.set_to_zero(node);
-    const std::vector<Index>& sources = corners[node - own.begin];
-    for (const Index corner : sources)
-      out.to_points.add(unknowns.find(corner), 1 / static_cast<double>(sources.size()));
+    const Index number = nodes.number(node);
+    if (nodes.owns(node) && (first_nodes[node] == number || unknowns.find(node) != node))
+      out.set_to_zero(number);
+    for (const Index corner : corners[node])
+      out.to_points.add(unknowns.find(corner), 1 / static_cast<double>(corners[node].size()));
     out.to_points.end_row();
   }
+  out.to_points = nodes.to_slabs(node_shape)(nodes.with_numbers(std::move(out.to_points)));
   return out;
 }
 

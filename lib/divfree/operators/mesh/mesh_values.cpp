@@ -12,16 +12,17 @@ namespace divfree {
 using namespace vector3;
 using Role = Discretisation::Role;
 
-MeshValues::MeshValues(const Comm& comm, const MeshDomain& mesh_domain, const SeamNodes& seam)
+MeshValues::MeshValues(const MeshDomain& mesh_domain, const SeamNodes& seam)
     : domain(mesh_domain),
-      nodes(comm, domain),
-      layout(comm, std::vector(domain.mesh.dimension, domain.shape)),
-      own(layout.positions(0)),
+      nodes(domain),
+      layout(domain.comm(), std::vector(domain.mesh.dimension, domain.shape)),
+      to_slabs(domain.to_slabs()),
       seam_(seam) {}
 
 void MeshValues::add_vector(SparseRows& rows, Index value, const Point& weights) const {
   const auto add = [&](Index copy, double share) {
-    for (int c = 0; c < dimension(); ++c) rows.add(layout.number(c, copy), share * weights.at(c));
+    const Index number = domain.held_values().number(copy);
+    for (int c = 0; c < dimension(); ++c) rows.add(layout.number(c, number), share * weights.at(c));
   };
   if (!domain.on_nodes()) return add(value, 1);
   seam_.for_each_copy(value, add);
@@ -39,6 +40,7 @@ void MeshValues::add_functionals(Discretisation::Functionals& functionals, Index
 /// In a cell that touches a fixed side, the component that carries flux through that side is held.
 void MeshValues::hold_cells(Discretisation::Functionals& fixed_normals) const {
   const Mesh& mesh = domain.mesh;
+  const Range own = domain.held_cells().within(domain.slab());
   std::map<Index, std::map<int, Point>> directions;  // They are filed by cell and then by side.
   for (const Simplex& simplex : domain.simplices) {
     for (int k = 0; k <= dimension() && own.contains(simplex.cell); ++k) {
@@ -63,6 +65,8 @@ void MeshValues::hold_cells(Discretisation::Functionals& fixed_normals) const {
 }
 
 void MeshValues::add_seam_means(Discretisation& out) const {
+  const Range slab = domain.slab();
+  const Range own = domain.held_values().within(slab);
   for (int c = 0; c < dimension(); ++c) {
     Point unit{};
     unit.at(c) = 1;
@@ -70,23 +74,26 @@ void MeshValues::add_seam_means(Discretisation& out) const {
       if (!domain.on_nodes() || !seam_.contains(value)) continue;
       add_vector(out.seam_means, value, unit);
       out.seam_means.end_row();
-      out.seam_values.push_back(c * own.size() + value - own.begin);
+      out.seam_values.push_back(c * slab.size() + domain.held_values().number(value) - slab.begin);
     }
   }
 }
 
 void MeshValues::describe(Discretisation& out) const {
   const std::vector<Point>& points = domain.mesh.points;
-  const std::vector<double> volumes = domain.volumes(own);
+  const std::vector<double> volumes = to_slabs(domain.volumes);
   std::vector<Role> roles;
+  for (const double volume : volumes) roles.push_back(volume == 0 ? Role::ignored : Role::free);
+  // Only values in the skin can be held, and every rank has those.
+  const Range slab = domain.slab();
+  const Range own = domain.held_values().within(slab);
   std::vector<Point> fixed_places;
   for (Index value = own.begin; value < own.end; ++value) {
     const Side held = domain.on_nodes() ? nodes.kind(domain.mesh.original(value)) : Side::open;
-    roles.push_back(volumes[value - own.begin] == 0 ? Role::ignored
-                    : held == Side::noslip          ? Role::zero
-                    : held == Side::fixed           ? Role::fixed
-                                                    : Role::free);
-    if (roles.back() == Role::fixed) fixed_places.push_back(points[value]);
+    Role& role = roles[domain.held_values().number(value) - slab.begin];
+    if (role == Role::free && held == Side::noslip) role = Role::zero;
+    if (role == Role::free && held == Side::fixed) role = Role::fixed;
+    if (role == Role::fixed) fixed_places.push_back(points[value]);
     if (domain.on_nodes() && held != Side::noslip)
       add_functionals(out.wall_normals, value, nodes.wall_normals(value), points[value]);
   }

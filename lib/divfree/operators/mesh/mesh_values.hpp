@@ -6,18 +6,18 @@
 
 namespace divfree {
 
-/// The values of a vector field on a mesh. Here a `value` is the number of a node or of a cell,
+/// The values of a vector field on a mesh. Here a `value` is a held node or a held cell,
 /// whichever the field sits on, and has one entry in each component.
 class MeshValues {
 public:
   /// The domain and the seam must outlive it. Collective.
-  MeshValues(const Comm& comm, const MeshDomain& mesh_domain, const SeamNodes& seam);
+  MeshValues(const MeshDomain& mesh_domain, const SeamNodes& seam);
 
   const MeshDomain& domain;
   const MeshNodes nodes;
   const FlatLayout layout;
-  /// The values that this rank holds.
-  const Range own;
+  /// Takes what is found for the held values to the slabs of a field.
+  const Route to_slabs;
 
   [[nodiscard]] int dimension() const { return domain.mesh.dimension; }
   /// Whether a side is fixed. Its index may be −1, as MeshNodes::leaving_side gives.
@@ -28,7 +28,7 @@ public:
   /// Adds the inner product of a value's vector with `weights` to a row. On a seam, the value is
   /// the mean of its copies.
   void add_vector(SparseRows& rows, Index value, const Point& weights) const;
-  /// Fills in the volumes, the roles, the held functionals and the seams of this rank's values.
+  /// Fills in the volumes, the roles, the held functionals and the seams of this rank's slab.
   void describe(Discretisation& out) const;
 
 private:

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "divfree/base/error.hpp"
+#include "divfree/base/lockstep.hpp"
 #include "divfree/io/documents/view.hpp"
 #include "divfree/io/infer.hpp"
 #include "divfree/io/input_files.hpp"
@@ -122,6 +123,7 @@ Record first_record(const Comm& world, const CommonOptions& options) {
 std::vector<InputField> find_inputs(const Comm& world, CommonOptions& options) {
   const MemoryLimit memory(world);
   const auto meshes = std::make_shared<MeshFiles>();
+  meshes->cache.comm = world;
   options.read.frames_selected = !options.frames.empty();
   const auto describe = [&](const Scope& scope, ReadOptions read, const FieldSpec* earlier) {
     try {
@@ -143,7 +145,7 @@ std::vector<InputField> find_inputs(const Comm& world, CommonOptions& options) {
     }
   };
   std::vector<InputField> inputs;
-  world.fail_together([&] {
+  fail_together_in_steps(world, [&] {
     choose_groups(options);
     inputs = walk_inputs(
         options, {[&](const Scope& scope) { return with_field(scope, options.read); }, describe});
