@@ -142,6 +142,11 @@ std::vector<Simplex> split_cells(const Mesh& mesh, bool corners_only) {
       continue;
     }
     const CellType type = corners_only ? shape_of(mesh.types[cell]).linear : mesh.types[cell];
+    if (type == CellType::triangle || type == CellType::tetrahedron) {
+      Simplex& simplex = simplices.emplace_back(Simplex{{-1, -1, -1, -1}, cell});
+      std::ranges::copy(mesh.cell(cell).first(mesh.dimension + 1), simplex.nodes.begin());
+      continue;
+    }
     for (const Part& part : parts_of(type)) split_part(mesh, cell, part, simplices);
   }
   return simplices;

@@ -72,6 +72,10 @@ public:
         owners_(share_by_bisection(comm, portion.points)),
         home_{.dimension = portion.dimension, .points = portion.points},
         parcels_(comm.size()) {
+    // Growing the parcels would touch twice their memory.
+    std::vector<std::size_t> words(comm.size());
+    for (const Index node : portion.nodes) words[owners_[node]] += 3;
+    for (int rank = 0; rank < comm.size(); ++rank) parcels_[rank].reserve(words[rank]);
     std::vector<Index> latest(comm.size(), -1);
     for (Index cell = 0; cell < portion.cell_count(); ++cell) {
       for (const Index node : portion.cell(cell)) {

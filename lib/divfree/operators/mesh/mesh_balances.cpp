@@ -241,13 +241,18 @@ private:
       if (other != row && !is_on_fixed_side) out_.neighbours.emplace_back(row, other);
     }
 
+    // In this order, most rows need no sorting.
+    std::ranges::sort(terms_, {}, &Term::value);
+    for (int c = 0; has_balance && c < dimension_; ++c) {
+      for (const Term& term : terms_)
+        values_.add_component(out_.divergence, c, term.value, term.flux.at(c));
+    }
     for (const auto& [value, flux, volume, slope_fluxes] : terms_) {
       slots_[value] = -1;
       if (!has_balance) {
         values_.add_vector(out_.outflow_rows, value, -1.0 * flux);
         continue;
       }
-      values_.add_vector(out_.divergence, value, flux);
       if (volume != 0) integrals_.add(domain_.held_values().number(value), volume);
       properties.volume += volume;
       // On a uniform grid the sum of these magnitudes is the volume over the step. With values on

@@ -83,7 +83,8 @@ public:
         options_(options),
         kinds_(std::move(kinds)),
         length_(spreading_length * gap),
-        simplices_(simplices_by_node(domain)) {}
+        simplices_(simplices_by_node(domain)),
+        stiffnesses_(domain.mesh.points.size()) {}
 
   /// Adds the node's row of e / ℓ² − ∇²e = 0, with a lumped mass matrix, and with `pull` more
   /// on its diagonal.
@@ -99,14 +100,21 @@ public:
       volume += size / static_cast<double>(corners.size());
       const Point& own = gradients.at(std::ranges::find(corners, node) - corners.begin());
       for (std::size_t k = 0; k < corners.size(); ++k) {
-        const double stiffness = inner(own, gradients.at(k)) / size;
-        if (kinds_[corners[k]] == Side::open) {
-          system.add(corners[k], stiffness);
-        } else {
-          add_mismatch(read, corners[k], -stiffness);
-        }
+        double& stiffness = stiffnesses_[corners[k]];
+        if (stiffness == 0) neighbours_.push_back(corners[k]);
+        stiffness += inner(own, gradients.at(k)) / size;
       }
     }
+    make_distinct(neighbours_);
+    for (const Index other : neighbours_) {
+      const double stiffness = std::exchange(stiffnesses_[other], 0);
+      if (kinds_[other] == Side::open) {
+        system.add(other, stiffness);
+      } else {
+        add_mismatch(read, other, -stiffness);
+      }
+    }
+    neighbours_.clear();
     // Where cells are coarse, four times their size takes the place of ℓ, so that e has no jump.
     const double size = std::pow(volume, 1.0 / domain_.mesh.dimension);
     system.add(node, volume > 0 ? volume / std::pow(std::max(length_, 4 * size), 2) + pull : 1);
@@ -149,6 +157,9 @@ private:
   std::vector<Side> kinds_;
   double length_;  ///< ℓ
   Lists simplices_;
+  /// The nodes of the current row, and for every node its entry there.
+  std::vector<Index> neighbours_;
+  std::vector<double> stiffnesses_;
 };
 
 void add_steps(std::vector<SpreadingStep>& steps, const MeshDomain& domain,

@@ -19,13 +19,17 @@ MeshValues::MeshValues(const MeshDomain& mesh_domain, const SeamNodes& seam)
       to_slabs(domain.to_slabs()),
       seam_(seam) {}
 
-void MeshValues::add_vector(SparseRows& rows, Index value, const Point& weights) const {
+void MeshValues::add_component(SparseRows& rows, int c, Index value, double weight) const {
+  if (weight == 0) return;
   const auto add = [&](Index copy, double share) {
-    const Index number = domain.held_values().number(copy);
-    for (int c = 0; c < dimension(); ++c) rows.add(layout.number(c, number), share * weights.at(c));
+    rows.add(layout.number(c, domain.held_values().number(copy)), share * weight);
   };
   if (!domain.on_nodes()) return add(value, 1);
   seam_.for_each_copy(value, add);
+}
+
+void MeshValues::add_vector(SparseRows& rows, Index value, const Point& weights) const {
+  for (int c = 0; c < dimension(); ++c) add_component(rows, c, value, weights.at(c));
 }
 
 void MeshValues::add_functionals(Discretisation::Functionals& functionals, Index value,

@@ -28,6 +28,7 @@ public:
   /// Adds the inner product of a value's vector with `weights` to a row. On a seam, the value is
   /// the mean of its copies.
   void add_vector(SparseRows& rows, Index value, const Point& weights) const;
+  void add_component(SparseRows& rows, int c, Index value, double weight) const;
   /// Fills in the volumes, the roles, the held functionals and the seams of this rank's slab.
   void describe(Discretisation& out) const;
 
