@@ -9,6 +9,9 @@ target_link_libraries(interrupter PRIVATE MPI::MPI_CXX)
 add_executable(leak leak.cpp)
 target_link_libraries(leak PRIVATE divfree::core hdf5::hdf5 PkgConfig::PETSC)
 
+add_executable(mesh_portions mesh_portions.cpp)
+target_link_libraries(mesh_portions PRIVATE divfree::divfree hdf5::hdf5)
+
 # The programs' own sources, each with its main under another name.
 file(GLOB mains CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/apps/*.cpp)
 list(FILTER mains EXCLUDE REGEX "command_line.cpp$")

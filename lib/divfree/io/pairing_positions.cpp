@@ -19,7 +19,7 @@ using Positions = std::array<std::vector<double>, 3>;
 
 Positions of_mesh(const fs::path& file) {
   Positions positions;
-  for (const auto& point : read_mesh_file(file).mesh.points) {
+  for (const auto& point : read_mesh_points(file)) {
     for (int a = 0; a < 3; ++a) positions[a].push_back(point[a]);
   }
   return positions;

@@ -10,26 +10,10 @@
 #include "divfree/io/text.hpp"
 
 namespace divfree::documents {
-namespace {
 
 namespace fs = std::filesystem;
 
-template <class Value>
-std::size_t hash_of(const std::vector<Value>& values) {
-  return std::hash<std::string_view>()(
-      {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)});
-}
-
-}  // namespace
-
 const char* group_of(Centre centre) { return centre == Centre::node ? "PointData" : "CellData"; }
-
-MeshOutline MeshOutline::of(const Mesh& mesh) {
-  std::vector<Index> nodes = mesh.nodes;
-  for (Index k = 0; k < mesh.cell_count(); ++k)
-    std::sort(nodes.begin() + mesh.starts[k], nodes.begin() + mesh.starts[k + 1]);
-  return {std::ssize(mesh.points), mesh.cell_count(), hash_of(mesh.points), hash_of(nodes)};
-}
 
 void Contents::add(const Array& array) {
   const auto known = std::ranges::find_if(arrays, [&](const Array& other) {

@@ -13,7 +13,7 @@
 
 #include "divfree/base/error.hpp"
 #include "divfree/base/number_type.hpp"
-#include "divfree/io/mesh/mesh_builder.hpp"
+#include "divfree/io/mesh/mesh_outline.hpp"
 
 namespace divfree::documents {
 
@@ -29,19 +29,6 @@ struct Array {
 
 /// "PointData" or "CellData".
 [[nodiscard]] const char* group_of(Centre centre);
-
-/// What is kept of a mesh to tell it from others.
-struct MeshOutline {
-  Index nodes = 0;
-  Index cells = 0;
-  /// Hashes of the nodes' positions, and of the set of nodes of each cell in turn.
-  std::size_t positions = 0;
-  std::size_t numbering = 0;
-
-  [[nodiscard]] static MeshOutline of(const Mesh& mesh);
-  [[nodiscard]] Index rows(Centre centre) const { return centre == Centre::node ? nodes : cells; }
-  bool operator==(const MeshOutline&) const = default;
-};
 
 /// All that a document holds, short of the values and the mesh.
 struct Contents {

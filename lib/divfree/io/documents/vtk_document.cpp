@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "divfree/io/documents/vtu_cells.hpp"
 #include "divfree/io/mesh/named_sides.hpp"
 
 namespace divfree::documents {
@@ -19,8 +20,8 @@ void note_arrays(const VtkFile& file, pugi::xml_node piece, Centre centre, Conte
     if (!type || name.empty() || is_ghost_array(name) || is_side_array(name)) continue;
     const Index components = components_of(array);
     // Memory is set aside by the shape, so one that seems too large for the file is checked now.
-    if (rows * components > static_cast<Index>(file.size()))
-      static_cast<void>(file.values(array, rows * components));
+    if (rows * components > file.size())
+      file.numbers(array, rows * components).skip(rows * components);
     contents.add({name, centre, components, *type, contents.steps > 1});
   }
   if (contents.active_vector.empty()) contents.active_vector = data.attribute("Vectors").value();
@@ -48,33 +49,43 @@ void note_record(const VtkFile& file, const VtkStep& step, Contents& contents) {
                                   .lexically_proximate(folder_of(step.document));
 }
 
+/// What tells the mesh of one step from that of another.
+struct StepMesh {
+  std::vector<VtuPiece> pieces;
+  std::uint64_t cells_hash = 0;
+
+  void add(const VtkFile& file, pugi::xml_node piece) {
+    pieces.push_back(read_piece(file, piece));
+    const auto hash_list = [&](const std::vector<Index>& nodes) {
+      std::uint64_t hash = nodes.size();
+      for (const Index node : nodes) hash = extend_hash(hash, node);
+      cells_hash = extend_hash(cells_hash, hash);
+    };
+    for_each_cell(file, piece, [&](const VtuCell& cell) {
+      cells_hash = extend_hash(cells_hash, cell.type);
+      hash_list(cell.nodes);
+      std::ranges::for_each(cell.faces, hash_list);
+    });
+  }
+  bool operator==(const StepMesh&) const = default;
+};
+
 }  // namespace
 
-Mesh VtkDocument::join(const std::vector<VtuPiece>& pieces) {
+MeshOutline VtkDocument::join() {
   MeshBuilder builder;
-  Joining joining = join_pieces(pieces, builder);
-  const std::vector<Index> kept = builder.highest_cells();
-  std::vector<Index> places(builder.cell_count(), -1);
-  for (Index k = 0; k < std::ssize(kept); ++k) places[kept[k]] = k;
-  for (std::vector<JoinedRow>& rows : joining.cells.of_piece) {
-    for (JoinedRow& row : rows) {
-      if (row.place >= 0) row.place = places[row.place];
-      row.is_source = row.is_source && row.place >= 0;
-    }
-  }
-  joining.cells.places = std::ssize(kept);
-  joining_ = std::move(joining);
-  return std::move(builder).finish().mesh;
+  joining_ = join_pieces(steps_[0], builder);
+  return builder.outline();
 }
 
 const Joining& VtkDocument::joining() {
-  if (!joining_) join(steps_[0].read_pieces());
+  if (!joining_) join();
   return *joining_;
 }
 
 Contents VtkDocument::survey() {
-  Contents contents{.steps = std::ssize(steps_)};
-  std::vector<VtuPiece> first;
+  Contents contents{.mesh = join(), .steps = std::ssize(steps_)};
+  StepMesh first;
   for (const VtkStep& step : steps_) {
     const bool is_first = &step == steps_.data();
     if (step.time) contents.times.push_back(*step.time);
@@ -84,18 +95,17 @@ Contents VtkDocument::survey() {
       contents.files.insert(contents.files.end(), part.pieces.begin(), part.pieces.end());
       if (contents.times.empty()) note_time(VtkFile(part.file, "PUnstructuredGrid"), contents);
     }
-    std::vector<VtuPiece> pieces;
+    StepMesh mesh;
     step.for_each_piece([&](const VtkFile& file, pugi::xml_node piece, std::size_t number) {
-      pieces.push_back(read_piece(file, piece));
+      if (steps_.size() > 1) mesh.add(file, piece);
       for (const Centre centre : {Centre::node, Centre::cell})
         note_arrays(file, piece, centre, contents);
       note_time(file, contents);
       if (is_first && number == 0) note_record(file, step, contents);
     });
     if (is_first) {
-      contents.mesh = MeshOutline::of(join(pieces));
-      first = std::move(pieces);
-    } else if (pieces != first) {
+      first = std::move(mesh);
+    } else if (mesh != first) {
       refuse_moving_mesh(fmt::format("in '{}'", step.parts[0].file.string()));
     }
   }

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "divfree/io/documents/document.hpp"
-#include "divfree/io/documents/vtk_step.hpp"
+#include "divfree/io/documents/joined_pieces.hpp"
 
 namespace divfree::documents {
 
@@ -22,9 +22,8 @@ public:
   void write(const Changes& changes, int writer, int writers) override;
 
 private:
-  /// Joins the pieces of the first step, and returns their mesh.
-  Mesh join(const std::vector<VtuPiece>& pieces);
-  /// Only the cells of the highest dimension have places here.
+  /// Joins the pieces of the first step.
+  MeshOutline join();
   const Joining& joining();
 
   std::vector<VtkStep> steps_;

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "divfree/base/error.hpp"
+#include "divfree/io/documents/text_numbers.hpp"
 #include "divfree/io/documents/xml.hpp"
 #include "divfree/io/text.hpp"
 
@@ -16,14 +17,13 @@ namespace divfree::documents {
 namespace {
 
 template <class Stored>
-std::vector<double> widen(const std::string& bytes) {
-  std::vector<double> values(bytes.size() / sizeof(Stored));
+void widen(std::string_view bytes, std::vector<double>& values) {
+  values.resize(bytes.size() / sizeof(Stored));
   for (std::size_t k = 0; k < values.size(); ++k) {
     Stored value{};
     std::memcpy(&value, &bytes[k * sizeof(Stored)], sizeof(Stored));
     values[k] = static_cast<double>(value);
   }
-  return values;
 }
 
 template <class Stored>
@@ -35,7 +35,7 @@ std::string narrow(std::span<const double> values) {
 struct StoredType {
   std::string_view name;
   std::size_t width;
-  std::vector<double> (*widen)(const std::string&);
+  void (*widen)(std::string_view, std::vector<double>&);
   NumberType kind = NumberType::integer;
 };
 
@@ -58,6 +58,14 @@ const StoredType* stored_type(pugi::xml_node array) {
   return found == stored_types.end() ? nullptr : &*found;
 }
 
+NumberStream stream_binary_numbers(const StoredBytes& stored, const StoredType& type) {
+  ArrayBytes bytes = decode_array(stored);
+  return {stored.label, static_cast<Index>(bytes.size / type.width),
+          [blocks = std::move(bytes.blocks), widen = type.widen](std::vector<double>& values) {
+            widen(blocks(), values);
+          }};
+}
+
 std::string label_of(pugi::xml_node array) {
   const std::string name = array.attribute("Name").value();
   return fmt::format("the array '{}'", name.empty() ? array.parent().name() : name);
@@ -69,20 +77,8 @@ std::string format_of(pugi::xml_node array) {
 
 }  // namespace
 
-VtkFile::VtkFile(const std::filesystem::path& path, const char* type)
-    : bytes_(read_bytes(path)), appended_start_(bytes_.size()) {
-  // Appended data follow an underscore, and may be raw bytes, which are not XML.
-  const std::size_t appended = bytes_.find("<AppendedData");
-  const std::size_t underscore = bytes_.find('_', appended);
-  if (underscore == std::string::npos) {
-    xml_ = parse_xml(bytes_);
-  } else {
-    if (bytes_.rfind("</AppendedData>") == std::string::npos)
-      refuse("the appended data are cut short. Copy or save the file again");
-    xml_ = parse_xml(bytes_.substr(0, underscore) + "</AppendedData></VTKFile>");
-    appended_start_ = underscore + 1;
-  }
-  const pugi::xml_node root = xml_.child("VTKFile");
+VtkFile::VtkFile(const std::filesystem::path& path, const char* type) : xml_(path) {
+  const pugi::xml_node root = xml_.root();
   body_ = root.child(type);
   if (body_.empty()) {
     refuse("there is no {}, which the extension calls for{}. Save the file again as one", type,
@@ -96,37 +92,42 @@ VtkFile::VtkFile(const std::filesystem::path& path, const char* type)
                has("byte_order", "BigEndian")};
 }
 
-std::string VtkFile::decode(pugi::xml_node array) const {
-  const StoredType* type = stored_type(array);
-  const std::size_t width = type == nullptr ? 1 : type->width;
+StoredBytes VtkFile::stored_bytes(pugi::xml_node array) const {
   const std::string format = format_of(array);
-  if (format == "binary")
-    return decode_array(array.text().get(), true, encoding_, width, label_of(array));
-  if (format != "appended") {
+  const bool is_inline = format == "binary";
+  if (!is_inline && format != "appended") {
     refuse("{} has the format '{}'. Save it as ascii, binary or appended", label_of(array), format);
   }
-  const std::size_t start = std::min(appended_start_ + count_in(array, "offset"), bytes_.size());
-  const std::string_view encoding =
-      body_.parent().child("AppendedData").attribute("encoding").value();
-  return decode_array(std::string_view(bytes_).substr(start), encoding == "base64", encoding_,
-                      width, label_of(array));
+  const std::string_view encoding = xml_.root().child("AppendedData").attribute("encoding").value();
+  const StoredType* type = stored_type(array);
+  return {.blocks = is_inline ? xml_.text_of(array) : xml_.appended_from(count_in(array, "offset")),
+          .most = static_cast<std::size_t>(size()),
+          .is_base64 = is_inline || encoding == "base64",
+          .encoding = encoding_,
+          .width = type == nullptr ? 1 : type->width,
+          .label = label_of(array)};
 }
 
-std::vector<double> VtkFile::values(pugi::xml_node array, std::optional<Index> count) const {
+NumberStream VtkFile::numbers(pugi::xml_node array, std::optional<Index> count) const {
   const StoredType* type = stored_type(array);
   if (type == nullptr) {
     refuse("{} has the type '{}', not one of numbers. Save it as Float64, for example",
            label_of(array), array.attribute("type").value());
   }
-  const bool is_text = format_of(array) == "ascii";
-  std::vector<double> values = is_text ? parse_text_numbers(array.text().get(), label_of(array))
-                                       : type->widen(decode(array));
-  if (is_text && type->kind == NumberType::float32) values = widen<float>(narrow<float>(values));
-  if (count && std::ssize(values) != *count) {
+  NumberStream numbers = format_of(array) == "ascii"
+                             ? stream_text_numbers(xml_.text_of(array), label_of(array),
+                                                   type->kind == NumberType::float32)
+                             : stream_binary_numbers(stored_bytes(array), *type);
+  if (const Index found = numbers.left(); count && found != *count) {
+    numbers.skip(found);  // Damage would be the deeper cause.
     refuse("{} has {} values, where the piece calls for {}. Copy or save the file again",
-           label_of(array), values.size(), *count);
+           label_of(array), found, *count);
   }
-  return values;
+  return numbers;
+}
+
+std::vector<double> VtkFile::values(pugi::xml_node array, std::optional<Index> count) const {
+  return numbers(array, count).rest();
 }
 
 std::optional<std::vector<double>> VtkFile::field_values(const std::string& name) const {
@@ -134,14 +135,20 @@ std::optional<std::vector<double>> VtkFile::field_values(const std::string& name
   return array.empty() ? std::nullopt : std::optional(values(array));
 }
 
-void VtkFile::encode(pugi::xml_node array, std::string_view bytes) {
+void VtkFile::encode(pugi::xml_node array, std::function<ArrayBytes()> open) {
   set_attribute(array, "format", "binary");
   array.remove_attribute("offset");
-  // The data must come before any other children.
-  if (!array.text().empty()) array.remove_child(array.text().data());
-  array.prepend_child(pugi::node_pcdata)
-      .set_value(encode_array(bytes, !encoding_.compressor.empty()).c_str());
+  const bool compresses = !encoding_.compressor.empty();
+  xml_.replace_text(array, [open = std::move(open), compresses](std::ostream& stream) {
+    encode_array(open(), compresses, stream);
+  });
   encoded_.insert(array);
+}
+
+void VtkFile::encode(pugi::xml_node array, std::string bytes) {
+  encode(array, [kept = std::make_shared<const std::string>(std::move(bytes))] {
+    return ArrayBytes{kept->size(), blocks_of(*kept)};
+  });
 }
 
 void VtkFile::store(pugi::xml_node array, NumberType type, std::span<const double> values) {
@@ -170,15 +177,14 @@ void VtkFile::save(const std::filesystem::path& path) {
     const pugi::xml_node array = found.node();
     const bool is_declaration = std::string_view(array.name()).starts_with('P');
     if (!is_declaration && format_of(array) != "ascii" && !encoded_.contains(array))
-      encode(array, decode(array));
+      encode(array, [stored = stored_bytes(array)] { return decode_array(stored); });
   }
-  pugi::xml_node root = body_.parent();
-  root.remove_child("AppendedData");
+  const pugi::xml_node root = xml_.root();
   set_attribute(root, "byte_order",
                 std::endian::native == std::endian::big ? "BigEndian" : "LittleEndian");
   set_attribute(root, "header_type", "UInt64");
   if (!encoding_.compressor.empty()) set_attribute(root, "compressor", "vtkZLibDataCompressor");
-  save_xml(xml_, path);
+  xml_.save(path);
 }
 
 pugi::xml_node find_array(pugi::xml_node parent, const std::string& name) {

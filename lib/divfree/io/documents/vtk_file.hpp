@@ -11,11 +11,13 @@
 
 #include "divfree/base/index.hpp"
 #include "divfree/base/number_type.hpp"
-#include "divfree/io/documents/vtk_encoding.hpp"
+#include "divfree/io/documents/abridged_xml.hpp"
+#include "divfree/io/documents/vtk_bytes.hpp"
+#include "divfree/io/mesh/number_stream.hpp"
 
 namespace divfree::documents {
 
-/// One of VTK's XML files in memory, with the arrays in it.
+/// One of VTK's XML files. Its arrays are read from the disk as they are asked for.
 class VtkFile {
 public:
   /// @throws Error unless it is a VTK file of this type, such as "UnstructuredGrid".
@@ -23,10 +25,11 @@ public:
 
   /// The element that is named after the type.
   [[nodiscard]] pugi::xml_node body() const { return body_; }
-  [[nodiscard]] std::size_t size() const { return bytes_.size(); }
+  [[nodiscard]] Index size() const { return xml_.file_size(); }
 
-  /// Returns the values of a DataArray.
+  /// These two return the values of a DataArray.
   /// @throws Error if it is damaged, or does not have `count` values.
+  [[nodiscard]] NumberStream numbers(pugi::xml_node array, std::optional<Index> count = {}) const;
   [[nodiscard]] std::vector<double> values(pugi::xml_node array,
                                            std::optional<Index> count = {}) const;
   /// Returns the values of the array of that name in the FieldData, if there is one.
@@ -40,12 +43,12 @@ public:
   void save(const std::filesystem::path& path);
 
 private:
-  [[nodiscard]] std::string decode(pugi::xml_node array) const;
-  void encode(pugi::xml_node array, std::string_view bytes);
+  [[nodiscard]] StoredBytes stored_bytes(pugi::xml_node array) const;
+  /// `open` is called when the file is saved.
+  void encode(pugi::xml_node array, std::function<ArrayBytes()> open);
+  void encode(pugi::xml_node array, std::string bytes);
 
-  std::string bytes_;
-  std::size_t appended_start_;
-  pugi::xml_document xml_;
+  AbridgedXml xml_;
   pugi::xml_node body_;
   VtkEncoding encoding_;
   /// The arrays that are already encoded as `save` will declare.

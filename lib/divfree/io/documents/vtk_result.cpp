@@ -58,16 +58,16 @@ pugi::xml_node element_for(const WrittenArray& array, pugi::xml_node parent,
 /// Rows that are no part of the mesh, such as those of boundary cells, keep their values, and are
 /// NaN in a new array.
 void store_array(const WrittenArray& array, const std::vector<double>& joined,
-                 const std::vector<JoinedRow>& rows, VtkFile& file, pugi::xml_node piece) {
+                 const PieceRows& rows, VtkFile& file, pugi::xml_node piece) {
   const pugi::xml_node element = element_for(array, piece, "");
   const Index width = array.components;
-  const Index count = std::ssize(rows) * width;
+  const Index count = rows.count * width;
   const bool has_values = count > 0 && !element.attribute("type").empty();
   std::vector<double> values =
       has_values ? file.values(element, count) : std::vector(count, std::nan(""));
-  for (Index k = 0; k < std::ssize(rows); ++k) {
-    if (rows[k].place >= 0) std::copy_n(&joined[rows[k].place * width], width, &values[k * width]);
-  }
+  for (const PieceRows::Run& run : rows.runs)
+    std::copy_n(joined.data() + run.place * width, run.length * width,
+                values.data() + run.row * width);
   file.store(element, array.type, values);
 }
 

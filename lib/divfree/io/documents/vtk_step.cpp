@@ -4,9 +4,10 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <span>
 
 #include "divfree/io/documents/document.hpp"
-#include "divfree/io/documents/xml.hpp"
+#include "divfree/io/documents/text_numbers.hpp"
 #include "divfree/io/hdf5/link_root.hpp"
 #include "divfree/io/text.hpp"
 
@@ -137,24 +138,28 @@ std::optional<std::vector<double>> VtkStep::gather(const std::string& name, Cent
   bool is_missing = false;
   Index width = 0;
   for_each_piece([&](const VtkFile& file, pugi::xml_node piece, std::size_t number) {
-    const std::vector<JoinedRow>& own = rows.of_piece.at(number);
-    if (std::ranges::none_of(own, &JoinedRow::is_source)) return;
+    const PieceRows& own = rows.of_piece.at(number);
+    if (std::ranges::none_of(own.runs, &PieceRows::Run::is_source)) return;
     const pugi::xml_node array = find_array(piece.child(group_of(centre)), name);
     is_missing = is_missing || array.empty();
     if (is_missing) return;
     if (width == 0) width = components_of(array);
-    const std::vector<double> values = file.values(array, std::ssize(own) * width);
+    NumberStream values = file.numbers(array, own.count * width);
     joined.resize(rows.places * width);
     const bool has_mean = number_type_of(array) != NumberType::integer;
-    for (Index k = 0; k < std::ssize(own); ++k) {
-      if (!own[k].is_source) continue;
-      const int count = ++sources[own[k].place];
-      for (Index c = 0; c < width && (count == 1 || has_mean); ++c) {
-        // This form of the mean leaves equal values exactly as they are.
-        double& mean = joined[own[k].place * width + c];
-        mean += (values[k * width + c] - mean) / count;
+    for (const auto& [row, first, length, is_source] : own.runs) {
+      if (!is_source) continue;
+      values.skip(values.left() - (own.count - row) * width);
+      for (Index place = first; place < first + length; ++place) {
+        const int count = ++sources[place];
+        for (double& mean : std::span(joined).subspan(place * width, width)) {
+          const double value = values.next();
+          // This form of the mean leaves equal values exactly as they are.
+          if (count == 1 || has_mean) mean += (value - mean) / count;
+        }
       }
     }
+    values.skip(values.left());
   });
   return is_missing || width == 0 ? std::nullopt : std::optional(std::move(joined));
 }

@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "divfree/io/documents/joined_pieces.hpp"
+#include "divfree/io/documents/joined_rows.hpp"
+#include "divfree/io/documents/vtu_piece.hpp"
+#include "divfree/io/mesh/mesh_outline.hpp"
 
 namespace divfree::documents {
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <set>
 #include <utility>
 
+#include "divfree/io/documents/text_numbers.hpp"
 #include "divfree/io/documents/xml.hpp"
 #include "divfree/io/hdf5/dataset.hpp"
 #include "divfree/io/mesh/mesh_formats.hpp"
@@ -16,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<double> values_of(pugi::xml_node item, const fs::path& file) {
+NumberStream values_of(pugi::xml_node item, const fs::path& file) {
   MeshBuilder unused;
   return xdmf_values(item, file, unused);
 }
@@ -36,7 +38,7 @@ std::optional<double> time_of(pugi::xml_node grid, const fs::path& file) {
   const pugi::xml_node list = series.child("Time");
   const std::string type = xdmf_type(list, "TimeType");
   const std::vector<double> times = type == "list" || type == "hyperslab"
-                                        ? values_of(list.child("DataItem"), file)
+                                        ? values_of(list.child("DataItem"), file).rest()
                                         : std::vector<double>();
   if (type == "hyperslab" && times.size() == 3)
     return times[0] + static_cast<double>(place) * times[1];
@@ -55,7 +57,7 @@ bool have_same(const char* name, pugi::xml_node a, pugi::xml_node b, const fs::p
   const auto second = items(b);
   const auto is_same = [&](pugi::xml_node one, pugi::xml_node other) {
     return std::string_view(xdmf_item(one).child_value()) == xdmf_item(other).child_value() ||
-           values_of(one, file) == values_of(other, file);
+           have_same_numbers(values_of(one, file), values_of(other, file));
   };
   return std::equal(first.begin(), first.end(), second.begin(), second.end(), is_same);
 }
@@ -78,7 +80,7 @@ std::pair<double, NumberType> inspect_item(pugi::xml_node item, const fs::path& 
     for (const Index extent : stored.shape) count *= static_cast<double>(extent);
     return {count, stored.type};
   }
-  return {static_cast<double>(values_of(item, file).size()),
+  return {static_cast<double>(values_of(item, file).rest().size()),
           item.attribute("Precision").as_int() == 4 ? NumberType::float32 : NumberType::float64};
 }
 
@@ -88,14 +90,9 @@ XdmfDocument::XdmfDocument(fs::path file)
     : file_(std::move(file)), xml_(parse_xml(read_bytes(file_))) {
   MeshBuilder builder;
   read_xdmf(file_, {}, builder);
-  highest_cells_ = builder.highest_cells();
-  const Mesh mesh = std::move(builder).finish().mesh;
-  mesh_ = MeshOutline::of(mesh);
-  find_grids(mesh.dimension);
-  // The reader may have added the cells of another grid, which tags the facets.
-  MeshBuilder own_cells;
-  add_xdmf_cells(xdmf_part(grids_.at(0).element, "Topology"), file_, own_cells);
-  listed_cells_ = own_cells.cell_count();
+  mesh_ = builder.outline();
+  is_highest_ = builder.are_highest();
+  find_grids(builder.dimension());
 }
 
 void XdmfDocument::find_grids(int dimension) {
@@ -120,7 +117,7 @@ void XdmfDocument::find_grids(int dimension) {
 }
 
 Index XdmfDocument::stored_rows(Centre centre) const {
-  return centre == Centre::node ? mesh_.nodes : listed_cells_;
+  return centre == Centre::node ? mesh_.nodes : std::ssize(is_highest_);
 }
 
 Contents XdmfDocument::survey() {
@@ -180,7 +177,7 @@ pugi::xml_node XdmfDocument::find_attribute(const Array& array, Index step) cons
 }
 
 std::vector<double> XdmfDocument::read_rows(pugi::xml_node attribute, const Array& array) const {
-  std::vector<double> values = values_of(attribute.child("DataItem"), file_);
+  std::vector<double> values = values_of(attribute.child("DataItem"), file_).rest();
   if (std::ssize(values) != stored_rows(array.centre) * array.components)
     refuse("the Attribute '{}' has changed during the run. Run again", array.name);
   return values;
@@ -196,12 +193,13 @@ std::vector<double> XdmfDocument::read(const Array& array, Index step) {
   }
   std::vector<double> rows = read_rows(attribute, array);
   if (array.centre == Centre::node) return rows;
-  std::vector<double> values;
-  for (const Index cell : highest_cells_) {
-    const auto row = rows.begin() + cell * array.components;
-    values.insert(values.end(), row, row + array.components);
+  const Index width = array.components;
+  for (Index row = 0, cell = 0; row < std::ssize(is_highest_); ++row) {
+    if (is_highest_[row])
+      std::memmove(&rows[cell++ * width], &rows[row * width], width * sizeof(double));
   }
-  return values;
+  rows.resize(mesh_.cells * width);
+  return rows;
 }
 
 }  // namespace divfree::documents

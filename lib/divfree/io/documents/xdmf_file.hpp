@@ -45,9 +45,8 @@ private:
   std::filesystem::path file_;
   pugi::xml_document xml_;
   MeshOutline mesh_;
-  /// How many cells the Topology lists, and which of them have the highest dimension.
-  Index listed_cells_ = 0;
-  std::vector<Index> highest_cells_;
+  /// For each cell that the Topology lists, whether it has the highest dimension.
+  std::vector<bool> is_highest_;
   /// The grids on the mesh, and the times that any of them has, in rising order.
   std::vector<Grid> grids_;
   std::vector<double> times_;

@@ -175,10 +175,12 @@ void XdmfDocument::become_result(const Changes& changes) {
       const pugi::xml_node attribute = attribute_for(array, step);
       std::vector<double> values = array.values(step);
       if (array.centre == Centre::cell) {
-        std::vector<double> rows = array.is_new ? std::vector(listed_cells_ * width, std::nan(""))
-                                                : read_rows(attribute, array);
-        for (Index k = 0; k < std::ssize(highest_cells_); ++k)
-          std::copy_n(&values[k * width], width, &rows[highest_cells_[k] * width]);
+        std::vector<double> rows = array.is_new
+                                       ? std::vector(is_highest_.size() * width, std::nan(""))
+                                       : read_rows(attribute, array);
+        for (Index row = 0, cell = 0; row < std::ssize(is_highest_); ++row) {
+          if (is_highest_[row]) std::copy_n(&values[cell++ * width], width, &rows[row * width]);
+        }
         values = std::move(rows);
       }
       data.store(attribute.child("DataItem"), array, values);

@@ -1,9 +1,8 @@
 #include "divfree/io/documents/xml.hpp"
 
-#include <cctype>
-#include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <sstream>
 
 #include "divfree/io/results/file_copy.hpp"
 #include "divfree/io/results/write_failure.hpp"
@@ -47,13 +46,16 @@ pugi::xml_document parse_xml(std::string_view text) {
   return xml;
 }
 
-void save_xml(pugi::xml_document& xml, const fs::path& file) {
+void save_xml(pugi::xml_document& xml, const fs::path& file, const WriteXml& write) {
   for (const pugi::xpath_node& found : xml.select_nodes("//text() | //@*")) {
     if (found.node().type() == pugi::node_pcdata) escape(found.node(), "&<>");
     escape(found.attribute(), "&<>\"\t\n\r");
   }
   std::ofstream stream(file, std::ios::binary);
-  xml.save(stream, "  ", pugi::format_default | pugi::format_no_escapes);
+  std::ostringstream text;
+  xml.save(write ? static_cast<std::ostream&>(text) : stream, "  ",
+           pugi::format_default | pugi::format_no_escapes);
+  if (write) write(text.view(), stream);
   stream.close();
   if (!stream) fail_to_write(file);
   sync_to_disk(file);
@@ -62,20 +64,6 @@ void save_xml(pugi::xml_document& xml, const fs::path& file) {
 void set_attribute(pugi::xml_node element, const char* name, const std::string& value) {
   if (element.attribute(name).empty()) element.append_attribute(name);
   element.attribute(name) = value.c_str();
-}
-
-std::vector<double> parse_text_numbers(const char* text, std::string_view what) {
-  const auto is_space = [](unsigned char c) { return std::isspace(c) != 0; };
-  std::vector<double> numbers;
-  while (true) {
-    while (is_space(*text)) ++text;
-    if (*text == '\0') return numbers;
-    char* end = nullptr;
-    numbers.push_back(std::strtod(text, &end));
-    if (*end != '\0' && !is_space(*end))
-      refuse("{} holds text that is not a number. Copy or save the file again", what);
-    text = end;
-  }
 }
 
 }  // namespace divfree::documents

@@ -5,30 +5,55 @@
 #include "divfree/io/hdf5/parts.hpp"
 #include "divfree/io/hdf5/replace.hpp"
 #include "divfree/io/hdf5/scale_paths.hpp"
+#include "divfree/io/hdf5/tiles.hpp"
 #include "divfree/io/hdf5/whole_read.hpp"
 
 namespace divfree::h5 {
+namespace {
+
+/// The shape of a dataset's chunks, or ones if it has none.
+std::vector<Index> chunk_of(hid_t dataset, std::size_t rank) {
+  std::vector<hsize_t> chunk(rank, 1);
+  const Id properties(H5Dget_create_plist(dataset));
+  if (H5Pget_layout(properties) == H5D_CHUNKED)
+    H5Pget_chunk(properties, static_cast<int>(rank), chunk.data());
+  return {chunk.begin(), chunk.end()};
+}
+
+Id space_of(const std::vector<Index>& shape) {
+  return Id(H5Screate_simple(static_cast<int>(shape.size()), as_hsize(shape).data(), nullptr));
+}
+
+Id select_in(hid_t dataset, const Box& box) {
+  Id space(H5Dget_space(dataset));
+  if (box.count.empty()) return space;
+  H5Sselect_hyperslab(space, H5S_SELECT_SET, as_hsize(box.start).data(), nullptr,
+                      as_hsize(box.count).data(), nullptr);
+  return space;
+}
+
+}  // namespace
 
 Id copy_excerpt(hid_t dataset, const std::string& path, const Box& box, hid_t file) {
   if (object_kind(file, path)) return Id(H5Dopen2(file, path.c_str(), H5P_DEFAULT));
   const StatusCheck check = StatusCheck::writing(path);
   const Id type(H5Tcopy(dataset));
-  const Id selection(H5Dget_space(dataset));
-  const std::vector<Index> shape = box.count.empty() ? extents(selection) : box.count;
-  require_room({{}, shape}, H5Tget_size(type), path);
-  const std::vector<hsize_t> count = as_hsize(shape);
-  if (!box.count.empty()) {
-    H5Sselect_hyperslab(selection, H5S_SELECT_SET, as_hsize(box.start).data(), nullptr,
-                        count.data(), nullptr);
+  const std::vector<Index> shape = extents(Id(H5Dget_space(dataset)));
+  const Box all = box.count.empty() ? Box{std::vector<Index>(shape.size()), shape} : box;
+  require_room(all, H5Tget_size(type), path);
+  Id copy = check.own(H5Dcreate2(file, path.c_str(), type, space_of(all.count),
+                                 with_parent_groups(), H5P_DEFAULT, H5P_DEFAULT));
+  std::vector<std::byte> bytes;
+  for (Box part : cut_into_tiles(all, tile_shape(chunk_of(dataset, all.count.size()), all.count))) {
+    const Id memory = space_of(part.count);
+    bytes.resize(part.size() * H5Tget_size(type));
+    check(H5Dread(dataset, type, memory, select_in(dataset, part), H5P_DEFAULT, bytes.data()));
+    for (std::size_t a = 0; a < part.start.size(); ++a) part.start[a] -= all.start[a];
+    const herr_t status =
+        H5Dwrite(copy, type, memory, select_in(copy, part), H5P_DEFAULT, bytes.data());
+    H5Dvlen_reclaim(type, memory, H5P_DEFAULT, bytes.data());
+    check(status);
   }
-  const Id space(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
-  Id copy = check.own(
-      H5Dcreate2(file, path.c_str(), type, space, with_parent_groups(), H5P_DEFAULT, H5P_DEFAULT));
-  std::vector<std::byte> bytes(H5Sget_simple_extent_npoints(space) * H5Tget_size(type));
-  check(H5Dread(dataset, type, space, selection, H5P_DEFAULT, bytes.data()));
-  const herr_t status = H5Dwrite(copy, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes.data());
-  H5Dvlen_reclaim(type, space, H5P_DEFAULT, bytes.data());
-  check(status);
   copy_attributes(dataset, copy);
   return copy;
 }

@@ -85,6 +85,14 @@ void describe_rectilinear(const Source& source, const Node& grid, ReadOptions& s
   said.coords = coords;
 }
 
+bool has_only_vertices(const Node& types) {
+  if (!types.has_numbers()) return static_cast<bool>(types);
+  for (NumberStream values = stream_block(types, 0, 1); values.left() > 0;) {
+    if (values.next() > double{VTK_POLY_VERTEX}) return false;
+  }
+  return true;
+}
+
 void describe_unstructured(const Source& source, const Node& grid, ReadOptions& said) {
   const Node& field = source.field[0];
   const std::string axes = axes_for(field, "pc");
@@ -97,10 +105,7 @@ void describe_unstructured(const Source& source, const Node& grid, ReadOptions& 
     return;
   }
   require_static_mesh(grid);
-  const std::vector<double> types = (grid / "Types").line();
-  const auto is_vertex = [](double type) { return type <= double{VTK_POLY_VERTEX}; };
-  if (grid / "Types" && std::ranges::all_of(types, is_vertex) &&
-      said.geometry.location.is(Location::nodes)) {
+  if (said.geometry.location.is(Location::nodes) && has_only_vertices(grid / "Types")) {
     said.points = source.name_of(grid / "Points");
   } else {
     said.mesh = source.scope.file.string();

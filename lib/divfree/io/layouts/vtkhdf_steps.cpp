@@ -3,22 +3,17 @@
 #include <algorithm>
 #include <set>
 
-#include "divfree/io/hdf5/whole_read.hpp"
+#include "divfree/io/mesh/dataset_stream.hpp"
 
 namespace divfree::layouts {
 namespace {
 
 /// Whether a dataset consists of so many equal blocks of rows.
 bool repeats(const Node& node, Index copies) {
-  const h5::Id dataset = h5::open({.file = node.file(), .path = node.path()});
-  const StoredArray array = h5::inspect(dataset, node.file(), node.path());
-  if (array.shape.empty() || array.shape[0] % copies != 0) return false;
-  h5::Box box{std::vector<Index>(array.shape.size()), array.shape};
-  box.count[0] /= copies;
-  const std::vector<double> first = h5::read_whole(dataset, array, box);
+  if (node.rank() == 0 || node.shape()[0] % copies != 0) return false;
   for (Index k = 1; k < copies; ++k) {
-    box.start[0] += box.count[0];
-    if (h5::read_whole(dataset, array, box) != first) return false;
+    if (!have_same_numbers(stream_block(node, 0, copies), stream_block(node, k, copies)))
+      return false;
   }
   return true;
 }
@@ -53,6 +48,13 @@ void split_steps(StoredArray& array) {
   array.shape[0] /= steps;
   array.shape.insert(array.shape.begin(), steps);
   if (!array.chunk.empty()) array.chunk.insert(array.chunk.begin(), 1);
+}
+
+NumberStream stream_block(const Node& dataset, Index block, Index blocks) {
+  h5::Id id = h5::open({.file = dataset.file(), .path = dataset.path()});
+  const StoredArray array = h5::inspect(id, dataset.file(), dataset.path());
+  const Index rows = array.shape.empty() ? 1 : array.shape[0] / blocks;
+  return stream_dataset(std::move(id), array, {block * rows, (block + 1) * rows}, countless_parts);
 }
 
 void require_static_mesh(const Node& top) {

@@ -5,6 +5,7 @@
 #include "divfree/base/error.hpp"
 #include "divfree/io/mesh/gmsh_element.hpp"
 #include "divfree/io/mesh/gmsh_input.hpp"
+#include "divfree/io/mesh/gmsh_selection.hpp"
 #include "divfree/io/mesh/mesh_formats.hpp"
 
 namespace divfree {
@@ -13,7 +14,9 @@ namespace {
 class GmshReader {
 public:
   GmshReader(const std::filesystem::path& path, MeshBuilder& builder)
-      : in_(path), builder_(builder) {}
+      : in_(path),
+        builder_(builder),
+        selection_(builder.portion(), std::filesystem::file_size(path)) {}
 
   void read() {
     for (std::string_view name; !(name = in_.next_section()).empty(); in_.end_section()) {
@@ -24,11 +27,19 @@ public:
       } else if (name == "Nodes" || name == "ParametricNodes") {
         in_.is_version_2() ? read_nodes_2(name != "Nodes") : read_nodes_4();
       } else if (name == "Elements") {
-        in_.is_version_2() ? read_elements_2() : read_elements_4();
+        element_sections_.push_back(in_.position());
+        read_elements();
       } else {
         in_.skip_section();
       }
     }
+    if (selection_.choose()) {
+      for (const Index position : element_sections_) {
+        in_.return_to(position, "Elements");
+        read_elements();
+      }
+    }
+    builder_.set_dimension(selection_.dimension());
     add_points();
     add_cells();
   }
@@ -125,9 +136,24 @@ private:
   }
 
   void read_element(Index tag, const GmshElement& type, const std::vector<Index>& groups) {
-    elements_.push_back({tag, &type, std::ssize(element_nodes_), &groups});
-    for (std::size_t k = 0; k < type.order.size(); ++k) element_nodes_.push_back(in_.size());
+    const auto read_nodes = [&](std::vector<Index>& to) {
+      for (std::size_t k = 0; k < type.order.size(); ++k) to.push_back(in_.size());
+    };
+    switch (selection_.use_of(tag, type.dimension)) {
+      case GmshSelection::Use::none:
+        in_.skip_sizes(std::ssize(type.order));
+        break;
+      case GmshSelection::Use::precedes:
+        preceding_nodes_.clear();
+        read_nodes(preceding_nodes_);
+        break;
+      case GmshSelection::Use::kept:
+        elements_.push_back({tag, &type, std::ssize(element_nodes_), &groups});
+        read_nodes(element_nodes_);
+    }
   }
+
+  void read_elements() { in_.is_version_2() ? read_elements_2() : read_elements_4(); }
 
   void read_elements_2() {
     Index type = 0;
@@ -180,34 +206,41 @@ private:
   }
 
   void add_cells() {
-    std::ranges::stable_sort(elements_, {}, &Element::tag);
+    if (!std::ranges::is_sorted(elements_, {}, &Element::tag))
+      std::ranges::stable_sort(elements_, {}, &Element::tag);
+    std::array<std::span<const Index>, 4> previous;  // For each dimension.
+    previous.at(builder_.dimension()) = preceding_nodes_;
     std::vector<Index> nodes;
-    std::vector<Index> previous;
-    for (const Element& element : elements_) {
-      nodes.swap(previous);
-      nodes.clear();
-      for (const int k : element.type->order) {
-        nodes.push_back(position(element_nodes_[element.first_node + k]));
-      }
+    Index face = 0;
+    for (const auto& [tag, type, first_node, groups] : elements_) {
+      const std::span<const Index> listed(&element_nodes_[first_node], type->order.size());
+      const bool is_face = type->dimension == builder_.dimension() - 1;
       // Version 2 repeats an element for each of its physical groups.
-      if (!in_.is_version_2() || nodes != previous)
-        builder_.add_cell(element.type->vtk_type, nodes);
-      for (const Index group : *element.groups) {
+      if (!in_.is_version_2() || !std::ranges::equal(listed, previous.at(type->dimension))) {
+        nodes.clear();
+        for (const int k : type->order) nodes.push_back(position(listed[k]));
+        const CellPlace place = builder_.add_cell(type->vtk_type, nodes);
+        if (is_face) face = place.number;
+      }
+      previous.at(type->dimension) = listed;
+      for (const Index group : *groups) {
         // The sign of a group's number gives only the orientation.
-        if (group != 0)
-          builder_.tag_cell(builder_.cell_count() - 1, std::abs(static_cast<double>(group)));
+        if (is_face && group != 0) builder_.tag_face(face, std::abs(static_cast<double>(group)));
       }
     }
   }
 
   GmshInput in_;
   MeshBuilder& builder_;
+  GmshSelection selection_;
+  std::vector<Index> element_sections_;  ///< Their positions in the file.
   /// The physical groups of each entity, by dimension and tag. In version 2, each element names one
   /// group itself, which is stored here under the dimension −1.
   std::map<std::pair<Index, Index>, std::vector<Index>> groups_;
   std::vector<Node> nodes_;
   std::vector<Element> elements_;
   std::vector<Index> element_nodes_;
+  std::vector<Index> preceding_nodes_;  ///< Those of the cell just before the portion.
 };
 
 }  // namespace

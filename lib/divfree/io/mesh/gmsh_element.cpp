@@ -4,8 +4,9 @@
 #include <numeric>
 
 #include "divfree/base/error.hpp"
-#include "divfree/io/mesh/mesh_builder.hpp"
+#include "divfree/geometry/cell_type.hpp"
 #include "divfree/io/mesh/vtk_cell_numbers.hpp"
+#include "divfree/io/mesh/vtk_cell_types.hpp"
 
 namespace divfree {
 namespace {
@@ -16,7 +17,7 @@ GmshElement element(int vtk_type, int shared, const std::vector<int>& rest = {})
   std::vector<int> order(shared);
   std::iota(order.begin(), order.end(), 0);
   order.insert(order.end(), rest.begin(), rest.end());
-  return {vtk_type, order};
+  return {vtk_type, dimension_of(vtk_type, std::ssize(order)), order};
 }
 
 [[noreturn]] void refuse_type(Index type) {

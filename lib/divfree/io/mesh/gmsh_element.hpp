@@ -10,6 +10,7 @@ namespace divfree {
 
 struct GmshElement {
   int vtk_type;
+  int dimension;
   /// For each node in VTK's order, its index in Gmsh's order.
   std::vector<int> order;
 };

@@ -1,6 +1,6 @@
 #include "divfree/io/mesh/gmsh_input.hpp"
 
-#include <fstream>
+#include <utility>
 
 #include "divfree/base/error.hpp"
 
@@ -11,13 +11,8 @@ bool is_blank(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; 
 
 }  // namespace
 
-GmshInput::GmshInput(const std::filesystem::path& path)
-    : data_(std::filesystem::file_size(path), '\0') {
-  if (!std::ifstream(path, std::ios::binary).read(data_.data(), std::ssize(data_))) {
-    refuse("reading failed. Copy or save the file again");
-  }
-  at_ = data_.find("$MeshFormat");
-  if (at_ == std::string::npos) {
+GmshInput::GmshInput(const std::filesystem::path& path) : file_(path, std::ios::binary) {
+  if (!find("$MeshFormat")) {
     refuse("there is no $MeshFormat header. Save the mesh in Gmsh's format 4.1 or 2.2");
   }
   next_section();
@@ -36,8 +31,7 @@ GmshInput::GmshInput(const std::filesystem::path& path)
 }
 
 std::string_view GmshInput::next_section() {
-  at_ = data_.find('$', at_);
-  if (at_ == std::string::npos) return {};
+  if (!find("$")) return {};
   section_ = word().substr(1);
   rest_of_line();
   return section_;
@@ -49,29 +43,81 @@ void GmshInput::end_section() {
 }
 
 void GmshInput::skip_section() {
-  at_ = data_.find("$End" + section_, at_);
-  if (at_ == std::string::npos) refuse_end();
+  if (!find("$End" + section_)) refuse_end();
+}
+
+void GmshInput::return_to(Index position, std::string_view section) {
+  file_.clear();
+  file_.seekg(position);
+  data_.clear();
+  start_ = position;
+  at_ = 0;
+  section_ = section;
+}
+
+void GmshInput::skip_sizes(Index count) {
+  for (; count > 0; --count) {
+    if (binary_) {
+      size();
+    } else {
+      word();
+    }
+  }
+}
+
+bool GmshInput::read_on() {
+  constexpr std::streamsize block_size = 1 << 16;
+  start_ = position();
+  data_.erase(0, std::exchange(at_, 0));
+  const std::size_t kept = data_.size();
+  data_.resize(kept + block_size);
+  if (file_.read(&data_[kept], block_size).bad())
+    refuse("reading failed. Copy or save the file again");
+  data_.resize(kept + file_.gcount());
+  return data_.size() > kept;
+}
+
+bool GmshInput::find(std::string_view text) {
+  while (true) {
+    if (const std::size_t found = data_.find(text, at_); found != std::string::npos) {
+      at_ = found;
+      return true;
+    }
+    // The text may lie across two blocks.
+    if (data_.size() - at_ > text.size()) at_ = data_.size() - text.size();
+    if (!read_on()) return false;
+  }
 }
 
 std::string_view GmshInput::rest_of_line() {
-  const std::size_t begin = at_;
-  at_ = std::min(data_.find('\n', at_), data_.size() - 1) + 1;
-  return std::string_view(data_).substr(begin, at_ - begin);
+  std::size_t length = 0;
+  for (bool is_ended = false; !is_ended && (at_ + length < data_.size() || read_on()); ++length)
+    is_ended = data_[at_ + length] == '\n';
+  at_ += length;
+  return {&data_[at_ - length], length};
 }
 
 std::string_view GmshInput::word() {
-  while (at_ < data_.size() && is_blank(data_[at_])) ++at_;
-  if (at_ == data_.size()) refuse_end();
-  const std::size_t begin = at_;
-  while (at_ < data_.size() && !is_blank(data_[at_])) ++at_;
-  return std::string_view(data_).substr(begin, at_ - begin);
+  do {
+    while (at_ < data_.size() && is_blank(data_[at_])) ++at_;
+  } while (at_ == data_.size() && read_on());
+  std::size_t length = 0;
+  do {
+    while (at_ + length < data_.size() && !is_blank(data_[at_ + length])) ++length;
+  } while (at_ + length == data_.size() && read_on());
+  if (length == 0) refuse_end();
+  at_ += length;
+  return {&data_[at_ - length], length};
 }
 
-void GmshInput::refuse_word(std::string_view found, std::string_view expected) const {
+void GmshInput::refuse_word(std::string_view found, std::string_view expected) {
   if (binary_) refuse("${} is damaged. Copy or save the file again", section_);
-  refuse("line {} has '{}' where {} belongs. Correct it, or save the mesh again",
-         std::count(data_.begin(), data_.begin() + (found.data() - data_.data()), '\n') + 1,
-         found.substr(0, 40), expected);
+  const std::string shown(found.substr(0, 40));
+  const Index end = position();
+  Index line = 0;
+  for (return_to(0, {}); position() < end && !rest_of_line().empty();) ++line;
+  refuse("line {} has '{}' where {} belongs. Correct it, or save the mesh again", line, shown,
+         expected);
 }
 
 void GmshInput::refuse_end() const {

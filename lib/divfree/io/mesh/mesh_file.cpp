@@ -11,8 +11,8 @@ namespace divfree {
 namespace {
 
 MeshFile read_by_extension(const std::filesystem::path& path, const std::string& tag_array,
-                           Portion cells) {
-  MeshBuilder builder;
+                           std::optional<Portion> cells) {
+  MeshBuilder builder(cells);
   builder.add_file(path);
   const std::string extension = lower_case(path.extension());
   if (extension == ".msh" || extension == ".msh2" || extension == ".msh4") {
@@ -30,13 +30,11 @@ MeshFile read_by_extension(const std::filesystem::path& path, const std::string&
         ".pvtu, .pvd), "
         "VTKHDF (.vtkhdf) or XDMF (.xdmf)");
   }
-  return std::move(builder).finish(cells);
+  return std::move(builder).finish();
 }
 
-}  // namespace
-
-MeshFile read_mesh_file(const std::filesystem::path& path, const std::string& tag_array,
-                        Portion cells) {
+MeshFile read_naming_file(const std::filesystem::path& path, const std::string& tag_array,
+                          std::optional<Portion> cells) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) {
     refuse("there is no mesh file '{}'. Check the path", path.string());
@@ -49,6 +47,17 @@ MeshFile read_mesh_file(const std::filesystem::path& path, const std::string& ta
   } catch (const Error& error) {
     throw Error(error.code(), fmt::format("in the mesh '{}', {}", path.string(), error.what()));
   }
+}
+
+}  // namespace
+
+MeshFile read_mesh_file(const std::filesystem::path& path, const std::string& tag_array,
+                        Portion cells) {
+  return read_naming_file(path, tag_array, cells);
+}
+
+std::vector<Point> read_mesh_points(const std::filesystem::path& path) {
+  return read_naming_file(path, {}, std::nullopt).mesh.points;
 }
 
 }  // namespace divfree

@@ -28,4 +28,7 @@ struct MeshFile {
 [[nodiscard]] MeshFile read_mesh_file(const std::filesystem::path& path,
                                       const std::string& tag_array = {}, Portion cells = {});
 
+/// The points of that mesh, without the memory that its cells would take.
+[[nodiscard]] std::vector<Point> read_mesh_points(const std::filesystem::path& path);
+
 }  // namespace divfree

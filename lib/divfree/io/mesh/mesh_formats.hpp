@@ -16,9 +16,9 @@ void read_vtkhdf(const std::filesystem::path& path, const std::string& tag_array
 void read_xdmf(const std::filesystem::path& path, const std::string& tag_array,
                MeshBuilder& builder);
 
-/// Reads an HDF5 dataset, or at most its first `rows`, and tells the builder which files hold it.
-[[nodiscard]] std::vector<double> read_mesh_dataset(const std::filesystem::path& file,
-                                                    const std::string& path, MeshBuilder& builder,
-                                                    std::optional<Index> rows = {});
+/// Opens an HDF5 dataset, or at most its first `rows`, and tells the builder which files hold it.
+[[nodiscard]] NumberStream open_mesh_dataset(const std::filesystem::path& file,
+                                             const std::string& path, MeshBuilder& builder,
+                                             std::optional<Index> rows = {});
 
 }  // namespace divfree

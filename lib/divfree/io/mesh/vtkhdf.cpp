@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "divfree/io/hdf5/library.hpp"
+#include "divfree/io/mesh/face_window.hpp"
 #include "divfree/io/mesh/mesh_formats.hpp"
 #include "divfree/io/mesh/vtk_cell_numbers.hpp"
 
@@ -17,54 +18,167 @@ Index sum(const std::vector<Index>& counts) {
   refuse("the numbers of points, cells and connectivity ids do not fit the data. Save it again");
 }
 
+/// The datasets under /VTKHDF. Each holds the time steps one after another, and within a step its
+/// partitions. The mesh is read from the first step.
+class Datasets {
+public:
+  Datasets(const std::filesystem::path& path, hid_t root, MeshBuilder& builder)
+      : path_(path), root_(root), builder_(builder) {
+    parts_ = std::ssize(read_counts("NumberOfPoints"));
+    if (has("Steps/NumberOfParts")) {
+      parts_ = read_counts("Steps/NumberOfParts").front();
+    } else if (has("Steps/Values")) {
+      parts_ = ceil_div(parts_, std::max<Index>(open("Steps/Values").left(), 1));
+    }
+  }
+
+  [[nodiscard]] bool has(const std::string& name) const {
+    return h5::object_kind(root_, name).has_value();
+  }
+  [[nodiscard]] NumberStream open(const std::string& name, std::optional<Index> rows = {}) const {
+    return open_mesh_dataset(path_, "/VTKHDF/" + name, builder_, rows);
+  }
+  [[nodiscard]] std::vector<Index> count_in_parts(const std::string& things) const {
+    std::vector<Index> counts = read_counts("NumberOf" + things, parts_);
+    if (std::ssize(counts) != parts_) refuse_counts();
+    return counts;
+  }
+
+private:
+  [[nodiscard]] std::vector<Index> read_counts(const std::string& name,
+                                               std::optional<Index> rows = {}) const {
+    std::vector<Index> counts = whole_numbers(open(name, rows).rest(), "the values of " + name);
+    if (counts.empty() || std::ranges::min(counts) < 0) refuse_counts();
+    return counts;
+  }
+
+  std::filesystem::path path_;
+  hid_t root_;
+  MeshBuilder& builder_;
+  Index parts_ = 0;
+};
+
 /// Lists of numbers in VTK's form: all their items in one dataset, and in another the offsets at
 /// which each list starts and the last one ends. Each partition has offsets of its own.
 class PartitionedLists {
 public:
-  PartitionedLists(std::span<const double> offsets, std::span<const double> items)
-      : offsets_(whole_numbers(offsets, "the offsets")),
-        items_(whole_numbers(items, "the nodes and faces of the cells")) {}
+  /// The counts are those of each partition.
+  PartitionedLists(const Datasets& datasets, const std::string& offsets, const std::string& items,
+                   std::vector<Index> list_counts, std::vector<Index> item_counts)
+      : list_counts_(std::move(list_counts)),
+        item_counts_(std::move(item_counts)),
+        offsets_(datasets.open(offsets, sum(list_counts_) + std::ssize(list_counts_))),
+        items_(datasets.open(items, sum(item_counts_))) {}
 
-  /// Goes on to the next partition, whose items count some `things` from 0 to below `limit`. Later
-  /// checks could not see an item that strays into another partition.
-  void next_partition(Index lists, Index items, std::string_view things, Index limit) {
-    own_offsets_ = take(offsets_, used_offsets_, lists + 1);
-    own_items_ = take(items_, used_items_, items);
-    if (own_offsets_.front() != 0 || own_offsets_.back() != items ||
-        !std::ranges::is_sorted(own_offsets_))
-      refuse("the offsets of the cells do not fit their connectivity. Save the mesh again");
-    for (const Index item : own_items_) {
-      if (item >= 0 && item < limit) continue;
-      refuse("a cell uses {0} {1} of a partition with {2} {0}s. Save the mesh again", things, item,
-             limit);
-    }
+  /// Starts on the next partition, whose items count some `things` from 0 to below `limit`. Later
+  /// checks could not see an item that strays into another partition. `first` is added to each.
+  void start(Index part, std::string_view things, Index limit, Index first = 0) {
+    lists_left_ = list_counts_[part];
+    end_ = item_counts_[part];
+    if (lists_left_ >= offsets_.left() || end_ > items_.left()) refuse_counts();
+    at_ = offsets_.next_whole("the offsets");
+    if (at_ != 0 || (lists_left_ == 0 && end_ != 0)) refuse_offsets();
+    things_ = things;
+    limit_ = limit;
+    first_ = first;
   }
 
-  /// One of the partition's lists, with `first` added to each item.
-  [[nodiscard]] std::vector<Index> list(Index k, Index first = 0) const {
-    std::vector result(own_items_.begin() + own_offsets_[k],
-                       own_items_.begin() + own_offsets_[k + 1]);
-    for (Index& item : result) item += first;
-    return result;
+  const std::vector<Index>& next() {
+    const Index stop = offsets_.next_whole("the offsets");
+    if (stop < at_ || stop > end_ || (--lists_left_ == 0 && stop != end_)) refuse_offsets();
+    for (list_.clear(); at_ < stop; ++at_) {
+      const Index item = items_.next_whole("the nodes and faces of the cells");
+      if (item < 0 || item >= limit_) {
+        refuse("a cell uses {0} {1} of a partition with {2} {0}s. Save the mesh again", things_,
+               item, limit_);
+      }
+      list_.push_back(first_ + item);
+    }
+    return list_;
+  }
+
+  /// Checks the partition's remaining lists.
+  void finish() {
+    while (lists_left_ > 0) next();
   }
 
 private:
-  static std::span<const Index> take(std::span<const Index> all, Index& used, Index count) {
-    if (count > std::ssize(all) - used) refuse_counts();
-    used += count;
-    return all.subspan(used - count, count);
+  [[noreturn]] static void refuse_offsets() {
+    refuse("the offsets of the cells do not fit their connectivity. Save the mesh again");
   }
 
-  std::vector<Index> offsets_, items_;
-  Index used_offsets_ = 0, used_items_ = 0;
-  std::span<const Index> own_offsets_, own_items_;
+  std::vector<Index> list_counts_, item_counts_;
+  NumberStream offsets_, items_;
+  std::string_view things_;
+  Index lists_left_ = 0, at_ = 0, end_ = 0, limit_ = 0, first_ = 0;
+  std::vector<Index> list_;
 };
 
 /// The faces of the polyhedra, and which of them each cell has.
-struct Polyhedra {
-  std::vector<Index> face_counts, node_counts, use_counts;  ///< For each partition.
-  PartitionedLists faces, uses;
+class Polyhedra {
+public:
+  Polyhedra(const Datasets& datasets, const std::vector<Index>& cells)
+      : face_counts_(datasets.count_in_parts("Faces")),
+        use_counts_(datasets.count_in_parts("PolyhedronToFaceIds")),
+        faces_(datasets, "FaceOffsets", "FaceConnectivity", face_counts_,
+               datasets.count_in_parts("FaceConnectivityIds")),
+        uses_(datasets, "PolyhedronOffsets", "PolyhedronToFaces", cells, use_counts_),
+        uses_ahead_(datasets.open("PolyhedronToFaces", sum(use_counts_))) {}
+
+  void start(Index part, Index points, Index first_point) {
+    faces_.start(part, "node", points, first_point);
+    uses_.start(part, "face", face_counts_[part]);
+    window_ = FaceWindow(longest_step_back(uses_ahead_, use_counts_[part]));
+  }
+  /// The faces of the next cell, of whatever type.
+  CellFaces next() {
+    CellFaces faces;
+    for (const Index face : uses_.next()) faces.push_back(window_.face(face, faces_));
+    return faces;
+  }
+  void finish() { faces_.finish(); }
+
+private:
+  std::vector<Index> face_counts_, use_counts_;  ///< For each partition.
+  PartitionedLists faces_, uses_;
+  NumberStream uses_ahead_;
+  FaceWindow window_{0};
 };
+
+bool has_polyhedra(NumberStream types) {
+  while (types.left() > 0) {
+    if (types.next() == double{VTK_POLYHEDRON}) return true;
+  }
+  return false;
+}
+
+/// `points` and `cells` are the counts of each partition.
+void add_cells(const Datasets& datasets, const std::vector<Index>& points,
+               const std::vector<Index>& cells, MeshBuilder& builder) {
+  NumberStream types = datasets.open("Types", sum(cells));
+  if (types.left() != sum(cells)) refuse_counts();
+  PartitionedLists nodes(datasets, "Offsets", "Connectivity", cells,
+                         datasets.count_in_parts("ConnectivityIds"));
+  std::optional<Polyhedra> polyhedra;
+  if (has_polyhedra(types)) polyhedra.emplace(datasets, cells);
+  for (Index part = 0, first_point = 0; part < std::ssize(cells); first_point += points[part++]) {
+    nodes.start(part, "node", points[part], first_point);
+    if (polyhedra) polyhedra->start(part, points[part], first_point);
+    for (Index cell = 0; cell < cells[part]; ++cell) {
+      const Index type = types.next_whole("the types of the cells");
+      const std::vector<Index>& own_nodes = nodes.next();
+      const CellFaces faces = polyhedra ? polyhedra->next() : CellFaces();
+      try {
+        type == VTK_POLYHEDRON ? builder.add_polyhedron(faces)
+                               : builder.add_cell(static_cast<int>(type), own_nodes);
+      } catch (const Error&) {
+        nodes.finish();  // Wrong offsets would be the deeper cause.
+        throw;
+      }
+    }
+    if (polyhedra) polyhedra->finish();
+  }
+}
 
 }  // namespace
 
@@ -82,86 +196,31 @@ void read_vtkhdf(const std::filesystem::path& path, const std::string& tag_array
   if (type != "UnstructuredGrid") {
     refuse("the VTKHDF type is {}. Save the mesh as an UnstructuredGrid", type);
   }
-  const auto has = [&](const std::string& name) { return h5::object_kind(root, name).has_value(); };
-  const auto read = [&](const std::string& name, std::optional<Index> rows = {}) {
-    return read_mesh_dataset(path, "/VTKHDF/" + name, builder, rows);
-  };
-  const auto read_counts = [&](const std::string& name, std::optional<Index> rows = {}) {
-    std::vector<Index> counts = whole_numbers(read(name, rows), "the values of " + name);
-    if (counts.empty() || std::ranges::min(counts) < 0) refuse_counts();
-    return counts;
-  };
-
-  // Every dataset holds the time steps one after another. The mesh is read from the first step.
-  const std::vector<Index> points_of_all_steps = read_counts("NumberOfPoints");
-  Index parts = std::ssize(points_of_all_steps);
-  if (has("Steps/NumberOfParts")) {
-    parts = read_counts("Steps/NumberOfParts").front();
-  } else if (has("Steps/Values")) {
-    parts = ceil_div(parts, std::max<Index>(std::ssize(read("Steps/Values")), 1));
-  }
-  const auto count_in_parts = [&](const std::string& things) {
-    std::vector<Index> counts = read_counts("NumberOf" + things, parts);
-    if (std::ssize(counts) != parts) refuse_counts();
-    return counts;
-  };
-  const std::vector<Index> points = count_in_parts("Points");
-  const std::vector<Index> cells = count_in_parts("Cells");
-  const std::vector<Index> ids = count_in_parts("ConnectivityIds");
-
-  const std::vector<double> coordinates = read("Points", sum(points));
-  if (std::ssize(coordinates) != 3 * sum(points)) refuse_counts();
-  builder.add_points(coordinates, 3);
-  const std::vector<Index> types =
-      whole_numbers(read("Types", sum(cells)), "the types of the cells");
-  if (std::ssize(types) != sum(cells)) refuse_counts();
-  PartitionedLists nodes(read("Offsets", sum(cells) + parts), read("Connectivity", sum(ids)));
-  std::optional<Polyhedra> polyhedra;
-  if (std::ranges::count(types, VTK_POLYHEDRON) > 0) {
-    const std::vector<Index> faces = count_in_parts("Faces");
-    const std::vector<Index> face_ids = count_in_parts("FaceConnectivityIds");
-    const std::vector<Index> uses = count_in_parts("PolyhedronToFaceIds");
-    polyhedra = {
-        faces,
-        face_ids,
-        uses,
-        {read("FaceOffsets", sum(faces) + parts), read("FaceConnectivity", sum(face_ids))},
-        {read("PolyhedronOffsets", sum(cells) + parts), read("PolyhedronToFaces", sum(uses))}};
-  }
-  auto cell_type = types.begin();
-  for (Index part = 0, first_point = 0; part < parts; first_point += points[part++]) {
-    nodes.next_partition(cells[part], ids[part], "node", points[part]);
-    if (polyhedra) {
-      auto& [face_counts, node_counts, use_counts, faces, uses] = *polyhedra;
-      faces.next_partition(face_counts[part], node_counts[part], "node", points[part]);
-      uses.next_partition(cells[part], use_counts[part], "face", face_counts[part]);
-    }
-    for (Index cell = 0; cell < cells[part]; ++cell, ++cell_type) {
-      if (!polyhedra || *cell_type != VTK_POLYHEDRON) {
-        builder.add_cell(static_cast<int>(*cell_type), nodes.list(cell, first_point));
-        continue;
-      }
-      CellFaces faces;
-      for (const Index face : polyhedra->uses.list(cell))
-        faces.push_back(polyhedra->faces.list(face, first_point));
-      builder.add_polyhedron(std::move(faces));
-    }
-  }
+  const Datasets datasets(path, root, builder);
+  const std::vector<Index> points = datasets.count_in_parts("Points");
+  const std::vector<Index> cells = datasets.count_in_parts("Cells");
+  NumberStream coordinates = datasets.open("Points", sum(points));
+  if (coordinates.left() != 3 * sum(points)) refuse_counts();
+  builder.add_points(coordinates.rest(), 3);
+  builder.select_cells([&] { add_cells(datasets, points, cells, builder); });
 
   builder.tag_from_arrays(tag_array, [&](Centre centre, const std::string& name) {
     const bool on_nodes = centre == Centre::node;
     const std::string dataset = (on_nodes ? "PointData/" : "CellData/") + name;
-    return has(dataset) ? std::optional(read(dataset, sum(on_nodes ? points : cells)))
-                        : std::nullopt;
+    if (!datasets.has(dataset)) return std::optional<std::vector<double>>();
+    NumberStream values = datasets.open(dataset, sum(on_nodes ? points : cells));
+    return std::optional(on_nodes ? values.rest() : builder.on_faces(name, std::move(values)));
   });
   const h5::Id point_data(H5Gopen2(root, "PointData", H5P_DEFAULT));
   for (const std::string& name :
        point_data.valid() ? h5::children(point_data) : std::vector<std::string>()) {
     if (!is_side_array(name)) continue;
     const std::string faces = "FieldData/" + name;
-    builder.named_sides().add(name, read("PointData/" + name, sum(points)),
-                              has(faces) ? std::optional(read(faces)) : std::nullopt, 0);
-    if (!has(faces)) continue;
+    const bool has_faces = datasets.has(faces);
+    builder.named_sides().add(name, datasets.open("PointData/" + name, sum(points)).rest(),
+                              has_faces ? std::optional(datasets.open(faces).rest()) : std::nullopt,
+                              0);
+    if (!has_faces) continue;
     const h5::Id array(H5Oopen(root, faces.c_str(), H5P_DEFAULT));
     builder.named_sides().state_kind(name, h5::text_attribute(array, "kind").value_or(""));
   }

@@ -47,7 +47,7 @@ void add_points(pugi::xml_node geometry, const std::filesystem::path& path, Mesh
   const std::string type = xdmf_type(geometry, "GeometryType");
   pugi::xml_node item = geometry.child("DataItem");
   if (type.empty() || type == "xyz" || type == "xy") {
-    builder.add_points(xdmf_values(item, path, builder), type == "xy" ? 2 : 3);
+    builder.add_points(xdmf_values(item, path, builder).rest(), type == "xy" ? 2 : 3);
     return;
   }
   if (type != "x_y_z" && type != "x_y") {
@@ -56,7 +56,7 @@ void add_points(pugi::xml_node geometry, const std::filesystem::path& path, Mesh
   const std::size_t width = type == "x_y" ? 2 : 3;
   std::vector<double> rows;
   for (std::size_t axis = 0; axis < width; ++axis, item = item.next_sibling("DataItem")) {
-    const std::vector<double> column = xdmf_values(item, path, builder);
+    const std::vector<double> column = xdmf_values(item, path, builder).rest();
     if (axis == 0) rows.resize(width * column.size());
     if (rows.size() != width * column.size()) {
       refuse("the arrays of coordinates differ in length. Save the mesh again");
@@ -91,7 +91,7 @@ void read_xdmf(const std::filesystem::path& path, const std::string& tag_array,
   }
   const Grids grids = find_grids(document);
   const pugi::xml_node mesh = find_mesh(grids);
-  add_xdmf_cells(xdmf_part(mesh, "Topology"), path, builder);
+  builder.select_cells([&] { add_xdmf_cells(xdmf_part(mesh, "Topology"), path, builder); });
   add_points(xdmf_part(mesh, "Geometry"), path, builder);
 
   Grids on_cells;
@@ -103,8 +103,10 @@ void read_xdmf(const std::filesystem::path& path, const std::string& tag_array,
       on_facets.push_back(grid);
     }
   }
-  const auto values = [&](pugi::xml_node attribute) {
-    return xdmf_values(attribute.child("DataItem"), path, builder);
+  const auto values = [&](pugi::xml_node attribute, Centre centre, Index first_cell = 0) {
+    NumberStream all = xdmf_values(attribute.child("DataItem"), path, builder);
+    if (centre == Centre::node) return all.rest();
+    return builder.on_faces(attribute.attribute("Name").value(), std::move(all), first_cell);
   };
 
   // DOLFINx lists the tagged facets in a grid of their own.
@@ -116,13 +118,13 @@ void read_xdmf(const std::filesystem::path& path, const std::string& tag_array,
   if (facet_tags.empty()) {
     builder.tag_from_arrays(tag_array, [&](Centre centre, const std::string& name) {
       const pugi::xml_node attribute = find_attribute(on_cells, centre, name);
-      return attribute.empty() ? std::nullopt : std::optional(values(attribute));
+      return attribute.empty() ? std::nullopt : std::optional(values(attribute, centre));
     });
     return;
   }
   const Index first_facet = builder.cell_count();
   add_xdmf_cells(xdmf_part(facet_tags.parent(), "Topology"), path, builder);
-  builder.tag_cells(first_facet, facet_tags.attribute("Name").value(), values(facet_tags));
+  builder.tag_last_faces(values(facet_tags, Centre::cell, first_facet));
   if (is_asked_for) builder.confirm_tag_array();
 }
 

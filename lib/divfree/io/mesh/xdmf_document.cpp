@@ -4,7 +4,7 @@
 
 #include "divfree/base/error.hpp"
 #include "divfree/io/documents/document.hpp"
-#include "divfree/io/documents/xml.hpp"
+#include "divfree/io/documents/text_numbers.hpp"
 #include "divfree/io/hdf5/link_root.hpp"
 #include "divfree/io/mesh/mesh_formats.hpp"
 
@@ -28,19 +28,19 @@ pugi::xml_node follow_reference(pugi::xml_node element) {
   return target;
 }
 
-std::vector<double> read_item(pugi::xml_node item, const std::filesystem::path& path,
-                              MeshBuilder& builder) {
+NumberStream open_item(pugi::xml_node item, const std::filesystem::path& path,
+                       MeshBuilder& builder) {
   const std::string format = item.attribute("Format").as_string("XML");
   const std::string kind = item.attribute("ItemType").as_string("Uniform");
   if (lower_case(kind) != "uniform") {
     refuse("a DataItem has the ItemType {}. Save the mesh with whole arrays", kind);
   }
   if (lower_case(format) == "xml")
-    return documents::parse_text_numbers(item.child_value(), "a DataItem");
+    return documents::stream_text_numbers(documents::blocks_of(item.child_value()), "a DataItem");
   const std::optional<XdmfDataset> dataset = xdmf_dataset(item, path);
   if (!dataset)
     refuse("a DataItem has the Format {}. Save the mesh with its data as HDF or XML", format);
-  return read_mesh_dataset(dataset->file, dataset->path, builder);
+  return open_mesh_dataset(dataset->file, dataset->path, builder);
 }
 
 }  // namespace
@@ -83,16 +83,16 @@ std::optional<XdmfDataset> xdmf_dataset(pugi::xml_node item, const std::filesyst
   return XdmfDataset{file, name.substr(colon + 1)};
 }
 
-std::vector<double> xdmf_values(pugi::xml_node item, const std::filesystem::path& path,
-                                MeshBuilder& builder) {
+NumberStream xdmf_values(pugi::xml_node item, const std::filesystem::path& path,
+                         MeshBuilder& builder) {
   item = xdmf_item(item);
-  std::vector<double> values = read_item(item, path, builder);
+  NumberStream values = open_item(item, path, builder);
   const char* dimensions = item.attribute("Dimensions").value();
   const std::vector<double> shape = documents::parse_text_numbers(dimensions, "Dimensions");
   const double declared = std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies());
-  if (!shape.empty() && declared != static_cast<double>(values.size())) {
+  if (!shape.empty() && declared != static_cast<double>(values.left())) {
     refuse("a DataItem with Dimensions '{}' has {} values. Save the mesh again", dimensions,
-           values.size());
+           values.left());
   }
   return values;
 }

@@ -32,8 +32,7 @@ struct XdmfDataset {
 
 /// Returns the numbers of a DataItem. Its HDF5 file is named relative to the document, which is at
 /// `path`.
-[[nodiscard]] std::vector<double> xdmf_values(pugi::xml_node item,
-                                              const std::filesystem::path& path,
-                                              MeshBuilder& builder);
+[[nodiscard]] NumberStream xdmf_values(pugi::xml_node item, const std::filesystem::path& path,
+                                       MeshBuilder& builder);
 
 }  // namespace divfree

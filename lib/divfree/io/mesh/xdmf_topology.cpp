@@ -1,9 +1,8 @@
 #include "divfree/io/mesh/xdmf_topology.hpp"
 
-#include <utility>
-
 #include "divfree/base/error.hpp"
 #include "divfree/io/mesh/vtk_cell_numbers.hpp"
+#include "divfree/io/mesh/vtk_cell_types.hpp"
 #include "divfree/io/mesh/xdmf_document.hpp"
 
 namespace divfree {
@@ -73,36 +72,35 @@ void add_xdmf_cells(pugi::xml_node topology, const std::filesystem::path& path,
   if (!topology.attribute("Order").empty()) {
     refuse("the Topology has an Order of its own. Save the nodes of its cells in XDMF's order");
   }
-  std::vector<Index> numbers = whole_numbers(xdmf_values(topology.child("DataItem"), path, builder),
-                                             "the nodes of the cells");
-  std::span rest(numbers);
-  const auto take = [&](Index count) {
-    if (count <= 0 || count > std::ssize(rest)) {
-      refuse("the Topology does not divide into whole cells. Save the mesh again");
-    }
-    return std::exchange(rest, rest.subspan(count)).first(count);
+  NumberStream numbers = xdmf_values(topology.child("DataItem"), path, builder);
+  const auto require = [&](Index count) {
+    if (count > 0 && count <= numbers.left()) return;
+    refuse("the Topology does not divide into whole cells. Save the mesh again");
+  };
+  const auto take = [&] {
+    require(1);
+    return numbers.next_whole("the nodes of the cells");
   };
   const Index base = topology.attribute("BaseOffset").as_int();
   const Index declared_size = topology.attribute("NodesPerElement").as_int();
-  const auto take_nodes = [&](Index count) {
-    const std::span<Index> nodes = take(count);
-    for (Index& node : nodes) node -= base;
+  std::vector<Index> nodes;
+  const auto take_nodes = [&](Index count) -> const std::vector<Index>& {
+    require(count);
+    nodes.resize(count);
+    for (Index& node : nodes) node = take() - base;
     return nodes;
   };
-  while (!rest.empty()) {
-    const XdmfCell& cell = only != nullptr ? *only : cell_with_code(take(1)[0]);
+  while (numbers.left() > 0) {
+    const XdmfCell& cell = only != nullptr ? *only : cell_with_code(take());
     if (cell.vtk_type == VTK_POLYHEDRON) {
       // Its number of faces is followed, for each face, by its number of nodes and the nodes.
       CellFaces faces;
-      for (Index left = take(1)[0]; left > 0; --left) {
-        const std::span<Index> nodes = take_nodes(take(1)[0]);
-        faces.emplace_back(nodes.begin(), nodes.end());
-      }
-      builder.add_polyhedron(std::move(faces));
+      for (Index left = take(); left > 0; --left) faces.push_back(take_nodes(take()));
+      builder.add_polyhedron(faces);
       continue;
     }
     Index size = declared_size > 0 && only != nullptr ? declared_size : cell.nodes;
-    if (only == nullptr && cell.has_any_size()) size = take(1)[0];
+    if (only == nullptr && cell.has_any_size()) size = take();
     builder.add_cell(cell.vtk_type, take_nodes(size));
   }
 }
