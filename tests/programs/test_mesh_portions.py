@@ -9,7 +9,7 @@ import meshio
 import numpy as np
 import pytest
 import vtk_writers
-from support import ROOT, SANITIZED, TOOLS
+from support import ROOT, SANITIZED, TOOLS, project
 from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import vtkIdList, vtkPoints
 from vtkmodules.vtkCommonDataModel import vtkPartitionedDataSet, vtkUnstructuredGrid
@@ -245,6 +245,25 @@ def test_damage_deep_in_a_text_is_placed_exactly():
     content = Path(WRITERS["vtu ascii"](sample)).read_text().replace("</Cells>", "</Sells>")
     Path("mesh.vtu").write_text(content)
     assert f"broken at byte {content.index('Sells')}" in output_of("mesh.vtu", 3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("suffix", "options"),
+    [("vtu", {}), ("vtu", {"compression": None}), ("vtu", {"binary": False}), ("xdmf", {})],
+)
+def test_a_result_carries_over_arrays_of_many_blocks(suffix, options):
+    nodes = np.arange(70 * 70).reshape(70, 70)
+    points = vtk_writers.padded(np.indices(nodes.shape).reshape(2, -1).T / 64)
+    quads = nodes[:-1, :-1].reshape(-1, 1) + np.array([0, 70, 71, 1])
+    wide = np.arange(nodes.size * (120 if suffix == "xdmf" else 9)).reshape(nodes.size, -1)
+    arrays = {"u": points * [1, -1, 0], "wide": wide}
+    meshio.write(f"in.{suffix}", meshio.Mesh(points, [("quad", quads)], arrays), **options)
+    project("--field u", source=f"in.{suffix}", output=f"out.{suffix}")
+    result = meshio.read(f"out.{suffix}")
+    assert (result.points == points).all() and (result.cells[0].data == quads).all()
+    assert (result.point_data["wide"] == wide).all()
+    assert np.abs(result.point_data["u"] - arrays["u"]).max() < 1e-9
 
 
 @pytest.mark.slow

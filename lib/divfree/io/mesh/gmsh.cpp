@@ -141,7 +141,7 @@ private:
     };
     switch (selection_.use_of(tag, type.dimension)) {
       case GmshSelection::Use::none:
-        in_.skip_sizes(std::ssize(type.order));
+        for (std::size_t k = 0; k < type.order.size(); ++k) in_.size();
         break;
       case GmshSelection::Use::precedes:
         preceding_nodes_.clear();

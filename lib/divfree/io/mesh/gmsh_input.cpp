@@ -55,16 +55,6 @@ void GmshInput::return_to(Index position, std::string_view section) {
   section_ = section;
 }
 
-void GmshInput::skip_sizes(Index count) {
-  for (; count > 0; --count) {
-    if (binary_) {
-      size();
-    } else {
-      word();
-    }
-  }
-}
-
 bool GmshInput::read_on() {
   constexpr std::streamsize block_size = 1 << 16;
   start_ = position();

@@ -47,7 +47,6 @@ public:
   /// Reads a count, or the tag of a node or element. Binary files store it in 8 bytes in version
   /// 4.1, and in 4 bytes in version 2.
   Index size() { return binary_ && !version_2_ ? raw<Index>() : integer(); }
-  void skip_sizes(Index count);
   double real() { return binary_ ? raw<double>() : text<double>(); }
 
 private:
