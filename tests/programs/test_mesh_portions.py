@@ -256,7 +256,8 @@ def test_a_result_carries_over_arrays_of_many_blocks(suffix, options):
     nodes = np.arange(70 * 70).reshape(70, 70)
     points = vtk_writers.padded(np.indices(nodes.shape).reshape(2, -1).T / 64)
     quads = nodes[:-1, :-1].reshape(-1, 1) + np.array([0, 70, 71, 1])
-    wide = np.arange(nodes.size * (120 if suffix == "xdmf" else 9)).reshape(nodes.size, -1)
+    shape = (nodes.size, 12, 10) if suffix == "xdmf" else (nodes.size, 9)
+    wide = np.arange(np.prod(shape)).reshape(shape)
     arrays = {"u": points * [1, -1, 0], "wide": wide}
     meshio.write(f"in.{suffix}", meshio.Mesh(points, [("quad", quads)], arrays), **options)
     project("--field u", source=f"in.{suffix}", output=f"out.{suffix}")
