@@ -10,12 +10,13 @@
 namespace divfree {
 namespace {
 
-Index sum(const std::vector<Index>& counts) {
-  return std::accumulate(counts.begin(), counts.end(), Index{0});
-}
-
 [[noreturn]] void refuse_counts() {
   refuse("the numbers of points, cells and connectivity ids do not fit the data. Save it again");
+}
+
+Index sum(const std::vector<Index>& counts) {
+  if (std::accumulate(counts.begin(), counts.end(), 0.0) > 0x1p53) refuse_counts();
+  return std::accumulate(counts.begin(), counts.end(), Index{0});
 }
 
 /// The datasets under /VTKHDF. Each holds the time steps one after another, and within a step its
