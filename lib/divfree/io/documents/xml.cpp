@@ -25,6 +25,12 @@ void escape(Holder holder, const char* special) {
   holder.set_value(text.c_str());
 }
 
+/// Searching and indenting a tree take a time that grows with the square of its depth.
+struct DepthLimit : pugi::xml_tree_walker {
+  static constexpr int most = 64;
+  bool for_each(pugi::xml_node& /*node*/) override { return depth() < most; }
+};
+
 }  // namespace
 
 std::string read_bytes(const fs::path& file) {
@@ -43,6 +49,8 @@ pugi::xml_document parse_xml(std::string_view text) {
     refuse("the XML is broken at byte {}: {}. Copy or save the file again", parsed.offset,
            lower_case(parsed.description()));
   }
+  if (DepthLimit limit; !xml.traverse(limit))
+    refuse("the XML is nested over {} deep. Copy or save the file again", DepthLimit::most);
   return xml;
 }
 

@@ -1,4 +1,5 @@
 #include "divfree/base/error.hpp"
+#include "divfree/io/documents/xml.hpp"
 #include "divfree/io/mesh/mesh_formats.hpp"
 #include "divfree/io/mesh/xdmf_document.hpp"
 #include "divfree/io/mesh/xdmf_topology.hpp"
@@ -82,13 +83,7 @@ pugi::xml_node find_attribute(const Grids& grids, Centre centre, const std::stri
 
 void read_xdmf(const std::filesystem::path& path, const std::string& tag_array,
                MeshBuilder& builder) {
-  pugi::xml_document document;
-  const auto parsed =
-      document.load_file(path.c_str(), pugi::parse_default | pugi::parse_trim_pcdata);
-  if (!parsed) {
-    refuse("the XML is broken at byte {}: {}. Copy or save the file again", parsed.offset,
-           lower_case(parsed.description()));
-  }
+  const pugi::xml_document document = documents::parse_xml(documents::read_bytes(path));
   const Grids grids = find_grids(document);
   const pugi::xml_node mesh = find_mesh(grids);
   builder.select_cells([&] { add_xdmf_cells(xdmf_part(mesh, "Topology"), path, builder); });
