@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -125,6 +126,9 @@ std::vector<fs::path> XdmfDocument::parts_of(const fs::path& output, Range /*ste
         "file with its data as HDF or XML",
         outside.name());
   }
+  // Making the result may remove such an element, and the grid with it.
+  if (xml_.select_node("//Domain//*[not(self::Grid)]/Grid | //Grid[@xpointer]"))
+    refuse("a Grid is not plainly within the Domain or another Grid. Save the file again");
   return {data_file_of(output)};
 }
 
@@ -150,7 +154,8 @@ void XdmfDocument::drop_steps_outside(Range steps) {
     if (time) timed.insert(grid);
   }
   for (const Grid& grid : grids_) own_mesh(grid.element, timed);
-  for (auto [grid, time] : grids_) {
+  // Removing a grid frees any grids inside it, so those go first.
+  for (auto [grid, time] : std::views::reverse(grids_)) {
     if (!time) continue;
     // A list of the times of the whole series would no longer fit.
     pugi::xml_node series = grid.parent();
