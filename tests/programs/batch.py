@@ -10,7 +10,7 @@ from support import LISTING_LEAKS, SANITIZED, TOOLS
 MEGABYTES = 4096
 INTERNAL = re.compile(
     r"std::|_M_|::at|basic_string|bad optional|filesystem error|json\.exception|out of memory|"
-    r"cannot write|PETSc:|HDF5-DIAG|argument not found|format string"
+    r"cannot write|PETSc:|HDF5-DIAG|argument not found|format string|^\S*$"
 )
 
 

@@ -1,16 +1,20 @@
 """Files that break the rules of their layout. Each is used, or refused with its cause."""
 
+import re
 import shutil
+from pathlib import Path
 
 import h5py
 import layout_writers as writers
+import netCDF4
 import numpy as np
 import pytest
 from batch import fault
 from flows import STEPS
-from fuzz_samples import LINES, U, well_with_sides
+from fuzz_samples import LINES, U, save_documents, well_with_sides
 from mutations import replace_dataset
 from support import ROOT, noise, save
+from vtk_writers import write_series
 
 
 def incompressible(path, u, lines):
@@ -25,8 +29,9 @@ def huge(*shape):
     return {"shape": shape, "dtype": "f4", "chunks": (1,) * len(shape)}
 
 
-def outcome(batch, options):
-    code, text = batch.run(["project_divfree", "in.h5", "-o", "out.h5", *options.split()])
+def outcome(batch, options, source="in.h5"):
+    output = "out" + Path(source).suffix
+    code, text = batch.run(["project_divfree", source, "-o", output, *options.split()])
     assert not fault(code, text)
     return text
 
@@ -43,6 +48,7 @@ CASES = [
     (writers.netcdf, {"x@CLASS": np.bytes_("DIMENSION_SCALE")}, "--frames 1:", "Result"),
     (writers.netcdf, {"x@CLASS": np.bytes_("DIMENSION_SCALE")}, "--dtype f64", "Result"),
     (writers.netcdf, {"x@axis": "y"}, "", "--axes"),
+    (writers.netcdf, {"y@units": "1.7976931348623157e308 m"}, "", "cannot be compared"),
     (writers.netcdf, {"U@DIMENSION_LIST": np.arange(40.0)}, "", "Result"),
     (writers.netcdf, {"U@DIMENSION_LIST": np.ones(3)}, "", "Result"),
     (writers.netcdf, {"x@REFERENCE_LIST": np.zeros(3, "S400")}, "--dtype f64", "Result"),
@@ -69,6 +75,48 @@ def test_a_layout(batch, writer, changes, options, expected):
     assert expected in outcome(batch, options)
 
 
+@pytest.mark.parametrize("encoding", ["groupBased", "variableBased"])
+def test_an_openpmd_record_outside_its_iteration(batch, encoding):
+    writers.openpmd("in.h5", U[2], LINES[2])
+    with h5py.File("in.h5", "r+") as file:
+        file.move("data/5/fields/B", "B")
+        file.attrs.update(meshesPath="/", iterationEncoding=encoding)
+        file["data"].attrs["time"] = file["B"].attrs["timeOffset"] = 1
+    assert "Result" in outcome(batch, "")
+
+
+def test_counts_of_vtkhdf_whose_sum_overflows(batch):
+    shutil.copy(ROOT / "tests/io/meshes/strip.vtkhdf", "mesh.vtkhdf")
+    with h5py.File("mesh.vtkhdf", "r+") as file:
+        for things in ("Points", "Cells", "ConnectivityIds"):
+            replace_dataset(file, f"VTKHDF/NumberOf{things}", data=np.full(1500, 2**53))
+    save(u=noise(7, 2))
+    assert "do not fit the data" in outcome(batch, "--field u --mesh mesh.vtkhdf")
+
+
+@pytest.mark.parametrize(
+    ("inner", "expected"),
+    [
+        (900 * "<Grid>{mesh}</Grid>", "Result"),
+        ("<Information><Grid>{mesh}</Grid></Information>", "not plainly within"),
+        (10**5 * "<Grid>" + 10**5 * "</Grid>", "nested over 64 deep"),
+    ],
+    ids=["grids", "misplaced", "deep"],
+)
+def test_elements_within_the_steps_of_xdmf(batch, inner, expected):
+    save_documents(Path())
+    text = Path("in.xdmf").read_text()
+    mesh = re.search(r"<\w+:include .*?/>", text)[0]
+    Path("in.xdmf").write_text(text.replace("<Time ", inner.format(mesh=mesh) + "<Time ", 1))
+    assert expected in outcome(batch, "--frames 1:", "in.xdmf")
+
+
+def test_a_very_long_name_in_an_earlier_export(batch):
+    writers.netcdf("in.h5", U[2], LINES[2])
+    write_series("out.pvd", [(0, "out_vtk/frame" + 10**6 * "a")])
+    assert "Result" in outcome(batch, "--vtk out.pvd --overwrite")
+
+
 def test_those_layouts_left_nothing_open(batch):
     """A refusal for want of memory, as below, ends the process without that check."""
     batch.close()
@@ -90,6 +138,24 @@ def test_a_huge_dimension_scale_is_not_copied(batch):
         file.create_dataset("serial", **huge(2**40)).make_scale()
         file["u"].dims[0].attach_scale(file["serial"])
     assert "GB of memory" in outcome(batch, "--field u --axes t,c,x,y --spacing 1 --frames 1:")
+
+
+def test_a_huge_longitude_is_not_read(batch):
+    with netCDF4.Dataset("in.h5", "w") as file:
+        for name, size in (("lat", 6), ("lon", 2**33)):
+            file.createDimension(name, size)
+            file.createVariable(name, "f4", name, chunksizes=[min(size, 4096)])
+        file.createVariable("u", "f4", ("lat", "lon"), chunksizes=(1, 4096))
+    assert "is an angle" in outcome(batch, "--field u,u")
+
+
+def test_the_faces_of_a_huge_dimension_are_not_numbered(batch):
+    with netCDF4.Dataset("in.h5", "w") as file:
+        for name, size in (("x", 6), ("y", 5), ("xf", 2**40), ("yf", 5)):
+            file.createDimension(name, size)
+        file.createVariable("u", "f4", ("y", "xf"), chunksizes=(1, 4096))
+        file.createVariable("v", "f4", ("yf", "x"))
+    assert "GB of memory" in outcome(batch, "--spacing 1")
 
 
 def test_labels_of_a_huge_length_are_not_read(batch):

@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 #include <cmath>
+#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <sstream>
@@ -147,10 +148,11 @@ std::optional<double> Unit::factor_to(const Unit& other) const {
       ut_get_converter(known_.get(), other.known_.get()));
   if (!converter.valid()) return std::nullopt;
   // UDUNITS also converts by offsets, logarithms and reciprocals, which no factor can do.
-  const double factor = cv_convert_double(converter, 1);
-  if (cv_convert_double(converter, 0) != 0 || !std::isnormal(factor)) return std::nullopt;
+  if (cv_convert_double(converter, 0) != 0) return std::nullopt;
   // Products such as km/h · h leave a rounding error, which would make 1000 inexact.
-  return std::stod(fmt::format("{:.15g}", factor));
+  const double rounded =
+      std::strtod(fmt::format("{:.15g}", cv_convert_double(converter, 1)).c_str(), nullptr);
+  return std::isnormal(rounded) ? std::optional(rounded) : std::nullopt;
 }
 
 std::vector<Unit> Unit::parts() const {

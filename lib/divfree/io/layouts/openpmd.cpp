@@ -73,8 +73,9 @@ std::string find_field(const Source& source) {
   if (is_variable_based(source)) iteration = source.root / "data";
   const std::vector<Node> records = (iteration / source.root.text("meshesPath")).children();
   const auto name_of = [&](const Node& node) {
-    return is_series ? "data/%T" + node.path().substr(iteration.path().size())
-                     : source.name_of(node);
+    return is_series && node.path().starts_with(iteration.path() + '/')
+               ? "data/%T" + node.path().substr(iteration.path().size())
+               : source.name_of(node);
   };
   const Quantity quantity = source.asked.quantity;
   if (quantity != Quantity::flow && quantity != Quantity::any) {
@@ -155,7 +156,7 @@ std::string time_of(const Source& source, const Node& record) {
                               ? "/data"
                               : path.substr(0, path.find('/', std::string_view("/data/").size()));
   const Node iteration = source.root / own;
-  if (!iteration.has("time")) return {};
+  if (!path.starts_with(own) || !iteration.has("time")) return {};
   const std::string name = source.scope.step.empty() ? own : "/data/%T";
   const std::string offset = record.has("timeOffset")
                                  ? fmt::format("+{}{}@timeOffset", name, path.substr(own.size()))

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "divfree/geometry/staggering.hpp"
+#include "divfree/io/hdf5/whole_read.hpp"
 #include "divfree/io/layouts/dimensions.hpp"
 #include "divfree/io/layouts/scales.hpp"
 #include "divfree/io/layouts/sgrid.hpp"
@@ -38,6 +39,7 @@ bool is_same(const Dimension& a, const Dimension& b) {
 
 std::vector<double> line_or_indices(const Dimension& dimension) {
   if (dimension.coordinates) return dimension.coordinates.line();
+  h5::require_room({{0}, {dimension.scale.size()}}, sizeof(double), dimension.scale.path());
   std::vector<double> indices(dimension.scale.size());
   std::iota(indices.begin(), indices.end(), 0);
   return indices;

@@ -1,6 +1,7 @@
 #include "divfree/io/results/earlier_export.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <optional>
 #include <regex>
 #include <set>
@@ -16,6 +17,7 @@ namespace fs = std::filesystem;
 /// If this is the name of a frame or of a piece, returns the part that says its group and sample.
 std::optional<std::string> suffix_of_frame(const std::string& name) {
   static const std::regex frame(R"(frame(.*)_\d{6,}(_p\d+)?\.(p?vt[rsu]|vtp))");
+  if (name.size() > NAME_MAX) return std::nullopt;  // std::regex recurses for each character.
   std::smatch parts;
   return std::regex_match(name, parts, frame) ? std::optional(parts.str(1)) : std::nullopt;
 }
