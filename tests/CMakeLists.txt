@@ -127,4 +127,4 @@ foreach(script ${scripts} ${python_scripts})
 endforeach()
 
 # Each case has a limit of its own, and a long run has many.
-set_tests_properties(fuzz PROPERTIES TIMEOUT 86400)
+set_tests_properties(fuzz fuzz_slow PROPERTIES TIMEOUT 86400)

@@ -58,6 +58,25 @@ decompose_field --field u {GRID} --bc periodic --name parts
 reparam_polar --position orbit --axes t,c --time clock --angular-momentum 1 --phi0 pi/60 --mu 1
 """.strip().splitlines()
 ]
+# Formulas, and the options of curved and staggered grids.
+FURTHER_COMMANDS = [
+    shlex.split(line)
+    for line in f"""
+project_divfree --field u {GRID} --geometry axisymmetric --radial y --location centres --bc y+=wall
+project_divfree --field u --axes n,c,x,y --spacing 40,20 --origin 0,-70 --geometry sphere
+project_divfree --field u {GRID} --geometry sphere --origin 0,9 --planet-radius 1e3 --mask sdf>-0.8
+project_divfree --field u {GRID} --location faces --faces x=low,y=high --crop x=1,y=2 --source rho
+check_mass --density rho --momentum u {GRID} --dt 1 --reference rho --reference-flow truth
+enforce_mass --density rho {GRID} --dt 1 --mass budget --velocity u --max 3
+enforce_values --field rho --axes t,x,y --spacing 1 --neumann x*t --initial y**2 --blend-time 0.5
+enforce_values --field u {GRID} --location nodes --bc x=fixed --boundary y,0 --neumann 0,x>0?1:pi
+check_pde --field rho --axes t,x,y --coords x,y --dt 1 --equation u_t-u_xxyy=f --forcing f=rho
+check_pde --field u {GRID} --dt 1 --equation burgers --param nu=1 --neumann 0 --tol 0.5
+check_pde --field u {GRID} --dt 1 --equation u_x+v_y,v_tt=a*u**2 --param a=2*pi --reference truth
+check_pde --field w --axes p,c --points points --cells cells --equation u_xx+v_y=x --boundary x,y
+reparam_polar --position orbit --axes t,c --time clock --keep path --particle-mass 2
+""".strip().splitlines()
+]
 
 
 def pyclaw(path, u, lines):

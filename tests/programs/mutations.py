@@ -1,6 +1,9 @@
-"""Small random changes to text, bytes and HDF5 files. Each function takes a random.Random."""
+"""Small random changes to text, bytes, XML and HDF5 files. Each function takes a random.Random."""
 
+import contextlib
+import copy
 import re
+from xml.etree import ElementTree
 
 import h5py
 import numpy as np
@@ -38,6 +41,24 @@ bounds cell_measures cell_methods grid_mapping calendar valid_min formula_terms 
 NAMES = """
 x y z t u v w dx dt mask solid points cells grid density divfree zcoor_uv _start
 """.split()  # noqa: SIM905
+# Attributes that mean something, with their possible texts. NAME is any object of the file.
+MEANINGS = {
+    "units": "m|km/h|Pa|hPa|degrees_east|degrees_north|rad|K|1|%|lg(re 1 m)|0 m|m^99 s-1|Sv|"
+    "months since 0-1-1|s since 1582-10-04 23:59:60 +1430|days since 2147483647-12-31",
+    "calendar": "standard|julian|noleap|all_leap|360_day|none",
+    "standard_name": "depth|time|longitude|grid_latitude|air_pressure|forecast_period|radius|"
+    "atmosphere_sigma_coordinate|eastward_wind|specific_humidity|surface_air_pressure",
+    "axis": "X|Y|Z|T",
+    "positive": "up|down",
+    "coordinates": "NAME|NAME NAME|NAME NAME NAME",
+    "cell_measures": "area: NAME|volume: NAME",
+    "cell_methods": "area: sum|x: y: mean",
+    "formula_terms": "ap: NAME b: NAME ps: NAME|a: NAME b: NAME p0: NAME ps: NAME|"
+    "sigma: NAME ps: NAME ptop: NAME",
+    "face_dimensions": "NAME: NAME (padding: both) NAME: NAME (padding: none)",
+    "grid_mapping_name": "mercator|rotated_latitude_longitude|albers_equal_area",
+    **dict.fromkeys(("bounds", "edges", "grid", "grid_mapping", "meshesPath"), "NAME"),
+}
 
 
 def mutate_text(random, text):
@@ -183,3 +204,110 @@ def mutate_hdf5(random, name):
             path = random.choices(paths, weights)[0]
             done.append(f"{path}: {mutate_object(random, file, path)}")
     return "; ".join(done)
+
+
+def mutate_xml(random, data):
+    """Leaves the XML well formed, so that the change reaches what reads its elements."""
+    root = ElementTree.fromstring(data)
+    for _ in range(random.choice([1, 1, 2, 3])):
+        pairs = [(parent, child) for parent in root.iter() for child in parent] or [(root, root)]
+        (parent, element), other = random.choice(pairs), random.choice(pairs)[1]
+        name = random.choice([*element.attrib] or ["Name"])
+        match random.randrange(9):
+            case 0:
+                parent[:] = [child for child in parent if child is not element]
+            case 1:
+                random.choice([parent, other]).append(copy.deepcopy(element))
+            case 2:
+                element.text = random.choice([other.text, ""])
+            case 3:
+                element.attrib.pop(name, None)
+            case 4:
+                element.attrib.update(random.sample([*other.items()], min(len(other.attrib), 2)))
+            case 5 | 6:
+                element.set(name, mutate_text(random, element.get(name, "")))
+            case _:
+                element = random.choices(pairs, [1 + len(e.text or "") for _, e in pairs])[0][1]
+                element.text = mutate_text(random, element.text or "")
+    return ElementTree.tostring(root, "unicode").encode(errors="surrogateescape")
+
+
+def reshape_keeping_scales(random, item):
+    """Gives a dataset another shape, with the dimensions that it had, or its users still on it."""
+    file, path, is_scale = item.file, item.name, item.is_scale
+    scales = [list(axis.values()) for axis in item.dims]
+    users = [(file[user], axis) for user, axis in item.attrs.get("REFERENCE_LIST", [])]
+    for user, axis in users:
+        user.dims[axis].detach_scale(item)
+    shape = [random.choice([n, n, n, n - 1, n + 1, 0, 1, 2, 2**40]) for n in item.shape]
+    shape = random.choice([shape, shape, shape, shape[1:], [*shape, 2]])
+    if np.prod(shape, dtype=float) > 10**6:
+        replace_dataset(file, path, shape=shape, dtype="f4", chunks=(64,) + (1,) * len(shape[1:]))
+    else:
+        replace_dataset(file, path, data=np.resize(item[()], shape))
+    for user, axis in users if is_scale else []:
+        user.dims[axis].attach_scale(file[path])
+    for axis, own in zip(file[path].dims, scales):
+        for scale in own:
+            axis.attach_scale(scale)
+
+
+def mutate_meaning(random, name):
+    """Changes what a file says of its datasets, and keeps the dimensions that join them."""
+    with h5py.File(name, "r+") as file:
+        items = [file]
+        file.visititems(lambda path, item: items.append(item))
+        datasets = [item for item in items if isinstance(item, h5py.Dataset)]
+        item, dataset = random.choice(items), random.choice(datasets)
+        done = f"{dataset.name}: "
+        # h5py refuses some of these changes half way, which spoils the file as well.
+        with contextlib.suppress(ValueError, RuntimeError, TypeError, KeyError, OverflowError):
+            match random.randrange(6):
+                case 0:
+                    done += "reshaped"
+                    reshape_keeping_scales(random, dataset)
+                case 1:
+                    done += "other values"
+                    values = np.array(dataset, "f8")
+                    where = random.choice([0, -1, slice(None), slice(None, None, 2)])
+                    values.flat[where] = random.choice(VALUES)
+                    dataset[...] = random.choice([values, values, np.flip(dataset), -dataset[...]])
+                case 2:
+                    done += "other scale"
+                    axis = dataset.dims[random.randrange(dataset.ndim)]
+                    for scale in axis.values():
+                        axis.detach_scale(scale)
+                    axis.attach_scale(random.choice([d for d in datasets if d.is_scale] or [item]))
+                case _:
+                    item = random.choices(items, [1 + len(plain_attributes(i)) for i in items])[0]
+                    key = random.choice(random.choice([plain_attributes(item), []]) or [*MEANINGS])
+                    text = random.choice(MEANINGS.get(key, "NAME").split("|"))
+                    text = re.sub("NAME", lambda _: random.choice(items).name[1:] or "/", text)
+                    item.attrs[key] = text = text if random.random() < 0.8 else garble(random, text)
+                    done = f"{item.name}@{key} = {text!r}"
+    return done
+
+
+def garble(random, text):
+    return np.bytes_(mutate_text(random, text).encode(errors="surrogateescape"))
+
+
+def mutate_record(random, name, settings):
+    """Changes a result's record. `settings` has pairs of an option's name and a sound value."""
+    done = []
+    with h5py.File(name, "r+") as file:
+        record = file["divfree"].attrs
+        record["format_version"] = version = random.choice([1, 2, 3, 3, 3, 3])
+        for _ in range(random.choice([1, 1, 2, 3])):
+            key = random.choice([key for key in record if key != "format_version"])
+            match random.randrange(5):
+                case 0:
+                    del record[key]
+                case 1 | 2:
+                    record[key] = garble(random, str(record[key]))
+                case _:
+                    own, value = random.choice(settings)
+                    key = key[: key.rfind(".") + 1] + own
+                    record[key] = value if random.random() < 0.7 else garble(random, value)
+            done.append(f"@{key} = {record.get(key)!r}")
+    return f"format {version}: {'; '.join(done)}"

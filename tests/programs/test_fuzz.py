@@ -4,8 +4,10 @@ DIVFREE_FUZZ=FIRST:END chooses the cases of each kind. A case is the same on eve
 fails leaves its files in a folder with its number.
 """
 
+import contextlib
 import os
 import re
+import shlex
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -14,7 +16,14 @@ from random import Random
 import fuzz_samples as samples
 import pytest
 from batch import fault
-from mutations import mutate_bytes, mutate_hdf5, mutate_text
+from mutations import (
+    mutate_bytes,
+    mutate_hdf5,
+    mutate_meaning,
+    mutate_record,
+    mutate_text,
+    mutate_xml,
+)
 from support import ROOT, load, noise, save
 from tracing import calls_on_outputs, trace
 
@@ -26,11 +35,11 @@ def with_outputs(program, *options):
     return [program, "in.h5", *options, *outputs, "--report", "out.json"]
 
 
-def spoil_command(random, command):
+def spoil_command(random, command, others):
     """Changes a value, or takes an option from another command."""
     command = list(command)
     if random.random() < 0.25:
-        other = random.choice(samples.COMMANDS)
+        other = random.choice(others)
         at = random.randrange(1, len(other), 2)
         if other[at] in command:
             command[command.index(other[at]) + 1] = other[at + 1]
@@ -42,7 +51,7 @@ def spoil_command(random, command):
     return command
 
 
-def options():
+def options(commands=samples.COMMANDS):
     Path("sound").mkdir()
     samples.save_for_options("sound/in.h5")
 
@@ -50,12 +59,16 @@ def options():
         exports = any(word.startswith("--vtk-") for word in command)
         return with_outputs(*command, *(["--vtk", "out.pvd"] if exports else []))
 
-    for command in samples.COMMANDS:
+    for command in commands:
 
         def spoil(random, folder, command=command):
-            return complete(spoil_command(random, command)), ""
+            return complete(spoil_command(random, command, commands)), ""
 
         yield Path("sound"), complete(command), spoil
+
+
+def further_options():
+    return options(samples.FURTHER_COMMANDS)
 
 
 def layouts():
@@ -105,12 +118,56 @@ def documents():
         yield Path("sound"), command, spoil
 
 
+def spoil_hdf5(random, path):
+    changes = random.choice([[mutate_meaning], [mutate_meaning] * 2, [mutate_hdf5]])
+    return "; ".join(change(random, path) for change in changes)
+
+
+def spoil_xml(random, path):
+    if path.suffix == ".h5":
+        return spoil_hdf5(random, path)
+    data = path.read_bytes()
+    is_xml = b'encoding="raw"' not in data and random.random() < 0.8
+    path.write_bytes((mutate_xml if is_xml else mutate_bytes)(random, data))
+    return ""
+
+
+def spoil_record(random, path):
+    commands = samples.COMMANDS + samples.FURTHER_COMMANDS
+    settings = [(c[at][2:], c[at + 1]) for c in commands for at in range(1, len(c), 2)]
+    own = "quantity=density guessed=order guessed-ends=xy first-frame=1 new=yes folder=.. mesh=b.h5"
+    own += " converted-coords=yes converted-time=yes"
+    return mutate_record(random, path, settings + 4 * [pair.split("=") for pair in own.split()])
+
+
+def written(batch, formats, spoil_file):
+    for number, (write, spoilt, line) in enumerate(formats):
+        sound = Path(f"sound{number}")
+        sound.mkdir()
+        with contextlib.chdir(sound):
+            write()
+        *earlier, command = map(shlex.split, line.split("&&"))
+        for step in earlier:
+            code, text = batch.run(step, sound)
+            assert code == 0, (step, text)
+        if not command[0].startswith("check"):
+            command += ["-o", "out" + Path(command[1]).suffix]
+        command += ["--report", "out.json"]
+
+        def spoil(random, folder, command=command, spoilt=spoilt):
+            return command, spoil_file(random, folder / spoilt)
+
+        yield sound, command, spoil
+
+
 def run_cases(batch, kind, sources, check=lambda folder: None):
+    faults, codes = [], Counter()
     for sound, command, _ in sources:
         code, text = batch.run(command, shutil.copytree(sound, "trial"))
-        assert code in (0, 1, 4), (command, text)
+        if code not in (0, 1, 4):
+            faults.append(f"{sound} is not sound: {command}\n{text}")
         shutil.rmtree("trial")
-    faults, codes = [], Counter()
+    assert not faults, "\n".join(faults)
     for number in CASES:
         sound, _, spoil = sources[number % len(sources)]
         folder = shutil.copytree(sound, Path(str(number)))
@@ -126,9 +183,22 @@ def run_cases(batch, kind, sources, check=lambda folder: None):
     assert len(CASES) < 60 or min(codes[0], codes[2]) > len(CASES) / 25, codes
 
 
-@pytest.mark.parametrize("kind", [options, layouts, meshes, documents])
+@pytest.mark.parametrize(
+    "kind",
+    [options, layouts, meshes, documents, pytest.param(further_options, marks=pytest.mark.slow)],
+)
 def test_spoilt(batch, kind):
     run_cases(batch, kind.__name__, list(kind()))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("kind", "spoil"), [("CONVENTIONS", spoil_hdf5), ("XML", spoil_xml), ("RECORDS", spoil_record)]
+)
+def test_spoilt_formats(batch, kind, spoil):
+    import fuzz_formats  # It loads much that the quick cases do not need.
+
+    run_cases(batch, kind, list(written(batch, getattr(fuzz_formats, kind), spoil)))
 
 
 def test_a_spoilt_journal_gives_no_other_result(batch):
