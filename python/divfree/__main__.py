@@ -17,7 +17,9 @@ def declare_convert(command: argparse.ArgumentParser) -> None:
     command.add_argument("input", type=Path, metavar="INPUT")
     command.add_argument("-o", "--output", type=Path, help="default: the input's name, with .h5")
     command.add_argument("--overwrite", action="store_true", help="replace an output that exists")
-    command.set_defaults(run=lambda **options: "\n".join(convert(options.pop("input"), **options)))
+    command.set_defaults(
+        run=lambda **options: "\n".join(convert(options.pop("input"), **options, is_isolated=True))
+    )
 
 
 def declare_compare(command: argparse.ArgumentParser) -> None:

@@ -134,6 +134,25 @@ def test_a_file_that_is_cut_short_is_refused(name):
     assert "cut short" in refusal(name)
 
 
+def test_a_name_that_hdf5_cannot_take_is_refused():
+    with scipy.io.netcdf_file("in.nc", "w") as file:
+        file.createDimension("x", 1)
+        file.createVariable("u", "d", ["x"])._attributes[""] = 1
+    assert "cannot be copied to HDF5" in refusal("in.nc")
+
+
+@pytest.mark.slow
+def test_a_file_that_crashes_scipy_is_refused():
+    scipy.io.savemat("in.mat", {"u": noise(2, 2)})
+    damaged = bytearray(Path("in.mat").read_bytes())
+    damaged[145] = 255  # Among the flags of a real array, this says that it is complex.
+    Path("in.mat").write_bytes(damaged + damaged[128:])
+    before = snapshot()
+    result = command("in.mat")
+    assert (result.returncode, snapshot()) == (2, before)
+    assert result.stderr.startswith("error: ") and "damaged" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("text", "names"),
     [

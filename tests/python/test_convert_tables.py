@@ -59,6 +59,15 @@ def test_flags_may_be_words():
     np.testing.assert_equal(load("u", "in.h5"), [1, np.nan])
 
 
+def test_flags_beside_a_component_of_text_are_refused():
+    with pytest.raises(InputError, match="'u' holds text"):
+        converted("x,u,isValid\n0,a,1\n1,b,0\n")
+
+
+def test_a_date_before_the_year_1_in_utc_stays_text():
+    assert "time  (1,)  text" in converted("time,x,u\n0001-01-01T00:00+01:00,1,2\n")
+
+
 def test_units_are_converted():
     x, y = ROWS
     u, v = flow(x, y)
@@ -186,6 +195,9 @@ def test_tecplot_cells():
         ("ZONE\n1 2 3 4\nNA 2 3 4\n1 2 3 4\n", "line 7"),
         ("ZONE\n1,5\t2,5\t3,5\t4,5\n", "how it is packed"),
         ("ZONE I=2\n", "no numbers"),
+        ("ZONE I=1e999\n1 2 3 4\n", "I=inf"),
+        ("ZONE N=1, E=nan, ET=TRIANGLE\n1 2 3 4\n", "E=nan"),
+        ("ZONE N=1, E=1, ET=TRIANGLE\n1 2 3 4\n1 1 1.5\n", "from 1 to 1"),
     ],
 )
 def test_doubtful_tecplot_is_refused(zone, message):

@@ -4,6 +4,7 @@ Each format's own library does the reading, so this works without the compiled e
 that is an optional extra is imported only when its format is met.
 """
 
+import functools
 import re
 import tempfile
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from pathlib import Path
 import h5py
 
 from divfree._errors import InputError
+from divfree.convert._isolation import in_own_process
 from divfree.convert._matlab import copy_matlab
 from divfree.convert._mesh import MESH_EXTENSIONS, copy_mesh, is_mesh
 from divfree.convert._netcdf import copy_netcdf
@@ -82,10 +84,40 @@ def require_true_extension(output: Path, is_vtkhdf: bool) -> None:
         )
 
 
-def convert(source: Path, output: Path | None = None, overwrite: bool = False) -> list[str]:
+def write_copy(source: Path, copy: Callable[[Path, Target], None], output: Path) -> list[str]:
+    """Returns lines that say what was written and skipped."""
+    with h5py.File(output, "w", track_order=True) as file:
+        target = Target(file)
+        try:
+            copy(source, target)
+        except InputError as error:
+            raise InputError(f"in '{source}', {error}") from None
+        except OSError:
+            raise
+        except Exception as error:  # A damaged file can have any name, type or size in it.
+            raise InputError(
+                f"'{source}' holds something that cannot be copied to HDF5: {error}. If the file "
+                "is damaged, copy or save it again"
+            ) from error
+    if not target.written:
+        raise InputError(
+            f"'{source}' holds no array that HDF5 can take. Save plain arrays of numbers"
+            + "".join(f"\n  skipped {line}" for line in target.skipped)
+        )
+    return [
+        *(f"  {line}" for line in target.written),
+        *(f"Skipped {line}" for line in target.skipped),
+        *(f"Note: {line}" for line in target.notes),
+    ]
+
+
+def convert(
+    source: Path, output: Path | None = None, overwrite: bool = False, *, is_isolated: bool = False
+) -> list[str]:
     """Copies a file's arrays to HDF5, and returns lines that say what was written and skipped.
 
     The output appears whole or not at all. By default it has the input's name, with .h5.
+    `is_isolated` does the work in a forked process, so that a library's crash is an InputError.
     """
     copy = reader_of(source)
     output = output or (source if source.name else source.resolve()).with_suffix(".h5")
@@ -98,21 +130,7 @@ def convert(source: Path, output: Path | None = None, overwrite: bool = False) -
         raise InputError(f"'{output}' exists. Pass --overwrite, or name another with -o")
     with tempfile.TemporaryDirectory(prefix=".convert", dir=output.parent) as folder:
         partial = Path(folder, "partial.h5")
-        with h5py.File(partial, "w", track_order=True) as file:
-            target = Target(file)
-            try:
-                copy(source, target)
-            except InputError as error:
-                raise InputError(f"in '{source}', {error}") from None
-        if not target.written:
-            raise InputError(
-                f"'{source}' holds no array that HDF5 can take. Save plain arrays of numbers"
-                + "".join(f"\n  skipped {line}" for line in target.skipped)
-            )
+        work = functools.partial(write_copy, source, copy, partial)
+        lines = in_own_process(work, source) if is_isolated else work()
         partial.replace(output)
-    return [
-        f"Wrote {output}",
-        *(f"  {line}" for line in target.written),
-        *(f"Skipped {line}" for line in target.skipped),
-        *(f"Note: {line}" for line in target.notes),
-    ]
+    return [f"Wrote {output}", *lines]

@@ -48,9 +48,9 @@ def as_seconds(column: Array) -> tuple[Array, str] | None:
     texts, places = np.unique(column, return_inverse=True)
     try:
         dates = [datetime.fromisoformat(text) for text in texts]
-    except ValueError:
+        dates = [d.astimezone(UTC).replace(tzinfo=None) if d.tzinfo else d for d in dates]
+    except (ValueError, OverflowError):
         return None
-    dates = [date.astimezone(UTC).replace(tzinfo=None) if date.tzinfo else date for date in dates]
     start = min(dates).replace(hour=0, minute=0, second=0, microsecond=0)
     seconds = np.array([(date - start).total_seconds() for date in dates])
     return seconds[places], f"seconds since {start}"
@@ -92,6 +92,8 @@ def apply_flags(table: Table, target: Target, valid: Array | None = None) -> Non
     if "mask" in columns:
         raise InputError("there is a column 'mask' beside the vectors' flags. Rename or remove one")
     for name in filter(COMPONENT.fullmatch, columns):
+        if columns[name].dtype.kind != "f":
+            raise InputError(f"the component {name!r} holds text. Give it a number in each row")
         columns[name] = np.where(valid, columns[name], np.nan)
     columns["mask"] = valid
     table.is_grid = True

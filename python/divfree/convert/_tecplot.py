@@ -76,6 +76,12 @@ def read_zone(header: str, rows: Lines, count: int) -> Zone:
             return float(settings[key].translate(SPELLINGS))
         return None
 
+    def counted(*keys: str) -> int:
+        number = setting(*keys) or 0.0
+        if number < 0 or not number.is_integer():
+            raise InputError(f"{where} has {keys[0]}={number:g}. Give a whole number there")
+        return int(number)
+
     for key, value in settings.items():
         if key in SHARING or "CELLCENTERED" in value:
             raise InputError(
@@ -86,13 +92,13 @@ def read_zone(header: str, rows: Lines, count: int) -> Zone:
         raise InputError(f"{where} is of the type {kind}. Export it as a VTK file instead")
     numbers = read_numbers(rows)
     if kind == "ORDERED":
-        shape = [int(size) for key in "KJI" if (size := setting(key) or 1) > 1]
+        shape = [size for key in "KJI" if (size := counted(key)) > 1]
     else:
-        shape = [int(setting("N", "NODES") or 0)]
+        shape = [counted("N", "NODES")]
     shape = shape or [len(numbers) // count]
     size = math.prod(shape) * count
     corners = NODES_PER_CELL.get(kind, 0)
-    expected = size + corners * int(setting("E", "ELEMENTS") or 0)
+    expected = size + corners * counted("E", "ELEMENTS")
     if len(numbers) != expected or size == 0:
         raise InputError(
             f"{where} has {len(numbers)} numbers, where its sizes and its {count} variables need "
@@ -106,7 +112,12 @@ def read_zone(header: str, rows: Lines, count: int) -> Zone:
         )
     values = numbers[:size]
     columns = values.reshape(count, -1) if "BLOCK" in packing else values.reshape(-1, count).T
-    cells = numbers[size:].astype(np.int64).reshape(-1, corners or 1) - 1
+    nodes = numbers[size:]
+    if not np.all((nodes >= 1) & (nodes <= shape[0]) & (nodes == np.round(nodes))):
+        raise InputError(
+            f"{where} has cells whose nodes are not numbers from 1 to {shape[0]}. Export it again"
+        )
+    cells = nodes.astype(np.int64).reshape(-1, corners or 1) - 1
     return Zone(list(columns), tuple(shape), cells, setting("SOLUTIONTIME"))
 
 
