@@ -7,16 +7,43 @@
 #include <vtkDataArray.h>
 #include <vtkDataSet.h>
 #include <vtkDataSetAttributes.h>
+#include <vtkNew.h>
+#include <vtkObjectFactory.h>
+#include <vtkOutputStream.h>
 #include <vtkSmartPointer.h>
 #include <vtkXMLWriter.h>
 
 #include "divfree/base/error.hpp"
+#include "divfree/io/base64.hpp"
 #include "divfree/io/results/pending_outputs.hpp"
 #include "divfree/io/results/write_failure.hpp"
 #include "divfree/io/xml_text.hpp"
 
 namespace divfree {
 namespace {
+
+/// Takes the place of VTK's own encoder, which hands its stream four characters at a time.
+class BlockEncoder : public vtkOutputStream {
+public:
+  static BlockEncoder* New() { VTK_STANDARD_NEW_BODY(BlockEncoder); }
+
+  int Write(const void* data, std::size_t length) override {
+    encoder_.write({static_cast<const char*>(data), length});
+    return Stream->good() ? 1 : 0;
+  }
+  int EndWriting() override {
+    encoder_.finish();
+    return Stream->good() ? 1 : 0;
+  }
+
+private:
+  Base64Stream encoder_{[this](std::string_view text) { WriteStream(text.data(), text.size()); }};
+};
+
+/// Gives access to the setter of any writer's encoder, which VTK keeps for subclasses.
+struct WriterAccess : vtkXMLWriter {
+  using vtkXMLWriter::SetDataStream;
+};
 
 bool has_closing_tag(const std::filesystem::path& path) {
   std::string tail(16, '\0');
@@ -57,6 +84,7 @@ void write_piece(vtkXMLWriter& writer, vtkDataObject& piece, const std::filesyst
   writer.SetCompressorTypeToNone();
   writer.SetHeaderTypeToUInt64();
   writer.SetDataModeToBinary();  // ParaView 5.11 with expat 2.6 or later cannot read appended data.
+  (writer.*&WriterAccess::SetDataStream)(vtkNew<BlockEncoder>());
   // VTK can report success on a file that the disk cut short.
   if (writer.Write() == 0 || writer.GetErrorCode() != 0 || !has_closing_tag(path)) {
     fail_to_write("'" + path.string() + "'", "VTK did not finish it");

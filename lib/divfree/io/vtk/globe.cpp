@@ -2,12 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <vector>
-
-#include <vtkDataArray.h>
-#include <vtkNew.h>
-#include <vtkPoints.h>
-#include <vtkStructuredGrid.h>
 
 #include "divfree/geometry/metric.hpp"
 
@@ -25,7 +19,7 @@ struct Angle {
 template <class Work>
 void for_each_point(const GlobePatch& patch, const Work& work) {
   const std::vector<Angle> longitudes(patch.longitudes.begin(), patch.longitudes.end());
-  vtkIdType number = 0;
+  std::size_t number = 0;
   for (const double degrees : patch.latitudes) {
     // The edge of a row of cells may lie beyond a pole.
     const Angle latitude(std::clamp(degrees, -90.0, 90.0));
@@ -35,24 +29,24 @@ void for_each_point(const GlobePatch& patch, const Work& work) {
 
 }  // namespace
 
-void set_points(vtkStructuredGrid& piece, const GlobePatch& patch, double radius) {
-  const vtkNew<vtkPoints> points;
-  points->SetDataTypeToDouble();
-  points->SetNumberOfPoints(std::ssize(patch.longitudes) * std::ssize(patch.latitudes));
-  points->GetData()->SetName("Points");
-  for_each_point(patch, [&](vtkIdType k, const Angle& lon, const Angle& lat) {
-    points->SetPoint(k, radius * lat.cos * lon.cos, radius * lat.cos * lon.sin, radius * lat.sin);
+std::vector<double> points_in_space(const GlobePatch& patch, double radius) {
+  std::vector<double> points;
+  for_each_point(patch, [&](std::size_t /*number*/, const Angle& lon, const Angle& lat) {
+    points.insert(points.end(),
+                  {radius * lat.cos * lon.cos, radius * lat.cos * lon.sin, radius * lat.sin});
   });
-  piece.SetPoints(points);
+  return points;
 }
 
-void turn_into_space(vtkDataArray& vectors, const GlobePatch& patch) {
-  for_each_point(patch, [&](vtkIdType k, const Angle& lon, const Angle& lat) {
-    const double east = vectors.GetComponent(k, 0);
-    const double north = vectors.GetComponent(k, 1);
-    vectors.SetTuple3(k, -east * lon.sin - north * lat.sin * lon.cos,
-                      east * lon.cos - north * lat.sin * lon.sin, north * lat.cos);
+std::vector<double> vectors_in_space(const GlobePatch& patch, std::span<const double> east_north) {
+  std::vector<double> vectors;
+  for_each_point(patch, [&](std::size_t k, const Angle& lon, const Angle& lat) {
+    const double east = east_north[2 * k];
+    const double north = east_north[2 * k + 1];
+    vectors.insert(vectors.end(), {-east * lon.sin - north * lat.sin * lon.cos,
+                                   east * lon.cos - north * lat.sin * lon.sin, north * lat.cos});
   });
+  return vectors;
 }
 
 }  // namespace divfree

@@ -3,9 +3,7 @@
 // Internal: a latitude-longitude grid in space. z points north, and x to the longitude 0.
 
 #include <span>
-
-class vtkDataArray;
-class vtkStructuredGrid;
+#include <vector>
 
 namespace divfree {
 
@@ -14,10 +12,11 @@ struct GlobePatch {
   std::span<const double> longitudes, latitudes;
 };
 
-/// Puts the patch's points on a sphere.
-void set_points(vtkStructuredGrid& piece, const GlobePatch& patch, double radius);
+/// Returns x, y and z of each of the patch's points on a sphere.
+[[nodiscard]] std::vector<double> points_in_space(const GlobePatch& patch, double radius);
 
-/// Turns vectors of three components from (east, north, 0) to (x, y, z).
-void turn_into_space(vtkDataArray& vectors, const GlobePatch& patch);
+/// Takes a vector (east, north) at each of the patch's points to (x, y, z).
+[[nodiscard]] std::vector<double> vectors_in_space(const GlobePatch& patch,
+                                                   std::span<const double> east_north);
 
 }  // namespace divfree
