@@ -12,6 +12,7 @@
 
 #include "divfree/arrays/tensor_product.hpp"
 #include "divfree/geometry/point_tree.hpp"
+#include "divfree/geometry/vector3.hpp"
 
 namespace divfree {
 namespace {
@@ -62,7 +63,8 @@ struct PatchFit {
   Point residual{};
 };
 
-/// Nothing comes of a patch whose points do not determine a quadratic. The first is its centre.
+/// Nothing comes of a patch whose points do not determine a quadratic. The first is its centre,
+/// and the last is the furthest from that.
 std::optional<PatchFit> fit_patch(std::span<const Sample> samples, int dimension,
                                   const std::vector<PointTree::Neighbour>& patch) {
   const Sample& centre = samples[patch.front().second];
@@ -119,13 +121,27 @@ std::optional<PatchFit> fit_patch(std::span<const Sample> samples, int dimension
   return fit;
 }
 
+/// The samples nearest to one of them, in an order that suits `fit_patch`.
+std::vector<PointTree::Neighbour> find_patch(std::span<const Sample> samples, const PointTree& tree,
+                                             const Point& centre, Index size) {
+  using namespace vector3;
+  // The tree keeps its finds sorted, so for many of them it is slower than a look at every sample.
+  if (size * size < 8 * std::ssize(samples)) return tree.nearest(centre, size, HUGE_VAL);
+  std::vector<PointTree::Neighbour> patch(samples.size());
+  for (Index k = 0; k < std::ssize(samples); ++k) patch[k] = {length(samples[k].place - centre), k};
+  std::ranges::nth_element(patch, patch.begin() + size - 1, {}, &PointTree::Neighbour::first);
+  patch.resize(size);
+  std::iter_swap(patch.begin(), std::ranges::min_element(patch));
+  return patch;
+}
+
 std::vector<PatchFit> fit_patches(std::span<const Sample> samples, int dimension,
                                   const PointTree& tree, Index patch_size) {
   std::vector<PatchFit> fits;
   for (Index k = 0; k < patches_per_frame; ++k) {
     const auto centre =
         static_cast<std::size_t>(scattered(k) * static_cast<double>(samples.size()));
-    const auto patch = tree.nearest(samples[centre].place, patch_size, HUGE_VAL);
+    const auto patch = find_patch(samples, tree, samples[centre].place, patch_size);
     if (const auto fit = fit_patch(samples, dimension, patch)) fits.push_back(*fit);
   }
   return fits;
