@@ -32,6 +32,20 @@ def test_each_value_is_at_its_own_position(axes, location, stride, ranks):
     assert_close(values, codes[:, None] + [0, 1000, 2000])
 
 
+@pytest.mark.parametrize(
+    ("axes", "shape", "dtype", "ranks"),
+    [("xyz", (131, 3, 70), "f4", 2), ("yxz", (2, 67, 130), "f8", 1), ("xy", (200, 129), "f4", 3)],
+)
+def test_arrays_that_span_several_tiles_and_blocks_are_whole(axes, shape, dtype, ranks):
+    u = noise(len(axes), *shape).astype(dtype)
+    save(u=u)
+    project(f"--field u --axes c{axes} --spacing 1 --vtk a.pvd --ranks-per-frame {ranks}", ranks)
+    values, positions = values_and_positions(read_series("a.pvd")[0], "velocity_original")
+    index = tuple(positions[:, "xyz".index(axis)].astype(int) for axis in axes)
+    assert len(values) == u[0].size
+    assert np.array_equal(values[:, : len(axes)], u[(slice(None), *index)].T)
+
+
 @pytest.mark.parametrize(("ranks", "per_frame"), [(1, 1), (2, 2), (3, 1)])
 def test_a_moved_2d_export_opens_at_both_times(ranks, per_frame):
     u, truth = noise(2, 2, 6, 5), noise(2, 2, 6, 5, seed=1)

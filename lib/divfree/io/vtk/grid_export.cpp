@@ -99,7 +99,9 @@ private:
   /// Gives one component of an array, or null if it is 0. Collective.
   using Components = std::function<const Slab*(int component)>;
 
+  /// The planes of a rank's piece, and those at its start that it takes straight from its own slab.
   [[nodiscard]] Range planes(int rank) const;
+  [[nodiscard]] Range direct_planes(int rank) const;
   [[nodiscard]] std::string extent(Range planes) const;
   /// The coordinates along a direction of this rank's values, or else of its piece's points.
   [[nodiscard]] std::vector<double> own_line(int direction, bool of_values) const;
@@ -127,9 +129,10 @@ private:
   bool on_cells_;
   bool single_precision_;
   std::vector<Stencil> thinning_;
-  TensorProduct pieces_;
+  bool shows_all_;        ///< Whether the thinning leaves every value where it is.
+  TensorProduct others_;  ///< Gives the planes of a piece that are not direct.
   Slab values_;
-  std::vector<double> piece_values_;  ///< One component of this rank's piece.
+  std::vector<double> other_values_;
   std::tuple<std::vector<float>, std::vector<double>> tuples_;
   std::optional<PieceFile> file_;
   std::vector<ArrayHead> written_;  ///< The arrays of the current frame so far.
@@ -140,15 +143,26 @@ GridExport::GridExport(const Domain& domain, Index stride, bool single_precision
       on_cells_(domain.grid().location != Location::nodes && stride == 1),
       single_precision_(single_precision),
       thinning_(thinning(domain.grid(), stride, on_cells_)),
-      pieces_(domain.comm(), thinning_, [this](int rank) { return planes(rank); }),
+      shows_all_(stride == 1 && !is_globe()),
+      others_(domain.comm(), thinning_,
+              [this](int rank) {
+                return Range{direct_planes(rank).end, planes(rank).end};
+              }),
       values_(domain.comm(), domain.grid().shape()) {}
 
 Range GridExport::planes(int rank) const {
   const Index count = thinning_[0].rows();
-  if (on_cells_ || count == 1) return even_share(count, domain_.comm().size(), rank);
+  const Range share = even_share(count, domain_.comm().size(), rank);
+  if (on_cells_ || count == 1 || share.empty()) return share;
   // Neighbouring pieces share a plane of points, or a gap would show between them.
-  const Range gaps = even_share(count - 1, domain_.comm().size(), rank);
-  return gaps.empty() ? gaps : Range{gaps.begin, gaps.end + 1};
+  return share.begin == count - 1 ? Range{count, count}
+                                  : Range{share.begin, std::min(share.end + 1, count)};
+}
+
+Range GridExport::direct_planes(int rank) const {
+  const Range all = planes(rank);
+  const Index own_end = even_share(thinning_[0].rows(), domain_.comm().size(), rank).end;
+  return {all.begin, shows_all_ ? own_end : all.begin};
 }
 
 std::string GridExport::extent(Range planes) const {
@@ -187,8 +201,10 @@ GridExport::Components GridExport::components_of(const ExportArray& array) {
 
 template <class Number>
 std::span<const Number> GridExport::arrange(int width, const Components& components) {
-  Shape counts = pieces_.result_shape();
+  Shape counts = others_.result_shape();
   counts[0] = planes(domain_.comm().rank()).size();
+  const Index direct = direct_planes(domain_.comm().rank()).size();
+  const Shape other_counts{counts[0] - direct, counts[1], counts[2]};
   Shape strides{};
   Index stride = width;
   for (const int a : domain_.grid().xyz_order())
@@ -197,7 +213,7 @@ std::span<const Number> GridExport::arrange(int width, const Components& compone
   auto& tuples = std::get<std::vector<Number>>(tuples_);
   domain_.comm().fail_together([&] {
     tuples.resize(std::max(tuples.size(), size));
-    piece_values_.resize(count(counts));
+    other_values_.resize(count(other_counts));
   });
   for (int c = 0; c < width; ++c) {
     const Slab* source = components(c);
@@ -205,8 +221,11 @@ std::span<const Number> GridExport::arrange(int width, const Components& compone
       for (std::size_t k = c; k < size; k += width) tuples[k] = 0;
       continue;
     }
-    pieces_.apply(*source, piece_values_);
-    if (size > 0) scatter(piece_values_.data(), counts, strides, &tuples[c]);
+    others_.apply(*source, other_values_);
+    if (size == 0) continue;
+    scatter(source->values().data(), {direct, counts[1], counts[2]}, strides, &tuples[c]);
+    if (direct < counts[0])
+      scatter(other_values_.data(), other_counts, strides, &tuples[c + direct * strides[0]]);
   }
   return {tuples.data(), size};
 }
