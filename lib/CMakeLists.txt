@@ -24,6 +24,9 @@ target_link_libraries(divfree_core
           PkgConfig::QHULL udunits2::udunits2 Eigen3::Eigen)
 set_source_files_properties(divfree/base/session.cpp PROPERTIES
   COMPILE_DEFINITIONS DIVFREE_VERSION="${PROJECT_VERSION}")
+# Square roots vectorise only if they need not set errno.
+set_source_files_properties(divfree/check/figures/motion_meter.cpp
+  divfree/check/figures/spectrum.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 if(NOT DIVFREE_BUILD_PROGRAMS)
   return()
 endif()

@@ -414,3 +414,25 @@ def test_stated_units_and_a_slices_thickness_count(batch):
     assert frames["momentum"]["x"] == approx([2 * 3 * 5 * 56])
     assert frames["outlet_flux"]["x+:2"] == approx([2 * 3 * 5 * 4])
     assert frames["error"]["flow"] == approx([0.5])
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        "--location nodes --scheme central2 --bc x=periodic,y=open --endpoint repeated",
+        "--location centres --scheme central2 --bc x=wall,y=periodic",
+        "--location faces --faces high --bc x=open,y=wall",
+    ],
+)
+def test_a_whole_box_has_the_figures_of_one_with_an_empty_solid(check, reading):
+    """The first is measured by the operators of its axes, and the second by sparse matrices."""
+    t, x, y = mesh(np.arange(3) / 10, np.linspace(0, 2 * np.pi, 37), np.linspace(0, 6, 19))
+    u, v = np.sin(x + t) * np.cos(y) + 0.5, np.cos(2 * x) * np.sin(y - t)
+    rho = 2 + np.sin(x - t) * np.sin(y) + 0.02 * noise(*t.shape)
+    save(rho=rho, u=u, v=v, solid=np.zeros(t.shape[1:]))
+    options = f"--density rho --velocity u,v --axes t,x,y --spacing 0.2 --dt 0.1 {reading}"
+    whole, with_solid = check(options)["frames"], check(f"{options} --solid solid")["frames"]
+    for key in "continuity", "budget", "net_flux", "divergence_rms", "enstrophy":
+        assert whole[key] == approx(with_solid[key], rel=1e-9), key
+    for key in "continuity", "budget":
+        assert whole["floor"][key] == approx(with_solid["floor"][key], rel=1e-9), key

@@ -8,6 +8,7 @@
 
 #include <sys/mman.h>
 
+#include "divfree/arrays/pointwise.hpp"
 #include "divfree/base/vectorised.hpp"
 
 namespace divfree {
@@ -18,8 +19,11 @@ namespace {
 // step.
 constexpr std::size_t large_array_bytes = std::size_t{1} << 22;
 
+// A vector register that straddles two lines of the cache takes twice as long to load or store.
+constexpr std::align_val_t cache_line{64};
+
 double* allocate(std::size_t bytes) {
-  if (bytes < large_array_bytes) return new double[bytes / sizeof(double)];
+  if (bytes < large_array_bytes) return static_cast<double*>(::operator new(bytes, cache_line));
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
   madvise(memory, bytes, MADV_HUGEPAGE);
@@ -30,7 +34,7 @@ double* allocate(std::size_t bytes) {
 
 void Slab::Free::operator()(double* data) const {
   if (bytes < large_array_bytes) {
-    delete[] data;
+    ::operator delete(data, cache_line);
   } else {
     munmap(data, bytes);
   }
@@ -48,14 +52,15 @@ Shape Slab::index_of(Index position) const {
           position % shape_[2]};
 }
 
-void Slab::fill(double value) { std::ranges::fill(values(), value); }
+void Slab::fill(double value) {
+  set_each(*this, [value] { return value; });
+}
+
 void Slab::assign(const Slab& other) { std::ranges::copy(other.values(), data_.get()); }
 
 void Slab::add(double factor, const Slab& other) {
-  double* sum = data_.get();
-  const double* term = other.data_.get();
-  const Index n = size();
-  for (Index i = 0; i < n; ++i) sum[i] += factor * term[i];
+  set_each(
+      *this, [factor](double sum, double term) { return sum + factor * term; }, *this, other);
 }
 
 void assign(Field& target, const Field& source) {

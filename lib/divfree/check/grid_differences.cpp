@@ -10,6 +10,7 @@
 #include "divfree/arrays/line_sweep.hpp"
 #include "divfree/arrays/tensor_product.hpp"
 #include "divfree/check/differences.hpp"
+#include "divfree/check/line_bundle.hpp"
 #include "divfree/enforce/values/prescribed_sides.hpp"
 
 namespace divfree {
@@ -59,18 +60,15 @@ public:
   }
 
   void apply(const ConstLines& from, const Lines& to) const {
-    // The line is copied with a margin, which wraps round on a periodic axis and is otherwise NaN.
-    std::vector<double> padded(distinct_ + 2 * width_);
-    for (Index line = 0; line < from.count; ++line) {
-      for (Index i = -width_; i < distinct_ + width_; ++i) {
-        const bool is_inside = i >= 0 && i < distinct_;
-        padded[i + width_] = is_inside      ? from(line, i)
-                             : is_periodic_ ? from(line, wrapped(i))
-                                            : std::nan("");
+    const LineBundle::Kind kind{distinct_, is_periodic_, is_uniform_, width_};
+    for_each_bundle(from, to, kind, [this](const LineBundle& bundle) {
+      apply_centred(bundle);
+      // That leaves NaN wherever the stencil has to shift.
+      for (Index p = 0; p < distinct_ * bundle.width; ++p) {
+        if (is_gain_ || std::isnan(bundle.results[p]))
+          bundle.results[p] = at(p / bundle.width, bundle.values + p, bundle.width);
       }
-      for (Index i = 0; i < distinct_; ++i) to(line, i) = at(i, &padded[i + width_]);
-      if (to.length > distinct_) to(line, distinct_) = to(line, 0);
-    }
+    });
   }
 
   /// The rule for a line of `size` points that all count.
@@ -93,19 +91,37 @@ private:
   }
   [[nodiscard]] Index wrapped(Index i) const { return (i % distinct_ + distinct_) % distinct_; }
 
-  /// The derivative at point i, whose value `u` points to in a padded line.
-  [[nodiscard]] double at(Index i, const double* u) const {
+  /// What `at` gives where the points round each point all count.
+  void apply_centred(const LineBundle& bundle) const {
+    const double* u = bundle.values;
+    double* sums = bundle.results;
+    const Index before = width_ / 2;
+    const double* weights = &weights_[stencil(0, before) * width_];
+    std::fill_n(sums, distinct_ * bundle.width, 0);
+    for (Index k = 0; k < width_; ++k) {
+      bundle.for_each_place(
+          [=, offset = (k - before) * bundle.width, per_point = width_ * width_](Index p, Index i) {
+            sums[p] += weights[i * per_point + k] * (u[p + offset] - u[p]);
+          });
+    }
+    if (keeps_value_) bundle.for_each_place([=](Index p, Index /*i*/) { sums[p] += u[p]; });
+  }
+
+  /// The derivative at point i, whose value `u` points to. The line's next value is `step` on.
+  [[nodiscard]] double at(Index i, const double* u, Index step) const {
+    const auto counts = [&](Index k) { return !std::isnan(u[k * step]); };
     Index before = 0;
     Index after = 0;
-    while (before < width_ / 2 && !std::isnan(u[-before - 1])) ++before;
-    while (before + after + 1 < width_ && !std::isnan(u[after + 1])) ++after;
-    while (before + after + 1 < width_ && !std::isnan(u[-before - 1])) ++before;
+    while (before < width_ / 2 && counts(-before - 1)) ++before;
+    while (before + after + 1 < width_ && counts(after + 1)) ++after;
+    while (before + after + 1 < width_ && counts(-before - 1)) ++before;
     if (before + after + 1 < width_) return std::nan("");
     const Index entry = stencil(i, before);
     if (is_gain_) return gains_[entry] * u[0];
     // Differences from the point's own value keep a large offset out of the rounding error.
     double sum = 0;
-    for (Index k = 0; k < width_; ++k) sum += weights_[entry * width_ + k] * (u[k - before] - u[0]);
+    for (Index k = 0; k < width_; ++k)
+      sum += weights_[entry * width_ + k] * (u[(k - before) * step] - u[0]);
     return keeps_value_ ? u[0] + sum : sum;
   }
 

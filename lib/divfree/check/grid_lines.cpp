@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "divfree/check/line_bundle.hpp"
+
 namespace divfree {
 namespace {
 
@@ -23,6 +25,10 @@ std::vector<double> unit_weights(const GridLines::Line& line, int order, Index s
     for (const double weight : own) weights.push_back(weight / norm);
   }
   return weights;
+}
+
+LineBundle::Kind kind_of(const GridLines::Line& line, Index margin) {
+  return {line.size(), line.period > 0, line.is_uniform, margin};
 }
 
 }  // namespace
@@ -57,13 +63,25 @@ GridLines::GridLines(const Grid& grid, int component) {
 Slab GridLines::difference(const Slab& values, int axis, int order, int stride) const {
   std::vector<double>& weights = weights_[{axis, order, stride}];
   if (weights.empty()) weights = unit_weights(lines_[axis], order, stride);
-  const Index row_length = lines_[axis].is_uniform ? 0 : order + 1;
-  return along(values, axis, [&](const double* u, Index i) {
-    const double* row = &weights[i * row_length];
-    double sum = 0;
-    for (Index k = 0; k <= order; ++k) sum += row[k] * (u[(k - order / 2) * stride] - u[0]);
-    return sum;
+  const auto work = [order, stride, rows = weights.data()](const LineBundle& bundle) {
+    const double* u = bundle.values;
+    double* sums = bundle.results;
+    // The terms are added in pairs, one from either side.
+    for (Index k = 1; k <= order / 2; ++k) {
+      const Index offset = k * stride * bundle.width;
+      bundle.for_each_place([=](Index p, Index i) {
+        const double* middle = rows + i * (order + 1) + order / 2;
+        const double pair =
+            middle[-k] * (u[p - offset] - u[p]) + middle[k] * (u[p + offset] - u[p]);
+        sums[p] = k == 1 ? pair : sums[p] + pair;
+      });
+    }
+  };
+  Slab result(values.comm(), values.shape());
+  sweep_.run(axis, values, result, false, [&](const ConstLines& from, const Lines& to, bool) {
+    for_each_bundle(from, to, kind_of(lines_[axis], Index{order} / 2 * stride), work);
   });
+  return result;
 }
 
 /// Noise is as large in one difference as in any other, along every axis. In a field that is
@@ -123,28 +141,25 @@ void GridLines::smooth(Slab& values) const {
   constexpr int passes = 8;
   for (int a = 0; a < std::ssize(lines_); ++a) {
     const Line& own = lines_[a];
-    const Index n = own.size();
     // The share of the previous value in a linear interpolation.
-    std::vector<double> shares(n);
-    for (Index i = 0; i < n; ++i)
+    std::vector<double> shares(own.is_uniform ? 1 : own.size(), 0.5);
+    for (Index i = 0; !own.is_uniform && i < own.size(); ++i)
       shares[i] = own.gap_after(i) / (own.gap_after(i - 1) + own.gap_after(i));
-    sweep_.run(a, values, values, false, [&](const ConstLines& from, const Lines& to, bool) {
-      // Each has a value before and after the line.
-      std::vector<double> u(n + 2);
-      std::vector<double> next(n + 2);
-      for (Index line = 0; line < from.count; ++line) {
-        for (Index i = 0; i < n; ++i) u[i + 1] = from(line, i);
-        for (int pass = 0; pass < passes; ++pass) {
-          u[0] = own.period > 0 ? u[n] : std::nan("");
-          u[n + 1] = own.period > 0 ? u[1] : std::nan("");
-          for (Index i = 0; i < n; ++i) {
-            const double between = shares[i] * u[i] + (1 - shares[i]) * u[i + 2];
-            next[i + 1] = (u[i + 1] + (std::isnan(between) ? u[i + 1] : between)) / 2;
-          }
-          u.swap(next);
+    const auto work = [share = shares.data()](LineBundle& bundle) {
+      for (int pass = 0; pass < passes; ++pass) {
+        if (pass > 0) {
+          std::swap(bundle.values, bundle.results);
+          bundle.fill_margins();
         }
-        for (Index i = 0; i < to.length; ++i) to(line, i) = u[(i < n ? i : 0) + 1];
+        bundle.for_each_place([share, u = bundle.values, next = bundle.results,
+                               step = bundle.width](Index p, Index i) {
+          const double between = share[i] * u[p - step] + (1 - share[i]) * u[p + step];
+          next[p] = (u[p] + (std::isnan(between) ? u[p] : between)) / 2;
+        });
       }
+    };
+    sweep_.run(a, values, values, false, [&](const ConstLines& from, const Lines& to, bool) {
+      for_each_bundle(from, to, kind_of(own, 1), work);
     });
   }
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "divfree/base/vectorised.hpp"
 #include "divfree/check/grid_lines.hpp"
 
 namespace divfree {
@@ -30,17 +31,23 @@ bool Spread::agrees_with(const Spread& other) const {
 }
 
 Spread spread_of(const Comm& comm, std::span<const double> differences) {
-  std::array<double, 3> sums{};
-  auto& [count, magnitudes, squares] = sums;
-  for (const double value : differences) {
-    if (std::isnan(value)) continue;
-    count += 1;
-    magnitudes += std::abs(value);
-    squares += value * value;
-  }
+  double count = 0;
+  double magnitudes = 0;
+  double squares = 0;
+  vectorised([&, differences](auto /*width*/) {
+#pragma omp simd reduction(+ : count, magnitudes, squares)
+    for (std::size_t k = 0; k < differences.size(); ++k) {
+      const double size = std::abs(differences[k]);
+      const bool counts = !std::isnan(size);
+      count += counts ? 1 : 0;
+      magnitudes += counts ? size : 0;
+      squares += counts ? size * size : 0;
+    }
+  });
+  std::array sums{count, magnitudes, squares};
   comm.sum_each(sums);
-  if (count == 0) return {};
-  return {.count = count, .mean = magnitudes / count, .rms = std::sqrt(squares / count)};
+  if (sums[0] == 0) return {};
+  return {.count = sums[0], .mean = sums[1] / sums[0], .rms = std::sqrt(sums[2] / sums[0])};
 }
 
 }  // namespace divfree

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "divfree/arrays/fourier.hpp"
+#include "divfree/arrays/pointwise.hpp"
 #include "divfree/arrays/tensor_product.hpp"
+#include "divfree/check/line_bundle.hpp"
 
 namespace divfree {
 namespace {
@@ -22,10 +24,12 @@ double gap_after(const Axis& axis, Index i) {
 class LineDerivative {
 public:
   LineDerivative(const Axis& axis, bool is_spectral)
-      : distinct_(axis.size() - (axis.repeated_end ? 1 : 0)), is_periodic_(axis.is_periodic()) {
+      : distinct_(axis.size() - (axis.repeated_end ? 1 : 0)),
+        is_periodic_(axis.is_periodic()),
+        is_uniform_(axis.is_uniform()) {
     if (is_spectral) fourier_.emplace(distinct_);
     for (Index i = -1; i < distinct_; ++i)
-      inverse_gaps_.push_back(1 / gap_after(axis, i < 0 ? distinct_ - 1 : i));
+      inverse_gaps_.push_back(1 / gap_after(axis, is_uniform_ ? 0 : (i + distinct_) % distinct_));
     // The slope over the shorter gap weighs more, which keeps the second order on stretched axes.
     for (Index i = 0; i < distinct_; ++i)
       shares_ahead_.push_back(inverse_gaps_[i + 1] / (inverse_gaps_[i] + inverse_gaps_[i + 1]));
@@ -37,30 +41,28 @@ public:
     if (fourier_) {
       fourier_->apply(from, to, inverse_gaps_[1], false);
     } else {
-      for (Index line = 0; line < from.count; ++line) difference(from, to, line);
+      for_each_bundle(from, to, {distinct_, is_periodic_, is_uniform_, 1},
+                      [this](const LineBundle& bundle) { difference(bundle); });
     }
     for (Index line = 0; repeats && line < to.count; ++line) to(line, distinct_) = to(line, 0);
   }
 
 private:
-  /// Reads each value before it writes over it, since `from` and `to` may be the same lines.
-  void difference(const ConstLines& from, const Lines& to, Index line) const {
-    double own = from(line, 0);
-    const double past_end = is_periodic_ ? own : NAN;
-    double behind = is_periodic_ ? (own - from(line, distinct_ - 1)) * inverse_gaps_[0] : NAN;
-    for (Index i = 0; i < distinct_; ++i) {
-      const double next = i + 1 < distinct_ ? from(line, i + 1) : past_end;
-      const double ahead = (next - own) * inverse_gaps_[i + 1];
-      double slope = behind + shares_ahead_[i] * (ahead - behind);
+  void difference(const LineBundle& bundle) const {
+    bundle.for_each_place([u = bundle.values, slopes = bundle.results, step = bundle.width,
+                           inverse_gaps = inverse_gaps_.data(),
+                           shares = shares_ahead_.data()](Index p, Index i) {
+      const double behind = (u[p] - u[p - step]) * inverse_gaps[i];
+      const double ahead = (u[p + step] - u[p]) * inverse_gaps[i + 1];
+      double slope = behind + shares[i] * (ahead - behind);
       if (std::isnan(slope)) slope = std::isnan(ahead) ? behind : ahead;
-      to(line, i) = std::isnan(slope) ? 0 : slope;
-      own = next;
-      behind = ahead;
-    }
+      slopes[p] = std::isnan(slope) ? 0 : slope;
+    });
   }
 
   Index distinct_;  ///< The number of points, not counting a repeated end.
   bool is_periodic_;
+  bool is_uniform_;
   std::optional<FourierDerivative> fourier_;
   std::vector<double> inverse_gaps_;  ///< Entry i is for the gap before point i.
   std::vector<double> shares_ahead_;
@@ -85,13 +87,12 @@ public:
       for (int b = 0; b < a; ++b) {
         differentiate(velocity[b], a, first_);
         differentiate(velocity[a], b, second_);
-        for (Index p = 0; p < volumes_.size(); ++p) {
-          const double vorticity = first_.values()[p] - second_.values()[p];
-          sum += volumes_.values()[p] * vorticity * vorticity;
-        }
+        sum += sum_over([](double volume, double first,
+                           double second) { return volume * (first - second) * (first - second); },
+                        volumes_, first_, second_);
       }
     }
-    return volumes_.comm().sum(sum) / 2;
+    return sum / 2;
   }
 
 private:
@@ -174,13 +175,11 @@ public:
   double measure(const Field& velocity) override {
     double sum = 0;
     for (Plane& plane : planes_) {
-      const std::span<const double> vorticity = plane.curl(velocity).values();
-      for (Index p = 0; p < plane.volumes.size(); ++p) {
-        const double volume = plane.volumes.values()[p];
-        sum += volume > 0 ? volume * vorticity[p] * vorticity[p] : 0;
-      }
+      sum +=
+          sum_over([](double volume, double curl) { return volume > 0 ? volume * curl * curl : 0; },
+                   plane.volumes, plane.curl(velocity));
     }
-    return comm_.sum(sum) / 2;
+    return sum / 2;
   }
 
 private:

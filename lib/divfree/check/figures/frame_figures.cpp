@@ -3,6 +3,8 @@
 #include <array>
 #include <cmath>
 
+#include "divfree/arrays/pointwise.hpp"
+
 namespace divfree {
 namespace {
 
@@ -10,21 +12,20 @@ namespace {
 /// weigh alike, or `by_area`. Collective.
 Distance distance(std::span<const Slab> field, std::span<const Slab> reference,
                   std::span<const Slab> volumes, bool by_area) {
+  const auto squares = [by_area](double value, double truth, double volume) {
+    const auto weighed = [&](double term) {
+      return volume == 0 ? 0 : (by_area ? volume : 1) * term * term;
+    };
+    return std::array{weighed(value - truth), weighed(truth)};
+  };
   double differences = 0;
   double truths = 0;
   for (std::size_t c = 0; c < field.size(); ++c) {
-    for (Index p = 0; p < field[c].size(); ++p) {
-      if (volumes[c].values()[p] == 0) continue;
-      const double truth = reference[c].values()[p];
-      const double difference = field[c].values()[p] - truth;
-      const double weight = by_area ? volumes[c].values()[p] : 1;
-      differences += weight * difference * difference;
-      truths += weight * truth * truth;
-    }
+    const std::array sums = sums_over<2>(squares, field[c], reference[c], volumes[c]);
+    differences += sums[0];
+    truths += sums[1];
   }
-  std::array sums{differences, truths};
-  field[0].comm().sum_each(sums);
-  return {std::sqrt(sums[0]), std::sqrt(sums[1])};
+  return {std::sqrt(differences), std::sqrt(truths)};
 }
 
 }  // namespace

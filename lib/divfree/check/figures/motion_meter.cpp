@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "divfree/arrays/pointwise.hpp"
 #include "divfree/check/counted_values.hpp"
 
 namespace divfree {
@@ -23,22 +24,27 @@ Field value_volumes(const Geometry& geometry, const Constraint& constraint) {
   return volumes;
 }
 
-std::vector<std::vector<Point>> value_places(const Geometry& geometry, const Field& values) {
+/// Collective.
+std::vector<Field> value_places(const Geometry& geometry, const Field& values) {
   const ResolvedGeometry& resolved = geometry.resolved();
   const Grid& grid = resolved.grid;
+  std::vector<Field> places(grid.location == Location::faces ? values.size() : 1);
+  for (std::size_t c = 0; c < places.size(); ++c) {
+    for (int d = 0; d < 3; ++d) places[c].emplace_back(geometry.comm(), values[c].shape());
+  }
   if (grid.location != Location::faces) {
-    std::vector<std::vector<Point>> places(1, std::vector<Point>(values[0].size()));
-    for (Index p = 0; p < values[0].size(); ++p)
-      places[0][p] = resolved.in_space(geometry.position(p));
+    for (Index p = 0; p < values[0].size(); ++p) {
+      const Point place = resolved.in_space(geometry.position(p));
+      for (int d = 0; d < 3; ++d) places[0][d].values()[p] = place.at(d);
+    }
     return places;
   }
-  std::vector<std::vector<Point>> places;
   for (int c = 0; c < grid.dimension(); ++c) {
-    std::vector<Point>& faces = places.emplace_back(values[c].size());
     for (int a = 0; a < grid.dimension(); ++a) {
       const std::vector<double> positions = grid.positions(c, a);
-      for (Index p = 0; p < values[c].size(); ++p)
-        faces[p].at(grid.axes[a].direction()) = positions[values[c].index_of(p).at(a)];
+      Slab& along = places[c][grid.axes[a].direction()];
+      for (Index p = 0; p < along.size(); ++p)
+        along.values()[p] = positions[along.index_of(p).at(a)];
     }
   }
   return places;
@@ -67,71 +73,54 @@ MotionMeter::MotionMeter(const Geometry& geometry, const FluxMeter& flux, FlowKi
 }
 
 void MotionMeter::add_integrals(const Field& velocity, const Field& mass_flux, FlowMotion& motion) {
-  // Three components of momentum, three of angular momentum, and twice the energy.
-  std::array<double, 7> sums{};
+  const auto integrands = [](double volume, double u, double m, double next, double last) {
+    const double momentum = volume > 0 ? volume * m : 0;
+    return std::array{momentum, momentum * last, -momentum * next, volume > 0 ? momentum * u : 0};
+  };
+  const auto amplitude = [](double volume, double u, double m) {
+    return std::copysign(std::sqrt(volume > 0 ? volume * m * u : 0), u);
+  };
+  motion.kinetic_energy = 0;
   for (std::size_t c = 0; c < velocity.size(); ++c) {
-    const std::span<const double> volumes = volumes_[c].values();
-    const std::span<const double> u = velocity[c].values();
-    const std::span<const double> m = mass_flux[c].values();
-    const std::vector<Point>& places = places_[std::min(c, places_.size() - 1)];
-    double* amplitudes = spectrum_ ? amplitudes_[c].values().data() : nullptr;
+    const Field& places = places_[std::min(c, places_.size() - 1)];
     const int along = geometry_.direction(static_cast<int>(c));
     const int next = (along + 1) % 3;
     const int last = (along + 2) % 3;
-    double total = 0;
-    double about_next = 0;
-    double about_last = 0;
-    double energies = 0;
-    for (std::size_t p = 0; p < volumes.size(); ++p) {
-      const bool is_active = volumes[p] > 0;
-      const double momentum = is_active ? volumes[p] * m[p] : 0;
-      const double energy = is_active ? momentum * u[p] : 0;
-      total += momentum;
-      about_next += momentum * places[p][last];
-      about_last -= momentum * places[p][next];
-      energies += energy;
-      if (amplitudes != nullptr) amplitudes[p] = std::copysign(std::sqrt(energy), u[p]);
-    }
-    sums.at(along) += total;
-    sums.at(3 + next) += about_next;
-    sums.at(3 + last) += about_last;
-    sums[6] += energies;
+    const auto [momentum, about_next, about_last, twice_energy] = sums_over<4>(
+        integrands, volumes_[c], velocity[c], mass_flux[c], places[next], places[last]);
+    motion.momentum.at(along) += momentum;
+    motion.angular_momentum.at(next) += about_next;
+    motion.angular_momentum.at(last) += about_last;
+    motion.kinetic_energy += twice_energy / 2;
+    if (spectrum_) set_each(amplitudes_[c], amplitude, volumes_[c], velocity[c], mass_flux[c]);
   }
-  balance_.comm().sum_each(sums);
-  motion.momentum = {sums[0], sums[1], sums[2]};
-  motion.angular_momentum = {sums[3], sums[4], sums[5]};
-  motion.kinetic_energy = sums[6] / 2;
 }
 
 /// ∫ ρu R cos φ, which leaves out the planet's own rotation.
 double MotionMeter::axial_angular_momentum(const Field& mass_flux) const {
   const std::size_t east = geometry_.xyz_order()[0];
-  const std::vector<Point>& places = places_[std::min(east, places_.size() - 1)];
+  const Slab& latitudes = places_[std::min(east, places_.size() - 1)][1];
   double sum = 0;
   for (Index p = 0; p < volumes_[east].size(); ++p) {
     const double volume = volumes_[east].values()[p];
-    const double arm = geometry_.metric().length(0, places[p][1]) / degree;
+    const double arm = geometry_.metric().length(0, latitudes.values()[p]) / degree;
     if (volume > 0) sum += volume * arm * mass_flux[east].values()[p];
   }
   return balance_.comm().sum(sum);
 }
 
 void MotionMeter::add_divergence(const Field& velocity, FlowMotion& motion) {
-  flux_.constraint().divergence().apply(velocity, balance_);
-  double squares = 0;
-  double total_volume = 0;
-  double largest = 0;
-  for (Index r = 0; r < balance_.size(); ++r) {
-    const double volume = control_volumes_.values()[r];
-    const double divergence = volume > 0 ? balance_.values()[r] / volume : 0;
-    squares += volume * divergence * divergence;
-    total_volume += volume;
-    largest = std::max(largest, std::abs(divergence));
-  }
-  std::array sums{squares, total_volume};
-  balance_.comm().sum_each(sums);
-  motion.divergence_rms = std::sqrt(sums[0] / sums[1]);
-  largest = balance_.comm().max(largest);
+  flux_.divergence().apply(velocity, balance_);
+  set_each(
+      balance_, [](double balance, double volume) { return volume > 0 ? balance / volume : 0; },
+      balance_, control_volumes_);
+  const auto [squares, total_volume] = sums_over<2>(
+      [](double divergence, double volume) {
+        return std::array{volume * divergence * divergence, volume};
+      },
+      balance_, control_volumes_);
+  motion.divergence_rms = std::sqrt(squares / total_volume);
+  const double largest = balance_.comm().max(largest_magnitude(balance_.values()));
   motion.divergence_max = std::isnan(motion.divergence_rms) ? NAN : largest;
 }
 

@@ -65,8 +65,8 @@ private:
   const FluxMeter& flux_;
   FlowKind kind_;
   Field volumes_;
-  /// Where this rank's values are. There is one list for all components, unless they sit on faces.
-  std::vector<std::vector<Point>> places_;
+  /// The x, y and z of the values. One field serves all components, unless they sit on faces.
+  std::vector<Field> places_;
   Slab control_volumes_;
   Slab balance_;
   std::unique_ptr<EnstrophyMeter> enstrophy_;

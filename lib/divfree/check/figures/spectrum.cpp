@@ -5,6 +5,8 @@
 #include <numbers>
 #include <utility>
 
+#include "divfree/base/vectorised.hpp"
+
 namespace divfree {
 namespace {
 
@@ -12,8 +14,8 @@ Index distinct_points(const Axis& axis) { return axis.size() - (axis.repeated_en
 double period(const Axis& axis) { return static_cast<double>(distinct_points(axis)) * axis.gap(0); }
 
 /// The margin sends a mode that is midway between two shells to the outer one, however it rounds.
-Index shell_of(double squared_wavenumber) {
-  return static_cast<Index>(std::floor(std::sqrt(squared_wavenumber) + 0.5 + 1e-9));
+int shell_of(double squared_wavenumber) {
+  return static_cast<int>(std::sqrt(squared_wavenumber) + (0.5 + 1e-9));
 }
 
 /// Takes `size` + 1 values, whose last repeats the first, to `size` with the same sum of squares.
@@ -72,13 +74,20 @@ void SpectrumMeter::add_to_shells(const Slab& modes, std::vector<double>& energi
   const auto squared = [&](int a, Index k) {
     return squared_wavenumbers_.at(a).empty() ? 0 : squared_wavenumbers_.at(a)[k];
   };
+  std::vector<double> within_plane;
+  within_plane.reserve(modes.plane_size());
+  for (Index j = 0; j < modes.shape()[1]; ++j) {
+    for (Index k = 0; k < modes.shape()[2]; ++k)
+      within_plane.push_back(squared(1, j) + squared(2, k));
+  }
+  std::vector<int> shells(within_plane.size());
   for (Index i = modes.planes().begin; i < modes.planes().end; ++i) {
+    vectorised([&, across = squared(0, i)](auto /*width*/) {
+      for (std::size_t p = 0; p < shells.size(); ++p)
+        shells[p] = shell_of(across + within_plane[p]);
+    });
     const double* mode = modes.plane(i);
-    for (Index j = 0; j < modes.shape()[1]; ++j) {
-      const double across = squared(0, i) + squared(1, j);
-      for (Index k = 0; k < modes.shape()[2]; ++k, ++mode)
-        energies[shell_of(across + squared(2, k))] += *mode * *mode;
-    }
+    for (std::size_t p = 0; p < shells.size(); ++p) energies[shells[p]] += mode[p] * mode[p];
   }
 }
 

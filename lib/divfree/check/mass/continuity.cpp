@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "divfree/arrays/field_sums.hpp"
+#include "divfree/arrays/pointwise.hpp"
 #include "divfree/check/mass/mass_meter.hpp"
 #include "divfree/geometry/sphere.hpp"
 
@@ -97,9 +98,17 @@ const Field& MassMeter::velocity(const FlowFrame& frame, Field& storage) const {
 }
 
 Field MassMeter::pattern_flux(const FlowFrame& frame, double base) const {
-  Field storage;
-  Field flux = copy_of(mass_flux(frame, storage));
-  if (base != 0) add(flux, -base, velocity(frame, storage));
+  const DensityAtValues densities = flux_->density_at_values(*frame.density);
+  const auto of_velocity = [base](double u, double rho) { return (rho - base) * u; };
+  const auto of_momentum = [base](double m, double rho) {
+    return base == 0 || rho == 0 ? m : m - base * (m / rho);
+  };
+  Field flux;
+  for (std::size_t c = 0; c < frame.flow->size(); ++c) {
+    const Slab& flow = (*frame.flow)[c];
+    flux.push_back(flow_kind_ == FlowKind::velocity ? map_each(of_velocity, flow, densities[c])
+                                                    : map_each(of_momentum, flow, densities[c]));
+  }
   return flux;
 }
 
@@ -132,7 +141,7 @@ FlowMeasurement MassMeter::measure_continuity(Index frame, std::span<const TimeW
   figures.flow_noise = resolved.flow_noise;
   figures.time_rounding = precisions.time_rounding;
   add_projected_balance(own, neighbours, values_in, figures);
-  const Slab masses = flux_->constraint().divergence().integrate(*own.density);
+  const Slab masses = flux_->divergence().integrate(*own.density);
   std::optional<double> unit_outflow;
   if (!neighbours.empty()) {
     // The residual is a mean over the neighbours, so its floor comes from the middle one.
@@ -149,7 +158,7 @@ FlowMeasurement MassMeter::measure_continuity(Index frame, std::span<const TimeW
 /// A projection balances each frame by itself, with the slope of a parabola for ∂ρ/∂t.
 void MassMeter::add_projected_balance(const FlowFrame& own, std::span<const TimeWeight> neighbours,
                                       const FlowFrames& values_in, FlowFigures& figures) const {
-  const Divergence& divergence = flux_->constraint().divergence();
+  const Divergence& divergence = flux_->divergence();
   Field storage;
   if (flow_kind_ == FlowKind::velocity) storage = flux_->projected_flux(*own.flow, *own.density);
   const Field& flux = flow_kind_ == FlowKind::velocity ? storage : *own.flow;
@@ -170,7 +179,7 @@ void MassMeter::add_budget_figures(const FlowFrame& own, const Slab& masses,
                                    const ResolvedFrame& resolved,
                                    std::optional<double> unit_outflow,
                                    const MassPrecisions& precisions, FlowFigures& figures) const {
-  const Divergence& divergence = flux_->constraint().divergence();
+  const Divergence& divergence = flux_->divergence();
   const double thickness = geometry_.resolved().thickness();
   const double base = std::abs(resolved.base);
   figures.balanced_mass = thickness * sum_of(masses);
@@ -214,13 +223,13 @@ Slab MassMeter::sharp_balance(const Field& flux, const Slab& balance) const {
     if (geometry_.resolved().metric().is_curved()) make_curved_term(geometry_, c, flux[c], term);
     divergence.add(1, term);
   }
-  Slab result = flux_->constraint().divergence().integrate(divergence);
+  Slab result = flux_->divergence().integrate(divergence);
   // On a mesh this balance may stand in for the scheme's, and so must not let a flow into a wall.
   if (geometry_.domain() == nullptr) result.add(1, flux_->blocked_rows());
   // Where a mask leaves too few points in a line, the scheme's own balance has to serve.
-  for (Index r = 0; r < result.size(); ++r) {
-    if (std::isnan(result.values()[r])) result.values()[r] = balance.values()[r];
-  }
+  set_each(
+      result, [](double sharp, double by_scheme) { return std::isnan(sharp) ? by_scheme : sharp; },
+      result, balance);
   return result;
 }
 
@@ -275,7 +284,7 @@ MassMeter::SpanMeans MassMeter::average_over_span(const ResolvedFrame& resolved,
       add(means.velocity_error, distance, unit_flux);
     }
     if (then.source == nullptr) continue;
-    const Slab supply = constraint.divergence().integrate(*then.source);
+    const Slab supply = flux_->divergence().integrate(*then.source);
     means.supply.add(average.fine[k], supply);
     means.supply_error.add(distance, supply);
   }
@@ -294,7 +303,7 @@ std::optional<double> MassMeter::add_continuity_residual(const FlowFrame& own, c
                                                          FlowMeasurement& measurement) const {
   FlowFigures& figures = measurement.figures;
   Slab& residual = measurement.residual;
-  const Divergence& divergence = flux_->constraint().divergence();
+  const Divergence& divergence = flux_->divergence();
   const double base = resolved.base;
   const double span = neighbours.back().lapse - neighbours.front().lapse;
   const Slab first_masses = divergence.integrate(*values_in(neighbours.front().frame).density);

@@ -2,18 +2,25 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <utility>
 
-#include "divfree/operators/trace.hpp"
+#include "divfree/arrays/pointwise.hpp"
+#include "divfree/check/mass/box_balances.hpp"
 
 namespace divfree {
 namespace {
 
-Field product(Field factors, const Field& others) {
-  for_each_place(factors,
-                 [&](std::size_t c, Index p) { factors[c].values()[p] *= others[c].values()[p]; });
-  return factors;
+/// `factors` gives a slab for each component.
+template <class Factors>
+Field product(const Factors& factors, const Field& field) {
+  Field result;
+  for (std::size_t c = 0; c < field.size(); ++c)
+    result.push_back(map_each(std::multiplies(), factors[c], field[c]));
+  return result;
 }
+
+double over_volume(double integral, double volume) { return volume == 0 ? 0 : integral / volume; }
 
 }  // namespace
 
@@ -25,20 +32,41 @@ FloorParts FluxTerms::floor(double precision) const {
   return parts;
 }
 
+Extent extent_of(const Slab& values, const Slab& volumes) {
+  const auto [lowest_turned, highest] = maxima_over<2>(
+      [](double value, double volume) {
+        const double counted = volume > 0 ? value : NAN;
+        return std::array{-counted, counted};
+      },
+      values, volumes);
+  return {-lowest_turned, highest};
+}
+
+const Divergence& FluxMeter::divergence() const {
+  if (!with_smooth_ends_) return one_sided_divergence();
+  return box_with_smooth_ends_ ? box_with_smooth_ends_->divergence()
+                               : with_smooth_ends_->divergence();
+}
+
+const Divergence& FluxMeter::one_sided_divergence() const {
+  return one_sided_box_ ? one_sided_box_->divergence() : one_sided_.divergence();
+}
+
 Slab FluxMeter::blocked_rows() const {
   Slab walls = one_sided_.make_balance();
   for (const Slab& blocked : blocked_) walls.add(1, blocked);
   return walls;
 }
 
-Field FluxMeter::density_at_values(const Slab& density) const {
+DensityAtValues FluxMeter::density_at_values(const Slab& density) const {
+  if (to_sides_.empty()) return {&density};
   Field values = one_sided_.interpolate(density);
   for (std::size_t c = 0; c < to_sides_.size(); ++c) {
     Slab continued(density.comm(), values[c].shape());
     to_sides_[c].apply(values[c], continued);
     values[c] = std::move(continued);
   }
-  return values;
+  return {&density, std::move(values)};
 }
 
 Field FluxMeter::mass_flux(const Field& velocity, const Slab& density) const {
@@ -46,33 +74,41 @@ Field FluxMeter::mass_flux(const Field& velocity, const Slab& density) const {
 }
 
 Field FluxMeter::projected_flux(const Field& velocity, const Slab& density) const {
+  if (to_sides_.empty()) return mass_flux(velocity, density);
   return product(one_sided_.interpolate(density), velocity);
 }
 
 Field FluxMeter::velocity(const Field& mass_flux, const Slab& density) const {
-  Field result = density_at_values(density);
-  for_each_place(result, [&](std::size_t c, Index p) {
-    double& value = result[c].values()[p];
-    value = value == 0 ? 0 : mass_flux[c].values()[p] / value;
-  });
+  const DensityAtValues densities = density_at_values(density);
+  const auto quotient = [](double flux, double rho) { return rho == 0 ? 0 : flux / rho; };
+  Field result;
+  for (std::size_t c = 0; c < mass_flux.size(); ++c)
+    result.push_back(map_each(quotient, mass_flux[c], densities[c]));
   return result;
 }
 
 Slab FluxMeter::balance(const Field& flux) const {
   Slab result = constraint().make_balance();
-  constraint().divergence().apply(flux, result);
+  divergence().apply(flux, result);
   return result;
+}
+
+Slab FluxMeter::term(std::size_t c, const Slab& component) const {
+  if (one_sided_box_) return one_sided_box_->term(c, component);
+  Field alone = one_sided_.make_field();
+  alone[c].assign(component);
+  return one_sided_balance(alone);
 }
 
 Slab FluxMeter::one_sided_balance(const Field& flux) const {
   Slab result = one_sided_.make_balance();
-  one_sided_.divergence().apply(flux, result);
+  one_sided_divergence().apply(flux, result);
   return result;
 }
 
 double FluxMeter::outflow(const Field& flux) const {
   double total = 0;
-  for (const SideFlux& side : one_sided_.divergence().side_fluxes(flux))
+  for (const SideFlux& side : one_sided_divergence().side_fluxes(flux))
     total += is_wall(side.kind) || side.kind == Side::periodic ? 0 : side.outflow;
   return total;
 }
@@ -88,23 +124,31 @@ Measured FluxMeter::wall_crossing(const Field& flux, double speed) const {
 }
 
 Slab FluxMeter::per_volume(const Slab& integrals) const {
-  Slab means = one_sided_.make_balance();
-  std::ranges::transform(
-      integrals.values(), rows_.volumes.values(), means.values().begin(),
-      [](double integral, double volume) { return volume == 0 ? 0 : integral / volume; });
-  return means;
+  return map_each([](double integral, double volume) { return over_volume(integral, volume); },
+                  integrals, rows_.volumes);
 }
 
 /// Such balances are a null vector of the gradient, as a checkerboard is under central differences.
 bool FluxMeter::is_unmatchable(const Slab& balance) const {
   Field gradient = one_sided_.make_field();
-  constraint().divergence().subtract_gradient(per_volume(balance), gradient,
-                                              GradientOn::free_values);
-  return one_sided_.norm().of(product(std::move(gradient), local_steps_), 1) < 1e-3 * norm(balance);
+  divergence().subtract_gradient(per_volume(balance), gradient, GradientOn::free_values);
+  return norm_of_values(product(local_steps_, gradient)) < 1e-3 * norm(balance);
 }
 
 double FluxMeter::norm(const Slab& integrals) const {
-  return std::sqrt(dot(integrals, per_volume(integrals)));
+  return std::sqrt(sum_over(
+      [](double integral, double volume) { return integral * over_volume(integral, volume); },
+      integrals, rows_.volumes));
+}
+
+double FluxMeter::norm_of_values(const Field& values) const {
+  const auto square = [](double value, double volume) {
+    return volume > 0 ? volume * value * value : 0;
+  };
+  double sum = 0;
+  for (std::size_t c = 0; c < values.size(); ++c)
+    sum += sum_over(square, values[c], value_volumes_[c]);
+  return std::sqrt(sum);
 }
 
 }  // namespace divfree

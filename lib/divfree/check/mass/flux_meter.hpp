@@ -6,6 +6,7 @@
 
 #include "divfree/arrays/tensor_product.hpp"
 #include "divfree/check/extent.hpp"
+#include "divfree/check/mass/few_weights.hpp"
 #include "divfree/check/mass/quadrature_error.hpp"
 #include "divfree/check/mass/regions.hpp"
 #include "divfree/check/mass/wall_flux.hpp"
@@ -14,6 +15,8 @@
 #include "divfree/operators/sparse_constraint.hpp"
 
 namespace divfree {
+
+class BoxBalances;
 
 /// The sizes against which the divergence of a flux m is judged, and estimates of its errors.
 struct FluxTerms {
@@ -41,6 +44,19 @@ void for_each_place(const Field& field, const Visit& visit) {
   }
 }
 
+/// The extent of the values that have a volume. Collective.
+[[nodiscard]] Extent extent_of(const Slab& values, const Slab& volumes);
+
+/// A density at the position of each value of a flow.
+struct DensityAtValues {
+  const Slab* given;  ///< It serves every component, unless they sit on faces.
+  Field on_faces;
+
+  [[nodiscard]] const Slab& operator[](std::size_t c) const {
+    return on_faces.empty() ? *given : on_faces[c];
+  }
+};
+
 /// Measures the divergence of a mass flux, and how much of it the spacing of the points explains.
 ///
 /// A balance is the net outflow of each control volume. The errors of differences are estimated
@@ -54,8 +70,10 @@ public:
   [[nodiscard]] const SparseConstraint& constraint() const {
     return with_smooth_ends_ ? *with_smooth_ends_ : one_sided_;
   }
+  /// The same operator as that constraint's, by the fastest way.
+  [[nodiscard]] const Divergence& divergence() const;
   /// The divergence whose fluxes through the sides make up `outflow`.
-  [[nodiscard]] const Divergence& one_sided_divergence() const { return one_sided_.divergence(); }
+  [[nodiscard]] const Divergence& one_sided_divergence() const;
   /// Whether any side lets mass through.
   [[nodiscard]] bool is_open() const { return is_open_; }
   [[nodiscard]] const Slab& volumes() const { return rows_.volumes; }
@@ -65,6 +83,8 @@ public:
   /// That of the control volumes that have a balance.
   [[nodiscard]] double balanced_volume() const { return total_volume_; }
 
+  /// The result may refer to the density.
+  [[nodiscard]] DensityAtValues density_at_values(const Slab& density) const;
   /// ρ u, with the density brought from the nodes or cells to the position of each value.
   [[nodiscard]] Field mass_flux(const Field& velocity, const Slab& density) const;
   /// The same as a projection takes it: a face on a side has the density of its cell.
@@ -73,6 +93,10 @@ public:
   [[nodiscard]] Field velocity(const Field& mass_flux, const Slab& density) const;
 
   [[nodiscard]] Slab balance(const Field& flux) const;
+  /// The one-sided balance of a flux that has only component c.
+  [[nodiscard]] Slab term(std::size_t c, const Slab& component) const;
+  /// Divides the integral over each control volume by its volume. Without a balance, that gives 0.
+  [[nodiscard]] Slab per_volume(const Slab& integrals) const;
   /// The net outflow through all sides. Walls have none, whatever is stored on them.
   [[nodiscard]] double outflow(const Field& flux) const;
   /// The mean speed at which the values on walls cross them, over `speed`, and its floor.
@@ -144,15 +168,16 @@ private:
   void find_grid_steps(const Grid& grid, int axis);
   void find_mesh_steps();
   void use_true_lengths(const Grid& grid);
-  void find_open_sides();
+  /// Returns the volumes for `rim_volumes_`.
+  Field find_open_sides();
   void find_blocked_rows();
-  void find_values_near_sides();
+  void find_values_near_sides(const Field& rim_volumes);
   /// 1 at the values that a balance which is NaN involves, and else 0.
   [[nodiscard]] Field touched_by(const Slab& balances) const;
 
-  [[nodiscard]] Field density_at_values(const Slab& density) const;
   [[nodiscard]] Slab one_sided_balance(const Field& flux) const;
-  [[nodiscard]] Slab per_volume(const Slab& integrals) const;
+  /// The L² norm over the domain of a flow's active values.
+  [[nodiscard]] double norm_of_values(const Field& values) const;
   /// −∇ of one value for each control volume, times the local step to the power 1 or 2. It is 0 at
   /// the open sides, where the gradient would see a jump to zero that is not in the data.
   [[nodiscard]] Field slopes(const Slab& means, int power) const;
@@ -173,6 +198,8 @@ private:
   std::optional<Rings> rings_;
   BlockRegions regions_;
   WallFlux wall_flux_;
+  /// These two stand in for the divergences of the next two, if the domain is a plain box.
+  std::shared_ptr<const BoxBalances> one_sided_box_, box_with_smooth_ends_;
   /// Takes one-sided differences at the open sides, so that its balances sum to the flux through
   /// them. The net outflow and all estimates of errors use it.
   SparseConstraint one_sided_;
@@ -193,11 +220,11 @@ private:
   Field value_volumes_;
   bool is_open_ = false;
   /// For each value, how much a unit change of it changes the net outflow.
-  Field exit_areas_;
-  /// The volumes of the values that share a balance with one that has an exit area, and else 0.
-  Field rim_volumes_;
+  FewWeights exit_areas_;
+  /// The volumes of the values that share a balance with one that has an exit area.
+  FewWeights rim_volumes_;
   /// The same for each component by itself: only its own values with an exit area count.
-  Field own_rim_volumes_;
+  FewWeights own_rim_volumes_;
 
   std::shared_ptr<const NoiseFilter> scalar_filter_;
   std::vector<std::shared_ptr<const NoiseFilter>> component_filters_;
@@ -205,7 +232,7 @@ private:
   /// These three are for grids alone.
   std::optional<GridLines> scalar_lines_;
   std::vector<std::optional<Stretching>> stretchings_;  ///< Set for each axis that is not uniform.
-  Field near_sides_;  ///< 1 at the values next to a side or an obstacle, and else 0.
+  FewWeights near_sides_;  ///< The volumes of the values next to a side or an obstacle.
   /// For values on a grid's faces: continues a scalar linearly to the faces on the sides.
   std::vector<TensorProduct> to_sides_;
   /// For each direction: NaN where a uniform flow does not balance, as at a wall, and

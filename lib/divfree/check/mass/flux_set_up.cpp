@@ -7,6 +7,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "divfree/check/mass/box_balances.hpp"
 #include "divfree/check/mass/flux_meter.hpp"
 #include "divfree/check/place_rounding.hpp"
 #include "divfree/operators/make_constraint.hpp"
@@ -24,6 +25,13 @@ Discretisation discretise_one_sided(const Geometry& geometry) {
   for (Axis& axis : grid.axes) axis.ends.fill(Ends::numpy);
   return discretise(Domain(geometry.comm(), grid), geometry.scheme(), geometry.obstacles(),
                     by_volumes);
+}
+
+/// Null unless the domain is a whole box without a metric.
+std::shared_ptr<const BoxBalances> find_box(const Geometry& geometry, const Discretisation& parts) {
+  const ResolvedGeometry& resolved = geometry.resolved();
+  if (!resolved.is_whole_box() || resolved.metric().is_curved()) return nullptr;
+  return std::make_shared<BoxBalances>(parts.box);
 }
 
 /// The mean of 2πr over the volume of an axisymmetric domain, which takes that volume to about the
@@ -120,6 +128,7 @@ FluxMeter::FluxMeter(const Geometry& geometry, Discretisation one_sided)
       rings_(find_rings(geometry.resolved(), one_sided)),
       regions_(one_sided),
       wall_flux_(one_sided),
+      one_sided_box_(find_box(geometry, one_sided)),
       one_sided_(std::move(one_sided)),
       is_balanced_(per_volume(rows_.volumes)),
       total_volume_(dot(rows_.volumes, is_balanced_)),
@@ -128,9 +137,7 @@ FluxMeter::FluxMeter(const Geometry& geometry, Discretisation one_sided)
       steps_(characteristic_steps(geometry)),
       local_steps_(one_sided_.make_field()),
       point_volumes_(geometry.comm(), geometry.resolved().scalar_shape()),
-      value_volumes_(one_sided_.make_field()),
-      exit_areas_(one_sided_.make_field()),
-      rim_volumes_(one_sided_.make_field()) {
+      value_volumes_(one_sided_.make_field()) {
   rows_.longest_side = std::max(rows_.longest_side, std::ranges::max(steps_));
   point_volumes_.assign(geometry.volumes());
   for_each_value(value_volumes_, [&](Index number, double& volume) {
@@ -153,8 +160,8 @@ FluxMeter::FluxMeter(const Geometry& geometry, Discretisation one_sided)
   if (geometry.resolved().metric().is_sphere()) use_true_lengths(geometry.resolved().grid);
   rows_.sections.clear();
   find_blocked_rows();
-  find_open_sides();
-  if (!is_mesh_) find_values_near_sides();
+  const Field rim_volumes = find_open_sides();
+  if (!is_mesh_) find_values_near_sides(rim_volumes);
 }
 
 void FluxMeter::prepare_grid(const Geometry& geometry) {
@@ -170,8 +177,11 @@ void FluxMeter::prepare_grid(const Geometry& geometry) {
     to_sides_.push_back(side_extrapolation(geometry.comm(), grid, c));
   const bool has_smooth_end = std::ranges::any_of(
       grid.axes, [](const Axis& axis) { return axis.has_smooth_end(0) || axis.has_smooth_end(1); });
-  if (has_smooth_end && geometry.scheme() != Scheme::staggered && geometry.scheme() != Scheme::box)
-    with_smooth_ends_.emplace(discretise(geometry, by_volumes));
+  if (!has_smooth_end || geometry.scheme() == Scheme::staggered || geometry.scheme() == Scheme::box)
+    return;
+  Discretisation parts = discretise(geometry, by_volumes);
+  box_with_smooth_ends_ = find_box(geometry, parts);
+  with_smooth_ends_.emplace(std::move(parts));
 }
 
 void FluxMeter::find_grid_steps(const Grid& grid, int axis) {
@@ -243,36 +253,39 @@ void FluxMeter::find_blocked_rows() {
   }
 }
 
-void FluxMeter::find_open_sides() {
-  for (const SideFlux& side : one_sided_.divergence().side_fluxes(exit_areas_)) {
+Field FluxMeter::find_open_sides() {
+  Field exits = one_sided_.make_field();
+  for (const SideFlux& side : one_sided_.divergence().side_fluxes(exits)) {
     is_open_ = is_open_ || (side.kind != Side::periodic && !is_wall(side.kind));
   }
   // The sum of all balances is the net outflow, so the gradient of a constant is 0 except at the
   // values through which mass can leave.
-  one_sided_.divergence().subtract_gradient(is_balanced_, exit_areas_, GradientOn::all_values);
+  one_sided_.divergence().subtract_gradient(is_balanced_, exits, GradientOn::all_values);
   Field marks = one_sided_.make_field();
-  for_each_place(exit_areas_, [&](std::size_t c, Index p) {
-    double& exit = exit_areas_[c].values()[p];
+  for_each_place(exits, [&](std::size_t c, Index p) {
+    double& exit = exits[c].values()[p];
     const bool is_exit = std::abs(exit) * local_steps_[c].values()[p] > negligible_coefficient;
     exit = is_exit ? std::abs(exit) : 0;
     if (is_exit) marks[c].values()[p] = NAN;
   });
-  rim_volumes_ = touched_by(one_sided_balance(marks));
-  one_sided_.norm().multiply_by_weights(exit_areas_);
-  one_sided_.norm().multiply_by_weights(rim_volumes_);
-  for (std::size_t c = 0; c < marks.size(); ++c) {
-    Field own = one_sided_.make_field();
-    own[c].assign(marks[c]);
-    own_rim_volumes_.push_back(std::move(touched_by(one_sided_balance(own))[c]));
-  }
-  one_sided_.norm().multiply_by_weights(own_rim_volumes_);
+  Field rim = touched_by(one_sided_balance(marks));
+  Field own_rims;
+  for (std::size_t c = 0; c < marks.size(); ++c)
+    own_rims.push_back(std::move(touched_by(term(c, marks[c]))[c]));
+  for (Field* field : {&exits, &rim, &own_rims}) one_sided_.norm().multiply_by_weights(*field);
+  exit_areas_ = FewWeights(exits);
+  rim_volumes_ = FewWeights(rim);
+  own_rim_volumes_ = FewWeights(own_rims);
+  return rim;
 }
 
-void FluxMeter::find_values_near_sides() {
-  near_sides_ = touched_by(blocked_rows());
-  for_each_place(near_sides_, [&](std::size_t c, Index p) {
-    if (rim_volumes_[c].values()[p] > 0) near_sides_[c].values()[p] = 1;
+void FluxMeter::find_values_near_sides(const Field& rim_volumes) {
+  Field volumes = touched_by(blocked_rows());
+  for_each_place(volumes, [&](std::size_t c, Index p) {
+    double& volume = volumes[c].values()[p];
+    if (volume > 0 || rim_volumes[c].values()[p] > 0) volume = value_volumes_[c].values()[p];
   });
+  near_sides_ = FewWeights(volumes);
 }
 
 Field FluxMeter::touched_by(const Slab& balances) const {

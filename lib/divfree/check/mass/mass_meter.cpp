@@ -118,7 +118,7 @@ FlowFigures MassMeter::measure_outflow(const Field& flux) const {
 
 FlowMeasurement MassMeter::measure_divergence(const Field& flow, const MassPrecisions& precisions,
                                               const Slab* source) const {
-  const Divergence& divergence = flux_->constraint().divergence();
+  const Divergence& divergence = flux_->divergence();
   FlowFigures figures = measure_outflow(flow);
   Slab balance = flux_->balance(flow);
   figures.may_be_wind = source == nullptr && geometry_.resolved().metric().is_sphere();
@@ -152,8 +152,8 @@ BudgetEntry MassMeter::measure_budget(const Slab& density, const Field* flow) co
   if (flow == nullptr) return entry;
   // A check can say that it cannot judge, but a target from such a budget would simply be wrong.
   reach_.require_enough();
-  entry.balanced_mass = geometry_.resolved().thickness() *
-                        sum_of(flux_->constraint().divergence().integrate(density));
+  entry.balanced_mass =
+      geometry_.resolved().thickness() * sum_of(flux_->divergence().integrate(density));
   Field storage;
   entry.outflow = measure_outflow(mass_flux({&density, flow}, storage)).outflow;
   return entry;

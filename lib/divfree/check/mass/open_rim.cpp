@@ -48,13 +48,8 @@ double OpenRim::rms(const Slab& integrals, const Rows& rows) const {
 
 std::vector<Slab> OpenRim::terms_of(const Field& flux) const {
   std::vector<Slab> terms;
-  Field alone = meter_.constraint().make_field();
-  for (std::size_t c = 0; c < flux.size(); ++c) {
-    alone[c].assign(flux[c]);
-    meter_.one_sided_divergence().apply(alone,
-                                        terms.emplace_back(meter_.constraint().make_balance()));
-    alone[c].fill(0);
-  }
+  terms.reserve(flux.size());
+  for (std::size_t c = 0; c < flux.size(); ++c) terms.push_back(meter_.term(c, flux[c]));
   return terms;
 }
 

@@ -1,17 +1,41 @@
 #include "divfree/check/mass/quadrature_error.hpp"
 
 #include <cmath>
+#include <vector>
+
+#include "divfree/arrays/pointwise.hpp"
+#include "divfree/check/line_bundle.hpp"
 
 namespace divfree {
 namespace {
 
 /// Σ volume · value, without the values that are NaN. Collective.
 double integral(const Slab& values, const Slab& volumes) {
-  double sum = 0;
-  for (Index p = 0; p < values.size(); ++p) {
-    if (!std::isnan(values.values()[p])) sum += volumes.values()[p] * values.values()[p];
-  }
-  return values.comm().sum(sum);
+  return sum_over(
+      [](double value, double volume) { return std::isnan(value) ? 0 : volume * value; }, values,
+      volumes);
+}
+
+/// The rise of the density from each point to the next along an axis, times the share of it that is
+/// in doubt: `end_share` at the end of a line, and everywhere what rounding the coordinates does.
+Slab doubtful_rises(const GridLines::Line& line, int axis, const Slab& density, double end_share,
+                    double rounding) {
+  std::vector<double> shares(line.size());
+  for (Index i = 0; i < line.size(); ++i) shares[i] = rounding / (2 * line.gap_after(i));
+  const auto work = [end_share, share = shares.data()](const LineBundle& bundle) {
+    bundle.for_each_place(
+        [=, u = bundle.values, rises = bundle.results, step = bundle.width](Index p, Index i) {
+          const double behind = u[p - step];
+          const double ahead = u[p + step];
+          const double rise = std::abs((std::isnan(ahead) ? behind : ahead) - u[p]);
+          rises[p] = rise * ((std::isnan(behind + ahead) ? end_share : 0) + share[i]);
+        });
+  };
+  Slab result(density.comm(), density.shape());
+  LineSweep().run(axis, density, result, false, [&](const ConstLines& from, const Lines& to, bool) {
+    for_each_bundle(from, to, {line.size(), line.period > 0, line.is_uniform, 1}, work);
+  });
+  return result;
 }
 
 }  // namespace
@@ -26,15 +50,12 @@ QuadratureError grid_quadrature_error(const GridLines& lines, Location location,
   QuadratureError error;
   for (int a = 0; a < std::ssize(lines.lines()); ++a) {
     const GridLines::Line& line = lines.lines()[a];
-    const Slab at_ends = lines.along(density, a, [&](const double* u, Index i) {
-      const bool is_end = std::isnan(u[-1] + u[1]);
-      const double rise = std::abs(u[std::isnan(u[1]) ? -1 : 1] - u[0]);
-      return rise * ((is_end ? end_share : 0) + rounding.at(a) / (2 * line.gap_after(i)));
-    });
+    const Slab at_ends = doubtful_rises(line, a, density, end_share, rounding.at(a));
     // A jump is placed only to within half a cell. Its differences sum to about its height, and
     // they also cover the terms of higher order. An even, periodic line has no such terms.
     Slab jumps = lines.difference(density, a, line.is_uniform && line.period > 0 ? 10 : 4);
-    for (double& value : jumps.values()) value = 0.6 * std::abs(value);
+    set_each(
+        jumps, [](double value) { return 0.6 * std::abs(value); }, jumps);
     error.bound += integral(at_ends, volumes) + integral(jumps, volumes);
     if (line.is_uniform) continue;
     const Slab between = lines.along(density, a, [&](const double* u, Index i) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "divfree/check/extent.hpp"
 
@@ -58,9 +59,12 @@ Point Blocks::centre(int number) const {
 
 BlockRegions::BlockRegions(const Discretisation& parts)
     : blocks_(cut_into_blocks(parts)), volumes_(blocks_.size()) {
-  for (const Discretisation::Row& row : parts.rows) {
-    region_of_row_.push_back(row.volume > 0 ? blocks_.number_at(row.place) : 0);
-    volumes_[region_of_row_.back()] += row.volume;
+  for (Index r = 0; r < std::ssize(parts.rows); ++r) {
+    const Discretisation::Row& row = parts.rows[r];
+    const int region = row.volume > 0 ? blocks_.number_at(row.place) : 0;
+    if (runs_.empty() || runs_.back().region != region) runs_.push_back({region});
+    runs_.back().end = r + 1;
+    volumes_[region] += row.volume;
   }
   parts.layout.comm().sum_each(volumes_);
   // The sliver that an obstacle leaves of a block is too small to average any error away.
@@ -70,8 +74,12 @@ BlockRegions::BlockRegions(const Discretisation& parts)
 
 std::vector<double> BlockRegions::means(const Slab& integrals) const {
   std::vector<double> sums(volumes_.size());
-  const std::span<const double> values = integrals.values();
-  for (std::size_t r = 0; r < values.size(); ++r) sums[region_of_row_[r]] += values[r];
+  const double* values = integrals.values().data();
+  Index begin = 0;
+  for (const auto& [region, end] : runs_) {
+    sums[region] += std::reduce(values + begin, values + end);
+    begin = end;
+  }
   integrals.comm().sum_each(sums);
   for (std::size_t j = 0; j < sums.size(); ++j) sums[j] = sums[j] == 0 ? 0 : sums[j] / volumes_[j];
   return sums;

@@ -30,8 +30,14 @@ public:
   [[nodiscard]] std::vector<double> means(const Slab& integrals) const;
 
 private:
+  /// Control volumes in a row that lie in one region. A run begins where the one before it ends.
+  struct Run {
+    int region;
+    Index end;
+  };
+
   Blocks blocks_;
-  std::vector<int> region_of_row_;
+  std::vector<Run> runs_;
   std::vector<double> volumes_;
 };
 

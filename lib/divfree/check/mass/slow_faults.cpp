@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "divfree/arrays/field_sums.hpp"
+#include "divfree/arrays/pointwise.hpp"
 
 namespace divfree {
 namespace {
@@ -153,21 +154,18 @@ SlowFigures measure_slow_figures(const FluxMeter& meter, const Slab& masses,
   const double mean = sum_of(masses) / whole_volume;
   SlowFigures figures{.blocks = meter.regions().blocks(),
                       .steady_error = steady_error / std::sqrt(whole_volume)};
-  std::array<double, 4> sums{};
-  const std::span<const double> volumes = meter.volumes().values();
-  for (std::size_t r = 0; r < volumes.size(); ++r) {
-    if (!(volumes[r] > 0)) continue;
-    const double density = masses.values()[r] / volumes[r];
-    const double pattern = density - mean;
-    figures.density.add({density, density});
-    sums[0] += pattern * residual.by_scheme.values()[r];
-    sums[1] += pattern * residual.sharp.values()[r];
-    sums[2] += pattern * residual.time_error.values()[r];
-    sums[3] += pattern * pattern * volumes[r];
-  }
-  masses.comm().sum_each(sums);
+  const Slab density = meter.per_volume(masses);
+  figures.density = extent_of(density, meter.volumes());
+  std::array sums = sums_over<4>(
+      [mean](double value, double volume, double by_scheme, double sharp, double time_error) {
+        const auto times_pattern = [&](double factor) {
+          return volume > 0 ? (value - mean) * factor : 0;
+        };
+        return std::array{times_pattern(by_scheme), times_pattern(sharp), times_pattern(time_error),
+                          times_pattern((value - mean) * volume)};
+      },
+      density, meter.volumes(), residual.by_scheme, residual.sharp, residual.time_error);
   for (double& sum : sums) sum /= whole_volume;
-  figures.density = figures.density.over_all_ranks(masses.comm());
   const double harmless = harmless_roughness(precision * std::abs(mean) / 2, std::abs(mean));
   if (sums[3] > harmless * harmless) {
     figures.in_phase = {sums[0], sums[1], sums[2]};
