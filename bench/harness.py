@@ -40,13 +40,20 @@ class Comparison:
     note: str = ""
 
 
-def run(program: str, arguments: list[str | Path], ranks: int, folder: Path) -> Run:
+def run(
+    program: str,
+    arguments: list[str | Path],
+    ranks: int,
+    folder: Path,
+    exit_codes: tuple[int, ...] = (0,),
+) -> Run:
     memory, report = folder / "memory.txt", folder / "report.json"
     memory.unlink(missing_ok=True)
     launcher = ["mpirun", "-n", str(ranks), *(["--allow-run-as-root"] if os.geteuid() == 0 else [])]
     launcher += ["--oversubscribe"] if ranks > CORES else []
     launcher += ["--mca", "pml", "ob1"]  # This saves 0.3 s of probing for networks.
-    measure: list[str | Path] = ["/usr/bin/time", "-f", "%M", "-a", "-o", memory]
+    launcher += ["--mca", "odls_base_sigkill_timeout", "0"]  # No wait after a failed verdict.
+    measure: list[str | Path] = ["/usr/bin/time", "-q", "-f", "%M", "-a", "-o", memory]
     start = time.perf_counter()
     result = subprocess.run(
         [*(launcher if ranks > 1 else []), *measure, BIN / program, "--report", report, *arguments],
@@ -54,7 +61,7 @@ def run(program: str, arguments: list[str | Path], ranks: int, folder: Path) -> 
         text=True,
     )
     seconds = time.perf_counter() - start
-    if result.returncode != 0:
+    if result.returncode not in exit_codes:
         raise RuntimeError(result.stderr)
     peaks = [1024 * int(line) for line in memory.read_text().split()]
     return Run(json.loads(report.read_text()), peaks, seconds)
