@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "divfree/arrays/pointwise.hpp"
+#include "divfree/check/mass/box_balances.hpp"
 #include "divfree/check/mass/flux_meter.hpp"
 #include "divfree/operators/trace.hpp"
 
@@ -44,6 +45,16 @@ double smooth_if_noisy(const NoiseFilter& filter, const Slab& volumes, double pr
       filter.roughness(counted, harmless_roughness(precision * magnitude / 2, magnitude)).noise;
   if (noise > 0) smooth_counted(filter, std::move(counted), values);
   return noise;
+}
+
+/// A central difference of a term t is off by h²t″ / 6, and twice that is allowed. The norm of h²t″
+/// is at least ‖t‖ (hk)², which serves where the sides leave no room for a second difference.
+void add_central_error(const TermNorms& norms, FluxTerms& terms) {
+  const double hk = norms.slopes / norms.size;
+  const double error = std::max(norms.size * hk * hk, norms.curvature) / 6;
+  terms.truncation += 2 * error;
+  // The most diffusive of the usual limiters, minmod, damps a wave by nearly as much.
+  terms.dissipation += error;
 }
 
 /// Three norms of one component m of a flux.
@@ -109,7 +120,7 @@ Field FluxMeter::slopes(const Slab& means, int power) const {
 void FluxMeter::add_grid_truncation(std::size_t component, const Slab& term, double size,
                                     FluxTerms& terms) const {
   Field second = slopes_of_term(term);
-  const double hk = norm_of_values(second) / size;
+  const double of_slopes = norm_of_values(second);
   // Summed over the domain, the errors of the term leave c h² ∂ₐ²mₐ on the sides across its axis.
   // c is up to 1/6 on nodes, 1/3 on centres and 1/2 on faces, where the rim has only one layer to
   // the others' two. A share of all slopes on the whole rim covers schemes that average across.
@@ -130,20 +141,15 @@ void FluxMeter::add_grid_truncation(std::size_t component, const Slab& term, dou
   // A one-sided difference is off by h t′ / 2, in the layer next to a side. A flow into a solid has
   // a steep t there, which must not excuse it, so the slope counts only as far as it is typical.
   const double share = steps_[component] / width_;
-  terms.closure += std::min(near_sides_.norm(second), size * hk * (std::sqrt(share) + 2 * share));
+  terms.closure += std::min(near_sides_.norm(second), of_slopes * (std::sqrt(share) + 2 * share));
 
-  // A central difference is off by h²t″ / 6, and twice that is allowed. The norm of h²t″ is at
-  // least size (hk)², which serves where the sides leave no room for a second difference.
   Field third = std::move(second);
   for (std::size_t c = 0; c < third.size(); ++c)
     set_each(third[c], std::multiplies(), third[c], local_steps_[c]);
   exit_areas_.fill(third, NAN);
   Slab curvature = one_sided_balance(third);
   replace_nan_by_zero(curvature);
-  const double central_error = std::max(size * hk * hk, norm(curvature)) / 6;
-  terms.truncation += 2 * central_error;
-  // The most diffusive of the usual limiters, minmod, damps a wave by nearly as much.
-  terms.dissipation += central_error;
+  add_central_error({size, of_slopes, norm(curvature)}, terms);
 }
 
 /// Uneven cells make an error in ∂ₖmₖ of hᵢhⱼ / hₖ times every ∂ᵢ∂ⱼmₖ, even where ∂ₖmₖ is zero. So
@@ -182,15 +188,23 @@ FluxTerms FluxMeter::measure_terms(const Field& flux, bool with_errors) const {
     flux_norm = std::hypot(flux_norm, norms.whole);
     variation = std::hypot(variation, norms.variation);
     terms.rounding += norms.per_step;
+    // Rounding changes each step by about as much as it does a coordinate.
+    const double step_error = 1.5 * rounding_.at(c) * (sphere_ ? sphere_->meridian : 1);
+    if (const std::optional<TermNorms> by_modes =
+            one_sided_box_ ? one_sided_box_->norms_by_modes(c, flux[c]) : std::nullopt) {
+      terms.size += by_modes->size;
+      if (by_modes->size == 0 || !with_errors) continue;
+      add_central_error(*by_modes, terms);
+      terms.misplacement += step_error * by_modes->size / steps_[c];
+      continue;
+    }
     const Slab own = term(c, flux[c]);
     const double size = norm(own);
     terms.size += size;
     if (size == 0 || is_mesh_ || !with_errors) continue;
     add_grid_truncation(c, own, size, terms);
-    if (rounding_.at(c) == 0) continue;
-    // Rounding changes each step by about as much as it does a coordinate.
-    terms.misplacement += 1.5 * rounding_.at(c) * (sphere_ ? sphere_->meridian : 1) *
-                          norm(product(own, inverse_row_steps_[c]));
+    if (step_error > 0)
+      terms.misplacement += step_error * norm(product(own, inverse_row_steps_[c]));
   }
   if (is_mesh_ && with_errors) add_mesh_truncation(flux, terms);
   const double without_mean = std::max(terms.size, variation / rows_.longest_side);
