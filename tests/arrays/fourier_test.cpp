@@ -5,6 +5,8 @@
 #include <Eigen/Core>
 #include <boost/test/unit_test.hpp>
 
+#include "divfree/arrays/dense_basis.hpp"
+#include "divfree/arrays/node_cosines.hpp"
 #include "support/widths.hpp"
 
 namespace divfree::test {
@@ -40,9 +42,9 @@ void check_multiplies(const Matrix& matrix, const std::function<void(const Lines
   });
 }
 
-void check_columns(const Sinusoids& basis, const Matrix& columns) {
+void check_columns(const auto& basis, const Matrix& columns) {
   check_multiplies(columns, [&](const Lines& lines) { basis.synthesise(lines); });
-  check_multiplies(columns.transpose(), [&](const Lines& lines) { basis.analyse(lines); });
+  check_multiplies(columns.transpose(), [&](const Lines& lines) { basis.analyse(lines, lines); });
 }
 
 BOOST_AUTO_TEST_SUITE(fourier)
@@ -53,12 +55,33 @@ BOOST_AUTO_TEST_CASE(sinusoids_are_their_closed_forms) {
     check_columns(Sinusoids::hartley(n), tabulate(n, [&](double j, double k) {
                     return std::cos(2 * pi * j * k / size) + std::sin(2 * pi * j * k / size);
                   }));
-    check_columns(Sinusoids::cosines_on_nodes(n), tabulate(n, [&](double j, double k) {
+    check_columns(NodeCosines(n), tabulate(n, [&](double j, double k) {
                     return std::cos(pi * j * k / (size - 1));
                   }));
     check_columns(Sinusoids::cosines_on_centres(n), tabulate(n, [&](double j, double k) {
                     return std::cos(pi * (j + 0.5) * k / size);
                   }));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_dense_basis_is_its_matrix) {
+  const auto values = [](const Matrix& matrix) {
+    return std::span(matrix.data(), matrix.data() + matrix.size());
+  };
+  for (const Index n : {2, 3, 8, 17, 38, 141}) {
+    Matrix whole = Matrix::Random(n, n);
+    check_columns(DenseBasis(n, values(whole)), whole);
+
+    const Index odds = n / 2;
+    const Index evens = n - odds;
+    const Matrix even = Matrix::Random(evens, evens);
+    const Matrix odd = Matrix::Random(odds, odds);
+    whole.setZero();
+    whole.topLeftCorner(evens, evens) = even;
+    whole.bottomLeftCorner(evens, evens) = even.colwise().reverse();
+    whole.topRightCorner(odds, odds) = odd;
+    whole.bottomRightCorner(odds, odds) = -odd.colwise().reverse();
+    check_columns(DenseBasis(n, values(even), values(odd)), whole);
   }
 }
 

@@ -1,9 +1,12 @@
 #include "divfree/solve/transform_solver.hpp"
 
 #include <cmath>
+#include <numbers>
+#include <numeric>
 
 #include <boost/test/unit_test.hpp>
 
+#include "divfree/arrays/outer_product.hpp"
 #include "divfree/enforce/projection/projector.hpp"
 #include "support/fields.hpp"
 #include "support/grids.hpp"
@@ -33,6 +36,18 @@ void check_reaches(double tolerance, const GridCase& one) {
                      .value <= tolerance);
     }
   }
+}
+
+/// A second axis that is stretched alike from both ends, but for a term of the size `skew`.
+Axis skewed_axis(Index count, Location location, Side side, double skew) {
+  const bool on_nodes = location == Location::nodes;
+  std::vector<double> line =
+      unit_axis(1, on_nodes ? count : count + 1, Location::nodes, side, side, Spacing::smooth)
+          .points();
+  for (double& x : line) x += skew * x * x;
+  Axis axis = on_nodes ? Axis::from_points(1, line) : Axis::from_edges(1, line);
+  axis.sides = {side, side};
+  return axis;
 }
 
 const std::vector<std::pair<Scheme, Location>> stretchable{{Scheme::central2, Location::nodes},
@@ -94,6 +109,79 @@ BOOST_AUTO_TEST_CASE(uses_cosines_between_uniform_walls_and_needs_one_pass) {
         BOOST_TEST(result.after.value < 1e-12);
       });
     }
+  }
+}
+
+// The modes of such an axis are found as even and odd ones, unless it is too far from symmetric.
+BOOST_AUTO_TEST_CASE(needs_one_pass_on_axes_that_are_nearly_symmetric) {
+  for (const auto& [scheme, location] : stretchable) {
+    for (const Side side : {Side::open, Side::noslip, Side::fixed}) {
+      for (const Index count : {64, 65}) {
+        for (const double skew : {0.0, 1e-14, 1e-12, 1e-10, 1e-7}) {
+          Grid grid = unit_box({20, count}, location, side);
+          grid.axes[1] = skewed_axis(count, location, side, skew);
+          const Domain domain(Comm::world(), grid);
+          const Field u = domain.make_field(
+              [](int c, const Point& p) { return std::cos(3 * p[0] + c) * std::exp(p[1]); });
+          Field v = domain.make_field();
+          BOOST_TEST(Projector(domain, scheme).project(u, v, {.balance = true}).passes == 1,
+                     (GridCase{grid, scheme}) << ", skew " << skew);
+        }
+      }
+    }
+  }
+}
+
+// Arrays of this size are written past the cache, and odd extents leave their lines unaligned.
+BOOST_AUTO_TEST_CASE(removes_a_known_gradient_from_a_large_field) {
+  const std::vector<Index> counts{Index{261} * Comm::world().size(), 127, 129};
+  for (const auto& [scheme, side] : {std::pair{Scheme::spectral, Side::periodic},
+                                     {Scheme::central2, Side::periodic},
+                                     {Scheme::central2, Side::wall}}) {
+    Grid grid = unit_box(counts, Location::nodes, side);
+    const Domain domain(Comm::world(), grid);
+    // Component c is a sine along its own axis and a cosine along the others. Its derivative along
+    // that axis is then symbols[c] times a product of cosines.
+    Field u;
+    std::vector<double> symbols;
+    for (int c = 0; c < 3; ++c) {
+      std::vector<std::vector<double>> factors(3);
+      for (int a = 0; a < 3; ++a) {
+        const double k = 2 * std::numbers::pi * (a + 2);
+        const double h = grid.axes[a].gap(0);
+        for (const double x : grid.axes[a].points())
+          factors[a].push_back(a == c ? std::sin(k * x) : std::cos(k * x));
+        if (a == c) symbols.push_back(scheme == Scheme::spectral ? k : std::sin(k * h) / h);
+      }
+      u.push_back(outer_product(Comm::world(), factors));
+    }
+    Field v = domain.make_field();
+    const Projection result = Projector(domain, scheme).project(u, v);
+    BOOST_TEST(result.passes == 1);
+    const double potential =
+        (symbols[0] + symbols[1] + symbols[2]) /
+        std::inner_product(symbols.begin(), symbols.end(), symbols.begin(), 0.0);
+    for (int c = 0; c < 3; ++c) v[c].add(potential * symbols[c] - 1, u[c]);
+    BOOST_TEST(std::ranges::max(largest_magnitudes(v)) < 1e-11);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(finds_the_largest_divergence_anywhere_in_a_large_plane) {
+  const Grid grid = unit_box({8, 50, 64}, Location::nodes, Side::periodic);
+  const Projector projector(Domain(Comm::world(), grid), Scheme::central2);
+  const Divergence& divergence = projector.constraint().divergence();
+  Slab balance = divergence.make_balance();
+  fill_with_noise(balance, 1);
+  if (balance.planes().contains(6)) balance(6, 49, 3) = -2;
+  const std::vector<double> scales{1, 2, 3};
+  const Peak peak = divergence.relative_divergence(balance, scales);
+  BOOST_TEST(peak.value == 2.0 * 8 * 50 * 64 / (8 + 2 * 50 + 3 * 64),
+             boost::test_tools::tolerance(1e-12));
+  BOOST_TEST((peak.place == Point{6.0 / 8, grid.axes[1].points()[49], 3.0 / 64}));
+  for (const double share : {0.1, 0.9, 1.1}) {
+    const double limit = share * peak.value;
+    BOOST_TEST((divergence.relative_divergence_up_to(balance, scales, limit).value > limit) ==
+               (share < 1));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "divfree/arrays/butterfly.hpp"
+#include "divfree/arrays/lookahead.hpp"
 
 namespace divfree {
 namespace {
@@ -14,13 +15,6 @@ std::vector<Index> in_order(Index n) {
   std::vector<Index> indices(n);
   std::iota(indices.begin(), indices.end(), 0);
   return indices;
-}
-
-/// All transforms share one work space, so that it stays in the cache.
-Lanes* work_rows(std::size_t count) {
-  thread_local std::vector<Lanes> rows;
-  if (rows.size() < count) rows = std::vector<Lanes>(count);
-  return rows.data();
 }
 
 }  // namespace
@@ -72,12 +66,6 @@ Sinusoids::Sinusoids(std::vector<Index> points, std::vector<Factor> phases)
 
 Sinusoids Sinusoids::hartley(Index n) { return {in_order(n), std::vector(n, Factor(0.5, 0.5))}; }
 
-Sinusoids Sinusoids::cosines_on_nodes(Index n) {
-  std::vector<Factor> phases(2 * (n - 1));
-  std::fill_n(phases.begin(), n, 0.5);
-  return {in_order(n), phases};
-}
-
 // In Makhoul's order, the even points come first, and then the odd points in reverse.
 Sinusoids Sinusoids::cosines_on_centres(Index n) {
   std::vector<Index> points;
@@ -92,40 +80,46 @@ Sinusoids Sinusoids::cosines_on_centres(Index n) {
 /// Applies Zₖ ← fₖ Zₖ + fₖ* Z₋ₖ, or the adjoint of that map if `transposed` is true.
 void Sinusoids::mix_opposite_modes(Lanes* rows, bool transposed) const {
   vectorised([transposed, rows, period = std::ssize(phases_), places = fft_.places().data(),
-              phases = phases_.data()](auto width) {
+              phases = phases_.data(), &lookahead = Lookahead::shared()](auto width) {
     for (Index k = 0; 2 * k <= period; ++k) {
+      lookahead.fetch(1);
       const Index opposite = k == 0 ? 0 : period - k;
       const Factor f = phases[k];
       const Factor g = phases[opposite];
-      const std::array<Factor, 4> matrix =
-          transposed ? std::array{conj(f), g, f, conj(g)} : std::array{f, conj(f), conj(g), g};
       Lanes& up = rows[places[k]];
       Lanes& down = rows[places[opposite]];
       for (Index lane = 0; lane < LaneFft::lanes; lane += width) {
         const auto a = load<width>(up, lane);
         const auto b = load<width>(down, lane);
-        store(a * matrix[0] + b * matrix[1], up, lane);
-        store(a * matrix[2] + b * matrix[3], down, lane);
+        if (transposed) {
+          const auto even = a * f.real() + b * g.real();
+          const auto odd = (a * f.imag() - b * g.imag()).over_i();
+          store(even + odd, up, lane);
+          store(even - odd, down, lane);
+        } else {
+          store((a + b) * f.real() - (a - b).over_i() * f.imag(), up, lane);
+          store((a + b) * g.real() + (a - b).over_i() * g.imag(), down, lane);
+        }
       }
     }
   });
 }
 
-void Sinusoids::analyse(const Lines& lines) const {
+void Sinusoids::analyse(const ConstLines& from, const Lines& to) const {
   Lanes* rows = work_rows(phases_.size());
-  for (Index first = 0; first < lines.count; first += Lanes::count) {
-    std::fill(rows + lines.length, rows + phases_.size(), Lanes{});
-    to_lanes(lines, first, rows, points_.data());
+  for (Index first = 0; first < from.count; first += Lanes::count) {
+    to_lanes(from, first, rows, points_.data());
     fft_.forward(rows);
     mix_opposite_modes(rows, false);
-    from_lanes(rows, fft_.places().data(), lines, first, false);
+    from_lanes(rows, fft_.places().data(), to, first, false);
   }
 }
+
+void Sinusoids::analyse(const Lines& lines) const { analyse(lines, lines); }
 
 void Sinusoids::synthesise(const Lines& lines) const {
   Lanes* rows = work_rows(phases_.size());
   for (Index first = 0; first < lines.count; first += Lanes::count) {
-    clear(rows, std::span(fft_.places()).subspan(lines.length));
     to_lanes(lines, first, rows, fft_.places().data());
     mix_opposite_modes(rows, true);
     fft_.backward(rows);

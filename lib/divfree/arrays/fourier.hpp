@@ -29,24 +29,23 @@ private:
   mutable std::vector<LaneFft::Factor> gains_;  ///< These are unit_gains_ times scale_.
 };
 
-/// A square matrix V whose columns are sinusoids: V(j, k) = 2 Re(fₖ exp(−2πi k pⱼ / period)). Here
+/// A square matrix V whose columns are sinusoids: V(j, k) = 2 Re(fₖ exp(−2πi k pⱼ / n)). Here
 /// fₖ is the phase of mode k, and pⱼ the position of point j within the period.
 class Sinusoids {
 public:
   /// V(j, k) = (cos + sin)(2π jk/n), which diagonalises every symmetric circulant matrix.
   [[nodiscard]] static Sinusoids hartley(Index n);
-  /// V(j, k) = cos(π jk/(n − 1)). The columns are even about the end points.
-  [[nodiscard]] static Sinusoids cosines_on_nodes(Index n);
   /// V(j, k) = cos(π (j + ½) k/n). The columns are even about the places half a step beyond the end
   /// points.
   [[nodiscard]] static Sinusoids cosines_on_centres(Index n);
 
   void analyse(const Lines& lines) const;     ///< Multiplies by Vᵀ.
   void synthesise(const Lines& lines) const;  ///< Multiplies by V.
+  /// Stores Vᵀ times `from` in `to`.
+  void analyse(const ConstLines& from, const Lines& to) const;
 
 private:
-  /// `points` are the pⱼ. `phases` has an fₖ for each mode of the period, and fₖ = 0 beyond the
-  /// last column of V.
+  /// `points` are the pⱼ, and `phases` the fₖ.
   Sinusoids(std::vector<Index> points, std::vector<LaneFft::Factor> phases);
   void mix_opposite_modes(Lanes* rows, bool transposed) const;
 

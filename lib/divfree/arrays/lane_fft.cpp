@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "divfree/arrays/butterfly.hpp"
+#include "divfree/arrays/lookahead.hpp"
 
 // The forward transform uses decimation in frequency. The backward one is its transpose, applied
 // with real and imaginary parts exchanged, which conjugates the transform.
@@ -67,13 +68,58 @@ void combine(Lanes* rows, Index stride, const Factor* roots, const Factor* twidd
 template <Index radix, bool inverse>
 void combine_all(Lanes* rows, Index count, Index stride, const Factor* roots,
                  const Factor* twiddles) {
-  vectorised([=](auto width) {
+  vectorised([=, &lookahead = Lookahead::shared()](auto width) {
     for (Lanes* block = rows; block < rows + count; block += radix * stride) {
-      for (Index j = 0; j < stride; ++j)
+      for (Index j = 0; j < stride; ++j) {
+        lookahead.fetch(radix / 2);
         combine<width, radix, inverse>(block + j, stride, roots,
                                        j == 0 ? nullptr : twiddles + j * radix);
+      }
     }
   });
+}
+
+/// Applies the last forward stage, the gains and the first backward stage in one pass. Those stages
+/// work on neighbouring rows, and have no twiddle factors.
+template <Index radix>
+void convolve_all(Lanes* rows, Index count, const Factor* roots, const Factor* gains) {
+  vectorised([=, &lookahead = Lookahead::shared()](auto width) {
+    for (Index first = 0; first < count; first += radix) {
+      lookahead.fetch(radix / 2);
+      for (Index lane = 0; lane < lanes; lane += width) {
+        std::array<ComplexPack<width>, radix> z;
+#pragma GCC unroll 17
+        for (Index r = 0; r < radix; ++r) z[r] = load<width>(rows[first + r], lane);
+        butterfly(z, roots);
+#pragma GCC unroll 17
+        for (Index r = 0; r < radix; ++r) {
+          const auto product = z[r] * gains[first + r];
+          z[r] = {product.imaginary, product.real};
+        }
+        butterfly(z, roots);
+#pragma GCC unroll 17
+        for (Index r = 0; r < radix; ++r) store<width, true>(z[r], rows[first + r], lane);
+      }
+    }
+  });
+}
+
+/// Returns convolve_all for a small radix, or null. The large ones would run out of registers.
+auto convolution_for(Index radix) -> decltype(&convolve_all<2>) {
+  switch (radix) {
+    case 2:
+      return convolve_all<2>;
+    case 3:
+      return convolve_all<3>;
+    case 4:
+      return convolve_all<4>;
+    case 5:
+      return convolve_all<5>;
+    case 8:
+      return convolve_all<8>;
+    default:
+      return nullptr;
+  }
 }
 
 void multiply(Lanes* rows, std::span<const Factor> factors) {
@@ -214,9 +260,15 @@ void LaneFft::transform(Lanes* rows, std::size_t first_stage, Steps steps) const
   const Index count = stages.empty() ? 1 : stages[0].radix * stages[0].stride;
   // Long lines go depth first, so that each part is finished while it is in the cache.
   constexpr Index cached_rows = 256;
-  const std::size_t now = count > cached_rows && stages.size() > 1 ? 1 : stages.size();
+  const bool is_long = count > cached_rows && stages.size() > 1;
+  const auto innermost = steps.gains != nullptr && !is_long && !stages.empty()
+                             ? convolution_for(stages.back().radix)
+                             : nullptr;
+  const std::size_t now = is_long ? 1 : stages.size() - (innermost != nullptr ? 1 : 0);
   for (std::size_t s = 0; steps.forward && s < now; ++s) apply(stages[s], rows, count, false);
-  if (now == stages.size()) {
+  if (innermost != nullptr) {
+    innermost(rows, count, stages.back().roots.data(), steps.gains);
+  } else if (!is_long) {
     if (steps.gains != nullptr) multiply(rows, {steps.gains, steps.gains + count});
   } else {
     for (Index first = 0; first < count; first += stages[0].stride) {

@@ -72,6 +72,12 @@ void cover(const LinesOf<Value>& lines, Index used, const auto& along, const aut
 
 }  // namespace
 
+Lanes* work_rows(std::size_t count) {
+  thread_local std::vector<Lanes> rows;
+  if (rows.size() < count) rows = std::vector<Lanes>(count);
+  return rows.data();
+}
+
 void clear(Lanes* rows, std::span<const Index> places) {
   vectorised([=](auto width) {
     for (const Index place : places) {

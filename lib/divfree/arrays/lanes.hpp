@@ -22,6 +22,10 @@ struct alignas(64) Lanes : std::array<double, 16> {
   }
 };
 
+/// Returns room for `count` rows, until the next call. All transforms share it, so that it stays in
+/// the cache.
+[[nodiscard]] Lanes* work_rows(std::size_t count);
+
 /// Sets rows[place] to zero, for each place.
 void clear(Lanes* rows, std::span<const Index> places);
 

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "divfree/arrays/lookahead.hpp"
+#include "divfree/arrays/streaming.hpp"
 #include "divfree/base/vectorised.hpp"
 
 namespace divfree {
@@ -12,6 +14,7 @@ constexpr Index batch_values = 32768;
 constexpr Index fewest_lines = 64;  // This many keep matrix products efficient on long axes.
 /// Shorter messages than this would spend their time on latency.
 constexpr Index fewest_message_values = 4096;
+constexpr Index huge_slab_values = Index{1} << 19;
 /// How many planes in advance the values of a batch are prefetched.
 constexpr Index planes_ahead = 2;
 
@@ -61,39 +64,82 @@ struct Round {
 /// The hardware prefetcher does not foresee the jump from plane to plane.
 void prefetch(const Slab& slab, Index plane, Range columns) {
   for (Index k = columns.begin; k < columns.end && slab.planes().contains(plane); k += 8)
-    __builtin_prefetch(slab.plane(plane) + k, 0, 2);
+    __builtin_prefetch(slab.plane(plane) + k);
 }
 
-void store(const double* from, Index count, double* to, bool add) {
+void expect(const Slab& slab, Range columns) {
+  for (Index i = slab.planes().begin; i < slab.planes().end && !columns.empty(); ++i)
+    Lookahead::shared().expect({slab.plane(i) + columns.begin, slab.plane(i) + columns.end});
+}
+
+void copy(const double* from, Index count, double* to) {
   vectorised([=](auto /*width*/) {
 #pragma omp simd
-    for (Index k = 0; k < count; ++k) to[k] = add ? to[k] + from[k] : from[k];
+    for (Index k = 0; k < count; ++k) to[k] = from[k];
   });
+}
+
+void add(const double* from, Index count, double* to) {
+  vectorised([=](auto /*width*/) {
+#pragma omp simd
+    for (Index k = 0; k < count; ++k) to[k] += from[k];
+  });
+}
+
+/// Sets some columns of plane i of the output to `results`, plus those of `start` unless that is
+/// null. It may change `results`.
+void write_back(const Slab* start, double* results, Index i, Range columns, Slab& output) {
+  double* target = output.plane(i) + columns.begin;
+  if (start != nullptr) prefetch(*start, i + planes_ahead, columns);
+  if (start == &output) return add(results, columns.size(), target);
+  if (start != nullptr) add(start->plane(i) + columns.begin, columns.size(), results);
+  if (outgrows_cache(output)) return copy_past_cache({results, results + columns.size()}, target);
+  prefetch(output, i + planes_ahead, columns);
+  copy(results, columns.size(), target);
+}
+
+/// Whether one batch holds the whole array, so that nothing needs transposing.
+bool is_one_batch(const Slab& slab) {
+  return slab.comm().size() == 1 && slab.size() <= batch_values;
 }
 
 }  // namespace
 
-std::vector<Range> cached_blocks(const Slab& slab) {
-  const Shape& shape = slab.shape();
+void for_each_cached_block(const std::vector<const Slab*>& slabs,
+                           const std::function<void(Range planes)>& work) {
+  const Shape& shape = slabs[0]->shape();
+  const Range own = slabs[0]->planes();
   const Index thickness =
       shape[2] == 1 ? lines_per_batch(shape[1]) : ceil_div(lines_per_batch(shape[2]), shape[1]);
-  std::vector<Range> blocks{{0, slab.planes().begin + thickness}};
-  while (blocks.back().end < slab.planes().end)
-    blocks.push_back({blocks.back().end, blocks.back().end + thickness});
-  blocks.back().end = std::numeric_limits<Index>::max();
-  return blocks;
+  Lookahead& lookahead = Lookahead::shared();
+  Range block{0, own.begin + thickness};
+  while (block.end < own.end) {
+    const Range next{block.end, block.end + thickness};
+    lookahead.clear();
+    for (const Slab* slab : slabs) lookahead.expect(slab->values(next));
+    work(block);
+    block = next;
+  }
+  lookahead.clear();
+  work({block.begin, std::numeric_limits<Index>::max()});
 }
 
 void LineSweep::run(int axis, const Slab& input, Slab& output, bool add, const Work& work) {
-  if (axis == 0 && input.comm().size() == 1 && input.size() <= batch_values) {
+  if (axis == 0 && is_one_batch(input)) {
     const Index count = input.plane_size();
     work({input.values().data(), input.shape()[0], count, count, 1, 0},
          {output.values().data(), input.shape()[0], count, count, 1, 0}, add);
   } else if (axis == 0) {
-    run_across_ranks(input, output, add, work);
+    run_across_ranks(add ? &output : nullptr, input, output, work);
   } else {
     run(input.planes(), axis, input, output, add, work);
   }
+}
+
+void LineSweep::run_onto(const Slab& start, const Slab& input, Slab& output, const Work& work) {
+  if (!is_one_batch(input)) return run_across_ranks(&start, input, output, work);
+  if (&start != &output) output.assign(start);
+  run(0, input, output, true, work);
 }
 
 void LineSweep::run(Range planes, int axis, const Slab& input, Slab& output, bool add,
@@ -122,44 +168,61 @@ void LineSweep::run(Range planes, int axis, const Slab& input, Slab& output, boo
     hand_out(offset(i), shape[2], shape[2], 1, i * shape[2]);
 }
 
-void LineSweep::run_across_ranks(const Slab& input, Slab& output, bool add, const Work& work) {
+void LineSweep::run_across_ranks(const Slab* start, const Slab& input, Slab& output,
+                                 const Work& work) {
   const Comm& comm = input.comm();
   const Index length = input.shape()[0];
   const Index total = input.plane_size();
   const Range planes = input.planes();
+  // Each plane gives a batch only a short piece, so these batches are twice as large as the others.
   const Index wanted =
-      std::max(lines_per_batch(length), fewest_message_values * comm.size() / length);
+      std::max(lines_per_batch(ceil_div(length, 2)), fewest_message_values * comm.size() / length);
   // If the batch is an odd multiple of 16, the points of a line do not crowd into a few sets of the
   // cache.
   const Index batch = std::min(ceil_div(total, comm.size()), (wanted / 16 | 1) * 16);
-  lines_.resize(batch * length);
-  packed_.resize(comm.size() == 1 ? 0 : batch * comm.size() * planes.size());
+  const Index line_values = batch * length;
+  const Index packed_values = comm.size() == 1 ? 0 : batch * comm.size() * planes.size();
+  // Messages are copied faster between huge pages, which a Slab of 4 MB or more has.
+  std::optional<Slab> on_huge_pages;
+  if (input.size() >= 8 * huge_slab_values && line_values + packed_values <= huge_slab_values) {
+    on_huge_pages.emplace(Comm::self(), Shape{huge_slab_values, 1, 1});
+  } else {
+    lines_.resize(line_values);
+    packed_.resize(packed_values);
+  }
+  double* whole_lines = on_huge_pages ? on_huge_pages->values().data() : lines_.data();
+  double* packed = on_huge_pages ? whole_lines + line_values : packed_.data();
 
+  Lookahead& lookahead = Lookahead::shared();
   for (Index first = 0; first < total; first += batch * comm.size()) {
-    const Round round(input, {first, std::min(total, first + batch * comm.size())});
+    const Range present{first, std::min(total, first + batch * comm.size())};
+    const Round round(input, present);
     const auto for_each_piece = [&](const auto& move) {
       for (Index i = planes.begin; i < planes.end; ++i) {
         for (int rank = 0; rank < comm.size(); ++rank) {
           const Range columns = round.columns[rank];
-          double* waiting = round.place(rank, packed_.data(), lines_.data());
-          move(i, columns, waiting + (i - planes.begin) * columns.size());
+          move(i, columns,
+               round.place(rank, packed, whole_lines) + (i - planes.begin) * columns.size());
         }
       }
     };
     for_each_piece([&](Index i, Range columns, double* waiting) {
       prefetch(input, i + planes_ahead, columns);
-      store(input.plane(i) + columns.begin, columns.size(), waiting, false);
+      copy(input.plane(i) + columns.begin, columns.size(), waiting);
     });
-    if (comm.size() > 1) round.gather(packed_.data(), lines_.data());
+    if (comm.size() > 1) round.gather(packed, whole_lines);
+    if (start != nullptr) expect(*start, present);
+    expect(input, {present.end, std::min(total, present.end + present.size())});
     const Range mine = round.columns[comm.rank()];
-    const Lines lines{lines_.data(), length, mine.size(), mine.size(), 1, mine.begin};
+    const Lines lines{whole_lines, length, mine.size(), mine.size(), 1, mine.begin};
     if (!mine.empty()) work(lines, lines, false);
-    if (comm.size() > 1) round.scatter(lines_.data(), packed_.data());
-    for_each_piece([&](Index i, Range columns, const double* waiting) {
-      prefetch(output, i + planes_ahead, columns);
-      store(waiting, columns.size(), output.plane(i) + columns.begin, add);
+    lookahead.clear();
+    if (comm.size() > 1) round.scatter(whole_lines, packed);
+    for_each_piece([&](Index i, Range columns, double* results) {
+      write_back(start, results, i, columns, output);
     });
   }
+  finish_copies();
 }
 
 }  // namespace divfree

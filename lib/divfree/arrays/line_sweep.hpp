@@ -28,10 +28,12 @@ struct LinesOf {
 using Lines = LinesOf<double>;
 using ConstLines = LinesOf<const double>;
 
-/// Cuts the first axis into blocks of planes, so that this rank's part of a block stays in the
-/// cache while several steps work on it. The first and last blocks extend to cover all other
+/// Cuts the first axis into blocks of planes, and calls `work` on each. This rank's part of a block
+/// of the first slab stays in the cache while several steps work on it, and any transforms among
+/// them fetch the next block of all the slabs. The first and last blocks extend to cover all other
 /// planes.
-[[nodiscard]] std::vector<Range> cached_blocks(const Slab& slab);
+void for_each_cached_block(const std::vector<const Slab*>& slabs,
+                           const std::function<void(Range planes)>& work);
 
 /// Hands out every line of a distributed array along an axis, in batches that fit the cache.
 ///
@@ -46,12 +48,16 @@ public:
   /// Applies `work` to every line along `axis`. The two slabs have the same shape, and may be the
   /// same object. Collective.
   void run(int axis, const Slab& input, Slab& output, bool add, const Work& work);
+  /// Sets `output` to `start` plus the result of `work` on every line along the first axis.
+  /// Collective.
+  void run_onto(const Slab& start, const Slab& input, Slab& output, const Work& work);
   /// Applies `work` only to the lines within `planes`. The axis must not be the first.
   static void run(Range planes, int axis, const Slab& input, Slab& output, bool add,
                   const Work& work);
 
 private:
-  void run_across_ranks(const Slab& input, Slab& output, bool add, const Work& work);
+  /// If `start` is null, the results are added to nothing.
+  void run_across_ranks(const Slab* start, const Slab& input, Slab& output, const Work& work);
 
   std::vector<double> lines_;
   std::vector<double> packed_;

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "divfree/base/vectorised.hpp"
+#include "divfree/arrays/streaming.hpp"
 
 namespace divfree {
 
@@ -73,14 +73,22 @@ const double* TensorProduct::source_plane(const Slab& input, Index plane) const 
   return &fetched_[(found - receives_.begin()) * input.plane_size()];
 }
 
-inline void TensorProduct::add_line(double factor, const double* source, double* target) const {
+template <int width>
+void TensorProduct::add_line(double factor, const double* source, double* target) const {
+  const Index distance = reading_distance(result_line_size_);
   for (const Run& run : last_) {
     const double* weights = run.values.data();
     const double* from = source + run.column;
     double* to = target + run.row;
     const Index length = std::ssize(run.values);
-#pragma omp simd
-    for (Index k = 0; k < length; ++k) to[k] += factor * weights[k] * from[k];
+    Index k = 0;
+    for (; k + width <= length; k += width) {
+      read_ahead(from + k, distance);
+      read_ahead(to + k, distance);
+      unaligned<width>(to + k) +=
+          factor * unaligned<width>(weights + k) * unaligned<width>(from + k);
+    }
+    for (; k < length; ++k) to[k] += factor * weights[k] * from[k];
   }
 }
 
@@ -92,25 +100,32 @@ void TensorProduct::apply(const Slab& input, std::span<double> result, Store sto
 void TensorProduct::apply(Range planes, const Slab& input, std::span<double> result,
                           Store store) const {
   planes = planes.intersect(result_planes_);
-  const double sign = store == Store::subtract ? -1 : 1;
-  std::vector<std::pair<const double*, double>> sources;
-  for (Index i = planes.begin; i < planes.end; ++i) {
-    sources.clear();
-    for (const auto& entry : first_.row(i)) {
-      sources.emplace_back(source_plane(input, entry.column), sign * entry.value);
-    }
-    vectorised([&](auto /*width*/) {
-      double* line = &result[(i - result_planes_.begin) * middle_.rows() * result_line_size_];
-      for (Index j = 0; j < middle_.rows(); ++j, line += result_line_size_) {
-        if (store == Store::replace) std::fill_n(line, result_line_size_, 0.0);
-        for (const auto& [plane, weight] : sources) {
-          for (const auto& entry : middle_.row(j)) {
-            add_line(weight * entry.value, plane + entry.column * source_line_size_, line);
-          }
-        }
+  if (planes.empty()) return;
+  const Index per_plane = middle_.rows();
+  apply_to_lines(
+      {planes.begin * per_plane, planes.end * per_plane}, input,
+      result.data() + (planes.begin - result_planes_.begin) * per_plane * result_line_size_, store);
+}
+
+void TensorProduct::apply_to_lines(Range lines, const Slab& input, double* target,
+                                   Store store) const {
+  if (lines.empty()) return;
+  vectorised([&, lines, target, store](auto width) {
+    const double sign = store == Store::subtract ? -1 : 1;
+    Index i = lines.begin / middle_.rows();
+    Index j = lines.begin % middle_.rows();
+    for (Index done = 0; done < lines.size(); ++done) {
+      double* line = target + done * result_line_size_;
+      if (store == Store::replace) std::fill_n(line, result_line_size_, 0.0);
+      for (const auto& outer : first_.row(i)) {
+        const double* plane = source_plane(input, outer.column);
+        for (const auto& inner : middle_.row(j))
+          add_line<width>(sign * outer.value * inner.value,
+                          plane + inner.column * source_line_size_, line);
       }
-    });
-  }
+      if (++j == middle_.rows()) j = 0, ++i;
+    }
+  });
 }
 
 }  // namespace divfree

@@ -33,6 +33,10 @@ public:
   /// number of ranges of the result's planes can be computed without communication.
   void fetch_planes(const Slab& input) const;
   void apply(Range planes, const Slab& input, std::span<double> result, Store store) const;
+  /// The result consists of lines of this length along its last axis, numbered in stored order.
+  [[nodiscard]] Index result_line_size() const { return result_line_size_; }
+  /// Computes only some of this rank's lines, after `fetch_planes`. `target` holds just those.
+  void apply_to_lines(Range lines, const Slab& input, double* target, Store store) const;
 
 private:
   /// Consecutive entries on one diagonal of the last factor.
@@ -48,6 +52,7 @@ private:
 
   void plan_transfers(const Shares& shares);
   [[nodiscard]] const double* source_plane(const Slab& input, Index plane) const;
+  template <int width>
   void add_line(double factor, const double* source, double* target) const;
 
   Comm comm_;

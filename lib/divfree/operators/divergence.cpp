@@ -12,6 +12,11 @@ std::vector<double> Divergence::apply_and_measure_scale(const Field& u, Slab& ba
   return component_scales(u);
 }
 
+std::vector<double> Divergence::copy_and_apply(const Field& u, Field& v, Slab& balance) const {
+  assign(v, u);
+  return apply_and_measure_scale(u, balance);
+}
+
 void Divergence::copy_less_gradient(const Field& u, const Slab& multiplier, Field& v) const {
   assign(v, u);
   subtract_gradient(multiplier, v, GradientOn::free_values);

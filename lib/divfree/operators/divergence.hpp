@@ -67,6 +67,16 @@ public:
   /// The same for each outlet. Only a grid with a mask or a solid has any.
   [[nodiscard]] virtual std::vector<Outlet> outlet_fluxes(const Field& /*u*/) const { return {}; }
 
+  /// Does what `apply_and_measure_scale` does and sets v = u, in one pass where that is possible.
+  [[nodiscard]] virtual std::vector<double> copy_and_apply(const Field& u, Field& v,
+                                                           Slab& balance) const;
+  /// The `relative_divergence`, except that the search may end at any value over `limit`.
+  [[nodiscard]] virtual Peak relative_divergence_up_to(const Slab& balance,
+                                                       std::span<const double> scales,
+                                                       double /*limit*/) const {
+    return relative_divergence(balance, scales);
+  }
+
 protected:
   Divergence(FlatLayout layout, const Shape& balance_shape);
 

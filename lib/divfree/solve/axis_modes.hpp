@@ -1,9 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <variant>
 #include <vector>
 
+#include "divfree/arrays/dense_basis.hpp"
 #include "divfree/arrays/fourier.hpp"
+#include "divfree/arrays/node_cosines.hpp"
 #include "divfree/operators/grid/axis_operator.hpp"
 #include "divfree/solve/cosine_modes.hpp"
 
@@ -33,19 +36,19 @@ public:
   [[nodiscard]] const std::vector<double>& stiffness() const { return stiffness_; }
   [[nodiscard]] const std::vector<double>& mass() const { return mass_; }
 
-  void analyse(const Lines& lines) const;     ///< Multiplies each line by Vᵀ.
-  void synthesise(const Lines& lines) const;  ///< Multiplies each line by V.
+  /// Multiplies each line by Vᵀ. `from` and `to` may be the same lines.
+  void analyse(const ConstLines& from, const Lines& to) const;
+  /// Multiplies each line by V.
+  void synthesise(const Lines& lines) const;
 
 private:
   void use_fourier_modes(const AxisOperator& axis);
+  void use_cosines(const AxisOperator& axis, MirrorAt mirror);
   void use_eigenvectors(const AxisOperator& axis);
-  void multiply(const Lines& lines, bool transposed) const;
 
   std::vector<double> stiffness_;
   std::vector<double> mass_;
-  std::optional<Sinusoids> sinusoids_;
-  std::vector<double> vectors_;  ///< A dense V, by columns.
-  mutable std::vector<double> product_;
+  std::optional<std::variant<Sinusoids, NodeCosines, DenseBasis>> basis_;
 };
 
 }  // namespace divfree

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "divfree/arrays/lookahead.hpp"
+
 namespace divfree {
 namespace {
 
@@ -29,6 +31,28 @@ std::vector<double> lower_band(const Stencil& matrix, Index width) {
   return band;
 }
 
+/// How far each row reaches before the diagonal, widened so that no row starts before an earlier
+/// one. The factors have no entries outside that envelope.
+std::vector<Index> envelope(const Stencil& a, const Stencil& m) {
+  std::vector<Index> reaches(a.rows());
+  Index first = a.rows();
+  for (Index i = a.rows() - 1; i >= 0; --i) {
+    first = std::min(first, i);
+    for (const Stencil* matrix : {&a, &m}) {
+      if (!matrix->row(i).empty()) first = std::min(first, matrix->row(i).front().column);
+    }
+    reaches[i] = i - first;
+  }
+  return reaches;
+}
+
+/// Passes the usual reaches as constants, so that the loops over them are unrolled.
+void with_reach(Index reach, const auto& work) {
+  if (reach == 1) return work(std::integral_constant<Index, 1>());
+  if (reach == 2) return work(std::integral_constant<Index, 2>());
+  work(reach);
+}
+
 }  // namespace
 
 /// Lines that are factorised side by side, one in each SIMD lane. That also hides the latency of
@@ -38,7 +62,8 @@ struct BandedLines::Group {
   Lanes p{};
   Lanes q{};
   /// The rank of each matrix. The pivots after that many vanish, and their unknowns are set to 0.
-  Lanes rank{};
+  std::array<Index, Lanes::count> rank{};
+  Index least_rank = 0;
   /// The entries of b in the rows whose pivots may vanish, from the last row backwards.
   std::vector<Lanes> last_values;
 };
@@ -68,7 +93,12 @@ BandedLines::BandedLines(const AxisOperator& axis) : places_(axis.rows()) {
   const Stencil permutation = Stencil::selection(places_, n).transposed();
   const Stencil ordered_a = permutation * a * permutation.transposed();
   const Stencil ordered_m = permutation * m * permutation.transposed();
-  bandwidth_ = std::max(bandwidth(ordered_a), bandwidth(ordered_m));
+  before_ = envelope(ordered_a, ordered_m);
+  after_.resize(n);
+  for (Index i = 0; i < n; ++i) {
+    for (Index k = 1; k <= before_[i]; ++k) after_[i - k] = k;
+  }
+  bandwidth_ = std::ranges::max(before_);
   stiffness_ = lower_band(ordered_a, bandwidth_);
   mass_ = lower_band(ordered_m, bandwidth_);
   factors_.resize(n * (bandwidth_ + 1));
@@ -114,58 +144,53 @@ const BandedLines::Basis& BandedLines::null_space(double p, double q) const {
 
 /// Row i of `factors_` gets 1 / dᵢ and then L(i, i − 1), L(i, i − 2), ...; `solution_` gets L⁻¹b.
 template <int width>
-void BandedLines::eliminate(const Group& group) const {
+void BandedLines::eliminate(const Group& group, Index i, auto reach) const {
   const Index band = bandwidth_ + 1;
-  const Index packs = ceil_div(group.used, width);
-  const double full_rank = std::ranges::min(std::span(group.rank).first(group.used));
-  for (Index i = 0; i < std::ssize(places_); ++i) {
-    const Index reach = std::min(i, bandwidth_);
-    Pack<width>* row = factor_packs<width>() + i * band * packs;
-    Lanes* solution = &solution_[i];
-    const double* stiffness = &stiffness_[i * band];
-    const double* mass = &mass_[i * band];
-    for (Index lane = 0; lane < group.used; lane += width) {
-      const auto factor = [&](Index offset) -> Pack<width>& {
-        return row[offset * packs + lane / width];
-      };
-      const Pack<width> p = group.p.pack<width>(lane);
-      const Pack<width> q = group.q.pack<width>(lane);
-      for (Index k = reach; k >= 1; --k) {
-        Pack<width> entry = p * stiffness[k] + q * mass[k];
-        for (Index m = reach; m > k; --m) entry -= factor(m) * factor(m - k - k * band);
-        factor(k) = entry;
-      }
-      Pack<width> pivot = p * stiffness[0] + q * mass[0];
-      Pack<width> value = solution->pack<width>(lane);
-      for (Index k = 1; k <= reach; ++k) {
-        const Pack<width> multiplier = factor(k) * factor(-k * band);
-        pivot -= multiplier * factor(k);
-        value -= multiplier * solution[-k].pack<width>(lane);
-        factor(k) = multiplier;
-      }
-      solution->pack<width>(lane) = value;
-      factor(0) = 1 / pivot;
+  const Index used = group.used;
+  const Index packs = ceil_div(used, width);
+  Pack<width>* row = factor_packs<width>() + i * band * packs;
+  Lanes* solution = &solution_[i];
+  const double* stiffness = &stiffness_[i * band];
+  const double* mass = &mass_[i * band];
+  for (Index lane = 0; lane < used; lane += width) {
+    const auto factor = [&](Index offset) -> Pack<width>& {
+      return row[offset * packs + lane / width];
+    };
+    const Pack<width> p = group.p.pack<width>(lane);
+    const Pack<width> q = group.q.pack<width>(lane);
+    for (Index k = reach; k >= 1; --k) {
+      Pack<width> entry = p * stiffness[k] + q * mass[k];
+      for (Index m = reach; m > k; --m) entry -= factor(m) * factor(m - k - k * band);
+      factor(k) = entry;
     }
-    for (Index lane = 0; static_cast<double>(i) >= full_rank && lane < group.used; ++lane) {
-      if (group.rank[lane] <= static_cast<double>(i)) row[lane / width][lane % width] = 0;
+    Pack<width> pivot = p * stiffness[0] + q * mass[0];
+    Pack<width> value = solution->pack<width>(lane);
+    for (Index k = reach; k >= 1; --k) {
+      const Pack<width> multiplier = factor(k) * factor(-k * band);
+      pivot -= multiplier * factor(k);
+      value -= multiplier * solution[-k].pack<width>(lane);
+      factor(k) = multiplier;
     }
+    solution->pack<width>(lane) = value;
+    factor(0) = 1 / pivot;
+  }
+  for (Index lane = 0; i >= group.least_rank && lane < used; ++lane) {
+    if (group.rank.at(lane) <= i) row[lane / width][lane % width] = 0;
   }
 }
 
 template <int width>
-void BandedLines::substitute_back(const Group& group) const {
+void BandedLines::substitute_back(const Group& group, Index i, auto reach) const {
   const Index band = bandwidth_ + 1;
-  const Index packs = ceil_div(group.used, width);
-  const Index n = std::ssize(places_);
-  for (Index i = n - 1; i >= 0; --i) {
-    const Pack<width>* row = factor_packs<width>() + i * band * packs;
-    Lanes* solution = &solution_[i];
-    for (Index lane = 0; lane < group.used; lane += width) {
-      Pack<width> value = solution->pack<width>(lane) * row[lane / width];
-      for (Index k = std::min(bandwidth_, n - 1 - i); k >= 1; --k)
-        value -= row[(k * band + k) * packs + lane / width] * solution[k].pack<width>(lane);
-      solution->pack<width>(lane) = value;
-    }
+  const Index used = group.used;
+  const Index packs = ceil_div(used, width);
+  const Pack<width>* row = factor_packs<width>() + i * band * packs;
+  Lanes* solution = &solution_[i];
+  for (Index lane = 0; lane < used; lane += width) {
+    Pack<width> value = solution->pack<width>(lane) * row[lane / width];
+    for (Index k = reach; k >= 1; --k)
+      value -= row[(k * band + k) * packs + lane / width] * solution[k].pack<width>(lane);
+    solution->pack<width>(lane) = value;
   }
 }
 
@@ -182,16 +207,23 @@ void BandedLines::solve(const Lines& lines, std::span<const double> p,
       group.q[lane] = q[lines.first + first + lane];
       const Basis& null = null_space(group.p[lane], group.q[lane]);
       const bool vanishes = group.p[lane] == 0 && group.q[lane] == 0;
-      group.rank[lane] = vanishes ? 0 : static_cast<double>(n - std::ssize(null));
+      group.rank.at(lane) = vanishes ? 0 : n - std::ssize(null);
       for (const auto& [vector, image, response] : null)
         remove_share(vector, image, lines, first + lane);
     }
+    group.least_rank = std::ranges::min(std::span(group.rank).first(used));
     to_lanes(lines, first, solution_.data(), places_.data());
     const auto pinned = std::max(std::ssize(stiffness_null_space_), std::ssize(mass_null_space_));
     group.last_values.assign(solution_.rbegin(), solution_.rbegin() + pinned);
-    vectorised([&](auto width) {
-      eliminate<width>(group);
-      substitute_back<width>(group);
+    vectorised([&, n, &lookahead = Lookahead::shared()](auto width) {
+      for (Index i = 0; i < n; ++i) {
+        lookahead.fetch(2);
+        with_reach(before_[i],
+                   [&](auto reach) { eliminate<decltype(width)::value>(group, i, reach); });
+      }
+      for (Index i = n - 1; i >= 0; --i)
+        with_reach(after_[i],
+                   [&](auto reach) { substitute_back<decltype(width)::value>(group, i, reach); });
     });
     from_lanes(solution_.data(), places_.data(), lines, first, false);
     for (Index lane = 0; lane < used; ++lane) {

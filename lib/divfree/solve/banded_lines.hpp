@@ -42,14 +42,19 @@ private:
   [[nodiscard]] Pack<width>* factor_packs() const {
     return &factors_[0].pack<width>(0);
   }
+  /// Each of these works on row i, and `reach` is that row's entry of `before_` or `after_`.
   template <int width>
-  void eliminate(const Group& group) const;
+  void eliminate(const Group& group, Index i, auto reach) const;
   template <int width>
-  void substitute_back(const Group& group) const;
+  void substitute_back(const Group& group, Index i, auto reach) const;
 
   /// The place of each point in an order that makes the band narrow.
   std::vector<Index> places_;
   Index bandwidth_ = 0;
+  /// How far the factors of each row reach before and after the diagonal. The rows near an open end
+  /// are wider than all the others.
+  std::vector<Index> before_;
+  std::vector<Index> after_;
   /// The lower bands of A and M in that order. Entry (i, i − k) is at i · (bandwidth + 1) + k.
   std::vector<double> stiffness_;
   std::vector<double> mass_;

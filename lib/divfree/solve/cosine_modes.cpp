@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "divfree/arrays/lane_fft.hpp"
+
 namespace divfree {
 namespace {
 
@@ -85,8 +87,7 @@ CosineModes cosine_modes(const AxisOperator& axis, MirrorAt place) {
   // Mode 0 is the constant. On nodes the last mode is the checkerboard, for which the product of
   // sines gives a stiffness of exactly 0.
   const Index null_mass = axis.mass_checkerboard.empty() ? no_mode : n - 1;
-  return {mirror.on_nodes ? Sinusoids::cosines_on_nodes(n) : Sinusoids::cosines_on_centres(n),
-          mirror.diagonal(axis.stiffness(), 0), mirror.diagonal(axis.mass(), null_mass)};
+  return {mirror.diagonal(axis.stiffness(), 0), mirror.diagonal(axis.mass(), null_mass)};
 }
 
 }  // namespace divfree

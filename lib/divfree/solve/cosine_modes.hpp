@@ -6,7 +6,6 @@
 #include <optional>
 #include <vector>
 
-#include "divfree/arrays/fourier.hpp"
 #include "divfree/operators/grid/axis_operator.hpp"
 
 namespace divfree {
@@ -18,9 +17,8 @@ enum class MirrorAt { end_points, half_a_step_beyond };
 /// the entries of the matrices, so it holds for every scheme.
 [[nodiscard]] std::optional<MirrorAt> find_mirror(const AxisOperator& axis);
 
-/// A basis V of cosines, and the diagonals of VᵀAV and VᵀMV for the stiffness A and the mass M.
+/// The diagonals of VᵀAV and VᵀMV for the stiffness A, the mass M and the mirror's cosines V.
 struct CosineModes {
-  Sinusoids basis;
   std::vector<double> stiffness;
   std::vector<double> mass;
 };

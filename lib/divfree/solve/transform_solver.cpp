@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "divfree/arrays/lookahead.hpp"
 #include "divfree/base/error.hpp"
-#include "divfree/base/vectorised.hpp"
 
 namespace divfree {
 namespace {
@@ -62,8 +62,11 @@ TransformSolver::TransformSolver(std::span<const AxisOperator> axes) : modes_(ax
       if (banded_.empty()) banded_.emplace_back(axes[a]);
       continue;
     }
+    if (a == line_axis_) {
+      circulant_.emplace(AxisModes(axes[a], bases[a]));
+      continue;
+    }
     const AxisModes& modes = modes_[a].emplace(axes[a], bases[a]);
-    if (a == line_axis_) continue;
     // In this axis's modes, p is a product of masses, and q is a sum of such products in each of
     // which one mass is replaced by its stiffness.
     std::vector<double> p;
@@ -93,54 +96,48 @@ void TransformSolver::solve_banded(const Lines& lines) const {
   }
 }
 
-void TransformSolver::solve_lines(const Lines& lines) const {
-  if (!banded_.empty()) return solve_banded(lines);
-  // The line axis has Fourier modes only if it is the first, so the lines lie side by side.
-  const AxisModes& modes = *modes_[line_axis_];
-  const double* p = &p_[lines.first];
-  const double* q = &q_[lines.first];
-  modes.analyse(lines);
-  vectorised([&](auto /*width*/) {
-    for (Index k = 0; k < lines.length; ++k) {
-      const double stiffness = modes.stiffness()[k];
-      const double mass = modes.mass()[k];
-      double* row = &lines(0, k);
-#pragma omp simd
-      for (Index line = 0; line < lines.count; ++line) {
-        const double eigenvalue = p[line] * stiffness + q[line] * mass;
-        // Null modes are set to 0 without a branch, so that the loop vectorises.
-        const double is_null = eigenvalue == 0 ? 1 : 0;
-        row[line] *= (1 - is_null) / (eigenvalue + is_null);
-      }
-    }
-  });
-  modes.synthesise(lines);
-}
-
 void TransformSolver::solve(std::span<const double> b, Slab& values) const {
-  const auto step = [&](int axis, bool is_analysis) -> LineSweep::Work {
-    return [=, this](const ConstLines& /*from*/, const Lines& lines, bool /*add*/) {
-      if (axis == line_axis_) return solve_lines(lines);
-      is_analysis ? modes_[axis]->analyse(lines) : modes_[axis]->synthesise(lines);
+  const auto analysis = [this](int axis) -> LineSweep::Work {
+    return [=, this](const ConstLines& from, const Lines& to, bool /*add*/) {
+      modes_[axis]->analyse(from, to);
     };
   };
-  const int last = static_cast<int>(modes_.size()) - 1;
-  // The axes within a plane are transformed together, one block of planes at a time.
-  const auto within_planes = [&](bool is_analysis) {
-    for (const Range block : cached_blocks(values)) {
-      const std::span<double> part = values.values(block);
-      if (is_analysis && b.data() != values.values().data())
-        std::copy_n(b.data() + (part.data() - values.values().data()), part.size(), part.data());
-      for (int a = last; a > 0; --a) {
-        if (a != line_axis_) LineSweep::run(block, a, values, values, false, step(a, is_analysis));
-      }
-    }
+  const auto synthesis = [this](int axis) -> LineSweep::Work {
+    return [=, this](const ConstLines& /*from*/, const Lines& lines, bool /*add*/) {
+      modes_[axis]->synthesise(lines);
+    };
   };
-  within_planes(true);
-  if (line_axis_ != 0) sweep_.run(0, values, values, false, step(0, true));
-  sweep_.run(line_axis_, values, values, false, step(line_axis_, true));
-  if (line_axis_ != 0) sweep_.run(0, values, values, false, step(0, false));
-  within_planes(false);
+  const auto solve_lines = [this](const ConstLines& /*from*/, const Lines& lines, bool /*add*/) {
+    circulant_ ? circulant_->solve(lines, p_, q_) : solve_banded(lines);
+  };
+  const double* own = values.values().data();
+  const int last = static_cast<int>(modes_.size()) - 1;
+  // The first transform reads b, which saves copying it.
+  const auto analyse_b = [&](const ConstLines& /*from*/, const Lines& to, bool /*add*/) {
+    ConstLines from = to;
+    from.data = &b[to.data - own];
+    modes_[last]->analyse(from, to);
+  };
+  if (line_axis_ == last && b.data() != own) std::ranges::copy(b, values.values().begin());
+
+  // The axes within a plane are transformed together, one block of planes at a time.
+  for_each_cached_block({&values}, [&](Range block) {
+    const std::span<const double> part = values.values(block);
+    const std::span<const double> rest = b.subspan(part.data() + part.size() - own);
+    if (b.data() != own) Lookahead::shared().expect(rest.first(std::min(part.size(), rest.size())));
+    for (int a = last; a > 0; --a) {
+      if (a != line_axis_)
+        LineSweep::run(block, a, values, values, false, a == last ? analyse_b : analysis(a));
+    }
+  });
+  if (line_axis_ != 0) sweep_.run(0, values, values, false, analysis(0));
+  sweep_.run(line_axis_, values, values, false, solve_lines);
+  if (line_axis_ != 0) sweep_.run(0, values, values, false, synthesis(0));
+  for_each_cached_block({&values}, [&](Range block) {
+    for (int a = last; a > 0; --a) {
+      if (a != line_axis_) LineSweep::run(block, a, values, values, false, synthesis(a));
+    }
+  });
 }
 
 }  // namespace divfree

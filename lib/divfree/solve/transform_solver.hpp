@@ -6,6 +6,7 @@
 
 #include "divfree/solve/axis_modes.hpp"
 #include "divfree/solve/banded_lines.hpp"
+#include "divfree/solve/circulant_lines.hpp"
 
 namespace divfree {
 
@@ -33,14 +34,14 @@ public:
   void solve(std::span<const double> b, Slab& values) const;
 
 private:
-  void solve_lines(const Lines& lines) const;
   void solve_banded(const Lines& lines) const;
 
   int line_axis_ = 0;
-  std::vector<std::optional<AxisModes>> modes_;
+  std::vector<std::optional<AxisModes>> modes_;  ///< The line axis has none here.
   /// One for each of the line axis's `waves`, or else for that axis itself. It is empty if the
   /// line axis has Fourier modes.
   std::vector<BandedLines> banded_;
+  std::optional<CirculantLines> circulant_;
   /// The coefficients p and q of each line.
   std::vector<double> p_{1};
   std::vector<double> q_{0};

@@ -96,7 +96,13 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
   const Divergence& divergence = constraint_->divergence();
   Stopwatch clock;
   Projection result;
-  const std::vector<double> input_scales = divergence.apply_and_measure_scale(u, before_);
+  // If there is nothing to impose, u is not copied to v. The first correction then writes v,
+  // which saves a pass over memory.
+  const bool spreads_leaks = spreads && spreader_.spreads_leaks();
+  bool v_is_written = constraint_->held_values().any() || source != nullptr || spreads_leaks;
+  const std::vector<double> input_scales = v_is_written
+                                               ? divergence.copy_and_apply(u, v, before_)
+                                               : divergence.apply_and_measure_scale(u, before_);
   if (std::isinf(std::ranges::max(input_scales)))
     refuse("the field has a value that is not finite");
   if (multiplier_) multiplier_->fill(0);
@@ -108,30 +114,29 @@ Projection Projector::project(const Field& u, Field& v, const FixedValues& fixed
   }
 
   std::vector<double> own_scales = input_scales;
-  const auto measure = [&] {
-    result.component_scales = own_scales = divergence.component_scales(v);
+  const auto measure = [&](double limit = HUGE_VAL) {
+    result.component_scales = own_scales = divergence.apply_and_measure_scale(v, after_);
     raise_to(result.component_scales, input_scales);
-    result.after = measure_again(v, result.component_scales);
+    if (source_) after_.add(-1, source_->integrals);
+    result.after = divergence.relative_divergence_up_to(after_, result.component_scales, limit);
   };
-  // If there is nothing to impose, u is not copied to v. The first correction then writes v,
-  // which saves a pass over memory.
-  const bool spreads_leaks = spreads && spreader_.spreads_leaks();
-  bool v_is_written = constraint_->held_values().any() || source_ || spreads_leaks;
+  // Before the first pass, it only matters whether the divergence is over the tolerance. With a
+  // source, `solve` also asks how far over it is.
+  const double first_limit = source_ ? HUGE_VAL : tolerance_;
   if (v_is_written) {
-    assign(v, u);
     result.fixed = constraint_->held_values().impose(v, fixed, source_ ? &*source_ : nullptr);
     if (spreads) spreader_.spread_mismatch(u, v);
-    measure();
+    measure(first_limit);
     if (std::isinf(std::ranges::max(result.component_scales))) {
       refuse("a value on a fixed side is not finite. Check {}", Option{"boundary-values"});
     }
     if (spreads_leaks && result.after.value > tolerance_) {
       spreader_.spread_leaks(after_, v);
-      measure();
+      measure(first_limit);
     }
   } else {
     result.component_scales = input_scales;
-    result.after = divergence.relative_divergence(before_, result.component_scales);
+    result.after = divergence.relative_divergence_up_to(before_, input_scales, first_limit);
   }
   result.solve_seconds = clock.lap();
 

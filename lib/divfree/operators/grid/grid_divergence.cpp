@@ -1,11 +1,10 @@
 #include "divfree/operators/grid/grid_divergence.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 #include <utility>
 
 #include "divfree/arrays/outer_product.hpp"
+#include "divfree/arrays/product_sums.hpp"
 #include "divfree/base/vectorised.hpp"
 
 namespace divfree {
@@ -112,10 +111,10 @@ bool GridDivergence::needs_whole_array(int c, const Product& product) const {
   return components_[c].fourier && (c == 0 || (!product.scale && product.row_scales.empty()));
 }
 
-void GridDivergence::differentiate(Range block, int c, const Product& product, const Slab& from,
-                                   Slab& to, bool add) const {
+void GridDivergence::add_derivative(Range block, int c, const Product& product, const Slab& from,
+                                    Slab& to) const {
   if (product.scale)
-    return LineSweep::run(block, c, from, to, add, fourier_derivative(c, *product.scale));
+    return LineSweep::run(block, c, from, to, true, fourier_derivative(c, *product.scale));
   const auto work = [&](const ConstLines& rows, const Lines& target, bool adds) {
     scaled_rows_.resize(rows.count * rows.length);
     const Lines scaled{scaled_rows_.data(), rows.length, rows.count, 1, rows.length, rows.first};
@@ -128,99 +127,120 @@ void GridDivergence::differentiate(Range block, int c, const Product& product, c
     });
     components_[c].fourier->apply(scaled, target, 1, adds);
   };
-  LineSweep::run(block, c, from, to, add, work);
+  LineSweep::run(block, c, from, to, true, work);
 }
 
-void GridDivergence::apply_and_visit(const Field& u, Slab& balance, const Visit& visit) const {
-  const int dimension = static_cast<int>(components_.size());
+void GridDivergence::sum_terms(const Field& u, Slab& balance, std::span<double> largest,
+                               Field* copy) const {
+  std::vector<ProductSum> sums{{&balance, nullptr, {}}};
+  std::vector<const Slab*> visited{&balance};
+  std::vector<int> within_planes;
+  std::vector<int> unmeasured;
+  std::ranges::fill(largest, 0);
+  const auto measure = [&](int c, std::span<const double> values) {
+    if (!largest.empty()) largest[c] = std::max(largest[c], largest_magnitude(values));
+  };
   // The terms that need the whole array come first. All the others are then added block by block.
-  bool has_terms = false;
-  for (int c = 0; c < dimension; ++c) {
+  for (int c = 0; c < std::ssize(components_); ++c) {
     const Product& product = components_[c].balance;
-    if (!components_[c].fourier) product.tensor.fetch_planes(u[c]);
-    if (!needs_whole_array(c, product)) continue;
-    if (!product.scale) product.tensor.apply(u[c], scratch());
-    sweep_.run(c, product.scale ? u[c] : scratch(), balance, std::exchange(has_terms, true),
-               fourier_derivative(c, product.scale.value_or(1)));
-  }
-  for (const Range block : cached_blocks(balance)) {
-    bool add = has_terms;
-    for (int c = dimension - 1; c >= 0; --c) {
-      const Product& product = components_[c].balance;
-      if (visit) visit(c, block);
-      if (needs_whole_array(c, product)) continue;
-      if (components_[c].fourier) {
-        differentiate(block, c, product, u[c], balance, add);
-      } else {
-        product.tensor.apply(block, u[c], balance.values(), add ? Store::add : Store::replace);
-      }
-      add = true;
+    if (copy != nullptr) sums.push_back({&(*copy)[c], &u[c], {}});
+    if (!components_[c].fourier) {
+      product.tensor.fetch_planes(u[c]);
+      sums[0].terms.push_back({&product.tensor, &u[c], Store::add});
+    } else if (!needs_whole_array(c, product)) {
+      within_planes.push_back(c);
+    } else if (product.scale) {
+      // This is the first axis, whose batches of lines have no gaps.
+      sweep_.run(c, u[c], balance, false, [&](const ConstLines& from, const Lines& to, bool add) {
+        measure(c, {from.data, from.data + from.count * from.length});
+        components_[c].fourier->apply(from, to, *product.scale, add);
+      });
+      sums[0].start = &balance;
+      continue;
+    } else {
+      product.tensor.apply(u[c], scratch());
+      sweep_.run(c, scratch(), balance, sums[0].start != nullptr, fourier_derivative(c, 1));
+      sums[0].start = &balance;
     }
+    visited.push_back(&u[c]);
+    if (!largest.empty()) unmeasured.push_back(c);
   }
+  for_each_cached_block(visited, [&](Range block) {
+    evaluate_together(sums, block, within_planes.empty() ? NextUse::later : NextUse::at_once,
+                      [&](Index part, Index parts) {
+                        for (const int c : unmeasured) {
+                          const std::span<const double> values = u[c].values(block);
+                          const Range share = even_share(std::ssize(values), parts, part);
+                          measure(c, values.subspan(share.begin, share.size()));
+                        }
+                      });
+    for (const int c : within_planes)
+      add_derivative(block, c, components_[c].balance, u[c], balance);
+  });
+  if (!largest.empty()) comm().max_each(largest);
   if (!poles_) return;
   poles_->add_inflow(poles_->fit(u[0].values(), u[1].values()), balance.values());
   poles_->join_caps(balance.values());
 }
 
-void GridDivergence::visit_and_subtract_gradient(const Slab& multiplier, Field& v,
-                                                 GradientOn values, const Visit& visit) const {
+void GridDivergence::subtract_from(const Field& u, const Slab& multiplier, Field& v,
+                                   GradientOn values) const {
   std::optional<Slab> joined;
   if (poles_ && poles_->has_split_cap(multiplier.values())) {
     joined.emplace(make_balance()).assign(multiplier);
     poles_->join_caps(joined->values());
   }
-  subtract_products(joined ? *joined : multiplier, v, values, visit);
+  subtract_products(u, joined ? *joined : multiplier, v, values);
   join_poles(v);
 }
 
 // The Fourier derivative is antisymmetric, so subtracting its transpose is adding the derivative.
-void GridDivergence::subtract_products(const Slab& multiplier, Field& v, GradientOn values,
-                                       const Visit& visit) const {
-  const int dimension = static_cast<int>(components_.size());
+void GridDivergence::subtract_products(const Field& u, const Slab& multiplier, Field& v,
+                                       GradientOn values) const {
   const auto gradient = [&](int c) -> const Product& {
     return values == GradientOn::all_values ? components_[c].gradient
                                             : components_[c].free_gradient;
   };
-  for (int c = 0; c < dimension; ++c) {
-    if (!components_[c].fourier) gradient(c).tensor.fetch_planes(multiplier);
-  }
-  for (const Range block : cached_blocks(multiplier)) {
-    for (int c = dimension - 1; c >= 0; --c) {
-      const Product& product = gradient(c);
-      if (visit) visit(c, block);
-      if (needs_whole_array(c, product)) continue;
-      if (components_[c].fourier) {
-        differentiate(block, c, product, multiplier, v[c], true);
-      } else {
-        product.tensor.apply(block, multiplier, v[c].values(), Store::subtract);
-      }
-    }
-  }
-  for (int c = 0; c < dimension; ++c) {
+  std::vector<ProductSum> sums;
+  std::vector<const Slab*> visited{&multiplier};
+  std::vector<int> within_planes;
+  for (int c = 0; c < std::ssize(components_); ++c) {
     const Product& product = gradient(c);
-    if (!needs_whole_array(c, product)) continue;
-    if (product.scale) {
-      sweep_.run(c, multiplier, v[c], true, fourier_derivative(c, *product.scale));
+    if (!needs_whole_array(c, product)) {
+      sums.push_back({&v[c], &u[c], {}});
+      visited.push_back(&u[c]);
+      if (&u != &v) visited.push_back(&v[c]);
+    }
+    if (!components_[c].fourier) {
+      product.tensor.fetch_planes(multiplier);
+      sums.back().terms.push_back({&product.tensor, &multiplier, Store::subtract});
+    } else if (!needs_whole_array(c, product)) {
+      within_planes.push_back(c);
+    } else if (product.scale) {
+      sweep_.run_onto(u[c], multiplier, v[c], fourier_derivative(c, *product.scale));
     } else {
       sweep_.run(c, multiplier, scratch(), false, fourier_derivative(c, 1));
-      product.tensor.apply(scratch(), v[c], Store::add);
+      product.tensor.fetch_planes(scratch());
+      const ProductSum sum{&v[c], &u[c], {{&product.tensor, &scratch(), Store::add}}};
+      evaluate_together({&sum, 1}, v[c].planes(), NextUse::later);
     }
   }
+  for_each_cached_block(visited, [&](Range block) {
+    evaluate_together(sums, block, within_planes.empty() ? NextUse::later : NextUse::at_once);
+    for (const int c : within_planes) add_derivative(block, c, gradient(c), multiplier, v[c]);
+  });
 }
 
 std::vector<double> GridDivergence::apply_and_measure_scale(const Field& u, Slab& balance) const {
   std::vector<double> largest(u.size());
-  apply_and_visit(u, balance, [&](int c, Range block) {
-    largest[c] = std::max(largest[c], largest_magnitude(u[c].values(block)));
-  });
-  comm().max_each(largest);
+  sum_terms(u, balance, largest, nullptr);
   return largest;
 }
 
-void GridDivergence::copy_less_gradient(const Field& u, const Slab& multiplier, Field& v) const {
-  visit_and_subtract_gradient(multiplier, v, GradientOn::free_values, [&](int c, Range block) {
-    std::ranges::copy(u[c].values(block), v[c].values(block).begin());
-  });
+std::vector<double> GridDivergence::copy_and_apply(const Field& u, Field& v, Slab& balance) const {
+  std::vector<double> largest(u.size());
+  sum_terms(u, balance, largest, &v);
+  return largest;
 }
 
 Slab GridDivergence::integrate(const Slab& scalar) const {
@@ -240,48 +260,6 @@ std::vector<SideFlux> GridDivergence::side_fluxes(const Field& u) const {
                       side.end == 0 ? 0 - flux : flux});
   }
   return fluxes;
-}
-
-Peak GridDivergence::relative_divergence(const Slab& balance,
-                                         std::span<const double> scales) const {
-  // A rate is the sum of scale / h over some axes. `rates` has that of the axes within a plane.
-  // Adding the smallest number to the divisor keeps 0 / 0 out of a field of zeros.
-  std::vector<double> rates(plane_areas_.size());
-  const Shape& shape = balance.shape();
-  for (Index j = 0; j < shape[1]; ++j) {
-    for (Index k = 0; k < shape[2]; ++k) {
-      rates[j * shape[2] + k] = (axes_.size() > 1 ? scales[1] / axes_[1].row_steps[j] : 0) +
-                                (axes_.size() > 2 ? scales[2] / axes_[2].row_steps[k] : 0);
-    }
-  }
-  std::vector<double> crowding(rates.size(), 1);
-  if (axes_.size() == 2) crowding = crowding_[1];
-  std::vector<double> ratios(rates.size());
-  Peak peak;
-  for (Index i = balance.planes().begin; i < balance.planes().end; ++i) {
-    const double* plane = balance.plane(i);
-    const double rate = scales[0] / axes_[0].row_steps[i];
-    const double width = plane_widths_[i];
-    const double crowded = crowding_[0][i];
-    vectorised([&, rate, width, crowded](auto /*width*/) {
-      for (std::size_t k = 0; k < ratios.size(); ++k) {
-        ratios[k] =
-            plane[k] / (width * plane_areas_[k] * (rate * crowding[k] + rates[k] * crowded) +
-                        std::numeric_limits<double>::min());
-      }
-    });
-    const double largest = largest_magnitude(ratios);
-    if (largest <= peak.value) continue;
-    const auto at =
-        std::ranges::find_if(ratios, [&](double r) { return !(std::abs(r) < largest); });
-    const Index position = at - ratios.begin();
-    const Shape index{i, position / shape[2], position % shape[2]};
-    peak.value = largest;
-    for (std::size_t a = 0; a < axes_.size(); ++a) {
-      peak.place.at(domain_.grid().axes[a].direction()) = axes_[a].row_positions[index.at(a)];
-    }
-  }
-  return highest(balance.comm(), peak);
 }
 
 }  // namespace divfree

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -39,13 +38,17 @@ public:
   /// The sides, in the order x−, x+, y− and so on. The first call is collective.
   [[nodiscard]] const std::vector<BoxSide>& sides() const;
 
-  void apply(const Field& u, Slab& balance) const override { apply_and_visit(u, balance, {}); }
+  void apply(const Field& u, Slab& balance) const override { sum_terms(u, balance, {}, nullptr); }
   [[nodiscard]] std::vector<double> apply_and_measure_scale(const Field& u,
                                                             Slab& balance) const override;
+  [[nodiscard]] std::vector<double> copy_and_apply(const Field& u, Field& v,
+                                                   Slab& balance) const override;
   void subtract_gradient(const Slab& multiplier, Field& v, GradientOn values) const override {
-    visit_and_subtract_gradient(multiplier, v, values, {});
+    subtract_from(v, multiplier, v, values);
   }
-  void copy_less_gradient(const Field& u, const Slab& multiplier, Field& v) const override;
+  void copy_less_gradient(const Field& u, const Slab& multiplier, Field& v) const override {
+    subtract_from(u, multiplier, v, GradientOn::free_values);
+  }
   [[nodiscard]] Slab integrate(const Slab& scalar) const override;
 
   [[nodiscard]] const Field& mass_flux(const Field& u, Field& /*storage*/) const override {
@@ -56,6 +59,8 @@ public:
   }
   [[nodiscard]] Peak relative_divergence(const Slab& balance,
                                          std::span<const double> scales) const override;
+  [[nodiscard]] Peak relative_divergence_up_to(const Slab& balance, std::span<const double> scales,
+                                               double limit) const override;
   [[nodiscard]] std::vector<SideFlux> side_fluxes(const Field& u) const override;
 
 private:
@@ -74,22 +79,19 @@ private:
     Product gradient;
     std::optional<FourierDerivative> fourier;
   };
-  /// Other work on some planes of a component, which is cheap while they are in the cache.
-  using Visit = std::function<void(int component, Range planes)>;
 
-  /// Both functions call `visit` once on every plane of the field. The second does so before it
-  /// changes the plane.
-  void apply_and_visit(const Field& u, Slab& balance, const Visit& visit) const;
-  void visit_and_subtract_gradient(const Slab& multiplier, Field& v, GradientOn values,
-                                   const Visit& visit) const;
+  /// Sets balance = D u. In the same pass, it sets `largest` to the largest magnitude of each
+  /// component unless that is empty, and copies u to `copy` unless that is null.
+  void sum_terms(const Field& u, Slab& balance, std::span<double> largest, Field* copy) const;
+  /// Sets v = u − W⁻¹ Dᵀ λ. u and v may be the same field.
+  void subtract_from(const Field& u, const Slab& multiplier, Field& v, GradientOn values) const;
   /// The same for the tensor products alone, which know nothing of poles.
-  void subtract_products(const Slab& multiplier, Field& v, GradientOn values,
-                         const Visit& visit) const;
+  void subtract_products(const Field& u, const Slab& multiplier, Field& v, GradientOn values) const;
 
   [[nodiscard]] LineSweep::Work fourier_derivative(int axis, double scale) const;
-  /// Applies a product and the Fourier derivative along axis c to a block of planes.
-  void differentiate(Range block, int c, const Product& product, const Slab& from, Slab& to,
-                     bool add) const;
+  /// Applies a product and the Fourier derivative along axis c to a block of planes, and adds the
+  /// result to `to`.
+  void add_derivative(Range block, int c, const Product& product, const Slab& from, Slab& to) const;
   /// Whether a component's term needs the whole array at once, and not a block of planes.
   [[nodiscard]] bool needs_whole_array(int c, const Product& product) const;
   Slab& scratch() const;
