@@ -24,10 +24,28 @@ bool duplicates_another(Scheme scheme, const ResolvedGeometry& geometry) {
   return scheme == twin && std::ranges::none_of(geometry.grid.axes, has_fourier_modes);
 }
 
-/// The largest relative divergence by a scheme, away from the sides. It is infinite if the scheme
-/// has no meaning on the grid, or if too few balances are left to tell. Collective.
+/// Sets the first and last `margin` layers along an axis to zero.
+void clear_margins(Slab& values, int axis, Index margin) {
+  const Shape& shape = values.shape();
+  if (axis == 0) {
+    std::ranges::fill(values.values({0, margin}), 0.0);
+    std::ranges::fill(values.values({shape[0] - margin, shape[0]}), 0.0);
+    return;
+  }
+  const Index layer = axis == 1 ? shape[2] : 1;
+  const Index line = shape.at(axis) * layer;
+  for (Index first = 0; first < values.size(); first += line) {
+    const std::span<double> part = values.values().subspan(first, line);
+    std::ranges::fill(part.first(margin * layer), 0.0);
+    std::ranges::fill(part.last(margin * layer), 0.0);
+  }
+}
+
+/// The largest relative divergence by a scheme, away from the sides, or any value of it that is
+/// over `limit`. It is infinite if the scheme has no meaning on the grid, or if too few balances
+/// are left to tell. Collective.
 double inner_divergence(const Domain& domain, Scheme scheme, const Field& u,
-                        const std::vector<double>& scales) {
+                        const std::vector<double>& scales, double limit) {
   constexpr Index margin = 3;
   const Grid& grid = domain.grid();
   try {
@@ -36,14 +54,10 @@ double inner_divergence(const Domain& domain, Scheme scheme, const Field& u,
     divergence.apply(u, balance);
     for (int a = 0; a < grid.dimension(); ++a) {
       if (grid.axes[a].is_periodic()) continue;
-      const Index n = balance.shape().at(a);
-      if (n < 3 * margin) return HUGE_VAL;
-      for (Index p = 0; p < balance.size(); ++p) {
-        const Index i = balance.index_of(p).at(a);
-        if (i < margin || i >= n - margin) balance.values()[p] = 0;
-      }
+      if (balance.shape().at(a) < 3 * margin) return HUGE_VAL;
+      clear_margins(balance, a, margin);
     }
-    return divergence.relative_divergence(balance, scales).value;
+    return divergence.relative_divergence_up_to(balance, scales, limit).value;
   } catch (const Error&) {
     return HUGE_VAL;
   }
@@ -100,15 +114,15 @@ std::vector<std::string> suggest_obeyed_scheme(const Comm& comm, const ResolvedG
     return {};
   const Domain domain(comm, geometry.grid);
   const Scheme chosen = geometry.scheme.value();
-  const double stated = inner_divergence(domain, chosen, u, scales);
-  if (stated < obeyed || std::isinf(stated)) return {};
   std::map<double, Scheme> others;
   for (const Scheme scheme : all_schemes) {
     if (scheme != chosen && !duplicates_another(scheme, geometry))
-      others.emplace(inner_divergence(domain, scheme, u, scales), scheme);
+      others.emplace(inner_divergence(domain, scheme, u, scales, obeyed), scheme);
   }
   const auto [least, best] = *others.begin();
-  if (least > obeyed || far_more * least > stated) return {};
+  if (least > obeyed) return {};
+  const double stated = inner_divergence(domain, chosen, u, scales, HUGE_VAL);
+  if (stated < obeyed || std::isinf(stated) || far_more * least > stated) return {};
   return {fmt::format(
       "the input already obeys {}: away from the sides, the first frame's relative divergence is "
       "{:.2g} by that scheme, against {:.2g} by {}",
