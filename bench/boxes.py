@@ -1,4 +1,4 @@
-"""The direct solver at 256³ in memory, against scipy.fft and JAX-CFD."""
+"""The direct solver at 256³ in memory, against scipy.fft and JAX-CFD, and with open sides."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +8,7 @@ import h5py
 import jax
 import numpy as np
 import scipy.fft
+from base_run import GRID, PERIODIC, write_base_file
 from harness import CORES, Comparison, best_of, print_comparisons, project
 from jax_cfd.base import boundaries, grids, pressure
 from numpy.typing import NDArray
@@ -68,7 +69,35 @@ def walled_divergence(field: Array, on_nodes: bool) -> float:
     return float(np.abs(total).max())
 
 
-def comparisons(folder: Path) -> Iterator[Comparison]:
+def open_divergence(field: Array) -> float:
+    """Returns the largest central divergence, with each line continued by a cubic at both ends."""
+    total = np.zeros(field.shape[1:])
+    for axis, component in enumerate(field):
+        line = np.moveaxis(component, axis, 0)
+        low, high = (4 * u[0] - 6 * u[1] + 4 * u[2] - u[3] for u in (line, line[::-1]))
+        padded = np.concatenate([low[None], line, high[None]])
+        total += np.moveaxis(padded[2:] - padded[:-2], 0, axis) / 2
+    return float(np.abs(total).max())
+
+
+def against_base_run(folder: Path) -> Iterator[Comparison]:
+    """Times the base run's file with open sides. The two kinds of run take turns."""
+    write_base_file(folder)
+    turns = [[project(folder, words) for words in (PERIODIC, GRID)] for _ in range(REPEATS)]
+    with h5py.File(folder / "in.h5") as given, h5py.File(folder / "out.h5") as written:
+        field, result = (file["u"].astype(np.float64)[()] for file in (given, written))
+    # Only the rounding to float32 is left of the divergence, and only the noise has changed.
+    assert open_divergence(result) < 1e-5 < 1e-2 < open_divergence(field)
+    assert np.std(result - field) < 0.01
+
+    case = f"{SIDE}³ float32 file with open sides"
+    base, own = (min(one.seconds("solve") for one in runs) for runs in zip(*turns, strict=True))
+    yield Comparison(f"{case}, solve", "the base run's", own, base, f"{own / base:.2f} times")
+    base, own = (min(one.wall_seconds for one in runs) for runs in zip(*turns, strict=True))
+    yield Comparison(f"{case}, process", "the base run", own, base, f"{own / base:.2f} base runs")
+
+
+def against_peers(folder: Path) -> Iterator[Comparison]:
     field = np.random.default_rng(0).standard_normal((3, SIDE, SIDE, SIDE))
     with h5py.File(folder / "in.h5", "w") as file:
         file["u"] = field
@@ -100,6 +129,11 @@ def comparisons(folder: Path) -> Iterator[Comparison]:
         row, result = compare(case, walls, "`scipy.fft`, periodic", scipy_seconds)
         assert walled_divergence(result, location == "nodes") < 1e-10
         yield row
+
+
+def comparisons(folder: Path) -> Iterator[Comparison]:
+    yield from against_peers(folder)
+    yield from against_base_run(folder)
 
 
 if __name__ == "__main__":
