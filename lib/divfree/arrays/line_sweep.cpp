@@ -14,6 +14,7 @@ constexpr Index batch_values = 32768;
 constexpr Index fewest_lines = 64;  // This many keep matrix products efficient on long axes.
 /// Shorter messages than this would spend their time on latency.
 constexpr Index fewest_message_values = 4096;
+/// A Slab of this many values lies on huge pages.
 constexpr Index huge_slab_values = Index{1} << 19;
 /// How many planes in advance the values of a batch are prefetched.
 constexpr Index planes_ahead = 2;
@@ -67,6 +68,7 @@ void prefetch(const Slab& slab, Index plane, Range columns) {
     __builtin_prefetch(slab.plane(plane) + k);
 }
 
+/// Queues some columns of every plane, for the transforms to fetch.
 void expect(const Slab& slab, Range columns) {
   for (Index i = slab.planes().begin; i < slab.planes().end && !columns.empty(); ++i)
     Lookahead::shared().expect({slab.plane(i) + columns.begin, slab.plane(i) + columns.end});
@@ -182,7 +184,7 @@ void LineSweep::run_across_ranks(const Slab* start, const Slab& input, Slab& out
   const Index batch = std::min(ceil_div(total, comm.size()), (wanted / 16 | 1) * 16);
   const Index line_values = batch * length;
   const Index packed_values = comm.size() == 1 ? 0 : batch * comm.size() * planes.size();
-  // Messages are copied faster between huge pages, which a Slab of 4 MB or more has.
+  // Messages are copied faster between huge pages. Mapping them pays only for a large array.
   std::optional<Slab> on_huge_pages;
   if (input.size() >= 8 * huge_slab_values && line_values + packed_values <= huge_slab_values) {
     on_huge_pages.emplace(Comm::self(), Shape{huge_slab_values, 1, 1});
@@ -193,7 +195,6 @@ void LineSweep::run_across_ranks(const Slab* start, const Slab& input, Slab& out
   double* whole_lines = on_huge_pages ? on_huge_pages->values().data() : lines_.data();
   double* packed = on_huge_pages ? whole_lines + line_values : packed_.data();
 
-  Lookahead& lookahead = Lookahead::shared();
   for (Index first = 0; first < total; first += batch * comm.size()) {
     const Range present{first, std::min(total, first + batch * comm.size())};
     const Round round(input, present);
@@ -216,7 +217,7 @@ void LineSweep::run_across_ranks(const Slab* start, const Slab& input, Slab& out
     const Range mine = round.columns[comm.rank()];
     const Lines lines{whole_lines, length, mine.size(), mine.size(), 1, mine.begin};
     if (!mine.empty()) work(lines, lines, false);
-    lookahead.clear();
+    Lookahead::shared().clear();
     if (comm.size() > 1) round.scatter(whole_lines, packed);
     for_each_piece([&](Index i, Range columns, double* results) {
       write_back(start, results, i, columns, output);

@@ -1,5 +1,6 @@
 #include "divfree/arrays/tensor_product.hpp"
 
+#include <optional>
 #include <utility>
 
 #include "divfree/arrays/streaming.hpp"
@@ -73,22 +74,29 @@ const double* TensorProduct::source_plane(const Slab& input, Index plane) const 
   return &fetched_[(found - receives_.begin()) * input.plane_size()];
 }
 
-template <int width>
-void TensorProduct::add_line(double factor, const double* source, double* target) const {
+template <int width, std::size_t count>
+void TensorProduct::add_lines(const std::array<Source, count>& sources, double* target) const {
   const Index distance = reading_distance(result_line_size_);
   for (const Run& run : last_) {
     const double* weights = run.values.data();
-    const double* from = source + run.column;
     double* to = target + run.row;
+    const Index column = run.column;
     const Index length = std::ssize(run.values);
     Index k = 0;
     for (; k + width <= length; k += width) {
-      read_ahead(from + k, distance);
+      Pack<width> sum{};
+      for (const auto& [line, weight] : sources) {
+        read_ahead(line + column + k, distance);
+        sum += weight * unaligned<width>(line + column + k);
+      }
       read_ahead(to + k, distance);
-      unaligned<width>(to + k) +=
-          factor * unaligned<width>(weights + k) * unaligned<width>(from + k);
+      unaligned<width>(to + k) += unaligned<width>(weights + k) * sum;
     }
-    for (; k < length; ++k) to[k] += factor * weights[k] * from[k];
+    for (; k < length; ++k) {
+      double sum = 0;
+      for (const auto& [line, weight] : sources) sum += weight * line[column + k];
+      to[k] += weights[k] * sum;
+    }
   }
 }
 
@@ -117,13 +125,21 @@ void TensorProduct::apply_to_lines(Range lines, const Slab& input, double* targe
     for (Index done = 0; done < lines.size(); ++done) {
       double* line = target + done * result_line_size_;
       if (store == Store::replace) std::fill_n(line, result_line_size_, 0.0);
+      // The sources are taken two at a time, which halves the passes over the line.
+      std::optional<Source> waiting;
       for (const auto& outer : first_.row(i)) {
         const double* plane = source_plane(input, outer.column);
-        for (const auto& inner : middle_.row(j))
-          add_line<width>(sign * outer.value * inner.value,
-                          plane + inner.column * source_line_size_, line);
+        for (const auto& inner : middle_.row(j)) {
+          const Source source{plane + inner.column * source_line_size_,
+                              sign * outer.value * inner.value};
+          if (waiting) add_lines<width>(std::array{*waiting, source}, line);
+          waiting = waiting ? std::nullopt : std::optional(source);
+        }
       }
-      if (++j == middle_.rows()) j = 0, ++i;
+      if (waiting) add_lines<width>(std::array{*waiting}, line);
+      if (++j < middle_.rows()) continue;
+      j = 0;
+      ++i;
     }
   });
 }

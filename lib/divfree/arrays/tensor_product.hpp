@@ -45,6 +45,10 @@ private:
     Index column;
     std::vector<double> values;
   };
+  struct Source {
+    const double* line;
+    double weight;
+  };
   struct Transfer {
     int rank;
     Index plane;
@@ -52,8 +56,9 @@ private:
 
   void plan_transfers(const Shares& shares);
   [[nodiscard]] const double* source_plane(const Slab& input, Index plane) const;
-  template <int width>
-  void add_line(double factor, const double* source, double* target) const;
+  /// Adds the last factor times a weighted sum of source lines.
+  template <int width, std::size_t count>
+  void add_lines(const std::array<Source, count>& sources, double* target) const;
 
   Comm comm_;
   Shape result_shape_{1, 1, 1};

@@ -122,6 +122,7 @@ void TransformSolver::solve(std::span<const double> b, Slab& values) const {
 
   // The axes within a plane are transformed together, one block of planes at a time.
   for_each_cached_block({&values}, [&](Range block) {
+    // The next block of b is fetched too.
     const std::span<const double> part = values.values(block);
     const std::span<const double> rest = b.subspan(part.data() + part.size() - own);
     if (b.data() != own) Lookahead::shared().expect(rest.first(std::min(part.size(), rest.size())));

@@ -134,9 +134,8 @@ void GridDivergence::sum_terms(const Field& u, Slab& balance, std::span<double> 
                                Field* copy) const {
   std::vector<ProductSum> sums{{&balance, nullptr, {}}};
   std::vector<const Slab*> visited{&balance};
-  std::vector<int> within_planes;
+  std::vector<int> within_planes;  // The components with a Fourier derivative inside the planes.
   std::vector<int> unmeasured;
-  std::ranges::fill(largest, 0);
   const auto measure = [&](int c, std::span<const double> values) {
     if (!largest.empty()) largest[c] = std::max(largest[c], largest_magnitude(values));
   };
@@ -166,14 +165,15 @@ void GridDivergence::sum_terms(const Field& u, Slab& balance, std::span<double> 
     if (!largest.empty()) unmeasured.push_back(c);
   }
   for_each_cached_block(visited, [&](Range block) {
-    evaluate_together(sums, block, within_planes.empty() ? NextUse::later : NextUse::at_once,
-                      [&](Index part, Index parts) {
-                        for (const int c : unmeasured) {
-                          const std::span<const double> values = u[c].values(block);
-                          const Range share = even_share(std::ssize(values), parts, part);
-                          measure(c, values.subspan(share.begin, share.size()));
-                        }
-                      });
+    const auto measure_part = [&](Index part, Index parts) {
+      for (const int c : unmeasured) {
+        const std::span<const double> values = u[c].values(block);
+        const Range share = even_share(std::ssize(values), parts, part);
+        measure(c, values.subspan(share.begin, share.size()));
+      }
+    };
+    const NextUse use = within_planes.empty() ? NextUse::later : NextUse::at_once;
+    evaluate_together(sums, block, use, measure_part);
     for (const int c : within_planes)
       add_derivative(block, c, components_[c].balance, u[c], balance);
   });

@@ -80,7 +80,7 @@ private:
     std::optional<FourierDerivative> fourier;
   };
 
-  /// Sets balance = D u. In the same pass, it sets `largest` to the largest magnitude of each
+  /// Sets balance = D u. In the same pass, it raises `largest` to the largest magnitude of each
   /// component unless that is empty, and copies u to `copy` unless that is null.
   void sum_terms(const Field& u, Slab& balance, std::span<double> largest, Field* copy) const;
   /// Sets v = u − W⁻¹ Dᵀ λ. u and v may be the same field.
