@@ -1,5 +1,6 @@
 #include "divfree/geometry/point_tree.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "divfree/geometry/vector3.hpp"
@@ -9,48 +10,70 @@ namespace divfree {
 using namespace vector3;
 
 PointTree::PointTree(std::vector<Point> points)
-    : points_(std::move(points)), order_(points_.size()), directions_(points_.size()) {
+    : points_(std::move(points)),
+      order_(points_.size()),
+      directions_(points_.size()),
+      boxes_(points_.size() / 4) {
   std::iota(order_.begin(), order_.end(), 0);
-  split({0, std::ssize(order_)});
+  split({0, std::ssize(order_)}, 0);
 }
 
-void PointTree::split(Range range) {
+void PointTree::split(Range range, std::size_t branch) {
   if (range.size() < 2) return;
   const std::span<Index> part = std::span(order_).subspan(range.begin, range.size());
   const auto along = [&](int d) { return [this, d](Index k) { return points_[k][d]; }; };
-  Point extent{};
+  std::array<Point, 2> box{};
   for (int d = 0; d < 3; ++d) {
     const auto [low, high] = std::ranges::minmax(part, {}, along(d));
-    extent[d] = points_[high][d] - points_[low][d];
+    box[0][d] = points_[low][d];
+    box[1][d] = points_[high][d];
   }
+  if (branch < boxes_.size()) boxes_[branch] = box;
+  const Point extent = box[1] - box[0];
   const Index middle = range.begin + range.size() / 2;
   directions_[middle] = static_cast<int>(std::ranges::max_element(extent) - extent.begin());
   std::ranges::nth_element(part, part.begin() + range.size() / 2, {}, along(directions_[middle]));
-  split({range.begin, middle});
-  split({middle + 1, range.end});
+  split({range.begin, middle}, 2 * branch + 1);
+  split({middle + 1, range.end}, 2 * branch + 2);
 }
 
-void PointTree::search(Range range, const Point& place, std::size_t most, double& reach,
-                       std::vector<Neighbour>& found) const {
+void PointTree::search(Range range, std::size_t branch, const Point& place, std::size_t most,
+                       double& reach, std::vector<Neighbour>& found) const {
   if (range.empty()) return;
+  // The planes that split the points do not tell that a flat wall is far away, but its box does.
+  if (branch < boxes_.size()) {
+    const auto& [low, high] = boxes_[branch];
+    Point gap{};
+    for (int d = 0; d < 3; ++d) gap[d] = place[d] - std::clamp(place[d], low[d], high[d]);
+    if (length(gap) > reach) return;
+  }
   const Index middle = range.begin + range.size() / 2;
   const Point offset = place - points_[order_[middle]];
   if (const Neighbour one{length(offset), order_[middle]}; one.first < reach) {
-    found.insert(std::ranges::upper_bound(found, one), one);
-    if (found.size() > most) found.pop_back();
-    if (found.size() == most) reach = found.back().first;
+    found.push_back(one);
+    // Keeping a long list in order would cost more than the search, so it is only cut now and then.
+    if (found.size() == most || found.size() > most + most / 2) {
+      std::ranges::nth_element(found, found.begin() + static_cast<Index>(most) - 1);
+      found.resize(most);
+      reach = found.back().first;
+    }
   }
   const double beyond = offset[directions_[middle]];
-  const Range low{range.begin, middle};
-  const Range high{middle + 1, range.end};
-  search(beyond < 0 ? low : high, place, most, reach, found);
-  if (std::abs(beyond) < reach) search(beyond < 0 ? high : low, place, most, reach, found);
+  const auto search_half = [&](bool is_low) {
+    search(is_low ? Range{range.begin, middle} : Range{middle + 1, range.end},
+           2 * branch + (is_low ? 1 : 2), place, most, reach, found);
+  };
+  search_half(beyond < 0);
+  if (std::abs(beyond) < reach) search_half(!(beyond < 0));
 }
 
 std::vector<PointTree::Neighbour> PointTree::nearest(const Point& place, std::size_t most,
                                                      double reach) const {
   std::vector<Neighbour> found;
-  search({0, std::ssize(order_)}, place, most, reach, found);
+  if (most == 0) return found;
+  search({0, std::ssize(order_)}, 0, place, most, reach, found);
+  std::ranges::sort(found);
+  found.resize(std::min(found.size(), most));
   return found;
 }
 

@@ -22,8 +22,10 @@ public:
   [[nodiscard]] std::vector<Index> within(const std::array<Point, 2>& box) const;
 
 private:
-  void split(Range range);
-  void search(Range range, const Point& place, std::size_t most, double& reach,
+  // A branch is a range of `order_`. The root has the number 0, and the two halves of branch k have
+  // the numbers 2k + 1 and 2k + 2.
+  void split(Range range, std::size_t branch);
+  void search(Range range, std::size_t branch, const Point& place, std::size_t most, double& reach,
               std::vector<Neighbour>& found) const;
   void collect(Range range, const std::array<Point, 2>& box, std::vector<Index>& found) const;
 
@@ -31,6 +33,8 @@ private:
   /// The points, so ordered that each range is split by its middle one.
   std::vector<Index> order_;
   std::vector<int> directions_;
+  /// The low and high corners of the box round each branch, for all but the last few levels.
+  std::vector<std::array<Point, 2>> boxes_;
 };
 
 }  // namespace divfree
