@@ -59,6 +59,11 @@ def read_last_vector(path: Path, size: int) -> Array:
     return np.fromfile(path, ">f8")[-size:].astype("f8")
 
 
+def read_result(folder: Path) -> Array:
+    with h5py.File(folder / "out.h5") as file:
+        return np.asarray(file["u"])
+
+
 def peer_solution(matrix: Any, b: Array, tolerance: float, settings: dict[str, Any]) -> Array:
     cycle = pyamg.smoothed_aggregation_solver(matrix, **settings).aspreconditioner()
     return np.asarray(scipy.sparse.linalg.cg(matrix, b, rtol=tolerance, M=cycle)[0])
@@ -71,9 +76,13 @@ def comparisons(folder: Path) -> Iterator[Comparison]:
         options = f"{OPTIONS} --bc {sides} --samples :1"
         parts = "read", "setup", "solve"
         own = min((project(folder, options) for _ in range(3)), key=lambda r: r.seconds(*parts))
+        timed_result = read_result(folder)
         # Naming the preconditioner makes the program assemble its matrix.
         views = (f"-ksp_view_{x} binary:{folder / x}" for x in ("mat", "rhs", "solution"))
-        project(folder, f"{options} -- -pc_type jacobi {' '.join(views)}")
+        assembled = project(folder, f"{options} -- -pc_type jacobi {' '.join(views)}")
+        # The last solve is then the whole projection, and not a second pass for what was left.
+        assert assembled.report["passes"] == 1
+        np.testing.assert_allclose(timed_result, read_result(folder), rtol=0, atol=1e-7)
         matrix = read_matrix(folder / "mat")
         b, x = (read_last_vector(folder / v, matrix.shape[0]) for v in ("rhs", "solution"))
         reached = float(np.linalg.norm(matrix @ x - b) / np.linalg.norm(b))
