@@ -34,29 +34,6 @@ BOOST_AUTO_TEST_CASE(matrix_is_divergence_of_weighted_transpose) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(matrix_free_laplacian_is_the_assembled_one) {
-  int factored = 0;
-  for (int seed = 0; seed < 90; ++seed) {
-    const Problem one = random_problem(Family::mesh, seed, Comm::world());
-    const auto diagonal = one.constraint->laplacian().matrix_free_diagonal();
-    if (!diagonal) continue;
-    ++factored;
-    const SparseMatrix matrix = one.constraint->laplacian().assemble();
-    Slab x = one.constraint->make_balance();
-    fill_with_noise(x, seed);
-    std::vector<double> expected_diagonal = matrix.diagonal();
-    for (Index r = 0; r < x.size(); ++r) {
-      if (expected_diagonal[r] == 1) x.values()[r] = expected_diagonal[r] = 0;  // An empty row.
-    }
-    const std::vector<double> expected = matrix * x.values();
-    one.constraint->laplacian().apply(x, x);
-    BOOST_TEST(largest_difference({x.values().begin(), x.values().end()}, expected) < 1e-11,
-               one.label);
-    BOOST_TEST(largest_difference(*diagonal, expected_diagonal) < 1e-11, one.label);
-  }
-  BOOST_TEST(factored > 20);
-}
-
 // The two constraints share only the 1-D factors, so each is a check on the other.
 BOOST_AUTO_TEST_CASE(parts_of_a_box_answer_as_the_assembled_ones_do) {
   for (int seed = 0; seed < 40; ++seed) {

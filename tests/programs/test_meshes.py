@@ -1,6 +1,5 @@
 """Values on meshes, against finite elements written out in NumPy."""
 
-import itertools
 import os
 
 import meshio
@@ -290,21 +289,6 @@ def test_a_boundary_layer_mesh_is_solved_with_default_settings(ranks):
     )
     assert report["divergence"]["after"] < 1e-9
     assert report["error"]["after"] < report["error"]["before"]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("length", [8, 1500])
-def test_the_diagonal_serves_a_short_vessel_and_is_given_up_in_a_long_one(length):
-    lattice = np.indices((length + 1, 3, 3)).reshape(3, -1).T
-    points = lattice + 0.05 * noise(*lattice.shape)
-    corners = np.flatnonzero((lattice < [length, 2, 2]).all(axis=1))
-    walks = itertools.permutations([9, 3, 1])
-    cells = np.concatenate([corners[:, None] + np.cumsum([0, *walk]) for walk in walks])
-    save(points=points, cells=cells, u=noise(*points.shape))
-    project(f"{ARRAYS} --bc wall -- -pc_type cholesky")
-    factorised = load()
-    assert (project(f"{ARRAYS} --bc wall", 2)["solver"] == "cg+jacobi") == (length == 8)
-    assert_close(load(), factorised, 1e-6)
 
 
 @pytest.mark.parametrize("rounded", [np.float32, lambda points: points.round(6)])

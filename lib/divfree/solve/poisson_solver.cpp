@@ -8,7 +8,9 @@
 #include <utility>
 
 #include "divfree/base/interruption.hpp"
+#include "divfree/operators/sparse/sparse_laplacian.hpp"
 #include "divfree/solve/method.hpp"
+#include "divfree/solve/multilevel.hpp"
 #include "divfree/solve/sparse_methods.hpp"
 #include "divfree/solve/transform_solver.hpp"
 
@@ -53,6 +55,25 @@ void make_definite(const SparseMatrix& laplacian, double share, Slab& scratch) {
   check(MatSetOption(laplacian.petsc(), MAT_SPD, PETSC_TRUE));
 }
 
+const MatrixFreeLaplacian* matrix_free_form(const Laplacian& laplacian) {
+  const auto* sparse = dynamic_cast<const SparseLaplacian*>(&laplacian);
+  return sparse != nullptr && sparse->matrix_free() ? &*sparse->matrix_free() : nullptr;
+}
+
+/// Calls work(x's values, y's values), which must set all of the latter.
+template <class Work>
+void with_values(Vec x, Vec y, const Work& work) {
+  PetscInt size = 0;
+  const PetscScalar* from = nullptr;
+  PetscScalar* to = nullptr;
+  check(VecGetLocalSize(x, &size));
+  check(VecGetArrayRead(x, &from));
+  check(VecGetArrayWrite(y, &to));
+  work(std::span(from, size), std::span(to, size));
+  check(VecRestoreArrayWrite(y, &to));
+  check(VecRestoreArrayRead(x, &from));
+}
+
 }  // namespace
 
 /// PETSc's solver, and the callbacks through which it reaches the Laplacian, the box's direct
@@ -60,7 +81,9 @@ void make_definite(const SparseMatrix& laplacian, double share, Slab& scratch) {
 class PoissonSolver::Krylov {
 public:
   Krylov(const Laplacian& laplacian, PetscOptions options)
-      : laplacian_(laplacian), obeys_options_(options == PetscOptions::obeyed) {}
+      : laplacian_(laplacian),
+        matrix_free_(matrix_free_form(laplacian)),
+        obeys_options_(options == PetscOptions::obeyed) {}
 
   void set_up();
   [[nodiscard]] std::string name() const;
@@ -69,7 +92,7 @@ public:
 private:
   // Each of these gives the solver its operator and its preconditioner.
   void use_transforms(const Slab& layout, PC pc);
-  void use_matrix_free_diagonal(const Slab& layout, PC pc);
+  void use_multilevel(const Slab& layout, PC pc);
   void use_matrix(const Slab& layout, PC pc, bool user_chooses);
   /// A PETSc matrix whose product is `multiply`.
   petsc::Matrix make_shell(const Slab& layout);
@@ -80,8 +103,8 @@ private:
 
   // PETSc calls these.
   static PetscErrorCode multiply(Mat matrix, Vec x, Vec y);
-  static PetscErrorCode get_diagonal(Mat matrix, Vec y);
   static PetscErrorCode precondition(PC pc, Vec x, Vec y);
+  static PetscErrorCode precondition_by_levels(PC pc, Vec x, Vec y);
   static PetscErrorCode test_convergence(KSP ksp, PetscInt iteration, PetscReal norm,
                                          KSPConvergedReason* reason, void* default_test);
 
@@ -104,6 +127,7 @@ private:
   }
 
   const Laplacian& laplacian_;
+  const MatrixFreeLaplacian* matrix_free_;
   bool obeys_options_;
   /// The methods before this one have proved too slow, and are not tried again.
   Method least_method_ = Method::transforms;
@@ -114,6 +138,7 @@ private:
   /// Whether the usual shift has spoilt a solve, so that the fine shifts are used.
   bool uses_fine_shifts_ = false;
   std::optional<TransformSolver> transforms_;
+  std::optional<Multilevel> multilevel_;
   /// The diagonal of L if `multiply` is to add a shift, and otherwise empty.
   std::vector<double> diagonal_;
   std::optional<Slab> scratch_;
@@ -132,27 +157,19 @@ PetscErrorCode PoissonSolver::Krylov::multiply(Mat matrix, Vec x, Vec y) {
   Krylov* self = nullptr;
   MatShellGetContext(matrix, &self);
   return self->guarded([&] {
-    Slab& work = self->scratch();
-    copy(x, work);
-    self->laplacian_.apply(work, work);
-    const std::span<double> product = work.values();
-    const double share = self->uses_fine_shifts_ ? fine_operator_shift : usual_shift;
-    const PetscScalar* from = nullptr;
-    check(VecGetArrayRead(x, &from));
-    for (std::size_t r = 0; r < self->diagonal_.size(); ++r)
-      product[r] += shift_of(self->diagonal_[r], share) * from[r];
-    check(VecRestoreArrayRead(x, &from));
-    copy(work, y);
-  });
-}
-
-PetscErrorCode PoissonSolver::Krylov::get_diagonal(Mat matrix, Vec y) {
-  Krylov* self = nullptr;
-  MatShellGetContext(matrix, &self);
-  return self->guarded([&] {
-    std::ranges::transform(self->diagonal_, self->scratch().values().begin(),
-                           [](double value) { return value + shift_of(value, usual_shift); });
-    copy(self->scratch(), y);
+    with_values(x, y, [&](std::span<const double> from, std::span<double> product) {
+      if (self->matrix_free_ != nullptr) {
+        self->matrix_free_->multiply(from, product);
+      } else {
+        Slab& work = self->scratch();
+        std::ranges::copy(from, work.values().begin());
+        self->laplacian_.apply(work, work);
+        std::ranges::copy(work.values(), product.begin());
+      }
+      const double share = self->uses_fine_shifts_ ? fine_operator_shift : usual_shift;
+      for (std::size_t r = 0; r < self->diagonal_.size(); ++r)
+        product[r] += shift_of(self->diagonal_[r], share) * from[r];
+    });
   });
 }
 
@@ -170,6 +187,16 @@ PetscErrorCode PoissonSolver::Krylov::precondition(PC pc, Vec x, Vec y) {
     for (std::size_t r = 0; r < inverse.size(); ++r) work.values()[r] += inverse[r] * b[r];
     check(VecRestoreArrayRead(x, &b));
     if (!in_place) copy(work, y);
+  });
+}
+
+PetscErrorCode PoissonSolver::Krylov::precondition_by_levels(PC pc, Vec x, Vec y) {
+  Krylov* self = nullptr;
+  PCShellGetContext(pc, &self);
+  return self->guarded([&] {
+    with_values(x, y, [&](std::span<const double> residual, std::span<double> result) {
+      self->multilevel_->apply(residual, result);
+    });
   });
 }
 
@@ -217,13 +244,16 @@ void PoissonSolver::Krylov::use_transforms(const Slab& layout, PC pc) {
   check(PCShellSetApply(pc, precondition));
 }
 
-void PoissonSolver::Krylov::use_matrix_free_diagonal(const Slab& layout, PC pc) {
+void PoissonSolver::Krylov::use_multilevel(const Slab& layout, PC pc) {
+  diagonal_ = laplacian_.matrix_free_diagonal().value();
+  multilevel_.emplace(layout.comm(), *matrix_free_, diagonal_, usual_shift);
   const petsc::Matrix shell = make_shell(layout);
-  check(
-      MatShellSetOperation(shell, MATOP_GET_DIAGONAL, reinterpret_cast<void (*)()>(get_diagonal)));
   check(KSPSetOperators(ksp_, shell, shell));
   check(KSPSetType(ksp_, KSPCG));
-  check(PCSetType(pc, PCJACOBI));
+  check(PCSetType(pc, PCSHELL));
+  check(PCShellSetName(pc, "multilevel"));
+  check(PCShellSetContext(pc, this));
+  check(PCShellSetApply(pc, precondition_by_levels));
 }
 
 void PoissonSolver::Krylov::use_matrix(const Slab& layout, PC pc, bool user_chooses) {
@@ -253,11 +283,9 @@ void PoissonSolver::Krylov::set_up() {
   method_ = std::max(choose_method(structure), least_method_);
   is_shifted_ = user_chooses || method_ > Method::krylov_and_transforms;
   diagonal_.clear();
-  std::optional<std::vector<double>> diagonal;
-  if (method_ == Method::diagonal && !user_chooses) diagonal = laplacian_.matrix_free_diagonal();
-  if (diagonal) {
-    diagonal_ = std::move(*diagonal);
-    use_matrix_free_diagonal(layout, pc);
+  multilevel_.reset();
+  if (method_ == Method::diagonal && !user_chooses && matrix_free_ != nullptr) {
+    use_multilevel(layout, pc);
   } else if (is_shifted_) {
     use_matrix(layout, pc, user_chooses);
   } else {
@@ -287,6 +315,7 @@ std::string PoissonSolver::Krylov::name() const {
   check(KSPGetPC(ksp_, &pc));
   check(KSPGetType(ksp_, &method));
   check(PCGetType(pc, &preconditioner));
+  if (multilevel_) return fmt::format("{}+multilevel", method);
   if (std::string_view(preconditioner) != PCSHELL)
     return fmt::format("{}+{}", method, preconditioner);
   return std::string_view(method) == KSPPREONLY ? "direct" : fmt::format("{}+direct", method);

@@ -1,29 +1,48 @@
 #include "divfree/operators/sparse/matrix_free_laplacian.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
 #include <functional>
+#include <unordered_map>
 #include <utility>
 
-#include "divfree/base/vectorised.hpp"
-#include "divfree/geometry/vector3.hpp"
+#include "divfree/base/petsc.hpp"
 
 namespace divfree {
 namespace {
 
 using namespace vector3;
 using Vector = std::vector<double>;
+using Local = NodeTerms::Local;
 
-/// Calls visit(row, entry's number, component, node) for each entry of D.
-template <class Visit>
-void for_each_entry(const Discretisation& parts, const Visit& visit) {
-  const SparseRows& matrix = parts.divergence;
-  for (Index row = 0; row < matrix.size(); ++row) {
-    for (Index k = matrix.starts[row]; k < matrix.starts[row + 1]; ++k) {
-      const auto [component, node] = parts.layout.locate(matrix.columns[k]);
-      visit(row, k, component, node);
+/// The nodes that this rank's rows of D reach. They are numbered in the order of the rows, which
+/// keeps neighbours near in memory.
+struct ReachedNodes {
+  explicit ReachedNodes(const Discretisation& parts) {
+    const SparseRows& matrix = parts.divergence;
+    std::unordered_map<Index, Local> numbers(2 * matrix.size());
+    std::vector<Index> last_rows;
+    of_entry.reserve(matrix.columns.size());
+    for (Index row = 0; row < matrix.size(); ++row) {
+      for (Index k = matrix.starts[row]; k < matrix.starts[row + 1]; ++k) {
+        const Index position = parts.layout.locate(matrix.columns[k]).second;
+        const auto [found, is_new] = numbers.try_emplace(position, positions.size());
+        if (is_new) {
+          positions.push_back(position);
+          row_counts.push_back(0);
+          last_rows.push_back(-1);
+        }
+        const Local node = of_entry.emplace_back(found->second);
+        if (std::exchange(last_rows[node], row) != row) ++row_counts[node];
+      }
     }
   }
-}
+
+  std::vector<Index> positions;  ///< Where each node is in a component of the field.
+  std::vector<Local> row_counts;
+  std::vector<Local> of_entry;  ///< The node of each entry of D.
+};
 
 /// A matrix with a row for each of the nodes, which sums that node's first few components.
 SparseMatrix selection(const FlatLayout& layout, const std::vector<Index>& nodes, int components) {
@@ -35,9 +54,12 @@ SparseMatrix selection(const FlatLayout& layout, const std::vector<Index>& nodes
   return {layout.comm(), rows, layout.own().size()};
 }
 
-/// Given the nodes that this rank's rows reach, drops those that another rank or a held normal
-/// reaches too.
-std::vector<Index> without_rim(const Discretisation& parts, const std::vector<Index>& nodes) {
+enum class Kind : std::uint8_t { inner, rim, held };
+
+/// Of the nodes that this rank's rows reach, the rim is those that another rank or a held normal
+/// reaches too. A node that is held altogether adds nothing to L.
+std::vector<Kind> kinds_of(const Discretisation& parts, const std::vector<Index>& nodes,
+                           const Vector& free_inverse_weights) {
   const FlatLayout& layout = parts.layout;
   const SparseMatrix reach = selection(layout, nodes, 3);
   Vector users = reach.transposed_times(Vector(nodes.size(), 1));
@@ -47,92 +69,86 @@ std::vector<Index> without_rim(const Discretisation& parts, const std::vector<In
     std::ranges::transform(users, normals.transposed_times(Vector(held.size(), 1)), users.begin(),
                            std::plus());
   }
-  const Vector uses = reach * users;
-  std::vector<Index> inner_nodes;
-  for (std::size_t k = 0; k < nodes.size(); ++k) {
-    // Each of the three components is then used once, by this rank.
-    if (uses[k] == 3) inner_nodes.push_back(nodes[k]);
-  }
-  return inner_nodes;
+  std::vector<Kind> kinds(nodes.size());
+  // Each of the three components of an inner node is used once, by this rank.
+  std::ranges::transform(reach * users, reach * free_inverse_weights, kinds.begin(),
+                         [](double uses, double weight) {
+                           return weight == 0 ? Kind::held : uses == 3 ? Kind::inner : Kind::rim;
+                         });
+  return kinds;
 }
 
 }  // namespace
 
-MatrixFreeLaplacian::MatrixFreeLaplacian(const Discretisation& parts) {
+MatrixFreeLaplacian::MatrixFreeLaplacian(const Discretisation& parts,
+                                         const WeightsAndFixedValues& weights_and_fixed)
+    : comm_(parts.layout.comm()), rows_(parts.divergence.size()) {
   const FlatLayout& layout = parts.layout;
-  // D is stored by rows, and is turned here into columns. One pass counts each node's rows, and a
-  // second fills them in.
-  constexpr Index on_rim = -2;
-  struct Node {
-    Index last_row = -1;
-    Index rows = 0;
-    Index last_entry = on_rim;
-  };
-  std::vector<Node> nodes(count(layout.shapes()[0]));
-  // The nodes are listed in the order of the rows, which keeps neighbours near in memory.
-  std::vector<Index> reached;
-  for_each_entry(parts, [&](Index row, Index /*entry*/, int /*component*/, Index node) {
-    if (std::exchange(nodes[node].last_row, row) != row && nodes[node].rows++ == 0)
-      reached.push_back(node);
-  });
-  const std::vector<Index> inner_nodes = without_rim(parts, reached);
-  for (const Index node : inner_nodes) {
-    nodes[node].last_row = -1;
-    nodes[node].last_entry = starts_.back() - 1;
-    starts_.push_back(starts_.back() + nodes[node].rows);
-  }
-  rows_.resize(starts_.back());
-  entries_.resize(starts_.back());
-  SparseRows rim;
-  for_each_entry(parts, [&](Index row, Index k, int component, Index number) {
-    Node& node = nodes[number];
-    if (node.last_entry == on_rim) {
-      while (rim.size() < row) rim.end_row();
-      rim.add(parts.divergence.columns[k], parts.divergence.values[k]);
-      return;
+  const ReachedNodes nodes(parts);
+  const std::vector<Kind> kinds =
+      kinds_of(parts, nodes.positions, weights_and_fixed.free_inverse_weights());
+  std::vector<Local> numbers(kinds.size());  // Each node's number among those of its kind.
+  std::vector<Index> positions;
+  const auto make_terms = [&](Kind kind) {
+    std::vector<Local> row_counts;
+    for (std::size_t node = 0; node < kinds.size(); ++node) {
+      if (kinds[node] != kind) continue;
+      numbers[node] = static_cast<Local>(row_counts.size());
+      row_counts.push_back(nodes.row_counts[node]);
+      positions.push_back(nodes.positions[node]);
     }
-    if (std::exchange(node.last_row, row) != row)
-      rows_[++node.last_entry] = static_cast<std::uint32_t>(row);
-    entries_[node.last_entry].at(component) = parts.divergence.values[k];
-  });
-  while (rim.size() < parts.divergence.size()) rim.end_row();
-  from_values_ = selection(layout, inner_nodes, 1);
-  rim_divergence_.emplace(layout.comm(), rim, layout.own().size());
+    return NodeTerms(row_counts);
+  };
+  inner_ = make_terms(Kind::inner);
+  rim_ = make_terms(Kind::rim);
+  from_values_ = selection(layout, positions, 1);
+
+  const SparseRows& matrix = parts.divergence;
+  SparseRows rim_rows;
+  for (Local row = 0; row < rows_; ++row) {
+    for (Index k = matrix.starts[row]; k < matrix.starts[row + 1]; ++k) {
+      const Local node = nodes.of_entry[k];
+      if (kinds[node] == Kind::held) continue;
+      if (kinds[node] == Kind::rim) rim_rows.add(matrix.columns[k], matrix.values[k]);
+      NodeTerms& terms = kinds[node] == Kind::rim ? rim_ : inner_;
+      terms.set(numbers[node], row, layout.locate(matrix.columns[k]).first, matrix.values[k]);
+    }
+    rim_rows.end_row();
+  }
+  rim_divergence_.emplace(comm_, rim_rows, layout.own().size());
+  set_weights(weights_and_fixed);
 }
 
 void MatrixFreeLaplacian::set_weights(const WeightsAndFixedValues& weights_and_fixed) {
-  inverse_weights_ = *from_values_ * weights_and_fixed.free_inverse_weights();
+  const Vector weights = *from_values_ * weights_and_fixed.free_inverse_weights();
+  inner_.set_weights(std::span(weights).first(inner_.nodes()));
+  rim_.set_weights(std::span(weights).last(rim_.nodes()));
   rim_laplacian_ = weights_and_fixed.assemble_laplacian(*rim_divergence_);
 }
 
 void MatrixFreeLaplacian::multiply(std::span<const double> x, std::span<double> y) const {
-  constexpr Index ahead = 160;  // This many entries fill about one page of memory.
-  const Index total = starts_.back();
   rim_laplacian_->multiply(x, y);
-  vectorised([=, starts = starts_.data(), rows = rows_.data(), entries = entries_.data(),
-              inverse_weights = std::span(inverse_weights_)](auto /*width*/) {
-    for (std::size_t node = 0; node < inverse_weights.size(); ++node) {
-      if (inverse_weights[node] == 0) continue;
-      // The speed of memory limits this loop, and the processor does not prefetch across pages.
-      for (Index k = starts[node] + ahead; k < std::min(starts[node + 1] + ahead, total); k += 2)
-        __builtin_prefetch(&entries[k]);
-      Point gradient{};
-      for (Index k = starts[node]; k < starts[node + 1]; ++k)
-        gradient = gradient + x[rows[k]] * entries[k];
-      const Point change = inverse_weights[node] * gradient;
-      for (Index k = starts[node]; k < starts[node + 1]; ++k)
-        y[rows[k]] += inner(entries[k], change);
-    }
-  });
+  inner_.add_product(x, y);
 }
 
 Vector MatrixFreeLaplacian::diagonal() const {
   Vector sums = rim_laplacian_->diagonal();
-  for (std::size_t node = 0; node < inverse_weights_.size(); ++node) {
-    for (Index k = starts_[node]; k < starts_[node + 1]; ++k)
-      sums[rows_[k]] += inverse_weights_[node] * inner(entries_[k], entries_[k]);
+  for (Local node = 0; node < inner_.nodes(); ++node) {
+    inner_.for_each_row(node, [&](Local row, const Point& entry) {
+      sums[row] += inner_.weight(node) * inner(entry, entry);
+    });
   }
   return sums;
+}
+
+MatrixFreeLaplacian::CoarseLevel MatrixFreeLaplacian::coarse_level(
+    std::span<const double> diagonal) const {
+  const std::array terms{TermsByRow(inner_, rows_), TermsByRow(rim_, rows_)};
+  RowAggregates aggregates(terms, diagonal);
+  const SparseMatrix matrix = aggregates.coarse_matrix(comm_, terms[0]);
+  petsc::check(MatAXPY(matrix.petsc(), 1, aggregates.coarse_matrix(comm_, *rim_laplacian_).petsc(),
+                       DIFFERENT_NONZERO_PATTERN));
+  return {std::move(aggregates), matrix};
 }
 
 }  // namespace divfree

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "divfree/operators/sparse/node_terms.hpp"
+#include "divfree/operators/sparse/row_aggregates.hpp"
 #include "divfree/operators/sparse/weights_and_fixed_values.hpp"
 
 namespace divfree {
@@ -20,23 +21,31 @@ class MatrixFreeLaplacian {
 public:
   using Vector = std::vector<double>;
 
-  explicit MatrixFreeLaplacian(const Discretisation& parts);
+  MatrixFreeLaplacian(const Discretisation& parts, const WeightsAndFixedValues& weights_and_fixed);
 
-  /// Call this before the first product, and whenever the medium has changed.
+  /// Call this whenever the medium has changed.
   void set_weights(const WeightsAndFixedValues& weights_and_fixed);
 
   /// Sets y = L x. The two must not overlap.
   void multiply(std::span<const double> x, std::span<double> y) const;
   [[nodiscard]] Vector diagonal() const;
 
+  /// Some aggregates of the rows, and Pᵀ L P, where P gives each row the value of its aggregate.
+  struct CoarseLevel {
+    RowAggregates aggregates;
+    SparseMatrix matrix;
+  };
+  /// A row for which the given diagonal of L is 0 joins no aggregate.
+  [[nodiscard]] CoarseLevel coarse_level(std::span<const double> diagonal) const;
+
 private:
-  /// The nodes that are not on the rim, in compressed form. Node j reaches the local rows
-  /// rows_[starts_[j]] up to rows_[starts_[j + 1]], and `entries_` has its entries of D there.
-  std::vector<Index> starts_{0};
-  std::vector<std::uint32_t> rows_;
-  std::vector<Point> entries_;
-  Vector inverse_weights_;
-  /// Fetches one number for each of those nodes from the rank that owns its values.
+  Comm comm_;
+  Index rows_;
+  NodeTerms inner_;
+  /// The parts of the rim's Dⱼ in this rank's rows. They only guide the choice of aggregates.
+  NodeTerms rim_;
+  /// Fetches one number for each node of `inner_`, and then of `rim_`, from the rank that owns its
+  /// values.
   std::optional<SparseMatrix> from_values_;
 
   std::optional<SparseMatrix> rim_divergence_;

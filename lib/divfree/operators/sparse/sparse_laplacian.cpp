@@ -18,7 +18,7 @@ SparseLaplacian::SparseLaplacian(Discretisation& from, const SparseNorm& norm,
       divergence_(divergence),
       mesh_dimension_(from.is_mesh ? from.layout.components() : 0),
       live_rows_(divergence.rows().size(), 1) {
-  if (from.suits_matrix_free) matrix_free_.emplace(from).set_weights(weights_and_fixed);
+  if (from.suits_matrix_free) matrix_free_.emplace(from, weights_and_fixed);
   SparseRows entries = std::exchange(from.divergence, {});
   if (divergence.matrix() && from.null_vectors != Discretisation::NullVectors::known)
     find_dead_rows(std::move(entries), from.layout);

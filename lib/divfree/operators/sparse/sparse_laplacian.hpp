@@ -31,6 +31,10 @@ public:
     return inverse_diagonal_;
   }
 
+  /// The form of L that is faster than its matrix, if it has one.
+  [[nodiscard]] const std::optional<MatrixFreeLaplacian>& matrix_free() const {
+    return matrix_free_;
+  }
   /// 1 for each row that a free value can change, and 0 for the others, which are called dead.
   [[nodiscard]] const Vector& live_rows() const { return live_rows_; }
   /// How far z is from a null vector: the largest entry of Dᵀ z on the free values, over the size
