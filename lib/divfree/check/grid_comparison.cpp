@@ -82,6 +82,18 @@ private:
     [[nodiscard]] bool is_active(Index position) const {
       return counted.own.empty() || *counted.at(position) > 0;
     }
+    /// Calls visit(position, index) for each active value.
+    template <class Visit>
+    void for_each_active(const Visit& visit) const {
+      Index p = 0;
+      for (Index i = planes.begin; i < planes.end; ++i) {
+        for (Index j = 0; j < shape[1]; ++j) {
+          for (Index k = 0; k < shape[2]; ++k, ++p) {
+            if (is_active(p)) visit(p, Shape{i, j, k});
+          }
+        }
+      }
+    }
     [[nodiscard]] Extended extend(const Slab& values) const {
       return {values.values(), next_plane ? (*next_plane)(values) : std::vector<double>()};
     }
@@ -112,11 +124,9 @@ private:
                     : part.size() / part.shape.at(a) * (part.shape.at(a) - 1);
     }
     Index slopes = 0;
-    for (Index p = 0; p < part.size(); ++p) {
-      if (part.is_active(p) && part.index(p, a) + 1 < part.shape.at(a) &&
-          part.is_active(p + part.strides.at(a)))
-        ++slopes;
-    }
+    part.for_each_active([&](Index p, const Shape& index) {
+      if (index.at(a) + 1 < part.shape.at(a) && part.is_active(p + part.strides.at(a))) ++slopes;
+    });
     return slopes;
   }
 
@@ -142,19 +152,18 @@ private:
   /// If a value of component c has a blocked neighbour along axis a, a wall is half a cell away.
   void add_obstacle_walls(Component& part, int c, int a, const StateWindow& window) const {
     const bool on_faces = grid_.location == Location::faces;
-    for (Index p = 0; p < part.size(); ++p) {
-      if (!part.is_active(p)) continue;
+    const Index to_other = grid_.axes[c].faces == Faces::high ? 1 : -1;
+    part.for_each_active([&](Index p, const Shape& index) {
       for (const Index step : {-1, 1}) {
-        Shape beside{part.index(p, 0), part.index(p, 1), part.index(p, 2)};
-        const double distance = grid_.axes[a].width(beside.at(a)) / 2;
-        beside.at(a) += step;
+        const auto is_blocked = [&](Index along_c) {
+          const auto at = [&](int b) { return index[b] + (b == a ? step : b == c ? along_c : 0); };
+          return is_behind_wall(window[{at(0), at(1), at(2)}]);
+        };
         // A face has a cell on each side.
-        Shape other = beside;
-        if (on_faces) other.at(c) += grid_.axes[c].faces == Faces::high ? 1 : -1;
-        if (is_behind_wall(window[beside]) || is_behind_wall(window[other]))
-          part.walls.push_back({p, 0, length_ / distance});
+        if (is_blocked(0) || (on_faces && is_blocked(to_other)))
+          part.walls.push_back({p, 0, length_ / (grid_.axes[a].width(index.at(a)) / 2)});
       }
-    }
+    });
   }
 
   /// Adds a line's values, its slopes along itself, and those to the next line along each of the

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "divfree/operators/grid/cut_cells.hpp"
+#include "divfree/operators/grid/surroundings.hpp"
 
 namespace divfree {
 namespace {
@@ -21,7 +22,13 @@ void append(SparseRows& rows, const SparseRows& unfinished) {
 class GridBalances {
 public:
   GridBalances(const GridValues& values, int fit_degree, Discretisation& out)
-      : values_(values), grid_(values.grid), axes_(values.axes), window_(values.window), out_(out) {
+      : values_(values),
+        grid_(values.grid),
+        axes_(values.axes),
+        window_(values.window),
+        out_(out),
+        surroundings_(values),
+        has_matrix_(!any_spectral(axes_)) {
     if (values.surface) cut_.emplace(values, fit_degree);
     side_numbers_.resize(axes_.size());
     for (const int a : grid_.xyz_order()) {
@@ -35,9 +42,16 @@ public:
     const Range rows = FlatLayout(out_.layout.comm(), {out_.balance_shape}).own();
     out_.rows.reserve(rows.size());
     out_.neighbours.reserve(dimension() * rows.size());
-    // Most rows have two entries for each axis. The last one has more until it is ended.
-    out_.divergence.reserve((rows.size() + 2) * 2 * dimension());
-    for (Index row = rows.begin; row < rows.end; ++row) add_row(unflat(row, out_.balance_shape));
+    out_.divergence.starts.reserve(rows.size() + 1);
+    // Most rows have two entries for each axis, or for each corner and axis. Cut rows have far
+    // more, and memory that stays unused costs nothing.
+    const Index usual_entries = dimension() * (values_.balances_corners ? 1 << dimension() : 2);
+    out_.divergence.reserve((rows.size() + 2) * usual_entries * (cut_ ? 2 : 1));
+    if (cut_) volume_shares_.reserve(rows.size());
+    const Shape& shape = out_.balance_shape;
+    const Range planes = even_share(shape[0], out_.layout.comm().size(), out_.layout.comm().rank());
+    for_each_index({planes.begin, 0, 0}, {planes.end - 1, shape[1] - 1, shape[2] - 1},
+                   [&](const Shape& row) { add_row(row); });
     return std::move(volume_shares_);
   }
 
@@ -136,10 +150,35 @@ private:
     return is_found;
   }
 
+  /// Adds a row that is on no side and has only fluid round it, as the whole box has it.
+  void add_clear_row(const Shape& row) {
+    static const Stencil single = Stencil::identity(1);
+    for (int c = 0; c < dimension() && has_matrix_; ++c) {
+      const auto factor = [&](int a) {
+        if (a >= dimension()) return single.row(0);
+        return (a == c ? axes_[a].difference : axes_[a].area).row(row.at(a));
+      };
+      const Shape& shape = out_.layout.shapes()[c];
+      for (const auto& x : factor(0)) {
+        const Index plane = out_.layout.number(c, flat({x.column, 0, 0}, shape));
+        for (const auto& y : factor(1)) {
+          for (const auto& z : factor(2)) {
+            out_.divergence.add(plane + flat({0, y.column, z.column}, shape),
+                                x.value * y.value * z.value);
+          }
+        }
+      }
+    }
+    out_.divergence.end_row();
+    for (int a = 0; a < dimension(); ++a) {
+      out_.neighbours.emplace_back(flat(row, out_.balance_shape),
+                                   flat(with(row, a, row.at(a) + 1), out_.balance_shape));
+    }
+  }
+
   /// Adds a row that no wall cuts. One that reaches outside the mask has no balance, and is open.
   void add_plain_row(const Shape& row, Discretisation::Row& properties) {
-    const bool has_matrix = !any_spectral(axes_);
-    for (int c = 0; c < dimension() && has_matrix && !properties.open; ++c)
+    for (int c = 0; c < dimension() && has_matrix_ && !properties.open; ++c)
       properties.open = !add_balance(row, c);
     if (properties.open) {
       out_.divergence.clear_row();
@@ -202,12 +241,20 @@ private:
   }
 
   void add_row(const Shape& row) {
+    bool is_inner = true;
+    for (int a = 0; a < dimension(); ++a)
+      is_inner = is_inner && !is_on_side(row, a, 0) && !is_on_side(row, a, 1);
+    const Surroundings::Kind near = is_inner ? surroundings_.of(row) : Surroundings::mixed;
     Discretisation::Row properties;
     for_each_member(row, -1, [&](const Shape& cell, double volume) {
-      properties.volume += window_.is_fluid(cell) ? volume : 0;
+      properties.volume += near == Surroundings::all_fluid || window_.is_fluid(cell) ? volume : 0;
     });
     const double whole_volume = properties.volume;
-    if (const std::optional<CutCells::Balance> balance = cut_ ? cut_->balance(row) : std::nullopt) {
+    if (near == Surroundings::all_fluid) {
+      add_clear_row(row);
+    } else if (near == Surroundings::no_fluid) {
+      out_.divergence.end_row();
+    } else if (const auto balance = cut_ ? cut_->balance(row) : std::nullopt) {
       add_cut_row(row, *balance, properties);
     } else {
       add_plain_row(row, properties);
@@ -228,6 +275,8 @@ private:
   std::span<const AxisOperator> axes_;
   const StateWindow& window_;
   Discretisation& out_;
+  Surroundings surroundings_;
+  bool has_matrix_;
   std::optional<CutCells> cut_;
   std::vector<int> side_numbers_;  ///< For each axis, the index of its low side in `out_.sides`.
   std::vector<double> volume_shares_;

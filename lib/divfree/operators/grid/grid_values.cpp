@@ -48,7 +48,7 @@ Stencil GridValues::cells_beside_faces(int a) const {
 }
 
 std::optional<GridValues::Role> GridValues::role_at_obstacle(int c, const Shape& index) const {
-  if (!has_obstacles) return std::nullopt;
+  if (!has_obstacles || (!on_faces && window.is_fluid(index))) return std::nullopt;
   // A value on a face touches the cells on its two sides, and any other only its own.
   const Index high = index.at(c) + (on_faces ? first_face(c) : 0);
   const std::array states{window[with(index, c, on_faces ? high - 1 : high)],
@@ -183,10 +183,12 @@ void GridValues::describe_value(int c, const Shape& index, Discretisation& out) 
 
 void GridValues::describe(Discretisation& out) const {
   out.weights.reserve(layout.own().size());
+  out.roles.reserve(layout.own().size());
   for (int c = 0; c < dimension(); ++c) {
-    const Range positions = layout.positions(c);
-    for (Index p = positions.begin; p < positions.end; ++p)
-      describe_value(c, unflat(p, layout.shapes()[c]), out);
+    const Shape& shape = layout.shapes()[c];
+    const Range planes = even_share(shape[0], layout.comm().size(), layout.comm().rank());
+    for_each_index({planes.begin, 0, 0}, {planes.end - 1, shape[1] - 1, shape[2] - 1},
+                   [&](const Shape& index) { describe_value(c, index, out); });
   }
 }
 

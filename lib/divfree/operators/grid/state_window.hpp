@@ -27,6 +27,10 @@ public:
     return states_.empty() ? CellState::fluid : states_[position(cell)];
   }
   [[nodiscard]] bool is_fluid(const Shape& cell) const { return (*this)[cell] == CellState::fluid; }
+  /// The states of a cell and of those after it along the last axis. There must be states.
+  [[nodiscard]] const CellState* states_from(const Shape& cell) const {
+    return &states_[position(cell)];
+  }
 
   /// Another array's values on the window's planes, to be indexed by `position`. Collective.
   [[nodiscard]] std::vector<double> fetch(const Slab& values) const;

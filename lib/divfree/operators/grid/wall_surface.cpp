@@ -62,18 +62,24 @@ WallSurface::WallSurface(const Grid& grid, const StateWindow& window, const Wall
   }
 }
 
+double& WallSurface::known_level(const Shape& k) const {
+  const auto entry = [&](auto& list, int axis) -> auto& {
+    if (list.empty()) list.resize(axis < 0 ? 1 : positions_[axis].size());
+    return list[axis < 0 ? 0 : k[axis] + margin];
+  };
+  const int last = grid_.dimension() - 1;  // A 2-D grid is a single plane.
+  std::vector<double>& line = entry(entry(known_, last - 2), last - 1);
+  if (line.empty()) line.assign(positions_[last].size(), NAN);
+  return line[k[last] + margin];
+}
+
 double WallSurface::level(const Shape& k) const {
+  double& known = known_level(k);
+  if (!std::isnan(known)) return known;
   const auto between = std::ranges::find_if(order_, [&](int a) { return k.at(a) % 2 == 0; });
-  if (between == order_.end()) {
-    const Shape point{k[0] >> 1, k[1] >> 1, k[2] >> 1};
-    return sizes_[window_.position(point)] * (is_behind_wall(window_[point]) ? -1 : 1);
-  }
-  Index key = 0;
-  for (int a = 0; a < grid_.dimension(); ++a)
-    key = key * std::ssize(positions_.at(a)) + k.at(a) + margin;
-  if (const auto found = known_.find(key); found != known_.end()) return found->second;
-  const double value = interpolate(k, *between);
-  return known_[key] = value;
+  if (between != order_.end()) return known = interpolate(k, *between);
+  const Shape point{k[0] >> 1, k[1] >> 1, k[2] >> 1};
+  return known = sizes_[window_.position(point)] * (is_behind_wall(window_[point]) ? -1 : 1);
 }
 
 double WallSurface::interpolate(const Shape& k, int axis) const {

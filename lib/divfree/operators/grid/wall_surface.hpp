@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <unordered_map>
 #include <vector>
 
 #include "divfree/operators/grid/state_window.hpp"
@@ -34,6 +33,8 @@ public:
 private:
   static constexpr Index margin = 2 * StateWindow::reach;
 
+  /// Where `known_` keeps the level at a place.
+  [[nodiscard]] double& known_level(const Shape& k) const;
   /// The level at a place that lies between two points along the given axis.
   [[nodiscard]] double interpolate(const Shape& k, int axis) const;
   /// Whether the point at k differs from any of its neighbours along the other axes.
@@ -49,7 +50,9 @@ private:
   std::vector<int> order_;
   std::vector<double> sizes_;  ///< The magnitude of the level at the window's points.
   std::array<std::vector<double>, 3> steps_, positions_;
-  mutable std::unordered_map<Index, double> known_;  ///< The levels that have been interpolated.
+  /// The levels that have been worked out, and NaN for the others, by plane, line and place. A
+  /// plane or a line gets its memory when it is first used, so only those near a wall have any.
+  mutable std::vector<std::vector<std::vector<double>>> known_;
 };
 
 /// The part of a face that is in the fluid.
