@@ -133,7 +133,7 @@ def test_thin_walls_fall_back_on_multigrid():
     solid = np.zeros((96, 96), bool)
     solid[4::8, :-2] = solid[8::8, 2:] = True
     save(u=noise(97, 96), v=noise(96, 97, seed=1), solid=solid | (noise(96, 96, seed=2) > 0.8))
-    assert project(f"{FACES} --solid solid --bc wall")["solver"] == "cg+hypre"
+    assert project(f"{FACES} --solid solid --bc wall")["solver"] == "fcg+aggregation"
     assert_close(np.diff(load("u"), axis=0) + np.diff(load("v"), axis=1), np.zeros((96, 96)), 1e-9)
 
 

@@ -13,7 +13,7 @@ from support import BUILD, assert_close, save
 
 MPIEXEC = os.environ.get("MPIEXEC", "mpirun")
 SLOW = pytest.mark.slow
-# The mask takes the solve through PETSc's matrices and hypre, and the walls through LAPACK.
+# The mask takes the solve through PETSc's matrices and solvers, and the walls through LAPACK.
 WORK = """
 import numpy as np
 import divfree

@@ -1,5 +1,8 @@
 #include "divfree/arrays/sparse_matrix.hpp"
 
+#include <algorithm>
+#include <functional>
+
 #include "divfree/base/petsc.hpp"
 
 namespace divfree {
@@ -39,22 +42,32 @@ Mat assemble(const Comm& comm, const SparseRows& rows, Index local_columns) {
   return matrix.take();
 }
 
-}  // namespace
-
-void SparseRows::end_row() {
-  thread_local std::vector<std::pair<Index, double>> row;
+/// Sorts the entries of the row that has not been ended, sums those in one column, and drops zeros.
+void tidy_last_row(SparseRows& rows) {
+  thread_local std::vector<std::pair<Index, double>> storage;
+  std::vector<std::pair<Index, double>>& row = storage;  // Each use of a thread's own costs a call.
   row.clear();
-  for (Index k = starts.back(); k < std::ssize(columns); ++k)
-    row.emplace_back(columns[k], values[k]);
+  for (Index k = rows.starts.back(); k < std::ssize(rows.columns); ++k)
+    row.emplace_back(rows.columns[k], rows.values[k]);
   std::ranges::sort(row);
-  clear_row();
+  rows.clear_row();
   for (std::size_t k = 0; k < row.size(); ++k) {
     if (k + 1 < row.size() && row[k + 1].first == row[k].first) {
       row[k + 1].second += row[k].second;
     } else if (row[k].second != 0) {
-      add(row[k].first, row[k].second);
+      rows.add(row[k].first, row[k].second);
     }
   }
+}
+
+}  // namespace
+
+void SparseRows::end_row() {
+  const auto first = columns.begin() + starts.back();
+  const bool is_tidy =
+      std::adjacent_find(first, columns.end(), std::greater_equal()) == columns.end() &&
+      std::find(values.begin() + starts.back(), values.end(), 0.0) == values.end();
+  if (!is_tidy) tidy_last_row(*this);
   starts.push_back(std::ssize(columns));
 }
 
@@ -99,10 +112,16 @@ SparseMatrix SparseMatrix::weighted_product(std::span<const double> d,
   petsc::Matrix right;
   check(MatTranspose(b.petsc(), MAT_INITIAL_MATRIX, right.receive()));
   check(MatDiagonalScale(right, view(right, true, d), nullptr));
-  Mat product = nullptr;
-  check(MatMatMult(petsc(), right, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &product));
+  petsc::Matrix product;
+  check(MatProductCreate(petsc(), right, nullptr, product.receive()));
+  check(MatProductSetType(product, MATPRODUCT_AB));
+  // Entries that the pattern lacks would be slow to add later.
+  check(MatSetOption(product, MAT_FORCE_DIAGONAL_ENTRIES, &b == this ? PETSC_TRUE : PETSC_FALSE));
+  check(MatProductSetFromOptions(product));
+  check(MatProductSymbolic(product));
+  check(MatProductNumeric(product));
   check(MatProductClear(product));
-  return SparseMatrix(product);
+  return SparseMatrix(product.take());
 }
 
 SparseMatrix SparseMatrix::operator-(const SparseMatrix& other) const {
@@ -116,6 +135,10 @@ std::vector<double> SparseMatrix::diagonal() const {
   std::vector<double> values(local_rows());
   check(MatGetDiagonal(petsc(), view(petsc(), true, values)));
   return values;
+}
+
+void SparseMatrix::add_to_diagonal(std::span<const double> d) {
+  check(MatDiagonalSet(petsc(), view(petsc(), true, d), ADD_VALUES));
 }
 
 void SparseMatrix::scale_symmetrically(std::span<const double> d) {

@@ -49,6 +49,8 @@ public:
                                               const SparseMatrix& b) const;
   [[nodiscard]] SparseMatrix operator-(const SparseMatrix& other) const;
   [[nodiscard]] std::vector<double> diagonal() const;
+  /// The matrix must have a place for each diagonal entry, as its product with itself has.
+  void add_to_diagonal(std::span<const double> d);
   /// Multiplies row and column i of a square matrix by dᵢ.
   void scale_symmetrically(std::span<const double> d);
 

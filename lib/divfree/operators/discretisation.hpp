@@ -114,6 +114,8 @@ struct Discretisation {
   /// Whether the values are on the nodes of a 3-D mesh, as a MatrixFreeLaplacian requires.
   bool suits_matrix_free = false;
   NullVectors null_vectors = NullVectors::unknown;
+  /// See LaplacianStructure.
+  std::optional<std::vector<double>> smooth_amplitudes;
 };
 
 /// The balances of a scheme on a grid, which may have a mask and a solid. Collective.

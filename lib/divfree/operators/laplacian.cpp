@@ -4,6 +4,8 @@
 
 namespace divfree {
 
+SymmetricRows Laplacian::symmetric_rows() const { return symmetric_rows_of(assemble()); }
+
 void require_sparse_matrix(std::span<const AxisOperator> axes) {
   if (!any_spectral(axes)) return;
   refuse(

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "divfree/arrays/field.hpp"
-#include "divfree/arrays/sparse_matrix.hpp"
+#include "divfree/arrays/symmetric_rows.hpp"
 #include "divfree/operators/grid/axis_operator.hpp"
 
 namespace divfree {
@@ -29,6 +29,9 @@ struct LaplacianStructure {
   int mesh_dimension = 0;
   /// Whether the assembled matrix is only near to L, and so can only precondition it.
   bool has_inexact_matrix = false;
+  /// Set if multigrid by aggregation suits L. For each of this rank's rows, it has the size there
+  /// of L's smoothest modes, relative to their size a few rows away.
+  const std::vector<double>* smooth_amplitudes = nullptr;
 };
 
 /// L = D W⁻¹ Dᵀ, where W⁻¹ is restricted to changes that leave the held values alone.
@@ -54,6 +57,8 @@ public:
   /// Roughly 1 / diag L, if the box's Laplacian has null vectors that L may lack, and otherwise
   /// empty. Adding this to the box's solver gives a preconditioner that reaches every mode.
   [[nodiscard]] virtual std::span<const double> inverse_diagonal() const = 0;
+  /// L in the form that multigrid by aggregation takes.
+  [[nodiscard]] virtual SymmetricRows symmetric_rows() const;
 };
 
 /// @throws Error if an axis is spectral, so that the Laplacian has no sparse matrix.

@@ -9,6 +9,7 @@ Method choose_method(const LaplacianStructure& structure) {
   const bool has_no_matrix = any_spectral(structure.box_axes);
   if (!structure.box_axes.empty() && (has_no_matrix || structure.contrast <= mild_contrast))
     return Method::krylov_and_transforms;
+  if (structure.smooth_amplitudes != nullptr) return Method::aggregation;
   if (structure.mesh_dimension == 0) return Method::multigrid;
   // A Cholesky factor stays sparse in 2-D, but not in 3-D.
   return structure.mesh_dimension == 2 ? Method::factorisation : Method::diagonal;
@@ -25,6 +26,9 @@ int trial_iterations(Method method, const LaplacianStructure& structure, Index u
       // The diagonal preconditioner is slow on long meshes. But on a 3-D mesh an iteration of
       // multigrid costs as much as 17 of its iterations, and multigrid may need 200.
       return 2500;
+    case Method::aggregation:
+      // It needs 15 to 50, unless a wall cuts very thin cells.
+      return 150;
     case Method::multigrid:
       // Multigrid is slow on very thin cells.
       return most_robust_method(unknowns) == Method::factorisation ? 500 : 0;
@@ -33,7 +37,9 @@ int trial_iterations(Method method, const LaplacianStructure& structure, Index u
   }
 }
 
-Method fallback(Method method) {
+Method fallback(Method method, const LaplacianStructure& structure) {
+  if (method < Method::aggregation && structure.smooth_amplitudes != nullptr)
+    return Method::aggregation;
   return method == Method::multigrid ? Method::factorisation : Method::multigrid;
 }
 

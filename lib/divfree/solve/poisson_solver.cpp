@@ -9,6 +9,7 @@
 
 #include "divfree/base/interruption.hpp"
 #include "divfree/operators/sparse/sparse_laplacian.hpp"
+#include "divfree/solve/aggregation/multigrid.hpp"
 #include "divfree/solve/method.hpp"
 #include "divfree/solve/multilevel.hpp"
 #include "divfree/solve/sparse_methods.hpp"
@@ -265,7 +266,7 @@ void PoissonSolver::Krylov::use_matrix(const Slab& layout, PC pc, bool user_choo
   check(KSPSetOperators(ksp_, applies_factors ? shell : matrix.petsc(), matrix.petsc()));
   check(KSPSetType(ksp_, KSPCG));
   // The settings of a factorisation would outlast the user's choice of another preconditioner.
-  if (method_ != Method::factorisation || !user_chooses)
+  if ((method_ != Method::factorisation && method_ != Method::aggregation) || !user_chooses)
     set_preconditioner(pc, std::max(method_, Method::diagonal));
 }
 
@@ -286,6 +287,10 @@ void PoissonSolver::Krylov::set_up() {
   multilevel_.reset();
   if (method_ == Method::diagonal && !user_chooses && matrix_free_ != nullptr) {
     use_multilevel(layout, pc);
+  } else if (method_ == Method::aggregation && !user_chooses) {
+    SymmetricRows rows = laplacian_.symmetric_rows();
+    for (double& entry : rows.diagonal) entry += shift_of(entry, usual_shift);
+    use_aggregation(ksp_, std::move(rows), *structure.smooth_amplitudes);
   } else if (is_shifted_) {
     use_matrix(layout, pc, user_chooses);
   } else {
@@ -318,6 +323,7 @@ std::string PoissonSolver::Krylov::name() const {
   if (multilevel_) return fmt::format("{}+multilevel", method);
   if (std::string_view(preconditioner) != PCSHELL)
     return fmt::format("{}+{}", method, preconditioner);
+  if (method_ == Method::aggregation) return fmt::format("{}+{}", method, aggregation_name);
   return std::string_view(method) == KSPPREONLY ? "direct" : fmt::format("{}+direct", method);
 }
 
@@ -353,7 +359,7 @@ int PoissonSolver::Krylov::solve(const Slab& b, Slab& x, const SolveGoal& goal) 
     total += static_cast<int>(iterations);
 
     if (reason < 0 && is_on_trial_) {
-      least_method_ = fallback(method_);
+      least_method_ = fallback(method_, laplacian_.structure());
     } else if (reason < 0) {
       fail(
           "the solver {} did not converge: {} after {} iterations. Loosen {}, or choose another "

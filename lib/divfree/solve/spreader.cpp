@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "divfree/operators/spreading.hpp"
+#include "divfree/solve/aggregation/multigrid.hpp"
 #include "divfree/solve/sparse_methods.hpp"
 
 namespace divfree {
@@ -30,7 +31,14 @@ petsc::Solver make_solver(const Comm& comm, const SparseMatrix& system, Method m
   check(KSPSetOperators(ksp, system.petsc(), system.petsc()));
   check(KSPSetType(ksp, KSPCG));
   check(KSPGetPC(ksp, &pc));
-  set_preconditioner(pc, method);
+  // A preconditioner that the user names needs PETSc's own matrix.
+  PetscBool user_chooses = PETSC_FALSE;
+  check(PetscOptionsHasName(nullptr, "spread_", "-pc_type", &user_chooses));
+  if (method != Method::aggregation) {
+    set_preconditioner(pc, method);
+  } else if (user_chooses == PETSC_FALSE) {
+    use_aggregation(ksp, symmetric_rows_of(system));
+  }
   // The result is divergence-free whatever the continuation is. But the adjoint is the exact
   // transpose only if this solve is accurate.
   check(KSPSetTolerances(ksp, 1e-12, 0, PETSC_DEFAULT, PETSC_DEFAULT));
@@ -46,7 +54,7 @@ struct Spreader::Solvers {
   /// Several steps may share a system. Destroying a solver is collective, so they are kept in the
   /// order of their first use, which is the same on every rank.
   std::vector<std::pair<Mat, petsc::Solver>> by_system;
-  bool is_planar;
+  Method method;
 
   void solve(const SpreadingStep& step, Slab& values);
 };
@@ -55,7 +63,11 @@ Spreader::Spreader(const Constraint& constraint)
     : constraint_(constraint),
       held_values_(constraint.held_values()),
       solvers_(std::make_unique<Solvers>()) {
-  solvers_->is_planar = constraint.field_shapes().size() == 2;
+  // A Cholesky factor stays sparse in 2-D, but not in 3-D.
+  const bool is_grid = constraint.laplacian().structure().mesh_dimension == 0;
+  solvers_->method = constraint.field_shapes().size() == 2 ? Method::factorisation
+                     : is_grid                             ? Method::aggregation
+                                                           : Method::multigrid;
 }
 
 Spreader::~Spreader() = default;
@@ -72,8 +84,6 @@ void Spreader::Solvers::solve(const SpreadingStep& step, Slab& values) {
   auto found =
       std::ranges::find_if(by_system, [&](const auto& entry) { return entry.first == matrix; });
   if (found == by_system.end()) {
-    // A Cholesky factor stays sparse in 2-D, but not in 3-D.
-    const Method method = is_planar ? Method::factorisation : Method::multigrid;
     found = by_system.emplace(found, matrix, make_solver(values.comm(), *step.system, method));
   }
   const petsc::Solver& ksp = found->second;

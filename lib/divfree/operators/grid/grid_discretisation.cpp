@@ -13,6 +13,7 @@
 #include "divfree/operators/grid/obstacle_distances.hpp"
 #include "divfree/operators/grid/obstacle_spreading.hpp"
 #include "divfree/operators/grid/schemes/scheme_operators.hpp"
+#include "divfree/operators/grid/smooth_amplitudes.hpp"
 #include "divfree/operators/point_weights.hpp"
 
 namespace divfree {
@@ -169,7 +170,11 @@ Discretisation discretise(const Domain& domain, Scheme scheme, const GridObstacl
   if (!values.has_obstacles || values.balances_corners ||
       (values.on_faces && !noslip_walls && !has_open_edge))
     result.box = box;
-  if (!has_pole_row(domain.grid())) return result;
+  if (!has_pole_row(domain.grid())) {
+    if (values.has_obstacles && !values.balances_corners)
+      result.smooth_amplitudes = smooth_amplitudes(domain, box->axes());
+    return result;
+  }
   result.poles = find_poles(domain, box->axes(), result);
   // The whole box knows a pole only if the longitudes go round it in equal steps.
   if (std::ranges::none_of(domain.grid().axes, has_fourier_modes)) {

@@ -10,6 +10,48 @@ namespace divfree {
 using Part = WeightsAndFixedValues::Part;
 using Vector = SparseLaplacian::Vector;
 
+namespace {
+
+struct SquareSums {
+  Vector rows;  ///< In these, each square is multiplied by the weight of its column.
+  Vector columns;
+};
+
+/// Sums the squares of entry(r, k) over the places k in each row r of a matrix, and in each column.
+/// Collective.
+template <class Entry>
+SquareSums sum_squares(const SparseRows& pattern, const FlatLayout& layout, const Vector& weights,
+                       const Entry& entry) {
+  const Range own = layout.own();
+  SquareSums sums{Vector(pattern.size()), Vector(own.size())};
+  // Only the entries in other ranks' columns go through a matrix. It has a row for each `rim_rows`.
+  SparseRows rim;
+  std::vector<Index> rim_rows;
+  for (Index r = 0; r < pattern.size(); ++r) {
+    for (Index k = pattern.starts[r]; k < pattern.starts[r + 1]; ++k) {
+      const Index column = pattern.columns[k];
+      const double square = std::pow(entry(r, k), 2);
+      if (own.contains(column)) {
+        sums.rows[r] += square * weights[column - own.begin];
+        sums.columns[column - own.begin] += square;
+      } else {
+        rim.add(column, square);
+      }
+    }
+    if (std::ssize(rim.columns) == rim.starts.back()) continue;
+    rim.end_row();
+    rim_rows.push_back(r);
+  }
+  const SparseMatrix rim_squares(layout.comm(), rim, own.size());
+  const Vector rim_sums = rim_squares * weights;
+  for (std::size_t k = 0; k < rim_rows.size(); ++k) sums.rows[rim_rows[k]] += rim_sums[k];
+  std::ranges::transform(sums.columns, rim_squares.transposed_times(Vector(rim.size(), 1)),
+                         sums.columns.begin(), std::plus());
+  return sums;
+}
+
+}  // namespace
+
 SparseLaplacian::SparseLaplacian(Discretisation& from, const SparseNorm& norm,
                                  const WeightsAndFixedValues& weights_and_fixed,
                                  const SparseDivergence& divergence)
@@ -17,42 +59,47 @@ SparseLaplacian::SparseLaplacian(Discretisation& from, const SparseNorm& norm,
       weights_and_fixed_(weights_and_fixed),
       divergence_(divergence),
       mesh_dimension_(from.is_mesh ? from.layout.components() : 0),
+      smooth_amplitudes_(std::move(from.smooth_amplitudes)),
       live_rows_(divergence.rows().size(), 1) {
   if (from.suits_matrix_free) matrix_free_.emplace(from, weights_and_fixed);
-  SparseRows entries = std::exchange(from.divergence, {});
+  const SparseRows entries = std::exchange(from.divergence, {});
   if (divergence.matrix() && from.null_vectors != Discretisation::NullVectors::known)
-    find_dead_rows(std::move(entries), from.layout);
+    find_dead_rows(entries, from.layout);
 }
 
 void SparseLaplacian::follow_medium() {
-  spare_matrix_.reset();
   if (matrix_free_) matrix_free_->set_weights(weights_and_fixed_);
+}
+
+Vector SparseLaplacian::diagonal_of(const SparseRows& entries, const FlatLayout& layout) const {
+  Vector diagonal = sum_squares(entries, layout, weights_and_fixed_.free_inverse_weights(),
+                                [&](Index /*r*/, Index k) { return entries.values[k]; })
+                        .rows;
+  for (const SymmetricRows& term : weights_and_fixed_.held_terms(*divergence_.matrix(), live_rows_))
+    std::ranges::transform(diagonal, term.diagonal, diagonal.begin(), std::plus());
+  return diagonal;
 }
 
 /// In a dead row, holding values has cancelled everything but rounding errors, which a
 /// preconditioner would blow up. Such a row is found by comparing its diagonal entry with the one
 /// that it would have if nothing were held.
-void SparseLaplacian::find_dead_rows(SparseRows entries, const FlatLayout& layout) {
+void SparseLaplacian::find_dead_rows(const SparseRows& entries, const FlatLayout& layout) {
   // An entry of D may itself be mere rounding, so none counts as less than this share of its row's
   // cross-section.
   constexpr double least_entry = 0.01;
   // A diagonal entry below this share of its terms is what rounding leaves when they cancel.
   constexpr double cancelled = 1e-14;
 
-  for (Index r = 0; r < entries.size(); ++r) {
-    const Point& sections = divergence_.rows()[r].sections;
-    for (Index k = entries.starts[r]; k < entries.starts[r + 1]; ++k) {
-      const double section = sections.at(layout.locate(entries.columns[k]).first);
-      entries.values[k] = std::pow(std::max(std::abs(entries.values[k]), least_entry * section), 2);
-    }
-  }
-  const SparseMatrix squares(layout.comm(), entries, norm_.size());
-  const Vector unheld_diagonal = squares * norm_.inverse_weights();
-  column_norms_ = squares.transposed_times(live_rows_);
+  auto [unheld_diagonal, column_squares] =
+      sum_squares(entries, layout, norm_.inverse_weights(), [&](Index r, Index k) {
+        const int component = layout.locate(entries.columns[k]).first;
+        return std::max(std::abs(entries.values[k]),
+                        least_entry * divergence_.rows()[r].sections.at(component));
+      });
+  column_norms_ = std::move(column_squares);
   for (double& norm : column_norms_) norm = std::sqrt(norm);
 
-  if (!matrix_free_) spare_matrix_ = weights_and_fixed_.assemble_laplacian(*divergence_.matrix());
-  const Vector diagonal = matrix_free_ ? matrix_free_->diagonal() : spare_matrix_->diagonal();
+  const Vector diagonal = matrix_free_ ? matrix_free_->diagonal() : diagonal_of(entries, layout);
   for (std::size_t r = 0; r < diagonal.size(); ++r)
     live_rows_[r] = diagonal[r] > cancelled * unheld_diagonal[r] ? 1 : 0;
   if (divergence_.box_axes().empty()) return;
@@ -64,7 +111,8 @@ LaplacianStructure SparseLaplacian::structure() const {
   return {.box_axes = divergence_.box_axes(),
           .contrast = norm_.contrast(),
           .mesh_dimension = mesh_dimension_,
-          .has_inexact_matrix = divergence_.poles() != nullptr};
+          .has_inexact_matrix = divergence_.poles() != nullptr,
+          .smooth_amplitudes = smooth_amplitudes_ ? &*smooth_amplitudes_ : nullptr};
 }
 
 void SparseLaplacian::apply(const Slab& x, Slab& product) const {
@@ -79,27 +127,28 @@ void SparseLaplacian::apply(const Slab& x, Slab& product) const {
 
 SparseMatrix SparseLaplacian::assemble() const {
   require_sparse_matrix(divergence_.box_axes());
-  SparseMatrix matrix = spare_matrix_
-                            ? *std::exchange(spare_matrix_, std::nullopt)
-                            : weights_and_fixed_.assemble_laplacian(*divergence_.matrix());
+  SparseMatrix matrix = weights_and_fixed_.assemble_laplacian(*divergence_.matrix());
   matrix.scale_symmetrically(live_rows_);
-  // Empty rows get a 1 on the diagonal now, since adding entries later one by one is slow.
   const Vector diagonal = matrix.diagonal();
   Vector additions(diagonal.size());
   // Without the join of a partial cap, the matrix would have a null vector that L lacks.
   if (const Poles* poles = divergence_.poles()) {
     for (const Index r : poles->wedges_of_partial_caps()) additions[r] = diagonal[r];
   }
-  SparseRows negated;
-  const Range own = divergence_.own_rows();
-  for (Index r = 0; r < own.size(); ++r) {
+  for (std::size_t r = 0; r < diagonal.size(); ++r) {
     if (diagonal[r] == 0) additions[r] = 1;
-    if (additions[r] > 0) negated.add(own.begin + r, -additions[r]);
-    negated.end_row();
   }
-  const Comm& comm = divergence_.comm();
-  return comm.any(!negated.values.empty()) ? matrix - SparseMatrix(comm, negated, own.size())
-                                           : matrix;
+  matrix.add_to_diagonal(additions);
+  return matrix;
+}
+
+SymmetricRows SparseLaplacian::symmetric_rows() const {
+  const SparseMatrix& matrix = *divergence_.matrix();
+  SymmetricRows rows =
+      weighted_square(matrix, weights_and_fixed_.free_inverse_weights(), live_rows_);
+  for (const SymmetricRows& term : weights_and_fixed_.held_terms(matrix, live_rows_))
+    rows = rows + term;
+  return rows;
 }
 
 std::optional<Vector> SparseLaplacian::matrix_free_diagonal() const {

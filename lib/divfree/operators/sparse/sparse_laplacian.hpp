@@ -26,6 +26,7 @@ public:
   [[nodiscard]] Slab make_vector() const override { return divergence_.make_balance(); }
   void apply(const Slab& x, Slab& product) const override;
   [[nodiscard]] SparseMatrix assemble() const override;
+  [[nodiscard]] SymmetricRows symmetric_rows() const override;
   [[nodiscard]] std::optional<Vector> matrix_free_diagonal() const override;
   [[nodiscard]] std::span<const double> inverse_diagonal() const override {
     return inverse_diagonal_;
@@ -44,15 +45,16 @@ public:
   [[nodiscard]] double distance_from_null(const Vector& z) const;
 
 private:
-  void find_dead_rows(SparseRows entries, const FlatLayout& layout);
+  /// The diagonal of L, given the entries of D.
+  [[nodiscard]] Vector diagonal_of(const SparseRows& entries, const FlatLayout& layout) const;
+  void find_dead_rows(const SparseRows& entries, const FlatLayout& layout);
 
   const SparseNorm& norm_;
   const WeightsAndFixedValues& weights_and_fixed_;
   const SparseDivergence& divergence_;
   int mesh_dimension_;
+  std::optional<Vector> smooth_amplitudes_;
   std::optional<MatrixFreeLaplacian> matrix_free_;
-  /// The matrix that `find_dead_rows` has formed, kept for the first call of `assemble`.
-  mutable std::optional<SparseMatrix> spare_matrix_;
   Vector live_rows_;
   Vector column_norms_;  ///< The Euclidean norm of each column of D.
   Vector inverse_diagonal_;

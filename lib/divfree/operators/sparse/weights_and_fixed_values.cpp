@@ -91,6 +91,20 @@ SparseMatrix WeightsAndFixedValues::assemble_laplacian(const SparseMatrix& diver
   return product;
 }
 
+std::vector<SymmetricRows> WeightsAndFixedValues::held_terms(const SparseMatrix& divergence,
+                                                             const Vector& keeps_row) const {
+  std::vector<SymmetricRows> terms;
+  for (const Functionals* functionals : {&wall_normals_, &fixed_normals_}) {
+    if (!functionals->matrix) continue;
+    Vector weights = functionals->inverse_gains;
+    for (double& weight : weights) weight = -weight;
+    terms.push_back(
+        weighted_square(divergence.weighted_product(free_inverse_weights(), *functionals->matrix),
+                        weights, keeps_row));
+  }
+  return terms;
+}
+
 Vector WeightsAndFixedValues::fixed_normal_targets(const FixedValues& fixed) const {
   if (fixed.field != nullptr) return *fixed_normals_.matrix * norm_.mass_flux(*fixed.field);
   // The formula is evaluated on the side. Each of its components gets the factor that the

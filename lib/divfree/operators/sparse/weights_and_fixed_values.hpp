@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "divfree/arrays/symmetric_rows.hpp"
 #include "divfree/operators/fixed_values.hpp"
 #include "divfree/operators/sparse/sparse_norm.hpp"
 
@@ -42,6 +43,9 @@ public:
   [[nodiscard]] Vector free_inverse_weights() const;
   /// The matrix D C Dᵀ, where C is `apply_inverse_weights` for Part::free.
   [[nodiscard]] SparseMatrix assemble_laplacian(const SparseMatrix& divergence) const;
+  /// That matrix is the `weighted_square` of D with `free_inverse_weights`, plus these terms.
+  [[nodiscard]] std::vector<SymmetricRows> held_terms(const SparseMatrix& divergence,
+                                                      const Vector& keeps_row) const;
 
   /// Gives v its held values, whether or not a divergence-free field can have them.
   void impose(Field& v, const FixedValues& fixed) const;
