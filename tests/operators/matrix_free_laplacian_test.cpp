@@ -23,7 +23,7 @@ BOOST_AUTO_TEST_CASE(agrees_with_the_assembled_one_on_both_levels) {
     Vector expected_diagonal = matrix.diagonal();
     std::ranges::replace(expected_diagonal, 1, 0);  // An empty row.
     const double allowed = 1e-13 * Comm::world().max(largest_magnitude(expected_diagonal));
-    const Vector diagonal = laplacian.matrix_free_diagonal().value();
+    const Vector diagonal = laplacian.matrix_free_diagonal();
     BOOST_TEST(largest_difference(diagonal, expected_diagonal) <= allowed, one.label);
 
     Slab x = laplacian.make_vector();

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -10,6 +9,8 @@
 #include "divfree/operators/grid/axis_operator.hpp"
 
 namespace divfree {
+
+class MatrixFreeLaplacian;
 
 /// Tells an iterative method by what factor its residual is still too large. Collective.
 using SolveGoal = std::function<double(const Slab& residual)>;
@@ -52,8 +53,10 @@ public:
   /// L as a matrix. A row that is empty in L may have 1 on the diagonal.
   /// @throws Error if the scheme has no sparse matrix.
   [[nodiscard]] virtual SparseMatrix assemble() const = 0;
-  /// The diagonal of L, with 0 for empty rows, if `apply` is faster than the assembled matrix.
-  [[nodiscard]] virtual std::optional<std::vector<double>> matrix_free_diagonal() const = 0;
+  /// The form of L that is faster than its matrix, or null if it has none.
+  [[nodiscard]] virtual const MatrixFreeLaplacian* matrix_free() const { return nullptr; }
+  /// The diagonal of that form, with 0 for empty rows.
+  [[nodiscard]] virtual std::vector<double> matrix_free_diagonal() const { return {}; }
   /// Roughly 1 / diag L, if the box's Laplacian has null vectors that L may lack, and otherwise
   /// empty. Adding this to the box's solver gives a preconditioner that reaches every mode.
   [[nodiscard]] virtual std::span<const double> inverse_diagonal() const = 0;

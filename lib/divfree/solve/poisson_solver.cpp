@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "divfree/base/interruption.hpp"
-#include "divfree/operators/sparse/sparse_laplacian.hpp"
 #include "divfree/solve/aggregation/multigrid.hpp"
 #include "divfree/solve/method.hpp"
 #include "divfree/solve/multilevel.hpp"
@@ -56,11 +55,6 @@ void make_definite(const SparseMatrix& laplacian, double share, Slab& scratch) {
   check(MatSetOption(laplacian.petsc(), MAT_SPD, PETSC_TRUE));
 }
 
-const MatrixFreeLaplacian* matrix_free_form(const Laplacian& laplacian) {
-  const auto* sparse = dynamic_cast<const SparseLaplacian*>(&laplacian);
-  return sparse != nullptr && sparse->matrix_free() ? &*sparse->matrix_free() : nullptr;
-}
-
 /// Calls work(x's values, y's values), which must set all of the latter.
 template <class Work>
 void with_values(Vec x, Vec y, const Work& work) {
@@ -83,7 +77,7 @@ class PoissonSolver::Krylov {
 public:
   Krylov(const Laplacian& laplacian, PetscOptions options)
       : laplacian_(laplacian),
-        matrix_free_(matrix_free_form(laplacian)),
+        matrix_free_(laplacian.matrix_free()),
         obeys_options_(options == PetscOptions::obeyed) {}
 
   void set_up();
@@ -246,7 +240,7 @@ void PoissonSolver::Krylov::use_transforms(const Slab& layout, PC pc) {
 }
 
 void PoissonSolver::Krylov::use_multilevel(const Slab& layout, PC pc) {
-  diagonal_ = laplacian_.matrix_free_diagonal().value();
+  diagonal_ = laplacian_.matrix_free_diagonal();
   multilevel_.emplace(layout.comm(), *matrix_free_, diagonal_, usual_shift);
   const petsc::Matrix shell = make_shell(layout);
   check(KSPSetOperators(ksp_, shell, shell));

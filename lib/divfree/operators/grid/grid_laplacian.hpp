@@ -22,9 +22,6 @@ public:
   [[nodiscard]] Slab make_vector() const override { return divergence_.make_balance(); }
   void apply(const Slab& x, Slab& product) const override;
   [[nodiscard]] SparseMatrix assemble() const override;
-  [[nodiscard]] std::optional<std::vector<double>> matrix_free_diagonal() const override {
-    return {};
-  }
   [[nodiscard]] std::span<const double> inverse_diagonal() const override { return {}; }
 
 private:

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <functional>
-#include <numeric>
 #include <utility>
 
+#include "divfree/base/exchange.hpp"
 #include "divfree/base/petsc.hpp"
 
 namespace divfree {
@@ -135,12 +135,6 @@ private:
   std::vector<std::pair<double, Local>> candidates_;
 };
 
-/// The sum of a count over the lower ranks. Collective.
-Index sum_before(const Comm& comm, Index count) {
-  const std::vector<double> counts = comm.concatenate(std::vector{static_cast<double>(count)});
-  return static_cast<Index>(std::reduce(counts.begin(), counts.begin() + comm.rank()));
-}
-
 }  // namespace
 
 RowAggregates::RowAggregates(std::span<const TermsByRow> terms, std::span<const double> diagonal) {
@@ -187,7 +181,7 @@ std::vector<std::vector<Local>> RowAggregates::members() const {
 }
 
 SparseMatrix RowAggregates::coarse_matrix(const Comm& comm, const SparseMatrix& matrix) const {
-  const Index first_row = sum_before(comm, std::ssize(of_row_));
+  const Index first_row = number_in_turn(comm, std::ssize(of_row_)).first.begin;
   SparseRows rows;
   for (const std::vector<Local>& aggregate : members()) {
     for (const Local row : aggregate) rows.add(first_row + row, 1);
@@ -199,7 +193,7 @@ SparseMatrix RowAggregates::coarse_matrix(const Comm& comm, const SparseMatrix& 
 }
 
 SparseMatrix RowAggregates::coarse_matrix(const Comm& comm, const TermsByRow& terms) const {
-  const Index first = sum_before(comm, size_);
+  const Index first = number_in_turn(comm, size_).first.begin;
   SparseRows rows;
   SparseSums entries(size_);
   for (const std::vector<Local>& aggregate : members()) {

@@ -151,8 +151,7 @@ SymmetricRows SparseLaplacian::symmetric_rows() const {
   return rows;
 }
 
-std::optional<Vector> SparseLaplacian::matrix_free_diagonal() const {
-  if (!matrix_free_) return {};
+Vector SparseLaplacian::matrix_free_diagonal() const {
   Vector diagonal = matrix_free_->diagonal();
   std::ranges::transform(diagonal, live_rows_, diagonal.begin(), std::multiplies());
   return diagonal;

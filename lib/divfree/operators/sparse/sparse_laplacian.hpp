@@ -27,15 +27,14 @@ public:
   void apply(const Slab& x, Slab& product) const override;
   [[nodiscard]] SparseMatrix assemble() const override;
   [[nodiscard]] SymmetricRows symmetric_rows() const override;
-  [[nodiscard]] std::optional<Vector> matrix_free_diagonal() const override;
+  [[nodiscard]] const MatrixFreeLaplacian* matrix_free() const override {
+    return matrix_free_ ? &*matrix_free_ : nullptr;
+  }
+  [[nodiscard]] Vector matrix_free_diagonal() const override;
   [[nodiscard]] std::span<const double> inverse_diagonal() const override {
     return inverse_diagonal_;
   }
 
-  /// The form of L that is faster than its matrix, if it has one.
-  [[nodiscard]] const std::optional<MatrixFreeLaplacian>& matrix_free() const {
-    return matrix_free_;
-  }
   /// 1 for each row that a free value can change, and 0 for the others, which are called dead.
   [[nodiscard]] const Vector& live_rows() const { return live_rows_; }
   /// How far z is from a null vector: the largest entry of Dᵀ z on the free values, over the size
