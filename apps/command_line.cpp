@@ -6,6 +6,7 @@
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "divfree/base/lockstep.hpp"
 #include "divfree/base/session.hpp"
@@ -113,7 +114,7 @@ void CommandLine::add_writing_options() {
   text("--vtk", "FILE.pvd", common_.vtk, "Export for ParaView");
   text("--vtk-fields", "ARRAY,...", common_.vtk_fields, "Export only these arrays");
   text("--vtk-frames", "A:B[:STEP]", common_.vtk_frames, "Export only these times");
-  const CLI::Range positive(1, std::numeric_limits<int>::max(), "");
+  const CLI::Validator positive = CLI::Range(1, std::numeric_limits<int>::max()).description("");
   app.add_option("--vtk-stride", common_.vtk_stride, "Export every Nth point along each axis")
       ->check(positive)
       ->type_name("N")
@@ -122,7 +123,7 @@ void CommandLine::add_writing_options() {
     app.get_option(name)->needs("--vtk");
   text("--report", "FILE.json", common_.report, "Every printed figure, for scripts");
   text("--csv", "FILE.csv", common_.csv, "The figures of each frame");
-  text("--plot", "FILE.svg", common_.plot, "The main figure over time");
+  text("--plot", "FILE.svg", common_.plot, "The checks over time");
   flag("--dry-run", common_.dry_run, "Say what was understood and how much memory is needed");
   app.add_option("--ranks", common_.planned_ranks, "With --dry-run: estimate for a job of N ranks")
       ->check(positive)
@@ -170,8 +171,8 @@ void CommandLine::choice(const std::string& name, const std::vector<std::string>
                          const std::function<void(const std::string&)>& store,
                          const std::string& help) {
   state_->app.add_option_function<std::string>(name, store, help)
-      ->check(CLI::IsMember(allowed))
-      ->type_name("")
+      ->check(CLI::IsMember(allowed).description(""))
+      ->type_name(fmt::format("{}", fmt::join(allowed, "|")))
       ->group(state_->section);
 }
 
@@ -180,8 +181,8 @@ void CommandLine::choices(const std::string& name, std::vector<std::string>& val
   state_->app.add_option(name, values, help)
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->check(CLI::IsMember(allowed))
-      ->type_name("")
+      ->check(CLI::IsMember(allowed).description(""))
+      ->type_name(fmt::format("{}", fmt::join(allowed, "|")))
       ->group(state_->section);
 }
 

@@ -28,7 +28,7 @@ int main(int argc, char** argv) {
       "The part of the series over which the initial correction fades (default 0.25)");
   line.number(
       "--max-change", 0, [&](double value) { options.max_change = value; },
-      "Write nothing and exit with 1 if a frame changes by more than this fraction");
+      "Write no result and exit with 1 if a frame changes by more than this fraction");
   line.flag("--skip-bad-frames", options.skip_bad_frames, "Leave frames with NaN as they are");
   return line.run(argc, argv, [&](const Comm& world) {
     return enforce_values_in_files(world, options, std::cout);

@@ -34,7 +34,7 @@ int main(int argc, char** argv) {
                "Datasets to which --scale and --offset do not apply");
   line.number(
       "--max-change", 0, [&](double value) { options.max_change = value; },
-      "Write nothing and exit with 1 if a frame changes by more than this fraction");
+      "Write no result and exit with 1 if a frame changes by more than this fraction");
   line.flag("--force", options.force,
             "Go on although another reading of the input fits far better");
   line.flag("--skip-bad-frames", options.skip_bad_frames, "Leave frames with NaN as they are");

@@ -11,8 +11,8 @@ from divfree.convert import convert
 
 def declare_convert(command: argparse.ArgumentParser) -> None:
     command.description = (
-        "Copies the arrays of a NumPy, PyTorch, MATLAB v5, classic netCDF or text file, or of a "
-        "Zarr store, to an HDF5 file that the programs read."
+        "Copies the arrays of a NumPy, PyTorch, MATLAB v5, classic netCDF, Tecplot, mesh or text "
+        "file, or of a Zarr store or an OpenFOAM case, to an HDF5 file that the programs read."
     )
     command.add_argument("input", type=Path, metavar="INPUT")
     command.add_argument("-o", "--output", type=Path, help="default: the input's name, with .h5")

@@ -203,3 +203,12 @@ def times(count: int, dt: ArrayLike | None, time: ArrayLike | None) -> Array | N
     if not (np.isfinite(values).all() and (np.diff(values) > 0).all()):
         raise InputError("the times do not strictly rise. Check `dt` or `time`")
     return values
+
+
+def refuse_scheme(
+    keywords: Mapping[str, Any], reason: str, allowed: Collection[str] = ("box", "staggered")
+) -> None:
+    """For work that no scheme changes. The `allowed` ones still say where the values sit."""
+    for name in "scheme", "ends":
+        if name in keywords and keywords[name] not in allowed:
+            raise InputError(f"`{name}` would have no effect, since {reason}. Drop it")

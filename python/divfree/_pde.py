@@ -13,7 +13,7 @@ from divfree._errors import InputError
 from divfree._geometry import Geometry
 from divfree._labelled import takes_xarray
 from divfree._layout import Layout
-from divfree._options import FunctionOptions, times
+from divfree._options import FunctionOptions, refuse_scheme, times
 from divfree._values import Expressions, listed
 
 
@@ -151,6 +151,7 @@ def check_pde(
     `forcing` maps names, which the equations use, to arrays that broadcast against a scalar at the
     nodes or cells. An array alone is called f.
     """
+    refuse_scheme(geometry, "check_pde has differences of its own")
     arrays = arrays_of(u, "u")
     layout = Layout.parse(axes, [array.shape for array in arrays])
     if 0 in layout.frames or layout.count == 0:

@@ -21,7 +21,7 @@ def test_a_missing_library_is_named(name, extra, monkeypatch):
     monkeypatch.setitem(sys.modules, extra, None)
     with zipfile.ZipFile(name, "w") as archive:
         archive.writestr({"torch": "in/data.pkl", "zarr": "zarr.json"}[extra], "")
-    with pytest.raises(InputError, match=rf"pip install 'divfree\[{extra}\]'"):
+    with pytest.raises(InputError, match=rf"pip install '\.\[{extra}\]'"):
         convert(Path(name))
 
 

@@ -186,7 +186,7 @@ def test_the_output_may_not_have_the_extension_of_another_format(pv):
 def test_without_pyvista_the_message_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyvista", None)
     Path("a.vtk").touch()
-    assert "pip install 'divfree[mesh]'" in refusal("a.vtk")
+    assert "pip install '.[mesh]'" in refusal("a.vtk")
 
 
 LAYER = np.r_[POINTS, POINTS + [0, 0, 0.1]]

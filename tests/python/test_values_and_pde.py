@@ -191,3 +191,8 @@ def test_bad_checks_are_refused(keywords, message):
     u, line = rod()
     with pytest.raises(divfree.InputError, match=message):
         divfree.check_pde(u, **line | keywords)
+
+
+def test_check_pde_refuses_a_scheme_that_it_would_not_use():
+    with pytest.raises(divfree.InputError, match="`scheme` would have no effect"):
+        divfree.check_pde(np.ones(16), axes="x", spacing=1, equation="u_x", scheme="spectral")

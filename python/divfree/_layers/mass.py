@@ -12,11 +12,12 @@ from divfree._layers.channels import Channels
 from divfree._layers.core_map import Arrays, CoreMap, frames_first
 from divfree._layers.framework import Framework
 from divfree._layers.options import MassOptions
-from divfree._layers.set_up import SetUp, refuse_scheme
+from divfree._layers.set_up import SetUp
 from divfree._layers.solids import BySolid, awaits_solid, plain_keywords, solids_of_call
 from divfree._layout import Layout
 from divfree._native import NativeMass
 from divfree._native.backend import Tensor
+from divfree._options import refuse_scheme
 
 
 class CoreVolumes(CoreMap):

@@ -13,9 +13,9 @@ from divfree._layers.channels import Channels
 from divfree._layers.equation import Equation
 from divfree._layers.framework import Framework
 from divfree._layers.options import EquationOptions
-from divfree._layers.set_up import SetUp, refuse_scheme
+from divfree._layers.set_up import SetUp
 from divfree._native.backend import Constant, Tensor, is_double
-from divfree._options import grid_keywords, times
+from divfree._options import grid_keywords, refuse_scheme, times
 
 
 class ResidualSetUp(SetUp):

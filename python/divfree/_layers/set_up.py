@@ -1,10 +1,9 @@
 """What a layer prepares for fields of one resolution."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from divfree import _core
-from divfree._errors import InputError
 from divfree._layers.channels import Channels
 from divfree._layers.recipe import FromRecipe
 from divfree._layout import Layout
@@ -37,12 +36,3 @@ class SetUp:
                 layout.axes, layout.shapes, self.keywords, *variant
             )
         return self._maps[kind, *variant]
-
-
-def refuse_scheme(
-    keywords: Mapping[str, Any], reason: str, allowed: Collection[str] = ("box", "staggered")
-) -> None:
-    """For a layer that no scheme changes. The `allowed` ones still say where the values sit."""
-    for name in "scheme", "ends":
-        if name in keywords and keywords[name] not in allowed:
-            raise InputError(f"`{name}` would have no effect, since {reason}. Drop it")

@@ -8,9 +8,9 @@ from divfree._layers.axis_matrices import Matrices, dense, product
 from divfree._layers.channels import Channels
 from divfree._layers.framework import Framework
 from divfree._layers.options import ValuesOptions
-from divfree._layers.set_up import SetUp, refuse_scheme
+from divfree._layers.set_up import SetUp
 from divfree._native.backend import Constant, Tensor, is_double
-from divfree._options import grid_keywords
+from divfree._options import grid_keywords, refuse_scheme
 from divfree._values import Enforcer
 
 CONDITIONS = ("boundary", "neumann", "initial", "dt", "time", "blend", "blend_time")

@@ -92,7 +92,7 @@ def compare(
     pages = [path for path in targets if path not in contents]
     if pages or pictures:
         if find_spec("matplotlib") is None:
-            raise InputError("drawing needs matplotlib. Run pip install 'divfree[plots]'")
+            raise InputError("drawing needs matplotlib. Run pip install matplotlib")
         from divfree.compare._drawing import as_picture
         from divfree.compare._page import as_page
 

@@ -73,7 +73,7 @@ def needing(extra: str, kind: str) -> Iterator[None]:
     except ImportError as error:
         raise InputError(
             f"reading {kind} needs a library that is missing ({error}). Install it with "
-            f"pip install 'divfree[{extra}]'"
+            f"pip install '.[{extra}]' in divfree's folder"
         ) from None
 
 
