@@ -36,7 +36,7 @@ def vortex(places: Array, r: Array) -> Array:
 
 def verify(result: Array, exact: Array, distance: Array) -> None:
     """Checks the result with NumPy alone. Its float32 values are rounded by about 1e-7."""
-    balances = sum(np.gradient(values, axis=axis) for axis, values in enumerate(result))
+    balances = np.sum([np.gradient(result[axis], axis=axis) for axis in range(3)], axis=0)
     inner = (slice(1, -1),) * 3
     assert np.abs(balances[inner][distance[inner] > 3 / SIDE]).max() < 1e-6
     # The sum is the flux out of a cube round the sphere, so it shows a leak in any cut cell.

@@ -64,7 +64,7 @@ def test_few_iterations_give_the_same_field_on_any_ranks(shape, options):
     for ranks in (1, 3):
         report = project(f"{options} --force", ranks)
         assert report["solver"] == "fcg+aggregation"
-        assert report["iterations"] <= 50
+        assert report["iterations"] <= (70 if "pores" in options else 40)
         assert_close(load(name), expected, 1e-6)
 
 

@@ -27,7 +27,7 @@ int trial_iterations(Method method, const LaplacianStructure& structure, Index u
       // multigrid costs as much as 17 of its iterations, and multigrid may need 200.
       return 2500;
     case Method::aggregation:
-      // It needs 15 to 50, unless a wall cuts very thin cells.
+      // It needs 15 to 55, unless a wall cuts very thin cells.
       return 150;
     case Method::multigrid:
       // Multigrid is slow on very thin cells.
