@@ -29,9 +29,8 @@ PEER_SETTINGS: list[dict[str, Any]] = [
 Array = NDArray[np.float64]
 
 
-def write_duct(path: Path) -> int:
+def write_duct(path: Path, n: int = CELLS_ALONG) -> int:
     """Cuts each cube of a lattice into six tetrahedra. Returns the number of nodes."""
-    n = CELLS_ALONG
     random = np.random.default_rng(0)
     lattice = np.indices(3 * [n + 1]).reshape(3, -1).T
     points = (lattice + random.uniform(-0.2, 0.2, lattice.shape) * (lattice % n != 0)) / n

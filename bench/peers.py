@@ -1,12 +1,16 @@
-"""Every comparison of project_divfree with a peer, as one table."""
+"""Every comparison of the programs with a peer or with the base run, as one table."""
 
 import boxes
+import cut_cells
+import export
 import frames
 import obstacles
+import rollout
 import sphere
 from harness import print_comparisons
 
 import meshes
 
 if __name__ == "__main__":
-    print_comparisons(*(part.comparisons for part in (boxes, frames, obstacles, meshes, sphere)))
+    parts = boxes, export, frames, obstacles, cut_cells, meshes, sphere, rollout
+    print_comparisons(*(part.comparisons for part in parts))
