@@ -140,13 +140,14 @@ def test_a_huge_dimension_scale_is_not_copied(batch):
     assert "GB of memory" in outcome(batch, "--field u --axes t,c,x,y --spacing 1 --frames 1:")
 
 
-def test_a_huge_longitude_is_not_read(batch):
+@pytest.mark.parametrize("axes", [("lat", "lon"), ("y", "x")])
+def test_a_huge_coordinate_is_not_read(batch, axes):
     with netCDF4.Dataset("in.h5", "w") as file:
-        for name, size in (("lat", 6), ("lon", 2**33)):
+        for name, size in zip(axes, (6, 2**40)):
             file.createDimension(name, size)
             file.createVariable(name, "f4", name, chunksizes=[min(size, 4096)])
-        file.createVariable("u", "f4", ("lat", "lon"), chunksizes=(1, 4096))
-    assert "is an angle" in outcome(batch, "--field u,u")
+        file.createVariable("u", "f4", axes, chunksizes=(1, 4096))
+    assert "GB of memory" in outcome(batch, "--field u,u")
 
 
 def test_the_faces_of_a_huge_dimension_are_not_numbered(batch):

@@ -69,8 +69,7 @@ std::optional<Angles> find_angles(const Source& source) {
     coordinate.is_scale = k < rank;
     if (coordinate.is_scale) {
       coordinate.axes = {k};
-      if (!is_placeholder(node) && node.rank() == 1 && node.size() <= most_values)
-        coordinate.values = node.line();
+      if (!is_placeholder(node) && node.rank() == 1) coordinate.values = node.line();
       continue;
     }
     coordinate.axes = shared_axes(node, std::span(nodes).first(rank));

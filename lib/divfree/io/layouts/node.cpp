@@ -91,14 +91,13 @@ Index Node::size() const {
 }
 
 std::vector<double> Node::line(std::optional<std::size_t> axis) const {
-  constexpr Index most = Index{1} << 27;
   if (!has_numbers() || (axis > 0U && *axis >= shape().size())) return {};
   const StoredArray array = h5::inspect(*id_, input_, path_);
   h5::Box box{std::vector<Index>(array.shape.size()), std::vector<Index>(array.shape.size(), 1)};
   if (!array.shape.empty()) {
     const std::size_t a =
         axis.value_or(std::ranges::max_element(array.shape) - array.shape.begin());
-    box.count[a] = std::min(array.shape[a], most);
+    box.count[a] = array.shape[a];
   }
   std::vector<double> values = h5::read_whole(*id_, array, box);
   for (double& value : values) value = array.packing.apply(value);
