@@ -126,8 +126,8 @@ std::vector<fs::path> XdmfDocument::parts_of(const fs::path& output, Range /*ste
         "file with its data as HDF or XML",
         outside.name());
   }
-  // Making the result may remove such an element, and the grid with it.
-  if (xml_.select_node("//Domain//*[not(self::Grid)]/Grid | //Grid[@xpointer]"))
+  // Making the result removes some other elements, which would free a grid that is in use.
+  if (!xml_.select_nodes("//Domain//*[not(self::Grid)]/Grid | //Grid[@xpointer]").empty())
     refuse("a Grid is not plainly within the Domain or another Grid. Save the file again");
   return {data_file_of(output)};
 }
