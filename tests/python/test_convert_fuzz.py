@@ -98,7 +98,8 @@ def limits():
 @pytest.mark.parametrize(
     "write",
     [
-        *(pytest.param(write, marks=pytest.mark.slow) for write in (texts, arrays)),
+        texts,
+        pytest.param(arrays, marks=pytest.mark.slow),
         *(pytest.param(write, marks=pytest.mark.frameworks) for write in (stores, meshes)),
     ],
 )
