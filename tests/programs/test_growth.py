@@ -8,10 +8,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from support import SANITIZED, assert_close, load, noise, project, save
+from support import assert_close, load, noise, project, save
 from tracing import bytes_read, calls_of_ranks
 
-pytestmark = pytest.mark.skipif(SANITIZED, reason="LeakSanitizer cannot run under strace")
 slow = pytest.mark.slow
 
 GRID = "--axes x,y --spacing 1 --dt 1"

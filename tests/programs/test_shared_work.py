@@ -9,11 +9,10 @@ import h5py
 import netCDF4
 import numpy as np
 import pytest
-from support import SANITIZED, assert_close, load, noise, project, refusal, save
+from support import assert_close, load, noise, project, refusal, save
 from tracing import bytes_read, calls_of_ranks
 
 slow = pytest.mark.slow
-traced = pytest.mark.skipif(SANITIZED, reason="LeakSanitizer cannot run under strace")
 
 FRAMES = "--field u --axes t,c,x,y --spacing 1"
 STORAGE = {
@@ -50,7 +49,6 @@ def test_a_compressed_result_has_the_inputs_filters_and_the_plain_results_values
             assert_close(result[name]["u"][()], expected)
 
 
-@traced
 def test_every_rank_compresses_a_share_and_netcdf_reads_the_result():
     u = noise(48, 2, 128, 128).astype("f4")
     save("plain.h5", u=u)
@@ -114,7 +112,6 @@ def test_groups_take_whole_files_and_give_the_results_of_one_rank(ranks, more, g
     assert not list(Path().rglob("*.partial*"))
 
 
-@traced
 @slow
 def test_each_result_of_a_series_is_written_by_one_group():
     names = write_series(6)
