@@ -99,11 +99,14 @@ MeshDomain mesh_domain(const Mesh& mesh, Location location,
 
 Field sample(const Comm& comm, const MeshDomain& domain,
              const std::function<double(int, const Point&)>& formula) {
+  // The domain may be whole, or shared among the ranks.
+  const std::vector<Point> places =
+      concatenate(domain.comm(), domain.to_slabs()(domain.positions()));
   Field field;
   for (int c = 0; c < domain.mesh.dimension; ++c) {
     Slab& values = field.emplace_back(comm, domain.shape);
     for (Index k = values.planes().begin; k < values.planes().end; ++k)
-      values(k, 0) = formula(c, domain.position(k));
+      values(k, 0) = formula(c, places[k]);
   }
   return field;
 }
