@@ -158,6 +158,17 @@ def test_a_projection_and_its_export(name):
         assert {tuple(row) for row in shown[:, :2].round(9)} <= rows
 
 
+def test_cells_that_are_inside_out_are_counted():
+    points, cells = with_a_fold()
+    signs = [
+        np.sign(np.linalg.det(p[cells[:, 1:]] - p[cells[:, :1]])) for p in (points, strip()[0])
+    ]
+    inverted = np.flatnonzero(signs[0] != signs[1])
+    save(points=points, cells=cells, u=flow(points))
+    words = f"{len(inverted)} of {len(cells)}, from cell {inverted[0]} on"
+    assert words in " ".join(project(TABLE)["notes"])
+
+
 @slow
 @pytest.mark.parametrize("name", ["hole", "torus", "pipe", "voronoi"])
 def test_a_decomposition(name):

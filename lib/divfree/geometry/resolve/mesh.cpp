@@ -122,6 +122,26 @@ std::vector<std::string> drop_absent_types(SideKinds& kinds, const Mesh& mesh) {
   return absent;
 }
 
+/// Meshers leave a few such cells in boundary layers, and their fluxes still cancel. But a node in
+/// the wrong place makes them too. Triangulated points have flat cells of either sign.
+void advise_on_inverted_cells(MeshDomain& domain) {
+  const Mesh& mesh = domain.mesh;
+  std::vector<double> volumes(mesh.triangulated ? 0 : mesh.cell_count());
+  for (std::size_t s = 0; !volumes.empty() && s < domain.simplices.size(); ++s)
+    volumes[domain.simplices[s].cell] += signed_volume(mesh, domain.simplices[s]);
+  std::vector<Index> inverted;
+  for (Index cell = 0; cell < std::ssize(volumes); ++cell) {
+    if (volumes[cell] < 0 && domain.held_cells().owns(cell))
+      inverted.push_back(mesh.cell_number(cell));
+  }
+  inverted = concatenate(domain.comm(), std::move(inverted));
+  if (inverted.empty()) return;
+  domain.advice.push_back(fmt::format(
+      "cells that are inside out overlap their neighbours, and the result is less accurate there: "
+      "{} of {}, from cell {} on. Check their nodes",
+      inverted.size(), domain.held_cells().total(), std::ranges::min(inverted)));
+}
+
 /// The ranks that set up the mesh together. A small one is sooner made by each rank alone.
 Comm ranks_for(const GeometrySpec& spec, const FieldShape& field, const Comm& all) {
   constexpr Index fewest_in_all = Index{1} << 15;
@@ -192,6 +212,7 @@ std::shared_ptr<const MeshDomain> build(const Comm& comm, const GeometrySpec& sp
     refuse("the periodic sides of an axisymmetric mesh must lie at the same radii. Check {}",
            Option{"bc"});
   }
+  advise_on_inverted_cells(*domain);
   for (const std::string& type : absent) {
     domain->advice.push_back(
         fmt::format("{} names node type {}, which some groups do not have", Option{"bc"}, type));
