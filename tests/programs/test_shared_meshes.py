@@ -158,6 +158,29 @@ def test_a_projection_and_its_export(name):
         assert {tuple(row) for row in shown[:, :2].round(9)} <= rows
 
 
+@pytest.mark.parametrize(
+    ("make", "ranks"), [(strip, 1), pytest.param(strip, 3, marks=slow), (duct, 1)]
+)
+def test_a_cell_with_a_wrong_node_is_refused(make, ranks):
+    points, cells = make()
+    cells[400, 1] = far = np.linalg.norm(
+        points - [2.5, 0.5, 0.5][: points.shape[1]], axis=1
+    ).argmin()
+    save(points=points, cells=cells, u=flow(points))
+    words = f"cell 400 of the mesh overlaps others: it has node {far},"
+    assert words in refusal(f"in.h5 {TABLE} -o out.h5", ranks)
+
+
+@pytest.mark.parametrize("padding", [0, -1])
+def test_a_padded_table_may_count_from_one(padding):
+    points, cells = polygons(voronoi(6))
+    u = noise(len(cells), 2)
+    for name, table in {"a.h5": cells, "b.h5": np.where(cells < 0, padding, cells + 1)}.items():
+        save(points=points, cells=table, u=u)
+        project(TABLE, output=name)
+    assert_close(load(path="b.h5"), load(path="a.h5"))
+
+
 def test_cells_that_are_inside_out_are_counted():
     points, cells = with_a_fold()
     signs = [

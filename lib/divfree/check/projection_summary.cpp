@@ -154,8 +154,8 @@ void explain_errors(std::vector<std::string>& notes, const ReferenceErrors& erro
       continue;
     notes.push_back(fmt::format(
         "the correction more than doubled the error of {}. Check the sides and any fixed values "
-        "before taking derivatives of the result",
-        name));
+        "before taking derivatives of the result. Where the size of cells jumps, try {}",
+        name, Option{"norm", "volume"}));
   }
 }
 

@@ -8,6 +8,7 @@
 #include "divfree/geometry/polytopes.hpp"
 #include "divfree/geometry/rings.hpp"
 #include "divfree/geometry/seam_nodes.hpp"
+#include "divfree/geometry/stray_cells.hpp"
 #include "divfree/geometry/vector3.hpp"
 
 namespace divfree {
@@ -189,6 +190,7 @@ MeshDomain::MeshDomain(Mesh source, Location value_location, const Shape& value_
   refresh();
   const std::vector<std::string> notes =
       mesh.triangulated ? std::vector<std::string>() : close_inner_boundary(*this, refresh);
+  if (!mesh.triangulated) comm().fail_together([&] { require_no_stray_cells(*this); });
   require_known_sides(*this, side_names);
   std::optional<Periodicity> periodicity;
   if (std::ranges::count(sides, Side::periodic, &NamedSide::kind) > 0) {

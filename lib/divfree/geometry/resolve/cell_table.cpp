@@ -82,9 +82,15 @@ std::uint64_t CellRows::hash() const {
 
 Mesh CellRows::make_mesh(PointSet set) const {
   Mesh mesh{.dimension = set.dimension, .points = std::move(set.points)};
-  // MATLAB and Fortran count from 1.
-  const auto [lowest, highest] = std::ranges::minmax(table_.values);
-  std::array extremes{-lowest, highest};
+  // MATLAB and Fortran count from 1, and may pad with 0. No row is padded before its last corner.
+  std::array extremes{-HUGE_VAL, -HUGE_VAL};  // Less the lowest node, and the highest.
+  for (Index cell = 0; cell < cells_.size(); ++cell) {
+    for (Index k = 0; k < width_; ++k) {
+      const auto node = static_cast<double>(entry(cell, k));
+      if (node > 0 || k <= mesh.dimension)
+        extremes = {std::max(extremes[0], -node), std::max(extremes[1], node)};
+    }
+  }
   comm_.max_each(extremes);
   const Index base = extremes == std::array{-1.0, static_cast<double>(mesh.points.size())} ? 1 : 0;
 
@@ -95,7 +101,9 @@ Mesh CellRows::make_mesh(PointSet set) const {
     for (Index cell = 0; cell < cells_.size(); ++cell) {
       nodes.resize(width_);
       for (Index k = 0; k < width_; ++k) nodes[k] = entry(cell, k) - base;
-      while (std::ssize(nodes) > mesh.dimension + 1 && nodes.back() == -1) nodes.pop_back();
+      while (std::ssize(nodes) > mesh.dimension + 1 &&
+             (nodes.back() == -1 || nodes.back() == -1 - base))
+        nodes.pop_back();
       std::optional<CellType> type = cell_type(mesh.dimension, std::ssize(nodes));
       if (!type && mesh.dimension == 2 && nodes.size() > 4) type = CellType::polygon;
       if (!type) {
