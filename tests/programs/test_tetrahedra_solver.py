@@ -46,7 +46,7 @@ def test_closed_and_stretched_ducts(sides, ranks):
 
 @pytest.mark.slow
 def test_a_long_vessel_takes_far_fewer_iterations_than_with_the_diagonal():
-    save_duct((150, 6, 6))
+    save_duct((400, 6, 6))
     by_diagonal = project(f"{INLET} -- -pc_type jacobi")["iterations"]
     assert against_factorisation(INLET, 2)["iterations"] < by_diagonal / 2
 
