@@ -16,8 +16,8 @@ std::optional<Index> find_stray(const MeshDomain& domain, Index node,
   // A face through the node is known by its other nodes, of which a 2-D one has only one.
   std::vector<std::pair<std::pair<Index, Index>, Index>> faces;
   for (Index k = 0; k < std::ssize(simplices); ++k) {
-    std::array<Index, 4> others = domain.simplices[simplices[k]].nodes;
-    std::ranges::iter_swap(std::ranges::find(others, node), others.begin() + domain.mesh.dimension);
+    std::array<Index, 4> others{};
+    std::ranges::remove_copy(domain.corners(domain.simplices[simplices[k]]), others.begin(), node);
     for (int c = 0; c < domain.mesh.dimension; ++c) {
       const Index second = others.at(domain.mesh.dimension == 2 ? c : (c + 1) % 3);
       faces.emplace_back(std::minmax(others.at(c), second), k);
