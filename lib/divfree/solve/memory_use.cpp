@@ -22,12 +22,13 @@ double projection_values_per_point(const ResolvedGeometry& geometry, bool has_me
 
 double geometry_values_per_point(const ResolvedGeometry& geometry, int ranks) {
   if (!geometry.mesh) return 0;
-  // A point brings its cells and faces with it, and a mesh of tetrahedra has about six cells for
-  // each node. Every rank holds the whole mesh, so the total grows with the number of ranks.
-  constexpr double per_cell = 10;
-  constexpr double cells_per_node = 6;
-  const double cells = geometry.grid.location == Location::nodes ? cells_per_node : 1;
-  return cells * per_cell * geometry.dimension * (geometry.dimension + ranks);
+  // A value brings its cells and faces with it, and most of all on the nodes of tetrahedra. The
+  // figures for nodes were measured on a million values.
+  const bool on_nodes = geometry.grid.location == Location::nodes;
+  const double own = geometry.dimension == 2 ? (on_nodes ? 260 : 60) : (on_nodes ? 330 : 120);
+  // While the mesh is divided, every rank holds a few numbers for each node of the whole.
+  constexpr double of_whole_mesh = 12;
+  return own + of_whole_mesh * ranks;
 }
 
 double axis_operator_bytes(const ResolvedGeometry& geometry) {
