@@ -15,7 +15,7 @@ constexpr auto digit_pairs = [] {
   return pairs;
 }();
 
-void encode_three(const char* bytes, char* digits) {
+void encode_three(std::string_view bytes, char* digits) {
   const auto byte = [&](int k) -> unsigned { return static_cast<unsigned char>(bytes[k]); };
   const unsigned bits = byte(0) << 16 | byte(1) << 8 | byte(2);
   std::memcpy(digits, digit_pairs[bits >> 12].data(), 2);
@@ -28,11 +28,11 @@ void append_base64(std::string_view bytes, std::string& text) {
   const std::size_t start = text.size();
   text.resize(start + (bytes.size() + 2) / 3 * 4);
   char* digits = &text[start];
-  for (; bytes.size() >= 3; bytes.remove_prefix(3), digits += 4) encode_three(bytes.data(), digits);
+  for (; bytes.size() >= 3; bytes.remove_prefix(3), digits += 4) encode_three(bytes, digits);
   if (bytes.empty()) return;
   std::array<char, 3> last{};
   std::ranges::copy(bytes, last.begin());
-  encode_three(last.data(), digits);
+  encode_three({last.data(), last.size()}, digits);
   std::fill(digits + bytes.size() + 1, digits + 4, '=');
 }
 

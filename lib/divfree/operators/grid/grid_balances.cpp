@@ -45,7 +45,8 @@ public:
     out_.divergence.starts.reserve(rows.size() + 1);
     // Most rows have two entries for each axis, or for each corner and axis. Cut rows have far
     // more, and memory that stays unused costs nothing.
-    const Index usual_entries = dimension() * (values_.balances_corners ? 1 << dimension() : 2);
+    const Index usual_entries =
+        Index{dimension()} * (values_.balances_corners ? 1 << dimension() : 2);
     out_.divergence.reserve((rows.size() + 2) * usual_entries * (cut_ ? 2 : 1));
     if (cut_) volume_shares_.reserve(rows.size());
     const Shape& shape = out_.balance_shape;
