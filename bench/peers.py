@@ -4,13 +4,13 @@ import boxes
 import cut_cells
 import export
 import frames
+import mass_figures
 import obstacles
-import rollout
 import sphere
 from harness import print_comparisons
 
 import meshes
 
 if __name__ == "__main__":
-    parts = boxes, export, frames, obstacles, cut_cells, meshes, sphere, rollout
+    parts = boxes, export, frames, obstacles, cut_cells, meshes, sphere, mass_figures
     print_comparisons(*(part.comparisons for part in parts))

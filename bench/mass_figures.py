@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import h5py
+import mass_figures_peer
 import numpy as np
-import rollout_peer
 from harness import CORES, Comparison, best_of, print_comparisons, run
-from rollout_peer import Array
+from mass_figures_peer import Array
 
 SIDE = 256
 FRAMES = 400
@@ -67,7 +67,7 @@ def compare(folder: Path, side: int, frames: int, noise: float) -> Iterator[Comp
     own, result = best_of(REPEATS, check)
     case = f"`check_mass` on {frames} {'noisy' if noise else 'smooth'} frames of {side}²"
     for has_floors in True, False:
-        measure = partial(rollout_peer.measure, path, STEP, has_floors, CORES)
+        measure = partial(mass_figures_peer.measure, path, STEP, has_floors, CORES)
         seconds, expected = best_of(REPEATS, measure)
         check_figures(result.report["frames"], expected, has_floors)
         yield Comparison(case, "h5py, NumPy" + ("" if has_floors else ", no floors"), own, seconds)
