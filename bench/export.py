@@ -8,7 +8,6 @@ import h5py
 import numpy as np
 from base_run import PERIODIC, SIDE, time_base_run, write_base_file
 from harness import Comparison, Run, print_comparisons, project
-from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOXML import vtkXMLPRectilinearGridReader
 
 REPEATS = 5
@@ -28,7 +27,7 @@ def check_export(folder: Path) -> None:
     arrays = reader.GetOutput().GetPointData()
     assert arrays.GetNumberOfArrays() == 6
     for name, source in ("velocity", "out.h5"), ("velocity_original", "in.h5"):
-        shown = vtk_to_numpy(arrays.GetArray(name)).reshape(SIDE, SIDE, SIDE, 3)
+        shown = np.asarray(arrays.GetArray(name)).reshape(SIDE, SIDE, SIDE, 3)
         with h5py.File(folder / source) as file:
             assert np.array_equal(shown.T, file["u"][()])
 
