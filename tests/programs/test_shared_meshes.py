@@ -114,7 +114,8 @@ def assert_ranks_agree(options, program="project_divfree", code=0):
         theirs = datasets("many.h5")
         for name, values in datasets("one.h5").items():
             if values.dtype.kind == "f":
-                assert_close(theirs[name], values, 2e-7)
+                # In a closed domain the potential has null vectors, along which rounding grows.
+                assert_close(theirs[name], values, 1e-4 if name == "phi" else 2e-7)
     return many
 
 
