@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "divfree/base/exchange.hpp"
+#include "divfree/base/lists.hpp"
 #include "divfree/base/petsc.hpp"
 
 namespace divfree {
@@ -177,8 +178,7 @@ SymmetricRows WeightedSquare::finish() && {
   // From here on, the rows of other ranks go by their places in a list.
   std::vector<Index> far_rows;
   for (const Entry& entry : foreign_) far_rows.push_back(entry.row);
-  std::ranges::sort(far_rows);
-  far_rows.erase(std::unique(far_rows.begin(), far_rows.end()), far_rows.end());
+  make_distinct(far_rows);
   for (Entry& entry : foreign_)
     entry.row = std::ranges::lower_bound(far_rows, entry.row) - far_rows.begin();
 

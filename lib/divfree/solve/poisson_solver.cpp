@@ -55,20 +55,6 @@ void make_definite(const SparseMatrix& laplacian, double share, Slab& scratch) {
   check(MatSetOption(laplacian.petsc(), MAT_SPD, PETSC_TRUE));
 }
 
-/// Calls work(x's values, y's values), which must set all of the latter.
-template <class Work>
-void with_values(Vec x, Vec y, const Work& work) {
-  PetscInt size = 0;
-  const PetscScalar* from = nullptr;
-  PetscScalar* to = nullptr;
-  check(VecGetLocalSize(x, &size));
-  check(VecGetArrayRead(x, &from));
-  check(VecGetArrayWrite(y, &to));
-  work(std::span(from, size), std::span(to, size));
-  check(VecRestoreArrayWrite(y, &to));
-  check(VecRestoreArrayRead(x, &from));
-}
-
 }  // namespace
 
 /// PETSc's solver, and the callbacks through which it reaches the Laplacian, the box's direct

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 // What the solvers share in their use of PETSc. This header is not installed.
 
 #include <string>
@@ -36,5 +38,19 @@ private:
 
 /// A PETSc vector that uses the slab's own memory.
 [[nodiscard]] petsc::Vector vector_view(const Slab& slab);
+
+/// Calls work(x's values, y's values), which must set all of the latter.
+template <class Work>
+void with_values(Vec x, Vec y, const Work& work) {
+  PetscInt size = 0;
+  const PetscScalar* from = nullptr;
+  PetscScalar* to = nullptr;
+  petsc::check(VecGetLocalSize(x, &size));
+  petsc::check(VecGetArrayRead(x, &from));
+  petsc::check(VecGetArrayWrite(y, &to));
+  work(std::span(from, size), std::span(to, size));
+  petsc::check(VecRestoreArrayWrite(y, &to));
+  petsc::check(VecRestoreArrayRead(x, &from));
+}
 
 }  // namespace divfree

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "divfree/base/error.hpp"
+#include "divfree/base/lists.hpp"
 #include "divfree/io/mesh/vtk_cell_numbers.hpp"
 #include "divfree/io/mesh/vtk_cell_types.hpp"
 
@@ -24,8 +25,7 @@ CellFaces prism_faces(std::span<const Index> nodes) {
 std::vector<Index> nodes_of(const CellFaces& faces) {
   std::vector<Index> nodes;
   for (const std::vector<Index>& face : faces) nodes.insert(nodes.end(), face.begin(), face.end());
-  std::ranges::sort(nodes);
-  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  make_distinct(nodes);
   return nodes;
 }
 

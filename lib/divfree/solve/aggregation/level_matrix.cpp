@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "divfree/base/exchange.hpp"
+#include "divfree/base/lists.hpp"
 #include "divfree/base/petsc.hpp"
 
 namespace divfree {
@@ -47,8 +48,7 @@ void LevelMatrix::scale(std::span<const double> scales) {
 void LevelMatrix::plan_exchange() {
   std::vector<PetscInt> columns;
   for (const auto& entry : rows_.remote) columns.push_back(static_cast<PetscInt>(entry.column));
-  std::ranges::sort(columns);
-  columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
+  make_distinct(columns);
   for (const auto& entry : rows_.remote) {
     places_.push_back(
         static_cast<Local>(std::ranges::lower_bound(columns, entry.column) - columns.begin()));

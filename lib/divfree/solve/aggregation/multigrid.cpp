@@ -9,6 +9,7 @@
 #include <Eigen/SparseCholesky>
 
 #include "divfree/solve/aggregation/level_matrix.hpp"
+#include "divfree/solve/sparse_methods.hpp"
 
 namespace divfree {
 namespace {
@@ -173,15 +174,7 @@ void Level::cycle_twice(std::span<const double> b, std::span<double> x) {
 template <class Work>
 PetscErrorCode on_arrays(Vec from, Vec to, const Work& work) noexcept {
   try {
-    PetscInt size = 0;
-    const PetscScalar* input = nullptr;
-    PetscScalar* output = nullptr;
-    check(VecGetLocalSize(from, &size));
-    check(VecGetArrayRead(from, &input));
-    check(VecGetArrayWrite(to, &output));
-    work(std::span(input, size), std::span(output, size));
-    check(VecRestoreArrayWrite(to, &output));
-    check(VecRestoreArrayRead(from, &input));
+    with_values(from, to, work);
     return 0;
   } catch (const std::bad_alloc&) {
     return PETSC_ERR_MEM;
