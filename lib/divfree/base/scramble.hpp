@@ -12,4 +12,9 @@ namespace divfree {
   return x ^ (x >> 31);
 }
 
+/// Extends the hash of a sequence by one number.
+[[nodiscard]] inline std::uint64_t extend_hash(std::uint64_t hash, std::uint64_t number) {
+  return scramble(hash + number);
+}
+
 }  // namespace divfree

@@ -69,14 +69,14 @@ double rounding_of(const Axis& axis) {
 
 Point rounding_of(const MeshDomain& domain) {
   const Mesh& mesh = domain.mesh;
-  std::vector<bool> is_used(mesh.points.size());
-  for (const Index node : mesh.nodes) is_used[node] = true;
+  const std::vector<char> is_used = mesh.used_points();
   std::vector<std::vector<double>> lines(mesh.dimension);
   double box = 1;
   for (int d = 0; d < mesh.dimension; ++d) {
     std::vector<double>& line = lines[d];
     for (Index node = 0; node < mesh.node_count(); ++node) {
-      if (is_used[node] && domain.held_nodes().owns(node)) line.push_back(mesh.points[node].at(d));
+      if (is_used[node] != 0 && domain.held_nodes().owns(node))
+        line.push_back(mesh.points[node].at(d));
     }
     line = concatenate(domain.comm(), std::move(line));
     make_distinct(line);

@@ -92,6 +92,12 @@ struct Mesh {
   }
 
   [[nodiscard]] Index node_count() const { return std::ssize(points) - centres; }
+  /// Flags the points that are nodes of some cell.
+  [[nodiscard]] std::vector<char> used_points() const {
+    std::vector<char> is_used(points.size());
+    for (const Index node : nodes) is_used[node] = 1;
+    return is_used;
+  }
   /// The node of which this one is a copy or an image, or else the node itself.
   [[nodiscard]] Index original(Index node) const {
     for (const auto* pairs : {&copies, &images}) {

@@ -243,9 +243,8 @@ Lists simplices_by_node(const MeshDomain& domain) {
 }
 
 std::vector<char> used_values(const MeshDomain& domain) {
-  std::vector<char> is_used(domain.held_values().size(), domain.on_nodes() ? 0 : 1);
-  for (std::size_t k = 0; domain.on_nodes() && k < domain.mesh.nodes.size(); ++k)
-    is_used[domain.mesh.nodes[k]] = 1;
+  std::vector<char> is_used = domain.on_nodes() ? domain.mesh.used_points() : std::vector<char>();
+  is_used.resize(domain.held_values().size(), 1);
   return is_used;
 }
 

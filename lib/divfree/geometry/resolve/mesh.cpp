@@ -256,12 +256,11 @@ void advise_on_unused_nodes(Resolution& result, const GeometrySpec& spec,
                             const MeshDomain& domain) {
   const Mesh& mesh = domain.mesh;
   const HeldItems& nodes = domain.held_nodes();
-  std::vector<bool> used(mesh.points.size());
-  for (const Index node : mesh.nodes) used[node] = true;
-  for (const auto& [copy, node] : mesh.copies) used[copy] = true;
+  std::vector<char> used = mesh.used_points();
+  for (const auto& [copy, node] : mesh.copies) used[copy] = 1;
   Index unused = 0;
   for (Index node = 0; node < nodes.size(); ++node)
-    unused += nodes.owns(node) && !used[node] ? 1 : 0;
+    unused += nodes.owns(node) && used[node] == 0 ? 1 : 0;
   unused = number_in_turn(domain.comm(), unused).second;
   if (unused == 0) return;
   if (!spec.mesh && !spec.cells && 5 * unused > nodes.total()) {

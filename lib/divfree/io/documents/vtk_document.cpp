@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "divfree/base/scramble.hpp"
 #include "divfree/io/documents/vtu_cells.hpp"
 #include "divfree/io/mesh/named_sides.hpp"
 

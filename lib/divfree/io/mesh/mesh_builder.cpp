@@ -4,6 +4,7 @@
 
 #include "divfree/base/error.hpp"
 #include "divfree/base/lists.hpp"
+#include "divfree/base/scramble.hpp"
 #include "divfree/io/mesh/vtk_cell_numbers.hpp"
 #include "divfree/io/mesh/vtk_cell_types.hpp"
 
