@@ -134,13 +134,13 @@ FlowMeasurement MassMeter::measure_continuity(Index frame, std::span<const TimeW
   const FlowFrame own = values_in(frame);
   const ResolvedFrame resolved = resolve(own, precisions);
   Field storage;
-  FlowMeasurement measurement{measure_outflow(mass_flux(own, storage)),
-                              flux_->constraint().make_balance()};
+  const Field& flux = mass_flux(own, storage);
+  FlowMeasurement measurement{measure_outflow(flux), flux_->constraint().make_balance()};
   FlowFigures& figures = measurement.figures;
   figures.density_noise = resolved.density_noise;
   figures.flow_noise = resolved.flow_noise;
   figures.time_rounding = precisions.time_rounding;
-  add_projected_balance(own, neighbours, values_in, figures);
+  add_projected_balance(own, flux, neighbours, values_in, figures);
   const Slab masses = flux_->divergence().integrate(*own.density);
   std::optional<double> unit_outflow;
   if (!neighbours.empty()) {
@@ -156,12 +156,14 @@ FlowMeasurement MassMeter::measure_continuity(Index frame, std::span<const TimeW
 }
 
 /// A projection balances each frame by itself, with the slope of a parabola for ∂ρ/∂t.
-void MassMeter::add_projected_balance(const FlowFrame& own, std::span<const TimeWeight> neighbours,
+void MassMeter::add_projected_balance(const FlowFrame& own, const Field& own_flux,
+                                      std::span<const TimeWeight> neighbours,
                                       const FlowFrames& values_in, FlowFigures& figures) const {
   const Divergence& divergence = flux_->divergence();
   Field storage;
-  if (flow_kind_ == FlowKind::velocity) storage = flux_->projected_flux(*own.flow, *own.density);
-  const Field& flux = flow_kind_ == FlowKind::velocity ? storage : *own.flow;
+  if (flow_kind_ == FlowKind::velocity && flux_->continues_density_to_sides())
+    storage = flux_->projected_flux(*own.flow, *own.density);
+  const Field& flux = storage.empty() ? own_flux : storage;
   Slab rate(own.density->comm(), own.density->shape());
   for (const TimeWeight& term : neighbours) rate.add(term.weight, *values_in(term.frame).density);
   if (own.source != nullptr) rate.add(-1, *own.source);
@@ -170,7 +172,7 @@ void MassMeter::add_projected_balance(const FlowFrame& own, std::span<const Time
   const std::vector<double> scales = divergence.component_scales(flux);
   figures.divergence = divergence.relative_divergence(balance, scales);
   figures.wall_crossing = flux_->wall_crossing(flux, std::ranges::max(scales));
-  figures.is_unmatchable = flux_->is_unmatchable(balance);
+  figures.is_unmatchable = was_projected_ && flux_->is_unmatchable(balance);
   figures.net_imbalance = geometry_.resolved().thickness() * sum_of(balance);
 }
 

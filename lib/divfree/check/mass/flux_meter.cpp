@@ -74,7 +74,7 @@ Field FluxMeter::mass_flux(const Field& velocity, const Slab& density) const {
 }
 
 Field FluxMeter::projected_flux(const Field& velocity, const Slab& density) const {
-  if (to_sides_.empty()) return mass_flux(velocity, density);
+  if (!continues_density_to_sides()) return mass_flux(velocity, density);
   return product(one_sided_.interpolate(density), velocity);
 }
 

@@ -89,6 +89,8 @@ public:
   [[nodiscard]] Field mass_flux(const Field& velocity, const Slab& density) const;
   /// The same as a projection takes it: a face on a side has the density of its cell.
   [[nodiscard]] Field projected_flux(const Field& velocity, const Slab& density) const;
+  /// Whether those two differ.
+  [[nodiscard]] bool continues_density_to_sides() const { return !to_sides_.empty(); }
   /// m / ρ, which undoes `mass_flux`, and 0 where the density is 0.
   [[nodiscard]] Field velocity(const Field& mass_flux, const Slab& density) const;
 

@@ -28,6 +28,11 @@ struct MeasuredFrame {
 /// One or more frames of a sample, in the order of time.
 using MeasuredSample = std::vector<MeasuredFrame>;
 
+[[nodiscard]] bool obstacles_move(const MeasuredSample& sample);
+/// Whether the density's pattern moves by more than its own length scale between frames, so that
+/// they cannot follow it.
+[[nodiscard]] bool outruns_frames(const FlowFigures& flow);
+
 /// What was measured, and what to hold it to.
 struct MassCriteria {
   bool has_density = true;
@@ -42,6 +47,14 @@ struct MassCriteria {
   bool was_projected = false;
   /// False for a density whose totals alone were repaired, which leaves continuity as it was.
   bool continuity_decides = true;
+
+  /// The stored precision of the density, or else of the flow.
+  [[nodiscard]] double precision() const {
+    return has_density ? precisions.density : precisions.flow;
+  }
+  /// Whether the relative divergence is no more than a projection leaves: its solver's tolerance,
+  /// or a few roundings of a type that is no coarser than float32.
+  [[nodiscard]] bool is_balanced(const FlowFigures& flow) const;
 };
 
 /// A place among the samples that were judged.
@@ -64,6 +77,9 @@ struct MassFinding {
   /// Why it does not count towards the whole verdict, as drift does not where a budget explains it.
   std::string_view exemption;
 
+  /// Takes in one frame, which may become the worst.
+  void add(FramePosition position, const Measured& measured, Verdict frame_verdict,
+           std::optional<Limit> frame_limit);
   [[nodiscard]] bool decides() const { return worst_frame && exemption.empty(); }
   /// The verdict's name, or why there is none.
   [[nodiscard]] std::string verdict_text() const;

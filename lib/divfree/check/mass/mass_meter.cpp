@@ -47,9 +47,10 @@ void FlowFigures::set_residual(double norm, const FloorParts& parts) {
   for (double& part : floor.parts) part = ratio(part, term_size);
 }
 
-MassMeter::MassMeter(const Geometry& geometry, FlowKind flow, Purpose purpose)
+MassMeter::MassMeter(const Geometry& geometry, FlowKind flow, Purpose purpose, bool was_projected)
     : geometry_(geometry),
       flow_kind_(flow),
+      was_projected_(was_projected),
       integrate_(geometry.volumes()),
       volume_(sum_of(geometry.volumes())) {
   if (purpose == Purpose::density) total_error_.emplace(geometry);
@@ -132,7 +133,7 @@ FlowMeasurement MassMeter::measure_divergence(const Field& flow, const MassPreci
     const Slab supply = divergence.integrate(*source);
     balance.add(-1, supply);
     figures.term_size += flux_->norm(supply);
-    figures.is_unmatchable = flux_->is_unmatchable(balance);
+    figures.is_unmatchable = was_projected_ && flux_->is_unmatchable(balance);
   }
   const std::vector<double> scales = divergence.component_scales(flow);
   figures.divergence = divergence.relative_divergence(balance, scales);

@@ -77,7 +77,8 @@ struct FlowFigures {
   /// projection measures it. With a density, `net_imbalance` is the sum of those balances.
   Peak divergence;
   double net_imbalance = 0;
-  /// Whether those balances are a part of the source or the rate that no flow can match.
+  /// Whether those balances are a part of the source or the rate that no flow can match. That
+  /// excuses only a projected flow, and is not measured for any other.
   bool is_unmatchable = false;
   /// Whether this is a flow alone on a sphere, which was to have no divergence at all.
   bool may_be_wind = false;
@@ -124,8 +125,9 @@ public:
   enum class Purpose { density, flow_alone, repair };
 
   /// The geometry must outlive the meter and keep its obstacles. It needs its mesh only here.
-  /// Collective.
-  MassMeter(const Geometry& geometry, FlowKind flow, Purpose purpose = Purpose::density);
+  /// `was_projected` says that a projection made the flow. Collective.
+  MassMeter(const Geometry& geometry, FlowKind flow, Purpose purpose = Purpose::density,
+            bool was_projected = false);
   MassMeter(const MassMeter&) = delete;
   MassMeter& operator=(const MassMeter&) = delete;
 
@@ -178,8 +180,9 @@ private:
   bool refine_divergence(const ResolvedFrame& resolved, const Field& velocity,
                          const Slab& pattern_residual, double pattern_floor, double precision,
                          Slab& balance) const;
-  void add_projected_balance(const FlowFrame& own, std::span<const TimeWeight> neighbours,
-                             const FlowFrames& values_in, FlowFigures& figures) const;
+  void add_projected_balance(const FlowFrame& own, const Field& own_flux,
+                             std::span<const TimeWeight> neighbours, const FlowFrames& values_in,
+                             FlowFigures& figures) const;
   struct SpanMeans;
   [[nodiscard]] SpanMeans average_over_span(const ResolvedFrame& resolved,
                                             std::span<const TimeWeight> neighbours,
@@ -197,6 +200,7 @@ private:
 
   const Geometry& geometry_;
   FlowKind flow_kind_;
+  bool was_projected_;
   Integrator integrate_;
   double volume_;
   std::optional<FluxMeter> flux_;

@@ -69,7 +69,7 @@ ExitCode check_mass_files(const Comm& world, CheckMassOptions options, std::ostr
   criteria.precisions = mass::precisions_of(job.inputs()[0], inputs[0]);
   if (record.contains("solver-tol"))
     criteria.solver_tolerance = parse_numbers(record.at("solver-tol"), "/divfree")[0];
-  mass::FrameChecker checker(inputs);
+  mass::FrameChecker checker(inputs, criteria.was_projected);
   return job.finish(exit_code(mass::report_check(job, options, criteria, job.run(checker))));
 }
 

@@ -44,9 +44,9 @@ void FrameChecker::load(const Frames& batch) {
 void FrameChecker::prepare(const FrameContext& context) {
   figure_meter_.reset();
   using Purpose = MassMeter::Purpose;
-  const MassMeter& meter =
-      meter_.emplace(context.geometry, inputs_->flow_kind,
-                     context.input.spec.is_vector ? Purpose::flow_alone : Purpose::density);
+  const MassMeter& meter = meter_.emplace(
+      context.geometry, inputs_->flow_kind,
+      context.input.spec.is_vector ? Purpose::flow_alone : Purpose::density, was_projected_);
   figure_meter_.emplace(context.geometry, meter, inputs_->flow_kind);
 }
 

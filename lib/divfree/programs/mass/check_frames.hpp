@@ -16,8 +16,9 @@ namespace divfree::mass {
 /// Reads each frame for a MassMeter and a FigureMeter, and exports the field and its residual.
 class FrameChecker : public FrameProcessor<CheckedFrame> {
 public:
-  /// There is one entry for each of the job's inputs.
-  explicit FrameChecker(const std::vector<MassInputs>& inputs) : all_inputs_(inputs) {}
+  /// There is one entry for each of the job's inputs. `was_projected` is as in MassCriteria.
+  FrameChecker(const std::vector<MassInputs>& inputs, bool was_projected)
+      : all_inputs_(inputs), was_projected_(was_projected) {}
 
   void begin_input(const FrameContext& context) override;
   void load(const Frames& batch) override;
@@ -33,6 +34,7 @@ private:
   [[nodiscard]] FrameFigures measure_figures(const FrameContext& context, Frame frame);
 
   const std::vector<MassInputs>& all_inputs_;
+  bool was_projected_;
   const MassInputs* inputs_ = nullptr;
   MassPrecisions precisions_;
   const TimeSeries* series_ = nullptr;
