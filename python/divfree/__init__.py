@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from divfree._pde import PdeCheck, check_pde
     from divfree._polar import Orbit, OrbitReport, reparam_polar
     from divfree._potentials import Parts, curl, decompose
-    from divfree._projection import Projector, project
+    from divfree._project import project
+    from divfree._projection import Projector
     from divfree._reports import CurlReport, DecompositionReport, ProjectionReport
     from divfree._values import ValuesReport, enforce_values
 else:
@@ -34,7 +35,8 @@ else:
         "_pde": ["PdeCheck", "check_pde"],
         "_polar": ["Orbit", "OrbitReport", "reparam_polar"],
         "_potentials": ["Parts", "curl", "decompose"],
-        "_projection": ["Projector", "project"],
+        "_project": ["project"],
+        "_projection": ["Projector"],
         "_reports": ["CurlReport", "DecompositionReport", "ProjectionReport"],
         "_values": ["ValuesReport", "enforce_values"],
     }
