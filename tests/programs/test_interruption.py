@@ -164,6 +164,16 @@ def test_a_dry_run_estimates_for_ranks_that_are_not_there():
     )
 
 
+def test_the_estimate_allows_for_an_export_of_one_array_after_another():
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("u", (3, 256, 256, 256), "f8")
+    options = "--field u --axes c,x,y,z --spacing 1 --bc periodic --dry-run"
+    plain, exporting = (
+        project(f"{options} {export}")["megabytes_per_rank"] for export in ("", "--vtk out.pvd")
+    )
+    assert 700 < exporting - plain < 1000  # An export was seen to take 0.8 GB more.
+
+
 def test_link_cycles_end():
     save(u=noise(2, 9, 8), x=np.arange(9), y=np.arange(8))
     with h5py.File("in.h5", "r+") as file:

@@ -11,12 +11,15 @@
 namespace divfree {
 namespace {
 
-/// VTK holds a copy of each array, which is a scalar or has three components. An export also needs
-/// a few scalar fields in which the arrays are computed and reordered.
-double export_values_per_point(std::size_t arrays) {
+/// An export needs a few scalar fields in which its arrays are computed and reordered. A mesh's
+/// also holds a copy of each array, which is a scalar or has three components, while a grid's
+/// writes one array after another. On a globe it turns each vector into space.
+double export_values_per_point(const ResolvedGeometry& geometry, std::size_t arrays) {
   constexpr double working_values = 4;
   constexpr double per_array = 2.5;
-  return arrays == 0 ? 0 : working_values + per_array * static_cast<double>(arrays);
+  if (arrays == 0) return 0;
+  const std::size_t held = geometry.mesh ? arrays : geometry.metric().is_sphere() ? 3 : 1;
+  return working_values + per_array * static_cast<double>(held);
 }
 
 /// The part of a frame that the fullest rank holds. Ranks share out whole planes.
@@ -56,7 +59,8 @@ double bytes_per_rank(const std::vector<InputField>& inputs, const Grouping& gro
     const double per_frame =
         static_cast<double>(spec.field.components.size()) + needs.values_per_frame;
     const double per_point = per_frame * static_cast<double>(batch.samples * batch.times) +
-                             needs.working_values + export_values_per_point(exported_arrays) +
+                             needs.working_values +
+                             export_values_per_point(spec.geometry, exported_arrays) +
                              geometry_values_per_point(spec.geometry, groups.ranks_per_frame);
     const double points = spec.field.points() * largest_share(spec.field, groups.ranks_per_frame);
     const double operators = needs.builds_axis_operators ? axis_operator_bytes(spec.geometry) : 0;
