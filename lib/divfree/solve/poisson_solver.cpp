@@ -115,6 +115,8 @@ private:
   Method method_ = Method::transforms;
   /// Whether another method takes over if this one does not converge soon.
   bool is_on_trial_ = false;
+  /// Whether the transforms are the whole solve, since PETSc's options ask for no iteration.
+  bool is_direct_ = false;
   bool is_shifted_ = false;
   /// Whether the usual shift has spoilt a solve, so that the fine shifts are used.
   bool uses_fine_shifts_ = false;
@@ -127,8 +129,6 @@ private:
 
   // These are valid during one solve.
   const SolveGoal* goal_ = nullptr;
-  Slab* solution_ = nullptr;
-  Vec solution_vector_ = nullptr;
   /// The goal is next measured when the method's own residual norm has fallen to this.
   double next_check_norm_ = 0;
   std::exception_ptr fault_;
@@ -158,16 +158,14 @@ PetscErrorCode PoissonSolver::Krylov::precondition(PC pc, Vec x, Vec y) {
   Krylov* self = nullptr;
   PCShellGetContext(pc, &self);
   return self->guarded([&] {
-    // When the transforms are the whole solve, they work in the caller's own array.
-    const bool in_place = y == self->solution_vector_;
-    Slab& work = in_place ? *self->solution_ : self->scratch();
+    Slab& work = self->scratch();
     const PetscScalar* b = nullptr;
     check(VecGetArrayRead(x, &b));
     self->transforms_->solve({b, b + work.size()}, work);
     const std::span<const double> inverse = self->laplacian_.inverse_diagonal();
     for (std::size_t r = 0; r < inverse.size(); ++r) work.values()[r] += inverse[r] * b[r];
     check(VecRestoreArrayRead(x, &b));
-    if (!in_place) copy(work, y);
+    copy(work, y);
   });
 }
 
@@ -291,6 +289,7 @@ void PoissonSolver::Krylov::set_up() {
   const DefaultOptions defaults(ksp_);
   if (obeys_options_) check(KSPSetFromOptions(ksp_), ExitCode::bad_input);
   set_up_solver(ksp_, ExitCode::bad_input);
+  is_direct_ = method_ == Method::transforms && name() == "direct";
 }
 
 std::string PoissonSolver::Krylov::name() const {
@@ -320,12 +319,17 @@ bool PoissonSolver::Krylov::shift_has_spoilt(const Slab& b, const Slab& x, const
 }
 
 int PoissonSolver::Krylov::solve(const Slab& b, Slab& x, const SolveGoal& goal) {
+  if (is_direct_) {
+    // KSPSolve would only add a pass over memory, to fill x with zeros.
+    stop_if_interrupted();
+    transforms_->solve(b.values(), x);
+    stop_if_interrupted();
+    return 1;
+  }
   const petsc::QuietErrors quiet;
   const petsc::Vector b_vector = vector_view(b);
   const petsc::Vector x_vector = vector_view(x);
   goal_ = &goal;
-  solution_ = &x;
-  solution_vector_ = x_vector;
   for (int total = 0;; set_up()) {
     stop_if_interrupted();
     const PetscErrorCode status = KSPSolve(ksp_, b_vector, x_vector);
