@@ -1,9 +1,11 @@
-"""The cases of the sweep: each makes its geometry at a resolution."""
+"""The cases of the sweep, each of which makes its geometry at a resolution, and how one is run."""
 
 import itertools
+import shlex
 from functools import partial
 
 import numpy as np
+from support import load, save
 from sweep_flows import smooth_error
 from sweep_geometries import ROUND_X, box_grid, box_mesh, pipe, ring_mesh, solid_grid
 
@@ -128,3 +130,29 @@ def errors(geometry, seed):
         "missing the wall": geometry.sample(lambda at: 0.05 * wave(at)),
         "noise": geometry.sample(lambda at: 0.01 * random.standard_normal(at.shape)),
     }
+
+
+def write(geometry, field, truth):
+    """Saves a case, and returns the options that read it."""
+    names = "uvw"[: len(field)]
+    datasets = dict(geometry.datasets)
+    for name, values, own, true in zip(names, geometry.components, field, truth):
+        datasets |= {name: own.reshape(values.shape), f"true_{name}": true.reshape(values.shape)}
+    save(**datasets)
+    options = f"--field {','.join(names)} --bc {geometry.bc} {geometry.options}"
+    if "fixed" in geometry.bc:
+        options += f" --balance --boundary-values {','.join(f'true_{name}' for name in names)}"
+    return options
+
+
+def result(count):
+    return [load(name).ravel() for name in "uvw"[:count]]
+
+
+def error_after(batch, geometry, error):
+    truth = geometry.sample(geometry.flow)
+    field = [true + part for true, part in zip(truth, error)] if error else truth
+    words = shlex.split(write(geometry, field, truth))
+    code, text = batch.run(["project_divfree", "in.h5", "-o", "out.h5", "--overwrite", *words])
+    assert code == 0, text
+    return geometry.measure([own - true for own, true in zip(result(len(truth)), truth)])

@@ -1,13 +1,13 @@
 """No harm, in what users measure, over the geometries, sides and locations of sweep.py."""
 
 import re
-import shlex
 import zlib
 
 import numpy as np
 import pytest
 import sweep
-from support import assert_close, load, project, save
+from support import assert_close, project
+from sweep import error_after, result, write
 
 pytestmark = pytest.mark.slow
 
@@ -39,32 +39,6 @@ def seed_of(name):
 
 def is_chosen(name, share):
     return seed_of(name) % share == 0
-
-
-def write(geometry, field, truth):
-    """Saves a case, and returns the options that read it."""
-    names = "uvw"[: len(field)]
-    datasets = dict(geometry.datasets)
-    for name, values, own, true in zip(names, geometry.components, field, truth):
-        datasets |= {name: own.reshape(values.shape), f"true_{name}": true.reshape(values.shape)}
-    save(**datasets)
-    options = f"--field {','.join(names)} --bc {geometry.bc} {geometry.options}"
-    if "fixed" in geometry.bc:
-        options += f" --balance --boundary-values {','.join(f'true_{name}' for name in names)}"
-    return options
-
-
-def result(count):
-    return [load(name).ravel() for name in "uvw"[:count]]
-
-
-def error_after(batch, geometry, error):
-    truth = geometry.sample(geometry.flow)
-    field = [true + part for true, part in zip(truth, error)] if error else truth
-    words = shlex.split(write(geometry, field, truth))
-    code, text = batch.run(["project_divfree", "in.h5", "-o", "out.h5", "--overwrite", *words])
-    assert code == 0, text
-    return geometry.measure([own - true for own, true in zip(result(len(truth)), truth)])
 
 
 def limits_of(name, kind):
