@@ -189,7 +189,8 @@ void require_components(const StoredField& field, int wanted, std::string_view o
          count == 1 ? "" : "s", field.arrays[0].label(),
          wanted == 1 ? "1 is" : fmt::format("{} are", wanted),
          count > wanted && field.arrays.size() == 1
-             ? fmt::format("Select channels, as in '{}[c=0:{}]', or check --axes",
+             ? fmt::format("Select channels, as in '{}[c=0:{}]', or check that --axes has a c for "
+                           "the components",
                            field.arrays[0].path, wanted)
              : "Name one dataset for each, as in u,v, or mark the component axis as c in --axes");
 }
