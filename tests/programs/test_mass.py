@@ -261,7 +261,10 @@ def test_a_source_does_not_pass_on_a_fine_grid_or_in_float16():
     options = "--axes c,x,y --spacing 1/127"
     report = check(f"--velocity u {options} --tol 1e-2", code=1)
     assert report["residual"]["value"] == pytest.approx(1)
-    check(f"--velocity half {options}", code=4)
+    # The rounding could explain each cell's balance, but not their sum.
+    report = check(f"--velocity half {options}", code=1)
+    assert report["residual"]["value"] < report["residual"]["floor"]
+    assert report["net_flux"] == pytest.approx(1)
 
 
 @pytest.mark.parametrize("on_cells", [False, True])

@@ -5,6 +5,7 @@
 // multiplies both them and their errors. Kept apart, they cannot hide a fault of the pattern.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 #include <vector>
@@ -142,16 +143,19 @@ FlowMeasurement MassMeter::measure_continuity(Index frame, std::span<const TimeW
   figures.time_rounding = precisions.time_rounding;
   add_projected_balance(own, flux, neighbours, values_in, figures);
   const Slab masses = flux_->divergence().integrate(*own.density);
-  std::optional<double> unit_outflow;
-  if (!neighbours.empty()) {
-    // The residual is a mean over the neighbours, so its floor comes from the middle one.
-    std::optional<ResolvedFrame> middle;
-    if (neighbours.size() == 3 && neighbours[1].frame != frame)
-      middle = resolve(values_in(neighbours[1].frame), precisions);
-    unit_outflow = add_continuity_residual(own, masses, middle ? *middle : resolved, neighbours,
-                                           values_in, precisions, measurement);
-  }
+  // A steady frame is the same after any time.
+  const std::array steady{TimeWeight{.frame = frame},
+                          TimeWeight{.frame = frame, .lapse = INFINITY}};
+  figures.is_lone_frame = neighbours.empty();
+  if (figures.is_lone_frame) neighbours = steady;
+  // The residual is a mean over the neighbours, so its floor comes from the middle one.
+  std::optional<ResolvedFrame> middle;
+  if (neighbours.size() == 3 && neighbours[1].frame != frame)
+    middle = resolve(values_in(neighbours[1].frame), precisions);
+  const std::optional<double> unit_outflow = add_continuity_residual(
+      own, masses, middle ? *middle : resolved, neighbours, values_in, precisions, measurement);
   add_budget_figures(own, masses, resolved, unit_outflow, precisions, figures);
+  if (figures.is_lone_frame) add_net_outflow_floor(flux, figures);
   return measurement;
 }
 
@@ -181,7 +185,6 @@ void MassMeter::add_budget_figures(const FlowFrame& own, const Slab& masses,
                                    const ResolvedFrame& resolved,
                                    std::optional<double> unit_outflow,
                                    const MassPrecisions& precisions, FlowFigures& figures) const {
-  const Divergence& divergence = flux_->divergence();
   const double thickness = geometry_.resolved().thickness();
   const double base = std::abs(resolved.base);
   figures.balanced_mass = thickness * sum_of(masses);
@@ -191,12 +194,7 @@ void MassMeter::add_budget_figures(const FlowFrame& own, const Slab& masses,
   }
   const QuadratureError quadrature = flux_->quadrature_error(resolved.density);
   figures.quadrature_error = {thickness * quadrature.with_sign, thickness * quadrature.bound};
-  if (own.source != nullptr) {
-    figures.supply = thickness * sum_of(divergence.integrate(*own.source));
-    const QuadratureError error = flux_->quadrature_error(*own.source);
-    figures.outflow_errors[Limit::points] =
-        thickness * (2 * std::abs(error.with_sign) + error.bound);
-  }
+  if (own.source != nullptr) add_supply(*own.source, figures);
   if (!flux_->is_open()) return;
 
   figures.gross_outflow =
@@ -377,6 +375,7 @@ std::optional<double> MassMeter::add_continuity_residual(const FlowFrame& own, c
       rim_->clear(*reading);
   }
   figures.set_residual(flux_->norm(residual), floor);
+  if (figures.is_lone_frame) return unit_outflow;
   measurement.slow =
       measure_slow_figures(*flux_, masses, readings, steady_error, precisions.density);
 

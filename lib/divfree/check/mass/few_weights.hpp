@@ -42,6 +42,15 @@ public:
     }
     return std::sqrt(field[0].comm().sum(sum));
   }
+  /// How many equal terms would spread `magnitude` as widely: (Σ |term|)² / Σ term².
+  [[nodiscard]] double effective_count(const Field& field) const {
+    double squares = 0;
+    for (std::size_t c = 0; c < field.size(); ++c) {
+      for (const auto& [p, weight] : components_[c])
+        squares += std::pow(weight * field[c].values()[p], 2);
+    }
+    return std::pow(magnitude(field), 2) / field[0].comm().sum(squares);
+  }
   /// Sets the values that have a weight.
   void fill(Field& field, double value) const {
     for (std::size_t c = 0; c < field.size(); ++c) {

@@ -214,6 +214,20 @@ FluxTerms FluxMeter::measure_terms(const Field& flux, bool with_errors) const {
   return terms;
 }
 
+/// The flux through an opening that is n points wide is known to a share 1 / n. The narrower of the
+/// inlet and the outlet has at least a quarter of the effective number of points of both.
+double FluxMeter::outflow_margin(const Field& flux) const {
+  // Where next to nothing crosses the sides, a leak must still matter beside the flow within.
+  constexpr double least_share = 0.025;
+  const double least =
+      least_share * norm_of_values(flux) * std::sqrt(total_volume_) / rows_.longest_side;
+  const double through = exit_areas_.magnitude(flux) / 2;
+  if (flux.size() == 1 || through == 0) return least;
+  const double points_across =
+      std::pow(exit_areas_.effective_count(flux) / 4, 1 / static_cast<double>(flux.size() - 1));
+  return least + through * with_higher_terms(1 / points_across);
+}
+
 QuadratureError FluxMeter::quadrature_error(const Slab& density) const {
   if (scalar_lines_) {
     QuadratureError error = grid_quadrature_error(*scalar_lines_, location_, counted(density),

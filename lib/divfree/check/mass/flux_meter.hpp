@@ -101,6 +101,9 @@ public:
   [[nodiscard]] Slab per_volume(const Slab& integrals) const;
   /// The net outflow through all sides. Walls have none, whatever is stored on them.
   [[nodiscard]] double outflow(const Field& flux) const;
+  /// How far an exact flow's net outflow may be off beyond `FluxTerms::outflow_error`, which does
+  /// not see how few points lie across an opening.
+  [[nodiscard]] double outflow_margin(const Field& flux) const;
   /// The mean speed at which the values on walls cross them, over `speed`, and its floor.
   [[nodiscard]] Measured wall_crossing(const Field& flux, double speed) const;
   /// The L² norm over the domain of an amount per unit volume, given its integral over each control

@@ -41,7 +41,6 @@ std::shared_ptr<Differences> make_sharp_differences(const Geometry& geometry) {
 }  // namespace
 
 void FlowFigures::set_residual(double norm, const FloorParts& parts) {
-  has_residual = true;
   residual = ratio(norm, term_size);
   floor = parts;
   for (double& part : floor.parts) part = ratio(part, term_size);
@@ -117,6 +116,20 @@ FlowFigures MassMeter::measure_outflow(const Field& flux) const {
           .outflow = geometry_.resolved().thickness() * flux_->outflow(flux)};
 }
 
+void MassMeter::add_supply(const Slab& source, FlowFigures& figures) const {
+  const double thickness = geometry_.resolved().thickness();
+  figures.supply = thickness * sum_of(flux_->divergence().integrate(source));
+  const QuadratureError error = flux_->quadrature_error(source);
+  figures.outflow_errors[Limit::points] +=
+      thickness * (2 * std::abs(error.with_sign) + error.bound);
+}
+
+void MassMeter::add_net_outflow_floor(const Field& flux, FlowFigures& figures) const {
+  if (!flux_->is_open()) return;
+  figures.net_outflow_floor = figures.outflow_errors.total() +
+                              geometry_.resolved().thickness() * flux_->outflow_margin(flux);
+}
+
 FlowMeasurement MassMeter::measure_divergence(const Field& flow, const MassPrecisions& precisions,
                                               const Slab* source) const {
   const Divergence& divergence = flux_->divergence();
@@ -129,12 +142,19 @@ FlowMeasurement MassMeter::measure_divergence(const Field& flow, const MassPreci
   const FluxTerms sizes = figures.flow_noise > 0 ? flux_->sizes(flow) : terms;
   figures.term_size = sizes.size;
   figures.dilution = sizes.dilution;
+  const double thickness = geometry_.resolved().thickness();
+  figures.outflow_errors[Limit::values] = thickness * precisions.flow * terms.gross_outflow;
+  // On a mesh's nodes the outflow takes only values on the sides, so no difference spoils it.
+  if (geometry_.domain() != nullptr || geometry_.resolved().grid.location != Location::nodes)
+    figures.outflow_errors[Limit::points] = thickness * terms.outflow_error;
   if (source != nullptr) {
+    add_supply(*source, figures);
     const Slab supply = divergence.integrate(*source);
     balance.add(-1, supply);
     figures.term_size += flux_->norm(supply);
     figures.is_unmatchable = was_projected_ && flux_->is_unmatchable(balance);
   }
+  add_net_outflow_floor(flow, figures);
   const std::vector<double> scales = divergence.component_scales(flow);
   figures.divergence = divergence.relative_divergence(balance, scales);
   figures.wall_crossing = flux_->wall_crossing(flow, std::ranges::max(scales));

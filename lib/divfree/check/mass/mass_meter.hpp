@@ -56,12 +56,15 @@ struct FlowFigures {
   FloorParts outflow_errors;  ///< Of the outflow less the supply.
   double ghost_outflow = 0;   ///< How far copied ghost cells could change the outflow.
   double gross_outflow = 0;   ///< The flux through the sides, whichever its direction.
+  /// The most that the outflow and the supply of an exact flow may differ. It is set for a flow
+  /// alone or a lone frame, if a side is open.
+  double net_outflow_floor = std::numeric_limits<double>::infinity();
 
   /// The residual of the continuity equation, or of ∇·u = 0 for a flow alone, and its floor. Both
   /// are over `term_size`.
   double residual = 0;
   FloorParts floor;
-  bool has_residual = false;  ///< A density that has only one frame has none.
+  bool is_lone_frame = false;  ///< If so, the density has no rate, and is taken as steady.
   double term_size = 0;
   double dilution = 1;  ///< The factor by which a flow's mean has raised that size.
   /// How far the density's pattern moves between frames, in its own length scales.
@@ -166,6 +169,9 @@ private:
   /// The flow itself if it is a momentum, and otherwise ρ u, which is then kept in `storage`.
   [[nodiscard]] const Field& mass_flux(const FlowFrame& frame, Field& storage) const;
   [[nodiscard]] FlowFigures measure_outflow(const Field& flux) const;
+  void add_supply(const Slab& source, FlowFigures& figures) const;
+  /// Needs the `outflow_errors`.
+  void add_net_outflow_floor(const Field& flux, FlowFigures& figures) const;
 
   // These are the steps of `measure_continuity`.
   struct ResolvedFrame;

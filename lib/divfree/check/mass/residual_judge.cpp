@@ -24,18 +24,21 @@ SlowFault slow_fault_of(const MeasuredSample& sample) {
   return is_too_fast || obstacles_move(sample) ? SlowFault{} : fault;
 }
 
+/// Whether more or less leaves by the sides than a steady flow can account for.
+bool leaks(const FlowFigures& flow) {
+  return std::abs(flow.outflow - flow.supply) > flow.net_outflow_floor;
+}
+
 }  // namespace
 
 void ResidualJudge::judge_residual(std::size_t s) {
   const MeasuredSample& sample = samples_[s];
   const double precision = std::max(criteria_.precision(), criteria_.precisions.flow);
   const double typical = criteria_.has_density ? typical_term_size(sample) : 0;
-  const bool moves = criteria_.has_density && obstacles_move(sample);
+  const bool moves = obstacles_move(sample);
   const SlowFault slow = slow_fault_of(sample);
   for (std::size_t k = 0; k < sample.size(); ++k) {
     const FlowFigures& now = sample[k].flow;
-    // A lone frame of a density has no rate, so only a steady flow of mass can be told.
-    if (!now.has_residual && !criteria_.is_balanced(now)) continue;
     // The terms of a wave pass through zero, and such a frame is measured by the typical ones.
     const double share = now.term_size < typical ? now.term_size / typical : 1;
     const double of_offset = now.floor[Limit::offset];
@@ -51,9 +54,10 @@ void ResidualJudge::judge_residual(std::size_t s) {
     } else if (criteria_.is_balanced(now)) {
       // A projected flow passes, however small its terms or rough its values may be.
       verdict = Verdict::pass;
-    } else if (!criteria_.has_density) {
-      // The scheme defines a divergence exactly, so a tolerance for it can be met on any grid.
-      if (criteria_.tolerance && verdict != Verdict::pass) verdict = Verdict::violation;
+    } else if (!criteria_.has_density || now.is_lone_frame) {
+      const Verdict by_floor = verdict;
+      verdict = judge_steady(now, by_floor, moves);
+      if (verdict != by_floor) limit.reset();
     } else if (outruns_frames(now) && !std::isnan(residual.value)) {
       result_.excess_travel = std::max(result_.excess_travel.value_or(0), now.travel);
       verdict = Verdict::cannot_judge;
@@ -76,6 +80,15 @@ void ResidualJudge::judge_residual(std::size_t s) {
       result_.residual.add({s, k}, residual, verdict, limit);
     }
   }
+}
+
+Verdict ResidualJudge::judge_steady(const FlowFigures& flow, Verdict by_floor, bool moves) const {
+  // The scheme defines a divergence exactly, so a tolerance for it can be met on any grid.
+  if (criteria_.tolerance) return by_floor == Verdict::pass ? by_floor : Verdict::violation;
+  const Verdict verdict = !moves && leaks(flow) ? Verdict::violation : by_floor;
+  // The density of a lone frame may be changing just as its flow asks.
+  const bool is_in_doubt = flow.is_lone_frame && !std::isnan(flow.residual);
+  return is_in_doubt ? std::min(verdict, Verdict::cannot_judge) : verdict;
 }
 
 Verdict ResidualJudge::judge_walls(const FlowFigures& flow, double precision) const {
@@ -102,6 +115,13 @@ void ResidualJudge::explain_violation(FramePosition at) {
   if (flow.flow_noise > 0) notes.push_back({explain_noise("the flow", flow.flow_noise), at});
   if (result_.residual.worst.value > result_.residual.worst.floor) return;
   if (std::isnan(result_.residual.worst.value) || slow_fault_.verdict == Verdict::violation) return;
+  if (leaks(flow)) {
+    notes.push_back({fmt::format("the residual is within its floor, but it adds up to a net "
+                                 "outflow of {:.3g}, where an exact flow could have {:.3g}",
+                                 flow.outflow - flow.supply, flow.net_outflow_floor),
+                     at});
+    return;
+  }
   notes.push_back({fmt::format("the residual is over {}, though within its floor, so sampling an "
                                "exact flow could explain it. A projection removes it",
                                Option{"tol"}),
@@ -112,8 +132,8 @@ void ResidualJudge::explain_verdict() {
   std::vector<MassNote>& notes = result_.notes;
   if (result_.excess_travel) {
     notes.push_back(
-        {fmt::format("between frames, the density's pattern moves {:.2g} times its own length "
-                     "scale. Save frames more often to judge continuity",
+        {fmt::format("between frames, the flow carries the density's pattern {:.2g} times its own "
+                     "length scale. Save frames more often to judge continuity",
                      *result_.excess_travel)});
   }
   if (result_.residual.decides() && slow_fault_.verdict != Verdict::pass &&
@@ -132,6 +152,15 @@ void ResidualJudge::explain_worst_frame() {
   const MassFinding& residual = result_.residual;
   if (!residual.worst_frame) return;
   explain_walls(*residual.worst_frame);
+  const auto [s, k] = *residual.worst_frame;
+  if (residual.decides() && residual.verdict != Verdict::pass &&
+      samples_[s][k].flow.is_lone_frame) {
+    result_.notes.push_back(
+        {fmt::format("one frame does not show how the density changes, so the residual is that of "
+                     "a steady flow. If the flow is steady, {} requires it to balance. If not, "
+                     "give more frames, or leave the flow out to check the total alone",
+                     Option{"tol"})});
+  }
   if (residual.decides() && residual.verdict == Verdict::violation)
     explain_violation(*residual.worst_frame);
 }

@@ -23,6 +23,9 @@ public:
   void explain_worst_frame();
 
 private:
+  /// The verdict on a flow alone or a lone frame, given that of its residual against its floor.
+  /// `moves` says whether the obstacles do.
+  [[nodiscard]] Verdict judge_steady(const FlowFigures& flow, Verdict by_floor, bool moves) const;
   /// A projection can close a wall on any grid, so a tolerance is a requirement there too.
   [[nodiscard]] Verdict judge_walls(const FlowFigures& flow, double precision) const;
   void explain_walls(FramePosition at);
