@@ -7,7 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from support import SANITIZED, noise, project, refusal, save
+from support import SANITIZED, noise, project, refusal, run, save
 
 GOOD = {"--field": "u", "--axes": "t,c,x,y", "--spacing": "1", "-o": "out.h5"}
 OUTPUTS = "--vtk a.pvd --report report.json"
@@ -177,6 +177,20 @@ def test_a_factorisation_that_runs_out_of_memory_says_so():
     options = "in.h5 --field u --points p --axes p,c -o out.h5 -- -mat_mumps_icntl_14 -90"
     message = refusal(options, code=3)
     assert "out of memory" in message and "converge" not in message
+
+
+@pytest.mark.skipif(SANITIZED, reason="AddressSanitizer reserves terabytes of address space")
+def test_no_limit_on_memory_makes_a_run_hang():
+    points = np.random.default_rng(0).random((4000, 2))
+    save(p=points, u=np.sin(3 * points))
+    options = "in.h5 --field u --points p --axes p,c"
+
+    def limit(megabytes):
+        return lambda: resource.setrlimit(resource.RLIMIT_DATA, 2 * (megabytes << 20,))
+
+    # This leaves room for the problem, and none for the workspace of OpenBLAS.
+    assert "out of memory" in refusal(options, code=3, preexec_fn=limit(130))
+    assert run(options, preexec_fn=limit(400)).returncode == 0
 
 
 def test_values_that_float32_cannot_hold_exactly_enough():

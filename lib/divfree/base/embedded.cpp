@@ -9,6 +9,7 @@
 
 #include "divfree/base/interruption.hpp"
 #include "divfree/base/launch.hpp"
+#include "divfree/base/memory_cap.hpp"
 #include "divfree/base/petsc.hpp"
 
 namespace divfree {
@@ -67,6 +68,7 @@ void start_embedded() {
   if (is_finalised())
     fail("MPI or PETSc has been finalised. Finish all work with divfree before that");
   if (has_started) return;
+  reserve_blas_workspace();
   start_mpi();
   start_petsc();
   std::atexit(end_calls);

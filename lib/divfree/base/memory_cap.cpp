@@ -3,8 +3,12 @@
 #include <fstream>
 #include <string>
 
+#include <cblas.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+#include "divfree/base/error.hpp"
 
 namespace divfree {
 
@@ -37,6 +41,17 @@ double address_space_bytes() {
   rlimit own{};
   getrlimit(RLIMIT_AS, &own);
   return static_cast<double>(own.rlim_cur);
+}
+
+void reserve_blas_workspace() {
+  constexpr std::size_t bytes = std::size_t{128} << 20;
+  void* room = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (room == MAP_FAILED) fail("out of memory at the start. Raise `ulimit -v` or `ulimit -d`");
+  munmap(room, bytes);
+  const double matrix = 1;
+  double values = 1;
+  cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, 1, 1, 1, &matrix, 1,
+              &values, 1);
 }
 
 }  // namespace divfree

@@ -18,4 +18,9 @@ struct MemoryPool {
 /// Returns the limit that `ulimit -v` sets on this process's address space.
 [[nodiscard]] double address_space_bytes();
 
+/// Makes OpenBLAS map its workspace now, while memory is free. It would otherwise do so in the
+/// middle of a solve, and Debian 12's version retries for ever if `ulimit` forbids it.
+/// @throws Error if there is no room for it.
+void reserve_blas_workspace();
+
 }  // namespace divfree

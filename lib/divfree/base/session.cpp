@@ -4,7 +4,9 @@
 
 #include <cblas.h>
 
+#include "divfree/base/comm.hpp"
 #include "divfree/base/launch.hpp"
+#include "divfree/base/memory_cap.hpp"
 #include "divfree/base/petsc.hpp"
 
 namespace divfree {
@@ -28,6 +30,7 @@ Session::Session(const std::vector<std::string>& petsc_options)
   const petsc::QuietErrors quiet;
   petsc::check(PetscInitialize(&count, &pointers, nullptr, nullptr), ExitCode::bad_input);
   if (has_mpi == 0) require_joined_tasks();
+  Comm::world().fail_together(reserve_blas_workspace);
   owns_petsc_ = true;
 }
 
