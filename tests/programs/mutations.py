@@ -260,8 +260,11 @@ def mutate_meaning(random, name):
         datasets = [item for item in items if isinstance(item, h5py.Dataset)]
         item, dataset = random.choice(items), random.choice(datasets)
         done = f"{dataset.name}: "
-        # h5py refuses some of these changes half way, which spoils the file as well.
-        with contextlib.suppress(ValueError, RuntimeError, TypeError, KeyError, OverflowError):
+        # h5py refuses some of these changes half way, which spoils the file as well. An earlier
+        # change may also have left the dataset empty or huge.
+        with contextlib.suppress(
+            ValueError, RuntimeError, TypeError, LookupError, OverflowError, MemoryError
+        ):
             match random.randrange(6):
                 case 0:
                     done += "reshaped"
