@@ -180,7 +180,7 @@ def test_a_factorisation_that_runs_out_of_memory_says_so():
 
 
 @pytest.mark.skipif(SANITIZED, reason="AddressSanitizer reserves terabytes of address space")
-def test_no_limit_on_memory_makes_a_run_hang():
+def test_a_tight_limit_on_memory_gives_a_message_and_no_hang():
     points = np.random.default_rng(0).random((4000, 2))
     save(p=points, u=np.sin(3 * points))
     options = "in.h5 --field u --points p --axes p,c"

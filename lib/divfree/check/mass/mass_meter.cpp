@@ -116,12 +116,14 @@ FlowFigures MassMeter::measure_outflow(const Field& flux) const {
           .outflow = geometry_.resolved().thickness() * flux_->outflow(flux)};
 }
 
-void MassMeter::add_supply(const Slab& source, FlowFigures& figures) const {
+Slab MassMeter::add_supply(const Slab& source, FlowFigures& figures) const {
   const double thickness = geometry_.resolved().thickness();
-  figures.supply = thickness * sum_of(flux_->divergence().integrate(source));
+  Slab supply = flux_->divergence().integrate(source);
+  figures.supply = thickness * sum_of(supply);
   const QuadratureError error = flux_->quadrature_error(source);
   figures.outflow_errors[Limit::points] +=
       thickness * (2 * std::abs(error.with_sign) + error.bound);
+  return supply;
 }
 
 void MassMeter::add_net_outflow_floor(const Field& flux, FlowFigures& figures) const {
@@ -148,8 +150,7 @@ FlowMeasurement MassMeter::measure_divergence(const Field& flow, const MassPreci
   if (geometry_.domain() != nullptr || geometry_.resolved().grid.location != Location::nodes)
     figures.outflow_errors[Limit::points] = thickness * terms.outflow_error;
   if (source != nullptr) {
-    add_supply(*source, figures);
-    const Slab supply = divergence.integrate(*source);
+    const Slab supply = add_supply(*source, figures);
     balance.add(-1, supply);
     figures.term_size += flux_->norm(supply);
     figures.is_unmatchable = was_projected_ && flux_->is_unmatchable(balance);

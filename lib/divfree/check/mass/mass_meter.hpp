@@ -169,7 +169,8 @@ private:
   /// The flow itself if it is a momentum, and otherwise ρ u, which is then kept in `storage`.
   [[nodiscard]] const Field& mass_flux(const FlowFrame& frame, Field& storage) const;
   [[nodiscard]] FlowFigures measure_outflow(const Field& flux) const;
-  void add_supply(const Slab& source, FlowFigures& figures) const;
+  /// Returns what the source adds to each control volume in unit time.
+  Slab add_supply(const Slab& source, FlowFigures& figures) const;
   /// Needs the `outflow_errors`.
   void add_net_outflow_floor(const Field& flux, FlowFigures& figures) const;
 

@@ -48,12 +48,12 @@ void ResidualJudge::judge_residual(std::size_t s) {
     const Measured residual{share * now.residual, std::hypot(floor, share * now.of_ghosts)};
     Verdict verdict = judge(residual, criteria_.tolerance, precision, now.dilution);
     std::optional<Limit> limit = now.floor.largest();
-    if (!criteria_.is_balanced(now) && now.is_unmatchable && !criteria_.tolerance) {
-      verdict = Verdict::pass;
-      has_unmatchable_part_ = true;
-    } else if (criteria_.is_balanced(now)) {
+    if (criteria_.is_balanced(now)) {
       // A projected flow passes, however small its terms or rough its values may be.
       verdict = Verdict::pass;
+    } else if (now.is_unmatchable && !criteria_.tolerance) {
+      verdict = Verdict::pass;
+      has_unmatchable_part_ = true;
     } else if (!criteria_.has_density || now.is_lone_frame) {
       const Verdict by_floor = verdict;
       verdict = judge_steady(now, by_floor, moves);
